@@ -1,0 +1,1 @@
+"""The one data model that every workflow shares."""

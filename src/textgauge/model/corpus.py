@@ -1,0 +1,43 @@
+"""Segments with their references, and what named systems made of them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+# One segment's references: a text, or several, with None for one that is absent.
+References = str | Sequence[str | None]
+
+# Corpora are scored in parts of at most this many segments, which keeps memory flat.
+PART_SIZE = 4096
+
+# Edit distances take quadratic time, so a longer segment is refused. A whole novel is about this long.
+MAX_SEGMENT_LENGTH = 1_000_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class Corpus:
+    """Parallel columns with one entry per segment.
+
+    A corpus that is streamed comes as consecutive parts, each a Corpus whose `start` is the number of
+    segments before it.
+    """
+
+    outputs: Mapping[str, Sequence[str]]
+    references: Sequence[References] | None = None
+    sources: Sequence[str] | None = None
+    documents: Sequence[str] | None = None
+    domains: Sequence[str] | None = None
+    ids: Sequence[str] | None = None
+    test_set: str | None = None
+    language_pair: str | None = None
+    start: int = 0
+    # For messages: what the references are called, and what a segment's number counts.
+    reference_name: str = "references"
+    unit: str = "line"
+
+    def __len__(self) -> int:
+        columns = (*self.outputs.values(), self.references, self.sources)
+        return next((len(column) for column in columns if column is not None), 0)
+
+    def segment_id(self, index: int) -> str:
+        """The id of the segment at `index` in this part: by default its number from 1."""
+        return str(self.start + index + 1) if self.ids is None else self.ids[index]

@@ -1,0 +1,51 @@
+"""What users are told when their input cannot be used, or can be used but looks wrong."""
+
+from collections.abc import Iterable, Sequence
+from importlib import import_module
+from types import ModuleType
+
+
+class InputError(ValueError):
+    """Input that cannot be used. The message gives the place, the cause and the remedy."""
+
+    def __init__(self, message: str, *, file: str | None = None, line: int | None = None) -> None:
+        place = ", ".join(part for part in (file, None if line is None else f"line {line}") if part)
+        super().__init__(f"{place}: {message}" if place else message)
+        self.file = file
+        self.line = line
+
+
+class InputWarning(UserWarning):
+    """Input that was scored, but probably is not what was meant."""
+
+
+def plural(count: int, noun: str) -> str:
+    """'1 line', '2,999 lines'."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listing(items: Sequence[object], *, total: int | None = None, most: int = 5) -> str:
+    """The first few items, and how many more there are."""
+    shown = items[:most]
+    rest = (len(items) if total is None else total) - len(shown)
+    return ", ".join(map(str, shown)) + (f" and {rest:,} more" if rest > 0 else "")
+
+
+def choices(given: str, valid: Iterable[str]) -> str:
+    """The remedy for a misspelt name."""
+    from difflib import get_close_matches
+
+    names = list(valid)
+    close = get_close_matches(given.lower(), names, n=1)
+    return (f"Did you mean '{close[0]}'? " if close else "") + f"Choose from: {', '.join(names)}."
+
+
+def import_extra(module: str, *, extra: str, needed_by: str, otherwise: str = "") -> ModuleType:
+    """Import an optional dependency, or say in one line how to install it."""
+    try:
+        return import_module(module)
+    except ImportError:
+        raise InputError(
+            f"{needed_by} needs the extra '{extra}'. In textgauge's source folder, run: "
+            f"pip install '.[{extra}]'" + (f" ({otherwise})" if otherwise else "")
+        ) from None

@@ -1,0 +1,181 @@
+"""Output, reference and source files, in any mix of formats, as one streamed Corpus."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
+from itertools import chain
+from typing import Any
+
+from textgauge.formats.arguments import parse_argument, refuse_rereading, system_names
+from textgauge.formats.detection import FORMATS, read_file
+from textgauge.formats.join import Cursor, join
+from textgauge.formats.options import ReadOptions, Request, Role, named_fields
+from textgauge.formats.stream import (
+    DOCUMENTS,
+    DOMAINS,
+    IDS,
+    REFERENCES,
+    SOURCES,
+    Batch,
+    Column,
+    Stream,
+    primary_language,
+)
+from textgauge.formats.text import TextFile
+from textgauge.model.corpus import Corpus, References
+from textgauge.model.errors import InputError, choices
+
+__all__ = ["ReadOptions", "read_corpus"]
+
+_DEFAULTS = ReadOptions()
+
+
+def read_corpus(
+    outputs: Sequence[str],
+    references: Sequence[str] = (),
+    source: str | None = None,
+    *,
+    options: ReadOptions = _DEFAULTS,
+    warn: Callable[[str], None],
+) -> Iterator[Corpus]:
+    """Consecutive parts of the corpus. Each argument is FILE, NAME=FILE or '-'.
+
+    Some faults, such as unequal lengths and repeated ids, show only at the end of the files. Report
+    nothing before the iterator is exhausted.
+    """
+    _check(options)
+    sources = [] if source is None else [source]
+    arguments = [parse_argument(text) for text in (*outputs, *references, *sources)]
+    if not arguments:
+        raise InputError("there is nothing to read. Name at least one file.")
+    refuse_rereading(arguments)
+    requests = _requests(len(outputs), len(references), len(sources), options)
+    warn = _once_each(warn)
+    with ExitStack() as files:
+        cursors = []
+        for argument, request in zip(arguments, requests, strict=True):
+            file = files.enter_context(TextFile(argument.path, encoding=options.encoding, warn=warn))
+            cursors.append(Cursor(read_file(file, request)))
+        _refuse_idle_options(options, requests)
+
+        held = [
+            [column for column in cursor.columns if column.kind == Role.OUTPUT.value]
+            for cursor in cursors[: len(outputs)]
+        ]
+        names = system_names(arguments[: len(outputs)], [[each.system for each in own] for own in held])
+        holders = [index for index, cursor in enumerate(cursors) if REFERENCES in cursor.columns]
+        used = holders if references else holders[:1]
+        # What the references say about the test set counts for more than what a submission says.
+        streams = [cursor.stream for cursor in cursors[len(outputs) :] + cursors[: len(outputs)]]
+        language_pair = _language_pair(streams, warn)
+        start = 0
+        for batches in join(cursors):
+            if not references:
+                _refuse_different_references([(cursors[i].name, batches[i]) for i in holders], start)
+            labelled = batches[len(outputs) :] + batches[: len(outputs)]
+            part = Corpus(
+                outputs={
+                    name: batch[column]
+                    for batch, columns, own in zip(batches, held, names, strict=False)
+                    for column, name in zip(columns, own, strict=True)
+                },
+                references=_merged([batches[index][REFERENCES] for index in used]),
+                sources=_first(batches, SOURCES),
+                documents=_first(labelled, DOCUMENTS),
+                domains=_first(labelled, DOMAINS),
+                ids=_first(batches, IDS),
+                test_set=next((stream.test_set for stream in streams if stream.test_set), None),
+                language_pair=language_pair,
+                start=start,
+                reference_name=", ".join(arguments[i].name or cursors[i].name for i in used) or "references",
+                unit=_unit(cursors),
+            )
+            start += len(part)
+            yield part
+
+
+def _check(options: ReadOptions) -> None:
+    if options.format is not None and options.format not in FORMATS:
+        raise InputError(f"unknown input format '{options.format}'. {choices(options.format, FORMATS)}")
+    if options.ignore_ids and options.id_field is not None:
+        raise InputError("--id-field has no effect with --ignore-ids. Leave one of them out.")
+
+
+def _requests(outputs: int, references: int, sources: int, options: ReadOptions) -> list[Request]:
+    spare_source = frozenset(() if sources else (Role.SOURCE,))
+    spare = spare_source if references else spare_source | {Role.REFERENCE}
+    return [
+        *(Request(role=Role.OUTPUT, also=spare, options=options) for _ in range(outputs)),
+        *(Request(role=Role.REFERENCE, also=spare_source, options=options) for _ in range(references)),
+        *(Request(role=Role.SOURCE, options=options) for _ in range(sources)),
+    ]
+
+
+def _once_each(warn: Callable[[str], None]) -> Callable[[str], None]:
+    """A file that is given twice is read twice, but its warnings are wanted once."""
+    seen: set[str] = set()
+
+    def once(message: str) -> None:
+        if message not in seen:
+            seen.add(message)
+            warn(message)
+
+    return once
+
+
+def _refuse_idle_options(options: ReadOptions, requests: list[Request]) -> None:
+    found = {role for request in requests for role in request.found}
+    for role in named_fields(options):
+        if role in found:
+            continue
+        for request in requests:
+            if role in request.missed:
+                raise request.missed[role]
+        raise InputError(
+            f"{role.flag} has no effect: no file that gives the {role.value}s has named fields. Leave it "
+            "out, or state the files' format with --input-format."
+        )
+    if options.ignore_ids and Role.ID not in found:
+        raise InputError("--ignore-ids has no effect: no file has ids. Leave it out.")
+
+
+def _refuse_different_references(files: list[tuple[str, Batch]], start: int) -> None:
+    for name, batch in files[1:]:
+        first_name, first = files[0]
+        if batch[REFERENCES] != first[REFERENCES]:
+            at = next(i for i, entry in enumerate(batch[REFERENCES]) if entry != first[REFERENCES][i])
+            raise InputError(
+                f"the references of segment {batch[IDS][at] if IDS in batch else start + at + 1} differ from "
+                f"those in {first_name}. Check that both files hold the same segments, in the same order if "
+                "they have no ids. To use one file's references for all, name it with -r.",
+                file=name,
+            )
+
+
+def _merged(columns: list[list[References]]) -> Sequence[References] | None:
+    if len(columns) <= 1:
+        return columns[0] if columns else None
+    rows: list[Any] = list(zip(*columns, strict=True))
+    if set(map(type, chain.from_iterable(columns))) == {str}:
+        return rows
+    return [tuple(chain.from_iterable((e,) if isinstance(e, str) else e for e in row)) for row in rows]
+
+
+def _first(batches: list[Batch], column: Column) -> list[str] | None:
+    return next((batch[column] for batch in batches if column in batch), None)
+
+
+def _unit(cursors: list[Cursor]) -> str:
+    units = {"segment" if IDS in cursor.columns else cursor.stream.unit for cursor in cursors}
+    return next(unit for unit in ("segment", "record", "line") if unit in units)
+
+
+def _language_pair(streams: list[Stream], warn: Callable[[str], None]) -> str | None:
+    targets = [(stream.name, stream.target_language) for stream in streams if stream.target_language]
+    if not targets:
+        return None
+    first, target = targets[0]
+    for name, other in targets:
+        if primary_language(other) != primary_language(target):
+            warn(f"{name} says that its language is {other}, but {first} says {target}. Check the files.")
+    source = next((stream.source_language for stream in streams if stream.source_language), None)
+    return f"{source}-{target}" if source else target

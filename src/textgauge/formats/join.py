@@ -1,0 +1,212 @@
+"""Pairing the segments of several files: by id if all have ids, and otherwise by position."""
+
+import marshal
+import re
+from array import array
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from itertools import accumulate, chain
+from typing import Any
+
+from textgauge.formats.stream import IDS, LINES, SIZES, Batch, Column, Stream, repeated_id
+from textgauge.model.corpus import PART_SIZE
+from textgauge.model.errors import InputError, listing, plural
+
+# Characters in one part, over all files.
+PART_LENGTH = 4_000_000
+
+
+class Cursor:
+    """A stream, and the segments that were read from it but are not yet taken."""
+
+    def __init__(self, stream: Stream) -> None:
+        self.stream, self.name = stream, stream.name
+        first = next(stream.batches, None)
+        if first is None:
+            raise InputError(
+                "there are no segments in it. Check the path, and the step that wrote it.", file=self.name
+            )
+        self.columns = list(first)
+        self.taken = 0
+        self._held: Batch = first
+        self._at = 0
+
+    def ready(self, length: int) -> int:
+        """How many segments come within `length` characters: at least one, until the end."""
+        while (
+            len(sizes := self.peek(SIZES, PART_SIZE)) < PART_SIZE and sum(sizes) < length and self._extend()
+        ):
+            pass
+        if sum(sizes) <= length:
+            return len(sizes)
+        return max(1, bisect_right(list(accumulate(sizes)), length))
+
+    def peek(self, column: Column, count: int | None = None) -> list[Any]:
+        return self._held[column][self._at : None if count is None else self._at + count]
+
+    def take(self, count: int) -> Batch:
+        batch = {column: self.peek(column, count) for column in self.columns}
+        self._at += count
+        self.taken += count
+        return batch
+
+    def load(self) -> None:
+        while self._extend():
+            pass
+
+    def reorder(self, positions: list[int]) -> None:
+        self._held = {column: list(map(self.peek(column).__getitem__, positions)) for column in self.columns}
+        self._at = 0
+
+    def total(self) -> int:
+        """The number of segments in the file, which this uses up."""
+        return self.taken + len(self.peek(SIZES)) + sum(len(batch[SIZES]) for batch in self.stream.batches)
+
+    def _extend(self) -> bool:
+        if (batch := next(self.stream.batches, None)) is None:
+            return False
+        for column, values in self._held.items():
+            del values[: self._at]
+            values += batch[column]
+        self._at = 0
+        return True
+
+
+def join(cursors: Sequence[Cursor]) -> Iterator[list[Batch]]:
+    """Parts of the corpus in the first file's order, each as one batch for every file."""
+    keyed = [cursor for cursor in cursors if IDS in cursor.columns]
+    unkeyed = [cursor for cursor in cursors if IDS not in cursor.columns]
+    ledger = _Ledger()
+    while any(counts := [cursor.ready(PART_LENGTH // len(cursors)) for cursor in cursors]):
+        count = min(counts)
+        if not count and unkeyed:
+            raise _unequal(cursors)
+        ids = [cursor.peek(IDS, count) for cursor in keyed]
+        if not count or any(other != ids[0] for other in ids[1:]):
+            if unkeyed:
+                raise _differently_ordered(keyed, ids, unkeyed[0])
+            ledger.refuse_repeats(keyed[0].name)
+            _put_in_one_order(keyed, ledger)
+            continue
+        if keyed:
+            ledger.add(ids[0], keyed[0].peek(LINES, count))
+        yield [cursor.take(count) for cursor in cursors]
+    if keyed:
+        ledger.refuse_repeats(keyed[0].name)
+        if unkeyed:
+            _refuse_shuffled_numbers(ledger, keyed[0], unkeyed[0])
+
+
+class _Ledger:
+    """The ids so far with their lines, packed: a set of a million ids would take 100 MB."""
+
+    def __init__(self) -> None:
+        self._hashes = array("q")
+        self._parts: list[bytes] = []
+
+    def add(self, ids: list[str], lines: list[int]) -> None:
+        self._hashes.extend(map(hash, ids))
+        self._parts.append(marshal.dumps((ids, lines)))
+
+    def __iter__(self) -> Iterator[tuple[str, int]]:
+        return chain.from_iterable(zip(*marshal.loads(part), strict=True) for part in self._parts)
+
+    def refuse_repeats(self, file: str) -> None:
+        import numpy as np
+
+        hashes = np.sort(self._hashes)
+        if suspects := set(hashes[1:][hashes[1:] == hashes[:-1]].tolist()):
+            _refuse_repeats((entry for entry in self if hash(entry[0]) in suspects), file)
+
+
+def _refuse_repeats(entries: Iterator[tuple[str, int]], file: str) -> None:
+    lines: dict[str, int] = {}
+    for segment, line in entries:
+        if segment in lines:
+            raise repeated_id(segment, file=file, line=line, first_line=lines[segment])
+        lines[segment] = line
+
+
+def _put_in_one_order(cursors: Sequence[Cursor], ledger: _Ledger) -> None:
+    first = cursors[0]
+    order: list[str] = []
+    for cursor in cursors:
+        cursor.load()
+        ids, lines = cursor.peek(IDS), cursor.peek(LINES)
+        positions = {segment: index for index, segment in enumerate(ids)}
+        if len(positions) < len(ids):
+            _refuse_repeats(zip(ids, lines, strict=True), cursor.name)
+        for position, (segment, _) in enumerate(ledger, 1):
+            if segment in positions:
+                raise InputError(
+                    f"id '{segment}' is repeated: segment {position} of the file has it too. Remove the "
+                    "repeat, or pair segments by position with --ignore-ids.",
+                    file=cursor.name,
+                    line=lines[positions[segment]],
+                )
+        if cursor is first:
+            order = ids
+            continue
+        missing = [segment for segment in order if segment not in positions]
+        if missing or len(ids) != len(order):
+            wanted = set(order)
+            raise _different_ids(cursor, first, missing, [each for each in ids if each not in wanted])
+        cursor.reorder([positions[segment] for segment in order])
+
+
+def _different_ids(cursor: Cursor, first: Cursor, missing: list[str], extra: list[str]) -> InputError:
+    faults = [
+        f"{lacking.name} lacks {plural(len(ids), 'id')} that {having.name} has: {listing(ids)}. "
+        for lacking, having, ids in ((cursor, first, missing), (first, cursor, extra))
+        if ids
+    ]
+    return InputError(
+        "".join(faults) + "Give every file the same segments, or, if they are in the same order under "
+        "other ids, pair them by position with --ignore-ids."
+    )
+
+
+def _unequal(cursors: Sequence[Cursor]) -> InputError:
+    described = []
+    for cursor in cursors:
+        total = plural(cursor.total(), cursor.stream.unit)
+        remark = cursor.stream.remark()
+        described.append(f"{cursor.name} has {total}" + (f" ({remark})" if remark else ""))
+    return InputError(
+        f"the files differ in length: {'; '.join(dict.fromkeys(described))}. Each needs one entry for every "
+        "segment, even an empty one. Look for a missing or extra line, or for a line break inside a "
+        "segment, which needs JSON Lines or CSV."
+    )
+
+
+def _differently_ordered(keyed: Sequence[Cursor], ids: list[list[str]], unkeyed: Cursor) -> InputError:
+    other = next(index for index, each in enumerate(ids) if each != ids[0])
+    at = next(index for index, segment in enumerate(ids[other]) if segment != ids[0][index])
+    return InputError(
+        f"the id is '{ids[other][at]}' where {keyed[0].name} has '{ids[0][at]}', and {unkeyed.name} has no "
+        "ids to show which order it follows. Put the files in one order, give all of them ids, or pair "
+        "segments by position with --ignore-ids.",
+        file=keyed[other].name,
+        line=keyed[other].peek(LINES, at + 1)[at],
+    )
+
+
+def _refuse_shuffled_numbers(ledger: _Ledger, keyed: Cursor, unkeyed: Cursor) -> None:
+    """Parallel workers write rows as they finish, and then the ids, not the positions, are the order."""
+    is_integer = re.compile(r"-?\d{1,30}(\.0)?").fullmatch
+    previous, fault = None, None
+    for segment, line in ledger:
+        if not is_integer(segment):
+            return
+        number = int(segment.removesuffix(".0"))
+        if not fault and previous is not None and number < previous:
+            fault = InputError(
+                f"id {number} comes after id {previous}, and {unkeyed.name} has no ids, so it may follow "
+                "either the ids or the order of this file. Sort this file by id, or pair segments by "
+                "position with --ignore-ids.",
+                file=keyed.name,
+                line=line,
+            )
+        previous = number
+    if fault:
+        raise fault

@@ -1,0 +1,141 @@
+"""The one way in which text files are read: in blocks, without seeking, and split at LF and CRLF only."""
+
+import sys
+from collections import deque
+from collections.abc import Callable, Generator, Iterator
+from contextlib import nullcontext
+from itertools import chain
+from typing import Self
+
+from textgauge.formats.compression import compression_of, decompress, with_long_head
+from textgauge.formats.decoding import codec_name, decode
+from textgauge.model.corpus import MAX_SEGMENT_LENGTH
+from textgauge.model.errors import InputError
+
+STDIN = "-"
+BLOCK_SIZE = 1 << 17
+
+# A record holds several texts, and JSON may spend six characters on one.
+MAX_RECORD_LENGTH = 32 * MAX_SEGMENT_LENGTH
+
+_HEAD_LENGTH = 1 << 16
+
+
+def display_name(path: str) -> str:
+    """What messages call a file."""
+    return "stdin" if path == STDIN else path
+
+
+class TextFile:
+    """A file, a pipe or standard input ('-'), to be read once. Use it in a `with` statement.
+
+    It is opened by the first read, and every fault is an InputError.
+    """
+
+    def __init__(self, path: str, *, encoding: str | None = None, warn: Callable[[str], None]) -> None:
+        self.path = path
+        self.name = display_name(path)
+        self.warn = warn
+        self._chunks = self._read()
+        self._blocks = self._decode(None if encoding is None else codec_name(encoding))
+        self._head = ""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._chunks.close()
+
+    def head(self) -> str:
+        """The first 65,536 characters, without using them up. Call it before reading on."""
+        while len(self._head) < _HEAD_LENGTH and (block := next(self._blocks, "")):
+            self._head += block
+        return self._head[:_HEAD_LENGTH]
+
+    def read(self) -> str:
+        """The whole text, with its line ends as written."""
+        return "".join(self._rest())
+
+    def lines(self, limit: int = MAX_RECORD_LENGTH) -> Iterator[str]:
+        """Each line, without its LF or CRLF. One of more than `limit` characters is refused."""
+        return chain.from_iterable(self.batches(limit))
+
+    def batches(self, limit: int = MAX_RECORD_LENGTH) -> Iterator[list[str]]:
+        """The same lines, a block's worth at a time. No batch is empty."""
+        count, rest, marked = 0, "", False
+        for block in self._rest():
+            text = rest + block
+            if not marked and (at := text.find("\ufeff")) >= 0:
+                marked = self._warn_of_mark(text, at, count)
+            *lines, rest = text.replace("\r\n", "\n").split("\n") if "\r" in text else text.split("\n")
+            if len(text) > limit:
+                self._check_lengths([*lines, rest.removesuffix("\r")], count, limit, ended=bool(lines))
+            if lines:
+                count += len(lines)
+                yield lines
+        if rest:
+            if not count:
+                self._refuse_carriage_returns(rest)
+            yield [rest]
+
+    def _rest(self) -> Iterator[str]:
+        head, self._head = self._head, ""
+        return chain([head], self._blocks)
+
+    def _read(self) -> Generator[bytes, None, None]:
+        try:
+            if self.path == STDIN and sys.stdin is None:
+                raise InputError("standard input is closed. Pipe the text in, or name a file.")
+            with nullcontext(sys.stdin.buffer) if self.path == STDIN else open(self.path, "rb") as stream:
+                while chunk := stream.read(BLOCK_SIZE):
+                    yield chunk
+        except FileNotFoundError:
+            raise InputError("no such file. Check the path.", file=self.name or "''") from None
+        except IsADirectoryError:
+            raise InputError("this is a directory. Name the files in it.", file=self.name) from None
+        except PermissionError:
+            raise InputError("permission denied. Make the file readable.", file=self.name) from None
+        except OSError as error:
+            raise InputError(f"cannot be read: {error.strerror or error}.", file=self.name) from None
+
+    def _decode(self, encoding: str | None) -> Iterator[str]:
+        head, chunks = with_long_head(self._chunks, 10)
+        if kind := compression_of(head):
+            chunks = decompress(chunks, kind, file=self.name, size=BLOCK_SIZE)
+        try:
+            yield from decode(chunks, file=self.name, encoding=encoding, warn=self.warn)
+        except InputError:
+            if kind:
+                # A damaged archive gives bad bytes before its checksum fails, and the damage is the cause.
+                deque(chunks, maxlen=0)
+            raise
+
+    def _check_lengths(self, lines: list[str], before: int, limit: int, *, ended: bool) -> None:
+        if max(map(len, lines)) <= limit:
+            return
+        if not before and not ended:
+            self._refuse_carriage_returns(lines[0])
+        raise InputError(
+            f"the line is longer than {limit:,} characters. Check that this is the right file, and that "
+            "each segment is on a line of its own.",
+            file=self.name,
+            line=before + next(number for number, line in enumerate(lines, 1) if len(line) > limit),
+        )
+
+    def _refuse_carriage_returns(self, only_line: str) -> None:
+        if "\r" in only_line.rstrip("\r"):
+            raise InputError(
+                "there are carriage returns (CR) but no line feed, so this may be one line or many. If CR "
+                "ends its lines, convert them (tr '\\r' '\\n'). If it is one line, end it with a newline.",
+                file=self.name,
+            )
+
+    def _warn_of_mark(self, text: str, start: int, before: int) -> bool:
+        at = 0 if start == 0 else text.find("\n\ufeff", start - 1) + 1 or None
+        if at is not None:
+            line = before + text.count("\n", 0, at) + 1
+            self.warn(
+                f"{self.name}, line {line}: the line begins with a byte-order mark (U+FEFF), which counts "
+                "as text there. If files were concatenated, remove their marks."
+            )
+        return at is not None

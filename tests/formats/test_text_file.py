@@ -1,0 +1,178 @@
+import bz2
+import codecs
+import gzip
+import io
+import lzma
+import os
+import sys
+import threading
+import tracemalloc
+from unittest.mock import patch
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from textgauge.formats import decoding, text
+from textgauge.formats.text import TextFile
+from textgauge.model.errors import InputError
+
+COMPRESSORS = [gzip.compress, lzma.compress, bz2.compress]
+MARKED = ["utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"]
+
+
+def lines_of(content, *, encoding=None, warn=pytest.fail, limit=text.MAX_RECORD_LENGTH):
+    with (
+        patch.object(sys, "stdin", io.TextIOWrapper(io.BytesIO(content))),
+        TextFile("-", encoding=encoding, warn=warn) as file,
+    ):
+        file.head()
+        return list(file.lines(limit))
+
+
+@given(
+    lines=st.lists(
+        st.text("a \t\r\v\f\x1c\x85\u2028\u2029é渡😀").map(lambda line: line.rstrip("\r")), min_size=2
+    ),
+    end=st.sampled_from(["\n", "\r\n"]),
+    final=st.booleans(),
+    marked=st.sampled_from([None, *MARKED]),
+    compress=st.sampled_from(
+        [bytes, gzip.compress, bz2.compress, lambda data: lzma.compress(data, preset=0)]
+    ),
+    block=st.integers(1, 9),
+)
+def test_lines_survive_any_block_boundary(lines, end, final, marked, compress, block):
+    whole = end.join(lines) + (end if final or not lines[-1] else "")
+    content = compress(("\ufeff" + whole).encode(marked) if marked else whole.encode())
+    with (
+        patch.object(text, "BLOCK_SIZE", block),
+        patch.object(text, "_HEAD_LENGTH", block),
+        patch.object(decoding, "_EVIDENCE", 4),
+    ):
+        assert lines_of(content) == lines
+
+
+@given(before=st.integers(0, 30), block=st.integers(1, 9))
+def test_a_bad_byte_is_reported_with_its_line(before, block):
+    with (
+        patch.object(text, "BLOCK_SIZE", block),
+        patch.object(decoding, "_EVIDENCE", 4),
+        pytest.raises(InputError, match=rf"stdin, line {before + 1}: byte 0xE9 .*--encoding"),
+    ):
+        lines_of("渡é\n".encode() * before + b"caf\xe9\nmore\n")
+
+
+@pytest.mark.parametrize("compress", COMPRESSORS)
+def test_concatenated_archives_are_read_to_the_end(compress):
+    assert lines_of(compress(b"a\n") + compress(b"b\n") + bytes(8)) == ["a", "b"]
+
+
+@pytest.mark.parametrize("compress", COMPRESSORS)
+def test_damaged_archives_are_refused(compress):
+    good = compress("".join(f"line {n}\n" for n in range(500)).encode())
+    with pytest.raises(InputError, match="truncated"):
+        lines_of(good[:-5])
+    damaged = good[:90] + bytes([good[90] ^ 0x55]) + good[91:]
+    for content in (damaged, good + damaged, good + b"and then some text"):
+        with pytest.raises(InputError, match="corrupt"):
+            lines_of(content)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"one\rtwo\r", "carriage returns"),
+        ("one\ntwo\n".encode("utf-16-le"), "line 1: found a NUL byte.*utf-16-le"),
+        ("a café\n".encode("utf-16-le"), "NUL byte"),
+        (b"one\nt\0o\n", "line 2: found a NUL"),
+        (b"PK\x03\x04\x14\0", "Excel workbook"),
+        (b"one\ncaf\xc3", "line 2: byte 0xC3"),
+        (codecs.BOM_UTF8 + b"caf\xe9\n", "byte-order mark says utf-8"),
+    ],
+)
+def test_what_is_not_clearly_text_is_refused(content, message):
+    with pytest.raises(InputError, match=message):
+        lines_of(content)
+
+
+def test_text_that_begins_like_an_archive_is_text():
+    assert lines_of(b"BZh9 is not a word\n") == ["BZh9 is not a word"]
+
+
+@pytest.mark.parametrize(
+    ("line", "encoding"),
+    [("café", "latin-1"), ("渡轮", "gb18030"), ("渡し船", "iso2022_jp"), ("паром", "utf-16-le")],
+)
+def test_a_named_encoding_is_used(line, encoding):
+    assert lines_of(f"{line}\n".encode(encoding), encoding=encoding) == [line]
+
+
+def test_a_byte_order_mark_wins_over_the_named_encoding():
+    assert lines_of("café\n".encode("utf-16"), encoding="latin-1") == ["café"]
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16-le"])
+def test_utf8_is_not_read_as_mojibake(encoding, warnings):
+    lines = lines_of(b"ascii\n" * 50_000 + "café\n".encode(), encoding=encoding, warn=warnings.append)
+    assert lines[-1] == "café"
+    assert len(warnings) == 1
+    assert "read as UTF-8" in warnings[0]
+
+
+def test_a_file_that_turns_from_utf8_to_latin1_is_refused(warnings):
+    with pytest.raises(InputError, match=r"line 100001: .*mixes encodings"):
+        lines_of("café\n".encode() * 100_000 + b"caf\xe9\n", encoding="latin-1", warn=warnings.append)
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-be"])
+def test_an_unknown_or_wrong_byte_order_is_refused(encoding):
+    with pytest.raises(InputError, match="byte order"):
+        lines_of("one\ntwo\n".encode("utf-16-le"), encoding=encoding)
+
+
+@pytest.mark.parametrize("encoding", ["klingon", "base64", "rot13", ""])
+def test_unknown_encodings_are_refused(encoding):
+    with pytest.raises(InputError, match="unknown encoding"):
+        lines_of(b"a\n", encoding=encoding)
+
+
+def test_a_mark_left_by_concatenation_is_kept_with_a_warning(warnings):
+    assert lines_of("\ufeffa\n\ufeffb\n".encode(), warn=warnings.append) == ["a", "\ufeffb"]
+    assert "line 2" in warnings[0]
+
+
+def test_the_length_limit_is_exact():
+    assert lines_of(b"a\r\n12345\r\n", limit=5) == ["a", "12345"]
+    with pytest.raises(InputError, match="line 2: the line is longer than 5 "):
+        lines_of(b"a\n123456\nb\n", limit=5)
+
+
+def test_a_huge_line_is_refused_without_being_held():
+    content = gzip.compress(b"x" * 1_000_000) * 1000
+    tracemalloc.start()
+    try:
+        with pytest.raises(InputError, match="longer than"):
+            lines_of(content, limit=1_000_000)
+        assert tracemalloc.get_traced_memory()[1] < 10_000_000
+    finally:
+        tracemalloc.stop()
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="no named pipes")
+def test_a_compressed_pipe_is_read(tmp_path):
+    pipe = tmp_path / "pipe"
+    os.mkfifo(pipe)
+    writer = threading.Thread(target=pipe.write_bytes, args=[gzip.compress(b"a\nb\n")], daemon=True)
+    writer.start()
+    with TextFile(str(pipe), warn=pytest.fail) as file:
+        assert list(file.lines()) == ["a", "b"]
+    writer.join()
+
+
+def test_unreadable_paths_are_input_errors(tmp_path):
+    for path, message in ((tmp_path / "none", "no such file"), (tmp_path, "directory")):
+        with pytest.raises(InputError, match=message):
+            TextFile(str(path), warn=pytest.fail).read()
+    with patch("builtins.open", side_effect=PermissionError), pytest.raises(InputError, match="permission"):
+        TextFile("secret", warn=pytest.fail).read()

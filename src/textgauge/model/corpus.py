@@ -41,3 +41,7 @@ class Corpus:
     def segment_id(self, index: int) -> str:
         """The id of the segment at `index` in this part: by default its number from 1."""
         return str(self.start + index + 1) if self.ids is None else self.ids[index]
+
+    def place(self, index: int) -> str:
+        """Where to find that segment, for a message."""
+        return f"{self.unit} {self.segment_id(index)}"

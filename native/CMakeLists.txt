@@ -1,0 +1,37 @@
+cmake_minimum_required(VERSION 3.18...3.31)
+project(textgauge LANGUAGES NONE)
+
+include(CheckLanguage)
+check_language(CXX)
+if(NOT CMAKE_CXX_COMPILER)
+  message(FATAL_ERROR "textgauge needs a C++17 compiler. Debian, Ubuntu: apt install g++. "
+                      "Fedora: dnf install gcc-c++. macOS: xcode-select --install.")
+endif()
+enable_language(CXX)
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+
+option(TEXTGAUGE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(TEXTGAUGE_PORTABLE "Use no vector instructions, as on a processor that we have none for" OFF)
+
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(nanobind CONFIG REQUIRED)
+find_package(Threads REQUIRED)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+nanobind_add_module(_native NOMINSIZE ${sources})
+target_include_directories(_native PRIVATE .)
+target_link_libraries(_native PRIVATE Threads::Threads)
+if(NOT MSVC)
+  target_compile_options(_native PRIVATE -Wall -Wextra)
+endif()
+if(TEXTGAUGE_PORTABLE)
+  target_compile_definitions(_native PRIVATE TEXTGAUGE_PORTABLE)
+endif()
+if(TEXTGAUGE_SANITIZE)
+  target_compile_options(_native PRIVATE -fsanitize=address,undefined -fno-sanitize-recover=all)
+  target_compile_definitions(_native PRIVATE _GLIBCXX_ASSERTIONS)
+  target_link_options(_native PRIVATE -fsanitize=address,undefined)
+endif()
+
+install(TARGETS _native LIBRARY DESTINATION textgauge)

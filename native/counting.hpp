@@ -1,0 +1,64 @@
+// Runs kernels over a batch of segments and any number of systems, on all cores.
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "text/encoder.hpp"
+
+namespace textgauge {
+
+// A kernel gives a row of numbers per pair of an output and a reference: the two sizes, and then:
+enum class Kernel {
+  kNgrams,        // the clipped matches of each order;
+  kPooledNgrams,  // the same, but one row per segment, clipped by all references, and the nearest size;
+  kEditDistance,  // the distance;
+  kTer,           // the edits, and whether a search limit was hit;
+  kLcs,           // the length;
+  kUnionLcs,      // the hits, and whether either text has several lines.
+};
+
+struct Request {
+  Kernel kernel;
+  size_t orders = 0;
+
+  size_t columns() const;
+  bool per_segment() const { return kernel == Kernel::kPooledNgrams; }
+};
+
+// Segment i has texts[offsets[i]] to texts[offsets[i + 1]], at least one.
+struct GroupedTexts {
+  const Text* texts;
+  const size_t* offsets;
+  size_t segments;
+
+  size_t count(size_t segment) const { return offsets[segment + 1] - offsets[segment]; }
+};
+
+// Column after column.
+struct Table {
+  double* cells;
+  size_t rows;
+};
+
+struct Job {
+  TokenizerOptions tokenizer;
+  GroupedTexts references;
+  const EncodedReferences* prepared;  // By segment, or null to prepare each as it comes.
+  size_t outputs;                     // Per system.
+  const size_t* segment_of;           // By output, or null if they are in the references' order.
+  const size_t* first_pair;           // By output.
+  std::vector<const Text*> systems;
+  std::vector<Request> requests;
+  std::vector<Table> tables;  // System after system, one per request.
+};
+
+using Poll = std::function<void()>;
+
+std::vector<EncodedReferences> prepare_references(const GroupedTexts& references, const TokenizerOptions& tokenizer,
+                                                  size_t threads, const Poll& poll);
+
+// Every cell has one writer, so the result does not depend on the number of threads.
+void run_job(const Job& job, size_t threads, const Poll& poll);
+
+}  // namespace textgauge

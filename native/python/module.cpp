@@ -1,0 +1,226 @@
+// The bindings. src/textgauge/_native.pyi documents them.
+#include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/vector.h>
+
+#include <chrono>
+#include <optional>
+
+#include "python/texts.hpp"
+
+namespace nb = nanobind;
+using namespace nb::literals;
+
+namespace textgauge {
+namespace {
+
+template <class T>
+using Vector = nb::ndarray<const T, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
+
+// A NumPy array that owns uninitialised memory, in column-major order.
+template <class T>
+std::pair<nb::object, T*> new_array(std::initializer_list<size_t> shape) {
+  size_t size = 1;
+  for (size_t extent : shape) size *= extent;
+  T* cells = new T[size];
+  const nb::capsule owner(cells, [](void* memory) noexcept { delete[] static_cast<T*>(memory); });
+  return {nb::ndarray<nb::numpy, T, nb::f_contig>(cells, shape, owner).cast(), cells};
+}
+
+// Runs work(threads, poll) without the GIL, where `poll` lets Ctrl-C through.
+template <class Work>
+void without_gil(size_t characters, size_t threads, Work work) {
+  constexpr size_t kCharactersPerThread = 16384;  // About what it takes to start one.
+  using Clock = std::chrono::steady_clock;
+  auto polled = Clock::now();
+  const Poll poll = [&polled] {
+    if (Clock::now() - polled < std::chrono::milliseconds(100)) return;
+    const nb::gil_scoped_acquire gil;
+    if (PyErr_CheckSignals() != 0) throw nb::python_error();
+    polled = Clock::now();
+  };
+  const nb::gil_scoped_release released;
+  work(std::min(threads, 1 + characters / kCharactersPerThread), poll);
+}
+
+// The texts as one tokenizer must see them.
+class Views {
+ public:
+  Views(const Texts& texts, const TokenizerOptions& tokenizer) : texts_(texts) {
+    if (tokenizer.lowercase) lowered_ = texts.lowered(keep_);
+  }
+  const Text* data() const { return lowered_.empty() ? texts_.views().data() : lowered_.data(); }
+  GroupedTexts grouped() const { return {data(), texts_.offsets().data(), texts_.segments()}; }
+
+ private:
+  const Texts& texts_;
+  std::vector<nb::object> keep_;
+  std::vector<Text> lowered_;
+};
+
+class References {
+ public:
+  References(const Texts& texts, const TokenizerOptions& tokenizer, bool keep, size_t threads)
+      : tokenizer_(tokenizer), views_(texts, tokenizer) {
+    if (!keep) return;
+    without_gil(texts.characters(), threads, [&](size_t count, const Poll& poll) {
+      prepared_ = prepare_references(views_.grouped(), tokenizer_, count, poll);
+    });
+  }
+
+  References(const References&) = delete;
+
+  nb::tuple count(const std::vector<const Texts*>& systems, const std::vector<std::pair<Kernel, size_t>>& requests,
+                  const std::optional<Vector<int64_t>>& segments, size_t threads) const {
+    Job job{};
+    job.tokenizer = tokenizer_;
+    job.references = views_.grouped();
+    job.prepared = prepared_.empty() ? nullptr : prepared_.data();
+    job.outputs = segments ? segments->size() : job.references.segments;
+    job.first_pair = job.references.offsets;
+    std::vector<size_t> segment_of, first_pair{0};
+    if (segments) {
+      segment_of.assign(segments->data(), segments->data() + job.outputs);
+      for (size_t segment : segment_of) {
+        if (segment >= job.references.segments) throw nb::index_error("no such segment");
+        first_pair.push_back(first_pair.back() + job.references.count(segment));
+      }
+      job.segment_of = segment_of.data();
+      job.first_pair = first_pair.data();
+    }
+    const size_t pairs = job.first_pair[job.outputs];
+    for (const auto& [kernel, orders] : requests) job.requests.push_back({kernel, orders});
+
+    std::vector<Views> outputs;
+    outputs.reserve(systems.size());
+    size_t characters = 0;
+    nb::list tables;
+    for (const Texts* system : systems) {
+      if (!system || system->views().size() != job.outputs) throw nb::value_error("one output per segment");
+      job.systems.push_back(outputs.emplace_back(*system, tokenizer_).data());
+      characters += system->characters();
+      nb::list of_system;
+      for (const Request& request : job.requests) {
+        const size_t rows = request.per_segment() ? job.outputs : pairs;
+        const auto [array, cells] = new_array<double>({rows, request.columns()});
+        job.tables.push_back({cells, rows});
+        of_system.append(array);
+      }
+      tables.append(of_system);
+    }
+    without_gil(characters, threads, [&](size_t count, const Poll& poll) { run_job(job, count, poll); });
+
+    if (pairs == job.outputs) return nb::make_tuple(tables, nb::none());
+    const auto [offsets, cells] = new_array<int64_t>({job.outputs + 1});
+    std::copy_n(job.first_pair, job.outputs + 1, cells);
+    return nb::make_tuple(tables, offsets);
+  }
+
+ private:
+  TokenizerOptions tokenizer_;
+  Views views_;
+  std::vector<EncodedReferences> prepared_;
+};
+
+nb::list tokenize(const TokenizerOptions& options, const Texts& texts, bool is_reference) {
+  if (options.by_code_point()) throw nb::value_error("this split has no tokens");
+  const Views views(texts, options);
+  Tokenizer tokenizer(options);
+  nb::list all;
+  for (size_t i = 0; i < texts.views().size(); ++i) {
+    const Tokens tokens = tokenizer(views.data()[i], is_reference);
+    nb::list list;
+    for (size_t k = 0; k < tokens.count; ++k) {
+      PyObject* token = PyUnicode_DecodeUTF8(tokens[k].data(), tokens[k].size(), "surrogatepass");
+      if (!token) throw nb::python_error();
+      list.append(nb::steal(token));
+    }
+    all.append(list);
+  }
+  return all;
+}
+
+void add_rows(nb::ndarray<double, nb::ndim<1>, nb::c_contig, nb::device::cpu> total,
+              nb::ndarray<const double, nb::ndim<2>, nb::device::cpu> rows) {
+  if (rows.shape(1) != total.size()) throw nb::value_error("rows and total differ in width");
+  const auto cells = rows.view();
+  // Four columns at a time, to keep the sums in registers while their additions overlap.
+  for (size_t first = 0; first < total.size(); first += 4) {
+    size_t column[4];
+    double sum[4];
+    for (size_t k = 0; k < 4; ++k) sum[k] = total.data()[column[k] = std::min(first + k, total.size() - 1)];
+    for (size_t i = 0; i < cells.shape(0); ++i) {
+      for (size_t k = 0; k < 4; ++k) sum[k] += cells(i, column[k]);
+    }
+    for (size_t k = 0; k < 4; ++k) total.data()[column[k]] = sum[k];
+  }
+}
+
+}  // namespace
+}  // namespace textgauge
+
+NB_MODULE(_native, module) {
+  using namespace textgauge;
+  // Objects that a daemon thread or a cache still holds at exit are no leak worth reporting.
+  nb::set_leak_warnings(false);
+
+  nb::enum_<Split>(module, "Split")
+      .value("WHITESPACE", Split::kWhitespace)
+      .value("MTEVAL_13A", Split::kMteval13a)
+      .value("INTERNATIONAL", Split::kInternational)
+      .value("CHINESE", Split::kChinese)
+      .value("EACH_CHARACTER", Split::kEachCharacter)
+      .value("ASCII_WORDS", Split::kAsciiWords)
+      .value("UNICODE_WORDS", Split::kUnicodeWords)
+      .value("CHRF_WORDS", Split::kChrfWords)
+      .value("CODE_POINTS", Split::kCodePoints)
+      .value("CODE_POINTS_STRIPPED", Split::kCodePointsStripped)
+      .value("CODE_POINTS_WITHOUT_SPACE", Split::kCodePointsWithoutSpace);
+
+  nb::enum_<Kernel>(module, "Kernel")
+      .value("NGRAMS", Kernel::kNgrams)
+      .value("POOLED_NGRAMS", Kernel::kPooledNgrams)
+      .value("EDIT_DISTANCE", Kernel::kEditDistance)
+      .value("TER", Kernel::kTer)
+      .value("LCS", Kernel::kLcs)
+      .value("UNION_LCS", Kernel::kUnionLcs);
+
+  nb::class_<Texts::Survey>(module, "Survey")
+      .def_ro("blank", &Texts::Survey::blank)
+      .def_ro("absent", &Texts::Survey::absent)
+      .def_ro("may_compose", &Texts::Survey::may_compose)
+      .def_ro("unspaced", &Texts::Survey::unspaced)
+      .def_ro("marked", &Texts::Survey::marked)
+      .def_ro("longest", &Texts::Survey::longest)
+      .def_ro("tokenized", &Texts::Survey::tokenized)
+      .def_ro("fewest", &Texts::Survey::fewest)
+      .def_ro("most", &Texts::Survey::most);
+
+  nb::class_<Texts>(module, "Texts")
+      .def(nb::init<nb::handle, bool>(), "entries"_a, "grouped"_a = false)
+      .def("__len__", &Texts::segments)
+      .def("strings", &Texts::strings)
+      .def("with_strings", &Texts::with_strings, "strings"_a)
+      .def("offsets", &Texts::offsets)
+      .def("survey", &Texts::survey);
+
+  nb::class_<TokenizerOptions>(module, "Tokenizer")
+      .def(
+          "__init__",
+          [](TokenizerOptions* self, Split split, bool lowercase, bool words_only, bool stem, bool normalized,
+             bool no_punct, bool asian_support) {
+            new (self) TokenizerOptions{split, lowercase, words_only, stem, {normalized, no_punct, asian_support}};
+          },
+          "split"_a, "lowercase"_a = false, "words_only"_a = false, "stem"_a = false, "normalized"_a = false,
+          "no_punct"_a = false, "asian_support"_a = false)
+      .def("tokenize", &tokenize, "texts"_a, "is_reference"_a = false);
+
+  nb::class_<References>(module, "References")
+      .def(nb::init<const Texts&, const TokenizerOptions&, bool, size_t>(), "texts"_a, "tokenizer"_a, "keep"_a,
+           "threads"_a, nb::keep_alive<1, 2>())
+      .def("count", &References::count, "systems"_a, "requests"_a, "segments"_a.none(), "threads"_a);
+
+  module.def("add_rows", &add_rows, "total"_a.noconvert(), "rows"_a);
+}

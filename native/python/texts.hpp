@@ -1,0 +1,46 @@
+// Python strings, held so that threads can read them without the GIL.
+#pragma once
+
+#include <nanobind/nanobind.h>
+
+#include <vector>
+
+#include "counting.hpp"
+
+namespace textgauge {
+
+class Texts {
+ public:
+  // One string per segment or, if `grouped`, also a list or tuple of strings and None. In a group, None
+  // is left out, and so is a blank beside a real text. Anything else is a TypeError.
+  Texts(nanobind::handle entries, bool grouped);
+
+  size_t segments() const { return offsets_.size() - 1; }
+  size_t characters() const { return characters_; }
+  const std::vector<size_t>& offsets() const { return offsets_; }
+  const std::vector<Text>& views() const { return views_; }
+  nanobind::list strings() const;
+  Texts with_strings(nanobind::handle strings) const;
+
+  // Views that are safe for lower(). The strings with a character whose lower case depends on context
+  // are lowered by Python, and kept alive in `keep`.
+  std::vector<Text> lowered(std::vector<nanobind::object>& keep) const;
+
+  // What the input checks want to know. Lists hold segments, except `may_compose`, which holds texts.
+  struct Survey {
+    std::vector<size_t> blank, absent, may_compose, unspaced, marked, tokenized;
+    size_t longest = 0, fewest = 0, most = 0;
+  };
+  Survey survey() const;
+
+ private:
+  void add(nanobind::handle string);
+  void add_group(nanobind::handle group);
+
+  std::vector<nanobind::object> strings_;
+  std::vector<Text> views_;
+  std::vector<size_t> offsets_, absent_;
+  size_t characters_ = 0;
+};
+
+}  // namespace textgauge

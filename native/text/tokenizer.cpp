@@ -1,0 +1,230 @@
+#include "text/tokenizer.hpp"
+
+#include <cstring>
+
+#include "text/byte_classes.hpp"
+#include "text/porter.hpp"
+#include "text/punctuation.hpp"
+
+namespace textgauge {
+namespace {
+
+// Spaces after the text, so that whole blocks and whole keys can be read.
+constexpr size_t kPadding = kWordBits + 16;
+
+enum class Action { kKeep, kSeparate, kIsolate };
+
+// sacreBLEU's ranges. It spells the two beyond U+FFFF with four-digit escapes, so that in effect they
+// take in U+2001 to U+2A6D, curly quotes and dashes included, and no rare ideograph.
+bool is_chinese(char32_t c) {
+  if (c < 0x2001) return false;
+  return between(c, 0x4e00, 0x9fbb) || c <= 0x2a6d || between(c, 0x2e80, 0x2fdf) || between(c, 0x2ff0, 0x303f) ||
+         between(c, 0x3100, 0x312f) || between(c, 0x31a0, 0x31ef) || between(c, 0x3200, 0x4db5) ||
+         between(c, 0xf900, 0xfa2d) || between(c, 0xfa30, 0xfa6a) || between(c, 0xfa70, 0xfad9) ||
+         between(c, 0xfe10, 0xfe1f) || between(c, 0xfe30, 0xfe4f) || between(c, 0xff00, 0xffef);
+}
+
+Action action_beyond_ascii(Split split, char32_t c) {
+  const uint8_t kind = properties(c);
+  if (kind & kSpace) return Action::kSeparate;
+  switch (split) {
+    case Split::kChinese:
+      return is_chinese(c) ? Action::kIsolate : Action::kKeep;
+    case Split::kEachCharacter:
+      return Action::kIsolate;
+    case Split::kAsciiWords:
+      return Action::kSeparate;
+    case Split::kUnicodeWords:
+      if (!(kind & kWordCharacter)) return Action::kSeparate;
+      return kind & kUnspaced ? Action::kIsolate : Action::kKeep;
+    default:
+      return Action::kKeep;
+  }
+}
+
+// A lone surrogate is written like any other code point. Precondition: c is not ASCII.
+uint8_t* put_utf8(uint8_t* out, char32_t c) {
+  const auto tail = [c](int shift) { return static_cast<uint8_t>(0x80 | ((c >> shift) & 0x3f)); };
+  if (c < 0x800) {
+    *out++ = static_cast<uint8_t>(0xc0 | c >> 6);
+  } else if (c < 0x10000) {
+    *out++ = static_cast<uint8_t>(0xe0 | c >> 12);
+    *out++ = tail(6);
+  } else {
+    *out++ = static_cast<uint8_t>(0xf0 | c >> 18);
+    *out++ = tail(12);
+    *out++ = tail(6);
+  }
+  *out++ = tail(0);
+  return out;
+}
+
+bool has_word_character(std::string_view token) {
+  for (size_t i = 0; i < token.size();) {
+    char32_t c = static_cast<uint8_t>(token[i++]);
+    const int tails = (c >= 0xc0) + (c >= 0xe0) + (c >= 0xf0);
+    if (tails) c &= 0x3f >> tails;
+    for (int k = 0; k < tails; ++k) c = c << 6 | (token[i++] & 0x3f);
+    if (has(c, kWordCharacter)) return true;
+  }
+  return false;
+}
+
+uint32_t* put_positions(uint32_t* out, Word bits, size_t base) {
+  for (; bits; bits &= bits - 1) *out++ = static_cast<uint32_t>(base + lowest_bit(bits));
+  return out;
+}
+
+}  // namespace
+
+Tokens Tokenizer::operator()(Text text, bool is_reference) {
+  text = text.without_trailing_space();
+  if (options_.split == Split::kChinese) text = text.without_leading_space();
+  if (options_.tercom.any() || options_.split == Split::kInternational) {
+    write_utf8(rewrite(text, is_reference), false);
+  } else {
+    write_utf8(text, options_.lowercase);
+  }
+  if (options_.split == Split::kMteval13a) undo_markup();
+  std::memset(bytes_.data() + size_, ' ', kPadding);
+  find_tokens();
+  if (options_.split == Split::kChrfWords) peel_punctuation();
+  if (options_.words_only) keep_words();
+  if (options_.stem) stem_words();
+  return {bytes_.data(), starts_.data(), ends_.data(), count_};
+}
+
+// Applies the rules that look at a character's neighbours beyond ASCII.
+Text Tokenizer::rewrite(Text text, bool is_reference) {
+  text.visit([&](const auto* characters) { wide_.assign(characters, characters + text.size); });
+  if (options_.lowercase) std::transform(wide_.begin(), wide_.end(), wide_.begin(), lower);
+  if (options_.tercom.any()) {
+    apply_tercom(options_.tercom, wide_, wide_scratch_);
+    // sacreBLEU normalizes references twice, and the second time can split more: "it's." for one.
+    if (is_reference) apply_tercom(options_.tercom, wide_, wide_scratch_);
+  }
+  if (options_.split == Split::kInternational) {
+    const auto is_mark = [](char32_t c) { return has(c, kPunctuation); };
+    const auto is_number = [](char32_t c) { return has(c, kNumber); };
+    pad_where(wide_, wide_scratch_, [&](size_t i) {
+      return is_mark(wide_[i]) ? mark_splits(wide_.data(), wide_.size(), i, false, is_mark, is_number)
+                               : has(wide_[i], kSymbol);
+    });
+  }
+  return {wide_.data(), wide_.size(), sizeof(char32_t), false};
+}
+
+void Tokenizer::write_utf8(Text text, bool lowercase) {
+  const Split split = options_.split;
+  const size_t size = text.size;
+  if (text.ascii && split != Split::kEachCharacter) {
+    uint8_t* out = bytes_.reserve(size + kPadding);
+    const auto* in = static_cast<const uint8_t*>(text.data);
+    if (lowercase) {
+      for (size_t i = 0; i < size; ++i) out[i] = in[i] | (static_cast<uint8_t>(in[i] - 'A') < 26 ? 0x20 : 0);
+    } else {
+      std::memcpy(out, in, size);
+    }
+    size_ = size;
+    return;
+  }
+  uint8_t* const first = bytes_.reserve(6 * size + kPadding);
+  size_ = text.visit([=](const auto* characters) {
+    uint8_t* out = first;
+    for (size_t i = 0; i < size; ++i) {
+      const char32_t c = lowercase ? lower(characters[i]) : characters[i];
+      if (c < 0x80) {
+        *out++ = static_cast<uint8_t>(c);
+        if (split == Split::kEachCharacter) *out++ = ' ';
+        continue;
+      }
+      const Action action = action_beyond_ascii(split, c);
+      if (action != Action::kKeep) *out++ = ' ';
+      if (action != Action::kSeparate) out = put_utf8(out, c);
+      if (action == Action::kIsolate) *out++ = ' ';
+    }
+    return static_cast<size_t>(out - first);
+  });
+}
+
+void Tokenizer::undo_markup() {
+  uint8_t* text = bytes_.data();
+  uint8_t found = 0;
+  std::memset(text + size_, ' ', 16);
+  for (size_t i = 0; i < (size_ + 15) / 16 * 16; ++i) found |= (text[i] == '<') | (text[i] == '&') | (text[i] == '\n');
+  if (!found) return;
+  size_ = replace_all(text, size_, "<skipped>", "");
+  size_ = replace_all(text, size_, "-\n", "");
+  size_ = decode_entities(text, size_);
+}
+
+void Tokenizer::find_tokens() {
+  const uint8_t* text = bytes_.data();
+  const Split split = options_.split;
+  const size_t size = size_;
+  uint32_t* starts = starts_.reserve(size + 1);
+  uint32_t* ends = ends_.reserve(size + 1);
+  Word last_gap = 1, last_alone = 0;  // Of the byte before the block.
+  for (size_t base = 0; base <= size; base += kWordBits) {
+    const ByteClasses classes = classify_bytes(text + base);
+    Word gap = classes.space, alone = 0;
+    if (split == Split::kAsciiWords || split == Split::kUnicodeWords) {
+      gap |= classes.other;
+    } else if (split == Split::kMteval13a || split == Split::kChinese) {
+      for (Word rest = classes.other; rest; rest &= rest - 1) {
+        const unsigned bit = lowest_bit(rest);
+        alone |= Word{mteval_splits(text, size, base + bit, split == Split::kMteval13a)} << bit;
+      }
+    }
+    const Word after_gap = gap << 1 | last_gap;
+    const Word cut = alone | alone << 1 | last_alone;
+    starts = put_positions(starts, ~gap & (after_gap | cut), base);
+    ends = put_positions(ends, ~after_gap & (gap | cut), base);
+    last_gap = gap >> 63;
+    last_alone = alone >> 63;
+  }
+  count_ = starts - starts_.data();
+}
+
+// chrF++ takes one ASCII mark off a word: its last character or, failing that, its first.
+void Tokenizer::peel_punctuation() {
+  const auto is_mark = [&](uint32_t at) { return bytes_[at] < 0x80 && (kBasicPlane[bytes_[at]] & (kPunctuation | kSymbol)); };
+  uint32_t* starts = peeled_starts_.reserve(2 * count_);
+  uint32_t* ends = peeled_ends_.reserve(2 * count_);
+  size_t count = 0;
+  for (size_t i = 0; i < count_; ++i) {
+    const uint32_t start = starts_[i], end = ends_[i];
+    starts[count] = start;
+    if (end - start > 1 && (is_mark(end - 1) || is_mark(start))) {
+      ends[count] = starts[count + 1] = is_mark(end - 1) ? end - 1 : start + 1;
+      ++count;
+    }
+    ends[count++] = end;
+  }
+  std::swap(starts_, peeled_starts_);
+  std::swap(ends_, peeled_ends_);
+  count_ = count;
+}
+
+void Tokenizer::keep_words() {
+  const Tokens tokens{bytes_.data(), starts_.data(), ends_.data(), count_};
+  count_ = 0;
+  for (size_t i = 0; i < tokens.count; ++i) {
+    if (!has_word_character(tokens[i])) continue;
+    starts_[count_] = starts_[i];
+    ends_[count_++] = ends_[i];
+  }
+}
+
+// Like rouge-score, leaves words of up to three letters alone.
+void Tokenizer::stem_words() {
+  const auto plain = [](uint8_t c) { return between(c, 'a', 'z') || is_digit(c); };
+  for (size_t i = 0; i < count_; ++i) {
+    uint8_t* word = bytes_.data() + starts_[i];
+    const size_t size = ends_[i] - starts_[i];
+    if (size <= 3 || !std::all_of(word, word + size, plain)) continue;
+    ends_[i] = starts_[i] + static_cast<uint32_t>(porter_stem(reinterpret_cast<char*>(word), size));
+  }
+}
+
+}  // namespace textgauge

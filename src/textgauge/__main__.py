@@ -1,0 +1,3 @@
+from textgauge.cli import main
+
+main()

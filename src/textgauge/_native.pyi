@@ -1,0 +1,90 @@
+"""The C++ core: tokenizing and counting, on several threads and without the GIL."""
+
+import enum
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+class Split(enum.Enum):
+    WHITESPACE = ...
+    MTEVAL_13A = ...
+    INTERNATIONAL = ...
+    CHINESE = ...
+    EACH_CHARACTER = ...
+    ASCII_WORDS = ...
+    UNICODE_WORDS = ...
+    CHRF_WORDS = ...
+    CODE_POINTS = ...
+    CODE_POINTS_STRIPPED = ...
+    CODE_POINTS_WITHOUT_SPACE = ...
+
+class Kernel(enum.Enum):
+    """Each gives a row per output and reference: their two sizes, and then what is noted here."""
+
+    NGRAMS = ...  # the clipped matches of each order
+    POOLED_NGRAMS = ...  # the same in one row per segment: clipped by all references, with the nearest size
+    EDIT_DISTANCE = ...  # the distance
+    TER = ...  # the edits, and whether a search limit was hit
+    LCS = ...  # the length
+    UNION_LCS = ...  # the hits, and whether either text has several lines
+
+class Survey:
+    """What the input checks want to know. Lists hold the indices of segments."""
+
+    blank: list[int]
+    absent: list[int]  # with a blank beside a real text
+    may_compose: list[int]  # indices of texts, not segments; all others are in NFC
+    unspaced: list[int]  # mostly in a script that is written without spaces
+    marked: list[int]  # starting with a byte-order mark
+    tokenized: list[int]  # ending in a space and a full stop
+    longest: int
+    fewest: int  # texts in a segment
+    most: int
+
+class Texts:
+    """A list or tuple of strings or, if `grouped`, also of lists and tuples of strings and None.
+
+    In a group, None is left out, and so is a blank beside a real text. Anything else is a TypeError.
+    """
+
+    def __init__(self, entries: Sequence[object], grouped: bool = False) -> None: ...
+    def __len__(self) -> int: ...
+    def strings(self) -> list[str]: ...
+    def with_strings(self, strings: list[str]) -> Texts:
+        """Other texts in the same groups."""
+    def offsets(self) -> list[int]: ...
+    def survey(self) -> Survey: ...
+
+class Tokenizer:
+    def __init__(
+        self,
+        split: Split,
+        lowercase: bool = False,
+        words_only: bool = False,
+        stem: bool = False,
+        normalized: bool = False,
+        no_punct: bool = False,
+        asian_support: bool = False,
+    ) -> None: ...
+    def tokenize(self, texts: Texts, is_reference: bool = False) -> list[list[str]]: ...
+
+class References:
+    """References under one tokenizer. With `keep` they are tokenized now, and otherwise in each count."""
+
+    def __init__(self, texts: Texts, tokenizer: Tokenizer, keep: bool, threads: int) -> None: ...
+    def count(
+        self,
+        systems: Sequence[Texts],
+        requests: Sequence[tuple[Kernel, int]],
+        segments: NDArray[np.int64] | None,
+        threads: int,
+    ) -> tuple[list[list[NDArray[np.float64]]], NDArray[np.int64] | None]:
+        """A table per system and request (a kernel and its n-gram orders), and each output's first row.
+
+        `segments` tells which segment each output belongs to. The first rows, which end with the
+        number of rows, are None if every output has one reference.
+        """
+
+def add_rows(total: NDArray[np.float64], rows: NDArray[np.float64]) -> None:
+    """Add the rows to `total` strictly in order, so that the sum does not depend on batch sizes."""

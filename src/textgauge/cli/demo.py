@@ -1,0 +1,53 @@
+import shlex
+from pathlib import Path
+
+import click
+
+from textgauge.cli.output import decimals_option, format_option, print_report
+from textgauge.model.errors import InputError
+from textgauge.report.report import Format
+from textgauge.report.scores import score_report
+from textgauge.scoring.api import score_files
+
+_SAMPLE = Path(__file__).parent.parent / "sample"
+_SYSTEMS = ("fluent.txt", "literal.txt", "careless.txt")
+_METRICS = "bleu,chrf,ter"
+
+
+@click.command()
+@click.option("-o", "--output", "folder", type=Path, metavar="DIR", help="Also put the sample's files here.")
+@format_option
+@decimals_option(2)
+def demo(folder: Path | None, format: Format, decimals: int) -> None:
+    """Score a small German-English sample.
+
+    \b
+    Example:
+      textgauge demo -o sample
+    """
+    if folder is not None:
+        _copy_sample(folder)
+    home = folder or _SAMPLE
+    shown = [shlex.quote(str((folder or Path()) / name)) for name in (*_SYSTEMS, "reference.txt")]
+    click.echo(f"$ textgauge score {' '.join(shown[:-1])} -r {shown[-1]} -l de-en -m {_METRICS}\n", err=True)
+    outputs = [home / name for name in _SYSTEMS]
+    print_report(
+        lambda: score_report(
+            score_files(outputs, references=home / "reference.txt", metrics=_METRICS, language="de-en"),
+            decimals=decimals,
+        ),
+        format,
+    )
+
+
+def _copy_sample(folder: Path) -> None:
+    contents = {folder / file.name: file.read_bytes() for file in sorted(_SAMPLE.glob("*.txt"))}
+    try:
+        for path, content in contents.items():
+            if path.exists() and path.read_bytes() != content:
+                raise InputError("this file is not the sample's, and would be lost. Name another folder.", file=str(path))
+        folder.mkdir(parents=True, exist_ok=True)
+        for path, content in contents.items():
+            path.write_bytes(content)
+    except OSError as error:
+        raise InputError(f"{error.strerror}. Name a folder that can be written.", file=str(folder)) from None

@@ -1,0 +1,66 @@
+"""What all commands share in printing: the format, warnings and progress."""
+
+import sys
+import time
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from typing import TYPE_CHECKING, get_args
+
+import click
+
+from textgauge.model.errors import InputWarning
+from textgauge.report.report import Format, Report
+from textgauge.report.table import printable
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+format_option = click.option(
+    "-f", "--format", type=click.Choice(get_args(Format), case_sensitive=False), default="text", help="Output format."
+)
+
+
+def decimals_option(default: int) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    help = "Decimals in text, Markdown and LaTeX. JSON and TSV are never rounded."
+    return click.option("-w", "--decimals", type=click.IntRange(0, 17), default=default, metavar="N", help=help)
+
+
+def print_report(make: Callable[[], Report], format: Format) -> None:
+    """Run the work, print what it warned of to standard error, and its report to standard output."""
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", InputWarning)
+        report = make()
+    messages = list(dict.fromkeys(str(warning.message) for warning in caught))
+    for message in messages:
+        click.echo(f"warning: {printable(message)}", err=True)
+    report.write(format, sys.stdout, messages)
+    sys.stdout.flush()
+
+
+@contextmanager
+def progress(unit: str) -> Iterator[Callable[..., None]]:
+    """Gives a function of (done, total=None). A bar shows on a terminal, once the work takes a while."""
+    started = time.monotonic()
+    bar: Progress | None = None
+
+    def update(done: int, total: int | None = None) -> None:
+        nonlocal bar
+        if bar is None:
+            if time.monotonic() - started < 0.5 or not sys.stderr.isatty():
+                return
+            bar = stack.enter_context(_bar(unit))
+        bar.update(bar.task_ids[0], completed=done, total=total)
+
+    with ExitStack() as stack:
+        yield update
+
+
+def _bar(unit: str) -> "Progress":
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TimeElapsedColumn
+
+    counter = f"{{task.completed:,}} {unit}"
+    bar = Progress(BarColumn(), counter, TimeElapsedColumn(), console=Console(stderr=True), transient=True)
+    bar.add_task(unit, total=None)
+    return bar

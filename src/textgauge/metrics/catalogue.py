@@ -1,0 +1,94 @@
+"""Metrics by name: the built-in ones, installed plug-ins, and users' files."""
+
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+from types import FunctionType
+
+from textgauge.model.errors import InputError, choices
+from textgauge.model.metric import Metric, Origin
+
+# The module and class of each, so that only those in use are imported.
+BUILT_IN = {
+    "bleu": "bleu.Bleu",
+    "chrf": "chrf.Chrf",
+    "chrf++": "chrf.ChrfPlusPlus",
+    "ter": "ter.Ter",
+    "wer": "error_rate.Wer",
+    "cer": "error_rate.Cer",
+    "rouge1": "rouge.Rouge1",
+    "rouge2": "rouge.Rouge2",
+    "rougel": "rouge.RougeL",
+    "rougelsum": "rouge.RougeLsum",
+}
+
+
+def metric_names() -> list[str]:
+    from textgauge.model.plugins import entry_points
+
+    return list(dict.fromkeys([*BUILT_IN, *sorted(entry_points("metrics"))]))
+
+
+@cache
+def named_metric(name: str) -> type[Metric]:
+    if name in BUILT_IN:
+        module, _, attribute = BUILT_IN[name].partition(".")
+        built_in: type[Metric] = getattr(import_module(f"textgauge.metrics.{module}"), attribute)
+        return built_in
+    from textgauge.model.plugins import entry_points, users_code
+
+    load = entry_points("metrics").get(name)
+    if load is None:
+        raise InputError(
+            f"there is no metric '{name}'. {choices(name, metric_names())} For your own, use custom:file=FILE."
+        )
+    with users_code(f"loading the metric {name}"):
+        return _located(as_metric_class(load()), Origin(name, {}, None, (named_metric, (name,))))
+
+
+def file_metric(file: str, function: str | None) -> type[Metric]:
+    """The metric in a user's file: the one named `function`, or the only one."""
+    from textgauge.metrics.function import DECLARATION
+    from textgauge.model.plugins import load_file, users_code
+
+    path = Path(file).expanduser()
+    module = load_file(path)
+    own = {
+        name: value
+        for name, value in vars(module).items()
+        if getattr(value, "__module__", None) == module.__name__ and not name.startswith("_")
+    }
+    declared = [name for name, value in own.items() if _is_metric_class(value) or hasattr(value, DECLARATION)]
+    found = declared or [name for name, value in own.items() if isinstance(value, FunctionType)]
+    if not found:
+        raise InputError("there is no metric in this file. Define a function or a textgauge.Metric.", file=file)
+    if function is None and len(found) > 1:
+        raise InputError(f"this file has several metrics. Add :function=NAME, with one of {', '.join(found)}.", file=file)
+    function = function or found[0]
+    if function not in own:
+        raise InputError(f"there is no metric '{function}' in this file. {choices(function, found)}", file=file)
+    origin = Origin("custom", {"file": file, "function": function}, path, (file_metric, (str(path.resolve()), function)))
+    with users_code(f"loading the metric {function}"):
+        return _located(as_metric_class(own[function]), origin)
+
+
+def as_metric_class(definition: object) -> type[Metric]:
+    if isinstance(definition, type) and issubclass(definition, Metric):
+        return definition
+    if isinstance(definition, type) or not callable(definition):
+        raise InputError(f"{definition!r:.60} is not a metric. Give a name, a function or a textgauge.Metric.")
+    from textgauge.metrics.function import function_metric
+
+    return function_metric(definition)
+
+
+def _is_metric_class(value: object) -> bool:
+    return isinstance(value, type) and issubclass(value, Metric)
+
+
+def _located(metric_class: type[Metric], origin: Origin) -> type[Metric]:
+    """A subclass that knows where it came from; the class itself may also be in use under its own name."""
+    namespace = {"name": metric_class.name, "__doc__": metric_class.__doc__, "__module__": metric_class.__module__}
+    located: type[Metric] = type(metric_class.__name__, (metric_class,), namespace)
+    located._origin = origin
+    return located

@@ -1,0 +1,88 @@
+"""chrF and chrF++: Popović (2015, 2017), as in sacreBLEU."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from textgauge._native import Kernel, Split
+from textgauge.metrics.counting import MAX_ORDER, Count, CountingMetric, Pairs, ngram_totals
+from textgauge.model.errors import InputError
+from textgauge.model.metric import Array, ratio
+from textgauge.model.options import require_range
+from textgauge.tokenizers.tokenizer import Tokenizer
+
+_EPSILON = 1e-16
+
+
+class Chrf(CountingMetric):
+    """Character n-gram F-score.
+
+    A row has three numbers for each order, characters before words: the n-grams of the output, those
+    of the best reference, and the matches.
+    """
+
+    higher_is_better = True
+    bounds = (0.0, 100.0)
+
+    char_order: int = 6
+    word_order: int = 0
+    beta: float = 2.0
+    whitespace: bool = False
+    eps_smoothing: bool = False
+
+    def __post_init__(self) -> None:
+        require_range("char_order", self.char_order, 0, MAX_ORDER)
+        require_range("word_order", self.word_order, 0, MAX_ORDER)
+        require_range("beta", self.beta, 0, 1e6)
+        if self.char_order + self.word_order == 0:
+            raise InputError("char_order and word_order are both 0. Raise one of them.")
+        if self.whitespace and self.char_order == 0:
+            raise InputError("whitespace has no effect with char_order=0. Leave it out.")
+
+    def counts(self) -> Sequence[Count]:
+        characters = Split.CODE_POINTS if self.whitespace else Split.CODE_POINTS_WITHOUT_SPACE
+        return [
+            Count(Tokenizer(split, self.lowercase, self.normalize), Kernel.NGRAMS, orders)
+            for split, orders in ((characters, self.char_order), (Split.CHRF_WORDS, self.word_order))
+            if orders
+        ]
+
+    def rows(self, tables: Sequence[Array], pairs: Pairs) -> Array:
+        rows = np.empty((len(tables[0]), 3 * (self.char_order + self.word_order)), order="F")
+        rest = rows
+        for table in tables:
+            orders = table.shape[1] - 2
+            part, rest = rest[:, : 3 * orders], rest[:, 3 * orders :]
+            part[:, 1::3] = ngram_totals(table[:, 1], orders)
+            # An order that the reference is too short for is not held against the output.
+            part[:, 0::3] = ngram_totals(table[:, 0], orders) * (part[:, 1::3] > 0)
+            part[:, 2::3] = table[:, 2:]
+        return rows if pairs.offsets is None else pairs.best(rows, self.score_sums(rows))
+
+    def score_sums(self, sums: Array) -> Array:
+        # The order of operations is sacreBLEU's, because the last digit can decide between references.
+        output, reference, matches = sums[:, 0::3], sums[:, 1::3], sums[:, 2::3]
+        if self.eps_smoothing:
+            scores = self._f(ratio(matches, output, _EPSILON), ratio(matches, reference, _EPSILON), _EPSILON)
+            return 100 * _add_orders(scores) / scores.shape[1]
+        orders = ((output > 0) & (reference > 0)).sum(axis=1)
+        precision = ratio(_add_orders(ratio(matches, output)), orders)
+        recall = ratio(_add_orders(ratio(matches, reference)), orders)
+        return 100 * self._f(precision, recall, 0.0)
+
+    def _f(self, precision: Array, recall: Array, otherwise: float) -> Array:
+        weight = self.beta**2
+        return ratio((1 + weight) * precision * recall, weight * precision + recall, otherwise)
+
+
+def _add_orders(values: Array) -> Array:
+    """From left to right, which `sum` does not promise."""
+    return values.cumsum(axis=1)[:, -1]
+
+
+class ChrfPlusPlus(Chrf):
+    """chrF with word unigrams and bigrams."""
+
+    name = "chrf++"
+
+    word_order: int = 2

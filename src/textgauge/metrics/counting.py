@@ -1,0 +1,116 @@
+"""Bases of the metrics whose statistics come from the native core."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import ClassVar, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from textgauge._native import Kernel
+from textgauge.model.errors import InputError
+from textgauge.model.metric import Array, Metric, Preparation
+from textgauge.tokenizers.choice import NEED_SPACES, TokenizerName, choose_tokenizer, named_tokenizer
+from textgauge.tokenizers.mecab import Mecab
+from textgauge.tokenizers.sentencepiece import MODEL_ADDRESSES, model_file
+from textgauge.tokenizers.tokenizer import Tokenizer
+
+# Each order takes a pass over the text and up to three columns of statistics.
+MAX_ORDER = 32
+
+
+class Count(NamedTuple):
+    """A kernel to run on a tokenizer's tokens. `_native.Kernel` tells the columns of its table."""
+
+    tokenizer: Tokenizer
+    kernel: Kernel
+    orders: int = 0
+
+
+class Pairs(NamedTuple):
+    """Takes values for each pair of an output and one of its references to values for each output."""
+
+    offsets: NDArray[np.int64] | None  # each output's first pair; None if each has one
+
+    def mean(self, values: Array) -> Array:
+        if self.offsets is None:
+            return values
+        means: Array = np.add.reduceat(values, self.offsets[:-1]) / np.diff(self.offsets)
+        return means
+
+    def any(self, values: NDArray[np.bool_]) -> NDArray[np.bool_]:
+        return values if self.offsets is None else np.logical_or.reduceat(values, self.offsets[:-1])
+
+    def best(self, values: Array, *merits: Array) -> Array:
+        """For each output, the value or row of the pair with the highest merit. The first wins a tie."""
+        if self.offsets is None:
+            return values
+        output = np.repeat(np.arange(len(self.offsets) - 1), np.diff(self.offsets))
+        ranked = np.lexsort([*(-merit for merit in reversed(merits)), output])
+        return values[ranked[self.offsets[:-1]]]
+
+
+class Flag(NamedTuple):
+    """Segments to warn about."""
+
+    message: str
+    segments: NDArray[np.bool_]
+    only_if_all: bool = False
+
+
+class CountingMetric(Metric):
+    """Declares its counts, so that metrics and systems can share the work, and makes rows of them."""
+
+    def counts(self) -> Sequence[Count]:
+        raise NotImplementedError
+
+    def rows(self, tables: Sequence[Array], pairs: Pairs) -> Array:
+        """The statistics, from one table for each of `counts`."""
+        raise NotImplementedError
+
+    def flags(self, tables: Sequence[Array], pairs: Pairs) -> Sequence[Flag]:
+        return ()
+
+
+class TokenMetric(CountingMetric):
+    """A metric on words, whose tokenizer follows the language unless it is named."""
+
+    # For languages that have spaces between their words.
+    usual_tokenizer: ClassVar[TokenizerName] = "none"
+
+    tokenize: TokenizerName = "auto"
+    spm_model: Path | None = None
+
+    def prepare(self, preparation: Preparation) -> Self:
+        if self.spm_model is not None and self.tokenize not in ("auto", *MODEL_ADDRESSES):
+            raise InputError(f"spm_model has no effect with tokenize={self.tokenize}. Use tokenize=spm.")
+        if self.tokenize != "auto":
+            return self
+        name = "spm" if self.spm_model else choose_tokenizer(preparation, otherwise=self.usual_tokenizer)
+        return replace(self, tokenize=name)
+
+    def tokenizer(self) -> Tokenizer:
+        tokenizer = named_tokenizer(self.tokenize, self.spm_model)
+        return tokenizer._replace(lowercase=self.lowercase, normalize=self.normalize)
+
+    def needs_spaces(self) -> bool:
+        """Whether text that is written without spaces deserves a warning."""
+        return self.tokenize in NEED_SPACES
+
+    def expects_plain_text(self) -> bool:
+        """Whether output that is already tokenized deserves a warning."""
+        return False
+
+    def files(self) -> Sequence[Path]:
+        by_name = self.spm_model is None and self.tokenize in MODEL_ADDRESSES
+        return [*super().files(), *([model_file(self.tokenize)] if by_name else [])]
+
+    def facts(self) -> Mapping[str, str]:
+        return {"mecab_version": Mecab(self.tokenize).version()} if self.tokenize.endswith("-mecab") else {}
+
+
+def ngram_totals(sizes: Array, orders: int) -> Array:
+    """How many n-grams of each order texts of these sizes have."""
+    totals: Array = np.maximum(sizes - np.arange(orders, dtype=np.float64)[:, np.newaxis], 0).T
+    return totals

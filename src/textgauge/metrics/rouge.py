@@ -1,0 +1,94 @@
+"""ROUGE: Lin (2004), as in rouge-score, but with words in every script."""
+
+from collections.abc import Sequence
+from typing import ClassVar, Literal, Self
+
+import numpy as np
+
+from textgauge._native import Kernel, Split
+from textgauge.metrics.counting import Count, Flag, Pairs, TokenMetric
+from textgauge.model.errors import InputError
+from textgauge.model.metric import Array, Preparation, columns, ratio
+from textgauge.tokenizers import sentences
+from textgauge.tokenizers.tokenizer import Tokenizer
+
+
+class Rouge(TokenMetric):
+    """A row is (score, 1), so a corpus gets the plain mean of its segments."""
+
+    higher_is_better = True
+    bounds = (0.0, 100.0)
+    usual_tokenizer = "unicode"
+    order: ClassVar[int] = 1
+
+    measure: Literal["f1", "precision", "recall"] = "f1"
+    # The best reference is the one with the highest F1, whichever measure is reported.
+    references: Literal["best", "mean"] = "best"
+    stem: bool = False
+    lowercase: bool = True
+
+    def prepare(self, preparation: Preparation) -> Self:
+        if self.stem and not self.lowercase:
+            raise InputError("the stemmer reads lower case only. Leave out stem=true or lowercase=false.")
+        if self.stem and preparation.language and preparation.language.code != "en":
+            preparation.warn("stem=true applies the English Porter stemmer, but the language is not English.")
+        return super().prepare(preparation)
+
+    def tokenizer(self) -> Tokenizer:
+        tokenizer = super().tokenizer()
+        has_punctuation = tokenizer.split not in (Split.ASCII_WORDS, Split.UNICODE_WORDS)
+        # `none` is for text that its user has tokenized, and keeps every token.
+        return tokenizer._replace(stem=self.stem, words_only=has_punctuation and self.tokenize != "none")
+
+    def counts(self) -> Sequence[Count]:
+        return [Count(self.tokenizer(), Kernel.NGRAMS, self.order)]
+
+    def rows(self, tables: Sequence[Array], pairs: Pairs) -> Array:
+        (table,) = tables
+        hits = table[:, 1 + self.order]
+        precision = hits / np.maximum(table[:, 0] - (self.order - 1), 1)
+        recall = hits / np.maximum(table[:, 1] - (self.order - 1), 1)
+        f1 = ratio(2 * precision * recall, precision + recall)
+        values = {"f1": f1, "precision": precision, "recall": recall}[self.measure]
+        return columns(100 * (pairs.mean(values) if self.references == "mean" else pairs.best(values, f1)), 1)
+
+    def flags(self, tables: Sequence[Array], pairs: Pairs) -> Sequence[Flag]:
+        message = f"the tokenizer '{self.tokenize}' finds no word in the reference, so ROUGE is 0."
+        return [Flag(message, ~pairs.any(tables[0][:, 1] > 0))]
+
+
+class Rouge1(Rouge):
+    """Overlap of words."""
+
+
+class Rouge2(Rouge):
+    """Overlap of word bigrams."""
+
+    order = 2
+
+
+class RougeL(Rouge):
+    """Longest common subsequence of words."""
+
+    def counts(self) -> Sequence[Count]:
+        return [Count(self.tokenizer(), Kernel.LCS)]
+
+
+class RougeLsum(Rouge):
+    """Longest common subsequences, sentence by sentence."""
+
+    sentences: Literal["newline", "punctuation"] = "newline"
+
+    def counts(self) -> Sequence[Count]:
+        tokenizer = self.tokenizer()
+        if self.sentences == "punctuation":
+            tokenizer = tokenizer._replace(sentences=sentences.at_punctuation)
+        elif tokenizer.segmenter is not None:
+            tokenizer = tokenizer._replace(sentences=sentences.at_line_breaks)
+        return [Count(tokenizer, Kernel.UNION_LCS)]
+
+    def flags(self, tables: Sequence[Array], pairs: Pairs) -> Sequence[Flag]:
+        message = "no text has more than one sentence, so ROUGE-Lsum equals ROUGE-L."
+        if self.sentences == "newline":
+            message += " Put a line break after each sentence, or set sentences=punctuation."
+        return [*super().flags(tables, pairs), Flag(message, ~pairs.any(tables[0][:, 3] > 0), only_if_all=True)]

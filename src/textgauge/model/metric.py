@@ -1,0 +1,150 @@
+"""What a metric is: a preparation, a row of statistics per segment, and formulas over rows."""
+
+import dataclasses
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, ClassVar, Literal, NamedTuple, Self, dataclass_transform
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from textgauge.model.language import Language
+from textgauge.model.options import option_types, write_value
+
+Array = NDArray[np.float64]
+Normalization = Literal["none", "nfc", "nfkc", "nfd", "nfkd"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Preparation:
+    """What a metric may settle its tokenizer and corpus-wide weights from."""
+
+    language: Language | None = None
+    # The ISO 15924 code of the references' script, if it is written without spaces between words.
+    unspaced_script: str | None = None
+    # Every segment's references. Calling it holds a streamed corpus in memory.
+    references: Callable[[], Iterable[Sequence[str]]] = tuple
+    warn: Callable[[str], None] = print
+
+
+@dataclass(frozen=True, kw_only=True)
+class Batch:
+    """Segments to score, already lower-cased and normalized as the metric's options ask."""
+
+    outputs: Sequence[str]
+    references: Sequence[Sequence[str]]  # for each output; empty if the metric needs none
+    sources: Sequence[str] | None
+    documents: Sequence[str] | None
+    components: Mapping[str, Array]  # segment scores of the metrics named by `Metric.components`
+
+
+class Origin(NamedTuple):
+    """Where a metric class came from, if importing its name would not find it."""
+
+    name: str
+    options: Mapping[str, str]
+    file: Path | None
+    load: tuple[Callable[..., "type[Metric]"], tuple[object, ...]]  # a picklable call that gives the class
+
+
+@dataclass_transform(kw_only_default=True, frozen_default=True)
+@dataclass(frozen=True, kw_only=True)
+class _Fields:
+    def __init_subclass__(cls) -> None:
+        dataclass(frozen=True, kw_only=True, eq=False)(cls)
+
+    __eq__ = object.__eq__
+    __hash__ = object.__hash__
+
+
+class Metric(_Fields):
+    """Base of all metrics. A subclass is a frozen dataclass whose fields are its options.
+
+    Only `statistics` must be written. By default a row is (value, 1), or (0, 0) for a segment without
+    a score, and the corpus score is the mean.
+    """
+
+    name: ClassVar[str]
+    higher_is_better: ClassVar[bool | None] = None
+    bounds: ClassVar[tuple[float, float]] = (-math.inf, math.inf)
+    needs_references: ClassVar[bool] = True
+    needs_sources: ClassVar[bool] = False
+    _origin: ClassVar[Origin | None] = None
+
+    lowercase: bool = False
+    normalize: Normalization = "none"
+
+    def __init_subclass__(cls) -> None:
+        if "name" not in vars(cls):
+            cls.name = cls.__name__.lower()
+        cls._origin = None
+        super().__init_subclass__()
+
+    def prepare(self, preparation: Preparation) -> Self:
+        """This metric with its automatic choices made. Keep weights in fields that start with _."""
+        return self
+
+    def components(self) -> Sequence[str]:
+        """The metrics that this one is built on, spelt as for -m."""
+        return ()
+
+    def statistics(self, batch: Batch) -> ArrayLike:
+        """A row of numbers for each output. Rows are added up, so each must depend on its segment alone."""
+        raise NotImplementedError(f"{type(self).__name__} must define statistics(self, batch)")
+
+    def score_sums(self, sums: Array) -> Array:
+        """The corpus score for each of several sums of rows; NaN where it is undefined."""
+        return ratio(sums[:, 0], sums[:, 1], math.nan)
+
+    def score_rows(self, rows: Array) -> Array:
+        """The score of each segment."""
+        return self.score_sums(rows)
+
+    def details(self, total: Array) -> Mapping[str, float]:
+        """Figures to show beside a corpus score."""
+        return {}
+
+    def remarks(self, total: Array) -> Sequence[str]:
+        """Warnings about a corpus score."""
+        return ()
+
+    def files(self) -> Sequence[Path]:
+        """The files that the scores depend on. The signature holds a hash of their content."""
+        values = (getattr(self, option) for option in option_types(type(self)))
+        return [value for value in values if isinstance(value, Path)]
+
+    def facts(self) -> Mapping[str, str]:
+        """Versions of other software that the scores depend on, by keys that end in `_version`."""
+        return {}
+
+    def __reduce__(self) -> tuple[Callable[..., "Metric"], tuple[object, ...]]:
+        values = {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
+        return _restore, (self._origin.load if self._origin else type(self), values)
+
+
+def _restore(source: Any, values: dict[str, Any]) -> Metric:
+    metric_class: type[Metric] = source[0](*source[1]) if isinstance(source, tuple) else source
+    return metric_class(**values)
+
+
+def settings(metric: Metric) -> dict[str, str]:
+    """The options that are in effect, as text."""
+    values = ((option, getattr(metric, option)) for option in option_types(type(metric)))
+    return {option: write_value(value) for option, value in values if value is not None}
+
+
+def ratio(numerator: Array, denominator: Array, otherwise: float = 0.0) -> Array:
+    """The quotients, with `otherwise` where the denominator is zero."""
+    out = np.full_like(numerator, otherwise, dtype=np.float64)
+    quotients: Array = np.divide(numerator, denominator, out=out, where=denominator != 0)
+    return quotients
+
+
+def columns(*values: Array | float) -> Array:
+    """Rows made of these columns, stored by column so that formulas run on contiguous memory."""
+    rows = np.empty((np.size(values[0]), len(values)), order="F")
+    for index, column in enumerate(values):
+        rows[:, index] = column
+    return rows

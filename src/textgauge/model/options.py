@@ -1,0 +1,68 @@
+"""A metric's options are its typed fields. This module reads and writes their values as text."""
+
+import dataclasses
+import math
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+from types import NoneType, UnionType
+from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
+
+from textgauge.model.errors import InputError, choices
+
+_BOOLEANS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+_EXPECTED = {bool: "true or false", int: "a whole number", float: "a number", str: "text", Path: "a file"}
+
+
+@cache
+def option_types(metric_class: type) -> Mapping[str, Any]:
+    """Options by name, the metric's own first. A field that starts with _ is prepared state, not an option."""
+    hints = get_type_hints(metric_class)
+    names = [field.name for field in dataclasses.fields(metric_class) if not field.name.startswith("_")]
+    common = ("lowercase", "normalize")
+    return {name: _without_none(hints[name]) for name in sorted(names, key=lambda name: name in common)}
+
+
+def _without_none(kind: Any) -> Any:
+    if get_origin(kind) in (Union, UnionType):
+        return next(member for member in get_args(kind) if member is not NoneType)
+    return kind
+
+
+def write_value(value: object) -> str:
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    if isinstance(value, float):
+        return repr(float(value)).removesuffix(".0")
+    return str(value)
+
+
+def read_value(option: str, kind: Any, text: str) -> object:
+    if get_origin(kind) is Literal:
+        valid = {write_value(member).lower(): member for member in get_args(kind)}
+        spelt = text.lower()
+        if spelt not in valid and spelt in _BOOLEANS:
+            spelt = write_value(_BOOLEANS[spelt])
+        if spelt not in valid:
+            raise InputError(f"{option} cannot be '{text}'. {choices(text, map(write_value, get_args(kind)))}")
+        return valid[spelt]
+    if kind not in _EXPECTED:
+        raise InputError(f"{option} cannot be set as text. Annotate it as bool, int, float, str, Path or Literal.")
+    try:
+        value = _BOOLEANS[text.lower()] if kind is bool else kind(text)
+    except (KeyError, ValueError):
+        value = None
+    if value is None or (kind is float and not math.isfinite(value)) or (kind is Path and not text):
+        raise InputError(f"{option} must be {_EXPECTED[kind]}, not '{text}'.")
+    return value
+
+
+def require_range(option: str, value: float, least: float, most: float) -> None:
+    if not least <= value <= most:
+        raise InputError(f"{option} must be from {least:g} to {most:g}, not {value:g}.")
+
+
+def describe_type(kind: Any) -> str:
+    if get_origin(kind) is Literal:
+        return ", ".join(map(write_value, get_args(kind)))
+    return _EXPECTED.get(kind, "")

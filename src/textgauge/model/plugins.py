@@ -1,0 +1,62 @@
+"""Loading users' own code, from a file or an entry point, and reporting its failures."""
+
+import hashlib
+import sys
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from importlib.util import module_from_spec, spec_from_loader
+from pathlib import Path
+from types import ModuleType
+
+from textgauge.model.errors import InputError
+
+_PACKAGE = Path(__file__).parent.parent
+
+
+@contextmanager
+def users_code(what: str) -> Iterator[None]:
+    """Report an exception at the deepest line of the first file outside textgauge that it went through."""
+    try:
+        yield
+    except InputError:
+        raise
+    except (Exception, SystemExit) as error:
+        file, line, cause = None, None, str(error)
+        for frame, number in traceback.walk_tb(error.__traceback__):
+            name = frame.f_code.co_filename
+            ours = Path(name).is_relative_to(_PACKAGE) or name.startswith("<")
+            if not ours and "contextlib" not in name and file in (None, name):
+                file, line = name, number
+        if isinstance(error, SyntaxError):
+            file, line, cause = error.filename, error.lineno, error.msg
+        message = f"{what} failed with {type(error).__name__}: {cause}. Correct that code."
+        raise InputError(message, file=file, line=line) from error
+
+
+def load_file(path: Path) -> ModuleType:
+    """Run a Python file as a module, once for each content."""
+    try:
+        source = path.read_bytes()
+    except OSError as error:
+        raise InputError(f"{error.strerror}. Name a Python file.", file=str(path)) from None
+    name = "textgauge_plugin_" + hashlib.sha256(bytes(path.resolve()) + source).hexdigest()[:16]
+    if name not in sys.modules:
+        spec = spec_from_loader(name, loader=None)
+        assert spec is not None
+        module = sys.modules[name] = module_from_spec(spec)
+        module.__file__ = str(path)
+        try:
+            with users_code("loading this file"):
+                exec(compile(source, path, "exec"), vars(module))
+        except BaseException:
+            del sys.modules[name]
+            raise
+    return sys.modules[name]
+
+
+def entry_points(group: str) -> dict[str, Callable[[], object]]:
+    """Loaders of what installed packages offer under `textgauge.GROUP`, by name."""
+    from importlib import metadata
+
+    return {point.name.lower(): point.load for point in metadata.entry_points(group=f"textgauge.{group}")}

@@ -1,0 +1,71 @@
+"""The report of `textgauge score`."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+
+from textgauge.model.scores import Result, Results
+from textgauge.report.report import Record, Report
+from textgauge.report.table import Cell, Table
+
+ARROWS = {True: " ↑", False: " ↓", None: ""}
+
+
+def score_report(results: Mapping[str, Results], *, decimals: int = 2) -> Report:
+    flat = [result for own in results.values() for result in own.values()]
+    return Report(
+        records=lambda: map(_record, flat),
+        tables=partial(_tables, results, decimals),
+        flat_rows=partial(_flat_rows, flat),
+    )
+
+
+def _record(result: Result) -> Record:
+    record: dict[str, Cell | Sequence[Cell]] = {
+        "system": result.key.system,
+        "test_set": result.key.test_set,
+        "language_pair": result.key.language_pair,
+        "metric": result.metric,
+        "score": result.score,
+        "signature": result.signature,
+        "higher_is_better": result.higher_is_better,
+    }
+    record |= {key: value for key, value in result.details.items() if key not in record}
+    if result.segments is not None:
+        record["segments"] = result.segments
+        if result.segment_ids is not None:
+            record["segment_ids"] = result.segment_ids
+    return record
+
+
+def _flat_rows(results: Sequence[Result]) -> Iterator[Sequence[Cell]]:
+    """A row for each corpus score and, if they were kept, for each segment score."""
+    with_segments = results[0].segments is not None
+    segment = ["segment"] if with_segments else []
+    yield ["system", "test_set", "language_pair", "metric", *segment, "score", "higher_is_better", "signature"]
+    for result in results:
+        place = [result.key.system, result.key.test_set, result.key.language_pair, result.metric]
+        yield [*place, *[None] * with_segments, result.score, result.higher_is_better, result.signature]
+        for segment_id, score in result.by_segment():
+            yield [*place, segment_id, score, result.higher_is_better, None]
+
+
+def _tables(results: Mapping[str, Results], decimals: int) -> Iterator[Table]:
+    first = next(iter(results.values()))
+    names = [label + ARROWS[result.higher_is_better] for label, result in first.items()]
+    segment_rows: list[Sequence[Cell]] = [
+        [system, scores[0][0], *(score for _, score in scores)]
+        for system, own in results.items()
+        for scores in zip(*(result.by_segment() for result in own.values()), strict=True)
+    ]
+    if segment_rows:
+        yield Table(["system", "segment", *names], segment_rows, decimals=decimals)
+    notes = [result.signature for result in first.values()]
+    if len(results) == 1:
+        notes = [*filter(None, map(_details, first.values())), "", *notes]
+    rows: list[Sequence[Cell]] = [[system, *(r.score for r in own.values())] for system, own in results.items()]
+    yield Table(["system", *names], rows, notes if notes[0] else notes[1:], decimals)
+
+
+def _details(result: Result) -> str:
+    shown = (f"{key} {value if isinstance(value, int) else round(value, 3)}" for key, value in result.details.items())
+    return f"{result.metric}: {', '.join(shown)}" if result.details else ""

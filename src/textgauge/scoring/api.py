@@ -1,0 +1,163 @@
+"""The functions that score text."""
+
+import os
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from textgauge.model.corpus import Corpus, References
+from textgauge.model.errors import InputError, InputWarning
+from textgauge.model.metric import Normalization
+from textgauge.model.scores import Results
+from textgauge.scoring.iterables import corpus_parts, entries
+from textgauge.scoring.part import thread_count
+from textgauge.scoring.requests import MetricLike, request_metrics
+from textgauge.scoring.run import score_corpus
+
+Metrics = MetricLike | Iterable[MetricLike] | None
+File = str | os.PathLike[str]
+
+# What the one system of `score` is called in messages and keys.
+OUTPUTS = "outputs"
+
+
+def all_warnings(results: Mapping[str, Results]) -> list[str]:
+    return list(dict.fromkeys(warning for own in results.values() for warning in own.warnings))
+
+
+def emit(messages: Iterable[str]) -> None:
+    """Warn on behalf of a public function's caller."""
+    for message in messages:
+        warnings.warn(message, InputWarning, stacklevel=3)
+
+
+def named_outputs(systems: Mapping[str, Iterable[str]]) -> dict[str, Iterable[str]]:
+    if not hasattr(systems, "items") or not (named := {str(name): texts for name, texts in systems.items()}):
+        raise InputError('systems must map at least one name to its outputs, as in {"base": outputs}.')
+    return named
+
+
+def score(
+    outputs: Iterable[str],
+    *,
+    references: Iterable[References] | None = None,
+    reference_streams: Iterable[Iterable[str | None]] | None = None,
+    sources: Iterable[str] | None = None,
+    documents: Iterable[str] | None = None,
+    metrics: Metrics = None,
+    language: str | None = None,
+    lowercase: bool | None = None,
+    normalize: Normalization | None = None,
+    tokenize: str | None = None,
+    segments: bool = True,
+    threads: int | None = None,
+) -> Results:
+    """Score one system. `references` has an entry for each output: a string, or a list of them."""
+    requests = request_metrics(metrics, lowercase=lowercase, normalize=normalize, tokenize=tokenize)
+    corpus = corpus_parts(
+        {OUTPUTS: outputs}, references=references, reference_streams=reference_streams, sources=sources, documents=documents
+    )
+    results = score_corpus(corpus, requests, language=language, segments=segments, threads=thread_count(threads))
+    emit(all_warnings(results))
+    return results[OUTPUTS]
+
+
+def score_systems(
+    systems: Mapping[str, Iterable[str]],
+    *,
+    references: Iterable[References] | None = None,
+    reference_streams: Iterable[Iterable[str | None]] | None = None,
+    sources: Iterable[str] | None = None,
+    documents: Iterable[str] | None = None,
+    metrics: Metrics = None,
+    language: str | None = None,
+    lowercase: bool | None = None,
+    normalize: Normalization | None = None,
+    tokenize: str | None = None,
+    segments: bool = True,
+    threads: int | None = None,
+) -> dict[str, Results]:
+    """Score several systems against references that are prepared once. Gives results by system."""
+    requests = request_metrics(metrics, lowercase=lowercase, normalize=normalize, tokenize=tokenize)
+    corpus = corpus_parts(
+        named_outputs(systems), references=references, reference_streams=reference_streams, sources=sources, documents=documents
+    )
+    results = score_corpus(corpus, requests, language=language, segments=segments, threads=thread_count(threads))
+    emit(all_warnings(results))
+    return results
+
+
+def score_segment(
+    output: str,
+    *,
+    references: References | None = None,
+    source: str | None = None,
+    metric: MetricLike = "chrf",
+    language: str | None = None,
+) -> float | None:
+    """The segment score of one output, or None if the metric gives it none."""
+    requests = request_metrics([metric])
+    if len(requests) != 1:
+        raise InputError("score_segment takes one metric. For several, use score.")
+    corpus = corpus_parts(
+        {"output": [output]},
+        references=None if references is None else [references],
+        sources=None if source is None else [source],
+    )
+    results = score_corpus(corpus, requests, language=language, segments=True, threads=1, corpus_remarks=False)
+    emit(all_warnings(results))
+    (result,) = results["output"].values()
+    return (result.segments or [None])[0]
+
+
+def score_files(
+    outputs: File | Iterable[File],
+    *,
+    references: File | Iterable[File] = (),
+    source: File | None = None,
+    metrics: Metrics = None,
+    language: str | None = None,
+    lowercase: bool | None = None,
+    normalize: Normalization | None = None,
+    tokenize: str | None = None,
+    segments: bool = False,
+    threads: int | None = None,
+    progress: Callable[[int], None] | None = None,
+    **reading: Any,
+) -> dict[str, Results]:
+    """What `textgauge score` does. `reading` takes the fields of `ReadOptions`.
+
+    `progress` is called with the number of segments done so far.
+    """
+    from textgauge.formats.corpus import ReadOptions, read_corpus
+
+    requests = request_metrics(metrics, lowercase=lowercase, normalize=normalize, tokenize=tokenize)
+    if not (files := _paths("outputs", outputs)):
+        raise InputError("there is no output file to score. Name one.")
+    noticed: list[str] = []
+    corpus = read_corpus(
+        files,
+        _paths("references", references),
+        None if source is None else os.fspath(source),
+        options=ReadOptions(**reading),
+        warn=noticed.append,
+    )
+    results = score_corpus(
+        _reporting(corpus, progress), requests, language=language, segments=segments, threads=thread_count(threads)
+    )
+    for system, own in results.items():
+        results[system] = Results([replace(r, warnings=(*noticed, *r.warnings)) for r in own.values()])
+    emit(all_warnings(results))
+    return results
+
+
+def _paths(argument: str, files: File | Iterable[File]) -> Sequence[str]:
+    return [os.fspath(file) for file in ([files] if isinstance(files, str | os.PathLike) else entries(argument, files))]
+
+
+def _reporting(corpus: Iterable[Corpus], progress: Callable[[int], None] | None) -> Iterator[Corpus]:
+    for part in corpus:
+        yield part
+        if progress is not None:
+            progress(part.start + len(part))

@@ -1,0 +1,115 @@
+"""The checks for input that can be scored, but probably is not what was meant."""
+
+import unicodedata
+from bisect import bisect_right
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from textgauge.metrics.counting import TokenMetric
+from textgauge.model.corpus import Corpus
+from textgauge.model.errors import listing, plural
+from textgauge.model.metric import Metric
+from textgauge.scoring.part import Column
+
+_EXAMPLES = 5
+_TOKENIZED_LINES = 100  # sacreBLEU's threshold
+
+
+class Finding(NamedTuple):
+    """A warning, and the results that it concerns."""
+
+    message: str
+    system: str | None = None
+    label: str | None = None
+
+    def concerns(self, system: str, label: str) -> bool:
+        return self.system in (None, system) and self.label in (None, label)
+
+
+@dataclass
+class _Tally:
+    unit: str
+    least_share: float
+    least_count: int
+    count: int = 0
+    ids: list[str] = field(default_factory=list)
+
+
+class Findings:
+    """Counts the segments that each warning applies to, over all parts of a corpus."""
+
+    def __init__(self, metrics: Sequence[Metric]) -> None:
+        self._tallies: dict[tuple[str, Finding], _Tally] = {}
+        self._unnormalized = any(metric.normalize == "none" for metric in metrics)
+        on_words = [metric for metric in metrics if isinstance(metric, TokenMetric)]
+        self._need_spaces = sorted({metric.tokenize for metric in on_words if metric.needs_spaces()})
+        self._expects_plain_text = any(metric.expects_plain_text() for metric in on_words)
+
+    def note(
+        self,
+        subject: str,
+        finding: Finding,
+        indices: Sequence[int],
+        corpus: Corpus,
+        *,
+        least_share: float = 0,
+        least_count: int = 1,
+    ) -> None:
+        if not len(indices):
+            return
+        tally = self._tallies.setdefault((subject, finding), _Tally(corpus.unit, least_share, least_count))
+        tally.count += len(indices)
+        tally.ids += [corpus.segment_id(index) for index in indices[: _EXAMPLES - len(tally.ids)]]
+
+    def check_references(self, column: Column, corpus: Corpus) -> None:
+        survey = column.survey
+        empty = "the reference is empty, and is scored as it stands. Check that the texts are aligned."
+        self.note(column.name, Finding(empty), survey.blank, corpus)
+        absent = "a blank reference beside a real one is treated as absent."
+        self.note(column.name, Finding(absent), survey.absent, corpus)
+        if self._need_spaces and survey.unspaced:
+            unspaced = (
+                f"the text is written without spaces, which tokenize={' and '.join(self._need_spaces)} cannot cut "
+                "into words. Check the target language (-l, language=), or use tokenize=char."
+            )
+            self.note(column.name, Finding(unspaced), survey.unspaced, corpus, least_share=0.1)
+        self._check_characters(column, None, corpus)
+
+    def check_outputs(self, column: Column, corpus: Corpus) -> None:
+        system = column.name
+        self.note(system, Finding("the output is empty, and is scored as it stands.", system), column.survey.blank, corpus)
+        if self._expects_plain_text:
+            tokenized = (
+                "the output ends in ' .', so it seems to be tokenized, which makes BLEU incomparable. "
+                "Detokenize it, or set bleu:force=true."
+            )
+            indices = column.survey.tokenized
+            self.note(system, Finding(tokenized, system), indices, corpus, least_count=_TOKENIZED_LINES)
+        self._check_characters(column, system, corpus)
+
+    def _check_characters(self, column: Column, system: str | None, corpus: Corpus) -> None:
+        marked = "the text starts with a byte-order mark, which is scored as a character. Were files joined?"
+        self.note(column.name, Finding(marked, system), column.survey.marked, corpus)
+        if self._unnormalized and (suspects := column.survey.may_compose):
+            strings, offsets = column.texts.strings(), column.texts.offsets()
+            texts = (index for index in suspects if not unicodedata.is_normalized("NFC", strings[index]))
+            segments = sorted({bisect_right(offsets, index) - 1 for index in texts})
+            message = (
+                "the text is not in Unicode's composed form (NFC), so letters that look the same may not "
+                'match. Use --normalize nfc (normalize="nfc").'
+            )
+            self.note(column.name, Finding(message, system), segments, corpus)
+
+    def report(self, segments: int) -> list[Finding]:
+        report = []
+        for (subject, finding), tally in self._tallies.items():
+            if tally.count < max(tally.least_count, tally.least_share * segments):
+                continue
+            if tally.count == 1:
+                where = f"{tally.unit} {tally.ids[0]}"
+            else:
+                where = f"{tally.unit}s {listing(tally.ids, total=tally.count)}"
+            extent = "" if tally.least_share == 1 else f" in {tally.count:,} of {plural(segments, 'segment')} ({where})"
+            report.append(finding._replace(message=f"{subject}{extent}: {finding.message}"))
+        return report

@@ -1,0 +1,58 @@
+"""What metrics there are, and what each declares."""
+
+import dataclasses
+import inspect
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+from textgauge.metrics.catalogue import metric_names, named_metric
+from textgauge.model.errors import InputError
+from textgauge.model.metric import Metric
+from textgauge.model.options import describe_type, option_types, write_value
+from textgauge.model.spelling import parse_spelling
+from textgauge.scoring.api import emit
+from textgauge.scoring.requests import find_metric
+
+
+@dataclass(frozen=True, kw_only=True)
+class MetricInfo:
+    name: str
+    description: str
+    higher_is_better: bool | None
+    bounds: tuple[float, float]
+    needs_references: bool
+    needs_sources: bool
+    defaults: Mapping[str, str | None]  # by option; None if it is unset
+    values: Mapping[str, str]  # by option, what it accepts
+
+
+def list_metrics(names: Iterable[str] | None = None) -> list[MetricInfo]:
+    """Describe these metrics, spelt as for -m, or else all built-in and installed ones."""
+    if names is not None:
+        spellings = [names] if isinstance(names, str) else names
+        return [_describe(spelling, find_metric(*parse_spelling(spelling))) for spelling in spellings]
+    described = []
+    for name in metric_names():
+        try:
+            described.append(_describe(name, named_metric(name)))
+        except InputError as error:  # One broken plug-in must not hide the others.
+            emit([str(error)])
+    return described
+
+
+def _describe(name: str, metric_class: type[Metric]) -> MetricInfo:
+    types = option_types(metric_class)
+    defaults = {field.name: field.default for field in dataclasses.fields(metric_class)}
+    unset = (None, dataclasses.MISSING)
+    description = inspect.cleandoc(metric_class.__doc__ or "").partition("\n")[0]
+    return MetricInfo(
+        name=name,
+        # A dataclass without a docstring is given its own signature as one.
+        description="" if description.startswith(f"{metric_class.__name__}(") else description,
+        higher_is_better=metric_class.higher_is_better,
+        bounds=metric_class.bounds,
+        needs_references=metric_class.needs_references,
+        needs_sources=metric_class.needs_sources,
+        defaults={option: None if defaults[option] in unset else write_value(defaults[option]) for option in types},
+        values={option: describe_type(kind) for option, kind in types.items()},
+    )

@@ -1,0 +1,128 @@
+"""A set of prepared metrics, which turns parts of a corpus into statistics with as little work as it can."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from textgauge._native import Kernel
+from textgauge.metrics.counting import Count, CountingMetric, Flag, Pairs
+from textgauge.model.errors import InputError
+from textgauge.model.metric import Array, Metric, Preparation
+from textgauge.scoring.batches import folded_groups, python_rows
+from textgauge.scoring.part import Part, ReferenceColumn
+from textgauge.scoring.requests import Request, request_metrics, running
+from textgauge.scoring.signature import Signer
+from textgauge.tokenizers.tokenizer import Tokenizer
+
+_DEEPEST_COMPONENT = 16
+
+
+class Measured(NamedTuple):
+    rows: Array
+    flags: Sequence[Flag] = ()
+
+
+@dataclass(frozen=True)
+class Member:
+    request: Request
+    metric: Metric  # prepared
+    signer: Signer
+    counts: Sequence[Count]
+    components: "Panel | None"
+
+
+class Panel:
+    """Nothing in it changes after it is made, so threads can share it."""
+
+    def __init__(self, requests: Sequence[Request], preparation: Preparation, threads: int, depth: int = 0) -> None:
+        self._threads = threads
+        self.members = [self._prepare(request, preparation, depth) for request in requests]
+        # For each tokenizer, its kernels with the most n-gram orders that any metric wants.
+        self._plan: dict[Tokenizer, dict[Kernel, int]] = {}
+        for count in (count for member in self.members for count in member.counts):
+            kernels = self._plan.setdefault(count.tokenizer, {})
+            kernels[count.kernel] = max(count.orders, kernels.get(count.kernel, 0))
+
+    def _prepare(self, request: Request, preparation: Preparation, depth: int) -> Member:
+        metric = request.metric
+        if depth > _DEEPEST_COMPONENT:
+            raise InputError(f"{metric.name} is built on itself. Correct its components().")
+        try:
+            with running(type(metric)):
+                references = partial(folded_groups, metric, preparation.references)
+                metric = metric.prepare(replace(preparation, references=references))
+                if not isinstance(metric, Metric):
+                    raise InputError("prepare() must return the metric, such as dataclasses.replace(self, ...).")
+                counts = metric.counts() if isinstance(metric, CountingMetric) else ()
+                signer, names = Signer(metric), metric.components()
+        except InputError as error:
+            raise InputError(f"{request.metric.name}: {error}") from error.__cause__
+        components = None
+        if names:
+            shared = {"lowercase": metric.lowercase or None, "normalize": None if metric.normalize == "none" else metric.normalize}
+            components = Panel(request_metrics(names, **shared), preparation, self._threads, depth + 1)
+        return Member(request, metric, signer, counts, components)
+
+    def warm(self, references: ReferenceColumn) -> None:
+        """Prepare lasting references now, so that later calls only read them."""
+        for tokenizer in self._plan:
+            references.prepared(tokenizer, self._threads)
+        for member in self.members:
+            if member.components:
+                member.components.warm(references)
+
+    def require_inputs(self, part: Part) -> None:
+        for member in self.members:
+            name = member.metric.name
+            if member.metric.needs_references and part.references is None:
+                raise InputError(f"{name} needs references. Give them with -r (references=).")
+            if member.metric.needs_sources and part.corpus.sources is None:
+                raise InputError(f"{name} needs the source texts. Give them with -s (sources=).")
+            if member.components:
+                member.components.require_inputs(part)
+
+    def measure(self, part: Part) -> list[list[Measured]]:
+        """By member, then by system."""
+        tables, pairs = self._count(part)
+        measured = []
+        for member in self.members:
+            if isinstance(member.metric, CountingMetric):
+                by_system = zip(*(_tables_of(count, tables) for count in member.counts), strict=True)
+                with running(type(member.metric)):
+                    measured.append(
+                        [Measured(member.metric.rows(own, pairs), member.metric.flags(own, pairs)) for own in by_system]
+                    )
+            else:
+                measured.append([Measured(rows) for rows in python_rows(member.metric, part, _component_scores(member, part))])
+        return measured
+
+    def _count(self, part: Part) -> tuple[dict[tuple[Tokenizer, Kernel], Sequence[Array]], Pairs]:
+        tables: dict[tuple[Tokenizer, Kernel], Sequence[Array]] = {}
+        offsets = None
+        for tokenizer, kernels in self._plan.items():
+            assert part.references is not None
+            systems = [tokenizer.rewrite(column.texts) for column in part.outputs.values()]
+            references = part.references.prepared(tokenizer, self._threads)
+            by_system, offsets = references.count(systems, list(kernels.items()), part.selection, self._threads)
+            for index, kernel in enumerate(kernels):
+                tables[tokenizer, kernel] = [own[index] for own in by_system]
+        return tables, Pairs(offsets)
+
+
+def _tables_of(count: Count, tables: Mapping[tuple[Tokenizer, Kernel], Sequence[Array]]) -> Sequence[Array]:
+    by_system = tables[count.tokenizer, count.kernel]
+    return [table[:, : 2 + count.orders] for table in by_system] if count.orders else by_system
+
+
+def _component_scores(member: Member, part: Part) -> dict[str, Array]:
+    """The segment scores of the metrics that a member is built on, system after system."""
+    if member.components is None:
+        return {}
+    measured = zip(member.components.members, member.components.measure(part), strict=True)
+    return {
+        component.request.label: component.metric.score_rows(np.concatenate([rows for rows, _ in by_system]))
+        for component, by_system in measured
+    }

@@ -1,0 +1,123 @@
+"""A part of a corpus in the form that the native core reads. Its texts are checked here, once."""
+
+import math
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from textgauge import _native
+from textgauge._native import Survey, Texts
+from textgauge.model.corpus import MAX_SEGMENT_LENGTH, Corpus
+from textgauge.model.errors import InputError
+from textgauge.tokenizers.tokenizer import Tokenizer
+
+
+def thread_count(threads: int | None) -> int:
+    """As asked, or else TEXTGAUGE_THREADS, or else every core that this process may use."""
+    given = os.environ.get("TEXTGAUGE_THREADS") if threads is None else str(threads)
+    if not given:
+        return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    if not (given.isascii() and given.isdigit() and 1 <= int(given) <= 4096):
+        raise InputError(f"the number of threads must be from 1 to 4096, not '{given}'.")
+    return int(given)
+
+
+class Column:
+    """The outputs of one system, the sources, or the references."""
+
+    def __init__(self, name: str, entries: Sequence[object], corpus: Corpus, *, grouped: bool = False) -> None:
+        self.name = name
+        try:
+            self.texts = Texts(entries, grouped)
+        except TypeError:
+            places = (f"{name}, {corpus.place(index)}" for index in range(len(entries)))
+            self.texts = Texts(list(map(_group if grouped else _text, entries, places)), grouped)
+        self.survey: Survey = self.texts.survey()
+        if self.survey.longest > MAX_SEGMENT_LENGTH:
+            for index, group in enumerate(self.groups):
+                _text(max(group, key=len), f"{name}, {corpus.place(index)}")
+
+    @cached_property
+    def groups(self) -> list[tuple[str, ...]]:
+        strings = self.texts.strings()
+        return [tuple(strings[start:end]) for start, end in pairwise(self.texts.offsets())]
+
+
+def _is_missing(value: object) -> bool:
+    return value is None or (isinstance(value, float) and math.isnan(value)) or type(value).__name__ == "NAType"
+
+
+def _text(value: object, place: str) -> str:
+    if isinstance(value, str):
+        if len(value) <= MAX_SEGMENT_LENGTH:
+            return value
+        raise InputError(
+            f"{place}: {len(value):,} characters are more than a segment's limit of {MAX_SEGMENT_LENGTH:,}. "
+            "Split it into paragraphs or sentences."
+        )
+    if _is_missing(value):
+        remedy = 'Write "" for an empty text; with pandas, read the file with keep_default_na=False.'
+    elif isinstance(value, bytes):
+        remedy = "Decode it, or open the file in text mode."
+    elif isinstance(value, Iterable) and not isinstance(value, Mapping):
+        remedy = 'Give each segment as one string; join tokens with " ".join(tokens).'
+    else:
+        remedy = "Give each segment as one string."
+    raise InputError(f"{place}: found {value!r:.60} where a text belongs. {remedy}")
+
+
+def _group(entry: object, place: str) -> list[str]:
+    if isinstance(entry, str | bytes | Mapping) or not isinstance(entry, Iterable):
+        return [_text(entry, place)]
+    texts = [_text(text, place) for text in entry if not _is_missing(text)]
+    if not texts:
+        raise InputError(f'{place}: there is no reference. Give one, or "" if it is really empty.')
+    return texts
+
+
+class ReferenceColumn(Column):
+    """References, which are prepared once for each tokenizer. If `lasting`, that work is kept."""
+
+    def __init__(self, corpus: Corpus, *, lasting: bool = False) -> None:
+        assert corpus.references is not None
+        super().__init__(corpus.reference_name, corpus.references, corpus, grouped=True)
+        self._lasting = lasting
+        self._prepared: dict[Tokenizer, _native.References] = {}
+
+    def prepared(self, tokenizer: Tokenizer, threads: int) -> _native.References:
+        if tokenizer not in self._prepared:
+            texts = tokenizer.rewrite(self.texts)
+            self._prepared[tokenizer] = _native.References(texts, tokenizer.native(), self._lasting, threads)
+        return self._prepared[tokenizer]
+
+
+@dataclass(frozen=True)
+class Part:
+    corpus: Corpus
+    outputs: Mapping[str, Column]
+    references: ReferenceColumn | None
+    # Which of the references' segments each output belongs to, if they are not parallel.
+    selection: NDArray[np.int64] | None = None
+
+    @staticmethod
+    def of(
+        corpus: Corpus, references: ReferenceColumn | None = None, selection: NDArray[np.int64] | None = None
+    ) -> "Part":
+        if references is None and corpus.references is not None:
+            references = ReferenceColumn(corpus)
+        if corpus.sources is not None:
+            Column("sources", corpus.sources, corpus)
+        outputs = {name: Column(name, texts, corpus) for name, texts in corpus.outputs.items()}
+        return Part(corpus, outputs, references, selection)
+
+    def reference_groups(self) -> Sequence[tuple[str, ...]]:
+        """Each output's references."""
+        if self.references is None:
+            return [()] * len(self.corpus)
+        groups = self.references.groups
+        return groups if self.selection is None else [groups[index] for index in self.selection.tolist()]

@@ -1,0 +1,115 @@
+"""From what a user asks for, such as `bleu:lowercase=true`, to metrics with their labels."""
+
+import dataclasses
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any, NamedTuple
+
+from textgauge.metrics.catalogue import as_metric_class, file_metric, named_metric
+from textgauge.model.errors import InputError, choices
+from textgauge.model.metric import Metric
+from textgauge.model.options import option_types, read_value, write_value
+from textgauge.model.spelling import parse_spelling
+
+MetricLike = str | Metric | type[Metric] | Callable[..., float | None]
+
+DEFAULT_METRICS = ("bleu", "chrf", "ter")
+
+
+class Request(NamedTuple):
+    label: str
+    metric: Metric  # not yet prepared
+    facts: Mapping[str, str]  # what a signature said about the run that it came from
+
+
+def is_fact(key: str) -> bool:
+    return key in ("nrefs", "version", "sha256") or key.endswith("_version")
+
+
+def request_metrics(metrics: MetricLike | Iterable[MetricLike] | None, **shared: object) -> list[Request]:
+    """`shared` options, unless None, go to every metric that has them and does not set them itself."""
+    if metrics is None:
+        metrics = DEFAULT_METRICS
+    wanted: list[MetricLike] = []
+    for item in metrics if isinstance(metrics, Iterable) and not isinstance(metrics, str) else [metrics]:
+        wanted += [part.strip() for part in item.split(",") if part.strip()] if isinstance(item, str) else [item]
+    if not wanted:
+        raise InputError("no metric was asked for. Name one, such as bleu or chrf.")
+
+    given = {option: write_value(value) for option, value in shared.items() if value is not None}
+    unused = set(given)
+    requests: dict[str, Request] = {}
+    for index, item in enumerate(wanted):
+        if item in wanted[:index]:
+            continue
+        request = _request(item, given, unused)
+        if request.label in requests:
+            raise InputError(f"two metrics are labelled '{request.label}'. Give one another label with name=.")
+        requests[request.label] = request
+    for option in unused:
+        raise InputError(
+            f"{option}={given[option]} has no effect: each of {', '.join(requests)} either has no such option "
+            "or sets it itself. Leave it out."
+        )
+    return list(requests.values())
+
+
+def _request(item: MetricLike, shared: Mapping[str, str], unused: set[str]) -> Request:
+    options: dict[str, str] = {}
+    values: dict[str, Any] = {}
+    if isinstance(item, str):
+        name, options = parse_spelling(item)
+        label = options.pop("name", "") or item
+        metric_class = find_metric(name, options)
+    else:
+        metric_class = type(item) if isinstance(item, Metric) else as_metric_class(item)
+        label = name = metric_class.name
+        if isinstance(item, Metric):
+            fields = ((field, getattr(item, field.name)) for field in dataclasses.fields(item))
+            values = {f.name: value for f, value in fields if f.name.startswith("_") or value != f.default}
+
+    types = option_types(metric_class)
+    facts = {key: options.pop(key) for key in list(options) if is_fact(key) and key not in types}
+    try:
+        if "case_sensitive" in options and "case_sensitive" not in types:  # sacreBLEU's name, for TER
+            if "lowercase" in options:
+                raise InputError("case_sensitive is the opposite of lowercase. Keep one of them.")
+            values["lowercase"] = not read_value("case_sensitive", bool, options.pop("case_sensitive"))
+        for option, text in options.items():
+            if option not in types:
+                raise InputError(f"there is no option '{option}'. {choices(option, [*types, 'name'])}")
+            values[option] = read_value(option, types[option], text)
+        for option in shared.keys() & types.keys():
+            value = read_value(option, types[option], shared[option])
+            if values.setdefault(option, value) == value:
+                unused.discard(option)
+        return Request(label, _construct(metric_class, values), facts)
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from error.__cause__
+
+
+def find_metric(name: str, options: dict[str, str]) -> type[Metric]:
+    """Takes the options that locate the metric out of `options`."""
+    name = name.lower()
+    if name != "custom":
+        return named_metric(name)
+    if not options.get("file"):
+        raise InputError("the metric 'custom' needs your Python file. Write custom:file=FILE.")
+    return file_metric(options.pop("file"), options.pop("function", None))
+
+
+def _construct(metric_class: type[Metric], values: Mapping[str, Any]) -> Metric:
+    for field in dataclasses.fields(metric_class):
+        if field.name not in values and field.default is field.default_factory is dataclasses.MISSING:
+            raise InputError(f"the option '{field.name}' has no default. Add :{field.name}=VALUE.")
+    with running(metric_class):
+        return metric_class(**values)
+
+
+def running(metric_class: type[Metric]) -> AbstractContextManager[None]:
+    """Around a metric's code. A failure in a user's metric is their input's fault, and is reported so."""
+    if metric_class._origin is None and metric_class.__module__.startswith("textgauge."):
+        return nullcontext()
+    from textgauge.model.plugins import users_code
+
+    return users_code(f"the metric {metric_class.name}")

@@ -1,0 +1,178 @@
+"""One run of a panel over a corpus, part by part, to its results."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice
+
+import numpy as np
+
+from textgauge._native import add_rows
+from textgauge.model.corpus import Corpus
+from textgauge.model.errors import InputError
+from textgauge.model.key import Key
+from textgauge.model.language import parse_languages
+from textgauge.model.metric import Array, Preparation
+from textgauge.model.scores import Result, Results
+from textgauge.model.statistics import Statistics
+from textgauge.scoring.findings import Finding, Findings
+from textgauge.scoring.panel import Member, Panel
+from textgauge.scoring.part import Column, Part
+from textgauge.scoring.requests import Request, running
+from textgauge.tokenizers.choice import unspaced_script
+
+# The script is told from the first segments, so that a stream need not be read twice.
+_SCRIPT_SAMPLE = 1000
+
+
+def prepare_panel(
+    requests: Sequence[Request],
+    first: Part,
+    references: Callable[[], Iterable[Sequence[str]]],
+    language: str | None,
+    threads: int,
+) -> tuple[Panel, list[Finding]]:
+    """Prepare the metrics for a corpus that starts with `first`. Also gives what they warned of."""
+    warnings: list[str] = []
+    preparation = Preparation(
+        language=None if language is None else parse_languages(language)[-1],
+        unspaced_script=_script(first.references) if first.references and language is None else None,
+        references=references,
+        warn=warnings.append,
+    )
+    panel = Panel(requests, preparation, threads)
+    panel.require_inputs(first)
+    return panel, [Finding(warning) for warning in dict.fromkeys(warnings)]
+
+
+def _script(references: Column) -> str | None:
+    unspaced = [index for index in references.survey.unspaced if index < _SCRIPT_SAMPLE]
+    if not unspaced:
+        return None
+    blank = sum(index < _SCRIPT_SAMPLE for index in references.survey.blank)
+    if 2 * len(unspaced) < min(len(references.texts), _SCRIPT_SAMPLE) - blank:
+        return None
+    strings, offsets = references.texts.strings(), references.texts.offsets()
+    return unspaced_script(strings[offsets[index]] for index in islice(unspaced, 50))
+
+
+class _Sum:
+    """One metric's statistics for one system, so far."""
+
+    def __init__(self, width: int) -> None:
+        self.total = np.zeros(width)
+        self.parts: list[Array] = []
+
+
+class Run:
+    def __init__(self, panel: Panel, *, segments: bool, language: str | None, known: Sequence[Finding]) -> None:
+        self._panel, self._keep, self._language, self._known = panel, segments, language, list(known)
+        self._findings = Findings([member.metric for member in panel.members])
+        self._sums: dict[str, list[_Sum]] = {}
+        self._count = 0
+        self._ids: list[str] = []
+        self._reference_counts: set[int] = set()
+        self._test_set: str | None = None
+
+    def add(self, part: Part, *, check_references: bool = True) -> None:
+        corpus = part.corpus
+        if part.references is not None:
+            self._reference_counts |= {part.references.survey.fewest, part.references.survey.most}
+            if check_references:
+                self._findings.check_references(part.references, corpus)
+        for column in part.outputs.values():
+            self._findings.check_outputs(column, corpus)
+        measured = self._panel.measure(part)
+        for index, system in enumerate(part.outputs):
+            own = [by_system[index] for by_system in measured]
+            if system not in self._sums:
+                self._sums[system] = [_Sum(rows.shape[1]) for rows, _ in own]
+            for member, so_far, (rows, flags) in zip(self._panel.members, self._sums[system], own, strict=True):
+                if rows.shape[1] != len(so_far.total):
+                    raise InputError(f"{member.metric.name} gave rows of different lengths. Give all the same.")
+                add_rows(so_far.total, rows)
+                if self._keep:
+                    so_far.parts.append(rows)
+                for flag in flags:
+                    finding = Finding(flag.message, system, member.request.label)
+                    indices = np.flatnonzero(flag.segments).tolist()
+                    subject = f"{system}, {_short_label(member)}"
+                    self._findings.note(subject, finding, indices, corpus, least_share=flag.only_if_all)
+        self._count += len(corpus)
+        self._test_set = corpus.test_set
+        if self._keep and corpus.ids is not None:
+            self._ids += corpus.ids
+
+    def results(self, *, corpus_remarks: bool = True) -> dict[str, Results]:
+        findings = self._known + self._findings.report(self._count)
+        return {
+            system: Results(
+                [
+                    self._result(system, member, so_far, findings, corpus_remarks)
+                    for member, so_far in zip(self._panel.members, sums, strict=True)
+                ]
+            )
+            for system, sums in self._sums.items()
+        }
+
+    def _result(
+        self, system: str, member: Member, so_far: _Sum, findings: Sequence[Finding], corpus_remarks: bool
+    ) -> Result:
+        label, metric = member.request.label, member.metric
+        nrefs = "var" if len(self._reference_counts) > 1 else str(max(self._reference_counts, default=0))
+        rows = None
+        if so_far.parts:
+            rows = so_far.parts[0] if len(so_far.parts) == 1 else np.concatenate(so_far.parts)
+            rows.flags.writeable = False
+        statistics = Statistics(metric, member.signer.preparation, so_far.total, self._count, rows)
+        with running(type(metric)):
+            score = statistics.score
+            remarks = metric.remarks(so_far.total) if corpus_remarks else ()
+        warnings = (
+            *(finding.message for finding in findings if finding.concerns(system, label)),
+            *(f"{system}, {_short_label(member)}: {remark}" for remark in remarks),
+            *(f"{_short_label(member)}: {text}" for text in member.signer.differences(member.request.facts, nrefs)),
+        )
+        return Result(
+            metric=label,
+            score=score,
+            signature=member.signer.signature(nrefs),
+            key=Key(self._test_set, self._language, system),
+            statistics=statistics,
+            segment_ids=self._ids or None,
+            warnings=warnings,
+        )
+
+
+def _short_label(member: Member) -> str:
+    """A whole signature is too long for a warning."""
+    label = member.request.label
+    return member.metric.name if len(label) > 40 else label
+
+
+def score_corpus(
+    corpus: Iterable[Corpus],
+    requests: Sequence[Request],
+    *,
+    language: str | None,
+    segments: bool,
+    threads: int,
+    corpus_remarks: bool = True,
+) -> dict[str, Results]:
+    """Score the parts of a corpus as they come. Only a metric that prepares from all references holds them."""
+    unread = map(Part.of, corpus)
+    ahead = deque(islice(unread, 1))
+    if not ahead:
+        raise InputError("there are no segments to score. Give at least one.")
+
+    def all_references() -> Iterator[Sequence[str]]:
+        ahead.extend(unread)
+        return (group for part in ahead for group in part.reference_groups())
+
+    language = ahead[0].corpus.language_pair if language is None else language
+    panel, known = prepare_panel(requests, ahead[0], all_references, language, threads)
+    run = Run(panel, segments=segments, language=language, known=known)
+    while ahead:
+        run.add(ahead.popleft())
+    for part in unread:
+        run.add(part)
+    return run.results(corpus_remarks=corpus_remarks)

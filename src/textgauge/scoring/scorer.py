@@ -1,0 +1,138 @@
+"""References and metrics that are prepared once and used often."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from textgauge.model.corpus import Corpus, References
+from textgauge.model.errors import InputError, plural
+from textgauge.model.metric import Normalization
+from textgauge.model.scores import Results
+from textgauge.scoring.api import OUTPUTS, Metrics, all_warnings, emit, named_outputs
+from textgauge.scoring.findings import Findings
+from textgauge.scoring.iterables import corpus_parts
+from textgauge.scoring.part import Part, ReferenceColumn, thread_count
+from textgauge.scoring.requests import Request, request_metrics
+from textgauge.scoring.run import Run, prepare_panel
+
+
+class Scorer:
+    """Scores any number of outputs against the same references.
+
+    It can be pickled, shared between threads, and used in a forked process.
+    """
+
+    def __init__(
+        self,
+        *,
+        references: Iterable[References] | None = None,
+        reference_streams: Iterable[Iterable[str | None]] | None = None,
+        sources: Iterable[str] | None = None,
+        documents: Iterable[str] | None = None,
+        metrics: Metrics = None,
+        language: str | None = None,
+        lowercase: bool | None = None,
+        normalize: Normalization | None = None,
+        tokenize: str | None = None,
+        threads: int | None = None,
+    ) -> None:
+        requests = request_metrics(metrics, lowercase=lowercase, normalize=normalize, tokenize=tokenize)
+        parts = list(
+            corpus_parts({}, references=references, reference_streams=reference_streams, sources=sources, documents=documents)
+        )
+        corpus = Corpus(
+            outputs={},
+            references=_joined(part.references for part in parts),
+            sources=_joined(part.sources for part in parts),
+            documents=_joined(part.documents for part in parts),
+            unit="segment",
+        )
+        if not len(corpus):
+            raise InputError("there are no segments to score against. Give references= or sources=.")
+        self._prepare(corpus, requests, language, threads)
+        emit(finding.message for finding in self._known)
+
+    def _prepare(self, corpus: Corpus, requests: Sequence[Request], language: str | None, threads: int | None) -> None:
+        self._references = None if corpus.references is None else ReferenceColumn(corpus, lasting=True)
+        whole = Part.of(corpus, self._references)
+        self._panel, self._known = prepare_panel(requests, whole, whole.reference_groups, language, thread_count(threads))
+        if self._references is not None:
+            self._panel.warm(self._references)
+            findings = Findings([member.metric for member in self._panel.members])
+            findings.check_references(self._references, corpus)
+            self._known += findings.report(len(corpus))
+            # The checked copy, which the caller cannot change.
+            corpus = replace(corpus, references=self._references.groups)
+        self._corpus, self._language = corpus, language
+        self._arguments = (corpus, requests, language, threads)
+
+    def __getstate__(self) -> tuple[Any, ...]:
+        return self._arguments
+
+    def __setstate__(self, arguments: tuple[Any, ...]) -> None:
+        self._prepare(*arguments)
+
+    def score(self, outputs: Iterable[str], *, indices: Iterable[int] | None = None, segments: bool = True) -> Results:
+        """Score an output for each segment or, with `indices`, for those segments, counted from 0."""
+        results = self._score({OUTPUTS: outputs}, indices, segments)
+        emit(self._new_warnings(results))
+        return results[OUTPUTS]
+
+    __call__ = score
+
+    def score_systems(
+        self, systems: Mapping[str, Iterable[str]], *, indices: Iterable[int] | None = None, segments: bool = True
+    ) -> dict[str, Results]:
+        results = self._score(named_outputs(systems), indices, segments)
+        emit(self._new_warnings(results))
+        return results
+
+    def _new_warnings(self, results: Mapping[str, Results]) -> list[str]:
+        known = {finding.message for finding in self._known}
+        return [warning for warning in all_warnings(results) if warning not in known]
+
+    def _score(
+        self, systems: Mapping[str, Iterable[str]], indices: Iterable[int] | None, segments: bool
+    ) -> dict[str, Results]:
+        selection = self._selection(indices)
+        run = Run(self._panel, segments=segments, language=self._language, known=self._known)
+        count = 0
+        for part in corpus_parts(systems):
+            count += len(part)
+            if count > len(selection):
+                continue  # Only to count them all for the message.
+            own = selection[part.start : count]
+            pick = partial(_picked, own)
+            corpus = replace(part, sources=pick(self._corpus.sources), documents=pick(self._corpus.documents))
+            if indices is not None:
+                corpus = replace(corpus, ids=[str(index + 1) for index in own.tolist()])
+            run.add(Part.of(corpus, self._references, own), check_references=False)
+        if count != len(selection):
+            raise InputError(
+                f"there are {plural(count, 'output')} for {plural(len(selection), 'segment')}. "
+                "Give one for each, or say with indices= which segments they belong to."
+            )
+        return run.results()
+
+    def _selection(self, indices: Iterable[int] | None) -> NDArray[np.int64]:
+        size = len(self._corpus)
+        if indices is None:
+            return np.arange(size, dtype=np.int64)
+        selection = np.asarray(indices if hasattr(indices, "__array__") else list(indices))
+        if selection.ndim != 1 or selection.dtype.kind not in "iu" or not selection.size:
+            raise InputError("indices must be a list of at least one whole number, one for each output.")
+        if selection.min() < 0 or selection.max() >= size:
+            raise InputError(f"indices must be from 0 to {size - 1:,}: this Scorer has {plural(size, 'segment')}.")
+        return np.ascontiguousarray(selection, dtype=np.int64)
+
+
+def _joined(parts: Iterable[Sequence[Any] | None]) -> list[Any] | None:
+    return [entry for part in parts for entry in part or ()] or None
+
+
+def _picked(indices: NDArray[np.int64], values: Sequence[str] | None) -> list[str] | None:
+    return None if values is None else [values[index] for index in indices.tolist()]

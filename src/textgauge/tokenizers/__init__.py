@@ -1,0 +1,1 @@
+"""Tokenizers. The rules of the built-in ones are in native/text; the others wrap a library."""

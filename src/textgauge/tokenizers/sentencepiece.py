@@ -1,0 +1,53 @@
+"""Subword tokens from a SentencePiece model, as in spBLEU."""
+
+import os
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from textgauge.model.errors import InputError, import_extra
+
+# Where sacreBLEU gets its models. They have no published checksum to pin, so textgauge does not
+# download them, but it finds them in sacreBLEU's folder.
+_FLORES101 = "https://dl.fbaipublicfiles.com/fairseq/models/flores/sacrebleu_tokenizer_spm.model"
+MODEL_ADDRESSES = {
+    "spm": _FLORES101,
+    "flores101": _FLORES101,
+    "flores200": "https://tinyurl.com/flores200sacrebleuspm",
+    "spBLEU-1K": "https://www.dlnlp.ai/spBLEU-1K/spbleu-1k_tokenizer_spm.model",
+}
+
+
+def model_file(name: str) -> Path:
+    address = MODEL_ADDRESSES[name]
+    folder = Path(os.environ.get("SACREBLEU") or Path.home() / ".sacrebleu") / "models"
+    path = folder / address.rpartition("/")[2]
+    if not path.is_file():
+        raise InputError(
+            f"the tokenizer {name} needs a model. Save {address} as {path}, or name a file with spm_model=FILE."
+        )
+    return path
+
+
+class SentencePiece(NamedTuple):
+    path: Path
+    processor: Any
+
+    @staticmethod
+    def load(path: Path) -> "SentencePiece":
+        try:
+            status = path.stat()
+            return _load(path.resolve(), status.st_mtime_ns, status.st_size)
+        except (OSError, RuntimeError) as error:
+            cause = error.strerror if isinstance(error, OSError) and error.strerror else "not a SentencePiece model"
+            raise InputError(f"{cause}. Give spm_model= a .model file.", file=str(path)) from None
+
+    def __call__(self, text: str) -> str:
+        return " ".join(self.processor.encode(text.encode(errors="replace").decode(), out_type=str))
+
+
+@lru_cache(maxsize=4)
+def _load(path: Path, modified: int, size: int) -> SentencePiece:
+    """The time and the size are part of the cache's key, so that a changed file is read again."""
+    library = import_extra("sentencepiece", extra="spm", needed_by="SentencePiece")
+    return SentencePiece(path, library.SentencePieceProcessor(model_file=str(path)))

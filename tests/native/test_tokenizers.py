@@ -1,0 +1,118 @@
+import itertools
+import random
+import sys
+import unicodedata
+
+import pytest
+import regex
+from hypothesis import given, settings
+from nltk.stem.porter import PorterStemmer
+from rouge_score.tokenize import tokenize as rouge_tokenize
+from sacrebleu.metrics import BLEU, CHRF
+from sacrebleu.tokenizers.tokenizer_ter import TercomTokenizer
+from strategies import odd_texts
+
+from textgauge._native import Split, Texts
+from textgauge.tokenizers.choice import named_tokenizer
+from textgauge.tokenizers.tokenizer import Tokenizer
+
+NAMES = ["13a", "intl", "zh", "char", "none"]
+
+
+def sacrebleu_tokens(name, texts, lowercase=False):
+    bleu = BLEU(tokenize=name, lowercase=lowercase)
+    return [bleu._preprocess_segment(text).split() for text in texts]
+
+
+@pytest.mark.parametrize("lowercase", [False, True])
+@pytest.mark.parametrize("name", NAMES)
+@settings(max_examples=150)
+@given(text=odd_texts)
+def test_tokens_equal_sacrebleus_on_odd_text(name, lowercase, text):
+    tokens = named_tokenizer(name)._replace(lowercase=lowercase).tokenize([text])
+    assert tokens == sacrebleu_tokens(name, [text], lowercase)
+
+
+@pytest.mark.parametrize("name", ["13a", "intl", "zh"])
+@pytest.mark.parametrize("indent", [0, 61])  # 61 puts the text across two blocks
+def test_every_short_run_of_marks_and_digits_splits_as_in_sacrebleu(name, indent):
+    texts = ["x" * indent + "".join(run) for size in range(6) for run in itertools.product("a1.,- $", repeat=size)]
+    assert named_tokenizer(name).tokenize(texts) == sacrebleu_tokens(name, texts)
+
+
+def every_character(pattern):
+    characters = [chr(code) for code in range(sys.maxunicode + 1) if not 0x32400 <= code < 0xE0000 and code < 0xE1000]
+    return [" ".join(map(pattern.format, characters[at : at + 4096])) for at in range(0, len(characters), 4096)]
+
+
+@pytest.mark.parametrize(("name", "pattern"), [("intl", "a{0}a {0}.1"), ("zh", "a{0}a"), ("none", "a{0}a")])
+def test_every_character_is_classed_and_lower_cased_as_in_sacrebleu(name, pattern):
+    texts = every_character(pattern)
+    assert named_tokenizer(name)._replace(lowercase=True).tokenize(texts) == sacrebleu_tokens(name, texts, True)
+
+
+def test_the_nfc_check_looks_at_every_character_that_could_matter():
+    characters = list(map(chr, range(0x30000)))
+    suspects = set(Texts([f"a{c}" for c in characters]).survey().may_compose)
+    for code, character in enumerate(characters):
+        if unicodedata.combining(character) or not unicodedata.is_normalized("NFC", character):
+            assert code in suspects
+        elif len(parts := unicodedata.normalize("NFD", character)) > 1:
+            assert ord(parts[-1]) in suspects
+
+
+@pytest.mark.parametrize(("normalized", "no_punct", "asian"), list(itertools.product([False, True], repeat=3)))
+@settings(max_examples=150)
+@given(text=odd_texts)
+def test_tercom_equals_sacrebleus_once_for_outputs_and_twice_for_references(normalized, no_punct, asian, text):
+    theirs = TercomTokenizer(normalized, no_punct, asian)
+    ours = Tokenizer(Split.WHITESPACE, True, normalized=normalized, no_punct=no_punct, asian_support=asian)
+    assert ours.tokenize([text]) == [theirs(text.rstrip()).split()]
+    assert ours.tokenize([text], is_reference=True) == [theirs(theirs(text.rstrip())).split()]
+
+
+def test_tercom_knows_the_same_asian_characters():
+    texts = every_character("a{0}a")[:17]
+    for normalized, no_punct in ((True, False), (False, True)):
+        theirs = TercomTokenizer(normalized, no_punct, asian_support=True, case_sensitive=True)
+        ours = Tokenizer(Split.WHITESPACE, normalized=normalized, no_punct=no_punct, asian_support=True)
+        assert ours.tokenize(texts) == [theirs(text).split() for text in texts]
+
+
+@given(odd_texts)
+def test_chrf_words_lose_one_mark_as_in_sacrebleu(text):
+    assert Tokenizer(Split.CHRF_WORDS).tokenize([text]) == [CHRF()._remove_punctuation(text)]
+
+
+@given(odd_texts)
+def test_ascii_words_equal_rouge_scores(text):
+    assert Tokenizer(Split.ASCII_WORDS, True).tokenize([text]) == [rouge_tokenize(text, None)]
+
+
+@given(odd_texts)
+def test_unicode_words_are_runs_of_letters_marks_and_numbers_or_single_unspaced_characters(text):
+    word = r"[\p{L}\p{M}\p{N}]"
+    unspaced = r"[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}]"
+    expected = regex.findall(rf"(?V1)[{word}&&{unspaced}]|[{word}--{unspaced}]+", text)
+    assert Tokenizer(Split.UNICODE_WORDS).tokenize([text]) == [expected]
+
+
+@given(odd_texts)
+def test_words_only_drops_the_tokens_without_a_letter_or_digit(text):
+    expected = [token for token in text.split() if regex.search(r"[\p{L}\p{M}\p{N}]", token)]
+    assert Tokenizer(Split.WHITESPACE, words_only=True).tokenize([text]) == [expected]
+
+
+def test_stems_equal_nltks():
+    suffixes = (
+        "s sses ies ss ied eed ed ing at bl iz y ational tional enci anci izer bli alli entli eli ousli ization ation "
+        "ator alism iveness fulness ousness aliti iviti biliti fulli logi icate ative alize iciti ical ful ness al "
+        "ance ence er ic able ible ant ement ment ent sion tion ion ou ism ate iti ous ive ize e ll ly"
+    ).split()
+    rng = random.Random(0)
+    words = "skies dying lying tying news innings inning outings outing cannings howe proceed exceed succeed".split()
+    for _ in range(40_000):
+        stem = "".join(rng.choices("aeiouyybcdllsstwxz1", k=rng.randint(0, 6)))
+        words.append(stem + "".join(rng.choices(suffixes, k=rng.randint(1, 2))))
+    text = " ".join(words)
+    assert Tokenizer(Split.ASCII_WORDS, True, stem=True).tokenize([text]) == [rouge_tokenize(text, PorterStemmer())]

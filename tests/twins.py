@@ -1,0 +1,120 @@
+"""A plain, slow twin of each native kernel."""
+
+import math
+from collections import Counter
+
+
+def ngrams(tokens, order):
+    return Counter(tuple(tokens[at : at + order]) for at in range(len(tokens) - order + 1))
+
+
+def clipped_matches(output, references, order):
+    most = Counter()
+    for reference in references:
+        most |= ngrams(reference, order)
+    return (ngrams(output, order) & most).total()
+
+
+def edit_table(output, reference, inside=lambda i, j: True):
+    table = [list(range(len(reference) + 1))]
+    for i, token in enumerate(output, 1):
+        above, row = table[-1], [math.inf] * (len(reference) + 1)
+        for j in filter(lambda j, i=i: inside(i, j), range(len(row))):
+            row[j] = above[j] + 1
+            if j:
+                row[j] = min(row[j], row[j - 1] + 1, above[j - 1] + (token != reference[j - 1]))
+        table.append(row)
+    return table
+
+
+def edit_distance(output, reference):
+    return edit_table(output, reference)[-1][-1]
+
+
+def lcs_table(output, reference):
+    table = [[0] * (len(reference) + 1)]
+    for token in output:
+        above, row = table[-1], [0]
+        for j, other in enumerate(reference):
+            row.append(above[j] + 1 if token == other else max(above[j + 1], row[j]))
+        table.append(row)
+    return table
+
+
+def union_lcs_hits(output_lines, reference_lines):
+    found = Counter()
+    for reference in reference_lines:
+        positions = set()
+        for output in output_lines:
+            table, i, j = lcs_table(output, reference), len(output), len(reference)
+            while i and j:
+                if output[i - 1] == reference[j - 1]:
+                    i, j = i - 1, j - 1
+                    positions.add(j)
+                elif table[i][j - 1] == table[i][j]:
+                    j -= 1
+                else:
+                    i -= 1
+        found.update(reference[j] for j in positions)
+    return (found & Counter(token for line in output_lines for token in line)).total()
+
+
+def ter(output, reference):
+    """The edits, and whether a limit was hit."""
+    if not output or not reference:
+        return len(output) + len(reference), False
+    slope = len(reference) / len(output)
+    half = math.ceil(slope / 2 + 25) if slope > 50 else 25
+
+    def table(tokens):
+        def inside(i, j):
+            return int(i * slope) - half <= j and (j < int(i * slope) + half or i == len(output))
+
+        return edit_table(tokens, reference, inside)
+
+    moves, budget = 0, 1000
+    while True:
+        now = table(output)
+        options = list(_shifts(output, reference, now))
+        budget -= len(options)
+        if budget <= 0 or not options:
+            break
+        distance, *_, shifted = min((table(tokens)[-1][-1], *rank, tokens) for rank, tokens in options)
+        if distance >= now[-1][-1]:
+            break
+        output, moves = shifted, moves + 1
+    return moves + now[-1][-1], budget <= 0 or edit_distance(output, reference) < now[-1][-1]
+
+
+def _shifts(output, reference, table):
+    used, right_outputs, right_references = {0: 0}, set(), set()
+    i, j = len(output), len(reference)
+    while j:
+        used[j] = i
+        same = i > 0 and output[i - 1] == reference[j - 1]
+        if i and table[i][j] == table[i - 1][j - 1] + (not same):
+            i, j = i - 1, j - 1
+            if same:
+                right_outputs.add(i)
+                right_references.add(j)
+        elif i and table[i][j] == table[i - 1][j] + 1:
+            i -= 1
+        else:
+            j -= 1
+
+    for start in range(len(output)):
+        for twin in range(max(0, start - 50), min(len(reference), start + 51)):
+            for length in range(1, min(10, len(output) - start) + 1):
+                phrase = output[start : start + length]
+                if phrase != reference[twin : twin + length]:
+                    break
+                if (
+                    right_outputs.issuperset(range(start, start + length))
+                    or right_references.issuperset(range(twin, twin + length))
+                    or start < used[twin + 1] <= start + length
+                ):
+                    continue
+                rest = output[:start] + output[start + length :]
+                for target in dict.fromkeys(used[j] for j in range(twin, twin + length + 1)):
+                    at = target - length if target > start + length else target
+                    yield (-length, start, target), rest[:at] + phrase + rest[at:]

@@ -76,6 +76,14 @@ def test_an_id_may_span_fields(read, write):
     assert (corpus.ids, corpus.documents) == (["d::1", "e::1"], ["d", "e"])
 
 
+def test_whole_number_ids_match_however_they_are_written(read, write):
+    corpus = read(
+        write("o.csv", "id,mt\n2.0,b\n 1 ,a\n"),
+        write("r.jsonl", jsonl({"id": 1, "ref": "x"}, {"id": "2", "ref": "y"})),
+    )
+    assert (corpus.ids, corpus.references) == (["2", "1"], ["y", "x"])
+
+
 def test_a_sole_text_field_serves_any_role(read, write):
     corpus = read(write("o.csv", "id,text\n1,a\n"), write("r.jsonl", jsonl({"id": 1, "text": "x"})))
     assert (corpus.outputs, corpus.references) == ({"o.csv": ["a"]}, ["x"])

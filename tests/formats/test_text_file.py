@@ -142,6 +142,11 @@ def test_a_mark_left_by_concatenation_is_kept_with_a_warning(warnings):
     assert "line 2" in warnings[0]
 
 
+def test_colour_codes_get_a_warning(warnings):
+    assert lines_of(b"a\n\x1b[32mb\n", warn=warnings.append) == ["a", "\x1b[32mb"]
+    assert "line 2: found a terminal escape code" in warnings[0]
+
+
 def test_the_length_limit_is_exact():
     assert lines_of(b"a\r\n12345\r\n", limit=5) == ["a", "12345"]
     with pytest.raises(InputError, match="line 2: the line is longer than 5 "):

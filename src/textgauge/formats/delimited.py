@@ -14,4 +14,5 @@ def read(file: TextFile, request: Request, *, delimiter: str) -> Stream:
     if table.fields:
         # A wrong header is reported at its own line, and before the faults that it causes in the rows.
         find_layout(table.fields, request, file=file.name, line=table.header_line)
-    return stream_of(((row.line, table.fields, row.cells) for row in table.rows), file, request)
+    records = ((line, table.fields, cells, sum(map(len, cells))) for line, cells in table.rows)
+    return stream_of(records, file, request)

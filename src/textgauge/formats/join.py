@@ -193,12 +193,12 @@ def _differently_ordered(keyed: Sequence[Cursor], ids: list[list[str]], unkeyed:
 
 def _refuse_shuffled_numbers(ledger: _Ledger, keyed: Cursor, unkeyed: Cursor) -> None:
     """Parallel workers write rows as they finish, and then the ids, not the positions, are the order."""
-    is_integer = re.compile(r"-?\d{1,30}(\.0)?").fullmatch
+    is_integer = re.compile(r"-?\d{1,30}").fullmatch
     previous, fault = None, None
     for segment, line in ledger:
         if not is_integer(segment):
             return
-        number = int(segment.removesuffix(".0"))
+        number = int(segment)
         if not fault and previous is not None and number < previous:
             fault = InputError(
                 f"id {number} comes after id {previous}, and {unkeyed.name} has no ids, so it may follow "

@@ -21,15 +21,17 @@ _SHAPES = "Write one object on each line, or one array of objects."
 def read(file: TextFile, request: Request) -> Stream:
     values = _array(file) if file.head().lstrip().startswith("[") else _lines(file)
     nested = tuple(name for names in named_fields(request.options).values() for name in names if "." in name)
-    return stream_of((_record(line, value, nested, file.name) for line, value in values), file, request)
+    return stream_of(
+        (_record(line, value, size, nested, file.name) for line, value, size in values), file, request
+    )
 
 
-def _record(line: int, value: object, nested: tuple[str, ...], file: str) -> Record:
+def _record(line: int, value: object, size: int, nested: tuple[str, ...], file: str) -> Record:
     if not isinstance(value, tuple):
         raise InputError(f"this is not a JSON object with named fields. {_SHAPES}", file=file, line=line)
     pairs = list(_opened(value, "", nested)) if nested else value
     fields, values = zip(*pairs, strict=True) if pairs else ((), ())
-    return line, fields, values
+    return line, fields, values, size
 
 
 def _opened(
@@ -43,16 +45,16 @@ def _opened(
             yield prefix + key, value
 
 
-def _lines(file: TextFile) -> Iterator[tuple[int, object]]:
+def _lines(file: TextFile) -> Iterator[tuple[int, object, int]]:
     for number, line in enumerate(file.lines(), 1):
         if line and not line.isspace():
             try:
-                yield number, _DECODER.decode(line.removeprefix("\ufeff"))
+                yield number, _DECODER.decode(line.removeprefix("\ufeff")), len(line)
             except (json.JSONDecodeError, RecursionError) as error:
                 raise _invalid(error, file.name, number) from None
 
 
-def _array(file: TextFile) -> Iterator[tuple[int, object]]:
+def _array(file: TextFile) -> Iterator[tuple[int, object, int]]:
     text = file.read()
     at = counted = 0
     line, expected = 1, "["
@@ -63,7 +65,7 @@ def _array(file: TextFile) -> Iterator[tuple[int, object]]:
                 return
             line, counted = line + text.count("\n", counted, at), at
             value, at = _DECODER.raw_decode(text, at)
-            yield line, value
+            yield line, value, at - counted
             expected = ","
         if not mark or mark[1] != "]":
             raise json.JSONDecodeError("Expecting ',' or ']'", text, at)

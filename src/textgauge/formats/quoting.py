@@ -1,9 +1,10 @@
 """Lines of CSV and TSV to cells, and whether a TSV file's quotes are markup or text.
 
-The csv module is not used: its field limit is global to the process, it ends a row at a lone CR, and it
-cannot say whether a cell was quoted.
+The csv module reads only the easy rows: its field limit is global to the process, it ends a row at a lone
+CR, and it cannot say whether a cell was quoted.
 """
 
+import csv
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -87,11 +88,21 @@ def _quoted_cell(number: int, line: str, at: int, following: Lines, file: str) -
 
 
 def quoted_rows(lines: Lines, dialect: Dialect, file: str) -> Iterator[Row]:
+    # The reader gets one line at a time, and finds the list empty if the row goes on.
+    pending: list[str] = []
+    reader = csv.reader(iter(pending.pop, None), delimiter=dialect.delimiter, strict=True)
     for number, line in lines:
-        if '"' in line or dialect.padded:
-            yield Row(number, split_row(number, line, lines, dialect, file)[0])
+        if dialect.padded or "\r" in line:
+            cells = split_row(number, line, lines, dialect, file)[0]
+        elif '"' in line:
+            pending.append(line)
+            try:
+                cells = next(reader)
+            except (csv.Error, IndexError):
+                cells = split_row(number, line, lines, dialect, file)[0]
         else:
-            yield Row(number, line.rstrip("\r").split(dialect.delimiter))
+            cells = line.split(dialect.delimiter)
+        yield Row(number, cells)
 
 
 def tab_rows(lines: Lines, width: int, file: TextFile) -> Iterator[Row]:

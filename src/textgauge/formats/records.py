@@ -1,33 +1,31 @@
 """Records with named fields, from CSV, TSV or JSON, to segments."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import repeat
 from typing import Any
 
 from textgauge.formats.fields import Layout, find_layout
+from textgauge.formats.long_table import by_system
 from textgauge.formats.options import Request, Role
 from textgauge.formats.stream import (
-    IDS,
     LINES,
-    REFERENCES,
     SIZES,
     Batch,
     Column,
     Stream,
     as_references,
     output_column,
-    repeated_id,
+    size_of,
     too_long,
 )
 from textgauge.formats.text import BLOCK_SIZE, TextFile
 from textgauge.model.corpus import MAX_SEGMENT_LENGTH, References
-from textgauge.model.errors import InputError, listing, plural
+from textgauge.model.errors import InputError
 
-# The line on which a record begins, its field names and its values.
-Record = tuple[int, tuple[str, ...], Sequence[object]]
+# The line on which a record begins, its field names, its values, and about how many characters it has.
+Record = tuple[int, tuple[str, ...], Sequence[object], int]
 
-_SYSTEMS = Column(Role.SYSTEM.value)
 _LABELS = (Role.DOCUMENT, Role.DOMAIN)
 _PRINTED_LIST = re.compile(r"""\[\s*(["']).*["']\s*\]""", re.DOTALL)
 _MOST_LAYOUTS = 256
@@ -40,29 +38,38 @@ class Number(str):
 
 
 def stream_of(records: Iterable[Record], file: TextFile, request: Request) -> Stream:
-    return Stream(name=file.name, batches=_by_system(_batches(records, file, request), file), unit="record")
+    batches = map(_RecordReader(file, request).batch, _runs(records))
+    return Stream(name=file.name, batches=by_system(batches, file.name), unit="record")
 
 
-def _batches(records: Iterable[Record], file: TextFile, request: Request) -> Iterator[Batch]:
-    reader = _RecordReader(file, request)
-    rows: list[list[Any]] = []
+def _runs(records: Iterable[Record]) -> Iterator[list[Record]]:
+    """Consecutive records with the same fields, which can be checked a column at a time."""
+    run: list[Record] = []
     size = 0
     for record in records:
-        rows.append(reader.row(record))
-        size += rows[-1][-1] + 1
-        if size >= BLOCK_SIZE:
-            yield _transposed(reader.columns, rows)
-            rows, size = [], 0
-    if rows:
-        yield _transposed(reader.columns, rows)
+        if run and (size >= BLOCK_SIZE or record[1] != run[0][1]):
+            yield run
+            run, size = [], 0
+        run.append(record)
+        size += record[3] + 1
+    if run:
+        yield run
 
 
-def _transposed(columns: list[Column], rows: list[list[Any]]) -> Batch:
-    return dict(zip(columns, map(list, zip(*rows, strict=True)), strict=True))
+def _is_plain_text(values: list[Any]) -> bool:
+    """Whether the values need no closer look, one by one."""
+    if set(map(type, values)) != {str} or max(map(len, values)) > MAX_SEGMENT_LENGTH:
+        return False
+    try:
+        # Of the encodings that refuse half a surrogate pair, this one is quickest.
+        "".join(values).encode("utf-16-le")
+    except UnicodeEncodeError:
+        return False
+    return True
 
 
 class _RecordReader:
-    """Checks each record's values. JSON records need not all have the same fields, nor the same order."""
+    """Checks the records' values. JSON records need not all have the same fields, nor the same order."""
 
     def __init__(self, file: TextFile, request: Request) -> None:
         self.file, self.request = file, request
@@ -70,25 +77,29 @@ class _RecordReader:
         self.roles: list[Role] = []
         self.layouts: dict[tuple[str, ...], Layout] = {}
         self.warned: set[str] = set()
-        self.first_line = self.size = 0
+        self.first_line = 0
 
-    def row(self, record: Record) -> list[Any]:
-        """A value for each of `columns`."""
-        layout = self.layouts.get(record[1]) or self._layout(record)
-        row: list[Any] = []
-        self.size = 0
+    def batch(self, run: list[Record]) -> Batch:
+        layout = self.layouts.get(run[0][1]) or self._layout(run[0])
+        columns: list[list[Any]] = []
         for role in self.roles:
             indexes = layout.get(role, ())
             if role is Role.OUTPUT or role is Role.SOURCE:
-                row += [self._text(record, index, record[2][index]) for index in indexes]
+                columns += [self._texts(run, index) for index in indexes]
             elif role is Role.REFERENCE:
-                row.append(self._references(record, indexes))
+                columns.append(self._reference_column(run, indexes))
             else:
-                row.append("::".join([self._label(record, index, role) for index in indexes]))
-        return [*row, record[0], self.size]
+                labels = [self._labels(run, index, role) for index in indexes] or [[""] * len(run)]
+                columns.append(list(map("::".join, zip(*labels, strict=True))))
+        lengths = [
+            map(len, column) if set(map(type, column)) == {str} else map(size_of, zip(column))
+            for column in columns
+        ]
+        columns += [[record[0] for record in run], list(map(sum, zip(*lengths, strict=True)))]
+        return dict(zip(self.columns, columns, strict=True))
 
     def _layout(self, record: Record) -> Layout:
-        line, fields, _ = record
+        line, fields, *_ = record
         layout = find_layout(fields, self.request, file=self.file.name, line=line)
         if not self.roles:
             self.roles, self.first_line = list(layout), line
@@ -111,11 +122,21 @@ class _RecordReader:
             self.layouts[fields] = layout
         return layout
 
+    def _texts(self, run: list[Record], index: int) -> list[str]:
+        values: list[Any] = [record[2][index] for record in run]
+        return values if _is_plain_text(values) else list(map(self._text, run, repeat(index), values))
+
+    def _reference_column(self, run: list[Record], indexes: tuple[int, ...]) -> list[References]:
+        fields: list[list[Any]] = [[record[2][index] for record in run] for index in indexes]
+        if all(_is_plain_text(values) and not any(map(_PRINTED_LIST.fullmatch, values)) for values in fields):
+            return fields[0] if len(fields) == 1 else list(zip(*fields, strict=True))
+        return [self._references(record, indexes) for record in run]
+
     def _references(self, record: Record, indexes: tuple[int, ...]) -> References:
         texts: list[str | None] = []
         for index in indexes:
             value = record[2][index]
-            if isinstance(value, str) and value.startswith("[") and _PRINTED_LIST.fullmatch(value):
+            if isinstance(value, str) and _PRINTED_LIST.fullmatch(value):
                 self._warn(
                     record,
                     index,
@@ -136,21 +157,22 @@ class _RecordReader:
             raise too_long(self.file.name, record[0])
         if not value.isascii():
             self._refuse_surrogates(record, index, value)
-        self.size += len(value)
         return value
 
-    def _label(self, record: Record, index: int, role: Role) -> str:
-        value = record[2][index]
-        label = value.strip() if isinstance(value, str) else ""
-        if not label.isascii():
-            self._refuse_surrogates(record, index, label)
-        if not label and role not in _LABELS:
+    def _labels(self, run: list[Record], index: int, role: Role) -> list[str]:
+        labels = [value.strip() if isinstance(value := record[2][index], str) else "" for record in run]
+        if not _is_plain_text(labels):
+            for record, label in zip(run, labels, strict=True):
+                self._refuse_surrogates(record, index, label)
+        if role not in _LABELS and "" in labels:
             remedy = "pair segments by position with --ignore-ids" if role is Role.ID else "rename the field"
-            raise self._error(
-                record, index, f"is empty, or neither text nor a number. Give the {role.value}, or {remedy}."
-            )
-        self.size += len(label)
-        return label
+            what = f"is empty, or neither text nor a number. Give the {role.value}, or {remedy}."
+            raise self._error(run[labels.index("")], index, what)
+        # pandas writes whole numbers as 12.0 once a column has had a gap.
+        return [
+            each[:-2] if each.endswith(".0") and each[:-2].isdecimal() and role is Role.ID else each
+            for each in labels
+        ]
 
     def _refuse_surrogates(self, record: Record, index: int, text: str) -> None:
         try:
@@ -179,55 +201,3 @@ class _RecordReader:
         if what not in self.warned:
             self.warned.add(what)
             self.file.warn(str(self._error(record, index, what)))
-
-
-def _by_system(batches: Iterator[Batch], file: TextFile) -> Iterator[Batch]:
-    """A table with a system field has its rows in any order, so it is read whole."""
-    for batch in batches:
-        if _SYSTEMS in batch:
-            for further in batches:
-                for column, values in further.items():
-                    batch[column] += values
-            systems = batch.pop(_SYSTEMS)
-            if len(set(systems)) > 1:
-                batch = _side_by_side(batch, systems, file.name)
-        yield batch
-
-
-def _side_by_side(table: Batch, systems: list[str], file: str) -> Batch:
-    """One row for each segment. Without ids, a system's nth row is the nth segment."""
-    lines = table[LINES]
-    counts: Counter[str] = Counter()
-    rows: dict[str, dict[str, int]] = {system: {} for system in systems}
-    first: dict[str, int] = {}
-    for row, system in enumerate(systems):
-        counts[system] += 1
-        segment = table[IDS][row] if IDS in table else str(counts[system])
-        if (earlier := rows[system].setdefault(segment, row)) != row:
-            raise repeated_id(segment, file=file, line=lines[row], first_line=lines[earlier])
-        earlier = first.setdefault(segment, row)
-        if REFERENCES in table and table[REFERENCES][row] != table[REFERENCES][earlier]:
-            raise InputError(
-                f"the references of segment {segment} differ from those on line {lines[earlier]}, which is "
-                "another system's. Give all systems the same references, and each segment an id.",
-                file=file,
-                line=lines[row],
-            )
-    for system, own in rows.items():
-        if missing := [segment for segment in first if segment not in own]:
-            raise InputError(
-                f"system '{system[:60]}' lacks {plural(len(missing), 'segment')}: {listing(missing)}. Give "
-                "every system a row for each. If ids only number the rows, use --ignore-ids. If the field "
-                "'system' or 'model' does not name systems, rename it.",
-                file=file,
-            )
-    outputs = [column for column in table if column.kind == Role.OUTPUT.value]
-    batch = {
-        column: [table[column][row] for row in first.values()] for column in table if column not in outputs
-    }
-    for system, own in rows.items():
-        for column in outputs:
-            name = f"{system}:{column.system}" if column.system else system
-            batch[output_column(name)] = [table[column][own[segment]] for segment in first]
-    batch[SIZES] = [sum(table[SIZES][own[segment]] for own in rows.values()) for segment in first]
-    return batch

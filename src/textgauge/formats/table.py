@@ -49,7 +49,7 @@ def read_table(file: TextFile, *, known: Callable[[str], bool], delimiter: str =
         return Table(fields=(), header_line=1, rows=iter(()))
     top = [filled, *islice(lines, _TITLE_LINES)]
     delimiters = tuple(dict.fromkeys((delimiter, *DELIMITERS)))
-    if stated := re.fullmatch(r'"?sep=(.)"?[,;\s]*', top[0][1], re.IGNORECASE):
+    if stated := re.fullmatch(r'"?sep=([^"\r])"?[,;\s]*', top[0][1], re.IGNORECASE):
         delimiters, top = (stated[1],), top[1:]
     if not (header := _find_header(top, delimiters, known, file)):
         return Table(fields=(), header_line=1, rows=iter(()))

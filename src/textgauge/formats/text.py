@@ -62,11 +62,18 @@ class TextFile:
 
     def batches(self, limit: int = MAX_RECORD_LENGTH) -> Iterator[list[str]]:
         """The same lines, a block's worth at a time. No batch is empty."""
-        count, rest, marked = 0, "", False
+        count, rest, marked, coloured = 0, "", False, False
         for block in self._rest():
             text = rest + block
             if not marked and (at := text.find("\ufeff")) >= 0:
                 marked = self._warn_of_mark(text, at, count)
+            if not coloured and "\x1b" in text:
+                coloured = True
+                line = count + text.count("\n", 0, text.index("\x1b")) + 1
+                self.warn(
+                    f"{self.name}, line {line}: found a terminal escape code, which counts as text. If it is "
+                    "a colour code, write the file again without colours."
+                )
             *lines, rest = text.replace("\r\n", "\n").split("\n") if "\r" in text else text.split("\n")
             if len(text) > limit:
                 self._check_lengths([*lines, rest.removesuffix("\r")], count, limit, ended=bool(lines))

@@ -26,8 +26,9 @@ format: $(VENV)/.lint
 	$(BIN)/ruff format
 	$(BIN)/clang-format -i $(CXX_SOURCES)
 
-# `make bench ONLY="bleu ter"` runs some of them.
+# `make bench ONLY="bleu ter"` runs some of them. Our modules are compiled, as pip did the peers'.
 bench: $(VENV)/.built $(VENV)/.test $(VENV)/.bench
+	$(BIN)/python -m compileall -q src
 	$(BIN)/python -m benchmarks $(ONLY)
 
 # Runs twice: with the vector instructions, and with the plain code that other processors get.

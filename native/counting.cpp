@@ -25,7 +25,8 @@ class RowWriter {
 };
 
 bool needs_lines(const std::vector<Request>& requests) {
-  return std::any_of(requests.begin(), requests.end(), [](const Request& r) { return r.kernel == Kernel::kUnionLcs; });
+  return std::any_of(requests.begin(), requests.end(),
+                     [](const Request& r) { return r.kernel == Kernel::kUnionLcs; });
 }
 
 class Worker {
@@ -47,7 +48,8 @@ class Worker {
           count_pooled(request.orders, references, RowWriter(*table, index));
         } else {
           for (size_t r = 0; r < references.count; ++r) {
-            count_pair(request, references.texts[r], references.alphabet, RowWriter(*table, job_.first_pair[index] + r));
+            count_pair(request, references.texts[r], references.alphabet,
+                       RowWriter(*table, job_.first_pair[index] + r));
           }
         }
         ++table;
@@ -78,24 +80,29 @@ class Worker {
         break;
       case Kernel::kUnionLcs:
         row << lcs_.union_hits(pair, output_.line_ends, reference.line_ends)
- << (output_.line_ends.size() + reference.line_ends.size() > 2);
+            << (output_.line_ends.size() + reference.line_ends.size() > 2);
         break;
     }
   }
 
   void count_pooled(size_t orders, const EncodedReferences& references, RowWriter row) {
-    if (references.count == 1) return count_pair({Kernel::kNgrams, orders}, references.texts[0], references.alphabet, row);
+    if (references.count == 1)
+      return count_pair({Kernel::kNgrams, orders}, references.texts[0], references.alphabet, row);
     const size_t size = output_.size;
-    const auto nearness = [size](size_t other) { return std::make_pair(std::max(size, other) - std::min(size, other), other); };
+    const auto nearness = [size](size_t other) {
+      return std::make_pair(std::max(size, other) - std::min(size, other), other);
+    };
     uint8_t* const marks = marks_.filled(orders * size, 0);
     size_t nearest = references.texts[0].size;
     for (size_t r = 0; r < references.count; ++r) {
       const Sequence reference = references.texts[r].sequence();
-      ngrams_.match({output_.sequence(), reference, references.alphabet}, orders, matches_.reserve(orders), marks);
+      ngrams_.match({output_.sequence(), reference, references.alphabet}, orders, matches_.reserve(orders),
+                    marks);
       if (nearness(reference.size) < nearness(nearest)) nearest = reference.size;
     }
     row << size << nearest;
-    for (size_t n = 0; n < orders; ++n) row << std::accumulate(marks + n * size, marks + (n + 1) * size, size_t{0});
+    for (size_t n = 0; n < orders; ++n)
+      row << std::accumulate(marks + n * size, marks + (n + 1) * size, size_t{0});
   }
 
   const Job& job_;
@@ -117,8 +124,9 @@ size_t Request::columns() const {
   return kernel == Kernel::kTer || kernel == Kernel::kUnionLcs ? 4 : 3;
 }
 
-std::vector<EncodedReferences> prepare_references(const GroupedTexts& references, const TokenizerOptions& tokenizer,
-                                                  size_t threads, const Poll& poll) {
+std::vector<EncodedReferences> prepare_references(const GroupedTexts& references,
+                                                  const TokenizerOptions& tokenizer, size_t threads,
+                                                  const Poll& poll) {
   std::vector<EncodedReferences> prepared(references.segments);
   const auto make_worker = [&] {
     return [&, encoder = Encoder(tokenizer, true)](size_t i) mutable {

@@ -55,8 +55,9 @@ struct Job {
 
 using Poll = std::function<void()>;
 
-std::vector<EncodedReferences> prepare_references(const GroupedTexts& references, const TokenizerOptions& tokenizer,
-                                                  size_t threads, const Poll& poll);
+std::vector<EncodedReferences> prepare_references(const GroupedTexts& references,
+                                                  const TokenizerOptions& tokenizer, size_t threads,
+                                                  const Poll& poll);
 
 // Every cell has one writer, so the result does not depend on the number of threads.
 void run_job(const Job& job, size_t threads, const Poll& poll);

@@ -22,8 +22,8 @@ template <class MakeWorker>
 void parallel_for(size_t count, size_t threads, const MakeWorker& make_worker,
                   const std::function<void()>& poll) {
   threads = std::max<size_t>(1, std::min(threads, count));
-  const size_t chunk = std::clamp<size_t>(count / (threads * 16), 1, 16);
-  std::atomic<size_t> next{0};
+  const size_t chunk = std::clamp<size_t>(count / (threads * 16), 1, 64);
+  alignas(64) std::atomic<size_t> next{0};
   std::exception_ptr failure;
   std::mutex failure_mutex;
 

@@ -1,8 +1,12 @@
+import json
 import os
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 from hypothesis import HealthCheck, settings
+
+from textgauge.cli import cli
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
@@ -21,3 +25,41 @@ def data():
             pytest.fail(reason)
         pytest.skip(reason)
     return folder
+
+
+@pytest.fixture
+def write(tmp_path, monkeypatch):
+    """Writes a file into an empty working directory, and returns its name."""
+    monkeypatch.chdir(tmp_path)
+
+    def write(name, *lines):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        content = (
+            lines[0]
+            if lines and isinstance(lines[0], bytes)
+            else "".join(f"{line}\n" for line in lines).encode()
+        )
+        (tmp_path / name).write_bytes(content)
+        return name
+
+    return write
+
+
+@pytest.fixture
+def run():
+    """Runs a command, checks its exit status, and returns Click's result."""
+
+    def run(*arguments, status=0, input=None):
+        result = CliRunner().invoke(cli, list(map(str, arguments)), input=input, catch_exceptions=False)
+        assert result.exit_code == status, result.output
+        return result
+
+    return run
+
+
+@pytest.fixture
+def results(run):
+    """Runs a command, and returns the rows of its JSON output."""
+    return lambda *arguments, **options: json.loads(run(*arguments, "--format", "json", **options).stdout)[
+        "results"
+    ]

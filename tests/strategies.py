@@ -11,7 +11,9 @@ PIECES = [
     *"\t\r\x0b\x0c\x1c\x1f\x00\x7f\x85\xa0\u2003\u2028\u3000\u200b",
     *"éÉßΣσİıKǅ\u0301я٣²½€±„“—…·©渡轮。、・，（ー〆あカ한ไ\u2a6d\u2a6e\u9fbc\U00020000\U0001f600\U00010400\ud800",
 ]
-odd_texts = st.lists(st.one_of(*[st.sampled_from(PIECES)] * 6, st.characters(exclude_characters="\ufeff")), max_size=40).map("".join)
+odd_texts = st.lists(
+    st.one_of(*[st.sampled_from(PIECES)] * 6, st.characters(exclude_characters="\ufeff")), max_size=40
+).map("".join)
 real_texts = odd_texts.filter(str.strip)
 
 
@@ -30,7 +32,12 @@ def corpora(draw, texts=odd_texts, references=real_texts, most_references=3):
 def token_pair(seed, longest):
     """An output made from a reference by edits and moves, often with sizes around a multiple of 64."""
     rng = random.Random(seed)
-    edges = [size + step for size in range(0, longest + 1, 64) for step in (-1, 0, 1) if 0 <= size + step <= longest]
+    edges = [
+        size + step
+        for size in range(0, longest + 1, 64)
+        for step in (-1, 0, 1)
+        if 0 <= size + step <= longest
+    ]
     size = rng.choice(edges) if rng.random() < 0.3 else rng.randint(0, longest)
     alphabet = rng.choice([2, 5, 30, 1000, 1000])
 

@@ -58,7 +58,8 @@ Word Occurrences::scan(size_t first, Symbol symbol) const {
   return bits;
 }
 
-void BitTable::reset(const Beam& beam, const Occurrences& occurrences, size_t output_size, size_t reference_size) {
+void BitTable::reset(const Beam& beam, const Occurrences& occurrences, size_t output_size,
+                     size_t reference_size) {
   occurrences_ = &occurrences;
   output_size_ = output_size;
   reference_size_ = reference_size;
@@ -81,13 +82,15 @@ inline MyersColumn::Step BitTable::advance(State& state, size_t i, Symbol symbol
   if (const size_t slide = row.offset - rows_[i - 1].offset) {
     // Columns that enter the window are reached by insertions.
     state.base += state.column.growth(slide) + static_cast<int>(slide - std::min(slide, kWordBits));
-    state.column = slide < kWordBits ? MyersColumn{~(~state.column.Pv >> slide), state.column.Mv >> slide} : MyersColumn{};
+    state.column = slide < kWordBits ? MyersColumn{~(~state.column.Pv >> slide), state.column.Mv >> slide}
+                                     : MyersColumn{};
   }
   return state.column.advance(occurrences_->from(row.offset, symbol) & row.allowed);
 }
 
 inline int BitTable::distance(const State& state) const {
-  return static_cast<int>(output_size_) + state.base + state.column.growth(reference_size_ - rows_[output_size_].offset);
+  return static_cast<int>(output_size_) + state.base +
+         state.column.growth(reference_size_ - rows_[output_size_].offset);
 }
 
 int BitTable::fill(const Symbol* output, size_t from) {
@@ -104,7 +107,8 @@ int BitTable::fill(const Symbol* output, size_t from) {
 int BitTable::variant(const Symbol* output, size_t from, size_t to) const {
   State state = rows_[from].state;
   if (const Word* masks = occurrences_->single_words()) {
-    for (size_t i = from; i < output_size_; ++i) state.column.advance(masks[output[i]] & rows_[i + 1].allowed);
+    for (size_t i = from; i < output_size_; ++i)
+      state.column.advance(masks[output[i]] & rows_[i + 1].allowed);
     return distance(state);
   }
   for (size_t i = from + 1; i <= output_size_; ++i) {
@@ -135,7 +139,8 @@ int PlainTable::run(Rows& rows, const Symbol* output, size_t from) const {
     rows[i].clear();
     for (int j = beam_->first(i); j <= beam_->last(i); ++j) {
       const bool matches = j > 0 && output[i - 1] == reference_[j - 1];
-      rows[i].push_back(std::min({at(rows, i - 1, j - 1) + !matches, at(rows, i - 1, j) + 1, at(rows, i, j - 1) + 1}));
+      rows[i].push_back(
+          std::min({at(rows, i - 1, j - 1) + !matches, at(rows, i - 1, j) + 1, at(rows, i, j - 1) + 1}));
     }
   }
   return rows.back().back();

@@ -30,7 +30,9 @@ struct MyersColumn {
   }
 
   // How much the table grows over the first `cells` cells.
-  int growth(size_t cells) const { return count_bits(Pv & low_bits(cells)) - count_bits(Mv & low_bits(cells)); }
+  int growth(size_t cells) const {
+    return count_bits(Pv & low_bits(cells)) - count_bits(Mv & low_bits(cells));
+  }
 };
 
 class EditDistance {

@@ -32,7 +32,8 @@ size_t Lcs::length(const Pair& pair) {
   Word* const carries = carries_.filled(words_for(pair.output.size), 0);
   size_t total = 0;
   for (size_t first = 0; first < pair.reference.size; first += kWordBits) {
-    total += count_bits(~run_block(pair.output, masks_.load(pair.reference, first), carries, carries, kIgnore));
+    total +=
+        count_bits(~run_block(pair.output, masks_.load(pair.reference, first), carries, carries, kIgnore));
   }
   return total;
 }

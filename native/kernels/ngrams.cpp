@@ -1,5 +1,7 @@
 #include "kernels/ngrams.hpp"
 
+#include "kernels/ngrams_avx2.hpp"
+
 namespace textgauge {
 namespace {
 
@@ -108,7 +110,8 @@ void NgramMatcher::match_by_size(const Pair& pair, size_t orders, uint32_t* matc
 }
 
 void NgramMatcher::match(const Pair& pair, size_t orders, uint32_t* matches, uint8_t* marks) {
-  if (orders > 0) match_by_size<1>(pair, orders, matches, marks);
+  if (orders == 0 || (!marks && match_with_avx2(pair, orders, matches, positions_))) return;
+  match_by_size<1>(pair, orders, matches, marks);
 }
 
 }  // namespace textgauge

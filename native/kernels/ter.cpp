@@ -62,14 +62,16 @@ bool Ter::collect_shifts(Sequence reference, int& budget) {
   for (int start = 0; start < size; ++start) {
     const int end = std::min(reference_size, start + kFarthestShift + 1);
     for (int first = std::max(0, start - kFarthestShift); first < end; first += kWordBits) {
-      for (Word twins = occurrences_.from(first, output_[start]) & low_bits(end - first); twins; twins &= twins - 1) {
+      for (Word twins = occurrences_.from(first, output_[start]) & low_bits(end - first); twins;
+           twins &= twins - 1) {
         const int twin = first + static_cast<int>(lowest_bit(twins));
         int longest = std::min({kLongestShift, size - start, reference_size - twin});
         // The phrase must not contain the token that its twin's start is aligned with.
         if (used_[twin + 1] > start) longest = std::min(longest, used_[twin + 1] - 1 - start);
         const int shortest = std::max(output_error_in_[start], reference_error_in_[twin]) + 1;
         if (shortest > longest) continue;
-        for (int length = 1; length <= longest && output_[start + length - 1] == reference[twin + length - 1]; ++length) {
+        for (int length = 1; length <= longest && output_[start + length - 1] == reference[twin + length - 1];
+             ++length) {
           if (length >= shortest) add_shifts(start, twin, length, budget);
         }
         if (budget <= 0) return false;
@@ -88,7 +90,9 @@ void Ter::apply(const Shift& shift, Symbol* into) const {
 
 template <class Table>
 Ter::Result Ter::search(Table& table, const Pair& pair) {
-  const auto preference = [](const Shift& shift) { return std::make_tuple(-shift.length, shift.start, shift.target); };
+  const auto preference = [](const Shift& shift) {
+    return std::make_tuple(-shift.length, shift.start, shift.target);
+  };
   const auto copy_changed = [](const Shift& shift, const std::vector<Symbol>& from, std::vector<Symbol>& to) {
     std::copy(from.begin() + shift.from(), from.begin() + shift.to(), to.begin() + shift.from());
   };
@@ -97,7 +101,8 @@ Ter::Result Ter::search(Table& table, const Pair& pair) {
   while (distance > 0) {
     align(table, pair.reference);
     if (!collect_shifts(pair.reference, budget)) break;
-    std::sort(shifts_.begin(), shifts_.end(), [&](const Shift& a, const Shift& b) { return preference(a) < preference(b); });
+    std::sort(shifts_.begin(), shifts_.end(),
+              [&](const Shift& a, const Shift& b) { return preference(a) < preference(b); });
     const Shift* best = nullptr;
     int best_gain = 0;
     for (size_t k = 0; k < shifts_.size(); ++k) {
@@ -119,7 +124,8 @@ Ter::Result Ter::search(Table& table, const Pair& pair) {
     ++shift_count;
   }
   const Pair shifted{{output_.data(), output_.size()}, pair.reference, pair.alphabet};
-  const bool limited = budget <= 0 || (!beam_.is_harmless(distance) && exact_distance_(shifted) < static_cast<size_t>(distance));
+  const bool limited = budget <= 0 || (!beam_.is_harmless(distance) &&
+                                       exact_distance_(shifted) < static_cast<size_t>(distance));
   return {static_cast<size_t>(shift_count + distance), limited};
 }
 

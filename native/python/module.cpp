@@ -72,7 +72,8 @@ class References {
 
   References(const References&) = delete;
 
-  nb::tuple count(const std::vector<const Texts*>& systems, const std::vector<std::pair<Kernel, size_t>>& requests,
+  nb::tuple count(const std::vector<const Texts*>& systems,
+                  const std::vector<std::pair<Kernel, size_t>>& requests,
                   const std::optional<Vector<int64_t>>& segments, size_t threads) const {
     Job job{};
     job.tokenizer = tokenizer_;
@@ -211,15 +212,16 @@ NB_MODULE(_native, module) {
           "__init__",
           [](TokenizerOptions* self, Split split, bool lowercase, bool words_only, bool stem, bool normalized,
              bool no_punct, bool asian_support) {
-            new (self) TokenizerOptions{split, lowercase, words_only, stem, {normalized, no_punct, asian_support}};
+            new (self)
+                TokenizerOptions{split, lowercase, words_only, stem, {normalized, no_punct, asian_support}};
           },
           "split"_a, "lowercase"_a = false, "words_only"_a = false, "stem"_a = false, "normalized"_a = false,
           "no_punct"_a = false, "asian_support"_a = false)
       .def("tokenize", &tokenize, "texts"_a, "is_reference"_a = false);
 
   nb::class_<References>(module, "References")
-      .def(nb::init<const Texts&, const TokenizerOptions&, bool, size_t>(), "texts"_a, "tokenizer"_a, "keep"_a,
-           "threads"_a, nb::keep_alive<1, 2>())
+      .def(nb::init<const Texts&, const TokenizerOptions&, bool, size_t>(), "texts"_a, "tokenizer"_a,
+           "keep"_a, "threads"_a, nb::keep_alive<1, 2>())
       .def("count", &References::count, "systems"_a, "requests"_a, "segments"_a.none(), "threads"_a);
 
   module.def("add_rows", &add_rows, "total"_a.noconvert(), "rows"_a);

@@ -5,23 +5,29 @@ namespace nb = nanobind;
 namespace textgauge {
 namespace {
 
-Text view_of(nb::handle string) {
+// Fills the view in place: returning one with its narrow fields would stall the store buffer.
+void set_view(Text& view, nb::handle string) {
   PyObject* object = string.ptr();
   if (!PyUnicode_Check(object)) throw nb::type_error("a text must be a str");
 #if PY_VERSION_HEX < 0x030c0000
   if (PyUnicode_READY(object) < 0) throw nb::python_error();
 #endif
-  return {PyUnicode_DATA(object), static_cast<size_t>(PyUnicode_GET_LENGTH(object)),
-          static_cast<uint8_t>(PyUnicode_KIND(object)), PyUnicode_IS_ASCII(object) != 0};
+  view.data = PyUnicode_DATA(object);
+  view.size = static_cast<size_t>(PyUnicode_GET_LENGTH(object));
+  view.width = static_cast<uint8_t>(PyUnicode_KIND(object));
+  view.ascii = PyUnicode_IS_ASCII(object) != 0;
 }
 
-bool is_blank(Text text) { return text.without_trailing_space().size == 0; }
+inline bool is_blank(const Text& text) {
+  return text.size == 0 || (has(text[text.size - 1], kSpace) && text.without_trailing_space().size == 0);
+}
 
 bool is_list_or_tuple(nb::handle object) { return PyList_Check(object.ptr()) || PyTuple_Check(object.ptr()); }
 
 struct Items {
   explicit Items(nb::handle list_or_tuple)
-      : first(PySequence_Fast_ITEMS(list_or_tuple.ptr())), size(PySequence_Fast_GET_SIZE(list_or_tuple.ptr())) {}
+      : first(PySequence_Fast_ITEMS(list_or_tuple.ptr())),
+        size(PySequence_Fast_GET_SIZE(list_or_tuple.ptr())) {}
   PyObject** begin() const { return first; }
   PyObject** end() const { return first + size; }
 
@@ -74,7 +80,7 @@ Texts::Texts(nb::handle entries, bool grouped) {
 void Texts::add(nb::handle string) {
   // Positions within a text are 32 bits wide, after it has grown to as much as 18 bytes a character.
   constexpr size_t kLongest = size_t{1} << 27;
-  views_.push_back(view_of(string));
+  set_view(views_.emplace_back(), string);
   if (views_.back().size > kLongest) throw nb::type_error("a text is too long");
   strings_.push_back(nb::borrow(string));
   characters_ += views_.back().size;
@@ -85,7 +91,9 @@ void Texts::add_group(nb::handle group) {
   PyObject* blank = nullptr;
   for (PyObject* item : Items(group)) {
     if (item == Py_None) continue;
-    if (!is_blank(view_of(item))) {
+    Text view;
+    set_view(view, item);
+    if (!is_blank(view)) {
       add(item);
     } else if (!blank) {
       blank = item;
@@ -124,7 +132,7 @@ std::vector<Text> Texts::lowered(std::vector<nb::object>& keep) const {
     });
     if (!needs_context) continue;
     keep.push_back(nb::handle(reinterpret_cast<PyObject*>(&PyUnicode_Type)).attr("lower")(strings_[i]));
-    views[i] = view_of(keep.back());
+    set_view(views[i], keep.back());
   }
   return views;
 }
@@ -138,13 +146,14 @@ Texts::Survey Texts::survey() const {
     survey.fewest = std::min(survey.fewest, end - first);
     survey.most = std::max(survey.most, end - first);
     for (size_t i = first; i < end; ++i) {
-      const Text text = views_[i];
+      const Text& text = views_[i];
       survey.longest = std::max(survey.longest, text.size);
       if (is_blank(text)) {
         survey.blank.push_back(segment);
         continue;
       }
-      if (text.size > 1 && text[text.size - 2] == ' ' && text[text.size - 1] == '.') survey.tokenized.push_back(segment);
+      if (text.size > 1 && text[text.size - 2] == ' ' && text[text.size - 1] == '.')
+        survey.tokenized.push_back(segment);
       if (text.width == 1) continue;
       if (text[0] == 0xfeff) survey.marked.push_back(segment);
       const uint8_t all = all_properties(text);

@@ -15,6 +15,8 @@ namespace textgauge {
 struct ByteClasses {
   Word space = 0;
   Word other = 0;  // ASCII that is no letter, digit or space.
+  Word digit = 0;
+  Word stop = 0;  // Full stops and commas.
 };
 
 inline ByteClasses classify_bytes(const uint8_t* bytes) {
@@ -30,16 +32,23 @@ inline ByteClasses classify_bytes(const uint8_t* bytes) {
     const __m128i values = _mm_loadu_si128(reinterpret_cast<const __m128i*>(bytes + at));
     const __m128i space = _mm_or_si128(within(values, '\t', '\r'), within(values, 0x1c, ' '));
     const __m128i letter = within(_mm_or_si128(values, _mm_set1_epi8(0x20)), 'a', 'z');
-    const __m128i word = _mm_or_si128(_mm_or_si128(letter, within(values, '0', '9')), values);
-    classes.space |= Word{static_cast<unsigned>(_mm_movemask_epi8(space))} << at;
-    in_word |= Word{static_cast<unsigned>(_mm_movemask_epi8(word))} << at;
+    const __m128i stop = _mm_cmpeq_epi8(_mm_or_si128(values, _mm_set1_epi8(',' ^ '.')), _mm_set1_epi8('.'));
+    const auto bits = [at](__m128i signs) {
+      return Word{static_cast<unsigned>(_mm_movemask_epi8(signs))} << at;
+    };
+    classes.space |= bits(space);
+    classes.digit |= bits(within(values, '0', '9'));
+    classes.stop |= bits(stop);
+    in_word |= bits(_mm_or_si128(letter, values));
   }
-  classes.other = ~(classes.space | in_word);
+  classes.other = ~(classes.space | classes.digit | in_word);
 #else
   for (unsigned at = 0; at < kWordBits; ++at) {
     const uint8_t kind = bytes[at] < 0x80 ? kBasicPlane[bytes[at]] : uint8_t{kWordCharacter};
     classes.space |= Word{(kind & kSpace) != 0} << at;
     classes.other |= Word{(kind & (kSpace | kWordCharacter)) == 0} << at;
+    classes.digit |= Word{is_digit(bytes[at])} << at;
+    classes.stop |= Word{bytes[at] == '.' || bytes[at] == ','} << at;
   }
 #endif
   return classes;

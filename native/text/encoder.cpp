@@ -10,7 +10,8 @@ constexpr Symbol kAscii = 0x80;
 
 template <class Number>
 void Encoder::encode_code_points(Text text, EncodedText& encoded, Number number) const {
-  if (options_.split == Split::kCodePointsStripped) text = text.without_trailing_space().without_leading_space();
+  if (options_.split == Split::kCodePointsStripped)
+    text = text.without_trailing_space().without_leading_space();
   const uint8_t dropped = options_.split == Split::kCodePointsWithoutSpace ? kSpace : 0;
   const bool lowercase = options_.lowercase;
   Symbol* const out = encoded.symbols.reserve(text.size);
@@ -43,7 +44,8 @@ void Encoder::encode_tokens(const Tokens& tokens, EncodedText& encoded, Number n
   encoded.line_ends.clear();
   for (size_t i = 1; i < tokens.count; ++i) {
     const uint8_t* gap_end = tokens.bytes + tokens.starts[i];
-    if (std::find(tokens.bytes + tokens.ends[i - 1], gap_end, '\n') != gap_end) encoded.line_ends.push_back(i);
+    if (std::find(tokens.bytes + tokens.ends[i - 1], gap_end, '\n') != gap_end)
+      encoded.line_ends.push_back(i);
   }
   encoded.line_ends.push_back(tokens.count);
 }
@@ -56,17 +58,19 @@ void Encoder::encode_references(const Text* texts, size_t count, EncodedReferenc
   for (size_t i = 0; i < count; ++i) {
     if (options_.by_code_point()) {
       vocabulary.make_room(texts[i].ascii ? 0 : texts[i].size);
-      encode_code_points(texts[i], references.texts[i], [&](char32_t c) { return kAscii + vocabulary.add(c); });
+      encode_code_points(texts[i], references.texts[i],
+                         [&](char32_t c) { return kAscii + vocabulary.add(c); });
     } else {
       const Tokens tokens = tokenizer_(texts[i], true);
       vocabulary.make_room(tokens.count);
-      encode_tokens(tokens, references.texts[i], [&](std::string_view token) { return vocabulary.add(token); });
+      encode_tokens(tokens, references.texts[i],
+                    [&](std::string_view token) { return vocabulary.add(token); });
     }
   }
   references.alphabet = vocabulary.size() + (options_.by_code_point() ? kAscii : 0);
 }
 
-void Encoder::encode_output(Text text, const EncodedReferences& references, EncodedText& output) {
+void Encoder::encode_output(const Text& text, const EncodedReferences& references, EncodedText& output) {
   const Vocabulary& vocabulary = references.vocabulary;
   if (options_.by_code_point()) {
     encode_code_points(text, output, [&](char32_t c) {
@@ -74,7 +78,8 @@ void Encoder::encode_output(Text text, const EncodedReferences& references, Enco
       return symbol == kUnknown ? kUnknown : kAscii + symbol;
     });
   } else {
-    encode_tokens(tokenizer_(text, false), output, [&](std::string_view token) { return vocabulary.find(token); });
+    encode_tokens(tokenizer_(text, false), output,
+                  [&](std::string_view token) { return vocabulary.find(token); });
   }
 }
 

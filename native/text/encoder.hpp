@@ -30,7 +30,7 @@ class Encoder {
       : options_(options), keep_lines_(keep_lines), tokenizer_(options) {}
 
   void encode_references(const Text* texts, size_t count, EncodedReferences& references);
-  void encode_output(Text text, const EncodedReferences& references, EncodedText& output);
+  void encode_output(const Text& text, const EncodedReferences& references, EncodedText& output);
 
  private:
   template <class Number>

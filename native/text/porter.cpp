@@ -13,11 +13,11 @@ struct Rule {
 
 // What the rules ask about the letters before a suffix, under the paper's names.
 struct Shape {
-  int m = 0;                   // Vowel-consonant sequences.
-  bool has_vowel = false;      // *v*
+  int m = 0;               // Vowel-consonant sequences.
+  bool has_vowel = false;  // *v*
   bool ends_consonant = false;
-  bool ends_double = false;    // *d
-  bool ends_short = false;     // *o, or just a vowel and a consonant
+  bool ends_double = false;  // *d
+  bool ends_short = false;   // *o, or just a vowel and a consonant
 };
 
 Shape shape_of(std::string_view stem) {
@@ -26,7 +26,8 @@ Shape shape_of(std::string_view stem) {
   for (size_t i = 0; i < stem.size(); ++i) {
     const char c = stem[i];
     const bool after_consonant = consonants & 1;
-    const bool vowel = c == 'a' || c == 'e' || c == 'i' || c == 'o' || c == 'u' || (c == 'y' && after_consonant);
+    const bool vowel =
+        c == 'a' || c == 'e' || c == 'i' || c == 'o' || c == 'u' || (c == 'y' && after_consonant);
     shape.has_vowel |= vowel;
     shape.m += !vowel && i > 0 && !after_consonant;
     consonants = consonants << 1 | !vowel;
@@ -49,8 +50,14 @@ class Stemmer {
     participles();
     if (ends("y") && size_ > 2 && before(1).ends_consonant) word_[size_ - 1] = 'i';
     double_suffixes();
-    apply_first({{"icate", "ic"}, {"ative", ""}, {"alize", "al"}, {"iciti", "ic"}, {"ical", "ic"}, {"ful", ""},
-                 {"ness", ""}}, 1);
+    apply_first({{"icate", "ic"},
+                 {"ative", ""},
+                 {"alize", "al"},
+                 {"iciti", "ic"},
+                 {"ical", "ic"},
+                 {"ful", ""},
+                 {"ness", ""}},
+                1);
     last_suffixes();
     if (ends("e")) {
       const Shape stem = before(1);
@@ -62,7 +69,8 @@ class Stemmer {
 
  private:
   bool ends(std::string_view suffix) const {
-    return size_ >= suffix.size() && std::equal(suffix.rbegin(), suffix.rend(), std::make_reverse_iterator(word_ + size_));
+    return size_ >= suffix.size() &&
+           std::equal(suffix.rbegin(), suffix.rend(), std::make_reverse_iterator(word_ + size_));
   }
 
   Shape before(size_t suffix_size) const { return shape_of({word_, size_ - suffix_size}); }
@@ -83,10 +91,10 @@ class Stemmer {
 
   bool irregular() {
     static constexpr Rule kForms[] = {
-        {"sky", "sky"},       {"skies", "sky"},       {"dying", "die"},        {"lying", "lie"},
-        {"tying", "tie"},     {"news", "news"},       {"inning", "inning"},    {"innings", "inning"},
-        {"outing", "outing"}, {"outings", "outing"},  {"canning", "canning"},  {"cannings", "canning"},
-        {"howe", "howe"},     {"proceed", "proceed"}, {"exceed", "exceed"},    {"succeed", "succeed"}};
+        {"sky", "sky"},       {"skies", "sky"},       {"dying", "die"},       {"lying", "lie"},
+        {"tying", "tie"},     {"news", "news"},       {"inning", "inning"},   {"innings", "inning"},
+        {"outing", "outing"}, {"outings", "outing"},  {"canning", "canning"}, {"cannings", "canning"},
+        {"howe", "howe"},     {"proceed", "proceed"}, {"exceed", "exceed"},   {"succeed", "succeed"}};
     for (const Rule& form : kForms) {
       if (size_ != form.suffix.size() || !ends(form.suffix)) continue;
       replace(form);
@@ -96,7 +104,9 @@ class Stemmer {
   }
 
   // Step 1a.
-  void plurals() { apply_first({{"sses", "ss"}, {"ies", size_ == 4 ? "ie" : "i"}, {"ss", "ss"}, {"s", ""}}, 0); }
+  void plurals() {
+    apply_first({{"sses", "ss"}, {"ies", size_ == 4 ? "ie" : "i"}, {"ss", "ss"}, {"s", ""}}, 0);
+  }
 
   // Step 1b.
   void participles() {
@@ -118,18 +128,19 @@ class Stemmer {
   void double_suffixes() {
     apply_first({{"alli", "al"}}, 1);
     if (ends("logi")) return apply_first({{"ogi", "og"}}, 1);
-    apply_first({{"ational", "ate"}, {"tional", "tion"}, {"enci", "ence"},   {"anci", "ance"},   {"izer", "ize"},
-                 {"bli", "ble"},     {"entli", "ent"},   {"eli", "e"},       {"ousli", "ous"},   {"ization", "ize"},
-                 {"ation", "ate"},   {"ator", "ate"},    {"alism", "al"},    {"iveness", "ive"}, {"fulness", "ful"},
-                 {"ousness", "ous"}, {"aliti", "al"},    {"iviti", "ive"},   {"biliti", "ble"},  {"fulli", "ful"}},
-                1);
+    apply_first(
+        {{"ational", "ate"}, {"tional", "tion"}, {"enci", "ence"}, {"anci", "ance"},   {"izer", "ize"},
+         {"bli", "ble"},     {"entli", "ent"},   {"eli", "e"},     {"ousli", "ous"},   {"ization", "ize"},
+         {"ation", "ate"},   {"ator", "ate"},    {"alism", "al"},  {"iveness", "ive"}, {"fulness", "ful"},
+         {"ousness", "ous"}, {"aliti", "al"},    {"iviti", "ive"}, {"biliti", "ble"},  {"fulli", "ful"}},
+        1);
   }
 
   // Step 4.
   void last_suffixes() {
     if (ends("sion") || ends("tion")) return apply_first({{"ion", ""}}, 2);
-    for (std::string_view suffix : {"al", "ance", "ence", "er", "ic", "able", "ible", "ant", "ement", "ment", "ent",
-                                    "ou", "ism", "ate", "iti", "ous", "ive", "ize"}) {
+    for (std::string_view suffix : {"al", "ance", "ence", "er", "ic", "able", "ible", "ant", "ement", "ment",
+                                    "ent", "ou", "ism", "ate", "iti", "ous", "ive", "ize"}) {
       if (ends(suffix)) return apply_first({{suffix, ""}}, 2);
     }
   }

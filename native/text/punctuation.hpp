@@ -12,7 +12,8 @@ namespace textgauge {
 
 // The ASCII punctuation that mteval-v13a always makes a token of.
 inline bool always_splits(char32_t c) {
-  return c < 0x80 && (properties(c) & (kPunctuation | kSymbol)) && c != '\'' && c != '-' && c != '.' && c != ',';
+  return c < 0x80 && (properties(c) & (kPunctuation | kSymbol)) && c != '\'' && c != '-' && c != '.' &&
+         c != ',';
 }
 
 // Whether the mark at `at` becomes a token of its own.

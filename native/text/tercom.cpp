@@ -11,8 +11,9 @@ namespace {
 bool is_among(char32_t c, std::u32string_view set) { return set.find(c) != set.npos; }
 
 bool is_asian_punctuation(char32_t c) {
-  return c > 0x3000 && (between(c, 0x3008, 0x3011) || between(c, 0x3014, 0x301f) || between(c, 0xff61, 0xff65) ||
-                        is_among(c, U"\u3001\u3002\u30fb\uff01\uff02\uff08\uff09\uff0c\uff0e\uff1a\uff1b\uff1f"));
+  return c > 0x3000 &&
+         (between(c, 0x3008, 0x3011) || between(c, 0x3014, 0x301f) || between(c, 0xff61, 0xff65) ||
+          is_among(c, U"\u3001\u3002\u30fb\uff01\uff02\uff08\uff09\uff0c\uff0e\uff1a\uff1b\uff1f"));
 }
 
 // Kana are not here: sacreBLEU's patterns for them never match.

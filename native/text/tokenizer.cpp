@@ -18,10 +18,11 @@ enum class Action { kKeep, kSeparate, kIsolate };
 // take in U+2001 to U+2A6D, curly quotes and dashes included, and no rare ideograph.
 bool is_chinese(char32_t c) {
   if (c < 0x2001) return false;
-  return between(c, 0x4e00, 0x9fbb) || c <= 0x2a6d || between(c, 0x2e80, 0x2fdf) || between(c, 0x2ff0, 0x303f) ||
-         between(c, 0x3100, 0x312f) || between(c, 0x31a0, 0x31ef) || between(c, 0x3200, 0x4db5) ||
-         between(c, 0xf900, 0xfa2d) || between(c, 0xfa30, 0xfa6a) || between(c, 0xfa70, 0xfad9) ||
-         between(c, 0xfe10, 0xfe1f) || between(c, 0xfe30, 0xfe4f) || between(c, 0xff00, 0xffef);
+  return between(c, 0x4e00, 0x9fbb) || c <= 0x2a6d || between(c, 0x2e80, 0x2fdf) ||
+         between(c, 0x2ff0, 0x303f) || between(c, 0x3100, 0x312f) || between(c, 0x31a0, 0x31ef) ||
+         between(c, 0x3200, 0x4db5) || between(c, 0xf900, 0xfa2d) || between(c, 0xfa30, 0xfa6a) ||
+         between(c, 0xfa70, 0xfad9) || between(c, 0xfe10, 0xfe1f) || between(c, 0xfe30, 0xfe4f) ||
+         between(c, 0xff00, 0xffef);
 }
 
 Action action_beyond_ascii(Split split, char32_t c) {
@@ -77,17 +78,18 @@ uint32_t* put_positions(uint32_t* out, Word bits, size_t base) {
 
 }  // namespace
 
-Tokens Tokenizer::operator()(Text text, bool is_reference) {
-  text = text.without_trailing_space();
+Tokens Tokenizer::operator()(const Text& whole, bool is_reference) {
+  Text text = whole.without_trailing_space();
   if (options_.split == Split::kChinese) text = text.without_leading_space();
   if (options_.tercom.any() || options_.split == Split::kInternational) {
     write_utf8(rewrite(text, is_reference), false);
   } else {
     write_utf8(text, options_.lowercase);
   }
-  if (options_.split == Split::kMteval13a) undo_markup();
-  std::memset(bytes_.data() + size_, ' ', kPadding);
-  find_tokens();
+  if (find_tokens() && options_.split == Split::kMteval13a) {
+    undo_markup();
+    find_tokens();
+  }
   if (options_.split == Split::kChrfWords) peel_punctuation();
   if (options_.words_only) keep_words();
   if (options_.stem) stem_words();
@@ -95,7 +97,7 @@ Tokens Tokenizer::operator()(Text text, bool is_reference) {
 }
 
 // Applies the rules that look at a character's neighbours beyond ASCII.
-Text Tokenizer::rewrite(Text text, bool is_reference) {
+Text Tokenizer::rewrite(const Text& text, bool is_reference) {
   text.visit([&](const auto* characters) { wide_.assign(characters, characters + text.size); });
   if (options_.lowercase) std::transform(wide_.begin(), wide_.end(), wide_.begin(), lower);
   if (options_.tercom.any()) {
@@ -114,7 +116,7 @@ Text Tokenizer::rewrite(Text text, bool is_reference) {
   return {wide_.data(), wide_.size(), sizeof(char32_t), false};
 }
 
-void Tokenizer::write_utf8(Text text, bool lowercase) {
+void Tokenizer::write_utf8(const Text& text, bool lowercase) {
   const Split split = options_.split;
   const size_t size = text.size;
   if (text.ascii && split != Split::kEachCharacter) {
@@ -149,21 +151,20 @@ void Tokenizer::write_utf8(Text text, bool lowercase) {
 
 void Tokenizer::undo_markup() {
   uint8_t* text = bytes_.data();
-  uint8_t found = 0;
-  std::memset(text + size_, ' ', 16);
-  for (size_t i = 0; i < (size_ + 15) / 16 * 16; ++i) found |= (text[i] == '<') | (text[i] == '&') | (text[i] == '\n');
-  if (!found) return;
   size_ = replace_all(text, size_, "<skipped>", "");
   size_ = replace_all(text, size_, "-\n", "");
   size_ = decode_entities(text, size_);
 }
 
-void Tokenizer::find_tokens() {
+// Returns whether it met anything that mteval may take for markup.
+bool Tokenizer::find_tokens() {
+  std::memset(bytes_.data() + size_, ' ', kPadding);
   const uint8_t* text = bytes_.data();
   const Split split = options_.split;
   const size_t size = size_;
   uint32_t* starts = starts_.reserve(size + 1);
   uint32_t* ends = ends_.reserve(size + 1);
+  bool markup = false;
   Word last_gap = 1, last_alone = 0;  // Of the byte before the block.
   for (size_t base = 0; base <= size; base += kWordBits) {
     const ByteClasses classes = classify_bytes(text + base);
@@ -171,9 +172,13 @@ void Tokenizer::find_tokens() {
     if (split == Split::kAsciiWords || split == Split::kUnicodeWords) {
       gap |= classes.other;
     } else if (split == Split::kMteval13a || split == Split::kChinese) {
-      for (Word rest = classes.other; rest; rest &= rest - 1) {
-        const unsigned bit = lowest_bit(rest);
-        alone |= Word{mteval_splits(text, size, base + bit, split == Split::kMteval13a)} << bit;
+      // Usually a full stop or a comma has no digit near it, and then it always splits.
+      alone = classes.stop & ~(classes.digit >> 1 | Word{1} << 63);
+      if (split == Split::kChinese) alone = 0;  // There the end of the text counts as a digit.
+      for (Word rest = classes.other & ~alone; rest; rest &= rest - 1) {
+        const size_t at = base + lowest_bit(rest);
+        alone |= Word{mteval_splits(text, size, at, split == Split::kMteval13a)} << (at - base);
+        markup |= (text[at] == '<') | (text[at] == '&') | (text[at + 1] == '\n');
       }
     }
     const Word after_gap = gap << 1 | last_gap;
@@ -184,11 +189,14 @@ void Tokenizer::find_tokens() {
     last_alone = alone >> 63;
   }
   count_ = starts - starts_.data();
+  return markup;
 }
 
 // chrF++ takes one ASCII mark off a word: its last character or, failing that, its first.
 void Tokenizer::peel_punctuation() {
-  const auto is_mark = [&](uint32_t at) { return bytes_[at] < 0x80 && (kBasicPlane[bytes_[at]] & (kPunctuation | kSymbol)); };
+  const auto is_mark = [&](uint32_t at) {
+    return bytes_[at] < 0x80 && (kBasicPlane[bytes_[at]] & (kPunctuation | kSymbol));
+  };
   uint32_t* starts = peeled_starts_.reserve(2 * count_);
   uint32_t* ends = peeled_ends_.reserve(2 * count_);
   size_t count = 0;

@@ -54,13 +54,13 @@ class Tokenizer {
   explicit Tokenizer(const TokenizerOptions& options) : options_(options) {}
 
   // The result is valid until the next call.
-  Tokens operator()(Text text, bool is_reference);
+  Tokens operator()(const Text& text, bool is_reference);
 
  private:
-  Text rewrite(Text text, bool is_reference);
-  void write_utf8(Text text, bool lowercase);
+  Text rewrite(const Text& text, bool is_reference);
+  void write_utf8(const Text& text, bool lowercase);
   void undo_markup();
-  void find_tokens();
+  bool find_tokens();
   void peel_punctuation();
   void keep_words();
   void stem_words();

@@ -66,7 +66,9 @@ class Vocabulary {
   struct SameText {
     const Vocabulary& vocabulary;
     std::string_view token;
-    bool operator()(Symbol symbol) const { return symbol != kUnknown && vocabulary.long_tokens_[symbol] == token; }
+    bool operator()(Symbol symbol) const {
+      return symbol != kUnknown && vocabulary.long_tokens_[symbol] == token;
+    }
   };
 
   static constexpr size_t kShort = 15;
@@ -99,7 +101,8 @@ class Vocabulary {
       const Symbol symbol = slots[at];
       const Key& entry = entries_[symbol];
       // One branch for both usual outcomes, found and empty, which no processor could predict.
-      const Word differs = ((entry.low ^ key.low) | (entry.high ^ key.high)) & (Word{0} - (symbol != kUnknown));
+      const Word differs =
+          ((entry.low ^ key.low) | (entry.high ^ key.high)) & (Word{0} - (symbol != kUnknown));
       if (differs == 0 && (confirm(symbol) || symbol == kUnknown)) return slots + at;
     }
   }
@@ -112,8 +115,12 @@ class Vocabulary {
     return *slot = symbol;
   }
 
-  Symbol add(Key key) { return fill(probe(key, [](Symbol) { return true; }), key); }
-  Symbol find(Key key) const { return *probe(key, [](Symbol) { return true; }); }
+  Symbol add(Key key) {
+    return fill(probe(key, [](Symbol) { return true; }), key);
+  }
+  Symbol find(Key key) const {
+    return *probe(key, [](Symbol) { return true; });
+  }
 
   Buffer<Symbol> slots_;
   size_t slot_count_ = 0;

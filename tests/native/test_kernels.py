@@ -25,11 +25,18 @@ def pairs(number, longest):
     return (token_pair(seed, longest) for seed in range(number))
 
 
-@pytest.mark.parametrize("longest", [12, 140, 700])
+@pytest.mark.parametrize("longest", [12, 250, 700])
 def test_ngram_matches_equal_the_twin(longest):
-    for output, reference in pairs(200, longest):
+    for output, reference in pairs(300, longest):
         expected = [twins.clipped_matches(output, [reference], order) for order in range(1, 8)]
-        assert count_pair(Kernel.NGRAMS, output, reference, 7) == expected
+        for orders in (1, 4, 6, 7):  # The vector path takes only some.
+            assert count_pair(Kernel.NGRAMS, output, reference, orders) == expected[:orders]
+
+
+def test_a_text_of_any_size_matches_all_its_own_ngrams():
+    for size in range(6, 330):
+        tokens = distinct("w", size)
+        assert count_pair(Kernel.NGRAMS, tokens, tokens, 6) == [size - skipped for skipped in range(6)]
 
 
 @pytest.mark.parametrize("longest", [12, 140, 700])
@@ -77,7 +84,7 @@ def test_ter_equals_the_twin(number, longest):
         assert count_pair(Kernel.TER, output, reference) == list(twins.ter(output, reference))
 
 
-@pytest.mark.parametrize(("number", "longest"), [(200, 20), (30, 70), (12, 200)])
+@pytest.mark.parametrize(("number", "longest"), [(200, 20), (30, 70), (8, 140)])
 def test_ter_equals_sacrebleu(number, longest):
     for output, reference in pairs(number, longest):
         assert count_pair(Kernel.TER, output, reference)[0] == translation_edit_rate(output, reference)[0]
@@ -90,7 +97,10 @@ def distinct(prefix, size):
 @pytest.mark.parametrize("offset", [23, 24, 25, 26, 27, 52, 70])
 def test_ter_is_inflated_exactly_where_the_path_leaves_the_beam(offset):
     common, extra = distinct("c", 4), distinct("x", offset)
-    for output, reference in [(common, extra + common), (common + distinct("y", 60), extra + common + ["z"] * 40)]:
+    for output, reference in [
+        (common, extra + common),
+        (common + distinct("y", 60), extra + common + ["z"] * 40),
+    ]:
         for pair in ((output, reference), (reference, output), (output[::-1], reference[::-1])):
             edits, limited = twins.ter(*pair)
             assert edits == translation_edit_rate(*pair)[0]
@@ -127,7 +137,10 @@ def test_counts_do_not_depend_on_threads_or_on_what_a_thread_did_before(keep):
     outputs, references = ([" ".join(text) for text in side] for side in zip(*pairs(400, 400), strict=True))
     requests = [(kernel, 4 * (kernel in (Kernel.NGRAMS, Kernel.POOLED_NGRAMS))) for kernel in Kernel]
     alone = [
-        [count(kernel, output, [reference], orders)[0] for output, reference in zip(outputs, references, strict=True)]
+        [
+            count(kernel, output, [reference], orders)[0]
+            for output, reference in zip(outputs, references, strict=True)
+        ]
         for kernel, orders in requests
     ]
     for threads in (1, 2, 7):

@@ -36,19 +36,27 @@ def test_tokens_equal_sacrebleus_on_odd_text(name, lowercase, text):
 @pytest.mark.parametrize("name", ["13a", "intl", "zh"])
 @pytest.mark.parametrize("indent", [0, 61])  # 61 puts the text across two blocks
 def test_every_short_run_of_marks_and_digits_splits_as_in_sacrebleu(name, indent):
-    texts = ["x" * indent + "".join(run) for size in range(6) for run in itertools.product("a1.,- $", repeat=size)]
+    texts = [
+        "x" * indent + "".join(run) for size in range(6) for run in itertools.product("a1.,- $", repeat=size)
+    ]
     assert named_tokenizer(name).tokenize(texts) == sacrebleu_tokens(name, texts)
 
 
 def every_character(pattern):
-    characters = [chr(code) for code in range(sys.maxunicode + 1) if not 0x32400 <= code < 0xE0000 and code < 0xE1000]
-    return [" ".join(map(pattern.format, characters[at : at + 4096])) for at in range(0, len(characters), 4096)]
+    characters = [
+        chr(code) for code in range(sys.maxunicode + 1) if not 0x32400 <= code < 0xE0000 and code < 0xE1000
+    ]
+    return [
+        " ".join(map(pattern.format, characters[at : at + 4096])) for at in range(0, len(characters), 4096)
+    ]
 
 
 @pytest.mark.parametrize(("name", "pattern"), [("intl", "a{0}a {0}.1"), ("zh", "a{0}a"), ("none", "a{0}a")])
 def test_every_character_is_classed_and_lower_cased_as_in_sacrebleu(name, pattern):
     texts = every_character(pattern)
-    assert named_tokenizer(name)._replace(lowercase=True).tokenize(texts) == sacrebleu_tokens(name, texts, True)
+    assert named_tokenizer(name)._replace(lowercase=True).tokenize(texts) == sacrebleu_tokens(
+        name, texts, True
+    )
 
 
 def test_the_nfc_check_looks_at_every_character_that_could_matter():
@@ -61,10 +69,14 @@ def test_the_nfc_check_looks_at_every_character_that_could_matter():
             assert ord(parts[-1]) in suspects
 
 
-@pytest.mark.parametrize(("normalized", "no_punct", "asian"), list(itertools.product([False, True], repeat=3)))
+@pytest.mark.parametrize(
+    ("normalized", "no_punct", "asian"), list(itertools.product([False, True], repeat=3))
+)
 @settings(max_examples=150)
 @given(text=odd_texts)
-def test_tercom_equals_sacrebleus_once_for_outputs_and_twice_for_references(normalized, no_punct, asian, text):
+def test_tercom_equals_sacrebleus_once_for_outputs_and_twice_for_references(
+    normalized, no_punct, asian, text
+):
     theirs = TercomTokenizer(normalized, no_punct, asian)
     ours = Tokenizer(Split.WHITESPACE, True, normalized=normalized, no_punct=no_punct, asian_support=asian)
     assert ours.tokenize([text]) == [theirs(text.rstrip()).split()]
@@ -104,15 +116,19 @@ def test_words_only_drops_the_tokens_without_a_letter_or_digit(text):
 
 
 def test_stems_equal_nltks():
-    suffixes = (
-        "s sses ies ss ied eed ed ing at bl iz y ational tional enci anci izer bli alli entli eli ousli ization ation "
-        "ator alism iveness fulness ousness aliti iviti biliti fulli logi icate ative alize iciti ical ful ness al "
-        "ance ence er ic able ible ant ement ment ent sion tion ion ou ism ate iti ous ive ize e ll ly"
-    ).split()
+    suffixes = """
+        s sses ies ss ied eed ed ing at bl iz y ational tional enci anci izer bli alli entli eli ousli
+        ization ation ator alism iveness fulness ousness aliti iviti biliti fulli logi icate ative alize
+        iciti ical ful ness al ance ence er ic able ible ant ement ment ent sion tion ion ou ism ate iti
+        ous ive ize e ll ly""".split()
+    words = """
+        skies dying lying tying news innings inning outings outing cannings howe proceed exceed
+        succeed""".split()
     rng = random.Random(0)
-    words = "skies dying lying tying news innings inning outings outing cannings howe proceed exceed succeed".split()
     for _ in range(40_000):
         stem = "".join(rng.choices("aeiouyybcdllsstwxz1", k=rng.randint(0, 6)))
         words.append(stem + "".join(rng.choices(suffixes, k=rng.randint(1, 2))))
     text = " ".join(words)
-    assert Tokenizer(Split.ASCII_WORDS, True, stem=True).tokenize([text]) == [rouge_tokenize(text, PorterStemmer())]
+    assert Tokenizer(Split.ASCII_WORDS, True, stem=True).tokenize([text]) == [
+        rouge_tokenize(text, PorterStemmer())
+    ]

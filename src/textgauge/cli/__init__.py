@@ -1,5 +1,6 @@
 """The command line. Commands parse, call and print."""
 
+import gc
 import os
 import sys
 from importlib import import_module
@@ -33,7 +34,9 @@ class _Commands(click.Group):
             ctx.exit(2)
 
 
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.group(
+    cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110}
+)
 @click.version_option(__version__, "-V", "--version", prog_name="textgauge")
 def cli() -> None:
     """Score generated text.
@@ -47,6 +50,8 @@ def cli() -> None:
 def main() -> None:
     # NumPy's BLAS otherwise starts a thread for every core, which spin while we need those cores.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
+    # Start-up makes many objects and no garbage; looking for some, then and at exit, slows a short run.
+    gc.set_threshold(100_000)
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
@@ -58,3 +63,5 @@ def main() -> None:
         place = f"{error.filename}: " if error.filename else ""
         click.echo(f"error: {place}{error.strerror or error}.", err=True)
         os._exit(1)  # A normal exit would try to flush again.
+    finally:
+        gc.freeze()

@@ -45,7 +45,9 @@ def _copy_sample(folder: Path) -> None:
     try:
         for path, content in contents.items():
             if path.exists() and path.read_bytes() != content:
-                raise InputError("this file is not the sample's, and would be lost. Name another folder.", file=str(path))
+                raise InputError(
+                    "this file is not the sample's, and would be lost. Name another folder.", file=str(path)
+                )
         folder.mkdir(parents=True, exist_ok=True)
         for path, content in contents.items():
             path.write_bytes(content)

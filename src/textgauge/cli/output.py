@@ -17,13 +17,19 @@ if TYPE_CHECKING:
     from rich.progress import Progress
 
 format_option = click.option(
-    "-f", "--format", type=click.Choice(get_args(Format), case_sensitive=False), default="text", help="Output format."
+    "-f",
+    "--format",
+    type=click.Choice(get_args(Format), case_sensitive=False),
+    default="text",
+    help="Output format.",
 )
 
 
 def decimals_option(default: int) -> Callable[[Callable[..., None]], Callable[..., None]]:
     help = "Decimals in text, Markdown and LaTeX. JSON and TSV are never rounded."
-    return click.option("-w", "--decimals", type=click.IntRange(0, 17), default=default, metavar="N", help=help)
+    return click.option(
+        "-w", "--decimals", type=click.IntRange(0, 17), default=default, metavar="N", help=help
+    )
 
 
 def print_report(make: Callable[[], Report], format: Format) -> None:

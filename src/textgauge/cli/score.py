@@ -11,9 +11,13 @@ from textgauge.scoring.api import score_files
 
 @click.command()
 @click.argument("outputs", metavar="OUTPUT...", nargs=-1, required=True)
-@click.option("-r", "--reference", "references", metavar="FILE", multiple=True, help="References. Repeat for more.")
+@click.option(
+    "-r", "--reference", "references", metavar="FILE", multiple=True, help="References. Repeat for more."
+)
 @click.option("-s", "--source", metavar="FILE", help="Source texts, for the metrics that need them.")
-@click.option("-l", "--language", metavar="PAIR", help="Language pair, or target language. Picks the tokenizer.")
+@click.option(
+    "-l", "--language", metavar="PAIR", help="Language pair, or target language. Picks the tokenizer."
+)
 @click.option(
     "-m",
     "--metric",
@@ -36,15 +40,29 @@ from textgauge.scoring.api import score_files
     type=click.Choice(["text", "sgml", "xml", "jsonl", "csv", "tsv"], case_sensitive=False),
     help="Format of all files. Default: by each file's name and content.",
 )
-@click.option("--output-field", "output_fields", metavar="NAME", multiple=True, help="Field that holds a system's outputs.")
-@click.option("--reference-field", "reference_fields", metavar="NAME", multiple=True, help="Field that holds references.")
+@click.option(
+    "--output-field",
+    "output_fields",
+    metavar="NAME",
+    multiple=True,
+    help="Field that holds a system's outputs.",
+)
+@click.option(
+    "--reference-field",
+    "reference_fields",
+    metavar="NAME",
+    multiple=True,
+    help="Field that holds references.",
+)
 @click.option("--source-field", metavar="NAME", help="Field that holds the sources.")
 @click.option("--id-field", metavar="NAME", help="Field that holds the segment ids.")
 @click.option("--ignore-ids", is_flag=True, help="Pair segments by their position, even if they have ids.")
 @click.option("--threads", type=int, metavar="N", help="Default: TEXTGAUGE_THREADS, or all cores.")
 @format_option
 @decimals_option(2)
-def score(outputs: tuple[str, ...], metrics: tuple[str, ...], format: Format, decimals: int, **options: Any) -> None:
+def score(
+    outputs: tuple[str, ...], metrics: tuple[str, ...], format: Format, decimals: int, **options: Any
+) -> None:
     """Score system outputs against references.
 
     An OUTPUT is FILE, NAME=FILE, or - for standard input. Files are plain text with a segment on each

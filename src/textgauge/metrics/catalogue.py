@@ -40,7 +40,8 @@ def named_metric(name: str) -> type[Metric]:
     load = entry_points("metrics").get(name)
     if load is None:
         raise InputError(
-            f"there is no metric '{name}'. {choices(name, metric_names())} For your own, use custom:file=FILE."
+            f"there is no metric '{name}'. {choices(name, metric_names())} "
+            "For your own, use custom:file=FILE."
         )
     with users_code(f"loading the metric {name}"):
         return _located(as_metric_class(load()), Origin(name, {}, None, (named_metric, (name,))))
@@ -61,13 +62,21 @@ def file_metric(file: str, function: str | None) -> type[Metric]:
     declared = [name for name, value in own.items() if _is_metric_class(value) or hasattr(value, DECLARATION)]
     found = declared or [name for name, value in own.items() if isinstance(value, FunctionType)]
     if not found:
-        raise InputError("there is no metric in this file. Define a function or a textgauge.Metric.", file=file)
+        raise InputError(
+            "there is no metric in this file. Define a function or a textgauge.Metric.", file=file
+        )
     if function is None and len(found) > 1:
-        raise InputError(f"this file has several metrics. Add :function=NAME, with one of {', '.join(found)}.", file=file)
+        raise InputError(
+            f"this file has several metrics. Add :function=NAME, with one of {', '.join(found)}.", file=file
+        )
     function = function or found[0]
     if function not in own:
-        raise InputError(f"there is no metric '{function}' in this file. {choices(function, found)}", file=file)
-    origin = Origin("custom", {"file": file, "function": function}, path, (file_metric, (str(path.resolve()), function)))
+        raise InputError(
+            f"there is no metric '{function}' in this file. {choices(function, found)}", file=file
+        )
+    origin = Origin(
+        "custom", {"file": file, "function": function}, path, (file_metric, (str(path.resolve()), function))
+    )
     with users_code(f"loading the metric {function}"):
         return _located(as_metric_class(own[function]), origin)
 
@@ -76,7 +85,9 @@ def as_metric_class(definition: object) -> type[Metric]:
     if isinstance(definition, type) and issubclass(definition, Metric):
         return definition
     if isinstance(definition, type) or not callable(definition):
-        raise InputError(f"{definition!r:.60} is not a metric. Give a name, a function or a textgauge.Metric.")
+        raise InputError(
+            f"{definition!r:.60} is not a metric. Give a name, a function or a textgauge.Metric."
+        )
     from textgauge.metrics.function import function_metric
 
     return function_metric(definition)
@@ -88,7 +99,11 @@ def _is_metric_class(value: object) -> bool:
 
 def _located(metric_class: type[Metric], origin: Origin) -> type[Metric]:
     """A subclass that knows where it came from; the class itself may also be in use under its own name."""
-    namespace = {"name": metric_class.name, "__doc__": metric_class.__doc__, "__module__": metric_class.__module__}
+    namespace = {
+        "name": metric_class.name,
+        "__doc__": metric_class.__doc__,
+        "__module__": metric_class.__module__,
+    }
     located: type[Metric] = type(metric_class.__name__, (metric_class,), namespace)
     located._origin = origin
     return located

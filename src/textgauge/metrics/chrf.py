@@ -64,7 +64,7 @@ class Chrf(CountingMetric):
         output, reference, matches = sums[:, 0::3], sums[:, 1::3], sums[:, 2::3]
         if self.eps_smoothing:
             scores = self._f(ratio(matches, output, _EPSILON), ratio(matches, reference, _EPSILON), _EPSILON)
-            return 100 * _add_orders(scores) / scores.shape[1]
+            return 100 * _add_orders(scores) / (self.char_order + self.word_order)
         orders = ((output > 0) & (reference > 0)).sum(axis=1)
         precision = ratio(_add_orders(ratio(matches, output)), orders)
         recall = ratio(_add_orders(ratio(matches, reference)), orders)
@@ -77,7 +77,8 @@ class Chrf(CountingMetric):
 
 def _add_orders(values: Array) -> Array:
     """From left to right, which `sum` does not promise."""
-    return values.cumsum(axis=1)[:, -1]
+    sums: Array = values.cumsum(axis=1)[:, -1]
+    return sums
 
 
 class ChrfPlusPlus(Chrf):

@@ -39,7 +39,11 @@ def metric(
     """
 
     def declare(function: Function) -> Function:
-        declaration = {"higher_is_better": higher_is_better, "bounds": bounds, "name": name or function.__name__}
+        declaration = {
+            "higher_is_better": higher_is_better,
+            "bounds": bounds,
+            "name": name or function.__name__,
+        }
         setattr(function, DECLARATION, declaration)
         return function
 
@@ -51,7 +55,9 @@ def function_metric(function: Callable[..., float | None]) -> type[Metric]:
     name = getattr(function, "__name__", type(function).__name__)
     parameters = list(inspect.signature(function).parameters.values())[1:]
     inputs = [parameter.name for parameter in parameters if parameter.name in _INPUTS]
-    options = [p for p in parameters if p.name not in _INPUTS and p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL)]
+    options = [
+        p for p in parameters if p.name not in _INPUTS and p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL)
+    ]
     for option in options:
         if option.default is option.empty and option.kind is not option.KEYWORD_ONLY:
             raise InputError(
@@ -62,7 +68,9 @@ def function_metric(function: Callable[..., float | None]) -> type[Metric]:
 
     def statistics(self: Metric, batch: Batch) -> list[tuple[float, float]]:
         settings = {option.name: getattr(self, option.name) for option in options}
-        values = (_value(self, function, batch, index, inputs, settings) for index in range(len(batch.outputs)))
+        values = (
+            _value(self, function, batch, index, inputs, settings) for index in range(len(batch.outputs))
+        )
         return [(0.0, 0.0) if value is None else (value, 1.0) for value in values]
 
     namespace: dict[str, Any] = {
@@ -72,7 +80,9 @@ def function_metric(function: Callable[..., float | None]) -> type[Metric]:
         "needs_sources": "source" in inputs,
         "statistics": statistics,
         "__doc__": function.__doc__ or "",
-        "__annotations__": {option.name: hints.get(option.name, _type_of(option.default)) for option in options},
+        "__annotations__": {
+            option.name: hints.get(option.name, _type_of(option.default)) for option in options
+        },
         **{option.name: option.default for option in options if option.default is not option.empty},
     }
     metric_class: type[Metric] = type(name, (Metric,), namespace)
@@ -85,7 +95,12 @@ def _type_of(default: object) -> type:
 
 
 def _value(
-    metric: Metric, function: Callable[..., object], batch: Batch, index: int, inputs: list[str], settings: dict[str, Any]
+    metric: Metric,
+    function: Callable[..., object],
+    batch: Batch,
+    index: int,
+    inputs: list[str],
+    settings: dict[str, Any],
 ) -> float | None:
     arguments = dict(settings)
     if "references" in inputs:
@@ -95,7 +110,9 @@ def _value(
     output = batch.outputs[index]
     if "reference" not in inputs:
         return _number(metric, function(output, **arguments))
-    values = [_number(metric, function(output, reference=text, **arguments)) for text in batch.references[index]]
+    values = [
+        _number(metric, function(output, reference=text, **arguments)) for text in batch.references[index]
+    ]
     defined = [value for value in values if value is not None]
     if len(defined) > 1 and metric.higher_is_better is None:
         raise InputError(

@@ -91,4 +91,7 @@ class RougeLsum(Rouge):
         message = "no text has more than one sentence, so ROUGE-Lsum equals ROUGE-L."
         if self.sentences == "newline":
             message += " Put a line break after each sentence, or set sentences=punctuation."
-        return [*super().flags(tables, pairs), Flag(message, ~pairs.any(tables[0][:, 3] > 0), only_if_all=True)]
+        return [
+            *super().flags(tables, pairs),
+            Flag(message, ~pairs.any(tables[0][:, 3] > 0), only_if_all=True),
+        ]

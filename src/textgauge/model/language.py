@@ -1,6 +1,7 @@
 """Language tags as people write them: de, de-en, zh_CN, en-zh-TW, eng_Latn-zho_Hans."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from textgauge.model.errors import InputError
@@ -25,9 +26,9 @@ _SAME_AS = {
 }
 
 # Regions that are recognised in lower case too, where they could be the second language of a pair.
-_REGIONS = frozenset(
-    "zh-cn zh-tw zh-hk zh-sg zh-mo ja-jp ko-kr km-kh lo-la my-mm en-us en-gb en-au pt-br es-mx de-at de-ch".split()
-)
+_REGIONS = """
+    zh-cn zh-tw zh-hk zh-sg zh-mo ja-jp ko-kr km-kh lo-la my-mm
+    en-us en-gb en-au pt-br es-mx de-at de-ch""".split()
 
 
 class Language(NamedTuple):
@@ -35,7 +36,8 @@ class Language(NamedTuple):
     script: str | None = None  # ISO 15924, if the tag names one
 
 
-def parse_languages(tag: str) -> list[Language]:
+@lru_cache(maxsize=256)
+def parse_languages(tag: str) -> tuple[Language, ...]:
     """The languages of a tag: the target alone, or the source and the target."""
     languages: list[Language] = []
     first_is_lower = tag.lstrip()[:1].islower()
@@ -57,4 +59,4 @@ def parse_languages(tag: str) -> list[Language]:
                 f"'{tag}' is not a language or a pair of languages. "
                 "Use codes, such as de, de-en, en-zh_CN or eng_Latn-zho_Hans."
             )
-    return languages
+    return tuple(languages)

@@ -50,13 +50,10 @@ class Origin(NamedTuple):
 
 
 @dataclass_transform(kw_only_default=True, frozen_default=True)
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class _Fields:
     def __init_subclass__(cls) -> None:
         dataclass(frozen=True, kw_only=True, eq=False)(cls)
-
-    __eq__ = object.__eq__
-    __hash__ = object.__hash__
 
 
 class Metric(_Fields):

@@ -14,9 +14,13 @@ _BOOLEANS = {"true": True, "yes": True, "1": True, "false": False, "no": False, 
 _EXPECTED = {bool: "true or false", int: "a whole number", float: "a number", str: "text", Path: "a file"}
 
 
-@cache
 def option_types(metric_class: type) -> Mapping[str, Any]:
-    """Options by name, the metric's own first. A field that starts with _ is prepared state, not an option."""
+    """Options by name, the metric's own first. A field that starts with _ is prepared state instead."""
+    return _option_types(metric_class)
+
+
+@cache
+def _option_types(metric_class: type) -> Mapping[str, Any]:
     hints = get_type_hints(metric_class)
     names = [field.name for field in dataclasses.fields(metric_class) if not field.name.startswith("_")]
     common = ("lowercase", "normalize")
@@ -44,10 +48,14 @@ def read_value(option: str, kind: Any, text: str) -> object:
         if spelt not in valid and spelt in _BOOLEANS:
             spelt = write_value(_BOOLEANS[spelt])
         if spelt not in valid:
-            raise InputError(f"{option} cannot be '{text}'. {choices(text, map(write_value, get_args(kind)))}")
+            raise InputError(
+                f"{option} cannot be '{text}'. {choices(text, map(write_value, get_args(kind)))}"
+            )
         return valid[spelt]
     if kind not in _EXPECTED:
-        raise InputError(f"{option} cannot be set as text. Annotate it as bool, int, float, str, Path or Literal.")
+        raise InputError(
+            f"{option} cannot be set as text. Annotate it as bool, int, float, str, Path or Literal."
+        )
     try:
         value = _BOOLEANS[text.lower()] if kind is bool else kind(text)
     except (KeyError, ValueError):

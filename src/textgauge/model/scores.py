@@ -57,9 +57,14 @@ class Result:
     def to_scores(self) -> Scores:
         """The corpus score and any segment scores, by key."""
         values = {} if math.isnan(self.score) else {self.key: self.score}
-        values |= {self.key._replace(segment=id): score for id, score in self.by_segment() if score is not None}
+        values |= {
+            self.key._replace(segment=id): score for id, score in self.by_segment() if score is not None
+        }
         return Scores(
-            metric=self.metric, values=values, higher_is_better=self.higher_is_better, signature=self.signature
+            metric=self.metric,
+            values=values,
+            higher_is_better=self.higher_is_better,
+            signature=self.signature,
         )
 
 

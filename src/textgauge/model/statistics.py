@@ -67,7 +67,11 @@ class Statistics:
         if self.preparation != other.preparation or not _same_weights(self.metric, other.metric):
             raise InputError(
                 f"statistics from different preparations cannot be added: {self.preparation} and "
-                + ("the same with other weights" if self.preparation == other.preparation else other.preparation)
+                + (
+                    "the same with other weights"
+                    if self.preparation == other.preparation
+                    else other.preparation
+                )
                 + ". Score all parts with one Scorer."
             )
         total = self.total.copy()

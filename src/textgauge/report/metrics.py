@@ -11,10 +11,16 @@ _BETTER = {True: "higher", False: "lower", None: "neither"}
 
 def metrics_report(metrics: Sequence[MetricInfo], *, with_options: bool) -> Report:
     def tables() -> Iterator[Table]:
-        hint = [] if with_options else ["Options: textgauge metrics NAME. Your own metric: -m custom:file=FILE."]
+        hint = (
+            [] if with_options else ["Options: textgauge metrics NAME. Your own metric: -m custom:file=FILE."]
+        )
         yield Table(["metric", "better", "range", "needs", "description"], list(map(_row, metrics)), hint)
         if with_options:
-            rows = [[m.name, option, m.defaults[option] or "", m.values[option]] for m in metrics for option in m.values]
+            rows = [
+                [m.name, option, m.defaults[option] or "", m.values[option]]
+                for m in metrics
+                for option in m.values
+            ]
             yield Table(["metric", "option", "default", "values"], rows)
 
     return Report(records=lambda: map(_record, metrics), tables=tables)
@@ -35,5 +41,7 @@ def _record(metric: MetricInfo) -> Record:
         "maximum": metric.bounds[1],
         "needs_references": metric.needs_references,
         "needs_sources": metric.needs_sources,
-        "options": [option if value is None else f"{option}={value}" for option, value in metric.defaults.items()],
+        "options": [
+            option if value is None else f"{option}={value}" for option, value in metric.defaults.items()
+        ],
     }

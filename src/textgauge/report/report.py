@@ -4,7 +4,16 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, TextIO
 
-from textgauge.report.table import Cell, Table, as_latex, as_markdown, as_text, is_undefined, printable, tsv_line
+from textgauge.report.table import (
+    Cell,
+    Table,
+    as_latex,
+    as_markdown,
+    as_text,
+    is_undefined,
+    printable,
+    tsv_line,
+)
 
 Format = Literal["text", "json", "tsv", "markdown", "latex"]
 Record = Mapping[str, Cell | Sequence[Cell]]

@@ -41,7 +41,16 @@ def _flat_rows(results: Sequence[Result]) -> Iterator[Sequence[Cell]]:
     """A row for each corpus score and, if they were kept, for each segment score."""
     with_segments = results[0].segments is not None
     segment = ["segment"] if with_segments else []
-    yield ["system", "test_set", "language_pair", "metric", *segment, "score", "higher_is_better", "signature"]
+    yield [
+        "system",
+        "test_set",
+        "language_pair",
+        "metric",
+        *segment,
+        "score",
+        "higher_is_better",
+        "signature",
+    ]
     for result in results:
         place = [result.key.system, result.key.test_set, result.key.language_pair, result.metric]
         yield [*place, *[None] * with_segments, result.score, result.higher_is_better, result.signature]
@@ -62,10 +71,15 @@ def _tables(results: Mapping[str, Results], decimals: int) -> Iterator[Table]:
     notes = [result.signature for result in first.values()]
     if len(results) == 1:
         notes = [*filter(None, map(_details, first.values())), "", *notes]
-    rows: list[Sequence[Cell]] = [[system, *(r.score for r in own.values())] for system, own in results.items()]
+    rows: list[Sequence[Cell]] = [
+        [system, *(r.score for r in own.values())] for system, own in results.items()
+    ]
     yield Table(["system", *names], rows, notes if notes[0] else notes[1:], decimals)
 
 
 def _details(result: Result) -> str:
-    shown = (f"{key} {value if isinstance(value, int) else round(value, 3)}" for key, value in result.details.items())
+    shown = (
+        f"{key} {value if isinstance(value, int) else round(value, 3)}"
+        for key, value in result.details.items()
+    )
     return f"{result.metric}: {', '.join(shown)}" if result.details else ""

@@ -68,7 +68,9 @@ def _aligned(table: Table, rows: list[list[str]]) -> Iterator[list[str]]:
     numeric = [table.is_numeric(column) for column in range(len(table.header))]
     for row in rows:
         gaps = (" " * (width - _width(cell)) for cell, width in zip(row, widths, strict=True))
-        yield [gap + cell if right else cell + gap for cell, gap, right in zip(row, gaps, numeric, strict=True)]
+        yield [
+            gap + cell if right else cell + gap for cell, gap, right in zip(row, gaps, numeric, strict=True)
+        ]
 
 
 def as_text(table: Table) -> str:
@@ -89,12 +91,17 @@ def as_markdown(table: Table) -> str:
 
 def as_latex(table: Table) -> str:
     """Needs the booktabs package. The notes become comments."""
-    escaped = [["".join(_LATEX.get(character, character) for character in cell) for cell in row] for row in table.shown()]
+    escaped = [
+        ["".join(_LATEX.get(character, character) for character in cell) for cell in row]
+        for row in table.shown()
+    ]
     header, *rows = (" & ".join(row) + r" \\" for row in _aligned(table, escaped))
     columns = "".join("lr"[table.is_numeric(column)] for column in range(len(table.header)))
     notes = [f"% {printable(note)}" for note in table.notes if note]
     begin = rf"\begin{{tabular}}{{{columns}}}"
-    return "\n".join([begin, r"\toprule", header, r"\midrule", *rows, r"\bottomrule", r"\end{tabular}", *notes])
+    return "\n".join(
+        [begin, r"\toprule", header, r"\midrule", *rows, r"\bottomrule", r"\end{tabular}", *notes]
+    )
 
 
 def tsv_line(row: Sequence[Cell]) -> str:

@@ -4,7 +4,6 @@ import os
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
 
 from textgauge.model.corpus import Corpus, References
 from textgauge.model.errors import InputError, InputWarning
@@ -56,9 +55,15 @@ def score(
     """Score one system. `references` has an entry for each output: a string, or a list of them."""
     requests = request_metrics(metrics, lowercase=lowercase, normalize=normalize, tokenize=tokenize)
     corpus = corpus_parts(
-        {OUTPUTS: outputs}, references=references, reference_streams=reference_streams, sources=sources, documents=documents
+        {OUTPUTS: outputs},
+        references=references,
+        reference_streams=reference_streams,
+        sources=sources,
+        documents=documents,
     )
-    results = score_corpus(corpus, requests, language=language, segments=segments, threads=thread_count(threads))
+    results = score_corpus(
+        corpus, requests, language=language, segments=segments, threads=thread_count(threads)
+    )
     emit(all_warnings(results))
     return results[OUTPUTS]
 
@@ -81,9 +86,15 @@ def score_systems(
     """Score several systems against references that are prepared once. Gives results by system."""
     requests = request_metrics(metrics, lowercase=lowercase, normalize=normalize, tokenize=tokenize)
     corpus = corpus_parts(
-        named_outputs(systems), references=references, reference_streams=reference_streams, sources=sources, documents=documents
+        named_outputs(systems),
+        references=references,
+        reference_streams=reference_streams,
+        sources=sources,
+        documents=documents,
     )
-    results = score_corpus(corpus, requests, language=language, segments=segments, threads=thread_count(threads))
+    results = score_corpus(
+        corpus, requests, language=language, segments=segments, threads=thread_count(threads)
+    )
     emit(all_warnings(results))
     return results
 
@@ -105,7 +116,9 @@ def score_segment(
         references=None if references is None else [references],
         sources=None if source is None else [source],
     )
-    results = score_corpus(corpus, requests, language=language, segments=True, threads=1, corpus_remarks=False)
+    results = score_corpus(
+        corpus, requests, language=language, segments=True, threads=1, corpus_remarks=False
+    )
     emit(all_warnings(results))
     (result,) = results["output"].values()
     return (result.segments or [None])[0]
@@ -124,13 +137,17 @@ def score_files(
     segments: bool = False,
     threads: int | None = None,
     progress: Callable[[int], None] | None = None,
-    **reading: Any,
+    encoding: str | None = None,
+    input_format: str | None = None,
+    output_fields: str | Iterable[str] = (),
+    reference_fields: str | Iterable[str] = (),
+    source_field: str | None = None,
+    id_field: str | None = None,
+    ignore_ids: bool = False,
 ) -> dict[str, Results]:
-    """What `textgauge score` does. `reading` takes the fields of `ReadOptions`.
-
-    `progress` is called with the number of segments done so far.
-    """
-    from textgauge.formats.corpus import ReadOptions, read_corpus
+    """What `textgauge score` does. `progress` is called with the number of segments done so far."""
+    from textgauge.formats.corpus import read_corpus
+    from textgauge.formats.options import ReadOptions
 
     requests = request_metrics(metrics, lowercase=lowercase, normalize=normalize, tokenize=tokenize)
     if not (files := _paths("outputs", outputs)):
@@ -140,11 +157,23 @@ def score_files(
         files,
         _paths("references", references),
         None if source is None else os.fspath(source),
-        options=ReadOptions(**reading),
+        options=ReadOptions(
+            encoding=encoding,
+            format=input_format,
+            output_fields=_names(output_fields),
+            reference_fields=_names(reference_fields),
+            source_field=source_field,
+            id_field=id_field,
+            ignore_ids=ignore_ids,
+        ),
         warn=noticed.append,
     )
     results = score_corpus(
-        _reporting(corpus, progress), requests, language=language, segments=segments, threads=thread_count(threads)
+        _reporting(corpus, progress),
+        requests,
+        language=language,
+        segments=segments,
+        threads=thread_count(threads),
     )
     for system, own in results.items():
         results[system] = Results([replace(r, warnings=(*noticed, *r.warnings)) for r in own.values()])
@@ -152,8 +181,15 @@ def score_files(
     return results
 
 
+def _names(names: str | Iterable[str]) -> tuple[str, ...]:
+    return (names,) if isinstance(names, str) else tuple(names)
+
+
 def _paths(argument: str, files: File | Iterable[File]) -> Sequence[str]:
-    return [os.fspath(file) for file in ([files] if isinstance(files, str | os.PathLike) else entries(argument, files))]
+    return [
+        os.fspath(file)
+        for file in ([files] if isinstance(files, str | os.PathLike) else entries(argument, files))
+    ]
 
 
 def _reporting(corpus: Iterable[Corpus], progress: Callable[[int], None] | None) -> Iterator[Corpus]:

@@ -70,15 +70,20 @@ class Findings:
         self.note(column.name, Finding(absent), survey.absent, corpus)
         if self._need_spaces and survey.unspaced:
             unspaced = (
-                f"the text is written without spaces, which tokenize={' and '.join(self._need_spaces)} cannot cut "
-                "into words. Check the target language (-l, language=), or use tokenize=char."
+                f"the text is written without spaces, which tokenize={' and '.join(self._need_spaces)} "
+                "cannot cut into words. Check the target language (-l, language=), or use tokenize=char."
             )
             self.note(column.name, Finding(unspaced), survey.unspaced, corpus, least_share=0.1)
         self._check_characters(column, None, corpus)
 
     def check_outputs(self, column: Column, corpus: Corpus) -> None:
         system = column.name
-        self.note(system, Finding("the output is empty, and is scored as it stands.", system), column.survey.blank, corpus)
+        self.note(
+            system,
+            Finding("the output is empty, and is scored as it stands.", system),
+            column.survey.blank,
+            corpus,
+        )
         if self._expects_plain_text:
             tokenized = (
                 "the output ends in ' .', so it seems to be tokenized, which makes BLEU incomparable. "
@@ -110,6 +115,10 @@ class Findings:
                 where = f"{tally.unit} {tally.ids[0]}"
             else:
                 where = f"{tally.unit}s {listing(tally.ids, total=tally.count)}"
-            extent = "" if tally.least_share == 1 else f" in {tally.count:,} of {plural(segments, 'segment')} ({where})"
+            extent = (
+                ""
+                if tally.least_share == 1
+                else f" in {tally.count:,} of {plural(segments, 'segment')} ({where})"
+            )
             report.append(finding._replace(message=f"{subject}{extent}: {finding.message}"))
         return report

@@ -19,11 +19,15 @@ class _Reader:
     def __init__(self, argument: str, values: Any, *, grouped: bool = False) -> None:
         self.argument = argument
         self.size = 0  # so far
-        self._items = iter(entries(argument, values, grouped=grouped))
+        self._values = entries(argument, values, grouped=grouped)
+        self._items = iter(self._values)
         self.length = len(values) if isinstance(values, Sized) else None
 
     def take(self) -> list[Any]:
-        part = list(islice(self._items, PART_SIZE))
+        if type(self._values) is list:
+            part = self._values[self.size : self.size + PART_SIZE]
+        else:
+            part = list(islice(self._items, PART_SIZE))
         if self.size == 0 and part:
             part[0] = _unmarked(part[0])
         self.size += len(part)
@@ -53,14 +57,17 @@ def entries(argument: str, values: Any, *, grouped: bool = False) -> Iterable[An
         raise InputError(f"{argument} is a path. Use score_files, or pass the open file.")
     if isinstance(values, Mapping | Set) or not isinstance(values, Iterable):
         remedy = "For several systems, use score_systems." if isinstance(values, Mapping) else "Use a list."
-        raise InputError(f"{argument} is a {type(values).__name__}, which is no sequence of segments. {remedy}")
+        raise InputError(
+            f"{argument} is a {type(values).__name__}, which is no sequence of segments. {remedy}"
+        )
     if isinstance(values, io.TextIOBase):
         return _lines(argument, values)
     if hasattr(values, "columns"):  # A data frame would give its columns' names.
         if not grouped or not hasattr(values, "to_numpy"):
             raise InputError(f'{argument} is a whole table. Pick its column, as in table["text"].')
         values = values.to_numpy()
-    return values.tolist() if hasattr(values, "tolist") else values
+    iterable: Iterable[Any] = values.tolist() if hasattr(values, "tolist") else values
+    return iterable
 
 
 def _lines(argument: str, file: io.TextIOBase) -> Iterator[str]:
@@ -71,7 +78,8 @@ def _lines(argument: str, file: io.TextIOBase) -> Iterator[str]:
         yield from map(str.rstrip, file)
     except UnicodeDecodeError as error:
         raise InputError(
-            f"this is not {error.encoding} (byte 0x{error.object[error.start]:02x}). Open it with its own encoding=.",
+            f"this is not {error.encoding} (byte 0x{error.object[error.start]:02x}). "
+            "Open it with its own encoding=.",
             file=str(getattr(file, "name", argument)),
         ) from None
 
@@ -133,6 +141,8 @@ def _unequal(readers: Iterable[_Reader]) -> InputError:
     counts = {reader.argument: reader.count_all() for reader in readers}
     remedy = "Give each one entry per segment."
     if "references" in counts and counts["references"] < max(counts.values()):
-        remedy += " If references is a list of parallel lists, as for sacreBLEU, pass it as reference_streams=."
+        remedy += (
+            " If references is a list of parallel lists, as for sacreBLEU, pass it as reference_streams=."
+        )
     found = ", ".join(f"{argument} has {plural(count, 'segment')}" for argument, count in counts.items())
     return InputError(f"the inputs differ in length: {found}. {remedy}")

@@ -53,6 +53,8 @@ def _describe(name: str, metric_class: type[Metric]) -> MetricInfo:
         bounds=metric_class.bounds,
         needs_references=metric_class.needs_references,
         needs_sources=metric_class.needs_sources,
-        defaults={option: None if defaults[option] in unset else write_value(defaults[option]) for option in types},
+        defaults={
+            option: None if defaults[option] in unset else write_value(defaults[option]) for option in types
+        },
         values={option: describe_type(kind) for option, kind in types.items()},
     )

@@ -37,7 +37,9 @@ class Member:
 class Panel:
     """Nothing in it changes after it is made, so threads can share it."""
 
-    def __init__(self, requests: Sequence[Request], preparation: Preparation, threads: int, depth: int = 0) -> None:
+    def __init__(
+        self, requests: Sequence[Request], preparation: Preparation, threads: int, depth: int = 0
+    ) -> None:
         self._threads = threads
         self.members = [self._prepare(request, preparation, depth) for request in requests]
         # For each tokenizer, its kernels with the most n-gram orders that any metric wants.
@@ -55,14 +57,19 @@ class Panel:
                 references = partial(folded_groups, metric, preparation.references)
                 metric = metric.prepare(replace(preparation, references=references))
                 if not isinstance(metric, Metric):
-                    raise InputError("prepare() must return the metric, such as dataclasses.replace(self, ...).")
+                    raise InputError(
+                        "prepare() must return the metric, such as dataclasses.replace(self, ...)."
+                    )
                 counts = metric.counts() if isinstance(metric, CountingMetric) else ()
                 signer, names = Signer(metric), metric.components()
         except InputError as error:
             raise InputError(f"{request.metric.name}: {error}") from error.__cause__
         components = None
         if names:
-            shared = {"lowercase": metric.lowercase or None, "normalize": None if metric.normalize == "none" else metric.normalize}
+            shared = {
+                "lowercase": metric.lowercase or None,
+                "normalize": None if metric.normalize == "none" else metric.normalize,
+            }
             components = Panel(request_metrics(names, **shared), preparation, self._threads, depth + 1)
         return Member(request, metric, signer, counts, components)
 
@@ -93,10 +100,18 @@ class Panel:
                 by_system = zip(*(_tables_of(count, tables) for count in member.counts), strict=True)
                 with running(type(member.metric)):
                     measured.append(
-                        [Measured(member.metric.rows(own, pairs), member.metric.flags(own, pairs)) for own in by_system]
+                        [
+                            Measured(member.metric.rows(own, pairs), member.metric.flags(own, pairs))
+                            for own in by_system
+                        ]
                     )
             else:
-                measured.append([Measured(rows) for rows in python_rows(member.metric, part, _component_scores(member, part))])
+                measured.append(
+                    [
+                        Measured(rows)
+                        for rows in python_rows(member.metric, part, _component_scores(member, part))
+                    ]
+                )
         return measured
 
     def _count(self, part: Part) -> tuple[dict[tuple[Tokenizer, Kernel], Sequence[Array]], Pairs]:
@@ -106,7 +121,9 @@ class Panel:
             assert part.references is not None
             systems = [tokenizer.rewrite(column.texts) for column in part.outputs.values()]
             references = part.references.prepared(tokenizer, self._threads)
-            by_system, offsets = references.count(systems, list(kernels.items()), part.selection, self._threads)
+            by_system, offsets = references.count(
+                systems, list(kernels.items()), part.selection, self._threads
+            )
             for index, kernel in enumerate(kernels):
                 tables[tokenizer, kernel] = [own[index] for own in by_system]
         return tables, Pairs(offsets)

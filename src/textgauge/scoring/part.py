@@ -10,8 +10,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from textgauge import _native
-from textgauge._native import Survey, Texts
+from textgauge._native import References, Survey, Texts
 from textgauge.model.corpus import MAX_SEGMENT_LENGTH, Corpus
 from textgauge.model.errors import InputError
 from textgauge.tokenizers.tokenizer import Tokenizer
@@ -30,7 +29,9 @@ def thread_count(threads: int | None) -> int:
 class Column:
     """The outputs of one system, the sources, or the references."""
 
-    def __init__(self, name: str, entries: Sequence[object], corpus: Corpus, *, grouped: bool = False) -> None:
+    def __init__(
+        self, name: str, entries: Sequence[object], corpus: Corpus, *, grouped: bool = False
+    ) -> None:
         self.name = name
         try:
             self.texts = Texts(entries, grouped)
@@ -49,7 +50,9 @@ class Column:
 
 
 def _is_missing(value: object) -> bool:
-    return value is None or (isinstance(value, float) and math.isnan(value)) or type(value).__name__ == "NAType"
+    return (
+        value is None or (isinstance(value, float) and math.isnan(value)) or type(value).__name__ == "NAType"
+    )
 
 
 def _text(value: object, place: str) -> str:
@@ -87,12 +90,12 @@ class ReferenceColumn(Column):
         assert corpus.references is not None
         super().__init__(corpus.reference_name, corpus.references, corpus, grouped=True)
         self._lasting = lasting
-        self._prepared: dict[Tokenizer, _native.References] = {}
+        self._prepared: dict[Tokenizer, References] = {}
 
-    def prepared(self, tokenizer: Tokenizer, threads: int) -> _native.References:
+    def prepared(self, tokenizer: Tokenizer, threads: int) -> References:
         if tokenizer not in self._prepared:
             texts = tokenizer.rewrite(self.texts)
-            self._prepared[tokenizer] = _native.References(texts, tokenizer.native(), self._lasting, threads)
+            self._prepared[tokenizer] = References(texts, tokenizer.native(), self._lasting, threads)
         return self._prepared[tokenizer]
 
 

@@ -32,7 +32,9 @@ def request_metrics(metrics: MetricLike | Iterable[MetricLike] | None, **shared:
         metrics = DEFAULT_METRICS
     wanted: list[MetricLike] = []
     for item in metrics if isinstance(metrics, Iterable) and not isinstance(metrics, str) else [metrics]:
-        wanted += [part.strip() for part in item.split(",") if part.strip()] if isinstance(item, str) else [item]
+        wanted += (
+            [part.strip() for part in item.split(",") if part.strip()] if isinstance(item, str) else [item]
+        )
     if not wanted:
         raise InputError("no metric was asked for. Name one, such as bleu or chrf.")
 
@@ -44,12 +46,14 @@ def request_metrics(metrics: MetricLike | Iterable[MetricLike] | None, **shared:
             continue
         request = _request(item, given, unused)
         if request.label in requests:
-            raise InputError(f"two metrics are labelled '{request.label}'. Give one another label with name=.")
+            raise InputError(
+                f"two metrics are labelled '{request.label}'. Give one another label with name=."
+            )
         requests[request.label] = request
     for option in unused:
         raise InputError(
-            f"{option}={given[option]} has no effect: each of {', '.join(requests)} either has no such option "
-            "or sets it itself. Leave it out."
+            f"{option}={given[option]} has no effect: each of {', '.join(requests)} either has no such "
+            "option or sets it itself. Leave it out."
         )
     return list(requests.values())
 

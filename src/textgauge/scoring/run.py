@@ -64,7 +64,9 @@ class _Sum:
 
 
 class Run:
-    def __init__(self, panel: Panel, *, segments: bool, language: str | None, known: Sequence[Finding]) -> None:
+    def __init__(
+        self, panel: Panel, *, segments: bool, language: str | None, known: Sequence[Finding]
+    ) -> None:
         self._panel, self._keep, self._language, self._known = panel, segments, language, list(known)
         self._findings = Findings([member.metric for member in panel.members])
         self._sums: dict[str, list[_Sum]] = {}
@@ -86,9 +88,13 @@ class Run:
             own = [by_system[index] for by_system in measured]
             if system not in self._sums:
                 self._sums[system] = [_Sum(rows.shape[1]) for rows, _ in own]
-            for member, so_far, (rows, flags) in zip(self._panel.members, self._sums[system], own, strict=True):
+            for member, so_far, (rows, flags) in zip(
+                self._panel.members, self._sums[system], own, strict=True
+            ):
                 if rows.shape[1] != len(so_far.total):
-                    raise InputError(f"{member.metric.name} gave rows of different lengths. Give all the same.")
+                    raise InputError(
+                        f"{member.metric.name} gave rows of different lengths. Give all the same."
+                    )
                 add_rows(so_far.total, rows)
                 if self._keep:
                     so_far.parts.append(rows)
@@ -130,7 +136,10 @@ class Run:
         warnings = (
             *(finding.message for finding in findings if finding.concerns(system, label)),
             *(f"{system}, {_short_label(member)}: {remark}" for remark in remarks),
-            *(f"{_short_label(member)}: {text}" for text in member.signer.differences(member.request.facts, nrefs)),
+            *(
+                f"{_short_label(member)}: {text}"
+                for text in member.signer.differences(member.request.facts, nrefs)
+            ),
         )
         return Result(
             metric=label,
@@ -158,7 +167,7 @@ def score_corpus(
     threads: int,
     corpus_remarks: bool = True,
 ) -> dict[str, Results]:
-    """Score the parts of a corpus as they come. Only a metric that prepares from all references holds them."""
+    """Score the parts of a corpus as they come, unless a metric prepares from all references."""
     unread = map(Part.of, corpus)
     ahead = deque(islice(unread, 1))
     if not ahead:

@@ -42,7 +42,13 @@ class Scorer:
     ) -> None:
         requests = request_metrics(metrics, lowercase=lowercase, normalize=normalize, tokenize=tokenize)
         parts = list(
-            corpus_parts({}, references=references, reference_streams=reference_streams, sources=sources, documents=documents)
+            corpus_parts(
+                {},
+                references=references,
+                reference_streams=reference_streams,
+                sources=sources,
+                documents=documents,
+            )
         )
         corpus = Corpus(
             outputs={},
@@ -56,10 +62,14 @@ class Scorer:
         self._prepare(corpus, requests, language, threads)
         emit(finding.message for finding in self._known)
 
-    def _prepare(self, corpus: Corpus, requests: Sequence[Request], language: str | None, threads: int | None) -> None:
+    def _prepare(
+        self, corpus: Corpus, requests: Sequence[Request], language: str | None, threads: int | None
+    ) -> None:
         self._references = None if corpus.references is None else ReferenceColumn(corpus, lasting=True)
         whole = Part.of(corpus, self._references)
-        self._panel, self._known = prepare_panel(requests, whole, whole.reference_groups, language, thread_count(threads))
+        self._panel, self._known = prepare_panel(
+            requests, whole, whole.reference_groups, language, thread_count(threads)
+        )
         if self._references is not None:
             self._panel.warm(self._references)
             findings = Findings([member.metric for member in self._panel.members])
@@ -76,7 +86,9 @@ class Scorer:
     def __setstate__(self, arguments: tuple[Any, ...]) -> None:
         self._prepare(*arguments)
 
-    def score(self, outputs: Iterable[str], *, indices: Iterable[int] | None = None, segments: bool = True) -> Results:
+    def score(
+        self, outputs: Iterable[str], *, indices: Iterable[int] | None = None, segments: bool = True
+    ) -> Results:
         """Score an output for each segment or, with `indices`, for those segments, counted from 0."""
         results = self._score({OUTPUTS: outputs}, indices, segments)
         emit(self._new_warnings(results))
@@ -85,7 +97,11 @@ class Scorer:
     __call__ = score
 
     def score_systems(
-        self, systems: Mapping[str, Iterable[str]], *, indices: Iterable[int] | None = None, segments: bool = True
+        self,
+        systems: Mapping[str, Iterable[str]],
+        *,
+        indices: Iterable[int] | None = None,
+        segments: bool = True,
     ) -> dict[str, Results]:
         results = self._score(named_outputs(systems), indices, segments)
         emit(self._new_warnings(results))
@@ -126,7 +142,9 @@ class Scorer:
         if selection.ndim != 1 or selection.dtype.kind not in "iu" or not selection.size:
             raise InputError("indices must be a list of at least one whole number, one for each output.")
         if selection.min() < 0 or selection.max() >= size:
-            raise InputError(f"indices must be from 0 to {size - 1:,}: this Scorer has {plural(size, 'segment')}.")
+            raise InputError(
+                f"indices must be from 0 to {size - 1:,}: this Scorer has {plural(size, 'segment')}."
+            )
         return np.ascontiguousarray(selection, dtype=np.int64)
 
 

@@ -23,7 +23,11 @@ class Signer:
         name, location = (origin.name, origin.options) if origin else (metric.name, {})
         files = [*([origin.file] if origin and origin.file else []), *metric.files()]
         self._settings = spell(name, {**location, **settings(metric)})
-        self._facts = {"version": __version__, **metric.facts(), **({"sha256": _digest(files)} if files else {})}
+        self._facts = {
+            "version": __version__,
+            **metric.facts(),
+            **({"sha256": _digest(files)} if files else {}),
+        }
         self._needs_references = metric.needs_references
         # Statistics add up if this is equal.
         self.preparation = spell(self._settings, self._facts)

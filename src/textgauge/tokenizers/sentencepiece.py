@@ -24,7 +24,8 @@ def model_file(name: str) -> Path:
     path = folder / address.rpartition("/")[2]
     if not path.is_file():
         raise InputError(
-            f"the tokenizer {name} needs a model. Save {address} as {path}, or name a file with spm_model=FILE."
+            f"the tokenizer {name} needs a model. Save {address} as {path}, "
+            "or name a file with spm_model=FILE."
         )
     return path
 
@@ -39,7 +40,11 @@ class SentencePiece(NamedTuple):
             status = path.stat()
             return _load(path.resolve(), status.st_mtime_ns, status.st_size)
         except (OSError, RuntimeError) as error:
-            cause = error.strerror if isinstance(error, OSError) and error.strerror else "not a SentencePiece model"
+            cause = (
+                error.strerror
+                if isinstance(error, OSError) and error.strerror
+                else "not a SentencePiece model"
+            )
             raise InputError(f"{cause}. Give spm_model= a .model file.", file=str(path)) from None
 
     def __call__(self, text: str) -> str:

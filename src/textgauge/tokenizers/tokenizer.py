@@ -4,8 +4,8 @@ import unicodedata
 from collections.abc import Sequence
 from typing import Literal, NamedTuple, Protocol, cast
 
-from textgauge import _native
 from textgauge._native import Split, Texts
+from textgauge._native import Tokenizer as NativeTokenizer
 from textgauge.model.metric import Normalization
 
 
@@ -38,10 +38,16 @@ class Tokenizer(NamedTuple):
     no_punct: bool = False
     asian_support: bool = False
 
-    def native(self) -> _native.Tokenizer:
+    def native(self) -> NativeTokenizer:
         lowercase = self.lowercase and self.segmenter is None
-        return _native.Tokenizer(
-            self.split, lowercase, self.words_only, self.stem, self.normalized, self.no_punct, self.asian_support
+        return NativeTokenizer(
+            self.split,
+            lowercase,
+            self.words_only,
+            self.stem,
+            self.normalized,
+            self.no_punct,
+            self.asian_support,
         )
 
     def rewrite(self, texts: Texts) -> Texts:

@@ -11,12 +11,10 @@ from types import ModuleType
 
 from textgauge.model.errors import InputError
 
-_PACKAGE = Path(__file__).parent.parent
-
 
 @contextmanager
 def users_code(what: str) -> Iterator[None]:
-    """Report an exception at the deepest line of the first file outside textgauge that it went through."""
+    """Report an exception at the deepest line of the first of the user's files that it went through."""
     try:
         yield
     except InputError:
@@ -24,9 +22,9 @@ def users_code(what: str) -> Iterator[None]:
     except (Exception, SystemExit) as error:
         file, line, cause = None, None, str(error)
         for frame, number in traceback.walk_tb(error.__traceback__):
-            name = frame.f_code.co_filename
-            ours = Path(name).is_relative_to(_PACKAGE) or name.startswith("<")
-            if not ours and "contextlib" not in name and file in (None, name):
+            name, package = frame.f_code.co_filename, frame.f_globals.get("__name__", "").partition(".")[0]
+            theirs = package != "textgauge" and package not in sys.stdlib_module_names and name[:1] != "<"
+            if theirs and file in (None, name):
                 file, line = name, number
         if isinstance(error, SyntaxError):
             file, line, cause = error.filename, error.lineno, error.msg

@@ -1,12 +1,17 @@
 import sys
 import warnings
+from importlib import import_module
+from pathlib import Path
 
-from benchmarks import scoring
 from benchmarks.harness import DATA
 from textgauge import InputWarning
 from textgauge.report.table import Table, as_markdown
 
-BENCHMARKS = {**scoring.BENCHMARKS}
+# Every module here that has a table of them.
+MODULES = [
+    import_module(f"benchmarks.{path.stem}") for path in sorted(Path(__file__).parent.glob("[!_]*.py"))
+]
+BENCHMARKS = {name: run for module in MODULES for name, run in getattr(module, "BENCHMARKS", {}).items()}
 
 
 def main() -> None:

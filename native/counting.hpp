@@ -1,9 +1,9 @@
 // Runs kernels over a batch of segments and any number of systems, on all cores.
 #pragma once
 
-#include <functional>
 #include <vector>
 
+#include "parallel.hpp"
 #include "text/encoder.hpp"
 
 namespace textgauge {
@@ -52,8 +52,6 @@ struct Job {
   std::vector<Request> requests;
   std::vector<Table> tables;  // System after system, one per request.
 };
-
-using Poll = std::function<void()>;
 
 std::vector<EncodedReferences> prepare_references(const GroupedTexts& references,
                                                   const TokenizerOptions& tokenizer, size_t threads,

@@ -12,6 +12,8 @@
 
 namespace textgauge {
 
+using Poll = std::function<void()>;
+
 // Calls worker(i) for each i below `count`, where every thread has a worker of its own from
 // make_worker(). The calling thread takes part, and calls `poll` between chunks; the first exception
 // from either stops the loop and is rethrown.
@@ -19,8 +21,7 @@ namespace textgauge {
 // Threads live for one call. That costs some 30 microseconds each, and leaves no pool for a fork to
 // break or for concurrent callers to share.
 template <class MakeWorker>
-void parallel_for(size_t count, size_t threads, const MakeWorker& make_worker,
-                  const std::function<void()>& poll) {
+void parallel_for(size_t count, size_t threads, const MakeWorker& make_worker, const Poll& poll) {
   threads = std::max<size_t>(1, std::min(threads, count));
   const size_t chunk = std::clamp<size_t>(count / (threads * 16), 1, 64);
   alignas(64) std::atomic<size_t> next{0};

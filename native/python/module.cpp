@@ -5,9 +5,9 @@
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/vector.h>
 
-#include <chrono>
 #include <optional>
 
+#include "python/bindings.hpp"
 #include "python/texts.hpp"
 
 namespace nb = nanobind;
@@ -16,33 +16,9 @@ using namespace nb::literals;
 namespace textgauge {
 namespace {
 
-template <class T>
-using Vector = nb::ndarray<const T, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
-
-// A NumPy array that owns uninitialised memory, in column-major order.
-template <class T>
-std::pair<nb::object, T*> new_array(std::initializer_list<size_t> shape) {
-  size_t size = 1;
-  for (size_t extent : shape) size *= extent;
-  T* cells = new T[size];
-  const nb::capsule owner(cells, [](void* memory) noexcept { delete[] static_cast<T*>(memory); });
-  return {nb::ndarray<nb::numpy, T, nb::f_contig>(cells, shape, owner).cast(), cells};
-}
-
-// Runs work(threads, poll) without the GIL, where `poll` lets Ctrl-C through.
-template <class Work>
-void without_gil(size_t characters, size_t threads, Work work) {
+size_t threads_for(size_t characters, size_t threads) {
   constexpr size_t kCharactersPerThread = 16384;  // About what it takes to start one.
-  using Clock = std::chrono::steady_clock;
-  auto polled = Clock::now();
-  const Poll poll = [&polled] {
-    if (Clock::now() - polled < std::chrono::milliseconds(100)) return;
-    const nb::gil_scoped_acquire gil;
-    if (PyErr_CheckSignals() != 0) throw nb::python_error();
-    polled = Clock::now();
-  };
-  const nb::gil_scoped_release released;
-  work(std::min(threads, 1 + characters / kCharactersPerThread), poll);
+  return std::min(threads, 1 + characters / kCharactersPerThread);
 }
 
 // The texts as one tokenizer must see them.
@@ -65,8 +41,9 @@ class References {
   References(const Texts& texts, const TokenizerOptions& tokenizer, bool keep, size_t threads)
       : tokenizer_(tokenizer), views_(texts, tokenizer) {
     if (!keep) return;
-    without_gil(texts.characters(), threads, [&](size_t count, const Poll& poll) {
-      prepared_ = prepare_references(views_.grouped(), tokenizer_, count, poll);
+    without_gil([&](const Poll& poll) {
+      prepared_ =
+          prepare_references(views_.grouped(), tokenizer_, threads_for(texts.characters(), threads), poll);
     });
   }
 
@@ -111,7 +88,7 @@ class References {
       }
       tables.append(of_system);
     }
-    without_gil(characters, threads, [&](size_t count, const Poll& poll) { run_job(job, count, poll); });
+    without_gil([&](const Poll& poll) { run_job(job, threads_for(characters, threads), poll); });
 
     if (pairs == job.outputs) return nb::make_tuple(tables, nb::none());
     const auto [offsets, cells] = new_array<int64_t>({job.outputs + 1});

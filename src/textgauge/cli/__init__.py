@@ -3,27 +3,15 @@
 import gc
 import os
 import sys
-from importlib import import_module
 
 import click
 
+from textgauge.cli.group import LazyGroup
 from textgauge.model.errors import InputError
 from textgauge.model.version import __version__
 
-# Each is the function of that name in the module of that name, imported when it is run.
-_COMMANDS = ("score", "metrics", "demo")
 
-
-class _Commands(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(_COMMANDS)
-
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in _COMMANDS:
-            return None
-        command: click.Command = getattr(import_module(f"textgauge.cli.{cmd_name}"), cmd_name)
-        return command
-
+class _Root(LazyGroup):
     def invoke(self, ctx: click.Context) -> object:
         try:
             return super().invoke(ctx)
@@ -35,7 +23,10 @@ class _Commands(click.Group):
 
 
 @click.group(
-    cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110}
+    cls=_Root,
+    package=__name__,
+    names=["score", "metrics", "demo"],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 @click.version_option(__version__, "-V", "--version", prog_name="textgauge")
 def cli() -> None:

@@ -17,9 +17,13 @@ class Scores:
 
     metric: str
     values: Mapping[Key, float] = field(repr=False)
-    higher_is_better: bool | None = True
+    # Of the values as they stand: True for a file that has error metrics negated, None if nothing says.
+    higher_is_better: bool | None = None
     reference_set: str | None = None
     signature: str | None = None
+    track: str | None = None  # of the WMT metrics task, if the scores are meant for one only
+    # By segment id, its position in the test set from 1, where ids are something else and that is known.
+    line_numbers: Mapping[str, int] = field(default_factory=dict, repr=False)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,6 +69,7 @@ class Result:
             values=values,
             higher_is_better=self.higher_is_better,
             signature=self.signature,
+            line_numbers={id: line for line, id in enumerate(self.segment_ids or (), 1)},
         )
 
 

@@ -39,8 +39,10 @@ def _record(result: Result) -> Record:
 
 def _flat_rows(results: Sequence[Result]) -> Iterator[Sequence[Cell]]:
     """A row for each corpus score and, if they were kept, for each segment score."""
-    with_segments = results[0].segments is not None
-    segment = ["segment"] if with_segments else []
+    first = results[0]
+    segment = (
+        [] if first.segments is None else ["segment"] if first.segment_ids is None else ["segment", "line"]
+    )
     yield [
         "system",
         "test_set",
@@ -53,9 +55,9 @@ def _flat_rows(results: Sequence[Result]) -> Iterator[Sequence[Cell]]:
     ]
     for result in results:
         place = [result.key.system, result.key.test_set, result.key.language_pair, result.metric]
-        yield [*place, *[None] * with_segments, result.score, result.higher_is_better, result.signature]
-        for segment_id, score in result.by_segment():
-            yield [*place, segment_id, score, result.higher_is_better, None]
+        yield [*place, *[None] * len(segment), result.score, result.higher_is_better, result.signature]
+        for line, (segment_id, score) in enumerate(result.by_segment(), 1):
+            yield [*place, *(segment_id, line)[: len(segment)], score, result.higher_is_better, None]
 
 
 def _tables(results: Mapping[str, Results], decimals: int) -> Iterator[Table]:

@@ -1,0 +1,1 @@
+"""Joins scores with judgments, and says which metric agrees with people."""

@@ -1,0 +1,1 @@
+"""Correlation, significance, resampling, ranking and agreement, on plain arrays."""

@@ -1,0 +1,1 @@
+"""The WMT metrics task, for participants and organisers."""

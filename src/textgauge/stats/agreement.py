@@ -1,0 +1,88 @@
+"""How well judges agree in their rankings: Cohen's kappa as WMT computes it (Bojar et al. 2016)."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from math import comb
+from typing import NamedTuple
+
+from textgauge.model.judgments import Ranking
+from textgauge.model.key import Key
+
+
+@dataclass(frozen=True, kw_only=True)
+class Agreement:
+    agree: int  # of the comparable pairs, those with the same outcome
+    comparable: int  # pairs of comparisons of the same two outputs
+    ties: int
+    total: int  # comparisons
+    reason: str | None = None  # why kappa is undefined
+
+    @property
+    def observed(self) -> float | None:
+        return self.agree / self.comparable if self.comparable else None
+
+    @property
+    def expected(self) -> float | None:
+        """By chance, if ties keep their share and either side wins half of the rest."""
+        if not self.total:
+            return None
+        tied = self.ties / self.total
+        return tied**2 + 2 * ((1 - tied) / 2) ** 2
+
+    @property
+    def kappa(self) -> float | None:
+        if self.reason or self.observed is None or self.expected is None:
+            return None
+        return (self.observed - self.expected) / (1 - self.expected)
+
+
+class _Item(NamedTuple):
+    """Two outputs in the order written: WMT does not match them with the same two the other way round."""
+
+    key: Key
+    first: tuple[str, ...]
+    second: tuple[str, ...]
+
+
+def inter_annotator(rankings: Sequence[Ranking]) -> Agreement:
+    """Over all comparisons of the same two outputs. As at WMT, a judge's own repeats are among them."""
+    outcomes, judges = defaultdict(list), defaultdict(set)
+    for item, judge, outcome in _comparisons(rankings):
+        outcomes[item].append(outcome)
+        judges[item].add(judge)
+    shared = any(len(own) > 1 or (None in own and len(outcomes[item]) > 1) for item, own in judges.items())
+    return _agreement(outcomes.values(), None if shared else "no two judges compared the same two outputs")
+
+
+def intra_annotator(rankings: Sequence[Ranking]) -> Agreement:
+    """Over each judge's repeats. Ties are counted in the segments where that judge repeated something."""
+    outcomes = defaultdict(list)
+    for item, judge, outcome in _comparisons(rankings):
+        if judge is not None:
+            outcomes[item, judge].append(outcome)
+    repeated = {(item.key, judge) for (item, judge), own in outcomes.items() if len(own) > 1}
+    reason = None if repeated else "no named judge compared the same two outputs twice"
+    return _agreement(
+        (own for (item, judge), own in outcomes.items() if (item.key, judge) in repeated), reason
+    )
+
+
+def _comparisons(rankings: Sequence[Ranking]) -> Iterable[tuple[_Item, str | None, int]]:
+    for ranking in rankings:
+        for (rank, first), (other, second) in combinations(ranking.entries, 2):
+            yield _Item(ranking.key, first, second), ranking.judge, (rank < other) - (rank > other)
+
+
+def _agreement(items: Iterable[Sequence[int]], reason: str | None) -> Agreement:
+    agree = comparable = ties = total = 0
+    for outcomes in items:
+        if len(outcomes) > 1:
+            agree += sum(comb(count, 2) for count in Counter(outcomes).values())
+            comparable += comb(len(outcomes), 2)
+        ties += outcomes.count(0)
+        total += len(outcomes)
+    if reason is None and ties == total:
+        reason = "every comparison is a tie"
+    return Agreement(agree=agree, comparable=comparable, ties=ties, total=total, reason=reason)

@@ -1,0 +1,179 @@
+"""System scores from rankings, with bootstrap rank ranges and clusters."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from textgauge.model.judgments import Ranking
+from textgauge.stats.ranking_pairs import Comparisons, by_language_pair, count_comparisons
+
+Method = Literal["trueskill", "expected-wins"]
+Floats = NDArray[np.float64]
+Counts = NDArray[np.int64]
+
+RUNS = 1000
+_CELLS = 2_000_000  # of runs x systems x systems at a time, which bounds the memory
+
+
+@dataclass(frozen=True, kw_only=True)
+class RankedSystem:
+    """A higher score is better. Where the judgments give none, it is None and there is a reason."""
+
+    system: str
+    test_set: str | None = None
+    language_pair: str | None = None
+    score: float | None = None
+    cluster: int | None = None  # 1 is best
+    best_rank: int | None = None  # The two enclose the system's rank in 95% of the runs.
+    worst_rank: int | None = None
+    comparisons: int = 0
+    reason: str | None = None
+
+
+def system_ranking(
+    rankings: Sequence[Ranking],
+    *,
+    method: Method = "trueskill",
+    runs: int = RUNS,
+    seed: int = 0,
+    progress: Callable[[int, int], None] | None = None,
+) -> list[RankedSystem]:
+    """Each language pair's systems, best first. Its result does not depend on the other pairs.
+
+    `progress` is told how many comparisons are done, and of how many.
+    """
+    counted = {key: count_comparisons(own) for key, own in by_language_pair(rankings).items()}
+    sizes = [int(comparisons.judged.sum()) // 2 for comparisons in counted.values()]
+    ranked: list[RankedSystem] = []
+    for at, ((test_set, language_pair), comparisons) in enumerate(counted.items()):
+
+        def advance(share: float, at: int = at) -> None:
+            if progress is not None:
+                progress(sum(sizes[:at]) + int(share * sizes[at]), sum(sizes))
+
+        own = _rank(comparisons, method, runs, np.random.default_rng(seed), advance)
+        ranked += (replace(system, test_set=test_set, language_pair=language_pair) for system in own)
+        advance(1)
+    return ranked
+
+
+def _rank(
+    comparisons: Comparisons,
+    method: Method,
+    runs: int,
+    random: np.random.Generator,
+    advance: Callable[[float], None],
+) -> list[RankedSystem]:
+    judged = comparisons.judged
+    links = (judged if method == "trueskill" else comparisons.wins + comparisons.wins.T) > 0
+    kept = _main_group(links)
+    systems = {}
+    for system, count, linked in zip(comparisons.systems, judged.sum(axis=1), links, strict=True):
+        if linked.any():
+            reason = "no chain of comparisons links it to all the other systems"
+        else:
+            reason = "all its comparisons are ties" if count else "it was compared with no other system"
+        systems[system] = RankedSystem(system=system, comparisons=int(count), reason=reason)
+    if not kept.any():
+        return list(systems.values())
+
+    comparisons = comparisons.among(kept)
+    if method == "trueskill":
+        samples = np.concatenate(list(_trueskill_runs(comparisons, runs, random, advance)))
+        scores = _mean_of_defined(samples, axis=0)
+    else:
+        samples = np.concatenate([expected_wins(wins) for wins, _ in _resamples(comparisons, runs, random)])
+        scores = expected_wins(comparisons.wins)
+    order = np.argsort(-scores, kind="stable")
+    best, worst = rank_ranges(samples[:, order])
+    ranked = []
+    for at, cluster, low, high in zip(order, clusters(best, worst), best, worst, strict=True):
+        entry = systems.pop(comparisons.systems[at])
+        if np.isnan(scores[at]):
+            entry = replace(entry, reason="no run drew any of its comparisons")
+        else:
+            entry = replace(entry, score=float(scores[at]), cluster=cluster, reason=None)
+            entry = replace(entry, best_rank=int(low), worst_rank=int(high))
+        ranked.append(entry)
+    return [*ranked, *systems.values()]
+
+
+def _main_group(links: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """Groups that never meet share no scale. The largest is ranked, if there is one, and no other."""
+    reach = links | np.eye(len(links), dtype=bool)
+    for via in range(len(links)):
+        reach |= reach[:, via, None] & reach[via]
+    sizes = reach.sum(axis=1)
+    largest: NDArray[np.bool_] = sizes == sizes.max(initial=0)
+    return largest if 1 < largest.sum() == sizes.max(initial=0) else np.zeros_like(largest)
+
+
+def _resamples(
+    comparisons: Comparisons, runs: int, random: np.random.Generator
+) -> Iterator[tuple[Counts, Counts]]:
+    """Wins and ties of some runs at a time. To draw comparisons with replacement is to draw their counts."""
+    counts = np.stack([comparisons.wins, np.triu(comparisons.ties)])
+    seen, total = counts > 0, counts.sum()
+    batch = max(1, _CELLS // comparisons.wins.size)
+    for start in range(0, runs, batch):
+        drawn = np.zeros((min(batch, runs - start), *counts.shape), dtype=np.int64)
+        drawn[:, seen] = random.multinomial(total, counts[seen] / total, size=len(drawn))
+        yield drawn[:, 0], drawn[:, 1] + drawn[:, 1].transpose(0, 2, 1)
+
+
+def _trueskill_runs(
+    comparisons: Comparisons, runs: int, random: np.random.Generator, advance: Callable[[float], None]
+) -> Iterator[Floats]:
+    from textgauge.stats.ranking_trueskill import trueskill
+
+    matches = int(comparisons.judged.sum()) // 2 + 1  # WMT plays one more than it has comparisons.
+    done = 0
+    for wins, ties in _resamples(comparisons, runs, random):
+
+        def played(count: int, done: int = done, size: int = len(wins)) -> None:
+            advance((done + size * count / matches) / runs)
+
+        yield trueskill(wins, ties, matches=matches, random=random, played=played)
+        done += len(wins)
+
+
+def expected_wins(wins: Counts) -> Floats:
+    """A system's share of wins against an opponent, ties aside, averaged over opponents (Bojar et al. 2013).
+
+    The last two axes are winner and loser. An opponent with no win either way is left out of the mean.
+    """
+    with np.errstate(invalid="ignore"):
+        return _mean_of_defined(wins / (wins + wins.swapaxes(-1, -2)), axis=-1)
+
+
+def _mean_of_defined(values: Floats, *, axis: int) -> Floats:
+    """As nanmean, without its warning."""
+    with np.errstate(invalid="ignore"):
+        mean: Floats = np.nansum(values, axis=axis) / (~np.isnan(values)).sum(axis=axis)
+    return mean
+
+
+def rank_ranges(samples: Floats) -> tuple[Counts, Counts]:
+    """Each system's best and worst rank, without the best and the worst 2.5% of the runs, which are rows.
+
+    Systems that a run cannot order, because their scores are equal or one is NaN, could stand either way.
+    """
+    runs, systems = samples.shape
+    samples = samples.round(12)  # Equal sums of the same shares may differ in their last bit.
+    above, below = np.zeros((2, runs, systems), dtype=np.int64)
+    for other in samples.T:
+        above += other[:, None] > samples
+        below += other[:, None] < samples
+    cut = runs // 40
+    return 1 + np.sort(above, axis=0)[cut], systems - np.sort(below, axis=0)[cut]
+
+
+def clusters(best: Counts, worst: Counts) -> list[int]:
+    """For systems in order of score. A cluster ends where a worst rank beats every later best rank."""
+    numbers = [1]
+    for at in range(1, len(best)):
+        numbers.append(numbers[-1] + int(worst[at - 1] < best[at:].min()))
+    return numbers

@@ -1,0 +1,72 @@
+"""From rankings to counts of wins and ties between systems."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import combinations, product
+
+import numpy as np
+from numpy.typing import NDArray
+
+from textgauge.model.judgments import Ranking
+
+
+@dataclass(frozen=True)
+class Comparisons:
+    systems: Sequence[str]  # sorted, so that the order of the judgments has no effect
+    wins: NDArray[np.int64]  # of the row over the column
+    ties: NDArray[np.int64]  # symmetric
+
+    @property
+    def judged(self) -> NDArray[np.int64]:
+        return self.wins + self.wins.T + self.ties
+
+    def among(self, kept: NDArray[np.bool_]) -> "Comparisons":
+        systems = [system for system, keep in zip(self.systems, kept, strict=True) if keep]
+        return Comparisons(systems, self.wins[np.ix_(kept, kept)], self.ties[np.ix_(kept, kept)])
+
+
+def by_language_pair(rankings: Iterable[Ranking]) -> dict[tuple[str | None, str | None], list[Ranking]]:
+    """By test set and language pair, in the order of their names."""
+    groups = defaultdict(list)
+    for ranking in rankings:
+        groups[ranking.key.test_set, ranking.key.language_pair].append(ranking)
+    return {key: groups[key] for key in sorted(groups, key=lambda key: (key[0] or "", key[1] or ""))}
+
+
+def count_comparisons(rankings: Sequence[Ranking]) -> Comparisons:
+    """Every two systems of a ranking are one comparison, and those that shared an output tie."""
+    systems = sorted({system for ranking in rankings for _, group in ranking.entries for system in group})
+    index = {system: at for at, system in enumerate(systems)}
+    wins, ties = np.zeros((2, len(systems), len(systems)), dtype=np.int64)
+    pairs = Counter(pair for ranking in rankings for pair in combinations(ranking.entries, 2))
+    for pair, count in pairs.items():
+        (best, better), (worst, worse) = sorted(pair)
+        for a, b in product(better, worse):
+            (ties if best == worst else wins)[index[a], index[b]] += count
+    for group, count in _times_shown(rankings).items():
+        for a, b in combinations(group, 2):
+            ties[index[a], index[b]] += count
+    ties += ties.T
+    for counts in (wins, ties):
+        np.fill_diagonal(counts, 0)
+    return Comparisons(systems, wins, ties)
+
+
+def _times_shown(rankings: Sequence[Ranking]) -> Counter[tuple[str, ...]]:
+    """How often each output of several systems was ranked.
+
+    A file of pairs repeats such an output beside each of the others on the screen. It was ranked anew only
+    as often as one judge set it, at one rank and for one segment, against the same other output.
+    """
+    shown: Counter[tuple[str, ...]] = Counter()
+    beside: defaultdict[tuple[object, int, tuple[str, ...]], Counter[object]] = defaultdict(Counter)
+    for ranking in rankings:
+        for at, (rank, group) in enumerate(ranking.entries):
+            if len(group) > 1 and len(ranking.entries) == 2:
+                beside[(ranking.key, ranking.judge), rank, group][ranking.entries[1 - at][1]] += 1
+            elif len(group) > 1:
+                shown[group] += 1
+    for (_, _, group), others in beside.items():
+        shown[group] += max(others.values())
+    return shown

@@ -1,0 +1,47 @@
+"""Which statistic is wanted, and the two forms that human data takes."""
+
+from dataclasses import dataclass
+from math import inf
+from typing import Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from textgauge.model.errors import InputError, choices
+
+Array = NDArray[np.float64]
+Indices = NDArray[np.int64]
+Group = Literal["none", "item", "system"]
+
+GROUPS = ("none", "item", "system")
+TAUS = ("tau-wmt12", "tau-wmt13", "tau-wmt14", "tau-hties")
+STATISTICS = ("pearson", "spearman", "kendall", "kendall-c", *TAUS, "accuracy", "acc-eq", "spa")
+
+
+@dataclass(frozen=True)
+class Method:
+    """Human scores closer than `threshold` are no pair. Only the four tau-* statistics use it."""
+
+    statistic: str
+    group: Group = "none"
+    threshold: float = 0.0
+
+    def __post_init__(self) -> None:
+        if self.statistic not in STATISTICS:
+            raise InputError(f"unknown statistic '{self.statistic}'. {choices(self.statistic, STATISTICS)}")
+        if self.group not in GROUPS:
+            raise InputError(f"unknown grouping '{self.group}'. {choices(self.group, GROUPS)}")
+        if not 0 <= self.threshold < inf:
+            raise InputError(f"the threshold must be a number from 0 up, not {self.threshold}.")
+
+
+class Preferences(NamedTuple):
+    """Judged pairs of cells, as flat indices into the metric's table. Sign +1: `first` is better; 0: a tie."""
+
+    first: NDArray[np.integer]
+    second: NDArray[np.integer]
+    sign: NDArray[np.int8]
+
+
+# Scores are a table of systems by segments, with NaN where there is none.
+Gold = Array | Preferences

@@ -1,0 +1,173 @@
+"""The files of a folder or of a tar archive, behind one interface."""
+
+import io
+import os
+import tarfile
+from array import array
+from collections import deque
+from collections.abc import Callable, Generator, Iterator
+from functools import partial
+from typing import IO, Any, NamedTuple, Self
+
+from textgauge.formats.compression import compression_of, decompress, with_long_head
+from textgauge.formats.text import BLOCK_SIZE, TextFile
+from textgauge.model.errors import InputError
+
+# Memory for the distinct lines of an archive's hybrids, and what one costs besides its bytes.
+_LINE_BUDGET, _LINE_OVERHEAD = 64 << 20, 130
+_LARGEST_PACKED = 16 << 20
+
+Chunks = Callable[[], Iterator[bytes]]
+
+
+class StoredFile(NamedTuple):
+    path: str  # of a member: the archive's path, then its own
+    chunks: Chunks | None = None  # a member's bytes
+
+    def open(self, encoding: str | None, warn: Callable[[str], None]) -> TextFile:
+        if self.chunks is None:
+            return TextFile(self.path, encoding=encoding, warn=warn)
+        return _Member(self.path, self.chunks, encoding, warn)
+
+
+class _Member(TextFile):
+    def __init__(self, path: str, chunks: Chunks, encoding: str | None, warn: Callable[[str], None]) -> None:
+        self._stored = chunks
+        super().__init__(path, encoding=encoding, warn=warn)
+
+    def _read(self) -> Generator[bytes, None, None]:
+        yield from self._stored()
+
+
+class Entry(NamedTuple):
+    name: str
+    is_hybrid: bool
+    file: StoredFile | None  # None for a link or another special file that is not read
+
+
+def _is_hidden(name: str) -> bool:
+    return name == "__MACOSX" or (name.startswith(".") and name not in (".", ".."))
+
+
+def _holds_hybrids(folder: str) -> bool:
+    return len(folder) == 2 and folder[0] in "HI" and folder[1] in "0123456789"
+
+
+def folder_entries(root: str) -> Iterator[Entry]:
+    """Every file at any depth. A folder that several links lead to is visited once."""
+    waiting, seen = deque([(root, False)]), set()
+    while waiting:
+        folder, is_hybrid = waiting.popleft()
+        if (real := os.path.realpath(folder)) in seen:
+            continue
+        seen.add(real)
+        try:
+            with os.scandir(folder) as found:
+                entries = sorted(found, key=lambda entry: entry.name)
+            for entry in entries:
+                if _is_hidden(entry.name):
+                    continue
+                if entry.is_dir():
+                    waiting.append((entry.path, is_hybrid or _holds_hybrids(entry.name)))
+                else:
+                    yield Entry(entry.name, is_hybrid, StoredFile(entry.path) if entry.is_file() else None)
+        except OSError as error:
+            raise InputError(f"{error.strerror}. Make it readable.", file=error.filename or folder) from None
+
+
+def archive_entries(path: str, spool: IO[bytes], wanted: Callable[[str], object]) -> Iterator[Entry]:
+    """Every member, in one pass. Those with a `wanted` name are kept in `spool`, an empty file.
+
+    No member's name is ever used as a path, so none can lead anywhere.
+    """
+    store = _Store(spool)
+    begun = False
+    try:
+        with open(path, "rb") as raw:
+            head, chunks = with_long_head(iter(partial(raw.read, BLOCK_SIZE), b""), 10)
+            if kind := compression_of(head):
+                chunks = decompress(chunks, kind, file=path, size=BLOCK_SIZE)
+            with tarfile.open(fileobj=_Joined(chunks), mode="r|", tarinfo=_StrictHeader) as archive:
+                for member in archive:
+                    begun = True
+                    *folders, name = member.name.split("/")
+                    if member.isdir() or any(map(_is_hidden, (*folders, name))):
+                        continue
+                    is_hybrid, file = any(map(_holds_hybrids, folders)), None
+                    if member.isfile() and wanted(name) and (content := archive.extractfile(member)):
+                        keep = store.pack if is_hybrid and member.size <= _LARGEST_PACKED else store.copy
+                        file = StoredFile(f"{path}/{member.name.removeprefix('./')}", keep(content))
+                    yield Entry(name, is_hybrid, file)
+            deque(chunks, maxlen=0)  # The checksum is at the end.
+    except FileNotFoundError:
+        raise InputError("no such folder or archive. Check the path.", file=path) from None
+    except OSError as error:
+        remedy = "Check that it is readable, and that the temporary folder (TMPDIR) has room."
+        raise InputError(f"{error.strerror}. {remedy}", file=path) from None
+    except tarfile.TarError as error:
+        if begun:
+            raise InputError(f"the archive is damaged ({error}). Download it again.", file=path) from None
+        remedy = "Name a folder or a .tar, .tar.bz2, .tar.gz or .tar.xz file, and unpack any other archive."
+        raise InputError(f"this is not a tar archive. {remedy}", file=path) from None
+
+
+class _StrictHeader(tarfile.TarInfo):
+    """tarfile takes a damaged or missing header for the end, and would lose the members behind it."""
+
+    @classmethod
+    def fromtarfile(cls, archive: tarfile.TarFile) -> Self:
+        try:
+            return super().fromtarfile(archive)
+        except tarfile.HeaderError as error:
+            if type(error).__name__ == "EOFHeaderError":
+                raise
+            raise tarfile.ReadError(str(error)) from None
+
+
+class _Joined(io.RawIOBase):
+    """Chunks as a file. tarfile's own decompression stops after the first of pbzip2's many streams."""
+
+    def __init__(self, chunks: Iterator[bytes]) -> None:
+        self._chunks, self._rest = filter(None, chunks), memoryview(b"")
+
+    def readinto(self, buffer: Any) -> int:
+        rest = self._rest or memoryview(next(self._chunks, b""))
+        size = min(len(buffer), len(rest))
+        buffer[:size], self._rest = rest[:size], rest[size:]
+        return size
+
+
+class _Store:
+    """Keeps members' bytes. A hybrid is kept as the numbers of its lines, some thirty times smaller."""
+
+    def __init__(self, spool: IO[bytes]) -> None:
+        self._spool = spool
+        self._numbers: dict[bytes, int] = {}
+        self._lines: list[bytes] = []
+        self._room = _LINE_BUDGET
+
+    def copy(self, content: IO[bytes]) -> Chunks:
+        start = self._spool.seek(0, os.SEEK_END)
+        self._spool.writelines(iter(partial(content.read, BLOCK_SIZE), b""))
+        return partial(self._read, start, self._spool.tell())
+
+    def pack(self, content: IO[bytes]) -> Chunks:
+        data = content.read()
+        lines = data.split(b"\n")
+        if new := set(lines).difference(self._numbers):
+            cost = sum(map(len, new)) + _LINE_OVERHEAD * len(new)
+            if cost > self._room:
+                return self.copy(io.BytesIO(data))
+            self._room -= cost
+            self._numbers.update((line, number) for number, line in enumerate(new, len(self._lines)))
+            self._lines += new
+        numbers = array("I", map(self._numbers.__getitem__, lines))
+        return partial(self._unpack, self.copy(io.BytesIO(numbers.tobytes())))
+
+    def _read(self, start: int, end: int) -> Iterator[bytes]:
+        for at in range(start, end, BLOCK_SIZE):
+            self._spool.seek(at)
+            yield self._spool.read(min(BLOCK_SIZE, end - at))
+
+    def _unpack(self, packed: Chunks) -> Iterator[bytes]:
+        yield b"\n".join(map(self._lines.__getitem__, array("I", b"".join(packed()))))

@@ -56,17 +56,25 @@ def count_comparisons(rankings: Sequence[Ranking]) -> Comparisons:
 def _times_shown(rankings: Sequence[Ranking]) -> Counter[tuple[str, ...]]:
     """How often each output of several systems was ranked.
 
-    A file of pairs repeats such an output beside each of the others on the screen. It was ranked anew only
-    as often as one judge set it, at one rank and for one segment, against the same other output.
+    A file of pairs repeats such an output beside each of the others on the screen, so the screens are put
+    together again: outputs shared one if a judge's pairs for the segment set each against each.
     """
     shown: Counter[tuple[str, ...]] = Counter()
-    beside: defaultdict[tuple[object, int, tuple[str, ...]], Counter[object]] = defaultdict(Counter)
+    pairs = defaultdict(list)
     for ranking in rankings:
-        for at, (rank, group) in enumerate(ranking.entries):
-            if len(group) > 1 and len(ranking.entries) == 2:
-                beside[(ranking.key, ranking.judge), rank, group][ranking.entries[1 - at][1]] += 1
-            elif len(group) > 1:
-                shown[group] += 1
-    for (_, _, group), others in beside.items():
-        shown[group] += max(others.values())
+        if len(ranking.entries) == 2:
+            pairs[ranking.key, ranking.judge].append(ranking.entries)
+        else:
+            shown.update(group for _, group in ranking.entries if len(group) > 1)
+    for own in pairs.values():
+        for entry in {entry for pair in own for entry in pair if len(entry[1]) > 1}:
+            met = {*own, *(pair[::-1] for pair in own)}
+            screens: list[list[tuple[int, tuple[str, ...]]]] = []
+            for other in sorted(pair[pair[0] == entry] for pair in own if entry in pair):
+                fitting = (screen for screen in screens if all((other, there) in met for there in screen))
+                if (screen := next(fitting, None)) is None:
+                    screens.append([other])
+                else:
+                    screen.append(other)
+            shown[entry[1]] += len(screens)
     return shown

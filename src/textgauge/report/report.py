@@ -74,6 +74,8 @@ def _write_to_terminal(tables: Sequence[Table], out: TextIO) -> None:
         if len(table.rows) > 200 or max(map(len, plain.split("\n"))) + len(table.header) + 2 > console.width:
             out.write(as_text(table) + "\n")
             continue
+        if table.title:
+            console.print(Text(printable(table.title), style="bold"), soft_wrap=True)
         header, *rows = table.shown()
         drawn = rich.table.Table(box=rich.box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
         for column, name in enumerate(header):

@@ -32,9 +32,10 @@ class Table:
     rows: Sequence[Sequence[Cell]]
     notes: Sequence[str] = ()  # lines that follow the table
     decimals: int = 2
+    title: str = ""
 
     def is_numeric(self, column: int) -> bool:
-        return all(not isinstance(row[column], str | bool) for row in self.rows)
+        return all(row[column] == "" or not isinstance(row[column], str | bool) for row in self.rows)
 
     def shown(self) -> list[list[str]]:
         """The header and the rows, rounded."""
@@ -75,7 +76,8 @@ def _aligned(table: Table, rows: list[list[str]]) -> Iterator[list[str]]:
 
 def as_text(table: Table) -> str:
     lines = ["  ".join(row).rstrip() for row in _aligned(table, table.shown())]
-    return "\n".join([*lines, *([""] if table.notes else []), *map(printable, table.notes)])
+    title = [printable(table.title)] if table.title else []
+    return "\n".join([*title, *lines, *([""] if table.notes else []), *map(printable, table.notes)])
 
 
 def as_markdown(table: Table) -> str:
@@ -86,18 +88,19 @@ def as_markdown(table: Table) -> str:
     rule = ["-" * max(2, _width(name) - 1) + "-:"[table.is_numeric(at)] for at, name in enumerate(header)]
     lines = [f"| {' | '.join(row)} |" for row in (header, rule, *rows)]
     notes = [f"- {escape(printable(note))}" for note in table.notes if note]
-    return "\n".join([*lines, *([""] if notes else []), *notes])
+    title = [f"**{escape(printable(table.title))}**", ""] if table.title else []
+    return "\n".join([*title, *lines, *([""] if notes else []), *notes])
 
 
 def as_latex(table: Table) -> str:
-    """Needs the booktabs package. The notes become comments."""
+    """Needs the booktabs package. The title and the notes become comments."""
     escaped = [
         ["".join(_LATEX.get(character, character) for character in cell) for cell in row]
         for row in table.shown()
     ]
     header, *rows = (" & ".join(row) + r" \\" for row in _aligned(table, escaped))
     columns = "".join("lr"[table.is_numeric(column)] for column in range(len(table.header)))
-    notes = [f"% {printable(note)}" for note in table.notes if note]
+    notes = [f"% {printable(note)}" for note in (table.title, *table.notes) if note]
     begin = rf"\begin{{tabular}}{{{columns}}}"
     return "\n".join(
         [begin, r"\toprule", header, r"\midrule", *rows, r"\bottomrule", r"\end{tabular}", *notes]

@@ -1,0 +1,124 @@
+from typing import Any, get_args
+
+import click
+
+from textgauge.cli.output import decimals_option, format_option, print_report, progress
+from textgauge.formats.writing import refuse_overwriting
+from textgauge.meta.api import correlate
+from textgauge.meta.contest import Test
+from textgauge.meta.presets import PRESETS, Level
+from textgauge.model.errors import InputError
+from textgauge.report.meta import meta_report
+from textgauge.report.report import Format, Report
+from textgauge.stats.method import STATISTICS
+
+
+def parse_aliases(
+    _context: click.Context, _option: click.Parameter, pairs: tuple[str, ...]
+) -> dict[str, str]:
+    for pair in pairs:
+        if not all(pair.partition("=")):
+            raise InputError(f"'{pair}' is no alias. Write --alias SCORED=JUDGED.")
+    return dict(pair.split("=", 1) for pair in pairs)
+
+
+alias_option = click.option(
+    "--alias",
+    "aliases",
+    metavar="SCORED=JUDGED",
+    multiple=True,
+    callback=parse_aliases,
+    help="Two names of one system.",
+)
+
+
+@click.command()
+@click.argument("files", metavar="SCORE_FILE...", nargs=-1, required=True)
+@click.option(
+    "--human", metavar="FILE", multiple=True, required=True, help="Judgments. Repeat for more files."
+)
+@click.option("-l", "--language", metavar="PAIR", help="Only this language pair.")
+@click.option("--test-set", metavar="NAME", help="Only this test set.")
+@click.option("--reference-set", metavar="NAME", help="Only scores against these references.")
+@click.option("--track", metavar="NAME", help="Only scores for this track of the WMT task, or for any.")
+@click.option(
+    "--dimension", "dimensions", metavar="NAME", multiple=True, help="Of the judgments, such as raw or z."
+)
+@click.option("--level", type=click.Choice(get_args(Level)), help="Default: the finest that the files have.")
+@click.option(
+    "--statistic",
+    "statistics",
+    metavar="NAME",
+    multiple=True,
+    help=f"Of {', '.join(STATISTICS)}. Repeat, or list with commas.",
+)
+@click.option(
+    "--group",
+    "groups",
+    metavar="none|item|system",
+    multiple=True,
+    help="Correlate within these groups, and average.",
+)
+@click.option(
+    "--preset",
+    type=click.Choice(list(PRESETS), case_sensitive=False),
+    help="That year's statistics, threshold and filters.",
+)
+@click.option("--threshold", type=float, help="For the taus: human scores that differ by less are no pair.")
+@click.option(
+    "--exclude", metavar="PATTERN", multiple=True, help="Leave out these systems, such as 'Human*'."
+)
+@alias_option
+@click.option(
+    "--lower-is-better", metavar="METRIC", multiple=True, help="For a metric whose file does not say so."
+)
+@click.option(
+    "--hybrids", type=int, metavar="N", help="Correlate N hybrid systems, drawn from segment statistics."
+)
+@click.option("--ci", is_flag=True, help="Add 95% bootstrap intervals.")
+@click.option(
+    "--test",
+    type=click.Choice(get_args(Test)),
+    help="Test all pairs of metrics, and cluster them. auto: Williams where it applies.",
+)
+@click.option(
+    "--resamples",
+    type=int,
+    default=1000,
+    show_default=True,
+    metavar="N",
+    help="For intervals and permutation tests.",
+)
+@click.option(
+    "--alpha", type=float, default=0.05, show_default=True, help="Significance level of the clusters."
+)
+@click.option("--seed", type=int, default=0, show_default=True)
+@click.option("--html", metavar="FILE", help="Also write a page with plots. Implies --ci and --test auto.")
+@click.option("--encoding", metavar="NAME", help="Encoding of the files that are not UTF-8.")
+@click.option("--threads", type=int, metavar="N", help="Default: TEXTGAUGE_THREADS, or all cores.")
+@format_option
+@decimals_option(3)
+def meta(files: tuple[str, ...], html: str | None, format: Format, decimals: int, **options: Any) -> None:
+    """Correlate metrics' scores with human judgments.
+
+    Formats are told by content, and rows are joined by key.
+
+    \b
+    Examples:
+      textgauge meta submission/*.seg.score.gz --human wmt16.deu-eng.csv --preset wmt16
+      textgauge meta scores.json --human mqm.tsv --statistic acc-eq --group item --html report.html
+    """
+    if html is not None:
+        refuse_overwriting(html, *files, *options["human"])
+        options |= {"ci": True, "test": options["test"] or "auto"}
+
+    def run() -> Report:
+        with progress("intervals and tests") as update:
+            correlations = correlate(files, progress=update, **options)
+        if html is not None:
+            from textgauge.report.meta_page import write_meta_page
+
+            write_meta_page(correlations, file=html)
+        return meta_report(correlations, decimals=decimals)
+
+    print_report(run, format)

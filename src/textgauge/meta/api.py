@@ -1,0 +1,103 @@
+"""Which metric agrees with people?"""
+
+import os
+from collections.abc import Callable, Iterable, Mapping
+from itertools import count
+from typing import get_args
+
+from textgauge.formats.judgments import read_judgments
+from textgauge.meta.contest import Effort, Test
+from textgauge.meta.metric_tables import ScoreSource, Warn, metric_tables
+from textgauge.meta.places import Place
+from textgauge.meta.presets import DEFAULT, PRESETS, Level
+from textgauge.meta.question import Names, Question, listed
+from textgauge.meta.results import Correlations
+from textgauge.meta.selection import select_judgments, select_scores
+from textgauge.meta.studies import all_correlations
+from textgauge.model.judgments import Judgments
+from textgauge.model.language import normal_pair
+from textgauge.model.options import require_range
+from textgauge.scoring.api import File, emit
+from textgauge.scoring.part import thread_count
+from textgauge.stats.method import STATISTICS
+
+Human = File | Iterable[File] | Judgments
+
+
+def load_judgments(human: Human, *, language_pair: str | None, encoding: str | None, warn: Warn) -> Judgments:
+    if isinstance(human, Judgments):
+        return human
+    paths = [os.fspath(path) for path in ([human] if isinstance(human, str | os.PathLike) else human)]
+    return read_judgments(paths, language_pair=language_pair, encoding=encoding, warn=warn)
+
+
+def correlate(
+    scores: ScoreSource,
+    *,
+    human: Human,
+    language: str | None = None,
+    test_set: str | None = None,
+    reference_set: str | None = None,
+    track: str | None = None,
+    dimensions: Names = None,
+    level: Level | None = None,
+    statistics: Names = None,
+    groups: Names = None,
+    preset: str | None = None,
+    threshold: float | None = None,
+    exclude: Names = None,
+    aliases: Mapping[str, str] | None = None,
+    lower_is_better: Names = None,
+    hybrids: int | None = None,
+    ci: bool = False,
+    test: Test | None = None,
+    resamples: int = 1000,
+    alpha: float = 0.05,
+    seed: int = 0,
+    threads: int | None = None,
+    encoding: str | None = None,
+    progress: Callable[[int], None] | None = None,
+) -> Correlations:
+    """What `textgauge meta` does. `progress` is called with the number of intervals and tests done."""
+    require_range("resamples", resamples, 1, 1e7)
+    require_range("alpha", alpha, 0, 1)
+    require_range("seed", seed, 0, 2**63 - 1)
+    question = Question(
+        preset=next((PRESETS[name] for name in listed("preset", preset, list(PRESETS))), DEFAULT),
+        level=next(iter(listed("level", level, get_args(Level))), None),
+        statistics=listed("statistic", statistics, STATISTICS)
+        or (["pearson"] if test == "williams" and not preset else []),
+        groups=listed("group", groups, ("none", "item", "system")),
+        threshold=threshold,
+        exclude=listed("pattern", exclude),
+        aliases=aliases or {},
+        hybrids=hybrids,
+    )
+    done = count(1)
+    effort = Effort(
+        ci=ci,
+        test=next(iter(listed("test", test, get_args(Test))), None),
+        resamples=resamples,
+        alpha=alpha,
+        seed=seed,
+        threads=thread_count(threads),
+        step=lambda: progress(next(done)) if progress else None,
+    )
+    warnings: list[str] = []
+    wanted = Place(test_set, language and normal_pair(language))
+    judgments = load_judgments(
+        human, language_pair=wanted.language_pair, encoding=encoding, warn=warnings.append
+    )
+    humans = select_judgments(judgments, listed("dimension", dimensions), question, wanted)
+    tables = metric_tables(
+        scores,
+        language_pair=wanted.language_pair,
+        lower_is_better=listed("metric", lower_is_better),
+        encoding=encoding,
+        warn=warnings.append,
+    )
+    tables = select_scores(tables, wanted, reference_set, track, None if preset else warnings.append)
+    rows = all_correlations(humans, tables, question, effort, warnings.append)
+    found = Correlations(rows, tuple(dict.fromkeys(warnings)), alpha)
+    emit(found.warnings)
+    return found

@@ -1,0 +1,139 @@
+"""Lays metrics' scores over a table of judgments, by key, and says what found no partner."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from textgauge.meta.human import HumanTable, grid
+from textgauge.meta.metric_tables import MetricTable, Variant
+from textgauge.meta.names import Matches, match_systems
+from textgauge.meta.places import UNNAMED
+from textgauge.model.errors import InputError, listing, plural
+from textgauge.model.metric import Array
+
+# Says something about one metric; equal remarks about several are joined.
+Remark = Callable[[str, str], None]
+
+# By the dimension of judgments, how the names of the tracks start that they are the truth for.
+_TRACK_KINDS = {"ranking": "RR", "trueskill": "RR", "z": "DA", "raw": "DA", "hume": "HUME"}
+
+
+@dataclass(frozen=True, eq=False)
+class Joined:
+    """One metric's scores in the order of a human table's systems and segments, with NaN for gaps."""
+
+    human: HumanTable
+    table: MetricTable
+    matches: Matches
+
+    @cached_property
+    def segment_names(self) -> Mapping[str, str]:
+        """The judges' name for each scored segment: its line number, if they do not know its id."""
+        lines, judged = self.table.line_numbers, set(self.human.segments)
+        return {} if not judged.isdisjoint(lines) else {id: str(line) for id, line in lines.items()}
+
+    def segment_scores(self, system: str) -> Mapping[str, float]:
+        scores = self.table.by_segment.get(self.matches.scored_name.get(system, "\0"), {})
+        names = self.segment_names
+        return {names.get(id, id): score for id, score in scores.items()} if names else scores
+
+    @cached_property
+    def cells(self) -> Array:
+        scores = {system: self.segment_scores(system) for system in self.human.systems}
+        return grid(lambda key: scores[key[0]].get(key[1]), self.human.systems, self.human.segments)
+
+    def system_scores(self, remark: Remark) -> Array:
+        scores = self.table.by_system
+        if not scores:
+            remark(
+                self.table.variant.metric,
+                "there are no system scores, so the means of the segment scores are used.",
+            )
+            scores = {
+                name: float(np.mean(sorted(own.values()))) for name, own in self.table.by_segment.items()
+            }
+        names = (self.matches.scored_name.get(system, "\0") for system in self.human.systems)
+        return np.array([scores.get(name) for name in names], dtype=np.float64)
+
+    def check_systems(self, remark: Remark, is_excluded: Callable[[str], bool]) -> None:
+        matched, metric = self.matches.scored_name, self.table.variant.metric
+        taken = set(matched.values())
+        for names, text in (
+            ([name for name in self.human.systems if name not in matched], "judged but not scored"),
+            ([name for name in self.table.systems if name not in taken], "scored but not judged"),
+        ):
+            if names := sorted(name for name in names if not is_excluded(name)):
+                remark(
+                    metric, f"left out, as {text}: {plural(len(names), 'system')} ({listing(names, most=8)})."
+                )
+        if guessed := [f"{name} = {matched[name]}" for name in self.matches.guessed]:
+            remark(metric, f"matched without the submission's number: {listing(guessed, most=8)}.")
+
+    def check_segments(self, remark: Remark) -> None:
+        metric, human = self.table.variant.metric, self.human
+        matched = np.array([system in self.matches.scored_name for system in human.systems])
+        judged, scored = ~np.isnan(human.cells) & matched[:, np.newaxis], ~np.isnan(self.cells)
+        all_scored = [self.segment_scores(system) for system in self.matches.scored_name]
+        if not (judged & scored).any():
+            ids = list(next(filter(None, all_scored), ()))
+            raise InputError(
+                f"no segment of {metric} matches a judged one. The scores have the ids "
+                f"{listing(ids, most=3)}, the judgments {listing(human.segments, most=3)}. Give both the "
+                "same ids."
+            )
+        if UNNAMED in (*human.systems, *self.table.systems):
+            _require_parallel(metric, all_scored[0], human.segments)
+        if len(gaps := np.argwhere(judged & ~scored)):
+            named = [f"{human.systems[row]} {human.segments[column]}".strip() for row, column in gaps[:3]]
+            remark(
+                metric,
+                f"left out, as judged but not scored: {plural(len(gaps), 'output')} "
+                f"({listing(named, total=len(gaps))}).",
+            )
+        if spare := sum(map(len, all_scored)) - int((judged & scored).sum()):
+            remark(metric, f"left out, as scored but not judged: {plural(spare, 'output')}.")
+
+
+def _require_parallel(metric: str, scored: Iterable[str], judged: Iterable[str]) -> None:
+    """A bare column has nothing but its length to show that it belongs to the other file."""
+    sides = [set(scored), set(judged)]
+    if len(sides[0]) != len(sides[1]) and all(ids == set(map(str, range(1, len(ids) + 1))) for ids in sides):
+        raise InputError(
+            f"{metric} has {plural(len(sides[0]), 'line')} and the judgments have {len(sides[1]):,}, but a "
+            "bare column must be parallel. If only some lines are meant, use a table with system, segment "
+            "and score."
+        )
+
+
+def join(human: HumanTable, tables: Sequence[MetricTable], aliases: Mapping[str, str]) -> list[Joined]:
+    """The metrics that have scores for any of the judged systems, in the order given."""
+    found: dict[Variant, list[Joined]] = defaultdict(list)
+    kind = _TRACK_KINDS.get(human.dimension, "")
+    for table in tables:
+        if table.place.fits(human.place) and (table.variant.track or kind).startswith(kind):
+            matches = _match(human, table, aliases)
+            if matches.scored_name:
+                found[table.variant].append(Joined(human, table, matches))
+    for variant, candidates in found.items():
+        if len(candidates) > 1:
+            places = [str(joined.table.place) or "(none named)" for joined in candidates]
+            raise InputError(
+                f"the judgments could belong to several sets of {variant.metric} scores: {listing(places)}. "
+                "Pick one with -l or --test-set."
+            )
+    return [joined for (joined,) in found.values()]
+
+
+def _match(human: HumanTable, table: MetricTable, aliases: Mapping[str, str]) -> Matches:
+    judged, scored = human.systems, table.systems
+    if UNNAMED not in (*judged, *scored):
+        return match_systems(judged, scored, aliases)
+    if len(judged) > 1 or len(scored) > 1:
+        raise InputError(
+            f"one file names no system, and the other has several ({listing(max(judged, scored, key=len))}). "
+            "Give it a system column."
+        )
+    return Matches({judged[0]: scored[0]}, [])

@@ -1,0 +1,175 @@
+"""Scores from any files as one table for each metric and place, with the direction applied once."""
+
+import os
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from textgauge.formats.scores import read_scores
+from textgauge.formats.statistics_file import SavedStatistics, is_statistics_file, read_statistics
+from textgauge.meta.places import UNNAMED, Place, place_of
+from textgauge.metrics.catalogue import BUILT_IN, named_metric
+from textgauge.model.errors import InputError, choices
+from textgauge.model.metric import Array, Metric
+from textgauge.model.scores import Result, Scores
+from textgauge.model.spelling import parse_spelling
+from textgauge.model.statistics import Statistics
+from textgauge.scoring.requests import request_metrics
+
+Warn = Callable[[str], None]
+# Files, scores, or what the scoring functions return, nested in any way.
+ScoreSource = str | os.PathLike[str] | Scores | Result | Mapping[str, "ScoreSource"] | Iterable["ScoreSource"]
+
+
+class Variant(NamedTuple):
+    """What tells one column of scores from another."""
+
+    metric: str
+    reference_set: str | None = None
+    track: str | None = None
+
+
+@dataclass(eq=False)
+class MetricTable:
+    variant: Variant
+    place: Place
+    sign: int  # -1 for an error rate. The values here are already multiplied by it; statistics are not.
+    signature: str | None = None
+    by_system: dict[str, float] = field(default_factory=dict)
+    by_segment: dict[str, dict[str, float]] = field(default_factory=dict)  # by system
+    line_numbers: dict[str, int] = field(default_factory=dict)
+    statistics: dict[str, Result] = field(default_factory=dict)  # by system, where they were kept
+
+    @property
+    def systems(self) -> list[str]:
+        return list(dict.fromkeys([*self.by_system, *self.by_segment]))
+
+
+def metric_tables(
+    source: ScoreSource,
+    *,
+    language_pair: str | None,
+    lower_is_better: Collection[str],
+    encoding: str | None,
+    warn: Warn,
+) -> list[MetricTable]:
+    tables: dict[tuple[Variant, Place], MetricTable] = {}
+    for item in _flattened(source, language_pair, encoding, warn):
+        scores = item.to_scores() if isinstance(item, Result) else item
+        variant = Variant(scores.metric, scores.reference_set, scores.track)
+        sign = _sign(scores, scores.metric in lower_is_better, warn)
+        last = table = None
+        for key, value in scores.values.items():
+            if table is None or key[:3] != last:
+                last, place = key[:3], place_of(*key[:3])
+                table = tables.setdefault(
+                    (variant, place), MetricTable(variant, place, sign, scores.signature)
+                )
+                _require_same_settings(table, scores)
+                if scores.line_numbers and not table.line_numbers:
+                    table.line_numbers.update(scores.line_numbers)
+            system = key.system or UNNAMED
+            own, name = (
+                (table.by_system, system)
+                if key.segment is None
+                else (table.by_segment.setdefault(system, {}), key.segment)
+            )
+            if own.setdefault(name, sign * value) != sign * value and not np.isnan(value):
+                where = " ".join(
+                    filter(None, (str(table.place), system, key.segment and f"segment {key.segment}"))
+                )
+                raise InputError(
+                    f"{scores.metric} has two different scores for {where}. Leave out one file, or rename a "
+                    "metric."
+                )
+        if isinstance(item, Result) and item.statistics.rows is not None and table is not None:
+            table.statistics[item.key.system or UNNAMED] = item
+    metrics = list(dict.fromkeys(variant.metric for variant, _ in tables))
+    if not metrics:
+        raise InputError(
+            "there are no scores" + (f" for {language_pair}." if language_pair else ".") + " Check the files."
+        )
+    for name in set(lower_is_better) - set(metrics):
+        raise InputError(f"--lower-is-better names no metric here: '{name}'. {choices(name, metrics)}")
+    return list(tables.values())
+
+
+def _require_same_settings(table: MetricTable, scores: Scores) -> None:
+    if table.signature and scores.signature and _settings(table.signature) != _settings(scores.signature):
+        raise InputError(
+            f"the scores called {scores.metric} were computed in two ways: {table.signature} and "
+            f"{scores.signature}. Label them apart with name=."
+        )
+
+
+def _settings(signature: str) -> list[str]:
+    return [part for part in signature.split(":") if not part.startswith("version=")]
+
+
+def _flattened(
+    source: ScoreSource, pair: str | None, encoding: str | None, warn: Warn
+) -> Iterator[Scores | Result]:
+    if isinstance(source, Scores | Result):
+        yield source
+    elif isinstance(source, str | os.PathLike):
+        path = os.fspath(source)
+        if is_statistics_file(path):
+            yield from _restored(read_statistics(path), path)
+        else:
+            yield from read_scores(path, language_pair=pair, encoding=encoding, warn=warn)
+    elif isinstance(source, Iterable):
+        for part in source.values() if isinstance(source, Mapping) else source:
+            yield from _flattened(part, pair, encoding, warn)
+    else:
+        raise InputError(f"{source!r:.60} is not a source of scores. Give files, Scores or results.")
+
+
+def _sign(scores: Scores, said_lower: bool, warn: Warn) -> int:
+    if scores.higher_is_better is not None:
+        if said_lower and scores.higher_is_better:
+            if min(scores.values.values(), default=0) < 0:
+                raise InputError(f"{scores.metric} is already negated. Leave out --lower-is-better.")
+            return -1
+        return 1 if scores.higher_is_better else -1
+    if said_lower:
+        return -1
+    name = scores.metric.partition(":")[0].lower()
+    is_error_rate = name in BUILT_IN and named_metric(name).higher_is_better is False
+    if is_error_rate and min(scores.values.values(), default=0) >= 0:
+        warn(
+            f"{scores.metric} is an error rate and has no negative value, so lower is taken as better. If "
+            "the file holds 1 - error, give it a higher_is_better column."
+        )
+        return -1
+    return 1
+
+
+class _Ratio(Metric):
+    """Stands in for a metric whose score is its first column over its second."""
+
+
+def _restored(saved: Sequence[SavedStatistics], path: str) -> Iterator[Result]:
+    for label, signature, key, higher_is_better, is_ratio, segment_ids, rows in saved:
+        if is_ratio:
+            metric: Metric = type("Saved", (_Ratio,), {"higher_is_better": higher_is_better})()
+        elif parse_spelling(signature)[0] == "custom":
+            # Opening a data file must not run the code that it names.
+            raise InputError(
+                f"{label} has a formula of its own, in a Python file. Install it as an entry point, or pass "
+                "its results to textgauge.correlate.",
+                file=path,
+            )
+        else:
+            metric = request_metrics([signature])[0].metric
+        total: Array = np.zeros(rows.shape[1])
+        statistics = Statistics(metric, signature, total, len(rows), rows)[:]
+        yield Result(
+            metric=label,
+            score=statistics.score,
+            signature=signature,
+            key=key,
+            statistics=statistics,
+            segment_ids=segment_ids,
+        )

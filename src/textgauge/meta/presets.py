@@ -1,0 +1,58 @@
+"""Each year's statistics, thresholds and filters in the WMT metrics task."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from textgauge.stats.method import Method
+
+Level = Literal["system", "segment"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Preset:
+    system: Sequence[Method]
+    segment: Sequence[Method]
+    ranking: Sequence[Method] = (Method("tau-wmt14", "item"),)  # for rankings, at the segment level
+    threshold: float = 0.0
+    # Patterns of the systems to leave out, in lower case: for any language pair, and for some.
+    excluded: Sequence[str] = ()
+    excluded_by_pair: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    pools_accuracy: bool = False  # over the language pairs
+    both_levels: bool = False
+
+
+_USUAL = (Method("pearson"), Method("spearman"), Method("kendall"))
+_PEARSON = (Method("pearson"),)
+_CALIBRATED = Method("acc-eq", "item")
+_HUMANS = ("ref?", "human*", "synthetic_ref")
+
+DEFAULT = Preset(system=_USUAL, segment=_USUAL)
+
+# From 2023 on, as in mt-metrics-eval: human translations count as systems only in the pairs that have a
+# second one, and never the standard reference itself.
+PRESETS = {
+    "wmt16": Preset(system=_PEARSON, segment=_PEARSON),
+    "wmt20": Preset(
+        system=_PEARSON, segment=(Method("tau-wmt12", "item"),), threshold=25, excluded=("human*",)
+    ),
+    "wmt23": Preset(
+        system=(Method("accuracy"), Method("pearson")),
+        segment=(Method("pearson"), _CALIBRATED),
+        excluded=_HUMANS,
+        excluded_by_pair={"en-he": ("refb",), "he-en": ("refb",)},
+        pools_accuracy=True,
+        both_levels=True,
+    ),
+    "wmt24": Preset(
+        system=(Method("spa"),),
+        segment=(_CALIBRATED,),
+        excluded=_HUMANS,
+        excluded_by_pair={
+            "en-de": ("refb", "mslc"),
+            "en-es": (*_HUMANS, "mslc"),
+            "ja-zh": (*_HUMANS, "mslc"),
+        },
+        both_levels=True,
+    ),
+}

@@ -1,0 +1,64 @@
+"""What `meta` finds."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import overload
+
+from textgauge.model.metric import Array
+
+
+@dataclass(frozen=True, kw_only=True)
+class Correlation:
+    """How well one metric agrees with people, by one statistic. Higher is better for every metric."""
+
+    metric: str
+    test_set: str | None
+    language_pair: str | None
+    dimension: str
+    level: str
+    group: str
+    statistic: str
+    value: float | None
+    n: int
+    reason: str | None = None  # why the value is undefined
+    reference_set: str | None = None
+    track: str | None = None
+    pairs: int | None = None
+    groups: int | None = None
+    dropped_groups: int | None = None
+    tie_threshold: float | None = None
+    low: float | None = None
+    high: float | None = None
+    test: str | None = None
+    cluster: int | None = None
+    # By the label of each metric that ranks lower, the one-sided p-value for this one being better.
+    p_values: Mapping[str, float | None] = field(default_factory=dict)
+    label: str = ""  # the metric, with its reference set or track where those tell it from another
+    # The human and the metric scores that were compared, for plots.
+    _points: tuple[Array, Array] | None = field(default=None, repr=False, compare=False)
+
+    @property
+    def task(self) -> tuple[str | None, ...]:
+        """What is equal for the correlations that can be compared."""
+        return self.test_set, self.language_pair, self.dimension, self.level, self.group, self.statistic
+
+
+@dataclass(frozen=True)
+class Correlations(Sequence[Correlation]):
+    results: Sequence[Correlation]
+    warnings: tuple[str, ...] = ()
+    alpha: float = 0.05  # of the clusters
+
+    @overload
+    def __getitem__(self, index: int) -> Correlation: ...
+    @overload
+    def __getitem__(self, index: slice) -> Sequence[Correlation]: ...
+    def __getitem__(self, index: int | slice) -> Correlation | Sequence[Correlation]:
+        return self.results[index]
+
+    def __len__(self) -> int:
+        return len(self.results)
+
+
+def best_first(correlations: Sequence[Correlation]) -> list[Correlation]:
+    return sorted(correlations, key=lambda row: (row.value is None, -(row.value or 0)))

@@ -1,0 +1,100 @@
+"""Runs a study for each table of judgments, and accounts for everything that took no part."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import partial
+
+from textgauge.meta.contest import Effort
+from textgauge.meta.human import HumanTable
+from textgauge.meta.join import Joined, join
+from textgauge.meta.metric_tables import MetricTable, Warn
+from textgauge.meta.places import Place
+from textgauge.meta.question import Question
+from textgauge.meta.results import Correlation
+from textgauge.meta.selection import places
+from textgauge.meta.study import Study
+from textgauge.model.errors import InputError, listing
+
+
+def all_correlations(
+    humans: Sequence[HumanTable],
+    tables: Sequence[MetricTable],
+    question: Question,
+    effort: Effort,
+    warn: Warn,
+) -> list[Correlation]:
+    remarks: dict[tuple[str, str], dict[str, None]] = defaultdict(dict)
+
+    def remark(place: Place, metric: str, text: str) -> None:
+        remarks[str(place), text][metric] = None
+
+    joined = [(human, join(human, tables, question.aliases)) for human in humans]
+    _require_one_place_each(joined)
+    rows = []
+    for human, metrics in joined:
+        if metrics:
+            rows += Study(human, metrics, question, effort, partial(remark, human.place)).correlations()
+    if not rows:
+        judged = sorted({name for human in humans for name in human.systems})
+        scored = sorted({name for table in tables for name in table.systems})
+        tracks = sorted({table.variant.track for table in tables if table.variant.track})
+        raise InputError(
+            f"no score matches a judgment. Judged: {places(humans)}, with the systems "
+            f"{listing(judged, most=3)}. Scored: "
+            f"{places(tables)}{f' for the tracks {listing(tracks)}' if tracks else ''}, with "
+            f"{listing(scored, most=3)}. If only the names differ, use --alias SCORED=JUDGED."
+        )
+    if unscored := [human for human, metrics in joined if not metrics]:
+        warn(f"left out, as judged but not scored: {places(unscored)}.")
+    used = {own.table.variant.metric for _, metrics in joined for own in metrics}
+    if unused := list(dict.fromkeys(t.variant.metric for t in tables if t.variant.metric not in used)):
+        warn(f"left out, as none of their scores matches a judgment: {listing(unused, most=8)}.")
+    for (place, text), about in remarks.items():
+        warn(f"{', '.join(filter(None, [place, listing(list(about), most=3)]))}: {text}")
+    if effort.test == "williams" and any(row.test is None and row.value is not None for row in rows):
+        warn(
+            "the Williams test is for ungrouped Pearson correlations only. For the others, use --test "
+            "permutation."
+        )
+    return rows + (_pooled_accuracy(rows) if question.preset.pools_accuracy else [])
+
+
+def _require_one_place_each(joined: Sequence[tuple[HumanTable, Sequence[Joined]]]) -> None:
+    """Scores that name no language pair must not be read as those of several."""
+    seen: dict[MetricTable, dict[Place, HumanTable]] = defaultdict(dict)
+    for human, metrics in joined:
+        for own in metrics:
+            fitted = seen[own.table]
+            fitted[human.place] = human
+            if not all(place.fits(human.place) for place in fitted):
+                raise InputError(
+                    f"the {own.table.variant.metric} scores could belong to several sets of judgments: "
+                    f"{places(fitted.values())}. Pick one with -l or --test-set."
+                )
+
+
+def _pooled_accuracy(rows: Sequence[Correlation]) -> list[Correlation]:
+    """The share of right pairs of systems over all language pairs, for the metrics that have them all."""
+    accuracies = [r for r in rows if (r.statistic, r.level) == ("accuracy", "system") and r.value is not None]
+    pairs = sorted({str(row.language_pair) for row in accuracies})
+    by_metric: dict[tuple[str, str], list[Correlation]] = defaultdict(list)
+    for row in accuracies:
+        by_metric[row.label, row.dimension].append(row)
+    return [
+        Correlation(
+            metric=own[0].metric,
+            label=label,
+            test_set=own[0].test_set,
+            language_pair=",".join(pairs),
+            dimension=dimension,
+            level="system",
+            group="none",
+            statistic="accuracy",
+            value=sum((row.value or 0) * (row.pairs or 0) for row in own)
+            / sum(row.pairs or 0 for row in own),
+            n=sum(row.n for row in own),
+            pairs=sum(row.pairs or 0 for row in own),
+        )
+        for (label, dimension), own in by_metric.items()
+        if len(own) == len(pairs) > 1
+    ]

@@ -1,0 +1,135 @@
+"""All correlations for one table of judgments."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property, partial, reduce
+
+import numpy as np
+
+from textgauge.meta.contest import Effort, run_contest
+from textgauge.meta.human import HumanTable, row_means
+from textgauge.meta.hybrids import hybrid_scores
+from textgauge.meta.join import Joined, Remark
+from textgauge.meta.places import Place
+from textgauge.meta.presets import Level
+from textgauge.meta.question import Question
+from textgauge.meta.results import Correlation
+from textgauge.model.metric import Array
+from textgauge.stats.method import Gold, Method
+
+_NO_SEGMENTS = "spa needs segment scores and judgments of segments"
+
+
+class Study:
+    def __init__(
+        self, human: HumanTable, metrics: Sequence[Joined], question: Question, effort: Effort, remark: Remark
+    ) -> None:
+        self._human, self._metrics, self._question, self._effort, self._remark = (
+            human,
+            metrics,
+            question,
+            effort,
+            remark,
+        )
+        self.place = reduce(Place.completed, (joined.table.place for joined in metrics), human.place)
+        self._is_excluded = partial(question.is_excluded, language_pair=self.place.language_pair)
+        self._kept = np.array([not self._is_excluded(system) for system in human.systems])
+
+    def correlations(self) -> list[Correlation]:
+        """Level by level, each metric with its statistics in the order asked for."""
+        methods = self._question.methods(self._human, self._metrics)
+        for joined in self._metrics:
+            joined.check_systems(self._remark, self._is_excluded)
+        rows = [row for level, method in methods for row in self._contest(level, method)]
+        levels: list[str] = (
+            list(dict.fromkeys(level for level, _ in methods)) if not self._question.statistics else []
+        )
+        order = {self._label(joined): at for at, joined in enumerate(self._metrics)}
+        return sorted(rows, key=lambda row: (levels.index(row.level) if levels else 0, order[row.label]))
+
+    def _contest(self, level: Level, method: Method) -> list[Correlation]:
+        human = self._human
+        by_segment = level == "segment" or method.statistic == "spa"
+        metrics = self._at_level("segment" if by_segment else "system")
+        blanks = [self._blank(joined, level, method) for joined in self._at_level(level)]
+        if method.statistic == "spa":
+            usable = {self._label(joined) for joined in metrics} if human.by_segment else set()
+            undefined = [replace(row, reason=_NO_SEGMENTS) for row in blanks if row.label not in usable]
+            if not usable or self._question.hybrids:
+                return [replace(row, reason=_NO_SEGMENTS) for row in blanks]
+        else:
+            undefined = []
+        cells, *scores = self._segment_scores if by_segment else self._system_scores
+        gold: Gold = human.preferences if by_segment and human.rankings else cells
+        entries = []
+        for joined, own in zip(metrics, scores, strict=True):
+            gaps = np.isnan(cells) | np.isnan(own)
+            points = [np.where(gaps, np.nan, side) for side in (cells, own)]
+            first, second = (side.ravel() if level == "segment" else row_means(side) for side in points)
+            entries.append((replace(self._blank(joined, level, method), _points=(first, second)), own))
+        return [*run_contest(gold, entries, method, self._effort), *undefined]
+
+    def _at_level(self, level: Level) -> list[Joined]:
+        """Of a metric's scores for this track and for any, only the former."""
+        fitting = [
+            joined
+            for joined in self._metrics
+            if (level == "system" or joined.table.by_segment)
+            and ("seg" if level == "system" else "sys") not in (joined.table.variant.track or "")
+        ]
+        tracked = {joined.table.variant[:2] for joined in fitting if joined.table.variant.track}
+        return [
+            joined
+            for joined in fitting
+            if joined.table.variant.track or joined.table.variant[:2] not in tracked
+        ]
+
+    @cached_property
+    def _segment_scores(self) -> list[Array]:
+        metrics = self._at_level("segment")
+        for joined in self._metrics:
+            if joined in metrics:
+                joined.check_segments(self._remark)
+            elif self._question.level == "segment" and not joined.table.variant.track:
+                self._remark(
+                    joined.table.variant.metric, "left out, as there are no segment scores for this track."
+                )
+        return [
+            self._human.cells,
+            *(np.where(self._kept[:, np.newaxis], joined.cells, np.nan) for joined in metrics),
+        ]
+
+    @cached_property
+    def _system_scores(self) -> list[Array]:
+        metrics, seed = self._at_level("system"), self._effort.seed
+        if self._question.hybrids is not None:
+            systems = [system for system in self._human.systems if not self._is_excluded(system)]
+            scores = hybrid_scores(
+                self._human, metrics, systems, count=self._question.hybrids, seed=seed, remark=self._remark
+            )
+        else:
+            scores = [
+                self._human.system_scores(seed),
+                *(joined.system_scores(self._remark) for joined in metrics),
+            ]
+            scores = [np.where(self._kept, own, np.nan) for own in scores]
+        return [own[:, np.newaxis] for own in scores]
+
+    def _label(self, joined: Joined) -> str:
+        metric, *rest = joined.table.variant
+        shared = Counter(other.table.variant.metric for other in self._metrics)[metric] > 1
+        return f"{metric} ({', '.join(filter(None, rest))})" if shared and any(rest) else metric
+
+    def _blank(self, joined: Joined, level: Level, method: Method) -> Correlation:
+        return Correlation(
+            **joined.table.variant._asdict(),
+            **self.place._asdict(),
+            label=self._label(joined),
+            dimension=self._human.dimension,
+            level=level,
+            group=method.group,
+            statistic=method.statistic,
+            value=None,
+            n=0,
+        )

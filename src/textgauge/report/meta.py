@@ -1,0 +1,88 @@
+"""The report of `textgauge meta`."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from textgauge.meta.results import Correlation, best_first
+from textgauge.model.errors import plural
+from textgauge.report.report import Record, Report
+from textgauge.report.table import Cell, Table
+
+_ALWAYS = "metric test_set language_pair dimension level group statistic value n reason".split()
+_IF_ANY = "reference_set track pairs groups dropped_groups tie_threshold low high test cluster".split()
+
+
+def meta_report(correlations: Sequence[Correlation], *, decimals: int = 3) -> Report:
+    keys = _ALWAYS + [key for key in _IF_ANY if any(getattr(row, key) is not None for row in correlations)]
+
+    def record(row: Correlation) -> Record:
+        fields: dict[str, Cell | Sequence[Cell]] = {key: getattr(row, key) for key in keys}
+        if "test" in keys:
+            fields |= {"compared_with": list(row.p_values), "p_values": list(row.p_values.values())}
+        return fields
+
+    return Report(records=lambda: map(record, correlations), tables=lambda: _tables(correlations, decimals))
+
+
+def by_task(correlations: Sequence[Correlation]) -> list[list[Correlation]]:
+    tasks: dict[tuple[str | None, ...], list[Correlation]] = defaultdict(list)
+    for row in correlations:
+        tasks[row.task].append(row)
+    return list(tasks.values())
+
+
+def setting(row: Correlation) -> str:
+    place = " ".join(filter(None, (row.test_set, row.language_pair)))
+    return ", ".join(filter(None, (place, row.dimension, f"{row.level} level")))
+
+
+def statistic_name(row: Correlation) -> str:
+    return row.statistic if row.group == "none" else f"{row.statistic} by {row.group}"
+
+
+def _tables(correlations: Sequence[Correlation], decimals: int) -> Iterator[Table]:
+    """One for each setting, with a row for each metric; then the p-values of each statistic."""
+    settings: dict[str, list[list[Correlation]]] = defaultdict(list)
+    for task in by_task(correlations):
+        settings[setting(task[0])].append(task)
+    for title, tasks in settings.items():
+        labels = list(dict.fromkeys(row.label for task in tasks for row in task))
+        columns: list[tuple[str, dict[str, Cell]]] = []
+        for task in tasks:
+            columns.append((statistic_name(task[0]), {row.label: row.value for row in task}))
+            for key in ("low", "high", "cluster"):
+                if any(getattr(row, key) is not None for row in task):
+                    columns.append((key, {row.label: getattr(row, key) for row in task}))
+            for key in ("pairs", "n") if not task[0].statistic.startswith("tau-") else ("n",):
+                counts: dict[str, Cell] = {row.label: getattr(row, key) for row in task}
+                name = "pairs" if task[0].statistic.startswith("tau-") else key
+                if (key == "n" or task[0].statistic in ("accuracy", "acc-eq", "spa")) and any(
+                    count is not None for count in counts.values()
+                ):
+                    columns = [*(column for column in columns if column != (name, counts)), (name, counts)]
+        rows: list[Sequence[Cell]] = [
+            [label, *(values.get(label) for _, values in columns)] for label in labels
+        ]
+        notes = list(dict.fromkeys(note for task in tasks for row in task for note in remarks(row)))
+        yield Table(["metric", *(name for name, _ in columns)], rows, notes, decimals, title)
+        yield from (p_value_table(task, decimals) for task in tasks if any(row.p_values for row in task))
+
+
+def remarks(row: Correlation) -> Iterator[str]:
+    if row.reason:
+        yield f"{row.label}, {statistic_name(row)}: undefined: {row.reason}"
+    elif row.dropped_groups:
+        dropped = plural(row.dropped_groups, "group")
+        yield f"{row.label}, {statistic_name(row)}: left out {dropped} on which it is undefined"
+
+
+def p_value_table(task: Sequence[Correlation], decimals: int) -> Table:
+    ranked = [row for row in best_first(task) if row.test]
+    others = [row.label for row in ranked[1:]]
+    rows: list[Sequence[Cell]] = [
+        [row.label, *(row.p_values.get(other, "") for other in others)] for row in ranked[:-1]
+    ]
+    title = (
+        f"{statistic_name(ranked[0])}: p that the row is no better than the column ({ranked[0].test} test)"
+    )
+    return Table(["metric", *others], rows, decimals=decimals, title=title)

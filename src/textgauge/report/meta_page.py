@@ -1,0 +1,57 @@
+"""One self-contained page on which metric agrees with people."""
+
+import os
+from typing import Any
+
+import numpy as np
+
+from textgauge.formats.writing import whole_file
+from textgauge.meta.results import Correlation, Correlations, best_first
+from textgauge.report.meta import by_task, remarks, setting, statistic_name
+from textgauge.report.page import render_page
+from textgauge.report.plots import interval_plot, scatter_plot
+
+_MOST_SCATTER_PLOTS = 12
+_MOST_POINTS = 1000
+
+
+def write_meta_page(correlations: Correlations, *, file: str | os.PathLike[str]) -> None:
+    """What `meta --html` writes. For intervals and tests, correlate with ci=True and test="auto"."""
+    sections: dict[str, dict[str, Any]] = {}
+    for task in by_task(correlations):
+        ranked = best_first(task)
+        defined = [row for row in ranked if row.value is not None]
+        title = setting(task[0])
+        if title not in sections:
+            sections[title] = {"title": title, "tasks": [], "scatter": [], "plotted": 0}
+        if not sections[title]["scatter"]:
+            plots = [_scatter(row) for row in defined[:_MOST_SCATTER_PLOTS] if row._points]
+            sections[title] |= {"scatter": plots, "plotted": len(defined)}
+        estimates = [(row.label, row.value or 0, row.low, row.high) for row in defined]
+        sections[title]["tasks"].append(
+            {
+                "name": statistic_name(task[0]),
+                "rows": ranked,
+                "plot": interval_plot(estimates, statistic_name(task[0])) if estimates else None,
+                "tested": [row for row in ranked if row.test],
+                "notes": [note for row in ranked for note in remarks(row)],
+            }
+        )
+    page = render_page(
+        "meta.html",
+        sections=list(sections.values()),
+        warnings=correlations.warnings,
+        alpha=correlations.alpha,
+    )
+    with whole_file(file) as out:
+        out.write(page.encode(errors="replace"))
+
+
+def _scatter(row: Correlation) -> dict[str, Any]:
+    assert row._points is not None
+    human, metric = row._points
+    known = np.flatnonzero(~np.isnan(human))
+    shown = np.random.default_rng(0).permutation(known)[:_MOST_POINTS]
+    people = "share of wins" if (row.dimension, row.level) == ("ranking", "segment") else row.dimension
+    image = scatter_plot(metric[shown], human[shown], "metric (higher is better)", f"people ({people})")
+    return {"label": row.label, "image": image, "shown": len(shown), "points": len(known)}

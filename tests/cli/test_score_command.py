@@ -134,3 +134,18 @@ def test_every_public_name_exists_and_is_documented():
     for name in textgauge.__all__:
         assert getattr(textgauge, name)
         assert f"`{name}" in page
+
+
+@pytest.mark.parametrize(
+    ("more", "remedy"), [(["half.txt"], "Repeat -r"), (["-m", "bleu", "chrf"], "-m bleu,chrf")]
+)
+def test_a_list_after_one_flag_is_not_read_as_outputs(files, run, more, remedy):
+    assert remedy in run("score", "good.txt", "-r", "reference.txt", *more, status=2).stderr
+
+
+def test_files_whose_sources_or_numbered_ids_show_another_order_are_refused(files, write, run):
+    write("o.csv", "source,output", f"two,{B}", f"one,{A}")
+    write("r.csv", "source,reference", f"one,{A}", f"two,{B}")
+    assert "different orders" in run("score", "o.csv", "-r", "r.csv", status=2).stderr
+    write("ids.csv", "idx,output", f"s2,{B}", f"s1,{A}")
+    assert "s1 comes after id s2" in run("score", "ids.csv", "-r", "reference.txt", status=2).stderr

@@ -101,7 +101,7 @@ def test_the_published_wmt21_figures_come_out_for_every_system(data, pair, token
     outputs = [f"{path.name.split('.')[3]}={path}" for path in text.glob(f"system-outputs/*.{pair}.*")]
     references = sorted(text.glob(f"references/*.{pair}.ref.{'?' if reference == 'all' else reference}.*"))
     results = textgauge.score_files(
-        outputs, references=references, metrics="bleu,chrf", language=pair, tokenize=tokenize
+        outputs, reference_files=references, metrics="bleu,chrf", language=pair, tokenize=tokenize
     )
     published = published_wmt21(data, pair)
     assert len(results) >= 15

@@ -13,6 +13,8 @@ from textgauge.model.language import parse_languages
         ("de_en", "de en"),
         ("zh-en", "zh en"),
         ("zh-TW", "zh"),
+        ("zh-EN", "zh en"),
+        ("en-ZH", "en zh"),
         ("zh-tw", "zh"),
         ("ZH_CN", "zh"),
         ("zh-Hant-HK", "zh"),

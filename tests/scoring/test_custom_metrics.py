@@ -94,6 +94,7 @@ def test_an_entry_point_adds_a_metric_by_name_and_a_broken_one_hides_no_other(wr
         (["def f(output): return 1", "def g(output): return 2"], "function=NAME, with one of f, g"),
         (["def f(output): return 'good'"], "returned 'good'"),
         (["def f(output): return float('inf')"], "infinity at segment 1"),
+        (["def f(output, files=2): return 1"], "name that every metric uses"),
         (["def f(hyp, gold): return 1"], "parameter 'gold'"),
         (["def f(output, *, weight): return 1"], "'weight' has no default"),
         (["def f(output, reference): return 1"], "declares no direction"),
@@ -168,3 +169,57 @@ def test_a_metric_built_on_others_is_given_their_values():
     )
     # "b a" has WER 100 and ROUGE-1 100.
     assert [own["blend"].segments for own in results.values()] == [close([75, 100]), close([75, 0])]
+
+
+def test_the_signature_of_a_metric_built_on_others_holds_what_chose_their_tokenizer():
+    def score(**arguments):
+        return only(textgauge.score(["渡轮出发"], references=["渡轮离开"], **arguments))
+
+    chinese, english = (score(metrics=Blend(share=1), language=code) for code in ("zh", "en"))
+    assert (chinese.score, english.score) == (50, 0)
+    assert "blend:language=zh:" in chinese.signature
+    assert any("without spaces" in warning for warning in english.warnings)
+    with pytest.raises(InputError, match="different preparations"):
+        chinese.statistics + english.statistics
+    assert score(metrics="wer:language=zh", language="en").score == 50
+
+
+def test_a_parameter_that_text_cannot_set_keeps_its_default_through_a_signature(write):
+    write("mine.py", "def f(output, weights=(1, 2), strip=None): return len(weights)")
+    first = only(textgauge.score(["a"], metrics="custom:file=mine.py"))
+    assert only(textgauge.score(["a"], metrics=first.signature)).score == 2
+    with pytest.raises(InputError, match="no option 'strip'"):
+        textgauge.score(["a"], metrics="custom:file=mine.py:strip=false")
+
+
+def test_a_pickled_file_metric_adds_up_with_its_original_and_notices_a_change(write):
+    write("beside_mine.py", "ONE = 1")
+    write("mine.py", "import beside_mine", "def f(output): return beside_mine.ONE")
+    scorer = textgauge.Scorer(references=["a"], metrics="custom:file=mine.py")
+    saved = pickle.dumps(scorer)
+    assert (only(scorer(["a"])).statistics + only(pickle.loads(saved)(["a"])).statistics).score == 1
+    write("mine.py", "def f(output): return 2")
+    with pytest.raises(InputError, match="changed since it was pickled"):
+        pickle.loads(saved)
+
+
+def test_two_functions_of_one_name_do_not_add_up():
+    one, two = (only(textgauge.score(["a"], metrics=f)).statistics for f in (lambda text: 1, lambda text: 2))
+    with pytest.raises(InputError, match="other weights or code"):
+        one + two
+
+
+@pytest.mark.parametrize(
+    "method",
+    ["score_rows(self, rows): 1 / 0", "details(self, total): 1 / 0", "score_sums(self, sums): return sums"],
+)
+def test_a_faulty_formula_exits_with_2(write, run, method):
+    statistics = "  def statistics(self, batch): return [(1, 1)]"
+    write("mine.py", "import textgauge", "class M(textgauge.Metric):", statistics, f"  def {method}")
+    result = run("score", write("o", "a"), "-r", "o", "-m", "custom:file=mine.py", "--segments", status=2)
+    assert "mine.py, line 4" in result.stderr or "shape" in result.stderr
+
+
+def test_what_a_metric_prints_stays_out_of_the_results(write, results):
+    write("mine.py", "def f(output): print(output); return 1")
+    assert results("score", write("o", "a"), "-m", "custom:file=mine.py")[0]["score"] == 1

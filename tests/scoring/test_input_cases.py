@@ -228,3 +228,23 @@ def test_tokenized_output_gets_a_warning_unless_forced():
     assert warned(score(texts, references=texts), "tokenized")
     assert not score(texts[1:], references=texts[1:]).warnings
     assert not score(texts, references=texts, metrics="bleu:force=true,chrf").warnings
+
+
+@pytest.mark.parametrize("language", ["en-zh", "en-th"])
+def test_a_language_whose_script_the_references_lack_gets_a_warning(language):
+    assert warned(score([A], references=[A], language=language), "no reference is in such a script")
+
+
+def test_references_given_as_tokens_or_parted_by_tabs_get_a_warning():
+    assert warned(score([A, B], references=[A.split(), B.split()]), "single word")
+    assert warned(score([A, B], references=[f"{A}\t{X}", f"{B}\t{X}"]), "has a tab")
+
+
+def test_columns_whose_index_is_in_another_order_are_refused():
+    column = pd.Series([A, B])
+    with pytest.raises(InputError, match="different orders"):
+        score(column[::-1], references=column)
+
+
+def test_no_segments_have_no_score():
+    assert np.isnan(score([A], references=[A])["ter"].statistics[:0].score)

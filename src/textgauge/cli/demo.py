@@ -33,7 +33,7 @@ def demo(folder: Path | None, format: Format, decimals: int) -> None:
     outputs = [home / name for name in _SYSTEMS]
     print_report(
         lambda: score_report(
-            score_files(outputs, references=home / "reference.txt", metrics=_METRICS, language="de-en"),
+            score_files(outputs, reference_files=home / "reference.txt", metrics=_METRICS, language="de-en"),
             decimals=decimals,
         ),
         format,

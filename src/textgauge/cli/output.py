@@ -1,10 +1,10 @@
 """What all commands share in printing: the format, warnings and progress."""
 
 import sys
-import time
+import threading
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager, redirect_stdout
 from typing import TYPE_CHECKING, get_args
 
 import click
@@ -34,7 +34,8 @@ def decimals_option(default: int) -> Callable[[Callable[..., None]], Callable[..
 
 def print_report(make: Callable[[], Report], format: Format) -> None:
     """Run the work, print what it warned of to standard error, and its report to standard output."""
-    with warnings.catch_warnings(record=True) as caught:
+    # What a user's metric prints must not end up among the results.
+    with warnings.catch_warnings(record=True) as caught, redirect_stdout(sys.stderr):
         warnings.simplefilter("always", InputWarning)
         report = make()
     messages = list(dict.fromkeys(str(warning.message) for warning in caught))
@@ -47,19 +48,32 @@ def print_report(make: Callable[[], Report], format: Format) -> None:
 @contextmanager
 def progress(unit: str) -> Iterator[Callable[..., None]]:
     """Gives a function of (done, total=None). A bar shows on a terminal, once the work takes a while."""
-    started = time.monotonic()
-    bar: Progress | None = None
+    bars: list[Progress] = []
+    state: tuple[int, int | None] = (0, None)
 
     def update(done: int, total: int | None = None) -> None:
-        nonlocal bar
-        if bar is None:
-            if time.monotonic() - started < 0.5 or not sys.stderr.isatty():
-                return
-            bar = stack.enter_context(_bar(unit))
-        bar.update(bar.task_ids[0], completed=done, total=total)
+        nonlocal state
+        state = (done, total)
+        for bar in bars:
+            bar.update(bar.task_ids[0], completed=done, total=total)
 
-    with ExitStack() as stack:
+    def show() -> None:
+        bars.append(_bar(unit))
+        update(*state)
+        bars[0].start()
+
+    if not sys.stderr.isatty():
         yield update
+        return
+    timer = threading.Timer(0.5, show)
+    timer.start()
+    try:
+        yield update
+    finally:
+        timer.cancel()
+        timer.join()
+        for bar in bars:
+            bar.stop()
 
 
 def _bar(unit: str) -> "Progress":
@@ -67,6 +81,14 @@ def _bar(unit: str) -> "Progress":
     from rich.progress import BarColumn, Progress, TimeElapsedColumn
 
     counter = f"{{task.completed:,}} {unit}"
-    bar = Progress(BarColumn(), counter, TimeElapsedColumn(), console=Console(stderr=True), transient=True)
+    bar = Progress(
+        BarColumn(),
+        counter,
+        TimeElapsedColumn(),
+        console=Console(stderr=True),
+        transient=True,
+        redirect_stdout=False,
+        redirect_stderr=False,
+    )
     bar.add_task(unit, total=None)
     return bar

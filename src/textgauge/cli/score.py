@@ -1,20 +1,47 @@
+import os
 from typing import Any, get_args
 
 import click
 
 from textgauge.cli.output import decimals_option, format_option, print_report, progress
+from textgauge.metrics.catalogue import BUILT_IN
+from textgauge.model.errors import InputError
 from textgauge.model.metric import Normalization
 from textgauge.report.report import Format, Report
 from textgauge.report.scores import score_report
 from textgauge.scoring.api import score_files
 
 
-@click.command()
+class _Score(click.Command):
+    """sacreBLEU takes lists after one flag. Here their later items would be read as outputs."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        typed = list(args)
+        rest = super().parse_args(ctx, args)
+        outputs: tuple[str, ...] = ctx.params.get("outputs") or ()
+        for flag, value, following in zip(typed, typed[1:], typed[2:], strict=False):
+            if following not in outputs:
+                continue
+            if flag in ("-r", "--reference") and following not in (*outputs[:1], "-"):
+                raise InputError(
+                    f"'{following}' follows '{flag} {value}', and could be a reference or an output. Repeat "
+                    f"{flag} for each reference, and put all outputs first."
+                )
+            if flag in ("-m", "--metric") and following.lower() in BUILT_IN and not os.path.exists(following):
+                raise InputError(
+                    f"'{following}' is read as a file. List metrics with commas: {flag} {value},{following}"
+                )
+        return rest
+
+
+@click.command(cls=_Score)
 @click.argument("outputs", metavar="OUTPUT...", nargs=-1, required=True)
 @click.option(
-    "-r", "--reference", "references", metavar="FILE", multiple=True, help="References. Repeat for more."
+    "-r", "--reference", "reference_files", metavar="FILE", multiple=True, help="References. Repeat for more."
 )
-@click.option("-s", "--source", metavar="FILE", help="Source texts, for the metrics that need them.")
+@click.option(
+    "-s", "--source", "source_file", metavar="FILE", help="Source texts, for the metrics that need them."
+)
 @click.option(
     "-l", "--language", metavar="PAIR", help="Language pair, or target language. Picks the tokenizer."
 )
@@ -58,10 +85,16 @@ from textgauge.scoring.api import score_files
 @click.option("--id-field", metavar="NAME", help="Field that holds the segment ids.")
 @click.option("--ignore-ids", is_flag=True, help="Pair segments by their position, even if they have ids.")
 @click.option("--threads", type=int, metavar="N", help="Default: TEXTGAUGE_THREADS, or all cores.")
+@click.option("--statistics", metavar="FILE", help="Also save the segment statistics, for `meta --hybrids`.")
 @format_option
 @decimals_option(2)
 def score(
-    outputs: tuple[str, ...], metrics: tuple[str, ...], format: Format, decimals: int, **options: Any
+    outputs: tuple[str, ...],
+    metrics: tuple[str, ...],
+    format: Format,
+    decimals: int,
+    statistics: str | None,
+    **options: Any,
 ) -> None:
     """Score system outputs against references.
 
@@ -74,9 +107,20 @@ def score(
       textgauge score outputs.jsonl -m rouge1,rougel:stem=true --segments --format json
     """
 
+    shows_segments = options["segments"]
+    if statistics is not None:
+        from textgauge.formats.statistics_file import write_statistics
+        from textgauge.formats.writing import refuse_overwriting
+
+        named = (path for output in outputs for path in (output, output.partition("=")[2]))
+        refuse_overwriting(statistics, *named, *options["reference_files"], options["source_file"])
+        options["segments"] = True
+
     def run() -> Report:
         with progress("segments") as update:
             results = score_files(outputs, metrics=metrics or None, progress=update, **options)
-        return score_report(results, decimals=decimals)
+        if statistics is not None:
+            write_statistics(statistics, (result for own in results.values() for result in own.values()))
+        return score_report(results, segments=shows_segments, decimals=decimals)
 
     print_report(run, format)

@@ -71,6 +71,13 @@ def read_corpus(
         for batches in join(cursors):
             if not references:
                 _refuse_different_references([(cursors[i].name, batches[i]) for i in holders], start)
+            for column in (SOURCES, DOCUMENTS):
+                _check_order(
+                    column,
+                    [(c.name, b) for c, b in zip(cursors, batches, strict=True) if column in b],
+                    start,
+                    warn,
+                )
             labelled = batches[len(outputs) :] + batches[: len(outputs)]
             part = Corpus(
                 outputs={
@@ -149,6 +156,29 @@ def _refuse_different_references(files: list[tuple[str, Batch]], start: int) -> 
                 "they have no ids. To use one file's references for all, name it with -r.",
                 file=name,
             )
+
+
+def _check_order(
+    column: Column, files: list[tuple[str, Batch]], start: int, warn: Callable[[str], None]
+) -> None:
+    """Files that both have sources, or both name documents, show whether they were paired rightly."""
+    what = "source" if column == SOURCES else "document"
+    for name, batch in files[1:]:
+        first_name, first = files[0]
+        if batch[column] == first[column]:
+            continue
+        ours, theirs = ([" ".join(text.split()) for text in each[column]] for each in (batch, first))
+        known = set(theirs) - {""}
+        for at, (text, other) in enumerate(zip(ours, theirs, strict=True)):
+            if other and text != other and text in known:
+                raise InputError(
+                    f"segment {batch[IDS][at] if IDS in batch else start + at + 1} has a {what} that "
+                    f"{first_name} has in another place, so the files are in different orders. Sort them "
+                    "alike, or give both ids.",
+                    file=name,
+                )
+        if ours != theirs:
+            warn(f"{name} and {first_name} differ in their {what}s. Check that they hold the same segments.")
 
 
 def _merged(columns: list[list[References]]) -> Sequence[References] | None:

@@ -25,6 +25,7 @@ _USUAL = {
         Role.DOMAIN: "domain genre",
     }.items()
 }
+_LESSER_IDS = ("idx", "index")  # Often a position beside the real id.
 _NUMBERED_REFERENCE = re.compile(r"(reference|ref|target|tgt|gold)(?:\d+|[a-e])?")
 # These say nothing of their role, so they count only as a file's sole text.
 _NEUTRAL = ("text", "sentence", "content", "summary", "answer", "caption", "translation")
@@ -100,6 +101,8 @@ class _Finder:
         if role in _LABELS:
             claimed -= set(map(normalise, (self.request.options.id_field or "").split(",")))
         found = [i for i, name in enumerate(self.names) if _fits(name, role) and name not in claimed]
+        if role is Role.ID and not found:
+            found = [i for i, name in enumerate(self.names) if name in _LESSER_IDS and name not in claimed]
         if role in _LABELS:
             found.sort(key=lambda index: _USUAL[role].index(self.names[index]))
         return tuple(found)

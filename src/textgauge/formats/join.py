@@ -193,20 +193,24 @@ def _differently_ordered(keyed: Sequence[Cursor], ids: list[list[str]], unkeyed:
 
 def _refuse_shuffled_numbers(ledger: _Ledger, keyed: Cursor, unkeyed: Cursor) -> None:
     """Parallel workers write rows as they finish, and then the ids, not the positions, are the order."""
-    is_integer = re.compile(r"-?\d{1,30}").fullmatch
-    previous, fault = None, None
+    numbered = re.compile(r"(|\D{0,30}[^\d-])(-?\d{1,30})").fullmatch
+    prefixes: set[str] = set()
+    previous, last, fault = None, "", None
     for segment, line in ledger:
-        if not is_integer(segment):
+        if not (match := numbered(segment)):
             return
-        number = int(segment)
+        prefixes.add(match[1])
+        if len(prefixes) > 1:
+            return
+        number = abs(int(match[2])) if match[1] else int(match[2])
         if not fault and previous is not None and number < previous:
             fault = InputError(
-                f"id {number} comes after id {previous}, and {unkeyed.name} has no ids, so it may follow "
+                f"id {segment} comes after id {last}, and {unkeyed.name} has no ids, so it may follow "
                 "either the ids or the order of this file. Sort this file by id, or pair segments by "
                 "position with --ignore-ids.",
                 file=keyed.name,
                 line=line,
             )
-        previous = number
+        previous, last = number, segment
     if fault:
         raise fault

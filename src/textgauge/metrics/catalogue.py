@@ -47,13 +47,20 @@ def named_metric(name: str) -> type[Metric]:
         return _located(as_metric_class(load()), Origin(name, {}, None, (named_metric, (name,))))
 
 
-def file_metric(file: str, function: str | None) -> type[Metric]:
-    """The metric in a user's file: the one named `function`, or the only one."""
+def file_metric(file: str, function: str | None, pickled: tuple[Path, str] | None = None) -> type[Metric]:
+    """The metric in a user's file: the one named `function`, or the only one.
+
+    A pickle adds where the file was, and the name of its module, which tells its content.
+    """
     from textgauge.metrics.function import DECLARATION
     from textgauge.model.plugins import load_file, users_code
 
-    path = Path(file).expanduser()
+    path = pickled[0] if pickled else Path(file).expanduser()
     module = load_file(path)
+    if pickled and module.__name__ != pickled[1]:
+        raise InputError(
+            "this metric has changed since it was pickled. Restore it, or score again.", file=file
+        )
     own = {
         name: value
         for name, value in vars(module).items()
@@ -75,7 +82,10 @@ def file_metric(file: str, function: str | None) -> type[Metric]:
             f"there is no metric '{function}' in this file. {choices(function, found)}", file=file
         )
     origin = Origin(
-        "custom", {"file": file, "function": function}, path, (file_metric, (str(path.resolve()), function))
+        "custom",
+        {"file": file, "function": function},
+        path,
+        (file_metric, (file, function, (path.resolve(), module.__name__))),
     )
     with users_code(f"loading the metric {function}"):
         return _located(as_metric_class(own[function]), origin)

@@ -4,12 +4,14 @@ import inspect
 import math
 from collections.abc import Callable
 from numbers import Real
+from pathlib import Path
 from typing import Any, TypeVar, get_type_hints, overload
 
 import numpy as np
 
 from textgauge.model.errors import InputError
 from textgauge.model.metric import Batch, Metric, Origin
+from textgauge.model.options import describe_type, option_types
 
 Function = TypeVar("Function", bound=Callable[..., float | None])
 
@@ -64,7 +66,14 @@ def function_metric(function: Callable[..., float | None]) -> type[Metric]:
                 f"textgauge cannot tell what the parameter '{option.name}' of {name} is for. After the "
                 "output, name them references, reference or source, and give options a default."
             )
+        if hasattr(Metric, option.name) and option.name not in option_types(Metric):
+            raise InputError(
+                f"the parameter '{option.name}' of {name} has a name that every metric uses. Rename it."
+            )
     hints = get_type_hints(function) if inspect.isfunction(function) else {}
+    types = {option.name: hints.get(option.name, _type_of(option.default)) for option in options}
+    # The others keep their defaults: as text, None or a tuple would come back as something else.
+    options = [option for option in options if describe_type(types[option.name])]
 
     def statistics(self: Metric, batch: Batch) -> list[tuple[float, float]]:
         settings = {option.name: getattr(self, option.name) for option in options}
@@ -80,9 +89,7 @@ def function_metric(function: Callable[..., float | None]) -> type[Metric]:
         "needs_sources": "source" in inputs,
         "statistics": statistics,
         "__doc__": function.__doc__ or "",
-        "__annotations__": {
-            option.name: hints.get(option.name, _type_of(option.default)) for option in options
-        },
+        "__annotations__": {option.name: types[option.name] for option in options},
         **{option.name: option.default for option in options if option.default is not option.empty},
     }
     metric_class: type[Metric] = type(name, (Metric,), namespace)
@@ -91,7 +98,7 @@ def function_metric(function: Callable[..., float | None]) -> type[Metric]:
 
 
 def _type_of(default: object) -> type:
-    return type(default) if isinstance(default, bool | int | float) else str
+    return str if default is inspect.Parameter.empty else Path if isinstance(default, Path) else type(default)
 
 
 def _value(

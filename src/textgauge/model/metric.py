@@ -3,6 +3,7 @@
 import dataclasses
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar, Literal, NamedTuple, Self, dataclass_transform
@@ -63,7 +64,7 @@ class Metric(_Fields):
     a score, and the corpus score is the mean.
     """
 
-    name: ClassVar[str]
+    name: ClassVar[str] = "metric"
     higher_is_better: ClassVar[bool | None] = None
     bounds: ClassVar[tuple[float, float]] = (-math.inf, math.inf)
     needs_references: ClassVar[bool] = True
@@ -145,3 +146,12 @@ def columns(*values: Array | float) -> Array:
     for index, column in enumerate(values):
         rows[:, index] = column
     return rows
+
+
+def running(metric_class: type[Metric]) -> AbstractContextManager[None]:
+    """Around a metric's code. A failure in a user's metric is their input's fault, and is reported so."""
+    if metric_class._origin is None and metric_class.__module__.startswith("textgauge."):
+        return nullcontext()
+    from textgauge.model.plugins import users_code
+
+    return users_code(f"the metric {metric_class.name}")

@@ -71,6 +71,8 @@ def require_range(option: str, value: float, least: float, most: float) -> None:
 
 
 def describe_type(kind: Any) -> str:
+    """Empty for a type that cannot be set as text."""
+    kind = _without_none(kind)
     if get_origin(kind) is Literal:
         return ", ".join(map(write_value, get_args(kind)))
     return _EXPECTED.get(kind, "")

@@ -44,6 +44,8 @@ def load_file(path: Path) -> ModuleType:
         assert spec is not None
         module = sys.modules[name] = module_from_spec(spec)
         module.__file__ = str(path)
+        if (folder := str(path.resolve().parent)) not in sys.path:
+            sys.path.append(folder)  # For the modules beside it, which must not hide any others.
         try:
             with users_code("loading this file"):
                 exec(compile(source, path, "exec"), vars(module))

@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import count
 
-from textgauge.model.errors import choices
+from textgauge.model.errors import InputError, choices
 from textgauge.model.key import Key
+from textgauge.model.metric import running
 from textgauge.model.statistics import Statistics
 
 
@@ -52,7 +53,12 @@ class Result:
     @property
     def details(self) -> Mapping[str, float]:
         """Figures behind the score, such as BLEU's precisions and brevity penalty."""
-        return self.statistics.metric.details(self.statistics.total)
+        metric = self.statistics.metric
+        with running(type(metric)):
+            details = metric.details(self.statistics.total)
+            return {
+                str(key): value if isinstance(value, int) else float(value) for key, value in details.items()
+            }
 
     def by_segment(self) -> Iterator[tuple[str, float | None]]:
         """Each segment's id and score, if segments were kept."""
@@ -60,6 +66,10 @@ class Result:
 
     def to_scores(self) -> Scores:
         """The corpus score and any segment scores, by key."""
+        if self.segment_ids and len(set(self.segment_ids)) < len(self.segment_ids):
+            raise InputError(
+                "some segments were scored more than once, so they have no one score by key. Use `segments`."
+            )
         values = {} if math.isnan(self.score) else {self.key: self.score}
         values |= {
             self.key._replace(segment=id): score for id, score in self.by_segment() if score is not None

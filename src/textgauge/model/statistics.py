@@ -1,6 +1,7 @@
 """Sufficient statistics: the rows from which every corpus score is a sum and a formula."""
 
 import dataclasses
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 
 from textgauge._native import add_rows
 from textgauge.model.errors import InputError
-from textgauge.model.metric import Array, Metric
+from textgauge.model.metric import Array, Metric, running
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,23 +27,13 @@ class Statistics:
     @property
     def score(self) -> float:
         """The corpus score; NaN if no segment has a score."""
-        return float(self._within_bounds(self.metric.score_sums(self.total[np.newaxis]))[0])
+        if not self.count:
+            return math.nan
+        return float(checked_scores(self.metric, self.total[np.newaxis], by_segment=False)[0])
 
     @property
     def segment_scores(self) -> Array:
-        return self._within_bounds(self.metric.score_rows(self._kept_rows()))
-
-    def _within_bounds(self, scores: Array) -> Array:
-        """Rounding gives a perfect BLEU as 100.00000000000004. A larger excess is the metric's fault."""
-        scores = np.asarray(scores, dtype=np.float64)
-        low, high = self.metric.bounds
-        clipped: Array = np.minimum(np.maximum(scores, low), high)
-        if (outside := np.abs(scores - clipped) > 1e-9).any():
-            raise InputError(
-                f"{self.metric.name} gave {scores[outside][0]:g}, outside its bounds of {low:g} to {high:g}. "
-                "Correct the metric or its bounds."
-            )
-        return clipped
+        return checked_scores(self.metric, self._kept_rows(), by_segment=True)
 
     def _kept_rows(self) -> Array:
         if self.rows is None:
@@ -68,7 +59,7 @@ class Statistics:
             raise InputError(
                 f"statistics from different preparations cannot be added: {self.preparation} and "
                 + (
-                    "the same with other weights"
+                    "the same with other weights or code"
                     if self.preparation == other.preparation
                     else other.preparation
                 )
@@ -84,7 +75,32 @@ class Statistics:
         return self if other == 0 else NotImplemented  # so that sum() works
 
 
+def checked_scores(metric: Metric, rows: Array, *, by_segment: bool) -> Array:
+    """Rounding gives a perfect BLEU as 100.00000000000004. A larger excess is the metric's fault."""
+    with running(type(metric)):
+        scores = np.asarray(
+            metric.score_rows(rows) if by_segment else metric.score_sums(rows), dtype=np.float64
+        )
+    if scores.shape != (len(rows),):
+        raise InputError(
+            f"{metric.name} gave scores of shape {scores.shape}. Return one number for each row."
+        )
+    low, high = metric.bounds
+    clipped: Array = np.minimum(np.maximum(scores, low), high)
+    if (outside := np.abs(scores - clipped) > 1e-9).any():
+        raise InputError(
+            f"{metric.name} gave {scores[outside][0]:g}, outside its bounds of {low:g} to {high:g}. "
+            "Correct the metric or its bounds."
+        )
+    return clipped
+
+
 def _same_weights(first: Metric, second: Metric) -> bool:
+    # A name does not tell functions apart: every lambda has the same. A file's hash is in the signature.
+    origins = [metric._origin for metric in (first, second)]
+    code = [origin.load if origin and not origin.file else None for origin in origins]
+    if code[0] != code[1]:
+        return False
     names = [field.name for field in dataclasses.fields(first) if field.name.startswith("_")]
     pairs = ((getattr(first, name), getattr(second, name)) for name in names)
     return all(a is b or (np.array_equal(a, b) if isinstance(a, np.ndarray) else a == b) for a, b in pairs)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from textgauge.model.options import write_value
 from textgauge.report.report import Record, Report
 from textgauge.report.table import Cell, Table
 from textgauge.scoring.listing import MetricInfo
@@ -17,7 +18,12 @@ def metrics_report(metrics: Sequence[MetricInfo], *, with_options: bool) -> Repo
         yield Table(["metric", "better", "range", "needs", "description"], list(map(_row, metrics)), hint)
         if with_options:
             rows = [
-                [m.name, option, m.defaults[option] or "", m.values[option]]
+                [
+                    m.name,
+                    option,
+                    "" if m.defaults[option] is None else write_value(m.defaults[option]),
+                    m.values[option],
+                ]
                 for m in metrics
                 for option in m.values
             ]
@@ -42,6 +48,7 @@ def _record(metric: MetricInfo) -> Record:
         "needs_references": metric.needs_references,
         "needs_sources": metric.needs_sources,
         "options": [
-            option if value is None else f"{option}={value}" for option, value in metric.defaults.items()
+            option if value is None else f"{option}={write_value(value)}"
+            for option, value in metric.defaults.items()
         ],
     }

@@ -1,6 +1,7 @@
 """The report of `textgauge score`."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 
 from textgauge.model.scores import Result, Results
@@ -10,13 +11,21 @@ from textgauge.report.table import Cell, Table
 ARROWS = {True: " ↑", False: " ↓", None: ""}
 
 
-def score_report(results: Mapping[str, Results], *, decimals: int = 2) -> Report:
+def score_report(results: Mapping[str, Results], *, segments: bool = False, decimals: int = 2) -> Report:
+    if not segments:
+        results = {
+            system: Results(list(map(_without_segments, own.values()))) for system, own in results.items()
+        }
     flat = [result for own in results.values() for result in own.values()]
     return Report(
         records=lambda: map(_record, flat),
         tables=partial(_tables, results, decimals),
         flat_rows=partial(_flat_rows, flat),
     )
+
+
+def _without_segments(result: Result) -> Result:
+    return replace(result, statistics=replace(result.statistics, rows=None))
 
 
 def _record(result: Result) -> Record:

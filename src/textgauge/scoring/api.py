@@ -34,6 +34,8 @@ def emit(messages: Iterable[str]) -> None:
 def named_outputs(systems: Mapping[str, Iterable[str]]) -> dict[str, Iterable[str]]:
     if not hasattr(systems, "items") or not (named := {str(name): texts for name, texts in systems.items()}):
         raise InputError('systems must map at least one name to its outputs, as in {"base": outputs}.')
+    if len(named) < len(list(systems.items())):
+        raise InputError("two systems have the same name as text. Rename one.")
     return named
 
 
@@ -125,10 +127,10 @@ def score_segment(
 
 
 def score_files(
-    outputs: File | Iterable[File],
+    outputs: File | Iterable[File] | Mapping[str, File],
     *,
-    references: File | Iterable[File] = (),
-    source: File | None = None,
+    reference_files: File | Iterable[File] = (),
+    source_file: File | None = None,
     metrics: Metrics = None,
     language: str | None = None,
     lowercase: bool | None = None,
@@ -150,13 +152,15 @@ def score_files(
     from textgauge.formats.options import ReadOptions
 
     requests = request_metrics(metrics, lowercase=lowercase, normalize=normalize, tokenize=tokenize)
+    if isinstance(outputs, Mapping):
+        outputs = [f"{name}={os.fspath(file)}" for name, file in outputs.items()]
     if not (files := _paths("outputs", outputs)):
         raise InputError("there is no output file to score. Name one.")
     noticed: list[str] = []
     corpus = read_corpus(
         files,
-        _paths("references", references),
-        None if source is None else os.fspath(source),
+        _paths("reference_files", reference_files),
+        None if source_file is None else os.fspath(source_file),
         options=ReadOptions(
             encoding=encoding,
             format=input_format,

@@ -5,9 +5,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 import numpy as np
 
 from textgauge.model.errors import InputError
-from textgauge.model.metric import Array, Batch, Metric
+from textgauge.model.metric import Array, Batch, Metric, running
 from textgauge.scoring.part import Part
-from textgauge.scoring.requests import running
 from textgauge.tokenizers.tokenizer import fold
 
 

@@ -68,6 +68,17 @@ class Findings:
         self.note(column.name, Finding(empty), survey.blank, corpus)
         absent = "a blank reference beside a real one is treated as absent."
         self.note(column.name, Finding(absent), survey.absent, corpus)
+        if (
+            survey.most > 2
+            and not survey.unspaced
+            and len(strings := column.texts.strings()) > 3 * len(column.texts)
+            and " " not in "".join(strings)
+        ):
+            words = "every reference is a single word. If these are the tokens of one reference, join them."
+            self.note(column.name, Finding(words), range(len(column.texts)), corpus, least_share=1)
+        if survey.most == 1 and corpus.references and all("\t" in str(text) for text in corpus.references):
+            tabs = "every reference has a tab, which is read as a space. Give each reference its own file."
+            self.note(column.name, Finding(tabs), range(len(column.texts)), corpus, least_share=1)
         if self._need_spaces and survey.unspaced:
             unspaced = (
                 f"the text is written without spaces, which tokenize={' and '.join(self._need_spaces)} "

@@ -48,6 +48,8 @@ def entries(argument: str, values: Any, *, grouped: bool = False) -> Iterable[An
     """What iterating `values` should mean, where iterating it as it is would give something else."""
     if isinstance(values, list | tuple):
         return values
+    if getattr(values, "ndim", None) == 0:
+        values = values.item()
     if isinstance(values, str | bytes):
         raise InputError(
             f"{argument} is one string, but must have an entry for each segment. Write [{values!r:.40}] with "
@@ -102,6 +104,7 @@ def corpus_parts(
     }
     streams = [] if reference_streams is None else _stream_readers(reference_streams)
     readers = [*systems.values(), *streams, *others.values()]
+    _require_one_order([*outputs.values(), references, sources, documents])
     if len({reader.length for reader in readers} - {None}) > 1:
         raise _unequal(readers)
 
@@ -125,6 +128,16 @@ def corpus_parts(
             unit="segment",
         )
         (start,) = sizes
+
+
+def _require_one_order(arguments: Iterable[Any]) -> None:
+    """pandas users expect columns to be aligned by their labels, and we pair by position."""
+    labels = [list(values.index) for values in arguments if hasattr(values, "iloc")]
+    if any(own != labels[0] and set(own) == set(labels[0]) for own in labels[1:]):
+        raise InputError(
+            "the columns have the same index in different orders. Align them with sort_index(), or pass "
+            "lists to pair them by position."
+        )
 
 
 def _stream_readers(reference_streams: Any) -> list[_Reader]:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from textgauge.metrics.catalogue import metric_names, named_metric
 from textgauge.model.errors import InputError
 from textgauge.model.metric import Metric
-from textgauge.model.options import describe_type, option_types, write_value
+from textgauge.model.options import describe_type, option_types
 from textgauge.model.spelling import parse_spelling
 from textgauge.scoring.api import emit
 from textgauge.scoring.requests import find_metric
@@ -22,8 +22,8 @@ class MetricInfo:
     bounds: tuple[float, float]
     needs_references: bool
     needs_sources: bool
-    defaults: Mapping[str, str | None]  # by option; None if it is unset
-    values: Mapping[str, str]  # by option, what it accepts
+    defaults: Mapping[str, object]  # by option; None if it is unset
+    values: Mapping[str, str]  # by option, what it accepts, in words
 
 
 def list_metrics(names: Iterable[str] | None = None) -> list[MetricInfo]:
@@ -53,8 +53,6 @@ def _describe(name: str, metric_class: type[Metric]) -> MetricInfo:
         bounds=metric_class.bounds,
         needs_references=metric_class.needs_references,
         needs_sources=metric_class.needs_sources,
-        defaults={
-            option: None if defaults[option] in unset else write_value(defaults[option]) for option in types
-        },
+        defaults={option: None if defaults[option] in unset else defaults[option] for option in types},
         values={option: describe_type(kind) for option, kind in types.items()},
     )

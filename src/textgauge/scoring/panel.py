@@ -10,10 +10,12 @@ import numpy as np
 from textgauge._native import Kernel
 from textgauge.metrics.counting import Count, CountingMetric, Flag, Pairs
 from textgauge.model.errors import InputError
-from textgauge.model.metric import Array, Metric, Preparation
+from textgauge.model.language import parse_languages
+from textgauge.model.metric import Array, Metric, Preparation, running
+from textgauge.model.statistics import checked_scores
 from textgauge.scoring.batches import folded_groups, python_rows
 from textgauge.scoring.part import Part, ReferenceColumn
-from textgauge.scoring.requests import Request, request_metrics, running
+from textgauge.scoring.requests import Request, request_metrics
 from textgauge.scoring.signature import Signer
 from textgauge.tokenizers.tokenizer import Tokenizer
 
@@ -48,8 +50,16 @@ class Panel:
             kernels = self._plan.setdefault(count.tokenizer, {})
             kernels[count.kernel] = max(count.orders, kernels.get(count.kernel, 0))
 
+    @property
+    def metrics(self) -> list[Metric]:
+        """All that run, those that others are built on included."""
+        nested = (metric for m in self.members if m.components for metric in m.components.metrics)
+        return [*(member.metric for member in self.members), *nested]
+
     def _prepare(self, request: Request, preparation: Preparation, depth: int) -> Member:
         metric = request.metric
+        if request.language is not None:
+            preparation = replace(preparation, language=parse_languages(request.language)[-1])
         if depth > _DEEPEST_COMPONENT:
             raise InputError(f"{metric.name} is built on itself. Correct its components().")
         try:
@@ -71,6 +81,7 @@ class Panel:
                 "normalize": None if metric.normalize == "none" else metric.normalize,
             }
             components = Panel(request_metrics(names, **shared), preparation, self._threads, depth + 1)
+            signer = Signer(metric, [m.signer.preparation for m in components.members], preparation.language)
         return Member(request, metric, signer, counts, components)
 
     def warm(self, references: ReferenceColumn) -> None:
@@ -140,6 +151,8 @@ def _component_scores(member: Member, part: Part) -> dict[str, Array]:
         return {}
     measured = zip(member.components.members, member.components.measure(part), strict=True)
     return {
-        component.request.label: component.metric.score_rows(np.concatenate([rows for rows, _ in by_system]))
+        component.request.label: checked_scores(
+            component.metric, np.concatenate([rows for rows, _ in by_system]), by_segment=True
+        )
         for component, by_system in measured
     }

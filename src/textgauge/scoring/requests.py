@@ -2,12 +2,11 @@
 
 import dataclasses
 from collections.abc import Callable, Iterable, Mapping
-from contextlib import AbstractContextManager, nullcontext
 from typing import Any, NamedTuple
 
 from textgauge.metrics.catalogue import as_metric_class, file_metric, named_metric
 from textgauge.model.errors import InputError, choices
-from textgauge.model.metric import Metric
+from textgauge.model.metric import Metric, running
 from textgauge.model.options import option_types, read_value, write_value
 from textgauge.model.spelling import parse_spelling
 
@@ -20,10 +19,11 @@ class Request(NamedTuple):
     label: str
     metric: Metric  # not yet prepared
     facts: Mapping[str, str]  # what a signature said about the run that it came from
+    language: str | None = None  # for this metric, in place of the run's
 
 
 def is_fact(key: str) -> bool:
-    return key in ("nrefs", "version", "sha256") or key.endswith("_version")
+    return key in ("nrefs", "version", "sha256", "components") or key.endswith("_version")
 
 
 def request_metrics(metrics: MetricLike | Iterable[MetricLike] | None, **shared: object) -> list[Request]:
@@ -74,6 +74,7 @@ def _request(item: MetricLike, shared: Mapping[str, str], unused: set[str]) -> R
 
     types = option_types(metric_class)
     facts = {key: options.pop(key) for key in list(options) if is_fact(key) and key not in types}
+    language = None if "language" in types else options.pop("language", None)
     try:
         if "case_sensitive" in options and "case_sensitive" not in types:  # sacreBLEU's name, for TER
             if "lowercase" in options:
@@ -87,7 +88,10 @@ def _request(item: MetricLike, shared: Mapping[str, str], unused: set[str]) -> R
             value = read_value(option, types[option], shared[option])
             if values.setdefault(option, value) == value:
                 unused.discard(option)
-        return Request(label, _construct(metric_class, values), facts)
+        metric = _construct(metric_class, values)
+        if language is not None and not ("tokenize" in types or metric.components()):
+            raise InputError("language has no effect, as this metric has no tokenizer. Leave it out.")
+        return Request(label, metric, facts, language)
     except InputError as error:
         raise InputError(f"{name}: {error}") from error.__cause__
 
@@ -108,12 +112,3 @@ def _construct(metric_class: type[Metric], values: Mapping[str, Any]) -> Metric:
             raise InputError(f"the option '{field.name}' has no default. Add :{field.name}=VALUE.")
     with running(metric_class):
         return metric_class(**values)
-
-
-def running(metric_class: type[Metric]) -> AbstractContextManager[None]:
-    """Around a metric's code. A failure in a user's metric is their input's fault, and is reported so."""
-    if metric_class._origin is None and metric_class.__module__.startswith("textgauge."):
-        return nullcontext()
-    from textgauge.model.plugins import users_code
-
-    return users_code(f"the metric {metric_class.name}")

@@ -7,18 +7,19 @@ from itertools import islice
 import numpy as np
 
 from textgauge._native import add_rows
+from textgauge.metrics.counting import TokenMetric
 from textgauge.model.corpus import Corpus
 from textgauge.model.errors import InputError
 from textgauge.model.key import Key
 from textgauge.model.language import parse_languages
-from textgauge.model.metric import Array, Preparation
+from textgauge.model.metric import Array, Preparation, running
 from textgauge.model.scores import Result, Results
 from textgauge.model.statistics import Statistics
 from textgauge.scoring.findings import Finding, Findings
 from textgauge.scoring.panel import Member, Panel
 from textgauge.scoring.part import Column, Part
-from textgauge.scoring.requests import Request, running
-from textgauge.tokenizers.choice import unspaced_script
+from textgauge.scoring.requests import Request
+from textgauge.tokenizers.choice import choose_tokenizer, unspaced_script
 
 # The script is told from the first segments, so that a stream need not be read twice.
 _SCRIPT_SAMPLE = 1000
@@ -35,13 +36,35 @@ def prepare_panel(
     warnings: list[str] = []
     preparation = Preparation(
         language=None if language is None else parse_languages(language)[-1],
-        unspaced_script=_script(first.references) if first.references and language is None else None,
+        unspaced_script=_script(first.references) if first.references else None,
         references=references,
         warn=warnings.append,
     )
     panel = Panel(requests, preparation, threads)
     panel.require_inputs(first)
+    stated = first.corpus.language_pair
+    if stated and preparation.language and _target_code(stated) not in (None, preparation.language.code):
+        warnings.append(f"the language was given as {language}, but the files say {stated}. Check -l.")
+    cut_finely = {m.tokenize for m in panel.metrics if isinstance(m, TokenMetric)} & {
+        "zh",
+        "char",
+        "ja-mecab",
+    }
+    chosen = preparation.language and choose_tokenizer(preparation, otherwise="none") in cut_finely
+    if chosen and first.references and not first.references.survey.unspaced:
+        warnings.append(
+            f"the language {language} chose a tokenizer for text without spaces, but no reference is in such "
+            "a script. Check that the target language comes last (-l, language=)."
+        )
     return panel, [Finding(warning) for warning in dict.fromkeys(warnings)]
+
+
+def _target_code(tag: str) -> str | None:
+    try:
+        code = parse_languages(tag)[-1].code
+    except InputError:
+        return None
+    return code if len(code) == 2 else None  # Longer codes have several spellings.
 
 
 def _script(references: Column) -> str | None:
@@ -68,7 +91,7 @@ class Run:
         self, panel: Panel, *, segments: bool, language: str | None, known: Sequence[Finding]
     ) -> None:
         self._panel, self._keep, self._language, self._known = panel, segments, language, list(known)
-        self._findings = Findings([member.metric for member in panel.members])
+        self._findings = Findings(panel.metrics)
         self._sums: dict[str, list[_Sum]] = {}
         self._count = 0
         self._ids: list[str] = []
@@ -131,7 +154,6 @@ class Run:
             rows.flags.writeable = False
         statistics = Statistics(metric, member.signer.preparation, so_far.total, self._count, rows)
         with running(type(metric)):
-            score = statistics.score
             remarks = metric.remarks(so_far.total) if corpus_remarks else ()
         warnings = (
             *(finding.message for finding in findings if finding.concerns(system, label)),
@@ -143,7 +165,7 @@ class Run:
         )
         return Result(
             metric=label,
-            score=score,
+            score=statistics.score,
             signature=member.signer.signature(nrefs),
             key=Key(self._test_set, self._language, system),
             statistics=statistics,

@@ -72,7 +72,7 @@ class Scorer:
         )
         if self._references is not None:
             self._panel.warm(self._references)
-            findings = Findings([member.metric for member in self._panel.members])
+            findings = Findings(self._panel.metrics)
             findings.check_references(self._references, corpus)
             self._known += findings.report(len(corpus))
             # The checked copy, which the caller cannot change.
@@ -138,7 +138,9 @@ class Scorer:
         size = len(self._corpus)
         if indices is None:
             return np.arange(size, dtype=np.int64)
-        selection = np.asarray(indices if hasattr(indices, "__array__") else list(indices))
+        selection = np.asarray(
+            indices if hasattr(indices, "__array__") or not isinstance(indices, Iterable) else list(indices)
+        )
         if selection.ndim != 1 or selection.dtype.kind not in "iu" or not selection.size:
             raise InputError("indices must be a list of at least one whole number, one for each output.")
         if selection.min() < 0 or selection.max() >= size:

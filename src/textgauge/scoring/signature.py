@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from textgauge.model.errors import InputError
+from textgauge.model.language import Language
 from textgauge.model.metric import Metric, settings
 from textgauge.model.spelling import spell
 from textgauge.model.version import __version__
@@ -11,6 +12,7 @@ from textgauge.model.version import __version__
 _MEANINGS = {
     "nrefs": "the number of references",
     "version": "textgauge's version",
+    "components": "a setting of the metrics that this one is built on",
     "sha256": "the content of the metric's files",
 }
 
@@ -18,16 +20,30 @@ _MEANINGS = {
 class Signer:
     """Signs the results of one prepared metric."""
 
-    def __init__(self, metric: Metric) -> None:
+    def __init__(
+        self, metric: Metric, components: Sequence[str] = (), language: Language | None = None
+    ) -> None:
+        """A metric that is built on others also records their settings, and the language that chose them."""
         origin = metric._origin
         name, location = (origin.name, origin.options) if origin else (metric.name, {})
         files = [*([origin.file] if origin and origin.file else []), *metric.files()]
-        self._settings = spell(name, {**location, **settings(metric)})
+        self._settings = spell(
+            name,
+            {
+                **location,
+                **({"language": "_".join(filter(None, language))} if language else {}),
+                **settings(metric),
+            },
+        )
         self._facts = {
             "version": __version__,
             **metric.facts(),
             **({"sha256": _digest(files)} if files else {}),
         }
+        if components:
+            from hashlib import sha256
+
+            self._facts["components"] = sha256(",".join(components).encode()).hexdigest()[:12]
         self._needs_references = metric.needs_references
         # Statistics add up if this is equal.
         self.preparation = spell(self._settings, self._facts)

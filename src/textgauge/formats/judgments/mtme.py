@@ -1,0 +1,67 @@
+"""mt-metrics-eval's human-scores/PAIR.NAME.LEVEL.score. Each NAME is a dimension, and higher is better."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from textgauge.formats.judgments import esa, mqm
+from textgauge.formats.judgments.collector import Collector
+from textgauge.formats.scores.mtme import fits, name_and_level, score_files, values
+from textgauge.formats.text import TextFile
+from textgauge.model.errors import InputError, plural
+from textgauge.model.judgments import Judgment, Scale
+from textgauge.model.key import Key
+from textgauge.model.language import is_pair, normal_pair
+
+__all__ = ["fits", "read", "read_folder"]
+
+# The main dimension of a language pair is the first of these that it has: experts before crowds.
+_PREFERRED = ("mqm", "esa", "da-sqm", "wmt-z", "wmt-appraise", "wmt", "wmt-raw")
+_SCALES = {"mqm": mqm.SCALE, "esa": esa.SCALE}
+
+
+def read(file: TextFile, collector: Collector, *, main: bool = True) -> None:
+    pair, dimension, level = _name_parts(file)
+    if not collector.pairs.keeps(pair):
+        return
+    collector.declare(dimension, _SCALES.get(dimension, Scale(dimension)), main=main)
+    folder = Path(file.path).absolute().parent
+    place = Key(folder.parent.name if folder.name == "human-scores" else None, pair)
+    last = place
+    for line, last, value in values(file, place, level):
+        if value is not None:
+            collector.add(Judgment(last, value, dimension), file.name, line)
+    documents = folder.parent / "documents" / f"{Path(file.path).name.partition('.')[0]}.docs"
+    if place.test_set and last.segment and documents.is_file():
+        _read_documents(str(documents), place, int(last.segment), file, collector)
+
+
+def read_folder(
+    path: str, collector: Collector, *, encoding: str | None, warn: Callable[[str], None]
+) -> None:
+    files = [TextFile(each, encoding=encoding, warn=warn) for each in score_files(path, "human-scores", "*")]
+    names = [_name_parts(file)[:2] for file in files]
+    for file, (pair, dimension) in zip(files, names, strict=True):
+        best = next((name for name in _PREFERRED if (pair, name) in names), dimension)
+        with file:
+            read(file, collector, main=dimension == best)
+
+
+def _name_parts(file: TextFile) -> tuple[str | None, str, str | None]:
+    name, level = name_and_level(file)
+    pair, _, dimension = name.partition(".")
+    if level and dimension and is_pair(pair):
+        return normal_pair(pair), dimension, level
+    return None, name if level else "score", level
+
+
+def _read_documents(path: str, place: Key, segments: int, scores: TextFile, collector: Collector) -> None:
+    with TextFile(path, warn=scores.warn) as file:
+        rows = [fields for line in file.lines() if (fields := line.split())]
+    if len(rows) != segments:
+        raise InputError(
+            f"each system has {plural(segments, 'line')}, but {path} has {len(rows):,}. Give every system a "
+            "line for each segment, with None for a missing score.",
+            file=scores.name,
+        )
+    for line, fields in enumerate(rows, 1):
+        collector.label(place._replace(segment=str(line)), path, line, document=fields[-1], domain=fields[0])

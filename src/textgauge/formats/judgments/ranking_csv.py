@@ -1,0 +1,51 @@
+"""WMT's relative rankings as CSV, with two systems in a row (2015-16) or five (2012-15)."""
+
+from functools import cache
+
+from textgauge.formats.columns import Head, find_column, read_columns, select
+from textgauge.formats.judgments.collector import Collector
+from textgauge.formats.judgments.system_names import ranking_of, split_group
+from textgauge.formats.numbers import whole_number
+from textgauge.formats.text import TextFile
+from textgauge.model.errors import InputError, listing, plural
+from textgauge.model.language import normal_pair
+
+_NEEDED = ("srcindex", "system1id", "system1rank", "system2id", "system2rank")
+
+
+def fits(head: Head) -> bool:
+    return head.has(*_NEEDED)
+
+
+def read(file: TextFile, collector: Collector) -> None:
+    table = read_columns(file, _NEEDED)
+    shown = [n for n in range(1, len(table.fields)) if find_column(table, f"system{n}id", file) is not None]
+    columns = [f"system{n}{part}" for n in shown for part in ("id", "rank")]
+    unranked = []
+
+    @cache
+    def entry_of(names: str, cell: str) -> tuple[int, tuple[str, ...]]:
+        rank = whole_number(cell, "rank", least=-1, file=file.name, line=line) if names or cell else -1
+        if rank == 0 or (rank > 0 and not names):
+            raise InputError(
+                "a rank needs a system, and runs from 1 for the best. Write -1 for none.",
+                file=file.name,
+                line=line,
+            )
+        return rank, split_group(names, "+")
+
+    for line, cells in select(table, file, "srclang", "trglang", "srcindex", "judgeid", *columns):
+        source, target, index, judge, *ranks = cells
+        pair = normal_pair(f"{source}-{target}") if source and target else None
+        if not collector.pairs.keeps(pair):
+            continue
+        segment = whole_number(index, "srcIndex", least=1, file=file.name, line=line)
+        if ranking := ranking_of(pair, segment, list(map(entry_of, ranks[::2], ranks[1::2])), judge):
+            collector.add_ranking(ranking)
+        else:
+            unranked.append(line)
+    if unranked:
+        file.warn(
+            f"{file.name}: left out {plural(len(unranked), 'row')} with fewer than two ranked systems "
+            f"(line {listing(unranked)})."
+        )

@@ -1,0 +1,41 @@
+"""WMT's official system ranking: lines of SYSTEM SCORE (LOW, HIGH), with rows of + between clusters."""
+
+import re
+
+from textgauge.formats.columns import Head, base_name
+from textgauge.formats.judgments.collector import Collector
+from textgauge.formats.judgments.system_names import place_of
+from textgauge.formats.numbers import Numbers
+from textgauge.formats.text import TextFile
+from textgauge.model.errors import InputError
+from textgauge.model.judgments import Judgment, Scale
+from textgauge.model.key import Key
+from textgauge.model.language import pair_in_name
+
+_ROW = re.compile(r"\s*(\S+)\s+(\S+)\s+\(\s*[\d.]+\s*,\s*[\d.]+\s*\)\s*")
+
+
+def fits(head: Head) -> bool:
+    return any(_ROW.fullmatch(line) for line in head.lines[:2])
+
+
+def read(file: TextFile, collector: Collector) -> None:
+    collector.declare("trueskill", Scale("trueskill"))
+    named_pair = pair_in_name(base_name(file))
+    with Numbers(file) as numbers:
+        for number, line in enumerate(file.lines(), 1):
+            if not line.strip().strip("+"):
+                continue
+            if not (row := _ROW.fullmatch(line)):
+                raise InputError(
+                    "the row is not SYSTEM SCORE (LOW, HIGH). Correct or remove it.",
+                    file=file.name,
+                    line=number,
+                )
+            place = place_of(row[1])
+            key = Key(place.test_set, place.language_pair or named_pair, row[1])
+            if (
+                collector.pairs.keeps(key.language_pair)
+                and (value := numbers.read(row[2], number)) is not None
+            ):
+                collector.add(Judgment(key, value, "trueskill"), file.name, number)

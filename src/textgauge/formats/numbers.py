@@ -1,0 +1,103 @@
+"""Cells to numbers and to segment ids, as programs and spreadsheets write them."""
+
+import math
+import re
+
+from textgauge.formats.text import TextFile
+from textgauge.model.errors import InputError, listing, plural
+
+_MISSING = frozenset(["", "-", "none", "nan", "-nan", "null", "na", "n/a", "#n/a", "<na>"])
+_NUMBER = re.compile(r"[-+−]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?")
+_THOUSANDS = re.compile(r"[-+−]?[1-9]\d{0,2},\d{3}")
+_WHOLE = re.compile(r"(.*::)?0*([0-9]+?)(?:[.,]0+)?")
+
+
+def is_value(cell: str) -> bool:
+    """Whether a cell is a number, or stands for a missing one."""
+    cell = cell.strip()
+    return bool(_NUMBER.fullmatch(cell)) or cell.lower() in _MISSING
+
+
+def segment_id(cell: str) -> str:
+    """The id as written, except that '012' and '12.0' are '12', also after 'document::'."""
+    cell = cell.strip()
+    if cell.isdigit() and cell[0] != "0":
+        return cell
+    return (whole[1] or "") + whole[2] if (whole := _WHOLE.fullmatch(cell)) else cell
+
+
+def whole_number(cell: str, what: str, *, least: int, file: str, line: int) -> int:
+    text = segment_id(cell.strip().removeprefix("-"))
+    if text.isdecimal() and len(text) < 19 and (number := -int(text) if "-" in cell else int(text)) >= least:
+        return number
+    raise InputError(
+        f"the {what} is '{cell[:40]}'. It must be a whole number, {least} or more.", file=file, line=line
+    )
+
+
+class Numbers:
+    """Reads the values of one file. Leaving its `with` block settles what only the whole file can show."""
+
+    def __init__(self, file: TextFile) -> None:
+        self._file = file
+        self._missing = 0
+        self._missing_lines: list[int] = []
+        self._point_line = 0
+        self._comma: tuple[int, str] | None = None
+        self._comma_is_decimal = False
+
+    def __enter__(self) -> "Numbers":
+        return self
+
+    def __exit__(self, error: object, *_: object) -> None:
+        if error:
+            return
+        if self._comma and (self._point_line or not self._comma_is_decimal):
+            line, cell = self._comma
+            doubt = (
+                f"has a comma, but line {self._point_line} has a point"
+                if self._point_line
+                else "may have a decimal comma or a thousands separator"
+            )
+            raise InputError(
+                f"'{cell}' {doubt}. Write all numbers with a decimal point and no thousands separator.",
+                file=self._file.name,
+                line=line,
+            )
+        if self._missing:
+            lines = listing(self._missing_lines[:5]) + (", ..." if len(self._missing_lines) > 5 else "")
+            self._file.warn(
+                f"{self._file.name}: left out {plural(self._missing, 'missing value')} (line {lines})."
+            )
+
+    def read(self, cell: str, line: int) -> float | None:
+        """A finite number, or None for a missing one."""
+        try:
+            value = float(cell)
+        except ValueError:
+            return self._read_unusual(cell.strip(), line)
+        if not math.isfinite(value) or "_" in cell:
+            return self._read_unusual(cell.strip(), line)
+        if not self._point_line and "." in cell:
+            self._point_line = line
+        return value
+
+    def _read_unusual(self, cell: str, line: int) -> float | None:
+        if cell.lower() in _MISSING:
+            self._missing += 1
+            if len(self._missing_lines) < 6 and line not in self._missing_lines:
+                self._missing_lines.append(line)
+            return None
+        value = float(cell.replace(",", ".").replace("−", "-")) if _NUMBER.fullmatch(cell) else math.nan
+        if not math.isfinite(value):
+            raise InputError(
+                f"'{cell[:40]}' is not a finite number. Write it like -1234.5, or NaN if it is missing.",
+                file=self._file.name,
+                line=line,
+            )
+        if "," in cell:
+            self._comma = self._comma or (line, cell)
+            self._comma_is_decimal |= not _THOUSANDS.fullmatch(cell)
+        elif "." in cell:
+            self._point_line = self._point_line or line
+        return value

@@ -1,0 +1,56 @@
+"""One number on each line, parallel to the segments."""
+
+import re
+from collections.abc import Iterator
+
+from textgauge.formats.columns import Head, base_name
+from textgauge.formats.numbers import Numbers, is_value
+from textgauge.formats.scores.plain_table import named_after
+from textgauge.formats.scores.sheet import PairFilter, Sheet
+from textgauge.formats.text import TextFile
+from textgauge.model.errors import InputError
+from textgauge.model.key import Key
+from textgauge.model.language import pair_in_name
+
+
+def fits(head: Head) -> bool:
+    # The first line may be a heading. A fault further down is better named by its line.
+    return any(is_value(_cell(line)) for line in head.lines[:2])
+
+
+def read(file: TextFile, sheet: Sheet) -> None:
+    column = sheet.column(named_after(file), None)
+    for line, key, value in values(file, sheet.pairs):
+        column.add(key, value, file.name, line)
+
+
+def values(file: TextFile, pairs: PairFilter) -> Iterator[tuple[int, Key, float | None]]:
+    """Each line's number, key and value. The language pair is that of the file's name."""
+    if not pairs.keeps(pair := pair_in_name(base_name(file))):
+        return
+    cells = list(map(_cell, file.lines()))
+    while not cells[-1] and len(cells) > 1:
+        cells.pop()
+    headed = not is_value(cells[0]) and re.match(r"[^\W\d]", cells[0]) is not None
+    if headed:
+        file.warn(f"{file.name}: took '{cells[0][:40]}' for a heading, so line 2 is segment 1.")
+    cells = cells[headed:]
+    before_commas = [cell.partition(",")[0] for cell in cells if "," in cell]
+    if len(cells) > 1 and any(
+        before_commas == [str(n + start) for n in range(len(cells))] for start in (0, 1)
+    ):
+        raise InputError(
+            "these may be numbers with decimal commas, or segment numbers and scores. Write decimal points, "
+            "or add the header segment,score.",
+            file=file.name,
+        )
+    with Numbers(file) as numbers:
+        for segment, cell in enumerate(cells, 1):
+            line = segment + headed
+            yield line, Key(None, pair, None, str(segment)), numbers.read(cell, line)
+    if before_commas:
+        file.warn(f"{file.name}: read each line as one number with a decimal comma.")
+
+
+def _cell(line: str) -> str:
+    return line.strip().rstrip(",;").strip('"')

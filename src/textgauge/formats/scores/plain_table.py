@@ -1,0 +1,111 @@
+"""CSV or TSV with the columns system, segment and score. The TSV of `textgauge score` is such a table."""
+
+import os
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from textgauge.formats.columns import Head, base_name, find_column, read_columns, select
+from textgauge.formats.numbers import Numbers, segment_id, whole_number
+from textgauge.formats.scores.sheet import PairFilter, Sheet
+from textgauge.formats.text import TextFile
+from textgauge.model.errors import InputError, listing, plural
+from textgauge.model.key import Key
+from textgauge.model.language import is_pair, normal_pair
+
+# Each column's normalised names. The first that a table has counts.
+_COLUMNS = {
+    "system": "system systemname systemid sys sysid model",
+    "segment": "segment segmentid segid seg segmentnumber sentenceid sentid itemid item line id",
+    "score": "score value rating",
+    "test_set": "testset",
+    "pair": "languagepair langpair lp pair",
+    "direction": "higherisbetter",
+    "signature": "signature",
+}
+_DIRECTIONS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False, "": None}
+# What `textgauge` writes before text that a spreadsheet would run as a formula.
+_GUARDED = tuple(f"'{start}" for start in "=+-@\t\r")
+
+
+class Entry(NamedTuple):
+    line: int
+    key: Key
+    value: float | None
+    higher_is_better: bool | None
+    cells: Mapping[str, str]  # by column; '' where the table has none
+
+
+def fits(head: Head) -> bool:
+    return head.has(_COLUMNS["score"], f"{_COLUMNS['system']} {_COLUMNS['segment']}")
+
+
+def named_after(file: TextFile) -> str:
+    """The name of a metric that its file does not name."""
+    stem, suffix = os.path.splitext(base_name(file))
+    return stem if suffix.lower() in (".csv", ".tsv", ".tab", ".txt", ".score", ".scores") else stem + suffix
+
+
+def read(file: TextFile, sheet: Sheet) -> None:
+    unnamed = named_after(file)
+    more = {"metric": "metric metricname", "references": "referenceset refset", "position": "line"}
+    for line, key, value, higher_is_better, cells in entries(file, sheet.pairs, more, filled="metric"):
+        column = sheet.column(
+            cells["metric"] or unnamed, higher_is_better, reference_set=cells["references"] or None
+        )
+        column.add(key, value, file.name, line)
+        if cells["signature"]:
+            column.signatures.add(cells["signature"])
+        if key.segment and cells["position"] and cells["position"] != cells["segment"]:
+            position = whole_number(cells["position"], "line", least=1, file=file.name, line=line)
+            column.positions.add((key.segment, position))
+
+
+def entries(file: TextFile, pairs: PairFilter, more: Mapping[str, str], *, filled: str) -> Iterator[Entry]:
+    """The rows of the wanted pair. The system, and the column `filled`, must be in all rows or none."""
+    columns = {**_COLUMNS, **more}
+    table = read_columns(file, " ".join(columns.values()).split())
+    if find_column(table, columns["score"], file) is None:
+        raise InputError("the header has no column 'score'. Add it.", file=file.name, line=table.header_line)
+    is_ours = find_column(table, columns["signature"], file) is not None
+    first: dict[str, str] = {}
+    unsegmented: list[int] = []
+    segmented = False
+    with Numbers(file) as numbers:
+        for line, row in select(table, file, *columns.values()):
+            row = [cell[1:] if cell.startswith(_GUARDED) else cell for cell in row]
+            cells = dict(zip(columns, row, strict=True))
+            first = first or cells
+            for name in ("system", filled):
+                if bool(cells[name]) != bool(first[name]):
+                    raise InputError(
+                        f"some rows have a {name} and others have none. Fill it in on every row.",
+                        file=file.name,
+                        line=line,
+                    )
+            # `textgauge score -l de` names the target language alone.
+            pair = normal_pair(cells["pair"]) if not is_ours or is_pair(cells["pair"]) else None
+            if not pairs.keeps(pair):
+                continue
+            key = Key(
+                cells["test_set"] or None,
+                pair or None,
+                cells["system"] or None,
+                segment_id(cells["segment"]) or None,
+            )
+            if key.segment:
+                segmented = True
+            else:
+                unsegmented.append(line)
+            direction = _direction(cells["direction"], file.name, line)
+            yield Entry(line, key, numbers.read(cells["score"], line), direction, cells)
+    if segmented and unsegmented and not is_ours:
+        file.warn(
+            f"{file.name}: read {plural(len(unsegmented), 'row')} without a segment as scores of whole "
+            f"systems (line {listing(unsegmented)})."
+        )
+
+
+def _direction(cell: str, file: str, line: int) -> bool | None:
+    if cell.lower() not in _DIRECTIONS:
+        raise InputError(f"higher_is_better is '{cell[:40]}'. Write true or false.", file=file, line=line)
+    return _DIRECTIONS[cell.lower()]

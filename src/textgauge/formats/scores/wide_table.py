@@ -1,0 +1,38 @@
+"""WMT19's table of system scores: LP, SYSTEM, HUMAN and a column for each metric, with errors negated."""
+
+from collections.abc import Iterator
+
+from textgauge.formats.columns import Head, read_columns
+from textgauge.formats.numbers import Numbers
+from textgauge.formats.scores.sheet import PairFilter, Sheet
+from textgauge.formats.table import normalise
+from textgauge.formats.text import TextFile
+from textgauge.model.errors import InputError
+from textgauge.model.key import Key
+from textgauge.model.language import normal_pair
+
+_FIXED = ("lp", "system", "human")
+
+
+def fits(head: Head) -> bool:
+    return head.has(*_FIXED)
+
+
+def read(file: TextFile, sheet: Sheet) -> None:
+    for line, key, metric, value in cells(file, sheet.pairs, human=False):
+        sheet.column(metric, True).add(key, value, file.name, line)
+
+
+def cells(file: TextFile, pairs: PairFilter, *, human: bool) -> Iterator[tuple[int, Key, str, float | None]]:
+    """The line, key, heading and value of each cell of the HUMAN column, or else of the metrics' columns."""
+    table = read_columns(file, _FIXED, mixed=True)
+    # The first of each name: there is also a metric called LP.
+    pair_at, system_at, human_at = fixed = [list(map(normalise, table.fields)).index(name) for name in _FIXED]
+    wanted = [human_at] if human else [at for at, name in enumerate(table.fields) if name and at not in fixed]
+    if not wanted:
+        raise InputError("the table has only human scores. Give it as --human.", file=file.name)
+    with Numbers(file) as numbers:
+        for line, row in table.rows:
+            if pairs.keeps(pair := normal_pair(row[pair_at]) or None):
+                key = Key(None, pair, row[system_at].strip())
+                yield from ((line, key, table.fields[at], numbers.read(row[at], line)) for at in wanted)

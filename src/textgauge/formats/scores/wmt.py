@@ -1,0 +1,110 @@
+"""The score files of the WMT metrics task, in the layouts of 2016 and 2020. Error metrics are negated."""
+
+from enum import Enum
+from functools import cache
+from typing import NamedTuple
+
+from textgauge.formats.columns import Head
+from textgauge.formats.numbers import Numbers, is_value, segment_id, whole_number
+from textgauge.formats.scores.sheet import Column, Sheet
+from textgauge.formats.text import TextFile
+from textgauge.model.errors import InputError, plural
+from textgauge.model.key import Key
+from textgauge.model.language import is_pair, normal_pair
+
+
+class _Layout(Enum):
+    SYSTEM_2016 = "METRIC PAIR TEST-SET SYSTEM SCORE"
+    SEGMENT_2016 = "METRIC PAIR TEST-SET SYSTEM SEGMENT SCORE"
+    SYSTEM_2020 = "METRIC PAIR TEST-SET REFERENCE-SET SYSTEM SCORE"
+    SEGMENT_2020 = "METRIC PAIR TEST-SET REFERENCE-SET SYSTEM DOCUMENT SEGMENT SCORE"
+
+
+class _Place(NamedTuple):
+    column: Column
+    test_set: str
+    pair: str
+    system: str
+
+
+def fits(head: Head) -> bool:
+    fields = head.first.split(_separator(head.first))
+    return any(map(is_value, fields[4:])) and is_pair(fields[1]) and not is_value(fields[2])
+
+
+def read(file: TextFile, sheet: Sheet) -> None:
+    first = Head(file).first
+    separator = _separator(first)
+    layout = _layout(first.split(separator), file.name)
+    width = len(layout.value.split())
+    named = 5 if layout in (_Layout.SYSTEM_2020, _Layout.SEGMENT_2020) else 4
+
+    @cache
+    def place_of(metric: str, pair: str, test_set: str, *names: str) -> _Place | None:
+        pair, system = normal_pair(pair), names[-1].strip()
+        if not (metric.strip() and test_set.strip() and system and is_pair(pair)):
+            raise InputError(f"the row is not {layout.value}. Correct it.", file=file.name, line=number)
+        if layout is _Layout.SYSTEM_2020 and segment_id(system).isdecimal():
+            raise InputError(
+                "this row has a segment number, but the first row has a name there. Keep each layout in "
+                "a file of its own.",
+                file=file.name,
+                line=number,
+            )
+        if not sheet.pairs.keeps(pair):
+            return None
+        track, _, test_set = test_set.strip().rpartition("+")
+        references = names[0].strip() if named == 5 else None
+        column = sheet.column(metric.strip(), True, reference_set=references, track=track or None)
+        return _Place(column, test_set, pair, system)
+
+    @cache
+    def segment_of(*cells: str) -> str | None:
+        if not cells:
+            return None
+        position = whole_number(cells[-1], "segment number", least=1, file=file.name, line=number)
+        return "::".join([*map(str.strip, cells[:-1]), str(position)])
+
+    with Numbers(file) as numbers:
+        for number, line in enumerate(file.lines(), 1):
+            fields = line.split(separator)
+            if len(fields) != width and len(fields := line.split()) != width:
+                if not line.strip(" \t\r,;"):
+                    continue
+                raise InputError(
+                    f"the row has {plural(len(line.strip().split(separator)), 'field')}, but the first has "
+                    f"{width}: {layout.value}. Check that the file is whole, and of one level.",
+                    file=file.name,
+                    line=number,
+                )
+            if not fields[0] and not any(map(str.strip, fields)):
+                continue
+            if place := place_of(*fields[:named]):
+                column, test_set, pair, system = place
+                key = Key(test_set, pair, system, segment_of(*fields[named:-1]))
+                column.add(key, numbers.read(fields[-1], number), file.name, number)
+
+
+def _separator(line: str) -> str | None:
+    """None stands for any white space."""
+    if (
+        line.strip().count("\t") >= 4
+        and not line.endswith("\t")
+        and " " not in line.rpartition("\t")[2].strip()
+    ):
+        return "\t"
+    return next((each for each in ";," if line.count(each) >= 4), None)
+
+
+def _layout(fields: list[str], file: str) -> _Layout:
+    if len(fields) == 5:
+        return _Layout.SYSTEM_2016
+    if len(fields) == 6:
+        return _Layout.SEGMENT_2016 if is_value(fields[4]) else _Layout.SYSTEM_2020
+    if len(fields) == 8:
+        return _Layout.SEGMENT_2020
+    raise InputError(
+        f"the first row has {len(fields)} fields. WMT's scores are read in these layouts: "
+        f"{'; '.join(layout.value for layout in _Layout)}. Document scores are not read.",
+        file=file,
+    )

@@ -2,6 +2,8 @@
 
 #include <numeric>
 
+#include "kernels/cder.hpp"
+#include "kernels/character.hpp"
 #include "kernels/lcs.hpp"
 #include "kernels/ngrams.hpp"
 #include "kernels/ter.hpp"
@@ -14,8 +16,10 @@ class RowWriter {
  public:
   RowWriter(const Table& table, size_t row) : cell_(table.cells + row), stride_(table.rows) {}
 
-  RowWriter& operator<<(size_t value) {
-    cell_[column_++ * stride_] = static_cast<double>(static_cast<int64_t>(value));
+  RowWriter& operator<<(size_t value) { return real(static_cast<double>(static_cast<int64_t>(value))); }
+
+  RowWriter& real(double value) {
+    cell_[column_++ * stride_] = value;
     return *this;
   }
 
@@ -41,29 +45,34 @@ class Worker {
     }
     const EncodedReferences& references = job_.prepared ? job_.prepared[segment] : scratch_;
     const Table* table = job_.tables.data();
-    for (const Text* system : job_.systems) {
-      encoder_.encode_output(system[index], references, output_);
-      for (const Request& request : job_.requests) {
-        if (request.per_segment()) {
-          count_pooled(request.orders, references, RowWriter(*table, index));
-        } else {
-          for (size_t r = 0; r < references.count; ++r) {
-            count_pair(request, references.texts[r], references.alphabet,
-                       RowWriter(*table, job_.first_pair[index] + r));
-          }
-        }
-        ++table;
+    for (size_t system = 0; system < job_.systems.size(); ++system) {
+      encoder_.encode_output(job_.systems[system][index], references, output_);
+      try {
+        for (const Request& request : job_.requests) count(request, references, *table++, index);
+      } catch (const CharacTer::TooLong& limit) {
+        throw Refusal{limit.what(), system, index};
       }
     }
   }
 
  private:
-  void count_pair(const Request& request, const EncodedText& reference, size_t alphabet, RowWriter row) {
-    const Pair pair{output_.sequence(), reference.sequence(), alphabet};
+  void count(const Request& request, const EncodedReferences& references, const Table& table, size_t index) {
+    if (request.kernel == Kernel::kPooledNgrams)
+      return count_pooled(request.orders, references, {table, index});
+    if (request.weighs()) return count_information(request, references, {table, index});
+    for (size_t r = 0; r < references.count; ++r)
+      count_pair(request, references, references.texts[r], {table, job_.first_pair[index] + r});
+  }
+
+  void count_pair(const Request& request, const EncodedReferences& references, const EncodedText& reference,
+                  RowWriter row) {
+    const Pair pair{output_.sequence(), reference.sequence(), references.alphabet};
     row << output_.size << reference.size;
     switch (request.kernel) {
       case Kernel::kNgrams:
       case Kernel::kPooledNgrams:
+      case Kernel::kInformation:
+      case Kernel::kMtevalInformation:
         ngrams_.match(pair, request.orders, matches_.reserve(request.orders));
         for (size_t n = 0; n < request.orders; ++n) row << matches_[n];
         break;
@@ -82,23 +91,55 @@ class Worker {
         row << lcs_.union_hits(pair, output_.line_ends, reference.line_ends)
             << (output_.line_ends.size() + reference.line_ends.size() > 2);
         break;
+      case Kernel::kCder:
+        row << cder_(pair);
+        break;
+      case Kernel::kCharacTer:
+        count_character(pair, references.vocabulary, row);
+        break;
     }
+  }
+
+  void count_character(const Pair& pair, const Vocabulary& vocabulary, RowWriter row) {
+    output_words_.clear();
+    reference_words_.clear();
+    for (size_t i = 0; i < output_.size; ++i) output_words_.push_back(encoder_.output_tokens()[i]);
+    for (Symbol symbol : pair.reference) reference_words_.push_back(vocabulary.spelling(symbol));
+    const CharacTer::Result result = character_(pair, output_words_, reference_words_);
+    row.real(result.cost) << result.characters;
+  }
+
+  // Marks the output's n-grams that match, clipped by their largest count in any reference.
+  const uint8_t* mark_matches(size_t orders, const EncodedReferences& references) {
+    uint8_t* const marks = marks_.filled(orders * output_.size, 0);
+    for (size_t r = 0; r < references.count; ++r) {
+      ngrams_.match({output_.sequence(), references.texts[r].sequence(), references.alphabet}, orders,
+                    matches_.reserve(orders), marks);
+    }
+    return marks;
+  }
+
+  void count_information(const Request& request, const EncodedReferences& references, RowWriter row) {
+    double sizes = 0;
+    for (size_t r = 0; r < references.count; ++r) sizes += references.texts[r].size;
+    (row << output_.size).real(sizes / references.count);
+    request.information->weigh(encoder_.output_tokens(), mark_matches(request.orders, references),
+                               request.orders, request.kernel == Kernel::kMtevalInformation,
+                               bits_.reserve(request.orders));
+    for (size_t n = 0; n < request.orders; ++n) row.real(bits_[n]);
   }
 
   void count_pooled(size_t orders, const EncodedReferences& references, RowWriter row) {
     if (references.count == 1)
-      return count_pair({Kernel::kNgrams, orders}, references.texts[0], references.alphabet, row);
+      return count_pair({Kernel::kNgrams, orders}, references, references.texts[0], row);
     const size_t size = output_.size;
     const auto nearness = [size](size_t other) {
       return std::make_pair(std::max(size, other) - std::min(size, other), other);
     };
-    uint8_t* const marks = marks_.filled(orders * size, 0);
+    const uint8_t* const marks = mark_matches(orders, references);
     size_t nearest = references.texts[0].size;
-    for (size_t r = 0; r < references.count; ++r) {
-      const Sequence reference = references.texts[r].sequence();
-      ngrams_.match({output_.sequence(), reference, references.alphabet}, orders, matches_.reserve(orders),
-                    marks);
-      if (nearness(reference.size) < nearness(nearest)) nearest = reference.size;
+    for (size_t r = 1; r < references.count; ++r) {
+      if (nearness(references.texts[r].size) < nearness(nearest)) nearest = references.texts[r].size;
     }
     row << size << nearest;
     for (size_t n = 0; n < orders; ++n)
@@ -113,6 +154,10 @@ class Worker {
   EditDistance edit_distance_;
   Ter ter_;
   Lcs lcs_;
+  Cder cder_;
+  CharacTer character_;
+  CharacTer::Words output_words_, reference_words_;
+  Buffer<double> bits_;
   Buffer<uint32_t> matches_;
   Buffer<uint8_t> marks_;
 };
@@ -120,8 +165,8 @@ class Worker {
 }  // namespace
 
 size_t Request::columns() const {
-  if (kernel == Kernel::kNgrams || kernel == Kernel::kPooledNgrams) return 2 + orders;
-  return kernel == Kernel::kTer || kernel == Kernel::kUnionLcs ? 4 : 3;
+  if (kernel == Kernel::kNgrams || per_segment()) return 2 + orders;
+  return kernel == Kernel::kTer || kernel == Kernel::kUnionLcs || kernel == Kernel::kCharacTer ? 4 : 3;
 }
 
 std::vector<EncodedReferences> prepare_references(const GroupedTexts& references,

@@ -1,29 +1,44 @@
 // Runs kernels over a batch of segments and any number of systems, on all cores.
 #pragma once
 
+#include <string>
 #include <vector>
 
 #include "parallel.hpp"
 #include "text/encoder.hpp"
+#include "text/information.hpp"
 
 namespace textgauge {
 
 // A kernel gives a row of numbers per pair of an output and a reference: the two sizes, and then:
 enum class Kernel {
-  kNgrams,        // the clipped matches of each order;
-  kPooledNgrams,  // the same, but one row per segment, clipped by all references, and the nearest size;
-  kEditDistance,  // the distance;
-  kTer,           // the edits, and whether a search limit was hit;
-  kLcs,           // the length;
-  kUnionLcs,      // the hits, and whether either text has several lines.
+  kNgrams,             // the clipped matches of each order;
+  kPooledNgrams,       // the same, but one row per segment, clipped by all references, and the nearest size;
+  kEditDistance,       // the distance;
+  kTer,                // the edits, and whether a search limit was hit;
+  kLcs,                // the length;
+  kUnionLcs,           // the hits, and whether either text has several lines;
+  kCder,               // the distance;
+  kCharacTer,          // the cost, and the output's characters;
+  kInformation,        // in one row per segment, with the mean size: the bits of each order's pooled matches;
+  kMtevalInformation,  // the same, with mteval-v13a.pl's weights for bigrams that start with "0".
 };
 
 struct Request {
   Kernel kernel;
   size_t orders = 0;
+  const Information* information = nullptr;
 
   size_t columns() const;
-  bool per_segment() const { return kernel == Kernel::kPooledNgrams; }
+  bool weighs() const { return kernel == Kernel::kInformation || kernel == Kernel::kMtevalInformation; }
+  bool per_segment() const { return kernel == Kernel::kPooledNgrams || weighs(); }
+  bool reads_tokens() const { return kernel == Kernel::kCharacTer || weighs(); }
+};
+
+// Thrown for an output that is beyond a kernel's limit.
+struct Refusal {
+  std::string reason;
+  size_t system, output;
 };
 
 // Segment i has texts[offsets[i]] to texts[offsets[i + 1]], at least one.

@@ -1,18 +1,24 @@
 """A plain, slow twin of each native kernel."""
 
 import math
+import operator
 from collections import Counter
+from itertools import product, takewhile
 
 
 def ngrams(tokens, order):
     return Counter(tuple(tokens[at : at + order]) for at in range(len(tokens) - order + 1))
 
 
-def clipped_matches(output, references, order):
+def clipped_ngrams(output, references, order):
     most = Counter()
     for reference in references:
         most |= ngrams(reference, order)
-    return (ngrams(output, order) & most).total()
+    return ngrams(output, order) & most
+
+
+def clipped_matches(output, references, order):
+    return clipped_ngrams(output, references, order).total()
 
 
 def edit_table(output, reference, inside=lambda i, j: True):
@@ -118,3 +124,59 @@ def _shifts(output, reference, table):
                 for target in dict.fromkeys(used[j] for j in range(twin, twin + length + 1)):
                     at = target - length if target > start + length else target
                     yield (-length, start, target), rest[:at] + phrase + rest[at:]
+
+
+def cder(output, reference):
+    row = [min(i, 1) for i in range(len(output) + 1)]
+    for token in reference:
+        above, row = row, [row[0] + 1]
+        for i, other in enumerate(output):
+            row.append(min(row[i] + 1, above[i + 1] + 1, above[i] + (token != other)))
+        jump = min(row) + 1
+        row = [min(cost, jump) for cost in row]
+    return row[-1]
+
+
+def common_prefix(first, second):
+    return sum(1 for _ in takewhile(bool, map(operator.eq, first, second)))
+
+
+def character_cost(output, reference):
+    moved = output
+    rate = edit_distance(output, reference) / len(reference) if reference else 0
+    while rate:
+        options = []
+        for start, target in product(range(len(moved)), range(len(reference))):
+            if start != target and (length := common_prefix(moved[start:], reference[target:])):
+                rest = moved[:start] + moved[start + length :]
+                words = rest[:target] + moved[start : start + length] + rest[target:]
+                options.append((rate - edit_distance(words, reference) / len(reference), words))
+        gain, words = max(options, default=(0, None))
+        if gain <= 0:
+            break
+        moved, rate = words, rate - gain
+
+    cost, start = 0, 0
+    while start < len(output):
+        length = 1
+        if output[start] != moved[start] and output[start] in moved[start:]:
+            length = common_prefix(output[start:], moved[moved.index(output[start], start) :])
+            cost += len("".join(output[start : start + length])) / length
+        start += length
+    return edit_distance(" ".join(moved), " ".join(reference)) + cost
+
+
+def information_bits(outputs, references, order):
+    """For each output and its group of references, the bits of its matches of one order."""
+    texts = [text for group in references for text in group]
+    counts = Counter(
+        gram for text in texts for n in (order - 1, order) for gram in ngrams(text, n).elements()
+    )
+    counts[()] = sum(map(len, texts))
+    return [
+        sum(
+            count * math.log2(counts[gram[:-1]] / counts[gram])
+            for gram, count in clipped_ngrams(output, group, order).items()
+        )
+        for output, group in zip(outputs, references, strict=True)
+    ]

@@ -21,6 +21,10 @@ size_t threads_for(size_t characters, size_t threads) {
   return std::min(threads, 1 + characters / kCharactersPerThread);
 }
 
+void require_tokens(const TokenizerOptions& options) {
+  if (options.by_code_point()) throw nb::value_error("this split has no tokens");
+}
+
 // The texts as one tokenizer must see them.
 class Views {
  public:
@@ -51,7 +55,8 @@ class References {
 
   nb::tuple count(const std::vector<const Texts*>& systems,
                   const std::vector<std::pair<Kernel, size_t>>& requests,
-                  const std::optional<Vector<int64_t>>& segments, size_t threads) const {
+                  const std::optional<Vector<int64_t>>& segments, size_t threads,
+                  const Information* information) const {
     Job job{};
     job.tokenizer = tokenizer_;
     job.references = views_.grouped();
@@ -69,7 +74,11 @@ class References {
       job.first_pair = first_pair.data();
     }
     const size_t pairs = job.first_pair[job.outputs];
-    for (const auto& [kernel, orders] : requests) job.requests.push_back({kernel, orders});
+    for (const auto& [kernel, orders] : requests) {
+      job.requests.push_back({kernel, orders, information});
+      if (job.requests.back().reads_tokens()) require_tokens(tokenizer_);
+      if (job.requests.back().weighs() && !information) throw nb::value_error("no weights were given");
+    }
 
     std::vector<Views> outputs;
     outputs.reserve(systems.size());
@@ -88,7 +97,13 @@ class References {
       }
       tables.append(of_system);
     }
-    without_gil([&](const Poll& poll) { run_job(job, threads_for(characters, threads), poll); });
+    try {
+      without_gil([&](const Poll& poll) { run_job(job, threads_for(characters, threads), poll); });
+    } catch (const Refusal& refusal) {
+      const nb::tuple arguments = nb::make_tuple(refusal.reason.c_str(), refusal.system, refusal.output);
+      PyErr_SetObject(PyExc_OverflowError, arguments.ptr());
+      throw nb::python_error();
+    }
 
     if (pairs == job.outputs) return nb::make_tuple(tables, nb::none());
     const auto [offsets, cells] = new_array<int64_t>({job.outputs + 1});
@@ -103,7 +118,7 @@ class References {
 };
 
 nb::list tokenize(const TokenizerOptions& options, const Texts& texts, bool is_reference) {
-  if (options.by_code_point()) throw nb::value_error("this split has no tokens");
+  require_tokens(options);
   const Views views(texts, options);
   Tokenizer tokenizer(options);
   nb::list all;
@@ -118,6 +133,14 @@ nb::list tokenize(const TokenizerOptions& options, const Texts& texts, bool is_r
     all.append(list);
   }
   return all;
+}
+
+void init_information(Information* self, const Texts& texts, const TokenizerOptions& options, size_t orders) {
+  require_tokens(options);
+  const Views views(texts, options);
+  without_gil([&](const Poll& poll) {
+    new (self) Information(views.data(), texts.views().size(), options, orders, poll);
+  });
 }
 
 void add_rows(nb::ndarray<double, nb::ndim<1>, nb::c_contig, nb::device::cpu> total,
@@ -163,7 +186,11 @@ NB_MODULE(_native, module) {
       .value("EDIT_DISTANCE", Kernel::kEditDistance)
       .value("TER", Kernel::kTer)
       .value("LCS", Kernel::kLcs)
-      .value("UNION_LCS", Kernel::kUnionLcs);
+      .value("UNION_LCS", Kernel::kUnionLcs)
+      .value("CDER", Kernel::kCder)
+      .value("CHARACTER", Kernel::kCharacTer)
+      .value("INFORMATION", Kernel::kInformation)
+      .value("MTEVAL_INFORMATION", Kernel::kMtevalInformation);
 
   nb::class_<Texts::Survey>(module, "Survey")
       .def_ro("blank", &Texts::Survey::blank)
@@ -196,10 +223,14 @@ NB_MODULE(_native, module) {
           "no_punct"_a = false, "asian_support"_a = false)
       .def("tokenize", &tokenize, "texts"_a, "is_reference"_a = false);
 
+  nb::class_<Information>(module, "Information")
+      .def("__init__", &init_information, "texts"_a, "tokenizer"_a, "orders"_a);
+
   nb::class_<References>(module, "References")
       .def(nb::init<const Texts&, const TokenizerOptions&, bool, size_t>(), "texts"_a, "tokenizer"_a,
            "keep"_a, "threads"_a, nb::keep_alive<1, 2>())
-      .def("count", &References::count, "systems"_a, "requests"_a, "segments"_a.none(), "threads"_a);
+      .def("count", &References::count, "systems"_a, "requests"_a, "segments"_a.none(), "threads"_a,
+           "information"_a = nb::none());
 
   module.def("add_rows", &add_rows, "total"_a.noconvert(), "rows"_a);
 }

@@ -78,8 +78,8 @@ void Encoder::encode_output(const Text& text, const EncodedReferences& reference
       return symbol == kUnknown ? kUnknown : kAscii + symbol;
     });
   } else {
-    encode_tokens(tokenizer_(text, false), output,
-                  [&](std::string_view token) { return vocabulary.find(token); });
+    output_tokens_ = tokenizer_(text, false);
+    encode_tokens(output_tokens_, output, [&](std::string_view token) { return vocabulary.find(token); });
   }
 }
 

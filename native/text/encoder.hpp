@@ -32,6 +32,9 @@ class Encoder {
   void encode_references(const Text* texts, size_t count, EncodedReferences& references);
   void encode_output(const Text& text, const EncodedReferences& references, EncodedText& output);
 
+  // Those of the last output, until the next call. A split by code point has none.
+  const Tokens& output_tokens() const { return output_tokens_; }
+
  private:
   template <class Number>
   void encode_code_points(Text text, EncodedText& encoded, Number number) const;
@@ -41,6 +44,7 @@ class Encoder {
   TokenizerOptions options_;
   bool keep_lines_;
   Tokenizer tokenizer_;
+  Tokens output_tokens_{};
 };
 
 }  // namespace textgauge

@@ -55,6 +55,13 @@ class Vocabulary {
     return token.size() <= kShort ? find(short_key(token)) : *probe(long_key(token), SameText{*this, token});
   }
 
+  // The token that has this number.
+  std::string_view spelling(Symbol symbol) const {
+    if (entries_[symbol].high == kAllBits) return long_tokens_[symbol];
+    const auto* bytes = reinterpret_cast<const char*>(&entries_[symbol]);
+    return {bytes, static_cast<size_t>(bytes[kShort])};
+  }
+
   Symbol add(char32_t code_point) { return add(Key{code_point, 0}); }
   Symbol find(char32_t code_point) const { return find(Key{code_point, 0}); }
 

@@ -28,6 +28,10 @@ class Kernel(enum.Enum):
     TER = ...  # the edits, and whether a search limit was hit
     LCS = ...  # the length
     UNION_LCS = ...  # the hits, and whether either text has several lines
+    CDER = ...  # the distance
+    CHARACTER = ...  # CharacTER's cost, and the output's characters
+    INFORMATION = ...  # in one row per segment, with the mean size: the bits of each order's pooled matches
+    MTEVAL_INFORMATION = ...  # the same, with mteval-v13a.pl's weights for bigrams that start with "0"
 
 class Survey:
     """What the input checks want to know. Lists hold the indices of segments."""
@@ -69,6 +73,11 @@ class Tokenizer:
     ) -> None: ...
     def tokenize(self, texts: Texts, is_reference: bool = False) -> list[list[str]]: ...
 
+class Information:
+    """NIST's weight of each n-gram in these texts."""
+
+    def __init__(self, texts: Texts, tokenizer: Tokenizer, orders: int) -> None: ...
+
 class References:
     """References under one tokenizer. With `keep` they are tokenized now, and otherwise in each count."""
 
@@ -79,11 +88,13 @@ class References:
         requests: Sequence[tuple[Kernel, int]],
         segments: NDArray[np.int64] | None,
         threads: int,
+        information: Information | None = None,
     ) -> tuple[list[list[NDArray[np.float64]]], NDArray[np.int64] | None]:
         """A table per system and request (a kernel and its n-gram orders), and each output's first row.
 
         `segments` tells which segment each output belongs to. The first rows, which end with the
-        number of rows, are None if every output has one reference.
+        number of rows, are None if every output has one reference. `information` must be from texts that
+        include these references. Beyond a kernel's limit, it raises OverflowError(reason, system, output).
         """
 
 def add_rows(total: NDArray[np.float64], rows: NDArray[np.float64]) -> None:

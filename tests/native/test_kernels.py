@@ -135,7 +135,10 @@ def test_long_tokens_that_differ_anywhere_are_different():
 @pytest.mark.parametrize("keep", [False, True])
 def test_counts_do_not_depend_on_threads_or_on_what_a_thread_did_before(keep):
     outputs, references = ([" ".join(text) for text in side] for side in zip(*pairs(400, 400), strict=True))
-    requests = [(kernel, 4 * (kernel in (Kernel.NGRAMS, Kernel.POOLED_NGRAMS))) for kernel in Kernel]
+    # These have such a test of their own, with weights or with shorter texts.
+    apart = (Kernel.INFORMATION, Kernel.MTEVAL_INFORMATION, Kernel.CHARACTER)
+    kernels = [kernel for kernel in Kernel if kernel not in apart]
+    requests = [(kernel, 4 * (kernel in (Kernel.NGRAMS, Kernel.POOLED_NGRAMS))) for kernel in kernels]
     alone = [
         [
             count(kernel, output, [reference], orders)[0]

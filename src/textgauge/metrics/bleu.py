@@ -88,7 +88,7 @@ class Bleu(TokenMetric):
             orders = np.maximum((totals > 0).sum(axis=1), 1)
         mean = (precisions ** (1 / np.reshape(orders, (-1, 1)))).prod(axis=1)
         # Smoothing does not rescue an output without a single matching word.
-        scores: Array = 100 * _brevity_penalty(rows) * mean * (rows[:, 2] > 0)
+        scores: Array = 100 * brevity_penalty(rows) * mean * (rows[:, 2] > 0)
         return scores
 
     def details(self, total: Array) -> Mapping[str, float]:
@@ -96,7 +96,7 @@ class Bleu(TokenMetric):
         precisions = 100 * self._precisions(rows)[0][0] * (total[2] > 0)
         return {
             **{f"precision_{order}": value for order, value in enumerate(precisions.tolist(), 1)},
-            "brevity_penalty": float(_brevity_penalty(rows)[0]),
+            "brevity_penalty": float(brevity_penalty(rows)[0]),
             "output_length": int(total[0]),
             "reference_length": int(total[1]),
         }
@@ -110,7 +110,7 @@ class Bleu(TokenMetric):
         ]
 
 
-def _brevity_penalty(rows: Array) -> Array:
+def brevity_penalty(rows: Array) -> Array:
     output, reference = rows[:, 0], rows[:, 1]
     penalty: Array = np.where(output < reference, np.exp(1 - ratio(reference, output, np.inf)), 1.0)
     return penalty

@@ -20,6 +20,12 @@ BUILT_IN = {
     "rouge2": "rouge.Rouge2",
     "rougel": "rouge.RougeL",
     "rougelsum": "rouge.RougeLsum",
+    "nist": "nist.Nist",
+    "sentbleu": "sentbleu.SentBleu",
+    "per": "per.Per",
+    "cder": "cder.Cder",
+    "wordf": "wordf.WordF",
+    "character": "character.CharacTer",
 }
 
 

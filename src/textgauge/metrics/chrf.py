@@ -48,31 +48,46 @@ class Chrf(CountingMetric):
         ]
 
     def rows(self, tables: Sequence[Array], pairs: Pairs) -> Array:
-        rows = np.empty((len(tables[0]), 3 * (self.char_order + self.word_order)), order="F")
-        rest = rows
-        for table in tables:
-            orders = table.shape[1] - 2
-            part, rest = rest[:, : 3 * orders], rest[:, 3 * orders :]
-            part[:, 1::3] = ngram_totals(table[:, 1], orders)
-            # An order that the reference is too short for is not held against the output.
-            part[:, 0::3] = ngram_totals(table[:, 0], orders) * (part[:, 1::3] > 0)
-            part[:, 2::3] = table[:, 2:]
+        rows = f_rows(tables)
         return rows if pairs.offsets is None else pairs.best(rows, self.score_sums(rows))
 
     def score_sums(self, sums: Array) -> Array:
-        # The order of operations is sacreBLEU's, because the last digit can decide between references.
+        if not self.eps_smoothing:
+            return f_score(sums, self.beta)
         output, reference, matches = sums[:, 0::3], sums[:, 1::3], sums[:, 2::3]
-        if self.eps_smoothing:
-            scores = self._f(ratio(matches, output, _EPSILON), ratio(matches, reference, _EPSILON), _EPSILON)
-            return 100 * _add_orders(scores) / (self.char_order + self.word_order)
-        orders = ((output > 0) & (reference > 0)).sum(axis=1)
-        precision = ratio(_add_orders(ratio(matches, output)), orders)
-        recall = ratio(_add_orders(ratio(matches, reference)), orders)
-        return 100 * self._f(precision, recall, 0.0)
+        scores = _f(
+            ratio(matches, output, _EPSILON), ratio(matches, reference, _EPSILON), self.beta, _EPSILON
+        )
+        return 100 * _add_orders(scores) / (self.char_order + self.word_order)
 
-    def _f(self, precision: Array, recall: Array, otherwise: float) -> Array:
-        weight = self.beta**2
-        return ratio((1 + weight) * precision * recall, weight * precision + recall, otherwise)
+
+def f_rows(tables: Sequence[Array]) -> Array:
+    """For each order of each table: the n-grams of the output, those of the reference, and the matches."""
+    rows = np.empty((len(tables[0]), 3 * sum(table.shape[1] - 2 for table in tables)), order="F")
+    rest = rows
+    for table in tables:
+        orders = table.shape[1] - 2
+        part, rest = rest[:, : 3 * orders], rest[:, 3 * orders :]
+        part[:, 1::3] = ngram_totals(table[:, 1], orders)
+        # An order that the reference is too short for is not held against the output.
+        part[:, 0::3] = ngram_totals(table[:, 0], orders) * (part[:, 1::3] > 0)
+        part[:, 2::3] = table[:, 2:]
+    return rows
+
+
+def f_score(sums: Array, beta: float) -> Array:
+    """Of the mean precision and the mean recall, over the orders that both texts are long enough for."""
+    # The order of operations is sacreBLEU's, because the last digit can decide between references.
+    output, reference, matches = sums[:, 0::3], sums[:, 1::3], sums[:, 2::3]
+    orders = ((output > 0) & (reference > 0)).sum(axis=1)
+    precision = ratio(_add_orders(ratio(matches, output)), orders)
+    recall = ratio(_add_orders(ratio(matches, reference)), orders)
+    return 100 * _f(precision, recall, beta, 0.0)
+
+
+def _f(precision: Array, recall: Array, beta: float, otherwise: float) -> Array:
+    weight = beta**2
+    return ratio((1 + weight) * precision * recall, weight * precision + recall, otherwise)
 
 
 def _add_orders(values: Array) -> Array:

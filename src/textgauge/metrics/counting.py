@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import ClassVar, NamedTuple, Self
+from typing import TYPE_CHECKING, ClassVar, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,8 +13,12 @@ from textgauge.model.errors import InputError
 from textgauge.model.metric import Array, Metric, Preparation
 from textgauge.tokenizers.choice import NEED_SPACES, TokenizerName, choose_tokenizer, named_tokenizer
 from textgauge.tokenizers.mecab import Mecab
+from textgauge.tokenizers.moses import moses_language, moses_version
 from textgauge.tokenizers.sentencepiece import MODEL_ADDRESSES, model_file
 from textgauge.tokenizers.tokenizer import Tokenizer
+
+if TYPE_CHECKING:
+    from textgauge._native import Information
 
 # Each order takes a pass over the text and up to three columns of statistics.
 MAX_ORDER = 32
@@ -26,6 +30,7 @@ class Count(NamedTuple):
     tokenizer: Tokenizer
     kernel: Kernel
     orders: int = 0
+    information: "Information | None" = None  # from all references, under this tokenizer
 
 
 class Pairs(NamedTuple):
@@ -60,7 +65,10 @@ class Flag(NamedTuple):
 
 
 class CountingMetric(Metric):
-    """Declares its counts, so that metrics and systems can share the work, and makes rows of them."""
+    """Declares its counts, so that metrics and systems can share the work, and makes rows of them.
+
+    Its tokenizers apply `lowercase` and `normalize`, so `prepare` is given the references as they are.
+    """
 
     def counts(self) -> Sequence[Count]:
         raise NotImplementedError
@@ -81,17 +89,24 @@ class TokenMetric(CountingMetric):
 
     tokenize: TokenizerName = "auto"
     spm_model: Path | None = None
+    moses_language: str | None = None
 
     def prepare(self, preparation: Preparation) -> Self:
         if self.spm_model is not None and self.tokenize not in ("auto", *MODEL_ADDRESSES):
             raise InputError(f"spm_model has no effect with tokenize={self.tokenize}. Use tokenize=spm.")
-        if self.tokenize != "auto":
-            return self
-        name = "spm" if self.spm_model else choose_tokenizer(preparation, otherwise=self.usual_tokenizer)
-        return replace(self, tokenize=name)
+        name = self.tokenize
+        if name == "auto":
+            name = "spm" if self.spm_model else choose_tokenizer(preparation, otherwise=self.usual_tokenizer)
+        if name == "moses":
+            return replace(
+                self, tokenize=name, moses_language=moses_language(self.moses_language, preparation)
+            )
+        if self.moses_language is not None:
+            raise InputError(f"moses_language has no effect with tokenize={name}. Use tokenize=moses.")
+        return self if name == self.tokenize else replace(self, tokenize=name)
 
     def tokenizer(self) -> Tokenizer:
-        tokenizer = named_tokenizer(self.tokenize, self.spm_model)
+        tokenizer = named_tokenizer(self.tokenize, self.spm_model, self.moses_language)
         return tokenizer._replace(lowercase=self.lowercase, normalize=self.normalize)
 
     def needs_spaces(self) -> bool:
@@ -107,6 +122,8 @@ class TokenMetric(CountingMetric):
         return [*super().files(), *([model_file(self.tokenize)] if by_name else [])]
 
     def facts(self) -> Mapping[str, str]:
+        if self.tokenize == "moses":
+            return {"sacremoses_version": moses_version()}
         return {"mecab_version": Mecab(self.tokenize).version()} if self.tokenize.endswith("-mecab") else {}
 
 

@@ -26,9 +26,8 @@ class Ter(ErrorRate, TokenMetric):
 
     def prepare(self, preparation: Preparation) -> Self:
         if self.tokenize == "auto" and self.normalized and self.asian_support and self.spm_model is None:
-            return replace(
-                self, tokenize="tercom"
-            )  # Together, the two ask for tercom's own way with Chinese.
+            # Together, the two ask for tercom's own way with Chinese.
+            return replace(self, tokenize="tercom").prepare(preparation)
         prepared = super().prepare(preparation)
         if self.asian_support and not (self.normalized or self.no_punct) and prepared.needs_spaces():
             raise InputError("asian_support has no effect alone. Add normalized=true or no_punct=true.")

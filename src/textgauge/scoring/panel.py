@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -45,10 +46,10 @@ class Panel:
         self._threads = threads
         self.members = [self._prepare(request, preparation, depth) for request in requests]
         # For each tokenizer, its kernels with the most n-gram orders that any metric wants.
-        self._plan: dict[Tokenizer, dict[Kernel, int]] = {}
+        self._plan: dict[Tokenizer, dict[Kernel, Count]] = {}
         for count in (count for member in self.members for count in member.counts):
             kernels = self._plan.setdefault(count.tokenizer, {})
-            kernels[count.kernel] = max(count.orders, kernels.get(count.kernel, 0))
+            kernels[count.kernel] = max(kernels.get(count.kernel, count), count, key=attrgetter("orders"))
 
     @property
     def metrics(self) -> list[Metric]:
@@ -64,7 +65,9 @@ class Panel:
             raise InputError(f"{metric.name} is built on itself. Correct its components().")
         try:
             with running(type(metric)):
-                references = partial(folded_groups, metric, preparation.references)
+                references = preparation.references
+                if not isinstance(metric, CountingMetric):
+                    references = partial(folded_groups, metric, references)
                 metric = metric.prepare(replace(preparation, references=references))
                 if not isinstance(metric, Metric):
                     raise InputError(
@@ -132,9 +135,20 @@ class Panel:
             assert part.references is not None
             systems = [tokenizer.rewrite(column.texts) for column in part.outputs.values()]
             references = part.references.prepared(tokenizer, self._threads)
-            by_system, offsets = references.count(
-                systems, list(kernels.items()), part.selection, self._threads
-            )
+            requests = [(kernel, count.orders) for kernel, count in kernels.items()]
+            # The weights that have the most orders serve every kernel.
+            by_orders = sorted(kernels.values(), key=attrgetter("orders"))
+            weights = [count.information for count in by_orders if count.information][-1:]
+            try:
+                by_system, offsets = references.count(
+                    systems, requests, part.selection, self._threads, *weights
+                )
+            except OverflowError as refusal:
+                reason, system, output = refusal.args
+                raise InputError(
+                    f"{list(part.outputs)[system]}, {part.corpus.place(output)}: {reason} "
+                    "Split it into paragraphs or sentences."
+                ) from None
             for index, kernel in enumerate(kernels):
                 tables[tokenizer, kernel] = [own[index] for own in by_system]
         return tables, Pairs(offsets)

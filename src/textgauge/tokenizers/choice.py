@@ -9,11 +9,12 @@ from unicodedata import name as character_name
 from textgauge._native import Split
 from textgauge.model.metric import Preparation
 from textgauge.tokenizers.mecab import Mecab
+from textgauge.tokenizers.moses import Moses
 from textgauge.tokenizers.sentencepiece import SentencePiece, model_file
 from textgauge.tokenizers.tokenizer import Tokenizer
 
 TokenizerName = Literal[
-    "auto", "13a", "intl", "zh", "char", "none", "tercom", "unicode", "ascii",
+    "auto", "13a", "intl", "zh", "char", "none", "tercom", "unicode", "ascii", "moses",
     "ja-mecab", "ko-mecab", "spm", "flores101", "flores200", "spBLEU-1K",
 ]  # fmt: skip
 
@@ -28,7 +29,7 @@ _SPLITS = {
     "ascii": Split.ASCII_WORDS,
 }
 # These leave a sentence of Chinese or Thai in a few huge tokens, or none.
-NEED_SPACES = frozenset({"13a", "intl", "none", "tercom", "ascii"})
+NEED_SPACES = frozenset({"13a", "intl", "none", "tercom", "ascii", "moses"})
 
 _BY_LANGUAGE: dict[str, TokenizerName] = {"zh": "zh", "ja": "ja-mecab", "ko": "ko-mecab"}
 _UNSPACED_LANGUAGES = frozenset({"th", "lo", "km", "my", "bo", "dz"})
@@ -38,9 +39,13 @@ _SCRIPTS = {
 }  # fmt: skip
 
 
-def named_tokenizer(name: TokenizerName, spm_model: Path | None = None) -> Tokenizer:
+def named_tokenizer(
+    name: TokenizerName, spm_model: Path | None = None, moses_language: str | None = None
+) -> Tokenizer:
     if name in _SPLITS:
         return Tokenizer(_SPLITS[name])
+    if name == "moses":
+        return Tokenizer(Split.WHITESPACE, segmenter=Moses(moses_language or "en"), reads_case=True)
     if name in ("ja-mecab", "ko-mecab"):
         return Tokenizer(Split.WHITESPACE, segmenter=Mecab(name))
     return Tokenizer(Split.WHITESPACE, segmenter=SentencePiece.load(spm_model or model_file(name)))

@@ -29,6 +29,8 @@ class Tokenizer(NamedTuple):
     lowercase: bool = False
     normalize: Normalization = "none"
     segmenter: Segmenter | None = None
+    # Whether the segmenter needs the capitals, so that lower-casing must come after it.
+    reads_case: bool = False
     # Runs first, and returns the text with a line for each sentence. The segmenter then keeps the lines.
     sentences: Segmenter | None = None
     words_only: bool = False
@@ -39,7 +41,7 @@ class Tokenizer(NamedTuple):
     asian_support: bool = False
 
     def native(self) -> NativeTokenizer:
-        lowercase = self.lowercase and self.segmenter is None
+        lowercase = self.lowercase and (self.segmenter is None or self.reads_case)
         return NativeTokenizer(
             self.split,
             lowercase,
@@ -63,7 +65,7 @@ class Tokenizer(NamedTuple):
             text = self.sentences(text)
         if self.segmenter is None:
             return text
-        text = fold(text, lowercase=self.lowercase, normalize="none").rstrip()
+        text = fold(text, lowercase=self.lowercase and not self.reads_case, normalize="none").rstrip()
         return "\n".join(map(self.segmenter, text.split("\n") if self.sentences else [text]))
 
     def tokenize(self, texts: Sequence[str], *, is_reference: bool = False) -> list[list[str]]:

@@ -1,0 +1,29 @@
+"""The sentence BLEU of the Moses toolkit (`sentence-bleu`)."""
+
+from collections.abc import Sequence
+
+from textgauge._native import Kernel
+from textgauge.metrics.bleu import brevity_penalty
+from textgauge.metrics.counting import Count, Pairs, TokenMetric, ngram_totals
+from textgauge.model.metric import Array, columns
+
+_ORDERS = 4
+
+
+class SentBleu(TokenMetric):
+    """Moses's sentence BLEU, with one added to every order's counts.
+
+    A row is (score, 1), so a corpus gets the plain mean of its segments.
+    """
+
+    higher_is_better = True
+    bounds = (0.0, 100.0)
+    usual_tokenizer = "moses"
+
+    def counts(self) -> Sequence[Count]:
+        return [Count(self.tokenizer(), Kernel.POOLED_NGRAMS, _ORDERS)]
+
+    def rows(self, tables: Sequence[Array], pairs: Pairs) -> Array:
+        (table,) = tables
+        precisions = (table[:, 2:] + 1) / (ngram_totals(table[:, 0], _ORDERS) + 1)
+        return columns(100 * brevity_penalty(table) * precisions.prod(axis=1) ** (1 / _ORDERS), 1)

@@ -1,0 +1,58 @@
+"""The Moses tokenizer, by sacremoses."""
+
+from functools import cache
+from importlib import import_module
+from typing import Any, NamedTuple
+
+from textgauge.model.errors import InputError
+from textgauge.model.language import Language, parse_languages
+from textgauge.model.metric import Preparation
+
+# The three-letter codes of the languages that sacremoses has rules for, which it knows by two letters.
+_TWO_LETTERS = dict(
+    pair.split("=")
+    for pair in """
+    asm=as ben=bn cat=ca ces=cs cze=cs deu=de ger=de ell=el gre=el spa=es est=et ekk=et fin=fi fra=fr fre=fr
+    gle=ga guj=gu hin=hi hun=hu isl=is ice=is ita=it kan=kn lit=lt lav=lv lvs=lv mal=ml mar=mr nld=nl dut=nl
+    ori=or ory=or pan=pa pol=pl por=pt ron=ro rum=ro rus=ru slk=sk slo=sk slv=sl swe=sv tam=ta tel=te
+    """.split()
+)
+
+
+def moses_language(given: str | None, preparation: Preparation) -> str:
+    """The code of the language whose abbreviations and apostrophes apply: as given, or else the target's."""
+    language = preparation.language
+    if given is not None:
+        language, *others = parse_languages(given)
+        if others:
+            raise InputError(f"moses_language is one language, not the pair '{given}'. Keep the target.")
+    if language is None:
+        preparation.warn(
+            "no language was given, so the tokenizer 'moses' applies its rules for English. Name the "
+            "language (-l, language=)."
+        )
+        language = Language("en")
+    return _TWO_LETTERS.get(language.code, language.code)
+
+
+class Moses(NamedTuple):
+    language: str
+
+    def __call__(self, text: str) -> str:
+        # Escaping moves no boundary, but would make a word of six characters out of a quotation mark.
+        spaced: str = _tokenizer(self.language).tokenize(text, escape=False, return_str=True)
+        return spaced
+
+
+def moses_version() -> str:
+    return str(import_module("sacremoses").__version__)
+
+
+@cache
+def _tokenizer(language: str) -> Any:
+    tokenizer = import_module("sacremoses").MosesTokenizer(language)
+    # Its own two tests build these sets anew at every full stop.
+    lower, letters = frozenset(tokenizer.IsLower), frozenset(tokenizer.IsAlpha)
+    tokenizer.islower = lower.issuperset
+    tokenizer.isanyalpha = lambda text: not letters.isdisjoint(text)
+    return tokenizer

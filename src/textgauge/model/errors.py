@@ -15,6 +15,14 @@ class InputError(ValueError):
         self.line = line
 
 
+class UnsupportedLanguage(InputError):
+    """Raised by a metric's `prepare`. Where several language pairs are scored, this one is skipped."""
+
+
+class MissingExtra(InputError):
+    """An optional dependency is not installed."""
+
+
 class InputWarning(UserWarning):
     """Input that was scored, but probably is not what was meant."""
 
@@ -45,7 +53,7 @@ def import_extra(module: str, *, extra: str, needed_by: str, otherwise: str = ""
     try:
         return import_module(module)
     except ImportError:
-        raise InputError(
+        raise MissingExtra(
             f"{needed_by} needs the extra '{extra}'. In textgauge's source folder, run: "
             f"pip install '.[{extra}]'" + (f" ({otherwise})" if otherwise else "")
         ) from None

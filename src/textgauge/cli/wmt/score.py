@@ -1,0 +1,68 @@
+from typing import Any, get_args
+
+import click
+
+from textgauge.cli.output import format_option, print_report, progress
+from textgauge.model.metric import Normalization
+from textgauge.report.report import Format, Report
+from textgauge.wmt.score import score_package
+from textgauge.wmt.submission_report import submission_report
+from textgauge.wmt.tracks import TRACKS
+
+
+@click.command()
+@click.argument("package")
+@click.option(
+    "-m",
+    "--metric",
+    "metrics",
+    metavar="METRIC",
+    multiple=True,
+    help="NAME[:OPTION=VALUE...], or a signature. Repeat, or list with commas. Default: bleu,chrf,ter.",
+)
+@click.option("-o", "--output", metavar="DIR", required=True, help="Folder for the score files.")
+@click.option(
+    "-l",
+    "--language",
+    "language_pairs",
+    metavar="PAIR",
+    multiple=True,
+    help="Score only this language pair. Repeat, or list with commas. Default: all.",
+)
+@click.option(
+    "--track",
+    "tracks",
+    metavar="NAME",
+    multiple=True,
+    help=f"Mark the scores of this track's level and test set as meant for it: {', '.join(TRACKS)}.",
+)
+@click.option("--first-reference", is_flag=True, help="Use only the first reference. Default: all of them.")
+@click.option("--statistics", metavar="FILE", help="Also save the real systems' segment statistics.")
+@click.option("--lowercase", is_flag=True, default=None, help="Ignore case, in every metric.")
+@click.option(
+    "--normalize",
+    type=click.Choice(get_args(Normalization), case_sensitive=False),
+    help="Unicode normalization, in every metric.",
+)
+@click.option("--tokenize", metavar="NAME", help="The tokenizer, in every metric that has one.")
+@click.option("--encoding", metavar="NAME", help="Encoding of the files that are not UTF-8, such as latin-1.")
+@click.option("--threads", type=int, metavar="N", help="Default: TEXTGAUGE_THREADS, or all cores.")
+@format_option
+def score(package: str, metrics: tuple[str, ...], format: Format, **options: Any) -> None:
+    """Score a package of the metrics task, and write the files to submit.
+
+    PACKAGE is a folder or a tar archive, with files named as WMT names them. For each metric this writes
+    METRIC.sys.score.gz (all systems) and METRIC.seg.score.gz (all but hybrids), with error metrics negated.
+
+    \b
+    Examples:
+      textgauge wmt score wmt16-metrics-inputs-for-de-en.tar.bz2 -m bleu,chrf -o submission
+      textgauge wmt score inputs -l en-fi -m custom:file=mine.py:name=Mine --track RRsysNews -o submission
+    """
+
+    def run() -> Report:
+        with progress("systems") as update:
+            submission = score_package(package, metrics=metrics or None, progress=update, **options)
+        return submission_report(submission)
+
+    print_report(run, format)

@@ -1,0 +1,106 @@
+"""Metrics that are prepared for one test set, less those that cannot score it."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from textgauge.model.corpus import Corpus
+from textgauge.model.errors import InputError, MissingExtra, UnsupportedLanguage
+from textgauge.model.scores import Results
+from textgauge.scoring.findings import Findings
+from textgauge.scoring.panel import Panel
+from textgauge.scoring.part import Part, ReferenceColumn
+from textgauge.scoring.requests import Request
+from textgauge.scoring.run import Run, prepare_panel
+
+
+class PairScorer:
+    """Like a Scorer, but it skips metrics, names the test set in its keys, and issues no Python warnings."""
+
+    def __init__(
+        self, corpus: Corpus, requests: Sequence[Request], threads: int, warn: Callable[[str], None]
+    ) -> None:
+        self._corpus, self._threads, self._warn = (
+            replace(corpus, outputs={}, ids=None, unit="segment"),
+            threads,
+            warn,
+        )
+        self._references = None if corpus.references is None else ReferenceColumn(self._corpus, lasting=True)
+        usable = [request for request in requests if self._has_inputs(request)]
+        try:
+            self._panel = self._prepare(usable)
+        except InputError as error:
+            if not _concerns_one_pair(error):
+                raise
+            self._panel = self._prepare([request for request in usable if self._supports(request)])
+        self.members = self._panel.members
+        if self._references is not None and self.members:
+            self._panel.warm(self._references)
+            findings = Findings(self._panel.metrics)
+            findings.check_references(self._references, self._corpus)
+            for finding in findings.report(len(corpus)):
+                warn(finding.message)
+
+    def score(self, outputs: Mapping[str, Sequence[str]]) -> dict[str, Results]:
+        return self._run(replace(self._corpus, outputs=outputs), None).results()
+
+    def score_some(self, name: str, texts: Sequence[str], segments: NDArray[np.int64]) -> Results:
+        """Score the outputs for some segments, counted from 0."""
+        indices = segments.tolist()
+
+        def picked(values: Sequence[str] | None) -> list[str] | None:
+            return None if values is None else [values[index] for index in indices]
+
+        corpus = replace(
+            self._corpus,
+            outputs={name: texts},
+            sources=picked(self._corpus.sources),
+            documents=picked(self._corpus.documents),
+            ids=[str(index + 1) for index in indices],
+        )
+        return self._run(corpus, segments).results(corpus_remarks=False)[name]
+
+    def _run(self, corpus: Corpus, selection: NDArray[np.int64] | None) -> Run:
+        run = Run(self._panel, segments=True, language=corpus.language_pair, known=())
+        run.add(Part.of(corpus, self._references, selection), check_references=False)
+        return run
+
+    def _prepare(self, requests: Sequence[Request]) -> Panel:
+        whole = Part.of(self._corpus, self._references)
+        panel, known = prepare_panel(
+            requests, whole, whole.reference_groups, self._corpus.language_pair, self._threads
+        )
+        for finding in known:
+            self._warn(finding.message)
+        return panel
+
+    def _has_inputs(self, request: Request) -> bool:
+        if request.metric.needs_references and self._references is None:
+            lacking = "reference"
+        elif request.metric.needs_sources and self._corpus.sources is None:
+            lacking = "source"
+        else:
+            return True
+        self._warn(f"skipped {request.label}, which needs a {lacking}. Add that file to the package.")
+        return False
+
+    def _supports(self, request: Request) -> bool:
+        try:
+            self._prepare([request])
+        except InputError as error:
+            if not _concerns_one_pair(error):
+                raise
+            self._warn(f"skipped {error}")
+            return False
+        return True
+
+
+def _concerns_one_pair(error: BaseException | None) -> bool:
+    """The panel raises an error of its own, with the metric's name, while it handles the metric's."""
+    while isinstance(error, InputError):
+        if isinstance(error, UnsupportedLanguage | MissingExtra):
+            return True
+        error = error.__context__
+    return False

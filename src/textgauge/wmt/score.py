@@ -1,0 +1,236 @@
+"""Taking part in the metrics task: from a package to the files to submit."""
+
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+
+from textgauge.formats.writing import refuse_overwriting
+from textgauge.model.corpus import Corpus
+from textgauge.model.errors import InputError, choices, listing, plural
+from textgauge.model.metric import Array, Normalization
+from textgauge.model.scores import Result
+from textgauge.scoring.api import File, Metrics, all_warnings, emit
+from textgauge.scoring.part import thread_count
+from textgauge.scoring.requests import Request, request_metrics
+from textgauge.wmt.hybrid_scores import HybridScorer
+from textgauge.wmt.package import TestSet, open_package
+from textgauge.wmt.pair_scorer import PairScorer
+from textgauge.wmt.submission import ScoreFiles, submission_names
+from textgauge.wmt.tracks import LEVEL_NAMES, TRACKS, Level, track_choices
+
+
+@dataclass(frozen=True, kw_only=True)
+class PairScores:
+    """One metric on one test set in one language pair. These scores are not negated; NaN is undefined."""
+
+    test_set: str
+    language_pair: str
+    metric: str  # as in the files
+    signature: str
+    higher_is_better: bool | None
+    segments: int
+    systems: Mapping[str, float] = field(repr=False)
+    hybrids: Mapping[str, float] = field(repr=False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Submission:
+    files: Sequence[Path]
+    scores: Sequence[PairScores]
+    warnings: Sequence[str]
+
+
+def score_package(
+    package: File,
+    *,
+    output: File,
+    metrics: Metrics = None,
+    language_pairs: str | Iterable[str] = (),
+    tracks: str | Iterable[str] = (),
+    first_reference: bool = False,
+    statistics: File | None = None,
+    lowercase: bool | None = None,
+    normalize: Normalization | None = None,
+    tokenize: str | None = None,
+    encoding: str | None = None,
+    threads: int | None = None,
+    progress: Callable[[int, int], None] | None = None,
+) -> Submission:
+    """What `textgauge wmt score` does. `progress` is called with the systems done, and their number."""
+    requests = request_metrics(metrics, lowercase=lowercase, normalize=normalize, tokenize=tokenize)
+    if not os.fspath(output):
+        raise InputError("the name of the output folder is empty. Name one, or '.'.")
+    work = _Work(
+        requests, ScoreFiles(Path(output)), _tracks(tracks), thread_count(threads), statistics is not None
+    )
+    if statistics is not None:
+        refuse_overwriting(statistics, package)
+    with open_package(package, warn=work.warnings.append, encoding=encoding) as found:
+        test_sets = _chosen(found, _listed(language_pairs), os.fspath(package))
+        for track in work.tracks:
+            if not any(TRACKS[track].takes(test_set.name) for test_set in test_sets):
+                raise InputError(
+                    f"the track {track} is for {TRACKS[track]}, but there is only "
+                    f"{listing(list(dict.fromkeys(each.name for each in test_sets)))}. Leave it out."
+                )
+        sizes = [len(test_set.systems) + len(test_set.hybrids) for test_set in test_sets]
+        for index, test_set in enumerate(test_sets):
+
+            def report(done: int, before: int = sum(sizes[:index])) -> None:
+                if progress is not None:
+                    progress(min(before + done, sum(sizes)), sum(sizes))
+
+            work.add(test_set, first_reference, report)
+
+    warnings = list(dict.fromkeys(work.warnings))
+    if not work.files.paths:
+        raise InputError("\n".join(["nothing could be scored.", *warnings]), file=os.fspath(package))
+    files = work.files.paths
+    with work.files.written():
+        if statistics is not None:
+            _save_statistics(Path(statistics), work.results, files)
+            files.append(Path(statistics))
+    emit(warnings)
+    return Submission(files=files, scores=work.scores, warnings=warnings)
+
+
+class _Work:
+    """The scores and the warnings so far."""
+
+    def __init__(
+        self, requests: Sequence[Request], files: ScoreFiles, tracks: Sequence[str], threads: int, keep: bool
+    ) -> None:
+        self.files, self.tracks = files, tracks
+        self._requests, self._names, self._threads, self._keep = (
+            requests,
+            submission_names(requests),
+            threads,
+            keep,
+        )
+        self.scores: list[PairScores] = []
+        self.results: list[Result] = []
+        self.warnings = [
+            f"{request.label} declares no direction, so its scores are written as they are. The task expects "
+            "higher to be better; a metric of your own can declare higher_is_better."
+            for request in requests
+            if request.metric.higher_is_better is None
+        ]
+
+    def add(self, test_set: TestSet, first_reference: bool, progress: Callable[[int], None]) -> None:
+        def warn(message: str) -> None:
+            self.warnings.append(f"{test_set}: {message}")
+
+        if not (corpus := _scorable(test_set, first_reference, warn)):
+            return
+        scorer = PairScorer(corpus, self._requests, self._threads, warn)
+        if not scorer.members:
+            return
+        real = scorer.score(corpus.outputs) if corpus.outputs else {}
+        for message in all_warnings(real):
+            warn(message)
+        progress(len(real))
+        by_metric: list[tuple[str, Array]] = []
+        if hybrids := sorted(test_set.hybrids, key=lambda name: (len(name), name)):
+            mixer = HybridScorer(test_set, corpus, scorer, self._threads)
+            mixer.learn(real)
+            by_metric = mixer.score(hybrids, lambda done: progress(len(real) + done))
+            for message in mixer.warnings:
+                warn(message)
+        for index, member in enumerate(scorer.members):
+            own = {system: results[member.request.label] for system, results in real.items()}
+            signature, values = (
+                by_metric[index] if hybrids else (next(iter(own.values())).signature, np.empty(0))
+            )
+            scores = PairScores(
+                test_set=test_set.name,
+                language_pair=test_set.language_pair,
+                metric=self._names[member.request.label],
+                signature=signature,
+                higher_is_better=member.metric.higher_is_better,
+                segments=len(corpus),
+                systems={system: result.score for system, result in own.items()},
+                hybrids=dict(zip(hybrids, values.tolist(), strict=True)),
+            )
+            self.scores.append(scores)
+            self._write(scores, own, warn)
+            if self._keep:
+                self.results += [replace(result, metric=scores.metric) for result in own.values()]
+
+    def _write(self, scores: PairScores, real: Mapping[str, Result], warn: Callable[[str], None]) -> None:
+        undefined: dict[Level, int] = {"sys": 0, "seg": 0}
+
+        def write(level: Level, system: Sequence[str], items: Iterable[object], values: Array) -> None:
+            undefined[level] += int(np.count_nonzero(~np.isfinite(values)))
+            # Adding zero turns -0.0 into 0.0.
+            signed = ((-values if scores.higher_is_better is False else values) + 0.0).tolist()
+            tracks = [t for t in self.tracks if TRACKS[t].level == level and TRACKS[t].takes(scores.test_set)]
+            for name in [f"{track}+{scores.test_set}" for track in tracks] or [scores.test_set]:
+                self.files.add(scores.metric, level, [scores.language_pair, name, *system], items, signed)
+
+        systems = {**scores.systems, **scores.hybrids}
+        write("sys", [], systems, np.array(list(systems.values())))
+        for system, result in real.items():
+            write("seg", [system], range(1, scores.segments + 1), result.statistics.segment_scores)
+        for level, count in undefined.items():
+            if count:
+                warn(
+                    f"{scores.metric} has no score for {plural(count, LEVEL_NAMES[level])}, so those rows "
+                    "are left out. An organiser may reject the file; make the metric give a number there."
+                )
+
+
+def _scorable(test_set: TestSet, first_reference: bool, warn: Callable[[str], None]) -> Corpus | None:
+    outputs = [*test_set.systems, *test_set.hybrids]
+    corpus = test_set.read() if outputs or test_set.bundles else None
+    if corpus is None or not (corpus.outputs or outputs):
+        warn("skipped, because there is no system output for it.")
+        return None
+    if corpus.references is None and corpus.sources is None:
+        source, target = test_set.language_pair.split("-")
+        names = list(dict.fromkeys([*corpus.outputs, *outputs]))
+        warn(
+            f"skipped {plural(len(names), 'output')} ({listing(names, most=3)}), because there is no "
+            f"reference. Add {test_set.name}-{source}{target}-ref.{target}, or correct the files' names."
+        )
+        return None
+    if first_reference and corpus.references is not None:
+        firsts = [next((text for text in group if text is not None), None) for group in corpus.references]
+        return replace(corpus, references=[(text,) for text in firsts])
+    return corpus
+
+
+def _listed(names: str | Iterable[str]) -> list[str]:
+    parts = (
+        part.strip() for name in ([names] if isinstance(names, str) else names) for part in name.split(",")
+    )
+    return list(dict.fromkeys(filter(None, parts)))
+
+
+def _tracks(tracks: str | Iterable[str]) -> list[str]:
+    names = _listed(tracks)
+    for name in names:
+        if name not in TRACKS:
+            raise InputError(f"there is no track '{name}'. {track_choices(name)}")
+    return names
+
+
+def _chosen(test_sets: list[TestSet], pairs: Sequence[str], package: str) -> list[TestSet]:
+    present = dict.fromkeys(test_set.language_pair for test_set in test_sets)
+    wanted = [pair if pair in present else pair.lower() for pair in pairs]
+    for pair in wanted:
+        if pair not in present:
+            raise InputError(f"there is no language pair '{pair}'. {choices(pair, present)}", file=package)
+    return [test_set for test_set in test_sets if not wanted or test_set.language_pair in wanted]
+
+
+def _save_statistics(path: Path, results: Sequence[Result], score_files: Sequence[Path]) -> None:
+    from textgauge.formats.statistics_file import write_statistics
+
+    if not results:
+        raise InputError("--statistics saves those of the real systems, and there are none. Leave it out.")
+    if path.resolve() in [file.resolve() for file in score_files]:
+        raise InputError("this is also a score file. Name another file for --statistics.", file=str(path))
+    write_statistics(path, results)

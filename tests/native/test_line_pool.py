@@ -1,0 +1,109 @@
+import os
+import random
+
+import numpy as np
+import pytest
+
+from textgauge._native_lines import LinePool
+
+TEXTS = [b"", b"a", b"b", b"ab", b"a b", b" a", "é渡".encode(), b"a\rb", b"x" * 70, b"x" * 69 + b"y"]
+
+
+def twin(known, content):
+    """The sum of the rows of a file's lines, or None unless each is a known text of its segment."""
+    lines = content.removeprefix(b"\xef\xbb\xbf").split(b"\n")
+    if not lines[-1]:
+        lines.pop()
+    texts = [line.rstrip(b" \t\r\v\f\x1c\x1d\x1e\x1f") for line in lines]
+    if len(texts) != len(known) or any(text not in own for text, own in zip(texts, known, strict=True)):
+        return None
+    return sum(own[text] for text, own in zip(texts, known, strict=True)).tolist()
+
+
+def add(pool, texts, rows):
+    pool.add(np.arange(len(texts), dtype=np.int64), texts, np.array(rows, dtype=float))
+
+
+def mixture(rng, systems):
+    parents = rng.choices(systems, k=rng.choice([1, 2, 2, 3]))
+    lines = [rng.choice(choices) for choices in zip(*parents, strict=True)]
+    at = rng.randrange(len(lines))
+    match rng.randrange(8):
+        case 0:
+            lines[at] = rng.choice(TEXTS)
+        case 1:
+            del lines[at]
+        case 2:
+            lines.insert(at, rng.choice(TEXTS))
+        case 3:
+            lines[at] += rng.choice([b" ", b"\t\x1f", b"\0", b"\xc2\xa0"])
+    end = rng.choice([b"\n", b"\n", b"\r\n"])
+    return rng.choice([b"", b"", b"\xef\xbb\xbf"]) + end.join(lines) + rng.choice([end, end, b""])
+
+
+@pytest.mark.parametrize("width", [1, 8, 9, 16, 30, 37])
+def test_sums_equal_the_twin_to_the_last_bit(width, tmp_path):
+    outcomes = set()
+    for seed in range(25):
+        rng = random.Random(seed)
+        size = rng.choice([1, 2, 40])
+        systems = [
+            [rng.choice(TEXTS[:7]), *rng.choices(TEXTS, k=size - 1)] for _ in range(rng.choice([1, 3, 70]))
+        ]
+        pool, known = LinePool(size, width, 1 << 20), [{} for _ in range(size)]
+        for texts in systems:
+            rows = np.random.default_rng(rng.getrandbits(32)).normal(size=(size, width))
+            add(pool, texts, rows)
+            for own, text, row in zip(known, texts, rows, strict=True):
+                own.setdefault(text, row)
+            if seed % 5:
+                pool.add_system(texts)
+        contents = [mixture(rng, systems) for _ in range(20)]
+        paths = [tmp_path / str(number) for number in range(len(contents))]
+        for path, content in zip(paths, contents, strict=True):
+            path.write_bytes(content)
+        expected = [twin(known, content) for content in contents]
+        outcomes |= {total is None for total in expected}
+        for totals, found in pool.sum_contents(contents, 3), pool.sum_files(list(map(os.fsencode, paths)), 3):
+            assert [
+                total if ok else None for total, ok in zip(totals.tolist(), found, strict=True)
+            ] == expected
+    assert outcomes == {True, False}
+
+
+def test_a_text_is_known_only_for_its_own_segment():
+    pool = LinePool(2, 1, 1 << 20)
+    add(pool, [b"a", b"b"], [[1], [2]])
+    rows, known = pool.look_up([b"b", b"b"])
+    assert (rows.tolist(), known.tolist()) == ([[0], [2]], [False, True])
+
+
+@pytest.mark.parametrize("text", [b"a\nb", b"a ", b"<srcset>", b"\xef\xbb\xbfa", b"a\rb"])
+def test_a_text_that_the_reader_would_change_is_not_kept(text):
+    pool = LinePool(1, 1, 1 << 20)
+    add(pool, [text], [[1]])
+    assert not pool.look_up([text])[1][0]
+
+
+def test_texts_beyond_the_budget_are_not_kept():
+    pool = LinePool(3, 1, 2500)
+    texts = [b"a" * 1000] * 3
+    add(pool, texts, [[1], [2], [3]])
+    pool.add_system(texts)
+    assert pool.look_up(texts)[1].tolist() == [True, True, False]
+    assert not pool.sum_contents([b"\n".join(texts)], 1)[1][0]
+
+
+def test_a_file_that_cannot_be_read_is_not_found(tmp_path):
+    pool = LinePool(1, 1, 1 << 20)
+    add(pool, [b"a"], [[1]])
+    (tmp_path / "long").write_bytes(b"a" + b" " * 100 + b"b")
+    paths = [tmp_path, tmp_path / "absent", tmp_path / "long"]
+    assert not pool.sum_files(list(map(os.fsencode, paths)), 2)[1].any()
+
+
+def test_arguments_of_the_wrong_shape_are_refused():
+    pool = LinePool(1, 2, 1 << 20)
+    for texts, rows in ([b"a"], [[1]]), ([b"a", b"b"], [[1, 2], [3, 4]]), ([b"a"], [[1, 2], [3, 4]]):
+        with pytest.raises(ValueError, match=r"width|segment|length"):
+            add(pool, texts, rows)

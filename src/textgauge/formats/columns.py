@@ -21,6 +21,10 @@ class Head:
         if not self.lines:
             raise InputError("the file is empty. Check the program that wrote it.", file=file.name)
         self.first = self.lines[0]
+        if "\n" not in self.text and "\r" in self.first:
+            raise InputError(
+                "its lines end in carriage returns (CR) alone. Convert them (tr '\\r' '\\n').", file=file.name
+            )
 
     @cached_property
     def _headers(self) -> list[set[str]]:

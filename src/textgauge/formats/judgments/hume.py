@@ -16,7 +16,7 @@ _WIDTH = 10
 
 def fits(head: Head) -> bool:
     cells = _cells(head.first)
-    return _is_header(cells) or (len(cells) == _WIDTH and all(map(is_value, cells)))
+    return head.has("all", "atomic", "struct") or (len(cells) == _WIDTH and all(map(is_value, cells)))
 
 
 def read(file: TextFile, collector: Collector) -> None:

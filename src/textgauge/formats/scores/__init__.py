@@ -15,7 +15,9 @@ __all__ = ["read_scores"]
 
 _FORMATS = (score_json, plain_table, wide_table, wmt, mtme, bare_column)
 # The text, Markdown and LaTeX tables of `textgauge score`.
-_FOR_PEOPLE = re.compile(r"\s*(?:system .*[↑↓]|system {2,}(?:segment +)?length|\| *system *\||\\begin\{tab)")
+_FOR_PEOPLE = re.compile(
+    r"\s*(?:system .*[↑↓]|system  (?!.*(?:score|value|rating))|\| *system *\||\\begin\{tab)"
+)
 
 
 def read_scores(

@@ -34,6 +34,8 @@ def values(file: TextFile, pairs: PairFilter) -> Iterator[tuple[int, Key, float 
     headed = not is_value(cells[0]) and re.match(r"[^\W\d]", cells[0]) is not None
     if headed:
         file.warn(f"{file.name}: took '{cells[0][:40]}' for a heading, so line 2 is segment 1.")
+    elif cells[0] == "0" and len(cells) > 1 and not any(map(str.isdigit, cells[1:])):
+        file.warn(f"{file.name}: read the 0 on line 1 as a score. If it is pandas's heading, remove it.")
     cells = cells[headed:]
     before_commas = [cell.partition(",")[0] for cell in cells if "," in cell]
     if len(cells) > 1 and any(

@@ -28,14 +28,14 @@ class _Place(NamedTuple):
 
 
 def fits(head: Head) -> bool:
-    fields = head.first.split(_separator(head.first))
+    fields = _fields(head.first, _separator(head))
     return any(map(is_value, fields[4:])) and is_pair(fields[1]) and not is_value(fields[2])
 
 
 def read(file: TextFile, sheet: Sheet) -> None:
-    first = Head(file).first
-    separator = _separator(first)
-    layout = _layout(first.split(separator), file.name)
+    head = Head(file)
+    separator = _separator(head)
+    layout = _layout(_fields(head.first, separator), file.name)
     width = len(layout.value.split())
     named = 5 if layout in (_Layout.SYSTEM_2020, _Layout.SEGMENT_2020) else 4
 
@@ -67,33 +67,34 @@ def read(file: TextFile, sheet: Sheet) -> None:
 
     with Numbers(file) as numbers:
         for number, line in enumerate(file.lines(), 1):
-            fields = line.split(separator)
-            if len(fields) != width and len(fields := line.split()) != width:
-                if not line.strip(" \t\r,;"):
-                    continue
+            if not line.strip(" \t\r,;"):
+                continue
+            fields = _fields(line, separator)
+            # Files are joined from parts with tabs and parts with spaces.
+            if len(fields) != width and (not fields[-1] or len(fields := _fields(line, None)) != width):
                 raise InputError(
-                    f"the row has {plural(len(line.strip().split(separator)), 'field')}, but the first has "
+                    f"the row has {plural(len(fields), 'field')}, but the first has "
                     f"{width}: {layout.value}. Check that the file is whole, and of one level.",
                     file=file.name,
                     line=number,
                 )
-            if not fields[0] and not any(map(str.strip, fields)):
-                continue
             if place := place_of(*fields[:named]):
                 column, test_set, pair, system = place
                 key = Key(test_set, pair, system, segment_of(*fields[named:-1]))
                 column.add(key, numbers.read(fields[-1], number), file.name, number)
 
 
-def _separator(line: str) -> str | None:
-    """None stands for any white space."""
-    if (
-        line.strip().count("\t") >= 4
-        and not line.endswith("\t")
-        and " " not in line.rpartition("\t")[2].strip()
-    ):
+def _separator(head: Head) -> str | None:
+    """None stands for any white space. A tab that ends every line is padding, not a missing score."""
+    padded = all(line.endswith("\t") for line in head.lines)
+    if head.first.count("\t") >= 4 and not padded and " " not in head.first.rpartition("\t")[2].strip():
         return "\t"
-    return next((each for each in ";," if line.count(each) >= 4), None)
+    return next((each for each in ";," if head.first.count(each) >= 4), None)
+
+
+def _fields(line: str, separator: str | None) -> list[str]:
+    fields = line.split(separator)
+    return [field.strip('"') for field in fields] if '"' in line else fields
 
 
 def _layout(fields: list[str], file: str) -> _Layout:

@@ -9,7 +9,9 @@ namespace {
 
 constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 constexpr size_t kMostCandidates = 256;  // for one segment, since they are searched one by one
-constexpr size_t kBlock = 8;             // columns that are summed together
+constexpr size_t kBlock = 16;            // columns that are summed together
+constexpr size_t kRowsAhead = 16, kLinesAhead = 6;
+constexpr size_t kLargestCount = std::numeric_limits<uint16_t>::max();
 constexpr uint32_t kNoLength = std::numeric_limits<uint32_t>::max();
 
 // What Python's str.rstrip removes, within ASCII.
@@ -26,12 +28,20 @@ bool reads_as_itself(size_t segment, std::string_view text) {
   return segment > 0 || (!starts_with(text, kByteOrderMark) && text.find_first_of("<\r") == text.npos);
 }
 
-template <size_t Columns>
-void sum_columns(const double* rows, size_t stride, const std::vector<LinePool::Id>& ids, double* total,
+void prefetch([[maybe_unused]] const void* address) {
+#ifdef __GNUC__
+  __builtin_prefetch(address);
+#endif
+}
+
+// Sums `Columns` neighbouring columns, of which the first `wanted` are written.
+template <size_t Columns, class Sum, class Cell>
+void sum_columns(const Cell* rows, size_t stride, const std::vector<LinePool::Id>& ids, double* total,
                  size_t wanted) {
-  double sums[Columns] = {};
-  for (const LinePool::Id id : ids) {
-    const double* row = rows + id * stride;
+  Sum sums[Columns] = {};
+  for (size_t i = 0; i < ids.size(); ++i) {
+    if (i + kRowsAhead < ids.size()) prefetch(rows + ids[i + kRowsAhead] * stride);
+    const Cell* row = rows + ids[i] * stride;
     for (size_t k = 0; k < Columns; ++k) sums[k] += row[k];
   }
   std::copy_n(sums, std::min(Columns, wanted), total);
@@ -40,11 +50,16 @@ void sum_columns(const double* rows, size_t stride, const std::vector<LinePool::
 }  // namespace
 
 LinePool::LinePool(size_t segments, size_t width, size_t budget)
-    : width_(width), stride_((width + kBlock - 1) / kBlock * kBlock), room_(budget), candidates_(segments) {}
+    : width_(width),
+      stride_((width + kBlock - 1) / kBlock * kBlock),
+      room_(budget),
+      only_counts_(stride_ / kBlock, segments <= kLargestCount),  // or 32 bits may not hold a sum
+      candidates_(segments) {}
 
 void LinePool::add(size_t segment, std::string_view text, const double* row) {
   std::vector<Line>& own = candidates_[segment];
-  const size_t cost = text.size() + 1 + stride_ * sizeof(double) + sizeof(Line) + sizeof(Word);
+  const size_t cost =
+      text.size() + 1 + stride_ * (sizeof(double) + sizeof(uint16_t)) + sizeof(Line) + sizeof(Word);
   if (cost > room_ || own.size() == kMostCandidates) return;
   if (!reads_as_itself(segment, text) || find(segment, text)) return;
   room_ -= cost;
@@ -54,8 +69,14 @@ void LinePool::add(size_t segment, std::string_view text, const double* row) {
   own.push_back({static_cast<uint32_t>(text_.size()), static_cast<uint32_t>(text.size()),
                  static_cast<Id>(owners_.size())});
   text_.append(text).push_back('\n');
-  rows_.insert(rows_.end(), row, row + width_);
-  rows_.resize(rows_.size() + stride_ - width_);
+  const size_t start = rows_.size();
+  rows_.resize(start + stride_);
+  counts_.resize(start + stride_);
+  for (size_t k = 0; k < width_; ++k) {
+    rows_[start + k] = row[k];
+    if (row[k] >= 0 && row[k] <= kLargestCount) counts_[start + k] = static_cast<uint16_t>(row[k]);
+    if (counts_[start + k] != row[k]) only_counts_[k / kBlock] = false;
+  }
   owners_.push_back(0);
 }
 
@@ -101,6 +122,11 @@ bool LinePool::match(std::string_view content, std::vector<Id>& ids) const {
   for (size_t segment = 0; segment < segments(); ++segment) {
     if (at == end) return false;
     if (parents[0]) {
+      for (const Line* parent : parents) {
+        const Line& later = parent[std::min(segment + kLinesAhead, segments() - 1)];
+        prefetch(text_.data() + later.offset);
+        prefetch(text_.data() + std::min<size_t>(later.offset + 64, text_.size()));
+      }
       // An index, not a branch: which parent comes next is a coin toss.
       const size_t likelier = !ends_there(parents[0][segment]);
       const Line* line = &parents[likelier][segment];
@@ -134,9 +160,13 @@ bool LinePool::match(std::string_view content, std::vector<Id>& ids) const {
 }
 
 void LinePool::sum(const std::vector<Id>& ids, double* total) const {
-  for (size_t first = 0; first < width_; first += 2 * kBlock) {
-    const auto sum = first + kBlock < width_ ? sum_columns<2 * kBlock> : sum_columns<kBlock>;
-    sum(rows_.data() + first, stride_, ids, total + first, width_ - first);
+  // Fetching rows takes most of the time, and counts are a quarter of the size. Their sums are as exact.
+  for (size_t first = 0; first < width_; first += kBlock) {
+    if (only_counts_[first / kBlock]) {
+      sum_columns<kBlock, uint32_t>(counts_.data() + first, stride_, ids, total + first, width_ - first);
+    } else {
+      sum_columns<kBlock, double>(rows_.data() + first, stride_, ids, total + first, width_ - first);
+    }
   }
 }
 

@@ -51,6 +51,8 @@ class LinePool {
   size_t longest_lines_ = 0;
   std::string text_;
   std::vector<double> rows_;
+  std::vector<uint16_t> counts_;   // the same rows, right only in the blocks of columns that hold counts
+  std::vector<bool> only_counts_;  // by block
   std::vector<std::vector<Line>> candidates_;  // by segment
   std::vector<std::vector<Line>> systems_;     // by system, then by segment
   std::vector<Word> owners_;                   // by id: a bit for each system that has the text

@@ -53,13 +53,16 @@ def test_sums_equal_the_twin_to_the_last_bit(width, tmp_path):
         pool, known = LinePool(size, width, 1 << 20), [{} for _ in range(size)]
         for texts in systems:
             rows = np.random.default_rng(rng.getrandbits(32)).normal(size=(size, width))
+            # Counts are summed apart, as long as all are whole and small.
+            counts = rng.choice([0, width, width]) if seed % 2 else 16
+            rows[:, :counts] = np.round(np.abs(rows[:, :counts]) * (30_000 if seed % 3 == 0 else 100))
             add(pool, texts, rows)
             for own, text, row in zip(known, texts, rows, strict=True):
                 own.setdefault(text, row)
             if seed % 5:
                 pool.add_system(texts)
         contents = [mixture(rng, systems) for _ in range(20)]
-        paths = [tmp_path / str(number) for number in range(len(contents))]
+        paths = [tmp_path / f"{seed}-{number}" for number in range(len(contents))]
         for path, content in zip(paths, contents, strict=True):
             path.write_bytes(content)
         expected = [twin(known, content) for content in contents]
@@ -69,6 +72,13 @@ def test_sums_equal_the_twin_to_the_last_bit(width, tmp_path):
                 total if ok else None for total, ok in zip(totals.tolist(), found, strict=True)
             ] == expected
     assert outcomes == {True, False}
+
+
+def test_the_sum_of_many_large_counts_does_not_overflow():
+    size = 70_000
+    pool = LinePool(size, 1, 1 << 25)
+    add(pool, [b"a"] * size, [[65_535]] * size)
+    assert pool.sum_contents([b"a\n" * size], 1)[0].tolist() == [[size * 65_535]]
 
 
 def test_a_text_is_known_only_for_its_own_segment():

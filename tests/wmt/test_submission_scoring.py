@@ -172,6 +172,16 @@ def test_warnings_about_hybrids_are_counted(package, write):
     assert "18 more hybrids" in warnings[2]
 
 
+def test_a_warning_that_real_systems_share_is_given_once(package, write):
+    for name in "real.1", "real.2":
+        write(f"p/newstest2016.{name}.de-en", "", *package[name][1:])
+    (warning,) = score_package("p", output="out").warnings
+    assert warning.startswith(
+        "newstest2016 de-en: real.1 in 1 of 12 segments (segment 1): the output is empty"
+    )
+    assert warning.endswith("Likewise for real.2.")
+
+
 def test_a_track_marks_the_rows_of_its_level_and_test_set(package, write, run):
     write("p/ittest2016-deen-ref.en", "a")
     write("p/ittest2016.real.0.de-en", "a")

@@ -92,9 +92,14 @@ class HybridScorer:
         rows, known = self._pool.look_up(encoded) if self._pool else (None, np.zeros(len(texts), np.bool_))
         if (new := np.flatnonzero(~known).astype(np.int64)).size:
             indices = new.tolist()
-            results = self._scorer.score_some(f"new lines of {name}", [texts[i] for i in indices], new)
-            # What is said of these lines as a whole need not hold for the file.
-            warnings += [text for text in results.warnings if f" of {plural(len(new), 'segment')} (" in text]
+            subject = f"new lines of {name}"
+            results = self._scorer.score_some(subject, [texts[index] for index in indices], new)
+            for warning in results.warnings:
+                if not warning.startswith(subject):
+                    self.warnings.append(warning)
+                # What is said of these lines as a whole need not hold for the file.
+                elif f" of {plural(len(new), 'segment')} (" in warning:
+                    warnings.append(warning)
             pool, new_rows = self._rows(results)
             pool.add(new, [encoded[index] for index in indices], new_rows)
             if rows is None:

@@ -1,7 +1,7 @@
 """Taking part in the metrics task: from a package to the files to submit."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -129,7 +129,7 @@ class _Work:
         if not scorer.members:
             return
         real = scorer.score(corpus.outputs) if corpus.outputs else {}
-        for message in all_warnings(real):
+        for message in _condensed(all_warnings(real)):
             warn(message)
         progress(len(real))
         by_metric: list[tuple[str, Array]] = []
@@ -200,6 +200,16 @@ def _scorable(test_set: TestSet, first_reference: bool, warn: Callable[[str], No
         firsts = [next((text for text in group if text is not None), None) for group in corpus.references]
         return replace(corpus, references=[(text,) for text in firsts])
     return corpus
+
+
+def _condensed(warnings: Iterable[str]) -> Iterator[str]:
+    """A warning that several systems have is given once, with the others' names."""
+    alike: dict[str, list[str]] = {}
+    for warning in warnings:
+        alike.setdefault(warning.partition("): ")[2] or warning, []).append(warning)
+    for first, *others in alike.values():
+        names = [other.partition(" in ")[0].split(", ")[0] for other in others]
+        yield f"{first} Likewise for {listing(names, most=3)}." if others else first
 
 
 def _listed(names: str | Iterable[str]) -> list[str]:

@@ -144,7 +144,8 @@ class _Check:
             return
         if len(fields) != len(columns):
             if len(fields := line.split()) != len(columns):
-                cause = f"the line has {plural(line.count(chr(9)) + 1, 'tab-separated column')}, not {len(columns)}."
+                found = plural(line.count("\t") + 1, "tab-separated column")
+                cause = f"the line has {found}, not {len(columns)}."
                 remedy = f"A file of {LEVEL_NAMES[level]} scores has: {', '.join(columns)}."
                 self._note("columns", number, cause, remedy)
                 return

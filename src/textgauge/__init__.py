@@ -10,47 +10,77 @@ from typing import TYPE_CHECKING
 from textgauge.model.version import __version__
 
 if TYPE_CHECKING:
+    from textgauge.meta.api import correlate
+    from textgauge.meta.results import Correlation, Correlations
     from textgauge.metrics.function import metric
-    from textgauge.model.errors import InputError, InputWarning
+    from textgauge.model.errors import InputError, InputWarning, UnsupportedLanguage
+    from textgauge.model.judgments import Judgment, Judgments, Ranking, Scale, Span
     from textgauge.model.key import Key
     from textgauge.model.metric import Batch, Metric, Preparation
     from textgauge.model.scores import Result, Results, Scores
     from textgauge.model.statistics import Statistics
+    from textgauge.report.meta_page import write_meta_page
     from textgauge.scoring.api import score, score_files, score_segment, score_systems
     from textgauge.scoring.listing import list_metrics
     from textgauge.scoring.scorer import Scorer
+    from textgauge.wmt.check import check_submission
+    from textgauge.wmt.hybrids import write_hybrids
+    from textgauge.wmt.rank import rank_systems
+    from textgauge.wmt.score import score_package
 
 _HOMES = {
+    "meta.api": ["correlate"],
+    "meta.results": ["Correlation", "Correlations"],
     "metrics.function": ["metric"],
-    "model.errors": ["InputError", "InputWarning"],
+    "model.errors": ["InputError", "InputWarning", "UnsupportedLanguage"],
+    "model.judgments": ["Judgment", "Judgments", "Ranking", "Scale", "Span"],
     "model.key": ["Key"],
     "model.metric": ["Batch", "Metric", "Preparation"],
     "model.scores": ["Result", "Results", "Scores"],
     "model.statistics": ["Statistics"],
+    "report.meta_page": ["write_meta_page"],
     "scoring.api": ["score", "score_files", "score_segment", "score_systems"],
     "scoring.listing": ["list_metrics"],
     "scoring.scorer": ["Scorer"],
+    "wmt.check": ["check_submission"],
+    "wmt.hybrids": ["write_hybrids"],
+    "wmt.rank": ["rank_systems"],
+    "wmt.score": ["score_package"],
 }
 
 __all__ = [
     "Batch",
+    "Correlation",
+    "Correlations",
     "InputError",
     "InputWarning",
+    "Judgment",
+    "Judgments",
     "Key",
     "Metric",
     "Preparation",
+    "Ranking",
     "Result",
     "Results",
+    "Scale",
     "Scorer",
     "Scores",
+    "Span",
     "Statistics",
+    "UnsupportedLanguage",
     "__version__",
+    "check_submission",
+    "correlate",
     "list_metrics",
     "metric",
+    "rank_systems",
     "score",
     "score_files",
+    "score_package",
     "score_segment",
     "score_systems",
+    "write_hybrids",
+    "write_meta_page",
 ]
 
 

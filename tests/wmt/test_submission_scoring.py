@@ -254,7 +254,7 @@ def test_a_pair_that_a_metric_cannot_score_is_skipped_with_a_warning(package, wr
     ]:
         assert warning in "".join(submission.warnings)
     with pytest.raises(InputError, match=r"nothing could be scored.\n.*only English"):
-        score_package("p", output="none", metrics=EnglishOnly, language_pairs="en-ko")
+        score_package("p", output="none", metrics=EnglishOnly, language="en-ko")
 
 
 def test_an_undefined_score_is_left_out_and_counted(package):
@@ -270,13 +270,13 @@ def test_an_undefined_score_is_left_out_and_counted(package):
 
 
 def test_published_wmt16_scores_are_reproduced(data, tmp_path):
-    score_package(data / "wmt/wmt16-news", output=tmp_path, metrics="bleu,ter", language_pairs="de-en")
+    score_package(data / "wmt/wmt16-news", output=tmp_path, metrics="bleu,ter", language="de-en")
     assert round(system_scores(tmp_path / "bleu.sys.score.gz")["uedin-nmt.4313"], 1) == 38.6
     assert round(system_scores(tmp_path / "ter.sys.score.gz")["KIT.4482"], 1) == -52.9
 
 
 @pytest.mark.parametrize(("first", "expected"), [(True, [31.2581, 35.9416]), (False, [61.9962, 49.9342])])
 def test_published_wmt21_scores_are_reproduced(data, tmp_path, first, expected):
-    options = {"metrics": "bleu", "language_pairs": "en-de,en-zh", "first_reference": first}
+    options = {"metrics": "bleu", "language": "en-de,en-zh", "first_reference": first}
     submission = score_package(data / "wmt/wmt21-news", output=tmp_path, **options)
     assert [round(each.systems["Facebook-AI"], 4) for each in submission.scores] == expected

@@ -2,34 +2,15 @@ from typing import Any, get_args
 
 import click
 
+from textgauge.cli.options import alias_option, encoding_option, seed_option, threads_option
 from textgauge.cli.output import decimals_option, format_option, print_report, progress
 from textgauge.formats.writing import refuse_overwriting
 from textgauge.meta.api import correlate
 from textgauge.meta.contest import Test
 from textgauge.meta.presets import PRESETS, Level
-from textgauge.model.errors import InputError
 from textgauge.report.meta import meta_report
 from textgauge.report.report import Format, Report
 from textgauge.stats.method import STATISTICS
-
-
-def parse_aliases(
-    _context: click.Context, _option: click.Parameter, pairs: tuple[str, ...]
-) -> dict[str, str]:
-    for pair in pairs:
-        if not all(pair.partition("=")):
-            raise InputError(f"'{pair}' is no alias. Write --alias SCORED=JUDGED.")
-    return dict(pair.split("=", 1) for pair in pairs)
-
-
-alias_option = click.option(
-    "--alias",
-    "aliases",
-    metavar="SCORED=JUDGED",
-    multiple=True,
-    callback=parse_aliases,
-    help="Two names of one system.",
-)
 
 
 @click.command()
@@ -92,10 +73,10 @@ alias_option = click.option(
 @click.option(
     "--alpha", type=float, default=0.05, show_default=True, help="Significance level of the clusters."
 )
-@click.option("--seed", type=int, default=0, show_default=True)
+@seed_option
 @click.option("--html", metavar="FILE", help="Also write a page with plots. Implies --ci and --test auto.")
-@click.option("--encoding", metavar="NAME", help="Encoding of the files that are not UTF-8.")
-@click.option("--threads", type=int, metavar="N", help="Default: TEXTGAUGE_THREADS, or all cores.")
+@encoding_option
+@threads_option
 @format_option
 @decimals_option(3)
 def meta(files: tuple[str, ...], html: str | None, format: Format, decimals: int, **options: Any) -> None:

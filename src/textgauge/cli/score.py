@@ -1,12 +1,12 @@
 import os
-from typing import Any, get_args
+from typing import Any
 
 import click
 
+from textgauge.cli.options import encoding_option, metric_options, threads_option
 from textgauge.cli.output import decimals_option, format_option, print_report, progress
 from textgauge.metrics.catalogue import BUILT_IN
 from textgauge.model.errors import InputError
-from textgauge.model.metric import Normalization
 from textgauge.report.report import Format, Report
 from textgauge.report.scores import score_report
 from textgauge.scoring.api import score_files
@@ -45,23 +45,9 @@ class _Score(click.Command):
 @click.option(
     "-l", "--language", metavar="PAIR", help="Language pair, or target language. Picks the tokenizer."
 )
-@click.option(
-    "-m",
-    "--metric",
-    "metrics",
-    metavar="METRIC",
-    multiple=True,
-    help="NAME[:OPTION=VALUE...], or a signature. Repeat, or list with commas. Default: bleu,chrf,ter.",
-)
+@metric_options
 @click.option("--segments", is_flag=True, help="Also give a score for each segment.")
-@click.option("--lowercase", is_flag=True, default=None, help="Ignore case, in every metric.")
-@click.option(
-    "--normalize",
-    type=click.Choice(get_args(Normalization), case_sensitive=False),
-    help="Unicode normalization, in every metric.",
-)
-@click.option("--tokenize", metavar="NAME", help="The tokenizer, in every metric that has one.")
-@click.option("--encoding", metavar="NAME", help="Encoding of the files that are not UTF-8, such as latin-1.")
+@encoding_option
 @click.option(
     "--input-format",
     type=click.Choice(["text", "sgml", "xml", "jsonl", "csv", "tsv"], case_sensitive=False),
@@ -84,7 +70,7 @@ class _Score(click.Command):
 @click.option("--source-field", metavar="NAME", help="Field that holds the sources.")
 @click.option("--id-field", metavar="NAME", help="Field that holds the segment ids.")
 @click.option("--ignore-ids", is_flag=True, help="Pair segments by their position, even if they have ids.")
-@click.option("--threads", type=int, metavar="N", help="Default: TEXTGAUGE_THREADS, or all cores.")
+@threads_option
 @click.option("--statistics", metavar="FILE", help="Also save the segment statistics, for `meta --hybrids`.")
 @format_option
 @decimals_option(2)

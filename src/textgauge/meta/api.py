@@ -19,7 +19,7 @@ from textgauge.model.language import normal_pair
 from textgauge.model.options import require_range
 from textgauge.scoring.api import File, emit
 from textgauge.scoring.part import thread_count
-from textgauge.stats.method import STATISTICS
+from textgauge.stats.method import GROUPS, STATISTICS
 
 Human = File | Iterable[File] | Judgments
 
@@ -67,7 +67,7 @@ def correlate(
         level=next(iter(listed("level", level, get_args(Level))), None),
         statistics=listed("statistic", statistics, STATISTICS)
         or (["pearson"] if test == "williams" and not preset else []),
-        groups=listed("group", groups, ("none", "item", "system")),
+        groups=listed("group", groups, GROUPS),
         threshold=threshold,
         exclude=listed("pattern", exclude),
         aliases=aliases or {},
@@ -89,9 +89,11 @@ def correlate(
         human, language_pair=wanted.language_pair, encoding=encoding, warn=warnings.append
     )
     humans = select_judgments(judgments, listed("dimension", dimensions), question, wanted)
+    # Big score files hold many pairs, of which often only one was judged.
+    pair, *other_pairs = {table.place.language_pair for table in humans}
     tables = metric_tables(
         scores,
-        language_pair=wanted.language_pair,
+        language_pair=None if other_pairs else pair,
         lower_is_better=listed("metric", lower_is_better),
         encoding=encoding,
         warn=warnings.append,

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import combinations
-from math import fsum
+from itertools import combinations, product
+from math import fsum, isnan
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from textgauge.model.errors import InputError, choices
 from textgauge.model.judgments import Judgments, Ranking
 from textgauge.model.metric import Array, ratio
 from textgauge.stats.method import Preferences
+from textgauge.stats.ranking_pairs import times_shown
 
 RANKING = "ranking"  # the dimension of rankings
 
@@ -48,15 +49,20 @@ class HumanTable:
         """Every pair of outputs that a judge ranked together. Those shown as one are tied."""
         row = {system: at * len(self.segments) for at, system in enumerate(self.systems)}
         column = {segment: at for at, segment in enumerate(self.segments)}
-        pairs = []
+        by_segment: dict[int, list[Ranking]] = defaultdict(list)
         for ranking in self.rankings:
-            offset = column[ranking.key.segment or ""]
-            cells = sorted(
-                (row[system] + offset, rank) for rank, group in ranking.entries for system in group
-            )
-            pairs += [
-                (a, b, (rank < other) - (rank > other)) for (a, rank), (b, other) in combinations(cells, 2)
-            ]
+            by_segment[column[ranking.key.segment or ""]].append(ranking)
+        pairs = []
+        for offset, rankings in by_segment.items():
+            for (rank, group), (other, others) in (p for r in rankings for p in combinations(r.entries, 2)):
+                for a, b in product(group, others):
+                    outcome = (rank < other) - (rank > other)
+                    pair = (row[a] + offset, row[b] + offset)
+                    pairs.append((*pair, outcome) if a < b else (*pair[::-1], -outcome))
+            for group, count in times_shown(rankings).items():
+                pairs += count * [
+                    (row[a] + offset, row[b] + offset, 0) for a, b in combinations(sorted(group), 2)
+                ]
         first, second, sign = np.array(sorted(pairs), dtype=np.int64).reshape(-1, 3).T.copy()
         return Preferences(first, second, sign.astype(np.int8))
 
@@ -72,13 +78,16 @@ class HumanTable:
             len(self.systems), -1
         )
 
-    def system_scores(self, seed: int) -> Array:
+    def system_scores(self, seed: int, remark: Callable[[str, str], None]) -> Array:
         """As given; or else by TrueSkill from rankings, or the mean over the system's judged segments."""
         scores: Mapping[str, float | None] = self.by_system
         if not scores and self.rankings:
             from textgauge.stats.ranking import system_ranking
 
-            scores = {ranked.system: ranked.score for ranked in system_ranking(self.rankings, seed=seed)}
+            ranked = system_ranking(self.rankings, seed=seed)
+            for own in (own for own in ranked if own.reason):
+                remark(own.system, f"left out, as TrueSkill gives no score: {own.reason}")
+            scores = {own.system: own.score for own in ranked}
         if not scores:
             return row_means(self.cells)
         return np.array([scores.get(system) for system in self.systems], dtype=np.float64)
@@ -108,7 +117,7 @@ def human_tables(judgments: Judgments, dimensions: Sequence[str]) -> list[HumanT
         lambda: defaultdict(list)
     )
     for (test_set, pair, system, segment), value, dimension, *_ in judgments.values:
-        if dimension in dimensions and not np.isnan(value):
+        if dimension in dimensions and not isnan(value):
             values[place_of(test_set, pair, system), dimension][system or UNNAMED, segment].append(value)
     tables = []
     for (place, dimension), by_key in values.items():

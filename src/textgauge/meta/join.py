@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import combinations
 
 import numpy as np
 
@@ -117,13 +118,13 @@ def join(human: HumanTable, tables: Sequence[MetricTable], aliases: Mapping[str,
             matches = _match(human, table, aliases)
             if matches.scored_name:
                 found[table.variant].append(Joined(human, table, matches))
-    for variant, candidates in found.items():
-        if len(candidates) > 1:
-            places = [str(joined.table.place) or "(none named)" for joined in candidates]
-            raise InputError(
-                f"the judgments could belong to several sets of {variant.metric} scores: {listing(places)}. "
-                "Pick one with -l or --test-set."
-            )
+    places = list(dict.fromkeys(joined.table.place for candidates in found.values() for joined in candidates))
+    if any(len(own) > 1 for own in found.values()) or not all(a.fits(b) for a, b in combinations(places, 2)):
+        names = [str(place) or "(none named)" for place in places]
+        raise InputError(
+            f"the judgments could belong to several sets of scores: {listing(names)}. Pick one with -l or "
+            "--test-set."
+        )
     return [joined for (joined,) in found.values()]
 
 

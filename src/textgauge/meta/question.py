@@ -11,7 +11,7 @@ from textgauge.meta.join import Joined
 from textgauge.meta.names import folded, parse_system
 from textgauge.meta.presets import Level, Preset
 from textgauge.model.errors import InputError, choices
-from textgauge.stats.method import Method
+from textgauge.stats.method import TAUS, Method
 
 Names = str | Iterable[str] | None
 
@@ -57,9 +57,9 @@ class Question:
                 preset.system if level == "system" else preset.ranking if human.rankings else preset.segment
             )
             for method in [self._named(name, level, human, usual) for name in self.statistics] or usual:
-                if method.statistic.startswith("tau-") and level == "segment" and not human.rankings:
+                if method.statistic in TAUS and level == "segment" and not human.rankings:
                     method = replace(method, threshold=preset.threshold)
-                if method.statistic.startswith("tau-") and self.threshold is not None:
+                if method.statistic in TAUS and self.threshold is not None:
                     method = replace(method, threshold=self.threshold)
                 if method.statistic == "spa":  # It compares systems, from their segments.
                     found["system", method] = None
@@ -73,9 +73,7 @@ class Question:
                 "--group has no effect at the system level. Leave it out, or give segment scores and "
                 "judgments."
             )
-        if self.threshold is not None and (
-            human.rankings or not any(m.statistic.startswith("tau-") for _, m in found)
-        ):
+        if self.threshold is not None and (human.rankings or not any(m.statistic in TAUS for _, m in found)):
             raise InputError(
                 "--threshold has no effect: it is for the tau statistics, on absolute judgments. Leave it "
                 "out."
@@ -86,7 +84,7 @@ class Question:
         if presets := [method for method in usual if method.statistic == statistic]:
             return presets[0]
         # WMT's taus compare translations of the same segment.
-        by_item = statistic.startswith("tau-") and level == "segment" and len(human.systems) > 1
+        by_item = statistic in TAUS and level == "segment" and len(human.systems) > 1
         return Method(statistic, "item" if by_item else "none")
 
     def _levels(self, human: HumanTable, metrics: Sequence[Joined]) -> Sequence[Level]:

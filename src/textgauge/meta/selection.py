@@ -9,6 +9,7 @@ from textgauge.meta.places import Place
 from textgauge.meta.question import Question
 from textgauge.model.errors import InputError, choices, listing
 from textgauge.model.judgments import Judgments
+from textgauge.stats.method import TAUS
 
 
 def select_judgments(
@@ -17,7 +18,7 @@ def select_judgments(
     """WMT's threshold is in points of the raw scale; everything else is on standardised scores."""
     tables = human_tables(judgments, dimensions or main_dimensions(judgments))
     threshold = question.preset.threshold if question.threshold is None else question.threshold
-    all_taus = all(name.startswith("tau-") for name in question.statistics)
+    all_taus = all(name in TAUS for name in question.statistics)
     by_segment = question.level != "system" and question.hybrids is None
     if not dimensions and threshold and all_taus and by_segment and "raw" in all_dimensions(judgments):
         raw = {table.place: table for table in human_tables(judgments, ["raw"]) if table.by_segment}
@@ -50,6 +51,12 @@ def select_scores(
 ) -> list[MetricTable]:
     if not (fitting := [table for table in tables if table.place.fits(wanted)]):
         raise InputError(f"there are no scores for {wanted}. There are some for: {places(tables)}.")
+    # WMT's test suites are scored along with the news, by systems of the same names, but nobody judges them.
+    news = [table for table in fitting if not (table.place.test_set or "").startswith("testsuite")]
+    if 0 < len(news) < len(fitting):
+        fitting = news
+        if warn:
+            warn("the scores of test suites are left out. For those, use --test-set.")
     for option, name in (("reference_set", reference_set), ("track", track)):
         names = {getattr(table.variant, option) for table in fitting} - {None}
         if name is not None and name not in names and (names or option != "track"):

@@ -110,7 +110,7 @@ class Study:
             )
         else:
             scores = [
-                self._human.system_scores(seed),
+                self._human.system_scores(seed, self._remark),
                 *(joined.system_scores(self._remark) for joined in metrics),
             ]
             scores = [np.where(self._kept, own, np.nan) for own in scores]

@@ -25,5 +25,6 @@ class SentBleu(TokenMetric):
 
     def rows(self, tables: Sequence[Array], pairs: Pairs) -> Array:
         (table,) = tables
-        precisions = (table[:, 2:] + 1) / (ngram_totals(table[:, 0], _ORDERS) + 1)
-        return columns(100 * brevity_penalty(table) * precisions.prod(axis=1) ** (1 / _ORDERS), 1)
+        # One division of whole numbers, so that equal scores are equal to the last bit and count as ties.
+        product = (table[:, 2:] + 1).prod(axis=1) / (ngram_totals(table[:, 0], _ORDERS) + 1).prod(axis=1)
+        return columns(100 * brevity_penalty(table) * product ** (1 / _ORDERS), 1)

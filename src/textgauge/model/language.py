@@ -6,24 +6,27 @@ from typing import NamedTuple
 
 from textgauge.model.errors import InputError
 
-# Other codes for the languages that textgauge treats specially. Cantonese and the other Sinitic
-# languages are written like Chinese; cn, jp and kr are countries, but are often typed for the language.
-_SAME_AS = {
-    other: code
-    for code, others in {
-        "zh": "zho chi cmn yue wuu lzh hak nan gan cn",
-        "ja": "jpn jp",
-        "ko": "kor",
-        "th": "tha",
-        "lo": "lao",
-        "km": "khm",
-        "my": "mya bur",
-        "bo": "bod tib",
-        "dz": "dzo",
-        "en": "eng",
-    }.items()
-    for other in others.split()
+# The languages of WMT and a few more: ISO 639-1, then the three-letter codes and the English name.
+_TWO_LETTERS = {
+    other: names.split()[0]
+    for names in """
+    ar ara arabic, bg bul bulgarian, bn ben bengali, ca cat catalan, cs ces cze czech, da dan danish,
+    de deu ger german, el ell gre greek, en eng english, es spa spanish, et est ekk estonian,
+    eu eus baq basque, fa fas per persian, fi fin finnish, fr fra fre french, gu guj gujarati,
+    ha hau hausa, he heb hebrew, hi hin hindi, hr hrv croatian, hu hun hungarian, id ind indonesian,
+    is isl ice icelandic, it ita italian, iu iku inuktitut, ja jpn jp japanese, kk kaz kazakh,
+    km khm khmer, ko kor korean, lt lit lithuanian, lv lav lvs latvian, ne nep nepali,
+    nl nld dut dutch, no nor norwegian, pl pol polish, ps pus pashto, pt por portuguese,
+    ro ron rum romanian, ru rus russian, si sin sinhala, sk slk slo slovak, sl slv slovenian,
+    sr srp serbian, sv swe swedish, sw swa swahili, ta tam tamil, th tha thai, tr tur turkish,
+    uk ukr ukrainian, ur urd urdu, vi vie vietnamese, xh xho xhosa, zh zho chi cmn chinese,
+    zu zul zulu, as asm, bo bod tib, dz dzo, ga gle, kn kan, lo lao, ml mal, mr mar, my mya bur,
+    or ori ory, pa pan, te tel""".split(",")
+    for other in names.split()
 }
+# These are tokenized as Chinese or Korean: the other Sinitic languages, and two countries that are often
+# typed for the language.
+_TOKENIZED_AS = _TWO_LETTERS | dict.fromkeys("yue wuu lzh hak nan gan cn".split(), "zh") | {"kr": "ko"}
 
 # Regions that are recognised in lower case too, where they could be the second language of a pair.
 _REGIONS = """
@@ -35,7 +38,7 @@ _NO_REGIONS = ("EN", "ZH", "JA", "KO", "CS", "HE", "HI")
 
 
 class Language(NamedTuple):
-    code: str  # lower case; two letters for the languages that textgauge treats specially
+    code: str  # lower case; two letters for the languages that are listed above
     script: str | None = None  # ISO 15924, if the tag names one
 
 
@@ -64,7 +67,7 @@ def parse_languages(tag: str) -> tuple[Language, ...]:
         ):
             continue
         elif is_code and len(languages) < 2:
-            languages.append(Language(_SAME_AS.get(part.lower(), part.lower())))
+            languages.append(Language(_TOKENIZED_AS.get(part.lower(), part.lower())))
         else:
             raise InputError(
                 f"'{tag}' is not a language or a pair of languages. "
@@ -73,22 +76,6 @@ def parse_languages(tag: str) -> tuple[Language, ...]:
     return tuple(languages)
 
 
-# The languages of WMT and a few more: ISO 639-1, then the three-letter codes and the English name.
-_TWO_LETTERS = {
-    other: names.split()[0]
-    for names in """
-    ar ara arabic, bg bul bulgarian, bn ben bengali, ca cat catalan, cs ces cze czech, da dan danish,
-    de deu ger german, el ell gre greek, en eng english, es spa spanish, et est estonian, eu eus baq basque,
-    fa fas per persian, fi fin finnish, fr fra fre french, gu guj gujarati, ha hau hausa, he heb hebrew,
-    hi hin hindi, hr hrv croatian, hu hun hungarian, id ind indonesian, is isl ice icelandic, it ita italian,
-    iu iku inuktitut, ja jpn jp japanese, kk kaz kazakh, km khm khmer, ko kor korean, lt lit lithuanian,
-    lv lav latvian, ne nep nepali, nl nld dut dutch, no nor norwegian, pl pol polish, ps pus pashto,
-    pt por portuguese, ro ron rum romanian, ru rus russian, si sin sinhala, sk slk slo slovak,
-    sl slv slovenian, sr srp serbian, sv swe swedish, sw swa swahili, ta tam tamil, th tha thai,
-    tr tur turkish, uk ukr ukrainian, ur urd urdu, vi vie vietnamese, xh xho xhosa, zh zho chi cmn chinese,
-    zu zul zulu""".split(",")
-    for other in names.split()
-}
 _USUAL_REGIONS = "cs_CZ da_DK en_US et_EE he_IL hi_IN ja_JP ko_KR sv_SE uk_UA zh_CN".split()
 _TAG = r"([A-Za-z]{2,})(?:[-_]([A-Z][a-z]{3}))?(?:[-_]([A-Z]{2}|\d{3}))?"
 

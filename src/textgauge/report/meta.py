@@ -7,6 +7,7 @@ from textgauge.meta.results import Correlation, best_first
 from textgauge.model.errors import plural
 from textgauge.report.report import Record, Report
 from textgauge.report.table import Cell, Table
+from textgauge.stats.method import TAUS
 
 _ALWAYS = "metric test_set language_pair dimension level group statistic value n reason".split()
 _IF_ANY = "reference_set track pairs groups dropped_groups tie_threshold low high test cluster".split()
@@ -48,18 +49,22 @@ def _tables(correlations: Sequence[Correlation], decimals: int) -> Iterator[Tabl
     for title, tasks in settings.items():
         labels = list(dict.fromkeys(row.label for task in tasks for row in task))
         columns: list[tuple[str, dict[str, Cell]]] = []
+        sizes = [{row.label: row.n for row in task} for task in tasks]
         for task in tasks:
+            statistic = task[0].statistic
             columns.append((statistic_name(task[0]), {row.label: row.value for row in task}))
-            for key in ("low", "high", "cluster"):
+            keys = [
+                "low",
+                "high",
+                "cluster",
+                *(["pairs"] if statistic in ("accuracy", "acc-eq", "spa") else []),
+            ]
+            # One column of sizes serves all statistics if it can.
+            keys += ["n"] if task is tasks[-1] or any(own != sizes[0] for own in sizes) else []
+            for key in keys:
                 if any(getattr(row, key) is not None for row in task):
-                    columns.append((key, {row.label: getattr(row, key) for row in task}))
-            for key in ("pairs", "n") if not task[0].statistic.startswith("tau-") else ("n",):
-                counts: dict[str, Cell] = {row.label: getattr(row, key) for row in task}
-                name = "pairs" if task[0].statistic.startswith("tau-") else key
-                if (key == "n" or task[0].statistic in ("accuracy", "acc-eq", "spa")) and any(
-                    count is not None for count in counts.values()
-                ):
-                    columns = [*(column for column in columns if column != (name, counts)), (name, counts)]
+                    name = "pairs" if key == "n" and statistic in TAUS else key
+                    columns.append((name, {row.label: getattr(row, key) for row in task}))
         rows: list[Sequence[Cell]] = [
             [label, *(values.get(label) for _, values in columns)] for label in labels
         ]
@@ -71,7 +76,7 @@ def _tables(correlations: Sequence[Correlation], decimals: int) -> Iterator[Tabl
 def remarks(row: Correlation) -> Iterator[str]:
     if row.reason:
         yield f"{row.label}, {statistic_name(row)}: undefined: {row.reason}"
-    elif row.dropped_groups:
+    elif row.dropped_groups and row.statistic not in TAUS:  # Those pool pairs, and lose none.
         dropped = plural(row.dropped_groups, "group")
         yield f"{row.label}, {statistic_name(row)}: left out {dropped} on which it is undefined"
 

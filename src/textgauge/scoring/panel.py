@@ -76,7 +76,7 @@ class Panel:
                 counts = metric.counts() if isinstance(metric, CountingMetric) else ()
                 signer, names = Signer(metric), metric.components()
         except InputError as error:
-            raise InputError(f"{request.metric.name}: {error}") from error.__cause__
+            raise type(error)(f"{request.metric.name}: {error}") from error.__cause__
         components = None
         if names:
             shared = {

@@ -44,7 +44,7 @@ def count_comparisons(rankings: Sequence[Ranking]) -> Comparisons:
         (best, better), (worst, worse) = sorted(pair)
         for a, b in product(better, worse):
             (ties if best == worst else wins)[index[a], index[b]] += count
-    for group, count in _times_shown(rankings).items():
+    for group, count in times_shown(rankings).items():
         for a, b in combinations(group, 2):
             ties[index[a], index[b]] += count
     ties += ties.T
@@ -53,7 +53,7 @@ def count_comparisons(rankings: Sequence[Ranking]) -> Comparisons:
     return Comparisons(systems, wins, ties)
 
 
-def _times_shown(rankings: Sequence[Ranking]) -> Counter[tuple[str, ...]]:
+def times_shown(rankings: Sequence[Ranking]) -> Counter[tuple[str, ...]]:
     """How often each output of several systems was ranked.
 
     A file of pairs repeats such an output beside each of the others on the screen, so the screens are put

@@ -8,16 +8,6 @@ from textgauge.model.errors import InputError
 from textgauge.model.language import Language, parse_languages
 from textgauge.model.metric import Preparation
 
-# The three-letter codes of the languages that sacremoses has rules for, which it knows by two letters.
-_TWO_LETTERS = dict(
-    pair.split("=")
-    for pair in """
-    asm=as ben=bn cat=ca ces=cs cze=cs deu=de ger=de ell=el gre=el spa=es est=et ekk=et fin=fi fra=fr fre=fr
-    gle=ga guj=gu hin=hi hun=hu isl=is ice=is ita=it kan=kn lit=lt lav=lv lvs=lv mal=ml mar=mr nld=nl dut=nl
-    ori=or ory=or pan=pa pol=pl por=pt ron=ro rum=ro rus=ru slk=sk slo=sk slv=sl swe=sv tam=ta tel=te
-    """.split()
-)
-
 
 def moses_language(given: str | None, preparation: Preparation) -> str:
     """The code of the language whose abbreviations and apostrophes apply: as given, or else the target's."""
@@ -32,7 +22,7 @@ def moses_language(given: str | None, preparation: Preparation) -> str:
             "language (-l, language=)."
         )
         language = Language("en")
-    return _TWO_LETTERS.get(language.code, language.code)
+    return language.code
 
 
 class Moses(NamedTuple):

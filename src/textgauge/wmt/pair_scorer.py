@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from textgauge.model.corpus import Corpus
-from textgauge.model.errors import InputError, MissingExtra, UnsupportedLanguage
+from textgauge.model.errors import MissingExtra, UnsupportedLanguage
 from textgauge.model.scores import Results
 from textgauge.scoring.findings import Findings
 from textgauge.scoring.panel import Panel
@@ -31,9 +31,7 @@ class PairScorer:
         usable = [request for request in requests if self._has_inputs(request)]
         try:
             self._panel = self._prepare(usable)
-        except InputError as error:
-            if not _concerns_one_pair(error):
-                raise
+        except (UnsupportedLanguage, MissingExtra):
             self._panel = self._prepare([request for request in usable if self._supports(request)])
         self.members = self._panel.members
         if self._references is not None and self.members:
@@ -89,18 +87,7 @@ class PairScorer:
     def _supports(self, request: Request) -> bool:
         try:
             self._prepare([request])
-        except InputError as error:
-            if not _concerns_one_pair(error):
-                raise
+        except (UnsupportedLanguage, MissingExtra) as error:
             self._warn(f"skipped {error}")
             return False
         return True
-
-
-def _concerns_one_pair(error: BaseException | None) -> bool:
-    """The panel raises an error of its own, with the metric's name, while it handles the metric's."""
-    while isinstance(error, InputError):
-        if isinstance(error, UnsupportedLanguage | MissingExtra):
-            return True
-        error = error.__context__
-    return False

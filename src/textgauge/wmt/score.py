@@ -48,7 +48,7 @@ def score_package(
     *,
     output: File,
     metrics: Metrics = None,
-    language_pairs: str | Iterable[str] = (),
+    language: str | Iterable[str] = (),
     tracks: str | Iterable[str] = (),
     first_reference: bool = False,
     statistics: File | None = None,
@@ -69,7 +69,7 @@ def score_package(
     if statistics is not None:
         refuse_overwriting(statistics, package)
     with open_package(package, warn=work.warnings.append, encoding=encoding) as found:
-        test_sets = _chosen(found, _listed(language_pairs), os.fspath(package))
+        test_sets = _chosen(found, _listed(language), os.fspath(package))
         for track in work.tracks:
             if not any(TRACKS[track].takes(test_set.name) for test_set in test_sets):
                 raise InputError(

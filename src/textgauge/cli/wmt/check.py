@@ -1,5 +1,6 @@
 import click
 
+from textgauge.cli.options import encoding_option
 from textgauge.cli.output import format_option, print_report
 from textgauge.report.report import Format, Report
 from textgauge.wmt.check import Problem, check_submission
@@ -11,7 +12,7 @@ from textgauge.wmt.submission_report import check_report
 @click.option(
     "--package", metavar="PACKAGE", help="Also check the systems and segments against this package."
 )
-@click.option("--encoding", metavar="NAME", help="Encoding of the package's files that are not UTF-8.")
+@encoding_option
 @format_option
 def check(files: tuple[str, ...], package: str | None, encoding: str | None, format: Format) -> None:
     """Find what an organiser would reject in score files.

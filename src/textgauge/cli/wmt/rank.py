@@ -2,6 +2,7 @@ from typing import Any, get_args
 
 import click
 
+from textgauge.cli.options import encoding_option, seed_option
 from textgauge.cli.output import decimals_option, format_option, print_report, progress
 from textgauge.report.report import Format, Report
 from textgauge.stats.ranking import RUNS, Method
@@ -19,8 +20,8 @@ from textgauge.wmt.rank_report import rank_report
     help="How comparisons become scores. Default: trueskill, as at WMT16.",
 )
 @click.option("--runs", type=int, default=RUNS, metavar="N", help=f"Bootstrap runs. Default: {RUNS}.")
-@click.option("--seed", type=int, default=0, metavar="N", help="Seed of the random draws. Default: 0.")
-@click.option("--encoding", metavar="NAME", help="Encoding of the files that are not UTF-8, such as latin-1.")
+@seed_option
+@encoding_option
 @format_option
 @decimals_option(3)
 def rank(files: tuple[str, ...], format: Format, decimals: int, **options: Any) -> None:

@@ -1,9 +1,9 @@
-from typing import Any, get_args
+from typing import Any
 
 import click
 
+from textgauge.cli.options import encoding_option, metric_options, threads_option
 from textgauge.cli.output import format_option, print_report, progress
-from textgauge.model.metric import Normalization
 from textgauge.report.report import Format, Report
 from textgauge.wmt.score import score_package
 from textgauge.wmt.submission_report import submission_report
@@ -12,19 +12,12 @@ from textgauge.wmt.tracks import TRACKS
 
 @click.command()
 @click.argument("package")
-@click.option(
-    "-m",
-    "--metric",
-    "metrics",
-    metavar="METRIC",
-    multiple=True,
-    help="NAME[:OPTION=VALUE...], or a signature. Repeat, or list with commas. Default: bleu,chrf,ter.",
-)
+@metric_options
 @click.option("-o", "--output", metavar="DIR", required=True, help="Folder for the score files.")
 @click.option(
     "-l",
     "--language",
-    "language_pairs",
+    "language",
     metavar="PAIR",
     multiple=True,
     help="Score only this language pair. Repeat, or list with commas. Default: all.",
@@ -38,15 +31,8 @@ from textgauge.wmt.tracks import TRACKS
 )
 @click.option("--first-reference", is_flag=True, help="Use only the first reference. Default: all of them.")
 @click.option("--statistics", metavar="FILE", help="Also save the real systems' segment statistics.")
-@click.option("--lowercase", is_flag=True, default=None, help="Ignore case, in every metric.")
-@click.option(
-    "--normalize",
-    type=click.Choice(get_args(Normalization), case_sensitive=False),
-    help="Unicode normalization, in every metric.",
-)
-@click.option("--tokenize", metavar="NAME", help="The tokenizer, in every metric that has one.")
-@click.option("--encoding", metavar="NAME", help="Encoding of the files that are not UTF-8, such as latin-1.")
-@click.option("--threads", type=int, metavar="N", help="Default: TEXTGAUGE_THREADS, or all cores.")
+@encoding_option
+@threads_option
 @format_option
 def score(package: str, metrics: tuple[str, ...], format: Format, **options: Any) -> None:
     """Score a package of the metrics task, and write the files to submit.

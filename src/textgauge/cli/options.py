@@ -1,0 +1,62 @@
+"""The options that several commands share."""
+
+from collections.abc import Callable
+from typing import get_args
+
+import click
+
+from textgauge.model.errors import InputError
+from textgauge.model.metric import Normalization
+
+Command = Callable[..., None]
+
+encoding_option = click.option(
+    "--encoding", metavar="NAME", help="Encoding of the files that are not UTF-8, such as latin-1."
+)
+threads_option = click.option(
+    "--threads", type=int, metavar="N", help="Default: TEXTGAUGE_THREADS, or all cores."
+)
+seed_option = click.option("--seed", type=int, default=0, show_default=True, help="For all that is random.")
+
+
+def metric_options(command: Command) -> Command:
+    """-m, and the options that reach every metric."""
+    options = [
+        click.option(
+            "-m",
+            "--metric",
+            "metrics",
+            metavar="METRIC",
+            multiple=True,
+            help="NAME[:OPTION=VALUE...], or a signature. Repeat, or use commas. Default: bleu,chrf,ter.",
+        ),
+        click.option("--lowercase", is_flag=True, default=None, help="Ignore case, in every metric."),
+        click.option(
+            "--normalize",
+            type=click.Choice(get_args(Normalization), case_sensitive=False),
+            help="Unicode normalization, in every metric.",
+        ),
+        click.option("--tokenize", metavar="NAME", help="The tokenizer, in every metric that has one."),
+    ]
+    for option in reversed(options):
+        command = option(command)
+    return command
+
+
+def _parse_aliases(
+    _context: click.Context, _option: click.Parameter, pairs: tuple[str, ...]
+) -> dict[str, str]:
+    for pair in pairs:
+        if not all(pair.partition("=")):
+            raise InputError(f"'{pair}' is no alias. Write --alias SCORED=JUDGED.")
+    return dict(pair.split("=", 1) for pair in pairs)
+
+
+alias_option = click.option(
+    "--alias",
+    "aliases",
+    metavar="SCORED=JUDGED",
+    multiple=True,
+    callback=_parse_aliases,
+    help="Two names of one system.",
+)

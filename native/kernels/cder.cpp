@@ -1,5 +1,7 @@
 #include "kernels/cder.hpp"
 
+#include "checkpoint.hpp"
+
 namespace textgauge {
 
 size_t Cder::operator()(const Pair& pair) {
@@ -37,6 +39,7 @@ size_t Cder::in_many_words(const Pair& pair) {
   least[0] = 1;
   size_t edits = 0;
   for (Symbol symbol : pair.reference) {
+    checkpoint(size);
     Occurrences& own = occurrences[symbol];
     const Word* mask = own.mask;
     if (!mask) {

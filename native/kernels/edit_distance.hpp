@@ -2,6 +2,7 @@
 // based on dynamic programming", with the paper's variable names.
 #pragma once
 
+#include "checkpoint.hpp"
 #include "kernels/block_masks.hpp"
 
 namespace textgauge {
@@ -50,6 +51,7 @@ class EditDistance {
     }
     uint8_t* const carries = carries_.filled(output.size, 1);  // Bit 0 is plus, bit 1 is minus.
     for (size_t first = 0; first < reference.size; first += kWordBits) {
+      checkpoint(output.size);
       const Word* Peq = masks_.load(reference, first);
       MyersColumn column;
       for (size_t i = 0; i < output.size; ++i) {

@@ -1,5 +1,7 @@
 #include "kernels/lcs.hpp"
 
+#include "checkpoint.hpp"
+
 namespace textgauge {
 namespace {
 
@@ -7,6 +9,7 @@ namespace {
 // reference. The carries between blocks take a bit per output token, and may be updated in place.
 template <class Visit>
 Word run_block(Sequence output, const Word* PM, const Word* carries_in, Word* carries_out, Visit visit) {
+  checkpoint(output.size);
   Word V = kAllBits;
   for (size_t first = 0; first < output.size; first += kWordBits) {
     const Word in = carries_in[first / kWordBits];
@@ -73,6 +76,7 @@ size_t Lcs::union_hits(const Pair& pair, const std::vector<size_t>& output_ends,
   uint8_t* const marks = marks_.filled(pair.reference.size, 0);
   size_t reference_start = 0;
   for (size_t reference_end : reference_ends) {
+    checkpoint(pair.output.size);
     size_t output_start = 0;
     for (size_t output_end : output_ends) {
       mark(pair.output.slice(output_start, output_end), pair.reference.slice(reference_start, reference_end),

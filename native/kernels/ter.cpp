@@ -99,6 +99,7 @@ Ter::Result Ter::search(Table& table, const Pair& pair) {
   int budget = kMostCandidates, shift_count = 0;
   int distance = table.fill(output_.data(), 0);
   while (distance > 0) {
+    checkpoint(output_.size());
     align(table, pair.reference);
     if (!collect_shifts(pair.reference, budget)) break;
     std::sort(shifts_.begin(), shifts_.end(),

@@ -1,14 +1,21 @@
-"""How well a metric agrees with people."""
+"""How well a metric agrees with people. docs/statistics.md has the definitions."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
+from textgauge.stats.formulas import MOMENTS, combine, measure, shares
 from textgauge.stats.method import TAUS, Array, Gold, Method, Preferences
+from textgauge.stats.sample import Ranked, Sample, Scored, Weights, is_constant, present, samples
+from textgauge.stats.soft_accuracy import SystemPairs, soft_accuracy
+
+_GROUP_NAMES = {"item": "segment", "system": "system"}
 
 
 class PairCounts(NamedTuple):
+    """Metric ties and human ties are those of that side alone."""
+
     concordant: int
     discordant: int
     metric_ties: int
@@ -18,6 +25,12 @@ class PairCounts(NamedTuple):
 
 @dataclass(frozen=True)
 class Correlation:
+    """A value, or else the reason that there is none.
+
+    `n` is the number of data points; for the tau-* statistics, of pairs in the denominator. `groups` count
+    towards the value, and `dropped_groups` have data but no value.
+    """
+
     value: float | None
     n: int
     reason: str | None = None
@@ -29,58 +42,91 @@ class Correlation:
 
 
 def correlate(gold: Gold, metric: Array, method: Method, *, seed: int = 0, threads: int = 1) -> Correlation:
-    import scipy.stats
+    """Cells that either side lacks are left out. Only spa uses the seed."""
+    if method.statistic == "spa" and not isinstance(gold, Preferences):
+        return _soft_accuracy(gold, metric, seed)
+    (sample,) = samples(gold, method, metric)
+    statistic, once = method.statistic, Weights.once(len(sample.metric))
+    n = len(sample.tied if isinstance(sample, Ranked) else sample.metric)
+    reason = obstacle(sample, method)
+    if reason and (n < 2 or not _applies(sample, method)):
+        return Correlation(None, 0 if statistic in TAUS else n, reason, dropped_groups=sample.groups)
 
-    name, pairs = method.statistic, []
-    if isinstance(gold, Preferences):
-        if name not in (*TAUS, "accuracy", "acc-eq") or method.group == "system":
-            return Correlation(None, 0, "rankings give only pairs of outputs for one segment")
-        gaps = metric.ravel()[gold.first] - metric.ravel()[gold.second]
-        items = gold.first % metric.shape[1] * (method.group == "item")
-        masks = [(items == item) & ~np.isnan(gaps) for item in np.unique(items)]
-        pairs, n = [(gold.sign[mask], gaps[mask]) for mask in masks], int((~np.isnan(gaps)).sum())
+    tie = sample.best_tie() if statistic == "acc-eq" and not reason else None
+    if statistic in MOMENTS:
+        counts, (top, bottom) = None, measure(sample, statistic, once, threads=threads)
     else:
-        both = np.stack([gold, metric])
-        kept = ~np.isnan(both).any(axis=0)
-        n = int(kept.sum())
-        if n < 2 or not np.ptp(both[:, kept], axis=1).all():
-            return Correlation(None, n, "the scores are constant, or too few")
-        if name == "spa":
-            flips = np.random.default_rng(seed).integers(2, size=(metric.shape[1], 1000))
-            i, j = np.triu_indices(len(metric), 1)
-            p = (np.where(kept[i] & kept[j], both[:, i] - both[:, j], 0) @ flips <= 0).mean(axis=2)
-            return Correlation(float(1 - abs(p[0] - p[1]).mean()), len(metric), None, len(i), 1)
-        shaped = {"none": both.reshape(2, 1, -1), "system": both, "item": both.swapaxes(1, 2)}[method.group]
-        groups = [g[:, ~np.isnan(g).any(axis=0)] for g in shaped.swapaxes(0, 1) if (g == g).all(0).any()]
-        if name in ("pearson", "spearman", "kendall", "kendall-c"):
-            function = getattr(scipy.stats, "kendalltau" if name[0] == "k" else name + "r")
-            options = {"variant": "c"} if name == "kendall-c" else {}
-            values = [function(*g, **options)[0] for g in groups if np.ptp(g, axis=1).all()]
-            if not values:
-                return Correlation(None, n, "the scores are constant in every group", None, 0, len(groups))
-            return Correlation(float(np.mean(values)), n, None, None, len(values), len(groups) - len(values))
-        for h, x in groups:
-            i, j = np.triu_indices(len(h), 1)
-            far = abs(h[i] - h[j]) >= method.threshold * (name in TAUS) * (1 - 1e-12)
-            pairs.append((np.sign(h[i] - h[j])[far], (x[i] - x[j])[far]))
-    used = [pair for pair in pairs if len(pair[0])]
-    if not used:
-        return Correlation(None, 0, "no pair passes the threshold", 0, 0, len(pairs))
-    signs, gaps = map(np.concatenate, zip(*used, strict=True))
-    weights = np.concatenate([np.full(len(s), 1 / len(s) / len(used)) for s, _ in used])
-    tie = None
-    if name == "acc-eq":
-        sizes, index = np.unique(np.append(abs(gaps), 0), return_inverse=True)
-        gains = np.bincount(index[:-1], weights * ((signs == 0) * 1 - (signs * gaps > 0)))
-        tie = float(sizes[gains.cumsum().argmax()])
-        gaps = np.where(abs(gaps) <= tie, 0, gaps)
-    kinds = np.select([signs * gaps > 0, signs * gaps < 0, signs != 0, gaps != 0], range(4), 4)
-    c, d, m, _, b = counts = PairCounts(*np.bincount(kinds, minlength=5).tolist())
-    value = float(weights @ (signs == np.sign(gaps)))
-    if name in TAUS:
-        fractions = [(c - d - m, c + d + m), (c - d, c + d), (c - d, c + d + m), (c - d + b, sum(counts))]
-        top, n = fractions[TAUS.index(name)]
-        if not n:
-            return Correlation(None, 0, "every pair is tied", 0, 0, len(pairs))
-        value = top / n
-    return Correlation(value, n, None, sum(counts), len(used), len(pairs) - len(used), tie, counts)
+        table = sample.counts(once, tie=tie or 0.0, threads=threads)
+        counts, (top, bottom) = PairCounts(*map(int, table[:5].sum(axis=(1, 2)))), shares(statistic, table)
+    if statistic in TAUS:
+        n = int(bottom.sum())
+    pairs = None if counts is None else sum(counts)
+    if reason or not bottom.any():
+        reason = reason or _why_undefined(sample, method)
+        return Correlation(None, n, reason, pairs, 0, sample.groups, None, counts)
+    value, used = float(np.clip(combine(top, bottom)[0], -1, 1)), int(np.count_nonzero(bottom))
+    return Correlation(value, n, None, pairs, used, sample.groups - used, tie, counts)
+
+
+def _applies(sample: Sample, method: Method) -> bool:
+    compared = method.statistic in (*TAUS, "accuracy", "acc-eq") and method.group != "system"
+    return compared or not isinstance(sample, Ranked)
+
+
+def obstacle(sample: Sample, method: Method) -> str | None:
+    """Why the sample as a whole cannot have a value, even if the formula would give one."""
+    if not _applies(sample, method):
+        if method.group == "system":
+            return "rankings compare different systems, so they cannot be grouped by system; group by item"
+        return f"{method.statistic} needs human scores, not rankings; use tau-wmt14, accuracy or acc-eq"
+    if len(sample.metric) < 2:
+        if isinstance(sample, Ranked):
+            return "too few points: no ranked pair has a metric score for both outputs"
+        return "too few points: fewer than 2 have both a human and a metric score"
+    if is_constant(sample.metric):
+        return "the metric is constant"
+    if isinstance(sample, Scored) and is_constant(sample.human):
+        return "the human scores are constant"
+    if isinstance(sample, Ranked) and sample.tied.all():
+        return "the human judgments are constant: every pair is a tie"
+    return None
+
+
+def _why_undefined(sample: Sample, method: Method) -> str:
+    group = _GROUP_NAMES.get(method.group, "group")
+    if sample.groups == len(sample.metric):
+        return f"too few points: each {group} has only one; use no grouping"
+    if not sample.pairs.any():
+        return (
+            f"no pair passes the threshold: no human scores differ by {method.threshold:g} or more; lower it"
+        )
+    concordant, discordant, metric_ties, human_ties, _ = sample.counts(Weights.once(len(sample.metric)))[:5]
+    if not (concordant + discordant + metric_ties).any():
+        return f"the human scores are constant within each {group}; use another grouping"
+    if isinstance(sample, Ranked) or method.statistic in TAUS:
+        return "the metric ties every pair that people tell apart; use tau-wmt14"
+    if not (concordant + discordant + human_ties).any():
+        return f"the metric is constant within each {group}; use another grouping"
+    return f"the metric or the human scores are constant within each {group}; use another grouping"
+
+
+def _soft_accuracy(gold: Array, metric: Array, seed: int) -> Correlation:
+    pairs = SystemPairs(present(gold, metric), np.random.default_rng(seed))
+    systems = len(pairs.kept)
+    if reason := soft_obstacle(pairs, gold, metric):
+        return Correlation(None, systems, reason, len(pairs), 0, min(systems, 1))
+    value = soft_accuracy(pairs.p_values(pairs.cut(gold)), pairs.p_values(pairs.cut(metric)))
+    return Correlation(value, systems, None, len(pairs), 1)
+
+
+def soft_obstacle(pairs: SystemPairs, gold: Array, metric: Array) -> str | None:
+    """Why spa has no value."""
+    if not len(pairs):
+        return "too few points: no two systems have human and metric scores for the same segment"
+    if pairs.kept.shape[1] < 2:
+        return "spa needs the scores of segments, not only of systems; use accuracy"
+    if not pairs.cut(metric).any():
+        return "the metric is constant: it gives every system the same scores"
+    if not pairs.cut(gold).any():
+        return "the human scores are constant: every system has the same"
+    return None

@@ -36,7 +36,10 @@ class Method:
 
 
 class Preferences(NamedTuple):
-    """Judged pairs of cells, as flat indices into the metric's table. Sign +1: `first` is better; 0: a tie."""
+    """Judged pairs of cells, as flat indices into the metric's table.
+
+    The sign is +1 if `first` is better, 0 for a tie and -1 if `second` is better.
+    """
 
     first: NDArray[np.integer]
     second: NDArray[np.integer]

@@ -4,12 +4,16 @@ from math import sqrt
 
 import numpy as np
 
-from textgauge.stats.correlation import correlate
-from textgauge.stats.method import Array, Gold, Method
+from textgauge.model.errors import InputError
+from textgauge.stats.correlation import obstacle, soft_obstacle
+from textgauge.stats.method import Array, Gold, Method, Preferences
+from textgauge.stats.sample import present, samples
+from textgauge.stats.soft_accuracy import SystemPairs
+from textgauge.stats.swaps import Draws, Swaps, soft_accuracy_swaps, swaps_of
 
 
 def williams(r12: float, r13: float, r23: float, n: int) -> float | None:
-    """The one-sided p-value for r12 > r13, where 1 is people and 2 and 3 are metrics (Williams 1959)."""
+    """The one-sided p-value for r12 > r13, where 1 is people and 2 and 3 are metrics, by Williams's test."""
     from scipy.special import stdtr
 
     if n <= 3 or not (abs(r12) <= 1 and abs(r13) <= 1 and abs(r23) < 1 - 1e-12):
@@ -31,17 +35,30 @@ def permutation_test(
     seed: int = 0,
     threads: int = 1,
 ) -> float | None:
-    def lead(a: Array, b: Array) -> float:
-        x, y = correlate(gold, a, method).value, correlate(gold, b, method).value
-        return np.nan if x is None or y is None else x - y
+    """The one-sided p-value that `first` agrees with people better, on the cells that both metrics have.
 
-    a, b = first + 0 * second, second + 0 * first
-    if np.isnan(lead(a, b)):
+    None if the statistic is undefined for either.
+    """
+    if draws < 1:
+        raise InputError(f"a permutation test needs at least 1 draw, not {draws}.")
+    if method.statistic == "spa" and not isinstance(gold, Preferences):
+        kept = present(gold, first, second)
+        pairs, groups = SystemPairs(kept, np.random.default_rng(seed)), 1
+        if soft_obstacle(pairs, gold, first) or soft_obstacle(pairs, gold, second):
+            return None
+        swaps: Swaps | None = soft_accuracy_swaps(pairs, gold, first, second)
+    else:
+        one, other = samples(gold, method, first, second)
+        if obstacle(one, method) or obstacle(other, method):
+            return None
+        swaps, groups = swaps_of(one, other, method.statistic), one.groups
+    if swaps is None:
         return None
-    a, b = ((x - np.nanmean(x)) / np.nanstd(x) for x in (a, b))
-    random, observed = np.random.default_rng(seed), lead(a, b) - 1e-12
-    swaps = (random.random(a.shape) < 0.5 for _ in range(draws))
-    return (1 + sum(not lead(np.where(s, b, a), np.where(s, a, b)) < observed for s in swaps)) / (draws + 1)
+    key = int(np.random.SeedSequence(seed).generate_state(1, np.uint64)[0])
+    batch = min(max(2**16 // groups, 128), 1024)  # A batch has some numbers for each group and draw.
+    batches = (Draws(key, done, min(batch, draws - done), threads) for done in range(0, draws, batch))
+    reached = sum(int(swaps(each).sum()) for each in batches)
+    return (reached + 1) / (draws + 1)
 
 
 def clusters(p_values: Array, *, alpha: float = 0.05) -> list[int]:

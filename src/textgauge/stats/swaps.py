@@ -1,0 +1,235 @@
+"""The draws of the permutation test between two metrics (PERM-BOTH, Deutsch et al. 2021).
+
+A draw swaps some cells between the metrics, which gives two mixtures. Recomputing a statistic on both is
+the plain way, and the last resort here. A pair of cells is counted in one mixture as it would be in the
+other with both cells swapped, so in the difference of two counts all products of two swaps cancel. What is
+left is a sum over the swapped cells, which costs one step for eight cells.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from textgauge._native_stats import choose_subsets, sum_subsets
+from textgauge.stats.formulas import combine, fraction, measure, ratio, votes
+from textgauge.stats.method import TAUS, Array, Indices
+from textgauge.stats.sample import NOISE, Ranked, Sample, Scored, Weights
+from textgauge.stats.soft_accuracy import SystemPairs, soft_accuracy
+
+Flags = NDArray[np.bool_]
+
+# Leads that differ by less are equal, and ties count.
+_TIE = 1e-12
+_RECOMPUTED_AT_ONCE = 32
+
+
+class Draws(NamedTuple):
+    """Consecutive draws. Which cells or segments one swaps follows from `key` and its number."""
+
+    key: int
+    first: int
+    size: int
+    threads: int = 1
+
+    def swapped(self, units: int) -> NDArray[np.uint8]:
+        """Units x draws."""
+        return choose_subsets(self.key, units, np.arange(self.first, self.first + self.size))
+
+    def sums(self, rows: Array, starts: Indices) -> Array:
+        """Columns x groups x draws: the sums of the swapped rows."""
+        return sum_subsets(rows, starts, *self)
+
+
+# Tells in which draws the first metric's lead is at least the one observed, or undefined.
+Swaps = Callable[[Draws], Flags]
+
+
+def swaps_of(first: Sample, second: Sample, statistic: str) -> Swaps | None:
+    """The samples are on the same cells, and neither metric is constant. None if either has no value."""
+    a, b = _standardised(first.metric), _standardised(second.metric)
+    if np.abs(a - b).max() <= _TIE:  # One metric on two scales.
+        b = a
+    if statistic == "pearson" and isinstance(first, Scored):
+        return _pearson(first, a, b)
+    both = first.doubled(a, b)
+    if statistic in ("spearman", "kendall", "kendall-c", "tau-wmt13"):
+        return _recomputed(first, both, statistic)
+    # The denominator of the others depends on people alone.
+    weights = _pair_weights(first, statistic)
+    if not weights.any():
+        return None
+    if statistic == "acc-eq":
+        return _calibrated(first, first if b is a else second, both, weights / 2)
+    return _linear(fraction(statistic, _moved(both.partners()))[0] * weights)
+
+
+def soft_accuracy_swaps(pairs: SystemPairs, gold: Array, first: Array, second: Array) -> Swaps:
+    """Swaps whole segments, since spa compares systems within a segment."""
+    human = pairs.p_values(pairs.cut(gold))
+    a, b = _unit_length(pairs.cut(first)), _unit_length(pairs.cut(second))
+
+    def lead(swapped: NDArray[np.uint8]) -> float:
+        one, other = (pairs.p_values(np.where(swapped, y, x)) for x, y in ((a, b), (b, a)))
+        return soft_accuracy(human, one) - soft_accuracy(human, other)
+
+    segments = a.shape[1]
+    observed = lead(np.zeros(segments, np.uint8))
+    return lambda draws: _reach(np.array([*map(lead, draws.swapped(segments).T)]), observed)
+
+
+def _reach(leads: Array, observed: float) -> Flags:
+    return ~(leads < observed - _TIE)
+
+
+def _unit_length(scores: Array) -> Array:
+    scaled = scores / np.abs(scores).max()
+    return scaled / np.sqrt(np.square(scaled).sum())  # type: ignore[no-any-return]
+
+
+def _standardised(scores: Array) -> Array:
+    return _unit_length(scores - scores.mean()) * float(np.sqrt(len(scores)))
+
+
+def _moved(partners: Array) -> Array:
+    """Each cell's part in the first mixture's lead in pairs of each kind. A swap negates it."""
+    return (partners[:, 0::2] - partners[:, 1::2]) / 2
+
+
+def _pair_weights(sample: Sample, statistic: str) -> Array:
+    """For each point, what a pair of its group adds to the value."""
+    counts = sample.counts(Weights.once(len(sample.metric)))[:, :, 0]
+    _, bottom = fraction(statistic, counts)
+    whole = np.full_like(bottom, bottom.sum()) if statistic in TAUS else bottom * np.count_nonzero(bottom)
+    return sample.spread(np.nan_to_num(ratio(np.ones(1), whole)))
+
+
+def _linear(parts: Array) -> Swaps:
+    """For a lead that is the sum of `parts`, with the swapped ones negated."""
+    rows, whole = parts.reshape(-1, 1), np.array([0, len(parts)])
+    return lambda draws: _reach(-2 * draws.sums(rows, whole)[0, 0], 0.0)
+
+
+def _calibrated(first: Sample, second: Sample, both: Sample, weights: Array) -> Swaps:
+    """Each metric keeps the tie threshold that was calibrated for it."""
+
+    def agreeing(sample: Sample, tie: float) -> Array:
+        return fraction("acc-eq", sample.partners(tie))[0]
+
+    ties = first.best_tie(), second.best_tie()
+    parts = (agreeing(first, ties[0]) - agreeing(second, ties[1])) * weights
+    if _pairs_stay_in_segments(first):
+        # Pairs that share an output are not independent, so a segment's pairs are swapped together.
+        return _linear(np.bincount(first.segment, parts).astype(np.float64))
+    # Cells are swapped, and a pair with a score from each metric takes the mean of their thresholds.
+    standard = both.metric[0::2], both.metric[1::2]
+    scales = [np.ptp(z) / np.ptp(sample.metric) for z, sample in zip(standard, (first, second), strict=True)]
+    tie = float(np.dot(ties, scales) / 2)
+    mixed = agreeing(both, tie).reshape(-1, 2).T - [agreeing(replace(first, metric=z), tie) for z in standard]
+    return _linear(parts + (mixed[0] - mixed[1]) * weights)
+
+
+def _pairs_stay_in_segments(sample: Sample) -> bool:
+    segment = sample.segment
+    if segment.min() == segment.max():
+        return False
+    if isinstance(sample, Ranked):
+        return bool((segment[sample.first] == segment[sample.second]).all())
+    return bool((sample.spread(segment[sample.starts[:-1]]) == segment).all())
+
+
+def _pearson(sample: Scored, a: Array, b: Array) -> Swaps | None:
+    """A mixture's correlation follows from three sums: of its scores, their squares, and their products."""
+    starts, sizes = sample.starts, np.diff(sample.starts)
+
+    def total(values: Array) -> Array:
+        return np.add.reduceat(values, starts[:-1])
+
+    # A constant group is then exactly 0.
+    human = sample.human - sample.spread(sample.human[starts[:-1]])
+    human /= np.abs(human).max() or 1
+    human -= sample.spread(total(human) / sizes)
+    centre = sample.spread(total(a + b) / (2 * sizes))
+    # What a swap adds to the first mixture's sums, and each metric's own sums.
+    rows, wholes = np.zeros((len(a), 3)), np.empty((2, 3, sample.groups, 1))
+    for whole, scores, add in zip(wholes, (a, b), (np.subtract, np.add), strict=True):
+        centred = scores - centre
+        for column, term in enumerate((centred, centred * centred, centred * human)):
+            whole[column, :, 0] = total(term)
+            add(rows[:, column], term, out=rows[:, column])
+    human_spread, noise = total(human * human)[:, None], NOISE * wholes[:, 1].sum(axis=0)
+
+    def value(sums: Array) -> Array:
+        spread = sums[1] - sums[0] ** 2 / sizes[:, None]
+        return combine(*votes(ratio(sums[2], np.sqrt(spread * (spread > noise) * human_spread))))
+
+    def leads(moved: Array) -> Array:
+        return value(wholes[0] + moved) - value(wholes[1] - moved)
+
+    observed = leads(np.zeros(1))[0]
+    if np.isnan(observed):
+        return None
+    return lambda draws: _reach(leads(draws.sums(rows, starts)), observed)
+
+
+def _recomputed(sample: Sample, both: Sample, statistic: str) -> Swaps | None:
+    """Each mixture is one half of the doubled sample."""
+    cells = len(sample.metric)
+    unit = np.arange(2 * cells)
+
+    def leads(swapped: NDArray[np.uint8], threads: int = 1) -> Array:
+        # The first mixture has the first metric's score where a cell is not swapped.
+        table = np.stack([swapped ^ 1, swapped, swapped, swapped ^ 1], axis=1).reshape(2 * cells, -1)
+        one, other = combine(*measure(both, statistic, Weights(table, unit), threads=threads)).reshape(2, -1)
+        return one - other
+
+    observed = leads(np.zeros((cells, 1), np.uint8))[0]
+    if np.isnan(observed):
+        return None
+    estimate = _estimator(sample, both, statistic) if statistic in ("kendall", "tau-wmt13") else None
+
+    def reached(draws: Draws) -> Flags:
+        estimates, unsure = np.empty(draws.size), np.arange(draws.size)
+        if estimate:
+            estimates, error = estimate(draws)
+            unsure = np.flatnonzero(np.abs(estimates - observed) <= error + 2 * _TIE)
+        for start in range(0, len(unsure), _RECOMPUTED_AT_ONCE):
+            some = unsure[start : start + _RECOMPUTED_AT_ONCE]
+            estimates[some] = leads(choose_subsets(draws.key, cells, draws.first + some), draws.threads)
+        return _reach(estimates, observed)
+
+    return reached
+
+
+def _estimator(sample: Sample, both: Sample, statistic: str) -> Callable[[Draws], tuple[Array, Array]] | None:
+    """Gives each draw's lead with a strict bound on its error, so that few draws need to be recomputed.
+
+    The value is v = S / g(U), where S is concordant less discordant pairs, and U the pairs that the metric
+    does not tie. The lead is (S1 - S2) / g(U1) + v2 (g(U2) / g(U1) - 1). We know S1 - S2 and U1 - U2, that
+    |v2| <= 1, and how few U can be. None if it can be 0.
+    """
+    pooled = statistic in TAUS
+    starts = sample.starts[[0, -1]] if pooled else sample.starts
+    partners = both.partners()
+    # Each pair is there four times, and has two ends.
+    ordered = np.add.reduceat(partners[:3].sum(axis=0), 2 * starts[:-1])[:, None] / 8
+    used, sizes = ordered[:, 0] > 0, np.diff(starts)[:, None]
+    ties = partners[2] if pooled else partners[2] + partners[4]
+    most = (ordered if pooled else sizes * (sizes - 1) / 2)[used]
+    fewest = most - np.add.reduceat(np.maximum(ties[0::2], ties[1::2]), starts[:-1])[used, None] / 2
+    if (fewest <= 0).any():
+        return None
+    widest, narrowest = (u if pooled else np.sqrt(u * ordered[used]) for u in (most, fewest))
+    rows = np.ascontiguousarray(_moved(np.stack([partners[0] - partners[1], ties])).T)
+    wholes = np.add.reduceat(rows, starts[:-1]).T[..., None]
+
+    def estimate(draws: Draws) -> tuple[Array, Array]:
+        lead, tied = (wholes - 2 * draws.sums(rows, starts))[:, used]
+        error = np.abs(lead) * (1 / narrowest - 1 / widest) + np.abs(tied) / (
+            fewest if pooled else 2 * fewest
+        )
+        return (lead / widest).mean(axis=0), error.mean(axis=0)
+
+    return estimate

@@ -138,7 +138,7 @@ def test_mqm_errors_are_weighed_for_each_rater(judgments):
 
 def test_averaged_mqm_mixes_tabs_and_spaces(judgments, warnings):
     found = judgments("system mqm_avg_score seg_id\nA\tNone 1\nA\t-1.5 2\n", name="mqm_ted_ende.tsv")
-    assert found.values == [Judgment(Key(None, "en-de", "A", "2"), -1.5, "mqm")]
+    assert found.values == [Judgment(Key("ted", "en-de", "A", "2"), -1.5, "mqm")]
     assert "1 missing value" in warnings[0]
 
 

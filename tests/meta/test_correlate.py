@@ -349,3 +349,52 @@ def test_the_page_is_self_contained_and_keeps_names_as_text(plain, write, run):
         "also an input"
         in run("meta", "good.csv", "--human", "human.csv", "--html", "human.csv", status=2).stderr
     )
+
+
+def test_means_on_both_sides_are_over_the_same_outputs(plain, write):
+    kept = [row for row in rows_of(HUMAN) if row[0] == "a.11" or row[1] <= 10]
+    write("ragged.csv", "system,segment,score", *(",".join(map(str, row)) for row in kept))
+    for scores, human in (("human.csv", "ragged.csv"), ("ragged.csv", "human.csv")):
+        rows = textgauge.correlate(scores, human=human, level="system")
+        assert rows[0].value == close(1)
+        assert any("different segments (10 to 30" in warning for warning in rows.warnings)
+
+
+@pytest.mark.parametrize("options", [{}, {"level": "system"}, {"hybrids": 10}])
+def test_ids_from_0_against_ids_from_1_are_refused(plain, write, options):
+    write(
+        "zero.csv", "system,segment,score", *(f"{name},{at - 1},{value}" for name, at, value in rows_of(GOOD))
+    )
+    with pytest.raises(InputError, match="from 0"):
+        textgauge.correlate("zero.csv", human="human.csv", **options)
+
+
+def test_a_missing_value_counts_in_a_bare_columns_length(write):
+    write("h.txt", 2, 1, 5, 7)
+    assert textgauge.correlate(write("last.txt", 1, 2, 4, "NA"), human="h.txt")[0].n == 3
+    with pytest.raises(InputError, match="3 lines"):
+        textgauge.correlate(write("short.txt", 1, "NA", 4), human="h.txt")
+
+
+def test_a_threshold_is_in_raw_points_while_other_statistics_use_z_scores(plain, write):
+    rows = (f"{system} {at} {value} {(value / 100) ** 2} 1 {at}" for system, at, value in rows_of(HUMAN))
+    write("da", "SYS SEGID RAW.SCR Z.SCR N SID", *rows)
+    tau, pearson = textgauge.correlate("good.csv", human="da", preset="wmt20", statistics="tau-wmt12,pearson")
+    assert (tau.dimension, tau.n) == ("raw", (HUMAN[:, None] - HUMAN >= 25).sum())
+    assert (pearson.dimension, pearson.value) == ("z", close(r(HUMAN**2, GOOD)))
+
+
+def test_human_penalties_can_be_declared_and_metrics_of_one_file_name_are_told_apart(plain):
+    files = [plain("a/scores.csv", GOOD), plain("b/scores.csv", POOR)]
+    rows = textgauge.correlate(files, human="human.csv", statistics="pearson", lower_is_better="score")
+    assert {row.metric: row.value for row in rows} == close(
+        {"a/scores": -r(HUMAN, GOOD), "b/scores": -r(HUMAN, POOR)}
+    )
+
+
+def test_idle_names_and_uneven_coverage_get_warnings(plain):
+    files = ["good.csv", plain("few.csv", GOOD[:3])]
+    text = " ".join(
+        textgauge.correlate(files, human="human.csv", exclude="z*", aliases={"x": "a.11"}).warnings
+    )
+    assert all(part in text for part in ("z* fits no system", "--alias names x", "not strictly comparable"))

@@ -192,6 +192,9 @@ def test_mqm_and_esa_names_match_those_of_the_files(wmt):
     (row,) = textgauge.correlate(scores, human=human, statistics="pearson")
     assert row.n == sum(not name.startswith(("ref", "metricsystem")) for name in judged)
 
+    with pytest.raises(textgauge.InputError, match="Judged: ted en-de"):
+        textgauge.correlate(scores, human=wmt / "wmt21-mqm/mqm_ted_ende.avg_seg_scores.tsv.xz")
+
     esa = wmt / "wmt24-esa"
     scores = textgauge.score_files(
         sorted(esa.glob("system-outputs/en-zh/*")),
@@ -201,4 +204,4 @@ def test_mqm_and_esa_names_match_those_of_the_files(wmt):
     )
     rows = textgauge.correlate(scores, human=sorted(esa.glob("esa_*")), language="en-zh", preset="wmt24")
     assert [(row.statistic, row.level) for row in rows] == [("spa", "system"), ("acc-eq", "segment")]
-    assert rows[1].n == 12 * 634
+    assert [row.n for row in rows] == [12, 12 * 634]

@@ -51,7 +51,10 @@ from textgauge.stats.method import STATISTICS
 )
 @alias_option
 @click.option(
-    "--lower-is-better", metavar="METRIC", multiple=True, help="For a metric whose file does not say so."
+    "--lower-is-better",
+    metavar="METRIC",
+    multiple=True,
+    help="A metric or dimension whose file does not say.",
 )
 @click.option(
     "--hybrids", type=int, metavar="N", help="Correlate N hybrid systems, drawn from segment statistics."

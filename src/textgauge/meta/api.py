@@ -14,8 +14,9 @@ from textgauge.meta.question import Names, Question, listed
 from textgauge.meta.results import Correlations
 from textgauge.meta.selection import select_judgments, select_scores
 from textgauge.meta.studies import all_correlations
+from textgauge.model.errors import listing
 from textgauge.model.judgments import Judgments
-from textgauge.model.language import normal_pair
+from textgauge.model.language import normal_pair, pair_in_name
 from textgauge.model.options import require_range
 from textgauge.scoring.api import File, emit
 from textgauge.scoring.part import thread_count
@@ -88,18 +89,35 @@ def correlate(
     judgments = load_judgments(
         human, language_pair=wanted.language_pair, encoding=encoding, warn=warnings.append
     )
-    humans = select_judgments(judgments, listed("dimension", dimensions), question, wanted)
+    lower = listed("metric", lower_is_better)
+    humans = select_judgments(judgments, listed("dimension", dimensions), wanted, lower, warnings.append)
     # Big score files hold many pairs, of which often only one was judged.
     pair, *other_pairs = {table.place.language_pair for table in humans}
     tables = metric_tables(
         scores,
         language_pair=None if other_pairs else pair,
-        lower_is_better=listed("metric", lower_is_better),
+        lower_is_better=set(lower) - {table.dimension for table in humans},
         encoding=encoding,
         warn=warnings.append,
     )
-    tables = select_scores(tables, wanted, reference_set, track, None if preset else warnings.append)
+    tables = select_scores(
+        tables, wanted, reference_set, track, question.preset, None if preset else warnings.append
+    )
+    named = _pairs_in_names(scores) | _pairs_in_names(human)
+    if len(named) > 1 and not any(pair for _, pair in [t.place for t in humans] + [t.place for t in tables]):
+        warnings.append(
+            f"the files are named for {listing(sorted(named))}, but are read as one language pair."
+        )
     rows = all_correlations(humans, tables, question, effort, warnings.append)
     found = Correlations(rows, tuple(dict.fromkeys(warnings)), alpha)
     emit(found.warnings)
     return found
+
+
+def _pairs_in_names(files: object) -> set[str]:
+    paths = [
+        file
+        for file in (files if isinstance(files, list | tuple) else [files])
+        if isinstance(file, str | os.PathLike)
+    ]
+    return {pair for path in paths if (pair := pair_in_name(os.path.basename(path)))}

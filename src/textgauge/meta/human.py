@@ -28,6 +28,9 @@ class HumanTable:
     by_system: Mapping[str, float] = field(default_factory=dict)  # only if given at that level
     by_segment: Mapping[tuple[str, str], float] = field(default_factory=dict)
     rankings: Sequence[Ranking] = ()
+    length: int | None = None  # of a bare column
+    # Beside standardised scores, the raw ones, in whose points a threshold is given.
+    raw: Mapping[tuple[str, str], float] = field(default_factory=dict)
 
     @cached_property
     def _outputs(self) -> set[tuple[str, str]]:
@@ -79,7 +82,7 @@ class HumanTable:
         )
 
     def system_scores(self, seed: int, remark: Callable[[str, str], None]) -> Array:
-        """As given; or else by TrueSkill from rankings, or the mean over the system's judged segments."""
+        """As given; or else by TrueSkill from rankings."""
         scores: Mapping[str, float | None] = self.by_system
         if not scores and self.rankings:
             from textgauge.stats.ranking import system_ranking
@@ -88,8 +91,6 @@ class HumanTable:
             for own in (own for own in ranked if own.reason):
                 remark(own.system, f"left out, as TrueSkill gives no score: {own.reason}")
             scores = {own.system: own.score for own in ranked}
-        if not scores:
-            return row_means(self.cells)
         return np.array([scores.get(system) for system in self.systems], dtype=np.float64)
 
 
@@ -106,7 +107,9 @@ def row_means(table: Array) -> Array:
     return ratio(np.where(known, table, 0).sum(axis=1), known.sum(axis=1), np.nan)
 
 
-def human_tables(judgments: Judgments, dimensions: Sequence[str]) -> list[HumanTable]:
+def human_tables(
+    judgments: Judgments, dimensions: Sequence[str], lower_is_better: Sequence[str] = ()
+) -> list[HumanTable]:
     """Several judges' values for one output are averaged."""
     if unknown := [name for name in dimensions if name not in all_dimensions(judgments)]:
         raise InputError(
@@ -122,13 +125,13 @@ def human_tables(judgments: Judgments, dimensions: Sequence[str]) -> list[HumanT
     tables = []
     for (place, dimension), by_key in values.items():
         scale = judgments.scales.get(dimension)
-        sign = 1 if scale is None or scale.higher_is_better else -1
+        sign = 1 if (scale is None or scale.higher_is_better) and dimension not in lower_is_better else -1
         means = {key: sign * fsum(own) / len(own) for key, own in by_key.items()}
         by_system = {system: mean for (system, segment), mean in means.items() if segment is None}
         by_segment = {
             (system, segment): mean for (system, segment), mean in means.items() if segment is not None
         }
-        tables.append(HumanTable(place, dimension, by_system, by_segment))
+        tables.append(HumanTable(place, dimension, by_system, by_segment, length=judgments.length))
 
     rankings: dict[Place, list[Ranking]] = defaultdict(list)
     for ranking in judgments.rankings if RANKING in dimensions else ():

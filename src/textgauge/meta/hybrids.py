@@ -8,7 +8,7 @@ from textgauge.meta.human import HumanTable, grid
 from textgauge.meta.join import Joined, Remark
 from textgauge.meta.names import folded
 from textgauge.meta.places import natural_order
-from textgauge.model.errors import InputError
+from textgauge.model.errors import InputError, listing
 from textgauge.model.metric import Array, Metric
 from textgauge.stats.hybrids import draw_hybrids, hybrid_sums, mean_rows
 
@@ -43,12 +43,15 @@ def hybrid_scores(
 ) -> list[Array]:
     """The human scores of `count` hybrids, and then each metric's, drawn from the systems that all have."""
     # In an order that does not depend on spelling, so that `wmt hybrids` draws the same ones.
+    some = sum(any(m.segment_scores(name) for m in metrics) for name in systems)
     systems = sorted((name for name in systems if all(m.segment_scores(name) for m in metrics)), key=folded)
     if len(systems) < 2:
         raise InputError(
             "hybrids need two judged systems with segment statistics for every metric. "
             "Save those with --statistics FILE when scoring, and give that file."
         )
+    if len(systems) < some:
+        remark("", f"the hybrids come from the systems that every metric has: {listing(systems, most=8)}.")
     scored = {id for joined in metrics for system in systems for id in joined.segment_scores(system)}
     segments = sorted(scored, key=natural_order)
     summables = [

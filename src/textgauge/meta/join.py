@@ -1,14 +1,15 @@
 """Lays metrics' scores over a table of judgments, by key, and says what found no partner."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
 
 import numpy as np
+from numpy.typing import NDArray
 
-from textgauge.meta.human import HumanTable, grid
+from textgauge.meta.human import HumanTable, grid, row_means
 from textgauge.meta.metric_tables import MetricTable, Variant
 from textgauge.meta.names import Matches, match_systems
 from textgauge.meta.places import UNNAMED
@@ -46,18 +47,26 @@ class Joined:
         scores = {system: self.segment_scores(system) for system in self.human.systems}
         return grid(lambda key: scores[key[0]].get(key[1]), self.human.systems, self.human.segments)
 
-    def system_scores(self, remark: Remark) -> Array:
+    def system_scores(self, remark: Remark, shared: NDArray[np.bool_] | None) -> Array:
+        """Means of segment scores are over the `shared` cells, if the human scores are means too."""
         scores = self.table.by_system
         if not scores:
             remark(
                 self.table.variant.metric,
                 "there are no system scores, so the means of the segment scores are used.",
             )
+            if shared is not None:
+                return row_means(np.where(shared, self.cells, np.nan))
             scores = {
                 name: float(np.mean(sorted(own.values()))) for name, own in self.table.by_segment.items()
             }
         names = (self.matches.scored_name.get(system, "\0") for system in self.human.systems)
         return np.array([scores.get(name) for name in names], dtype=np.float64)
+
+    @property
+    def matched(self) -> NDArray[np.bool_]:
+        """A column that tells which of the judged systems have scores."""
+        return np.array([[system in self.matches.scored_name] for system in self.human.systems])
 
     def check_systems(self, remark: Remark, is_excluded: Callable[[str], bool]) -> None:
         matched, metric = self.matches.scored_name, self.table.variant.metric
@@ -71,12 +80,11 @@ class Joined:
                     metric, f"left out, as {text}: {plural(len(names), 'system')} ({listing(names, most=8)})."
                 )
         if guessed := [f"{name} = {matched[name]}" for name in self.matches.guessed]:
-            remark(metric, f"matched without the submission's number: {listing(guessed, most=8)}.")
+            remark(metric, f"matched by a guess: {listing(guessed, most=8)}.")
 
     def check_segments(self, remark: Remark) -> None:
         metric, human = self.table.variant.metric, self.human
-        matched = np.array([system in self.matches.scored_name for system in human.systems])
-        judged, scored = ~np.isnan(human.cells) & matched[:, np.newaxis], ~np.isnan(self.cells)
+        judged, scored = ~np.isnan(human.cells) & self.matched, ~np.isnan(self.cells)
         all_scored = [self.segment_scores(system) for system in self.matches.scored_name]
         if not (judged & scored).any():
             ids = list(next(filter(None, all_scored), ()))
@@ -85,8 +93,7 @@ class Joined:
                 f"{listing(ids, most=3)}, the judgments {listing(human.segments, most=3)}. Give both the "
                 "same ids."
             )
-        if UNNAMED in (*human.systems, *self.table.systems):
-            _require_parallel(metric, all_scored[0], human.segments)
+        self._require_same_numbering({id for scores in all_scored for id in scores})
         if len(gaps := np.argwhere(judged & ~scored)):
             named = [f"{human.systems[row]} {human.segments[column]}".strip() for row, column in gaps[:3]]
             remark(
@@ -97,16 +104,24 @@ class Joined:
         if spare := sum(map(len, all_scored)) - int((judged & scored).sum()):
             remark(metric, f"left out, as scored but not judged: {plural(spare, 'output')}.")
 
-
-def _require_parallel(metric: str, scored: Iterable[str], judged: Iterable[str]) -> None:
-    """A bare column has nothing but its length to show that it belongs to the other file."""
-    sides = [set(scored), set(judged)]
-    if len(sides[0]) != len(sides[1]) and all(ids == set(map(str, range(1, len(ids) + 1))) for ids in sides):
-        raise InputError(
-            f"{metric} has {plural(len(sides[0]), 'line')} and the judgments have {len(sides[1]):,}, but a "
-            "bare column must be parallel. If only some lines are meant, use a table with system, segment "
-            "and score."
+    def _require_same_numbering(self, scored: set[str]) -> None:
+        metric, judged = self.table.variant.metric, set(self.human.segments)
+        # How many lines each side has, if it is a bare column or has every line from 1 on.
+        ours, theirs = (
+            length or (len(ids) if ids == set(map(str, range(1, len(ids) + 1))) else None)
+            for ids, length in ((scored, self.table.length), (judged, self.human.length))
         )
+        if (ours and "0" in judged) or (theirs and "0" in scored):
+            raise InputError(
+                f"the {'judgments' if ours else metric + ' scores'} count segments from 0, and the other "
+                "side from 1. Add 1 to those ids."
+            )
+        # A bare column has nothing but its length to show that it belongs to the other file.
+        if UNNAMED in (*self.human.systems, *self.table.systems) and ours and theirs and ours != theirs:
+            raise InputError(
+                f"{metric} has {plural(ours, 'line')} and the judgments have {theirs:,}, but a bare column "
+                "must be parallel. If only some lines are meant, use a table with system, segment and score."
+            )
 
 
 def join(human: HumanTable, tables: Sequence[MetricTable], aliases: Mapping[str, str]) -> list[Joined]:

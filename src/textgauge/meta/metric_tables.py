@@ -2,7 +2,9 @@
 
 import os
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import repeat
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -37,6 +39,7 @@ class MetricTable:
     place: Place
     sign: int  # -1 for an error rate. The values here are already multiplied by it; statistics are not.
     signature: str | None = None
+    length: int | None = None  # of a bare column
     by_system: dict[str, float] = field(default_factory=dict)
     by_segment: dict[str, dict[str, float]] = field(default_factory=dict)  # by system
     line_numbers: dict[str, int] = field(default_factory=dict)
@@ -56,7 +59,7 @@ def metric_tables(
     warn: Warn,
 ) -> list[MetricTable]:
     tables: dict[tuple[Variant, Place], MetricTable] = {}
-    for item in _flattened(source, language_pair, encoding, warn):
+    for item in _told_apart(list(_flattened(source, language_pair, encoding, warn))):
         scores = item.to_scores() if isinstance(item, Result) else item
         variant = Variant(scores.metric, scores.reference_set, scores.track)
         sign = _sign(scores, scores.metric in lower_is_better, warn)
@@ -65,7 +68,7 @@ def metric_tables(
             if table is None or key[:3] != last:
                 last, place = key[:3], place_of(*key[:3])
                 table = tables.setdefault(
-                    (variant, place), MetricTable(variant, place, sign, scores.signature)
+                    (variant, place), MetricTable(variant, place, sign, scores.signature, scores.length)
                 )
                 _require_same_settings(table, scores)
                 if scores.line_numbers and not table.line_numbers:
@@ -92,7 +95,9 @@ def metric_tables(
             "there are no scores" + (f" for {language_pair}." if language_pair else ".") + " Check the files."
         )
     for name in set(lower_is_better) - set(metrics):
-        raise InputError(f"--lower-is-better names no metric here: '{name}'. {choices(name, metrics)}")
+        raise InputError(
+            f"--lower-is-better names no metric or dimension here: '{name}'. {choices(name, metrics)}"
+        )
     return list(tables.values())
 
 
@@ -110,15 +115,16 @@ def _settings(signature: str) -> list[str]:
 
 def _flattened(
     source: ScoreSource, pair: str | None, encoding: str | None, warn: Warn
-) -> Iterator[Scores | Result]:
+) -> Iterator[tuple[Scores | Result, str]]:
+    """Each with the path that it came from."""
     if isinstance(source, Scores | Result):
-        yield source
+        yield source, ""
     elif isinstance(source, str | os.PathLike):
         path = os.fspath(source)
         if is_statistics_file(path):
-            yield from _restored(read_statistics(path), path)
+            yield from zip(_restored(read_statistics(path), path), repeat(path))
         else:
-            yield from read_scores(path, language_pair=pair, encoding=encoding, warn=warn)
+            yield from zip(read_scores(path, language_pair=pair, encoding=encoding, warn=warn), repeat(path))
     elif isinstance(source, Iterable):
         for part in source.values() if isinstance(source, Mapping) else source:
             yield from _flattened(part, pair, encoding, warn)
@@ -126,18 +132,38 @@ def _flattened(
         raise InputError(f"{source!r:.60} is not a source of scores. Give files, Scores or results.")
 
 
+def _told_apart(items: Sequence[tuple[Scores | Result, str]]) -> Iterator[Scores | Result]:
+    """Metrics that are named after a/scores.csv and b/scores.csv keep their folders, if their keys clash."""
+    named = [
+        (item, path) for item, path in items if isinstance(item, Scores) and item.metric == Path(path).stem
+    ]
+    for item, path in items:
+        twins = (other for other, there in named if other.metric == item.metric and there != path)
+        if isinstance(item, Scores) and any(
+            not other.values.keys().isdisjoint(item.values) for other in twins
+        ):
+            item = replace(item, metric=os.path.join(os.path.dirname(path), item.metric))
+        yield item
+
+
 def _sign(scores: Scores, said_lower: bool, warn: Warn) -> int:
-    if scores.higher_is_better is not None:
-        if said_lower and scores.higher_is_better:
-            if min(scores.values.values(), default=0) < 0:
-                raise InputError(f"{scores.metric} is already negated. Leave out --lower-is-better.")
-            return -1
-        return 1 if scores.higher_is_better else -1
-    if said_lower:
-        return -1
     name = scores.metric.partition(":")[0].lower()
     is_error_rate = name in BUILT_IN and named_metric(name).higher_is_better is False
-    if is_error_rate and min(scores.values.values(), default=0) >= 0:
+    unsigned = min(scores.values.values(), default=0) >= 0
+    if scores.higher_is_better is False:
+        return -1
+    if said_lower and scores.higher_is_better and (scores.signature or not unsigned):
+        state = "declares that higher is better" if scores.signature else "is already negated"
+        raise InputError(f"{scores.metric} {state}. Leave out --lower-is-better.")
+    if said_lower:
+        return -1
+    if is_error_rate and unsigned and scores.higher_is_better:
+        if any(scores.values.values()):
+            warn(
+                f"{scores.metric} is an error rate, and its file's format has those negated, but no value is "
+                f"negative. Unless they are 1 - error, add --lower-is-better {scores.metric}."
+            )
+    elif is_error_rate and unsigned:
         warn(
             f"{scores.metric} is an error rate and has no negative value, so lower is taken as better. If "
             "the file holds 1 - error, give it a higher_is_better column."

@@ -1,5 +1,6 @@
 """One system's name in its known spellings: `newstest2016.KIT.4482.de-en.sgm`, `KIT.4482` and `KIT`."""
 
+import os
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
@@ -46,7 +47,7 @@ def _unnumbered(spelt: str) -> str:
 
 class Matches(NamedTuple):
     scored_name: dict[str, str]  # by judged name
-    guessed: list[str]  # the judged names that matched only without a submission's number
+    guessed: list[str]  # the judged names that matched only without their number, language or folder
 
 
 def match_systems(judged: Iterable[str], scored: Iterable[str], aliases: Mapping[str, str]) -> Matches:
@@ -60,6 +61,7 @@ def match_systems(judged: Iterable[str], scored: Iterable[str], aliases: Mapping
         lambda name: parse_system(name).name,
         lambda name: renamed.get(folded(name), folded(name)),
         _unnumbered,
+        lambda name: re.sub(r"\.[a-z]{2}$", "", folded(name)),  # without a language, as in trans.de
     ]
     matches = Matches({}, [])
     for spell in spellings:
@@ -73,9 +75,11 @@ def match_systems(judged: Iterable[str], scored: Iterable[str], aliases: Mapping
         for ours, theirs in sides.values():
             if len(ours) != 1 or len(theirs) != 1 or ours[0] in matches.scored_name or theirs[0] in taken:
                 continue
-            if spell is _unnumbered:
-                if all(_NUMBER.search(folded(name)) for name in (*ours, *theirs)):
-                    continue  # Two submissions of one team.
+            both = (ours[0], theirs[0])
+            if spell is _unnumbered and all(_NUMBER.search(folded(name)) for name in both):
+                continue  # Two submissions of one team.
+            folders = {os.path.basename(os.path.dirname(name)) for name in both}
+            if spell in spellings[-2:] or (len(folders) == 2 and all(folders)):
                 matches.guessed.append(ours[0])
             matches.scored_name[ours[0]] = theirs[0]
     return matches

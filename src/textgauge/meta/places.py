@@ -1,5 +1,6 @@
 """Test sets and language pairs, which files give in full, in part or not at all."""
 
+import re
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -10,13 +11,20 @@ from textgauge.model.language import normal_pair
 UNNAMED = ""
 
 
+def _official(test_set: str) -> str:
+    """mt-metrics-eval has its own names for the sets that the MQM files are named after."""
+    if found := re.fullmatch(r"wmt(\d\d)(\.news)?", test_set):
+        return f"newstest20{found[1]}"
+    return "ted" if "tedtalks" in test_set else test_set
+
+
 class Place(NamedTuple):
     test_set: str | None = None
     language_pair: str | None = None  # or the target language alone
 
     def fits(self, other: "Place") -> bool:
         """Whether nothing that both know differs."""
-        if self.test_set and other.test_set and self.test_set != other.test_set:
+        if self.test_set and other.test_set and _official(self.test_set) != _official(other.test_set):
             return False
         if not (self.language_pair and other.language_pair):
             return True

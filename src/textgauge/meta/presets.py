@@ -18,6 +18,8 @@ class Preset:
     # Patterns of the systems to leave out, in lower case: for any language pair, and for some.
     excluded: Sequence[str] = ()
     excluded_by_pair: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    reference: str | None = None  # the standard reference set
+    reference_by_pair: Mapping[str, str] = field(default_factory=dict)
     pools_accuracy: bool = False  # over the language pairs
     both_levels: bool = False
 
@@ -41,12 +43,16 @@ PRESETS = {
         segment=(Method("pearson"), _CALIBRATED),
         excluded=_HUMANS,
         excluded_by_pair={"en-he": ("refb",), "he-en": ("refb",)},
+        reference="refA",
+        reference_by_pair={"en-he": "refB", "he-en": "refB"},
         pools_accuracy=True,
         both_levels=True,
     ),
     "wmt24": Preset(
         system=(Method("spa"),),
         segment=(_CALIBRATED,),
+        reference="refA",
+        reference_by_pair={"en-de": "refB"},
         excluded=_HUMANS,
         excluded_by_pair={
             "en-de": ("refb", "mslc"),

@@ -68,7 +68,7 @@ class Question:
                     found |= {
                         (level, replace(method, group=group)): None for group in groups or [method.group]
                     }
-        if set(self.groups) - {"none"} and "segment" not in levels:
+        if set(self.groups) - {"none"} and all(level == "system" for level, _ in found):
             raise InputError(
                 "--group has no effect at the system level. Leave it out, or give segment scores and "
                 "judgments."
@@ -104,7 +104,9 @@ class Question:
 
     def is_excluded(self, system: str, language_pair: str | None) -> bool:
         usual = self.preset.excluded_by_pair.get(language_pair or "", self.preset.excluded)
-        spellings = (system.lower(), parse_system(system).name.lower(), folded(system))
-        return any(
-            fnmatchcase(name, pattern.lower()) for pattern in (*usual, *self.exclude) for name in spellings
-        )
+        return any(fits_pattern(system, pattern) for pattern in (*usual, *self.exclude))
+
+
+def fits_pattern(system: str, pattern: str) -> bool:
+    spellings = (system.lower(), parse_system(system).name.lower(), folded(system))
+    return any(fnmatchcase(name, pattern.lower()) for name in spellings)

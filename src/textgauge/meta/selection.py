@@ -6,28 +6,25 @@ from dataclasses import replace
 from textgauge.meta.human import HumanTable, all_dimensions, human_tables, main_dimensions
 from textgauge.meta.metric_tables import MetricTable, Warn
 from textgauge.meta.places import Place
-from textgauge.meta.question import Question
+from textgauge.meta.presets import Preset
 from textgauge.model.errors import InputError, choices, listing
 from textgauge.model.judgments import Judgments
-from textgauge.stats.method import TAUS
 
 
 def select_judgments(
-    judgments: Judgments, dimensions: Sequence[str], question: Question, wanted: Place
+    judgments: Judgments, dimensions: Sequence[str], wanted: Place, lower_is_better: Sequence[str], warn: Warn
 ) -> list[HumanTable]:
-    """WMT's threshold is in points of the raw scale; everything else is on standardised scores."""
-    tables = human_tables(judgments, dimensions or main_dimensions(judgments))
-    threshold = question.preset.threshold if question.threshold is None else question.threshold
-    all_taus = all(name in TAUS for name in question.statistics)
-    by_segment = question.level != "system" and question.hybrids is None
-    if not dimensions and threshold and all_taus and by_segment and "raw" in all_dimensions(judgments):
-        raw = {table.place: table for table in human_tables(judgments, ["raw"]) if table.by_segment}
-        on_z = [table for table in tables if table.dimension == "z" and table.place in raw]
-        tables = [table for table in tables if table not in on_z]
-        tables += [
-            replace(table, by_segment={}) for table in on_z if table.by_system and question.level is None
-        ]
-        tables += [replace(raw[table.place], by_system={}) for table in on_z]
+    tables = human_tables(judgments, dimensions or main_dimensions(judgments), lower_is_better)
+    if not dimensions and "raw" in all_dimensions(judgments):
+        raw = {table.place: table.by_segment for table in human_tables(judgments, ["raw"])}
+        tables = [replace(t, raw=raw.get(t.place, {})) if t.dimension == "z" else t for t in tables]
+    for table in tables:
+        values = [*table.by_system.values(), *table.by_segment.values()]
+        if table.dimension.lower() == "mqm" and min(values) >= 0 < max(values):
+            warn(
+                f"{table.dimension} has no negative value. If these are penalties, add --lower-is-better "
+                f"{table.dimension}."
+            )
     fitting = [
         replace(table, place=table.place.completed(wanted)) for table in tables if table.place.fits(wanted)
     ]
@@ -47,7 +44,12 @@ def places(tables: Iterable[HumanTable | MetricTable]) -> str:
 
 
 def select_scores(
-    tables: list[MetricTable], wanted: Place, reference_set: str | None, track: str | None, warn: Warn | None
+    tables: list[MetricTable],
+    wanted: Place,
+    reference_set: str | None,
+    track: str | None,
+    preset: Preset,
+    warn: Warn | None,
 ) -> list[MetricTable]:
     if not (fitting := [table for table in tables if table.place.fits(wanted)]):
         raise InputError(f"there are no scores for {wanted}. There are some for: {places(tables)}.")
@@ -67,12 +69,17 @@ def select_scores(
     fitting = [table for table in fitting if track is None or table.variant.track in (None, track)]
     if reference_set is not None:  # mt-metrics-eval files the metrics that use no reference under `src`.
         return [table for table in fitting if table.variant.reference_set in (None, "src", reference_set)]
-    # WMT20 calls the standard references after the test set.
-    standard = {
-        table.place for table in fitting if table.variant.reference_set == (table.place.test_set or "")
-    }
+
+    def standard(table: MetricTable) -> str:
+        """WMT20 calls the standard references after the test set."""
+        by_pair = preset.reference_by_pair.get(table.place.language_pair or "")
+        return by_pair or preset.reference or table.place.test_set or ""
+
+    with_standard = {table.place for table in fitting if table.variant.reference_set == standard(table)}
     others = [
-        t for t in fitting if t.place in standard and t.variant.reference_set not in (None, t.place.test_set)
+        t
+        for t in fitting
+        if t.place in with_standard and t.variant.reference_set not in (None, "src", standard(t))
     ]
     if others and warn:
         names_left = sorted({str(table.variant.reference_set) for table in others})

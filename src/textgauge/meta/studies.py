@@ -8,8 +8,9 @@ from textgauge.meta.contest import Effort
 from textgauge.meta.human import HumanTable
 from textgauge.meta.join import Joined, join
 from textgauge.meta.metric_tables import MetricTable, Warn
+from textgauge.meta.names import folded
 from textgauge.meta.places import Place
-from textgauge.meta.question import Question
+from textgauge.meta.question import Question, fits_pattern
 from textgauge.meta.results import Correlation
 from textgauge.meta.selection import places
 from textgauge.meta.study import Study
@@ -49,14 +50,36 @@ def all_correlations(
     used = {own.table.variant.metric for _, metrics in joined for own in metrics}
     if unused := list(dict.fromkeys(t.variant.metric for t in tables if t.variant.metric not in used)):
         warn(f"left out, as none of their scores matches a judgment: {listing(unused, most=8)}.")
+    judged_places = {own.table.place for _, metrics in joined for own in metrics}
+    if unjudged := [t for t in tables if t.variant.metric in used and t.place not in judged_places]:
+        warn(f"left out, as scored but not judged: {places(unjudged)}.")
     for (place, text), about in remarks.items():
-        warn(f"{', '.join(filter(None, [place, listing(list(about), most=3)]))}: {text}")
+        subject = ", ".join(filter(None, [place, listing(list(about), most=3)]))
+        warn(f"{subject}: {text}" if subject else text)
+    _account_for_options(humans, tables, question, warn)
     if effort.test == "williams" and any(row.test is None and row.value is not None for row in rows):
         warn(
             "the Williams test is for ungrouped Pearson correlations only. For the others, use --test "
             "permutation."
         )
-    return rows + (_pooled_accuracy(rows) if question.preset.pools_accuracy else [])
+    return rows + (_pooled_accuracy(rows, warn) if question.preset.pools_accuracy else [])
+
+
+def _account_for_options(
+    humans: Sequence[HumanTable], tables: Sequence[MetricTable], question: Question, warn: Warn
+) -> None:
+    """A mistyped name would leave a system in, or unmatched, without a word."""
+    if not (question.exclude or question.aliases):
+        return
+    names = {name for table in humans for name in table.systems} | {
+        name for table in tables for name in table.systems
+    }
+    for pattern in question.exclude:
+        if not any(fits_pattern(name, pattern) for name in names):
+            warn(f"--exclude {pattern} fits no system.")
+    for name in {*question.aliases, *question.aliases.values()}:
+        if folded(name) not in map(folded, names):
+            warn(f"--alias names {name}, and there is no such system.")
 
 
 def _require_one_place_each(joined: Sequence[tuple[HumanTable, Sequence[Joined]]]) -> None:
@@ -73,13 +96,17 @@ def _require_one_place_each(joined: Sequence[tuple[HumanTable, Sequence[Joined]]
                 )
 
 
-def _pooled_accuracy(rows: Sequence[Correlation]) -> list[Correlation]:
+def _pooled_accuracy(rows: Sequence[Correlation], warn: Warn) -> list[Correlation]:
     """The share of right pairs of systems over all language pairs, for the metrics that have them all."""
     accuracies = [r for r in rows if (r.statistic, r.level) == ("accuracy", "system") and r.value is not None]
     pairs = sorted({str(row.language_pair) for row in accuracies})
     by_metric: dict[tuple[str, str], list[Correlation]] = defaultdict(list)
     for row in accuracies:
-        by_metric[row.label, row.dimension].append(row)
+        by_metric[row.metric, row.dimension].append(row)
+    if len(pairs) > 1 and (
+        uneven := [name for (name, _), own in by_metric.items() if len(own) != len(pairs)]
+    ):
+        warn(f"not pooled, as they do not have one accuracy for each language pair: {listing(uneven)}.")
     return [
         Correlation(
             metric=own[0].metric,

@@ -6,15 +6,17 @@ from dataclasses import replace
 from functools import cached_property, partial, reduce
 
 import numpy as np
+from numpy.typing import NDArray
 
 from textgauge.meta.contest import Effort, run_contest
-from textgauge.meta.human import HumanTable, row_means
+from textgauge.meta.human import HumanTable, grid, row_means
 from textgauge.meta.hybrids import hybrid_scores
 from textgauge.meta.join import Joined, Remark
 from textgauge.meta.places import Place
 from textgauge.meta.presets import Level
 from textgauge.meta.question import Question
 from textgauge.meta.results import Correlation
+from textgauge.model.errors import listing
 from textgauge.model.metric import Array
 from textgauge.stats.method import Gold, Method
 
@@ -25,13 +27,8 @@ class Study:
     def __init__(
         self, human: HumanTable, metrics: Sequence[Joined], question: Question, effort: Effort, remark: Remark
     ) -> None:
-        self._human, self._metrics, self._question, self._effort, self._remark = (
-            human,
-            metrics,
-            question,
-            effort,
-            remark,
-        )
+        self._human, self._metrics = human, metrics
+        self._question, self._effort, self._remark = question, effort, remark
         self.place = reduce(Place.completed, (joined.table.place for joined in metrics), human.place)
         self._is_excluded = partial(question.is_excluded, language_pair=self.place.language_pair)
         self._kept = np.array([not self._is_excluded(system) for system in human.systems])
@@ -61,13 +58,27 @@ class Study:
         else:
             undefined = []
         cells, *scores = self._segment_scores if by_segment else self._system_scores
+        dimension = human.dimension
+        if method.threshold and level == "segment" and human.raw:
+            cells, dimension = grid(human.raw.get, human.systems, human.segments), "raw"
         gold: Gold = human.preferences if by_segment and human.rankings else cells
         entries = []
         for joined, own in zip(metrics, scores, strict=True):
             gaps = np.isnan(cells) | np.isnan(own)
             points = [np.where(gaps, np.nan, side) for side in (cells, own)]
             first, second = (side.ravel() if level == "segment" else row_means(side) for side in points)
-            entries.append((replace(self._blank(joined, level, method), _points=(first, second)), own))
+            entries.append(
+                (
+                    replace(self._blank(joined, level, method), dimension=dimension, _points=(first, second)),
+                    own,
+                )
+            )
+        if len({np.isnan(own + cells).tobytes() for own in scores}) > 1:
+            self._remark(
+                "",
+                f"the metrics do not all cover the same {'outputs' if by_segment else 'systems'}, so their "
+                "values are not strictly comparable. Each test uses what both of its metrics cover.",
+            )
         return [*run_contest(gold, entries, method, self._effort), *undefined]
 
     def _at_level(self, level: Level) -> list[Joined]:
@@ -102,19 +113,46 @@ class Study:
 
     @cached_property
     def _system_scores(self) -> list[Array]:
-        metrics, seed = self._at_level("system"), self._effort.seed
+        human, metrics, seed = self._human, self._at_level("system"), self._effort.seed
         if self._question.hybrids is not None:
-            systems = [system for system in self._human.systems if not self._is_excluded(system)]
+            for joined in metrics:
+                if joined.table.by_segment and human.segments:
+                    joined.check_segments(self._remark)
+            systems = [system for system in human.systems if not self._is_excluded(system)]
             scores = hybrid_scores(
-                self._human, metrics, systems, count=self._question.hybrids, seed=seed, remark=self._remark
+                human, metrics, systems, count=self._question.hybrids, seed=seed, remark=self._remark
             )
+            return [own[:, np.newaxis] for own in scores]
+
+        if human.by_system or human.rankings:
+            shared, people = None, human.system_scores(seed, self._remark)
         else:
-            scores = [
-                self._human.system_scores(seed, self._remark),
-                *(joined.system_scores(self._remark) for joined in metrics),
-            ]
-            scores = [np.where(self._kept, own, np.nan) for own in scores]
-        return [own[:, np.newaxis] for own in scores]
+            shared = self._shared_cells([joined for joined in metrics if not joined.table.by_system])
+            people = row_means(np.where(shared, human.cells, np.nan))
+        scores = [joined.system_scores(self._remark, shared) for joined in metrics]
+        for joined, own in zip(metrics, scores, strict=True):
+            lost = np.flatnonzero(np.isnan(own + people) & joined.matched[:, 0] & self._kept)
+            if names := [human.systems[at] for at in lost]:
+                self._remark(
+                    joined.table.variant.metric,
+                    f"left out, as one side has no score for the whole system: {listing(names, most=8)}.",
+                )
+        return [np.where(self._kept, own, np.nan)[:, np.newaxis] for own in (people, *scores)]
+
+    def _shared_cells(self, averaged: Sequence[Joined]) -> NDArray[np.bool_]:
+        """The outputs that means are taken over: judged, and scored by every metric that is averaged."""
+        shared = ~np.isnan(self._human.cells)
+        for joined in averaged:
+            joined.check_segments(self._remark)
+            shared &= ~np.isnan(joined.cells) | ~joined.matched
+        counts = shared.sum(axis=1)[self._kept]
+        if len(counts) and counts.min() < 0.9 * counts.max():
+            self._remark(
+                "",
+                f"the systems' means are over different segments ({counts.min():,} to {counts.max():,} of "
+                "them).",
+            )
+        return shared
 
     def _label(self, joined: Joined) -> str:
         metric, *rest = joined.table.variant

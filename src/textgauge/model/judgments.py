@@ -60,6 +60,7 @@ class Judgments:
     scales: Mapping[str, Scale] = field(default_factory=dict)  # for each dimension of the values
     # The dimensions to use unless another is asked for: of raw and standardised scores, only one.
     main_dimensions: Sequence[str] = ()
+    length: int | None = None  # of a bare column, missing values included
     texts: Mapping[Key, JudgedText] = field(default_factory=dict, repr=False)  # where the file has them
     documents: Mapping[Key, str] = field(default_factory=dict, repr=False)  # by keys without a system
     domains: Mapping[Key, str] = field(default_factory=dict, repr=False)  # likewise

@@ -22,6 +22,7 @@ class Scores:
     higher_is_better: bool | None = None
     reference_set: str | None = None
     signature: str | None = None
+    length: int | None = None  # of a bare column, missing values included
     track: str | None = None  # of the WMT metrics task, if the scores are meant for one only
     # By segment id, its position in the test set from 1, where ids are something else and that is known.
     line_numbers: Mapping[str, int] = field(default_factory=dict, repr=False)

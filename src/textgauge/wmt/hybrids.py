@@ -1,6 +1,5 @@
 """Writes a package of hybrid systems, with their human scores."""
 
-import os
 import tempfile
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -49,7 +48,7 @@ def write_hybrids(
 ) -> list[HybridSet]:
     """What `textgauge wmt hybrids` does: `count` hybrids for each test set, in a folder that must be new."""
     require_range("seed", seed, 0, 2**63 - 1)
-    target = Path(output)
+    target = Path(output).resolve()
     if target.exists() and (not target.is_dir() or any(target.iterdir())):
         raise InputError(
             "this is not an empty folder, and other hybrids could get mixed in. Name a new one.",
@@ -86,7 +85,11 @@ def write_hybrids(
                 )
             if tables is not None:
                 _write_lines(draft / HUMAN_FILE, map(tsv_line, _human_table(made)))
-            os.replace(draft, target)
+            if not target.exists():
+                draft.rename(target)
+            else:  # It may be someone's working directory.
+                for entry in list(draft.iterdir()):
+                    entry.rename(target / entry.name)
     except OSError as error:
         raise InputError(
             f"{error.strerror}. Name a folder that can be written, on a disk with room.", file=str(target)
@@ -135,6 +138,10 @@ def _plans(
             warn(
                 f"{place}: left out, as not judged: {plural(len(rest), 'system')} ({listing(rest, most=8)})."
             )
+        if lacking := sorted(
+            {n for t, own in zip(fitting, matches, strict=True) for n in set(t.systems) - set(own.values())}
+        ):
+            warn(f"{place}: left out, as not in the package: {listing(lacking, most=8)}.")
         rows = {
             table.dimension: human_rows(table, [own[name] for name in systems], _segment_ids(corpus, table))
             for table, own in zip(fitting, matches, strict=True)

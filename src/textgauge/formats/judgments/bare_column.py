@@ -11,5 +11,6 @@ __all__ = ["fits", "read"]
 def read(file: TextFile, collector: Collector) -> None:
     collector.declare("score", Scale("score"))
     for line, key, value in values(file, collector.pairs):
+        collector.lengths[file.name] = int(key.segment or 0)
         if value is not None:
             collector.add(Judgment(key, value), file.name, line)

@@ -37,6 +37,7 @@ class Collector:
         self._texts: dict[Key, JudgedText] = {}
         self._documents: dict[Key, str] = {}
         self._domains: dict[Key, str] = {}
+        self.lengths: dict[str, int] = {}  # of bare columns, by file
         self._added = 0
         self._repeats: dict[Repeat, list[str]] = {Repeat.REVISION: [], Repeat.OTHER_JUDGE: []}
 
@@ -125,6 +126,7 @@ class Collector:
             rankings=self._rankings,
             scales=scales,
             main_dimensions=tuple(name for name in self._main if name in used) or tuple(scales),
+            length=next(iter(self.lengths.values())) if len(self.lengths) == 1 else None,
             texts=self._texts,
             documents=self._documents,
             domains=self._domains,

@@ -33,10 +33,12 @@ def fits(head: Head) -> bool:
 def read(file: TextFile, collector: Collector) -> None:
     if collector.pairs.keeps(pair := pair_in_name(base_name(file))):
         collector.declare("mqm", SCALE)
-        (_read_averaged if Head(file).has(*_AVERAGED) else _read_raw)(file, pair, collector)
+        named = re.match(r"mqm_(ted|newstest\d{4})_", base_name(file))
+        place = Key(named[1] if named else None, pair)
+        (_read_averaged if Head(file).has(*_AVERAGED) else _read_raw)(file, place, collector)
 
 
-def _read_averaged(file: TextFile, pair: str | None, collector: Collector) -> None:
+def _read_averaged(file: TextFile, place: Key, collector: Collector) -> None:
     with Numbers(file) as numbers:
         for line, (system, segment, cell) in select(
             read_columns(file, _AVERAGED, mixed=True), file, *_AVERAGED
@@ -49,15 +51,15 @@ def _read_averaged(file: TextFile, pair: str | None, collector: Collector) -> No
                     file=file.name,
                     line=line,
                 )
-            key = _key(pair, system, segment, file.name, line)
+            key = _key(place, system, segment, file.name, line)
             collector.add(Judgment(key, value + 0.0, "mqm"), file.name, line)  # The sum turns -0.0 into 0.0.
 
 
-def _read_raw(file: TextFile, pair: str | None, collector: Collector) -> None:
+def _read_raw(file: TextFile, place: Key, collector: Collector) -> None:
     ratings: dict[tuple[Key, str], tuple[int, list[int], list[Span]]] = {}
     for line, cells in select(_raw_table(file), file, *_RAW, *_TEXTS):
         system, segment, rater, category, severity, document, source, output = cells
-        key = _key(pair, system, segment, file.name, line)
+        key = _key(place, system, segment, file.name, line)
         if (key, rater) not in ratings:
             ratings[key, rater] = line, [], []
             if source or output:
@@ -100,10 +102,10 @@ def _raw_table(file: TextFile) -> Table:
     return replace(table, rows=rows())
 
 
-def _key(pair: str | None, system: str, segment: str, file: str, line: int) -> Key:
+def _key(place: Key, system: str, segment: str, file: str, line: int) -> Key:
     if not system or not segment:
         raise InputError("the system or seg_id is empty. Fill it in.", file=file, line=line)
-    return Key(None, pair, system, segment_id(segment))
+    return Key(place.test_set, place.language_pair, system, segment_id(segment))
 
 
 def _weight(category: str, severity: str, file: str, line: int) -> int:

@@ -22,6 +22,7 @@ def read(file: TextFile, sheet: Sheet) -> None:
     column = sheet.column(named_after(file), None)
     for line, key, value in values(file, sheet.pairs):
         column.add(key, value, file.name, line)
+        column.length = int(key.segment or 0)
 
 
 def values(file: TextFile, pairs: PairFilter) -> Iterator[tuple[int, Key, float | None]]:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from textgauge.formats.columns import Head, base_name, find_column, read_columns, select
 from textgauge.formats.numbers import Numbers, segment_id, whole_number
 from textgauge.formats.scores.sheet import PairFilter, Sheet
+from textgauge.formats.table import normalise
 from textgauge.formats.text import TextFile
 from textgauge.model.errors import InputError, listing, plural
 from textgauge.model.key import Key
@@ -67,6 +68,11 @@ def entries(file: TextFile, pairs: PairFilter, more: Mapping[str, str], *, fille
     if find_column(table, columns["score"], file) is None:
         raise InputError("the header has no column 'score'. Add it.", file=file.name, line=table.header_line)
     is_ours = find_column(table, columns["signature"], file) is not None
+    known = " ".join(columns.values()).split()
+    if filled == "metric" and (
+        others := [name for name in table.fields if name and normalise(name) not in known]
+    ):
+        file.warn(f"{file.name}: ignored {listing(others)}. For several metrics, use a metric column.")
     first: dict[str, str] = {}
     unsegmented: list[int] = []
     segmented = False

@@ -41,6 +41,7 @@ class Column:
         self.values: dict[Key, float] = {}
         self.signatures: set[str] = set()
         self.positions: set[tuple[str, int]] = set()  # of segment ids
+        self.length: int | None = None
         self._lines = array("Q")  # in the order of the values
 
     def add(self, key: Key, value: float | None, file: str, line: int) -> None:
@@ -92,6 +93,7 @@ class Sheet:
                 higher_is_better=column.higher_is_better,
                 reference_set=reference_set,
                 track=track,
+                length=column.length,
                 signature=self._signature(column),
                 # Test sets may share ids, and then an id has no one position.
                 line_numbers=lines if len(lines := dict(column.positions)) == len(column.positions) else {},

@@ -1,4 +1,6 @@
+import builtins
 from importlib import import_module
+from keyword import iskeyword
 from typing import Any
 
 import click
@@ -17,5 +19,6 @@ class LazyGroup(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in self._names:
             return None
-        command: click.Command = getattr(import_module(f"{self._package}.{cmd_name}"), cmd_name)
+        name = cmd_name + "_" * (iskeyword(cmd_name) or hasattr(builtins, cmd_name))  # as in import_.py
+        command: click.Command = getattr(import_module(f"{self._package}.{name}"), name)
         return command

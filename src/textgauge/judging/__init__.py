@@ -1,0 +1,1 @@
+"""Work on a database of judgments: exchange, measures, checks and sampling."""

@@ -1,0 +1,35 @@
+"""EvalTrans's view of judgments: source sentences, each with its translations and their scores."""
+
+from enum import StrEnum
+from typing import NamedTuple
+
+PERFECT = 10.0  # A target with this score is a reference.
+
+
+class Verdict(StrEnum):
+    """How a translation carries one information item."""
+
+    OK = "ok"
+    MISSING = "miss"
+    SYNTAX = "syn"
+    MEANING = "mean"
+    OTHER = "oth"
+
+
+class Target(NamedTuple):
+    number: int
+    text: str
+    score: float | None  # the mean of this text's current judgments, from 0 to 10; None if unjudged
+    verdicts: tuple[Verdict | None, ...] = ()  # one for each item of the source
+
+
+class Entry(NamedTuple):
+    number: int
+    source: str
+    items: tuple[str, ...]
+    targets: tuple[Target, ...]
+
+
+def sentence(text: str) -> str:
+    """Texts with the same words are the same sentence."""
+    return " ".join(text.split())

@@ -1,0 +1,258 @@
+"""The database of human judgments."""
+
+import json
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any, Self
+
+from textgauge.model.entries import Entry, Verdict, sentence
+from textgauge.model.errors import InputError, plural
+from textgauge.model.judgments import Judgments
+from textgauge.store import reading
+from textgauge.store.conflicts import Changes, Resolver
+from textgauge.store.file import File
+from textgauge.store.ledger import SAMPLES, Change
+from textgauge.store.merging import Merger
+from textgauge.store.pairs import Pairs, check_score
+from textgauge.store.reading import Counts, Event
+from textgauge.store.recording import Recorder
+
+# Children first, which spares SQLite the search for each row's dependants.
+_TABLES = (
+    "judgments verdicts keys items targets sources dimensions rankings segments samples properties".split()
+)
+
+
+class Database:
+    """One SQLite file. Use it in a `with` statement, and from one thread at a time.
+
+    Each method that changes it is one transaction. If the block fails before anything was written to a
+    file that it created, the file is removed.
+    """
+
+    def __init__(self, path: str | os.PathLike[str], *, create: bool = False) -> None:
+        self._file = File(path, create=create)
+        self.path = self._file.name
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
+        self._file.close(failed=error is not None)
+
+    def close(self) -> None:
+        self._file.close()
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """Make the changes within into one. Other writers wait until it ends; readers do not."""
+        with self._file.transaction():
+            yield
+
+    @contextmanager
+    def snapshot(self) -> Iterator[None]:
+        """Let all reading within see one state of the database."""
+        with self._file.snapshot():
+            yield
+
+    @contextmanager
+    def _changing(self, resolve: Resolver | None = None) -> Iterator[Change]:
+        with self._file.transaction() as connection:
+            change = Change(connection, resolve)
+            yield change
+            change.finish()
+
+    def entries(
+        self, *, sources: Iterable[str] | None = None, numbers: Iterable[int] | None = None
+    ) -> Iterator[Entry]:
+        """By number. Unknown sources are skipped. Given both, a source must be in both."""
+        with self._file.snapshot() as connection:
+            if sources is not None:
+                found = reading.source_numbers(connection, _texts(sources))
+                numbers = found if numbers is None else found.intersection(numbers)
+            yield from reading.entries(connection, None if numbers is None else [int(n) for n in numbers])
+
+    def entry(self, number: int) -> Entry:
+        if not (found := list(self.entries(numbers=[number]))):
+            raise InputError(f"there is no source {number}. See the numbers with db list.", file=self.path)
+        return found[0]
+
+    def numbers(self, *, sources: Iterable[str] | None = None) -> list[int]:
+        """Those of all sources, or of the known ones among these, in order."""
+        with self._file.snapshot() as connection:
+            if sources is not None:
+                return sorted(reading.source_numbers(connection, _texts(sources)))
+            return [number for (number,) in connection.execute("SELECT number FROM sources ORDER BY number")]
+
+    def judgments(self, *, sources: Iterable[str] | None = None, campaign: str | None = None) -> Judgments:
+        """The current ones, on their own scales. Those of a mere pair have a key such as system 'target 2',
+        segment '7', after the numbers of the target and the source.
+        """
+        with self._file.snapshot() as connection:
+            numbers = None if sources is None else reading.source_numbers(connection, _texts(sources))
+            return reading.judgments(connection, numbers, campaign)
+
+    def history(self, *, numbers: Iterable[int] | None = None) -> Iterator[Event]:
+        """Every judgment, ranking and verdict, or those of these sources. The oldest comes first."""
+        with self._file.snapshot() as connection:
+            yield from reading.history(connection, None if numbers is None else [int(n) for n in numbers])
+
+    def counts(self) -> Counts:
+        with self._file.snapshot() as connection:
+            return reading.counts(connection)
+
+    @property
+    def version_id(self) -> str | None:
+        """EvalTrans's free text about the version of the data."""
+        with self._file.snapshot() as connection:
+            found = connection.execute("SELECT value FROM properties WHERE name = 'version_id'").fetchall()
+            return str(found[0][0]) if found else None
+
+    @version_id.setter
+    def version_id(self, text: str | None) -> None:
+        with self._file.transaction() as connection:
+            connection.execute("DELETE FROM properties WHERE name = 'version_id'")
+            if text is not None:
+                connection.execute("INSERT INTO properties VALUES ('version_id', ?)", (text,))
+
+    def add_pairs(self, pairs: Iterable[tuple[str, str]]) -> int:
+        """Add (source, target) pairs without a judgment, and say how many were new."""
+        with self._changing() as change:
+            writer = Pairs(change)
+            for source, target in pairs:
+                writer.target(writer.source(source), sentence(target))
+        return change.counts.targets
+
+    def merge(
+        self, entries: Iterable[Entry], *, resolve: Resolver, judge: str | None = None, campaign: str = ""
+    ) -> Changes:
+        """Add EvalTrans data, whose numbers are ignored. With a judge or campaign, only their own earlier
+        scores and verdicts can conflict.
+        """
+        with self._changing(resolve) as change:
+            Pairs(change).merge(entries, judge or "", campaign)
+        return change.counts
+
+    def record(self, judgments: Judgments, *, resolve: Resolver | None = None, campaign: str = "") -> Changes:
+        """Add judgments by key. Without `resolve`, new values supersede old ones, and another text for a
+        key or another scale for a dimension is an error.
+        """
+        with self._changing(resolve) as change:
+            Recorder(change).record(judgments, campaign)
+        return change.counts
+
+    def merge_database(self, other: "Database", *, resolve: Resolver) -> Changes:
+        """Add all that the other holds, with its history and samples."""
+        if os.path.samefile(self.path, other.path):
+            raise InputError("a database cannot be merged into itself. Name another file.", file=other.path)
+        with other._file.snapshot() as theirs:
+            other.counts()  # so that damage to it is reported under its own name
+            with self._changing(resolve) as change:
+                Merger(change, theirs).merge()
+        return change.counts
+
+    def set_score(
+        self, source: str, target: str, score: float | None, *, judge: str | None = None, campaign: str = ""
+    ) -> Changes:
+        """This judge's score from 0 to 10 for a pair, which is added if need be. None withdraws it."""
+        check_score(target, score)
+        with self._changing() as change:
+            pairs = Pairs(change)
+            pairs.score(pairs.target(pairs.source(source), sentence(target))[0], score, judge or "", campaign)
+        return change.counts
+
+    def set_verdicts(
+        self,
+        source: str,
+        target: str,
+        verdicts: Mapping[int, Verdict | None],
+        *,
+        judge: str | None = None,
+        campaign: str = "",
+    ) -> Changes:
+        """This judge's verdicts, by the position of the item. None withdraws one."""
+        with self._changing() as change:
+            pairs = Pairs(change)
+            number = pairs.source(source)
+            row, items = pairs.target(number, sentence(target))[0], pairs.items(number)
+            for position, verdict in verdicts.items():
+                self._check_item(number, position, len(items))
+                pairs.give_verdict(
+                    row, items[position][0], verdict and Verdict(verdict), judge or "", campaign
+                )
+        return change.counts
+
+    def set_items(self, number: int, items: Sequence[tuple[int | None, str]]) -> None:
+        """A source's new list of items, each as its present position (None if it is new) and its text.
+
+        Verdicts follow their item, and vanish with one that is left out.
+        """
+        with self._changing() as change:
+            self.entry(number)
+            pairs = Pairs(change)
+            old = pairs.items(number)
+            staying = [position for position, _ in items if position is not None]
+            for position in staying:
+                self._check_item(number, position, len(old))
+            if len(set(staying)) < len(staying):
+                raise InputError("an item is listed twice. Give None as the position of a new one.")
+            pairs.set_items(
+                number, [(None if at is None else old[at][0], sentence(text)) for at, text in items]
+            )
+
+    def _check_item(self, number: int, position: int, count: int) -> None:
+        if not 0 <= position < count:
+            raise InputError(
+                f"there is no item {position}: source {number} has {plural(count, 'item')}, numbered from 0. "
+                "See them with db items.",
+                file=self.path,
+            )
+
+    def delete_sources(self, numbers: Iterable[int]) -> None:
+        """With their targets, items, judgments, rankings and history. The numbers are not used again."""
+        chosen = [int(number) for number in numbers]
+        with self._file.transaction() as connection:
+            given = {"sources": json.dumps(chosen)}
+            connection.execute(f"DELETE FROM rankings WHERE {reading.RANKED_IN_SOURCES}", given)
+            connection.execute(
+                "DELETE FROM sources WHERE number IN (SELECT value FROM json_each(:sources))", given
+            )
+
+    def delete_targets(self, source: int, numbers: Iterable[int]) -> None:
+        """With their judgments, verdicts and history. The numbers are not used again."""
+        with self._file.transaction() as connection:
+            least = max((target.number + 1 for target in self.entry(source).targets), default=0)
+            update = "UPDATE sources SET least_target = max(least_target, ?) WHERE number = ?"
+            connection.execute(update, (least, source))
+            connection.execute(
+                "DELETE FROM targets WHERE source = ? AND number IN (SELECT value FROM json_each(?))",
+                (source, json.dumps([int(number) for number in numbers])),
+            )
+
+    def clear(self) -> None:
+        """Remove everything. Numbers start from 0 again."""
+        with self._file.transaction() as connection:
+            for table in (*_TABLES, "sqlite_sequence"):
+                connection.execute(f"DELETE FROM {table}")
+
+    def save_sample(self, name: str, data: Mapping[str, Any]) -> None:
+        """An earlier sample of this name is superseded, and kept."""
+        with self._changing() as change:
+            change.settle(SAMPLES, (name,), [(json.dumps(dict(data)),)])
+
+    def sample(self, name: str) -> Mapping[str, Any] | None:
+        with self._file.snapshot() as connection:
+            found = connection.execute(SAMPLES.current, (name,)).fetchall()
+            return dict(json.loads(found[0][0])) if found else None
+
+    def sample_names(self) -> list[str]:
+        with self._file.snapshot() as connection:
+            query = "SELECT name FROM samples WHERE superseded IS NULL ORDER BY name"
+            return [name for (name,) in connection.execute(query)]
+
+
+def _texts(sources: Iterable[str]) -> Iterable[str]:
+    if isinstance(sources, str):
+        raise InputError("give the sources as a list, even if there is only one.")
+    return sources

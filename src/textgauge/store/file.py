@@ -1,0 +1,227 @@
+"""The SQLite file: opening it safely, transactions, snapshots, and its errors in plain words.
+
+Only SQLite opens the file here. Closing any other handle on it would drop this process's locks.
+"""
+
+import os
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+
+from textgauge.model.errors import InputError
+from textgauge.store import schema
+
+PATIENCE = 600.0  # seconds that a writer waits for another
+_BUSY_WAIT = 2.0  # at a time, since SQLite does not notice Ctrl-C while it waits
+
+_NO_DATABASE = (
+    "this is not a textgauge database. Check the path; to make a database of a file of judgments, run: "
+    "textgauge db import NEW.db FILE"
+)
+_READ_ONLY = (
+    "the database or its folder is read-only. Nothing was changed. Make both writable, or use a copy."
+)
+_CAUSES = {
+    sqlite3.SQLITE_NOTADB: _NO_DATABASE,
+    sqlite3.SQLITE_READONLY: _READ_ONLY,
+    sqlite3.SQLITE_FULL: "the disk is full. Nothing was changed. Free some space, and try again.",
+    sqlite3.SQLITE_IOERR: (
+        "the disk failed to read or write, perhaps because it is full. Nothing was changed. Check the disk "
+        "and your quota, and try again."
+    ),
+    sqlite3.SQLITE_BUSY: "another program is writing to the database. Nothing was changed. Try again later.",
+    sqlite3.SQLITE_CORRUPT: "the database is damaged or cut short. Copy it again, or restore a backup.",
+    sqlite3.SQLITE_CANTOPEN: "cannot be opened. Check the permissions of the file and its folder.",
+}
+
+
+def is_sqlite(path: str | os.PathLike[str]) -> bool:
+    """Whether this is a SQLite file, ours or not. A pipe is left unread."""
+    if not os.path.isfile(path) or os.path.getsize(path) < 100:  # the length of the header
+        return False
+    try:
+        with closing(sqlite3.connect(f"{Path(path).resolve().as_uri()}?immutable=1", uri=True)) as connection:
+            connection.execute("PRAGMA application_id")
+    except sqlite3.Error as error:
+        return error.sqlite_errorcode == sqlite3.SQLITE_CORRUPT
+    return True
+
+
+class File:
+    def __init__(self, path: str | os.PathLike[str], *, create: bool) -> None:
+        self.name = os.fspath(path)
+        self._path = Path(os.path.realpath(path))
+        self._connections: list[sqlite3.Connection] = []
+        self._depth = 0
+        self._writing = False
+        self._unlocked_at: int | None = None  # the file's time, if it is read without locks
+        self._is_new = not os.path.exists(self._path)
+        if self._is_new and not create:
+            raise InputError("no such database. Check the path, or make one with db import.", file=self.name)
+        if not self._is_new and not self._path.is_file():
+            raise InputError("this is not a file. Name a database file.", file=self.name or "''")
+        try:
+            with self._explained():
+                self._open(create)
+        except BaseException:
+            self.close(failed=True)
+            raise
+
+    @property
+    def _connection(self) -> sqlite3.Connection:
+        if not self._connections:
+            raise InputError("the database is closed. Use it inside its `with` block.", file=self.name)
+        return self._connections[-1]
+
+    def _open(self, create: bool) -> None:
+        if self._is_new:
+            self._path.parent.mkdir(parents=True, exist_ok=True)
+            self._connect("mode=rwc")
+        elif any(os.path.exists(f"{self._path}-{log}") for log in ("wal", "journal")) and not create:
+            self._connect("mode=ro")  # Any other connection would fold the log into the file as it closes.
+        elif self._is_writable():
+            self._connect("mode=rw")  # A read-only one would leave an empty log behind.
+        elif os.path.exists(f"{self._path}-wal"):
+            self._connect("mode=ro")
+        else:
+            self._unlocked_at = self._path.stat().st_mtime_ns
+            self._connect("immutable=1")  # Locks need files beside the database.
+        version = self._version()
+        if version == 0 and not create:
+            raise InputError(_NO_DATABASE, file=self.name)
+        if version == 0:
+            self._start_writing()
+        elif version < len(schema.STEPS):  # Reading upgrades a temporary copy, and leaves the file alone.
+            copy = sqlite3.connect("", isolation_level=None, check_same_thread=False)
+            self._connection.backup(copy)
+            self._connections.append(copy)
+            schema.upgrade(copy, version)
+
+    def _is_writable(self) -> bool:
+        return os.access(self._path, os.W_OK) and os.access(self._path.parent, os.W_OK)
+
+    def _connect(self, mode: str) -> None:
+        uri = f"{self._path.as_uri()}?{mode}"
+        self._connections.append(
+            sqlite3.connect(uri, _BUSY_WAIT, uri=True, isolation_level=None, check_same_thread=False)
+        )
+
+    def _version(self) -> int:
+        """0 for an empty file."""
+        application, version, tables = self._patiently(
+            "SELECT *, (SELECT count(*) FROM sqlite_master) FROM pragma_application_id, pragma_user_version"
+        ).fetchone()
+        if (application, version, tables) == (0, 0, 0):
+            return 0
+        if application != schema.APPLICATION_ID or version < 1:
+            raise InputError(_NO_DATABASE, file=self.name)
+        if version > len(schema.STEPS):
+            raise InputError(
+                f"the database has format {version}, and this textgauge reads up to format "
+                f"{len(schema.STEPS)}. Upgrade textgauge.",
+                file=self.name,
+            )
+        return int(version)
+
+    def _start_writing(self) -> None:
+        if not self._is_writable():
+            raise InputError(_READ_ONLY, file=self.name)
+        self._connect("mode=rw")  # The earlier connection stays, for any reading that is under way.
+        self._unlocked_at = None
+        version = self._version()
+        for setting in ("journal_mode = WAL", "synchronous = FULL", "cache_size = -65536"):
+            self._patiently(f"PRAGMA {setting}").fetchall()
+        if version < len(schema.STEPS):
+            with self._connection:
+                self._patiently("BEGIN IMMEDIATE")
+                schema.upgrade(self._connection, self._version())
+        self._connection.execute("PRAGMA foreign_keys = ON")
+        self._writing = True
+
+    def _patiently(self, statement: str) -> sqlite3.Cursor:
+        deadline = time.monotonic() + PATIENCE
+        while True:
+            try:
+                return self._connection.execute(statement)
+            except sqlite3.OperationalError as error:
+                waits = error.sqlite_errorcode in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_BUSY_RECOVERY)
+                if not waits or time.monotonic() > deadline:
+                    raise
+                time.sleep(0.01)
+
+    @contextmanager
+    def transaction(self) -> Iterator[sqlite3.Connection]:
+        """An inner one that fails is undone alone."""
+        with self._explained():
+            if self._connection and not self._writing:
+                self._start_writing()
+            connection, inner = self._connection, self._depth > 0
+            if inner and not connection.in_transaction:  # SQLite rolls all back after some errors.
+                raise InputError("an earlier error undid this transaction. Start it again.", file=self.name)
+            self._patiently("SAVEPOINT inner" if inner else "BEGIN IMMEDIATE")
+            self._depth += 1
+            try:
+                if not inner:
+                    self._version()  # A newer release may have upgraded the file since it was opened.
+                yield connection
+                connection.execute("RELEASE inner" if inner else "COMMIT")
+            except BaseException:
+                if connection.in_transaction:
+                    for statement in ("ROLLBACK TO inner", "RELEASE inner") if inner else ("ROLLBACK",):
+                        connection.execute(statement)
+                raise
+            finally:
+                self._depth -= 1
+            if not inner:
+                self._is_new = False
+
+    @contextmanager
+    def snapshot(self) -> Iterator[sqlite3.Connection]:
+        """All queries within see one state of the file, whatever others write."""
+        with self._explained():
+            # An unfinished query holds the snapshot. Unlike BEGIN, several can overlap in any order.
+            holder = self._connection.execute("SELECT 1 FROM sqlite_master")
+            try:
+                yield self._connection
+            finally:
+                with suppress(sqlite3.ProgrammingError):  # A reader may be dropped after the file is closed.
+                    holder.close()
+            if self._unlocked_at not in (None, self._unlocked_at and self._path.stat().st_mtime_ns):
+                raise InputError("the database was changed while it was read. Try again.", file=self.name)
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.Error as error:
+            cause = _CAUSES.get(getattr(error, "sqlite_errorcode", 0) & 0xFF)
+            raise InputError(
+                cause or f"SQLite reports: {error}. If another program changed the file, restore a backup.",
+                file=self.name,
+            ) from error
+        except UnicodeEncodeError as error:
+            raise InputError(
+                f"the text {error.object[:60]!r} is not valid Unicode. Check its encoding.", file=self.name
+            ) from None
+        except (PermissionError, FileExistsError, NotADirectoryError) as error:
+            if self._connections:
+                raise
+            raise InputError(f"{error.strerror}. Name a file that can be written.", file=self.name) from None
+
+    def close(self, *, failed: bool = False) -> None:
+        # The writer closes last, so that it can fold the log into the file.
+        while self._connections:
+            with closing(self._connections.pop(0)) as connection:
+                if failed and self._is_new and not self._connections:
+                    self._remove_if_unused(connection)
+
+    def _remove_if_unused(self, connection: sqlite3.Connection) -> None:
+        with suppress(sqlite3.Error, OSError):
+            connection.execute("PRAGMA journal_mode = MEMORY").fetchall()  # fails if others have it open
+            connection.execute("BEGIN EXCLUSIVE")
+            tables = connection.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall()
+            if not any(connection.execute(f'SELECT 1 FROM "{name}"').fetchone() for (name,) in tables):
+                for suffix in ("", "-wal", "-shm"):
+                    Path(f"{self._path}{suffix}").unlink(missing_ok=True)

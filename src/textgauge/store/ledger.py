@@ -1,0 +1,114 @@
+"""The one rule for all that keeps a history: new rows supersede the current ones in the same slot."""
+
+import sqlite3
+import time
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from textgauge.store.conflicts import Changes, Conflict, Resolver
+from textgauge.store.scales import POINTS
+
+Row = tuple[Any, ...]
+
+_RESCORE = f"""UPDATE targets SET score = (
+    SELECT avg({POINTS}) FROM judgments j JOIN dimensions d ON d.id = j.dimension
+    WHERE j.target = targets.id AND j.superseded IS NULL AND d.main AND d.best IS NOT NULL)"""
+_BATCH = 4096
+
+
+class Ledger:
+    """A table's statements. A row is its slot, its content, and when it was made and superseded."""
+
+    def __init__(self, table: str, slot: str, content: str, *, where: str = "") -> None:
+        self.table = table
+        # Only the first column is to be looked up in an index, and + says so.
+        first, *others = slot.split(", ")
+        where = where or " AND ".join([f"{first} = ?", *(f"+{column} IS ?" for column in others)])
+        marks = "?, " * (len(others) + content.count(",") + 3)
+        self.insert = f"INSERT INTO {table} ({slot}, {content}, made, superseded) VALUES ({marks}?)"
+        self.current = f"SELECT {content} FROM {table} WHERE {where} AND superseded IS NULL ORDER BY id"
+        self.all = f"SELECT {content}, made FROM {table} WHERE {where}"
+        self.supersede = f"UPDATE {table} SET superseded = ? WHERE {where} AND superseded IS NULL"
+
+
+OF_KEY = Ledger("judgments", "key, target, dimension, judge, campaign", "value, spans")
+OF_PAIR = Ledger("judgments", "target, key, dimension, judge, campaign", "value, spans")
+VERDICTS = Ledger("verdicts", "target, item, judge, campaign", "verdict")
+RANKINGS = Ledger(
+    "rankings",
+    "segment, language_pair, judge, systems, test_set, campaign",
+    "entries",
+    where="segment = ? AND language_pair = ? AND judge = ? AND systems = ? AND test_set = ? AND campaign = ?",
+)
+SAMPLES = Ledger("samples", "name", "data")
+
+
+class Change:
+    """One change under way, within a transaction. `finish` brings the pairs' scores up to date."""
+
+    def __init__(self, connection: sqlite3.Connection, resolve: Resolver | None) -> None:
+        self.connection = connection
+        self.resolve = resolve
+        self.now = time.time()
+        self.counts = Changes()
+        self.run = connection.cursor().execute  # whose rows must be fetched before the next call
+        self._stale: set[int] = set()
+        self._remarks: dict[str, list[str]] = {}
+
+    def settle(
+        self,
+        ledger: Ledger,
+        slot: Row,
+        contents: Sequence[Row],
+        conflict: Callable[[Sequence[Row]], Conflict] | None = None,
+        *,
+        times: Sequence[float] = (),
+        is_empty: bool = False,
+    ) -> bool:
+        """Make these the slot's current rows, and say whether that changed anything."""
+        if not is_empty and (old := self.run(ledger.current, slot).fetchall()):
+            if sorted(old) == sorted(contents):
+                self.counts.unchanged += len(contents) * (ledger is not SAMPLES)
+                return False
+            if conflict and self.resolve and not self.resolve(conflict(old)):
+                self.counts.kept += len(contents)
+                return False
+            self.run(ledger.supersede, (self.now, *slot))
+            self.counts.superseded += len(old) * (ledger is not SAMPLES)
+        for at, content in enumerate(contents):
+            self.run(ledger.insert, (*slot, *content, times[at] if times else self.now, None))
+        if ledger is not SAMPLES:
+            vars(self.counts)[ledger.table] += len(contents)
+        return bool(contents) or not is_empty
+
+    def rescore(self, target: int | None) -> None:
+        if target is not None:
+            if len(self._stale) >= _BATCH:
+                self.flush()
+            self._stale.add(target)
+
+    def rescore_all(self) -> None:
+        self.run(_RESCORE)
+
+    def is_stale(self, target: int) -> bool:
+        return target in self._stale
+
+    def flush(self) -> None:
+        if self._stale:
+            self.run(f"{_RESCORE} WHERE id IN ({','.join(map(str, self._stale))})")
+            self._stale.clear()
+
+    def warn(self, message: str, place: str) -> None:
+        """Said once, with the first place."""
+        self._remarks.setdefault(message, []).append(place)
+
+    def finish(self) -> Changes:
+        self.flush()
+        for message, (first, *others) in self._remarks.items():
+            more = f" (and {len(others):,} more)" if others else ""
+            self.counts.warnings.append(f"{first}{more}: {message}")
+        return self.counts
+
+
+def quoted(text: str) -> str:
+    return f"'{text[:57]}...'" if len(text) > 60 else f"'{text}'"

@@ -1,0 +1,150 @@
+"""Merging one database into another, with its history."""
+
+import sqlite3
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from itertools import groupby
+
+from textgauge.model.judgments import JudgedText
+from textgauge.store.conflicts import Conflict
+from textgauge.store.dimensions import SCALE_COLUMNS, declare, former_dimension, scale_of
+from textgauge.store.ledger import OF_KEY, OF_PAIR, RANKINGS, SAMPLES, VERDICTS, Change, Ledger, Row
+from textgauge.store.reading import KEYS_WITH_TEXTS, key_of, labels
+from textgauge.store.recording import Recorder, describe_key, ranking_conflict, value_conflict
+
+Explain = Callable[[Sequence[Row], Sequence[Row]], Conflict]  # of the new and the old contents
+
+_JUDGMENTS = "SELECT dimension, judge, campaign, value, spans, made, superseded FROM judgments"
+
+
+class Merger:
+    def __init__(self, change: Change, other: sqlite3.Connection) -> None:
+        self._change, self._read = change, other.execute
+        self._recorder = Recorder(change)
+        self._pairs = self._recorder.pairs
+        self._dimensions: dict[int, tuple[int | None, str]] = {}
+        self._other = other
+
+    def merge(self) -> None:
+        self._merge_dimensions()
+        for number, text in self._read("SELECT number, text FROM sources ORDER BY number"):
+            self._merge_source(number, text)
+        self._merge_keys()
+        rankings = self._read(
+            """SELECT segment, language_pair, judge, systems, test_set, campaign, entries, made, superseded
+            FROM rankings ORDER BY 1, 2, 3, 4, 5, 6, id"""
+        )
+        for slot, rows in groupby(rankings, lambda row: row[:6]):
+            self._merge_slot(RANKINGS, slot, [row[6:] for row in rows], partial(ranking_conflict, slot))
+        for column in ("document", "domain"):
+            self._recorder.label(column, labels(self._other, column))
+        self._merge_samples()
+        for row in self._read("SELECT name, value FROM properties"):
+            self._change.run("INSERT OR IGNORE INTO properties VALUES (?, ?)", row)
+
+    def _merge_dimensions(self) -> None:
+        query = f"SELECT id, name, main, length, superseded, {SCALE_COLUMNS} FROM dimensions ORDER BY id"
+        for theirs, name, main, length, superseded, *columns in self._read(query).fetchall():
+            scale = scale_of(tuple(columns))
+            query = "SELECT min(value), max(value) FROM judgments WHERE dimension = ? AND superseded IS NULL"
+            extremes = self._read(query, (theirs,)).fetchone()
+            if extremes[0] is None:
+                ours: int | None = former_dimension(self._change, name, scale, superseded or self._change.now)
+            else:
+                ours = declare(self._change, name, scale, main=main, length=length, extremes=extremes)
+            self._dimensions[theirs] = ours, name
+
+    def _merge_source(self, number: int, text: str) -> None:
+        source = self._pairs.source(text)
+        theirs = self._read(
+            "SELECT id, text FROM items WHERE source = ? ORDER BY position", (number,)
+        ).fetchall()
+        ours = self._pairs.merge_items(source, [text for _, text in theirs]) if theirs else []
+        items = dict(zip((item for item, _ in theirs), ours, strict=True))
+        for own, text in self._read(
+            "SELECT id, text FROM targets WHERE source = ? ORDER BY number", (number,)
+        ):
+            target, _ = self._pairs.target(source, text)
+            rows = self._read(f"{_JUDGMENTS} WHERE target = ? AND key IS NULL ORDER BY id", (own,))
+            self._merge_judgments(OF_PAIR, (target, None), target, rows, partial(self._pairs.place, target))
+            if items:
+                self._merge_verdicts(own, target, items)
+
+    def _merge_verdicts(self, theirs: int, target: int, items: dict[int, int | None]) -> None:
+        query = "SELECT item, judge, campaign, verdict, made, superseded FROM verdicts WHERE target = ? ORDER BY id"
+        for (own, *by), rows in _by_slot(self._read(query, (theirs,))).items():
+            if (item := items[own]) is None:
+                self._change.counts.kept += sum(row[-1] is None for row in rows)
+            else:
+                explain = partial(self._verdict_conflict, target, item)
+                self._merge_slot(VERDICTS, (target, item, *by), rows, explain)
+        self._pairs.show_verdicts(target)
+
+    def _verdict_conflict(self, target: int, item: int, new: Sequence[Row], old: Sequence[Row]) -> Conflict:
+        return self._pairs.verdict_conflict(target, item, old[0][0], new[0][0])
+
+    def _merge_keys(self) -> None:
+        for own, *name, source, output, superseded in self._read(f"{KEYS_WITH_TEXTS} ORDER BY k.id"):
+            key, text = key_of(*name), None if source is None else JudgedText(source, output)
+            rows = self._read(f"{_JUDGMENTS} WHERE key = ? ORDER BY id", (own,)).fetchall()
+            if superseded is not None:
+                bound = self._recorder.former_key(tuple(name), text, superseded)
+            elif found := self._recorder.bind(key, text, has_spans=any(row[4] for row in rows)):
+                bound = found
+            else:
+                self._change.counts.kept += sum(row[-1] is None for row in rows)
+                continue
+            self._merge_judgments(OF_KEY, bound[:2], bound.target, rows, partial(describe_key, key))
+
+    def _merge_judgments(
+        self, ledger: Ledger, owner: Row, target: int | None, rows: Iterable[Row], place: Callable[[], str]
+    ) -> None:
+        def explain(name: str, judge: str, new: Sequence[Row], old: Sequence[Row]) -> Conflict:
+            return value_conflict(
+                f"{place()}{f', judge {judge!r}' * bool(judge)}, dimension '{name}'", new, old
+            )
+
+        for (theirs, judge, campaign), own in _by_slot(rows).items():
+            dimension, name = self._dimensions[theirs]
+            if dimension is None:
+                self._change.counts.kept += sum(row[-1] is None for row in own)
+            else:
+                self._merge_slot(
+                    ledger, (*owner, dimension, judge, campaign), own, partial(explain, name, judge)
+                )
+                self._change.rescore(target)
+
+    def _merge_samples(self) -> None:
+        change = self._change
+        rows = self._read("SELECT name, data, made, superseded FROM samples ORDER BY name, id")
+        for slot, group in groupby(rows, lambda row: row[:1]):
+            own = [row[1:] for row in group]
+            old = change.run(SAMPLES.current, slot).fetchall()
+            if old and old != [row[:1] for row in own if row[-1] is None]:
+                change.warn(
+                    "both have a sample of this name. The other one is kept as history.", f"'{slot[0]}'"
+                )
+                own = [(data, made, superseded or change.now) for data, made, superseded in own]
+            self._merge_slot(SAMPLES, slot, own, None)
+
+    def _merge_slot(self, ledger: Ledger, slot: Row, rows: Sequence[Row], explain: Explain | None) -> None:
+        """Each row is a content, and when it was made and superseded."""
+        change = self._change
+        if past := [row for row in rows if row[-1] is not None]:
+            known = Counter(change.run(ledger.all, slot).fetchall())
+            for row in past:
+                known[row[:-1]] -= 1
+                if known[row[:-1]] < 0:
+                    change.run(ledger.insert, (*slot, *row))
+        if current := [row for row in rows if row[-1] is None]:
+            new = [row[:-2] for row in current]
+            conflict = partial(explain, new) if explain else None
+            change.settle(ledger, slot, new, conflict, times=[row[-2] for row in current])
+
+
+def _by_slot(rows: Iterable[Row]) -> dict[Row, list[Row]]:
+    slots: dict[Row, list[Row]] = defaultdict(list)
+    for row in rows:
+        slots[row[:3]].append(row[3:])
+    return slots

@@ -1,0 +1,197 @@
+"""The queries: entries, current judgments, history and counts."""
+
+import json
+import sqlite3
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import lru_cache
+from typing import NamedTuple
+
+from textgauge.model.entries import Entry, Target, Verdict, sentence
+from textgauge.model.judgments import JudgedText, Judgment, Judgments, Ranking, Span
+from textgauge.model.key import Key
+from textgauge.store.dimensions import SCALE_COLUMNS, scale_of
+
+_TEXTS = "LEFT JOIN targets t ON t.id = k.target LEFT JOIN sources s ON s.number = t.source"
+KEYS_WITH_TEXTS = f"""SELECT k.id, test_set, language_pair, system, segment,
+    coalesce(exact_source, s.text), coalesce(exact_output, t.text), superseded FROM keys k {_TEXTS}"""
+_CHOSEN = "IN (SELECT value FROM json_each(:sources))"
+_OF_CAMPAIGN = "(:campaign IS NULL OR campaign = :campaign)"
+_RANKED_IN = """(segment, language_pair, test_set) IN (
+    SELECT segment, language_pair, test_set FROM keys k JOIN targets t ON t.id = k.target WHERE {})"""
+RANKED_IN_SOURCES = _RANKED_IN.format(f"k.superseded IS NULL AND t.source {_CHOSEN}")
+
+
+@dataclass(frozen=True)
+class Counts:
+    sources: int
+    targets: int
+    judged_targets: int  # with a score from 0 to 10
+    references: int
+    items: int
+    judgments: int  # current, as are the next two
+    rankings: int
+    verdicts: int
+    superseded: int
+    judges: int
+    campaigns: int
+    systems: int
+    samples: int
+
+
+class Event(NamedTuple):
+    """A judgment, ranking or verdict, current or not."""
+
+    made: datetime
+    superseded: datetime | None
+    source: int | None  # These two numbers are None where the text is unknown.
+    target: int | None
+    key: Key | None  # None where the pair of sentences is the key
+    dimension: str  # or "ranking", or "item N"
+    judge: str | None
+    campaign: str
+    value: float | str
+
+
+def key_of(test_set: str, language_pair: str, system: str, segment: str) -> Key:
+    return Key(test_set or None, language_pair or None, system or None, segment or None)
+
+
+def source_numbers(connection: sqlite3.Connection, texts: Iterable[str]) -> set[int]:
+    run = connection.cursor().execute
+    found = (run("SELECT number FROM sources WHERE text = ?", (sentence(text),)).fetchone() for text in texts)
+    return {row[0] for row in found if row}
+
+
+@lru_cache(maxsize=4096)
+def _verdicts(shown: str, items: int) -> tuple[Verdict | None, ...]:
+    given = [Verdict(name) if name else None for name in shown.split(",")] if shown else []
+    return (*given, *[None] * (items - len(given)))
+
+
+def entries(connection: sqlite3.Connection, numbers: Iterable[int] | None) -> Iterator[Entry]:
+    where = "" if numbers is None else f"WHERE number {_CHOSEN}"
+    sources = connection.execute(
+        f"""SELECT number, text, EXISTS (SELECT 1 FROM items WHERE source = number) FROM sources {where}
+        ORDER BY number""",
+        {"sources": json.dumps(list(numbers or ()))},
+    )
+    run, new = connection.cursor().execute, tuple.__new__  # which is twice as fast as Target()
+    for number, source, has_items in sources:
+        query = "SELECT text FROM items WHERE source = ? ORDER BY position"
+        items = tuple([text for (text,) in run(query, (number,))]) if has_items else ()
+        query = "SELECT number, text, score, verdicts FROM targets WHERE source = ? ORDER BY number"
+        targets = [
+            new(Target, (own, text, score, _verdicts(shown, len(items)) if items else ()))
+            for own, text, score, shown in run(query, (number,))
+        ]
+        yield Entry(number, source, items, tuple(targets))
+
+
+def labels(connection: sqlite3.Connection, column: str) -> dict[Key, str]:
+    query = f"SELECT test_set, language_pair, segment, {column} FROM segments WHERE {column} IS NOT NULL"
+    return {key_of(row[0], row[1], "", row[2]): row[3] for row in connection.execute(query)}
+
+
+def judgments(connection: sqlite3.Connection, numbers: set[int] | None, campaign: str | None) -> Judgments:
+    given = {"sources": json.dumps(list(numbers or ())), "campaign": campaign}
+    chosen = "1" if numbers is None else f"t.source {_CHOSEN}"
+    keys: dict[int, Key] = {}
+    texts: dict[Key, JudgedText] = {}
+    shared: dict[str, str] = {}  # One copy of a source serves all its targets.
+    query = f"{KEYS_WITH_TEXTS} WHERE superseded IS NULL AND {chosen} ORDER BY k.id"
+    for own, test_set, pair, system, segment, source, output, _ in connection.execute(query, given):
+        keys[own] = key_of(test_set, pair, system, segment)
+        if source is not None:
+            texts[keys[own]] = JudgedText(shared.setdefault(source, source), output)
+    taken = set(keys.values())
+
+    query = (
+        f"SELECT id, name, main, length, {SCALE_COLUMNS} FROM dimensions WHERE superseded IS NULL ORDER BY id"
+    )
+    dimensions = {row[0]: row[1:] for row in connection.execute(query)}
+    values = []
+    for own, value, dimension, judge, spans, number, target, source, output in connection.execute(
+        f"""SELECT key, value, dimension, judge, spans, t.source, t.number,
+            CASE WHEN key IS NULL THEN s.text END, CASE WHEN key IS NULL THEN t.text END
+        FROM judgments k {_TEXTS} WHERE superseded IS NULL AND {chosen} AND {_OF_CAMPAIGN} ORDER BY k.id""",
+        given,
+    ):
+        if own is None:
+            key = Key(None, None, f"target {target}", str(number))
+            while key in taken:
+                key = key._replace(system=f"{key.system}'")
+            texts[key] = JudgedText(shared.setdefault(source, source), output)
+        else:
+            key = keys[own]
+        errors = tuple([Span(*span) for span in json.loads(spans)]) if spans else ()
+        values.append(Judgment(key, value, dimensions[dimension][0], judge or None, errors))
+
+    rankings = [
+        Ranking(
+            key_of(test_set, pair, "", segment),
+            tuple((rank, tuple(group)) for rank, group in json.loads(ranks)),
+            judge or None,
+        )
+        for test_set, pair, segment, ranks, judge in connection.execute(
+            f"""SELECT test_set, language_pair, segment, entries, judge FROM rankings WHERE superseded IS NULL
+            AND {_OF_CAMPAIGN} AND {"1" if numbers is None else RANKED_IN_SOURCES} ORDER BY id""",
+            given,
+        )
+    ]
+    names = {judgment.dimension for judgment in values}
+    used = [row for row in dimensions.values() if row[0] in names]
+    lengths = {row[2] for row in used}
+    return Judgments(
+        values=values,
+        rankings=rankings,
+        scales={row[0]: scale_of(row[3:]) for row in used},
+        main_dimensions=tuple(row[0] for row in used if row[1]) or tuple(row[0] for row in used),
+        length=lengths.pop() if len(lengths) == 1 else None,
+        texts=texts,
+        documents=labels(connection, "document"),
+        domains=labels(connection, "domain"),
+    )
+
+
+def history(connection: sqlite3.Connection, numbers: Iterable[int] | None) -> Iterator[Event]:
+    chosen, ranked = ("1", "1") if numbers is None else (f"t.source {_CHOSEN}", RANKED_IN_SOURCES)
+    query = f"""
+        SELECT made, j.superseded, t.source, t.number, test_set, language_pair, system, segment,
+            d.name, judge, campaign, value, 0 AS kind, j.id AS id
+        FROM judgments j JOIN dimensions d ON d.id = dimension LEFT JOIN keys k ON k.id = key
+            LEFT JOIN targets t ON t.id = j.target WHERE {chosen}
+        UNION ALL SELECT made, superseded, t.source, t.number, NULL, NULL, NULL, NULL,
+            'item ' || position, judge, campaign, verdict, 1, v.id
+        FROM verdicts v JOIN items i ON i.id = item JOIN targets t ON t.id = target WHERE {chosen}
+        UNION ALL SELECT made, superseded, NULL, NULL, test_set, language_pair, '', segment,
+            'ranking', judge, campaign, entries, 2, id FROM rankings WHERE {ranked}
+        ORDER BY made, kind, id"""
+    rows = connection.execute(query, {"sources": json.dumps(list(numbers or ()))})
+    for made, superseded, source, target, *name, dimension, judge, campaign, value, _, _ in rows:
+        start = datetime.fromtimestamp(made, UTC)
+        end = None if superseded is None else datetime.fromtimestamp(superseded, UTC)
+        key = None if name[0] is None else key_of(*name)
+        yield Event(start, end, source, target, key, dimension, judge or None, campaign, value)
+
+
+def counts(connection: sqlite3.Connection) -> Counts:
+    ledgers = ("judgments", "rankings", "verdicts")
+
+    def distinct(column: str) -> str:
+        names = (
+            f"SELECT {column} FROM {table} WHERE superseded IS NULL AND {column} != ''" for table in ledgers
+        )
+        return f"({' UNION '.join(names)})"
+
+    counted = (
+        *("sources", "targets", "targets WHERE score IS NOT NULL", "targets WHERE score = 10", "items"),
+        *(f"{table} WHERE superseded IS NULL" for table in ledgers),
+        f"({' UNION ALL '.join(f'SELECT 1 FROM {table} WHERE superseded IS NOT NULL' for table in ledgers)})",
+        *map(distinct, ("judge", "campaign")),
+        """(SELECT system FROM keys WHERE superseded IS NULL AND system != ''
+            UNION SELECT value FROM rankings, json_each(systems) WHERE superseded IS NULL)""",
+        "samples WHERE superseded IS NULL",
+    )
+    return Counts(*(connection.execute(f"SELECT count(*) FROM {rows}").fetchone()[0] for rows in counted))

@@ -1,0 +1,136 @@
+"""The file format. A released step is never edited: a change to the format is one more step."""
+
+import sqlite3
+
+APPLICATION_ID = 0x54784767  # "TxGg"
+
+# Times are seconds since 1970, UTC. An absent judge, campaign or part of a key is '', so that indexes
+# compare it. A row is current while `superseded` is NULL.
+_FORMAT_1 = """
+CREATE TABLE properties (name TEXT PRIMARY KEY, value NOT NULL) WITHOUT ROWID;
+
+CREATE TABLE sources (
+    number INTEGER PRIMARY KEY AUTOINCREMENT,
+    text TEXT NOT NULL UNIQUE,
+    least_target INTEGER NOT NULL DEFAULT 0 -- lower numbers may be those of deleted targets
+);
+
+CREATE TABLE targets (
+    id INTEGER PRIMARY KEY,
+    source INTEGER NOT NULL REFERENCES sources ON DELETE CASCADE,
+    number INTEGER NOT NULL,
+    text TEXT NOT NULL,
+    score REAL, -- derived from judgments
+    verdicts TEXT NOT NULL DEFAULT '', -- derived: the latest for each item, with commas between
+    UNIQUE (source, number),
+    UNIQUE (source, text)
+);
+
+CREATE TABLE items (
+    id INTEGER PRIMARY KEY,
+    source INTEGER NOT NULL REFERENCES sources ON DELETE CASCADE,
+    position INTEGER NOT NULL,
+    text TEXT NOT NULL
+);
+CREATE INDEX items_by_source ON items (source, position);
+
+CREATE TABLE verdicts (
+    id INTEGER PRIMARY KEY,
+    target INTEGER NOT NULL REFERENCES targets ON DELETE CASCADE,
+    item INTEGER NOT NULL REFERENCES items ON DELETE CASCADE,
+    judge TEXT NOT NULL,
+    campaign TEXT NOT NULL,
+    verdict TEXT NOT NULL,
+    made REAL NOT NULL,
+    superseded REAL
+);
+CREATE INDEX verdicts_by_target ON verdicts (target, item);
+CREATE INDEX verdicts_by_item ON verdicts (item);
+
+CREATE TABLE dimensions (
+    id INTEGER PRIMARY KEY,
+    name TEXT NOT NULL,
+    scale TEXT NOT NULL,
+    low REAL NOT NULL,
+    high REAL NOT NULL,
+    higher_is_better INTEGER NOT NULL,
+    worst REAL, -- derived: the values that score 0 and 10, if the scale has them
+    best REAL,
+    main INTEGER NOT NULL,
+    length INTEGER, -- of the bare column that the values came from
+    superseded REAL
+);
+CREATE UNIQUE INDEX current_dimensions ON dimensions (name) WHERE superseded IS NULL;
+
+CREATE TABLE keys (
+    id INTEGER PRIMARY KEY,
+    test_set TEXT NOT NULL,
+    language_pair TEXT NOT NULL,
+    system TEXT NOT NULL,
+    segment TEXT NOT NULL,
+    target INTEGER REFERENCES targets ON DELETE CASCADE,
+    exact_source TEXT, -- as written, where the white space differs from the sentence's
+    exact_output TEXT,
+    superseded REAL
+);
+CREATE INDEX keys_by_name ON keys (segment, system, language_pair, test_set);
+CREATE INDEX keys_by_target ON keys (target) WHERE target IS NOT NULL;
+
+CREATE TABLE judgments (
+    id INTEGER PRIMARY KEY,
+    key INTEGER REFERENCES keys ON DELETE CASCADE, -- NULL where the pair of sentences is the key
+    target INTEGER REFERENCES targets ON DELETE CASCADE, -- NULL where the text is unknown
+    dimension INTEGER NOT NULL REFERENCES dimensions,
+    judge TEXT NOT NULL,
+    campaign TEXT NOT NULL,
+    value REAL NOT NULL,
+    spans TEXT NOT NULL, -- '' or JSON: [[start, end, category, severity, in_source], ...]
+    made REAL NOT NULL,
+    superseded REAL,
+    CHECK (key IS NOT NULL OR target IS NOT NULL)
+);
+CREATE INDEX judgments_by_key ON judgments (key) WHERE key IS NOT NULL;
+CREATE INDEX judgments_by_target ON judgments (target) WHERE target IS NOT NULL;
+
+CREATE TABLE rankings (
+    id INTEGER PRIMARY KEY,
+    test_set TEXT NOT NULL,
+    language_pair TEXT NOT NULL,
+    segment TEXT NOT NULL,
+    systems TEXT NOT NULL, -- JSON, sorted
+    judge TEXT NOT NULL,
+    campaign TEXT NOT NULL,
+    entries TEXT NOT NULL, -- JSON: [[rank, [system, ...]], ...]
+    made REAL NOT NULL,
+    superseded REAL
+);
+CREATE INDEX rankings_by_segment ON rankings (segment, language_pair, judge, systems);
+
+CREATE TABLE segments (
+    test_set TEXT NOT NULL,
+    language_pair TEXT NOT NULL,
+    segment TEXT NOT NULL,
+    document TEXT,
+    domain TEXT,
+    PRIMARY KEY (test_set, language_pair, segment)
+) WITHOUT ROWID;
+
+CREATE TABLE samples (
+    id INTEGER PRIMARY KEY,
+    name TEXT NOT NULL,
+    data TEXT NOT NULL, -- JSON
+    made REAL NOT NULL,
+    superseded REAL
+);
+"""
+
+STEPS = [_FORMAT_1]  # Step N turns format N into format N + 1, and format 0 is an empty file.
+
+
+def upgrade(connection: sqlite3.Connection, version: int) -> None:
+    """Within the caller's transaction, which `executescript` would commit."""
+    for step in STEPS[version:]:
+        for statement in step.split(";\n"):
+            connection.execute(statement)
+    connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+    connection.execute(f"PRAGMA user_version = {len(STEPS)}")

@@ -1,0 +1,82 @@
+"""Choosing sources of a database: by number, by the files that hold them, or all the others."""
+
+import os
+import re
+import warnings
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from textgauge.formats.text import TextFile
+from textgauge.model.entries import sentence
+from textgauge.model.errors import InputError, InputWarning, listing
+from textgauge.store.database import Database
+
+_RANGE = re.compile(r"([0-9]{1,18})(?:(-)([0-9]{1,18})?)?")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Selection:
+    """Numbers and files accumulate. With neither, everything is selected."""
+
+    numbers: Sequence[int | str] = ()  # such as 3, "3,5", "10-20" or "100-"
+    files: Sequence[str | os.PathLike[str]] = ()  # with a sentence on each line
+    invert: bool = False
+    encoding: str | None = None
+
+    def __post_init__(self) -> None:
+        if isinstance(self.numbers, str) or isinstance(self.files, str):
+            raise InputError("give the numbers and the files as lists, even if there is only one.")
+        if self.invert and self.is_everything:
+            raise InputError("--invert needs something to invert. Give numbers or --in-file as well.")
+
+    @property
+    def is_everything(self) -> bool:
+        return not self.numbers and not self.files
+
+    def sources(self, database: Database) -> list[int]:
+        """The numbers of the selected sources, in order."""
+        found = database.numbers(sources=self.sentences()) if self.files else []
+        return self.among(database.numbers(), found, "source")
+
+    def among(self, known: Sequence[int], in_files: Sequence[int], noun: str) -> list[int]:
+        if self.is_everything:
+            return list(known)
+        if self.files and not in_files:
+            raise InputError(
+                f"no line of {listing([os.fspath(file) for file in self.files])} is a {noun} in the database. "
+                f"Give files with one {noun} sentence on each line, tokenized as in the database."
+            )
+        chosen = {*in_files, *numbers_among(self.numbers, known, noun)}
+        return [number for number in known if (number in chosen) != self.invert]
+
+    def sentences(self) -> set[str]:
+        found: set[str] = set()
+        for path in self.files:
+            with TextFile(os.fspath(path), encoding=self.encoding, warn=warn) as file:
+                found.update(map(sentence, file.lines()))
+        return found
+
+
+EVERYTHING = Selection()
+
+
+def numbers_among(written: Iterable[int | str], known: Sequence[int], noun: str) -> set[int]:
+    """A range may span deleted numbers, but must hold at least one that exists."""
+    present = set(known)
+    chosen: set[int] = set()
+    for part in (part.strip() for each in written for part in str(each).split(",")):
+        if not (match := _RANGE.fullmatch(part)):
+            raise InputError(f"'{part}' is no number or range of {noun}s. Write them like 3,5,10-20,100-.")
+        first, last = int(match[1]), int(match[3]) if match[3] else None
+        if match[2]:
+            found = {number for number in known if first <= number and (last is None or number <= last)}
+        else:
+            found = present & {first}
+        if not found:
+            raise InputError(f"there is no {noun} {part}. Numbers start at 0; see them with db list.")
+        chosen |= found
+    return chosen
+
+
+def warn(message: str) -> None:
+    warnings.warn(message, InputWarning, stacklevel=3)

@@ -1,0 +1,13 @@
+"""Functions take a database by its path, or one that is open already."""
+
+import os
+from contextlib import AbstractContextManager, nullcontext
+
+from textgauge.store.database import Database
+
+DatabaseLike = str | os.PathLike[str] | Database
+
+
+def opened(database: DatabaseLike, *, create: bool = False) -> AbstractContextManager[Database]:
+    """The caller's own database stays open."""
+    return nullcontext(database) if isinstance(database, Database) else Database(database, create=create)

@@ -43,8 +43,8 @@ class Selection:
             return list(known)
         if self.files and not in_files:
             raise InputError(
-                f"no line of {listing([os.fspath(file) for file in self.files])} is a {noun} in the database. "
-                f"Give files with one {noun} sentence on each line, tokenized as in the database."
+                f"no line of {listing([os.fspath(file) for file in self.files])} is a {noun} in the "
+                f"database. Give files with one {noun} sentence on each line, tokenized the same way."
             )
         chosen = {*in_files, *numbers_among(self.numbers, known, noun)}
         return [number for number in known if (number in chosen) != self.invert]

@@ -15,7 +15,7 @@ from textgauge.store.file import File
 from textgauge.store.ledger import SAMPLES, Change
 from textgauge.store.merging import Merger
 from textgauge.store.pairs import Pairs, check_score
-from textgauge.store.reading import Counts, Event
+from textgauge.store.reading import Counts, Dimension, Event
 from textgauge.store.recording import Recorder
 
 # Children first, which spares SQLite the search for each row's dependants.
@@ -102,6 +102,11 @@ class Database:
         with self._file.snapshot() as connection:
             return reading.counts(connection)
 
+    def dimensions(self) -> list[Dimension]:
+        """Those with current judgments."""
+        with self._file.snapshot() as connection:
+            return reading.dimensions(connection)
+
     @property
     def version_id(self) -> str | None:
         """EvalTrans's free text about the version of the data."""
@@ -178,9 +183,7 @@ class Database:
             row, items = pairs.target(number, sentence(target))[0], pairs.items(number)
             for position, verdict in verdicts.items():
                 self._check_item(number, position, len(items))
-                pairs.give_verdict(
-                    row, items[position][0], verdict and Verdict(verdict), judge or "", campaign
-                )
+                pairs.give_verdict(row, items[position][0], verdict, judge or "", campaign)
         return change.counts
 
     def set_items(self, number: int, items: Sequence[tuple[int | None, str]]) -> None:

@@ -62,6 +62,8 @@ class File:
             raise InputError("no such database. Check the path, or make one with db import.", file=self.name)
         if not self._is_new and not self._path.is_file():
             raise InputError("this is not a file. Name a database file.", file=self.name or "''")
+        if not self._is_new and self._path.stat().st_size == 1:  # SQLite would take it for empty.
+            raise InputError(_NO_DATABASE, file=self.name)
         try:
             with self._explained():
                 self._open(create)
@@ -138,6 +140,8 @@ class File:
                 self._patiently("BEGIN IMMEDIATE")
                 schema.upgrade(self._connection, self._version())
         self._connection.execute("PRAGMA foreign_keys = ON")
+        if not self._path.exists():  # From here on, our lock keeps a failed creator from removing it.
+            raise InputError("the database was removed just now. Try again.", file=self.name)
         self._writing = True
 
     def _patiently(self, statement: str) -> sqlite3.Cursor:
@@ -219,6 +223,7 @@ class File:
 
     def _remove_if_unused(self, connection: sqlite3.Connection) -> None:
         with suppress(sqlite3.Error, OSError):
+            connection.execute("PRAGMA locking_mode = EXCLUSIVE")  # which needs no room for a shared index
             connection.execute("PRAGMA journal_mode = MEMORY").fetchall()  # fails if others have it open
             connection.execute("BEGIN EXCLUSIVE")
             tables = connection.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall()

@@ -72,7 +72,8 @@ class Merger:
                 self._merge_verdicts(own, target, items)
 
     def _merge_verdicts(self, theirs: int, target: int, items: dict[int, int | None]) -> None:
-        query = "SELECT item, judge, campaign, verdict, made, superseded FROM verdicts WHERE target = ? ORDER BY id"
+        query = """SELECT item, judge, campaign, verdict, made, superseded FROM verdicts
+            WHERE target = ? ORDER BY id"""
         for (own, *by), rows in _by_slot(self._read(query, (theirs,))).items():
             if (item := items[own]) is None:
                 self._change.counts.kept += sum(row[-1] is None for row in rows)

@@ -43,7 +43,8 @@ class Pairs:
         """The id of this sentence, and whether it is new. The caller adds the judgment behind `score`."""
         if (number := self._next_target.get(source)) is None:
             number = self._next_target[source] = self._run(
-                """SELECT max(least_target, coalesce((SELECT max(number) + 1 FROM targets WHERE source = ?1), 0))
+                """SELECT max(least_target,
+                    coalesce((SELECT max(number) + 1 FROM targets WHERE source = ?1), 0))
                 FROM sources WHERE number = ?1""",
                 (source,),
             ).fetchone()[0]
@@ -68,7 +69,8 @@ class Pairs:
         for entry in entries:
             source = self.source(entry.source)
             items = self.merge_items(source, entry.items) if entry.items else []
-            for _, text, score, verdicts in entry.targets:
+            for _, text, given, verdicts in entry.targets:
+                score = None if given is None else float(given)  # SQLite keeps NumPy's integers as bytes.
                 _check(text, score, verdicts, len(items))
                 target, is_new = self.target(source, sentence(text), score)
                 if score is not None and is_new:
@@ -145,7 +147,7 @@ class Pairs:
         """Always as the latest, even if it repeats this judge's last."""
         if not is_empty:
             self.change.settle(VERDICTS, slot, [])
-        self.change.settle(VERDICTS, slot, [(str(verdict),)] if verdict else [], is_empty=True)
+        self.change.settle(VERDICTS, slot, [(Verdict(verdict).value,)] if verdict else [], is_empty=True)
 
     def _latest(self, target: int) -> dict[int | None, str]:
         query = "SELECT item, verdict FROM verdicts WHERE target = ? AND superseded IS NULL ORDER BY made, id"
@@ -164,17 +166,17 @@ class Pairs:
 
     def score(self, target: int, score: float | None, judge: str, campaign: str) -> None:
         slot = (target, None, self._dimension, judge, campaign)
-        self.change.settle(OF_PAIR, slot, [] if score is None else [(score, "")])
+        self.change.settle(OF_PAIR, slot, [] if score is None else [(float(score), "")])
         self.change.rescore(target)
 
     def give_verdict(
         self, target: int, item: int, verdict: Verdict | None, judge: str, campaign: str
     ) -> None:
         slot = (target, item, judge, campaign)
-        if verdict and self._run(VERDICTS.current, slot).fetchall() == [(verdict,)]:
-            if self._latest(target)[item] == verdict:
-                self.change.counts.unchanged += 1
-                return
+        is_own = self._run(VERDICTS.current, slot).fetchall() == [(verdict,)]
+        if is_own and self._latest(target)[item] == verdict:
+            self.change.counts.unchanged += 1
+            return
         self._set_verdict(slot, verdict)
         self.show_verdicts(target)
 
@@ -190,7 +192,8 @@ class Pairs:
             self._run("DELETE FROM items WHERE id = ?", (gone,))
         ids = [
             self._run(
-                "INSERT INTO items VALUES (?, ?, ?, ?) ON CONFLICT (id) DO UPDATE SET position = ?3, text = ?4",
+                """INSERT INTO items VALUES (?, ?, ?, ?)
+                ON CONFLICT (id) DO UPDATE SET position = ?3, text = ?4""",
                 (item, source, position, text),
             ).lastrowid
             for position, (item, text) in enumerate(items)

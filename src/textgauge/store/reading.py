@@ -9,7 +9,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from textgauge.model.entries import Entry, Target, Verdict, sentence
-from textgauge.model.judgments import JudgedText, Judgment, Judgments, Ranking, Span
+from textgauge.model.judgments import JudgedText, Judgment, Judgments, Ranking, Scale, Span
 from textgauge.model.key import Key
 from textgauge.store.dimensions import SCALE_COLUMNS, scale_of
 
@@ -38,6 +38,13 @@ class Counts:
     campaigns: int
     systems: int
     samples: int
+
+
+class Dimension(NamedTuple):
+    name: str
+    scale: Scale
+    main: bool
+    judgments: int  # current
 
 
 class Event(NamedTuple):
@@ -110,7 +117,7 @@ def judgments(connection: sqlite3.Connection, numbers: set[int] | None, campaign
     query = (
         f"SELECT id, name, main, length, {SCALE_COLUMNS} FROM dimensions WHERE superseded IS NULL ORDER BY id"
     )
-    dimensions = {row[0]: row[1:] for row in connection.execute(query)}
+    declared = {row[0]: row[1:] for row in connection.execute(query)}
     values = []
     for own, value, dimension, judge, spans, number, target, source, output in connection.execute(
         f"""SELECT key, value, dimension, judge, spans, t.source, t.number,
@@ -126,7 +133,7 @@ def judgments(connection: sqlite3.Connection, numbers: set[int] | None, campaign
         else:
             key = keys[own]
         errors = tuple([Span(*span) for span in json.loads(spans)]) if spans else ()
-        values.append(Judgment(key, value, dimensions[dimension][0], judge or None, errors))
+        values.append(Judgment(key, value, declared[dimension][0], judge or None, errors))
 
     rankings = [
         Ranking(
@@ -141,7 +148,7 @@ def judgments(connection: sqlite3.Connection, numbers: set[int] | None, campaign
         )
     ]
     names = {judgment.dimension for judgment in values}
-    used = [row for row in dimensions.values() if row[0] in names]
+    used = [row for row in declared.values() if row[0] in names]
     lengths = {row[2] for row in used}
     return Judgments(
         values=values,
@@ -174,6 +181,15 @@ def history(connection: sqlite3.Connection, numbers: Iterable[int] | None) -> It
         end = None if superseded is None else datetime.fromtimestamp(superseded, UTC)
         key = None if name[0] is None else key_of(*name)
         yield Event(start, end, source, target, key, dimension, judge or None, campaign, value)
+
+
+def dimensions(connection: sqlite3.Connection) -> list[Dimension]:
+    rows = connection.execute(
+        f"""SELECT name, main, count, {SCALE_COLUMNS} FROM dimensions JOIN (
+            SELECT dimension AS id, count(*) AS count FROM judgments WHERE superseded IS NULL GROUP BY 1
+        ) USING (id) ORDER BY id"""
+    )
+    return [Dimension(row[0], scale_of(row[3:]), bool(row[1]), row[2]) for row in rows]
 
 
 def counts(connection: sqlite3.Connection) -> Counts:

@@ -117,7 +117,7 @@ class Recorder:
         if text and judgments[0].dimension == EVALTRANS.name and _stands_for_pair(key, judgments):
             bound: Bound | None = Bound(None, self._pair(text)[0], False)
         else:
-            bound = self.bind(key, text, has_spans=any([judgment.spans for judgment in judgments]))
+            bound = self.bind(key, text, has_spans=any(judgment.spans for judgment in judgments))
         slots: dict[tuple[str, str], list[Row]] = {}
         for _, value, name, judge, spans in judgments:
             slots.setdefault((name, judge or ""), []).append((float(value), as_json(spans) if spans else ""))
@@ -174,8 +174,9 @@ class Recorder:
     def former_key(self, name: Row, text: JudgedText | None, superseded: float) -> Bound:
         """A row under which the history of this key and text can be kept."""
         pair = self._pair(text) if text else (None, None, None)
-        query = f"SELECT id FROM keys WHERE {_NAMED} AND (target, exact_source, exact_output) IS (?, ?, ?)"
-        found = self._run(query, (*name, *pair)).fetchone()
+        query = f"""SELECT id FROM keys WHERE {_NAMED} AND (+target, exact_source, exact_output) IS (?, ?, ?)
+            AND superseded """
+        found = self._run(f"{query} IS NOT NULL UNION ALL {query} IS NULL", (*name, *pair) * 2).fetchone()
         return Bound(
             found[0] if found else self._run(_ADD, (*name, *pair, superseded)).lastrowid, pair[0], False
         )

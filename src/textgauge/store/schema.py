@@ -73,7 +73,8 @@ CREATE TABLE keys (
     exact_output TEXT,
     superseded REAL
 );
-CREATE INDEX keys_by_name ON keys (segment, system, language_pair, test_set);
+CREATE UNIQUE INDEX current_keys ON keys (segment, system, language_pair, test_set) WHERE superseded IS NULL;
+CREATE INDEX former_keys ON keys (segment, system) WHERE superseded IS NOT NULL;
 CREATE INDEX keys_by_target ON keys (target) WHERE target IS NOT NULL;
 
 CREATE TABLE judgments (

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from textgauge.formats.columns import Head
 from textgauge.formats.judgments import (
     bare_column,
+    database,
     direct_assessment,
     esa,
     hume,
@@ -54,6 +55,8 @@ def read_judgments(
         with collector.reading(display_name(path)):
             if os.path.isdir(path):
                 mtme.read_folder(path, collector, encoding=encoding, warn=warn)
+            elif database.fits(path):
+                database.read(path, collector)
             else:
                 with TextFile(path, encoding=encoding, warn=warn) as file:
                     _read_file(file, collector)

@@ -17,6 +17,7 @@ class Repeat(Enum):
     MISTAKE = auto()  # unless it is the same value
     REVISION = auto()
     OTHER_JUDGE = auto()
+    SETTLED = auto()  # by a database, in which each current judgment counts
 
 
 class _Entry(NamedTuple):
@@ -73,7 +74,7 @@ class Collector:
         earlier = self._entries.setdefault((key, dimension, judgment.judge), entry)
         if earlier is entry:
             return
-        if repeat is Repeat.OTHER_JUDGE:
+        if repeat in (Repeat.OTHER_JUDGE, Repeat.SETTLED):
             self._entries[key, dimension, self._added] = entry
         elif repeat is Repeat.REVISION:
             self._entries[key, dimension, judgment.judge] = entry if time >= earlier.time else earlier
@@ -95,7 +96,7 @@ class Collector:
     def add_text(self, key: Key, text: JudgedText) -> None:
         self._texts.setdefault(self._filled(key), text)
 
-    def label(self, key: Key, file: str, line: int, *, document: str = "", domain: str = "") -> None:
+    def label(self, key: Key, file: str, line: int | None, *, document: str = "", domain: str = "") -> None:
         segment = self._filled(Key(key.test_set, key.language_pair, None, key.segment))
         if document and (earlier := self._documents.setdefault(segment, document)) != document:
             raise InputError(

@@ -1,0 +1,130 @@
+"""What a database holds, as reports: its counts, sources, targets, items and history."""
+
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict
+from datetime import datetime
+
+from textgauge.judging.selection import EVERYTHING, Selection
+from textgauge.model.entries import Entry, Target
+from textgauge.model.key import Key
+from textgauge.report.report import Report
+from textgauge.report.table import Cell, Table
+from textgauge.store.database import Database
+from textgauge.store.reading import Event
+from textgauge.store.scales import describe_scale, ends
+
+
+def selected_targets(entry: Entry, selection: Selection = EVERYTHING) -> list[Target]:
+    """The best first, and the unjudged last."""
+    sentences = selection.sentences()
+    in_files = [target.number for target in entry.targets if target.text in sentences]
+    chosen = set(selection.among([target.number for target in entry.targets], in_files, "target"))
+    targets = (target for target in entry.targets if target.number in chosen)
+    return sorted(targets, key=lambda target: 1 if target.score is None else -target.score)
+
+
+def rows_report(header: Sequence[str], rows: Iterable[Sequence[Cell]], title: str = "") -> Report:
+    listed = list(rows)
+    return Report(
+        records=lambda: (dict(zip(header, row, strict=True)) for row in listed),
+        tables=lambda: [Table([name.replace("_", " ") for name in header], listed, title=title)],
+        flat_rows=lambda: [header, *listed],
+    )
+
+
+def info_report(database: Database) -> Report:
+    with database.snapshot():
+        facts: dict[str, Cell] = {**asdict(database.counts()), "version_id": database.version_id}
+        dimensions = database.dimensions()
+    rows = [(name.replace("_", " "), value) for name, value in facts.items() if isinstance(value, int)]
+    notes = [f"Version: {facts['version_id']}"] if facts["version_id"] else []
+    tables = [Table(("", "count"), rows, notes)]
+    if dimensions:
+        scales = [
+            (name, describe_scale(scale), main, main and ends(scale)[0] is not None, count)
+            for name, scale, main, count in dimensions
+        ]
+        tables.append(Table(("dimension", "scale", "main", "in the 0-10 score", "judgments"), scales))
+    record = {**facts, "dimensions": [dimension.name for dimension in dimensions]}
+    return Report(records=lambda: [record], tables=lambda: tables)
+
+
+def sources_report(database: Database, *, selection: Selection = EVERYTHING) -> Report:
+    rows = (
+        (number, len(targets), sum(target.score is not None for target in targets), len(items), source)
+        for number, source, items, targets in database.entries(numbers=selection.sources(database))
+    )
+    return rows_report(("source", "targets", "judged", "items", "text"), rows)
+
+
+def targets_report(entry: Entry, targets: Iterable[Target]) -> Report:
+    rows = (
+        (entry.number, number, score, " ".join(verdict or "?" for verdict in verdicts), text)
+        for number, text, score, verdicts in targets
+    )
+    return rows_report(("source", "target", "score", "verdicts", "text"), rows, _title(entry))
+
+
+def verdict_count(entry: Entry, position: int) -> int:
+    """How many targets have a verdict on this item."""
+    return sum(target.verdicts[position] is not None for target in entry.targets)
+
+
+def items_report(entry: Entry) -> Report:
+    rows = ((entry.number, at, verdict_count(entry, at), text) for at, text in enumerate(entry.items))
+    return rows_report(("source", "item", "verdicts", "text"), rows, _title(entry))
+
+
+def selected_history(
+    database: Database, *, source: int | None = None, selection: Selection = EVERYTHING
+) -> Iterable[Event]:
+    """Given a source, the selection is one of its targets."""
+    if source is None:
+        return database.history(numbers=None if selection.is_everything else selection.sources(database))
+    targets = {target.number for target in selected_targets(database.entry(source), selection)}
+    events = database.history(numbers=[source])
+    return (event for event in events if selection.is_everything or event.target in targets)
+
+
+def history_report(events: Iterable[Event]) -> Report:
+    header = (
+        "made",
+        "superseded",
+        "source",
+        "target",
+        *Key._fields,
+        "dimension",
+        "judge",
+        "campaign",
+        "value",
+    )
+    rows = [
+        (
+            *(_time(event.made), _time(event.superseded), event.source, event.target, *(event.key or Key())),
+            *(event.dimension, event.judge, event.campaign or None, _value(event)),
+        )
+        for event in events
+    ]
+
+    def tables() -> list[Table]:
+        used = [at for at in range(len(header)) if not rows or any(row[at] is not None for row in rows)]
+        cells = [["" if row[at] is None else row[at] for at in used] for row in rows]
+        return [Table([header[at].replace("_", " ") for at in used], cells)]
+
+    whole = rows_report(header, rows)
+    return Report(records=whole.records, tables=tables, flat_rows=whole.flat_rows)
+
+
+def _time(time: datetime | None) -> str | None:
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ") if time else None
+
+
+def _value(event: Event) -> Cell:
+    if event.dimension == "ranking" and isinstance(event.value, str):
+        return ", ".join(f"{rank}. {'+'.join(systems)}" for rank, systems in json.loads(event.value))
+    return event.value
+
+
+def _title(entry: Entry) -> str:
+    return f"Source {entry.number}: {entry.source}"

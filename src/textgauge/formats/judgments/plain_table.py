@@ -1,36 +1,149 @@
-"""CSV or TSV with the columns system, segment and score, and perhaps judge and dimension."""
+"""CSV or TSV with the columns system, segment and score, and perhaps judge, dimension and texts."""
 
+import json
+from collections.abc import Callable
+from dataclasses import replace
+from hashlib import blake2b
+
+from textgauge.formats.columns import Head
 from textgauge.formats.judgments.collector import Collector, Repeat
-from textgauge.formats.scores.plain_table import entries, fits
+from textgauge.formats.judgments.scale_names import parse_scale, spell_range
+from textgauge.formats.judgments.text_rows import has_texts, text_rows
+from textgauge.formats.scores import plain_table
+from textgauge.formats.scores.plain_table import Entry, entries
+from textgauge.formats.scores.sheet import describe
 from textgauge.formats.text import TextFile
-from textgauge.model.errors import InputError
-from textgauge.model.judgments import Judgment, Scale
-
-__all__ = ["fits", "read"]
+from textgauge.model.entries import sentence
+from textgauge.model.errors import InputError, listing
+from textgauge.model.judgments import JudgedText, Judgment, Scale, Span
+from textgauge.model.key import Key
 
 _MORE = {
     "judge": "judge judgeid rater raterid annotator annotatorid",
     "dimension": "dimension aspect criterion metric",
     "document": "document documentid docid doc",
     "domain": "domain",
+    "scale": "scale",
+    "main": "maindimension",
+    "spans": "spans",
+    "campaign": "campaign",
 }
 
 
-def read(file: TextFile, collector: Collector) -> None:
-    directions: dict[str, set[bool | None]] = {}
-    for line, key, value, higher_is_better, cells in entries(
-        file, collector.pairs, _MORE, filled="dimension"
+def fits(head: Head) -> bool:
+    return plain_table.fits(head) or has_texts(head.text)
+
+
+def read(
+    file: TextFile,
+    collector: Collector,
+    *,
+    collector_of: Callable[[str], Collector] | None = None,
+    scale_of: Callable[[str], Scale] = Scale,
+) -> None:
+    """`collector_of` keeps campaigns apart. `scale_of` gives a dimension's scale, if the table does not."""
+    scales: dict[tuple[str, str, bool | None], Scale] = {}
+    declared: dict[tuple[Collector, str], list[tuple[Scale, bool | None, bool]]] = {}
+    texts: dict[Key, tuple[JudgedText, int]] = {}
+    seen: dict[tuple[object, ...], tuple[float, int]] = {}
+    revised: list[str] = []
+    with_texts = has_texts(file.head())
+    pairs = collector.pairs
+    for row in (
+        text_rows(file, pairs, _MORE) if with_texts else entries(file, pairs, _MORE, filled="dimension")
     ):
+        line, key, value, higher_is_better, cells = row
         if cells["signature"]:
             raise InputError("these are a metric's scores. Give a file of human judgments.", file=file.name)
         if value is None:
             continue
+        own = collector_of(cells["campaign"]) if collector_of else collector
         dimension, judge = cells["dimension"] or "score", cells["judge"] or None
-        directions.setdefault(dimension, set()).add(higher_is_better)
+        if (scale := scales.get(stated := (dimension, cells["scale"], higher_is_better))) is None:
+            scale = scales[stated] = _scale(row, scale_of(dimension), file.name)
+        if not scale.low <= value <= scale.high:
+            raise InputError(
+                f"{value:g} is not on the scale of '{dimension}', which is {spell_range(scale)}. Correct "
+                "it, or give these judgments another dimension.",
+                file=file.name,
+                line=line,
+            )
+        statement = (scale, higher_is_better, cells["main"].lower() not in ("false", "no", "0"))
+        if statement not in (statements := declared.setdefault((own, dimension), [])):
+            if statements and replace(statements[0][0], higher_is_better=scale.higher_is_better) != scale:
+                message = f"'{dimension}' has another scale here than before. Give each dimension one scale."
+                raise InputError(message, file=file.name, line=line)
+            statements.append(statement)
+        spans = _spans(cells["spans"], file.name, line) if cells["spans"] else ()
+        if with_texts and (text := _text(row, file.name)):
+            key = key if key.segment else _key_of_texts(key, text, dimension == "evaltrans" and not spans)
+            earlier, earlier_line = texts.setdefault(key, (text, line))
+            if earlier != text and list(map(sentence, earlier)) != list(map(sentence, text)):
+                raise InputError(
+                    f"{describe(key)} has other texts on line {earlier_line}. Give each output a system and "
+                    "segment of its own.",
+                    file=file.name,
+                    line=line,
+                )
+            own.add_text(key, text)
+        if judge and collector_of:
+            old, old_line = seen.get(slot := (own, key, dimension, judge), (value, line))
+            revised += [f"{old_line} and {line}"] if old != value else []
+            seen[slot] = value, line
         repeat = Repeat.REVISION if judge else Repeat.OTHER_JUDGE
-        collector.add(Judgment(key, value, dimension, judge), file.name, line, repeat)
+        own.add(Judgment(key, value, dimension, judge, spans), file.name, line, repeat)
         if key.segment and (cells["document"] or cells["domain"]):
-            collector.label(key, file.name, line, document=cells["document"], domain=cells["domain"])
-    for dimension, stated in directions.items():
-        for higher_is_better in stated - {None} or {True}:
-            collector.declare(dimension, Scale(dimension, higher_is_better=bool(higher_is_better)))
+            own.label(key, file.name, line, document=cells["document"], domain=cells["domain"])
+    for (own, dimension), statements in declared.items():
+        for scale, _, main in [each for each in statements if each[1] is not None] or statements:
+            own.declare(dimension, scale, main=main)
+    if revised:
+        file.warn(f"{file.name}: one judge gives one output two values on lines {listing(revised)}.")
+
+
+def _scale(row: Entry, otherwise: Scale, file: str) -> Scale:
+    try:
+        scale = (parse_scale(text) or Scale(text)) if (text := row.cells["scale"]) else otherwise
+    except InputError as error:
+        raise InputError(str(error), file=file, line=row.line) from None
+    return scale if row.higher_is_better is None else replace(scale, higher_is_better=row.higher_is_better)
+
+
+def _text(row: Entry, file: str) -> JudgedText | None:
+    text = JudgedText(row.cells["source"], row.cells["output"])
+    if not any(text) and (row.key.system or row.key.segment):
+        return None
+    if not any(text) and not row.cells["scale"]:
+        raise InputError("the row has a score but no texts. Say what was judged.", file=file, line=row.line)
+    return text
+
+
+def _key_of_texts(key: Key, text: JudgedText, is_evaltrans: bool) -> Key:
+    """The same in every file. To a database, the system 'target N' means that the pair itself is judged."""
+    source, output = (blake2b(sentence(each).encode(), digest_size=8).hexdigest() for each in text)
+    system = key.system or (f"target {int(output, 16)}" if is_evaltrans else f"text {output}")
+    return key._replace(system=system, segment=f"text {source}")
+
+
+def spell_spans(spans: tuple[Span, ...]) -> str:
+    return json.dumps([span._asdict() for span in spans], ensure_ascii=False) if spans else ""
+
+
+def _spans(cell: str, file: str, line: int) -> tuple[Span, ...]:
+    try:
+        spans = tuple(Span(**span) for span in json.loads(cell))
+        if all(map(_is_sound, spans)):
+            return spans
+    except (ValueError, TypeError, RecursionError):
+        pass
+    raise InputError(
+        'the spans are not a JSON list like [{"start": 0, "end": 4, "category": "Style", "severity": '
+        '"Minor"}]. Correct them, or rename the column.',
+        file=file,
+        line=line,
+    )
+
+
+def _is_sound(span: Span) -> bool:
+    places, names = set(map(type, span[:2])), set(map(type, span[2:4]))
+    return places in ({int}, {type(None)}) and names <= {str, type(None)} and type(span.in_source) is bool

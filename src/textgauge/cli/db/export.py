@@ -1,0 +1,31 @@
+import click
+
+from textgauge.cli.output import format_option, print_report, progress
+from textgauge.judging.exporting import export_judgments
+from textgauge.report.report import Format, Report
+from textgauge.report.table import Cell, Table
+
+
+@click.command()
+@click.argument("database", metavar="DB")
+@click.argument("file")
+@format_option
+def export(database: str, file: str, format: Format) -> None:
+    """Write a database to a file, and say what its format cannot hold.
+
+    A name ending in .xml gives EvalTrans's XML, .tsv or .csv the plain table, and any other the Aachen
+    format. Add .gz, .xz or .bz2 to compress it.
+
+    \b
+    Example:
+      textgauge db export team.db team.etdb.xml
+    """
+
+    def run() -> Report:
+        with progress("written") as update:
+            made = export_judgments(database, file=file, progress=update)
+        unit = "judgments" if made.format in ("tsv", "csv") else "targets"
+        row: dict[str, Cell] = {"file": file, "format": made.format, unit: made.written}
+        return Report(records=lambda: [row], tables=lambda: [Table(list(row), [list(row.values())])])
+
+    print_report(run, format)

@@ -1,0 +1,86 @@
+import os
+from contextlib import ExitStack
+from dataclasses import asdict
+from typing import Any
+
+import click
+
+from textgauge.cli.options import encoding_option
+from textgauge.cli.output import format_option, print_report, progress
+from textgauge.judging.asking import Asker, can_ask
+from textgauge.judging.importing import import_judgments
+from textgauge.model.errors import InputError
+from textgauge.report.report import Format, Report
+from textgauge.report.table import Table
+from textgauge.store.conflicts import Conflict
+
+
+class _Command(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """--outputs takes all names up to the next option, as a shell's pattern gives them."""
+        spread: list[str] = []
+        for argument in args:
+            goes_on = spread[-2:-1] == ["--outputs"] and not argument.startswith("-")
+            spread += ["--outputs", argument] if goes_on else [argument]
+        return super().parse_args(ctx, spread)
+
+
+@click.command("import", cls=_Command)
+@click.argument("database", metavar="DB")
+@click.argument("files", metavar="FILE...", nargs=-1, required=True)
+@click.option(
+    "--on-conflict",
+    type=click.Choice(["ask", "old", "new"], case_sensitive=False),
+    default="ask",
+    help="Which to keep where a file and the database disagree. Default: ask, or fail without a terminal.",
+)
+@click.option("--replace", is_flag=True, help="Empty the database first.")
+@click.option("-y", "--yes", is_flag=True, help="Replace without asking.")
+@click.option("-s", "--source-file", metavar="FILE", help="The sources of judgments that have no texts.")
+@click.option(
+    "--outputs", metavar="DIR|FILE...", multiple=True, help="Their outputs, named by system, or NAME=FILE."
+)
+@click.option("-l", "--language", metavar="PAIR", help="Only this language pair.")
+@click.option("--judge", metavar="NAME", help="For judgments that name none.")
+@click.option("--campaign", metavar="NAME", help="For judgments that name none.")
+@click.option("--scale", metavar="SCALE", help="Of a new dimension: evaltrans, da, esa, mqm or LOW..HIGH.")
+@encoding_option
+@format_option
+def import_(database: str, on_conflict: Any, yes: bool, format: Format, **options: Any) -> None:
+    """Merge judgments into a database, which is created if need be.
+
+    A FILE is EvalTrans's XML, the Aachen format, another database, a CSV or TSV table, or MQM, ESA, direct
+    assessment or rankings as WMT published them. All of the import happens, or none of it.
+
+    \b
+    Examples:
+      textgauge db import team.db old.etdb.xml filled-in.tsv --on-conflict new
+      textgauge db import wmt.db esa.csv -l en-ja --source-file en-ja.txt --outputs outputs/ references/
+    """
+    if options["replace"] and not yes and os.path.exists(database):
+        if not can_ask():
+            raise InputError("--replace deletes all that the database holds. Add --yes.", file=database)
+        if not click.confirm(f"Delete all that {database} holds?", err=True):
+            raise InputError("not confirmed. Nothing was changed.", file=database)
+
+    def run() -> Report:
+        asker = Asker()
+        with ExitStack() as bar:
+
+            def ask(conflict: Conflict) -> bool:
+                bar.close()  # It would draw over the question.
+                return asker(conflict)
+
+            changes = import_judgments(
+                database,
+                on_conflict=ask if on_conflict == "ask" and can_ask() else on_conflict,
+                progress=bar.enter_context(progress("judgments")),
+                **options,
+            )
+        counts = asdict(changes)
+        del counts["warnings"]
+        added = ("sources", "targets", "judgments", "rankings", "verdicts")
+        header = [f"new {name}" if name in added else name for name in counts]
+        return Report(records=lambda: [counts], tables=lambda: [Table(header, [list(counts.values())])])
+
+    print_report(run, format)

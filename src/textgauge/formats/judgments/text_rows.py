@@ -1,0 +1,64 @@
+"""The rows of a plain table that has texts. Those are kept as written, since spans count their characters."""
+
+import re
+from collections.abc import Iterator, Mapping
+
+from textgauge.formats.columns import find_column
+from textgauge.formats.numbers import Numbers, segment_id
+from textgauge.formats.scores.plain_table import _COLUMNS, Entry, _direction
+from textgauge.formats.scores.sheet import PairFilter
+from textgauge.formats.table import header_names, read_table
+from textgauge.formats.text import TextFile
+from textgauge.model.errors import InputError
+from textgauge.model.key import Key
+from textgauge.model.language import normal_pair
+
+TEXTS = {"source": "source src", "output": "output target translation"}
+
+# What a spreadsheet would run as a formula, and what would look like such a text with its guard.
+_RISKY = re.compile("'*[-=+@\t\r]")
+
+
+def has_texts(head: str) -> bool:
+    needed = [set(names.split()) for names in (_COLUMNS["score"], *TEXTS.values())]
+    headers = (names for line in head.lstrip().split("\n")[:20] for names in header_names(line))
+    return any(all(each.intersection(names) for each in needed) for names in headers)
+
+
+def guarded(text: str) -> str:
+    return "'" + text if _RISKY.match(text) else text
+
+
+def unguarded(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and _RISKY.match(cell) else cell
+
+
+def text_rows(file: TextFile, pairs: PairFilter, more: Mapping[str, str]) -> Iterator[Entry]:
+    """A row needs no system and no segment: its texts say what was judged."""
+    columns = {**_COLUMNS, **TEXTS, **more}
+    table = read_table(file, known=set(" ".join(columns.values()).split()).__contains__)
+    places = {name: find_column(table, names, file) for name, names in columns.items()}
+    blank = dict.fromkeys(columns, "")
+    present = [(name, at, name in TEXTS) for name, at in places.items() if at is not None]
+    filled: dict[str, bool] = {}
+    if any(places[name] is None for name in ("score", *TEXTS)):
+        message = "the header needs the columns source, output and score. Add them."
+        raise InputError(message, file=file.name, line=table.header_line)
+    with Numbers(file) as numbers:
+        for line, row in table.rows:
+            cells = blank | {
+                name: unguarded(row[at] if raw else row[at].strip()) for name, at, raw in present
+            }
+            value = numbers.read(cells["score"], line)
+            # A row that states its scale was exported, perhaps from a database of several kinds of keys.
+            for name in () if value is None or cells["scale"] else ("system", "segment", "dimension"):
+                if filled.setdefault(name, bool(cells[name])) != bool(cells[name]):
+                    raise InputError(
+                        f"some rows have a {name} and others have none. Fill it in on every row.",
+                        file=file.name,
+                        line=line,
+                    )
+            if pairs.keeps(pair := normal_pair(cells["pair"]) if cells["pair"] else None):
+                segment = segment_id(cells["segment"])
+                key = Key(cells["test_set"] or None, pair, cells["system"] or None, segment or None)
+                yield Entry(line, key, value, _direction(cells["direction"], file.name, line), cells)

@@ -1,0 +1,177 @@
+"""Writes a database as XML, Aachen or the plain table, and counts what the format cannot hold."""
+
+import bz2
+import csv
+import gzip
+import lzma
+import os
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
+from io import BufferedIOBase, StringIO
+from pathlib import Path
+from typing import BinaryIO, Literal
+
+from textgauge.formats import aachen, etdb_xml
+from textgauge.formats.judgments.plain_table import spell_spans
+from textgauge.formats.judgments.scale_names import spell_scale
+from textgauge.formats.judgments.text_rows import guarded
+from textgauge.formats.writing import refuse_overwriting, whole_file
+from textgauge.model.entries import Entry, sentence
+from textgauge.model.errors import InputError
+from textgauge.model.judgments import JudgedText, Judgment, Judgments
+from textgauge.scoring.api import File, emit
+from textgauge.store.database import Database
+from textgauge.store.file import is_sqlite
+from textgauge.store.scales import EVALTRANS
+
+FileFormat = Literal["xml", "aachen", "tsv", "csv"]
+
+_FORMATS: dict[str, FileFormat] = {".xml": "xml", ".tsv": "tsv", ".csv": "csv"}
+_COMPRESSORS: dict[str, Callable[[BinaryIO], AbstractContextManager[BufferedIOBase]]] = {
+    ".gz": lambda out: gzip.GzipFile("", "wb", 6, out, mtime=0),
+    ".xz": lambda out: lzma.LZMAFile(out, "wb"),  # noqa: SIM115
+    ".bz2": lambda out: bz2.BZ2File(out, "wb"),
+}
+_ALWAYS = "system segment source output dimension score judge scale".split()
+_IF_USED = "test_set language_pair campaign higher_is_better main_dimension document domain spans".split()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Export:
+    format: FileFormat
+    written: int  # targets, or a table's judgments
+    omitted: Mapping[str, int]  # what the format cannot hold, such as {"rankings": 3}
+
+
+def export_judgments(
+    database: File | Database, *, file: File, progress: Callable[[int], None] | None = None
+) -> Export:
+    """What `textgauge db export` does. The file's name chooses the format."""
+    path = Path(file)
+    compress = _COMPRESSORS.get(path.suffix.lower())
+    name = (path.stem if compress else path.name).lower()
+    format = _FORMATS.get(name[-4:], "aachen")
+    with nullcontext(database) if isinstance(database, Database) else Database(database) as store:
+        _check_name(os.fspath(file), store.path)
+        with (
+            store.snapshot(),
+            whole_file(path) as raw,
+            compress(raw) if compress else nullcontext(raw) as out,
+        ):
+            writer = _Writer(store, progress or (lambda _: None))
+            for piece in writer.table(format) if format in ("tsv", "csv") else writer.pairs(format):
+                if "\0" in piece:
+                    raise InputError("a text has the character NUL, which no text file can hold. Delete it.")
+                out.write(piece.encode())
+    if omitted := dict(+writer.omitted):
+        counted = ", ".join(f"{what} ({count:,})" for what, count in omitted.items())
+        emit([f"{file}: the format cannot hold {counted}. A copy of the database holds everything."])
+    return Export(format=format, written=writer.written, omitted=omitted)
+
+
+def _check_name(file: str, database: str) -> None:
+    refuse_overwriting(file, database)
+    beside = [f"{os.path.realpath(database)}-{log}" for log in ("wal", "shm", "journal")]
+    if is_sqlite(file) or os.path.realpath(file) in beside:
+        raise InputError("this is a database's file, and would be lost. Name another.", file=file)
+    if file in ("", "-") or (os.path.exists(file) and not os.path.isfile(file)):
+        raise InputError("this is not a file. Name one, such as judgments.etdb.xml.", file=file or "''")
+
+
+class _Writer:
+    def __init__(self, store: Database, progress: Callable[[int], None]) -> None:
+        self._store, self._progress = store, progress
+        self._counts = counts = store.counts()
+        self.written = 0
+        self.omitted = Counter(
+            {"rankings": counts.rankings, "history": counts.superseded, "samples": counts.samples}
+        )
+
+    def _omit_items(self) -> None:
+        self.omitted["information items"] = self._counts.items
+        self.omitted["verdicts"] = self._counts.verdicts
+        self.omitted["version id"] = int(bool(self._store.version_id))
+
+    def pairs(self, format: FileFormat) -> Iterator[str]:
+        self.omitted.update(judges=self._counts.judges, campaigns=self._counts.campaigns)
+        keyed = averaged = 0
+        for event in self._store.history():
+            if event.superseded is None and not isinstance(event.value, str):
+                keyed += event.key is not None
+                averaged += event.source is not None
+                self.omitted["judgments without texts"] += event.source is None
+                self.omitted["values on other scales"] += event.dimension != EVALTRANS.name
+        self.omitted["judgments beyond one for each target"] = averaged - self._counts.judged_targets
+        self.omitted["keys of judgments"] = keyed
+        if keyed:
+            self.omitted["error spans"] = sum(len(each.spans) for each in self._store.judgments().values)
+        if format == "xml":
+            return etdb_xml.write(self._entries(), self._store.version_id or "")
+        self._omit_items()
+        return aachen.write(self._entries())
+
+    def _entries(self) -> Iterator[Entry]:
+        for entry in self._store.entries():
+            yield entry
+            self.omitted["fractional means, which were rounded"] += sum(
+                abs(score - round(score)) > 1e-9 for _, _, score, _ in entry.targets if score
+            )
+            self.written += len(entry.targets)
+            self._progress(self.written)
+
+    def table(self, format: FileFormat) -> Iterator[str]:
+        self._omit_items()
+        whole = self._store.judgments()
+        parts = {"": whole}
+        if self._counts.campaigns:
+            names = dict.fromkeys(event.campaign for event in self._store.history())
+            parts = {name: self._store.judgments(campaign=name) for name in names}
+
+        def rows() -> Iterator[dict[str, str]]:
+            for campaign, part in parts.items():
+                for judgment in part.values:
+                    yield _row(judgment, part.texts.get(judgment.key), campaign, whole)
+
+        used = {name for row in rows() for name in _IF_USED if row[name]}
+        header = [*_ALWAYS, *(name for name in _IF_USED if name in used)]
+        line = StringIO()
+        # With CRLF as its line end, the writer quotes a cell that holds either character.
+        writer = csv.writer(line, delimiter="\t" if format == "tsv" else ",")
+        yield writer.dialect.delimiter.join(header) + "\n"
+        for row in rows():
+            writer.writerow([row[name] if name == "score" else guarded(row[name]) for name in header])
+            yield (text := line.getvalue()[:-2]) + "\n"
+            self.omitted["line breaks as CRLF"] += text.count("\r\n")
+            line.seek(0)
+            line.truncate()
+            self.written += 1
+            self._progress(self.written)
+        texts = (whole.texts.get(judgment.key) for judgment in whole.values)
+        pairs = {(sentence(text.source), sentence(text.output)) for text in texts if text}
+        self.omitted["sources without a judgment"] = self._counts.sources - len({each for each, _ in pairs})
+        self.omitted["unjudged targets"] = self._counts.targets - len(pairs)
+
+
+def _row(judgment: Judgment, text: JudgedText | None, campaign: str, whole: Judgments) -> dict[str, str]:
+    key, value, dimension, judge, spans = judgment
+    scale, place = whole.scales[dimension], key._replace(system=None)
+    # The database makes up a key for a mere pair from numbers, which another database would not share.
+    is_pair = dimension == EVALTRANS.name and re.fullmatch(r"target \d+'*", key.system or "")
+    cells = {
+        **(key._replace(system=None, segment=None) if is_pair and text else key)._asdict(),
+        **(text or JudgedText("", ""))._asdict(),
+        "dimension": dimension,
+        "score": repr(value).removesuffix(".0"),
+        "judge": judge,
+        "scale": spell_scale(scale),
+        "campaign": campaign,
+        "higher_is_better": None if scale.higher_is_better else "false",
+        "main_dimension": None if dimension in whole.main_dimensions else "false",
+        "document": whole.documents.get(place),
+        "domain": whole.domains.get(place),
+        "spans": spell_spans(spans),
+    }
+    return {name: cell or "" for name, cell in cells.items()}

@@ -1,0 +1,296 @@
+"""Merges files of judgments, told by their content, into a database."""
+
+import os
+import shutil
+import sys
+import tempfile
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, nullcontext
+from dataclasses import dataclass, field, fields
+from dataclasses import replace as changed
+from enum import Enum, auto
+
+from textgauge.formats import aachen, etdb_xml
+from textgauge.formats.columns import Head
+from textgauge.formats.judgments import _FORMATS, plain_table, read_judgments
+from textgauge.formats.judgments.collector import Collector
+from textgauge.formats.judgments.scale_names import NAMED, parse_scale, spell_scale
+from textgauge.formats.scores.sheet import describe
+from textgauge.formats.text import STDIN, TextFile
+from textgauge.judging.asking import OnConflict, refuse, resolver
+from textgauge.judging.judged_texts import judged_keys, with_texts
+from textgauge.model.entries import Entry
+from textgauge.model.errors import InputError, listing, plural
+from textgauge.model.judgments import Judgments, Scale
+from textgauge.scoring.api import File, emit
+from textgauge.store.conflicts import Changes, Resolver
+from textgauge.store.database import Database
+from textgauge.store.file import is_sqlite
+from textgauge.store.scales import EVALTRANS
+
+
+class _Kind(Enum):
+    DATABASE = auto()
+    XML = auto()
+    AACHEN = auto()
+    TABLE = auto()
+    PUBLISHED = auto()  # all else that `read_judgments` knows
+
+
+def import_judgments(
+    database: File | Database,
+    *,
+    files: File | Iterable[File],
+    on_conflict: OnConflict = "ask",
+    replace: bool = False,
+    source_file: File | None = None,
+    outputs: File | Iterable[File] = (),
+    language: str | None = None,
+    judge: str | None = None,
+    campaign: str | None = None,
+    scale: str | Scale | None = None,
+    encoding: str | None = None,
+    progress: Callable[[int], None] | None = None,
+) -> Changes:
+    """What `textgauge db import` does, in one transaction. `replace` empties the database first, unasked.
+
+    `on_conflict` may be a function of a Conflict, which returns True to take the new one.
+    """
+    paths, output_paths, resolve = _paths(files), _paths(outputs), resolver(on_conflict)
+    if not paths:
+        raise InputError("there is nothing to import. Name at least one file.")
+    if bool(source_file) != bool(output_paths):
+        raise InputError("texts need both --source-file and --outputs. Give the other too.")
+    if isinstance(text := scale, str) and (scale := parse_scale(text)) is None:
+        raise InputError(f"'{text}' is no scale. Use {', '.join(NAMED)}, or LOW..HIGH as in 1..5.")
+    with ExitStack() as stack:
+        paths = [stack.enter_context(_rereadable(path)) for path in paths]
+        kinds = {path: _kind(path, encoding) for path in paths}
+        keyed = {"--source-file": source_file, "--scale": scale, "-l": language}
+        if not {_Kind.TABLE, _Kind.PUBLISHED} & {*kinds.values()} and any(keyed.values()):
+            idle = listing([option for option, value in keyed.items() if value])
+            raise InputError(f"{idle} would have no effect on EvalTrans files or databases. Leave it out.")
+        if _Kind.DATABASE in kinds.values() and (judge or campaign):
+            raise InputError("a database keeps its own judges and campaigns. Import it without naming any.")
+        opened = nullcontext(database) if isinstance(database, Database) else Database(database, create=True)
+        with opened as store, store.transaction():
+            run = _Import(
+                store=store,
+                resolve=resolve,
+                source_file=os.fspath(source_file or ""),
+                outputs=output_paths,
+                language=language,
+                judge=judge or None,
+                campaign=campaign or "",
+                scale=scale if isinstance(scale, Scale) else None,
+                encoding=encoding,
+                progress=progress or (lambda _: None),
+            )
+            if replace:
+                store.clear()
+            run.merge(kinds)
+    run.total.warnings[:] = dict.fromkeys(run.total.warnings)
+    emit(run.total.warnings)
+    return run.total
+
+
+def _paths(files: File | Iterable[File]) -> list[str]:
+    return [os.fspath(each) for each in ([files] if isinstance(files, str | os.PathLike) else files)]
+
+
+@contextmanager
+def _rereadable(path: str) -> Iterator[str]:
+    """A pipe is copied to a file, since telling a format and an encoding takes a reading of its own."""
+    if path != STDIN and (os.path.isfile(path) or os.path.isdir(path) or not os.path.exists(path)):
+        yield path
+        return
+    if path == STDIN and sys.stdin is None:
+        raise InputError("standard input is closed. Pipe the judgments in, or name a file.")
+    with tempfile.TemporaryDirectory() as folder:
+        copy = os.path.join(folder, "stdin" if path == STDIN else os.path.basename(path))
+        with (
+            nullcontext(sys.stdin.buffer) if path == STDIN else open(path, "rb") as pipe,
+            open(copy, "wb") as out,
+        ):
+            shutil.copyfileobj(pipe, out)
+        yield copy
+
+
+def _kind(path: str, encoding: str | None) -> _Kind:
+    if os.path.isdir(path):
+        return _Kind.PUBLISHED
+    if is_sqlite(path):
+        return _Kind.DATABASE
+    try:
+        with TextFile(path, encoding=encoding, warn=lambda _: None) as file:
+            head = Head(file)
+    except InputError as error:
+        with TextFile(path, encoding="latin-1", warn=lambda _: None) as file:
+            try:
+                head = Head(file)
+            except InputError:
+                raise error from None
+        if not etdb_xml.fits(head):
+            raise
+    if etdb_xml.fits(head):
+        return _Kind.XML
+    if aachen.fits(head):
+        return _Kind.AACHEN
+    reader = next((each for each in _FORMATS if each.fits(head)), None)
+    if reader is None:
+        raise InputError(
+            f"no format of judgments begins like this: {head.first[:80]!r}. Use EvalTrans's XML, lines of "
+            "SOURCE and TARGET, a database, a CSV or TSV file with the columns system, segment and score, or "
+            "a file as WMT published it.",
+            file=path,
+        )
+    return _Kind.TABLE if reader is plain_table else _Kind.PUBLISHED
+
+
+@dataclass(kw_only=True)
+class _Import:
+    store: Database
+    resolve: Resolver
+    source_file: str
+    outputs: Sequence[str]
+    language: str | None
+    judge: str | None
+    campaign: str
+    scale: Scale | None
+    encoding: str | None
+    progress: Callable[[int], None]
+    total: Changes = field(default_factory=Changes)
+    done: int = 0
+
+    def merge(self, kinds: dict[str, _Kind]) -> None:
+        # These are read as one, because a rating in one file may revise that in another.
+        published = [path for path, kind in kinds.items() if kind is _Kind.PUBLISHED]
+        for path, kind in kinds.items():
+            if kind is _Kind.DATABASE:
+                with Database(path) as other:
+                    self._count(self.store.merge_database(other, resolve=self.resolve))
+            elif kind is _Kind.TABLE:
+                self._merge_table(path)
+            elif kind is not _Kind.PUBLISHED:
+                self._merge_pairs(path, kind)
+            elif path == published[0]:
+                self._merge_published(published)
+
+    def _warn(self, message: str) -> None:
+        self.total.warnings.append(message)
+
+    def _count(self, changes: Changes) -> None:
+        for each in fields(Changes):
+            setattr(self.total, each.name, getattr(self.total, each.name) + getattr(changes, each.name))
+
+    def _merge_pairs(self, path: str, kind: _Kind) -> None:
+        contradictions: list[str] = []
+
+        def contradiction(error: InputError) -> None:
+            if self.resolve is refuse:
+                raise InputError(
+                    f"{error} Nothing was changed. Remove one, or keep the first with --on-conflict old or "
+                    "the last with --on-conflict new."
+                )
+            contradictions.append(str(error))
+
+        def counted(entries: Iterable[Entry]) -> Iterator[Entry]:
+            for entry in entries:
+                yield entry
+                self.done += len(entry.targets)
+                self.progress(self.done)
+
+        encoding = self.encoding or (etdb_xml.encoding_of(path, self._warn) if kind is _Kind.XML else None)
+        with TextFile(path, encoding=encoding, warn=self._warn) as file:
+            xml = etdb_xml.Reader(file, contradiction) if kind is _Kind.XML else None
+            entries = counted(xml or aachen.read(file, contradiction))
+            self._count(
+                self.store.merge(entries, resolve=self.resolve, judge=self.judge, campaign=self.campaign)
+            )
+        if xml and xml.version_id and not self.store.version_id:
+            self.store.version_id = xml.version_id
+        for message in contradictions[:5]:
+            self._warn(f"{message} It was settled as a conflict ({len(contradictions):,} such in the file).")
+
+    def _merge_table(self, path: str) -> None:
+        known = self.store.judgments()
+        campaigns: dict[str, Collector] = {}
+        filtering = Collector(self.language, self._warn)
+
+        def collector_of(campaign: str) -> Collector:
+            if (campaign := campaign or self.campaign) not in campaigns:
+                campaigns[campaign] = Collector(self.language, self._warn) if campaigns else filtering
+            return campaigns[campaign]
+
+        with TextFile(path, encoding=self.encoding, warn=self._warn) as file, filtering.reading(file.name):
+            plain_table.read(
+                file, filtering, collector_of=collector_of, scale_of=lambda name: self._scale(name, known)
+            )
+        for campaign, collector in campaigns.items():
+            self._record(collector.judgments(), known, campaign, path)
+
+    def _merge_published(self, paths: list[str]) -> None:
+        known = self.store.judgments()
+        judgments = read_judgments(
+            paths, language_pair=self.language, encoding=self.encoding, warn=self._warn
+        )
+        scales = {
+            name: self._scale(name, known) if scale == Scale(name) else scale
+            for name, scale in judgments.scales.items()
+        }
+        self._record(changed(judgments, scales=scales), known, self.campaign, listing(paths))
+
+    def _scale(self, dimension: str, known: Judgments) -> Scale:
+        """For a dimension whose file does not state one."""
+        unstated = Scale(dimension)
+        old = known.scales.get(dimension, EVALTRANS if dimension == EVALTRANS.name else unstated)
+        if self.scale and changed(old, higher_is_better=True) == unstated:
+            return self.scale if old.higher_is_better else changed(self.scale, higher_is_better=False)
+        return old
+
+    def _record(self, judgments: Judgments, known: Judgments, campaign: str, name: str) -> None:
+        for dimension, scale in judgments.scales.items() if self.scale else ():
+            if self.scale and (scale.low, scale.high) != (self.scale.low, self.scale.high):
+                self._warn(f"'{dimension}' keeps its scale, {spell_scale(scale)}. --scale is for new ones.")
+        if self.source_file:
+            judgments = with_texts(
+                judgments,
+                source_file=self.source_file,
+                outputs=self.outputs,
+                encoding=self.encoding,
+                warn=self._warn,
+            )
+        if bare := sum(
+            key not in judgments.texts and key not in known.texts for key in judged_keys(judgments)
+        ):
+            self._warn(
+                f"{name}: {plural(bare, 'output')} came without texts, so their judgments are kept by system "
+                "and segment only, and cannot be reused or extrapolated from. Import again with "
+                "--source-file and --outputs to add the texts."
+            )
+        # A secondary dimension of the database stays one. Without any name here, all would be main.
+        main = [
+            each
+            for each in judgments.main_dimensions
+            if each in known.main_dimensions or each not in known.scales
+        ]
+        judgments = changed(judgments, main_dimensions=main or [""])
+        if self.judge:
+            judgments = _signed(judgments, self.judge, name)
+        self._count(self.store.record(judgments, resolve=self.resolve, campaign=campaign))
+        self.done += len(judgments.values) + len(judgments.rankings)
+        self.progress(self.done)
+
+
+def _signed(judgments: Judgments, judge: str, name: str) -> Judgments:
+    values = [each._replace(judge=each.judge or judge) for each in judgments.values]
+    for (key, *_), count in Counter((each.key, each.dimension, each.judge) for each in values).most_common(1):
+        if count > 1:
+            raise InputError(
+                f"{describe(key)} has {count} ratings, and as one judge's only the last would count. Add a "
+                "judge column, or leave out --judge.",
+                file=name,
+            )
+    rankings = [each._replace(judge=each.judge or judge) for each in judgments.rankings]
+    return changed(judgments, values=values, rankings=rankings)

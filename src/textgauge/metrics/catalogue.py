@@ -26,6 +26,8 @@ BUILT_IN = {
     "cder": "cder.Cder",
     "wordf": "wordf.WordF",
     "character": "character.CharacTer",
+    "esser": "evaltrans.Esser",
+    "mwer": "evaltrans.Mwer",
 }
 
 

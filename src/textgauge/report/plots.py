@@ -4,9 +4,10 @@ import io
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 
 import matplotlib
+import numpy as np
 from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -28,13 +29,31 @@ _STYLE: Any = {
 }
 
 
+class Cloud(NamedTuple):
+    """Any number of points, many of them in the same place."""
+
+    title: str
+    x: Array
+    y: Array
+    x_axis: str
+    diagonal: bool  # whether x should equal y
+    y_axis: str
+
+
 @contextmanager
-def _drawing(width: float, height: float, svg: io.StringIO) -> Iterator[Axes]:
+def _figure(width: float, height: float, file: io.StringIO | io.BytesIO, format: str) -> Iterator[Figure]:
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         figure = Figure((width, height), layout="constrained")
+        yield figure
+        metadata = dict.fromkeys(["Date", "Creator", "Format", "Type"])
+        figure.savefig(file, format=format, dpi=160, metadata=metadata)
+
+
+@contextmanager
+def _drawing(width: float, height: float, svg: io.StringIO) -> Iterator[Axes]:
+    with _figure(width, height, svg, "svg") as figure:
         yield figure.subplots()
-        figure.savefig(svg, format="svg", metadata=dict.fromkeys(["Date", "Creator", "Format", "Type"]))
 
 
 def _inline(svg: io.StringIO) -> Markup:
@@ -70,3 +89,42 @@ def scatter_plot(x: Array, y: Array, x_axis: str, y_axis: str) -> Markup:
         axes.set(xlabel=printable(x_axis), ylabel=printable(y_axis))
         axes.grid()
     return _inline(svg)
+
+
+def cloud_plot(clouds: Sequence[Cloud]) -> Markup:
+    return _inline(io.StringIO(cloud_image(clouds, "svg").decode()))
+
+
+def cloud_image(clouds: Sequence[Cloud], format: str) -> bytes:
+    """An SVG or PNG file, with the clouds side by side."""
+    file = io.BytesIO()
+    with _figure(4.4 * len(clouds), 4, file, format) as figure:
+        for axes, cloud in zip(figure.subplots(1, len(clouds), squeeze=False)[0], clouds, strict=True):
+            axes.set(title=cloud.title, xlabel=cloud.x_axis, ylabel=cloud.y_axis)
+            if len(cloud.x):
+                _draw_cloud(axes, cloud)
+            else:
+                axes.set(xticks=[], yticks=[])
+                axes.text(0.5, 0.5, "nothing to show", ha="center")
+    return file.getvalue()
+
+
+def _draw_cloud(axes: Axes, cloud: Cloud) -> None:
+    """Points in one cell of a grid become a disc at their mean, so a million draw as fast as a hundred."""
+    column, row = (
+        np.rint(20 * (values - values.min()) / (np.ptp(values) or 1)).astype(int)
+        for values in (cloud.x, cloud.y)
+    )
+    _, cell, counts = np.unique(21 * column + row, return_inverse=True, return_counts=True)
+    x, y = (np.bincount(cell, values) / counts for values in (cloud.x, cloud.y))
+    most = int(counts.max())
+    area = min(60, 220 / most)
+    axes.scatter(x, y, np.maximum(area * counts, 2), color=_INK, alpha=0.6, linewidths=0)
+    for count in sorted({most, max(1, most // 10)}):
+        label = f"{count:,} point{'s' * (count > 1)}"
+        axes.scatter([], [], area * count, color=_INK, alpha=0.6, linewidths=0, label=label)
+    if cloud.diagonal:
+        ends = [min(x.min(), y.min()), max(x.max(), y.max())]
+        axes.plot(ends, ends, "--", color="#566170", linewidth=1, label="equal")
+    axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.16), ncols=3, frameon=False)
+    axes.grid()

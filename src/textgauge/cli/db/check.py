@@ -1,0 +1,83 @@
+import os
+
+import click
+
+from textgauge.cli.db.measuring import costs_option
+from textgauge.cli.db.selection import selection_options
+from textgauge.cli.options import threads_option
+from textgauge.cli.output import decimals_option, format_option, print_report, progress
+from textgauge.formats.writing import refuse_overwriting
+from textgauge.judging.consistency import check_database
+from textgauge.judging.consistency_report import (
+    TESTS,
+    Test,
+    consistency_report,
+    plot_suffix,
+    write_pairs,
+    write_plot,
+)
+from textgauge.judging.selection import Selection
+from textgauge.model.errors import InputError
+from textgauge.report.report import Format, Report
+
+
+@click.command()
+@click.argument("database", metavar="DB")
+@click.option(
+    "--test", "tests", type=click.Choice(TESTS, case_sensitive=False), multiple=True, help="Default: both."
+)
+@click.option("--pairs", metavar="FILE", help="Write each target's values and score, as TSV or .csv.")
+@click.option("--plot", metavar="FILE", help="Draw them, as .svg, .png or .html.")
+@costs_option
+@selection_options
+@threads_option
+@format_option
+@decimals_option(2)
+def check(
+    database: str,
+    tests: tuple[Test, ...],
+    pairs: str | None,
+    plot: str | None,
+    costs: str | None,
+    selection: Selection,
+    threads: int | None,
+    format: Format,
+    decimals: int,
+) -> None:
+    """Test how well the database predicts its own scores.
+
+    Each judged target is left out in turn. The extrapolation test estimates its score from the other targets
+    of its source, and the WER test takes its mWER against the other references.
+
+    \b
+    Examples:
+      textgauge db check team.db --plot check.html
+      textgauge db check team.db --test wer --in-file source.txt --pairs pairs.tsv
+    """
+    tests = tuple(test for test in TESTS if test in (tests or TESTS))
+    if costs and "extrapolation" not in tests:
+        raise InputError("--costs has no effect on the WER test, which counts edits. Leave it out.")
+    if plot:
+        plot_suffix(plot)
+    if plot and pairs and os.path.realpath(plot) == os.path.realpath(pairs):
+        raise InputError("the plot would replace the pairs. Name two files.", file=plot)
+    for path in filter(None, (pairs, plot)):
+        refuse_overwriting(path, database, costs, *selection.files)
+
+    def run() -> Report:
+        with progress("targets") as update:
+            result = check_database(
+                database,
+                selection=selection,
+                costs=costs,
+                encoding=selection.encoding,
+                threads=threads,
+                progress=update,
+            )
+        if pairs:
+            write_pairs(result, path=pairs, tests=tests)
+        if plot:
+            write_plot(result, path=plot, tests=tests)
+        return consistency_report(result, tests=tests, decimals=decimals)
+
+    print_report(run, format)

@@ -1,0 +1,75 @@
+"""What the commands that measure a corpus share."""
+
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from textgauge.cli.options import Command, encoding_option, threads_option
+from textgauge.cli.output import decimals_option, format_option, print_report
+from textgauge.formats.arguments import parse_argument
+from textgauge.formats.writing import refuse_overwriting
+from textgauge.model.errors import InputError
+from textgauge.report.report import Format, Report
+
+costs_option = click.option(
+    "--costs", metavar="FILE", help="Weigh edits by this file, such as one from 'textgauge db train'."
+)
+
+
+def corpus_options(command: Command) -> Command:
+    options = [
+        click.argument("database", metavar="DB"),
+        click.argument("output_file", metavar="OUTPUT"),
+        click.option("-s", "--source", "source_file", metavar="FILE", help="The source sentences."),
+        click.option("--segments", is_flag=True, help="List each pair's status, score, distance and mWER."),
+        click.option(
+            "--report",
+            metavar="FILE",
+            help="Write the measures and the pairs: as text, or by the name as .json, .tsv, .md or .tex.",
+        ),
+        click.option(
+            "--texts/--no-texts",
+            default=None,
+            help="Show the sentences of each pair. Default: in the report, but not on the screen.",
+        ),
+        encoding_option,
+        threads_option,
+        format_option,
+        decimals_option(2),
+    ]
+    for option in reversed(options):
+        command = option(command)
+    return command
+
+
+def print_evaluation(
+    measure: Callable[..., Any],
+    *,
+    database: str,
+    segments: bool,
+    report: str | None,
+    texts: bool | None,
+    format: Format,
+    decimals: int,
+    **options: Any,
+) -> None:
+    from textgauge.judging.evaluation_report import evaluation_report, write_report
+
+    if texts is not None and not (segments or report):
+        raise InputError("--texts and --no-texts have no effect without a list. Add --segments or --report.")
+    files = [parse_argument(options[name]).path for name in ("output_file", "source_file") if options[name]]
+
+    def protect_inputs() -> None:
+        if report:
+            refuse_overwriting(report, database, options.get("costs"), *files)
+
+    def run() -> Report:
+        protect_inputs()
+        result = measure(database, **options)
+        if report:
+            protect_inputs()  # The database may be new.
+            write_report(result, path=report, texts=texts is not False, decimals=decimals)
+        return evaluation_report(result, segments=segments, texts=bool(texts), decimals=decimals)
+
+    print_report(run, format)

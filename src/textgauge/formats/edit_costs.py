@@ -1,0 +1,84 @@
+"""The costs of a weighted edit distance: lines of `ins WORD COST`, `del WORD COST`, `sub OLD NEW COST`."""
+
+import os
+import re
+from collections.abc import Callable, Mapping
+
+from textgauge.formats.numbers import Numbers
+from textgauge.formats.text import TextFile
+from textgauge.formats.writing import whole_file
+from textgauge.model.errors import InputError
+
+# Costs are counted in millionths. Sums of whole numbers are exact, so ties do not depend on rounding.
+UNIT = 1_000_000
+MAX_COST = 1_000_000
+
+Edit = tuple[str, str]  # the old word and the new one, with "" for none
+EditCosts = Mapping[Edit, int]
+
+_SHAPES = {"ins": "ins WORD COST", "del": "del WORD COST", "sub": "sub OLD NEW COST"}
+_SPREADSHEET_QUOTES = re.compile(r'"[^"]*(""|[,;]).*"')
+
+
+def read_costs(
+    path: str | os.PathLike[str], *, encoding: str | None = None, warn: Callable[[str], None]
+) -> EditCosts:
+    costs: dict[Edit, int] = {}
+    lines: dict[Edit, int] = {}
+    with TextFile(os.fspath(path), encoding=encoding, warn=warn) as file, Numbers(file) as numbers:
+        doubts: dict[str, int] = {}
+        for line, text in enumerate(file.lines(), 1):
+            if not (cells := text.split()):  # A word holds no space, so spaces separate as well as tabs.
+                continue
+            edit = _edit(cells, file.name, line)
+            value = numbers.read(cells[-1], line)
+            if value is None or not 0 <= value <= MAX_COST:
+                message = f"the cost is '{cells[-1][:40]}'. Write a number from 0 to {MAX_COST}."
+                raise InputError(message, file=file.name, line=line)
+            cost = round(value * UNIT)
+            if edit[0] == edit[1] and cost:
+                raise InputError("a match always costs 0. Remove this line.", file=file.name, line=line)
+            if costs.setdefault(edit, cost) != cost:
+                message = f"line {lines[edit]} gives this edit another cost. Keep one of them."
+                raise InputError(message, file=file.name, line=line)
+            lines.setdefault(edit, line)
+            if abs(cost - value * UNIT) > 1e-3:
+                doubts.setdefault("costs are rounded to six decimals.", line)
+            if any(map(_SPREADSHEET_QUOTES.fullmatch, edit)):
+                doubts.setdefault(
+                    "quotes count as part of a word. Remove any that a spreadsheet added.", line
+                )
+    for doubt, line in doubts.items():
+        warn(f"{file.name}, line {line}: {doubt}")
+    if not costs:
+        warn(f"{file.name}: no costs are listed, so every edit costs 1.")
+    return costs
+
+
+def _edit(cells: list[str], file: str, line: int) -> Edit:
+    kind, words = cells[0].lower(), cells[1:-1]
+    if kind not in _SHAPES:
+        raise InputError(
+            f"'{cells[0][:40]}' is no kind of edit. Write {', '.join(_SHAPES.values())}, one on each line, "
+            "with tabs between the fields and no header or quotes.",
+            file=file,
+            line=line,
+        )
+    if len(words) != 1 + (kind == "sub"):
+        raise InputError(f"found {len(cells)} fields. Write {_SHAPES[kind]}.", file=file, line=line)
+    return "" if kind == "ins" else words[0], "" if kind == "del" else words[-1]
+
+
+def cost_lines(costs: EditCosts) -> bytes:
+    """The same costs give the same bytes."""
+    lines = []
+    for (old, new), cost in costs.items():
+        kind = "sub" if old and new else "del" if old else "ins"
+        number = f"{cost / UNIT:.6f}".rstrip("0").removesuffix(".")
+        lines.append("\t".join(filter(None, [kind, old, new, number])) + "\n")
+    return "".join(sorted(lines)).encode()
+
+
+def write_costs(path: str | os.PathLike[str], costs: EditCosts) -> None:
+    with whole_file(path) as file:
+        file.write(cost_lines(costs))

@@ -1,0 +1,129 @@
+"""The differences between two targets, and the judged targets that resemble one."""
+
+import math
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from itertools import groupby, islice
+from typing import NamedTuple
+
+from textgauge._native_nearest import distances
+from textgauge.formats.edit_costs import EditCosts, read_costs
+from textgauge.judging.opening import DatabaseLike, opened
+from textgauge.metrics.nearest import alignments, as_lines
+from textgauge.model.entries import Entry, Target, sentence
+from textgauge.model.errors import InputError, listing
+from textgauge.scoring.api import emit
+
+_PER_SCORE = 3
+
+
+class Change(StrEnum):
+    SAME = "same"
+    NEW = "new"
+    CHANGED = "changed"
+    DELETED = "deleted"
+
+
+class Step(NamedTuple):
+    change: Change
+    old: str  # empty for a new word
+    new: str  # empty for a deleted word
+
+
+@dataclass(frozen=True, kw_only=True)
+class Comparison:
+    """The cheapest edits that turn one text into another."""
+
+    old: str
+    new: str
+    distance: float
+    steps: tuple[Step, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class SimilarTarget:
+    target: Target
+    grade: int  # its score, rounded half up
+    marks: int  # from 0 to 4, which means identical
+    comparison: Comparison  # from the text in question to this target
+
+
+_CHANGES = {"=": Change.SAME, "i": Change.NEW, "s": Change.CHANGED, "d": Change.DELETED}
+
+
+def compare_targets(
+    database: DatabaseLike,
+    *,
+    source: int | str,
+    old: int | str,
+    new: int | str,
+    costs: str | os.PathLike[str] | None = None,
+    encoding: str | None = None,
+) -> Comparison:
+    """Each sentence is a number in the database, or a text. A target's text need not be stored."""
+    warnings: list[str] = []
+    table = None if costs is None else read_costs(costs, encoding=encoding, warn=warnings.append)
+    emit(warnings)
+    entry = _entry(database, source)
+    return compare_texts(_text(entry, old), _text(entry, new), table)
+
+
+def similar_targets(database: DatabaseLike, *, source: int | str, target: int | str) -> list[SimilarTarget]:
+    """Up to three judged targets for each whole score: the best score first, and in it the nearest.
+
+    Each sentence is a number in the database, or a text. A judged target is among its own similar ones.
+    """
+    entry = _entry(database, source)
+    return similar_in(entry, _text(entry, target))
+
+
+def compare_texts(old: str, new: str, costs: EditCosts | None = None) -> Comparison:
+    words = old.split(), new.split()
+    ((distance, letters),) = alignments(words, [(0, 1)], costs)
+    steps = tuple(Step(_CHANGES[letter], *pair) for letter, *pair in aligned_words(letters, *words))
+    return Comparison(old=old, new=new, distance=distance, steps=steps)
+
+
+def aligned_words(letters: str, old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[str, str, str]]:
+    """Each letter of an alignment, with its old and its new word."""
+    before, after = iter(old), iter(new)
+    for letter in letters:
+        yield letter, "" if letter == "i" else next(before), "" if letter == "d" else next(after)
+
+
+def similar_in(entry: Entry, text: str) -> list[SimilarTarget]:
+    judged = [(math.floor(each.score + 0.5), each) for each in entry.targets if each.score is not None]
+    edits = distances(as_lines([*(each.text for _, each in judged), text]), len(judged))[0].tolist()
+    ranked = sorted((-grade, edits[at], at) for at, (grade, _) in enumerate(judged))
+    similar = []
+    for _, own in groupby(ranked, key=lambda rank: rank[0]):
+        for _, distance, at in islice(own, _PER_SCORE):
+            grade, target = judged[at]
+            longer = max(len(text.split()), len(target.text.split()))
+            marks = sum(4 * distance <= quarters * longer for quarters in range(4))
+            comparison = compare_texts(text, target.text)
+            similar.append(SimilarTarget(target=target, grade=grade, marks=marks, comparison=comparison))
+    return similar
+
+
+def _entry(database: DatabaseLike, source: int | str) -> Entry:
+    with opened(database) as store:
+        if isinstance(source, str):
+            found = list(store.entries(sources=[sentence(source)]))
+        else:
+            found = list(store.entries(numbers=[source]))
+    if not found:
+        raise InputError(f"the database has no source {source!r:.60}. 'textgauge db list' shows its sources.")
+    return found[0]
+
+
+def _text(entry: Entry, target: int | str) -> str:
+    if isinstance(target, str):
+        return sentence(target)
+    texts = {each.number: each.text for each in entry.targets}
+    if target not in texts:
+        remedy = f"Choose from: {listing(list(texts), most=10)}." if texts else "It has no targets yet."
+        raise InputError(f"source {entry.number} has no target {target}. {remedy}")
+    return texts[target]

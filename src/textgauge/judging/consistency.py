@@ -1,0 +1,143 @@
+"""How well a database predicts its own scores: each judged target is estimated from the others."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from textgauge.formats.edit_costs import EditCosts, read_costs
+from textgauge.judging.opening import DatabaseLike, opened
+from textgauge.judging.selection import EVERYTHING, Selection
+from textgauge.metrics.evaltrans import mwer
+from textgauge.metrics.nearest import Judged, all_scores, leave_one_out, native_costs
+from textgauge.model.entries import Entry
+from textgauge.model.metric import Array
+from textgauge.scoring.api import emit
+from textgauge.scoring.part import thread_count
+
+TRAINED_HERE = (
+    "if the costs were trained on this database, its leave-one-out error is too low. "
+    "Go by the held-out error that 'textgauge db train' showed."
+)
+_BATCH = 5_000  # targets whose texts are held at once
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class ConsistencyTest:
+    """The judged targets that the others give a value for, source by source."""
+
+    sources: NDArray[np.int64]
+    targets: NDArray[np.int64]
+    values: Array  # the estimated score, or mWER
+    scores: Array
+    skipped: int  # judged targets without a value
+
+    def __len__(self) -> int:
+        return len(self.scores)
+
+    @property
+    def pearson(self) -> float | None:
+        """None unless both the values and the scores vary."""
+        if not len(self) or not (np.ptp(self.values) > 1e-9 and np.ptp(self.scores) > 1e-9):
+            return None
+        return float(np.corrcoef(self.values, self.scores)[0, 1])
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Consistency:
+    """The differences are estimated minus true scores, and None if no target has a judged neighbour."""
+
+    extrapolation: ConsistencyTest
+    wer: ConsistencyTest
+    sources: int
+    warnings: tuple[str, ...] = ()
+
+    @property
+    def absolute_difference(self) -> float | None:
+        test = self.extrapolation
+        return float(np.abs(test.values - test.scores).mean()) if len(test) else None
+
+    @property
+    def signed_difference(self) -> float | None:
+        test = self.extrapolation
+        return float((test.values - test.scores).mean()) if len(test) else None
+
+    @property
+    def ee(self) -> float | None:
+        """|EE|: the mean absolute difference on the scale of SSER."""
+        return None if (difference := self.absolute_difference) is None else 10 * difference
+
+
+class _Batch(NamedTuple):
+    judged: list[Judged]
+    sources: list[int]
+    targets: list[int]
+
+
+def check_database(
+    database: DatabaseLike,
+    *,
+    selection: Selection = EVERYTHING,
+    costs: str | os.PathLike[str] | None = None,
+    encoding: str | None = None,
+    threads: int | None = None,
+    progress: Callable[[int], None] | None = None,
+) -> Consistency:
+    """Both of EvalTrans's consistency tests, on the selected sources."""
+    warnings: list[str] = []
+    table = None if costs is None else read_costs(costs, encoding=encoding, warn=warnings.append)
+    if table:
+        warnings.append(TRAINED_HERE)
+    with opened(database) as store:
+        numbers = None if selection.is_everything else selection.sources(store)
+        result = check_entries(store.entries(numbers=numbers), table, threads, progress)
+    emit(warnings)
+    return replace(result, warnings=tuple(warnings))
+
+
+def check_entries(
+    entries: Iterable[Entry],
+    costs: EditCosts | None = None,
+    threads: int | None = None,
+    progress: Callable[[int], None] | None = None,
+    gather: Callable[[Entry], Judged] = Judged.of,
+) -> Consistency:
+    weights, cores = native_costs(costs), thread_count(threads)
+    parts, sources, done = [], 0, 0
+    for batch in _batches(entries, gather):
+        found = leave_one_out(batch.judged, weights, cores)
+        rates = mwer(found.edits, found.reference_length)
+        parts.append(np.array([batch.sources, batch.targets, all_scores(batch.judged), found.score, rates]))
+        sources += len(batch.judged)
+        done += len(batch.targets)
+        if progress:
+            progress(done)
+    source, target, scores, estimates, rates = np.concatenate(parts, axis=1)
+
+    def test(values: Array) -> ConsistencyTest:
+        kept = ~np.isnan(values)
+        return ConsistencyTest(
+            sources=source[kept].astype(np.int64),
+            targets=target[kept].astype(np.int64),
+            values=values[kept],
+            scores=scores[kept],
+            skipped=int((~kept).sum()),
+        )
+
+    return Consistency(extrapolation=test(estimates), wer=test(rates), sources=sources)
+
+
+def _batches(entries: Iterable[Entry], gather: Callable[[Entry], Judged]) -> Iterator[_Batch]:
+    batch = _Batch([], [], [])
+    for entry in entries:
+        numbers = [target.number for target in entry.targets if target.score is not None]
+        batch.judged.append(gather(entry))
+        batch.sources.extend([entry.number] * len(numbers))
+        batch.targets.extend(numbers)
+        if len(batch.targets) >= _BATCH:
+            yield batch
+            batch = _Batch([], [], [])
+    yield batch

@@ -1,0 +1,69 @@
+"""The sentence pairs of a corpus that is to be evaluated, from texts or from files."""
+
+import os
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator
+
+from textgauge.formats.corpus import ReadOptions, read_corpus
+from textgauge.judging.evaluation import Pair
+from textgauge.model.corpus import Corpus
+from textgauge.model.entries import sentence
+from textgauge.model.errors import InputError, listing
+from textgauge.scoring.findings import Finding, Findings
+from textgauge.scoring.iterables import corpus_parts
+from textgauge.scoring.part import Part
+
+File = str | os.PathLike[str]
+
+_UNSPACED = Finding(
+    "the text is written without spaces, so distances count whole phrases as words. Put spaces between the "
+    "words, here and in the database."
+)
+_DECOMPOSED = Finding(
+    "the text is not in Unicode's composed form (NFC), so it does not match a stored text that is. "
+    "Use one form here and in the database."
+)
+
+
+def read_pairs(
+    outputs: Iterable[str] | None,
+    sources: Iterable[str] | None,
+    output_file: File | None,
+    source_file: File | None,
+    encoding: str | None,
+    warn: Callable[[str], None],
+) -> list[Pair]:
+    parts: Iterator[Corpus]
+    if output_file is not None and outputs is None and sources is None:
+        source = None if source_file is None else os.fspath(source_file)
+        parts = read_corpus(
+            [os.fspath(output_file)], (), source, options=ReadOptions(encoding=encoding), warn=warn
+        )
+    elif outputs is not None and output_file is None and source_file is None:
+        parts = corpus_parts({"outputs": outputs}, sources=sources)
+    else:
+        raise InputError("give either outputs= and sources=, or output_file= and source_file=.")
+
+    pairs: list[Pair] = []
+    findings = Findings([])
+    for corpus in parts:
+        if corpus.sources is None:
+            raise InputError("the source texts are needed. Give them with -s (sources=).")
+        if len(corpus.outputs) != 1:
+            raise InputError(
+                f"this file holds several systems ({listing(list(corpus.outputs))}). Give only one.",
+                file=str(output_file),
+            )
+        ((name, column),) = Part.of(corpus).outputs.items()
+        findings.check_outputs(column, corpus)
+        findings.note(name, _UNSPACED, column.survey.unspaced, corpus, least_share=0.1)
+        for subject, texts in ((name, corpus.outputs[name]), ("sources", corpus.sources)):
+            decomposed = [at for at, text in enumerate(texts) if not unicodedata.is_normalized("NFC", text)]
+            findings.note(subject, _DECOMPOSED, decomposed, corpus)
+        segments = map(corpus.segment_id, range(len(corpus)))
+        pairs += map(Pair, segments, map(sentence, corpus.sources), map(sentence, corpus.outputs[name]))
+    if not pairs:
+        raise InputError("there are no segments to evaluate. Give at least one.")
+    for finding in findings.report(len(pairs)):
+        warn(finding.message)
+    return pairs

@@ -1,0 +1,138 @@
+"""EvalTrans's measures of a corpus, from the entries of its sources."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import NamedTuple
+
+import numpy as np
+
+from textgauge.formats.edit_costs import EditCosts
+from textgauge.judging.consistency import Consistency
+from textgauge.metrics.evaltrans import mwer, relative_distance, sser
+from textgauge.metrics.nearest import Judged, look_up, native_costs
+from textgauge.model.entries import Entry, Target, Verdict
+from textgauge.model.metric import Array
+
+
+class Status(StrEnum):
+    JUDGED = "judged"
+    EXTRAPOLATED = "extrapolated"
+    UNSCORABLE = "unscorable"
+
+
+class Pair(NamedTuple):
+    """Both texts are as `sentence` gives them."""
+
+    segment: str
+    source: str
+    target: str
+
+
+class EvaluatedPair(NamedTuple):
+    segment: str
+    status: Status
+    score: float | None  # from 0 to 10
+    distance: float | None  # to the nearest judged target, not divided by the length
+    mwer: float | None
+    source_number: int | None  # None if it is not in the database
+    target_number: int | None
+    source: str
+    target: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Evaluation:
+    """A measure is None where no pair has what it needs."""
+
+    sser: float | None
+    esser: float | None
+    mwer: float | None
+    ier: float | None
+    iser: float | None
+    distance: float | None  # the mean per word
+    judged: int
+    extrapolated: int
+    unscorable: int
+    without_reference: int
+    verdicts: int
+    pairs: Sequence[EvaluatedPair]
+    added: int | None = None  # by `evaluate_corpus`
+    # From `extrapolate_corpus`: the database's leave-one-out test, and how many sources it is a sample of.
+    consistency: Consistency | None = None
+    sampled_from: int | None = None
+    warnings: tuple[str, ...] = ()
+
+    @property
+    def total(self) -> int:
+        return len(self.pairs)
+
+
+class Context:
+    """What a corpus needs of the entries that it is shown, so that these can be streamed."""
+
+    def __init__(self, pairs: Sequence[Pair]) -> None:
+        self.pairs = pairs
+        self.unseen: dict[str, set[str]] = {}  # the corpus's targets, by source
+        for _, source, target in pairs:
+            self.unseen.setdefault(source, set()).add(target)
+        self.judged: dict[str, Judged] = {}
+        self.numbers: dict[str, int] = {}
+        self.stored: dict[tuple[str, str], Target] = {}
+
+    def see(self, entry: Entry) -> Judged:
+        """Also gives the entry's judged targets, so that a caller need not gather them again."""
+        judged = Judged.of(entry)
+        if own := self.unseen.pop(entry.source, None):
+            self.judged[entry.source], self.numbers[entry.source] = judged, entry.number
+            self.stored |= {(entry.source, each.text): each for each in entry.targets if each.text in own}
+        return judged
+
+
+def evaluate_pairs(context: Context, costs: EditCosts | None = None, threads: int = 1) -> Evaluation:
+    """A pair that the corpus repeats counts each time."""
+    pairs, judged, numbers, stored = context.pairs, context.judged, context.numbers, context.stored
+    segments, sources, targets = zip(*pairs, strict=True)
+    known = [stored.get(pair[1:]) for pair in pairs]
+    verdicts = Counter(verdict for each in known if each for verdict in each.verdicts if verdict)
+
+    found = look_up(judged, sources, targets, native_costs(costs), threads)
+    is_judged, is_scored, has_reference = found.identical > 0, ~np.isnan(found.score), ~np.isnan(found.edits)
+    ranked = (Status.UNSCORABLE, Status.EXTRAPOLATED, Status.JUDGED)
+    statuses = [ranked[rank] for rank in (is_scored.astype(int) + is_judged).tolist()]
+    columns = map(_optional, (found.score, found.distance, mwer(found.edits, found.reference_length)))
+    places = map(numbers.get, sources), (each.number if each else None for each in known)
+    sums = np.nansum([[found.edits], [found.reference_length]], axis=2)
+
+    def error_rate(*correct: Verdict) -> float | None:
+        total = verdicts.total()
+        return 100 * (total - sum(verdicts[each] for each in correct)) / total if total else None
+
+    return Evaluation(
+        sser=_mean(sser(found.score[is_judged])),
+        esser=_mean(sser(found.score[is_scored])),
+        mwer=float(mwer(*sums)[0]) if has_reference.any() else None,
+        ier=error_rate(Verdict.OK),
+        iser=error_rate(Verdict.OK, Verdict.SYNTAX),
+        distance=_mean(relative_distance(found)[is_scored]),
+        judged=statuses.count(Status.JUDGED),
+        extrapolated=statuses.count(Status.EXTRAPOLATED),
+        unscorable=statuses.count(Status.UNSCORABLE),
+        without_reference=int((~has_reference).sum()),
+        verdicts=verdicts.total(),
+        pairs=list(
+            map(
+                EvaluatedPair._make, zip(segments, statuses, *columns, *places, sources, targets, strict=True)
+            )
+        ),
+    )
+
+
+def _mean(values: Array) -> float | None:
+    return float(values.mean()) if len(values) else None
+
+
+def _optional(values: Array) -> Iterator[float | None]:
+    return (None if math.isnan(value) else value for value in values.tolist())

@@ -1,0 +1,99 @@
+"""A corpus's measures and its pairs, on the screen and in a report file."""
+
+import io
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from textgauge.formats.writing import whole_file
+from textgauge.judging.consistency_report import NO_NEIGHBOUR
+from textgauge.judging.evaluation import EvaluatedPair, Evaluation
+from textgauge.judging.figures import Figure, figure_records, figure_table
+from textgauge.report.report import Format, Record, Report
+from textgauge.report.table import Table
+
+_FORMATS: dict[str, Format] = {".json": "json", ".tsv": "tsv", ".md": "markdown", ".tex": "latex"}
+_PAIR_HEADER = [
+    "segment",
+    "status",
+    "score",
+    "distance",
+    "mWER",
+    "source no.",
+    "target no.",
+    "source",
+    "target",
+]
+
+
+def _figures(result: Evaluation) -> Iterator[Figure]:
+    no_neighbour, no_verdict = "no source has a judged target", "no pair has a verdict on an information item"
+    yield Figure("sser", "SSER", result.sser, "no pair is judged")
+    yield Figure("esser", "eSSER", result.esser, no_neighbour)
+    if check := result.consistency:
+        signed = None if check.signed_difference is None else -10 * check.signed_difference + 0.0
+        yield Figure("loo_error", "leave-one-out error |EE|", check.ee, NO_NEIGHBOUR)
+        yield Figure("loo_bias", "leave-one-out bias", signed, NO_NEIGHBOUR)
+    yield Figure("mwer", "mWER", result.mwer, "no source has a target with the score 10")
+    yield Figure("ier", "IER", result.ier, no_verdict)
+    yield Figure("iser", "ISER", result.iser, no_verdict)
+    yield Figure("distance", "average distance", result.distance, no_neighbour)
+    yield Figure("total", "pairs", result.total)
+    yield Figure("judged", "judged", result.judged)
+    yield Figure("extrapolated", "extrapolated", result.extrapolated)
+    yield Figure("unscorable", "unscorable", result.unscorable)
+    yield Figure("without_reference", "without a reference", result.without_reference)
+    yield Figure("verdicts", "item verdicts", result.verdicts)
+    if result.added is not None:
+        yield Figure("added", "added to the database", result.added)
+    if check:
+        yield Figure("loo_targets", "leave-one-out targets", len(check.extrapolation))
+        yield Figure("loo_sources", "leave-one-out sources", check.sources)
+        yield Figure("database_sources", "sources in the database", result.sampled_from or check.sources)
+
+
+def _notes(result: Evaluation) -> Iterator[str]:
+    if check := result.consistency:
+        yield "|EE| is how far a judged target's SSER is, on average, from its estimate by the other targets."
+        if result.sampled_from:
+            yield (
+                f"It comes from a random sample of {check.sources:,} of the {result.sampled_from:,} sources; "
+                "'textgauge db check' tests all."
+            )
+        yield "For a score with a valid interval, use 'textgauge db sample' and 'textgauge db estimate'."
+    elif result.extrapolated:
+        yield "eSSER includes estimates; 'textgauge db extrapolate' shows their error."
+
+
+def evaluation_report(
+    result: Evaluation, *, segments: bool = False, texts: bool = False, decimals: int = 2
+) -> Report:
+    """With `segments`, a record for each pair follows, whose metric is `pair`."""
+    width = len(_PAIR_HEADER) - (0 if texts else 2)
+
+    def records() -> Iterator[Record]:
+        yield from figure_records(_figures(result))
+        for pair in result.pairs if segments else ():
+            yield {"metric": "pair", **dict(zip(EvaluatedPair._fields[:width], pair, strict=False))}
+
+    def tables() -> Iterator[Table]:
+        yield figure_table(list(_figures(result)), decimals, list(_notes(result)))
+        if segments:
+            yield Table(_PAIR_HEADER[:width], [pair[:width] for pair in result.pairs], decimals=decimals)
+
+    return Report(records=records, tables=tables)
+
+
+def write_report(
+    result: Evaluation, *, path: str | os.PathLike[str], texts: bool = True, decimals: int = 2
+) -> None:
+    """The measures and every pair: as text, or as JSON, TSV, Markdown or LaTeX if the name ends so."""
+    format = _FORMATS.get(Path(path).suffix.lower(), "text")
+    content = io.StringIO()
+    evaluation_report(result, segments=True, texts=texts, decimals=decimals).write(
+        format, content, result.warnings
+    )
+    if format == "text":
+        content.writelines(f"\nwarning: {warning}\n" for warning in result.warnings)
+    with whole_file(path) as file:
+        file.write(content.getvalue().encode(errors="backslashreplace"))

@@ -1,0 +1,107 @@
+"""A corpus against a database: its state after adding it, or its estimate without a change."""
+
+import random
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+from textgauge.formats.edit_costs import EditCosts, read_costs
+from textgauge.judging.consistency import TRAINED_HERE, check_entries
+from textgauge.judging.corpus_pairs import File, read_pairs
+from textgauge.judging.evaluation import Context, Evaluation, evaluate_pairs
+from textgauge.judging.opening import DatabaseLike, opened
+from textgauge.metrics.evaltrans import Esser, Mwer, left_out
+from textgauge.model.entries import Entry
+from textgauge.scoring.api import emit
+from textgauge.scoring.part import thread_count
+from textgauge.store.database import Database
+
+# Beyond either limit, the leave-one-out error beside an estimate comes from a sample of the sources.
+MOST_TARGETS = 120_000
+MOST_DISTANCES = 5_000_000
+_SOURCES_AT_ONCE = 200
+
+
+def evaluate_corpus(
+    database: DatabaseLike,
+    *,
+    outputs: Iterable[str] | None = None,
+    sources: Iterable[str] | None = None,
+    output_file: File | None = None,
+    source_file: File | None = None,
+    encoding: str | None = None,
+    threads: int | None = None,
+) -> Evaluation:
+    """Add every pair to the database, which is created if need be, and measure the corpus.
+
+    Give the corpus as parallel texts or as files.
+    """
+    warnings: list[str] = []
+    pairs = read_pairs(outputs, sources, output_file, source_file, encoding, warnings.append)
+    cores = thread_count(threads)
+    with opened(database, create=True) as store:
+        added = store.add_pairs([pair[1:] for pair in pairs])
+        result = _evaluate(store, Context(pairs), None, cores)
+    warnings += _gaps(result)
+    emit(warnings)
+    return replace(result, added=added, warnings=tuple(warnings))
+
+
+def extrapolate_corpus(
+    database: DatabaseLike,
+    *,
+    outputs: Iterable[str] | None = None,
+    sources: Iterable[str] | None = None,
+    output_file: File | None = None,
+    source_file: File | None = None,
+    costs: File | None = None,
+    encoding: str | None = None,
+    seed: int = 0,
+    threads: int | None = None,
+) -> Evaluation:
+    """Estimate a corpus from the nearest judged targets, with the database's leave-one-out error.
+
+    Give the corpus as parallel texts or as files. The database is not changed.
+    """
+    warnings: list[str] = []
+    pairs = read_pairs(outputs, sources, output_file, source_file, encoding, warnings.append)
+    table = None if costs is None else read_costs(costs, encoding=encoding, warn=warnings.append)
+    cores = thread_count(threads)
+    with opened(database) as store, store.snapshot():
+        numbers, context = store.numbers(), Context(pairs)
+        check = check_entries(_sample(store, numbers, seed), table, cores, gather=context.see)
+        result = _evaluate(store, context, table, cores)
+    warnings += _gaps(result)
+    if table:
+        warnings.append(TRAINED_HERE)
+    emit(warnings)
+    sampled_from = len(numbers) if check.sources < len(numbers) else None
+    return replace(result, consistency=check, sampled_from=sampled_from, warnings=tuple(warnings))
+
+
+def _evaluate(store: Database, context: Context, costs: EditCosts | None, threads: int) -> Evaluation:
+    for entry in store.entries(sources=list(context.unseen)):
+        context.see(entry)
+    return evaluate_pairs(context, costs, threads)
+
+
+def _sample(store: Database, numbers: Sequence[int], seed: int) -> Iterator[Entry]:
+    """Sources in random order, until a limit is reached."""
+    order = random.Random(seed).sample(numbers, len(numbers))
+    targets = distances = 0
+    for first in range(0, len(order), _SOURCES_AT_ONCE):
+        chosen = order[first : first + _SOURCES_AT_ONCE]
+        entries = {entry.number: entry for entry in store.entries(numbers=chosen)}
+        for number in chosen:
+            if targets >= MOST_TARGETS or distances >= MOST_DISTANCES:
+                return
+            yield entries[number]
+            size = len(entries[number].targets)
+            targets += size
+            distances += size * (size - 1) // 2
+
+
+def _gaps(result: Evaluation) -> Iterator[str]:
+    if result.unscorable:
+        yield f"eSSER: {left_out(result.unscorable, result.total, Esser.lacking)}"
+    if result.without_reference:
+        yield f"mWER: {left_out(result.without_reference, result.total, Mwer.lacking)}"

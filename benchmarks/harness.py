@@ -1,6 +1,7 @@
 """Timing, and the table of figures."""
 
 import gc
+import math
 import os
 import statistics
 import subprocess
@@ -24,9 +25,12 @@ class Figure:
     must: float | None = None
     goal: float | None = None
     lower_is_better: bool = False
+    at_most: float = math.inf  # where more than the target is no good either
 
     def meets(self, target: float | None) -> bool:
-        return target is None or (self.value <= target if self.lower_is_better else self.value >= target)
+        return target is None or (
+            self.value <= target if self.lower_is_better else target <= self.value <= self.at_most
+        )
 
     def row(self) -> list[str]:
         def target(value: float | None) -> str:

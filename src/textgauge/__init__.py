@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from textgauge.model.version import __version__
 
 if TYPE_CHECKING:
+    from textgauge.judging.sampling import estimate_score, sample_segments
     from textgauge.meta.api import correlate
     from textgauge.meta.results import Correlation, Correlations
     from textgauge.metrics.function import metric
@@ -23,12 +24,14 @@ if TYPE_CHECKING:
     from textgauge.scoring.api import score, score_files, score_segment, score_systems
     from textgauge.scoring.listing import list_metrics
     from textgauge.scoring.scorer import Scorer
+    from textgauge.store.database import Database
     from textgauge.wmt.check import check_submission
     from textgauge.wmt.hybrids import write_hybrids
     from textgauge.wmt.rank import rank_systems
     from textgauge.wmt.score import score_package
 
 _HOMES = {
+    "judging.sampling": ["estimate_score", "sample_segments"],
     "meta.api": ["correlate"],
     "meta.results": ["Correlation", "Correlations"],
     "metrics.function": ["metric"],
@@ -42,6 +45,7 @@ _HOMES = {
     "scoring.api": ["score", "score_files", "score_segment", "score_systems"],
     "scoring.listing": ["list_metrics"],
     "scoring.scorer": ["Scorer"],
+    "store.database": ["Database"],
     "wmt.check": ["check_submission"],
     "wmt.hybrids": ["write_hybrids"],
     "wmt.rank": ["rank_systems"],
@@ -52,6 +56,7 @@ __all__ = [
     "Batch",
     "Correlation",
     "Correlations",
+    "Database",
     "InputError",
     "InputWarning",
     "Judgment",
@@ -71,9 +76,11 @@ __all__ = [
     "__version__",
     "check_submission",
     "correlate",
+    "estimate_score",
     "list_metrics",
     "metric",
     "rank_systems",
+    "sample_segments",
     "score",
     "score_files",
     "score_package",

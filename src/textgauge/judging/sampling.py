@@ -1,0 +1,287 @@
+"""Less judging for the same precision: which segments to judge, and a system's score from those."""
+
+import csv
+import hashlib
+import io
+import json
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass, field
+from math import fsum
+from statistics import fmean
+from typing import NamedTuple
+
+from textgauge.formats.corpus import ReadOptions, read_corpus
+from textgauge.formats.judgments.text_rows import guarded
+from textgauge.formats.writing import refuse_overwriting, whole_file
+from textgauge.judging.design import Design, Plan
+from textgauge.judging.opening import DatabaseLike, opened
+from textgauge.judging.prediction import Judged
+from textgauge.meta.names import folded
+from textgauge.model.entries import sentence
+from textgauge.model.errors import InputError, choices, listing, plural
+from textgauge.model.judgments import Judgments, Scale
+from textgauge.model.key import Key
+from textgauge.model.options import require_range
+from textgauge.scoring.api import File, emit
+
+_PLAN_VERSION = 1
+_ENOUGH = 50  # Below this, the interval leans too hard on the normal distribution.
+_OF_A_PAIR = re.compile(r"target \d+")  # the system that the store gives a judgment of a mere pair of texts
+
+
+class Candidate(NamedTuple):
+    """A system's output, to be judged."""
+
+    system: str
+    ids: Sequence[str]
+    sources: Sequence[str]
+    outputs: Sequence[str]
+
+
+class SampledSegment(NamedTuple):
+    segment: str
+    source: str
+    output: str
+    probability: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sample:
+    system: str
+    dimension: str
+    segments: Sequence[SampledSegment] = field(repr=False)
+    total: int
+    known: int  # judged already, and so not drawn
+    reused: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Estimate:
+    """A system's mean human score on the dimension's own scale, with a 95% interval."""
+
+    system: str
+    dimension: str
+    score: float
+    low: float
+    high: float
+    total: int
+    sampled: int
+    known: int
+    reused: int
+
+
+def sample_segments(
+    database: DatabaseLike,
+    *,
+    source_file: File,
+    output_file: File,
+    size: int = 100,
+    system: str | None = None,
+    dimension: str | None = None,
+    reuse: bool = False,
+    seed: int = 0,
+    file: File | None = None,
+    encoding: str | None = None,
+) -> Sample:
+    """What `db sample` does. The sample is saved in the database, and written to `file` for the judges."""
+    require_range("the sample's size", size, 2, 1e9)
+    require_range("seed", seed, 0, 2**63 - 1)
+    warnings: list[str] = []
+    candidate = _read(source_file, output_file, system, encoding, warnings)
+    with opened(database, create=True) as store, store.transaction():
+        if file is not None:
+            refuse_overwriting(file, store.path, source_file, output_file)
+            _refuse_losing_scores(file)
+        judgments = store.judgments(sources=candidate.sources)
+        dimension = _dimension(judgments, dimension)
+        plan = design_for(judgments, candidate, dimension, reuse=reuse).draw(size, seed)
+        saved = {
+            "version": _PLAN_VERSION,
+            "system": candidate.system,
+            "dimension": dimension,
+            "plan": asdict(plan),
+        }
+        store.save_sample(_sample_name(candidate), saved)
+        segments = [
+            SampledSegment(candidate.ids[at], candidate.sources[at], candidate.outputs[at], probability)
+            for at, probability in zip(plan.chosen, plan.probabilities, strict=True)
+        ]
+        sample = Sample(
+            system=candidate.system,
+            dimension=dimension,
+            segments=segments,
+            total=plan.total,
+            known=plan.known,
+            reused=plan.reused,
+        )
+        if file is not None:
+            _write_sheet(sample, file)
+    if len(segments) < size:
+        warnings.append(f"only {plural(len(segments), 'segment')} of {plan.total:,} are left to judge.")
+    if not any(judgment.dimension == dimension for judgment in judgments.values):
+        warnings.append(
+            f"the database has no {dimension} judgment with these source texts, so the sample is simply "
+            "spread evenly. Judgments that were imported without their texts cannot help."
+        )
+    emit(warnings)
+    return sample
+
+
+def estimate_score(
+    database: DatabaseLike,
+    *,
+    source_file: File,
+    output_file: File,
+    system: str | None = None,
+    dimension: str | None = None,
+    encoding: str | None = None,
+) -> Estimate:
+    """What `db estimate` does, from the latest sample of these texts."""
+    warnings: list[str] = []
+    candidate = _read(source_file, output_file, system, encoding, warnings)
+    with opened(database) as store, store.snapshot():
+        judgments = store.judgments(sources=candidate.sources)
+        saved = store.sample(_sample_name(candidate))
+        path = store.path
+    if saved is not None and saved["version"] > _PLAN_VERSION:
+        raise InputError("this sample was drawn by a newer textgauge. Upgrade, or draw a new one.", file=path)
+    if saved is not None and dimension in (None, saved["dimension"]):
+        candidate, dimension = candidate._replace(system=system or saved["system"]), saved["dimension"]
+    else:
+        saved = None
+    dimension = _dimension(judgments, dimension)
+    own, _ = _split(judgments, candidate, dimension)
+    if None not in own:  # All is judged, whatever was drawn.
+        plan = Plan(total=len(own), known=len(own), settled_sum=fsum(value or 0.0 for value in own))
+    elif saved is None:
+        raise InputError(
+            f"{plural(own.count(None), 'segment')} of {candidate.system} have no {dimension} judgment, and "
+            "no sample was drawn for these texts. Segments that were picked in any other way may be biased: "
+            "run db sample.",
+            file=path,
+        )
+    else:
+        plan = Plan(**saved["plan"])
+    if missing := [candidate.ids[at] for at in plan.chosen if own[at] is None]:
+        raise InputError(
+            f"{len(missing):,} of the {len(plan.chosen):,} sampled segments of {candidate.system} have no "
+            f"{dimension} judgment ({listing(missing)}). Leaving them out could bias the score: judge them, "
+            "and import them.",
+            file=path,
+        )
+    score, low, high = plan.estimate([own[at] or 0.0 for at in plan.chosen])
+    if len(plan.chosen) < _ENOUGH and min(plan.probabilities, default=1) < 1:
+        warnings.append(f"with fewer than {_ENOUGH} sampled segments, the interval may be too narrow.")
+    emit(warnings)
+    scale = judgments.scales.get(dimension, Scale(dimension))
+    score, low, high = (min(max(value, scale.low), scale.high) for value in (score, low, high))
+    return Estimate(
+        system=candidate.system,
+        dimension=dimension,
+        score=score,
+        low=low,
+        high=high,
+        total=plan.total,
+        sampled=len(plan.chosen),
+        known=plan.known,
+        reused=plan.reused,
+    )
+
+
+def design_for(judgments: Judgments, candidate: Candidate, dimension: str, *, reuse: bool) -> Design:
+    own, others = _split(judgments, candidate, dimension)
+    sources, outputs = (list(map(sentence, texts)) for texts in (candidate.sources, candidate.outputs))
+    return Design(sources, outputs, own=own, others=others, reuse=reuse)
+
+
+def _split(
+    judgments: Judgments, candidate: Candidate, dimension: str
+) -> tuple[list[float | None], list[list[Judged]]]:
+    """For each segment, its own judges' mean, and the other judged outputs for its source."""
+    by_key: dict[Key, list[float]] = defaultdict(list)
+    for judgment in judgments.values:
+        if judgment.dimension == dimension and judgment.key in judgments.texts:
+            by_key[judgment.key].append(judgment.value)
+    by_source: dict[str, list[tuple[Key, Judged]]] = defaultdict(list)
+    for key in sorted(by_key, key=str):
+        source, output = map(sentence, judgments.texts[key])
+        by_source[source].append((key, Judged(key.system or "", output, fmean(by_key[key]))))
+
+    name = folded(candidate.system)
+    own: list[float | None] = []
+    others = []
+    for id, source, output in zip(*candidate[1:], strict=True):
+        entries, output = by_source.get(sentence(source), []), sentence(output)
+        same = [(key, entry) for key, entry in entries if entry.text == output]
+        named = [entry for key, entry in same if key.segment == id and folded(entry.system) == name]
+        mine = named or [entry for _, entry in same if _OF_A_PAIR.fullmatch(entry.system)]
+        own.append(fmean(entry.value for entry in mine) if mine else None)
+        others.append([entry for _, entry in entries if entry not in mine])
+    return own, others
+
+
+def _dimension(judgments: Judgments, wanted: str | None) -> str:
+    """A database without judgments of these sources takes any."""
+    if wanted is not None:
+        if judgments.scales and wanted not in judgments.scales:
+            raise InputError(
+                f"these sources have no dimension '{wanted}'. {choices(wanted, judgments.scales)}"
+            )
+        return wanted
+    if len(main := judgments.main_dimensions or list(judgments.scales)) > 1:
+        raise InputError(f"these sources are judged on {listing(main)}. Pick one with --dimension.")
+    return main[0] if main else "score"
+
+
+def _read(
+    source_file: File, output_file: File, system: str | None, encoding: str | None, warnings: list[str]
+) -> Candidate:
+    options = ReadOptions(encoding=encoding)
+    parts = list(
+        read_corpus(
+            [os.fspath(output_file)], source=os.fspath(source_file), options=options, warn=warnings.append
+        )
+    )
+    names = list(parts[0].outputs)
+    if len(names) > 1 and system not in names:
+        raise InputError(
+            f"this file has several systems. Pick one of {listing(names)} with --system.",
+            file=os.fspath(output_file),
+        )
+    name = system if system in names else names[0]
+    return Candidate(
+        system or name,
+        [part.segment_id(at) for part in parts for at in range(len(part))],
+        [text for part in parts for text in part.sources or ()],
+        [text for part in parts for text in part.outputs[name]],
+    )
+
+
+def _sample_name(candidate: Candidate) -> str:
+    """By content, so that a sample is found after its files are renamed, and not after they change."""
+    texts = [list(map(sentence, own)) for own in (candidate.sources, candidate.outputs)]
+    return hashlib.sha256(json.dumps(texts).encode()).hexdigest()[:24]
+
+
+def _refuse_losing_scores(file: File) -> None:
+    if os.path.isfile(file):
+        raise InputError(
+            "this file exists, and may hold a judge's work. Name another, or remove it.", file=os.fspath(file)
+        )
+
+
+def _write_sheet(sample: Sample, file: File) -> None:
+    """With a byte-order mark, without which Excel does not read UTF-8."""
+    rows: Iterable[Sequence[str]] = (
+        (sample.system, segment, source, output, sample.dimension, "", "")
+        for segment, source, output, _ in sample.segments
+    )
+    text = io.StringIO()
+    writer = csv.writer(text, delimiter="," if os.fspath(file).lower().endswith(".csv") else "\t")
+    writer.writerow(["system", "segment", "source", "output", "dimension", "score", "judge"])
+    writer.writerows(map(guarded, row) for row in rows)
+    with whole_file(file) as out:
+        out.write(text.getvalue().encode("utf-8-sig"))

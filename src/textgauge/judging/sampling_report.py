@@ -1,0 +1,35 @@
+"""The reports of `db sample` and `db estimate`."""
+
+from dataclasses import asdict
+
+from textgauge.judging.sampling import Estimate, Sample
+from textgauge.model.errors import plural
+from textgauge.report.report import Report
+from textgauge.report.table import Table
+
+
+def sample_report(sample: Sample, file: str | None) -> Report:
+    skipped = f"; {sample.known + sample.reused:,} are judged already" if sample.known + sample.reused else ""
+    share = f"{len(sample.segments):,} of {plural(sample.total, 'segment')}"
+    summary = f"{sample.system}: judge {share} on {sample.dimension}{skipped}."
+    if file is None:
+        table = Table(["segment", "source", "output"], [own[:3] for own in sample.segments], [summary])
+    else:
+        steps = "Fill in its score column, load it with db import, and run db estimate."
+        table = Table(["file", "segments"], [[file, len(sample.segments)]], [summary, steps])
+    return Report(
+        records=lambda: (
+            {"system": sample.system, **own._asdict(), "dimension": sample.dimension}
+            for own in sample.segments
+        ),
+        tables=lambda: [table],
+    )
+
+
+def estimate_report(estimate: Estimate, decimals: int) -> Report:
+    record = asdict(estimate)
+    note = "low to high is a 95% interval for the mean that judging every segment would give."
+    return Report(
+        records=lambda: [record],
+        tables=lambda: [Table(list(record), [list(record.values())], [note], decimals)],
+    )

@@ -17,6 +17,7 @@ def read(path):
         b'ins\tvery\t0.25\ndel\t"\t0\nsub\tmany\tmuch\t2\n',
         b'\xef\xbb\xbfINS\tvery\t0,25\t\r\n\t\t\t\r\ndel\t"\t0\t\r\nsub\tmany\tmuch\t2',
         'ins very 2.5e-1\ndel " 0\nsub many much 2\nsub many much 2.0\n'.encode("utf-16"),
+        b'"ins"\t"very"\t"0.25"\n"del"\t""""\t"0"\n"sub"\t"many"\t"much"\t"2"\n',
     ],
 )
 def test_costs_are_read_however_they_were_saved(write, content):

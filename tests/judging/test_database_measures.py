@@ -191,7 +191,7 @@ def test_text_that_word_distances_misread_is_warned_of(example, text, warning):
 
 
 def test_a_large_database_is_tested_on_a_seeded_sample(store, write, run, monkeypatch):
-    monkeypatch.setattr(extrapolation, "MOST_TARGETS", 10)
+    monkeypatch.setattr(extrapolation, "MOST_TARGETS", 59)
     database = store({f"s{number}": {"a": 0, "b": number / 4} for number in range(40)})
     corpus = {"outputs": ["b c"] * 40, "sources": [f"s{number}" for number in range(40)]}
     first, again, other = (extrapolate_corpus(database, **corpus, seed=seed) for seed in (0, 0, 1))
@@ -200,6 +200,8 @@ def test_a_large_database_is_tested_on_a_seeded_sample(store, write, run, monkey
     assert first.esser == other.esser == 100 - 10 * 19.5 / 4
     files = write("source.txt", "s1"), write("output.txt", "a")
     assert "sample of 5 of the 40 sources" in run("db", "extrapolate", database, "-s", *files).stdout
+    monkeypatch.setattr(extrapolation, "MOST_TARGETS", 81)
+    assert extrapolate_corpus(database, **corpus).sampled_from is None
 
 
 def test_costs_turn_the_stored_target_into_the_evaluated_one(example, write):

@@ -1,5 +1,6 @@
 """The costs of a weighted edit distance: lines of `ins WORD COST`, `del WORD COST`, `sub OLD NEW COST`."""
 
+import csv
 import os
 import re
 from collections.abc import Callable, Mapping
@@ -28,6 +29,9 @@ def read_costs(
     with TextFile(os.fspath(path), encoding=encoding, warn=warn) as file, Numbers(file) as numbers:
         doubts: dict[str, int] = {}
         for line, text in enumerate(file.lines(), 1):
+            if text.startswith('"') and len(text) < csv.field_size_limit() and "\r" not in text:
+                # No kind of edit has a quote, so these were added. Elsewhere a quote may be a word.
+                text = " ".join(next(csv.reader([text], delimiter="\t")))
             if not (cells := text.split()):  # A word holds no space, so spaces separate as well as tabs.
                 continue
             edit = _edit(cells, file.name, line)
@@ -60,7 +64,7 @@ def _edit(cells: list[str], file: str, line: int) -> Edit:
     if kind not in _SHAPES:
         raise InputError(
             f"'{cells[0][:40]}' is no kind of edit. Write {', '.join(_SHAPES.values())}, one on each line, "
-            "with tabs between the fields and no header or quotes.",
+            "with tabs between the fields and no header.",
             file=file,
             line=line,
         )

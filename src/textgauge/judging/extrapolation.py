@@ -15,10 +15,12 @@ from textgauge.scoring.api import emit
 from textgauge.scoring.part import thread_count
 from textgauge.store.database import Database
 
-# Beyond either limit, the leave-one-out error beside an estimate comes from a sample of the sources.
+# Beyond either limit, the leave-one-out error beside an estimate comes from a sample of the sources, which
+# takes a share of that work.
 MOST_TARGETS = 120_000
 MOST_DISTANCES = 5_000_000
-_SOURCES_AT_ONCE = 200
+_SAMPLE_SHARE = 1 / 6
+_SOURCES_AT_ONCE = 100
 
 
 def evaluate_corpus(
@@ -85,14 +87,15 @@ def _evaluate(store: Database, context: Context, costs: EditCosts | None, thread
 
 
 def _sample(store: Database, numbers: Sequence[int], seed: int) -> Iterator[Entry]:
-    """Sources in random order, until a limit is reached."""
+    """Sources in random order, until they make a sample and show that all would pass a limit."""
     order = random.Random(seed).sample(numbers, len(numbers))
     targets = distances = 0
     for first in range(0, len(order), _SOURCES_AT_ONCE):
         chosen = order[first : first + _SOURCES_AT_ONCE]
         entries = {entry.number: entry for entry in store.entries(numbers=chosen)}
-        for number in chosen:
-            if targets >= MOST_TARGETS or distances >= MOST_DISTANCES:
+        for taken, number in enumerate(chosen, first):
+            used = max(targets / MOST_TARGETS, distances / MOST_DISTANCES)
+            if used >= _SAMPLE_SHARE and used > taken / len(order):
                 return
             yield entries[number]
             size = len(entries[number].targets)

@@ -1,6 +1,8 @@
 import os
 import subprocess
 import sys
+from collections import Counter
+from dataclasses import replace
 
 import pytest
 
@@ -173,3 +175,17 @@ def test_meta_gives_the_same_for_a_database_as_for_the_file_it_came_from(write, 
         "only for cs-en, de-en"
         in run("meta", "scores.csv", "-l", "fi-en", "--human", "human.data", status=2).stderr
     )
+
+
+@pytest.mark.parametrize(
+    "pattern", ["wmt21-mqm/mqm_ted_ende.tsv.xz", "wmt24-esa/*wave3*", "wmt16-rr/wmt16.tur-eng.csv.xz"]
+)
+def test_real_judgments_come_back_as_they_went_in(data, pattern):
+    read = read_judgments([str(min((data / "wmt").glob(pattern)))], warn=lambda _: None)
+    with Database("real.db", create=True) as database:
+        database.record(read, resolve=pytest.fail)
+        assert database.record(read, resolve=pytest.fail).unchanged == len(read.values) + len(read.rankings)
+    stored = read_judgments(["real.db"], warn=pytest.fail)
+    assert Counter(stored.values) == Counter(read.values)
+    assert Counter(stored.rankings) == Counter(read.rankings)
+    assert replace(stored, values=(), rankings=()) == replace(read, values=(), rankings=())

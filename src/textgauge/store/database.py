@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from typing import Any, Self
 
 from textgauge.model.entries import Entry, Verdict, sentence
@@ -58,8 +58,9 @@ class Database:
 
     @contextmanager
     def _changing(self, resolve: Resolver | None = None) -> Iterator[Change]:
-        with self._file.transaction() as connection:
-            change = Change(connection, resolve)
+        # A cursor that a traceback kept open would keep the file locked after it is closed.
+        with self._file.transaction() as connection, closing(connection.cursor()) as cursor:
+            change = Change(cursor, resolve)
             yield change
             change.finish()
 

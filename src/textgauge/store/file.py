@@ -217,12 +217,13 @@ class File:
     def close(self, *, failed: bool = False) -> None:
         # The writer closes last, so that it can fold the log into the file.
         while self._connections:
-            with closing(self._connections.pop(0)) as connection:
-                if failed and self._is_new and not self._connections:
-                    self._remove_if_unused(connection)
+            self._connections.pop(0).close()
+        if failed and self._is_new:
+            self._remove_if_unused()
 
-    def _remove_if_unused(self, connection: sqlite3.Connection) -> None:
-        with suppress(sqlite3.Error, OSError):
+    def _remove_if_unused(self) -> None:
+        uri = f"{self._path.as_uri()}?mode=rw"
+        with suppress(sqlite3.Error, OSError), closing(sqlite3.connect(uri, 0, uri=True)) as connection:
             connection.execute("PRAGMA locking_mode = EXCLUSIVE")  # which needs no room for a shared index
             connection.execute("PRAGMA journal_mode = MEMORY").fetchall()  # fails if others have it open
             connection.execute("BEGIN EXCLUSIVE")

@@ -46,12 +46,11 @@ SAMPLES = Ledger("samples", "name", "data")
 class Change:
     """One change under way, within a transaction. `finish` brings the pairs' scores up to date."""
 
-    def __init__(self, connection: sqlite3.Connection, resolve: Resolver | None) -> None:
-        self.connection = connection
+    def __init__(self, cursor: sqlite3.Cursor, resolve: Resolver | None) -> None:
         self.resolve = resolve
         self.now = time.time()
         self.counts = Changes()
-        self.run = connection.cursor().execute  # whose rows must be fetched before the next call
+        self.run = cursor.execute  # whose rows must be fetched before the next call
         self._stale: set[int] = set()
         self._remarks: dict[str, list[str]] = {}
 

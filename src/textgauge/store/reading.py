@@ -18,9 +18,10 @@ KEYS_WITH_TEXTS = f"""SELECT k.id, test_set, language_pair, system, segment,
     coalesce(exact_source, s.text), coalesce(exact_output, t.text), superseded FROM keys k {_TEXTS}"""
 _CHOSEN = "IN (SELECT value FROM json_each(:sources))"
 _OF_CAMPAIGN = "(:campaign IS NULL OR campaign = :campaign)"
-_RANKED_IN = """(segment, language_pair, test_set) IN (
-    SELECT segment, language_pair, test_set FROM keys k JOIN targets t ON t.id = k.target WHERE {})"""
-RANKED_IN_SOURCES = _RANKED_IN.format(f"k.superseded IS NULL AND t.source {_CHOSEN}")
+_CHOSEN_TARGETS = f"IN (SELECT id FROM targets WHERE source {_CHOSEN})"
+RANKED_IN_SOURCES = f"""(segment, language_pair, test_set) IN (
+    SELECT segment, language_pair, test_set FROM keys
+    WHERE +superseded IS NULL AND target {_CHOSEN_TARGETS})"""
 
 
 @dataclass(frozen=True)
@@ -103,7 +104,7 @@ def labels(connection: sqlite3.Connection, column: str) -> dict[Key, str]:
 
 def judgments(connection: sqlite3.Connection, numbers: set[int] | None, campaign: str | None) -> Judgments:
     given = {"sources": json.dumps(list(numbers or ())), "campaign": campaign}
-    chosen = "1" if numbers is None else f"t.source {_CHOSEN}"
+    chosen = "1" if numbers is None else f"k.target {_CHOSEN_TARGETS}"
     keys: dict[int, Key] = {}
     texts: dict[Key, JudgedText] = {}
     shared: dict[str, str] = {}  # One copy of a source serves all its targets.
@@ -163,15 +164,15 @@ def judgments(connection: sqlite3.Connection, numbers: set[int] | None, campaign
 
 
 def history(connection: sqlite3.Connection, numbers: Iterable[int] | None) -> Iterator[Event]:
-    chosen, ranked = ("1", "1") if numbers is None else (f"t.source {_CHOSEN}", RANKED_IN_SOURCES)
+    chosen, ranked = ("1", "1") if numbers is None else (f"j.target {_CHOSEN_TARGETS}", RANKED_IN_SOURCES)
     query = f"""
         SELECT made, j.superseded, t.source, t.number, test_set, language_pair, system, segment,
             d.name, judge, campaign, value, 0 AS kind, j.id AS id
         FROM judgments j JOIN dimensions d ON d.id = dimension LEFT JOIN keys k ON k.id = key
             LEFT JOIN targets t ON t.id = j.target WHERE {chosen}
         UNION ALL SELECT made, superseded, t.source, t.number, NULL, NULL, NULL, NULL,
-            'item ' || position, judge, campaign, verdict, 1, v.id
-        FROM verdicts v JOIN items i ON i.id = item JOIN targets t ON t.id = target WHERE {chosen}
+            'item ' || position, judge, campaign, verdict, 1, j.id
+        FROM verdicts j JOIN items i ON i.id = item JOIN targets t ON t.id = target WHERE {chosen}
         UNION ALL SELECT made, superseded, NULL, NULL, test_set, language_pair, '', segment,
             'ranking', judge, campaign, entries, 2, id FROM rankings WHERE {ranked}
         ORDER BY made, kind, id"""

@@ -5,7 +5,7 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 from textgauge.model.entries import sentence
@@ -67,6 +67,7 @@ class Recorder:
         self.change = change
         self.pairs = Pairs(change)
         self._run = change.run
+        self._source_sentence = lru_cache(maxsize=1 << 16)(sentence)
 
     def record(self, judgments: Judgments, campaign: str) -> None:
         by_key: dict[Key, list[Judgment]] = defaultdict(list)
@@ -138,7 +139,7 @@ class Recorder:
 
     def _pair(self, text: JudgedText) -> Row:
         """The target's id, and each text as written if that is not the sentence."""
-        source, output = sentence(text.source), sentence(text.output)
+        source, output = self._source_sentence(text.source), sentence(text.output)
         target, _ = self.pairs.target(self.pairs.source(source), output)
         return (
             target,

@@ -285,3 +285,17 @@ def test_real_judgments_keep_their_system_means_through_import_and_export(data, 
         with open("x.tsv", encoding="utf-8", newline="") as table:
             row = next(row for row in csv.DictReader(table, delimiter="\t") if row["system"] == "GPT-4")
         assert row["output"].lstrip("'") == lines[int(row["segment"]) - 1]
+
+
+def test_a_scale_can_be_declared_by_a_second_import(write):
+    sheet = write("x.csv", "source,output,score", "s,a,4")
+    assert "--scale" in import_judgments("a.db", files=sheet).warnings[0]
+    assert scores() == {"a": None}
+    assert import_judgments("a.db", files=sheet, scale="1..5").warnings == []
+    assert scores() == {"a": 7.5}
+
+
+def test_a_total_below_an_exported_table_is_no_judgment(write):
+    rows = ["system,segment,source,output,dimension,score,scale", "A,1,s,a,esa,4,esa", "Total,,,,,4,"]
+    with pytest.raises(InputError, match="line 3: some rows have a dimension"):
+        import_judgments("a.db", files=write("x.csv", *rows))

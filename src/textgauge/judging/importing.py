@@ -27,7 +27,7 @@ from textgauge.scoring.api import File, emit
 from textgauge.store.conflicts import Changes, Resolver
 from textgauge.store.database import Database
 from textgauge.store.file import is_sqlite
-from textgauge.store.scales import EVALTRANS
+from textgauge.store.scales import EVALTRANS, ends
 
 
 class _Kind(Enum):
@@ -276,6 +276,11 @@ class _Import:
             if each in known.main_dimensions or each not in known.scales
         ]
         judgments = changed(judgments, main_dimensions=main or [""])
+        if judgments.texts and (loose := [each for each in main if ends(judgments.scales[each])[0] is None]):
+            self._warn(
+                f"{name}: the scale of {listing(loose)} has no ends, so its judgments give no score from 0 "
+                "to 10, and are not extrapolated from. If it has ends, import again with --scale LOW..HIGH."
+            )
         if self.judge:
             judgments = _signed(judgments, self.judge, name)
         self._count(self.store.record(judgments, resolve=self.resolve, campaign=campaign))

@@ -51,7 +51,8 @@ def text_rows(file: TextFile, pairs: PairFilter, more: Mapping[str, str]) -> Ite
             }
             value = numbers.read(cells["score"], line)
             # A row that states its scale was exported, perhaps from a database of several kinds of keys.
-            for name in () if value is None or cells["scale"] else ("system", "segment", "dimension"):
+            uniform = ("dimension",) if cells["scale"] else ("system", "segment", "dimension")
+            for name in () if value is None else uniform:
                 if filled.setdefault(name, bool(cells[name])) != bool(cells[name]):
                     raise InputError(
                         f"some rows have a {name} and others have none. Fill it in on every row.",

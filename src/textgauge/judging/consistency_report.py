@@ -26,7 +26,7 @@ _PLOT_SUFFIXES = (".svg", ".png", ".html")
 def _figures(result: Consistency, name: Test) -> Iterator[Figure]:
     test = getattr(result, name)
     if name == "extrapolation":
-        empty, lacking, value = NO_NEIGHBOUR, "judged neighbour", "estimate"
+        empty, lacking, value = NO_NEIGHBOUR, "judged target", "estimate"
         yield Figure("absolute_difference", "mean absolute difference", result.absolute_difference, empty)
         yield Figure("signed_difference", "mean signed difference", result.signed_difference, empty)
         yield Figure("ee", "|EE|", result.ee, empty)
@@ -35,7 +35,7 @@ def _figures(result: Consistency, name: Test) -> Iterator[Figure]:
     reason = f"the {value} or the score is the same for all targets" if len(test) else empty
     yield Figure("pearson", f"Pearson's r, {value} and score", test.pearson, reason)
     yield Figure("targets", "targets tested", len(test))
-    yield Figure("skipped", f"skipped: no other {lacking.split()[-1]}", test.skipped)
+    yield Figure("skipped", f"skipped: no other {lacking}", test.skipped)
     yield Figure("sources", "sources", result.sources)
 
 
@@ -95,7 +95,7 @@ def write_plot(result: Consistency, *, path: str | os.PathLike[str], tests: Sequ
     from textgauge.report.plots import cloud_image, cloud_plot
 
     if (suffix := plot_suffix(path)) == ".html":
-        plots = [cloud_plot([cloud]) for cloud in clouds(result, tests)]
+        plots = [cloud_plot([cloud._replace(title="")]) for cloud in clouds(result, tests)]
         sections = zip(_tables(result, tests, 2), plots, strict=True)
         content = render_page("consistency.html", sections=sections, warnings=result.warnings).encode()
     else:

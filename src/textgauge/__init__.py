@@ -10,10 +10,18 @@ from typing import TYPE_CHECKING
 from textgauge.model.version import __version__
 
 if TYPE_CHECKING:
+    from textgauge.judging.comparison import compare_targets, similar_targets
+    from textgauge.judging.consistency import check_database
+    from textgauge.judging.exporting import export_judgments
+    from textgauge.judging.extrapolation import evaluate_corpus, extrapolate_corpus
+    from textgauge.judging.importing import import_judgments
     from textgauge.judging.sampling import estimate_score, sample_segments
+    from textgauge.judging.selection import Selection
+    from textgauge.judging.training import train_costs
     from textgauge.meta.api import correlate
     from textgauge.meta.results import Correlation, Correlations
     from textgauge.metrics.function import metric
+    from textgauge.model.entries import Verdict
     from textgauge.model.errors import InputError, InputWarning, UnsupportedLanguage
     from textgauge.model.judgments import Judgment, Judgments, Ranking, Scale, Span
     from textgauge.model.key import Key
@@ -24,6 +32,7 @@ if TYPE_CHECKING:
     from textgauge.scoring.api import score, score_files, score_segment, score_systems
     from textgauge.scoring.listing import list_metrics
     from textgauge.scoring.scorer import Scorer
+    from textgauge.store.conflicts import Conflict
     from textgauge.store.database import Database
     from textgauge.wmt.check import check_submission
     from textgauge.wmt.hybrids import write_hybrids
@@ -31,10 +40,18 @@ if TYPE_CHECKING:
     from textgauge.wmt.score import score_package
 
 _HOMES = {
+    "judging.comparison": ["compare_targets", "similar_targets"],
+    "judging.consistency": ["check_database"],
+    "judging.exporting": ["export_judgments"],
+    "judging.extrapolation": ["evaluate_corpus", "extrapolate_corpus"],
+    "judging.importing": ["import_judgments"],
     "judging.sampling": ["estimate_score", "sample_segments"],
+    "judging.selection": ["Selection"],
+    "judging.training": ["train_costs"],
     "meta.api": ["correlate"],
     "meta.results": ["Correlation", "Correlations"],
     "metrics.function": ["metric"],
+    "model.entries": ["Verdict"],
     "model.errors": ["InputError", "InputWarning", "UnsupportedLanguage"],
     "model.judgments": ["Judgment", "Judgments", "Ranking", "Scale", "Span"],
     "model.key": ["Key"],
@@ -45,6 +62,7 @@ _HOMES = {
     "scoring.api": ["score", "score_files", "score_segment", "score_systems"],
     "scoring.listing": ["list_metrics"],
     "scoring.scorer": ["Scorer"],
+    "store.conflicts": ["Conflict"],
     "store.database": ["Database"],
     "wmt.check": ["check_submission"],
     "wmt.hybrids": ["write_hybrids"],
@@ -54,6 +72,7 @@ _HOMES = {
 
 __all__ = [
     "Batch",
+    "Conflict",
     "Correlation",
     "Correlations",
     "Database",
@@ -70,13 +89,21 @@ __all__ = [
     "Scale",
     "Scorer",
     "Scores",
+    "Selection",
     "Span",
     "Statistics",
     "UnsupportedLanguage",
+    "Verdict",
     "__version__",
+    "check_database",
     "check_submission",
+    "compare_targets",
     "correlate",
     "estimate_score",
+    "evaluate_corpus",
+    "export_judgments",
+    "extrapolate_corpus",
+    "import_judgments",
     "list_metrics",
     "metric",
     "rank_systems",
@@ -86,6 +113,8 @@ __all__ = [
     "score_package",
     "score_segment",
     "score_systems",
+    "similar_targets",
+    "train_costs",
     "write_hybrids",
     "write_meta_page",
 ]

@@ -13,17 +13,18 @@ from enum import Enum, auto
 
 from textgauge.formats import aachen, etdb_xml
 from textgauge.formats.columns import Head
-from textgauge.formats.judgments import _FORMATS, plain_table, read_judgments
+from textgauge.formats.judgments import FORMATS, plain_table, read_judgments
 from textgauge.formats.judgments.collector import Collector
 from textgauge.formats.judgments.scale_names import NAMED, parse_scale, spell_scale
 from textgauge.formats.scores.sheet import describe
 from textgauge.formats.text import STDIN, TextFile
 from textgauge.judging.asking import OnConflict, refuse, resolver
 from textgauge.judging.judged_texts import judged_keys, with_texts
+from textgauge.judging.opening import opened
 from textgauge.model.entries import Entry
 from textgauge.model.errors import InputError, listing, plural
 from textgauge.model.judgments import Judgments, Scale
-from textgauge.scoring.api import File, emit
+from textgauge.scoring.api import File, emit, paths_of
 from textgauge.store.conflicts import Changes, Resolver
 from textgauge.store.database import Database
 from textgauge.store.file import is_sqlite
@@ -57,7 +58,7 @@ def import_judgments(
 
     `on_conflict` may be a function of a Conflict, which returns True to take the new one.
     """
-    paths, output_paths, resolve = _paths(files), _paths(outputs), resolver(on_conflict)
+    paths, output_paths, resolve = paths_of(files), paths_of(outputs), resolver(on_conflict)
     if not paths:
         raise InputError("there is nothing to import. Name at least one file.")
     if bool(source_file) != bool(output_paths):
@@ -73,8 +74,7 @@ def import_judgments(
             raise InputError(f"{idle} would have no effect on EvalTrans files or databases. Leave it out.")
         if _Kind.DATABASE in kinds.values() and (judge or campaign):
             raise InputError("a database keeps its own judges and campaigns. Import it without naming any.")
-        opened = nullcontext(database) if isinstance(database, Database) else Database(database, create=True)
-        with opened as store, store.transaction():
+        with opened(database, create=True) as store, store.transaction():
             run = _Import(
                 store=store,
                 resolve=resolve,
@@ -93,10 +93,6 @@ def import_judgments(
     run.total.warnings[:] = dict.fromkeys(run.total.warnings)
     emit(run.total.warnings)
     return run.total
-
-
-def _paths(files: File | Iterable[File]) -> list[str]:
-    return [os.fspath(each) for each in ([files] if isinstance(files, str | os.PathLike) else files)]
 
 
 @contextmanager
@@ -137,7 +133,7 @@ def _kind(path: str, encoding: str | None) -> _Kind:
         return _Kind.XML
     if aachen.fits(head):
         return _Kind.AACHEN
-    reader = next((each for each in _FORMATS if each.fits(head)), None)
+    reader = next((each for each in FORMATS if each.fits(head)), None)
     if reader is None:
         raise InputError(
             f"no format of judgments begins like this: {head.first[:80]!r}. Use EvalTrans's XML, lines of "

@@ -29,7 +29,8 @@ from textgauge.scoring.api import File, emit
 
 _PLAN_VERSION = 1
 _ENOUGH = 50  # Below this, the interval leans too hard on the normal distribution.
-_OF_A_PAIR = re.compile(r"target \d+")  # the system that the store gives a judgment of a mere pair of texts
+# The systems that the store and the table reader make up for a judgment of a mere pair of texts.
+_OF_A_PAIR = re.compile(r"target \d+|text [0-9a-f]{16}")
 
 
 class Candidate(NamedTuple):

@@ -18,7 +18,7 @@ from textgauge.model.errors import listing
 from textgauge.model.judgments import Judgments
 from textgauge.model.language import normal_pair, pair_in_name
 from textgauge.model.options import require_range
-from textgauge.scoring.api import File, emit
+from textgauge.scoring.api import File, emit, paths_of
 from textgauge.scoring.part import thread_count
 from textgauge.stats.method import GROUPS, STATISTICS
 
@@ -28,7 +28,7 @@ Human = File | Iterable[File] | Judgments
 def load_judgments(human: Human, *, language_pair: str | None, encoding: str | None, warn: Warn) -> Judgments:
     if isinstance(human, Judgments):
         return human
-    paths = [os.fspath(path) for path in ([human] if isinstance(human, str | os.PathLike) else human)]
+    paths = paths_of(human)
     return read_judgments(paths, language_pair=language_pair, encoding=encoding, warn=warn)
 
 

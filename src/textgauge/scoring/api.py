@@ -2,14 +2,14 @@
 
 import os
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 
 from textgauge.model.corpus import Corpus, References
 from textgauge.model.errors import InputError, InputWarning
 from textgauge.model.metric import Normalization
 from textgauge.model.scores import Results
-from textgauge.scoring.iterables import corpus_parts, entries
+from textgauge.scoring.iterables import corpus_parts
 from textgauge.scoring.part import thread_count
 from textgauge.scoring.requests import MetricLike, request_metrics
 from textgauge.scoring.run import score_corpus
@@ -154,12 +154,12 @@ def score_files(
     requests = request_metrics(metrics, lowercase=lowercase, normalize=normalize, tokenize=tokenize)
     if isinstance(outputs, Mapping):
         outputs = [f"{name}={os.fspath(file)}" for name, file in outputs.items()]
-    if not (files := _paths("outputs", outputs)):
+    if not (files := paths_of(outputs)):
         raise InputError("there is no output file to score. Name one.")
     noticed: list[str] = []
     corpus = read_corpus(
         files,
-        _paths("reference_files", reference_files),
+        paths_of(reference_files),
         None if source_file is None else os.fspath(source_file),
         options=ReadOptions(
             encoding=encoding,
@@ -189,11 +189,9 @@ def _names(names: str | Iterable[str]) -> tuple[str, ...]:
     return (names,) if isinstance(names, str) else tuple(names)
 
 
-def _paths(argument: str, files: File | Iterable[File]) -> Sequence[str]:
-    return [
-        os.fspath(file)
-        for file in ([files] if isinstance(files, str | os.PathLike) else entries(argument, files))
-    ]
+def paths_of(files: File | Iterable[File]) -> list[str]:
+    """One path or several."""
+    return [os.fspath(file) for file in ([files] if isinstance(files, str | os.PathLike) else files)]
 
 
 def _reporting(corpus: Iterable[Corpus], progress: Callable[[int], None] | None) -> Iterator[Corpus]:

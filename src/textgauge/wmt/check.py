@@ -50,9 +50,9 @@ def check_submission(
     files: File | Iterable[File], *, package: File | None = None, encoding: str | None = None
 ) -> list[Problem]:
     """What `textgauge wmt check` does. An empty list means that nothing would be rejected."""
-    from textgauge.scoring.api import emit
+    from textgauge.scoring.api import emit, paths_of
 
-    paths = [os.fspath(file) for file in ([files] if isinstance(files, str | os.PathLike) else files)]
+    paths = paths_of(files)
     if not paths:
         raise InputError("there is no file to check. Name one, such as bleu.sys.score.gz.")
     for path in paths:

@@ -1,6 +1,5 @@
 """From files of rankings to system scores and the judges' agreement."""
 
-import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -10,7 +9,7 @@ from typing import get_args
 from textgauge.formats.judgments import read_judgments
 from textgauge.model.errors import InputError, choices, listing, plural
 from textgauge.model.judgments import Ranking
-from textgauge.scoring.api import File, emit
+from textgauge.scoring.api import File, emit, paths_of
 from textgauge.stats.agreement import Agreement, inter_annotator, intra_annotator
 from textgauge.stats.ranking import RUNS, Method, RankedSystem, system_ranking
 from textgauge.stats.ranking_pairs import by_language_pair, count_comparisons
@@ -55,7 +54,7 @@ def rank_systems(
     for name, value, least in ("runs", runs, 1), ("seed", seed, 0):
         if not isinstance(value, Integral) or value < least:
             raise InputError(f"{name} must be a whole number, {least} or more, not {value!r}.")
-    paths = [os.fspath(file) for file in ([files] if isinstance(files, str | os.PathLike) else files)]
+    paths = paths_of(files)
     if not paths:
         raise InputError("there is no file of rankings. Name one.")
     noticed: list[str] = []

@@ -26,7 +26,7 @@ from textgauge.model.judgments import Judgments
 
 __all__ = ["read_judgments"]
 
-_FORMATS = (
+FORMATS = (
     *(ranking_xml, ranking_csv, trueskill, esa, mqm, direct_assessment, hume),
     *(plain_table, wide_table, mtme, bare_column),  # These ask least of a file, so they come last.
 )
@@ -65,7 +65,7 @@ def read_judgments(
 
 def _read_file(file: TextFile, collector: Collector) -> None:
     head = Head(file)
-    if reader := next((each for each in _FORMATS if each.fits(head)), None):
+    if reader := next((each for each in FORMATS if each.fits(head)), None):
         reader.read(file, collector)
     elif wmt.fits(head):
         raise InputError("these are a metric's scores. Give a file of human judgments.", file=file.name)

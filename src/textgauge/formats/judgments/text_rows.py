@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 
 from textgauge.formats.columns import find_column
 from textgauge.formats.numbers import Numbers, segment_id
-from textgauge.formats.scores.plain_table import _COLUMNS, Entry, _direction
+from textgauge.formats.scores.plain_table import COLUMNS, Entry, read_direction
 from textgauge.formats.scores.sheet import PairFilter
 from textgauge.formats.table import header_names, read_table
 from textgauge.formats.text import TextFile
@@ -20,7 +20,7 @@ _RISKY = re.compile("'*[-=+@\t\r]")
 
 
 def has_texts(head: str) -> bool:
-    needed = [set(names.split()) for names in (_COLUMNS["score"], *TEXTS.values())]
+    needed = [set(names.split()) for names in (COLUMNS["score"], *TEXTS.values())]
     headers = (names for line in head.lstrip().split("\n")[:20] for names in header_names(line))
     return any(all(each.intersection(names) for each in needed) for names in headers)
 
@@ -35,7 +35,7 @@ def unguarded(cell: str) -> str:
 
 def text_rows(file: TextFile, pairs: PairFilter, more: Mapping[str, str]) -> Iterator[Entry]:
     """A row needs no system and no segment: its texts say what was judged."""
-    columns = {**_COLUMNS, **TEXTS, **more}
+    columns = {**COLUMNS, **TEXTS, **more}
     table = read_table(file, known=set(" ".join(columns.values()).split()).__contains__)
     places = {name: find_column(table, names, file) for name, names in columns.items()}
     blank = dict.fromkeys(columns, "")
@@ -62,4 +62,4 @@ def text_rows(file: TextFile, pairs: PairFilter, more: Mapping[str, str]) -> Ite
             if pairs.keeps(pair := normal_pair(cells["pair"]) if cells["pair"] else None):
                 segment = segment_id(cells["segment"])
                 key = Key(cells["test_set"] or None, pair, cells["system"] or None, segment or None)
-                yield Entry(line, key, value, _direction(cells["direction"], file.name, line), cells)
+                yield Entry(line, key, value, read_direction(cells["direction"], file.name, line), cells)

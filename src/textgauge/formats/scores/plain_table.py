@@ -14,7 +14,7 @@ from textgauge.model.key import Key
 from textgauge.model.language import is_pair, normal_pair
 
 # Each column's normalised names. The first that a table has counts.
-_COLUMNS = {
+COLUMNS = {
     "system": "system systemname systemid sys sysid model",
     "segment": "segment segmentid segid seg segmentnumber sentenceid sentid itemid item line id",
     "score": "score value rating",
@@ -37,7 +37,7 @@ class Entry(NamedTuple):
 
 
 def fits(head: Head) -> bool:
-    return head.has(_COLUMNS["score"], f"{_COLUMNS['system']} {_COLUMNS['segment']}")
+    return head.has(COLUMNS["score"], f"{COLUMNS['system']} {COLUMNS['segment']}")
 
 
 def named_after(file: TextFile) -> str:
@@ -63,7 +63,7 @@ def read(file: TextFile, sheet: Sheet) -> None:
 
 def entries(file: TextFile, pairs: PairFilter, more: Mapping[str, str], *, filled: str) -> Iterator[Entry]:
     """The rows of the wanted pair. The system, and the column `filled`, must be in all rows or none."""
-    columns = {**_COLUMNS, **more}
+    columns = {**COLUMNS, **more}
     table = read_columns(file, " ".join(columns.values()).split())
     if find_column(table, columns["score"], file) is None:
         raise InputError("the header has no column 'score'. Add it.", file=file.name, line=table.header_line)
@@ -102,7 +102,7 @@ def entries(file: TextFile, pairs: PairFilter, more: Mapping[str, str], *, fille
                 segmented = True
             else:
                 unsegmented.append(line)
-            direction = _direction(cells["direction"], file.name, line)
+            direction = read_direction(cells["direction"], file.name, line)
             yield Entry(line, key, numbers.read(cells["score"], line), direction, cells)
     if segmented and unsegmented and not is_ours:
         file.warn(
@@ -111,7 +111,7 @@ def entries(file: TextFile, pairs: PairFilter, more: Mapping[str, str], *, fille
         )
 
 
-def _direction(cell: str, file: str, line: int) -> bool | None:
+def read_direction(cell: str, file: str, line: int) -> bool | None:
     if cell.lower() not in _DIRECTIONS:
         raise InputError(f"higher_is_better is '{cell[:40]}'. Write true or false.", file=file, line=line)
     return _DIRECTIONS[cell.lower()]

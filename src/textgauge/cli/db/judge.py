@@ -64,7 +64,7 @@ def judge(
 
     \b
     Example:
-      textgauge db judge team.db --source 12 --target 3 --score 8 --verdict 0=ok,1=miss --judge ana
+      textgauge db judge team.db --source 12 --target 3 --score 8 --verdict 0=ok,1=miss --judge judge1
       textgauge db judge team.db --source-text "vielen dank" --target-text "thanks" --score 9
     """
 

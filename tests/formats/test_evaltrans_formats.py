@@ -6,13 +6,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from textgauge.formats import aachen, etdb_xml
-from textgauge.formats.judged_pairs import whole_score
 from textgauge.formats.judgments.scale_names import parse_scale, spell_scale
 from textgauge.formats.judgments.text_rows import guarded, unguarded
 from textgauge.formats.text import BLOCK_SIZE, TextFile
 from textgauge.model.entries import Entry, Target, Verdict, sentence
 from textgauge.model.errors import InputError
 from textgauge.model.judgments import Scale
+from textgauge.store.scales import whole_score
 
 ORIGINAL = """
 <database>

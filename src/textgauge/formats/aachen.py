@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterable, Iterator
 
 from textgauge.formats.columns import Head
-from textgauge.formats.judged_pairs import Contradiction, Duplicates, read_score, refuse, whole_score
+from textgauge.formats.judged_pairs import Contradiction, Duplicates, read_score, refuse
 from textgauge.formats.text import TextFile
 from textgauge.model.entries import Entry, Target, sentence
 from textgauge.model.errors import InputError, listing, plural
+from textgauge.store.scales import whole_score
 
 _SOURCE = re.compile(r"\s*SOURCE(\s|$)")
 _TARGET = re.compile(r"\s*TARGET(\s|$)")

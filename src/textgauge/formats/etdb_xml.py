@@ -6,10 +6,11 @@ from collections.abc import Callable, Iterable, Iterator
 from xml.parsers import expat
 
 from textgauge.formats.columns import Head
-from textgauge.formats.judged_pairs import Contradiction, Duplicates, read_score, refuse, whole_score
+from textgauge.formats.judged_pairs import Contradiction, Duplicates, read_score, refuse
 from textgauge.formats.text import TextFile
 from textgauge.model.entries import Entry, Target, Verdict, sentence
 from textgauge.model.errors import InputError, choices, plural
+from textgauge.store.scales import whole_score
 
 _PARENTS = {
     "database": "",

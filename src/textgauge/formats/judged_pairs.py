@@ -1,10 +1,9 @@
 """What EvalTrans's two formats share: whole scores from -1 to 10, and pairs that may be given twice."""
 
-import math
 import re
 from collections.abc import Callable
 
-from textgauge.model.entries import PERFECT, Verdict
+from textgauge.model.entries import Verdict
 from textgauge.model.errors import InputError
 
 # Told of a contradiction within one file. It may raise the error, or let reading go on.
@@ -24,13 +23,6 @@ def read_score(text: str, file: str, line: int) -> float | None:
         file=file,
         line=line,
     )
-
-
-def whole_score(score: float | None) -> int:
-    """The nearest whole number, halves up. A 10 would make a reference, so nothing less rounds to it."""
-    if score is None:
-        return -1
-    return int(PERFECT) if score >= PERFECT else min(int(PERFECT) - 1, math.floor(score + 0.5))
 
 
 def refuse(error: InputError) -> None:

@@ -8,7 +8,7 @@ from textgauge.model.errors import InputError, plural
 from textgauge.store.conflicts import Conflict
 from textgauge.store.dimensions import declare
 from textgauge.store.ledger import OF_PAIR, VERDICTS, Change, quoted
-from textgauge.store.scales import EVALTRANS
+from textgauge.store.scales import EVALTRANS, whole_score
 
 _SAME = 1e-9  # Scores that are closer than this differ only by rounding.
 _REMEMBERED = 50_000  # sources
@@ -90,7 +90,8 @@ class Pairs:
         old = own[-1] if own else None
         if not judge and not campaign:
             (old,) = self._run("SELECT score FROM targets WHERE id = ?", (target,)).fetchone()
-        if score in own or (old is not None and abs(old - score) < _SAME):
+        is_exported = not judge and not campaign and score == whole_score(old)
+        if score in own or is_exported or (old is not None and abs(old - score) < _SAME):
             change.counts.unchanged += 1
             return
         if old is not None and change.resolve:

@@ -22,6 +22,13 @@ def ends(scale: Scale) -> tuple[float, float] | tuple[None, None]:
     return (worst, best) if math.isfinite(best - worst) and worst != best else (None, None)
 
 
+def whole_score(score: float | None) -> int:
+    """The nearest whole number, halves up. A 10 would make a reference, so nothing less rounds to it."""
+    if score is None:
+        return -1
+    return int(PERFECT) if score >= PERFECT else min(int(PERFECT) - 1, math.floor(score + 0.5))
+
+
 def describe_scale(scale: Scale) -> str:
     direction = "higher" if scale.higher_is_better else "lower"
     return f"{scale.name}, from {scale.low:g} to {scale.high:g}, {direction} is better"

@@ -1,0 +1,26 @@
+"""What leaves a database and comes back, and what an output may replace."""
+
+import pytest
+
+from textgauge import Database, InputError, export_judgments, import_judgments
+
+
+@pytest.fixture
+def team(write):
+    with Database("team.db", create=True) as database:
+        for source in ("gone", "danke", "bitte"):
+            database.set_score(source, "thanks", 8, judge="judge1")
+            database.set_score(source, "thanks", 3, judge="judge2")
+            database.set_score(source, "thank you", 10)
+        database.delete_sources([0])
+    return "team.db"
+
+
+@pytest.mark.parametrize("name", ["own.xml", "own.txt"])
+def test_a_rounded_mean_comes_back_unchanged(team, write, name):
+    export_judgments(team, file=name)
+    changes = import_judgments(team, files=name)
+    assert (changes.judgments, changes.unchanged) == (0, 4)
+    with pytest.raises(InputError, match=r"5\.5"):
+        import_judgments(team, files=write("other.txt", "SOURCE danke", "TARGET 5 thanks"))
+    assert import_judgments(team, files=name, judge="judge3").judgments == 4

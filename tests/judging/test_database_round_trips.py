@@ -1,8 +1,10 @@
 """What leaves a database and comes back, and what an output may replace."""
 
+from pathlib import Path
+
 import pytest
 
-from textgauge import Database, InputError, export_judgments, import_judgments
+from textgauge import Database, InputError, export_judgments, import_judgments, train_costs
 
 
 @pytest.fixture
@@ -24,3 +26,15 @@ def test_a_rounded_mean_comes_back_unchanged(team, write, name):
     with pytest.raises(InputError, match=r"5\.5"):
         import_judgments(team, files=write("other.txt", "SOURCE danke", "TARGET 5 thanks"))
     assert import_judgments(team, files=name, judge="judge3").judgments == 4
+
+
+@pytest.mark.parametrize("name", ["other.db", "other.db-wal"])
+def test_no_output_replaces_another_database(team, write, run, name):
+    Path("other.db").write_bytes(before := Path(team).read_bytes())
+    corpus = ["-s", write("source.txt", "danke"), write("output.txt", "thanks")]
+    for command, *options in (["check", "--pairs"], ["train", "-o"], ["extrapolate", *corpus, "--report"]):
+        assert "a database's file" in run("db", command, team, *options, name, status=2).stderr
+    with pytest.raises(InputError, match="a database's file"):
+        train_costs(team, output=name, held_out=0)
+    assert Path("other.db").read_bytes() == before
+    assert not Path("other.db-wal").exists()

@@ -24,7 +24,6 @@ from textgauge.model.errors import InputError
 from textgauge.model.judgments import JudgedText, Judgment, Judgments
 from textgauge.scoring.api import File, emit
 from textgauge.store.database import Database
-from textgauge.store.file import is_sqlite
 from textgauge.store.scales import EVALTRANS
 
 FileFormat = Literal["xml", "aachen", "tsv", "csv"]
@@ -74,9 +73,6 @@ def export_judgments(
 
 def _check_name(file: str, database: str) -> None:
     refuse_overwriting(file, database)
-    beside = [f"{os.path.realpath(database)}-{log}" for log in ("wal", "shm", "journal")]
-    if is_sqlite(file) or os.path.realpath(file) in beside:
-        raise InputError("this is a database's file, and would be lost. Name another.", file=file)
     if file in ("", "-") or (os.path.exists(file) and not os.path.isfile(file)):
         raise InputError("this is not a file. Name one, such as judgments.etdb.xml.", file=file or "''")
 

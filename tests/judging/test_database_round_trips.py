@@ -38,3 +38,24 @@ def test_no_output_replaces_another_database(team, write, run, name):
         train_costs(team, output=name, held_out=0)
     assert Path("other.db").read_bytes() == before
     assert not Path("other.db-wal").exists()
+
+
+@pytest.mark.parametrize("name", ["copy.db", "new/copy.SQLITE", "copy.sqlite3"])
+def test_an_export_named_as_a_database_is_a_complete_copy(team, name):
+    with Database(team) as database:
+        database.set_score("danke", "thanks", 1, judge="judge2")  # which is still in the log
+        assert export_judgments(database, file=name).format == "database"
+        assert not list(Path().rglob("*.part*"))
+        with Database(name) as copy:
+            assert copy.numbers() == [1, 2]
+            assert list(copy.entries()) == list(database.entries())
+            assert list(copy.history()) == list(database.history())
+
+
+def test_a_copy_that_could_not_be_sound_is_refused(team, write):
+    write("old.db-wal", "left behind")
+    for name, cause in (("copy.db.gz", "compressed"), ("old.db", "old.db-wal")):
+        with pytest.raises(InputError, match=cause):
+            export_judgments(team, file=name)
+    with Database(team) as database, database.transaction(), pytest.raises(InputError, match="under way"):
+        export_judgments(database, file="copy.db")

@@ -1,4 +1,4 @@
-"""Writes a database as XML, Aachen or the plain table, and counts what the format cannot hold."""
+"""Writes a database as a copy, XML, Aachen or the plain table, and counts what the format cannot hold."""
 
 import bz2
 import csv
@@ -18,7 +18,7 @@ from textgauge.formats import aachen, etdb_xml
 from textgauge.formats.judgments.plain_table import spell_spans
 from textgauge.formats.judgments.scale_names import spell_scale
 from textgauge.formats.judgments.text_rows import guarded
-from textgauge.formats.writing import refuse_overwriting, whole_file
+from textgauge.formats.writing import LOGS, refuse_overwriting, whole_file, whole_path
 from textgauge.model.entries import Entry, sentence
 from textgauge.model.errors import InputError
 from textgauge.model.judgments import JudgedText, Judgment, Judgments
@@ -26,9 +26,10 @@ from textgauge.scoring.api import File, emit
 from textgauge.store.database import Database
 from textgauge.store.scales import EVALTRANS
 
-FileFormat = Literal["xml", "aachen", "tsv", "csv"]
+FileFormat = Literal["xml", "aachen", "tsv", "csv", "database"]
 
 _FORMATS: dict[str, FileFormat] = {".xml": "xml", ".tsv": "tsv", ".csv": "csv"}
+_DATABASES = (".db", ".sqlite", ".sqlite3")
 _COMPRESSORS: dict[str, Callable[[BinaryIO], AbstractContextManager[BufferedIOBase]]] = {
     ".gz": lambda out: gzip.GzipFile("", "wb", 6, out, mtime=0),
     ".xz": lambda out: lzma.LZMAFile(out, "wb"),  # noqa: SIM115
@@ -55,6 +56,8 @@ def export_judgments(
     format = _FORMATS.get(name[-4:], "aachen")
     with nullcontext(database) if isinstance(database, Database) else Database(database) as store:
         _check_name(os.fspath(file), store.path)
+        if name.endswith(_DATABASES):
+            return _copy(store, path)
         with (
             store.snapshot(),
             whole_file(path) as raw,
@@ -67,8 +70,19 @@ def export_judgments(
                 out.write(piece.encode())
     if omitted := dict(+writer.omitted):
         counted = ", ".join(f"{what} ({count:,})" for what, count in omitted.items())
-        emit([f"{file}: the format cannot hold {counted}. A copy of the database holds everything."])
+        emit([f"{file}: the format cannot hold {counted}. An export to a new .db file holds everything."])
     return Export(format=format, written=writer.written, omitted=omitted)
+
+
+def _copy(store: Database, path: Path) -> Export:
+    if path.suffix.lower() in _COMPRESSORS:
+        raise InputError(f"a compressed database cannot be opened. Leave out {path.suffix}.", file=str(path))
+    for log in (f"{path}{ending}" for ending in LOGS):
+        if os.path.exists(log):  # SQLite would apply it to the copy.
+            raise InputError(f"{log} is left of another database of this name. Name another.", file=str(path))
+    with whole_path(path) as draft, store.snapshot():
+        store._file.copy(draft)
+        return Export(format="database", written=store.counts().targets, omitted={})
 
 
 def _check_name(file: str, database: str) -> None:

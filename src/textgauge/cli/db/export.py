@@ -13,11 +13,12 @@ from textgauge.report.table import Cell, Table
 def export(database: str, file: str, format: Format) -> None:
     """Write a database to a file, and say what its format cannot hold.
 
-    A name ending in .xml gives EvalTrans's XML, .tsv or .csv the plain table, and any other the Aachen
-    format. Add .gz, .xz or .bz2 to compress it.
+    A name ending in .xml gives EvalTrans's XML, .tsv or .csv the plain table, .db, .sqlite or .sqlite3 a
+    complete copy, and any other the Aachen format. Add .gz, .xz or .bz2 to compress a text format.
 
     \b
-    Example:
+    Examples:
+      textgauge db export team.db backup.db
       textgauge db export team.db team.etdb.xml
     """
 

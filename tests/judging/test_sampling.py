@@ -122,3 +122,34 @@ def test_a_changed_output_does_not_use_the_old_sample(team, write, run):
     run("db", "sample", *team)
     write("new.txt", *outputs("newer"))
     assert "no sample was drawn" in run("db", "estimate", *team, status=2).stderr
+
+
+def test_a_sample_that_does_not_vary_gets_the_rule_of_three(write, run, results):
+    files = ["new.db", "-s", write("source.txt", *SOURCES), write("new.txt", *outputs("new"))]
+    run("db", "sample", *files, "--scale", "0..10", "-o", "sheet.csv")
+    fill_in("sheet.csv", [10] * SIZE)
+    run("db", "import", "new.db", "sheet.csv")
+    (row,) = results("db", "estimate", *files)
+    assert [row["low"], row["score"], row["high"]] == close([10 - 10 * 3 / 100 * 200 / 300, 10, 10])
+
+
+def test_keys_that_the_import_would_refuse_are_refused_before_anyone_judges(team, write, run):
+    files = ["team.db", "-s", "source.txt", write("other/a", *outputs("retrained")), "-o", "sheet.csv"]
+    assert "--system" in run("db", "sample", *files, status=2).stderr
+    assert not Path("sheet.csv").exists()
+    run("db", "sample", *files, "--test-set", "second")
+    fill_in("sheet.csv", scores())
+    run("db", "import", "team.db", "sheet.csv")
+
+
+def test_a_systems_own_judgments_are_found_under_other_ids_and_in_one_language_pair(write, run, results):
+    rows = ["a,7,one,eins,8,en-de", "a,9,two,zwei,2,en-de", "a,7,one,un,1,en-fr"]
+    run(
+        "db",
+        "import",
+        "team.db",
+        write("judged.csv", "system,segment,source,output,score,language_pair", *rows),
+    )
+    files = ["team.db", "-s", write("source", "one", "two"), write("a", "eins", "zwei")]
+    assert "-l" in run("db", "estimate", *files, status=2).stderr
+    assert results("db", "estimate", *files, "-l", "en-de")[0]["score"] == 5

@@ -14,9 +14,16 @@ from textgauge.stats.method import STATISTICS
 
 
 @click.command()
-@click.argument("files", metavar="SCORE_FILE...", nargs=-1, required=True)
+@click.argument("files", metavar="[SCORE_FILE]...", nargs=-1)
 @click.option(
     "--human", metavar="FILE", multiple=True, required=True, help="Judgments. Repeat for more files."
+)
+@click.option(
+    "-m", "--metric", "metrics", metavar="METRIC", multiple=True, help="Score the judged texts with this."
+)
+@click.option("-s", "--source", "source_file", metavar="FILE", help="For -m: the sources of the references.")
+@click.option(
+    "-r", "--reference", "reference_files", metavar="FILE", multiple=True, help="For -m: references."
 )
 @click.option("-l", "--language", metavar="PAIR", help="Only this language pair.")
 @click.option("--test-set", metavar="NAME", help="Only this test set.")
@@ -91,9 +98,12 @@ def meta(files: tuple[str, ...], html: str | None, format: Format, decimals: int
     Examples:
       textgauge meta submission/*.seg.score.gz --human wmt16.deu-eng.csv --preset wmt16
       textgauge meta scores.json --human mqm.tsv --statistic acc-eq --group item --html report.html
+      textgauge meta --human team.db -m bleu,chrf -s source.txt -r reference.txt
     """
     if html is not None:
-        refuse_overwriting(html, *files, *options["human"])
+        refuse_overwriting(
+            html, *files, *options["human"], *options["reference_files"], options["source_file"]
+        )
         options |= {"ci": True, "test": options["test"] or "auto"}
 
     def run() -> Report:

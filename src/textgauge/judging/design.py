@@ -8,7 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from textgauge.judging.prediction import Judged, predict, reuse_variance
+from textgauge.model.judgments import Scale
 from textgauge.stats.survey import confidence_interval, draw, estimate_total, inclusion_probabilities
+
+_ANY = Scale("any")
 
 
 class Interval(NamedTuple):
@@ -33,14 +36,19 @@ class Plan:
     probabilities: Sequence[float] = ()
     predictions: Sequence[float] = ()
 
-    def estimate(self, values: Sequence[float]) -> Interval:
+    def estimate(self, values: Sequence[float], scale: Scale = _ANY) -> Interval:
         """The system's mean, from the values of the chosen segments."""
         surprises = np.array(values, dtype=np.float64) - np.array(self.predictions)
         rest = estimate_total(surprises, np.array(self.probabilities), self.total - self.known - self.reused)
         whole = rest._replace(
             value=rest.value + self.settled_sum, variance=rest.variance + self.reuse_variance
         )
-        return Interval(*(value / self.total for value in (whole.value, *confidence_interval(whole))))
+        score, low, high = (value / self.total for value in (whole.value, *confidence_interval(whole)))
+        if (unseen := self.total - self.known - self.reused - len(values)) and not np.ptp(surprises):
+            # The rule of three: after n equal values, up to 3/n of the rest could be anything.
+            share = min(1, 3 / len(values)) * unseen / self.total
+            low, high = low - share * (score - scale.low), high + share * (scale.high - score)
+        return Interval(score, low, high)
 
 
 class Design:

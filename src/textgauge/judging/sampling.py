@@ -1,36 +1,33 @@
 """Less judging for the same precision: which segments to judge, and a system's score from those."""
 
-import csv
 import hashlib
-import io
 import json
 import os
-import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass, field
-from math import fsum
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field, replace
+from math import fsum, isfinite
 from statistics import fmean
 from typing import NamedTuple
 
 from textgauge.formats.corpus import ReadOptions, read_corpus
-from textgauge.formats.judgments.text_rows import guarded
-from textgauge.formats.writing import refuse_overwriting, whole_file
+from textgauge.formats.judgments.scale_names import NAMED, parse_scale
+from textgauge.formats.writing import refuse_overwriting
 from textgauge.judging.design import Design, Plan
 from textgauge.judging.opening import DatabaseLike, opened
 from textgauge.judging.prediction import Judged
+from textgauge.judging.sheet import refuse_taken_keys, sheet_place, write_sheet
 from textgauge.meta.names import folded
 from textgauge.model.entries import sentence
 from textgauge.model.errors import InputError, choices, listing, plural
-from textgauge.model.judgments import Judgments, Scale
+from textgauge.model.judgments import Judgments, Scale, is_of_a_pair
 from textgauge.model.key import Key
+from textgauge.model.language import normal_pair
 from textgauge.model.options import require_range
 from textgauge.scoring.api import File, emit
 
 _PLAN_VERSION = 1
 _ENOUGH = 50  # Below this, the interval leans too hard on the normal distribution.
-# The systems that the store and the table reader make up for a judgment of a mere pair of texts.
-_OF_A_PAIR = re.compile(r"target \d+|text [0-9a-f]{16}")
 
 
 class Candidate(NamedTuple):
@@ -53,6 +50,7 @@ class SampledSegment(NamedTuple):
 class Sample:
     system: str
     dimension: str
+    scale: Scale
     segments: Sequence[SampledSegment] = field(repr=False)
     total: int
     known: int  # judged already, and so not drawn
@@ -82,6 +80,9 @@ def sample_segments(
     size: int = 100,
     system: str | None = None,
     dimension: str | None = None,
+    scale: str | None = None,
+    language: str | None = None,
+    test_set: str | None = None,
     reuse: bool = False,
     seed: int = 0,
     file: File | None = None,
@@ -95,14 +96,19 @@ def sample_segments(
     with opened(database, create=True) as store, store.transaction():
         if file is not None:
             refuse_overwriting(file, store.path, source_file, output_file)
-            _refuse_losing_scores(file)
-        judgments = store.judgments(sources=candidate.sources)
+        everything = store.judgments()
+        judgments, language = _of_one_pair(store.judgments(sources=candidate.sources), language)
         dimension = _dimension(judgments, dimension)
+        on_scale = _scale(scale, everything.scales.get(dimension), dimension)
+        place = sheet_place(
+            judgments, candidate.ids, candidate.sources, Key(test_set, language, candidate.system)
+        )
         plan = design_for(judgments, candidate, dimension, reuse=reuse).draw(size, seed)
         saved = {
             "version": _PLAN_VERSION,
             "system": candidate.system,
             "dimension": dimension,
+            "language": language,
             "plan": asdict(plan),
         }
         store.save_sample(_sample_name(candidate), saved)
@@ -113,13 +119,16 @@ def sample_segments(
         sample = Sample(
             system=candidate.system,
             dimension=dimension,
+            scale=on_scale,
             segments=segments,
             total=plan.total,
             known=plan.known,
             reused=plan.reused,
         )
+        rows = [own[:3] for own in segments]
+        refuse_taken_keys(everything, place, rows)
         if file is not None:
-            _write_sheet(sample, file)
+            write_sheet(file, place, dimension, on_scale, rows)
     if len(segments) < size:
         warnings.append(f"only {plural(len(segments), 'segment')} of {plan.total:,} are left to judge.")
     if not any(judgment.dimension == dimension for judgment in judgments.values):
@@ -138,6 +147,7 @@ def estimate_score(
     output_file: File,
     system: str | None = None,
     dimension: str | None = None,
+    language: str | None = None,
     encoding: str | None = None,
 ) -> Estimate:
     """What `db estimate` does, from the latest sample of these texts."""
@@ -153,6 +163,7 @@ def estimate_score(
         candidate, dimension = candidate._replace(system=system or saved["system"]), saved["dimension"]
     else:
         saved = None
+    judgments, _ = _of_one_pair(judgments, language or (saved["language"] if saved else None))
     dimension = _dimension(judgments, dimension)
     own, _ = _split(judgments, candidate, dimension)
     if None not in own:  # All is judged, whatever was drawn.
@@ -173,11 +184,15 @@ def estimate_score(
             "and import them.",
             file=path,
         )
-    score, low, high = plan.estimate([own[at] or 0.0 for at in plan.chosen])
+    scale = judgments.scales.get(dimension, Scale(dimension))
+    score, low, high = plan.estimate([own[at] or 0.0 for at in plan.chosen], scale)
+    if not isfinite(high - low):
+        warnings.append(
+            "the sample does not vary, and the scale has no end, so the interval has none either."
+        )
     if len(plan.chosen) < _ENOUGH and min(plan.probabilities, default=1) < 1:
         warnings.append(f"with fewer than {_ENOUGH} sampled segments, the interval may be too narrow.")
     emit(warnings)
-    scale = judgments.scales.get(dimension, Scale(dimension))
     score, low, high = (min(max(value, scale.low), scale.high) for value in (score, low, high))
     return Estimate(
         system=candidate.system,
@@ -217,8 +232,9 @@ def _split(
     for id, source, output in zip(*candidate[1:], strict=True):
         entries, output = by_source.get(sentence(source), []), sentence(output)
         same = [(key, entry) for key, entry in entries if entry.text == output]
-        named = [entry for key, entry in same if key.segment == id and folded(entry.system) == name]
-        mine = named or [entry for _, entry in same if _OF_A_PAIR.fullmatch(entry.system)]
+        named = [(key, entry) for key, entry in same if folded(entry.system) == name]
+        mine = [entry for key, entry in named if key.segment == id] or [entry for _, entry in named]
+        mine = mine or [entry for key, entry in same if is_of_a_pair(key)]
         own.append(fmean(entry.value for entry in mine) if mine else None)
         others.append([entry for _, entry in entries if entry not in mine])
     return own, others
@@ -267,22 +283,23 @@ def _sample_name(candidate: Candidate) -> str:
     return hashlib.sha256(json.dumps(texts).encode()).hexdigest()[:24]
 
 
-def _refuse_losing_scores(file: File) -> None:
-    if os.path.isfile(file):
+def _of_one_pair(judgments: Judgments, language: str | None) -> tuple[Judgments, str | None]:
+    """Translations of the same source into another language are no neighbours."""
+    pairs = sorted({own.key.language_pair or "" for own in judgments.values} - {""})
+    if language is None and len(pairs) > 1:
+        raise InputError(f"these sources are judged in {listing(pairs)}. Name the system's pair with -l.")
+    pair = normal_pair(language) if language else next(iter(pairs), None)
+    values = [own for own in judgments.values if own.key.language_pair in (None, pair)]
+    return replace(judgments, values=values), pair
+
+
+def _scale(spelt: str | None, known: Scale | None, dimension: str) -> Scale:
+    if spelt is None:
+        return known or NAMED.get(dimension, Scale(dimension))
+    if (scale := parse_scale(spelt)) is None:
+        raise InputError(f"'{spelt}' is no scale. Use {', '.join(NAMED)}, or LOW..HIGH as in 1..5.")
+    if known and (known.low, known.high) != (scale.low, scale.high):
         raise InputError(
-            "this file exists, and may hold a judge's work. Name another, or remove it.", file=os.fspath(file)
+            f"the database has {dimension} on another scale. Leave out --scale, or name another dimension."
         )
-
-
-def _write_sheet(sample: Sample, file: File) -> None:
-    """With a byte-order mark, without which Excel does not read UTF-8."""
-    rows: Iterable[Sequence[str]] = (
-        (sample.system, segment, source, output, sample.dimension, "", "")
-        for segment, source, output, _ in sample.segments
-    )
-    text = io.StringIO()
-    writer = csv.writer(text, delimiter="," if os.fspath(file).lower().endswith(".csv") else "\t")
-    writer.writerow(["system", "segment", "source", "output", "dimension", "score", "judge"])
-    writer.writerows(map(guarded, row) for row in rows)
-    with whole_file(file) as out:
-        out.write(text.getvalue().encode("utf-8-sig"))
+    return known or scale

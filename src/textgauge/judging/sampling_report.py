@@ -1,9 +1,11 @@
 """The reports of `db sample` and `db estimate`."""
 
 from dataclasses import asdict
+from math import isfinite
 
 from textgauge.judging.sampling import Estimate, Sample
 from textgauge.model.errors import plural
+from textgauge.model.judgments import Scale
 from textgauge.report.report import Report
 from textgauge.report.table import Table
 
@@ -12,6 +14,7 @@ def sample_report(sample: Sample, file: str | None) -> Report:
     skipped = f"; {sample.known + sample.reused:,} are judged already" if sample.known + sample.reused else ""
     share = f"{len(sample.segments):,} of {plural(sample.total, 'segment')}"
     summary = f"{sample.system}: judge {share} on {sample.dimension}{skipped}."
+    summary += _scale_note(sample.scale)
     if file is None:
         table = Table(["segment", "source", "output"], [own[:3] for own in sample.segments], [summary])
     else:
@@ -33,3 +36,14 @@ def estimate_report(estimate: Estimate, decimals: int) -> Report:
         records=lambda: [record],
         tables=lambda: [Table(list(record), [list(record.values())], [note], decimals)],
     )
+
+
+def _scale_note(scale: Scale) -> str:
+    if scale.name == "mqm":
+        return " Write penalties negated: 0 for no error, -1 for a minor one, -5 for a major one."
+    ends = (
+        f"run from {scale.low:g} to {scale.high:g}"
+        if isfinite(scale.high - scale.low)
+        else "have no set range"
+    )
+    return f" Scores {ends}; {'higher' if scale.higher_is_better else 'lower'} is better."

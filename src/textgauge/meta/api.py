@@ -1,25 +1,27 @@
 """Which metric agrees with people?"""
 
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sized
 from itertools import count
 from typing import get_args
 
 from textgauge.formats.judgments import read_judgments
 from textgauge.meta.contest import Effort, Test
+from textgauge.meta.judged_scores import judged_scores, references_by_source, with_compact_keys
 from textgauge.meta.metric_tables import ScoreSource, Warn, metric_tables
 from textgauge.meta.places import Place
 from textgauge.meta.presets import DEFAULT, PRESETS, Level
 from textgauge.meta.question import Names, Question, listed
 from textgauge.meta.results import Correlations
-from textgauge.meta.selection import select_judgments, select_scores
+from textgauge.meta.selection import select_judgments, select_scores, without_mere_pairs
 from textgauge.meta.studies import all_correlations
-from textgauge.model.errors import listing
+from textgauge.model.errors import InputError, listing
 from textgauge.model.judgments import Judgments
 from textgauge.model.language import normal_pair, pair_in_name
 from textgauge.model.options import require_range
-from textgauge.scoring.api import File, emit, paths_of
+from textgauge.scoring.api import File, Metrics, emit, paths_of
 from textgauge.scoring.part import thread_count
+from textgauge.scoring.requests import request_metrics
 from textgauge.stats.method import GROUPS, STATISTICS
 
 Human = File | Iterable[File] | Judgments
@@ -33,9 +35,12 @@ def load_judgments(human: Human, *, language_pair: str | None, encoding: str | N
 
 
 def correlate(
-    scores: ScoreSource,
+    scores: ScoreSource = (),
     *,
     human: Human,
+    metrics: Metrics = None,
+    source_file: File | None = None,
+    reference_files: File | Iterable[File] = (),
     language: str | None = None,
     test_set: str | None = None,
     reference_set: str | None = None,
@@ -89,6 +94,29 @@ def correlate(
     judgments = load_judgments(
         human, language_pair=wanted.language_pair, encoding=encoding, warn=warnings.append
     )
+    if metrics:
+        references = None
+        if bool(source_file) != bool(reference_files := paths_of(reference_files)):
+            raise InputError("references are found by their source text. Give both -s and -r.")
+        if source_file:
+            references = references_by_source(source_file, reference_files, encoding, warnings.append)
+        judgments = with_compact_keys(judgments)
+        scores = [
+            scores,
+            judged_scores(
+                judgments,
+                request_metrics(metrics),
+                references=references,
+                threads=effort.threads,
+                warn=warnings.append,
+            ),
+        ]
+    elif source_file or reference_files:
+        raise InputError("-s and -r have no effect without -m. Leave them out, or name a metric.")
+    elif isinstance(scores, Sized) and not len(scores):
+        raise InputError(
+            "there is nothing to correlate. Give files of scores, or -m to score the judged texts."
+        )
     lower = listed("metric", lower_is_better)
     humans = select_judgments(judgments, listed("dimension", dimensions), wanted, lower, warnings.append)
     # Big score files hold many pairs, of which often only one was judged.
@@ -103,6 +131,7 @@ def correlate(
     tables = select_scores(
         tables, wanted, reference_set, track, question.preset, None if preset else warnings.append
     )
+    humans = without_mere_pairs(humans, tables, warnings.append)
     named = _pairs_in_names(scores) | _pairs_in_names(human)
     if len(named) > 1 and not any(pair for _, pair in [t.place for t in humans] + [t.place for t in tables]):
         warnings.append(

@@ -116,6 +116,12 @@ class Joined:
                 f"the {'judgments' if ours else metric + ' scores'} count segments from 0, and the other "
                 "side from 1. Add 1 to those ids."
             )
+        if ours and not theirs and len(judged) == ours and not judged <= set(map(str, range(1, ours + 1))):
+            raise InputError(
+                f"{metric} has the lines 1 to {ours:,}, and as many segments are judged, but under other ids "
+                f"(up to {self.human.segments[-1]}). Give the scored files those ids, or use -m on the "
+                "judged texts."
+            )
         # A bare column has nothing but its length to show that it belongs to the other file.
         if UNNAMED in (*self.human.systems, *self.table.systems) and ours and theirs and ours != theirs:
             raise InputError(

@@ -8,7 +8,8 @@ from textgauge.meta.metric_tables import MetricTable, Warn
 from textgauge.meta.places import Place
 from textgauge.meta.presets import Preset
 from textgauge.model.errors import InputError, choices, listing
-from textgauge.model.judgments import Judgments
+from textgauge.model.judgments import Judgments, is_of_a_pair
+from textgauge.model.key import Key
 
 
 def select_judgments(
@@ -35,6 +36,27 @@ def select_judgments(
             else "there are no judgments."
         )
     return fitting
+
+
+def without_mere_pairs(
+    humans: Sequence[HumanTable], tables: Sequence[MetricTable], warn: Warn
+) -> list[HumanTable]:
+    """Such judgments have made-up keys, which must not be taken for a system's line numbers."""
+    if any(is_of_a_pair(Key(system=name)) for table in tables for name in table.systems):
+        return list(humans)
+    kept, lost = [], 0
+    for table in humans:
+        made_up = {name for name in table.systems if is_of_a_pair(Key(system=name))}
+        cells = {cell: value for cell, value in table.by_segment.items() if cell[0] not in made_up}
+        lost += len(table.by_segment) - len(cells)
+        if not made_up or cells or table.by_system or table.rankings:
+            kept.append(replace(table, by_segment=cells) if made_up else table)
+    advice = "To correlate those, let meta score their texts: -m METRIC, in place of a file of scores."
+    if not kept:
+        raise InputError(f"all judgments are of pairs of texts, which have no system or segment. {advice}")
+    if lost:
+        warn(f"left out {lost:,} judgments of pairs of texts, which have no system or segment. {advice}")
+    return kept
 
 
 def places(tables: Iterable[HumanTable | MetricTable]) -> str:

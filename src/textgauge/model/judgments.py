@@ -1,6 +1,7 @@
 """What people said of outputs: values on a scale, with any error spans, and rankings with ties."""
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -64,3 +65,8 @@ class Judgments:
     texts: Mapping[Key, JudgedText] = field(default_factory=dict, repr=False)  # where the file has them
     documents: Mapping[Key, str] = field(default_factory=dict, repr=False)  # by keys without a system
     domains: Mapping[Key, str] = field(default_factory=dict, repr=False)  # likewise
+
+
+def is_of_a_pair(key: Key) -> bool:
+    """Whether the store or the table reader made this key up, for a judgment of a mere pair of texts."""
+    return re.fullmatch(r"target \d+|text [0-9a-f]{16}", key.system or "") is not None

@@ -19,6 +19,7 @@ def candidate_options(command: Command) -> Command:
         ),
         click.option("--system", metavar="NAME", help="The system's name. Default: that of its file."),
         click.option("--dimension", metavar="NAME", help="Of the judgments, if there are several."),
+        click.option("-l", "--language", metavar="PAIR", help="If the sources are judged in several."),
         encoding_option,
     ]
     for option in reversed(options):
@@ -31,6 +32,10 @@ def candidate_options(command: Command) -> Command:
 @click.option("-n", "size", type=int, default=100, show_default=True, metavar="N", help="Segments to judge.")
 @click.option(
     "-o", "--output", "file", metavar="FILE", help="Write a .csv or .tsv sheet for the judges to fill in."
+)
+@click.option("--scale", metavar="SCALE", help="Of a new dimension: evaltrans, da, esa, mqm or LOW..HIGH.")
+@click.option(
+    "--test-set", metavar="NAME", help="For the sheet. Default: that of the sources in the database."
 )
 @click.option("--reuse", is_flag=True, help="Take over other systems' judgments of the same text.")
 @seed_option

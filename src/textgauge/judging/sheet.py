@@ -1,0 +1,67 @@
+"""The spreadsheet that judges fill in, with keys that `db import` will accept."""
+
+import csv
+import io
+import os
+from collections import defaultdict
+from collections.abc import Sequence
+
+from textgauge.formats.judgments.scale_names import spell_scale
+from textgauge.formats.judgments.text_rows import guarded
+from textgauge.formats.writing import whole_file
+from textgauge.model.entries import sentence
+from textgauge.model.errors import InputError
+from textgauge.model.judgments import Judgments, Scale, is_of_a_pair
+from textgauge.model.key import Key
+from textgauge.scoring.api import File
+
+Rows = Sequence[tuple[str, str, str]]  # segment, source and output
+
+
+def sheet_place(judgments: Judgments, ids: Sequence[str], sources: Sequence[str], given: Key) -> Key:
+    """Unless one is given, the test set under which these sources are judged with these same ids."""
+    known: dict[str, set[Key]] = defaultdict(set)
+    for key, (source, _) in judgments.texts.items():
+        if not is_of_a_pair(key) and key.language_pair in (None, given.language_pair):
+            known[sentence(source)].add(key)
+    test_sets = [
+        {key.test_set for key in known[source] if key.segment == id}
+        for id, source in zip(ids, map(sentence, sources), strict=True)
+        if source in known
+    ]
+    shared = set.intersection(*test_sets) if test_sets else set()
+    return given._replace(test_set=given.test_set or (shared.pop() if len(shared) == 1 else None))
+
+
+def refuse_taken_keys(judgments: Judgments, place: Key, rows: Rows) -> None:
+    """The import would refuse them too, but only after the judges had done their work."""
+    for segment, *texts in rows:
+        old = judgments.texts.get(place._replace(segment=segment))
+        if old and list(map(sentence, old)) != list(map(sentence, texts)):
+            raise InputError(
+                f"the database has other texts for segment {segment} of {place.system}. Name this system "
+                "apart with --system, or its test set with --test-set."
+            )
+
+
+def write_sheet(file: File, place: Key, dimension: str, scale: Scale, rows: Rows) -> None:
+    """With a byte-order mark, without which Excel does not read UTF-8."""
+    if os.path.isfile(path := os.fspath(file)):
+        raise InputError(
+            "this file exists, and may hold a judge's work. Name another, or remove it.", file=path
+        )
+    constant = {
+        "dimension": dimension,
+        "scale": spell_scale(scale),
+        "system": place.system,
+        "test_set": place.test_set,
+        "language_pair": place.language_pair,
+    }
+    constant["higher_is_better"] = None if scale.higher_is_better else "false"
+    stated = {name: value for name, value in constant.items() if value}
+    text = io.StringIO()
+    writer = csv.writer(text, delimiter="," if path.lower().endswith(".csv") else "\t")
+    writer.writerow(["segment", "source", "output", "score", "judge", *stated])
+    writer.writerows(map(guarded, (*row, "", "", *stated.values())) for row in rows)
+    with whole_file(path) as out:
+        out.write(text.getvalue().encode("utf-8-sig"))

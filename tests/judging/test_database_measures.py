@@ -324,3 +324,11 @@ def test_training_on_noise_shows_its_overfitting(store):
     assert result.training.after < result.training.before
     assert result.held_out.after > result.held_out.before
     assert "do not lower the error" in result.warnings[0]
+
+
+@pytest.mark.parametrize("metric", ["esser", "mwer"])
+def test_the_metrics_warn_of_text_without_spaces(store, write, run, metric):
+    text = "今天天气很好我们一起去公园散步吧"
+    arguments = ["-s", write("source.txt", "A"), "-m", f"{metric}:db={store({'A': {text: 10}})}"]
+    assert "without spaces" in run("score", write("joined.txt", text), *arguments).stderr
+    assert "without spaces" not in run("score", write("cut.txt", " ".join(text)), *arguments).stderr

@@ -15,10 +15,6 @@ from textgauge.scoring.part import Part
 
 File = str | os.PathLike[str]
 
-_UNSPACED = Finding(
-    "the text is written without spaces, so distances count whole phrases as words. Put spaces between the "
-    "words, here and in the database."
-)
 _DECOMPOSED = Finding(
     "the text is not in Unicode's composed form (NFC), so it does not match a stored text that is. "
     "Use one form here and in the database."
@@ -56,7 +52,7 @@ def read_pairs(
             )
         ((name, column),) = Part.of(corpus).outputs.items()
         findings.check_outputs(column, corpus)
-        findings.note(name, _UNSPACED, column.survey.unspaced, corpus, least_share=0.1)
+        findings.check_spaces(column, corpus)
         for subject, texts in ((name, corpus.outputs[name]), ("sources", corpus.sources)):
             decomposed = [at for at, text in enumerate(texts) if not unicodedata.is_normalized("NFC", text)]
             findings.note(subject, _DECOMPOSED, decomposed, corpus)

@@ -37,6 +37,7 @@ class _DatabaseMetric(Metric):
     higher_is_better = False
     needs_references = False
     needs_sources = True
+    _uses_database: ClassVar[bool] = True  # which the checks of the input ask without importing this module
     least_score: ClassVar[float]  # of the targets that the metric uses
     lacking: ClassVar[str]
 

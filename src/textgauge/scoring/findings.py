@@ -13,6 +13,7 @@ from textgauge.model.metric import Metric
 from textgauge.scoring.part import Column
 
 _EXAMPLES = 5
+_LONG_WORD = 8  # characters, on average
 _TOKENIZED_LINES = 100  # sacreBLEU's threshold
 
 
@@ -44,6 +45,7 @@ class Findings:
         self._unnormalized = any(metric.normalize == "none" for metric in metrics)
         on_words = [metric for metric in metrics if isinstance(metric, TokenMetric)]
         self._need_spaces = sorted({metric.tokenize for metric in on_words if metric.needs_spaces()})
+        self._looks_up = any(getattr(metric, "_uses_database", False) for metric in metrics)
         self._expects_plain_text = any(metric.expects_plain_text() for metric in on_words)
 
     def note(
@@ -102,7 +104,21 @@ class Findings:
             )
             indices = column.survey.tokenized
             self.note(system, Finding(tokenized, system), indices, corpus, least_count=_TOKENIZED_LINES)
+        if self._looks_up:
+            self.check_spaces(column, corpus)
         self._check_characters(column, system, corpus)
+
+    def check_spaces(self, column: Column, corpus: Corpus) -> None:
+        """For outputs that are compared with a database's texts, which no tokenizer cuts."""
+        unspaced = (
+            "the text is written without spaces, so distances count whole phrases as words. Put spaces "
+            "between the words, here and in the database."
+        )
+        # The survey goes by the script, so it also lists text that someone has cut into words.
+        texts = column.texts.strings() if column.survey.unspaced else []
+        words = ((index, len(texts[index].split())) for index in column.survey.unspaced)
+        uncut = [index for index, count in words if count == 1 or len(texts[index]) > _LONG_WORD * count]
+        self.note(column.name, Finding(unspaced, column.name), uncut, corpus, least_share=0.1)
 
     def _check_characters(self, column: Column, system: str | None, corpus: Corpus) -> None:
         marked = "the text starts with a byte-order mark, which is scored as a character. Were files joined?"

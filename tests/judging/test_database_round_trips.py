@@ -59,3 +59,21 @@ def test_a_copy_that_could_not_be_sound_is_refused(team, write):
             export_judgments(team, file=name)
     with Database(team) as database, database.transaction(), pytest.raises(InputError, match="under way"):
         export_judgments(database, file="copy.db")
+
+
+def test_a_test_set_fills_the_keys_that_have_none(write, run):
+    header = "system,segment,source,output,score,scale,test_set,document"
+    first = write("first.csv", header, "S,1,a,b,70,da,,d1", "S,2,c,d,60,da,own,d2")
+    run("db", "import", "sets.db", first, "--test-set", "first")
+    import_judgments("sets.db", files=write("second.csv", header, "S,1,e,f,10,da,,d3"), test_set="second")
+    with Database("sets.db") as database:
+        found = database.judgments()
+    assert {key.test_set: text.output for key, text in found.texts.items()} == dict(
+        first="b", own="d", second="f"
+    )
+    assert {key.test_set: name for key, name in found.documents.items()} == dict(
+        first="d1", own="d2", second="d3"
+    )
+    both = write("both.csv", header, "S,1,a,b,70,da,,d1", "S,1,c,d,60,da,own,d1")
+    with pytest.raises(InputError, match="and in none"):
+        import_judgments("sets.db", files=both, test_set="own")

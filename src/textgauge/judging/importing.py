@@ -20,6 +20,7 @@ from textgauge.formats.scores.sheet import describe
 from textgauge.formats.text import STDIN, TextFile
 from textgauge.judging.asking import OnConflict, refuse, resolver
 from textgauge.judging.judged_texts import judged_keys, with_texts
+from textgauge.judging.naming import in_test_set
 from textgauge.judging.opening import opened
 from textgauge.model.entries import Entry
 from textgauge.model.errors import InputError, listing, plural
@@ -48,6 +49,7 @@ def import_judgments(
     source_file: File | None = None,
     outputs: File | Iterable[File] = (),
     language: str | None = None,
+    test_set: str | None = None,
     judge: str | None = None,
     campaign: str | None = None,
     scale: str | Scale | None = None,
@@ -68,7 +70,7 @@ def import_judgments(
     with ExitStack() as stack:
         paths = [stack.enter_context(_rereadable(path)) for path in paths]
         kinds = {path: _kind(path, encoding) for path in paths}
-        keyed = {"--source-file": source_file, "--scale": scale, "-l": language}
+        keyed = {"--source-file": source_file, "--scale": scale, "-l": language, "--test-set": test_set}
         if not {_Kind.TABLE, _Kind.PUBLISHED} & {*kinds.values()} and any(keyed.values()):
             idle = listing([option for option, value in keyed.items() if value])
             raise InputError(f"{idle} would have no effect on EvalTrans files or databases. Leave it out.")
@@ -81,6 +83,7 @@ def import_judgments(
                 source_file=os.fspath(source_file or ""),
                 outputs=output_paths,
                 language=language,
+                test_set=(test_set or "").strip(),
                 judge=judge or None,
                 campaign=campaign or "",
                 scale=scale if isinstance(scale, Scale) else None,
@@ -151,6 +154,7 @@ class _Import:
     source_file: str
     outputs: Sequence[str]
     language: str | None
+    test_set: str
     judge: str | None
     campaign: str
     scale: Scale | None
@@ -257,6 +261,8 @@ class _Import:
                 encoding=self.encoding,
                 warn=self._warn,
             )
+        if self.test_set:
+            judgments = in_test_set(judgments, self.test_set, name)
         if bare := sum(
             key not in judgments.texts and key not in known.texts for key in judged_keys(judgments)
         ):

@@ -41,6 +41,7 @@ class _Command(click.Command):
     "--outputs", metavar="DIR|FILE...", multiple=True, help="Their outputs, named by system, or NAME=FILE."
 )
 @click.option("-l", "--language", metavar="PAIR", help="Only this language pair.")
+@click.option("--test-set", metavar="NAME", help="For judgments that name none.")
 @click.option("--judge", metavar="NAME", help="For judgments that name none.")
 @click.option("--campaign", metavar="NAME", help="For judgments that name none.")
 @click.option("--scale", metavar="SCALE", help="Of a new dimension: evaltrans, da, esa, mqm or LOW..HIGH.")

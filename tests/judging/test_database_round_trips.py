@@ -77,3 +77,9 @@ def test_a_test_set_fills_the_keys_that_have_none(write, run):
     both = write("both.csv", header, "S,1,a,b,70,da,,d1", "S,1,c,d,60,da,own,d1")
     with pytest.raises(InputError, match="and in none"):
         import_judgments("sets.db", files=both, test_set="own")
+
+
+def test_a_positive_mqm_penalty_is_refused_with_the_way_to_write_it(write):
+    table = write("mqm.csv", "system,segment,score", "S,1,5")
+    with pytest.raises(InputError, match="negated: -5 for a major error"):
+        import_judgments("mqm.db", files=table, scale="mqm")

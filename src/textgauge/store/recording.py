@@ -16,7 +16,7 @@ from textgauge.store.conflicts import Conflict
 from textgauge.store.dimensions import declare, takes_new
 from textgauge.store.ledger import OF_KEY, OF_PAIR, RANKINGS, Change, Row
 from textgauge.store.pairs import Pairs
-from textgauge.store.scales import EVALTRANS, describe_scale
+from textgauge.store.scales import EVALTRANS, describe_scale, negation_advice
 
 _NAMED = "test_set = ? AND language_pair = ? AND system = ? AND segment = ?"
 _FIND = f"""SELECT k.id, target, coalesce(exact_source, s.text), coalesce(exact_output, t.text)
@@ -98,7 +98,7 @@ class Recorder:
                     key = next(j.key for j in judgments.values if (j.dimension, j.value) == (name, value))
                     raise InputError(
                         f"{describe_key(key)}: {value:g} is not on the scale {describe_scale(scale)}. "
-                        "Correct the value or the scale."
+                        + (negation_advice(scale, value) or "Correct the value or the scale.")
                     )
             main = name in judgments.main_dimensions or not judgments.main_dimensions
             ids[name] = declare(

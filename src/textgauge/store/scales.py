@@ -32,3 +32,10 @@ def whole_score(score: float | None) -> int:
 def describe_scale(scale: Scale) -> str:
     direction = "higher" if scale.higher_is_better else "lower"
     return f"{scale.name}, from {scale.low:g} to {scale.high:g}, {direction} is better"
+
+
+def negation_advice(scale: Scale, value: float) -> str | None:
+    """For a value that is off its scale. Most people write MQM's penalties as positive numbers."""
+    if scale.name == "mqm" and scale.high == 0 and value > 0:
+        return "Penalties are written negated: -5 for a major error."
+    return None

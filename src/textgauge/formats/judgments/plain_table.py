@@ -17,6 +17,7 @@ from textgauge.model.entries import sentence
 from textgauge.model.errors import InputError, listing
 from textgauge.model.judgments import JudgedText, Judgment, Scale, Span
 from textgauge.model.key import Key
+from textgauge.store.scales import negation_advice
 
 _MORE = {
     "judge": "judge judgeid rater raterid annotator annotatorid",
@@ -63,8 +64,8 @@ def read(
             scale = scales[stated] = _scale(row, scale_of(dimension), file.name)
         if not scale.low <= value <= scale.high:
             raise InputError(
-                f"{value:g} is not on the scale of '{dimension}', which is {spell_range(scale)}. Correct "
-                "it, or give these judgments another dimension.",
+                f"{value:g} is not on the scale of '{dimension}', which is {spell_range(scale)}. "
+                + (negation_advice(scale, value) or "Correct it, or give these judgments another dimension."),
                 file=file.name,
                 line=line,
             )

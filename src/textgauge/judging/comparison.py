@@ -59,6 +59,7 @@ def compare_targets(
     source: int | str,
     old: int | str,
     new: int | str,
+    language: str | None = None,
     costs: str | os.PathLike[str] | None = None,
     encoding: str | None = None,
 ) -> Comparison:
@@ -66,16 +67,20 @@ def compare_targets(
     warnings: list[str] = []
     table = None if costs is None else read_costs(costs, encoding=encoding, warn=warnings.append)
     emit(warnings)
-    entry = _entry(database, source)
+    entry = _entry(database, source, language)
     return compare_texts(_text(entry, old), _text(entry, new), table)
 
 
-def similar_targets(database: DatabaseLike, *, source: int | str, target: int | str) -> list[SimilarTarget]:
+def similar_targets(
+    database: DatabaseLike, *, source: int | str, target: int | str, language: str | None = None
+) -> list[SimilarTarget]:
     """Up to three judged targets for each whole score: the best score first, and in it the nearest.
 
     Each sentence is a number in the database, or a text. A judged target is among its own similar ones.
     """
-    entry = _entry(database, source)
+    with opened(database) as store, store.snapshot():
+        store.check_language(language)
+        entry = _entry(store, source, language)
     return similar_in(entry, _text(entry, target))
 
 
@@ -108,12 +113,12 @@ def similar_in(entry: Entry, text: str) -> list[SimilarTarget]:
     return similar
 
 
-def _entry(database: DatabaseLike, source: int | str) -> Entry:
+def _entry(database: DatabaseLike, source: int | str, language: str | None) -> Entry:
     with opened(database) as store:
         if isinstance(source, str):
-            found = list(store.entries(sources=[sentence(source)]))
+            found = list(store.entries(sources=[sentence(source)], language_pair=language))
         else:
-            found = list(store.entries(numbers=[source]))
+            found = list(store.entries(numbers=[source], language_pair=language))
     if not found:
         raise InputError(f"the database has no source {source!r:.60}. 'textgauge db list' shows its sources.")
     return found[0]

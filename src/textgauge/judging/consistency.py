@@ -81,6 +81,7 @@ def check_database(
     database: DatabaseLike,
     *,
     selection: Selection = EVERYTHING,
+    language: str | None = None,
     costs: str | os.PathLike[str] | None = None,
     encoding: str | None = None,
     threads: int | None = None,
@@ -91,9 +92,12 @@ def check_database(
     table = None if costs is None else read_costs(costs, encoding=encoding, warn=warnings.append)
     if table:
         warnings.append(TRAINED_HERE)
-    with opened(database) as store:
+    with opened(database) as store, store.snapshot():
+        store.check_language(language)
         numbers = None if selection.is_everything else selection.sources(store)
-        result = check_entries(store.entries(numbers=numbers), table, threads, progress)
+        result = check_entries(
+            store.entries(numbers=numbers, language_pair=language), table, threads, progress
+        )
     emit(warnings)
     return replace(result, warnings=tuple(warnings))
 

@@ -30,6 +30,7 @@ def evaluate_corpus(
     sources: Iterable[str] | None = None,
     output_file: File | None = None,
     source_file: File | None = None,
+    language: str | None = None,
     encoding: str | None = None,
     threads: int | None = None,
 ) -> Evaluation:
@@ -41,8 +42,9 @@ def evaluate_corpus(
     pairs = read_pairs(outputs, sources, output_file, source_file, encoding, warnings.append)
     cores = thread_count(threads)
     with opened(database, create=True) as store:
+        store.check_language(language, may_be_new=True)
         added = store.add_pairs([pair[1:] for pair in pairs])
-        result = _evaluate(store, Context(pairs), None, cores)
+        result = _evaluate(store, Context(pairs), None, cores, language)
     warnings += _gaps(result)
     emit(warnings)
     return replace(result, added=added, warnings=tuple(warnings))
@@ -55,6 +57,7 @@ def extrapolate_corpus(
     sources: Iterable[str] | None = None,
     output_file: File | None = None,
     source_file: File | None = None,
+    language: str | None = None,
     costs: File | None = None,
     encoding: str | None = None,
     seed: int = 0,
@@ -69,9 +72,10 @@ def extrapolate_corpus(
     table = None if costs is None else read_costs(costs, encoding=encoding, warn=warnings.append)
     cores = thread_count(threads)
     with opened(database) as store, store.snapshot():
+        store.check_language(language)
         numbers, context = store.numbers(), Context(pairs)
-        check = check_entries(_sample(store, numbers, seed), table, cores, gather=context.see)
-        result = _evaluate(store, context, table, cores)
+        check = check_entries(_sample(store, numbers, seed, language), table, cores, gather=context.see)
+        result = _evaluate(store, context, table, cores, language)
     warnings += _gaps(result)
     if table:
         warnings.append(TRAINED_HERE)
@@ -80,19 +84,21 @@ def extrapolate_corpus(
     return replace(result, consistency=check, sampled_from=sampled_from, warnings=tuple(warnings))
 
 
-def _evaluate(store: Database, context: Context, costs: EditCosts | None, threads: int) -> Evaluation:
-    for entry in store.entries(sources=list(context.unseen)):
+def _evaluate(
+    store: Database, context: Context, costs: EditCosts | None, threads: int, language: str | None
+) -> Evaluation:
+    for entry in store.entries(sources=list(context.unseen), language_pair=language):
         context.see(entry)
     return evaluate_pairs(context, costs, threads)
 
 
-def _sample(store: Database, numbers: Sequence[int], seed: int) -> Iterator[Entry]:
+def _sample(store: Database, numbers: Sequence[int], seed: int, language: str | None) -> Iterator[Entry]:
     """Sources in random order, until they make a sample and show that all would pass a limit."""
     order = random.Random(seed).sample(numbers, len(numbers))
     targets = distances = 0
     for first in range(0, len(order), _SOURCES_AT_ONCE):
         chosen = order[first : first + _SOURCES_AT_ONCE]
-        entries = {entry.number: entry for entry in store.entries(numbers=chosen)}
+        entries = {entry.number: entry for entry in store.entries(numbers=chosen, language_pair=language)}
         for taken, number in enumerate(chosen, first):
             used = max(targets / MOST_TARGETS, distances / MOST_DISTANCES)
             if used >= _SAMPLE_SHARE and used > taken / len(order):

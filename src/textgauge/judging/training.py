@@ -55,6 +55,7 @@ def train_costs(
     database: DatabaseLike,
     *,
     output: str | os.PathLike[str] | None = None,
+    language: str | None = None,
     rounds: int = ROUNDS,
     held_out: float = HELD_OUT,
     seed: int = 0,
@@ -67,8 +68,10 @@ def train_costs(
     if not 0 <= held_out < 1:
         raise InputError(f"the held-out share must be at least 0 and below 1, not {held_out:g}.")
     cores = thread_count(threads)
-    with opened(database) as store:
-        judged = [group for group in map(Judged.of, store.entries()) if len(group.scores) > 1]
+    with opened(database) as store, store.snapshot():
+        store.check_language(language)
+        entries = store.entries(language_pair=language)
+        judged = [group for group in map(Judged.of, entries) if len(group.scores) > 1]
     random.Random(seed).shuffle(judged)
     cut = max(1, round(held_out * len(judged))) if held_out else 0
     tested, trained = judged[:cut], judged[cut:]

@@ -43,6 +43,7 @@ class _DatabaseMetric(Metric):
 
     db: Path | None = None
     database: Path | None = None  # another spelling of db
+    language: str | None = None  # a pair or a target language; by default the run's target language
     # A copy, so that the scores stay those of the signature while people go on judging.
     _judged: Mapping[str, Judged] = field(default_factory=dict, repr=False)
 
@@ -58,8 +59,12 @@ class _DatabaseMetric(Metric):
         path = self.db or self.database
         assert path is not None
         found: dict[str, list[tuple[str, float]]] = {}
-        with Database(path) as database:
-            for entry in database.entries():
+        language = self.language
+        if language is None and preparation.language:
+            language = "_".join(filter(None, preparation.language))
+        with Database(path) as database, database.snapshot():
+            database.check_language(language)
+            for entry in database.entries(language_pair=language):
                 for target in entry.targets:
                     if target.score is not None and target.score >= self.least_score:
                         pair = (self._folded(target.text), target.score)
@@ -68,7 +73,7 @@ class _DatabaseMetric(Metric):
         for source in sorted(found):  # The order in which judgments were stored makes no difference.
             texts, scores = zip(*sorted(found.pop(source)), strict=True)
             judged[source] = Judged(as_lines(texts), scores)
-        return replace(self, db=path, database=None, _judged=judged)
+        return replace(self, db=path, database=None, language=language, _judged=judged)
 
     def _folded(self, text: str) -> str:
         if not self.lowercase and self.normalize == "none":

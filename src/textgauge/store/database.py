@@ -2,6 +2,7 @@
 
 import json
 import os
+import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from typing import Any, Self
@@ -12,6 +13,7 @@ from textgauge.model.judgments import Judgments
 from textgauge.store import reading
 from textgauge.store.conflicts import Changes, Resolver
 from textgauge.store.file import File
+from textgauge.store.languages import LanguagePairs
 from textgauge.store.ledger import SAMPLES, Change
 from textgauge.store.merging import Merger
 from textgauge.store.pairs import Pairs, check_score
@@ -34,6 +36,7 @@ class Database:
     def __init__(self, path: str | os.PathLike[str], *, create: bool = False) -> None:
         self._file = File(path, create=create)
         self.path = self._file.name
+        self._known_pairs: tuple[object, LanguagePairs] | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -65,14 +68,38 @@ class Database:
             change.finish()
 
     def entries(
-        self, *, sources: Iterable[str] | None = None, numbers: Iterable[int] | None = None
+        self,
+        *,
+        sources: Iterable[str] | None = None,
+        numbers: Iterable[int] | None = None,
+        language_pair: str | None = None,
     ) -> Iterator[Entry]:
-        """By number. Unknown sources are skipped. Given both, a source must be in both."""
+        """By number. Unknown sources are skipped. Given both, a source must be in both.
+
+        With a language pair, or a target language, targets and scores are those of its judgments and of the
+        judgments that name no pair. Without, all are pooled.
+        """
         with self._file.snapshot() as connection:
+            others = [] if language_pair is None else self._pairs(connection).others(language_pair)
             if sources is not None:
                 found = reading.source_numbers(connection, _texts(sources))
                 numbers = found if numbers is None else found.intersection(numbers)
-            yield from reading.entries(connection, None if numbers is None else [int(n) for n in numbers])
+            yield from reading.entries(
+                connection, None if numbers is None else [int(n) for n in numbers], others
+            )
+
+    def check_language(self, language: str | None, *, may_be_new: bool = False) -> None:
+        """Refuse a choice for `entries` that would pool language pairs, or leave no judgment."""
+        with self._file.snapshot() as connection:
+            self._pairs(connection).check(language, self.path, may_be_new=may_be_new)
+
+    def _pairs(self, connection: sqlite3.Connection) -> LanguagePairs:
+        if connection.in_transaction:  # A rollback would not show in the state.
+            return LanguagePairs(connection)
+        state = connection, connection.total_changes, connection.execute("PRAGMA data_version").fetchall()
+        if self._known_pairs is None or self._known_pairs[0] != state:
+            self._known_pairs = state, LanguagePairs(connection)
+        return self._known_pairs[1]
 
     def entry(self, number: int) -> Entry:
         if not (found := list(self.entries(numbers=[number]))):

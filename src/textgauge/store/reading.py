@@ -2,7 +2,7 @@
 
 import json
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import lru_cache
@@ -12,6 +12,7 @@ from textgauge.model.entries import Entry, Target, Verdict, sentence
 from textgauge.model.judgments import JudgedText, Judgment, Judgments, Ranking, Scale, Span
 from textgauge.model.key import Key
 from textgauge.store.dimensions import SCALE_COLUMNS, scale_of
+from textgauge.store.scales import POINTS
 
 _TEXTS = "LEFT JOIN targets t ON t.id = k.target LEFT JOIN sources s ON s.number = t.source"
 KEYS_WITH_TEXTS = f"""SELECT k.id, test_set, language_pair, system, segment,
@@ -22,6 +23,19 @@ _CHOSEN_TARGETS = f"IN (SELECT id FROM targets WHERE source {_CHOSEN})"
 RANKED_IN_SOURCES = f"""(segment, language_pair, test_set) IN (
     SELECT segment, language_pair, test_set FROM keys
     WHERE +superseded IS NULL AND target {_CHOSEN_TARGETS})"""
+
+_TARGETS = "SELECT number, text, score, verdicts FROM targets WHERE source = ? ORDER BY number"
+_OTHER_PAIR = "coalesce(language_pair, '') IN (SELECT value FROM json_each(?2))"
+# A target stays unless all that is known of it belongs to the other language pairs.
+_TARGETS_OF_PAIR = f"""SELECT number, text, (
+        SELECT avg({POINTS}) FROM judgments j JOIN dimensions d ON d.id = j.dimension
+        LEFT JOIN keys k ON k.id = j.key WHERE j.target = t.id AND j.superseded IS NULL
+        AND d.main AND d.best IS NOT NULL AND NOT {_OTHER_PAIR}
+    ), verdicts FROM targets t WHERE source = ?1 AND (
+        verdicts != ''
+        OR (SELECT min({_OTHER_PAIR}) FROM keys WHERE target = t.id AND +superseded IS NULL) IS NOT 1
+        OR EXISTS (SELECT 1 FROM judgments WHERE target = t.id AND +key IS NULL AND superseded IS NULL)
+    ) ORDER BY number"""
 
 
 @dataclass(frozen=True)
@@ -78,7 +92,10 @@ def _verdicts(shown: str, items: int) -> tuple[Verdict | None, ...]:
     return (*given, *[None] * (items - len(given)))
 
 
-def entries(connection: sqlite3.Connection, numbers: Iterable[int] | None) -> Iterator[Entry]:
+def entries(
+    connection: sqlite3.Connection, numbers: Iterable[int] | None, other_pairs: Sequence[str] = ()
+) -> Iterator[Entry]:
+    of_source, more = (_TARGETS_OF_PAIR, (json.dumps(other_pairs),)) if other_pairs else (_TARGETS, ())
     where = "" if numbers is None else f"WHERE number {_CHOSEN}"
     sources = connection.execute(
         f"""SELECT number, text, EXISTS (SELECT 1 FROM items WHERE source = number) FROM sources {where}
@@ -89,10 +106,9 @@ def entries(connection: sqlite3.Connection, numbers: Iterable[int] | None) -> It
     for number, source, has_items in sources:
         query = "SELECT text FROM items WHERE source = ? ORDER BY position"
         items = tuple([text for (text,) in run(query, (number,))]) if has_items else ()
-        query = "SELECT number, text, score, verdicts FROM targets WHERE source = ? ORDER BY number"
         targets = [
             new(Target, (own, text, score, _verdicts(shown, len(items)) if items else ()))
-            for own, text, score, shown in run(query, (number,))
+            for own, text, score, shown in run(of_source, (number, *more))
         ]
         yield Entry(number, source, items, tuple(targets))
 

@@ -2,7 +2,7 @@ import os
 
 import click
 
-from textgauge.cli.db.measuring import costs_option
+from textgauge.cli.db.measuring import costs_option, language_option
 from textgauge.cli.db.selection import selection_options
 from textgauge.cli.options import threads_option
 from textgauge.cli.output import decimals_option, format_option, print_report, progress
@@ -28,6 +28,7 @@ from textgauge.report.report import Format, Report
 )
 @click.option("--pairs", metavar="FILE", help="Write each target's values and score, as TSV or .csv.")
 @click.option("--plot", metavar="FILE", help="Draw them, as .svg, .png or .html.")
+@language_option
 @costs_option
 @selection_options
 @threads_option
@@ -38,6 +39,7 @@ def check(
     tests: tuple[Test, ...],
     pairs: str | None,
     plot: str | None,
+    language: str | None,
     costs: str | None,
     selection: Selection,
     threads: int | None,
@@ -69,6 +71,7 @@ def check(
             result = check_database(
                 database,
                 selection=selection,
+                language=language,
                 costs=costs,
                 encoding=selection.encoding,
                 threads=threads,

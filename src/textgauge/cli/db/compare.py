@@ -1,6 +1,6 @@
 import click
 
-from textgauge.cli.db.measuring import costs_option
+from textgauge.cli.db.measuring import costs_option, language_option
 from textgauge.cli.options import encoding_option
 from textgauge.cli.output import format_option, print_report
 from textgauge.judging.comparison import compare_targets, similar_targets
@@ -16,6 +16,7 @@ _NUMBER = click.IntRange(0, 2**63 - 1)
 @click.argument("source", type=_NUMBER)
 @click.argument("old", metavar="A", type=_NUMBER)
 @click.argument("new", metavar="[B]", type=_NUMBER, required=False)
+@language_option
 @costs_option
 @encoding_option
 @format_option
@@ -24,6 +25,7 @@ def compare(
     source: int,
     old: int,
     new: int | None,
+    language: str | None,
     costs: str | None,
     encoding: str | None,
     format: Format,
@@ -42,10 +44,18 @@ def compare(
     def run() -> Report:
         if new is not None:
             return comparison_report(
-                compare_targets(database, source=source, old=old, new=new, costs=costs, encoding=encoding)
+                compare_targets(
+                    database,
+                    source=source,
+                    old=old,
+                    new=new,
+                    language=language,
+                    costs=costs,
+                    encoding=encoding,
+                )
             )
         if costs:
             raise InputError("--costs has no effect on the list of similar targets. Name a second target.")
-        return similar_report(similar_targets(database, source=source, target=old))
+        return similar_report(similar_targets(database, source=source, target=old, language=language))
 
     print_report(run, format)

@@ -15,6 +15,9 @@ from textgauge.report.report import Format, Report
 costs_option = click.option(
     "--costs", metavar="FILE", help="Weigh edits by this file, such as one from 'textgauge db train'."
 )
+language_option = click.option(
+    "-l", "--language", metavar="PAIR", help="Use the judgments of this language pair, or target language."
+)
 
 
 def corpus_options(command: Command) -> Command:
@@ -22,6 +25,7 @@ def corpus_options(command: Command) -> Command:
         click.argument("database", metavar="DB"),
         click.argument("output_file", metavar="OUTPUT"),
         click.option("-s", "--source", "source_file", metavar="FILE", help="The source sentences."),
+        language_option,
         click.option("--segments", is_flag=True, help="List each pair's status, score, distance and mWER."),
         click.option(
             "--report",

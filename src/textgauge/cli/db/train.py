@@ -2,6 +2,7 @@ from typing import Any
 
 import click
 
+from textgauge.cli.db.measuring import language_option
 from textgauge.cli.options import seed_option, threads_option
 from textgauge.cli.output import decimals_option, format_option, print_report, progress
 from textgauge.formats.writing import refuse_overwriting
@@ -24,6 +25,7 @@ from textgauge.report.report import Format, Report
     metavar="SHARE",
     help="The share of sources that only test the costs.",
 )
+@language_option
 @seed_option
 @threads_option
 @format_option

@@ -68,12 +68,11 @@ def test_a_test_set_fills_the_keys_that_have_none(write, run):
     import_judgments("sets.db", files=write("second.csv", header, "S,1,e,f,10,da,,d3"), test_set="second")
     with Database("sets.db") as database:
         found = database.judgments()
-    assert {key.test_set: text.output for key, text in found.texts.items()} == dict(
-        first="b", own="d", second="f"
-    )
-    assert {key.test_set: name for key, name in found.documents.items()} == dict(
-        first="d1", own="d2", second="d3"
-    )
+    named = {
+        (key.test_set, text.output, found.documents[key._replace(system=None)])
+        for key, text in found.texts.items()
+    }
+    assert named == {("first", "b", "d1"), ("own", "d", "d2"), ("second", "f", "d3")}
     both = write("both.csv", header, "S,1,a,b,70,da,,d1", "S,1,c,d,60,da,own,d1")
     with pytest.raises(InputError, match="and in none"):
         import_judgments("sets.db", files=both, test_set="own")

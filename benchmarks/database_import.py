@@ -32,7 +32,7 @@ def database_import() -> Iterator[Figure]:
     large = int(os.environ.get("TEXTGAUGE_TARGETS") or 1_000_000)
     for name, write in (("Aachen", aachen.write), ("XML", etdb_xml.write)):
         work = f"db import, {name}, {SMALL:,} targets"
-        seconds, megabytes = measure(write, SMALL)
+        seconds, megabytes = sorted(measure(write, SMALL) for _ in range(3))[1]
         yield Figure(f"{work}: time", "", "", seconds, " s", 10, None, True)
         yield Figure(f"{work}: memory", "", "", megabytes, " MB", 500, None, True)
         if large:

@@ -57,7 +57,7 @@ def database_measures() -> Iterator[Figure]:
                 (f"extrapolate {segments:,} segments", extrapolate, 1000),
                 ("leave-one-out", check, 5000 * max(1, targets / BASE)),
             ):
-                seconds, megabytes = zip(*(seconds_and_megabytes(command) for _ in range(3)), strict=True)
+                seconds, megabytes = zip(*(seconds_and_megabytes(command) for _ in range(7)), strict=True)
                 label, own = f"{work}, {targets:,} judged targets", statistics.median(seconds)
                 yield Figure(f"{label}: time", duration(own), "", 1000 * own, " ms", must, None, True)
                 yield Figure(f"{label}: memory", "", "", max(megabytes), " MB", 500, None, True)

@@ -38,7 +38,7 @@ class Figure:
                 "" if value is None else f"{value:,g}{self.unit} {'met' if self.meets(value) else 'MISSED'}"
             )
 
-        value = f"{self.value:,.{1 if self.value < 20 else 0}f}{self.unit}"
+        value = f"{self.value:,.{1 if self.value < 20 or self.unit == '%' else 0}f}{self.unit}"
         return [self.work, self.ours, self.peer, value, target(self.must), target(self.goal)]
 
 

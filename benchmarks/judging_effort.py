@@ -151,7 +151,7 @@ def judging_effort() -> Iterator[Figure]:
             )
 
 
-BENCHMARKS = {"judging_effort": judging_effort}
+BENCHMARKS = {"judging-effort": judging_effort}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(

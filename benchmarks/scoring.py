@@ -199,5 +199,6 @@ def million() -> Iterator[Figure]:
 
 
 BENCHMARKS = {
-    work.__name__: work for work in (bleu, chrf, ter, wer, rouge, other_languages, command, million)
+    work.__name__.replace("_", "-"): work
+    for work in (bleu, chrf, ter, wer, rouge, other_languages, command, million)
 }

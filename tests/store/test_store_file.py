@@ -174,6 +174,7 @@ def test_a_read_only_file_or_folder_can_be_read_and_says_why_it_cannot_be_change
     import tempfile  # Other users cannot enter pytest's folders.
 
     code = """
+import urllib.parse  # The other user may be unable to read the installation.
 if os.getuid() == 0:  # Permissions do not bind root.
     os.setuid(65534)
 with Database(sys.argv[1]) as db:

@@ -107,7 +107,7 @@ class File:
     def _connect(self, mode: str) -> None:
         uri = f"{self._path.as_uri()}?{mode}"
         self._connections.append(
-            sqlite3.connect(uri, _BUSY_WAIT, uri=True, isolation_level=None, check_same_thread=False)
+            sqlite3.connect(uri, timeout=_BUSY_WAIT, uri=True, isolation_level=None, check_same_thread=False)
         )
 
     def _version(self) -> int:

@@ -1,6 +1,6 @@
 """The options that several commands share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import get_args
 
 import click
@@ -17,6 +17,13 @@ threads_option = click.option(
     "--threads", type=int, metavar="N", help="Default: TEXTGAUGE_THREADS, or all cores."
 )
 seed_option = click.option("--seed", type=int, default=0, show_default=True, help="For all that is random.")
+
+
+def with_options(command: Command, options: Sequence[Callable[[Command], Command]]) -> Command:
+    """As if the options stood above the command, in this order."""
+    for option in reversed(options):
+        command = option(command)
+    return command
 
 
 def metric_options(command: Command) -> Command:
@@ -38,9 +45,7 @@ def metric_options(command: Command) -> Command:
         ),
         click.option("--tokenize", metavar="NAME", help="The tokenizer, in every metric that has one."),
     ]
-    for option in reversed(options):
-        command = option(command)
-    return command
+    return with_options(command, options)
 
 
 def _parse_aliases(

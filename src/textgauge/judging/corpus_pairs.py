@@ -9,11 +9,10 @@ from textgauge.judging.evaluation import Pair
 from textgauge.model.corpus import Corpus
 from textgauge.model.entries import sentence
 from textgauge.model.errors import InputError, listing
+from textgauge.scoring.api import File
 from textgauge.scoring.findings import Finding, Findings
 from textgauge.scoring.iterables import corpus_parts
 from textgauge.scoring.part import Part
-
-File = str | os.PathLike[str]
 
 _DECOMPOSED = Finding(
     "the text is not in Unicode's composed form (NFC), so it does not match a stored text that is. "

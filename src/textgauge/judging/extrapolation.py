@@ -6,12 +6,12 @@ from dataclasses import replace
 
 from textgauge.formats.edit_costs import EditCosts, read_costs
 from textgauge.judging.consistency import TRAINED_HERE, check_entries
-from textgauge.judging.corpus_pairs import File, read_pairs
+from textgauge.judging.corpus_pairs import read_pairs
 from textgauge.judging.evaluation import Context, Evaluation, evaluate_pairs
 from textgauge.judging.opening import DatabaseLike, opened
 from textgauge.metrics.evaltrans import Esser, Mwer, left_out
 from textgauge.model.entries import Entry
-from textgauge.scoring.api import emit
+from textgauge.scoring.api import File, emit
 from textgauge.scoring.part import thread_count
 from textgauge.store.database import Database
 

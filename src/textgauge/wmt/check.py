@@ -11,10 +11,9 @@ from typing import NamedTuple
 from textgauge.formats.compression import compression_of, decompress, with_long_head
 from textgauge.formats.text import TextFile
 from textgauge.model.errors import InputError, listing, plural
+from textgauge.scoring.api import File
 from textgauge.wmt.package import TestSet, open_package
 from textgauge.wmt.tracks import LEVEL_NAMES, TRACKS, Level, track_choices
-
-File = str | os.PathLike[str]
 
 _COLUMNS: dict[Level, tuple[str, ...]] = {
     "sys": ("metric", "language pair", "test set", "system", "score"),

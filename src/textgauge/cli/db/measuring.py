@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from textgauge.cli.options import Command, encoding_option, threads_option
+from textgauge.cli.options import Command, encoding_option, threads_option, with_options
 from textgauge.cli.output import decimals_option, format_option, print_report
 from textgauge.formats.arguments import parse_argument
 from textgauge.formats.writing import refuse_overwriting
@@ -42,9 +42,7 @@ def corpus_options(command: Command) -> Command:
         format_option,
         decimals_option(2),
     ]
-    for option in reversed(options):
-        command = option(command)
-    return command
+    return with_options(command, options)
 
 
 def print_evaluation(

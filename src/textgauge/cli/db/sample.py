@@ -3,7 +3,7 @@ from typing import Any
 
 import click
 
-from textgauge.cli.options import Command, encoding_option, seed_option
+from textgauge.cli.options import Command, encoding_option, seed_option, with_options
 from textgauge.cli.output import format_option, print_report
 from textgauge.judging.sampling import sample_segments
 from textgauge.judging.sampling_report import sample_report
@@ -22,9 +22,7 @@ def candidate_options(command: Command) -> Command:
         click.option("-l", "--language", metavar="PAIR", help="If the sources are judged in several."),
         encoding_option,
     ]
-    for option in reversed(options):
-        command = option(command)
-    return command
+    return with_options(command, options)
 
 
 @click.command()

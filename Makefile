@@ -13,6 +13,7 @@ demo: $(VENV)/.built
 	$(BIN)/textgauge demo
 
 test: $(VENV)/.built $(VENV)/.test
+	command -v chromium || command -v chromium-browser || $(BIN)/playwright install chromium
 	$(BIN)/pytest
 
 lint: $(VENV)/.built $(VENV)/.lint

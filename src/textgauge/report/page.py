@@ -1,13 +1,14 @@
-"""HTML pages from the templates beside this file. Everything is escaped unless it is `Markup`."""
+"""HTML pages from a package's templates. Everything is escaped unless it is `Markup`."""
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from textgauge.model.errors import plural
 from textgauge.model.version import __version__
 
 
-def render_page(template: str, **values: object) -> str:
+def templates(package: str) -> Environment:
     environment = Environment(
-        loader=PackageLoader("textgauge.report"),
+        loader=PackageLoader(package),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
@@ -16,4 +17,9 @@ def render_page(template: str, **values: object) -> str:
     environment.filters["number"] = lambda value, decimals=3: (
         "n/a" if value is None else f"{value:.{decimals}f}"
     )
-    return environment.get_template(template).render(version=__version__, **values)
+    environment.filters["count_of"] = lambda count, noun="": plural(count, noun) if noun else f"{count:,}"
+    return environment
+
+
+def render_page(template: str, **values: object) -> str:
+    return templates("textgauge.report").get_template(template).render(version=__version__, **values)

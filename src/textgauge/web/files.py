@@ -1,0 +1,53 @@
+"""Uploads and downloads, which pass through files so that they get the command line's readers and writers."""
+
+import re
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import mkdtemp
+
+from fastapi import UploadFile
+from starlette.background import BackgroundTask
+from starlette.responses import FileResponse
+
+from textgauge.web.site import Site
+
+
+def keep(site: Site, upload: UploadFile) -> Path:
+    """Under its own name, which can tell its format, in a folder of its own. See `discard`."""
+    name = re.sub(r'[\x00-\x1f:*?"<>|]', "_", re.split(r"[/\\]", upload.filename or "")[-1])
+    name = name.encode(errors="replace")[-200:].decode(errors="ignore")
+    path = Path(mkdtemp(dir=site.folder)) / (name if name.strip(". ") else "upload")
+    with path.open("wb") as file:
+        shutil.copyfileobj(upload.file, file)
+    return path
+
+
+def discard(path: Path) -> None:
+    shutil.rmtree(path.parent, ignore_errors=True)
+
+
+@contextmanager
+def received(site: Site, *uploads: UploadFile | str | None) -> Iterator[list[Path]]:
+    """The files, for the length of the block. A field that was left empty has none."""
+    paths: list[Path] = []
+    try:
+        for upload in uploads:
+            if upload is not None and not isinstance(upload, str) and upload.filename:
+                paths.append(keep(site, upload))
+        yield paths
+    finally:
+        for path in paths:
+            discard(path)
+
+
+def download(site: Site, name: str, write: Callable[[Path], object]) -> FileResponse:
+    path = Path(mkdtemp(dir=site.folder)) / re.sub(r"[^\w.+-]", "_", name)[-60:]
+    try:
+        write(path)
+    except BaseException:
+        discard(path)
+        raise
+    cleanup = BackgroundTask(discard, path)
+    return FileResponse(path, filename=path.name, media_type="application/octet-stream", background=cleanup)

@@ -1,0 +1,119 @@
+"""Checks each request's host, origin, link and size, before any route sees it.
+
+A link is /owner/KEY/... or /judge/KEY/.... The key is cut off here, so no route, log or traceback has it.
+There are no cookies: a browser would send them to every other port, and could hold only one judge's.
+"""
+
+import hmac
+from collections.abc import Awaitable, Callable
+from ipaddress import ip_address
+from urllib.parse import urlsplit
+
+from fastapi import HTTPException
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.responses import PlainTextResponse, RedirectResponse, Response
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from textgauge.web.site import Site
+
+JUDGE_LIMIT = 1 << 20  # bytes in a judge's request
+
+_HEADERS = {
+    # Styles may be inline, as they are in Matplotlib's drawings. Scripts may not.
+    "Content-Security-Policy": "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data:; "
+    "object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'",
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+    "X-Robots-Tag": "noindex",
+    "Cache-Control": "no-store",
+}
+_NO_LINK = (
+    "This page needs a secret link. The owner's is printed when textgauge serve starts, and the owner "
+    "has one for each judge."
+)
+_BAD_LINK = {
+    "owner": "This link is not valid. The owner's link changes when the server starts: use the one that it "
+    "printed last.",
+    "judge": "This link is not valid: it is incomplete, or was revoked. Ask the campaign's owner for one.",
+}
+
+
+class Gate:
+    def __init__(
+        self,
+        site: Site,
+        *,
+        host: str,
+        owner: ASGIApp,
+        judge: ASGIApp,
+        find_judge: Callable[[str], Awaitable[object | None]],
+    ) -> None:
+        self._site, self._owner, self._judge, self._find_judge = site, owner, judge, find_judge
+        self._names = {"localhost", host.lower(), urlsplit(site.public_url or "").hostname}
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_guarded(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                headers = MutableHeaders(scope=message)
+                for name, value in _HEADERS.items():
+                    headers.setdefault(name, value)
+            await send(message)
+
+        headers = Headers(scope=scope)
+        app = self._refuse_stranger(headers) or await self._admit(scope)
+        is_owner = app is self._owner
+        limit = self._site.upload_limit * 10**6 if is_owner else JUDGE_LIMIT
+        await app(scope, _limited(receive, headers, limit), send_guarded)
+
+    def _refuse_stranger(self, headers: Headers) -> Response | None:
+        host = headers.get("host", "").lower()
+        if not self._is_ours(host):
+            remedy = "Start textgauge serve with --public-url and the address that people use."
+            return PlainTextResponse(f"This server does not answer under that name. {remedy}", 403)
+        if headers.get("origin") not in (None, f"http://{host}", f"https://{host}", self._site.public_url):
+            return PlainTextResponse("Requests from other sites are refused.", 403)
+        return None
+
+    def _is_ours(self, host: str) -> bool:
+        """A number cannot be made to point here, as another site's name can."""
+        try:
+            name = urlsplit(f"//{host}").hostname
+            return name is not None and (name in self._names or bool(ip_address(name)))
+        except ValueError:
+            return False
+
+    async def _admit(self, scope: Scope) -> ASGIApp:
+        role, _, rest = scope["path"][1:].partition("/")
+        key, slash, path = rest.partition("/")
+        if role not in _BAD_LINK or not key:
+            return PlainTextResponse(_NO_LINK, 401)
+        judge = await self._find_judge(key) if role == "judge" and key.isascii() else None
+        is_owner = role == "owner" and key.isascii() and hmac.compare_digest(key, self._site.owner_key)
+        if judge is None and not is_owner:
+            return PlainTextResponse(_BAD_LINK[role], 403)
+        if not slash:
+            return RedirectResponse(f"/{role}/{key}/")
+        scope.update(path=f"/{path}", raw_path=None, state={"root": f"/{role}/{key}", "judge": judge})
+        return self._owner if is_owner else self._judge
+
+
+def _limited(receive: Receive, headers: Headers, limit: int) -> Receive:
+    declared, size = int(headers.get("content-length", 0)), 0
+
+    async def receive_limited() -> Message:
+        nonlocal size
+        if declared <= limit:
+            message = await receive()
+            size += len(message.get("body", b""))
+            if size <= limit:
+                return message
+        raise HTTPException(413, too_large(limit // 10**6))
+
+    return receive_limited
+
+
+def too_large(megabytes: int) -> str:
+    return (
+        f"The upload is over the limit of {megabytes:,} MB. Nothing was changed. Compress it with gzip, use "
+        "the command line, or start textgauge serve with a higher --upload-limit."
+    )

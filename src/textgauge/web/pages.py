@@ -1,0 +1,90 @@
+"""What routes answer with: pages, the outcome of a form, downloads and errors."""
+
+import os
+import re
+import secrets
+from collections import OrderedDict
+from collections.abc import Iterable
+from pathlib import Path
+
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+from starlette.responses import HTMLResponse, JSONResponse, Response
+from starlette.staticfiles import StaticFiles
+
+from textgauge.model.errors import InputError
+from textgauge.report.page import templates
+from textgauge.web.gate import too_large
+from textgauge.web.site import Busy, Site
+
+_TEMPLATES = templates("textgauge.web")
+_NOTICES = 100  # that are kept for the pages that will show them
+
+
+def new_app(site: Site, error_template: str) -> FastAPI:
+    quiet = dict.fromkeys(("tracing", "metrics", "logs", "auto_configure"), False)
+    app = FastAPI(openapi_url=None, redirect_slashes=False, telemetry=quiet)  # type: ignore[arg-type]
+    app.state.site, app.state.notices = site, OrderedDict()
+    app.mount("/static", StaticFiles(directory=Path(__file__).parent / "static"))
+
+    async def explain(request: Request, error: Exception) -> Response:
+        status, message = _explained(error)
+        message = plain(site, message)
+        if "text/html" in request.headers.get("accept", ""):
+            return page(request, error_template, status=status, message=message)
+        return JSONResponse({"error": message}, status)
+
+    for kind in (InputError, Busy, HTTPException, RequestValidationError, Exception):
+        app.add_exception_handler(kind, explain)
+    return app
+
+
+def _explained(error: Exception) -> tuple[int, str]:
+    if isinstance(error, InputError):
+        return 400, str(error)
+    if isinstance(error, Busy):
+        return 503, "The database is busy with a long change. Nothing was changed. Try again in a moment."
+    if isinstance(error, HTTPException):
+        return error.status_code, error.detail
+    if isinstance(error, RequestValidationError):
+        faults = (f"{fault['loc'][-1]}: {fault['msg']}." for fault in error.errors())
+        return 400, " ".join(faults)
+    return 500, "The server failed. Its terminal has the details."
+
+
+def plain(site: Site, message: str) -> str:
+    """With uploads named as their sender knows them."""
+    return re.sub(re.escape(f"{site.folder}{os.sep}") + r"([^/\\\s]+[/\\])?", "", message)
+
+
+def page(request: Request, template: str, *, status: int = 200, **values: object) -> HTMLResponse:
+    site: Site = request.app.state.site
+    html = _TEMPLATES.get_template(template).render(
+        root=request.state.root,
+        database_name=site.path.name,
+        upload_limit=site.upload_limit,
+        too_large=too_large(site.upload_limit),
+        notice=request.app.state.notices.pop(request.query_params.get("notice"), None),
+        **values,
+    )
+    return HTMLResponse(html, status)
+
+
+def done(
+    request: Request, path: str, message: str = "", *, warnings: Iterable[str] = (), undo: str | None = None
+) -> JSONResponse:
+    """Send a form's page on to `path`, which shows the message once. `undo` is a path to post to."""
+    said = [plain(request.app.state.site, warning) for warning in dict.fromkeys(warnings)]
+    if message or said:
+        name, notices = secrets.token_hex(4), request.app.state.notices
+        notices[name] = {"message": message, "warnings": said, "undo": undo}
+        while len(notices) > _NOTICES:
+            notices.popitem(last=False)
+        path += f"{'&' if '?' in path else '?'}notice={name}"
+    return JSONResponse({"location": request.state.root + path})
+
+
+def ask(question: str, action: str) -> JSONResponse:
+    """Have the page put this question, and send the form again with confirmed=true if the answer is yes."""
+    return JSONResponse({"question": question, "action": action}, 409)

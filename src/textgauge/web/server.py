@@ -1,0 +1,88 @@
+"""Starts the one process that serves a database."""
+
+import os
+import socket
+from collections.abc import Callable
+from contextlib import closing
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from textgauge.model.errors import InputError, import_extra
+
+PORT = 8000
+UPLOAD_LIMIT = 200  # megabytes
+
+
+def serve(
+    database: str | os.PathLike[str],
+    *,
+    host: str = "127.0.0.1",
+    port: int = PORT,
+    public_url: str | None = None,
+    upload_limit: int = UPLOAD_LIMIT,
+    on_start: Callable[[str], object] = lambda link: print(link, flush=True),
+) -> None:
+    """Serve until interrupted. `on_start` gets the owner's secret link, once the port is open."""
+    for module in ("fastapi", "uvicorn", "python_multipart"):
+        import_extra(module, extra="web", needed_by="serve")
+    import uvicorn
+
+    from textgauge.web.gate import Gate
+    from textgauge.web.judge import judge_app
+    from textgauge.web.owner import owner_app
+    from textgauge.web.site import Site
+    from textgauge.web.warned import routing_warnings
+
+    public_url = public_url and _origin(public_url)
+    with (
+        _listen(host, port) as listener,
+        closing(Site(Path(database), upload_limit=upload_limit, public_url=public_url)) as site,
+        routing_warnings(),
+    ):
+        on_start(f"{public_url or _address(listener)}/owner/{site.owner_key}/")
+        with judge_app(site) as (judge, find_judge):
+            gate = Gate(site, host=host, owner=owner_app(site), judge=judge, find_judge=find_judge)
+            config = uvicorn.Config(
+                gate,
+                access_log=False,  # Paths hold the secrets.
+                log_level="warning",
+                lifespan="off",
+                ws="none",
+                proxy_headers=False,
+                server_header=False,
+                timeout_keep_alive=75,
+                timeout_graceful_shutdown=1,
+            )
+            uvicorn.Server(config).run([listener])
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.create_server((host, port), family=family, backlog=1024)
+    except OSError as error:
+        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such address"
+        raise InputError(
+            f"cannot listen on {host}, port {port}: {cause}. Choose another --port (0 takes a free one) or "
+            "--host."
+        ) from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # Connections inherit it.
+    return listener
+
+
+def _address(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+def _origin(url: str) -> str:
+    """As a browser spells it."""
+    try:
+        parts = urlsplit(url.lower().rstrip("/"))
+        usual = parts.port == {"http": 80, "https": 443}[parts.scheme]
+        if parts.hostname and not (parts.path or parts.query or parts.fragment or parts.username):
+            return f"{parts.scheme}://{parts.netloc.rpartition(':')[0] if usual else parts.netloc}"
+    except (KeyError, ValueError):
+        pass
+    raise InputError(f"--public-url {url} is not a site's address. Give one without a path: https://HOST.")

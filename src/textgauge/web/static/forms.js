@@ -1,0 +1,73 @@
+// Sends a form. A refusal is shown beside it, and what was typed and chosen stays.
+
+export const root = document.body.dataset.root;
+
+/** An element with these properties and children. Strings become text, never markup. */
+export function element(tag, properties = {}, ...children) {
+  const made = Object.assign(document.createElement(tag), properties);
+  made.append(...children);
+  return made;
+}
+
+/** Whether the user agrees. `action` labels the button that says yes. */
+export function ask(question, action) {
+  const dialog = document.getElementById("question");
+  dialog.querySelector("p").textContent = question;
+  dialog.querySelector("[value=yes]").textContent = action;
+  dialog.returnValue = "";
+  dialog.showModal();
+  return new Promise((resolve) => {
+    dialog.addEventListener("close", () => resolve(dialog.returnValue === "yes"), { once: true });
+  });
+}
+
+/** Shows one message in the form, in place of the last. `kind` is bad, good, warning or busy. */
+export function tell(form, kind, message) {
+  form.querySelector(".told")?.remove();
+  if (!message) return;
+  const note = element("p", { className: `notice told ${kind}`, role: kind === "bad" ? "alert" : "status" });
+  note.append(kind === "bad" ? element("strong", {}, "Error: ") : "", message);
+  (form.querySelector("[data-messages]") ?? form).append(note);
+  note.scrollIntoView({ block: "nearest" });
+}
+
+/** Posts a form. The answer is a file, or JSON: {location}, {question, action}, {error}, or else the
+ * detail of an "answered" event on the form. */
+export async function send(form, submitter, data = new FormData(form, submitter)) {
+  if (form.ariaBusy === "true") return;
+  const size = [...data.values()].reduce((sum, value) => sum + (value.size ?? 0), 0);
+  if (size > document.body.dataset.uploadLimit * 1e6) return tell(form, "bad", document.body.dataset.tooLarge);
+  form.ariaBusy = "true";
+  tell(form);
+  const slow = setTimeout(() => tell(form, "busy", "Working…"), 400);
+  const address = submitter?.getAttribute("formaction") ?? form.getAttribute("action") ?? location.pathname;
+  const answer = await post(address, data);
+  clearTimeout(slow);
+  form.ariaBusy = null;
+  tell(form, "bad", answer.error);
+  if (answer.location) location.assign(answer.location);
+  else if (answer.question) {
+    data.set("confirmed", "true");
+    if (await ask(answer.question, answer.action)) await send(form, submitter, data);
+  } else if (!answer.error) form.dispatchEvent(new CustomEvent("answered", { detail: answer }));
+}
+
+export async function post(address, body) {
+  try {
+    const response = await fetch(address, { method: "POST", body });
+    const attachment = response.headers.get("Content-Disposition");
+    if (attachment) return save(await response.blob(), attachment);
+    if (response.headers.get("Content-Type")?.includes("json")) return await response.json();
+    return { error: await response.text() };
+  } catch {
+    return { error: "The server did not answer. Check that it is running, and try again." };
+  }
+}
+
+function save(blob, attachment) {
+  const [, encoded, plain] = attachment.match(/filename\*=utf-8''(.*)|filename="(.*)"/);
+  const link = element("a", { href: URL.createObjectURL(blob), download: plain ?? decodeURIComponent(encoded) });
+  link.click();
+  setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
+  return { downloaded: link.download };
+}

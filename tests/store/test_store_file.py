@@ -244,7 +244,7 @@ def test_a_failed_first_import_spares_a_file_that_someone_else_has_open(tmp_path
 
 def test_an_older_format_is_upgraded_by_writing_and_not_by_reading(path, monkeypatch):
     assert sql(path, "SELECT * FROM pragma_application_id, pragma_user_version, pragma_journal_mode") == [
-        (int.from_bytes(b"TxGg"), 1, "wal")
+        (int.from_bytes(b"TxGg"), 2, "wal")
     ]
     monkeypatch.setattr(schema, "STEPS", [*schema.STEPS, "UPDATE targets SET text = upper(text);\n"])
     before = path.read_bytes()
@@ -254,4 +254,4 @@ def test_an_older_format_is_upgraded_by_writing_and_not_by_reading(path, monkeyp
     with Database(path) as database:
         database.add_pairs([("danke", "thank you")])
     assert sql(path, "SELECT text FROM targets ORDER BY id") == [("THANKS",), ("thank you",)]
-    assert sql(path, "PRAGMA user_version") == [(2,)]
+    assert sql(path, "PRAGMA user_version") == [(3,)]

@@ -6,6 +6,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from textgauge.judging.prediction import Judged, predict, reuse_variance
 from textgauge.model.judgments import Scale
@@ -80,7 +81,13 @@ class Design:
 
     def draw(self, size: int, seed: int) -> Plan:
         probabilities = inclusion_probabilities(self._spreads, size)
-        drawn = draw(probabilities, np.random.default_rng(seed))
+        return self._plan(draw(probabilities, np.random.default_rng(seed)), probabilities)
+
+    def adopt(self, chosen: Sequence[int], probability: float) -> Plan:
+        """For segments that were drawn from all, judged or not, each with this probability."""
+        return self._plan(np.flatnonzero(np.isin(self._open, chosen)), np.full(len(self._open), probability))
+
+    def _plan(self, drawn: NDArray[np.intp], probabilities: NDArray[np.float64]) -> Plan:
         return Plan(
             total=len(self._known) + len(self._reused) + len(self._open),
             known=len(self._known),

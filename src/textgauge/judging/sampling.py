@@ -4,11 +4,11 @@ import hashlib
 import json
 import os
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from math import fsum, isfinite
 from statistics import fmean
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from textgauge.formats.corpus import ReadOptions, read_corpus
 from textgauge.formats.judgments.scale_names import NAMED, parse_scale
@@ -25,6 +25,7 @@ from textgauge.model.key import Key
 from textgauge.model.language import normal_pair
 from textgauge.model.options import require_range
 from textgauge.scoring.api import File, emit
+from textgauge.store.database import Database
 
 _PLAN_VERSION = 1
 _ENOUGH = 50  # Below this, the interval leans too hard on the normal distribution.
@@ -97,21 +98,14 @@ def sample_segments(
         if file is not None:
             refuse_overwriting(file, store.path, source_file, output_file)
         everything = store.judgments()
-        judgments, language = _of_one_pair(store.judgments(sources=candidate.sources), language)
+        judgments, language = of_one_pair(store.judgments(sources=candidate.sources), language)
         dimension = _dimension(judgments, dimension)
         on_scale = _scale(scale, everything.scales.get(dimension), dimension)
         place = sheet_place(
             judgments, candidate.ids, candidate.sources, Key(test_set, language, candidate.system)
         )
         plan = design_for(judgments, candidate, dimension, reuse=reuse).draw(size, seed)
-        saved = {
-            "version": _PLAN_VERSION,
-            "system": candidate.system,
-            "dimension": dimension,
-            "language": language,
-            "plan": asdict(plan),
-        }
-        store.save_sample(_sample_name(candidate), saved)
+        save_plan(store, candidate, dimension, language, asdict(plan))
         segments = [
             SampledSegment(candidate.ids[at], candidate.sources[at], candidate.outputs[at], probability)
             for at, probability in zip(plan.chosen, plan.probabilities, strict=True)
@@ -155,17 +149,15 @@ def estimate_score(
     candidate = _read(source_file, output_file, system, encoding, warnings)
     with opened(database) as store, store.snapshot():
         judgments = store.judgments(sources=candidate.sources)
-        saved = store.sample(_sample_name(candidate))
+        saved = saved_sample(store, candidate)
         path = store.path
-    if saved is not None and saved["version"] > _PLAN_VERSION:
-        raise InputError("this sample was drawn by a newer textgauge. Upgrade, or draw a new one.", file=path)
     if saved is not None and dimension in (None, saved["dimension"]):
         candidate, dimension = candidate._replace(system=system or saved["system"]), saved["dimension"]
     else:
         saved = None
-    judgments, _ = _of_one_pair(judgments, language or (saved["language"] if saved else None))
+    judgments, _ = of_one_pair(judgments, language or (saved["language"] if saved else None))
     dimension = _dimension(judgments, dimension)
-    own, _ = _split(judgments, candidate, dimension)
+    own, _ = split(judgments, candidate, dimension)
     if None not in own:  # All is judged, whatever was drawn.
         plan = Plan(total=len(own), known=len(own), settled_sum=fsum(value or 0.0 for value in own))
     elif saved is None:
@@ -207,13 +199,28 @@ def estimate_score(
     )
 
 
+def save_plan(
+    store: Database, candidate: Candidate, dimension: str, language: str | None, plan: Mapping[str, Any]
+) -> None:
+    saved = {"version": _PLAN_VERSION, "system": candidate.system, "dimension": dimension}
+    store.save_sample(sample_name(candidate), {**saved, "language": language, "plan": plan})
+
+
+def saved_sample(store: Database, candidate: Candidate) -> Mapping[str, Any] | None:
+    saved = store.sample(sample_name(candidate))
+    if saved is not None and saved["version"] > _PLAN_VERSION:
+        message = "this sample was drawn by a newer textgauge. Upgrade, or draw a new one."
+        raise InputError(message, file=store.path)
+    return saved
+
+
 def design_for(judgments: Judgments, candidate: Candidate, dimension: str, *, reuse: bool) -> Design:
-    own, others = _split(judgments, candidate, dimension)
+    own, others = split(judgments, candidate, dimension)
     sources, outputs = (list(map(sentence, texts)) for texts in (candidate.sources, candidate.outputs))
     return Design(sources, outputs, own=own, others=others, reuse=reuse)
 
 
-def _split(
+def split(
     judgments: Judgments, candidate: Candidate, dimension: str
 ) -> tuple[list[float | None], list[list[Judged]]]:
     """For each segment, its own judges' mean, and the other judged outputs for its source."""
@@ -277,13 +284,13 @@ def _read(
     )
 
 
-def _sample_name(candidate: Candidate) -> str:
+def sample_name(candidate: Candidate) -> str:
     """By content, so that a sample is found after its files are renamed, and not after they change."""
     texts = [list(map(sentence, own)) for own in (candidate.sources, candidate.outputs)]
     return hashlib.sha256(json.dumps(texts).encode()).hexdigest()[:24]
 
 
-def _of_one_pair(judgments: Judgments, language: str | None) -> tuple[Judgments, str | None]:
+def of_one_pair(judgments: Judgments, language: str | None) -> tuple[Judgments, str | None]:
     """Translations of the same source into another language are no neighbours."""
     pairs = sorted({own.key.language_pair or "" for own in judgments.values} - {""})
     if language is None and len(pairs) > 1:

@@ -1,14 +1,19 @@
 """A campaign, its judges, and what passes between a judge and the database."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
+from typing import NamedTuple
 
 from textgauge.model.entries import Verdict
 from textgauge.model.errors import InputError
 from textgauge.model.judgments import Scale
 from textgauge.store.scales import EVALTRANS
+
+MOST_RANKED = 5
+LOCAL_URL = "http://127.0.0.1:8000"
 
 
 class Protocol(StrEnum):
@@ -39,7 +44,7 @@ class Judge:
     done: int  # tasks, when this was read
     total: int
 
-    def link(self, url: str = "http://127.0.0.1:8000") -> str:
+    def link(self, url: str = LOCAL_URL) -> str:
         return f"{url.rstrip('/')}/judge/{self.token}/"
 
 
@@ -104,3 +109,38 @@ class Progress:
     total: int
     next: int | None  # the first open position
     revision: int  # the task's now: higher than the answer's if a later one had been saved already
+
+
+class Line(NamedTuple):
+    """A segment of the test set, as written."""
+
+    segment: str
+    document: str | None
+    source: str
+    outputs: Sequence[str]  # for each system
+    references: Sequence[str]
+
+
+class Place(NamedTuple):
+    line: int  # from 0
+    system: int  # its position in the campaign
+    key: int
+
+
+class Output(NamedTuple):
+    """One text, and all the places that have it. A judge sees it in the first."""
+
+    target: int
+    places: Sequence[Place]
+
+
+class Question(NamedTuple):
+    """One output to score, or several to rank. Each judge who is asked it has a task."""
+
+    source: int
+    outputs: Sequence[Output]
+    reused: Sequence[tuple[str, str]] = ()  # the judges and campaigns whose earlier judgments answer it
+
+
+def read_outputs(stored: str) -> list[Output]:
+    return [Output(target, [Place(*place) for place in places]) for target, places in json.loads(stored)]

@@ -10,7 +10,7 @@ from typing import Any, Self
 from textgauge.model.entries import Entry, Verdict, sentence
 from textgauge.model.errors import InputError, plural
 from textgauge.model.judgments import Judgments
-from textgauge.store import reading
+from textgauge.store import campaign_upkeep, reading, restoring
 from textgauge.store.conflicts import Changes, Resolver
 from textgauge.store.file import File
 from textgauge.store.languages import LanguagePairs
@@ -19,11 +19,6 @@ from textgauge.store.merging import Merger
 from textgauge.store.pairs import Pairs, check_score
 from textgauge.store.reading import Counts, Dimension, Event
 from textgauge.store.recording import Recorder
-
-# Children first, which spares SQLite the search for each row's dependants.
-_TABLES = (
-    "judgments verdicts keys items targets sources dimensions rankings segments samples properties".split()
-)
 
 
 class Database:
@@ -176,7 +171,7 @@ class Database:
         return change.counts
 
     def merge_database(self, other: "Database", *, resolve: Resolver) -> Changes:
-        """Add all that the other holds, with its history and samples."""
+        """Add all that the other holds, with its history and samples, but not its campaigns' tasks."""
         if os.path.samefile(self.path, other.path):
             raise InputError("a database cannot be merged into itself. Name another file.", file=other.path)
         with other._file.snapshot() as theirs:
@@ -244,6 +239,7 @@ class Database:
         """With their targets, items, judgments, rankings and history. The numbers are not used again."""
         chosen = [int(number) for number in numbers]
         with self._file.transaction() as connection:
+            campaign_upkeep.drop_questions(connection, chosen)
             given = {"sources": json.dumps(chosen)}
             connection.execute(f"DELETE FROM rankings WHERE {reading.RANKED_IN_SOURCES}", given)
             connection.execute(
@@ -252,20 +248,31 @@ class Database:
 
     def delete_targets(self, source: int, numbers: Iterable[int]) -> None:
         """With their judgments, verdicts and history. The numbers are not used again."""
+        chosen = [int(number) for number in numbers]
         with self._file.transaction() as connection:
             least = max((target.number + 1 for target in self.entry(source).targets), default=0)
+            campaign_upkeep.drop_questions(connection, [source], chosen)
             update = "UPDATE sources SET least_target = max(least_target, ?) WHERE number = ?"
             connection.execute(update, (least, source))
             connection.execute(
                 "DELETE FROM targets WHERE source = ? AND number IN (SELECT value FROM json_each(?))",
-                (source, json.dumps([int(number) for number in numbers])),
+                (source, json.dumps(chosen)),
             )
 
     def clear(self) -> None:
-        """Remove everything. Numbers start from 0 again."""
+        """Remove everything, campaigns too. Numbers start from 0 again."""
         with self._file.transaction() as connection:
-            for table in (*_TABLES, "sqlite_sequence"):
-                connection.execute(f"DELETE FROM {table}")
+            campaign_upkeep.warn_of(connection, "deleted too, with its judges' links")
+            restoring.empty(connection)
+
+    def restore(self, other: "Database") -> None:
+        """Hold exactly what the other holds, such as a backup. A link that was revoked stays dead."""
+        if os.path.samefile(self.path, other.path):
+            raise InputError("a database cannot be restored from itself. Name a backup.", file=other.path)
+        with other._file.snapshot() as theirs:
+            other.counts()  # so that damage to it is reported under its own name
+            with self._file.transaction() as connection:
+                restoring.restore(connection, theirs)
 
     def save_sample(self, name: str, data: Mapping[str, Any]) -> None:
         """An earlier sample of this name is superseded, and kept."""

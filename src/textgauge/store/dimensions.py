@@ -2,6 +2,7 @@
 
 from textgauge.model.errors import InputError
 from textgauge.model.judgments import Scale
+from textgauge.store.campaign_upkeep import refuse_new_scale
 from textgauge.store.conflicts import Conflict
 from textgauge.store.ledger import Change, Row
 from textgauge.store.scales import describe_scale, ends
@@ -52,6 +53,7 @@ def declare(
             conflict = Conflict("scale", f"dimension '{name}'", describe_scale(old), describe_scale(scale))
             if least is not None and not takes_new(change, conflict):
                 return None
+            refuse_new_scale(change, name, conflict.place)
             _retire(change, dimension, conflict.place)
             return _add(change, name, scale, main, length, None)
     if main and not was_main:

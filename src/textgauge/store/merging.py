@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from itertools import groupby
 
+from textgauge.model.errors import InputError
 from textgauge.model.judgments import JudgedText
 from textgauge.store.conflicts import Conflict
 from textgauge.store.dimensions import SCALE_COLUMNS, declare, former_dimension, scale_of
@@ -40,8 +41,25 @@ class Merger:
         for column in ("document", "domain"):
             self._recorder.label(column, labels(self._other, column))
         self._merge_samples()
+        for name, made in self._read("SELECT name, made FROM campaigns ORDER BY id"):
+            if not self._change.run(
+                "SELECT 1 FROM campaigns WHERE (name, made) = (?, ?)", (name, made)
+            ).fetchall():
+                self._refuse_namesake(name)
+                self._change.warn(
+                    "its judgments were merged, but its tasks and links stay in the other database.",
+                    f"campaign '{name}'",
+                )
         for row in self._read("SELECT name, value FROM properties"):
             self._change.run("INSERT OR IGNORE INTO properties VALUES (?, ?)", row)
+
+    def _refuse_namesake(self, name: str) -> None:
+        """A campaign's results are the judgments under its name."""
+        if self._change.run("SELECT 1 FROM campaigns WHERE name = ?", (name,)).fetchall():
+            raise InputError(
+                f"each database has its own campaign '{name}', and their judgments would be mixed. Merge "
+                "both into a new database."
+            )
 
     def _merge_dimensions(self) -> None:
         query = f"SELECT id, name, main, length, superseded, {SCALE_COLUMNS} FROM dimensions ORDER BY id"

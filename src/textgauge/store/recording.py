@@ -12,6 +12,7 @@ from textgauge.model.entries import sentence
 from textgauge.model.errors import InputError
 from textgauge.model.judgments import JudgedText, Judgment, Judgments, Ranking, Scale
 from textgauge.model.key import Key
+from textgauge.store.campaign_upkeep import refuse_new_text
 from textgauge.store.conflicts import Conflict
 from textgauge.store.dimensions import declare, takes_new
 from textgauge.store.ledger import OF_KEY, OF_PAIR, RANKINGS, Change, Row
@@ -193,6 +194,7 @@ class Recorder:
 
     def _retire(self, row: int, target: int, place: str) -> None:
         now = self.change.now
+        refuse_new_text(self.change, row, place)
         self._run("UPDATE keys SET superseded = ? WHERE id = ?", (now, row))
         update = "UPDATE judgments SET superseded = ? WHERE key = ? AND superseded IS NULL"
         self.change.counts.superseded += self._run(update, (now, row)).rowcount

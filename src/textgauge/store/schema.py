@@ -125,7 +125,73 @@ CREATE TABLE samples (
 );
 """
 
-STEPS = [_FORMAT_1]  # Step N turns format N into format N + 1, and format 0 is an empty file.
+# Campaigns. What their judges say goes into the tables above, under the campaign's name.
+_FORMAT_2 = """
+CREATE TABLE campaigns (
+    id INTEGER PRIMARY KEY,
+    name TEXT NOT NULL UNIQUE,
+    protocol TEXT NOT NULL,
+    test_set TEXT NOT NULL,
+    language_pair TEXT NOT NULL,
+    systems TEXT NOT NULL, -- JSON. Below, a system is its position here.
+    facts TEXT NOT NULL, -- JSON: the seed, and counts as of the campaign's making
+    has_references INTEGER NOT NULL,
+    made REAL NOT NULL,
+    plans TEXT -- JSON: for each system its own sample, if they do not share their segments
+);
+
+CREATE TABLE campaign_lines ( -- the whole test set as written, judged or not
+    id INTEGER PRIMARY KEY,
+    campaign INTEGER NOT NULL REFERENCES campaigns ON DELETE CASCADE,
+    line INTEGER NOT NULL, -- from 0
+    segment TEXT NOT NULL,
+    document TEXT,
+    source TEXT NOT NULL,
+    outputs TEXT NOT NULL, -- JSON: one for each system
+    reference_texts TEXT NOT NULL, -- JSON
+    UNIQUE (campaign, line)
+);
+
+CREATE TABLE campaign_questions ( -- one output to score, or several to rank
+    id INTEGER PRIMARY KEY,
+    campaign INTEGER NOT NULL REFERENCES campaigns ON DELETE CASCADE,
+    source INTEGER NOT NULL REFERENCES sources,
+    outputs TEXT NOT NULL, -- JSON: [[target, [[line, system, key], ...]], ...]. The first of each is shown.
+    reused TEXT -- JSON: [[judge, campaign], ...], whose earlier judgments answer it
+);
+CREATE INDEX questions_by_campaign ON campaign_questions (campaign);
+CREATE INDEX questions_by_source ON campaign_questions (source);
+
+CREATE TABLE campaign_judges (
+    id INTEGER PRIMARY KEY,
+    campaign INTEGER NOT NULL REFERENCES campaigns ON DELETE CASCADE,
+    name TEXT NOT NULL,
+    token TEXT NOT NULL UNIQUE,
+    revoked INTEGER NOT NULL DEFAULT 0,
+    done INTEGER NOT NULL DEFAULT 0, -- derived from the tasks, as is the next
+    total INTEGER NOT NULL DEFAULT 0,
+    UNIQUE (campaign, name)
+);
+
+CREATE TABLE campaign_tasks (
+    id INTEGER PRIMARY KEY,
+    question INTEGER NOT NULL REFERENCES campaign_questions ON DELETE CASCADE,
+    judge INTEGER NOT NULL REFERENCES campaign_judges ON DELETE CASCADE,
+    position INTEGER NOT NULL, -- from 1 for each judge, without gaps
+    shown TEXT NOT NULL, -- JSON: the order of the question's outputs
+    revision INTEGER NOT NULL DEFAULT 0,
+    answer TEXT, -- JSON: [score, ranks, verdicts], as last sent
+    seconds REAL NOT NULL DEFAULT 0,
+    UNIQUE (question, judge)
+);
+CREATE INDEX tasks_by_judge ON campaign_tasks (judge, position);
+CREATE INDEX open_tasks ON campaign_tasks (judge, position) WHERE answer IS NULL;
+
+CREATE TABLE dead_links (token TEXT PRIMARY KEY) WITHOUT ROWID; -- kept by clearing and restoring
+"""
+
+# Step N turns format N into format N + 1, and format 0 is an empty file.
+STEPS = [_FORMAT_1, _FORMAT_2]
 
 
 def upgrade(connection: sqlite3.Connection, version: int) -> None:

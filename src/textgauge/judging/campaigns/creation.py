@@ -1,11 +1,24 @@
 """Making a campaign from a source file and the systems' outputs."""
 
+import secrets
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import product
+from random import Random
 from typing import Literal
 
-from textgauge.judging.opening import DatabaseLike
-from textgauge.scoring.api import File
-from textgauge.store.campaign_records import Campaign
+from textgauge.judging.campaigns.assignment import assign, make_questions
+from textgauge.judging.campaigns.management import MOST_JUDGES, checked_name
+from textgauge.judging.campaigns.samples import Saved, saved_samples, shared_sample
+from textgauge.judging.campaigns.texts import Texts, read_texts
+from textgauge.judging.opening import DatabaseLike, opened
+from textgauge.model.errors import InputError, choices, plural
+from textgauge.model.language import is_pair, normal_pair
+from textgauge.model.options import require_range
+from textgauge.scoring.api import File, emit
+from textgauge.store import campaign_book as book
+from textgauge.store.campaign_opinions import opinions
+from textgauge.store.campaign_records import Campaign, Protocol, Question
+from textgauge.store.database import Database
 
 
 def create_campaign(
@@ -25,5 +38,103 @@ def create_campaign(
     seed: int | None = None,
     encoding: str | None = None,
 ) -> Campaign:
-    """What `campaign create` does, in one transaction. Remarks are InputWarnings."""
-    raise NotImplementedError
+    """What `campaign create` does, in one transaction. `judges` is their number, or their names.
+
+    The seed is random by default, since a judge who knew it could work out the order of the systems.
+    """
+    names = _judge_names(judges)
+    require_range("the share for two judges (--double)", double, 0, 1)
+    seed = secrets.randbits(53) if seed is None else int(seed)
+    require_range("seed", seed, 0, 2**63 - 1)
+    if isinstance(sample, int):
+        require_range("the sample's size", sample, 2, 1e9)
+    elif sample not in (None, "saved"):
+        raise InputError(f"the sample cannot be {sample!r}. Give a number of segments, or 'saved'.")
+    warnings: list[str] = []
+    texts = read_texts(source_file, outputs, reference_files, encoding, warnings.append)
+    header, lines, random = _header(name, protocol, texts, language, test_set), texts.lines, Random(seed)
+    with opened(database, create=True) as store, store.transaction():
+        book.check_free(store, header, lines)
+        saved = saved_samples(store, header, lines) if sample == "saved" else None
+        chosen: Sequence[int] = range(len(lines))
+        if isinstance(sample, int):
+            chosen = shared_sample(
+                store, header, lines, size=sample, seed=seed, reuse=reuse, warn=warnings.append
+            )
+        places: Iterable[tuple[int, int]] = product(chosen, range(len(header.systems)))
+        if saved:
+            places = sorted((line, at) for at, plan in enumerate(saved.plans) for line in plan["chosen"])
+        cells = book.bind(store, header, lines, places)
+        if not (questions := make_questions(cells, header.protocol, random)):
+            cause = "the samples are empty" if saved else "the systems' outputs are all the same"
+            raise InputError(f"there is nothing to judge: {cause}. Check the files.")
+        if reuse:
+            questions = _with_reuse(store, header, questions, saved)
+        worklists = assign(questions, len(names), double, random)
+        reused = sum(bool(question.reused) for question in questions)
+        facts = {
+            "seed": seed,
+            "total_segments": len(lines),
+            "segments": len({cell.place.line for cell in cells}),
+            "doubled": sum(map(len, worklists)) - (len(questions) - reused),
+            "merged": len(cells) - sum(len(question.outputs) for question in questions),
+            "reused": reused,
+        }
+        book.write(
+            store,
+            header,
+            facts=facts,
+            plans=saved.plans if saved else None,
+            lines=lines,
+            questions=questions,
+            worklists=dict(zip(names, worklists, strict=True)),
+        )
+        made = book.read(store, header.name)
+    if not made.tasks:
+        warnings.append("all of this was judged before, so there is no task. To ask again, use --no-reuse.")
+    elif idle := worklists.count([]):
+        warnings.append(f"there are too few segments to go round, which leaves {plural(idle, 'judge')} idle.")
+    emit(warnings)
+    return made
+
+
+def _judge_names(judges: int | Sequence[str]) -> list[str]:
+    if isinstance(judges, str):
+        raise InputError("give the judges as a number, or as a list of names.")
+    require_range("the number of judges", judges if isinstance(judges, int) else len(judges), 1, MOST_JUDGES)
+    if isinstance(judges, int):
+        return [f"judge{number}" for number in range(1, judges + 1)]
+    names = [checked_name(name, "judge") for name in judges]
+    if repeated := [name for name in names if names.count(name) > 1]:
+        raise InputError(f"two judges are named '{repeated[0]}'. Give each a name of their own.")
+    return names
+
+
+def _header(
+    name: str, protocol: str, texts: Texts, language: str | None, test_set: str | None
+) -> book.Header:
+    if protocol not in list(Protocol):
+        raise InputError(f"there is no protocol '{protocol}'. {choices(str(protocol), Protocol)}")
+    if protocol == Protocol.RANKING and len(texts.systems) < 2:
+        raise InputError("a ranking needs at least two systems. Give more outputs, or use another protocol.")
+    if language and not is_pair(language):
+        raise InputError(f"'{language}' is not a language pair. Give both languages, as in de-en.")
+    pair = language or texts.language_pair or ""
+    name = checked_name(name, "campaign")
+    test_set = (test_set or "").strip() or texts.test_set or name
+    return book.Header(name, Protocol(protocol), test_set, normal_pair(pair) * is_pair(pair), texts.systems)
+
+
+def _with_reuse(
+    database: Database, header: book.Header, questions: Sequence[Question], saved: Saved | None
+) -> list[Question]:
+    """A saved sample has settled already what it takes over from other systems."""
+    earlier = opinions(
+        database, questions, campaign=header.name, protocol=header.protocol, pair=header.language_pair
+    )
+    return [
+        question
+        if saved and any(place[:2] in saved.unjudged for place in question.outputs[0].places)
+        else question._replace(reused=[opinion[:2] for opinion in own])
+        for question, own in zip(questions, earlier, strict=True)
+    ]

@@ -1,38 +1,85 @@
 """Looking after campaigns: their judges, links and references. `name` is always the campaign's."""
 
 from collections.abc import Iterable
+from itertools import count
 
-from textgauge.judging.opening import DatabaseLike
-from textgauge.scoring.api import File
+from textgauge.judging.campaigns.texts import read_references
+from textgauge.judging.opening import DatabaseLike, opened
+from textgauge.model.entries import sentence
+from textgauge.model.errors import InputError, plural
+from textgauge.report.table import printable
+from textgauge.scoring.api import File, emit
+from textgauge.store import campaign_book as book
 from textgauge.store.campaign_records import Campaign, Judge
+
+MOST_JUDGES = 1000
+_LONGEST_NAME = 100
+
+
+def checked_name(name: str, of: str) -> str:
+    name = sentence(name)
+    if not 0 < len(name) <= _LONGEST_NAME or printable(name) != name:
+        raise InputError(f"a {of} needs a name of 1 to {_LONGEST_NAME} printable characters.")
+    return name
 
 
 def list_campaigns(database: DatabaseLike) -> list[Campaign]:
-    raise NotImplementedError
+    """The oldest first."""
+    with opened(database) as store, store.snapshot():
+        return [book.read(store, name) for name in book.names(store)]
 
 
 def campaign(database: DatabaseLike, *, name: str) -> Campaign:
     """An unknown name is an InputError, here and below."""
-    raise NotImplementedError
+    with opened(database) as store:
+        return book.read(store, name)
 
 
 def add_judge(database: DatabaseLike, *, name: str, judge: str | None = None) -> Judge:
-    raise NotImplementedError
+    """A new judge, who takes over an even share of the open tasks."""
+    with opened(database) as store, store.transaction():
+        taken = {own.name for own in book.read(store, name).judges}
+        if judge is None:
+            judge = next(own for number in count(len(taken) + 1) if (own := f"judge{number}") not in taken)
+        if (judge := checked_name(judge, "judge")) in taken:
+            raise InputError(f"the campaign has a judge '{judge}'. Choose another name, or renew that link.")
+        book.add_judge(store, name, judge)
+        return book.read(store, name).judges[-1]
 
 
 def revoke_judge(database: DatabaseLike, *, name: str, judge: str) -> Campaign:
-    raise NotImplementedError
+    """The link dies, the judgments stay, and the open tasks go to the other judges."""
+    with opened(database) as store, store.transaction():
+        book.revoke(store, name, judge)
+        left = book.read(store, name)
+    if left.unassigned:
+        emit([f"no other judge can take {plural(left.unassigned, 'open task')}. Add a judge."])
+    return left
 
 
 def renew_link(database: DatabaseLike, *, name: str, judge: str) -> Judge:
-    raise NotImplementedError
+    """A new link in place of the old. A revoked judge comes back, to a share of the open tasks."""
+    with opened(database) as store, store.transaction():
+        book.renew(store, name, judge)
+        return next(own for own in book.read(store, name).judges if own.name == judge)
 
 
 def add_references(
     database: DatabaseLike, *, name: str, reference_files: File | Iterable[File], encoding: str | None = None
 ) -> Campaign:
-    raise NotImplementedError
+    """They take the place of any that the campaign had. Judges never see them."""
+    warnings: list[str] = []
+    with opened(database) as store, store.transaction():
+        references = read_references(reference_files, book.lines(store, name), encoding, warnings.append)
+        book.set_references(store, name, references)
+        changed = book.read(store, name)
+    emit(warnings)
+    return changed
 
 
 def delete_campaign(database: DatabaseLike, *, name: str) -> Campaign:
-    raise NotImplementedError
+    """Its links, tasks and times go, and its judgments stay. Gives the campaign as it was."""
+    with opened(database) as store, store.transaction():
+        last = book.read(store, name)
+        book.delete(store, name)
+        return last

@@ -1,0 +1,91 @@
+"""A campaign on a sample of the segments, after which `db estimate` gives each system's score."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from textgauge.judging import sampling
+from textgauge.judging.campaigns.texts import Warn
+from textgauge.model.errors import InputError, listing
+from textgauge.stats.survey import draw
+from textgauge.store.campaign_book import Header
+from textgauge.store.campaign_records import Line
+from textgauge.store.database import Database
+
+
+class Saved(NamedTuple):
+    plans: list[dict[str, Any]]  # for each system
+    unjudged: set[tuple[int, int]]  # the lines and systems for which `db estimate` lacks a judgment
+
+
+def _candidates(header: Header, lines: Sequence[Line]) -> list[sampling.Candidate]:
+    ids, sources = [line.segment for line in lines], [line.source for line in lines]
+    return [
+        sampling.Candidate(system, ids, sources, [line.outputs[at] for line in lines])
+        for at, system in enumerate(header.systems)
+    ]
+
+
+def shared_sample(
+    database: Database,
+    header: Header,
+    lines: Sequence[Line],
+    *,
+    size: int,
+    seed: int,
+    reuse: bool,
+    warn: Warn,
+) -> Sequence[int]:
+    """The same lines for all systems, each as likely as any other.
+
+    Probabilities that suit one system would not suit the next, and would bias plain means. Each system
+    still gets a plan of its own, whose predictions narrow its estimate.
+    """
+    if size >= len(lines):
+        return range(len(lines))
+    probability = size / len(lines)
+    chosen: list[int] = draw(np.full(len(lines), probability), np.random.default_rng(seed)).tolist()
+    if header.protocol.scale is None:
+        return chosen
+    dimension = header.protocol.value
+    judged = database.judgments(sources=[line.source for line in lines])
+    judged, pair = sampling.of_one_pair(judged, header.language_pair or None)
+    earlier = set(database.sample_names())
+    for candidate in _candidates(header, lines):
+        plan = sampling.design_for(judged, candidate, dimension, reuse=reuse).adopt(chosen, probability)
+        if len(plan.chosen) < min(2, plan.total - plan.known - plan.reused):
+            warn(f"the sample has too few unjudged segments of {candidate.system} for db estimate.")
+            continue
+        if sampling.sample_name(candidate) in earlier:
+            warn(f"for db estimate, this sample replaces an earlier one of {candidate.system}.")
+        sampling.save_plan(database, candidate, dimension, pair, asdict(plan))
+    return chosen
+
+
+def saved_samples(database: Database, header: Header, lines: Sequence[Line]) -> Saved:
+    """Those that `db sample` drew, each system its own."""
+    if header.protocol.scale is None:
+        raise InputError("rankings need the same segments of all systems. Give --sample a number.")
+    dimension = header.protocol.value
+    judged = database.judgments(sources=[line.source for line in lines])
+    found, missing = Saved([], set()), []
+    for at, candidate in enumerate(_candidates(header, lines)):
+        saved = sampling.saved_sample(database, candidate)
+        if saved is None or saved["dimension"] != dimension:
+            missing.append(candidate.system)
+            continue
+        if saved["language"] and header.language_pair not in ("", saved["language"]):
+            raise InputError(f"the sample of {candidate.system} is of {saved['language']}. Check -l.")
+        # Without this name, `db estimate` would not know the campaign's judgments for the system's own.
+        sampling.save_plan(database, candidate, dimension, saved["language"], saved["plan"])
+        own, _ = sampling.split(sampling.of_one_pair(judged, saved["language"])[0], candidate, dimension)
+        found.plans.append(saved["plan"])
+        found.unjudged.update((line, at) for line in saved["plan"]["chosen"] if own[line] is None)
+    if missing:
+        raise InputError(
+            f"no sample of {listing(missing)} is saved for the dimension {dimension}. Draw each with "
+            f"db sample --dimension {dimension}, or give --sample a number."
+        )
+    return found

@@ -1,0 +1,83 @@
+"""A campaign's test set and references, read from files."""
+
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from textgauge.formats.corpus import ReadOptions, read_corpus
+from textgauge.model.corpus import Corpus
+from textgauge.model.entries import sentence
+from textgauge.model.errors import InputError, plural
+from textgauge.scoring.api import File, paths_of
+from textgauge.scoring.findings import Findings
+from textgauge.scoring.part import Part
+from textgauge.store.campaign_records import Line
+
+Warn = Callable[[str], None]
+
+
+class Texts(NamedTuple):
+    systems: Sequence[str]
+    lines: Sequence[Line]
+    test_set: str | None  # if the files name one, and likewise the next
+    language_pair: str | None
+
+
+def read_texts(
+    source_file: File,
+    outputs: File | Iterable[File] | Mapping[str, File],
+    reference_files: File | Iterable[File],
+    encoding: str | None,
+    warn: Warn,
+) -> Texts:
+    if isinstance(outputs, Mapping):
+        outputs = [f"{name}={os.fspath(file)}" for name, file in outputs.items()]
+    if not (files := paths_of(outputs)):
+        raise InputError("there is no output file to judge. Name one.")
+    options = ReadOptions(encoding=encoding)
+    parts = list(
+        read_corpus(files, paths_of(reference_files), os.fspath(source_file), options=options, warn=warn)
+    )
+    findings = Findings([])
+    lines = []
+    for part in parts:
+        for column in Part.of(part).outputs.values():
+            findings.check_outputs(column, part)
+        for at, (source, *own) in enumerate(zip(part.sources or (), *part.outputs.values(), strict=True)):
+            document = part.documents[at] if part.documents else None
+            lines.append(Line(part.segment_id(at), document, source, own, _references(part, at)))
+    if not lines:
+        raise InputError("there are no segments to judge. Give at least one.", file=os.fspath(source_file))
+    for finding in findings.report(len(lines)):
+        warn(finding.message)
+    return Texts(list(parts[0].outputs), lines, parts[0].test_set, parts[0].language_pair)
+
+
+def read_references(
+    reference_files: File | Iterable[File], lines: Sequence[Line], encoding: str | None, warn: Warn
+) -> list[list[str]]:
+    """For each line: by id if the files have ids, and otherwise in order."""
+    files = paths_of(reference_files)
+    parts = list(read_corpus([], files, options=ReadOptions(encoding=encoding), warn=warn))
+    rows = [(part, at) for part in parts for at in range(len(part))]
+    if len(rows) != len(lines):
+        raise InputError(
+            f"it has {plural(len(rows), 'segment')}, but the campaign's source has {len(lines):,}. Give a "
+            "reference for each, judged or not.",
+            file=files[0],
+        )
+    by_id = {part.segment_id(at): (part, at) for part, at in rows}
+    if by_id.keys() == {line.segment for line in lines}:
+        rows = [by_id[line.segment] for line in lines]
+    elif parts[0].ids is not None and any(line.segment != str(at) for at, line in enumerate(lines, 1)):
+        raise InputError("its segment ids are not the campaign's. Give the same test set.", file=files[0])
+    for line, (part, at) in zip(lines, rows, strict=True):
+        if part.sources and sentence(part.sources[at]) != sentence(line.source):
+            message = f"{part.place(at)} has another source than in the campaign. Give the same test set."
+            raise InputError(message, file=files[0])
+    return [_references(part, at) for part, at in rows]
+
+
+def _references(part: Corpus, at: int) -> list[str]:
+    entry = part.references[at] if part.references else ()
+    return [text for text in ([entry] if isinstance(entry, str) else entry) if text and text.strip()]

@@ -1,0 +1,262 @@
+"""Writing a campaign down, and reading it back."""
+
+import json
+import sqlite3
+import time
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import UTC, datetime
+from typing import Any, NamedTuple, cast
+
+from textgauge.model.entries import sentence
+from textgauge.model.errors import InputError, choices
+from textgauge.model.judgments import JudgedText
+from textgauge.model.key import Key
+from textgauge.store import campaign_roster
+from textgauge.store.campaign_records import Campaign, Judge, Line, Place, Protocol, Question, read_outputs
+from textgauge.store.database import Database
+from textgauge.store.dimensions import SCALE_COLUMNS, declare, scale_of
+from textgauge.store.ledger import Row
+from textgauge.store.reading import KEYS_WITH_TEXTS
+from textgauge.store.recording import Recorder, as_json
+from textgauge.store.scales import describe_scale
+
+
+class Header(NamedTuple):
+    name: str
+    protocol: Protocol
+    test_set: str
+    language_pair: str  # or ''
+    systems: Sequence[str]
+
+
+class Cell(NamedTuple):
+    """A system's output for a line, as the database knows it."""
+
+    place: Place
+    source: int
+    target: int
+
+
+# A judge's tasks in order: the position of a question in the campaign, and the order of its outputs.
+Worklist = Sequence[tuple[int, Sequence[int]]]
+
+
+def campaign_id(connection: sqlite3.Connection, name: str, file: str) -> int:
+    known = dict(connection.execute("SELECT name, id FROM campaigns ORDER BY id"))
+    if name not in known:
+        remedy = choices(name, known) if known else "Make one with campaign create."
+        raise InputError(f"there is no campaign '{name}'. {remedy}", file=file)
+    return int(known[name])
+
+
+def check_free(database: Database, header: Header, lines: Sequence[Line]) -> None:
+    """Refuse a name that has judgments, and keys that would mix two texts."""
+    with database._file.snapshot() as connection:
+        run = connection.execute
+        if run("SELECT 1 FROM campaigns WHERE name = ?", (header.name,)).fetchall():
+            raise InputError(f"there is a campaign '{header.name}' already. Choose another name.")
+        for table in ("judgments", "rankings", "verdicts"):
+            if run(f"SELECT 1 FROM {table} WHERE campaign = ? LIMIT 1", (header.name,)).fetchall():
+                raise InputError(
+                    f"the database has judgments of an earlier campaign '{header.name}'. Choose another name."
+                )
+        by_segment = {line.segment: line for line in lines}
+        systems = {name: at for at, name in enumerate(header.systems)}
+        query = f"{KEYS_WITH_TEXTS} WHERE (test_set, language_pair) = (?, ?) AND superseded IS NULL"
+        for *_, system, segment, source, output, _ in run(query, header[2:4]).fetchall():
+            if source is None or (line := by_segment.get(segment)) is None:
+                continue
+            place = f"segment {segment} of the test set '{header.test_set}'"
+            if sentence(source) != sentence(line.source):
+                raise InputError(
+                    f"the database has another source for {place}. Name another with --test-set."
+                )
+            if system in systems and sentence(output) != sentence(line.outputs[systems[system]]):
+                raise InputError(
+                    f"the database has another output of {system} for {place}. Name this system apart with "
+                    "NAME=FILE, or the test set with --test-set."
+                )
+
+
+def bind(
+    database: Database, header: Header, lines: Sequence[Line], chosen: Iterable[tuple[int, int]]
+) -> list[Cell]:
+    """Add the protocol's dimension, and the key and texts of each chosen line and system."""
+    with database._changing() as change:
+        if scale := header.protocol.scale:
+            try:
+                declare(change, scale.name, scale, main=True)
+            except InputError:
+                query = f"SELECT {SCALE_COLUMNS} FROM dimensions WHERE name = ? AND superseded IS NULL"
+                raise InputError(
+                    f"the database has the dimension '{scale.name}' on another scale "
+                    f"({describe_scale(scale_of(change.run(query, (scale.name,)).fetchone()))}). Use another "
+                    "protocol or database."
+                ) from None
+        recorder, cells, documents = Recorder(change), [], {}
+        for at, system in chosen:
+            line = lines[at]
+            key = Key(header.test_set, header.language_pair, header.systems[system], line.segment)
+            # Without a resolver a conflict raises, so there is always a row.
+            row, target, _ = cast(Row, recorder.bind(key, JudgedText(line.source, line.outputs[system])))
+            cells.append(Cell(Place(at, system, row), recorder.pairs.source(line.source), target))
+            if line.document:
+                documents[key._replace(system=None)] = line.document
+        recorder.label("document", documents)
+    return cells
+
+
+def write(
+    database: Database,
+    header: Header,
+    *,
+    facts: Mapping[str, int],
+    plans: Sequence[Mapping[str, Any]] | None,
+    lines: Sequence[Line],
+    questions: Sequence[Question],
+    worklists: Mapping[str, Worklist],
+) -> None:
+    with database._file.transaction() as connection:
+        own = (as_json(header.systems), as_json(facts), any(line.references for line in lines), time.time())
+        campaign = connection.execute(
+            "INSERT INTO campaigns VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            (header.name, header.protocol.value, *header[2:4], *own, plans and as_json(plans)),
+        ).lastrowid
+        connection.executemany(
+            "INSERT INTO campaign_lines VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
+            (
+                (campaign, at, *line[:3], as_json(line.outputs), as_json(line.references))
+                for at, line in enumerate(lines)
+            ),
+        )
+        (first,) = connection.execute("SELECT coalesce(max(id), 0) + 1 FROM campaign_questions").fetchone()
+        connection.executemany(
+            "INSERT INTO campaign_questions VALUES (?, ?, ?, ?, ?)",
+            (
+                (number, campaign, source, as_json(outputs), as_json(reused) if reused else None)
+                for number, (source, outputs, reused) in enumerate(questions, first)
+            ),
+        )
+        for name, worklist in worklists.items():
+            judge = campaign_roster.add(connection, campaign or 0, name)
+            connection.executemany(
+                "INSERT INTO campaign_tasks (question, judge, position, shown) VALUES (?, ?, ?, ?)",
+                ((first + own, judge, at, as_json(order)) for at, (own, order) in enumerate(worklist, 1)),
+            )
+            campaign_roster.renumber(connection, [judge])
+
+
+def names(database: Database) -> list[str]:
+    with database._file.snapshot() as connection:
+        return [name for (name,) in connection.execute("SELECT name FROM campaigns ORDER BY id")]
+
+
+def read(database: Database, name: str) -> Campaign:
+    with database._file.snapshot() as connection:
+        campaign = campaign_id(connection, name, database.path)
+        ((protocol, test_set, pair, systems, facts, has_references, made),) = connection.execute(
+            """SELECT protocol, test_set, language_pair, systems, facts, has_references, made
+            FROM campaigns WHERE id = ?""",
+            (campaign,),
+        ).fetchall()
+        query = "SELECT name, token, revoked, done, total FROM campaign_judges WHERE campaign = ? ORDER BY id"
+        judges = tuple(
+            Judge(campaign=name, name=own, token=token, revoked=bool(revoked), done=done, total=total)
+            for own, token, revoked, done, total in connection.execute(query, (campaign,))
+        )
+    return Campaign(
+        name=name,
+        protocol=Protocol(protocol),
+        test_set=test_set,
+        language_pair=pair or None,
+        systems=tuple(json.loads(systems)),
+        judges=judges,
+        made=datetime.fromtimestamp(made, UTC),
+        has_references=bool(has_references),
+        tasks=sum(judge.total for judge in judges),
+        done=sum(judge.done for judge in judges),
+        unassigned=sum(judge.total - judge.done for judge in judges if judge.revoked),
+        **json.loads(facts),
+    )
+
+
+def _rows(database: Database, name: str, query: str) -> list[Any]:
+    with database._file.snapshot() as connection:
+        return connection.execute(query, (campaign_id(connection, name, database.path),)).fetchall()
+
+
+def lines(database: Database, name: str) -> list[Line]:
+    query = """SELECT segment, document, source, outputs, reference_texts FROM campaign_lines
+        WHERE campaign = ? ORDER BY line"""
+    return [Line._make((*row[:3], *map(json.loads, row[3:]))) for row in _rows(database, name, query)]
+
+
+def questions(database: Database, name: str) -> list[Question]:
+    query = "SELECT source, outputs, reused FROM campaign_questions WHERE campaign = ? ORDER BY id"
+    return [
+        Question(source, read_outputs(outputs), [tuple(by) for by in json.loads(reused)] if reused else ())
+        for source, outputs, reused in _rows(database, name, query)
+    ]
+
+
+def plans(database: Database, name: str) -> list[dict[str, Any]] | None:
+    ((stored,),) = _rows(database, name, "SELECT plans FROM campaigns WHERE id = ?")
+    return list(json.loads(stored)) if stored else None
+
+
+def times(database: Database, name: str) -> list[tuple[str, float]]:
+    """The judge and the seconds of each answered task."""
+    query = """SELECT name, seconds FROM campaign_judges j JOIN campaign_tasks t ON t.judge = j.id
+        WHERE campaign = ? AND answer IS NOT NULL"""
+    return _rows(database, name, query)
+
+
+def set_references(database: Database, name: str, references: Sequence[Sequence[str]]) -> None:
+    with database._file.transaction() as connection:
+        campaign = campaign_id(connection, name, database.path)
+        connection.executemany(
+            "UPDATE campaign_lines SET reference_texts = ? WHERE campaign = ? AND line = ?",
+            ((as_json(own), campaign, line) for line, own in enumerate(references)),
+        )
+        update = "UPDATE campaigns SET has_references = ? WHERE id = ?"
+        connection.execute(update, (any(references), campaign))
+
+
+def _judge_id(connection: sqlite3.Connection, campaign: int, judge: str) -> int:
+    query = "SELECT name, id FROM campaign_judges WHERE campaign = ? ORDER BY id"
+    if judge not in (known := dict(connection.execute(query, (campaign,)))):
+        raise InputError(f"the campaign has no judge '{judge}'. {choices(judge, known)}")
+    return int(known[judge])
+
+
+def add_judge(database: Database, name: str, judge: str) -> None:
+    with database._file.transaction() as connection:
+        campaign = campaign_id(connection, name, database.path)
+        campaign_roster.share_with(connection, campaign, campaign_roster.add(connection, campaign, judge))
+
+
+def revoke(database: Database, name: str, judge: str) -> None:
+    with database._file.transaction() as connection:
+        campaign = campaign_id(connection, name, database.path)
+        campaign_roster.revoke(connection, _judge_id(connection, campaign, judge))
+        campaign_roster.hand_over(connection, campaign)
+
+
+def renew(database: Database, name: str, judge: str) -> None:
+    """A judge who was revoked comes back, to a share of what is open."""
+    with database._file.transaction() as connection:
+        campaign = campaign_id(connection, name, database.path)
+        own = _judge_id(connection, campaign, judge)
+        ((revoked,),) = connection.execute(
+            "SELECT revoked FROM campaign_judges WHERE id = ?", (own,)
+        ).fetchall()
+        campaign_roster.renew(connection, own)
+        if revoked:
+            campaign_roster.share_with(connection, campaign, own)
+
+
+def delete(database: Database, name: str) -> None:
+    with database._file.transaction() as connection:
+        connection.execute(
+            "DELETE FROM campaigns WHERE id = ?", (campaign_id(connection, name, database.path),)
+        )

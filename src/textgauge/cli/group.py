@@ -19,6 +19,7 @@ class LazyGroup(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in self._names:
             return None
-        name = cmd_name + "_" * (iskeyword(cmd_name) or hasattr(builtins, cmd_name))  # as in import_.py
+        name = cmd_name.replace("-", "_")
+        name += "_" * (iskeyword(name) or hasattr(builtins, name))  # as in import_.py
         command: click.Command = getattr(import_module(f"{self._package}.{name}"), name)
         return command

@@ -8,11 +8,12 @@ from textgauge.judging.selection import Selection, warn
 from textgauge.model.entries import Entry, Target, Verdict, sentence
 from textgauge.model.errors import InputError, plural
 from textgauge.report.report import Report
+from textgauge.store import campaign_book
 from textgauge.store.database import Database
 
 UNJUDGED = -1
 
-# Told what is about to be lost, whenever that includes a judgment. It raises to stop.
+# Told what is about to be lost, whenever that includes a judgment or a campaign. It raises to stop.
 Confirm = Callable[[str], None]
 
 
@@ -21,13 +22,17 @@ class Deleted:
     sources: int
     targets: int
     judgments: int  # with rankings, verdicts and history
+    campaigns: int = 0
 
     def __str__(self) -> str:
         sources = f"{plural(self.sources, 'source')}, " if self.sources else ""
-        return f"{sources}{plural(self.targets, 'target')} and {plural(self.judgments, 'judgment')}"
+        campaigns = f"{plural(self.campaigns, 'campaign')}, " if self.campaigns else ""
+        return (
+            f"{campaigns}{sources}{plural(self.targets, 'target')} and {plural(self.judgments, 'judgment')}"
+        )
 
     def report(self) -> Report:
-        return rows_report(("sources", "targets", "judgments"), [astuple(self)], "Deleted")
+        return rows_report(("sources", "targets", "judgments"), [astuple(self)[:3]], "Deleted")
 
 
 def delete(
@@ -58,9 +63,8 @@ def delete(
 def clear(database: Database, *, confirm: Confirm | None = None) -> Deleted:
     def loss() -> Deleted:
         held = database.counts()
-        return Deleted(
-            held.sources, held.targets, held.judgments + held.rankings + held.verdicts + held.superseded
-        )
+        judgments = held.judgments + held.rankings + held.verdicts + held.superseded
+        return Deleted(held.sources, held.targets, judgments, len(campaign_book.names(database)))
 
     return _destroy(database, loss, database.clear, confirm)
 
@@ -70,7 +74,7 @@ def _destroy(
 ) -> Deleted:
     # Other writers must not wait while someone thinks about the question.
     agreed = loss() if confirm else None
-    if confirm and agreed and agreed.judgments:
+    if confirm and agreed and (agreed.judgments or agreed.campaigns):
         confirm(str(agreed))
     with database.transaction():
         lost = loss()

@@ -1,9 +1,99 @@
 """A campaign's results as a file that `meta` reads, and for rankings `wmt rank` too."""
 
-from textgauge.judging.opening import DatabaseLike
-from textgauge.scoring.api import File
+import csv
+import io
+import os
+from collections.abc import Iterator, Sequence
+
+from textgauge.formats.judgments.system_names import split_group
+from textgauge.formats.judgments.text_rows import guarded
+from textgauge.formats.writing import refuse_overwriting, whole_file
+from textgauge.judging.campaigns.results import Results, read_results
+from textgauge.judging.opening import DatabaseLike, opened
+from textgauge.model.errors import InputError
+from textgauge.scoring.api import File, emit
+from textgauge.store import campaign_book as book
+from textgauge.store.campaign_opinions import Opinion
+from textgauge.store.campaign_records import MOST_RANKED, Line
+
+_DELIMITERS = {".csv": ",", ".tsv": "\t"}
+_Row = Sequence[str | float | None]
 
 
 def export_campaign(database: DatabaseLike, *, name: str, file: File) -> int:
-    """To a .csv or .tsv file; rankings to .csv only. Gives the number of rows."""
-    raise NotImplementedError
+    """What `campaign export` does, to a .csv or .tsv file. Gives the number of rows."""
+    path = os.fspath(file)
+    if (delimiter := _DELIMITERS.get(path[-4:].lower())) is None:
+        raise InputError("the name must end in .csv or .tsv, which chooses the format.", file=path or "''")
+    with opened(database) as store, store.snapshot():
+        refuse_overwriting(path, store.path)
+        results, lines = read_results(store, name), book.lines(store, name)
+    warnings: list[str] = []
+    has_scores = results.campaign.protocol.scale is not None
+    header, *rows = _score_rows(results, lines) if has_scores else _ranking_rows(results, lines, warnings)
+    text = io.StringIO()
+    csv.writer(text, delimiter=delimiter).writerows(
+        [guarded(cell) if isinstance(cell, str) else cell for cell in row] for row in (header, *rows)
+    )
+    with whole_file(path) as out:
+        out.write(text.getvalue().encode("utf-8-sig"))  # Without the mark, Excel does not read UTF-8.
+    emit(warnings)
+    return len(rows)
+
+
+def _judge(results: Results, opinion: Opinion) -> str:
+    """An earlier campaign's judge1 is not this one's."""
+    if not results.is_reused(opinion):
+        return opinion.judge
+    return " ".join(filter(None, (opinion.judge, f"({opinion.campaign or 'earlier'})")))
+
+
+def _score_rows(results: Results, lines: Sequence[Line]) -> Iterator[_Row]:
+    campaign = results.campaign
+    yield [
+        *"system segment source output dimension score judge scale test_set language_pair campaign".split(),
+        *("reused", *["z_score"] * results.is_standardised),
+    ]
+    placed = [(place, own) for question, own in results.answered for place in question.outputs[0].places]
+    for place, own in sorted(placed, key=lambda entry: entry[0]):
+        line = lines[place.line]
+        for opinion in own:
+            score = opinion.values[0]
+            yield [
+                *(campaign.systems[place.system], line.segment, line.source, line.outputs[place.system]),
+                *(campaign.protocol.value, int(score) if score.is_integer() else score),
+                *(_judge(results, opinion), campaign.protocol.value),
+                *(campaign.test_set, campaign.language_pair, campaign.name),
+                str(results.is_reused(opinion)).lower(),
+                *([results.z_score(opinion)] if results.is_standardised else []),
+            ]
+
+
+def _ranking_rows(results: Results, lines: Sequence[Line], warnings: list[str]) -> Iterator[_Row]:
+    """WMT's CSV, which numbers segments, and joins the systems of one output with +."""
+    names = {}
+    for name in results.campaign.systems:
+        names[name] = (
+            name if split_group(name, "+") == (name,) else name.replace("+", "\N{FULLWIDTH PLUS SIGN}")
+        )
+        if (written := guarded(names[name])) != name:
+            warnings.append(f"this format cannot hold the name {name}, so it is written as {written}.")
+    are_numbers = all(line.segment.isdecimal() and int(line.segment) for line in lines)
+    languages = (results.campaign.language_pair or "-").split("-", 1)
+    rows: list[tuple[_Row, _Row]] = []
+    for answered in results.answered:
+        for opinion, ranking in zip(answered.opinions, results.rankings(answered), strict=True):
+            entries: list[str | int] = []
+            for rank, systems in ranking.entries:
+                group = tuple(names[system] for system in systems)
+                joined = ["+".join(group)] if split_group("+".join(group), "+") == group else group
+                entries += (cell for name in joined for cell in (name, rank))
+            line = answered.question.outputs[0].places[0].line
+            index = int(lines[line].segment) if are_numbers else line + 1
+            reused = str(results.is_reused(opinion)).lower()
+            rows.append(([*languages, index, _judge(results, opinion), reused], entries))
+    width = max([MOST_RANKED, *(len(entries) // 2 for _, entries in rows)])
+    columns = (f"system{number}{part}" for number in range(1, width + 1) for part in ("Id", "rank"))
+    yield ["srclang", "trglang", "srcIndex", "judgeID", "reused", *columns]
+    for start, entries in rows:
+        yield [*start, *entries, *[None] * (2 * width - len(entries))]

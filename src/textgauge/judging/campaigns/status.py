@@ -1,10 +1,27 @@
 """How far a campaign is, how well its judges agree, and how the systems stand."""
 
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
+from math import fsum
+from statistics import median
 
-from textgauge.judging.opening import DatabaseLike
-from textgauge.report.table import Table
-from textgauge.store.campaign_records import Campaign
+from textgauge.judging.campaigns.results import Answered, Results, read_results
+from textgauge.judging.campaigns.standings import Standing, standings
+from textgauge.judging.opening import DatabaseLike, opened
+from textgauge.model.errors import listing, plural
+from textgauge.report.table import Cell, Table
+from textgauge.stats.agreement import inter_annotator
+from textgauge.stats.reliability import interval_alpha
+from textgauge.store import campaign_book as book
+from textgauge.store.campaign_records import Campaign, Protocol
+
+_STATISTICS = {
+    "z": ("z-score", "Each judge's scores are standardised. The mean is of the scores as given."),
+    "mean": ("mean", "The mean is over the segments that are judged for every system."),
+    "estimate": ("estimate", "The estimate is of the whole test set's mean, from each system's own sample."),
+    "expected-wins": ("expected wins", "Expected wins: the mean share of wins against another system."),
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,34 +43,141 @@ class JudgeAgreement:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Standing:
-    """`score` is the mean z-score for da, the mean for evaltrans, and the expected wins for ranking."""
-
-    system: str
-    score: float | None = None
-    low: float | None = None  # of the 95% interval
-    high: float | None = None
-    mean: float | None = None  # on the protocol's own scale
-    best_rank: int | None = None
-    worst_rank: int | None = None
-    cluster: int | None = None
-    n: int = 0  # segments
-    reused: int = 0  # of those
-    reason: str | None = None
-
-
-@dataclass(frozen=True, kw_only=True)
 class Status:
     campaign: Campaign
     judges: tuple[JudgeStatus, ...]
     agreement: JudgeAgreement
     statistic: str  # what the systems' scores are: "z", "mean", "estimate" or "expected-wins"
     systems: tuple[Standing, ...]  # best first
+    notes: tuple[str, ...] = ()  # on the systems' scores
 
     def tables(self) -> tuple[Table, Table, Table]:
         """Judges, agreement and systems, each with a title and notes."""
-        raise NotImplementedError
+        return self._judges_table(), self._agreement_table(), self._systems_table()
+
+    def _judges_table(self) -> Table:
+        rows = [
+            (
+                own.judge + " (revoked)" * own.revoked,
+                own.done,
+                own.total,
+                own.seconds / 60,
+                own.median_seconds,
+            )
+            for own in self.judges
+        ]
+        notes = [f"{self.campaign.done:,} of {plural(self.campaign.tasks, 'task')} done."]
+        if self.campaign.unassigned:
+            notes.append(f"No judge can take {plural(self.campaign.unassigned, 'open task')}. Add a judge.")
+        return Table(["judge", "done", "tasks", "minutes", "median seconds"], rows, notes, 1, "Judges")
+
+    def _agreement_table(self) -> Table:
+        own = self.agreement
+        name = "Krippendorff's alpha" if own.statistic == "alpha" else "Cohen's kappa"
+        note = f"Undefined: {own.reason}." if own.reason else "1 is full agreement, and 0 is that of chance."
+        return Table(
+            ["statistic", "value", "judged twice"], [(name, own.value, own.n)], [note], 3, "Agreement"
+        )
+
+    def _systems_table(self) -> Table:
+        name, meaning = _STATISTICS[self.statistic]
+        systems = self.systems
+        columns: dict[str, list[Cell]] = {
+            "system": [own.system for own in systems],
+            name: [own.score for own in systems],
+            "low": [own.low for own in systems],
+            "high": [own.high for own in systems],
+        }
+        if self.statistic == "z":
+            columns["mean"] = [own.mean for own in systems]
+        if len(systems) > 1 and any(own.cluster for own in systems):
+            columns["ranks"] = [_ranks(own) for own in systems]
+            columns["cluster"] = [own.cluster for own in systems]
+        columns["segments"] = [own.n for own in systems]
+        if any(own.reused for own in systems):
+            columns["reused"] = [own.reused for own in systems]
+        reasons = defaultdict(list)
+        for own in systems:
+            if own.reason:
+                reasons[own.reason].append(own.system)
+        notes = [
+            f"{meaning} Low and high enclose 95%.",
+            *(
+                f"{'All systems' if len(names) == len(systems) > 1 else listing(names)}: {reason}."
+                for reason, names in reasons.items()
+            ),
+            *self.notes,
+        ]
+        return Table(list(columns), list(zip(*columns.values(), strict=True)), notes, 3, "Systems")
+
+
+def _ranks(own: Standing) -> str | None:
+    if own.best_rank is None:
+        return None
+    return str(own.best_rank) + f"-{own.worst_rank}" * (own.worst_rank != own.best_rank)
 
 
 def campaign_status(database: DatabaseLike, *, name: str) -> Status:
-    raise NotImplementedError
+    """What `campaign status` does, but for the metrics."""
+    seconds = defaultdict(list)
+    with opened(database) as store, store.snapshot():
+        results = read_results(store, name)
+        for judge, spent in book.times(store, name):
+            seconds[judge].append(spent)
+    judges = tuple(
+        JudgeStatus(
+            judge=own.name,
+            revoked=own.revoked,
+            done=own.done,
+            total=own.total,
+            seconds=fsum(seconds[own.name]),
+            median_seconds=median(seconds[own.name]) if seconds[own.name] else None,
+        )
+        for own in results.campaign.judges
+    )
+    statistic, systems = standings(results)
+    return Status(
+        campaign=results.campaign,
+        judges=judges,
+        agreement=_agreement(results),
+        statistic=statistic,
+        systems=tuple(systems),
+        notes=tuple(_notes(results)),
+    )
+
+
+def _agreement(results: Results) -> JudgeAgreement:
+    """Among this campaign's own judges. Identical outputs count once."""
+    twice = [
+        Answered(question, own)
+        for question, every in results.answered
+        if len(every) > 1 and len(own := [each for each in every if not results.is_reused(each)]) > 1
+    ]
+    if results.campaign.protocol is Protocol.RANKING:
+        kappa = inter_annotator([ranking for own in twice for ranking in results.rankings(own)])
+        statistic, value, reason = "kappa", kappa.kappa, kappa.reason
+    else:
+        statistic, value = "alpha", interval_alpha([each.values[0] for each in own] for _, own in twice)
+        reason = "all these scores are the same" if value is None else None
+        if len(twice) == 1:  # Alpha would be 0, whatever the two scores.
+            value, reason = None, "only one output has been judged twice"
+    if not twice:
+        reason = (
+            "nothing has been judged twice yet" if results.campaign.doubled else "no task goes to two judges"
+        )
+    return JudgeAgreement(statistic=statistic, value=value, n=len(twice), reason=reason)
+
+
+def _notes(results: Results) -> Iterator[str]:
+    campaign = results.campaign
+    if 0 < campaign.done < campaign.tasks:
+        yield "The campaign is not finished, so these figures will move."
+    if results.is_standardised:
+        active = {each.judge for _, own in results.answered for each in own if not results.is_reused(each)}
+        if constant := sorted(active - results.habits.keys()):
+            yield f"Left out, as scores that do not vary have no z-score: those of {listing(constant)}."
+    if campaign.protocol.scale and any(question.reused for question, _ in results.answered):
+        yield (
+            "Reused judgments are taken as they are. If their judges were milder or stricter than these, the "
+            "systems with more of them gain or lose."
+        )

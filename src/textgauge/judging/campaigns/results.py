@@ -1,0 +1,98 @@
+"""All that has been said to a campaign's questions, and its z-scores."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from math import fsum, sqrt
+from typing import Any, NamedTuple
+
+from textgauge.model.judgments import Ranking
+from textgauge.model.key import Key
+from textgauge.store import campaign_book as book
+from textgauge.store.campaign_opinions import Opinion, opinions
+from textgauge.store.campaign_records import Campaign, Protocol, Question
+from textgauge.store.database import Database
+
+
+class Answered(NamedTuple):
+    question: Question
+    opinions: Sequence[Opinion]  # at least one
+
+
+@dataclass(frozen=True)
+class Results:
+    campaign: Campaign
+    answered: Sequence[Answered]
+    plans: Sequence[Mapping[str, Any]] | None  # if each system has a sample of its own
+
+    @property
+    def is_standardised(self) -> bool:
+        """A z-score says how an output stands among other systems' outputs for the same segments."""
+        return self.campaign.protocol is Protocol.DA and len(self.campaign.systems) > 1 and not self.plans
+
+    def is_reused(self, opinion: Opinion) -> bool:
+        return opinion.campaign != self.campaign.name
+
+    @cached_property
+    def habits(self) -> Mapping[str | None, tuple[float, float]]:
+        """Each judge's mean and standard deviation; under None, those that serve for reused judgments.
+
+        What is reused of an earlier judge may be one system's outputs alone, and z-scores among those would
+        put that system at 0 however good it is. So earlier judges are taken for an average one of these.
+        """
+        values: dict[str | None, list[float]] = defaultdict(list)
+        for _, own in self.answered:
+            for opinion in own:
+                values[None if self.is_reused(opinion) else opinion.judge].append(opinion.values[0])
+        reused = values.pop(None, [])
+        varied = {judge: own for judge, own in values.items() if len(set(own)) > 1}
+        habits = {judge: _habit([own]) for judge, own in varied.items()}
+        if varied or len(set(reused)) > 1:
+            habits[None] = _habit(list(varied.values()) or [reused])
+        return habits
+
+    def z_score(self, opinion: Opinion) -> float | None:
+        """None while the judge's scores are all the same."""
+        habit = self.habits.get(None if self.is_reused(opinion) else opinion.judge)
+        return None if habit is None else (opinion.values[0] - habit[0]) / habit[1]
+
+    def values(self, own: Sequence[Opinion]) -> tuple[float, float] | None:
+        """An output's mean score over its judges: as systems are ranked by it, and as it was given."""
+        if self.is_standardised:
+            pairs = [(z, each.values[0]) for each in own if (z := self.z_score(each)) is not None]
+        else:
+            pairs = [(each.values[0], each.values[0]) for each in own]
+        if len(pairs) < 2:
+            return pairs[0] if pairs else None
+        return fsum(pair[0] for pair in pairs) / len(pairs), fsum(pair[1] for pair in pairs) / len(pairs)
+
+    def rankings(self, answered: Answered) -> Iterator[Ranking]:
+        """With the systems' names, and the line from 1 as the segment."""
+        question, names = answered.question, self.campaign.systems
+        key = Key(segment=str(question.outputs[0].places[0].line + 1))
+        groups = [tuple(sorted(names[place.system] for place in own.places)) for own in question.outputs]
+        for opinion in answered.opinions:
+            entries = sorted(zip(map(int, opinion.values), groups, strict=True), key=lambda entry: entry[1])
+            yield Ranking(key, tuple(entries), opinion.judge)
+
+
+def _habit(judges: Sequence[Sequence[float]]) -> tuple[float, float]:
+    """The mean of all scores, and the pooled deviation of each from its judge's mean."""
+    count, means = sum(map(len, judges)), [fsum(own) / len(own) for own in judges]
+    squares = fsum((value - mean) ** 2 for own, mean in zip(judges, means, strict=True) for value in own)
+    return fsum(map(fsum, judges)) / count, sqrt(squares / (count - len(judges)))
+
+
+def read_results(database: Database, name: str) -> Results:
+    with database.snapshot():
+        campaign, questions = book.read(database, name), book.questions(database, name)
+        pair = campaign.language_pair or ""
+        said = opinions(database, questions, campaign=name, protocol=campaign.protocol, pair=pair)
+        plans = book.plans(database, name)
+    answered = [
+        Answered(question, own)
+        for question, every in zip(questions, said, strict=True)
+        if (own := [each for each in every if each.campaign == name or each[:2] in question.reused])
+    ]
+    return Results(campaign, answered, plans)

@@ -81,7 +81,8 @@ def done(
         notices[name] = {"message": message, "warnings": said, "undo": undo}
         while len(notices) > _NOTICES:
             notices.popitem(last=False)
-        path += f"{'&' if '?' in path else '?'}notice={name}"
+        path, mark, fragment = path.partition("#")
+        path += f"{'&' if '?' in path else '?'}notice={name}{mark}{fragment}"
     return JSONResponse({"location": request.state.root + path})
 
 

@@ -1,0 +1,60 @@
+// Whether the judge can have seen the task, and how long they have worked on it.
+
+const SETTLING = 400; // milliseconds; a double press or double click is over by then
+const IDLE = 120_000; // A longer silence is a break, of which only this much counts.
+
+/** Marks an element as fresh until no key or click has come for a moment. */
+export class Guard {
+  #timer;
+
+  constructor(element) {
+    this.element = element;
+  }
+
+  raise() {
+    this.element.classList.add("fresh");
+    clearTimeout(this.#timer);
+    this.#timer = setTimeout(() => this.element.classList.remove("fresh"), SETTLING);
+  }
+
+  /** Whether to ignore a press. Then the rest of its burst is ignored too, so that 75 cannot become 5. */
+  stops() {
+    const fresh = this.element.classList.contains("fresh");
+    if (fresh) this.raise();
+    return fresh;
+  }
+}
+
+export class Stopwatch {
+  #spent = new Map(); // milliseconds, by ticket
+  #ticket = null;
+  #since = null;
+
+  constructor() {
+    const events = "keydown keyup pointerdown pointermove wheel scroll focus blur visibilitychange close";
+    for (const name of events.split(" ")) addEventListener(name, () => this.#tick(), { capture: true, passive: true });
+  }
+
+  /** Null stops the clock. */
+  turnTo(ticket) {
+    this.#tick();
+    this.#ticket = ticket;
+  }
+
+  /** The seconds spent on the present task since they were last taken. */
+  take() {
+    this.#tick();
+    const spent = this.#spent.get(this.#ticket) ?? 0;
+    this.#spent.delete(this.#ticket);
+    return Math.round(spent) / 1000;
+  }
+
+  #tick() {
+    const now = performance.now();
+    if (this.#ticket !== null && this.#since !== null) {
+      this.#spent.set(this.#ticket, (this.#spent.get(this.#ticket) ?? 0) + Math.min(now - this.#since, IDLE));
+    }
+    const working = !document.hidden && document.hasFocus() && !document.querySelector("dialog[open]");
+    this.#since = working ? now : null;
+  }
+}

@@ -10,6 +10,18 @@ from typing import TYPE_CHECKING
 from textgauge.model.version import __version__
 
 if TYPE_CHECKING:
+    from textgauge.judging.campaigns import (
+        add_judge,
+        add_references,
+        campaign_metrics,
+        campaign_status,
+        create_campaign,
+        delete_campaign,
+        export_campaign,
+        list_campaigns,
+        renew_link,
+        revoke_judge,
+    )
     from textgauge.judging.comparison import compare_targets, similar_targets
     from textgauge.judging.consistency import check_database
     from textgauge.judging.exporting import export_judgments
@@ -34,12 +46,25 @@ if TYPE_CHECKING:
     from textgauge.scoring.scorer import Scorer
     from textgauge.store.conflicts import Conflict
     from textgauge.store.database import Database
+    from textgauge.web.server import serve
     from textgauge.wmt.check import check_submission
     from textgauge.wmt.hybrids import write_hybrids
     from textgauge.wmt.rank import rank_systems
     from textgauge.wmt.score import score_package
 
 _HOMES = {
+    "judging.campaigns": [
+        "create_campaign",
+        "list_campaigns",
+        "campaign_status",
+        "campaign_metrics",
+        "export_campaign",
+        "add_judge",
+        "revoke_judge",
+        "renew_link",
+        "add_references",
+        "delete_campaign",
+    ],
     "judging.comparison": ["compare_targets", "similar_targets"],
     "judging.consistency": ["check_database"],
     "judging.exporting": ["export_judgments"],
@@ -64,6 +89,7 @@ _HOMES = {
     "scoring.scorer": ["Scorer"],
     "store.conflicts": ["Conflict"],
     "store.database": ["Database"],
+    "web.server": ["serve"],
     "wmt.check": ["check_submission"],
     "wmt.hybrids": ["write_hybrids"],
     "wmt.rank": ["rank_systems"],
@@ -95,24 +121,35 @@ __all__ = [
     "UnsupportedLanguage",
     "Verdict",
     "__version__",
+    "add_judge",
+    "add_references",
+    "campaign_metrics",
+    "campaign_status",
     "check_database",
     "check_submission",
     "compare_targets",
     "correlate",
+    "create_campaign",
+    "delete_campaign",
     "estimate_score",
     "evaluate_corpus",
+    "export_campaign",
     "export_judgments",
     "extrapolate_corpus",
     "import_judgments",
+    "list_campaigns",
     "list_metrics",
     "metric",
     "rank_systems",
+    "renew_link",
+    "revoke_judge",
     "sample_segments",
     "score",
     "score_files",
     "score_package",
     "score_segment",
     "score_systems",
+    "serve",
     "similar_targets",
     "train_costs",
     "write_hybrids",

@@ -1,9 +1,13 @@
 import shlex
+from contextlib import suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import click
 
 from textgauge.cli.output import decimals_option, format_option, print_report
+from textgauge.cli.serve import announce, port_option
+from textgauge.formats.writing import whole_file
 from textgauge.model.errors import InputError
 from textgauge.report.report import Format
 from textgauge.report.scores import score_report
@@ -16,17 +20,23 @@ _METRICS = "bleu,chrf,ter"
 
 @click.command()
 @click.option("-o", "--output", "folder", type=Path, metavar="DIR", help="Also put the sample's files here.")
+@click.option("--serve", is_flag=True, help="Judge the sample in the browser. With -o, the database is kept.")
+@port_option
 @format_option
 @decimals_option(2)
-def demo(folder: Path | None, format: Format, decimals: int) -> None:
-    """Score a small German-English sample.
+def demo(folder: Path | None, serve: bool, port: int, format: Format, decimals: int) -> None:
+    """Score a small German-English sample, or judge it.
 
     \b
     Example:
       textgauge demo -o sample
+      textgauge demo --serve
     """
     if folder is not None:
         _copy_sample(folder)
+    if serve:
+        _serve(folder, port)
+        return
     home = folder or _SAMPLE
     shown = [shlex.quote(str((folder or Path()) / name)) for name in (*_SYSTEMS, "reference.txt")]
     click.echo(f"$ textgauge score {' '.join(shown[:-1])} -r {shown[-1]} -l de-en -m {_METRICS}\n", err=True)
@@ -40,6 +50,20 @@ def demo(folder: Path | None, format: Format, decimals: int) -> None:
     )
 
 
+def _serve(folder: Path | None, port: int) -> None:
+    from textgauge.judging.demo import make_demo_database
+    from textgauge.web import server
+
+    server.require_extra()
+    with TemporaryDirectory(prefix="textgauge-") as passing, suppress(KeyboardInterrupt):
+        path = (folder or Path(passing)) / "demo.db"
+        if not path.exists():
+            make_demo_database(path, _SAMPLE, _SYSTEMS)
+        kept = f"is kept in {path}" if folder else "ends with the server: -o DIR keeps it"
+        click.echo(f"The sample's scores are model-labelled. What you judge {kept}.", err=True)
+        server.serve(path, port=port, on_start=announce)
+
+
 def _copy_sample(folder: Path) -> None:
     contents = {folder / file.name: file.read_bytes() for file in sorted(_SAMPLE.glob("*.txt"))}
     try:
@@ -50,6 +74,7 @@ def _copy_sample(folder: Path) -> None:
                 )
         folder.mkdir(parents=True, exist_ok=True)
         for path, content in contents.items():
-            path.write_bytes(content)
+            with whole_file(path) as file:
+                file.write(content)
     except OSError as error:
         raise InputError(f"{error.strerror}. Name a folder that can be written.", file=str(folder)) from None

@@ -23,8 +23,7 @@ def serve(
     on_start: Callable[[str], object] = lambda link: print(link, flush=True),
 ) -> None:
     """Serve until interrupted. `on_start` gets the owner's secret link, once the port is open."""
-    for module in ("fastapi", "uvicorn", "python_multipart"):
-        import_extra(module, extra="web", needed_by="serve")
+    require_extra()
     import uvicorn
 
     from textgauge.web.gate import Gate
@@ -54,6 +53,11 @@ def serve(
                 timeout_graceful_shutdown=1,
             )
             uvicorn.Server(config).run([listener])
+
+
+def require_extra() -> None:
+    for module in ("fastapi", "uvicorn", "python_multipart"):
+        import_extra(module, extra="web", needed_by="serve")
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -1,0 +1,181 @@
+"""Making a campaign, its dashboard and its links. A name may hold a slash, so it is no part of a path."""
+
+import re
+from collections.abc import Sequence
+from ipaddress import ip_address
+from pathlib import Path
+from typing import Annotated, Literal
+from urllib.parse import urlencode
+
+from fastapi import APIRouter, File, Form, Request, Response, UploadFile
+
+from textgauge.judging import campaigns
+from textgauge.model.errors import InputError, plural
+from textgauge.web.files import download, received
+from textgauge.web.pages import ask, done, page
+from textgauge.web.site import TheSite
+from textgauge.web.warned import collected_warnings
+
+router = APIRouter(prefix="/campaigns")
+
+Text = Annotated[str, Form()]
+Confirmed = Annotated[bool, Form()]
+Uploads = Annotated[Sequence[UploadFile | str], File()]
+
+
+@router.get("")
+def overview(request: Request, site: TheSite) -> Response:
+    with site.reading() as database:
+        found = campaigns.list_campaigns(database)
+    return page(request, "campaigns/overview.html", section="/campaigns", campaigns=found)
+
+
+@router.post("")
+def create(
+    request: Request,
+    site: TheSite,
+    name: Text,
+    protocol: Text,
+    judges: Text,
+    source: Uploads,
+    outputs: Uploads,
+    systems: Annotated[Sequence[str], Form()] = (),
+    references: Uploads = (),
+    language: Text = "",
+    double: Annotated[float, Form(ge=0, le=100)] = 10,
+    sample: Annotated[int | None, Form()] = None,
+    reuse: Annotated[bool, Form()] = False,
+    encoding: Text = "",
+) -> Response:
+    with (
+        received(site, *source) as source_files,
+        received(site, *outputs) as output_files,
+        received(site, *references) as reference_files,
+        collected_warnings() as warnings,
+        site.writing() as database,
+    ):
+        if len(source_files) != 1 or not output_files:
+            raise InputError("choose one source file, and an output file for each system.")
+        made = campaigns.create_campaign(
+            database,
+            name=name,
+            source_file=source_files[0],
+            outputs=_named(output_files, systems),
+            protocol=protocol,
+            judges=_judges(judges),
+            reference_files=reference_files,
+            language=language.strip() or None,
+            double=double / 100,
+            sample=sample,
+            reuse=reuse,
+            encoding=encoding.strip() or None,
+        )
+    message = f"The campaign has {plural(made.tasks, 'task')}. Send each judge their link."
+    return done(request, _dashboard(made.name), message, warnings=warnings)
+
+
+def _named(files: Sequence[Path], systems: Sequence[str]) -> dict[str, Path]:
+    names = [system.strip() for system in systems] or [file.name for file in files]
+    if len(names) != len(files) or len(set(names)) < len(names) or not all(names):
+        raise InputError("give each system a name of its own.")
+    return dict(zip(names, files, strict=True))
+
+
+def _judges(text: str) -> int | list[str]:
+    if re.fullmatch(r"\s*[0-9]{1,9}\s*", text):
+        return int(text)
+    return [name.strip() for name in re.split("[,،，\n]", text) if name.strip()]
+
+
+def _dashboard(name: str) -> str:
+    return f"/campaigns/dashboard?{urlencode({'name': name})}"
+
+
+@router.get("/dashboard")
+def dashboard(request: Request, site: TheSite, name: str) -> Response:
+    with site.reading() as database:
+        status = campaigns.campaign_status(database, name=name)
+    address = site.public_url or str(request.base_url)
+    is_local = not site.public_url and _is_loopback(request.url.hostname or "")
+    return page(
+        request,
+        "campaigns/dashboard.html",
+        section="/campaigns",
+        state=status,
+        address=address,
+        is_local=is_local,
+    )
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+@router.get("/metrics")
+def metrics(request: Request, site: TheSite, name: str) -> Response:
+    """A part of the dashboard, which takes longer than the rest."""
+    with site.reading() as database:
+        agreement = campaigns.campaign_metrics(database, name=name)
+    return page(request, "campaigns/metrics.html", agreement=agreement)
+
+
+@router.post("/references")
+def add_references(request: Request, site: TheSite, name: Text, references: Uploads) -> Response:
+    with received(site, *references) as files, collected_warnings() as warnings, site.writing() as database:
+        campaigns.add_references(database, name=name, reference_files=files)
+    return done(request, _dashboard(name), "The references were added.", warnings=warnings)
+
+
+@router.post("/export")
+def export(site: TheSite, name: Text, format: Annotated[Literal["csv", "tsv"], Form()] = "csv") -> Response:
+    with site.reading() as database:
+        return download(
+            site, f"{name}.{format}", lambda file: campaigns.export_campaign(database, name=name, file=file)
+        )
+
+
+@router.post("/add-judge")
+def add_judge(request: Request, site: TheSite, name: Text, judge: Text = "") -> Response:
+    with collected_warnings() as warnings, site.writing() as database:
+        added = campaigns.add_judge(database, name=name, judge=judge.strip() or None)
+    message = f"{added.name} takes over {plural(added.total, 'open task')}."
+    return done(request, _dashboard(name), message, warnings=warnings)
+
+
+@router.post("/revoke")
+def revoke(
+    request: Request, site: TheSite, name: Text, judge: Text, confirmed: Confirmed = False
+) -> Response:
+    if not confirmed:
+        return ask(
+            f"Revoke the link of {judge}? Their judgments stay, and the others get their open tasks.",
+            "Revoke",
+        )
+    with collected_warnings() as warnings, site.writing() as database:
+        campaigns.revoke_judge(database, name=name, judge=judge)
+    return done(request, _dashboard(name), f"The link of {judge} no longer works.", warnings=warnings)
+
+
+@router.post("/renew")
+def renew(request: Request, site: TheSite, name: Text, judge: Text, confirmed: Confirmed = False) -> Response:
+    if not confirmed:
+        return ask(f"Give {judge} a new link? The old one stops working, and their work stays.", "New link")
+    with collected_warnings() as warnings, site.writing() as database:
+        campaigns.renew_link(database, name=name, judge=judge)
+    return done(request, _dashboard(name), f"{judge} has a new link.", warnings=warnings)
+
+
+@router.post("/delete")
+def delete(request: Request, site: TheSite, name: Text, confirmed: Confirmed = False) -> Response:
+    from textgauge.web.backups import back_up
+
+    if not confirmed:
+        return ask(f"Delete {name}? Its links and dashboard go, and its judgments stay.", "Delete")
+    with site.writing() as database:
+        campaigns.campaign(database, name=name)
+        undo = back_up(site, database, "deleting a campaign")
+        campaigns.delete_campaign(database, name=name)
+    return done(request, "/campaigns", f"{name} was deleted.", undo=undo)

@@ -1,0 +1,62 @@
+// The systems' names in a new campaign, and a dashboard that keeps itself up to date.
+import { element, tell } from "./forms.js";
+
+const REFRESH = 15_000;
+
+document.querySelector("[name=outputs]")?.addEventListener("change", ({ target }) => {
+  const fields = [...target.files].map((file) => {
+    const value = file.name.replace(/(\.txt)?(\.(gz|xz|bz2))?$/i, "") || file.name;
+    const name = element("input", { name: "systems", value, required: true, dir: "auto" });
+    return element("label", { className: "system small" }, element("bdi", {}, `System in ${file.name}`), name);
+  });
+  const systems = document.getElementById("systems");
+  systems.replaceChildren(...fields);
+  systems.hidden = !fields.length;
+});
+
+document.addEventListener("click", async ({ target }) => {
+  if (!target.dataset.copies) return;
+  try {
+    await navigator.clipboard.writeText(target.dataset.copies);
+    target.textContent = "Copied ✓";
+    setTimeout(() => (target.textContent = "Copy link"), 2000);
+  } catch {
+    tell(target.form, "good", target.dataset.copies); // Browsers offer no clipboard over plain HTTP.
+  }
+});
+
+/** A page of ours, in which the server has escaped all text. */
+async function load(address) {
+  const response = await fetch(address);
+  if (response.ok) return new DOMParser().parseFromString(await response.text(), "text/html");
+  const isJson = response.headers.get("Content-Type")?.includes("json");
+  throw new Error(isJson ? (await response.json()).error : await response.text());
+}
+
+const metrics = document.getElementById("metrics");
+let scored; // the tasks that were done when the metrics were last compared
+
+async function refresh(first) {
+  const started = performance.now();
+  const main = document.getElementById("summary");
+  try {
+    if (!first && !document.hidden) {
+      const fresh = await load(location.href);
+      for (const part of document.querySelectorAll("[data-live]")) {
+        const next = fresh.getElementById(part.id);
+        const inUse = part.querySelector("form:focus-within") || document.querySelector("dialog[open]");
+        if (!inUse && !part.isEqualNode(next)) part.replaceWith(next);
+      }
+    }
+    const done = document.getElementById("done").textContent;
+    if (done !== scored) metrics.replaceChildren(...(await load(metrics.dataset.from)).body.childNodes);
+    scored = done;
+  } catch (error) {
+    const cause = error instanceof TypeError ? "The server does not answer." : error.message;
+    tell(scored ? main : metrics, "bad", `This is not up to date. ${cause}`);
+  }
+  // A large campaign's statistics must not keep the server from the judges.
+  setTimeout(refresh, Math.max(REFRESH, 20 * (performance.now() - started)));
+}
+
+if (metrics) refresh(true);

@@ -1,0 +1,111 @@
+import re
+import signal
+import socket
+import sys
+
+import httpx
+import pytest
+
+import textgauge
+from textgauge.web.owner import owner_app
+from textgauge.web.site import Site
+
+
+def get(url, method="GET", **headers):
+    return httpx.request(method, url, headers=headers, trust_env=False)
+
+
+@pytest.fixture
+def routes(tmp_path):
+    """Each of the owner's methods and paths."""
+    site = Site(tmp_path / "routes.db", upload_limit=1, public_url=None)
+    paths = owner_app(site).openapi()["paths"]
+    site.close()
+    found = [(method, re.sub("{.*?}", "0", path)) for path, methods in paths.items() for method in methods]
+    assert len(found) > 20
+    return [*found, ("get", "/static/base.css"), ("get", "/docs"), ("get", "/openapi.json")]
+
+
+def test_without_a_valid_link_every_route_is_refused(serve, routes):
+    server = serve()
+    key = server.link.split("/")[-2]
+    with httpx.Client(base_url=server.origin, trust_env=False) as stranger:
+        for method, path in routes:
+            assert stranger.request(method, path).status_code == 401
+            for prefix in (f"/owner/{key[:-1]}", f"/owner/{key}x", f"/judge/{key}", "/owner/ü", "/judge/ü"):
+                assert stranger.request(method, prefix + path).status_code == 403
+
+
+def test_a_judges_link_reaches_none_of_the_owners_routes(serve, routes, write):
+    files = {"source_file": write("de.txt", "hallo"), "outputs": [write("en.txt", "hello")]}
+    made = textgauge.create_campaign("team.db", name="pilot", protocol="da", judges=1, **files)
+    with httpx.Client(base_url=f"{serve().origin}/judge/{made.judges[0].token}", trust_env=False) as judge:
+        assert judge.get("/").status_code == 200
+        for method, path in routes:
+            if path not in ("/", "/static/base.css"):
+                assert judge.request(method, path).status_code in (403, 404), path
+
+
+def test_the_database_is_created_and_the_link_printed_into_a_pipe(serve, tmp_path):
+    server = serve(tmp_path / "new" / "team.db")
+    assert server.link.startswith("http://127.0.0.1:")
+    assert get(server.link).status_code == 200
+    assert httpx.get(server.link[:-1], follow_redirects=True, trust_env=False).status_code == 200
+    with textgauge.Database(tmp_path / "new" / "team.db") as database:
+        assert database.counts().sources == 0
+
+
+def test_other_hosts_and_origins_are_refused(serve):
+    server = serve()
+    for host in ("elsewhere.test", f"localhost.elsewhere.test:{server.port}", "[", ""):
+        assert get(server.link, Host=host).status_code == 403
+    assert get(server.link, Host=f"localhost:{server.port}").status_code == 200
+    for origin in ("http://elsewhere.test", "null", "http://127.0.0.1:1"):
+        assert get(server.link + "campaigns", "POST", Origin=origin).status_code == 403
+    assert get(server.link, Origin=server.origin).status_code == 200
+
+
+def test_behind_a_proxy_the_public_name_is_printed_and_admitted(serve):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    server = serve(None, "--public-url", "HTTPS://Judge.test:443/", port=port)
+    assert server.origin == "https://judge.test"
+    local = server.link.replace(server.origin, f"http://127.0.0.1:{port}")
+    assert get(local, Host="judge.test", Origin="https://judge.test").status_code == 200
+    assert get(local, Origin="https://judge.test").status_code == 200
+    assert get(local, Host="other.test").status_code == 403
+
+
+def test_an_upload_over_the_limit_is_refused_whether_or_not_it_states_its_size(serve):
+    server = serve(None, "--upload-limit", 1)
+    stated = server.owner.build_request("POST", "campaigns", files={"source": ("a.txt", b"a\n" * 500_001)})
+    chunked = server.owner.build_request(
+        "POST",
+        "campaigns",
+        content=iter([stated.read()]),
+        headers={"Content-Type": stated.headers["Content-Type"]},
+    )
+    for request in (stated, chunked):
+        answer = server.owner.send(request)
+        assert answer.status_code == 413
+        assert "limit of 1 MB" in answer.json()["error"]
+
+
+def test_the_log_has_no_secret_and_ctrl_c_is_quiet(serve, tmp_path):
+    server = serve()
+    for path in ("", "nothing", "sources/x"):
+        server.owner.get(path)
+    server.process.send_signal(signal.SIGINT)
+    assert server.process.wait() == 0
+    assert server.link.split("/")[-2] not in server.log.read_text() + server.process.stdout.read()
+    assert not (tmp_path / "team.db-wal").exists()
+
+
+def test_what_prevents_a_start_is_said_in_one_line(run, write, tmp_path, monkeypatch):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        assert "--port" in run("serve", "a.db", "--port", taken.getsockname()[1], status=2).stderr
+    assert "without a path" in run("serve", "a.db", "--public-url", "https://a.test/b", status=2).stderr
+    assert not (tmp_path / "a.db").exists()
+    assert "not a textgauge database" in run("serve", write("b.txt", "text"), "--port", 0, status=2).stderr
+    monkeypatch.setitem(sys.modules, "uvicorn", None)
+    assert "pip install '.[web]'" in run("serve", "a.db", status=2).stderr

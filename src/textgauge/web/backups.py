@@ -4,17 +4,18 @@ import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
 from textgauge.formats.writing import LOGS
 from textgauge.judging.exporting import export_judgments
-from textgauge.model.errors import InputError
+from textgauge.model.errors import InputError, plural
 from textgauge.store.database import Database
 from textgauge.web.site import Site
 
 SPARE = 100 * 10**6  # bytes that a backup leaves free, so that judges can still save
+FIRST = "Any campaigns and their links go too. A backup is made first."
 _TIME = "%Y-%m-%dT%H-%M-%S.%fZ"
 _NAME = re.compile(r"([0-9T.-]+Z)-before-([a-z0-9-]+)\.db")
 
@@ -25,6 +26,10 @@ class Backup:
     made: datetime
     reason: str
     size: int  # in bytes
+
+    @property
+    def time(self) -> str:
+        return self.made.astimezone().strftime("%Y-%m-%d %H:%M:%S %Z")
 
 
 def folder(site: Site) -> Path:
@@ -72,6 +77,15 @@ def _copy(site: Site, database: Database, path: Path) -> None:
             "can be written.",
             file=str(path.parent),
         ) from None
+
+
+def holdings(database: Database) -> str:
+    """What would be lost with the database, in words. Empty if there is nothing to back up."""
+    held = database.counts()
+    if not any(astuple(held)) and not database.version_id:
+        return ""
+    judgments = plural(held.judgments + held.rankings + held.verdicts, "judgment")
+    return f"{plural(held.sources, 'source')}, {plural(held.targets, 'target')} and {judgments}"
 
 
 def backups(site: Site) -> list[Backup]:

@@ -1,0 +1,49 @@
+"""Follows a corpus while it is judged by hand. Nothing here changes the database."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from textgauge.judging.evaluation import Context, EvaluatedPair, Evaluation, Pair
+from textgauge.judging.extrapolation import _evaluate, _gaps
+from textgauge.scoring.part import thread_count
+from textgauge.store.database import Database
+
+_PAIRS_AT_ONCE = 32
+
+
+def evaluate_again(database: Database, earlier: Evaluation, language: str | None) -> Evaluation:
+    """What `evaluate_corpus` would say now, without adding pairs that were deleted since."""
+    pairs = [Pair(pair.segment, pair.source, pair.target) for pair in earlier.pairs]
+    with database.snapshot():
+        database.check_language(language, may_be_new=True)
+        result = _evaluate(database, Context(pairs), None, thread_count(None), language)
+    outdated = set(_gaps(earlier))
+    about_files = [warning for warning in earlier.warnings if warning not in outdated]
+    return replace(result, added=earlier.added, warnings=(*about_files, *_gaps(result)))
+
+
+def numbers_of(database: Database, pair: EvaluatedPair) -> tuple[int, int] | None:
+    """The present numbers of its source and its target, if it is in the database."""
+    for entry in list(database.entries(sources=[pair.source])):
+        for target in entry.targets:
+            if target.text == pair.target:
+                return entry.number, target.number
+    return None
+
+
+def next_unjudged(
+    database: Database, pairs: Sequence[EvaluatedPair], start: int, language: str | None
+) -> int | None:
+    """The first position from `start` on whose pair is in the database and has no score."""
+    for first in range(start, len(pairs), _PAIRS_AT_ONCE):
+        part = pairs[first : first + _PAIRS_AT_ONCE]
+        judged = {
+            (entry.source, target.text)
+            for entry in database.entries(sources=[pair.source for pair in part], language_pair=language)
+            for target in entry.targets
+            if target.score is not None
+        }
+        for at, pair in enumerate(part, first):
+            if (pair.source, pair.target) not in judged and numbers_of(database, pair):
+                return at
+    return None

@@ -1,0 +1,95 @@
+"""The two consistency checks, with their plots and their files of pairs."""
+
+import threading
+from dataclasses import dataclass
+from typing import Literal
+
+from fastapi import APIRouter, HTTPException, Request
+from starlette.responses import Response
+
+from textgauge.judging.consistency import Consistency, check_database
+from textgauge.judging.consistency_report import TESTS, Test, clouds, consistency_report, write_pairs
+from textgauge.judging.selection import Selection
+from textgauge.web import pages
+from textgauge.web.fields import Flag, Text, Upload, cost_file, languages
+from textgauge.web.files import download, received
+from textgauge.web.shelf import Shelf
+from textgauge.web.site import Site, TheSite
+
+router = APIRouter(prefix="/consistency")
+
+
+@dataclass(frozen=True)
+class Check:
+    select: str = ""
+    language: str = ""
+    costs: str | None = None  # the name of the cost file
+    result: Consistency | None = None
+    plots: tuple[str, ...] = ()
+
+
+_CHECKS = Shelf[Check](10, "This result is no longer held. Run the check again under Consistency.")
+_DRAWING = threading.Lock()  # Matplotlib is not thread-safe.
+
+
+@router.get("")
+def choose(request: Request, site: TheSite) -> Response:
+    return _page(request, site, "", Check())
+
+
+@router.post("")
+def run(
+    request: Request,
+    site: TheSite,
+    select: Text = "",
+    language: Text = "",
+    weighted: Flag = False,
+    costs: Upload = None,
+) -> Response:
+    with site.reading() as database, received(site, cost_file(weighted, costs)) as paths:
+        if not language and languages(database).needed:  # The source list has no field for it.
+            message = "The same sources are judged in several language pairs. Choose one."
+            return pages.done(request, f"/consistency/{_CHECKS.put(site, Check(select))}", message)
+        result = check_database(
+            database,
+            selection=Selection(numbers=[select] if select else []),
+            language=language or None,
+            costs=paths[0] if paths else None,
+        )
+    check = Check(select, language, paths[0].name if paths else None, result, _plots(result))
+    return pages.done(request, f"/consistency/{_CHECKS.put(site, check)}")
+
+
+def _plots(result: Consistency) -> tuple[str, ...]:
+    from textgauge.report.plots import cloud_plot
+
+    with _DRAWING:
+        return tuple(cloud_plot([each._replace(title="")]) if len(each.x) else "" for each in clouds(result))
+
+
+@router.get("/{name}")
+def show(request: Request, site: TheSite, name: str) -> Response:
+    return _page(request, site, name, _CHECKS.get(site, name))
+
+
+def _page(request: Request, site: Site, name: str, check: Check) -> Response:
+    result = check.result
+    with site.reading() as database:
+        return pages.page(
+            request,
+            "consistency.html",
+            section="/consistency",
+            name=name,
+            check=check,
+            tests=zip(TESTS, consistency_report(result).tables(), check.plots, strict=True) if result else (),
+            warnings=[pages.plain(site, warning) for warning in result.warnings] if result else [],
+            languages=languages(database),
+            is_judged=database.counts().judged_targets > 0,
+        )
+
+
+@router.get("/{name}/pairs")
+def pairs(site: TheSite, name: str, test: Test, format: Literal["tsv", "csv"] = "tsv") -> Response:
+    if (result := _CHECKS.get(site, name).result) is None:
+        raise HTTPException(404, "This check has not been run yet.")
+    return download(site, f"{test}-pairs.{format}", lambda path: write_pairs(result, path=path, tests=[test]))

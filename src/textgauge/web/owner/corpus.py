@@ -1,0 +1,215 @@
+"""Manual and extrapolated evaluation of an uploaded corpus."""
+
+from bisect import bisect_left
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Annotated, Literal
+from urllib.parse import urlencode
+
+from fastapi import APIRouter, Form, HTTPException, Query, Request
+from starlette.responses import RedirectResponse, Response
+
+from textgauge.judging.corpus_state import evaluate_again, next_unjudged, numbers_of
+from textgauge.judging.evaluation import EvaluatedPair, Evaluation, Status
+from textgauge.judging.evaluation_report import evaluation_report, write_report
+from textgauge.judging.extrapolation import evaluate_corpus, extrapolate_corpus
+from textgauge.model.entries import sentence
+from textgauge.model.errors import InputError, plural
+from textgauge.web import pages
+from textgauge.web.fields import Flag, Text, Upload, cost_file, keeping, languages
+from textgauge.web.files import download, received
+from textgauge.web.shelf import Shelf
+from textgauge.web.site import Site, TheSite
+
+router = APIRouter(prefix="/corpus")
+
+PER_PAGE = 50
+Filter = Literal["", "unjudged", "judged", "extrapolated", "unscorable"]
+_FILTERS = {"": {*Status}, "unjudged": {*Status} - {Status.JUDGED}} | {each.value: {each} for each in Status}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Files:
+    source: Path
+    target: Path
+    language: str | None
+    encoding: str | None
+
+
+@dataclass(kw_only=True)
+class Corpus:
+    files: Files
+    manual: bool
+    result: Evaluation
+    costs: str | None  # the name of the cost file
+
+
+_CORPORA = Shelf[Corpus](
+    20,
+    "This corpus is no longer held. Its judgments are safe in the database: upload its files again under "
+    "Evaluate a corpus.",
+)
+
+
+@router.get("")
+def choose(request: Request, site: TheSite) -> Response:
+    with site.reading() as database:
+        return pages.page(
+            request,
+            "corpus_choice.html",
+            section="/corpus",
+            languages=languages(database),
+            is_judged=database.counts().judged_targets > 0,
+            corpora=_CORPORA.latest(site),
+        )
+
+
+@router.post("")
+def start(
+    request: Request,
+    site: TheSite,
+    mode: Annotated[Literal["manual", "extrapolated"], Form()],
+    source: Upload = None,
+    target: Upload = None,
+    language: Text = "",
+    encoding: Text = "",
+    weighted: Flag = False,
+    costs: Upload = None,
+) -> Response:
+    costs = cost_file(weighted, costs)
+    if weighted and mode == "manual":
+        raise InputError("the weighted distance is for extrapolation only. Leave it out.")
+    with keeping(site) as kept:
+        if not ((source_path := kept.one(source)) and (target_path := kept.one(target))):
+            raise InputError("a corpus has a source file and a target file. Choose both.")
+        files = Files(
+            source=source_path, target=target_path, language=language or None, encoding=encoding or None
+        )
+        result, name = (_add(site, files), None) if mode == "manual" else _extrapolate(site, files, costs)
+        corpus = Corpus(files=files, manual=mode == "manual", result=result, costs=name)
+        message = f"Added {plural(result.added, 'new pair')} to the database." if result.added else ""
+        return pages.done(request, f"/corpus/{_CORPORA.put(site, corpus, kept.paths)}", message)
+
+
+def _add(site: Site, files: Files) -> Evaluation:
+    with site.writing() as database:
+        return evaluate_corpus(
+            database,
+            source_file=files.source,
+            output_file=files.target,
+            language=files.language,
+            encoding=files.encoding,
+        )
+
+
+def _extrapolate(site: Site, files: Files, costs: Upload) -> tuple[Evaluation, str | None]:
+    with site.reading() as database, received(site, costs) as paths:
+        result = extrapolate_corpus(
+            database,
+            source_file=files.source,
+            output_file=files.target,
+            language=files.language,
+            encoding=files.encoding,
+            costs=paths[0] if paths else None,
+        )
+    return result, paths[0].name if paths else None
+
+
+@router.post("/{name}/extrapolate")
+def extrapolate_again(
+    request: Request, site: TheSite, name: str, weighted: Flag = False, costs: Upload = None
+) -> Response:
+    if (corpus := _CORPORA.get(site, name)).manual:
+        raise InputError("this corpus is evaluated by hand. Upload it again to extrapolate.")
+    corpus.result, corpus.costs = _extrapolate(site, corpus.files, cost_file(weighted, costs))
+    return pages.done(request, f"/corpus/{name}", "Extrapolated again, from the database as it is now.")
+
+
+def _current(site: Site, corpus: Corpus) -> Evaluation:
+    result = corpus.result
+    if corpus.manual:
+        with site.reading() as database:
+            result = evaluate_again(database, result, corpus.files.language)
+    return replace(result, warnings=tuple(pages.plain(site, warning) for warning in result.warnings))
+
+
+@router.get("/{name}")
+def show(
+    request: Request,
+    site: TheSite,
+    name: str,
+    status: Filter = "",
+    search: str = "",
+    page: int = 1,
+    at: int | None = None,  # the pair to come back to
+) -> Response:
+    corpus = _CORPORA.get(site, name)
+    result, wanted = _current(site, corpus), sentence(search).casefold()
+
+    def fits(pair: EvaluatedPair) -> bool:
+        return pair.status in _FILTERS[status] and wanted in f"{pair.source}\n{pair.target}".casefold()
+
+    rows = [(number, pair) for number, pair in enumerate(result.pairs, 1) if fits(pair)]
+    if at is not None and rows:
+        row = min(bisect_left(rows, at, key=lambda row: row[0]), len(rows) - 1)
+        page, at = row // PER_PAGE + 1, rows[row][0]
+    count = max(1, -(-len(rows) // PER_PAGE))
+    page = min(max(page, 1), count)
+    (figures,) = evaluation_report(result).tables()
+    return pages.page(
+        request,
+        "corpus.html",
+        section="/corpus",
+        name=name,
+        corpus=corpus,
+        result=result,
+        figures=figures,
+        rows=rows[(page - 1) * PER_PAGE : page * PER_PAGE],
+        found=len(rows),
+        page=page,
+        pages=count,
+        at=at,
+        query=_given(status=status, search=search),
+    )
+
+
+def _given(**values: object) -> dict[str, object]:
+    return {name: value for name, value in values.items() if value}
+
+
+@router.get("/{name}/pairs/{number}")
+def open_pair(
+    request: Request, site: TheSite, name: str, number: int, status: Filter = "", search: str = ""
+) -> Response:
+    """Numbers are looked up at this moment, since a replaced database gives them to other sentences."""
+    pairs = _CORPORA.get(site, name).result.pairs
+    with site.reading() as database:
+        numbers = numbers_of(database, pairs[number - 1]) if 1 <= number <= len(pairs) else None
+    if numbers is None:
+        raise HTTPException(404, f"Pair {number} is not in the database. Upload the corpus again to add it.")
+    back = f"/corpus/{name}?{urlencode(_given(status=status, search=search, at=number))}"
+    path = f"/sources/{numbers[0]}/targets/{numbers[1]}"
+    return _redirect(request, path, back=back, then=f"/corpus/{name}/next?after={number}")
+
+
+@router.get("/{name}/next")
+def open_next(request: Request, site: TheSite, name: str, after: Annotated[int, Query(ge=0)] = 0) -> Response:
+    corpus = _CORPORA.get(site, name)
+    with site.reading() as database:
+        at = next_unjudged(database, corpus.result.pairs, after, corpus.files.language)
+    return _redirect(request, f"/corpus/{name}") if at is None else open_pair(request, site, name, at + 1)
+
+
+def _redirect(request: Request, path: str, **values: str) -> Response:
+    """Passes on what the evaluation window has to say."""
+    query = urlencode(_given(**values, notice=request.query_params.get("notice")))
+    return RedirectResponse(request.state.root + path + (query and f"?{query}"), 303)
+
+
+@router.get("/{name}/report")
+def report(
+    site: TheSite, name: str, format: Literal["txt", "tsv", "json", "md", "tex"] = "txt", texts: bool = False
+) -> Response:
+    corpus = _CORPORA.get(site, name)
+    result, file = _current(site, corpus), f"{corpus.files.target.stem}-report.{format}"
+    return download(site, file, lambda path: write_report(result, path=path, texts=texts))

@@ -1,0 +1,245 @@
+import os
+import re
+import stat
+from contextlib import closing
+from types import SimpleNamespace
+
+import pytest
+from playwright.sync_api import expect
+from serving import ARABIC, CHINESE, HOSTILE, fits
+
+from textgauge import Database, InputError
+from textgauge.web import backups
+from textgauge.web.site import Site
+
+LONG = f"{HOSTILE} and a tail that the place of a conflict would cut off"
+
+
+def aachen(*scores):
+    targets = zip(scores, (CHINESE, LONG, "the ferry", "a boat"), strict=False)
+    return "".join(f"SOURCE {ARABIC}\nTARGET {score} {text}\n" for score, text in targets).encode()
+
+
+def xml(item, score=5):
+    return (
+        f'<database><source><s_sent>danke</s_sent><ielist><iedef id="0">{item}</iedef></ielist><targets><tgt>'
+        f'<t_sent>thanks</t_sent><eval val="{score}"/><ie id="0" val="ok"/></tgt></targets>'
+        "</source></database>"
+    ).encode()
+
+
+def scores(path):
+    with Database(path) as database:
+        return [target.score for entry in database.entries() for target in entry.targets]
+
+
+def upload(server, content, name="new.txt", **fields):
+    return server.owner.post("imports", files={"files": (name, content)}, data=fields)
+
+
+def place(server, answer):
+    """Where a form's answer leads, within the owner's pages."""
+    return (server.origin + answer.json()["location"]).removeprefix(server.link)
+
+
+@pytest.fixture
+def db(tmp_path):
+    return tmp_path / "team.db"
+
+
+@pytest.fixture
+def copies(tmp_path):
+    return lambda: sorted((tmp_path / "team.db.backups").glob("*"))
+
+
+def test_import_export_clear_replace_and_undo(page, serve, db, copies):
+    def press(name):
+        page.get_by_role("button", name=name).first.click()
+
+    def choose(content, name="new.txt"):
+        page.set_input_files("[name=files]", {"name": name, "mimeType": "text/plain", "buffer": content})
+
+    def agree(question):
+        expect(page.locator("#question")).to_contain_text(question)
+        page.click("#question [value=yes]")
+
+    page.goto(serve().link)
+    notice = page.locator("main > .notice").first
+    expect(page.locator("main")).to_contain_text("The database is empty")
+    choose(b"SOURCE a\nTARGET eleven b\n", "bad.txt")
+    press("Import")
+    expect(page.get_by_role("alert")).to_contain_text("Error: bad.txt, line 2")
+    choose(aachen(1, 2, 3, 4))
+    press("Import")
+    expect(notice).to_contain_text("Added 1 source, 4 targets, 4 judgments.")
+
+    choose(aachen(6, 7, 8, 9))
+    press("Import")
+    expect(page.locator("main")).to_contain_text("Conflict 1 of 4")
+    assert (page.inner_text("#old"), page.inner_text("#new")) == ("1", "6")
+    page.wait_for_load_state()
+    page.keyboard.press("n")
+    expect(page.locator("main")).to_contain_text(LONG)
+    page.wait_for_load_state()
+    assert fits(page)
+    page.keyboard.press("o")
+    expect(page.locator("main")).to_contain_text("Conflict 3 of 4")
+    page.wait_for_load_state()
+    assert scores(db) == [1, 2, 3, 4]
+    press("Take all new")
+    expect(notice).to_contain_text("Superseded by the new version: 3. Left out for the old version: 1.")
+    assert scores(db) == [6, 2, 8, 9]
+
+    page.wait_for_load_state()
+    page.select_option("select[name=format]", "aachen")
+    with page.expect_download() as download:
+        press("Export")
+    assert download.value.path().read_bytes() == aachen(6, 2, 8, 9)
+    expect(page.locator(".told")).to_contain_text("team.aachen.txt: the format cannot hold history (3)")
+    with page.expect_download() as download:
+        press("Save as XML")
+    assert download.value.suggested_filename == "team.etdb.xml"
+    assert CHINESE in download.value.path().read_text()
+
+    press("Clear the database")
+    page.click("#question button:text('Cancel')")
+    assert scores(db) == [6, 2, 8, 9]
+    press("Clear the database")
+    agree("1 source, 4 targets and 4 judgments")
+    expect(page.locator("main")).to_contain_text("The database is empty")
+    page.wait_for_load_state()
+    press("Undo")
+    agree("before clearing")
+    expect(notice).to_contain_text("Restored")
+    assert scores(db) == [6, 2, 8, 9]
+
+    page.wait_for_load_state()
+    choose(xml("thanks"), "other.etdb.xml")
+    press("Replace the database")
+    agree("with other.etdb.xml")
+    expect(notice).to_contain_text("Replaced")
+    assert scores(db) == [5]
+    page.wait_for_load_state()
+    press("Restore")
+    agree("judged or changed since is set aside")
+    expect(notice).to_contain_text("Restored")
+    reasons = [path.stem.partition("before-")[2] for path in copies()]
+    assert reasons == ["importing", "clearing", "replacing", "restoring"]
+    assert (scores(db), scores(copies()[-1])) == ([6, 2, 8, 9], [5])
+    assert fits(page)
+
+    page.wait_for_load_state()
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Download").first.click()
+    assert scores(download.value.path()) == [5]
+    press("Delete all but the newest")
+    agree("3 backups")
+    expect(page.locator(".backups li")).to_have_count(1)
+    page.wait_for_load_state()
+    press("Delete…")
+    agree("cannot be undone")
+    expect(page.locator("#backups")).to_contain_text("None yet")
+    assert not copies()
+    assert page.evaluate("window.ran") is None
+
+
+def test_others_can_write_during_a_question_and_a_changed_value_is_asked_again(serve, db, copies):
+    server = serve()
+    upload(server, aachen(1, 2))
+    dialog = place(server, upload(server, aachen(6, 7, 8)))
+    server.owner.post(dialog, data={"conflict": 1, "take": "new"})
+    with Database(db) as database:
+        database.set_score(ARABIC, CHINESE, 3)
+    again = server.owner.get(place(server, server.owner.post(dialog, data={"conflict": 2, "take": "old"})))
+    assert "more conflicts" in again.text
+    assert 'id="old">3<' in again.text
+    assert (scores(db), copies()) == ([3, 2], [])
+    assert server.owner.post(dialog, data={"conflict": 9, "take": "new"}).status_code == 404
+    server.owner.post(dialog, data={"conflict": 3, "take": "new"})
+    assert scores(db) == [6, 2, 8]
+    assert server.owner.post(dialog, data={"conflict": 3, "take": "old"}).status_code == 404
+
+
+def test_changed_items_are_warned_of_and_cancelling_changes_nothing(serve, db, copies):
+    server = serve()
+    upload(server, aachen(1))
+    upload(server, xml("thanks"))
+    files = [("files", ("a.txt", aachen(9, 9))), ("files", ("b.xml", xml("gratitude")))]
+    dialog = place(server, server.owner.post("imports", files=files))
+    assert "include changed definitions of information items, for 1 source" in server.owner.get(dialog).text
+    assert "a.txt, b.xml</bdi> is not finished" in server.owner.get("").text
+    server.owner.post(dialog, data={"conflict": 1, "take": "new"})
+    assert "other definitions change what verdicts mean" in server.owner.get(dialog).text
+    assert "your answer" in server.owner.get(dialog, params={"conflict": 1}).text
+    server.owner.post(f"{dialog}/cancel")
+    assert (scores(db), copies()) == ([1, 5], [])
+    assert server.owner.get(dialog).status_code == 404
+
+
+def test_import_options_reach_the_importer(serve, db):
+    server = serve()
+    files = [
+        ("files", ("scores.csv", b"system,segment,score\nbase,1,4\nnew,1,5\n")),
+        ("source_file", ("source.txt", "Fähre\n".encode("cp1252"))),
+        ("outputs", ("base.txt", b"boat\n")),
+        ("outputs", ("new.txt", b"ferry\n")),
+    ]
+    fields = {"scale": "1..5", "judge": " ada ", "campaign": "pilot", "test_set": "dev", "encoding": "cp1252"}
+    assert server.owner.post("imports", files=files, data=fields).status_code == 200
+    assert scores(db) == [7.5, 10]
+    with Database(db) as database:
+        assert database.entry(0).source == "Fähre"
+        assert {(e.judge, e.campaign, e.key.test_set) for e in database.history()} == {
+            ("ada", "pilot", "dev")
+        }
+
+
+def test_each_export_can_replace_the_database(serve, db):
+    server = serve()
+    upload(server, aachen(1, 2, 3))
+    for format in ("xml", "aachen", "csv", "tsv", "database"):
+        made = server.owner.get(
+            server.origin + server.owner.post("exports", data={"format": format}).json()["file"]
+        )
+        assert made.headers["content-disposition"].startswith("attachment")
+        upload(server, xml("thanks"))
+        upload(server, made.content, "exported", replace="true", confirmed="true")
+        assert scores(db) == [1, 2, 3], format
+
+
+def test_what_fails_or_is_not_confirmed_leaves_no_change_and_no_backup(serve, db, tmp_path, copies):
+    server = serve()
+    assert "empty already" in server.owner.get(place(server, server.owner.post("clear"))).text
+    upload(server, aachen(1))
+    assert server.owner.post("clear").status_code == 409
+    assert upload(server, aachen(2), replace="true").status_code == 409
+    failed = upload(server, b"SOURCE a\nTARGET 1 b\nnonsense\n", replace="true", confirmed="true")
+    assert failed.json()["error"].startswith("new.txt, line 3:")
+    assert "nothing to import" in server.owner.post("imports").json()["error"]
+    assert server.owner.post("backups/team.db/delete", data={"confirmed": "true"}).status_code == 404
+    assert not (tmp_path / "team.db.backups").exists()
+
+    damaged = tmp_path / "team.db.backups/2020-01-01T00-00-00.000000Z-before-clearing.db"
+    damaged.parent.mkdir()
+    damaged.write_bytes(b"not a database" * 100)
+    restored = server.owner.post(f"backups/{damaged.name}/restore", data={"confirmed": "true"})
+    assert "not a textgauge database" in restored.json()["error"]
+    assert (scores(db), copies()) == ([1], [damaged])
+    assert "backups take" not in server.owner.get("").text
+    os.truncate(damaged, 1_200_000_000)  # sparse
+    assert "backups take 1.2 GB" in server.owner.get("").text
+    damaged.unlink()
+
+
+def test_a_backup_is_private_and_needs_room(db, copies, monkeypatch):
+    with closing(Site(db, upload_limit=1, public_url=None)) as site, site.writing() as database:
+        database.set_score("a", "b", 4)
+        undo = backups.back_up(site, database, "deleting 1,200 sources/..")
+        (copy,) = copies()
+        assert re.fullmatch(r"/backups/[\dT.-]+Z-before-deleting-1200-sources\.db/restore", undo)
+        assert [stat.S_IMODE(path.stat().st_mode) for path in (copy.parent, copy)] == [0o700, 0o600]
+        assert scores(copy) == [4]
+        monkeypatch.setattr("shutil.disk_usage", lambda _: SimpleNamespace(free=backups.SPARE))
+        with pytest.raises(InputError, match="too little for the backup"):
+            backups.back_up(site, database, "clearing")
+        assert copies() == [copy]

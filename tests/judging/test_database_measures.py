@@ -332,3 +332,9 @@ def test_the_metrics_warn_of_text_without_spaces(store, write, run, metric):
     arguments = ["-s", write("source.txt", "A"), "-m", f"{metric}:db={store({'A': {text: 10}})}"]
     assert "without spaces" in run("score", write("joined.txt", text), *arguments).stderr
     assert "without spaces" not in run("score", write("cut.txt", " ".join(text)), *arguments).stderr
+
+
+def test_the_consistency_check_warns_of_text_without_spaces(store):
+    text = "今天天气很好我们一起去公园散步吧"
+    (warning,) = check_database(store({"A": {text: 10, text[2:]: 8}})).warnings
+    assert "without spaces" in warning

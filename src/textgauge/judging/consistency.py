@@ -13,16 +13,19 @@ from textgauge.judging.opening import DatabaseLike, opened
 from textgauge.judging.selection import EVERYTHING, Selection
 from textgauge.metrics.evaltrans import mwer
 from textgauge.metrics.nearest import Judged, all_scores, leave_one_out, native_costs
+from textgauge.model.corpus import Corpus
 from textgauge.model.entries import Entry
 from textgauge.model.metric import Array
 from textgauge.scoring.api import emit
-from textgauge.scoring.part import thread_count
+from textgauge.scoring.findings import Findings
+from textgauge.scoring.part import Part, thread_count
 
 TRAINED_HERE = (
     "if the costs were trained on this database, its leave-one-out error is too low. "
     "Go by the held-out error that 'textgauge db train' showed."
 )
 _BATCH = 5_000  # targets whose texts are held at once
+_SURVEYED = 20_000  # sources
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -95,11 +98,25 @@ def check_database(
     with opened(database) as store, store.snapshot():
         store.check_language(language)
         numbers = None if selection.is_everything else selection.sources(store)
-        result = check_entries(
-            store.entries(numbers=numbers, language_pair=language), table, threads, progress
-        )
+        entries = _surveyed(store.entries(numbers=numbers, language_pair=language), warnings.append)
+        result = check_entries(entries, table, threads, progress)
     emit(warnings)
     return replace(result, warnings=tuple(warnings))
+
+
+def _surveyed(entries: Iterable[Entry], warn: Callable[[str], None]) -> Iterator[Entry]:
+    """Warns if the words of these targets are not apart, going by the first of each source."""
+    firsts: dict[str, str] = {}
+    for entry in entries:
+        if entry.targets and len(firsts) < _SURVEYED:
+            firsts[str(entry.number)] = entry.targets[0].text
+        yield entry
+    if firsts:
+        corpus = Corpus(outputs={"targets": list(firsts.values())}, ids=list(firsts), unit="source")
+        findings = Findings([])
+        findings.check_spaces(Part.of(corpus).outputs["targets"], corpus)
+        for finding in findings.report(len(firsts)):
+            warn(finding.message)
 
 
 def check_entries(

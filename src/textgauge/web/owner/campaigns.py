@@ -7,20 +7,18 @@ from pathlib import Path
 from typing import Annotated, Literal
 from urllib.parse import urlencode
 
-from fastapi import APIRouter, File, Form, Request, Response, UploadFile
+from fastapi import APIRouter, Form, Request, Response
 
 from textgauge.judging import campaigns
 from textgauge.model.errors import InputError, plural
+from textgauge.web.backups import backed_up
+from textgauge.web.fields import Flag, Text, Uploads
 from textgauge.web.files import download, received
 from textgauge.web.pages import ask, done, page
 from textgauge.web.site import TheSite
 from textgauge.web.warned import collected_warnings
 
 router = APIRouter(prefix="/campaigns")
-
-Text = Annotated[str, Form()]
-Confirmed = Annotated[bool, Form()]
-Uploads = Annotated[Sequence[UploadFile | str], File()]
 
 
 @router.get("")
@@ -40,17 +38,17 @@ def create(
     source: Uploads,
     outputs: Uploads,
     systems: Annotated[Sequence[str], Form()] = (),
-    references: Uploads = (),
+    references: Uploads = None,
     language: Text = "",
     double: Annotated[float, Form(ge=0, le=100)] = 10,
     sample: Annotated[int | None, Form()] = None,
-    reuse: Annotated[bool, Form()] = False,
+    reuse: Flag = False,
     encoding: Text = "",
 ) -> Response:
     with (
-        received(site, *source) as source_files,
-        received(site, *outputs) as output_files,
-        received(site, *references) as reference_files,
+        received(site, *source or ()) as source_files,
+        received(site, *outputs or ()) as output_files,
+        received(site, *references or ()) as reference_files,
         collected_warnings() as warnings,
         site.writing() as database,
     ):
@@ -64,11 +62,11 @@ def create(
             protocol=protocol,
             judges=_judges(judges),
             reference_files=reference_files,
-            language=language.strip() or None,
+            language=language or None,
             double=double / 100,
             sample=sample,
             reuse=reuse,
-            encoding=encoding.strip() or None,
+            encoding=encoding or None,
         )
     message = f"The campaign has {plural(made.tasks, 'task')}. Send each judge their link."
     return done(request, _dashboard(made.name), message, warnings=warnings)
@@ -124,7 +122,11 @@ def metrics(request: Request, site: TheSite, name: str) -> Response:
 
 @router.post("/references")
 def add_references(request: Request, site: TheSite, name: Text, references: Uploads) -> Response:
-    with received(site, *references) as files, collected_warnings() as warnings, site.writing() as database:
+    with (
+        received(site, *references or ()) as files,
+        collected_warnings() as warnings,
+        site.writing() as database,
+    ):
         campaigns.add_references(database, name=name, reference_files=files)
     return done(request, _dashboard(name), "The references were added.", warnings=warnings)
 
@@ -140,15 +142,13 @@ def export(site: TheSite, name: Text, format: Annotated[Literal["csv", "tsv"], F
 @router.post("/add-judge")
 def add_judge(request: Request, site: TheSite, name: Text, judge: Text = "") -> Response:
     with collected_warnings() as warnings, site.writing() as database:
-        added = campaigns.add_judge(database, name=name, judge=judge.strip() or None)
+        added = campaigns.add_judge(database, name=name, judge=judge or None)
     message = f"{added.name} takes over {plural(added.total, 'open task')}."
     return done(request, _dashboard(name), message, warnings=warnings)
 
 
 @router.post("/revoke")
-def revoke(
-    request: Request, site: TheSite, name: Text, judge: Text, confirmed: Confirmed = False
-) -> Response:
+def revoke(request: Request, site: TheSite, name: Text, judge: Text, confirmed: Flag = False) -> Response:
     if not confirmed:
         return ask(
             f"Revoke the link of {judge}? Their judgments stay, and the others get their open tasks.",
@@ -160,7 +160,7 @@ def revoke(
 
 
 @router.post("/renew")
-def renew(request: Request, site: TheSite, name: Text, judge: Text, confirmed: Confirmed = False) -> Response:
+def renew(request: Request, site: TheSite, name: Text, judge: Text, confirmed: Flag = False) -> Response:
     if not confirmed:
         return ask(f"Give {judge} a new link? The old one stops working, and their work stays.", "New link")
     with collected_warnings() as warnings, site.writing() as database:
@@ -169,13 +169,9 @@ def renew(request: Request, site: TheSite, name: Text, judge: Text, confirmed: C
 
 
 @router.post("/delete")
-def delete(request: Request, site: TheSite, name: Text, confirmed: Confirmed = False) -> Response:
-    from textgauge.web.backups import back_up
-
+def delete(request: Request, site: TheSite, name: Text, confirmed: Flag = False) -> Response:
     if not confirmed:
         return ask(f"Delete {name}? Its links and dashboard go, and its judgments stay.", "Delete")
-    with site.writing() as database:
-        campaigns.campaign(database, name=name)
-        undo = back_up(site, database, "deleting a campaign")
+    with site.writing() as database, backed_up(site, database, "deleting a campaign") as undo:
         campaigns.delete_campaign(database, name=name)
     return done(request, "/campaigns", f"{name} was deleted.", undo=undo)

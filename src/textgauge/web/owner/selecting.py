@@ -1,0 +1,251 @@
+"""A list of the sources, or of one source's targets: its selection, and the actions on it.
+
+A selection is a set of sentences, not of numbers, which a clear or a replace would give to other sentences.
+"""
+
+import math
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Annotated, Literal, Self
+from urllib.parse import urlencode
+from weakref import WeakKeyDictionary
+
+from fastapi import APIRouter, Depends, File, Form, Request, UploadFile
+from starlette.responses import JSONResponse, Response
+
+from textgauge.judging.editing import delete
+from textgauge.judging.listing import selected_targets
+from textgauge.judging.searching import matcher, search
+from textgauge.judging.selection import Selection
+from textgauge.model.errors import InputError, plural
+from textgauge.store.browsing import source_texts, sources_with_target
+from textgauge.store.database import Database
+from textgauge.web import pages
+from textgauge.web.backups import backed_up
+from textgauge.web.fields import Flag, Text
+from textgauge.web.files import received
+from textgauge.web.owner.sentences import check_stamp, entry_of, stamp_of
+from textgauge.web.site import Site, TheSite
+from textgauge.web.warned import collected_warnings
+
+router = APIRouter()
+
+PER_PAGE = 50
+# By the text of the targets' source, or None for the sources. Each change of a set is one atomic call.
+_SELECTIONS: WeakKeyDictionary[Site, dict[str | None, set[str]]] = WeakKeyDictionary()
+
+
+@dataclass(frozen=True)
+class View:
+    """The part of a list that is shown. The fields are the parameters of its address."""
+
+    search: str = ""
+    in_targets: bool = False
+    only_selected: bool = False
+    page: int = 1
+
+    @property
+    def query(self) -> dict[str, object]:
+        return {name: value for name, value in vars(self).items() if value and name != "page"}
+
+    def address(self, path: str) -> str:
+        query = urlencode(self.query | ({"page": self.page} if self.page > 1 else {}))
+        return f"{path}?{query}" if query else path
+
+
+@dataclass(frozen=True)
+class Listing:
+    source: int | None  # None for the list of sources
+    source_text: str | None
+    sentences: dict[int, str]  # in the order of the list
+    chosen: set[str]
+
+    @classmethod
+    def of(cls, site: Site, database: Database, source: int | None) -> Self:
+        if source is None:
+            text, sentences = None, source_texts(database)
+        else:
+            entry = entry_of(database, source)
+            text, sentences = entry.source, {each.number: each.text for each in selected_targets(entry)}
+        return cls(source, text, sentences, _SELECTIONS.setdefault(site, {}).setdefault(text, set()))
+
+    @property
+    def noun(self) -> str:
+        return "source" if self.source is None else "target"
+
+    @property
+    def path(self) -> str:
+        return "/sources" if self.source is None else f"/sources/{self.source}"
+
+    def selected(self) -> list[int]:
+        return [number for number, text in self.sentences.items() if text in self.chosen]
+
+    def stamp(self, numbers: Sequence[int]) -> str:
+        return stamp_of(self.source_text, [self.sentences.get(number) for number in sorted(numbers)])
+
+    def found(self, database: Database, view: View) -> list[int]:
+        found = search(self.sentences, view.search)
+        if view.in_targets and view.search.strip() and self.source is None:
+            found = sorted(sources_with_target(database, matcher(view.search)).union(found))
+        return [n for n in found if self.sentences[n] in self.chosen] if view.only_selected else found
+
+    def shown(self, database: Database, view: View) -> tuple[list[int], dict[str, object]]:
+        """The numbers on the page, and the values for the template."""
+        found = self.found(database, view)
+        last = max(1, math.ceil(len(found) / PER_PAGE))
+        page = min(max(view.page, 1), last)
+        return found[(page - 1) * PER_PAGE : page * PER_PAGE], {
+            "listing": self,
+            "view": View(view.search, view.in_targets, view.only_selected, page),
+            "pages": last,
+            "found": len(found),
+            "selected": self.selected(),
+        }
+
+
+def view_of(search: str = "", in_targets: bool = False, only_selected: bool = False, page: str = "") -> View:
+    return View(search, in_targets, only_selected, int(page) if page.isdecimal() and len(page) < 10 else 1)
+
+
+TheView = Annotated[View, Depends(view_of)]
+
+
+def source_in_path(request: Request) -> int | None:
+    return request.path_params.get("source")
+
+
+TheSource = Annotated[int | None, Depends(source_in_path)]
+
+
+@router.post("/sources/selection/tick")
+@router.post("/sources/{source:int}/selection/tick")
+def tick(
+    site: TheSite,
+    source: TheSource,
+    number: Annotated[list[int], Form()],
+    stamp: Annotated[list[str], Form()],
+    selected: Flag,
+) -> Response:
+    with site.reading() as database:
+        listing = Listing.of(site, database, source)
+    check_stamp(" ".join(stamp), " ".join(listing.stamp([each]) for each in number), "The list has")
+    texts = [listing.sentences[each] for each in number]
+    (listing.chosen.update if selected else listing.chosen.difference_update)(texts)
+    numbers = listing.selected()
+    return JSONResponse({"count": len(numbers), "stamp": listing.stamp(numbers)})
+
+
+@router.post("/sources/selection")
+@router.post("/sources/{source:int}/selection")
+def select(
+    request: Request,
+    site: TheSite,
+    source: TheSource,
+    view: TheView,
+    action: Annotated[Literal["all", "none", "invert", "found"], Form()],
+) -> Response:
+    with site.reading() as database, database.snapshot():
+        listing = Listing.of(site, database, source)
+        numbers = listing.found(database, view) if action == "found" else list(listing.sentences)
+    texts = [listing.sentences[number] for number in numbers]
+    if action == "none":
+        listing.chosen.clear()
+    elif action == "invert":
+        listing.chosen.symmetric_difference_update(texts)
+    else:
+        listing.chosen.update(texts)
+    return pages.done(request, view.address(listing.path))
+
+
+@router.post("/sources/selection/files")
+@router.post("/sources/{source:int}/selection/files")
+def select_in_files(
+    request: Request,
+    site: TheSite,
+    source: TheSource,
+    view: TheView,
+    files: Annotated[list[UploadFile], File()],
+    encoding: Text = "",
+) -> Response:
+    with site.reading() as database:
+        listing = Listing.of(site, database, source)
+    with received(site, *files) as paths, collected_warnings() as warnings:
+        if not paths:
+            raise InputError(f"choose a file with one {listing.noun} sentence on each line.")
+        selection = Selection(files=paths, encoding=encoding or None)
+        lines = selection.sentences()
+        in_files = [number for number, text in listing.sentences.items() if text in lines]
+        numbers = selection.among(list(listing.sentences), in_files, listing.noun)
+    texts = {listing.sentences[number] for number in numbers}
+    message = f"Found {plural(len(texts), listing.noun)}, {len(texts - listing.chosen):,} newly selected."
+    if unknown := len(lines - texts - {""}):
+        message += f" Not in this list: {plural(unknown, 'sentence')}."
+    listing.chosen.update(texts)
+    return pages.done(request, view.address(listing.path), message, warnings=warnings)
+
+
+def _as_shown(listing: Listing, stamp: str) -> list[int]:
+    """The selected numbers, if they stand for the sentences that the page counted."""
+    numbers = listing.selected()
+    check_stamp(stamp, listing.stamp(numbers), "The selection has")
+    if not numbers:
+        raise InputError(f"nothing is selected. Tick a {listing.noun} first.")
+    return numbers
+
+
+@router.post("/sources/selection/numbers")
+def selected_numbers(site: TheSite, stamp: Text) -> Response:
+    """As `db check --select` takes them."""
+    with site.reading() as database:
+        listing = Listing.of(site, database, None)
+    chosen = set(_as_shown(listing, stamp))
+    parts: list[str] = []
+    for is_chosen, group in groupby(listing.sentences, key=chosen.__contains__):
+        if is_chosen and (run := list(group)):
+            # To read a range takes a pass over all sources, so there are at most a hundred.
+            is_long = len(run) > max(2, len(listing.sentences) // 100)
+            parts += [f"{run[0]}-{run[-1]}"] if is_long else map(str, run)
+    return JSONResponse({"select": ",".join(parts)})
+
+
+@router.post("/sources/{source:int}/selection/compare")
+def compare_selected(request: Request, site: TheSite, source: int, stamp: Text) -> Response:
+    with site.reading() as database:
+        numbers = _as_shown(Listing.of(site, database, source), stamp)
+    if len(numbers) != 2:
+        raise InputError(f"select two targets to compare, not {len(numbers):,}.")
+    return pages.done(request, f"/sources/{source}/compare?old={numbers[0]}&new={numbers[1]}")
+
+
+@router.post("/sources/selection/delete")
+@router.post("/sources/{source:int}/selection/delete")
+def delete_selected(
+    request: Request, site: TheSite, source: TheSource, view: TheView, stamp: Text, confirmed: Flag = False
+) -> Response:
+    with site.writing() as database:
+        listing = Listing.of(site, database, source)
+        numbers = _as_shown(listing, stamp)
+        selection = Selection(numbers=numbers)
+        if not confirmed:
+            return pages.ask(_question(database, selection, source), "Delete")
+        reason = f"deleting {plural(len(numbers), listing.noun)}"
+        with backed_up(site, database, reason) as undo, collected_warnings() as warnings:
+            lost = delete(database, selection=selection, source=source)
+        listing.chosen.clear()
+    rest = View(view.search, view.in_targets, page=view.page).address(listing.path)
+    return pages.done(request, rest, f"Deleted {lost}.", warnings=warnings, undo=undo)
+
+
+class _RollBack(Exception):
+    pass
+
+
+def _question(database: Database, selection: Selection, source: int | None) -> str:
+    """From a trial of the deletion, which alone knows what campaigns would lose."""
+    with collected_warnings() as warnings, suppress(_RollBack), database.transaction():
+        loss = delete(database, selection=selection, source=source)
+        raise _RollBack
+    effects = "".join(f" Warning: {warning}" for warning in warnings)
+    return f"Delete {loss}?{effects} A backup is made first, so you can undo this."

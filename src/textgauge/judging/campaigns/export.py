@@ -95,5 +95,5 @@ def _ranking_rows(results: Results, lines: Sequence[Line], warnings: list[str]) 
     width = max([MOST_RANKED, *(len(entries) // 2 for _, entries in rows)])
     columns = (f"system{number}{part}" for number in range(1, width + 1) for part in ("Id", "rank"))
     yield ["srclang", "trglang", "srcIndex", "judgeID", "reused", *columns]
-    for start, entries in rows:
-        yield [*start, *entries, *[None] * (2 * width - len(entries))]
+    for start, ranks in rows:
+        yield [*start, *ranks, *[None] * (2 * width - len(ranks))]

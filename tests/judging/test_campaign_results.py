@@ -1,0 +1,335 @@
+import csv
+import math
+from collections import defaultdict
+from random import Random
+from statistics import fmean, stdev
+
+import numpy as np
+import pytest
+from campaign_team import create, give, tasks, texts, work
+from scipy.stats import kendalltau, t
+
+import textgauge
+from textgauge import InputError
+from textgauge.judging import campaigns
+from textgauge.stats.reliability import interval_alpha
+from textgauge.stats.segment_bootstrap import percentile_interval, resampled_sums
+
+
+def rated(means, count, seed=0):
+    """Outputs that end in their quality."""
+    random = Random(seed)
+    return {
+        name: [f"{name} {line} {mean + random.randint(-15, 15)}" for line in range(count)]
+        for name, mean in means.items()
+    }
+
+
+def quality(_, output):
+    return int(output.split()[-1])
+
+
+def status(team, name="spring"):
+    return campaigns.campaign_status(team, name=name)
+
+
+def standings(team, name="spring"):
+    return {own.system: own for own in status(team, name).systems}
+
+
+def test_alpha_is_that_of_krippendorffs_worked_example():
+    """Computing Krippendorff's Alpha-Reliability (2011): four observers, twelve units, interval data."""
+    observers = ["123321412...", "1233224125.3", ".3332342251.", "12332441251."]
+    units = [[int(value) for value in unit if value != "."] for unit in zip(*observers, strict=True)]
+    assert round(interval_alpha(units), 3) == 0.849
+    assert [interval_alpha(own) for own in ([], [[1], [2]], [[3, 3], [3, 3]])] == [None] * 3
+
+
+@pytest.mark.parametrize("count", [40, 5000])
+def test_the_bootstrap_interval_of_a_mean_is_students_however_often_a_segment_repeats(count):
+    values = np.random.default_rng(1).normal(size=count)
+    segments = np.tile(np.arange(count), 4)
+    sums = resampled_sums(segments, np.zeros(4 * count, dtype=int), np.tile(values, 4), width=1)
+    low, high = percentile_interval(sums[:, 0] / (4 * count), count)
+    expected = 2 * t.ppf(0.975, count - 1) * values.std(ddof=1) / math.sqrt(count)
+    assert high - low == pytest.approx(expected, rel=0.1)  # 1,000 resamples leave an error of about 4%.
+
+
+def test_z_scores_remove_each_judges_habit(write, team):
+    create(write, team, rated({"good": 60, "poor": 30, "fair": 45}, 24), double=0.25)
+    work(
+        team,
+        lambda judge, output: (
+            quality(judge, output) / 2 + 50 if judge == "judge1" else quality(judge, output)
+        ),
+    )
+    by_judge, by_key = defaultdict(list), defaultdict(list)
+    for own in team.judgments().values:
+        by_judge[own.judge].append(own.value)
+    for own in team.judgments().values:
+        by_key[own.key].append(
+            ((own.value - fmean(by_judge[own.judge])) / stdev(by_judge[own.judge]), own.value)
+        )
+    found = status(team)
+    assert [(own.system, own.cluster, own.best_rank, own.n) for own in found.systems] == [
+        ("good", 1, 1, 24),
+        ("fair", 2, 2, 24),
+        ("poor", 3, 3, 24),
+    ]
+    for own in found.systems:
+        expected = np.mean(
+            [np.mean(pairs, axis=0) for key, pairs in by_key.items() if key.system == own.system], axis=0
+        )
+        assert (own.score, own.mean) == pytest.approx(tuple(expected))
+        assert own.low < own.score < own.high
+    doubles = [[value for _, value in pairs] for pairs in by_key.values()]
+    assert (found.agreement.value, found.agreement.n) == (pytest.approx(interval_alpha(doubles)), 18)
+    # The seconds were the positions, 1 to 45.
+    assert [(own.done, own.seconds, own.median_seconds) for own in found.judges] == [(45, 45 * 23, 23)] * 2
+
+
+@pytest.mark.parametrize("protocol", ["da", "ranking"])
+def test_a_copy_of_a_system_and_a_second_judge_add_nothing_to_n(write, team, protocol):
+    def rule(judge, output):
+        return quality(judge, output) if protocol == "da" else 5 - quality(judge, output) // 20
+
+    systems = rated({"a": 50, "b": 45}, 20)
+    create(write, team, systems, name="once", protocol=protocol, judges=1)
+    work(team, rule, "once")
+    create(write, team, {**systems, "copy": systems["a"]}, protocol=protocol, double=1, reuse=False)
+    work(team, rule)
+    once, twice = standings(team, "once")["b"], standings(team)["b"]
+    assert (twice.n, twice.score, twice.low, twice.high) == pytest.approx(
+        (20, once.score, once.low, once.high)
+    )
+    agreement = status(team).agreement
+    assert (agreement.value, agreement.n) == (1, 40 if protocol == "da" else 20)
+
+
+def test_kappa_matches_outputs_whatever_order_each_judge_saw(write, team):
+    create(write, team, {"a": texts("a", 8), "b": texts("b", 8)}, protocol="ranking", double=1)
+    work(team, lambda judge, output: 1 + ((output[0] == "a") != (judge == "judge1" and output[-1] in "12")))
+    assert status(team).agreement.value == pytest.approx((6 / 8 - 1 / 2) / (1 - 1 / 2))
+
+
+@pytest.mark.parametrize("protocol", ["evaltrans", "da", "ranking"])
+def test_what_is_undefined_has_a_reason(write, team, protocol):
+    create(write, team, rated({"a": 50, "b": 50}, 12), protocol=protocol, double=0.5)
+    for _ in range(2):
+        found = status(team)
+        assert (found.agreement.value, bool(found.agreement.reason)) == (None, True)
+        assert [(own.low, bool(own.reason)) for own in found.systems] == [(None, True)] * 2
+        assert all(table.shown() and table.notes for table in found.tables())
+        assert campaigns.campaign_metrics(team, name="spring").reason
+        work(team, lambda *_: 3)
+
+
+def test_systems_are_compared_on_the_segments_that_all_have(write, team):
+    (judge,) = create(
+        write, team, {"a": texts("a", 3), "b": texts("b", 3)}, protocol="evaltrans", judges=1
+    ).judges
+    for task, score in zip(tasks(team, judge), [4, 4, 10], strict=False):
+        give(team, judge, task, score=score)
+    assert [(own.score, own.n) for own in status(team).systems] == [(4, 1), (4, 1)]
+
+
+def test_reused_judgments_count_once_and_keep_a_reused_system_in_its_place(write, team):
+    systems = rated({"base": 30, "new": 70}, 20)
+    create(write, team, {"old": systems["base"], "twin": systems["base"]}, name="first", double=1)
+    work(team, quality, "first")
+    made = create(write, team, systems, judges=1)
+    assert (made.tasks, made.reused) == (20, 20)
+    before = team.counts().judgments
+    work(team, quality)
+    assert team.counts().judgments == before + 20
+    base, new = ([quality(None, output) for output in systems[name]] for name in ("base", "new"))
+    found = standings(team)
+    assert found["base"].score == pytest.approx((fmean(base) - fmean(new)) / stdev(new))
+    assert (found["base"].mean, found["base"].reused, found["new"].reused) == (
+        pytest.approx(fmean(base)),
+        20,
+        0,
+    )
+    assert status(team).agreement.n == 0
+    assert campaigns.export_campaign(team, name="spring", file="out.csv") == 20 + 2 * 20
+
+
+def test_only_the_same_dimension_and_language_pair_are_reused_and_corrections_follow(write, team):
+    team.set_score("quelle 1", "x 1", 3, judge="ana")
+    assert create(write, team, {"a": texts("x", 2)}, name="da", language="de-en").reused == 0
+    work(team, lambda *_: 50, "da")
+    assert create(write, team, {"a": texts("x", 2)}, name="fr", language="de-fr").reused == 0
+    assert create(write, team, {"a": texts("x", 2)}, name="off", reuse=False).reused == 0
+    assert create(write, team, {"a": texts("x", 2)}, protocol="evaltrans").reused == 1
+    work(team, lambda *_: 9)
+    team.set_score("quelle 1", "x 1", 5, judge="ana")
+    team.set_score("quelle 1", "x 1", 0, judge="later")
+    assert standings(team)["a"].score == (5 + 9) / 2
+
+
+def test_a_ranking_is_reused_only_if_it_has_all_the_texts(write, team):
+    create(write, team, {name: texts(name, 2) for name in "xyz"}, name="first", protocol="ranking")
+    work(team, lambda _, output: 1 + "xyz".index(output[0]), "first")
+    made = create(write, team, {"p": texts("z", 2), "q": ["x 1", "w 2"]}, protocol="ranking")
+    assert (made.reused, made.tasks) == (1, 1)
+    assert [(own.system, own.score, own.reused) for own in status(team).systems] == [("q", 1, 1), ("p", 0, 1)]
+
+
+@pytest.mark.parametrize("reuse", [True, False])
+def test_a_shared_sample_serves_db_estimate_for_every_system(write, team, reuse):
+    systems = rated({"a": 60, "b": 40}, 100)
+    create(write, team, {"old": systems["a"][:30]}, name="first")
+    work(team, quality, "first")
+    made = create(write, team, systems, sample=40, reuse=reuse)
+    assert (made.segments, made.total_segments, made.tasks + made.reused) == (40, 100, 80)
+    assert bool(made.reused) == reuse
+    work(team, quality)
+    for at, (name, outputs) in enumerate(systems.items()):
+        found = textgauge.estimate_score(team, source_file="source.txt", output_file=f"out{at}.txt")
+        assert (found.system, found.reused) == (name, 30 if reuse and name == "a" else 0)
+        assert found.low < fmean(quality(None, output) for output in outputs) < found.high
+    assert found.score == pytest.approx(
+        standings(team)["b"].mean
+    )  # Nothing predicts, and all weigh the same.
+
+
+def test_saved_samples_are_judged_and_give_db_estimates_figures(write, team):
+    systems = rated({"a": 60, "b": 40}, 60)
+    create(write, team, {"old": systems["a"], **rated({"other": 50}, 60)}, name="first")
+    work(team, quality, "first")
+    files = [
+        {"source_file": "source.txt", "output_file": write(f"{name}.txt", *own)}
+        for name, own in systems.items()
+    ]
+    for seed, own in enumerate(files):
+        textgauge.sample_segments(team, **own, size=15, seed=seed)
+    assert create(write, team, systems, sample="saved").tasks == 30
+    assert standings(team)["a"].reason == "15 of its 15 sampled segments are open"
+    work(team, quality)
+    for own in files:
+        expected = textgauge.estimate_score(team, **own)
+        found = standings(team)[expected.system]
+        assert (found.score, found.low, found.high) == pytest.approx(
+            (expected.score, expected.low, expected.high)
+        )
+
+
+def noisy(count):
+    """References, and systems that keep some of their words. The judges count those."""
+    random = Random(3)
+    references = [" ".join(f"w{random.randrange(999)}" for _ in range(10)) for _ in range(count)]
+    systems = {
+        name: [
+            " ".join(word if random.random() < share else "?" for word in own.split()) for own in references
+        ]
+        for name, share in {"a": 0.8, "b": 0.5, "c": 0.3}.items()
+    }
+    return references, systems
+
+
+def kept(_, output):
+    return 10 - output.count("?")
+
+
+def test_metrics_are_correlated_on_distinct_outputs(write, team):
+    references, systems = noisy(15)
+    create(write, team, {**systems, "copy": systems["a"]}, protocol="evaltrans", double=0.4, language="de-en")
+    work(team, kept)
+    assert "Add references" in campaigns.campaign_metrics(team, name="spring").reason
+    with pytest.raises(InputError, match="14 segments, but the campaign's source has 15"):
+        campaigns.add_references(team, name="spring", reference_files=write("ref.txt", *references[1:]))
+    campaigns.add_references(team, name="spring", reference_files=write("ref.txt", *references))
+    best, other = campaigns.campaign_metrics(team, name="spring", metrics=["chrf", "wer"]).correlations
+    pairs = sorted({pair for own in systems.values() for pair in zip(own, references, strict=True)})
+    chrf = textgauge.score([own for own, _ in pairs], references=[own for _, own in pairs], metrics="chrf")
+    expected = kendalltau(chrf["chrf"].segments, [kept(None, own) for own, _ in pairs]).statistic
+    assert (best.metric, best.value, best.n) == ("wer", pytest.approx(1), len(pairs))
+    assert other.low < other.value == pytest.approx(expected)
+
+
+def test_without_references_the_databases_perfect_translations_serve(write, team):
+    references, systems = noisy(12)
+    for source, reference in zip(texts("quelle", 12), references, strict=True):
+        team.set_score(source, reference + " .", 10)
+    create(write, team, systems, protocol="ranking")
+    work(team, lambda _, output: 1 + min(4, output.count("?") // 2))
+    found = campaigns.campaign_metrics(team, name="spring", metrics="wer")
+    assert found.correlations[0].value == 1
+    assert "score 10" in found.notes[0]
+
+
+@pytest.mark.parametrize("file", ["out.csv", "out.tsv"])
+def test_exported_scores_stay_text_and_are_read_by_meta(write, team, run, results, file):
+    references, systems = noisy(12)
+    sources = ['=SUM(A1), "x"\t<script>', "مرحبا", *texts("-你好", 10)]
+    create(
+        write,
+        team,
+        {"@a": systems["a"], "b": systems["b"]},
+        sources=sources,
+        judges=["=ana", "ben"],
+        double=0.5,
+    )
+    work(team, kept)
+    run("campaign", "export", "team.db", "spring", file)
+    with open(file, encoding="utf-8-sig", newline="") as exported:
+        rows = list(csv.DictReader(exported, delimiter="," if "csv" in file else "\t"))
+    assert not [
+        cell for row in rows for name, cell in row.items() if name != "z_score" and cell[:1] in tuple("=+-@")
+    ]
+    scoring = ["@a=out0.txt", "b=out1.txt", "-r", write("ref.txt", *references), "-m", "wer", "--segments"]
+    write("scores.json", run("score", *scoring, "--format", "json").stdout)
+    (row,) = results("meta", "scores.json", "--human", file, "--level", "segment", "--statistic", "pearson")
+    assert (row["value"], row["n"], row["dimension"]) == (pytest.approx(1), 24, "da")
+    textgauge.import_judgments("copy.db", files=file)
+    with textgauge.Database("copy.db") as copy:
+        assert sorted(copy.judgments().values) == sorted(team.judgments().values)
+        assert copy.judgments().texts == team.judgments().texts
+
+
+def test_exported_rankings_are_read_by_wmt_rank_and_meta(write, team, run, results):
+    references, systems = noisy(20)
+    systems |= {"a+bt": systems["a"], "=d": systems["b"][:10] + systems["c"][10:]}
+    create(write, team, systems, protocol="ranking", double=0.3, language="de-en")
+    work(team, lambda _, output: 1 + min(4, output.count("?") // 2))
+    assert "cannot hold the name a+bt" in run("campaign", "export", "team.db", "spring", "ranks.csv").stderr
+    ranked = results("wmt", "rank", "ranks.csv", "--method", "expected-wins")
+    written = {"a+bt": "a\N{FULLWIDTH PLUS SIGN}bt", "=d": "'=d"}
+    assert {row["system"]: row["score"] for row in ranked} == pytest.approx(
+        {written.get(own.system, own.system): own.score for own in status(team).systems}
+    )
+    scoring = ["a=out0.txt", "b=out1.txt", "c=out2.txt", "-r", write("ref.txt", *references), "-m", "wer"]
+    write("scores.json", run("score", *scoring, "--segments", "--format", "json").stdout)
+    (row,) = results("meta", "scores.json", "--human", "ranks.csv", "--level", "segment")
+    assert (row["language_pair"], row["value"]) == ("de-en", 1)
+
+
+def test_the_commands_run_a_campaign_from_start_to_end(write, team, run, results):
+    references, systems = noisy(12)
+    files = [write(f"{name}.txt", *own) for name, own in systems.items()]
+    write("source.txt", *texts("quelle", 12))
+    own = ["team.db", "spring"]
+    links = results(
+        "campaign", "create", *own, *files, "-s", "source.txt", "--protocol", "da", "--judges", "ana, ben"
+    )
+    tokens = [judge.token for judge in campaigns.campaign(team, name="spring").judges]
+    assert [row["link"] for row in links] == [f"http://127.0.0.1:8000/judge/{token}/" for token in tokens]
+    (added,) = results("campaign", "add-judge", *own, "--url", "https://example.org/mt/")
+    assert added["link"].startswith("https://example.org/mt/judge/")
+    run("campaign", "revoke", *own, "ben")
+    run("campaign", "renew", *own, "ana")
+    assert [bool(row["link"]) for row in results("campaign", "links", *own)] == [True, False, True]
+    assert tokens[0] not in run("campaign", "links", *own).stdout
+    work(team, kept)
+    run("campaign", "references", *own, write("ref.txt", *references))
+    rows = results("campaign", "status", *own, "-m", "chrf")
+    assert [row["table"] for row in rows] == ["judges"] * 3 + ["agreement"] + ["systems"] * 3 + ["metrics"]
+    assert [row["system"] for row in rows[4:7]] == files
+    assert "Krippendorff" in run("campaign", "status", *own, "--no-metrics", "-f", "latex").stdout
+    assert "Did you mean 'spring'" in run("campaign", "status", "team.db", "sprung", status=2).stderr
+    assert ".csv or .tsv" in run("campaign", "export", *own, "out.xlsx", status=2).stderr
+    assert "--yes" in run("campaign", "delete", *own, status=2).stderr
+    assert [row["campaign"] for row in results("campaign", "list", "team.db")] == ["spring"]
+    judgments = team.judgments()
+    run("campaign", "delete", *own, "--yes")
+    assert (results("campaign", "list", "team.db"), team.judgments()) == ([], judgments)

@@ -3,6 +3,7 @@ import sqlite3
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
+from itertools import product
 from pathlib import Path
 
 import httpx
@@ -53,16 +54,15 @@ def test_a_bad_answer_is_refused_for_good_and_changes_nothing(serve, write):
     assert events() == 0
 
 
-@pytest.mark.parametrize("end", [revoke_judge, renew_link])
-@pytest.mark.parametrize(
-    ("method", "path"), [("GET", ""), ("GET", "static/base.css"), ("GET", "tasks/1"), ("POST", "answers")]
-)
-def test_a_link_in_use_dies_at_once_when_another_program_ends_it(serve, write, end, method, path):
-    ana, _ = make_campaign(write, "da", judges=["Ana", "Bo"]).judges
-    with client(serve(), ana) as judge:
-        sent = answer_to(judge.get("tasks/1").json())
-        end("team.db", name=CAMPAIGN, judge="Ana")
-        assert judge.request(method, path, json=sent).status_code == 403
+def test_a_link_in_use_dies_at_once_when_another_program_ends_it(serve, write):
+    requests = [("GET", ""), ("GET", "static/base.css"), ("GET", "tasks/1"), ("POST", "answers")]
+    cases = list(product([revoke_judge, renew_link], requests))
+    team, server = make_campaign(write, "da", lines=40, judges=len(cases)).judges, serve()
+    for member, (end, (method, path)) in zip(team, cases, strict=True):
+        with client(server, member) as judge:
+            sent = answer_to(judge.get("tasks/1").json())
+            end("team.db", name=CAMPAIGN, judge=member.name)
+            assert judge.request(method, path, json=sent).status_code == 403
     assert events() == 0
 
 

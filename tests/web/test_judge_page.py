@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 from serving import HOSTILE, fits
 
 import textgauge
-from textgauge.judging.campaigns import revoke_judge
+from textgauge.judging.campaigns import create_campaign, revoke_judge
 
 
 def finished(page):
@@ -25,13 +25,13 @@ def test_direct_assessment_by_keys_and_slider_with_a_correction_and_another_brow
         expect(page.locator(f"{part} .sentence")).to_have_attribute("lang", lang)
         expect(page.locator(f"{part} .sentence")).to_have_css("direction", direction)
         assert page.locator(f"{part} .context p").count() >= 2
-    place = [page.locator(part).bounding_box()["y"] for part in (".source .sentence", "#answer")]
+    height = page.locator(".source .sentence").bounding_box()["y"]
     page.keyboard.press("Enter")
     expect(page.locator("output")).to_have_text("no score")
     expect(page.locator("#remark")).to_contain_text("Give a score first")
     page.keyboard.type("100\n")
     (second,) = at_task(page, 2)
-    assert page.locator(".source .sentence").bounding_box()["y"] == place[0]
+    assert page.locator(".source .sentence").bounding_box()["y"] == height
     for key in ("ArrowRight", "ArrowRight", "Shift+ArrowLeft", "Enter"):  # 50, 55, 54
         page.keyboard.press(key)
     type_at(page, 3, "bb")
@@ -106,6 +106,21 @@ def test_ranks_reach_the_systems_whose_outputs_were_shown(serve, write, page):
             with open(f"{system}.txt", encoding="utf-8") as file:
                 stored[file.read().splitlines()[int(ranking.key.segment) - 1]] = rank
     assert stored == given
+
+
+def test_a_long_translation_is_not_hidden_unannounced_and_an_empty_one_is_named(serve, write, new_page):
+    files = {
+        "source_file": write("in.txt", "a"),
+        "outputs": [write("long.txt", "word " * 900), write("no.txt", "")],
+    }
+    (ana,) = create_campaign("team.db", name="edge", protocol="ranking", judges=1, double=0, **files).judges
+    page = new_page()
+    begin(page, serve(), ana)
+    assert "(empty)" in at_task(page, 1)
+    expect(page.locator(".source .sentence")).to_have_attribute("dir", "auto")
+    expect(page.get_by_text("More below")).to_be_visible()
+    page.keyboard.press("End")
+    expect(page.get_by_text("More below")).to_be_hidden()
 
 
 def test_a_double_or_held_key_judges_one_task_and_only_active_time_counts(serve, write, new_page):

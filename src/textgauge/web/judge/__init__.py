@@ -35,7 +35,7 @@ def judge_app(site: Site) -> Iterator[tuple[ASGIApp, Callable[[str], Awaitable[o
             "judge/work.html",
             judge=judge.name,  # but not the campaign's name, which may well be "ours against theirs"
             protocol=first and first.protocol,
-            languages=_languages(first and first.language_pair),
+            languages=_languages(first.language_pair if first else None),
             outbox=hashlib.sha256(judge.token.encode()).hexdigest()[:20],
         )
 

@@ -25,7 +25,9 @@ export function sentence(text, writing) {
 export function passage(title, writing, before, text, after) {
   const context = (texts, className, ariaLabel) => {
     const lines = texts.map((each) => element("p", { className: "text", ...writing }, each));
-    return element("div", { className: `context ${className}`, role: "group", ariaLabel }, element("div", {}, ...lines));
+    const box = element("div", { className: `context ${className}`, role: "group", ariaLabel }, element("div", {}, ...lines));
+    if (lines.length) box.addEventListener("click", () => box.classList.toggle("whole"));
+    return box;
   };
   return element(
     "section",

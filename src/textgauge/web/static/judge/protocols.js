@@ -10,7 +10,7 @@ const ANCHORS = [
   [0, "nothing of the meaning is left"],
   [33, "some meaning, but much is lost or wrong"],
   [66, "most of the meaning, with few mistakes"],
-  [100, "perfect in meaning and language"],
+  [100, "perfect meaning and form"],
 ];
 const TEN = 700; // milliseconds for which a 1 waits, in case a 0 follows
 
@@ -40,6 +40,7 @@ function evaltrans(task, answer, save) {
   return {
     shown: [translation(task), ...(task.items.length ? [items] : [])],
     control: [score.element],
+    hint: hint(!task.items.length ? "A score saves at once." : answer ? "" : "Saves when the score and all verdicts are there."),
     get value() {
       return { score: score.value, verdicts: verdicts.value };
     },

@@ -45,6 +45,14 @@ async function show(promised, remark = "") {
   render();
   part("task").focus({ preventScroll: true });
   scrollTo(0, 0);
+  pointDown();
+}
+
+/** A translation whose end is behind the controls must not pass for one that is cut short. */
+function pointDown() {
+  const edge = part("more").parentElement.getBoundingClientRect().top;
+  const parts = [...part("task").querySelectorAll(".sentence, .verdict")];
+  part("more").hidden = !parts.some((each) => each.getBoundingClientRect().bottom > edge + 8);
 }
 
 function tell(remark, className = "muted") {
@@ -152,7 +160,9 @@ part("answer").addEventListener("submit", (event) => {
 });
 part("back").addEventListener("click", () => step(-1));
 part("forward").addEventListener("click", () => step(1));
-part("welcome").addEventListener("close", () => guard.raise());
+part("welcome").addEventListener("submit", () => guard.raise());
+for (const name of ["scroll", "resize", "click"]) addEventListener(name, pointDown);
+new ResizeObserver(pointDown).observe(part("more").parentElement);
 document.addEventListener("visibilitychange", lookAgain);
 
 outbox.send();

@@ -15,7 +15,7 @@ from textgauge.report.report import Format, Report
     "metrics",
     metavar="METRIC",
     multiple=True,
-    help="To correlate with the judges. Default: six usual ones.",
+    help="To correlate with the judges. Default: five usual ones.",
 )
 @click.option("--no-metrics", is_flag=True, help="Leave out the metrics, which take the longest.")
 @format_option

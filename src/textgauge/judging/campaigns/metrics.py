@@ -29,7 +29,7 @@ from textgauge.store import campaign_book as book
 from textgauge.store.campaign_records import Line, Protocol
 from textgauge.store.database import Database
 
-_USUAL = ("bleu", "chrf", "chrf++", "ter", "cder", "wer")
+_USUAL = ("bleu", "chrf", "chrf++", "ter", "wer")
 _MANY = 5000  # outputs, whose intervals are so narrow that fewer resamples do
 
 

@@ -250,6 +250,12 @@ def test_similar_targets_are_the_nearest_three_of_each_score(store, results):
     assert [(row["new"], row["marks"]) for row in results("db", "compare", database, 0, 4)] == expected
 
 
+def test_nearly_perfect_targets_do_not_push_references_out_of_the_similar_ones(store):
+    database = store({"A": {"a b": 9.5, "a c": 9.9, "a d": 9.7, "x y z": 10}})
+    similar = similar_targets(database, source="A", target="a")
+    assert [(each.grade, each.target.score) for each in similar] == [(10, 10), (9, 9.5), (9, 9.9), (9, 9.7)]
+
+
 def test_the_metrics_give_the_worked_example(example, results):
     rows = results("score", "output.txt", "-s", "source.txt", "-m", "esser:db=team.db,mwer:database=team.db")
     assert [round(row["score"], 2) for row in rows] == [34.44, 30]

@@ -1,6 +1,5 @@
 """The differences between two targets, and the judged targets that resemble one."""
 
-import math
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -15,6 +14,7 @@ from textgauge.metrics.nearest import alignments, as_lines
 from textgauge.model.entries import Entry, Target, sentence
 from textgauge.model.errors import InputError, listing
 from textgauge.scoring.api import emit
+from textgauge.store.scales import whole_score
 
 _PER_SCORE = 3
 
@@ -45,7 +45,7 @@ class Comparison:
 @dataclass(frozen=True, kw_only=True)
 class SimilarTarget:
     target: Target
-    grade: int  # its score, rounded half up
+    grade: int  # its score, rounded half up, except that only a reference has 10
     marks: int  # from 0 to 4, which means identical
     comparison: Comparison  # from the text in question to this target
 
@@ -99,7 +99,7 @@ def aligned_words(letters: str, old: Sequence[str], new: Sequence[str]) -> Itera
 
 
 def similar_in(entry: Entry, text: str) -> list[SimilarTarget]:
-    judged = [(math.floor(each.score + 0.5), each) for each in entry.targets if each.score is not None]
+    judged = [(whole_score(each.score), each) for each in entry.targets if each.score is not None]
     edits = distances(as_lines([*(each.text for _, each in judged), text]), len(judged))[0].tolist()
     ranked = sorted((-grade, edits[at], at) for at, (grade, _) in enumerate(judged))
     similar = []

@@ -1,5 +1,7 @@
+import gzip
 import os
 import re
+import sqlite3
 import stat
 from contextlib import closing
 from types import SimpleNamespace
@@ -234,12 +236,48 @@ def test_what_fails_or_is_not_confirmed_leaves_no_change_and_no_backup(serve, db
 def test_a_backup_is_private_and_needs_room(db, copies, monkeypatch):
     with closing(Site(db, upload_limit=1, public_url=None)) as site, site.writing() as database:
         database.set_score("a", "b", 4)
-        undo = backups.back_up(site, database, "deleting 1,200 sources/..")
-        (copy,) = copies()
+        with backups.backed_up(site, database, "deleting 1,200 sources/..") as undo:
+            (copy,) = copies()
         assert re.fullmatch(r"/backups/[\dT.-]+Z-before-deleting-1200-sources\.db/restore", undo)
         assert [stat.S_IMODE(path.stat().st_mode) for path in (copy.parent, copy)] == [0o700, 0o600]
         assert scores(copy) == [4]
         monkeypatch.setattr("shutil.disk_usage", lambda _: SimpleNamespace(free=backups.SPARE))
         with pytest.raises(InputError, match="too little for the backup"):
-            backups.back_up(site, database, "clearing")
+            backups.backed_up(site, database, "clearing").__enter__()
         assert copies() == [copy]
+
+
+def test_a_compressed_upload_is_limited_by_its_unpacked_size_too(serve, db):
+    server = serve(None, "--upload-limit", 1)
+    refused = upload(server, gzip.compress(aachen(1).ljust(5_000_001)), "a.gz")
+    assert refused.json()["error"].startswith("a.gz: unpacked, this is over the limit of 5 MB.")
+    cut = upload(server, gzip.compress(aachen(1))[:-9], "a.gz")
+    assert cut.json()["error"].startswith("a.gz: the gzip archive is truncated.")
+    assert scores(db) == []
+    upload(server, gzip.compress(aachen(1).ljust(5_000_000)), "a.gz")
+    assert scores(db) == [1]
+
+
+def test_a_compressed_or_miswritten_database_is_named_as_such(serve, db, tmp_path):
+    server = serve()
+    for at, fault in enumerate(("judgments SET value = 'n/a'", "targets SET text = x'ff'")):
+        with Database(other := tmp_path / f"{at}.db", create=True) as database:
+            database.set_score("a", "b", 4)
+        with closing(sqlite3.connect(other, isolation_level=None)) as connection:
+            connection.execute(f"UPDATE {fault}")
+        assert "of the wrong type" in upload(server, other.read_bytes()).json()["error"]
+    packed = upload(server, gzip.compress(other.read_bytes()), "a.db.gz")
+    assert packed.json()["error"] == "a.db.gz: a compressed database cannot be opened. Unpack it first."
+    assert scores(db) == []
+
+
+def test_a_typed_nul_is_refused_since_no_export_could_hold_it(serve, db):
+    refused = serve().owner.post("sources", data={"source": "a", "target": "b\0c"})
+    assert refused.json()["error"].startswith("target: no text may have the character NUL.")
+    assert scores(db) == []
+
+
+def test_messages_name_the_database_without_its_folder(serve):
+    server = serve()
+    upload(server, b"system,segment,language_pair,source,output,score,scale\nA,1,de-en,a,b,50,da\n")
+    assert server.owner.post("consistency", data={"language": "fi-en"}).json()["error"].startswith("team.db:")

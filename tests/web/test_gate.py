@@ -5,6 +5,7 @@ import sys
 
 import httpx
 import pytest
+from serving import Server
 
 import textgauge
 from textgauge.web.owner import owner_app
@@ -109,3 +110,27 @@ def test_what_prevents_a_start_is_said_in_one_line(run, write, tmp_path, monkeyp
     assert "not a textgauge database" in run("serve", write("b.txt", "text"), "--port", 0, status=2).stderr
     monkeypatch.setitem(sys.modules, "uvicorn", None)
     assert "pip install '.[web]'" in run("serve", "a.db", status=2).stderr
+
+
+@pytest.mark.parametrize("command", [("serve", "team.db"), ("demo", "--serve")])
+@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGHUP])
+def test_kill_and_a_closed_terminal_leave_no_log_and_no_folder(command, stop, tmp_path, monkeypatch):
+    (passing := tmp_path / "passing").mkdir()
+    monkeypatch.setenv("TMPDIR", str(passing))
+    monkeypatch.chdir(tmp_path)
+    inherited = signal.signal(signal.SIGHUP, signal.SIG_DFL)  # The tests may run under nohup.
+    server = Server(*command, "--port", 0, log=tmp_path / "server.log")
+    signal.signal(signal.SIGHUP, inherited)
+    try:
+        server.owner.post("sources", data={"source": "a", "target": "b"}).raise_for_status()
+        assert any(passing.iterdir())
+        server.process.send_signal(stop)
+        assert server.process.wait() == 0
+    finally:
+        server.kill()
+    assert [*passing.iterdir(), *tmp_path.glob("team.db-*")] == []
+
+
+def test_a_number_of_any_length_in_a_path_is_refused(serve):
+    owner = serve().owner
+    assert [owner.get(f"sources/{'9' * digits}").status_code for digits in (30, 5000)] == [404, 414]

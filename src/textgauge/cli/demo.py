@@ -1,12 +1,11 @@
 import shlex
-from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import click
 
 from textgauge.cli.output import decimals_option, format_option, print_report
-from textgauge.cli.serve import announce, port_option
+from textgauge.cli.serve import announce, port_option, until_stopped
 from textgauge.formats.writing import whole_file
 from textgauge.model.errors import InputError
 from textgauge.report.report import Format
@@ -55,7 +54,7 @@ def _serve(folder: Path | None, port: int) -> None:
     from textgauge.web import server
 
     server.require_extra()
-    with TemporaryDirectory(prefix="textgauge-") as passing, suppress(KeyboardInterrupt):
+    with until_stopped(), TemporaryDirectory(prefix="textgauge-") as passing:
         path = (folder or Path(passing)) / "demo.db"
         if not path.exists():
             make_demo_database(path, _SAMPLE, _SYSTEMS)

@@ -1,6 +1,7 @@
 """The bytes of a file, decompressed if its first bytes say that it is compressed."""
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from itertools import chain
 from typing import Protocol
 
@@ -63,6 +64,15 @@ def with_long_head(chunks: Iterator[bytes], size: int) -> tuple[bytes, Iterator[
         if len(head) >= size:
             break
     return head, chain([head], chunks)
+
+
+def unpacked_head(path: str, size: int) -> bytes:
+    """The first bytes of what a compressed file holds. Empty for any other file."""
+    with suppress(OSError), open(path, "rb") as file:
+        if kind := compression_of(file.peek(10)):
+            pieces = decompress(iter(file.read1, b""), kind, file=path, size=size)
+            return with_long_head(pieces, size)[0][:size]
+    return b""
 
 
 def _codec(kind: str) -> tuple[Callable[[], _Decompressor], type[Exception]]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from textgauge.judging.evaluation import Context, EvaluatedPair, Evaluation, Pair
-from textgauge.judging.extrapolation import _evaluate, _gaps
+from textgauge.judging.extrapolation import evaluate_in, gap_warnings
 from textgauge.scoring.part import thread_count
 from textgauge.store.database import Database
 
@@ -16,10 +16,10 @@ def evaluate_again(database: Database, earlier: Evaluation, language: str | None
     pairs = [Pair(pair.segment, pair.source, pair.target) for pair in earlier.pairs]
     with database.snapshot():
         database.check_language(language, may_be_new=True)
-        result = _evaluate(database, Context(pairs), None, thread_count(None), language)
-    outdated = set(_gaps(earlier))
+        result = evaluate_in(database, Context(pairs), None, thread_count(None), language)
+    outdated = set(gap_warnings(earlier))
     about_files = [warning for warning in earlier.warnings if warning not in outdated]
-    return replace(result, added=earlier.added, warnings=(*about_files, *_gaps(result)))
+    return replace(result, added=earlier.added, warnings=(*about_files, *gap_warnings(result)))
 
 
 def numbers_of(database: Database, pair: EvaluatedPair) -> tuple[int, int] | None:

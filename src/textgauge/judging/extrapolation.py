@@ -44,8 +44,8 @@ def evaluate_corpus(
     with opened(database, create=True) as store:
         store.check_language(language, may_be_new=True)
         added = store.add_pairs([pair[1:] for pair in pairs])
-        result = _evaluate(store, Context(pairs), None, cores, language)
-    warnings += _gaps(result)
+        result = evaluate_in(store, Context(pairs), None, cores, language)
+    warnings += gap_warnings(result)
     emit(warnings)
     return replace(result, added=added, warnings=tuple(warnings))
 
@@ -75,8 +75,8 @@ def extrapolate_corpus(
         store.check_language(language)
         numbers, context = store.numbers(), Context(pairs)
         check = check_entries(_sample(store, numbers, seed, language), table, cores, gather=context.see)
-        result = _evaluate(store, context, table, cores, language)
-    warnings += _gaps(result)
+        result = evaluate_in(store, context, table, cores, language)
+    warnings += gap_warnings(result)
     if table:
         warnings.append(TRAINED_HERE)
     emit(warnings)
@@ -84,7 +84,7 @@ def extrapolate_corpus(
     return replace(result, consistency=check, sampled_from=sampled_from, warnings=tuple(warnings))
 
 
-def _evaluate(
+def evaluate_in(
     store: Database, context: Context, costs: EditCosts | None, threads: int, language: str | None
 ) -> Evaluation:
     for entry in store.entries(sources=list(context.unseen), language_pair=language):
@@ -109,7 +109,7 @@ def _sample(store: Database, numbers: Sequence[int], seed: int, language: str | 
             distances += size * (size - 1) // 2
 
 
-def _gaps(result: Evaluation) -> Iterator[str]:
+def gap_warnings(result: Evaluation) -> Iterator[str]:
     if result.unscorable:
         yield f"eSSER: {left_out(result.unscorable, result.total, Esser.lacking)}"
     if result.without_reference:

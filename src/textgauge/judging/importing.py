@@ -13,6 +13,7 @@ from enum import Enum, auto
 
 from textgauge.formats import aachen, etdb_xml
 from textgauge.formats.columns import Head
+from textgauge.formats.compression import unpacked_head
 from textgauge.formats.judgments import FORMATS, plain_table, read_judgments
 from textgauge.formats.judgments.collector import Collector
 from textgauge.formats.judgments.scale_names import NAMED, parse_scale, spell_scale
@@ -30,6 +31,8 @@ from textgauge.store.conflicts import Changes, Resolver
 from textgauge.store.database import Database
 from textgauge.store.file import is_sqlite
 from textgauge.store.scales import EVALTRANS, ends
+
+_SQLITE = b"SQLite format 3\0"
 
 
 class _Kind(Enum):
@@ -125,6 +128,7 @@ def _kind(path: str, encoding: str | None) -> _Kind:
         with TextFile(path, encoding=encoding, warn=lambda _: None) as file:
             head = Head(file)
     except InputError as error:
+        _refuse_packed_database(path)
         with TextFile(path, encoding="latin-1", warn=lambda _: None) as file:
             try:
                 head = Head(file)
@@ -145,6 +149,11 @@ def _kind(path: str, encoding: str | None) -> _Kind:
             file=path,
         )
     return _Kind.TABLE if reader is plain_table else _Kind.PUBLISHED
+
+
+def _refuse_packed_database(path: str) -> None:
+    if unpacked_head(path, len(_SQLITE)) == _SQLITE:
+        raise InputError("a compressed database cannot be opened. Unpack it first.", file=path)
 
 
 @dataclass(kw_only=True)

@@ -65,6 +65,11 @@ def item_ids(database: Database, source: int) -> list[int]:
         return [item for (item,) in connection.execute(query, (source,))]
 
 
+def language_names(database: Database) -> list[str]:
+    with database._file.snapshot() as connection:
+        return database._pairs(connection).names
+
+
 def language_pairs(database: Database, source: int) -> dict[str, set[int]]:
     """Those that this source is judged in, each with the numbers of its targets."""
     query = """SELECT language_pair, t.number FROM targets t JOIN keys k ON k.target = t.id

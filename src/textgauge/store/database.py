@@ -15,7 +15,7 @@ from textgauge.store.conflicts import Changes, Resolver
 from textgauge.store.file import File
 from textgauge.store.languages import LanguagePairs
 from textgauge.store.ledger import SAMPLES, Change
-from textgauge.store.merging import Merger
+from textgauge.store.merging import Merger, check_types
 from textgauge.store.pairs import Pairs, check_score
 from textgauge.store.reading import Counts, Dimension, Event
 from textgauge.store.recording import Recorder
@@ -176,6 +176,7 @@ class Database:
             raise InputError("a database cannot be merged into itself. Name another file.", file=other.path)
         with other._file.snapshot() as theirs:
             other.counts()  # so that damage to it is reported under its own name
+            check_types(theirs, other.path)
             with self._changing(resolve) as change:
                 Merger(change, theirs).merge()
         return change.counts

@@ -17,6 +17,16 @@ from textgauge.store.recording import Recorder, describe_key, ranking_conflict, 
 Explain = Callable[[Sequence[Row], Sequence[Row]], Conflict]  # of the new and the old contents
 
 _JUDGMENTS = "SELECT dimension, judge, campaign, value, spans, made, superseded FROM judgments"
+_TYPES = {"sources.text": "text", "targets.text": "text", "items.text": "text", "judgments.value": "real"}
+
+
+def check_types(other: sqlite3.Connection, file: str) -> None:
+    """SQLite lets any program put anything in any column."""
+    for column, kind in _TYPES.items():
+        query = f"SELECT rowid FROM {column.partition('.')[0]} WHERE typeof({column}) != ? LIMIT 1"
+        for (row,) in other.execute(query, (kind,)).fetchall():
+            message = f"{column} has a value of the wrong type in row {row}. Correct it, or use a backup."
+            raise InputError(message, file=file)
 
 
 class Merger:

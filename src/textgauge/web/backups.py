@@ -16,6 +16,7 @@ from textgauge.web.site import Site
 
 SPARE = 100 * 10**6  # bytes that a backup leaves free, so that judges can still save
 FIRST = "Any campaigns and their links go too. A backup is made first."
+UNDOABLE = "A backup is made first, so you can undo this."
 _TIME = "%Y-%m-%dT%H-%M-%S.%fZ"
 _NAME = re.compile(r"([0-9T.-]+Z)-before-([a-z0-9-]+)\.db")
 
@@ -36,18 +37,13 @@ def folder(site: Site) -> Path:
     return site.path.with_name(f"{site.path.name}.backups")
 
 
-def back_up(site: Site, database: Database, reason: str) -> str:
-    """Call it within `site.writing()`, outside any transaction. Gives the `undo` of `pages.done`.
-
-    `reason` completes "before ...", as "deleting 3 sources" does. If the change may fail, use `backed_up`.
-    """
-    with backed_up(site, database, reason) as undo:
-        return undo
-
-
 @contextmanager
 def backed_up(site: Site, database: Database, reason: str) -> Iterator[str]:
-    """As `back_up`, but the copy is removed if the block fails. The block must change all or nothing."""
+    """Use it within `site.writing()`, outside any transaction. Gives the `undo` of `pages.done`.
+
+    `reason` completes "before ...", as "deleting 3 sources" does. The block must change all or nothing:
+    if it fails, the copy is removed.
+    """
     words = re.sub(r"[^a-z0-9]+", "-", reason.lower().replace(",", ""))[:60].strip("-") or "a-change"
     path = folder(site) / f"{datetime.now(UTC).strftime(_TIME)}-before-{words}.db"
     try:

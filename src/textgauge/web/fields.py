@@ -9,11 +9,19 @@ from fastapi import File, Form, UploadFile
 from pydantic import AfterValidator
 
 from textgauge.model.errors import InputError
+from textgauge.store.browsing import language_names
 from textgauge.store.database import Database
 from textgauge.web.files import discard, keep
 from textgauge.web.site import Site
 
-Text = Annotated[str, Form(), AfterValidator(str.strip)]
+
+def _typed(text: str) -> str:
+    if "\0" in text:  # Once stored, it would stop every export.
+        raise ValueError("no text may have the character NUL. Type it again instead of pasting it")
+    return text.strip()
+
+
+Text = Annotated[str, Form(), AfterValidator(_typed)]
 Flag = Annotated[bool, Form()]
 Upload = Annotated[UploadFile | None, File()]
 Uploads = Annotated[list[UploadFile] | None, File()]
@@ -66,8 +74,7 @@ class Languages(NamedTuple):
 
 
 def languages(database: Database) -> Languages:
-    with database._file.snapshot() as connection:
-        names = database._pairs(connection).names
+    names = language_names(database)
     try:
         database.check_language(None)
     except InputError:

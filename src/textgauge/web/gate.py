@@ -17,6 +17,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from textgauge.web.site import Site
 
 JUDGE_LIMIT = 1 << 20  # bytes in a judge's request
+_LONGEST_PATH = 2000  # Routes would fail on a number of 4,300 digits.
 
 _HEADERS = {
     # Styles may be inline, as they are in Matplotlib's drawings. Scripts may not.
@@ -91,6 +92,8 @@ class Gate:
         is_owner = role == "owner" and key.isascii() and hmac.compare_digest(key, self._site.owner_key)
         if judge is None and not is_owner:
             return PlainTextResponse(_BAD_LINK[role], 403)
+        if len(path) > _LONGEST_PATH:
+            return PlainTextResponse("This address is too long.", 414)
         if not slash:
             return RedirectResponse(f"/{role}/{key}/")
         scope.update(path=f"/{path}", raw_path=None, state={"root": f"/{role}/{key}", "judge": judge})
@@ -114,6 +117,6 @@ def _limited(receive: Receive, headers: Headers, limit: int) -> Receive:
 
 def too_large(megabytes: int) -> str:
     return (
-        f"The upload is over the limit of {megabytes:,} MB. Nothing was changed. Compress it with gzip, use "
-        "the command line, or start textgauge serve with a higher --upload-limit."
+        f"The upload is over the limit of {megabytes:,} MB. Nothing was changed. Compress text with gzip, "
+        "use the command line, or start textgauge serve with a higher --upload-limit."
     )

@@ -48,13 +48,17 @@ def _explained(error: Exception) -> tuple[int, str]:
     if isinstance(error, HTTPException):
         return error.status_code, error.detail
     if isinstance(error, RequestValidationError):
-        faults = (f"{fault['loc'][-1]}: {fault['msg']}." for fault in error.errors())
+        faults = (
+            f"{each['loc'][-1]}: {each['msg'].removeprefix('Value error, ')}." for each in error.errors()
+        )
         return 400, " ".join(faults)
     return 500, "The server failed. Its terminal has the details."
 
 
 def plain(site: Site, message: str) -> str:
-    """With uploads named as their sender knows them."""
+    """With uploads named as their sender knows them, and the database without its folder."""
+    if site.path.is_absolute():
+        message = message.replace(str(site.path), site.path.name)
     return re.sub(re.escape(f"{site.folder}{os.sep}") + r"([^/\\\s]+[/\\])?", "", message)
 
 

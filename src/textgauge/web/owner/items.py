@@ -13,14 +13,12 @@ from textgauge.model.errors import InputError, plural
 from textgauge.store.browsing import item_ids
 from textgauge.store.database import Database
 from textgauge.web import pages
-from textgauge.web.backups import backed_up
+from textgauge.web.backups import UNDOABLE, backed_up
 from textgauge.web.fields import Flag, Text
 from textgauge.web.owner.sentences import check_stamp, entry_of, stamp_of
 from textgauge.web.site import TheSite
 
 router = APIRouter()
-
-_SAFE = "A backup is made first, so you can undo this."
 
 
 def items_stamp(database: Database, entry: Entry) -> str:
@@ -91,9 +89,9 @@ def _as_shown(database: Database, source: int, stamp: str) -> Entry:
 
 def _ask(action: str, position: int, verdicts: str) -> Response:
     if action == "delete":
-        return pages.ask(f"Delete item {position} and its {verdicts}? {_SAFE}", "Delete")
+        return pages.ask(f"Delete item {position} and its {verdicts}? {UNDOABLE}", "Delete")
     return pages.ask(
         f"Item {position} has {verdicts}. Verdicts stay with a reworded item, and may be wrong if its "
-        f"meaning changes. {_SAFE}",
+        f"meaning changes. {UNDOABLE}",
         "Reword",
     )

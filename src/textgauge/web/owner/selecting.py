@@ -23,7 +23,7 @@ from textgauge.model.errors import InputError, plural
 from textgauge.store.browsing import source_texts, sources_with_target
 from textgauge.store.database import Database
 from textgauge.web import pages
-from textgauge.web.backups import backed_up
+from textgauge.web.backups import UNDOABLE, backed_up
 from textgauge.web.fields import Flag, Text
 from textgauge.web.files import received
 from textgauge.web.owner.sentences import check_stamp, entry_of, stamp_of
@@ -248,4 +248,4 @@ def _question(database: Database, selection: Selection, source: int | None) -> s
         loss = delete(database, selection=selection, source=source)
         raise _RollBack
     effects = "".join(f" Warning: {warning}" for warning in warnings)
-    return f"Delete {loss}?{effects} A backup is made first, so you can undo this."
+    return f"Delete {loss}?{effects} {UNDOABLE}"

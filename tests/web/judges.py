@@ -10,7 +10,7 @@ CAMPAIGN = "zebra-against-quokka"
 SYSTEMS = ("zebra", "quokka", "narwhal")
 
 
-def make_campaign(write, protocol, *, lines=3, systems=1, judges=("Ana",), **options):
+def make_campaign(write, protocol, *, lines=3, systems=1, judges=("judge1",), **options):
     """From Chinese to Arabic, in team.db. Each text is unique, and none has a system's name."""
     sources = [f"{CHINESE} {HOSTILE} {line}" for line in range(lines)]
     outputs = {
@@ -27,7 +27,7 @@ def client(server, judge):
     return httpx.Client(base_url=judge.link(server.origin), trust_env=False, timeout=60)
 
 
-def scores(judge="Ana"):
+def scores(judge="judge1"):
     """The judge's current ones in the database, by the output's text."""
     with textgauge.Database("team.db") as database:
         found = database.judgments()

@@ -1,4 +1,5 @@
 import re
+import shutil
 
 from judges import at_task, begin, client, events, make_campaign, scores, type_at
 from playwright.sync_api import expect
@@ -15,9 +16,9 @@ def finished(page):
 def test_direct_assessment_by_keys_and_slider_with_a_correction_and_another_browser(
     serve, write, page, new_page
 ):
-    (ana,) = make_campaign(write, "da", lines=4).judges
+    (seat,) = make_campaign(write, "da", lines=4).judges
     server = serve()
-    begin(page, server, ana)
+    begin(page, server, seat)
     (first,) = at_task(page, 1)
     assert HOSTILE in first
     assert fits(page)
@@ -47,7 +48,7 @@ def test_direct_assessment_by_keys_and_slider_with_a_correction_and_another_brow
     assert page.evaluate("window.ran") is None
 
     page = new_page("phone")
-    page.goto(ana.link(server.origin))
+    page.goto(seat.link(server.origin))
     type_at(page, 3, "f")
     (fourth,) = at_task(page, 4)
     page.get_by_role("slider").tap()  # in the middle, where the hidden thumb is
@@ -62,12 +63,12 @@ def test_direct_assessment_by_keys_and_slider_with_a_correction_and_another_brow
 
 
 def test_evaltrans_takes_one_key_for_a_score_and_one_for_each_item(serve, write, page):
-    (ana,) = make_campaign(write, "evaltrans", lines=4).judges
+    (seat,) = make_campaign(write, "evaltrans", lines=4).judges
     server = serve()
-    with client(server, ana) as judge, textgauge.Database("team.db") as database:
+    with client(server, seat) as judge, textgauge.Database("team.db") as database:
         (number,) = database.numbers(sources=[judge.get("tasks/3").json()["source"]])
         database.set_items(number, [(None, HOSTILE), (None, "中午")])
-    begin(page, server, ana)
+    begin(page, server, seat)
     first, second = type_at(page, 1, "7"), type_at(page, 2, "10")
     third = type_at(page, 3, "4c")
     expect(page.locator(".items")).to_contain_text(HOSTILE)
@@ -85,8 +86,8 @@ def test_evaltrans_takes_one_key_for_a_score_and_one_for_each_item(serve, write,
 
 
 def test_ranks_reach_the_systems_whose_outputs_were_shown(serve, write, page):
-    (ana,) = make_campaign(write, "ranking", lines=2, systems=3).judges
-    begin(page, serve(), ana)
+    (seat,) = make_campaign(write, "ranking", lines=2, systems=3).judges
+    begin(page, serve(), seat)
     given = dict(zip(at_task(page, 1), (2, 1, 2), strict=True))
     assert fits(page)
     page.keyboard.type("293\n")  # There is no rank 9.
@@ -113,9 +114,9 @@ def test_a_long_translation_is_not_hidden_unannounced_and_an_empty_one_is_named(
         "source_file": write("in.txt", "a"),
         "outputs": [write("long.txt", "word " * 900), write("no.txt", "")],
     }
-    (ana,) = create_campaign("team.db", name="edge", protocol="ranking", judges=1, double=0, **files).judges
+    (seat,) = create_campaign("team.db", name="edge", protocol="ranking", judges=1, double=0, **files).judges
     page = new_page()
-    begin(page, serve(), ana)
+    begin(page, serve(), seat)
     assert "(empty)" in at_task(page, 1)
     expect(page.locator(".source .sentence")).to_have_attribute("dir", "auto")
     expect(page.get_by_text("More below")).to_be_visible()
@@ -124,10 +125,10 @@ def test_a_long_translation_is_not_hidden_unannounced_and_an_empty_one_is_named(
 
 
 def test_a_double_or_held_key_judges_one_task_and_only_active_time_counts(serve, write, new_page):
-    (ana,) = make_campaign(write, "evaltrans").judges
+    (seat,) = make_campaign(write, "evaltrans").judges
     page, server = new_page(), serve()
     page.clock.install(time=0)
-    begin(page, server, ana)
+    begin(page, server, seat)
     (first,) = at_task(page, 1)
     page.clock.pause_at(3600)  # An hour's break counts as two minutes.
     page.keyboard.type("88")
@@ -143,19 +144,19 @@ def test_a_double_or_held_key_judges_one_task_and_only_active_time_counts(serve,
     second = type_at(page, 2, "3")
     expect(page.locator("#saved")).to_have_text("✓ 2 saved")
     assert scores() == {first: 8, second: 3}
-    with client(server, ana) as judge:
+    with client(server, seat) as judge:
         seconds = [judge.get(f"tasks/{at}").json()["answer"]["seconds"] for at in (1, 2)]
     assert 120 <= seconds[0] < 240
     assert seconds[1] == 5
 
 
 def test_the_outbox_survives_a_kill_and_a_reload_and_two_tabs_drain_it_once(serve, write, new_page):
-    (ana,) = make_campaign(write, "evaltrans", lines=4).judges
+    (seat,) = make_campaign(write, "evaltrans", lines=4).judges
     page, server = new_page(), serve()
     page.on("dialog", lambda dialog: dialog.accept())
-    begin(page, server, ana)
+    begin(page, server, seat)
     other = page.context.new_page()
-    other.goto(ana.link(server.origin))
+    other.goto(seat.link(server.origin))
     at_task(other, 1)
 
     def lose_the_acknowledgement(route):
@@ -179,7 +180,7 @@ def test_the_outbox_survives_a_kill_and_a_reload_and_two_tabs_drain_it_once(serv
     expect(page.locator("#end")).to_contain_text("not saved yet")
     kept = page.evaluate("JSON.stringify(localStorage)")
     assert fourth[-3:] in kept
-    assert ana.token not in kept
+    assert seat.token not in kept
 
     serve(port=server.port)
     page.reload()
@@ -192,10 +193,10 @@ def test_the_outbox_survives_a_kill_and_a_reload_and_two_tabs_drain_it_once(serv
 
 
 def test_without_storage_answers_wait_in_the_tab_and_the_page_says_so(serve, write, new_page):
-    (ana,) = make_campaign(write, "da", lines=2).judges
+    (seat,) = make_campaign(write, "da", lines=2).judges
     page = new_page("phone")
     page.add_init_script("Object.defineProperty(window, 'localStorage', {get() { throw Error('denied') }})")
-    begin(page, serve(), ana)
+    begin(page, serve(), seat)
     page.route("**/answers", lambda route: route.fulfill(status=502, body="Bad gateway"))
     first, second = type_at(page, 1, "11\n"), type_at(page, 2, "22\n")
     expect(page.locator("#trouble")).to_contain_text("2 answers are not saved yet, and kept only in this tab")
@@ -206,12 +207,12 @@ def test_without_storage_answers_wait_in_the_tab_and_the_page_says_so(serve, wri
 
 
 def test_a_refused_answer_and_a_revoked_link_are_shown_and_kept(serve, write, new_page):
-    ana, _ = make_campaign(write, "evaltrans", lines=3, judges=["Ana", "Bo"], double=1).judges
+    seat, _ = make_campaign(write, "evaltrans", lines=3, judges=["judge1", "judge2"], double=1).judges
     page, server = new_page(), serve()
-    with client(server, ana) as judge, textgauge.Database("team.db") as database:
+    with client(server, seat) as judge, textgauge.Database("team.db") as database:
         (number,) = database.numbers(sources=[judge.get("tasks/1").json()["source"]])
         database.set_items(number, [(None, "ferry")])
-        begin(page, server, ana)
+        begin(page, server, seat)
         at_task(page, 1)
         database.set_items(number, [(None, "noon")])
     first, second = type_at(page, 1, "c9"), type_at(page, 2, "8")
@@ -225,10 +226,25 @@ def test_a_refused_answer_and_a_revoked_link_are_shown_and_kept(serve, write, ne
     expect(page.locator("#refused")).to_be_hidden()
 
     at_task(page, 3)
-    revoke_judge("team.db", name=ana.campaign, judge="Ana")
+    revoke_judge("team.db", name=seat.campaign, judge="judge1")
     third = type_at(page, 3, "5")
     expect(page.locator("#trouble")).to_contain_text("no longer valid. 1 answer is not saved yet")
     with page.expect_download() as download:
         page.get_by_role("button", name="Download unsaved answers").click()
     assert third in download.value.path().read_text(encoding="utf-8")
     assert scores() == {first: 6, second: 8}
+
+
+def test_answers_that_a_restored_backup_lacks_are_asked_again_without_a_reload(serve, write, new_page):
+    (seat,) = make_campaign(write, "evaltrans").judges
+    shutil.copy("team.db", "backup.db")
+    page = new_page()
+    begin(page, serve(), seat)
+    first, second = type_at(page, 1, "9"), type_at(page, 2, "8")
+    expect(page.locator("#saved")).to_have_text("✓ 2 saved")
+    with textgauge.Database("team.db") as database, textgauge.Database("backup.db") as backup:
+        database.restore(backup)
+    third = type_at(page, 3, "7")
+    assert (type_at(page, 1, "6"), type_at(page, 2, "5")) == (first, second)
+    finished(page)
+    assert scores() == {first: 6, second: 5, third: 7}

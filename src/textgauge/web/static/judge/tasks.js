@@ -7,6 +7,7 @@ export class Tasks {
   #fetched = new Map(); // promises, by position
   #given = new Map(); // answers that may be newer than the fetched task's, by ticket
   #acknowledged = 0;
+  #savedAt = new Map(); // the count of acknowledgments that each answer brought, by revision
   #changed;
   done = 0;
   total = 0;
@@ -31,10 +32,10 @@ export class Tasks {
     this.#changed();
   }
 
-  acknowledge({ done, total, next }) {
-    if (total !== this.total || done > this.done + 1) this.forget();
+  acknowledge(answer, { done, total, next }) {
+    if (total !== this.total || done !== this.done + 1) this.forget();
     Object.assign(this, { done, total, firstOpen: next });
-    this.#acknowledged++;
+    this.#savedAt.set(answer.revision, ++this.#acknowledged);
   }
 
   forget() {
@@ -51,7 +52,9 @@ export class Tasks {
 
   answerTo(task) {
     const given = this.#given.get(task.ticket);
-    return given?.revision > task.revision ? given : task.answer;
+    // What was fetched after the save knows better: the owner may have restored a backup without the answer.
+    const isOutdated = this.#savedAt.get(given?.revision) <= task.fetchedAt;
+    return given?.revision > task.revision && !isOutdated ? given : task.answer;
   }
 
   /** Null beyond the last. */
@@ -81,10 +84,11 @@ export class Tasks {
 
   async #fetch(place) {
     for (let failures = 1; ; failures++) {
+      const fetchedAt = this.#acknowledged;
       const result = await call(`/tasks/${place}`);
       this.failure = result.error ? result : null;
       this.#changed();
-      if (!result.error) return result.value;
+      if (!result.error) return result.value && { ...result.value, fetchedAt };
       await pause(failures);
     }
   }

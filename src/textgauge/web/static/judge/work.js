@@ -81,7 +81,7 @@ function step(by) {
 }
 
 function saved(entry, progress) {
-  tasks.acknowledge(progress);
+  tasks.acknowledge(entry.answer, progress);
   if (progress.revision > entry.answer.revision) {
     tasks.forget();
     tell(`Task ${counted(entry.position)} has a later answer from another window, which stands.`, "lacking");

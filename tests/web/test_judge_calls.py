@@ -1,5 +1,6 @@
 import asyncio
 import sqlite3
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
@@ -12,6 +13,7 @@ from judges import CAMPAIGN, SYSTEMS, client, events, make_campaign, scores
 
 import textgauge.web
 from textgauge.judging.campaigns import renew_link, revoke_judge
+from textgauge.web import server as web_server
 from textgauge.web.judge import desk
 from textgauge.web.judge.calls import explained
 from textgauge.web.judge.clerk import Clerk
@@ -27,8 +29,8 @@ def answer_to(task, score=50, revision=1):
 
 
 def test_a_repeated_save_counts_once_and_a_late_one_undoes_no_correction(serve, write):
-    (ana,) = make_campaign(write, "da").judges
-    with client(serve(), ana) as judge:
+    (seat,) = make_campaign(write, "da").judges
+    with client(serve(), seat) as judge:
         task = judge.get("tasks/next").json()
         first, correction = answer_to(task, 20) | {"seconds": 3}, answer_to(task, 80, revision=2)
         for sent, revision in ((first, 1), (first, 1), (correction, 2), (first, 2)):
@@ -40,8 +42,8 @@ def test_a_repeated_save_counts_once_and_a_late_one_undoes_no_correction(serve, 
 
 
 def test_a_bad_answer_is_refused_for_good_and_changes_nothing(serve, write):
-    (ana,) = make_campaign(write, "da").judges
-    with client(serve(), ana) as judge:
+    (seat,) = make_campaign(write, "da").judges
+    with client(serve(), seat) as judge:
         good = answer_to(judge.get("tasks/1").json())
         faults = [{"score": score} for score in (101, -1, None, "50", True, [50])]
         faults += [{"revision": 0}, {"revision": 10**30}, {"seconds": -1}, {"ranks": [1]}, {"ticket": "é"}]
@@ -70,15 +72,15 @@ def test_a_link_in_use_dies_at_once_when_another_program_ends_it(serve, write):
 def test_nothing_that_reaches_a_judge_names_a_system_another_judge_or_the_owners_things(
     serve, write, tmp_path, protocol
 ):
-    ana, other = make_campaign(write, protocol, systems=3, judges=["Ana", "Bartholomew"], double=1).judges
+    seat, other = make_campaign(write, protocol, systems=3, judges=["judge1", "judge2"], double=1).judges
     server, replies = serve(), []
     with client(server, other) as judge:
         theirs = [judge.get(f"tasks/{at + 1}").json() for at in range(other.total)]
         for task in theirs:
             judge.post("answers", json=answer_to(task, 7.03125)).raise_for_status()
-    with client(server, ana) as judge:
+    with client(server, seat) as judge:
         judge.event_hooks["response"].append(replies.append)
-        tasks = [judge.get(f"tasks/{at + 1}").json() for at in range(ana.total)]
+        tasks = [judge.get(f"tasks/{at + 1}").json() for at in range(seat.total)]
         assert {(task["answer"], task["revision"], task["done"]) for task in tasks} == {(None, 0, 0)}
         assert judge.post("answers", json=answer_to(theirs[0], 1, revision=9)).status_code == 409
         assert judge.post("answers", json=answer_to(tasks[0], 1)).status_code == 200
@@ -96,8 +98,8 @@ def test_nothing_that_reaches_a_judge_names_a_system_another_judge_or_the_owners
         failed = judge.post("answers", json=answer_to(tasks[1], 1))
         assert (failed.status_code, failed.json()["refused"]) == (503, False)
     assert "team.db" in server.log.read_text()  # The owner is told the cause.
-    assert ana.token not in server.log.read_text()
-    hidden = [*SYSTEMS, "Bartholomew", other.token, "7.03125", "team.db", str(tmp_path)]
+    assert seat.token not in server.log.read_text()
+    hidden = [*SYSTEMS, "judge2", other.token, "7.03125", "team.db", str(tmp_path)]
     hidden.append(server.link.split("/")[-2])
     for reply in replies:
         assert [word for word in hidden if word in f"{reply.headers.multi_items()}{reply.text}"] == []
@@ -136,16 +138,16 @@ def test_every_acknowledged_answer_survives_a_kill_in_the_middle_of_judging(serv
 
 
 def test_during_the_owners_long_change_tasks_load_and_saves_are_put_off(write, monkeypatch):
-    (ana,) = make_campaign(write, "da").judges
+    (seat,) = make_campaign(write, "da").judges
     monkeypatch.setattr(desk, "_PATIENCE", 0.05)
 
     async def judge(site, own):
         with site.writing() as database, database.transaction():
-            given = desk.Answer(ticket=(await own.task(ana, 1)).ticket, revision=1, score=5)
+            given = desk.Answer(ticket=(await own.task(seat, 1)).ticket, revision=1, score=5)
             with pytest.raises(Busy) as refusal:
-                await own.answer(ana, given)
+                await own.answer(seat, given)
         assert explained(refusal.value)[0] == 503
-        return await own.answer(ana, given)
+        return await own.answer(seat, given)
 
     with (
         closing(Site(Path("team.db"), upload_limit=1, public_url=None)) as site,
@@ -177,3 +179,13 @@ def test_waiting_jobs_share_a_commit_and_its_fate_but_fail_alone(commit_fails):
         outcomes = [type(each) if isinstance(each, Exception) else each for each in asyncio.run(crowd(clerk))]
     assert outcomes == ([OSError] * 4 if commit_fails else [True, 6, ZeroDivisionError, 3])
     assert len(commits) == 2
+
+
+def test_threads_take_short_turns_only_while_the_server_runs(tmp_path):
+    def stop(_link):
+        raise SystemExit(sys.getswitchinterval())
+
+    usual = sys.getswitchinterval()
+    with pytest.raises(SystemExit) as stopped:
+        web_server.serve(tmp_path / "team.db", port=0, on_start=stop)
+    assert stopped.value.code < usual == sys.getswitchinterval()

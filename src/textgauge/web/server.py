@@ -2,8 +2,9 @@
 
 import os
 import socket
-from collections.abc import Callable
-from contextlib import closing
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -37,6 +38,7 @@ def serve(
         _listen(host, port) as listener,
         closing(Site(Path(database), upload_limit=upload_limit, public_url=public_url)) as site,
         routing_warnings(),
+        _short_turns(),
     ):
         on_start(f"{public_url or _address(listener)}/owner/{site.owner_key}/")
         with judge_app(site) as (judge, find_judge):
@@ -53,6 +55,17 @@ def serve(
                 timeout_graceful_shutdown=1,
             )
             uvicorn.Server(config).run([listener])
+
+
+@contextmanager
+def _short_turns() -> Iterator[None]:
+    """While an owner's page computes, a judge's save waits this long for Python's lock after each query."""
+    usual = sys.getswitchinterval()
+    sys.setswitchinterval(0.0002)
+    try:
+        yield
+    finally:
+        sys.setswitchinterval(usual)
 
 
 def require_extra() -> None:

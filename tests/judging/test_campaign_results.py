@@ -155,14 +155,14 @@ def test_reused_judgments_count_once_and_keep_a_reused_system_in_its_place(write
 
 
 def test_only_the_same_dimension_and_language_pair_are_reused_and_corrections_follow(write, team):
-    team.set_score("quelle 1", "x 1", 3, judge="ana")
+    team.set_score("quelle 1", "x 1", 3, judge="first")
     assert create(write, team, {"a": texts("x", 2)}, name="da", language="de-en").reused == 0
     work(team, lambda *_: 50, "da")
     assert create(write, team, {"a": texts("x", 2)}, name="fr", language="de-fr").reused == 0
     assert create(write, team, {"a": texts("x", 2)}, name="off", reuse=False).reused == 0
     assert create(write, team, {"a": texts("x", 2)}, protocol="evaltrans").reused == 1
     work(team, lambda *_: 9)
-    team.set_score("quelle 1", "x 1", 5, judge="ana")
+    team.set_score("quelle 1", "x 1", 5, judge="first")
     team.set_score("quelle 1", "x 1", 0, judge="later")
     assert standings(team)["a"].score == (5 + 9) / 2
 
@@ -267,7 +267,7 @@ def test_exported_scores_stay_text_and_are_read_by_meta(write, team, run, result
         team,
         {"@a": systems["a"], "b": systems["b"]},
         sources=sources,
-        judges=["=ana", "ben"],
+        judges=["=first", "second"],
         double=0.5,
     )
     work(team, kept)
@@ -310,14 +310,23 @@ def test_the_commands_run_a_campaign_from_start_to_end(write, team, run, results
     write("source.txt", *texts("quelle", 12))
     own = ["team.db", "spring"]
     links = results(
-        "campaign", "create", *own, *files, "-s", "source.txt", "--protocol", "da", "--judges", "ana, ben"
+        "campaign",
+        "create",
+        *own,
+        *files,
+        "-s",
+        "source.txt",
+        "--protocol",
+        "da",
+        "--judges",
+        "first, second",
     )
     tokens = [judge.token for judge in campaigns.campaign(team, name="spring").judges]
     assert [row["link"] for row in links] == [f"http://127.0.0.1:8000/judge/{token}/" for token in tokens]
     (added,) = results("campaign", "add-judge", *own, "--url", "https://example.org/mt/")
     assert added["link"].startswith("https://example.org/mt/judge/")
-    run("campaign", "revoke", *own, "ben")
-    run("campaign", "renew", *own, "ana")
+    run("campaign", "revoke", *own, "second")
+    run("campaign", "renew", *own, "first")
     assert [bool(row["link"]) for row in results("campaign", "links", *own)] == [True, False, True]
     assert tokens[0] not in run("campaign", "links", *own).stdout
     work(team, kept)
@@ -333,3 +342,47 @@ def test_the_commands_run_a_campaign_from_start_to_end(write, team, run, results
     judgments = team.judgments()
     run("campaign", "delete", *own, "--yes")
     assert (results("campaign", "list", "team.db"), team.judgments()) == ([], judgments)
+
+
+@pytest.mark.parametrize("systems", ["abcdefg", "abcdef"])
+def test_rankings_of_more_than_five_systems_are_reused_whatever_the_seed(write, team, systems):
+    create(write, team, {name: texts(name, 8) for name in "abcdefg"}, name="first", protocol="ranking")
+    work(team, lambda _, output: 1 + ord(output[0]) % 5, "first")
+    made = create(write, team, {name: texts(name, 8) for name in systems}, protocol="ranking", seed=2)
+    assert (made.reused, made.tasks) == (16, 0)
+
+
+def test_a_system_that_no_earlier_group_has_is_ranked_on_every_line(write, team):
+    create(write, team, {name: texts(name, 8) for name in "abcdef"}, name="first", protocol="ranking")
+    work(team, lambda _, output: 1 + ord(output[0]) % 5, "first")
+    create(write, team, {name: texts(name, 8) for name in "abcdefg"}, protocol="ranking", seed=2)
+    work(team, lambda _, output: 1 + ord(output[0]) % 5)
+    assert [own.n for own in status(team).systems] == [8] * 7
+
+
+def test_kappa_takes_the_chance_of_a_tie_from_all_rankings_as_wmt_rank_does(write, team):
+    made = create(write, team, {name: texts(name, 8) for name in "xy"}, protocol="ranking", double=0.5)
+    double = set.intersection(*({task.source for task in tasks(team, judge)} for judge in made.judges))
+    for judge in made.judges:
+        for task in tasks(team, judge):
+            best = "y" if (judge.name, task.source) == ("judge1", min(double)) else "x"
+            ranks = [1 + (task.source in double and output[0] != best) for output in task.outputs]
+            give(team, judge, task, ranks=ranks)
+    # Three of four double pairs agree. Four of twelve comparisons are ties, so chance agrees in a third.
+    assert status(team).agreement.value == pytest.approx((3 / 4 - 1 / 3) / (1 - 1 / 3))
+
+
+@pytest.mark.parametrize(("judges", "is_noted"), [(2, False), (10, True)])
+def test_z_scores_from_a_handful_of_scores_get_a_note(write, team, judges, is_noted):
+    create(write, team, rated({"good": 70, "poor": 30}, 10), judges=judges)
+    work(team, quality)
+    assert any("Fewer than 10 scores" in note for note in status(team).notes) == is_noted
+
+
+def test_a_note_on_the_metrics_names_no_line_that_the_files_do_not_have(write, team):
+    references = write("reference.txt", *texts("x", 10))
+    systems = {"x": texts("x", 10), "y": [*texts("y", 9), ""]}
+    create(write, team, systems, protocol="evaltrans", reference_files=references)
+    work(team, lambda _, output: len(output))
+    (note,) = campaigns.campaign_metrics(team, name="spring", metrics="chrf").notes
+    assert note.startswith("The judged outputs in 1 of 20 outputs: ")

@@ -19,17 +19,17 @@ INSERT INTO sources VALUES (0, 'danke', 3), (4, 'gone', 0);
 DELETE FROM sources WHERE number = 4;
 INSERT INTO targets VALUES (1, 0, 0, 'thanks', 8, 'ok'), (2, 0, 1, 'ta', 6, '');
 INSERT INTO items VALUES (1, 0, 0, 'gratitude');
-INSERT INTO verdicts VALUES (1, 1, 1, 'ana', '', 'miss', 1, 2), (2, 1, 1, 'ana', '', 'ok', 2, NULL);
+INSERT INTO verdicts VALUES (1, 1, 1, 'first', '', 'miss', 1, 2), (2, 1, 1, 'first', '', 'ok', 2, NULL);
 INSERT INTO dimensions VALUES (1, 'evaltrans', 'evaltrans', 0, 10, 1, 0, 10, 1, NULL, NULL),
     (2, 'esa', 'esa', 0, 100, 1, 0, 100, 1, NULL, NULL), (3, 'esa', '1..5', 1, 5, 1, 1, 5, 1, NULL, 3);
 INSERT INTO keys VALUES (1, 'news', 'de-en', 'a', '1', 2, NULL, ' ta', NULL),
     (2, 'news', 'de-en', 'b', '', NULL, NULL, NULL, NULL), (3, 'news', 'de-en', 'a', '1', 1, NULL, NULL, 3);
-INSERT INTO judgments VALUES (1, NULL, 1, 1, 'ana', '', 7, '', 1, 2),
-    (2, NULL, 1, 1, 'ana', '', 8, '', 2, NULL),
-    (3, 1, 2, 2, 'ben', 'may', 60, '[[1,3,"style","minor",false]]', 4, NULL),
-    (4, 2, NULL, 2, '', '', 75, '', 5, NULL), (5, 3, 1, 3, 'ben', '', 4, '', 2.5, 3);
+INSERT INTO judgments VALUES (1, NULL, 1, 1, 'first', '', 7, '', 1, 2),
+    (2, NULL, 1, 1, 'first', '', 8, '', 2, NULL),
+    (3, 1, 2, 2, 'second', 'may', 60, '[[1,3,"style","minor",false]]', 4, NULL),
+    (4, 2, NULL, 2, '', '', 75, '', 5, NULL), (5, 3, 1, 3, 'second', '', 4, '', 2.5, 3);
 INSERT INTO rankings VALUES
-    (1, 'news', 'de-en', '1', '["a","b"]', 'ben', 'may', '[[1,["a"]],[2,["b"]]]', 6, NULL);
+    (1, 'news', 'de-en', '1', '["a","b"]', 'second', 'may', '[[1,["a"]],[2,["b"]]]', 6, NULL);
 INSERT INTO segments VALUES ('news', 'de-en', '1', 'letter', 'social');
 INSERT INTO samples VALUES (1, 'plan', '{"version": 1}', 7, NULL);
 """

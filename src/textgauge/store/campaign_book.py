@@ -3,6 +3,7 @@
 import json
 import sqlite3
 import time
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any, NamedTuple, cast
@@ -39,6 +40,8 @@ class Cell(NamedTuple):
 
 # A judge's tasks in order: the position of a question in the campaign, and the order of its outputs.
 Worklist = Sequence[tuple[int, Sequence[int]]]
+# The targets of each ranking into which a line's outputs were dealt.
+Split = Sequence[set[int]]
 
 
 def campaign_id(connection: sqlite3.Connection, name: str, file: str) -> int:
@@ -197,6 +200,22 @@ def questions(database: Database, name: str) -> list[Question]:
         Question(source, read_outputs(outputs), [tuple(by) for by in json.loads(reused)] if reused else ())
         for source, outputs, reused in _rows(database, name, query)
     ]
+
+
+def splits(database: Database) -> dict[int, list[Split]]:
+    """By source, from the oldest campaign on: the lines that had too many outputs for one ranking."""
+    query = """SELECT source, campaign, outputs FROM campaigns c JOIN campaign_questions q ON campaign = c.id
+        WHERE protocol = 'ranking' ORDER BY q.id"""
+    by_line = defaultdict(list)
+    with database._file.snapshot() as connection:
+        for source, campaign, stored in connection.execute(query):
+            outputs = read_outputs(stored)
+            by_line[source, campaign, outputs[0].places[0].line].append({own.target for own in outputs})
+    found: dict[int, list[Split]] = defaultdict(list)
+    for (source, _, _), split in by_line.items():
+        if len(split) > 1:
+            found[source].append(split)
+    return found
 
 
 def plans(database: Database, name: str) -> list[dict[str, Any]] | None:

@@ -17,6 +17,6 @@ def add_judge(database: str, name: str, judge: str | None, url: str, format: For
 
     \b
     Example:
-      textgauge campaign add-judge team.db spring carla
+      textgauge campaign add-judge team.db spring judge4
     """
     print_report(lambda: links_report([campaigns.add_judge(database, name=name, judge=judge)], url), format)

@@ -50,7 +50,7 @@ def create(judges: str, sample: str | None, url: str, format: Format, **options:
     \b
     Example:
       textgauge campaign create team.db spring base.txt new.txt -s source.txt -r reference.txt \\
-        -l de-en --protocol da --judges ana,ben --sample 200
+        -l de-en --protocol da --judges first,second --sample 200
     """
     options["judges"] = int(judges) if judges.strip().removeprefix("-").isdecimal() else judges.split(",")
     options["sample"] = int(sample) if sample and sample.isdecimal() else sample

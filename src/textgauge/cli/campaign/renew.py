@@ -17,6 +17,6 @@ def renew(database: str, name: str, judge: str, url: str, format: Format) -> Non
 
     \b
     Example:
-      textgauge campaign renew team.db spring carla
+      textgauge campaign renew team.db spring judge2
     """
     print_report(lambda: links_report([campaigns.renew_link(database, name=name, judge=judge)], url), format)

@@ -16,7 +16,7 @@ def revoke(database: str, name: str, judge: str, format: Format) -> None:
 
     \b
     Example:
-      textgauge campaign revoke team.db spring carla
+      textgauge campaign revoke team.db spring judge2
     """
 
     def run() -> Report:

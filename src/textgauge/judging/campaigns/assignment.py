@@ -2,18 +2,23 @@
 
 import heapq
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from math import ceil
 from random import Random
 
-from textgauge.store.campaign_book import Cell
+from textgauge.store.campaign_book import Cell, Split
 from textgauge.store.campaign_records import MOST_RANKED, Output, Place, Protocol, Question
 
 Worklist = list[tuple[int, list[int]]]
 
 
-def make_questions(cells: Sequence[Cell], protocol: Protocol, random: Random) -> list[Question]:
-    """A text is scored once, wherever it occurs. Each line's distinct texts are ranked, in even groups."""
+def make_questions(
+    cells: Sequence[Cell], protocol: Protocol, random: Random, earlier: Mapping[int, Sequence[Split]]
+) -> list[Question]:
+    """A text is scored once, wherever it occurs. Each line's distinct texts are ranked, in even groups.
+
+    `earlier` has the ways in which other campaigns split a source's texts.
+    """
     is_ranking = protocol is Protocol.RANKING
     texts: dict[tuple[int, int], dict[int, list[Place]]] = defaultdict(lambda: defaultdict(list))
     for place, source, target in cells:
@@ -27,9 +32,19 @@ def make_questions(cells: Sequence[Cell], protocol: Protocol, random: Random) ->
         if not is_ranking:
             questions += [Question(source, [output]) for output in outputs]
         elif len(outputs) > 1:
-            screens = ceil(len(outputs) / MOST_RANKED)
-            questions += [Question(source, outputs[start::screens]) for start in range(screens)]
+            questions += [Question(source, group) for group in _groups(outputs, earlier.get(source, ()))]
     return questions
+
+
+def _groups(outputs: list[Output], earlier: Sequence[Split]) -> list[list[Output]]:
+    """As before if that places every output, since other groups could not reuse those rankings."""
+    screens = ceil(len(outputs) / MOST_RANKED)
+    for split in earlier if screens > 1 else ():
+        groups = [[output for output in outputs if output.target in targets] for targets in split]
+        groups = [group for group in groups if len(group) > 1]
+        if sum(map(len, groups)) == len(outputs):
+            return groups
+    return [outputs[start::screens] for start in range(screens)]
 
 
 def assign(questions: Sequence[Question], judges: int, double: float, random: Random) -> list[Worklist]:

@@ -65,7 +65,8 @@ def create_campaign(
         if saved:
             places = sorted((line, at) for at, plan in enumerate(saved.plans) for line in plan["chosen"])
         cells = book.bind(store, header, lines, places)
-        if not (questions := make_questions(cells, header.protocol, random)):
+        earlier = book.splits(store) if reuse and header.protocol is Protocol.RANKING else {}
+        if not (questions := make_questions(cells, header.protocol, random, earlier)):
             cause = "the samples are empty" if saved else "the systems' outputs are all the same"
             raise InputError(f"there is nothing to judge: {cause}. Check the files.")
         if reuse:

@@ -1,5 +1,6 @@
 """Which automatic metric agrees best with a campaign's judges."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -68,13 +69,17 @@ def campaign_metrics(database: DatabaseLike, *, name: str, metrics: Metrics = No
             return MetricAgreement(correlations=(), reason=reason)
         if not results.campaign.has_references:
             notes.append("The references are the database's other translations that score 10.")
+
+    def note(warning: str) -> None:
+        """Its segments are positions among the distinct outputs, and would be taken for the files' lines."""
+        warning = re.sub(r"( in [\d,]+ of [\d,]+) segment(s?) \([^)]*\)", r"\1 output\2", warning, count=1)
+        notes.append(warning[:1].upper() + warning[1:])
+
     threads = thread_count(None)
     scores: list[Scores] = []
     for request in requests:
         try:
-            scores += judged_scores(
-                judgments, [request], references=references, threads=threads, warn=notes.append
-            )
+            scores += judged_scores(judgments, [request], references=references, threads=threads, warn=note)
         except (MissingExtra, UnsupportedLanguage) as error:
             notes.append(f"Left out: {error}")
     if not scores:

@@ -1,13 +1,13 @@
 """How far a campaign is, how well its judges agree, and how the systems stand."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from math import fsum
 from statistics import median
 
 from textgauge.judging.campaigns.results import Answered, Results, read_results
-from textgauge.judging.campaigns.standings import Standing, standings
+from textgauge.judging.campaigns.standings import FEWEST, Standing, standings
 from textgauge.judging.opening import DatabaseLike, opened
 from textgauge.model.errors import listing, plural
 from textgauge.report.table import Cell, Table
@@ -148,13 +148,15 @@ def campaign_status(database: DatabaseLike, *, name: str) -> Status:
 
 def _agreement(results: Results) -> JudgeAgreement:
     """Among this campaign's own judges. Identical outputs count once."""
-    twice = [
-        Answered(question, own)
+    fresh = [
+        Answered(question, [each for each in every if not results.is_reused(each)])
         for question, every in results.answered
-        if len(every) > 1 and len(own := [each for each in every if not results.is_reused(each)]) > 1
+        # As at WMT, kappa's chance of a tie comes from all rankings, and not only from the double ones.
+        if len(every) > 1 or results.campaign.protocol is Protocol.RANKING
     ]
+    twice = [own for own in fresh if len(own.opinions) > 1]
     if results.campaign.protocol is Protocol.RANKING:
-        kappa = inter_annotator([ranking for own in twice for ranking in results.rankings(own)])
+        kappa = inter_annotator([ranking for own in fresh for ranking in results.rankings(own)])
         statistic, value, reason = "kappa", kappa.kappa, kappa.reason
     else:
         statistic, value = "alpha", interval_alpha([each.values[0] for each in own] for _, own in twice)
@@ -173,8 +175,15 @@ def _notes(results: Results) -> Iterator[str]:
     if 0 < campaign.done < campaign.tasks:
         yield "The campaign is not finished, so these figures will move."
     if results.is_standardised:
-        active = {each.judge for _, own in results.answered for each in own if not results.is_reused(each)}
-        if constant := sorted(active - results.habits.keys()):
+        given = Counter(
+            each.judge for _, own in results.answered for each in own if not results.is_reused(each)
+        )
+        if few := sorted(judge for judge in given if given[judge] < FEWEST and judge in results.habits):
+            yield (
+                f"Fewer than {FEWEST} scores say little of a judge's habit, so z-scores may make a small "
+                f"difference look large: those of {listing(few)}."
+            )
+        if constant := sorted(given.keys() - results.habits.keys()):
             yield f"Left out, as scores that do not vary have no z-score: those of {listing(constant)}."
     if campaign.protocol.scale and any(question.reused for question, _ in results.answered):
         yield (

@@ -14,7 +14,7 @@ demo: $(VENV)/.built
 
 test: $(VENV)/.built $(VENV)/.test
 	command -v chromium || command -v chromium-browser || $(BIN)/playwright install chromium
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 lint: $(VENV)/.built $(VENV)/.lint
 	$(BIN)/ruff check

@@ -130,8 +130,8 @@ def test_round_trips_keep_awkward_texts(write, name):
 def rich(write):
     key, bare = Key("news", "de-en", "=sys", "1"), Key(None, None, "whole")
     first = [
-        Judgment(key, -5.1, "mqm", "ann", (Span(1, 3, "Style", "Major"), Span(None, None, in_source=True))),
-        Judgment(key, 2.5, "effort", "-bo"),
+        Judgment(key, -5.1, "mqm", "j1", (Span(1, 3, "Style", "Major"), Span(None, None, in_source=True))),
+        Judgment(key, 2.5, "effort", "-j2"),
         Judgment(bare, 1 / 3, "z"),
     ]
     with Database("a.db", create=True) as database:
@@ -147,7 +147,7 @@ def rich(write):
         ranking = Ranking(Key(segment="1"), ((1, ("x",)), (2, ("y",))))
         database.record(Judgments(values=first, rankings=[ranking], **known))
         for value in (-2, -1):
-            database.record(Judgments(values=[Judgment(key, value, "mqm", "ann")], **known), campaign="again")
+            database.record(Judgments(values=[Judgment(key, value, "mqm", "j1")], **known), campaign="again")
     return "a.db"
 
 
@@ -199,16 +199,16 @@ def test_a_failed_export_leaves_every_file_as_it_was(write, run):
 
 def test_a_filled_in_sheet_takes_the_databases_scale_and_skips_empty_rows(write):
     head = "system,segment,source,output,dimension,score,judge"
-    import_judgments("a.db", files=write("1.csv", head, "A,1,s,a,fluency,5,ann"), scale="1..5")
+    import_judgments("a.db", files=write("1.csv", head, "A,1,s,a,fluency,5,j1"), scale="1..5")
     changes = import_judgments(
-        "a.db", files=write("2.csv", head, "B,1,s,b,fluency,2,", "B,2,t,c,fluency,,"), judge="bo", scale="da"
+        "a.db", files=write("2.csv", head, "B,1,s,b,fluency,2,", "B,2,t,c,fluency,,"), judge="j2", scale="da"
     )
     assert scores() == {"a": 10, "b": 2.5}
-    assert [each.judge for each in judgments().values] == ["ann", "bo"]
+    assert [each.judge for each in judgments().values] == ["j1", "j2"]
     assert "left out 1 missing value (line 3)" in changes.warnings[0]
     assert "keeps its scale" in changes.warnings[1]
     with pytest.raises(InputError, match=r"line 2: 6 is not on the scale of 'fluency', which is 1\.\.5"):
-        import_judgments("a.db", files=write("3.csv", head, "C,1,s,d,fluency,6,ann"), on_conflict="new")
+        import_judgments("a.db", files=write("3.csv", head, "C,1,s,d,fluency,6,j1"), on_conflict="new")
 
 
 def test_a_table_without_ids_is_keyed_by_its_texts(write):
@@ -226,7 +226,7 @@ def test_a_table_without_ids_is_keyed_by_its_texts(write):
         (["A,1,s,a,1,", ",2,s,b,2,"], {}, "line 3: some rows have a system"),
         (["A,1,s,a,1,[3]"], {}, "line 2: the spans are not"),
         (["A,1,s,a,,"], {}, "no judgments"),
-        (["A,1,s,a,1,", "A,1,s,a,2,"], {"judge": "bo"}, "has 2 ratings"),
+        (["A,1,s,a,1,", "A,1,s,a,2,"], {"judge": "j2"}, "has 2 ratings"),
         (["A,1,s,a,1,"], {"scale": "5"}, "is no scale"),
         (["A,1,s,a,1,"], {"on_conflict": "neu"}, "Did you mean 'new'"),
     ],

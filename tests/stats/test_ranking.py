@@ -18,7 +18,7 @@ from textgauge.stats.ranking_pairs import count_comparisons
 METHODS = ["trueskill", "expected-wins"]
 
 
-def ranking(text, segment="1", judge="ann", pair=None):
+def ranking(text, segment="1", judge="j1", pair=None):
     """'1 a+b, 2 c' has the shared output of a and b above that of c."""
     entries = (entry.split() for entry in text.split(","))
     return Ranking(
@@ -134,7 +134,7 @@ def test_a_cluster_goes_on_while_any_later_system_reaches_into_it():
 def test_whole_collapsed_and_expanded_rankings_give_the_same_comparisons():
     # One judge sees a+b three times: with the same others twice, and then with new ones.
     whole = [ranking(text) for text in ["1 a+b, 2 c, 2 d+e"] * 2 + ["1 a+b, 3 f, 4 g"]]
-    whole += [ranking("2 a+b, 1 c", judge="bob"), ranking("2 a+b, 1 c", segment="2")]
+    whole += [ranking("2 a+b, 1 c", judge="j2"), ranking("2 a+b, 1 c", segment="2")]
     collapsed = [r._replace(entries=pair) for r in whole for pair in combinations(r.entries, 2)]
     expanded = [
         r._replace(entries=pair)

@@ -130,11 +130,11 @@ def test_verdicts_follow_their_item_and_vanish_with_it(run, results, listed):
 
 def test_judging_supersedes_withdraws_and_keeps_history(run, results, listed):
     pair = ("db", "judge", "team.db", "--source", 0, "--target", 1)
-    (row,) = results(*pair, "--score", 4, "--verdict", "0=ok,1=syn", "--judge", "ana")
+    (row,) = results(*pair, "--score", 4, "--verdict", "0=ok,1=syn", "--judge", "j1")
     assert (row["score"], row["verdicts"]) == (4, "ok syn")
-    assert results(*pair, "--score", 6, "--judge", "ana")[0]["score"] == 6
-    assert "score is 7.5" in run(*pair, "--score", 9, "--judge", "bo").stderr
-    assert results(*pair, "--score", -1, "--judge", "ana")[0]["score"] == 9
+    assert results(*pair, "--score", 6, "--judge", "j1")[0]["score"] == 6
+    assert "score is 7.5" in run(*pair, "--score", 9, "--judge", "j2").stderr
+    assert results(*pair, "--score", -1, "--judge", "j1")[0]["score"] == 9
     history = ("--source", 0, "-n", 1, "--history")
     assert listed("value", *history) == [4, "ok", "syn", 6, 9]
     assert [time is None for time in listed("superseded", *history)] == [False, True, True, False, True]

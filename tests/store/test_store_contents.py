@@ -66,14 +66,12 @@ def values(db, **which):
 
 EVERY_KIND = Judgments(
     values=[
-        Judgment(
-            A, -5.0, "mqm", "ana", (Span(2, 8, "Style", "major"), Span(None, None, None, "minor", True))
-        ),
+        Judgment(A, -5.0, "mqm", "j1", (Span(2, 8, "Style", "major"), Span(None, None, None, "minor", True))),
         Judgment(B, 0.1 + 0.2, "z"),
         Judgment(B, -1e-300, "z"),
         Judgment(Key(system="whole"), 3.0, "errors"),
     ],
-    rankings=[Ranking(SEGMENT, ((1, ("a", "b")), (1, ("c",)), (3, ("d",))), "bo")] * 2,
+    rankings=[Ranking(SEGMENT, ((1, ("a", "b")), (1, ("c",)), (3, ("d",))), "j2")] * 2,
     scales={"mqm": Scale("mqm", high=0), "z": Scale("z"), "errors": Scale("count", 0, math.inf, False)},
     main_dimensions=("mqm", "errors"),
     texts={A: JudgedText("danke\u00a0 sehr", "  thanks\t\0 a lot"), B: JudgedText("danke sehr", "")},
@@ -96,10 +94,10 @@ def test_two_systems_with_one_output_keep_a_judgment_each(db):
 
 
 def test_only_the_same_judge_and_campaign_is_superseded(db):
-    db.record(rated(10, judge="ana"))
-    db.record(rated(20, judge="bo"))
-    db.record(rated(30, judge="ana"), campaign="second")
-    assert db.record(rated(40, judge="ana")) == Changes(judgments=1, superseded=1)
+    db.record(rated(10, judge="j1"))
+    db.record(rated(20, judge="j2"))
+    db.record(rated(30, judge="j1"), campaign="second")
+    assert db.record(rated(40, judge="j1")) == Changes(judgments=1, superseded=1)
     assert (values(db), values(db, campaign="second"), scores(db)) == ([20, 30, 40], [30], [3])
     first, *later = db.history()
     assert (first.value, first.superseded) == (10, later[-1].made)
@@ -107,8 +105,8 @@ def test_only_the_same_judge_and_campaign_is_superseded(db):
 
 
 def test_within_one_call_a_named_judges_last_rating_counts(db):
-    db.record(rated(10, 30, judge="ana"))
-    db.record(rated(10, 30, judge="ana"), resolve=never)
+    db.record(rated(10, 30, judge="j1"))
+    db.record(rated(10, 30, judge="j1"), resolve=never)
     assert values(db) == [30]
     assert sorted(event.value for event in db.history()) == [10, 30]
 
@@ -122,7 +120,7 @@ def test_anonymous_ratings_are_superseded_together(db):
 
 def test_a_ranking_supersedes_only_that_of_the_same_systems(db):
     def ranking(*systems):
-        return Ranking(SEGMENT, tuple((rank, (name,)) for rank, name in enumerate(systems, 1)), "ana")
+        return Ranking(SEGMENT, tuple((rank, (name,)) for rank, name in enumerate(systems, 1)), "j1")
 
     for systems in ("ab", "ac", "ba"):
         db.record(Judgments(rankings=[ranking(*systems)]))
@@ -179,8 +177,8 @@ def test_unusable_judgments_are_refused(db, judgments, message):
 
 
 def test_another_text_for_a_key_is_a_conflict(db):
-    db.record(rated(80, judge="ana"))
-    changed = rated(20, judge="bo", text=JudgedText("danke", "tanks"))
+    db.record(rated(80, judge="j1"))
+    changed = rated(20, judge="j2", text=JudgedText("danke", "tanks"))
     with pytest.raises(InputError, match=r"system 'a'.*'tanks', but 'thanks'"):
         db.record(changed)
     assert db.record(changed, resolve=old) == Changes(kept=1)
@@ -194,11 +192,11 @@ def test_other_white_space_is_a_conflict_only_where_it_would_shift_spans(db):
         return replace(rated(text=JudgedText("s", output)), values=[judgment])
 
     db.record(rated(80, text=JudgedText("s", "a b")))
-    db.record(marked("a   b", "ana"), resolve=never)
+    db.record(marked("a   b", "j1"), resolve=never)
     db.record(rated(80, text=JudgedText("s", " a b")), resolve=never)
     assert db.judgments().texts[A].output == "a   b"
     with pytest.raises(InputError, match="the text is"):
-        db.record(marked("a b", "bo"))
+        db.record(marked("a b", "j2"))
 
 
 def test_a_text_that_comes_later_gets_the_keys_judgments(db):
@@ -220,7 +218,7 @@ def test_values_on_two_scales_never_share_a_dimension(db):
 def test_values_without_a_stated_scale_adopt_one_that_they_fit(db):
     db.record(rated(80, scale=Scale("q")))
     db.record(rated(40, key=B), resolve=never)
-    db.record(rated(60, judge="ana", scale=Scale("q")), resolve=never)
+    db.record(rated(60, judge="j1", scale=Scale("q")), resolve=never)
     assert (db.judgments().scales, scores(db)) == ({"q": DA}, [6])
     with pytest.raises(InputError, match="dimension 'q'"):
         db.record(rated(-1, scale=Scale("q")))
@@ -256,7 +254,7 @@ def test_a_databases_own_entries_and_judgments_change_nothing(db):
 
 
 def test_named_judges_do_not_conflict_with_each_other(db):
-    for judge, score in (("ana", 8), ("bo", 8), ("cy", 2)):
+    for judge, score in (("j1", 8), ("j2", 8), ("j3", 2)):
         db.merge(entry(score), resolve=never, judge=judge)
     assert scores(db) == [6]
     assert "their mean" in db.merge(entry(10), resolve=new).warnings[0]
@@ -283,7 +281,7 @@ def test_changed_items_warn_and_verdicts_go_by_wording(db):
 def test_the_latest_verdict_of_any_judge_is_the_pairs(db):
     db.merge(entry(None, (), ("x",)), resolve=never)
     shown = []
-    for judge, verdict in (("ana", OK), ("bo", MISS), ("ana", OK), ("ana", None)):
+    for judge, verdict in (("j1", OK), ("j2", MISS), ("j1", OK), ("j1", None)):
         db.set_verdicts("danke", "thanks", {0: verdict}, judge=judge)
         shown += db.entry(0).targets[0].verdicts
     assert shown == [OK, MISS, OK, MISS]
@@ -316,8 +314,8 @@ def test_an_inner_transaction_fails_alone_and_an_outer_one_takes_all_with_it(db)
 
 def test_merging_a_database_brings_everything_and_only_once(db, other):
     other.record(EVERY_KIND)
-    other.merge(entry(8, (OK,), ("x",)), resolve=never, judge="ana", campaign="one")
-    other.merge(entry(3, (SYN,), ("x",)), resolve=new, judge="ana", campaign="one")
+    other.merge(entry(8, (OK,), ("x",)), resolve=never, judge="j1", campaign="one")
+    other.merge(entry(3, (SYN,), ("x",)), resolve=new, judge="j1", campaign="one")
     other.record(rated(80, key=Key(segment="2")))
     other.record(
         rated(4, key=Key(segment="2"), text=JudgedText("ja", "yes"), scale=Scale("l", 1, 5)), resolve=new
@@ -346,7 +344,7 @@ def test_merging_a_database_asks_about_conflicts_and_keeps_own_samples(db, other
 
 
 STEPS = st.tuples(
-    st.sampled_from([None, "a", "b", "c"]), st.sampled_from([None, "ana"]), st.sampled_from(["", "two"])
+    st.sampled_from([None, "a", "b", "c"]), st.sampled_from([None, "j1"]), st.sampled_from(["", "two"])
 )
 
 

@@ -138,7 +138,7 @@ def test_targets_are_compared_and_deleted_and_items_are_edited(page, database, s
 
 
 def test_pairs_are_evaluated_by_key_and_mouse_and_no_edit_is_lost(page, database, serve):
-    database.set_score(ARABIC, "thank you", 5, judge="ann")
+    database.set_score(ARABIC, "thank you", 5, judge="j1")
     link, keys = serve().link, page.keyboard
     page.goto(f"{link}sources/0")
     leave(page, page.get_by_label("Evaluate target 4").click)
@@ -177,7 +177,7 @@ def test_pairs_are_evaluated_by_key_and_mouse_and_no_edit_is_lost(page, database
     leave(page, page.get_by_label("Evaluate target 2").click)
     expect(page.locator("#window")).to_have_class("stacked")
     expect(page.locator("#unsaved")).to_be_hidden()
-    page.get_by_label("Judging as").fill("ann")
+    page.get_by_label("Judging as").fill("j1")
     keys.press("Enter")
     expect(page.get_by_role("radio", name=re.compile("^5"))).to_be_checked()
     keys.press("u")

@@ -161,7 +161,7 @@ def test_neighbours_are_in_the_targets_own_language(database, owner):
     outputs = {Key(None, "de-en", "a", "1"): "the ferry", Key(None, "de-cs", "a", "1"): "ten trajekt"}
     database.record(
         Judgments(
-            values=[Judgment(key, 80, "da", "ann") for key in outputs],
+            values=[Judgment(key, 80, "da", "j1") for key in outputs],
             scales={"da": Scale("da", 0, 100)},
             main_dimensions=("da",),
             texts={key: JudgedText("axb", output) for key, output in outputs.items()},

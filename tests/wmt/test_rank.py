@@ -15,9 +15,9 @@ from textgauge.wmt.rank import rank_systems
 HEADER = "srclang,trglang,srcIndex,segmentId,judgeID,system1Id,system1rank,system2Id,system2rank,rankingID"
 # segment, judge, and the ranks of the outputs
 SCREENS = [
-    (segment, judge, {"good": 1, "fair+twin": 2, "poor": 3 if segment % 4 or judge == "ann" else 2})
+    (segment, judge, {"good": 1, "fair+twin": 2, "poor": 3 if segment % 4 or judge == "j1" else 2})
     for segment in range(1, 21)
-    for judge in ("ann", "bob")
+    for judge in ("j1", "j2")
 ]
 
 
@@ -107,7 +107,7 @@ def test_text_has_a_table_of_systems_and_one_of_agreement(write, run):
         (SCREENS, ["--runs", 10], "10 runs cannot give sound rank ranges"),
         (SCREENS, ["--method", "expected-wins"], "no win either way between fair and twin"),
         ([*SCREENS, (1, "cat", {"x": 1, "y": 2})], [], "no score for each of x, y: no chain"),
-        ([(n, "ann", {"a+b+c": 1, "d+e+f": 2}) for n in range(1, 6)], [], "inflates kappa"),
+        ([(n, "j1", {"a+b+c": 1, "d+e+f": 2}) for n in range(1, 6)], [], "inflates kappa"),
     ],
 )
 def test_doubtful_results_come_with_a_warning(screens, options, warning, write, run):

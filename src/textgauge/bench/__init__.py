@@ -1,0 +1,1 @@
+"""BEAMetrics: how well metrics agree with people, across tasks of text generation."""

@@ -46,6 +46,10 @@ def correlate(gold: Gold, metric: Array, method: Method, *, seed: int = 0, threa
     if method.statistic == "spa" and not isinstance(gold, Preferences):
         return _soft_accuracy(gold, metric, seed)
     (sample,) = samples(gold, method, metric)
+    return correlate_sample(sample, method, threads=threads)
+
+
+def correlate_sample(sample: Sample, method: Method, *, threads: int = 1) -> Correlation:
     statistic, once = method.statistic, Weights.once(len(sample.metric))
     n = len(sample.tied if isinstance(sample, Ranked) else sample.metric)
     reason = obstacle(sample, method)

@@ -12,7 +12,7 @@ from textgauge.stats.sample import Ranked, Sample, Weights, present, samples
 from textgauge.stats.soft_accuracy import SystemPairs, soft_accuracy
 
 # Two units give only one resample that has a value.
-_FEWEST_UNITS = 3
+FEWEST_UNITS = 3
 _BATCH = 128
 
 # Gives the values of so many resamples, NaN where undefined.
@@ -49,17 +49,22 @@ def interval(
         units, resample = _groups(sample, method.statistic, tie, random)
     else:
         units, resample = _points(sample, method.statistic, tie, random, threads)
-    if units < _FEWEST_UNITS:
+    if units < FEWEST_UNITS:
         return None
     values = np.concatenate([resample(min(_BATCH, resamples - done)) for done in range(0, resamples, _BATCH)])
-    values = values[~np.isnan(values)]
-    if 2 * len(values) < resamples:
+    return percentiles(values, confidence)
+
+
+def percentiles(values: Array, confidence: float = 0.95) -> tuple[float, float] | None:
+    """The interval from the resamples' values. None if most of them are NaN."""
+    defined = values[~np.isnan(values)]
+    if 2 * len(defined) < len(values):
         return None
-    low, high = np.quantile(values, [(1 - confidence) / 2, (1 + confidence) / 2]).clip(-1, 1)
+    low, high = np.quantile(defined, [(1 - confidence) / 2, (1 + confidence) / 2]).clip(-1, 1)
     return float(low), float(high)
 
 
-def _times_drawn(units: int, resamples: int, random: np.random.Generator) -> Indices:
+def times_drawn(units: int, resamples: int, random: np.random.Generator) -> Indices:
     """Units x resamples."""
     drawn = random.integers(units, size=(resamples, units))
     return np.stack([np.bincount(row, minlength=units) for row in drawn], axis=1)
@@ -75,7 +80,7 @@ def _points(
 
     def resample(count: int) -> Array:
         # The chance that a unit is drawn more than 255 times is below 1 / 256!.
-        weights = Weights(_times_drawn(units, count, random).astype(np.uint8), unit)
+        weights = Weights(times_drawn(units, count, random).astype(np.uint8), unit)
         return combine(*measure(sample, statistic, weights, tie=tie, threads=threads))
 
     return units, resample
@@ -86,7 +91,7 @@ def _groups(sample: Sample, statistic: str, tie: float, random: np.random.Genera
     top, bottom = measure(sample, statistic, Weights.once(len(sample.metric)), tie=tie)
 
     def resample(count: int) -> Array:
-        times = _times_drawn(sample.groups, count, random)
+        times = times_drawn(sample.groups, count, random)
         return combine(top * times, bottom * times)
 
     return int(np.count_nonzero(bottom)), resample

@@ -203,6 +203,16 @@ def samples(gold: Gold, method: Method, *metrics: Array) -> list[Sample]:
     return [Scored(metric, segment, starts, human, gap) for metric in scores]
 
 
+def listed_sample(human: Array, metric: Array, segment: Indices, group: Indices | None = None) -> Scored:
+    """From a list of points, where a table would be mostly gaps. There is at least one, and no NaN."""
+    starts = np.array([0, len(human)])
+    if group is not None:
+        order = np.argsort(group, kind="stable")
+        human, metric, segment = human[order], metric[order], segment[order]
+        starts = np.append(np.flatnonzero(np.diff(group[order], prepend=-1)), len(human))
+    return Scored(_levelled(metric, starts), segment, starts, _levelled(human, starts), 0.0)
+
+
 def is_constant(scores: Array) -> bool:
     low, high = scores.min(), scores.max()
     return bool(high - low <= NOISE * max(-low, high))

@@ -1,0 +1,84 @@
+"""One set of bootstrap draws for many correlations over the same points, which come in clusters."""
+
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from textgauge.model.errors import InputError
+from textgauge.stats.formulas import combine, measure, ratio
+from textgauge.stats.method import Array, Indices
+from textgauge.stats.resampling import times_drawn
+from textgauge.stats.sample import Scored, Weights, listed_sample
+
+_MOST_UNITS = 2000
+_MOST_RESAMPLES = 20_000
+# These ignore whether two equal points are a pair, so such points can be one of twice the weight.
+_BY_WEIGHT = ("spearman", "kendall", "kendall-c")
+
+
+class ClusterBootstrap:
+    """Draws whole clusters, such as all the outputs for one input. `unit` is what each point is drawn with.
+
+    Beyond 2,000, clusters are first dealt into that many random bundles. Their sums vary as much, and the
+    cost no longer grows.
+    """
+
+    def __init__(self, clusters: Indices, *, resamples: int = 1000, seed: int = 0) -> None:
+        check_resampling(resamples, seed)
+        self._random, self._resamples = np.random.default_rng(seed), resamples
+        distinct, cluster = np.unique(clusters, return_inverse=True)
+        self.units = min(len(distinct), _MOST_UNITS)
+        self.unit: Indices = (self._random.permutation(len(distinct)) % self.units)[cluster]
+
+    @cached_property
+    def _times(self) -> NDArray[np.uint8]:
+        """Units x resamples. The chance that a unit is drawn more than 255 times is below 1 / 256!."""
+        return times_drawn(self.units, self._resamples, self._random).astype(np.uint8)
+
+    @cached_property
+    def _real_times(self) -> Array:
+        return self._times.astype(np.float64)
+
+    def sums(self, unit: Indices, *columns: Array) -> Array:
+        """Columns x resamples: the sum of each column's values, as often as their units are drawn."""
+        sums: Array = (
+            np.stack([np.bincount(unit, column, self.units) for column in columns]) @ self._real_times
+        )
+        return sums
+
+    def correlations(self, sample: Scored, statistic: str, *, threads: int = 1) -> Array:
+        """The value in each resample, NaN where undefined. The sample's segments are units."""
+        if sample.groups == 1 and statistic == "pearson":
+            return self._pearson(sample)
+        weights = Weights(self._times, sample.segment)
+        if sample.groups == 1 and statistic in _BY_WEIGHT:
+            sample, weights = self._merged(sample)
+        return combine(*measure(sample, statistic, weights, threads=threads))
+
+    def _pearson(self, sample: Scored) -> Array:
+        # Centred and scaled, the moments lose nothing by cancellation that an interval would show.
+        x, y = ((v - v.mean()) / np.ptp(v) for v in (sample.human, sample.metric))
+        n, sx, sy, xx, yy, xy = self.sums(sample.segment, np.ones(len(x)), x, y, x * x, y * y, x * y)
+        spread_x, spread_y = n * xx - sx * sx, n * yy - sy * sy
+        varies = (spread_x > 1e-12 * n * xx) & (spread_y > 1e-12 * n * yy)
+        return ratio(n * xy - sx * sy, np.sqrt(np.where(varies, spread_x * spread_y, 0)))
+
+    def _merged(self, sample: Scored) -> tuple[Scored, Weights]:
+        """Equal points of one unit as one. In data made of pairs, an output recurs many times."""
+        order = np.lexsort([sample.segment, sample.metric, sample.human])
+        human, metric, unit = sample.human[order], sample.metric[order], sample.segment[order]
+        new = np.append(True, (np.diff(human) != 0) | (np.diff(metric) != 0) | (np.diff(unit) != 0))
+        position = np.arange(len(new))
+        most = 255 // int(self._times.max())  # so that a weight stays one byte
+        first = np.flatnonzero((position - np.maximum.accumulate(position * new)) % most == 0)
+        kinds, kind = np.unique(unit[first] * 256 + np.diff(first, append=len(new)), return_inverse=True)
+        table = self._times[kinds // 256] * (kinds % 256).astype(np.uint8)[:, np.newaxis]
+        return listed_sample(human[first], metric[first], unit[first]), Weights(table, kind)
+
+
+def check_resampling(resamples: int, seed: int) -> None:
+    if not 1 <= resamples <= _MOST_RESAMPLES:
+        raise InputError(f"the number of resamples must be from 1 to {_MOST_RESAMPLES:,}, not {resamples}.")
+    if seed < 0:
+        raise InputError(f"the seed must be a whole number from 0 up, not {seed}.")

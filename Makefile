@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip --disable-pip-version-check --quiet
-NATIVE := $(shell find native -type f -not -name '*.py*')
+NATIVE := $(shell find native -type f -not -name '*.py*') native/meteor/pack_wordnet.py
 CXX_SOURCES := $(filter %.cpp %.hpp,$(NATIVE))
 # Options for CMake, such as those of `make sanitize`.
 BUILD_OPTIONS ?=

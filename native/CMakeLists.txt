@@ -43,3 +43,13 @@ add_extension(_native . text kernels python)
 add_extension(_native_lines lines)
 add_extension(_native_stats stats)
 add_extension(_native_nearest nearest)
+
+add_extension(_native_meteor meteor)
+target_sources(_native_meteor PRIVATE text/porter.cpp)
+# METEOR's synonyms, which are installed beside its module.
+set(pack_wordnet ${CMAKE_CURRENT_SOURCE_DIR}/meteor/pack_wordnet.py)
+set(wordnet ${CMAKE_CURRENT_BINARY_DIR}/wordnet)
+add_custom_command(OUTPUT ${wordnet}/LICENSE COMMAND ${Python_EXECUTABLE} ${pack_wordnet} ${wordnet}
+                   DEPENDS ${pack_wordnet} VERBATIM)
+add_custom_target(wordnet_tables ALL DEPENDS ${wordnet}/LICENSE)
+install(DIRECTORY ${wordnet} DESTINATION textgauge)

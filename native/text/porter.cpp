@@ -119,6 +119,8 @@ class Stemmer {
     size_ -= suffix_size;
     if (stem.ends_double) {
       size_ -= !(ends("l") || ends("s") || ends("z"));
+    } else if (ends("*d")) {
+      replace({"*d", "d"});  // NLTK also takes the name of the rule above for a suffix.
     } else if (ends("at") || ends("bl") || ends("iz") || (stem.m == 1 && stem.ends_short)) {
       word_[size_++] = 'e';
     }

@@ -20,6 +20,7 @@ BUILT_IN = {
     "rouge2": "rouge.Rouge2",
     "rougel": "rouge.RougeL",
     "rougelsum": "rouge.RougeLsum",
+    "meteor": "meteor.Meteor",
     "nist": "nist.Nist",
     "sentbleu": "sentbleu.SentBleu",
     "per": "per.Per",

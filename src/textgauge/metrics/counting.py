@@ -81,8 +81,11 @@ class CountingMetric(Metric):
         return ()
 
 
-class TokenMetric(CountingMetric):
-    """A metric on words, whose tokenizer follows the language unless it is named."""
+class WordMetric(Metric):
+    """A metric on words, whose tokenizer follows the language unless it is named.
+
+    The tokenizer applies `lowercase` and `normalize`, so the metric is given the texts as they are.
+    """
 
     # For languages that have spaces between their words.
     usual_tokenizer: ClassVar[TokenizerName] = "none"
@@ -125,6 +128,10 @@ class TokenMetric(CountingMetric):
         if self.tokenize == "moses":
             return {"sacremoses_version": moses_version()}
         return {"mecab_version": Mecab(self.tokenize).version()} if self.tokenize.endswith("-mecab") else {}
+
+
+class TokenMetric(WordMetric, CountingMetric):
+    """A metric on words that the native core counts."""
 
 
 def ngram_totals(sizes: Array, orders: int) -> Array:

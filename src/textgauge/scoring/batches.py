@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 
 import numpy as np
 
+from textgauge.metrics.counting import WordMetric
 from textgauge.model.errors import InputError
 from textgauge.model.metric import Array, Batch, Metric, running
 from textgauge.scoring.part import Part
@@ -11,6 +12,8 @@ from textgauge.tokenizers.tokenizer import fold
 
 
 def _folded(metric: Metric, texts: Iterable[str]) -> list[str]:
+    if isinstance(metric, WordMetric):
+        return list(texts)
     return [fold(text, lowercase=metric.lowercase, normalize=metric.normalize) for text in texts]
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from textgauge.metrics.counting import TokenMetric
+from textgauge.metrics.counting import WordMetric
 from textgauge.model.corpus import Corpus
 from textgauge.model.errors import listing, plural
 from textgauge.model.metric import Metric
@@ -43,7 +43,7 @@ class Findings:
     def __init__(self, metrics: Sequence[Metric]) -> None:
         self._tallies: dict[tuple[str, Finding], _Tally] = {}
         self._unnormalized = any(metric.normalize == "none" for metric in metrics)
-        on_words = [metric for metric in metrics if isinstance(metric, TokenMetric)]
+        on_words = [metric for metric in metrics if isinstance(metric, WordMetric)]
         self._need_spaces = sorted({metric.tokenize for metric in on_words if metric.needs_spaces()})
         self._looks_up = any(getattr(metric, "_uses_database", False) for metric in metrics)
         self._expects_plain_text = any(metric.expects_plain_text() for metric in on_words)

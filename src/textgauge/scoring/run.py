@@ -7,7 +7,7 @@ from itertools import islice
 import numpy as np
 
 from textgauge._native import add_rows
-from textgauge.metrics.counting import TokenMetric
+from textgauge.metrics.counting import WordMetric
 from textgauge.model.corpus import Corpus
 from textgauge.model.errors import InputError
 from textgauge.model.key import Key
@@ -45,7 +45,7 @@ def prepare_panel(
     stated = first.corpus.language_pair
     if stated and preparation.language and _target_code(stated) not in (None, preparation.language.code):
         warnings.append(f"the language was given as {language}, but the files say {stated}. Check -l.")
-    cut_finely = {m.tokenize for m in panel.metrics if isinstance(m, TokenMetric)} & {
+    cut_finely = {m.tokenize for m in panel.metrics if isinstance(m, WordMetric)} & {
         "zh",
         "char",
         "ja-mecab",

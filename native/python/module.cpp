@@ -8,7 +8,9 @@
 #include <optional>
 
 #include "python/bindings.hpp"
+#include "python/generation.hpp"
 #include "python/texts.hpp"
+#include "python/views.hpp"
 
 namespace nb = nanobind;
 using namespace nb::literals;
@@ -20,25 +22,6 @@ size_t threads_for(size_t characters, size_t threads) {
   constexpr size_t kCharactersPerThread = 16384;  // About what it takes to start one.
   return std::min(threads, 1 + characters / kCharactersPerThread);
 }
-
-void require_tokens(const TokenizerOptions& options) {
-  if (options.by_code_point()) throw nb::value_error("this split has no tokens");
-}
-
-// The texts as one tokenizer must see them.
-class Views {
- public:
-  Views(const Texts& texts, const TokenizerOptions& tokenizer) : texts_(texts) {
-    if (tokenizer.lowercase) lowered_ = texts.lowered(keep_);
-  }
-  const Text* data() const { return lowered_.empty() ? texts_.views().data() : lowered_.data(); }
-  GroupedTexts grouped() const { return {data(), texts_.offsets().data(), texts_.segments()}; }
-
- private:
-  const Texts& texts_;
-  std::vector<nb::object> keep_;
-  std::vector<Text> lowered_;
-};
 
 class References {
  public:
@@ -231,6 +214,8 @@ NB_MODULE(_native, module) {
            "keep"_a, "threads"_a, nb::keep_alive<1, 2>())
       .def("count", &References::count, "systems"_a, "requests"_a, "segments"_a.none(), "threads"_a,
            "information"_a = nb::none());
+
+  bind_generation(module);
 
   module.def("add_rows", &add_rows, "total"_a.noconvert(), "rows"_a);
 }

@@ -18,35 +18,14 @@ Information::Information(const Text* texts, size_t count, const TokenizerOptions
     counts_[0] += tokens.count;
     for (size_t start = 0; start < tokens.count; ++start) {
       uint32_t node = 0;
-      for (size_t i = start; i < std::min(tokens.count, start + orders); ++i) node = add(node, symbols[i]);
+      for (size_t i = start; i < std::min(tokens.count, start + orders); ++i) {
+        node = ngrams_.add(node, symbols[i]);
+        if (node == counts_.size()) counts_.push_back(0);
+        ++counts_[node];
+      }
     }
     poll();
   }
-}
-
-size_t Information::slot_of(Word key) const {
-  size_t at = (key * 0x9e3779b97f4a7c15) >> shift_;
-  while (slots_[at].node != 0 && slots_[at].key != key) at = (at + 1) & (slots_.size() - 1);
-  return at;
-}
-
-uint32_t Information::add(uint32_t prefix, Symbol last) {
-  if (2 * counts_.size() > slots_.size()) {
-    std::vector<Slot> old(2 * slots_.size());
-    old.swap(slots_);
-    --shift_;
-    for (const Slot& slot : old) {
-      if (slot.node != 0) slots_[slot_of(slot.key)] = slot;
-    }
-  }
-  const Word key = key_of(prefix, last);
-  Slot& slot = slots_[slot_of(key)];
-  if (slot.node == 0) {
-    slot = {key, static_cast<uint32_t>(counts_.size())};
-    counts_.push_back(0);
-  }
-  ++counts_[slot.node];
-  return slot.node;
 }
 
 void Information::weigh(const Tokens& output, const uint8_t* marks, size_t orders, bool mteval_zero,
@@ -59,7 +38,7 @@ void Information::weigh(const Tokens& output, const uint8_t* marks, size_t order
     while (longest > 0 && !marked(longest - 1)) --longest;
     uint32_t prefix = 0;
     for (size_t n = 0; n < longest; ++n) {
-      const uint32_t node = slots_[slot_of(key_of(prefix, vocabulary_.find(output[start + n])))].node;
+      const uint32_t node = ngrams_.find(prefix, vocabulary_.find(output[start + n]));
       if (node == 0) throw std::invalid_argument("the weights are from other references");
       const bool forgets_prefix = mteval_zero && n == 1 && output[start] == "0";
       if (marked(n)) bits[n] += std::log2(counts_[forgets_prefix ? 0 : prefix] / counts_[node]);

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "parallel.hpp"
+#include "text/ngram_table.hpp"
 #include "text/tokenizer.hpp"
 #include "text/vocabulary.hpp"
 
@@ -23,19 +24,8 @@ class Information {
   void weigh(const Tokens& output, const uint8_t* marks, size_t orders, bool mteval_zero, double* bits) const;
 
  private:
-  // An n-gram is known by its prefix's node and its last token. Node 0 is the empty n-gram.
-  struct Slot {
-    Word key = 0;
-    uint32_t node = 0;
-  };
-
-  static Word key_of(uint32_t prefix, Symbol last) { return Word{prefix} << 32 | last; }
-  size_t slot_of(Word key) const;
-  uint32_t add(uint32_t prefix, Symbol last);
-
   Vocabulary vocabulary_;
-  std::vector<Slot> slots_{1024};
-  unsigned shift_ = 54;
+  NgramTable ngrams_;
   std::vector<double> counts_{0.0};  // By node.
 };
 

@@ -97,5 +97,20 @@ class References:
         include these references. Beyond a kernel's limit, it raises OverflowError(reason, system, output).
         """
 
+class Rarity:
+    """CIDEr's weight of each n-gram in these grouped references."""
+
+    informative: bool  # whether any n-gram of the references has a weight
+
+    def __init__(self, references: Texts, tokenizer: Tokenizer) -> None: ...
+    def cider(self, outputs: Texts, references: Texts) -> NDArray[np.float64]:
+        """A row for each output, of its CIDEr-D."""
+
+def sari(outputs: Texts, sources: Texts, references: Texts, tokenizer: Tokenizer) -> NDArray[np.float64]:
+    """A row for each output: F1 of keeping, precision of deleting and F1 of adding, as means over orders."""
+
+def variety(outputs: Texts, sources: Texts | None, tokenizer: Tokenizer, order: int) -> NDArray[np.float64]:
+    """A row for each output: its n-grams, the distinct ones, and those of them that the source lacks."""
+
 def add_rows(total: NDArray[np.float64], rows: NDArray[np.float64]) -> None:
     """Add the rows to `total` strictly in order, so that the sum does not depend on batch sizes."""

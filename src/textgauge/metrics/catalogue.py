@@ -29,6 +29,20 @@ BUILT_IN = {
     "character": "character.CharacTer",
     "esser": "evaltrans.Esser",
     "mwer": "evaltrans.Mwer",
+    "sari": "sari.Sari",
+    "cider": "cider.Cider",
+    "exact-match": "answers.ExactMatch",
+    "answer-f1": "answers.AnswerF1",
+    "length": "surface.Length",
+    **{f"repetition{n}": f"surface.Repetition{n}" for n in (1, 2, 3)},
+    **{f"abstractness{n}": f"surface.Abstractness{n}" for n in (1, 2, 3)},
+}
+# Accepted, but not listed. A plug-in of the same name comes first.
+_OTHER_SPELLINGS = {
+    **dict.fromkeys(("em", "exact_match", "exactmatch"), BUILT_IN["exact-match"]),
+    **dict.fromkeys(("f1", "answer_f1", "token-f1", "token_f1", "tokenf1"), BUILT_IN["answer-f1"]),
+    "repetition": "surface.Repetition",
+    "abstractness": "surface.Abstractness",
 }
 
 
@@ -41,12 +55,12 @@ def metric_names() -> list[str]:
 @cache
 def named_metric(name: str) -> type[Metric]:
     if name in BUILT_IN:
-        module, _, attribute = BUILT_IN[name].partition(".")
-        built_in: type[Metric] = getattr(import_module(f"textgauge.metrics.{module}"), attribute)
-        return built_in
+        return _imported(BUILT_IN[name])
     from textgauge.model.plugins import entry_points, users_code
 
     load = entry_points("metrics").get(name)
+    if load is None and name in _OTHER_SPELLINGS:
+        return _imported(_OTHER_SPELLINGS[name])
     if load is None:
         raise InputError(
             f"there is no metric '{name}'. {choices(name, metric_names())} "
@@ -54,6 +68,12 @@ def named_metric(name: str) -> type[Metric]:
         )
     with users_code(f"loading the metric {name}"):
         return _located(as_metric_class(load()), Origin(name, {}, None, (named_metric, (name,))))
+
+
+def _imported(place: str) -> type[Metric]:
+    module, _, attribute = place.partition(".")
+    built_in: type[Metric] = getattr(import_module(f"textgauge.metrics.{module}"), attribute)
+    return built_in
 
 
 def file_metric(file: str, function: str | None, pickled: tuple[Path, str] | None = None) -> type[Metric]:

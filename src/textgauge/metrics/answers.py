@@ -1,0 +1,104 @@
+"""Exact match and token F1 of short answers: Rajpurkar et al. (2016), as in SQuAD 2.0's script."""
+
+import re
+import string
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import chain
+from typing import Literal, Self
+
+import numpy as np
+
+from textgauge._native import Split
+from textgauge.metrics.unspaced import unspaced, unspaced_remarks
+from textgauge.model.errors import plural
+from textgauge.model.metric import Array, Batch, Metric, Preparation, columns
+from textgauge.tokenizers.tokenizer import Tokenizer
+
+_PUNCTUATION = re.compile(f"[{re.escape(string.punctuation)}]")
+_ARTICLES = re.compile(r"\b(?:[Aa]|[Aa][Nn]|[Tt][Hh][Ee])\b")
+_NO_LETTER = re.compile(r"[^\w\s]")
+
+
+class _Answer(Metric):
+    """A row is the best reference's score, 1, and whether each of the two warnings applies."""
+
+    higher_is_better = True
+    bounds = (0.0, 100.0)
+
+    # `squad` is for English. `unicode` drops all punctuation and no article, and cuts unspaced scripts.
+    rules: Literal["auto", "squad", "unicode"] = "auto"
+    lowercase: bool = True
+
+    def compare(self, output: list[str], reference: list[str]) -> float:
+        raise NotImplementedError
+
+    def prepare(self, preparation: Preparation) -> Self:
+        if self.rules != "auto":
+            return self
+        language = preparation.language
+        is_english = language.code == "en" if language else preparation.unspaced_script is None
+        return replace(self, rules="squad" if is_english else "unicode")
+
+    def statistics(self, batch: Batch) -> Array:
+        texts = list(dict.fromkeys(chain(batch.outputs, *batch.references)))
+        cut = map(_squad_words, texts) if self.rules == "squad" else _unicode_words(texts)
+        words = dict(zip(texts, cut, strict=True))
+        scores, emptied = np.zeros((2, len(batch.outputs)))
+        for index, (output, group) in enumerate(zip(batch.outputs, batch.references, strict=True)):
+            references = [words[text] for text in group if words[text]]
+            scores[index] = max(self.compare(words[output], other) for other in references or [[]])
+            emptied[index] = not references and bool(group[0].strip())
+        return columns(100 * scores, 1, unspaced(batch.outputs) if self.rules == "squad" else 0, emptied)
+
+    def remarks(self, total: Array) -> Sequence[str]:
+        emptied = (
+            f"in {plural(int(total[3]), 'segment')} the references are only articles or punctuation, which "
+            "are dropped, so any such output matches, and so does an empty one."
+            + (" To keep an answer such as 'A', use rules=unicode." if self.rules == "squad" else "")
+        )
+        return [*unspaced_remarks(total, "rules=squad", "rules=unicode"), *([emptied] if total[3] else [])]
+
+
+class ExactMatch(_Answer):
+    """Whether an answer equals a reference, apart from case, punctuation and articles."""
+
+    name = "exact-match"
+
+    def compare(self, output: list[str], reference: list[str]) -> float:
+        return output == reference
+
+
+class AnswerF1(_Answer):
+    """Overlap of an answer's words with the best reference's, apart from case, punctuation and articles."""
+
+    name = "answer-f1"
+
+    def compare(self, output: list[str], reference: list[str]) -> float:
+        if output == reference:
+            return 1
+        unclaimed, shared = Counter(reference), 0
+        for word in output:
+            if unclaimed.get(word):
+                unclaimed[word] -= 1
+                shared += 1
+        return 2 * shared / (len(output) + len(reference))
+
+
+def _squad_words(text: str) -> list[str]:
+    return _ARTICLES.sub(" ", _PUNCTUATION.sub("", text)).split()
+
+
+def _unicode_words(texts: Sequence[str]) -> list[list[str]]:
+    """Symbols beyond ASCII, such as €, are words too, which come last."""
+    plain = [_NO_LETTER.sub(_unless_punctuation, _PUNCTUATION.sub("", text)) for text in texts]
+    words = Tokenizer(Split.UNICODE_WORDS).tokenize(plain)
+    for own, text in zip(words, plain, strict=True):
+        own.extend(mark for mark in _NO_LETTER.findall(text) if unicodedata.category(mark)[0] == "S")
+    return words
+
+
+def _unless_punctuation(match: re.Match[str]) -> str:
+    return "" if unicodedata.category(match[0])[0] == "P" else match[0]

@@ -1,0 +1,19 @@
+"""The base of the metrics that hand each batch to a kernel of their own."""
+
+from collections.abc import Sequence
+
+from textgauge._native import Texts
+from textgauge.metrics.counting import WordMetric
+
+
+class BatchedMetric(WordMetric):
+    def rewritten(self, entries: Sequence[object] | None) -> Texts:
+        """Texts or groups of them, after the tokenizer's steps in Python, which see each text once."""
+        assert entries is not None
+        texts, tokenizer = Texts(entries, True), self.tokenizer()
+        if tokenizer.segmenter is None and tokenizer.normalize == "none":
+            return texts
+        strings = texts.strings()
+        distinct = list(dict.fromkeys(strings))
+        cut = dict(zip(distinct, tokenizer.rewrite(Texts(distinct)).strings(), strict=True))
+        return texts.with_strings([cut[text] for text in strings])

@@ -1,0 +1,56 @@
+"""CIDEr-D: Vedantam et al. (2015), as in pycocoevalcap."""
+
+from dataclasses import field, replace
+from functools import cached_property
+from typing import Literal, Self
+
+from textgauge._native import Rarity, Split
+from textgauge.metrics.batched import BatchedMetric
+from textgauge.metrics.captions import caption_words
+from textgauge.model.metric import Array, Batch, Preparation, columns
+from textgauge.tokenizers.choice import TokenizerName
+from textgauge.tokenizers.tokenizer import Tokenizer
+
+
+class Cider(BatchedMetric):
+    """Agreement of a caption with its references, on n-grams weighted by their rarity in all references.
+
+    A row is (score, 1), so a corpus gets the plain mean of its segments.
+    """
+
+    higher_is_better = True
+    bounds = (0.0, 10.0)
+    usual_tokenizer = "caption"  # type: ignore[assignment]
+
+    tokenize: Literal[TokenizerName, "caption"] = "auto"  # type: ignore[assignment]
+    lowercase: bool = True
+    # The weights follow from these, which can be compared and pickled. Their order makes no difference.
+    _references: tuple[tuple[str, ...], ...] = field(default=(), repr=False)
+
+    def prepare(self, preparation: Preparation) -> Self:
+        groups = tuple(sorted(tuple(sorted(group)) for group in preparation.references() if group))
+        prepared = replace(super().prepare(preparation), _references=groups)
+        if not prepared._rarity.informative:
+            preparation.warn(
+                "CIDEr is 0 for any output here: it weighs an n-gram by how few segments have it in their "
+                "references, and no two segments differ in that. Score the whole test set at once, or make a "
+                "Scorer of it and use indices=."
+            )
+        return prepared
+
+    def tokenizer(self) -> Tokenizer:
+        if self.tokenize == "caption":
+            return Tokenizer(Split.WHITESPACE, self.lowercase, self.normalize, caption_words)
+        # `none` is for text that its user has tokenized, and keeps every token.
+        return super().tokenizer()._replace(words_only=self.tokenize != "none")
+
+    def needs_spaces(self) -> bool:
+        return self.tokenize == "caption" or super().needs_spaces()
+
+    @cached_property
+    def _rarity(self) -> Rarity:
+        return Rarity(self.rewritten(self._references), self.tokenizer().native())
+
+    def statistics(self, batch: Batch) -> Array:
+        scores = self._rarity.cider(self.rewritten(batch.outputs), self.rewritten(batch.references))
+        return columns(scores[:, 0], 1)

@@ -1,0 +1,29 @@
+"""SARI: Xu et al. (2016), as in Hugging Face's script."""
+
+from collections.abc import Mapping
+
+from textgauge._native import sari
+from textgauge.metrics.batched import BatchedMetric
+from textgauge.model.metric import Array, Batch, columns
+
+
+class Sari(BatchedMetric):
+    """How well a simplification keeps, deletes and adds n-grams of its source.
+
+    A row is the score, 1, and the scores of the three operations, so a corpus gets the plain mean.
+    """
+
+    higher_is_better = True
+    bounds = (0.0, 100.0)
+    needs_sources = True
+    usual_tokenizer = "13a"
+
+    lowercase: bool = True
+
+    def statistics(self, batch: Batch) -> Array:
+        outputs, sources, references = map(self.rewritten, (batch.outputs, batch.sources, batch.references))
+        operations = 100 * sari(outputs, sources, references, self.tokenizer().native())
+        return columns(operations.mean(axis=1), 1, *operations.T)
+
+    def details(self, total: Array) -> Mapping[str, float]:
+        return dict(zip(("keep", "delete", "add"), (total[2:] / total[1]).tolist(), strict=True))

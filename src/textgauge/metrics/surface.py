@@ -1,0 +1,120 @@
+"""Length, repetition and abstractness, as in BEAMetrics: Scialom and Hill (2021). None needs references."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Literal, Self
+
+from textgauge._native import Texts, variety
+from textgauge.metrics.batched import BatchedMetric
+from textgauge.metrics.counting import MAX_ORDER
+from textgauge.metrics.unspaced import unspaced, unspaced_remarks
+from textgauge.model.errors import InputError, plural
+from textgauge.model.metric import Array, Batch, Preparation, columns, ratio
+from textgauge.model.options import require_range
+
+
+class _Surface(BatchedMetric):
+    """A row is the value, 1, whether the tokenizer cannot cut the output, and any figures of its own."""
+
+    bounds = (0.0, math.inf)
+    needs_references = False
+    usual_tokenizer = "intl"
+
+    def values(self, outputs: Texts, batch: Batch) -> Sequence[Array]:
+        """The column of scores, and then the metric's own."""
+        raise NotImplementedError
+
+    def statistics(self, batch: Batch) -> Array:
+        scores, *others = self.values(self.rewritten(batch.outputs), batch)
+        return columns(scores, 1, unspaced(batch.outputs) if self.needs_spaces() else 0, *others)
+
+    def remarks(self, total: Array) -> Sequence[str]:
+        return unspaced_remarks(total, f"tokenize={self.tokenize}", "tokenize=char")
+
+
+class Length(_Surface):
+    """Tokens in the output, punctuation included."""
+
+    def values(self, outputs: Texts, batch: Batch) -> Sequence[Array]:
+        return [variety(outputs, None, self.tokenizer().native(), 1)[:, 0]]
+
+
+class _OfNgrams(_Surface):
+    order: int = 1
+    n: int | None = None  # another spelling of `order`
+
+    def prepare(self, preparation: Preparation) -> Self:
+        order = self.order if self.n is None else self.n
+        if order != self.order and (self.order != 1 or self.name[-1].isdigit()):
+            raise InputError(f"n is another spelling of order, which is {self.order}. Leave it out.")
+        require_range("order", order, 1, MAX_ORDER)
+        return replace(super().prepare(preparation), order=order, n=None)
+
+
+class Repetition(_OfNgrams):
+    """Repeats of an n-gram in the output, per distinct n-gram."""
+
+    higher_is_better = False
+
+    # BEAMetrics' formula as it was published, which lacks its brackets and so measures length.
+    original: bool = False
+
+    def values(self, outputs: Texts, batch: Batch) -> Sequence[Array]:
+        total, distinct, _ = variety(outputs, None, self.tokenizer().native(), self.order).T
+        return [total - distinct / (distinct + 1e-5) if self.original else ratio(total - distinct, distinct)]
+
+
+class Abstractness(_OfNgrams):
+    """The share of the output's distinct n-grams that the source lacks.
+
+    A row ends with whether the output is too short to have any.
+    """
+
+    bounds = (0.0, 1.0)
+    needs_sources = True
+
+    def values(self, outputs: Texts, batch: Batch) -> Sequence[Array]:
+        sources = self.rewritten(batch.sources)
+        _, distinct, novel = variety(outputs, sources, self.tokenizer().native(), self.order).T
+        return [ratio(novel, distinct), distinct == 0]
+
+    def remarks(self, total: Array) -> Sequence[str]:
+        short = f"in {plural(int(total[3]), 'segment')} the output has no {self.order}-gram, and scores 0."
+        return [*super().remarks(total), *([short] if total[3] else [])]
+
+
+class Repetition1(Repetition):
+    """Repeats of a token in the output, per distinct token."""
+
+    order: Literal[1] = 1
+
+
+class Repetition2(Repetition):
+    """Repeats of a bigram in the output, per distinct bigram."""
+
+    order: Literal[2] = 2
+
+
+class Repetition3(Repetition):
+    """Repeats of a trigram in the output, per distinct trigram."""
+
+    order: Literal[3] = 3
+
+
+class Abstractness1(Abstractness):
+    """The share of the output's distinct tokens that the source lacks."""
+
+    order: Literal[1] = 1
+
+
+class Abstractness2(Abstractness):
+    """The share of the output's distinct bigrams that the source lacks."""
+
+    order: Literal[2] = 2
+
+
+class Abstractness3(Abstractness):
+    """The share of the output's distinct trigrams that the source lacks."""
+
+    order: Literal[3] = 3

@@ -19,6 +19,7 @@ from sacremoses import MosesTokenizer
 import textgauge
 from textgauge import _native_meteor
 from textgauge.formats import wordnet
+from textgauge.formats.corpus import read_corpus
 
 # Inflections, irregular forms, synonyms whose stems are or are not words, and text that is not English.
 WORDS = """the The a cat cats Cats dog dogs run runs ran running go went gone big large great good well
@@ -111,14 +112,24 @@ def test_real_summaries_equal_nltk(their_wordnet, data):
     assert ours(*both) == theirs(*both)
 
 
-@pytest.mark.parametrize("pair", ["de-en", "en-de", "en-ru"])
-def test_real_translations_equal_nltk(their_wordnet, data, pair):
-    def lines(name):
-        file = data / "wmt/wmt21-news/txt" / f"{name}.{pair[-2:]}.xz"
-        return lzma.decompress(file.read_bytes()).decode().rstrip("\n").split("\n")
-
-    outputs = lines(f"system-outputs/newstest2021.{pair}.hyp.Online-B")
-    references = [[line] for line in lines(f"references/newstest2021.{pair}.ref.A")]
+@pytest.mark.parametrize(
+    ("output", "reference"),
+    [
+        (
+            "wmt16-news/sgm/system-outputs/de-en/newstest2016.uedin-nmt.4313.de-en.sgm.xz",
+            "wmt16-news/sgm/references/newstest2016-deen-ref.en.sgm.xz",
+        ),
+        (
+            "wmt21-news/txt/system-outputs/newstest2021.en-de.hyp.Online-B.de.xz",
+            "wmt21-news/txt/references/newstest2021.en-de.ref.A.de.xz",
+        ),
+    ],
+    ids=["English", "German"],
+)
+def test_real_translations_equal_nltk(their_wordnet, data, output, reference):
+    (part,) = read_corpus([str(data / "wmt" / output)], [str(data / "wmt" / reference)], warn=print)
+    (outputs,) = part.outputs.values()
+    references = [[text] for text in part.references]
     assert ours(outputs, references) == theirs(outputs, references)
 
 

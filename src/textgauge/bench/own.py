@@ -59,9 +59,7 @@ def _declared(values: Iterable[object], place: str) -> list[Dataset]:
     flat = (each for value in values for each in (value if isinstance(value, list | tuple) else [value]))
     datasets = {id(each): each for each in flat if isinstance(each, Dataset)}
     if not datasets:
-        raise InputError(
-            "there is no data set here. Define a textgauge.bench.Dataset. A metric goes after -m.", file=place
-        )
+        raise InputError("there is no data set here. Define a Dataset. A metric goes after -m.", file=place)
     return [_guarded(dataset, place) for dataset in datasets.values()]
 
 

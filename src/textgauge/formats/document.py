@@ -92,12 +92,12 @@ def read_document(path: str, *, warn: Callable[[str], None]) -> Node:
     if {".pkl", ".pickle"} & set(Path(path).suffixes[-2:]):
         from textgauge.formats.plain_pickle import load_plain
 
-        return Node(load_plain(read_bytes(path), file=path), path)
+        return Node(load_plain(_read_bytes(path), file=path), path)
     with TextFile(path, warn=warn) as file:
         return parse_json(file.read(), file.name)
 
 
-def read_bytes(path: str) -> bytes:
+def _read_bytes(path: str) -> bytes:
     """A whole file, decompressed."""
     try:
         content = Path(path).read_bytes()

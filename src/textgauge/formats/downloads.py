@@ -12,7 +12,7 @@ from textgauge.model.errors import InputError
 CACHE_VARIABLE = "TEXTGAUGE_CACHE"
 MIRROR_VARIABLE = "TEXTGAUGE_MIRROR"
 
-_CONNECT_SECONDS, _READ_SECONDS = 5, 20
+_CONNECT_SECONDS, _READ_SECONDS = 3.05, 20
 
 Progress = Callable[[int, int | None], None]  # bytes done, and in all
 
@@ -34,8 +34,12 @@ def cache_folder() -> Path:
 
 
 def has_content(path: Path, sha256: str) -> bool:
+    """`sha256` may also be 'git:' and the id that Git gives the file, where only that is known."""
     try:
         with path.open("rb") as file:
+            if sha256.startswith("git:"):
+                header = b"blob %d\0" % path.stat().st_size
+                return hashlib.file_digest(file, lambda: hashlib.sha1(header)).hexdigest() == sha256[4:]
             return hashlib.file_digest(file, "sha256").hexdigest() == sha256
     except OSError:
         return False
@@ -53,14 +57,14 @@ def download(url: str, *, sha256: str, to: Path, progress: Progress | None = Non
 
 def not_as_pinned(url: str, sha256: str) -> DownloadError:
     return DownloadError(
-        f"what {_address(url)[1]} sent does not have the pinned SHA-256 ({sha256}), and was discarded. Try "
+        f"what {_address(url)[1]} sent does not have the pinned hash ({sha256}), and was discarded. Try "
         "again. If that fails too, a proxy or mirror alters the file, or its origin has changed."
     )
 
 
 def download_unchecked(url: str, *, to: Path, progress: Progress | None = None) -> None:
     """For a caller that checks the content itself, and removes the file."""
-    import pooch
+    import pooch  # type: ignore[import-untyped, unused-ignore]
     import requests
 
     address, shown = _address(url)
@@ -71,8 +75,9 @@ def download_unchecked(url: str, *, to: Path, progress: Progress | None = None) 
     try:
         downloader(address, str(to), None)
     except requests.HTTPError as error:
+        status = getattr(error.response, "status_code", "unknown")
         raise DownloadError(
-            f"{shown} answered with status {error.response.status_code}. Try again later, or set "
+            f"{shown} answered with status {status}. Try again later, or set "
             f"{MIRROR_VARIABLE} to a server that has the file."
         ) from None
     except requests.RequestException as error:

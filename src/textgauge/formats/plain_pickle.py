@@ -13,10 +13,8 @@ from typing import Any
 
 from textgauge.model.errors import InputError
 
-_NUMBERS = {
-    **{"b1": "?", "f2": "e", "f4": "f", "f8": "d"},
-    **{"i1": "b", "i2": "h", "i4": "i", "i8": "q", "u1": "B", "u2": "H", "u4": "I", "u8": "Q"},
-}
+# NumPy's codes, and those of the struct module.
+_NUMBERS = dict(zip("b1 f2 f4 f8 i1 i2 i4 i8 u1 u2 u4 u8".split(), "?efdbhiqBHIQ", strict=True))
 
 
 class _Refused(Exception):

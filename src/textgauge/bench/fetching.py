@@ -1,0 +1,157 @@
+"""Filling a data folder from the sets' pinned origins."""
+
+import hashlib
+import tomllib
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from textgauge.bench.catalogue import (
+    built_in_datasets,
+    data_folders,
+    how_to_get,
+    issue_warning,
+    named_datasets,
+    unknown_name,
+)
+from textgauge.bench.dataset import Dataset
+from textgauge.formats import downloads
+from textgauge.formats.downloads import DownloadError, Progress, Unreachable
+from textgauge.formats.tree import tar_members, write_tar
+from textgauge.model.errors import InputError
+from textgauge.report.report import Record, Report
+from textgauge.report.table import Cell, Table
+
+
+@dataclass(frozen=True, kw_only=True)
+class Origin:
+    """A table of origins.toml, which explains the fields."""
+
+    repository: str
+    commit: str
+    folder: str
+    into: str
+    files: Mapping[str, str]
+
+    def path(self, name: str) -> str:
+        return f"{self.folder}/{name}".removeprefix("/")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Fetched:
+    dataset: Dataset
+    folder: Path
+    downloaded: int  # files; the others were there already
+
+
+@cache
+def origins() -> dict[str, Origin]:
+    tables = tomllib.loads(Path(__file__).with_name("origins.toml").read_text(encoding="utf-8"))
+    return {name: Origin(**table) for name, table in tables.items()}
+
+
+def fetch_datasets(
+    names: Sequence[str] = (),
+    *,
+    data: str | Path | None = None,
+    announce: Callable[[Dataset], None] | None = None,
+    progress: Callable[[int], None] | None = None,
+    warn: Callable[[str], None] = issue_warning,
+) -> list[Fetched]:
+    """Download the sets named, or else all that can be, into `data` or the cache.
+
+    `announce` is called with each set before any download, to show its terms, and `progress` with the bytes so far.
+    """
+    folder = data_folders([])[0] if data is None else Path(data)
+    fetched, failures, finished, current = [], [], 0, 0
+
+    def advance(done: int, _: int | None) -> None:
+        nonlocal current
+        current = max(current, done)
+        if progress:
+            progress(finished + current)
+
+    wanted = _wanted([names] if isinstance(names, str) else names, warn)
+    if announce:
+        for dataset in wanted:
+            announce(dataset)
+    for dataset in wanted:
+        origin, downloaded = origins()[dataset.name], 0
+        try:
+            for name in origin.files:
+                downloaded += _fetch(origin, name, folder, advance, replace=data is None)
+                finished, current = finished + current, 0
+        except DownloadError as error:
+            failures.append(f"{dataset.name}: {error}")
+            if isinstance(error, Unreachable):
+                break
+        else:
+            fetched.append(Fetched(dataset=dataset, folder=folder / origin.into, downloaded=downloaded))
+    if failures:
+        kept = (
+            [f"Complete in {folder}: {', '.join(each.dataset.name for each in fetched)}."] if fetched else []
+        )
+        raise DownloadError("\n".join(failures + kept))
+    return fetched
+
+
+def fetch_report(fetched: Sequence[Fetched]) -> Report:
+    header = ["dataset", "downloaded", "folder"]
+    rows: list[list[Cell]] = [[each.dataset.name, each.downloaded, str(each.folder)] for each in fetched]
+    records: list[Record] = [
+        dict(zip(header, row, strict=True), terms=each.dataset.card.terms)
+        for row, each in zip(rows, fetched, strict=True)
+    ]
+    return Report(records=lambda: records, tables=lambda: [Table(["dataset", "new files", "folder"], rows)])
+
+
+def _wanted(names: Sequence[str], warn: Callable[[str], None]) -> list[Dataset]:
+    wanted: dict[str, Dataset] = {}
+    for name in names:
+        if not (datasets := named_datasets(name)):
+            raise unknown_name(name)
+        wanted |= {dataset.name: dataset for dataset in datasets}
+    for dataset in list(wanted.values()) or [each for each in built_in_datasets() if each.by_default]:
+        if dataset.name in origins():
+            wanted[dataset.name] = dataset
+            continue
+        message = f"{dataset.name} cannot be fetched. To get it: {how_to_get(dataset)}"
+        if names:
+            raise InputError(message)
+        warn(message)
+    return list(wanted.values())
+
+
+def _fetch(origin: Origin, name: str, folder: Path, progress: Progress, *, replace: bool) -> bool:
+    """Whether the file had to be downloaded."""
+    pin, packed = origin.files[name], name.endswith("/")
+    target = folder / origin.into / (f"{name[:-1]}.tar" if packed else name)
+    if target.exists():
+        with suppress(InputError):
+            if _listing_hash(tar_members(target)) == pin if packed else downloads.has_content(target, pin):
+                return False
+        if not replace:  # Outside the cache, it may be someone's work.
+            raise DownloadError("this is not the pinned file. Move it away to fetch that.", file=str(target))
+    if not packed:
+        url = f"https://raw.githubusercontent.com/{origin.repository}/{origin.commit}/{origin.path(name)}"
+        downloads.download(url, sha256=pin, to=target, progress=progress)
+        return True
+    # One request instead of thousands. GitHub does not keep an archive's bytes stable, so its files are pinned.
+    url = f"https://codeload.github.com/{origin.repository}/tar.gz/{origin.commit}"
+    with TemporaryDirectory() as scratch:
+        downloads.download_unchecked(url, to=(archive := Path(scratch, "archive")), progress=progress)
+        members: dict[str, bytes] = {}
+        with suppress(InputError):
+            members = tar_members(archive, below=origin.path(name))
+    if _listing_hash(members) != pin:
+        raise downloads.not_as_pinned(url, pin)
+    write_tar(members, target)
+    return True
+
+
+def _listing_hash(members: Mapping[str, bytes]) -> str:
+    lines = (f"{hashlib.sha256(members[name]).hexdigest()}  {name}\n" for name in sorted(members))
+    return hashlib.sha256("".join(lines).encode(errors="surrogateescape")).hexdigest()

@@ -221,9 +221,9 @@ def _p_value(sample: Scored, statistic: str) -> float | None:
         return None
     import scipy.stats
 
-    test = {"pearson": scipy.stats.pearsonr, "spearman": scipy.stats.spearmanr}.get(statistic)
+    test = getattr(scipy.stats, "kendalltau" if statistic.startswith("kendall") else f"{statistic}r")
     with warnings.catch_warnings(action="ignore"):  # SciPy's remarks on nearly constant input
-        p_value = float((test or scipy.stats.kendalltau)(sample.human, sample.metric).pvalue)
+        p_value = float(test(sample.human, sample.metric).pvalue)
     return None if np.isnan(p_value) else p_value
 
 

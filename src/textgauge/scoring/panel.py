@@ -44,7 +44,17 @@ class Panel:
         self, requests: Sequence[Request], preparation: Preparation, threads: int, depth: int = 0
     ) -> None:
         self._threads = threads
-        self.members = [self._prepare(request, preparation, depth) for request in requests]
+        self._seat([self._prepare(request, preparation, depth) for request in requests])
+
+    @classmethod
+    def of(cls, members: Sequence[Member], threads: int) -> "Panel":
+        """From metrics that other panels have prepared."""
+        panel = cls((), Preparation(), threads)
+        panel._seat(members)
+        return panel
+
+    def _seat(self, members: Sequence[Member]) -> None:
+        self.members = list(members)
         # For each tokenizer, its kernels with the most n-gram orders that any metric wants.
         self._plan: dict[Tokenizer, dict[Kernel, Count]] = {}
         for count in (count for member in self.members for count in member.counts):

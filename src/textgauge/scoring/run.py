@@ -16,7 +16,7 @@ from textgauge.model.metric import Array, Preparation, running
 from textgauge.model.scores import Result, Results
 from textgauge.model.statistics import Statistics
 from textgauge.scoring.findings import Finding, Findings
-from textgauge.scoring.panel import Member, Panel
+from textgauge.scoring.panel import Measured, Member, Panel
 from textgauge.scoring.part import Column, Part
 from textgauge.scoring.requests import Request
 from textgauge.tokenizers.choice import choose_tokenizer, unspaced_script
@@ -98,7 +98,10 @@ class Run:
         self._reference_counts: set[int] = set()
         self._test_set: str | None = None
 
-    def add(self, part: Part, *, check_references: bool = True) -> None:
+    def add(
+        self, part: Part, *, check_references: bool = True, measured: Sequence[Sequence[Measured]] = ()
+    ) -> None:
+        """`measured` is what the panel would measure, if that is known."""
         corpus = part.corpus
         if part.references is not None:
             self._reference_counts |= {part.references.survey.fewest, part.references.survey.most}
@@ -106,7 +109,7 @@ class Run:
                 self._findings.check_references(part.references, corpus)
         for column in part.outputs.values():
             self._findings.check_outputs(column, corpus)
-        measured = self._panel.measure(part)
+        measured = measured or self._panel.measure(part)
         for index, system in enumerate(part.outputs):
             own = [by_system[index] for by_system in measured]
             if system not in self._sums:

@@ -42,9 +42,9 @@ class ClusterBootstrap:
 
     def sums(self, unit: Indices, *columns: Array) -> Array:
         """Columns x resamples: the sum of each column's values, as often as their units are drawn."""
-        sums: Array = (
-            np.stack([np.bincount(unit, column, self.units) for column in columns]) @ self._real_times
-        )
+        by_unit = np.stack([np.bincount(unit, column, self.units) for column in columns])
+        # Not BLAS, whose threads cost more than so small a product, and decide the order of its sums.
+        sums: Array = np.einsum("cu,ur->cr", by_unit, self._real_times)
         return sums
 
     def correlations(self, sample: Scored, statistic: str, *, threads: int = 1) -> Array:

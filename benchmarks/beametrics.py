@@ -1,0 +1,34 @@
+"""`textgauge bench run` on every data set that is present, from a cold cache and with intervals."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from unittest.mock import patch
+
+from benchmarks.harness import BIN, DATA, Figure, duration, seconds_and_megabytes
+from textgauge.bench.lineup import DEFAULTS
+from textgauge.metrics.catalogue import BUILT_IN
+
+# esser and mwer need a database of judgments.
+OTHERS = [
+    name
+    for name, place in BUILT_IN.items()
+    if name not in DEFAULTS and not place.startswith(("evaltrans.", "neural."))
+]
+
+
+def beametrics() -> Iterator[Figure]:
+    for which, metrics in (("default", ["default"]), ("all non-neural", ["default", *OTHERS])):
+        with TemporaryDirectory() as folder, patch.dict(os.environ, TEXTGAUGE_CACHE=f"{folder}/cache"):
+            command = [BIN / "textgauge", "bench", "run", "--data", DATA / "nlg", "--data", DATA / "wmt"]
+            seconds, megabytes = seconds_and_megabytes([*command, "-m", ",".join(metrics), "-o", folder])
+            sets = len(list(Path(folder, "processed").glob("*.about.json")))
+        work = f"bench run, {sets} sets, {which} metrics"
+        yield Figure(f"{work}: time", duration(seconds), "", seconds, " s", 60, lower_is_better=True)
+        yield Figure(
+            f"{work}: memory", f"{megabytes:.0f} MB", "", megabytes, " MB", 2000, lower_is_better=True
+        )
+
+
+BENCHMARKS = {"beametrics": beametrics}

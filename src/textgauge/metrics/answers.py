@@ -12,13 +12,13 @@ from typing import Literal, Self
 import numpy as np
 
 from textgauge._native import Split
-from textgauge.metrics.unspaced import unspaced, unspaced_remarks
 from textgauge.model.errors import plural
 from textgauge.model.metric import Array, Batch, Metric, Preparation, columns
 from textgauge.tokenizers.tokenizer import Tokenizer
 
 _PUNCTUATION = re.compile(f"[{re.escape(string.punctuation)}]")
 _ARTICLES = re.compile(r"\b(?:[Aa]|[Aa][Nn]|[Tt][Hh][Ee])\b")
+_NOT_LATIN = re.compile(r"[^\W\d\x00-\u02ff\u1e00-\u1eff]")
 _NO_LETTER = re.compile(r"[^\w\s]")
 
 
@@ -46,20 +46,28 @@ class _Answer(Metric):
         texts = list(dict.fromkeys(chain(batch.outputs, *batch.references)))
         cut = map(_squad_words, texts) if self.rules == "squad" else _unicode_words(texts)
         words = dict(zip(texts, cut, strict=True))
-        scores, emptied = np.zeros((2, len(batch.outputs)))
+        scores, foreign, emptied = np.zeros((3, len(batch.outputs)))
         for index, (output, group) in enumerate(zip(batch.outputs, batch.references, strict=True)):
             references = [words[text] for text in group if words[text]]
             scores[index] = max(self.compare(words[output], other) for other in references or [[]])
+            foreign[index] = self.rules == "squad" and _NOT_LATIN.search(group[0]) is not None
             emptied[index] = not references and bool(group[0].strip())
-        return columns(100 * scores, 1, unspaced(batch.outputs) if self.rules == "squad" else 0, emptied)
+        return columns(100 * scores, 1, foreign, emptied)
 
     def remarks(self, total: Array) -> Sequence[str]:
-        emptied = (
-            f"in {plural(int(total[3]), 'segment')} the references are only articles or punctuation, which "
-            "are dropped, so any such output matches, and so does an empty one."
-            + (" To keep an answer such as 'A', use rules=unicode." if self.rules == "squad" else "")
-        )
-        return [*unspaced_remarks(total, "rules=squad", "rules=unicode"), *([emptied] if total[3] else [])]
+        remarks = []
+        if 10 * total[2] >= total[1]:  # English has a few foreign names too.
+            remarks.append(
+                f"in {plural(int(total[2]), 'segment')} the reference is not in Latin letters, but "
+                "rules=squad is for English. Name the language (-l, language=), or use rules=unicode."
+            )
+        if total[3]:
+            remarks.append(
+                f"in {plural(int(total[3]), 'segment')} the references are only articles or punctuation, "
+                "which are dropped, so any such output matches, and so does an empty one."
+                + (" To keep an answer such as 'A', use rules=unicode." if self.rules == "squad" else "")
+            )
+        return remarks
 
 
 class ExactMatch(_Answer):

@@ -15,7 +15,7 @@ _TOKEN = re.compile(
     """,
     re.VERBOSE | re.IGNORECASE,
 )
-_TWO_WORDS = ("cannot", "gonna", "wanna", "gotta", "gimme", "lemme")
+_TWO_WORDS = {"cannot", "gonna", "wanna", "gotta", "gimme", "lemme"}
 _SECOND_PART = re.compile(
     "|".join([r"(?<=\w)n't\b", *(rf"(?<=\b{word[:3]}){word[3:]}\b" for word in _TWO_WORDS)]), re.IGNORECASE
 )
@@ -24,6 +24,9 @@ _MARKS = re.compile(r"[^\x00-\x7f\w]")
 
 def caption_words(text: str) -> str:
     """The text with spaces between its words."""
+    text = text.removesuffix(" .")
+    if text.replace(" ", "").isalpha() and _TWO_WORDS.isdisjoint(text.lower().split()):
+        return text
     if not text.isascii():
         text = _MARKS.sub(_plain_mark, text)
     chunks = text.split()

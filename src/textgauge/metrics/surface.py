@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Literal, Self
 
+import numpy as np
+
 from textgauge._native import Texts, variety
 from textgauge.metrics.batched import BatchedMetric
 from textgauge.metrics.counting import MAX_ORDER
-from textgauge.metrics.unspaced import unspaced, unspaced_remarks
 from textgauge.model.errors import InputError, plural
 from textgauge.model.metric import Array, Batch, Preparation, columns, ratio
 from textgauge.model.options import require_range
@@ -27,10 +28,26 @@ class _Surface(BatchedMetric):
 
     def statistics(self, batch: Batch) -> Array:
         scores, *others = self.values(self.rewritten(batch.outputs), batch)
-        return columns(scores, 1, unspaced(batch.outputs) if self.needs_spaces() else 0, *others)
+        return columns(scores, 1, _uncut(batch.outputs) if self.needs_spaces() else 0, *others)
 
     def remarks(self, total: Array) -> Sequence[str]:
-        return unspaced_remarks(total, f"tokenize={self.tokenize}", "tokenize=char")
+        # There may be no references to tell the script. A few such outputs are a system's own fault.
+        if 10 * total[2] < total[1]:
+            return ()
+        return [
+            f"in {plural(int(total[2]), 'segment')} the output is written without spaces, which "
+            f"tokenize={self.tokenize} cannot cut into words. Name the language (-l, language=), or use "
+            "tokenize=char."
+        ]
+
+
+def _uncut(texts: Sequence[str]) -> Array:
+    """1 for each text that is in a script without spaces, unless someone has cut it into words."""
+    marks = np.zeros(len(texts))
+    for index in Texts(texts).survey().unspaced:
+        words = len(texts[index].split())
+        marks[index] = words == 1 or len(texts[index]) > 8 * words
+    return marks
 
 
 class Length(_Surface):

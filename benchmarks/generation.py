@@ -1,0 +1,78 @@
+"""SARI on ASSET, and CIDEr on Flickr8k.
+
+Hugging Face's SARI script is not on the package index. Set HF_EVALUATE to a checkout of huggingface/evaluate.
+"""
+
+import os
+import runpy
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from unittest.mock import MagicMock, patch
+
+import sacrebleu  # noqa: F401  (These two must stay loaded when the stand-ins below are removed.)
+import sacremoses  # noqa: F401
+from pycocoevalcap.cider.cider import Cider
+from sacrebleu.tokenizers.tokenizer_13a import Tokenizer13a
+from sacrebleu.tokenizers.tokenizer_re import TokenizerRegexp
+
+import textgauge
+from benchmarks.harness import DATA, Figure, agree, race, speedup
+from textgauge.bench.catalogue import find_datasets
+from textgauge.metrics.captions import caption_words
+
+Scores = Callable[[], Sequence[float]]
+
+
+def ours(metric: str, outputs: list[str], **inputs: object) -> Sequence[float]:
+    return textgauge.score(outputs, metrics=metric, **inputs)[metric].segments
+
+
+def compared(work: str, own: Scores, name: str, peer: Scores) -> Figure:
+    for scores in zip(own(), peer(), strict=True):
+        agree(work, *scores)
+    times = race([lambda: own, lambda: peer])
+    return speedup(work, times[0], name, times[1], 10, None)
+
+
+def sari() -> Iterator[Figure]:
+    checkout = os.environ.get("HF_EVALUATE", "")
+    if not checkout or not (script := Path(checkout, "metrics/sari/sari.py")).is_file():
+        print("skipped: set HF_EVALUATE to a checkout of huggingface/evaluate", file=sys.stderr)
+        return
+    # Only the class around its functions needs these two libraries, and it would add to the peer's time.
+    with patch.dict(sys.modules, datasets=MagicMock(), evaluate=MagicMock(Metric=object)):
+        peer = runpy.run_path(str(script))
+    sources, outputs, *streams = (
+        (DATA / f"nlg/asset/dataset/asset.test.{name}").read_text("utf-8").splitlines()
+        for name in ("orig", *(f"simp.{k}" for k in range(10)))
+    )
+    groups = list(zip(*streams, strict=True))
+
+    def theirs() -> list[float]:
+        for tokenizer in (Tokenizer13a, TokenizerRegexp):
+            tokenizer.__call__.cache_clear()
+        cut = peer["normalize"]
+        return [
+            100 * peer["SARIsent"](cut(source), cut(output), list(map(cut, group)))
+            for source, output, group in zip(sources, outputs, groups, strict=True)
+        ]
+
+    own = partial(ours, "sari", outputs, references=groups, sources=sources)
+    yield compared("SARI, ASSET", own, "Hugging Face", theirs)
+
+
+def cider() -> Iterator[Figure]:
+    """The peer's own tokenizer needs Java, so it is given tokens, and only we pay for making them."""
+    examples = find_datasets(["flickr8k"], data=[DATA])[0].load()
+    outputs, groups = [each.hypothesis for each in examples], [each.references for each in examples]
+    candidates = {at: [caption_words(text.lower())] for at, text in enumerate(outputs)}
+    references = {at: [caption_words(text.lower()) for text in group] for at, group in enumerate(groups)}
+    own = partial(ours, "cider", outputs, references=groups)
+    yield compared(
+        "CIDEr, Flickr8k", own, "pycocoevalcap", lambda: Cider().compute_score(references, candidates)[1]
+    )
+
+
+BENCHMARKS = {"sari": sari, "cider": cider}

@@ -3,6 +3,7 @@
 Hugging Face's SARI script is not on the package index. Set HF_EVALUATE to a checkout of huggingface/evaluate.
 """
 
+import json
 import os
 import runpy
 import sys
@@ -22,17 +23,24 @@ from benchmarks.harness import DATA, Figure, agree, race, speedup
 from textgauge.bench.catalogue import find_datasets
 from textgauge.metrics.captions import caption_words
 
-Scores = Callable[[], Sequence[float]]
+Scores = Callable[..., Sequence[float]]
 
 
-def ours(metric: str, outputs: list[str], **inputs: object) -> Sequence[float]:
-    return textgauge.score(outputs, metrics=metric, **inputs)[metric].segments
+def ours(
+    metric: str, outputs: list[str], references: list[list[str]], sources: list[str] | None = None
+) -> Sequence[float]:
+    return textgauge.score(outputs, references=references, sources=sources, metrics=metric)[metric].segments
 
 
-def compared(work: str, own: Scores, name: str, peer: Scores) -> Figure:
-    for scores in zip(own(), peer(), strict=True):
+def on_new_strings(score: Scores, *texts: object) -> Callable[[], Scores]:
+    """New string objects carry no cached hash, and equal ones are not the same."""
+    return lambda: partial(score, *json.loads(json.dumps(texts)))
+
+
+def compared(work: str, own: Callable[[], Scores], name: str, peer: Callable[[], Scores]) -> Figure:
+    for scores in zip(own()(), peer()(), strict=True):
         agree(work, *scores)
-    times = race([lambda: own, lambda: peer])
+    times = race([own, peer])
     return speedup(work, times[0], name, times[1], 10, None)
 
 
@@ -50,7 +58,7 @@ def sari() -> Iterator[Figure]:
     )
     groups = list(zip(*streams, strict=True))
 
-    def theirs() -> list[float]:
+    def theirs(outputs: list[str], groups: list[list[str]], sources: list[str]) -> list[float]:
         for tokenizer in (Tokenizer13a, TokenizerRegexp):
             tokenizer.__call__.cache_clear()
         cut = peer["normalize"]
@@ -59,8 +67,8 @@ def sari() -> Iterator[Figure]:
             for source, output, group in zip(sources, outputs, groups, strict=True)
         ]
 
-    own = partial(ours, "sari", outputs, references=groups, sources=sources)
-    yield compared("SARI, ASSET", own, "Hugging Face", theirs)
+    own, peers = (on_new_strings(each, outputs, groups, sources) for each in (partial(ours, "sari"), theirs))
+    yield compared("SARI, ASSET", own, "Hugging Face", peers)
 
 
 def cider() -> Iterator[Figure]:
@@ -69,10 +77,9 @@ def cider() -> Iterator[Figure]:
     outputs, groups = [each.hypothesis for each in examples], [each.references for each in examples]
     candidates = {at: [caption_words(text.lower())] for at, text in enumerate(outputs)}
     references = {at: [caption_words(text.lower()) for text in group] for at, group in enumerate(groups)}
-    own = partial(ours, "cider", outputs, references=groups)
-    yield compared(
-        "CIDEr, Flickr8k", own, "pycocoevalcap", lambda: Cider().compute_score(references, candidates)[1]
-    )
+    own = on_new_strings(partial(ours, "cider"), outputs, groups)
+    peer = on_new_strings(lambda *texts: Cider().compute_score(*texts)[1], references, candidates)
+    yield compared("CIDEr, Flickr8k", own, "pycocoevalcap", peer)
 
 
 BENCHMARKS = {"sari": sari, "cider": cider}

@@ -109,6 +109,7 @@ def test_cider_equals_pycocoevalcap_on_the_same_tokens(copies):
     [
         ("a dog's ball, isn't it?", "a dog 's ball is n't it"),
         ('the dogs\' "toys" -- they’re gone...', "the dogs toys they 're gone"),
+        ("we Cannot go .", "we Can not go"),
         ("a black-and-white cat cannot swim;gonna", "a black-and-white cat can not swim gon na"),
         ("mr. o'neil pays $3.50 at 10:30 in the u.s.", "mr. o'neil pays $ 3.50 at 10:30 in the u.s."),
         ("a man (left) & 1,000 red/blue flags!", "a man ( left ) & 1,000 red/blue flags"),

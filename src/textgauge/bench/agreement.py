@@ -115,7 +115,7 @@ def agreements(
 
 
 def _winners(scores: Array) -> Array:
-    first = scores[::2] >= scores[1::2]
+    first = _lead(scores) >= 0
     return np.column_stack([first, ~first]).ravel().astype(np.float64)
 
 

@@ -24,18 +24,20 @@ _THEIRS = """
 import nltk
 from nltk.translate.meteor_score import meteor_score
 nltk.data.path[:] = [folder]
-load = nltk.corpus.wordnet.ensure_loaded
+def load():
+    nltk.corpus.wordnet.ensure_loaded()
 def score():
     scores = [meteor_score([r.split() for r in rs], o.split()) for o, rs in zip(outputs, references)]
     return 100 * sum(scores) / len(scores)
 """
 _TIMED = """
-import json, sys, time
+import gc, json, sys, time
 folder = sys.argv[1]
 outputs, references = json.load(open(folder + "/texts.json"))
 {}
 started = time.perf_counter()
 load()
+gc.freeze()  # The peer must not pay for walking all that it has loaded.
 loaded = time.perf_counter()
 value = score()
 ended = time.perf_counter()
@@ -59,12 +61,15 @@ def meteor() -> Iterator[Figure]:
     outputs, references = load("de-en")
     summaries = [
         json.loads(line)
-        for file in sorted((DATA / "nlg/summeval").glob("*.jsonl.xz"))
+        for file in sorted((DATA / "nlg/summeval").glob("*.jsonl.xz"))[:2]
         for line in lzma.decompress(file.read_bytes()).splitlines()
     ]
     corpora = {
         "WMT16 de-en": (outputs, [[text] for text in references]),
-        "SummEval": ([row["decoded"] for row in summaries], [row["references"] for row in summaries]),
+        "two SummEval systems": (
+            [row["decoded"] for row in summaries],
+            [row["references"] for row in summaries],
+        ),
     }
     with tempfile.TemporaryDirectory() as folder:
         _install_wordnet(Path(folder))

@@ -1,5 +1,6 @@
 """What must hold of any loader's examples, checked once so that the rest can trust them."""
 
+import json
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
@@ -39,8 +40,8 @@ def checked(loaded: Iterable[Example], dataset: Dataset, file: str) -> list[Exam
             bare[0], "there is no reference, but other examples have one. Add it, or remove the example."
         )
     judged = {name for example in result for name in example.scores}
-    if unjudged := [name for name in dataset.card.dimensions if name not in judged] or not judged:
-        what = "any dimension" if unjudged is True else listing(unjudged)
+    if (unjudged := [name for name in dataset.card.dimensions if name not in judged]) or not judged:
+        what = listing(unjudged) or "any dimension"
         raise InputError(f"no example has a score for {what}. Check that this is the right file.", file=file)
     if dataset.design != "ratings":
         if len(result) % 2:
@@ -77,4 +78,9 @@ def _fault(example: Example, dataset: Dataset) -> str | None:
             return f"{name!r} is not among the card's dimensions. Add it there, or move it to `extra`."
         if not isinstance(score, float | Real) or not math.isfinite(score):
             return f"{name} is {score!r:.40}. Give a finite number, or leave out what was not judged."
+    if example.extra:
+        try:
+            json.dumps(dict(example.extra))
+        except (TypeError, ValueError) as error:
+            return f"`extra` cannot be written as JSON ({error}). Convert its values."
     return None

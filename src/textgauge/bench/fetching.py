@@ -63,7 +63,8 @@ def fetch_datasets(
 ) -> list[Fetched]:
     """Download the sets named, or else all that can be, into `data` or the cache.
 
-    `announce` is called with each set before any download, to show its terms, and `progress` with the bytes so far.
+    `announce` is called with each set before any download, to show its terms, and `progress`
+    with the bytes so far.
     """
     folder = data_folders([])[0] if data is None else Path(data)
     fetched, failures, finished, current = [], [], 0, 0
@@ -139,7 +140,7 @@ def _fetch(origin: Origin, name: str, folder: Path, progress: Progress, *, repla
         url = f"https://raw.githubusercontent.com/{origin.repository}/{origin.commit}/{origin.path(name)}"
         downloads.download(url, sha256=pin, to=target, progress=progress)
         return True
-    # One request instead of thousands. GitHub does not keep an archive's bytes stable, so its files are pinned.
+    # One request instead of thousands. An archive's bytes may change, so the files in it are pinned.
     url = f"https://codeload.github.com/{origin.repository}/tar.gz/{origin.commit}"
     with TemporaryDirectory() as scratch:
         downloads.download_unchecked(url, to=(archive := Path(scratch, "archive")), progress=progress)

@@ -4,11 +4,10 @@ import json
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from textgauge.formats.document import Node, json_lines, parse_json, printed_list
-from textgauge.formats.numbers import Numbers, is_value, segment_id
+from textgauge.formats.numbers import Numbers, is_value
 from textgauge.formats.table import normalise, read_table
 from textgauge.formats.text import TextFile
 from textgauge.model.errors import InputError, listing
@@ -28,7 +27,7 @@ _LABEL = re.compile(
     r"(?:seg|segment|sent|sentence|doc|document|item|example|sample|row|line|annotator|judge|rater|worker)"
     r"(?:id|no|nr|num|number)?|uid|no|nr|#|year|date|timestamp|seed|fold|split|batch"
 )
-_LIST = re.compile(r"""\s*\[\s*(?:["'].*["']\s*,?\s*|["'].*null\s*)?\]\s*""", re.DOTALL)
+_LIST = re.compile(r"""\s*\[\s*(?:["']|(?:\d+|null)\s*,|\]\s*$)""")
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -63,17 +62,27 @@ def read_judged_examples(
 
 def _records(file: TextFile) -> list[Node]:
     head = file.head().lstrip()
-    if not re.match(r'\{\s*["}\']|\[\s*[{\]]', head):
+    named_json = re.search(r"(?i)\.(?:nd)?jsonl?(?:\.\w{2,3})?$", file.name)
+    if not head or not (named_json or re.match(r'\{\s*["}\']|\[\s*[{\]]', head)):
         return _rows(file)
-    if head[0] == "{":
-        with suppress(ValueError, RecursionError):
-            first, end = json.JSONDecoder(strict=False).raw_decode(head)
-            if head[end:].strip() or not all(isinstance(value, dict) for value in first.values()):
-                return list(json_lines(file))
-        if re.match(r'\{\s*"[^"]*"\s*:\s*[^{\s]', head) and "\n" not in head[:3]:
-            return list(json_lines(file))  # The first record is broken, or longer than the head.
+    if _is_json_lines(head):
+        return list(json_lines(file))
     document = parse_json(file.read(), file.name)
     return document.elements() if head[0] == "[" else [record for _, record in document.items()]
+
+
+def _is_json_lines(head: str) -> bool:
+    """Whether the file begins with an example on a line, not with an object of examples."""
+    try:
+        first, end = json.JSONDecoder(strict=False).raw_decode(head)
+    except (ValueError, RecursionError):  # It is broken, or longer than the head.
+        return bool(re.match(r'\{ *"[^"]*" *: *[^{\s]', head))
+    return isinstance(first, dict) and bool(
+        head[end:].strip()
+        or any(
+            normalise(name) in _ROLES["hypothesis"] and not isinstance(first[name], dict) for name in first
+        )
+    )
 
 
 def _rows(file: TextFile) -> list[Node]:
@@ -142,11 +151,12 @@ def _is_missing(cell: str) -> bool:
 def _label(node: Node | None) -> str | None:
     if node is None or _is_null(node):
         return None
-    return segment_id(str(node.value)) if isinstance(node.value, float) else _text(node).strip() or None
+    label = str(node.value) if isinstance(node.value, float) else _text(node).strip()
+    return re.sub(r"^(\d+)\.0$", r"\1", label) or None  # pandas writes 12.0 once a column has had a gap.
 
 
 def _references(node: Node) -> list[str]:
-    if isinstance(node.value, str) and _LIST.fullmatch(node.value):
+    if isinstance(node.value, str) and _LIST.match(node.value):
         node = printed_list(node)
     nodes = node.elements() if isinstance(node.value, list) else [node]
     return [text for each in nodes if not _is_null(each) and (text := _text(each)).strip()]
@@ -184,6 +194,8 @@ def _dimensions(examples: Sequence[JudgedExample], file: TextFile) -> list[str]:
 
 
 def _score(node: Node, numbers: Numbers) -> float | None:
+    if isinstance(node.value, bool):
+        raise node.error("found true or false where a number belongs. Write 1 or 0.")
     if not is_value(cell := str(node.value)) or node.line is None:
         return None if _is_missing(cell) else node.number()
     return numbers.read(cell, node.line)

@@ -6,7 +6,7 @@ A table starts with its number of entries. Each further line is a word, a tab, a
 from functools import cache, lru_cache
 from pathlib import Path
 
-from textgauge import _native_meteor
+from textgauge._native_meteor import __file__ as _extension
 from textgauge.model.errors import InputError
 
 VERSION = "3.0"
@@ -50,7 +50,8 @@ class WordNet:
 
 @cache
 def installed_wordnet() -> WordNet:
-    return WordNet(Path(_native_meteor.__file__).with_name("wordnet"))
+    # The build puts the tables beside its modules, which an editable install keeps apart from the sources.
+    return WordNet(Path(_extension).with_name("wordnet"))
 
 
 def _table(path: Path) -> dict[str, str]:

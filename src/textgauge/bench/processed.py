@@ -15,6 +15,7 @@ from textgauge.model.errors import InputError, listing
 from textgauge.model.metric import Array
 
 FORMAT = 1
+_encode = json.JSONEncoder(ensure_ascii=False).encode
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,20 +59,20 @@ def write_processed(
 ) -> list[MetricScores]:
     """Returns all that the file now holds: other metrics' scores stay if the data is the same."""
     path, about_path = processed_paths(folder, dataset.name)
-    records = [_record(example) for example in examples]
-    keys = [example.key for example in examples]
-    digest = hashlib.sha256(json.dumps([dataset.design, original, keys, records]).encode()).hexdigest()
+    # Each lacks its closing brace, since the scores are still to come.
+    records = [f"{_encode(example.key)}: {_encode(_record(example))[:-1]}" for example in examples]
+    data = "\n".join([dataset.design, str(original), *records])
+    digest = hashlib.sha256(data.encode(errors="backslashreplace")).hexdigest()
     fresh = {own.key: own for own in scores}
     held = {own.key: own for own in _earlier(path, about_path, digest, fresh, warn)} | fresh
 
     for count in sorted({count for own in held.values() for count in own.values}):
-        columns = {key: own.values[count] for key, own in held.items() if count in own.values}
-        for record, row in zip(records, np.column_stack(list(columns.values())).tolist(), strict=True):
-            record[f"ref_{count}"] = {
-                k: None if math.isnan(v) else v for k, v in zip(columns, row, strict=True)
-            }
-    encode = json.JSONEncoder(ensure_ascii=False).encode
-    lines = ",\n".join(f"{encode(key)}: {encode(record)}" for key, record in zip(keys, records, strict=True))
+        columns = [_members(key, own.values[count]) for key, own in held.items() if count in own.values]
+        records = [
+            f'{record}, "ref_{count}": {{{", ".join(row)}}}'
+            for record, row in zip(records, zip(*columns, strict=True), strict=True)
+        ]
+    lines = "},\n".join(records) + "}"
     # A lone surrogate can only be inside a string, where Python's escape is JSON's too.
     content = f"{{\n{lines}\n}}\n".encode(errors="backslashreplace")
     about = {
@@ -101,6 +102,15 @@ def write_processed(
         file.write(content)
         about_file.write(json.dumps(about, indent=1).encode() + b"\n")
     return list(held.values())
+
+
+def _members(key: str, values: Array) -> list[str]:
+    """`"key": value` for each example. Spelling a number is the slow part, and most of them recur."""
+    name = _encode(key)
+    distinct, which = np.unique(values, return_inverse=True)
+    texts = [f"{name}: {value if math.isfinite(value) else 'null'}" for value in distinct.tolist()]
+    members: list[str] = np.array(texts, object)[which].tolist()
+    return members
 
 
 def _record(example: Example) -> dict[str, object]:

@@ -56,8 +56,10 @@ class Tokenizer(NamedTuple):
         """The texts after the steps that run in Python."""
         if self.normalize == "none" and self.segmenter is None and self.sentences is None:
             return texts
-        strings = [self._rewrite(text) for text in texts.strings()]
-        return texts.with_strings(strings)
+        strings = texts.strings()
+        # A reference recurs with each output for its input.
+        rewritten = {text: self._rewrite(text) for text in dict.fromkeys(strings)}
+        return texts.with_strings([rewritten[text] for text in strings])
 
     def _rewrite(self, text: str) -> str:
         text = fold(text, lowercase=False, normalize=self.normalize)

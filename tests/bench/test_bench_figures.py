@@ -96,7 +96,7 @@ def test_realsumm_by_article(bench, load):
     rows = bench("realsumm", metrics, "--group", "input", "--statistic", "spearman,kendall")
     found = [row["value"] for row in rows.values()]
     assert found == pytest.approx([0.4990, 0.4093, 0.4248, 0.3555], abs=5e-5)  # with rouge-score
-    assert found == pytest.approx([0.497526, 0.407974, 0.4233, 0.353119], abs=2.5e-3)  # with the Perl ROUGE
+    assert found == pytest.approx([0.497526, 0.407974, 0.4233, 0.353119], abs=2.5e-3)  # as published
 
 
 def test_french_summaries_give_the_published_correlations(bench, tmp_path):

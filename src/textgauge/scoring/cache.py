@@ -49,7 +49,7 @@ class StatisticsCache:
         """What is known of these keys, each at most once."""
         found = []
         for chunk in self._shelf(identity):
-            at = np.searchsorted(chunk.keys, keys).clip(max=len(chunk.keys) - 1)
+            at = np.searchsorted(_heads(chunk.keys), _heads(keys)).clip(max=len(chunk.keys) - 1)
             if (known := chunk.keys[at] == keys).any():
                 found.append(Chunk(keys[known], chunk.rows[at[known]], chunk.flags))
                 keys = keys[~known]
@@ -84,6 +84,11 @@ class StatisticsCache:
             alike = len({(chunk.rows.shape[1], chunk.flags) for chunk in chunks}) == 1
             self._shelves[identity] = [joined(chunks)] if alike else []
         return self._shelves[identity]
+
+
+def _heads(keys: Keys) -> NDArray[np.uint64]:
+    """In the keys' order, and quicker to search. Should two be equal, one row is computed again."""
+    return np.ascontiguousarray(keys).view(">u8")[:: KEY_SIZE // 8].astype(np.uint64)
 
 
 def _digest(content: bytes) -> str:

@@ -1,6 +1,6 @@
 """The Moses tokenizer, by sacremoses."""
 
-from functools import cache
+from functools import cache, lru_cache
 from importlib import import_module
 from typing import Any, NamedTuple
 
@@ -29,9 +29,17 @@ class Moses(NamedTuple):
     language: str
 
     def __call__(self, text: str) -> str:
-        # Escaping moves no boundary, but would make a word of six characters out of a quotation mark.
-        spaced: str = _tokenizer(self.language).tokenize(text, escape=False, return_str=True)
-        return spaced
+        return (_remembered if len(text) < 2000 else _spaced)(self.language, text)
+
+
+def _spaced(language: str, text: str) -> str:
+    # Escaping moves no boundary, but would make a word of six characters out of a quotation mark.
+    spaced: str = _tokenizer(language).tokenize(text, escape=False, return_str=True)
+    return spaced
+
+
+# sacremoses is slow, and the benchmark scores each output again with more references.
+_remembered = lru_cache(maxsize=1 << 14)(_spaced)
 
 
 def moses_version() -> str:

@@ -5,7 +5,7 @@ textgauge bench run examples/headlines.py -m rouge1,chrf -o results
 
 from statistics import fmean
 
-from textgauge.bench.dataset import Card, Dataset, Example, Loading
+from textgauge import Card, Dataset, Example, Loading
 
 # A loader would usually read a file beside this one: loading.rows("ratings.csv", columns=[...]).
 STORIES = {

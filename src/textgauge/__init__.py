@@ -10,6 +10,13 @@ from typing import TYPE_CHECKING
 from textgauge.model.version import __version__
 
 if TYPE_CHECKING:
+    from textgauge.bench.cards import data_cards, list_datasets
+    from textgauge.bench.catalogue import find_datasets
+    from textgauge.bench.dataset import Card, Dataset, Example, Loading
+    from textgauge.bench.fetching import fetch_datasets
+    from textgauge.bench.run import run_benchmark
+    from textgauge.bench.tables import bench_tables
+    from textgauge.bench.tables_report import write_bench_page
     from textgauge.judging.campaigns import (
         add_judge,
         add_references,
@@ -53,6 +60,13 @@ if TYPE_CHECKING:
     from textgauge.wmt.score import score_package
 
 _HOMES = {
+    "bench.cards": ["data_cards", "list_datasets"],
+    "bench.catalogue": ["find_datasets"],
+    "bench.dataset": ["Card", "Dataset", "Example", "Loading"],
+    "bench.fetching": ["fetch_datasets"],
+    "bench.run": ["run_benchmark"],
+    "bench.tables": ["bench_tables"],
+    "bench.tables_report": ["write_bench_page"],
     "judging.campaigns": [
         "create_campaign",
         "list_campaigns",
@@ -98,15 +112,19 @@ _HOMES = {
 
 __all__ = [
     "Batch",
+    "Card",
     "Conflict",
     "Correlation",
     "Correlations",
     "Database",
+    "Dataset",
+    "Example",
     "InputError",
     "InputWarning",
     "Judgment",
     "Judgments",
     "Key",
+    "Loading",
     "Metric",
     "Preparation",
     "Ranking",
@@ -123,6 +141,7 @@ __all__ = [
     "__version__",
     "add_judge",
     "add_references",
+    "bench_tables",
     "campaign_metrics",
     "campaign_status",
     "check_database",
@@ -130,19 +149,24 @@ __all__ = [
     "compare_targets",
     "correlate",
     "create_campaign",
+    "data_cards",
     "delete_campaign",
     "estimate_score",
     "evaluate_corpus",
     "export_campaign",
     "export_judgments",
     "extrapolate_corpus",
+    "fetch_datasets",
+    "find_datasets",
     "import_judgments",
     "list_campaigns",
+    "list_datasets",
     "list_metrics",
     "metric",
     "rank_systems",
     "renew_link",
     "revoke_judge",
+    "run_benchmark",
     "sample_segments",
     "score",
     "score_files",
@@ -152,6 +176,7 @@ __all__ = [
     "serve",
     "similar_targets",
     "train_costs",
+    "write_bench_page",
     "write_hybrids",
     "write_meta_page",
 ]

@@ -27,6 +27,11 @@ def data():
     return folder
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _cache_of_our_own(tmp_path_factory):
+    os.environ["TEXTGAUGE_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+
+
 @pytest.fixture
 def write(tmp_path, monkeypatch):
     """Writes a file into an empty working directory, and returns its name."""

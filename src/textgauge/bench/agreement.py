@@ -1,6 +1,5 @@
 """How well one metric agrees with people on one dimension of a data set, from plain arrays."""
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -222,8 +221,11 @@ def _p_value(sample: Scored, statistic: str) -> float | None:
     import scipy.stats
 
     test = getattr(scipy.stats, "kendalltau" if statistic.startswith("kendall") else f"{statistic}r")
-    with warnings.catch_warnings(action="ignore"):  # SciPy's remarks on nearly constant input
-        p_value = float(test(sample.human, sample.metric).pvalue)
+    human, metric = sample.human, sample.metric
+    if statistic == "pearson":  # SciPy warns of scores whose spread is small beside their mean.
+        human, metric = human - human.mean(), metric - metric.mean()
+    with np.errstate(all="ignore"):  # Two points leave no degree of freedom.
+        p_value = float(test(human, metric).pvalue)
     return None if np.isnan(p_value) else p_value
 
 

@@ -3,12 +3,13 @@
 import os
 import warnings
 from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import get_args
 
 from textgauge.bench.agreement import Grouping, Level, check_statistics
 from textgauge.bench.cards import write_cards
-from textgauge.bench.catalogue import find_datasets
+from textgauge.bench.catalogue import Found, find_datasets
 from textgauge.bench.correlations import Correlator
 from textgauge.bench.lineup import lineup
 from textgauge.bench.processed import processed_paths, write_processed
@@ -22,6 +23,8 @@ from textgauge.scoring.requests import MetricLike
 from textgauge.stats.cluster_bootstrap import check_resampling
 
 PathLike = str | os.PathLike[str]
+
+_SETS_AHEAD = 2  # that are scored while an earlier one is correlated
 
 
 def run_benchmark(
@@ -69,8 +72,8 @@ def run_benchmark(
         if progress:
             progress(done)
 
-    results: list[BenchResult] = []
-    for each in found:
+    def start(each: Found) -> Callable[[], list[BenchResult]]:
+        """Scores a set, and leaves its correlations to the pool."""
         dataset = each.dataset
         examples = each.load(original=original, warn=notes.warn)
         scorer = SetScorer(
@@ -87,22 +90,41 @@ def run_benchmark(
         except InputError as error:
             raise type(error)(f"{dataset.name}: {error}") from error.__cause__
         if not scores:
-            continue
-        correlator = Correlator(dataset, examples, original=original, threads=threads)
-        results += correlator.results(
+            return list
+        correlator = Correlator(dataset, examples, original=original)
+        wait = correlator.start(
             scores,
+            pool=pool,
             statistics=list(dict.fromkeys(wanted)),
             level=level,
             group=group,
             resamples=resamples,
             seed=seed,
         )
-        if folder is not None:
-            held = write_processed(
-                folder / "processed", dataset, examples, scores, original=original, warn=notes.warn
-            )
+        if folder is None:
+            return wait
+        held = write_processed(
+            folder / "processed", dataset, examples, scores, original=original, warn=notes.warn
+        )
+        write_cards([each], folder / "datacards")
+
+        def finish() -> list[BenchResult]:
+            rows = wait()
             correlator.write(folder / "correlation", held)
-            write_cards([each], folder / "datacards")
+            return rows
+
+        return finish
+
+    results: list[BenchResult] = []
+    pool, started = ThreadPoolExecutor(threads), []
+    try:
+        for each in found:
+            started.append(start(each))
+            if len(started) > _SETS_AHEAD:
+                results += started.pop(0)()
+        results += [row for finish in started for row in finish()]
+    finally:
+        pool.shutdown(cancel_futures=True)
     messages = notes.messages()
     if not results:
         raise InputError("\n".join(["no metric can run on this data. Name others with -m.", *messages]))

@@ -12,7 +12,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from textgauge import _native
+from textgauge._native import Kernel
 from textgauge.metrics.counting import CountingMetric, Flag
 from textgauge.model.corpus import PART_SIZE, Corpus
 from textgauge.model.errors import InputError, UnsupportedLanguage
@@ -202,7 +202,7 @@ def _is_identifiable(metric: Metric) -> bool:
 
 def _code(metric: Metric) -> str:
     """In a working copy, code changes more often than the version."""
-    modules = [_native.__name__, *dict.fromkeys(base.__module__ for base in type(metric).__mro__)]
+    modules = [Kernel.__module__, *dict.fromkeys(base.__module__ for base in type(metric).__mro__)]
     return hashlib.sha256("".join(map(_module_digest, modules)).encode()).hexdigest()[:12]
 
 

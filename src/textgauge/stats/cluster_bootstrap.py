@@ -1,7 +1,5 @@
 """One set of bootstrap draws for many correlations over the same points, which come in clusters."""
 
-from functools import cached_property
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -26,19 +24,13 @@ class ClusterBootstrap:
 
     def __init__(self, clusters: Indices, *, resamples: int = 1000, seed: int = 0) -> None:
         check_resampling(resamples, seed)
-        self._random, self._resamples = np.random.default_rng(seed), resamples
+        random = np.random.default_rng(seed)
         distinct, cluster = np.unique(clusters, return_inverse=True)
         self.units = min(len(distinct), _MOST_UNITS)
-        self.unit: Indices = (self._random.permutation(len(distinct)) % self.units)[cluster]
-
-    @cached_property
-    def _times(self) -> NDArray[np.uint8]:
-        """Units x resamples. The chance that a unit is drawn more than 255 times is below 1 / 256!."""
-        return times_drawn(self.units, self._resamples, self._random).astype(np.uint8)
-
-    @cached_property
-    def _real_times(self) -> Array:
-        return self._times.astype(np.float64)
+        self.unit: Indices = (random.permutation(len(distinct)) % self.units)[cluster]
+        # Units x resamples. The chance that a unit is drawn more than 255 times is below 1 / 256!.
+        self._times: NDArray[np.uint8] = times_drawn(self.units, resamples, random).astype(np.uint8)
+        self._real_times: Array = self._times.astype(np.float64)
 
     def sums(self, unit: Indices, *columns: Array) -> Array:
         """Columns x resamples: the sum of each column's values, as often as their units are drawn."""

@@ -3,9 +3,12 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import fields, replace
 from pathlib import Path
+from typing import cast, get_args
 
+from textgauge.bench.agreement import Design
 from textgauge.bench.dataset import Card, Dataset, Example, Loading
 from textgauge.formats.compression import SUFFIXES
+from textgauge.formats.document import read_document
 from textgauge.formats.judged_examples import read_judged_examples
 from textgauge.model.errors import InputError
 from textgauge.model.plugins import load_file, users_code
@@ -24,9 +27,13 @@ def unified_examples(
 def file_dataset(
     path: Path, *, known: Iterable[Dataset], encoding: str | None, warn: Callable[[str], None]
 ) -> Dataset:
-    """A processed file of BEAMetrics is its set. Any other is named after the file, and read at once."""
+    """A processed file of a known set is that set. Any other is named after the file, and read at once."""
     plain = path.with_suffix("") if path.suffix in SUFFIXES else path
-    same = next((dataset for dataset in known if dataset.processed == plain.name), None)
+    described, design = _description(plain, warn)
+    same = next(
+        (each for each in known if each.processed == plain.name or (each.name, each.card.task) == described),
+        None,
+    )
     examples = unified_examples(
         path, dimensions=list(same.card.dimensions) if same else (), encoding=encoding, warn=warn
     )
@@ -42,7 +49,17 @@ def file_dataset(
         languages=list(dict.fromkeys(example.language for example in examples if example.language)),
         dimensions={dimension: "" for example in examples for dimension in example.scores},
     )
-    return Dataset(name=name, card=card, load=lambda _: examples)
+    return Dataset(name=name, card=card, design=design, load=lambda _: examples)
+
+
+def _description(path: Path, warn: Callable[[str], None]) -> tuple[tuple[str, str] | None, Design]:
+    """The name and task, and the design, that `bench run -o` noted beside a processed file."""
+    if path.suffix != ".json" or not (beside := path.with_suffix(".about.json")).is_file():
+        return None, "ratings"
+    about = read_document(str(beside), warn=warn)
+    if (design := about["design"].text()) not in get_args(Design):
+        raise about["design"].error("this is no design. Write ratings, pairs or better-worse.")
+    return (about["name"].text(), about["task"].text()), cast(Design, design)
 
 
 def plugin_datasets(path: Path) -> list[Dataset]:

@@ -39,6 +39,10 @@ def dimensions_of(dataset: Dataset, examples: Sequence[Example]) -> list[str]:
 
 def processed_paths(folder: Path, name: str) -> tuple[Path, Path]:
     """A set's file in the folder `processed`, and its description. Refuses a file that is not ours."""
+    if name.startswith(".") or name.lower().endswith(".about"):  # `bench tables` would pass over its file.
+        raise InputError(
+            f"the set '{name}' cannot be written: its name starts with a dot or ends in .about. Rename it."
+        )
     path, about = folder / f"{name}.json", folder / f"{name}.about.json"
     if path.exists() and not about.exists():
         raise InputError(
@@ -125,7 +129,7 @@ def _record(example: Example) -> dict[str, object]:
     for name, value in (*example.extra.items(), *(item for item in labels.items() if item[1] is not None)):
         # A processed file that is run again brings scores that nothing describes.
         if not (name.startswith("ref_") and name[4:].isdigit()):
-            record.setdefault(name, value)
+            record.setdefault(name, None if value != value else value)  # JSON has no NaN.
     return record
 
 

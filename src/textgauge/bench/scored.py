@@ -73,6 +73,10 @@ def processed_files(folder: Path) -> list[Path]:
     return files
 
 
+def description_path(path: Path) -> Path:
+    return path.with_name(path.name.rpartition(".json")[0] + _ABOUT)
+
+
 def read_scored(path: Path, warn: Callable[[str], None]) -> ScoredSet:
     records = _read_object(path, warn)
     for key, record in records.items():
@@ -83,7 +87,7 @@ def read_scored(path: Path, warn: Callable[[str], None]) -> ScoredSet:
     if not counts:
         raise InputError("this file has no metric's scores. Score it with bench run.", file=str(path))
     scores = {count: dict(_scores(path, records, f"ref_{count}")) for count in counts}
-    about_path = path.with_name(path.name.rpartition(".json")[0] + _ABOUT)
+    about_path = description_path(path)
     is_theirs = not about_path.exists()
     about = _inferred(path, records, scores) if is_theirs else _read_object(about_path, warn)
     try:

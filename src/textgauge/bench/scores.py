@@ -137,6 +137,7 @@ class SetScorer:
             for warning in result.warnings:
                 # Here a metric's options are the only way to set it.
                 warning = warning.removeprefix("hypotheses, ")
+                warning = warning.replace("(-l, language=)", "(in the examples' field 'language')")
                 self.note(warning.replace('--normalize nfc (normalize="nfc")', "METRIC:normalize=nfc"))
             metric, rows = result.statistics.metric, result.statistics.rows
             if isinstance(metric, Bleu) and metric.effective_order is False and rows is not None:

@@ -90,10 +90,19 @@ def bench_tables(
     files = processed_files(Path(folder))
     for done, path in enumerate(files, 1):
         scored = read_scored(path, warnings.append)
-        own = results.setdefault(scored.family or scored.name, _Results(scored.short_name, scored.task))
+        name = scored.family or scored.name
+        if name in paper.SETS and not scored.is_theirs and not scored.task:
+            name += " (own)"  # A user's file that only shares its name must not fill the paper's column.
+        own = results.setdefault(name, _Results(scored.short_name, scored.task))
         if scored.name in own.members:
             raise InputError(f"{scored.name} is in this folder twice. Keep one file.", file=str(path))
         _add(own, scored, asked, original)
+        valued = {place.dimension for place in own.values}
+        if empty := [dimension for dimension in scored.human if dimension not in valued]:
+            warnings.append(
+                f"{scored.name}: no metric has a value for {listing(empty)}: there are too few examples, or "
+                "the scores are constant."
+            )
         for key, metric in scored.metrics.items():
             if key == "nubia_score" and not scored.is_theirs:
                 metric = metric._replace(label="Nubia (re-implementation)")

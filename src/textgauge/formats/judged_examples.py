@@ -22,6 +22,7 @@ _ROLES = {
     "language": ("language", "lang"),
 }
 _REFERENCE = re.compile(r"(?:references?|refs?)(\d*|[a-e])")
+_LIKE_REFERENCE = re.compile(r"(?:ref|gold|target|tgt|groundtruth|expected|answer|label).*")
 _ID = re.compile(r"(?i:(?:^|[\W_])(?:ids?|idx|index)$|^id[\W_]|^unnamed: \d+$)|[a-z](?:Id|ID)$|^$")
 _LABEL = re.compile(
     r"(?:seg|segment|sent|sentence|doc|document|item|example|sample|row|line|annotator|judge|rater|worker)"
@@ -57,6 +58,11 @@ def read_judged_examples(
                 example.extra.pop(name, None)
                 if name in record and (score := _score(record[name], numbers)) is not None:
                     example.scores[name] = score
+        if not any(example.references for example in examples):
+            for name in (name for name in examples[0].extra if _LIKE_REFERENCE.fullmatch(normalise(name))):
+                file.warn(
+                    f"{file.name}: there are no references. If '{name}' holds them, name it 'references'."
+                )
     return _keyed(examples, records)
 
 
@@ -175,6 +181,12 @@ def _dimensions(examples: Sequence[JudgedExample], file: TextFile) -> list[str]:
         cells = [cell for value in values if not _is_missing(cell := str(value))]
         if _ID.search(name) or not cells:
             continue
+        if any(_holds_numbers(example.extra.get(name)) for example in examples):
+            file.warn(
+                f"{file.name}: the numbers inside '{name}' are no dimensions. "
+                "To make them so, put each beside the hypothesis."
+            )
+            continue
         numeric = 2 * sum(map(is_value, cells)) >= len(cells)
         if numeric and not _LABEL.fullmatch(normalise(name)):
             dimensions.append(name)
@@ -191,6 +203,12 @@ def _dimensions(examples: Sequence[JudgedExample], file: TextFile) -> list[str]:
             file=file.name,
         )
     return dimensions
+
+
+def _holds_numbers(value: object) -> bool:
+    """Whether it is an object of scores, or a list of such, one for each annotator."""
+    objects = (each for each in (value if isinstance(value, list) else [value]) if isinstance(each, dict))
+    return any(type(inner) in (int, float) for each in objects for inner in each.values())
 
 
 def _score(node: Node, numbers: Numbers) -> float | None:

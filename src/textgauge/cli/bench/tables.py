@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from textgauge.bench.scored import processed_files
+from textgauge.bench.scored import description_path, processed_files
 from textgauge.bench.tables import bench_tables
 from textgauge.bench.tables_report import tables_report, write_bench_page
 from textgauge.cli.output import decimals_option, format_option, print_report, progress
@@ -42,7 +42,8 @@ def tables(
 
     def report() -> Report:
         if html:
-            refuse_overwriting(html, *processed_files(folder))
+            files = processed_files(folder)
+            refuse_overwriting(html, *files, *map(description_path, files))
         asked = [name.strip().lower() for names in statistics for name in names.split(",")]
         with progress("files") as update:
             found = bench_tables(

@@ -23,6 +23,8 @@ def beametrics() -> Iterator[Figure]:
         with TemporaryDirectory() as folder, patch.dict(os.environ, TEXTGAUGE_CACHE=f"{folder}/cache"):
             command = [BIN / "textgauge", "bench", "run", "--data", DATA / "nlg", "--data", DATA / "wmt"]
             seconds, megabytes = seconds_and_megabytes([*command, "-m", ",".join(metrics), "-o", folder])
+            # That is the largest process. At worst both workers reach it at once, beside their idle parent.
+            megabytes = 2 * megabytes + seconds_and_megabytes([*command, "asset", "-m", "bleu"])[1]
             sets = len(list(Path(folder, "processed").glob("*.about.json")))
         work = f"bench run, {sets} sets, {which} metrics"
         yield Figure(f"{work}: time", duration(seconds), "", seconds, " s", 60, lower_is_better=True)

@@ -291,3 +291,25 @@ class TestCache:
         calls()
         assert first == second == run(*self.COMMAND).stdout
         assert calls() == []
+
+
+def test_two_processes_give_what_one_gives(data, run, tmp_path):
+    asked = [
+        "bench",
+        "run",
+        "pascal50s",
+        "wmt19-kk-en",
+        "--data",
+        data / "nlg",
+        "-m",
+        "chrf,abstractness1",
+        "--no-cache",
+        "--resamples",
+        20,
+        "-f",
+        "json",
+    ]
+    command = [sys.executable, "-m", "textgauge", *map(str, asked), "--threads", "2", "-o", tmp_path]
+    two = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert json.loads(two.stdout) == json.loads(run(*asked, "--threads", 1).stdout)
+    assert len(list(tmp_path.glob("correlation/*"))) == 4

@@ -1,8 +1,7 @@
 """Correlates all of a set's scores with its judgments, and writes BEAMetrics' correlation files."""
 
 import json
-from collections.abc import Callable, Hashable, Iterable, Sequence
-from concurrent.futures import Executor, Future
+from collections.abc import Hashable, Iterable, Sequence
 from itertools import product
 from pathlib import Path
 
@@ -20,8 +19,10 @@ _SUFFIXES = {"pearson": "pearsonr", "kendall": "kendalltau"}
 
 
 class Correlator:
-    def __init__(self, dataset: Dataset, examples: Sequence[Example], *, original: bool) -> None:
-        self._dataset, self._original = dataset, original
+    def __init__(
+        self, dataset: Dataset, examples: Sequence[Example], *, original: bool, threads: int
+    ) -> None:
+        self._dataset, self._original, self._threads = dataset, original, threads
         self._human = {
             name: np.array([example.scores.get(name, np.nan) for example in examples], np.float64)
             for name in dimensions_of(dataset, examples)
@@ -34,31 +35,28 @@ class Correlator:
         # Pooled results, so that the files need not compute them again.
         self._pooled: dict[tuple[str, str, int, str], Agreement] = {}
 
-    def start(
+    def results(
         self,
         scores: Sequence[MetricScores],
         *,
-        pool: Executor,
         statistics: Sequence[str],
         level: Level,
         group: Grouping,
         resamples: int,
         seed: int,
-    ) -> Callable[[], list[BenchResult]]:
-        """Hands the work to the pool, and gives a function that waits for the results."""
+    ) -> list[BenchResult]:
         # If all the examples answer one input, they are what varies.
         clusters = self._inputs
         if not clusters.any():
             clusters = np.arange(len(clusters)) // (1 if self._dataset.design == "ratings" else 2)
         bootstrap = ClusterBootstrap(clusters, resamples=resamples, seed=seed) if resamples else None
-        jobs = []
+        results = []
         for dimension, human in self._human.items():
             # Equal scores recur: without references, and where ROUGE-Lsum is ROUGE-L.
-            known: dict[tuple[bytes, bool], Future[list[Agreement]]] = {}
+            known: dict[tuple[bytes, bool], list[Agreement]] = {}
             for own, count, values in ((each, *item) for each in scores for item in each.values.items()):
                 content = (values.tobytes(), own.higher_is_better is False)
-                known[content] = known.get(content) or pool.submit(
-                    agreements,
+                known[content] = known.get(content) or agreements(
                     human,
                     values,
                     design=self._dataset.design,
@@ -70,31 +68,25 @@ class Correlator:
                     inputs=self._inputs,
                     systems=self._systems,
                     bootstrap=bootstrap,
+                    threads=self._threads,
                 )
-                jobs.append((dimension, own, count, known[content]))
-
-        def results() -> list[BenchResult]:
-            rows = [(name, own, count, found) for name, own, count, job in jobs for found in job.result()]
-            if (level, group) == ("segment", "none"):
-                self._pooled = {
-                    (name, own.key, count, found.statistic): found for name, own, count, found in rows
-                }
-            return [
-                BenchResult(
-                    dataset=self._dataset.name,
-                    dimension=dimension,
-                    metric=own.label,
-                    references=count,
-                    level=level,
-                    group=group,
-                    higher_is_better=own.higher_is_better,
-                    original=self._original,
-                    signature=own.signatures[count],
-                    **vars(found),
-                )
-                for dimension, own, count, found in rows
-            ]
-
+                for found in known[content]:
+                    if (level, group) == ("segment", "none"):
+                        self._pooled[dimension, own.key, count, found.statistic] = found
+                    results.append(
+                        BenchResult(
+                            dataset=self._dataset.name,
+                            dimension=dimension,
+                            metric=own.label,
+                            references=count,
+                            level=level,
+                            group=group,
+                            higher_is_better=own.higher_is_better,
+                            original=self._original,
+                            signature=own.signatures[count],
+                            **vars(found),
+                        )
+                    )
         return results
 
     def write(self, folder: Path, scores: Sequence[MetricScores]) -> None:

@@ -3,28 +3,22 @@
 import os
 import warnings
 from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import get_args
 
+from textgauge.bench import workers
 from textgauge.bench.agreement import Grouping, Level, check_statistics
-from textgauge.bench.cards import write_cards
-from textgauge.bench.catalogue import Found, find_datasets
-from textgauge.bench.correlations import Correlator
+from textgauge.bench.catalogue import find_datasets
+from textgauge.bench.job import Job, Outcome
 from textgauge.bench.lineup import lineup
-from textgauge.bench.processed import processed_paths, write_processed
-from textgauge.bench.results import BenchResult, BenchRun
-from textgauge.bench.scores import SetScorer
-from textgauge.formats.downloads import cache_folder
+from textgauge.bench.processed import processed_paths
+from textgauge.bench.results import BenchRun
 from textgauge.model.errors import InputError, InputWarning, choices, listing
-from textgauge.scoring.cache import StatisticsCache
 from textgauge.scoring.part import thread_count
 from textgauge.scoring.requests import MetricLike
 from textgauge.stats.cluster_bootstrap import check_resampling
 
 PathLike = str | os.PathLike[str]
-
-_SETS_AHEAD = 2  # that are scored while an earlier one is correlated
 
 
 def run_benchmark(
@@ -42,12 +36,14 @@ def run_benchmark(
     cache: bool = True,
     encoding: str | None = None,
     threads: int | None = None,
+    processes: bool = False,
     progress: Callable[[int], None] | None = None,
 ) -> BenchRun:
     """How well metrics agree with people on the named data sets or files; by default on all that are present.
 
     `output` gets the folders processed, correlation and datacards. `original` repeats the faults of
     BEAMetrics. With `resamples=0` there are no intervals. `progress` is told how many scores are done.
+    `processes` lets a large run use two, which import the main script: guard it with `if __name__`.
     """
     wanted = [name.strip().lower() for text in _texts(statistics) for name in text.split(",") if name.strip()]
     check_statistics(wanted)
@@ -63,7 +59,18 @@ def run_benchmark(
     folder = None if output is None else Path(output)
     if folder is not None:
         _prepare_folder(folder, [each.dataset.name for each in found])
-    store = StatisticsCache(cache_folder() / "statistics", notes.warn) if cache else None
+    job = Job(
+        metrics=metrics,
+        folder=folder,
+        statistics=list(dict.fromkeys(wanted)),
+        level=level,
+        group=group,
+        original=original,
+        resamples=resamples,
+        seed=seed,
+        cache=cache,
+        threads=threads,
+    )
     done = 0
 
     def advance(scores: int) -> None:
@@ -72,59 +79,13 @@ def run_benchmark(
         if progress:
             progress(done)
 
-    def start(each: Found) -> Callable[[], list[BenchResult]]:
-        """Scores a set, and leaves its correlations to the pool."""
-        dataset = each.dataset
-        examples = each.load(original=original, warn=notes.warn)
-        scorer = SetScorer(
-            dataset=dataset,
-            examples=examples,
-            original=original,
-            cache=store,
-            threads=threads,
-            note=notes.about(dataset.name),
-            progress=advance,
-        )
-        try:
-            scores = scorer.score(lineup(metrics, dataset.metrics, original=original))
-        except InputError as error:
-            raise type(error)(f"{dataset.name}: {error}") from error.__cause__
-        if not scores:
-            return list
-        correlator = Correlator(dataset, examples, original=original)
-        wait = correlator.start(
-            scores,
-            pool=pool,
-            statistics=list(dict.fromkeys(wanted)),
-            level=level,
-            group=group,
-            resamples=resamples,
-            seed=seed,
-        )
-        if folder is None:
-            return wait
-        held = write_processed(
-            folder / "processed", dataset, examples, scores, original=original, warn=notes.warn
-        )
-        write_cards([each], folder / "datacards")
-
-        def finish() -> list[BenchResult]:
-            rows = wait()
-            correlator.write(folder / "correlation", held)
-            return rows
-
-        return finish
-
-    results: list[BenchResult] = []
-    pool, started = ThreadPoolExecutor(threads), []
-    try:
-        for each in found:
-            started.append(start(each))
-            if len(started) > _SETS_AHEAD:
-                results += started.pop(0)()
-        results += [row for finish in started for row in finish()]
-    finally:
-        pool.shutdown(cancel_futures=True)
+    if processes and workers.are_worthwhile(job, found):
+        outcomes = workers.run_in_workers(job, found, advance)
+    else:
+        outcomes = [job.run(each, advance) for each in found]
+    for each, outcome in zip(found, outcomes, strict=True):
+        notes.add(each.dataset.name, outcome)
+    results = [row for outcome in outcomes for row in outcome.results]
     messages = notes.messages()
     if not results:
         raise InputError("\n".join(["no metric can run on this data. Name others with -m.", *messages]))
@@ -166,8 +127,11 @@ class _Notes:
     def warn(self, message: str) -> None:
         self._sets.setdefault(message, {})
 
-    def about(self, name: str) -> Callable[[str], None]:
-        return lambda message: self._sets.setdefault(message, {}).update({name: None})
+    def add(self, name: str, outcome: Outcome) -> None:
+        for message in outcome.warnings:
+            self.warn(message)
+        for message in outcome.notes:
+            self._sets.setdefault(message, {})[name] = None
 
     def messages(self) -> tuple[str, ...]:
         return tuple(

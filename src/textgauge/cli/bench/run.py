@@ -79,6 +79,7 @@ def run(
                 metrics=metrics or None,
                 group="input" if group == "item" else group,
                 cache=not no_cache,
+                processes=True,
                 progress=update,
                 **options,
             )

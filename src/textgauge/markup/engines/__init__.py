@@ -1,0 +1,1 @@
+"""The built-in engines, one in each file."""

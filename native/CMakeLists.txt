@@ -43,6 +43,7 @@ add_extension(_native . text kernels python)
 add_extension(_native_lines lines)
 add_extension(_native_stats stats)
 add_extension(_native_nearest nearest)
+add_extension(_native_xater xater)
 
 add_extension(_native_meteor meteor)
 target_sources(_native_meteor PRIVATE text/porter.cpp)

@@ -27,6 +27,8 @@ BUILT_IN = {
     "cder": "cder.Cder",
     "wordf": "wordf.WordF",
     "character": "character.CharacTer",
+    "xater": "xater.Xater",
+    "xater-score": "xater.XaterScore",
     "esser": "evaltrans.Esser",
     "mwer": "evaltrans.Mwer",
     "sari": "sari.Sari",

@@ -8,7 +8,7 @@ from textgauge._native import Rarity, Split
 from textgauge.metrics.batched import BatchedMetric
 from textgauge.metrics.captions import caption_words
 from textgauge.model.metric import Array, Batch, Preparation, columns
-from textgauge.tokenizers.choice import TokenizerName
+from textgauge.tokenizers.choice import KEEP_ALL_TOKENS, TokenizerName
 from textgauge.tokenizers.tokenizer import Tokenizer
 
 
@@ -41,8 +41,7 @@ class Cider(BatchedMetric):
     def tokenizer(self) -> Tokenizer:
         if self.tokenize == "caption":
             return Tokenizer(Split.WHITESPACE, self.lowercase, self.normalize, caption_words)
-        # `none` is for text that its user has tokenized, and keeps every token.
-        return super().tokenizer()._replace(words_only=self.tokenize != "none")
+        return super().tokenizer()._replace(words_only=self.tokenize not in KEEP_ALL_TOKENS)
 
     def needs_spaces(self) -> bool:
         return self.tokenize == "caption" or super().needs_spaces()

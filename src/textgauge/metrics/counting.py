@@ -110,6 +110,10 @@ class WordMetric(Metric):
 
     def tokenizer(self) -> Tokenizer:
         tokenizer = named_tokenizer(self.tokenize, self.spm_model, self.moses_language)
+        if self.tokenize == "xml":
+            from textgauge.tokenizers.xml import XmlWords
+
+            return tokenizer._replace(lowercase=self.lowercase, segmenter=XmlWords(self.normalize))
         return tokenizer._replace(lowercase=self.lowercase, normalize=self.normalize)
 
     def needs_spaces(self) -> bool:

@@ -10,6 +10,7 @@ from textgauge.metrics.counting import Count, Flag, Pairs, TokenMetric
 from textgauge.model.errors import InputError
 from textgauge.model.metric import Array, Preparation, columns, ratio
 from textgauge.tokenizers import sentences
+from textgauge.tokenizers.choice import KEEP_ALL_TOKENS
 from textgauge.tokenizers.tokenizer import Tokenizer
 
 
@@ -37,8 +38,8 @@ class Rouge(TokenMetric):
     def tokenizer(self) -> Tokenizer:
         tokenizer = super().tokenizer()
         has_punctuation = tokenizer.split not in (Split.ASCII_WORDS, Split.UNICODE_WORDS)
-        # `none` is for text that its user has tokenized, and keeps every token.
-        return tokenizer._replace(stem=self.stem, words_only=has_punctuation and self.tokenize != "none")
+        words_only = has_punctuation and self.tokenize not in KEEP_ALL_TOKENS
+        return tokenizer._replace(stem=self.stem, words_only=words_only)
 
     def counts(self) -> Sequence[Count]:
         return [Count(self.tokenizer(), Kernel.NGRAMS, self.order)]
@@ -82,14 +83,16 @@ class RougeLsum(Rouge):
     def counts(self) -> Sequence[Count]:
         tokenizer = self.tokenizer()
         if self.sentences == "punctuation":
+            if self.tokenize == "xml":
+                raise InputError("with tokenize=xml a document is one sentence. Leave out sentences=.")
             tokenizer = tokenizer._replace(sentences=sentences.at_punctuation)
-        elif tokenizer.segmenter is not None:
+        elif tokenizer.segmenter is not None and self.tokenize != "xml":
             tokenizer = tokenizer._replace(sentences=sentences.at_line_breaks)
         return [Count(tokenizer, Kernel.UNION_LCS)]
 
     def flags(self, tables: Sequence[Array], pairs: Pairs) -> Sequence[Flag]:
         message = "no text has more than one sentence, so ROUGE-Lsum equals ROUGE-L."
-        if self.sentences == "newline":
+        if self.sentences == "newline" and self.tokenize != "xml":
             message += " Put a line break after each sentence, or set sentences=punctuation."
         return [
             *super().flags(tables, pairs),

@@ -28,6 +28,10 @@ class Ter(ErrorRate, TokenMetric):
         if self.tokenize == "auto" and self.normalized and self.asian_support and self.spm_model is None:
             # Together, the two ask for tercom's own way with Chinese.
             return replace(self, tokenize="tercom").prepare(preparation)
+        if self.tokenize == "xml" and (self.normalized or self.no_punct or self.asian_support):
+            raise InputError(
+                "normalized, no_punct and asian_support would cut the tokens of tokenize=xml. Leave them out."
+            )
         prepared = super().prepare(preparation)
         if self.asian_support and not (self.normalized or self.no_punct) and prepared.needs_spaces():
             raise InputError("asian_support has no effect alone. Add normalized=true or no_punct=true.")

@@ -12,7 +12,7 @@ from textgauge.tokenizers.tokenizer import fold
 
 
 def _folded(metric: Metric, texts: Iterable[str]) -> list[str]:
-    if isinstance(metric, WordMetric):
+    if isinstance(metric, WordMetric) or getattr(metric, "_folds_tokens", False):
         return list(texts)
     return [fold(text, lowercase=metric.lowercase, normalize=metric.normalize) for text in texts]
 

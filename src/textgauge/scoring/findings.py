@@ -2,13 +2,13 @@
 
 import unicodedata
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from textgauge.metrics.counting import WordMetric
 from textgauge.model.corpus import Corpus
-from textgauge.model.errors import listing, plural
+from textgauge.model.errors import InputError, listing, plural
 from textgauge.model.metric import Metric
 from textgauge.scoring.part import Column
 
@@ -47,6 +47,12 @@ class Findings:
         self._need_spaces = sorted({metric.tokenize for metric in on_words if metric.needs_spaces()})
         self._looks_up = any(getattr(metric, "_uses_database", False) for metric in metrics)
         self._expects_plain_text = any(metric.expects_plain_text() for metric in on_words)
+        on_xml = [metric for metric in on_words if metric.tokenize == "xml"]
+        self._xml_outputs = bool(on_xml)
+        self._xml_sources = any(metric.needs_sources for metric in on_xml)
+        self._xml_references = any(
+            metric.needs_references and getattr(metric, "tokenize", None) == "xml" for metric in metrics
+        )
 
     def note(
         self,
@@ -65,6 +71,8 @@ class Findings:
         tally.ids += [corpus.segment_id(index) for index in indices[: _EXAMPLES - len(tally.ids)]]
 
     def check_references(self, column: Column, corpus: Corpus) -> None:
+        if self._xml_references:
+            _require_xml(column.name, column.groups, corpus)
         survey = column.survey
         empty = "the reference is empty, and is scored as it stands. Check that the texts are aligned."
         self.note(column.name, Finding(empty), survey.blank, corpus)
@@ -104,6 +112,14 @@ class Findings:
             )
             indices = column.survey.tokenized
             self.note(system, Finding(tokenized, system), indices, corpus, least_count=_TOKENIZED_LINES)
+        if self._xml_sources and corpus.sources is not None:
+            _require_xml("sources", [[text] for text in corpus.sources], corpus)
+        if self._xml_outputs:
+            malformed = (
+                "the output is not well-formed XML, so tokenize=xml scores the tokens that can be recovered."
+            )
+            indices = [index for index, _ in _xml_errors(column.groups) if column.groups[index][0].strip()]
+            self.note(system, Finding(malformed, system), indices, corpus)
         if self._looks_up:
             self.check_spaces(column, corpus)
         self._check_characters(column, system, corpus)
@@ -149,3 +165,18 @@ class Findings:
             )
             report.append(finding._replace(message=f"{subject}{extent}: {finding.message}"))
         return report
+
+
+def _xml_errors(groups: Sequence[Sequence[str]]) -> Iterator[tuple[int, str]]:
+    from textgauge.tokenizers.xml import xml_tokens
+
+    for index, group in enumerate(groups):
+        yield from ((index, error) for text in group if (error := xml_tokens(text).error))
+
+
+def _require_xml(name: str, groups: Sequence[Sequence[str]], corpus: Corpus) -> None:
+    for index, error in _xml_errors(groups):
+        raise InputError(
+            f"{name}, {corpus.place(index)}: this is not well-formed XML (its {error}). Each segment must be "
+            "a whole document. To score a file as one document, use `textgauge markup score`."
+        )

@@ -15,7 +15,7 @@ from textgauge.tokenizers.tokenizer import Tokenizer
 
 TokenizerName = Literal[
     "auto", "13a", "intl", "zh", "char", "none", "tercom", "unicode", "ascii", "moses",
-    "ja-mecab", "ko-mecab", "spm", "flores101", "flores200", "spBLEU-1K",
+    "ja-mecab", "ko-mecab", "spm", "flores101", "flores200", "spBLEU-1K", "xml",
 ]  # fmt: skip
 
 _SPLITS = {
@@ -30,6 +30,8 @@ _SPLITS = {
 }
 # These leave a sentence of Chinese or Thai in a few huge tokens, or none.
 NEED_SPACES = frozenset({"13a", "intl", "none", "tercom", "ascii", "moses"})
+# Metrics that drop punctuation keep every token of these: the user's own, and tags.
+KEEP_ALL_TOKENS = frozenset({"none", "xml"})
 
 _BY_LANGUAGE: dict[str, TokenizerName] = {"zh": "zh", "ja": "ja-mecab", "ko": "ko-mecab"}
 _UNSPACED_LANGUAGES = frozenset({"th", "lo", "km", "my", "bo", "dz"})
@@ -46,6 +48,10 @@ def named_tokenizer(
         return Tokenizer(_SPLITS[name])
     if name == "moses":
         return Tokenizer(Split.WHITESPACE, segmenter=Moses(moses_language or "en"), reads_case=True)
+    if name == "xml":
+        from textgauge.tokenizers.xml import XmlWords
+
+        return Tokenizer(Split.WHITESPACE, segmenter=XmlWords(), reads_case=True)
     if name in ("ja-mecab", "ko-mecab"):
         return Tokenizer(Split.WHITESPACE, segmenter=Mecab(name))
     return Tokenizer(Split.WHITESPACE, segmenter=SentencePiece.load(spm_model or model_file(name)))

@@ -6,6 +6,9 @@ from contextlib import suppress
 from typing import NamedTuple
 from xml.parsers import expat
 
+from textgauge.model.metric import Normalization
+from textgauge.tokenizers.tokenizer import fold
+
 MAX_DEPTH = 256
 # Entities whose text refers to others. Expat before 2.7 follows a chain of them by recursion.
 MAX_NESTING_ENTITIES = 500
@@ -52,6 +55,16 @@ def as_words(tokens: Iterable[str]) -> str:
         _ESCAPED.sub(lambda found: f"␛{ord(found[0]):04x}", token).replace(" ", "▁") or "␛"
         for token in tokens
     )
+
+
+class XmlWords(NamedTuple):
+    """The segmenter of `tokenize=xml`. It normalizes after parsing, because NFKC would make ＜ open a tag."""
+
+    normalize: Normalization = "none"
+
+    def __call__(self, text: str) -> str:
+        tokens = xml_tokens(text).tokens
+        return as_words(fold(token, lowercase=False, normalize=self.normalize) for token in tokens)
 
 
 class _OverLimit(Exception):

@@ -35,6 +35,7 @@ BUILT_IN = {
     "cider": "cider.Cider",
     "exact-match": "answers.ExactMatch",
     "answer-f1": "answers.AnswerF1",
+    "validation": "validation.ValidationErrorRate",
     "length": "surface.Length",
     **{f"repetition{n}": f"surface.Repetition{n}" for n in (1, 2, 3)},
     **{f"abstractness{n}": f"surface.Abstractness{n}" for n in (1, 2, 3)},

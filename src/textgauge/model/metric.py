@@ -35,7 +35,7 @@ class Batch:
     """Segments to score, already lower-cased and normalized as the metric's options ask."""
 
     outputs: Sequence[str]
-    references: Sequence[Sequence[str]]  # for each output; empty if the metric needs none
+    references: Sequence[Sequence[str]]  # for each output; empty if the metric reads none
     sources: Sequence[str] | None
     documents: Sequence[str] | None
     components: Mapping[str, Array]  # segment scores of the metrics named by `Metric.components`
@@ -68,6 +68,7 @@ class Metric(_Fields):
     higher_is_better: ClassVar[bool | None] = None
     bounds: ClassVar[tuple[float, float]] = (-math.inf, math.inf)
     needs_references: ClassVar[bool] = True
+    accepts_references: ClassVar[bool] = False  # it needs none, but is given any that there are
     needs_sources: ClassVar[bool] = False
     _origin: ClassVar[Origin | None] = None
 
@@ -131,6 +132,10 @@ def settings(metric: Metric) -> dict[str, str]:
     """The options that are in effect, as text."""
     values = ((option, getattr(metric, option)) for option in option_types(type(metric)))
     return {option: write_value(value) for option, value in values if value is not None}
+
+
+def reads_references(metric: Metric) -> bool:
+    return metric.needs_references or metric.accepts_references
 
 
 def ratio(numerator: Array, denominator: Array, otherwise: float = 0.0) -> Array:

@@ -6,7 +6,7 @@ import numpy as np
 
 from textgauge.metrics.counting import WordMetric
 from textgauge.model.errors import InputError
-from textgauge.model.metric import Array, Batch, Metric, running
+from textgauge.model.metric import Array, Batch, Metric, reads_references, running
 from textgauge.scoring.part import Part
 from textgauge.tokenizers.tokenizer import fold
 
@@ -36,7 +36,7 @@ def python_rows(metric: Metric, part: Part, components: Mapping[str, Array]) -> 
 
     batch = Batch(
         outputs=_folded(metric, (outputs[at] for at in distinct.tolist())),
-        references=[_folded(metric, groups[at]) if metric.needs_references else [] for at in segments],
+        references=[_folded(metric, groups[at]) if reads_references(metric) else [] for at in segments],
         sources=None if corpus.sources is None else _folded(metric, (corpus.sources[at] for at in segments)),
         documents=None if corpus.documents is None else [corpus.documents[at] for at in segments],
         components={label: scores[distinct] for label, scores in components.items()},

@@ -16,7 +16,7 @@ from textgauge._native import Kernel
 from textgauge.metrics.counting import CountingMetric, Flag
 from textgauge.model.corpus import PART_SIZE, Corpus
 from textgauge.model.errors import InputError, UnsupportedLanguage
-from textgauge.model.metric import Metric
+from textgauge.model.metric import Metric, reads_references
 from textgauge.model.scores import Results
 from textgauge.model.spelling import parse_spelling, spell
 from textgauge.scoring.cache import KEY_SIZE, Chunk, Keys, StatisticsCache, joined
@@ -113,7 +113,7 @@ def score_resumably(
             [_statistics_signature(member), str(language), weights, *map(_code, panel.metrics)]
         )
         lasting = all(map(_is_identifiable, panel.metrics))
-        own_keys = keys[any(metric.needs_references for metric in panel.metrics)]
+        own_keys = keys[any(map(reads_references, panel.metrics))]
         job = _Job(member, identity, own_keys, cache if lasting else None)
         seated.append((member, jobs.setdefault(identity if lasting else job, job)))
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from textgauge.model.errors import InputError
 from textgauge.model.language import Language
-from textgauge.model.metric import Metric, settings
+from textgauge.model.metric import Metric, reads_references, settings
 from textgauge.model.spelling import spell
 from textgauge.model.version import __version__
 
@@ -44,12 +44,12 @@ class Signer:
             from hashlib import sha256
 
             self._facts["components"] = sha256(",".join(components).encode()).hexdigest()[:12]
-        self._needs_references = metric.needs_references
+        self._reads_references = reads_references(metric)
         # Statistics add up if this is equal.
         self.preparation = spell(self._settings, self._facts)
 
     def _all_facts(self, nrefs: str) -> Mapping[str, str]:
-        return {"nrefs": nrefs if self._needs_references else "0", **self._facts}
+        return {"nrefs": nrefs if self._reads_references else "0", **self._facts}
 
     def signature(self, nrefs: str) -> str:
         return spell(self._settings, self._all_facts(nrefs))

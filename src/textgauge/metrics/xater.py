@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from itertools import chain
 from typing import ClassVar, Literal
 
 from textgauge._native_xater import shift_edits
@@ -54,12 +55,12 @@ class Xater(Metric):
     tokenize: Literal["xml", "char"] = "xml"
 
     def statistics(self, batch: Batch) -> list[tuple[float, float, float]]:
-        distinct = dict.fromkeys(text for group in batch.references for text in group)
-        references = {text: self._reference(text) for text in distinct}
+        distinct = dict.fromkeys(chain(batch.outputs, *batch.references))
+        read = {text: self._tokens(text) for text in distinct}
         rows = []
         for output, group in zip(batch.outputs, batch.references, strict=True):
-            tokens, error = self._tokens(output)
-            rate = min(_rate(tokens, references[text], error is not None) for text in dict.fromkeys(group))
+            tokens, error = read[output]
+            rate = min(_rate(tokens, read[text], error is not None) for text in dict.fromkeys(group))
             rows.append((self._scaled(rate), 1.0, float(error is not None)))
         return rows
 
@@ -85,12 +86,6 @@ class Xater(Metric):
             tokens = [fold(token, lowercase=self.lowercase, normalize=self.normalize) for token in tokens]
         return XmlTokens(tokens, error)
 
-    def _reference(self, text: str) -> list[str]:
-        tokens, error = self._tokens(text)
-        if error is not None:
-            raise InputError(f"a reference is not well-formed XML ({error}). Correct it.")
-        return tokens
-
 
 class XaterScore(Xater):
     """100 minus xater, and at least 0: the scale of Markup Metrics' code."""
@@ -103,8 +98,13 @@ class XaterScore(Xater):
         return max(0.0, 100 - rate)
 
 
-def _rate(output: list[str], reference: list[str], malformed: bool) -> float:
-    if malformed and len(output) <= len(reference):
+def _rate(output: list[str], reference: XmlTokens, malformed: bool) -> float:
+    if reference.error is not None:
+        raise InputError(
+            f"a reference is not well-formed XML ({reference.error}). Each segment must be a whole document. "
+            "To score a file as one document, use `textgauge markup score`."
+        )
+    if malformed and len(output) <= len(reference.tokens):
         return 100.0  # The edits never outnumber the longer text's tokens.
-    rate = 100 * xater_edits(output, reference) / len(reference)
+    rate = 100 * xater_edits(output, reference.tokens) / len(reference.tokens)
     return max(rate, 100.0) if malformed else rate

@@ -168,10 +168,10 @@ class Findings:
 
 
 def _xml_errors(groups: Sequence[Sequence[str]]) -> Iterator[tuple[int, str]]:
-    from textgauge.tokenizers.xml import xml_tokens
+    from textgauge.tokenizers.xml import xml_error
 
     for index, group in enumerate(groups):
-        yield from ((index, error) for text in group if (error := xml_tokens(text).error))
+        yield from ((index, error) for text in group if (error := xml_error(text)))
 
 
 def _require_xml(name: str, groups: Sequence[Sequence[str]], corpus: Corpus) -> None:

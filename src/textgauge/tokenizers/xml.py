@@ -46,6 +46,16 @@ def xml_tokens(text: str) -> XmlTokens:
     return XmlTokens(reader.tokens, None)
 
 
+def xml_error(text: str) -> str | None:
+    """The `error` of `xml_tokens`, sooner for a document that is sound."""
+    # Without declarations it cannot grow, and with few elements it cannot be too deep.
+    if "<!ENTITY" not in text and "<!ATTLIST" not in text and text.count("<") <= MAX_DEPTH:
+        with suppress(expat.ExpatError):
+            expat.ParserCreate("utf-8").Parse(_encoded(text), True)
+            return None
+    return xml_tokens(text).error
+
+
 def as_words(tokens: Iterable[str]) -> str:
     """A text with one word for each token. Different lists of tokens give different texts.
 
@@ -67,6 +77,11 @@ class XmlWords(NamedTuple):
         return as_words(fold(token, lowercase=False, normalize=self.normalize) for token in tokens)
 
 
+def _encoded(text: str) -> bytes:
+    # Expat rejects a surrogate where it stands. It would take a NUL for a sign of UTF-16.
+    return text.replace("\0", "\1").encode(errors="surrogatepass")
+
+
 class _OverLimit(Exception):
     pass
 
@@ -74,8 +89,7 @@ class _OverLimit(Exception):
 class _Reader:
     def __init__(self, text: str) -> None:
         self.tokens: list[str] = []
-        # Expat rejects a surrogate where it stands. It would take a NUL for a sign of UTF-16.
-        self._data = text.replace("\0", "\1").encode(errors="surrogatepass")
+        self._data = _encoded(text)
         self._budget = MAX_GROWTH * len(text) + GROWTH_ALLOWANCE
         self._pieces: list[str] = []
         self._depth = self._nesting_entities = 0
@@ -91,7 +105,8 @@ class _Reader:
         parser.EntityDeclHandler = self._entity
         parser.StartElementHandler = self._start
         parser.EndElementHandler = self._end
-        parser.CharacterDataHandler = self._text
+        # Only a declared entity can make text grow.
+        parser.CharacterDataHandler = self._text if b"<!ENTITY" in self._data else self._pieces.append
         if len(self._data) > _BUFFER:
             parser.CharacterDataHandler = self._text_across_buffers
             parser.StartCdataSectionHandler = parser.EndCdataSectionHandler = self._toggle_cdata
@@ -118,23 +133,24 @@ class _Reader:
         self._depth += 1
         if self._depth > MAX_DEPTH:
             self._refuse(f"elements are nested over {MAX_DEPTH} deep")
-        self._end_run()
+        if self._pieces:
+            self._end_run()
         self._spend(len(name) + 3)
         self.tokens.append(f"<{name} ")
-        for key, value in sorted(attributes.items()):
+        for key, value in sorted(attributes.items()) if attributes else ():
             self._spend(len(key) + len(value) + 4)
             self.tokens.append(f'id="ID {len(self.tokens)}" ' if key == "id" else f'{key}="{value}" ')
         self.tokens.append(">")
 
     def _end(self, name: str) -> None:
         self._depth -= 1
-        self._end_run()
+        if self._pieces:
+            self._end_run()
         self.tokens.append(f"</{name}>")
 
     def _text(self, piece: str) -> None:
-        # The space is the original's quirk: references, comments and CDATA boundaries split words.
         self._spend(len(piece))
-        self._pieces += (" ", piece)
+        self._pieces.append(piece)
 
     def _text_across_buffers(self, piece: str) -> None:
         """As `_text`, but without a space where only the end of a buffer cut the text."""
@@ -143,17 +159,19 @@ class _Reader:
         is_reference = first == b"&" and not self._in_cdata
         always_cut = is_reference or (first == b"]" and self._in_cdata)
         self._spend(len(piece))
-        self._pieces += (piece,) if start == self._literal_end and not always_cut else (" ", piece)
+        self._pieces.append(
+            self._pieces.pop() + piece if start == self._literal_end and not always_cut else piece
+        )
         self._literal_end = -1 if is_reference else start + len(piece.encode())
 
     def _toggle_cdata(self) -> None:
         self._in_cdata = not self._in_cdata
 
     def _end_run(self) -> None:
-        if self._pieces:
-            if words := "".join(self._pieces).split():
-                self.tokens.append(" ".join(words))
-            self._pieces.clear()
+        # The space is the original's quirk: references, comments and CDATA boundaries split words.
+        if words := " ".join(self._pieces).split():
+            self.tokens.append(" ".join(words))
+        self._pieces.clear()
 
 
 def _recovered(text: str) -> list[str]:

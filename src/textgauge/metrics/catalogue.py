@@ -36,6 +36,7 @@ BUILT_IN = {
     "exact-match": "answers.ExactMatch",
     "answer-f1": "answers.AnswerF1",
     "validation": "validation.ValidationErrorRate",
+    "validation-score": "validation.ValidationScore",
     "length": "surface.Length",
     **{f"repetition{n}": f"surface.Repetition{n}" for n in (1, 2, 3)},
     **{f"abstractness{n}": f"surface.Abstractness{n}" for n in (1, 2, 3)},

@@ -16,7 +16,7 @@ from textgauge.model.errors import InputError, plural
 from textgauge.model.metric import Array, Batch, Metric, Preparation
 
 _MOST_LOGGED = 100  # libxml2's parser is silent after this many errors, or warnings
-_OVER_LIMIT = re.compile("Excessive depth|amplification|entity (reference loop|nesting)|XML_PARSE_HUGE")
+_OVER_LIMIT = re.compile("Excessive depth|entity (amplification|reference loop|nesting)|use XML_PARSE_HUGE")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -142,7 +142,7 @@ class ValidationErrorRate(Metric):
 
     def prepare(self, preparation: Preparation) -> Self:
         if self.lowercase:
-            raise InputError("XML cannot be validated in lower case. Write validation:lowercase=false.")
+            raise InputError(f"XML cannot be validated in lower case. Write {self.name}:lowercase=false.")
         return self
 
     def files(self) -> Sequence[Path]:
@@ -158,17 +158,30 @@ class ValidationErrorRate(Metric):
             doctype = find_doctype(output)
             # A reference without a DTD is no way around another's.
             demands = dict.fromkeys(filter(None, (_demanded(text, catalog) for text in references)))
-            results = [_validate(doctype, demanded, catalog) for demanded in list(demands) or [None]]
-            best = min(results, key=attrgetter("error_rate"))
+            results = [_validate(doctype, demanded, catalog) for demanded in demands]
+            best = min(results or [_validate(doctype, None, catalog)], key=attrgetter("error_rate"))
             unchecked = best.nodes > 0 and not best.has_dtd
-            rows.append((best.error_rate, 1, unchecked, not best.complete))
+            rows.append((self._scaled(best.error_rate), 1, unchecked, not best.complete))
         return rows
+
+    def _scaled(self, rate: float) -> float:
+        return rate
 
     def remarks(self, total: Array) -> Sequence[str]:
         notes = (
             "neither the output nor a reference has a DTD, so only the syntax was checked.",
-            "the errors could not all be counted, so the score is 100. The causes are 100 or more errors of "
-            "syntax, an unusable DOCTYPE, and excessive depth or entities.",
+            "the errors could not all be counted, so the error rate is 100. The causes are 100 or more "
+            "errors of syntax, an unusable DOCTYPE, and excessive depth or entities.",
         )
         counts = zip(total[2:].astype(int).tolist(), notes, strict=True)
         return [f"in {plural(count, 'document')} {note}" for count, note in counts if count]
+
+
+class ValidationScore(ValidationErrorRate):
+    """100 minus validation: the scale of Markup Metrics' code."""
+
+    name = "validation-score"
+    higher_is_better = True
+
+    def _scaled(self, rate: float) -> float:
+        return 100 - rate

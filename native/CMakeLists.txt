@@ -45,6 +45,9 @@ add_extension(_native_stats stats)
 add_extension(_native_nearest nearest)
 add_extension(_native_xater xater)
 
+add_extension(_native_treebank treebank)
+target_sources(_native_treebank PRIVATE kernels/lcs.cpp)
+
 add_extension(_native_meteor meteor)
 target_sources(_native_meteor PRIVATE text/porter.cpp)
 # METEOR's synonyms, which are installed beside its module.

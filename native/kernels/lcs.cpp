@@ -42,21 +42,34 @@ size_t Lcs::length(const Pair& pair) {
 }
 
 // Marks the reference tokens of one LCS. Walking back, it takes a match at once, and otherwise drops a
-// reference token unless that shortens the LCS, as rouge-score does. Only the carries are stored, and
-// each block is computed again when the walk reaches it.
+// reference token unless that shortens the LCS, as rouge-score and Udapi do. Only carries are stored: those
+// into each span of blocks, and those within one span. The walk computes the rest again when it gets there.
 void Lcs::mark(Sequence output, Sequence reference, uint8_t* marks) {
   const size_t blocks = words_for(reference.size), stride = words_for(output.size);
-  Word* const carries = carries_.filled((blocks + 1) * stride, 0);
+  if (blocks == 0 || stride == 0) return;
+  size_t span = 64;
+  while (span * span < blocks) span *= 2;
+  const size_t spans = (blocks + span - 1) / span;
+  Word* const starts = carries_.filled((spans + std::min(span, blocks) + 1) * stride, 0);
+  Word* const within = starts + spans * stride;
   Word* const columns = columns_.reserve(output.size);
-  const auto run = [&](size_t block, size_t tokens, auto visit) {
-    Word* const in = carries + block * stride;
-    run_block(output.slice(0, tokens), masks_.load(reference, block * kWordBits), in, in + stride, visit);
-  };
-  for (size_t block = 0; block + 1 < blocks; ++block) run(block, output.size, kIgnore);
 
   size_t i = output.size, j = reference.size;
+  const auto run = [&](size_t block, const Word* in, Word* out, auto visit) {
+    run_block(output.slice(0, i), masks_.load(reference, block * kWordBits), in, out, visit);
+  };
+  for (size_t block = 0; block < (spans - 1) * span; ++block) {
+    Word* const next = starts + (block / span + 1) * stride;
+    run(block, block % span ? next : next - stride, next, kIgnore);
+  }
+
+  const auto into = [&](size_t block) { return within + block % span * stride; };
   for (size_t block = blocks; block-- > 0 && i > 0;) {
-    run(block, i, [columns](size_t at, Word V) { columns[at] = V; });
+    if (block + 1 == blocks || (block + 1) % span == 0) {
+      std::copy_n(starts + block / span * stride, stride, within);
+      for (size_t k = block - block % span; k < block; ++k) run(k, into(k), into(k) + stride, kIgnore);
+    }
+    run(block, into(block), into(block) + stride, [columns](size_t at, Word V) { columns[at] = V; });
     while (i > 0 && j > block * kWordBits) {
       if (output[i - 1] == reference[j - 1]) {
         marks[--j] = 1;
@@ -68,6 +81,11 @@ void Lcs::mark(Sequence output, Sequence reference, uint8_t* marks) {
       }
     }
   }
+}
+
+void Lcs::subsequence(const Pair& pair, uint8_t* marks) {
+  masks_.reset(pair.alphabet);
+  mark(pair.output, pair.reference, marks);
 }
 
 size_t Lcs::union_hits(const Pair& pair, const std::vector<size_t>& output_ends,

@@ -53,6 +53,7 @@ if TYPE_CHECKING:
     from textgauge.scoring.scorer import Scorer
     from textgauge.store.conflicts import Conflict
     from textgauge.store.database import Database
+    from textgauge.treebank.api import TokenF1, longest_common_subsequence, score_treebank
     from textgauge.web.server import serve
     from textgauge.wmt.check import check_submission
     from textgauge.wmt.hybrids import write_hybrids
@@ -103,6 +104,7 @@ _HOMES = {
     "scoring.scorer": ["Scorer"],
     "store.conflicts": ["Conflict"],
     "store.database": ["Database"],
+    "treebank.api": ["TokenF1", "longest_common_subsequence", "score_treebank"],
     "web.server": ["serve"],
     "wmt.check": ["check_submission"],
     "wmt.hybrids": ["write_hybrids"],
@@ -136,6 +138,7 @@ __all__ = [
     "Selection",
     "Span",
     "Statistics",
+    "TokenF1",
     "UnsupportedLanguage",
     "Verdict",
     "__version__",
@@ -162,6 +165,7 @@ __all__ = [
     "list_campaigns",
     "list_datasets",
     "list_metrics",
+    "longest_common_subsequence",
     "metric",
     "rank_systems",
     "renew_link",
@@ -173,6 +177,7 @@ __all__ = [
     "score_package",
     "score_segment",
     "score_systems",
+    "score_treebank",
     "serve",
     "similar_targets",
     "train_costs",

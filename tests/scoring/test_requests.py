@@ -64,7 +64,7 @@ def test_results_are_labelled_as_typed_or_by_name_in_the_order_asked():
     "metric",
     [
         *("bleu", "chrf", "chrf++", "ter", "wer", "cer", "rouge1", "rouge2", "rougel", "rougelsum"),
-        *("nist", "sentbleu", "per", "cder", "wordf", "character"),
+        *("nist", "sentbleu", "per", "cder", "wordf", "character", "lcsf1", "lcsf1:focus=a|the"),
         "bleu:smooth_method=floor:max_ngram_order=5:effective_order=true",
         "chrf:beta=0.3333333333333333:whitespace=true",
         "ter:case_sensitive=true:normalized=true",

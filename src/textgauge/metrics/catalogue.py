@@ -26,6 +26,7 @@ BUILT_IN = {
     "per": "per.Per",
     "cder": "cder.Cder",
     "wordf": "wordf.WordF",
+    "lcsf1": "lcsf1.LcsF1",
     "character": "character.CharacTer",
     "xater": "xater.Xater",
     "xater-score": "xater.XaterScore",

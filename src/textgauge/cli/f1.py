@@ -1,0 +1,61 @@
+import io
+from contextlib import redirect_stdout
+from typing import Any, get_args
+
+import click
+
+from textgauge.cli.output import format_option, print_report, progress
+from textgauge.report.report import Format, Report
+from textgauge.treebank.api import IfEmptyTree, score_treebank
+from textgauge.treebank.result import f1_report
+
+
+@click.command()
+@click.argument("predicted")
+@click.option("--gold", metavar="FILE", help="The gold sentences, in the same order.")
+@click.option("--gold-zone", metavar="ZONE", help="The zone of the gold sentences, as in sent_id = s1/ZONE.")
+@click.option("--zones", metavar="A,B", default="all", help="The predicted zones. Default: all others.")
+@click.option(
+    "--attributes",
+    metavar="A,B",
+    default="form",
+    show_default=True,
+    help="What must agree, such as lemma, upos, deprel, feats[Case] or the parent's p_form.",
+)
+@click.option("--focus", metavar="REGEX", help="Count only the tokens that this matches as a whole.")
+@click.option(
+    "--details", type=click.IntRange(0), metavar="N", default=4, show_default=True, help="Rows of tokens."
+)
+@click.option(
+    "--if-empty-tree",
+    type=click.Choice(get_args(IfEmptyTree)),
+    default="process",
+    help="What to do with a predicted sentence that has no words. Default: score it.",
+)
+@click.option("--encoding", metavar="NAME", help="Encoding of the files that are not UTF-8, such as latin-1.")
+@click.option("-o", "--output", metavar="FILE", help="Write the report to this file.")
+@format_option
+def f1(predicted: str, output: str | None, format: Format, **options: Any) -> None:
+    """Precision, recall and F1 of the words in CoNLL-U, however they are tokenized.
+
+    \b
+    Examples:
+      textgauge f1 parsed.conllu --gold test.conllu --attributes form,upos
+      textgauge f1 both.conllu --gold-zone en_gold --focus '(?i)an?|the' --details 10
+    """
+
+    def report() -> Report:
+        with progress("sentences") as update:
+            return f1_report(score_treebank(predicted, progress=update, **options))
+
+    if output in (None, "-"):
+        print_report(report, format)
+        return
+    from textgauge.formats.writing import refuse_overwriting, whole_file
+
+    assert output is not None
+    refuse_overwriting(output, predicted, options["gold"])
+    with redirect_stdout(io.StringIO()) as text:
+        print_report(report, format)
+    with whole_file(output) as file:
+        file.write(text.getvalue().encode())

@@ -1,0 +1,78 @@
+"""CoNLL-U: sentences whose words are spelt by chosen attributes. native/treebank reads the lines."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain
+
+from textgauge._native_treebank import Field, Reader, Tally
+from textgauge.model.errors import InputError, choices, plural
+
+# A prefix, a field and a key.
+Attribute = tuple[str, Field, str]
+# The id (or ""), the first line, the tally's numbers for the words, and a hash of their letters.
+# A plain tuple, since making an object for each would take longer than aligning it.
+Sentence = tuple[str, int, bytes, int]
+
+ZONE = re.compile(r"(?!all$)[a-z-]*(_[A-Za-z0-9-]+)?")
+
+_ATTRIBUTE = re.compile(r"(?:([plrc])_)?(?:(feats|misc)\[([^\]]+)\]|(.*))", re.DOTALL)
+_FAULTS = {
+    "tabs": "'{found}' is neither a comment nor a word. CoNLL-U has ten columns with tabs between them. "
+    "For plain text, use: textgauge score -m lcsf1",
+    "columns": "the line has {found} columns, and CoNLL-U has ten. Look for a tab inside a value.",
+    "id": "the ID '{found}' is not a word's number (1), a range (1-2) or an empty node's (1.1). Correct it, "
+    "or begin the line with # if it is a comment.",
+    "order": "the ID is {found}, but this is word {expected} of its sentence. Number the words from 1, with "
+    "a blank line between sentences and nowhere else.",
+    "head": "the HEAD '{found}' is not a number. Column 7 must hold a word's number, 0 or _.",
+    "range": "the HEAD is {found}, but the sentence ends at word {expected}. Correct it, or look for lines "
+    "that were lost.",
+    "cycle": "word {found} is its own ancestor. Correct the HEADs, so that every word leads to 0.",
+}
+
+
+def parse_attributes(attributes: str | Iterable[str]) -> list[Attribute]:
+    """From names such as 'form,p_upos,feats[Case]'."""
+    names = attributes.split(",") if isinstance(attributes, str) else list(attributes)
+    return [_attribute(str(name).strip()) for name in names or [""]]
+
+
+def _attribute(name: str) -> Attribute:
+    match = _ATTRIBUTE.fullmatch(name)
+    assert match  # The last alternative takes anything.
+    prefix, keyed, key, plain = match.groups("")
+    if (keyed or plain) in Field.__members__:
+        return prefix, Field[keyed or plain], key
+    remedy = "For the head's number, use p_ord." if plain == "head" else choices(plain, Field.__members__)
+    raise InputError(
+        f"there is no attribute '{name}'. {remedy} There are also feats[NAME] and misc[NAME], and each may "
+        "have one of the prefixes p_, l_, r_ and c_."
+    )
+
+
+def read_sentences(
+    batches: Iterable[list[str]],
+    *,
+    file: str,
+    attributes: Sequence[Attribute],
+    tally: Tally,
+    warn: Callable[[str], None],
+) -> Iterator[Sentence]:
+    """The sentences in some batches of lines, with their words numbered by `tally`."""
+    reader = Reader(tally, attributes)
+
+    def read() -> Iterator[list[Sentence]]:
+        try:
+            yield from map(reader.read, chain(batches, [[""]]))
+        except SyntaxError as fault:
+            kind, line, found, expected = fault.args[0]
+            message = _FAULTS[kind].format(found=found[:40] + "..." * (len(found) > 40), expected=expected)
+            raise InputError(message, file=file, line=line) from None
+        for (count, line), finding in (
+            (reader.short_lines(), "fewer than ten columns ({}). The missing ones were read as _."),
+            (reader.missing_heads(), "no HEAD ({}). Such a word is attached to the root."),
+        ):
+            if count:
+                warn(f"{file}, line {line}: the word has {finding.format(plural(count, 'word') + ' in all')}")
+
+    return chain.from_iterable(read())

@@ -1,0 +1,21 @@
+"""A focus: the regular expression that chooses which tokens count."""
+
+import re
+from collections.abc import Callable
+
+from textgauge.model.errors import InputError
+
+
+def focus_test(focus: str | None) -> Callable[[str], object] | None:
+    """Returns None for a token that the expression does not match as a whole. An empty focus is none."""
+    if focus is None or focus == "":
+        return None
+    if not isinstance(focus, str):
+        raise InputError(f"focus must be a regular expression in a string, not {focus!r:.60}.")
+    try:
+        return re.compile(focus).fullmatch
+    except (re.error, OverflowError, RecursionError) as error:
+        raise InputError(
+            f"the focus '{focus}' is not a regular expression ({error}). To match a character such as ( or "
+            "?, put a backslash before it."
+        ) from None

@@ -229,7 +229,7 @@ def _unloadable(
 ) -> InputError:
     subject = "the reference's internal subset" if system is None else _named(public, system)
     message = f"{subject} cannot be loaded: {cause}. Correct it, or name another copy in the catalog."
-    return InputError(message, file=path and str(path), line=line)
+    return InputError(message, file=str(path) if path else None, line=line)
 
 
 def _locate(catalog: Catalog | None, public: str | None, system: str | None, includer: Path | None) -> Path:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, cast
 from urllib.parse import unquote, urljoin, urlsplit
 from urllib.request import url2pathname
 
@@ -35,6 +35,13 @@ class _Entry(NamedTuple):
     key: str
     target: str  # an absolute URI
     prefers_public: bool
+
+    def matches(self, identifier: str) -> bool:
+        if self.kind in ("system", "public"):
+            return identifier == self.key
+        if self.kind == "systemSuffix":
+            return identifier.endswith(self.key)
+        return identifier.startswith(self.key)
 
 
 def local_file(uri: str, *, beside: Path | None = None) -> Path | None:
@@ -113,8 +120,7 @@ def _resolve(path: Path, public: str | None, system: str | None, seen: set[objec
     entries = _entries(path)
 
     def longest_first(kind: str, identifier: str) -> list[_Entry]:
-        fits = {"system": str.__eq__, "public": str.__eq__, "systemSuffix": str.endswith}
-        own = (e for e in entries if e.kind == kind and fits.get(kind, str.startswith)(identifier, e.key))
+        own = (entry for entry in entries if entry.kind == kind and entry.matches(identifier))
         usable = (e for e in own if "public" not in kind.lower() or e.prefers_public or not system)
         return sorted(usable, key=lambda entry: -len(entry.key))
 
@@ -175,7 +181,7 @@ def _walk(element: etree._Element, path: Path, base: str, prefers_public: bool) 
     elif key:
         for attribute in (key, target):
             if element.get(attribute) is None:
-                line = element.sourceline
+                line = cast("int | None", element.sourceline)  # The stubs have the wrong type.
                 raise InputError(f"<{kind}> lacks {attribute}. Add it.", file=str(path), line=line)
         value = element.get(key, "")
         yield _Entry(

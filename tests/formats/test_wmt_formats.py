@@ -133,6 +133,7 @@ def test_field_options_pick_systems_and_translators(read, write, warnings):
         (XML.replace("hyp", "other"), "no outputs in it"),
         (XML.replace('"pt-BR" system="X"', '"es" system="X"'), "mixes languages"),
         ("<html/>", "its root is <html>"),
+        ("<task/>", "textgauge markup score"),
         ("", "no segments"),
     ],
 )

@@ -73,7 +73,8 @@ def _parse(file: TextFile) -> etree._Element:
         ) from None
     if (name := _name(root)) != "dataset":
         raise InputError(
-            f"this is not WMT's XML: its root is <{name}>, not <dataset>. {other_formats}",
+            f"this is not WMT's XML: its root is <{name}>, not <dataset>. {other_formats} To score a "
+            "file as one XML document, use `textgauge markup score`.",
             file=file.name,
             line=_line(root),
         )

@@ -51,6 +51,7 @@ class Tree {
   size_t size() const { return nodes_.size() - 1; }
   std::string_view id() const { return id_; }
   size_t first_line() const { return first_line_; }
+  size_t lines_read() const { return line_; }
   // A hash of the forms that does not depend on where they are split.
   uint32_t letters() const;
 

@@ -145,13 +145,14 @@ class Reader {
       attributes_.push_back({prefix.c_str()[0], field, key});
   }
 
-  nb::list read(const nb::list& lines) {
+  nb::list read(const nb::str& lines) {
     nb::list sentences;
-    const nb::tuple own(lines);  // The tree points into the strings.
-    held_.push_back(own);
+    const std::string_view text = utf8(lines);
+    held_.push_back(lines);  // The tree points into the strings.
     try {
-      for (nb::handle line : own) {
-        if (!tree_.read(utf8(line))) continue;
+      for (size_t start = 0, end; start <= text.size(); start = end + 1) {
+        end = std::min(text.find('\n', start), text.size());
+        if (!tree_.read(text.substr(start, end - start))) continue;
         if (tree_.close()) sentences.append(sentence());
         tree_.clear();
         held_.erase(held_.begin(), held_.end() - 1);
@@ -222,6 +223,7 @@ NB_MODULE(_native_treebank, module) {
       .def(nb::init<Tally&, const std::vector<std::tuple<std::string, Field, std::string>>&>(), "tally"_a,
            "attributes"_a, nb::keep_alive<1, 2>())
       .def("read", &Reader::read, "lines"_a)
+      .def("lines_read", [](const Reader& reader) { return reader.tree().lines_read(); })
       .def("short_lines", [](const Reader& reader) { return as_tuple(reader.tree().short_lines); })
       .def("missing_heads", [](const Reader& reader) { return as_tuple(reader.tree().missing_heads); });
   module.def("common", &common, "predicted"_a, "gold"_a);

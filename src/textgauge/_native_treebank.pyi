@@ -40,11 +40,13 @@ class Tally:
 class Reader:
     def __init__(self, tally: Tally, attributes: Sequence[tuple[str, Field, str]]) -> None:
         """An attribute is a prefix (p, l, r, c or none), a field, and a key in feats or misc (or none)."""
-    def read(self, lines: list[str]) -> list[tuple[str, int, bytes, int]]:
+    def read(self, lines: str) -> list[tuple[str, int, bytes, int]]:
         """The id, first line, tokens and hash of letters of each sentence that a blank line here ends.
 
-        A malformed line raises SyntaxError((kind, line, what was found, the number expected)).
+        The lines are whole, with LF between them. A malformed one raises
+        SyntaxError((kind, line, what was found, the number expected)).
         """
+    def lines_read(self) -> int: ...
     def short_lines(self) -> tuple[int, int]:
         """How many words had fewer than ten columns, and the line of the first."""
     def missing_heads(self) -> tuple[int, int]: ...

@@ -45,8 +45,8 @@ def test_words_are_spelt_as_by_udapi_however_the_lines_are_batched():
     for attributes in [*ATTRIBUTES, *(",".join(random.sample(ATTRIBUTES, 3)) for _ in range(60))]:
         tally, size = Tally(None), random.randint(1, 9)
         reader, count = Reader(tally, parse_attributes(attributes)), text.count("\n")
-        lines = text.encode().split(b"\n")
-        batches = ([line.decode() for line in lines[at : at + size]] for at in range(0, count, size))
+        lines = text.split("\n")
+        batches = ("\n".join(lines[at : at + size]) for at in range(0, count, size))
         ours = [words for batch in batches for _, _, words, _ in reader.read(batch)]
         assert ours == list(map(tally.encode, udapi_tokens(trees, attributes))), attributes
 

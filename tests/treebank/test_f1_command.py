@@ -120,6 +120,14 @@ def test_a_malformed_line_is_named(write, run, line, message):
     assert message in error
 
 
+def test_lines_are_counted_beyond_the_first_block(write, run):
+    sentence = "1\tné\t_\t_\t_\t_\t0\t_\t_\t_\r\n\r\n"
+    coloured = write("coloured.conllu", 20_000 * sentence + sentence.replace("né", "\x1b[1m"))
+    assert "line 40001: found a terminal escape" in run("f1", coloured, "--gold", coloured).stderr
+    broken = write("broken.conllu", 20_000 * sentence + "words")
+    assert "line 40001: 'words' is neither" in run("f1", broken, "--gold", broken, status=2).stderr
+
+
 def test_short_lines_are_padded_with_a_warning(write, run):
     result = run("f1", write("short", "1\ta"), "--gold", write("gold", sentence("a")))
     assert "F1        = 100.00%" in result.stdout

@@ -43,8 +43,8 @@ def test_ties_are_broken_as_by_udapi(data):
 
 def test_every_attribute_and_prefix_is_udapis_on_the_english_treebank(data):
     text = gzip.decompress((data / "conllu/en_ewt-test.gold.conllu.gz").read_bytes()).decode()
-    trees, lines = udapi_trees(text), text.split("\n")
+    trees = udapi_trees(text)
     for attribute in ATTRIBUTES:
         tally = Tally(None)
-        ours = [words for _, _, words, _ in Reader(tally, parse_attributes(attribute)).read(lines)]
+        ours = [words for _, _, words, _ in Reader(tally, parse_attributes(attribute)).read(text)]
         assert ours == list(map(tally.encode, udapi_tokens(trees, attribute))), attribute

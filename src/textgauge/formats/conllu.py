@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
 
 from textgauge._native_treebank import Field, Reader, Tally
+from textgauge.formats.text import TextFile
 from textgauge.model.errors import InputError, choices, plural
 
 # A prefix, a field and a key.
@@ -51,19 +52,20 @@ def _attribute(name: str) -> Attribute:
 
 
 def read_sentences(
-    batches: Iterable[list[str]],
+    source: TextFile | str,
     *,
     file: str,
     attributes: Sequence[Attribute],
     tally: Tally,
     warn: Callable[[str], None],
 ) -> Iterator[Sentence]:
-    """The sentences in some batches of lines, with their words numbered by `tally`."""
+    """The sentences in a file or a text, with their words numbered by `tally`."""
     reader = Reader(tally, attributes)
+    batches = [source] if isinstance(source, str) else source.joined_batches(reader.lines_read)
 
     def read() -> Iterator[list[Sentence]]:
         try:
-            yield from map(reader.read, chain(batches, [[""]]))
+            yield from map(reader.read, chain(batches, [""]))
         except SyntaxError as fault:
             kind, line, found, expected = fault.args[0]
             message = _FAULTS[kind].format(found=found[:40] + "..." * (len(found) > 40), expected=expected)

@@ -62,9 +62,21 @@ class TextFile:
 
     def batches(self, limit: int = MAX_RECORD_LENGTH) -> Iterator[list[str]]:
         """The same lines, a block's worth at a time. No batch is empty."""
-        count, rest, marked, coloured = 0, "", False, False
+        count = 0
+
+        def lines_read() -> int:
+            return count
+
+        for text in self.joined_batches(lines_read, limit):
+            lines = text.split("\n")
+            count += len(lines)
+            yield lines
+
+    def joined_batches(self, lines_read: Callable[[], int], limit: int = MAX_RECORD_LENGTH) -> Iterator[str]:
+        """The same batches, each with LF between its lines. Whoever splits them counts them, for messages."""
+        rest, marked, coloured = "", False, False
         for block in self._rest():
-            text = rest + block
+            text, count = rest + block, lines_read()
             if not marked and (at := text.find("\ufeff")) >= 0:
                 marked = self._warn_of_mark(text, at, count)
             if not coloured and "\x1b" in text:
@@ -74,16 +86,17 @@ class TextFile:
                     f"{self.name}, line {line}: found a terminal escape code, which counts as text. If it is "
                     "a colour code, write the file again without colours."
                 )
-            *lines, rest = text.replace("\r\n", "\n").split("\n") if "\r" in text else text.split("\n")
+            if "\r" in text:
+                text = text.replace("\r\n", "\n")
+            whole, ended, rest = text.rpartition("\n")
             if len(text) > limit:
-                self._check_lengths([*lines, rest.removesuffix("\r")], count, limit, ended=bool(lines))
-            if lines:
-                count += len(lines)
-                yield lines
+                self._check_lengths(text.removesuffix("\r").split("\n"), count, limit, ended=bool(ended))
+            if ended:
+                yield whole
         if rest:
-            if not count:
+            if not lines_read():
                 self._refuse_carriage_returns(rest)
-            yield [rest]
+            yield rest
 
     def _rest(self) -> Iterator[str]:
         head, self._head = self._head, ""

@@ -53,7 +53,7 @@ def score_treebank(
         def read(path: str | os.PathLike[str]) -> Treebank:
             text = files.enter_context(TextFile(os.fspath(path), encoding=encoding, warn=messages.append))
             sentences = read_sentences(
-                text.batches(), file=text.name, attributes=spelling, tally=tally, warn=messages.append
+                text, file=text.name, attributes=spelling, tally=tally, warn=messages.append
             )
             return Treebank(text.name, sentences)
 
@@ -186,9 +186,9 @@ class TokenF1:
         sentences: list[Sentence]
         try:
             if isinstance(given, str):
-                lines = given.removeprefix("\ufeff").split("\n")
+                text = given.removeprefix("\ufeff")
                 read = read_sentences(
-                    [lines], file=side, attributes=self._attributes, tally=self._tally, warn=messages.append
+                    text, file=side, attributes=self._attributes, tally=self._tally, warn=messages.append
                 )
                 sentences = list(read) if "\t" in given else []
             else:

@@ -57,3 +57,6 @@ add_custom_command(OUTPUT ${wordnet}/LICENSE COMMAND ${Python_EXECUTABLE} ${pack
                    DEPENDS ${pack_wordnet} VERBATIM)
 add_custom_target(wordnet_tables ALL DEPENDS ${wordnet}/LICENSE)
 install(DIRECTORY ${wordnet} DESTINATION textgauge)
+
+# What `textgauge markup` runs on when it is given no data.
+install(DIRECTORY ../examples/markup DESTINATION textgauge/examples PATTERN __pycache__ EXCLUDE)

@@ -37,6 +37,8 @@ if TYPE_CHECKING:
     from textgauge.judging.sampling import estimate_score, sample_segments
     from textgauge.judging.selection import Selection
     from textgauge.judging.training import train_costs
+    from textgauge.markup.run import run_markup
+    from textgauge.markup.scoring import score_markup, selftest_markup
     from textgauge.meta.api import correlate
     from textgauge.meta.results import Correlation, Correlations
     from textgauge.metrics.function import metric
@@ -88,6 +90,8 @@ _HOMES = {
     "judging.sampling": ["estimate_score", "sample_segments"],
     "judging.selection": ["Selection"],
     "judging.training": ["train_costs"],
+    "markup.run": ["run_markup"],
+    "markup.scoring": ["score_markup", "selftest_markup"],
     "meta.api": ["correlate"],
     "meta.results": ["Correlation", "Correlations"],
     "metrics.function": ["metric"],
@@ -171,13 +175,16 @@ __all__ = [
     "renew_link",
     "revoke_judge",
     "run_benchmark",
+    "run_markup",
     "sample_segments",
     "score",
     "score_files",
+    "score_markup",
     "score_package",
     "score_segment",
     "score_systems",
     "score_treebank",
+    "selftest_markup",
     "serve",
     "similar_targets",
     "train_costs",

@@ -1,0 +1,2 @@
+<!DOCTYPE recipe PUBLIC "-//textgauge//DTD Recipe//EN" "recipe.dtd">
+<recipe/>

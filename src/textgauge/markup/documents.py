@@ -1,0 +1,48 @@
+"""Whole files as text, and XML as it is saved."""
+
+import os
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from textgauge.formats.text import TextFile, display_name
+from textgauge.model.errors import InputError
+from textgauge.tokenizers.xml import XmlTokens, xml_tokens
+
+_DECLARED = re.compile(r"""\A(<\?xml[^>]*?encoding\s*=\s*["'])(?!(?i:utf-8)["'])[\w.-]+""")
+
+
+@dataclass(frozen=True)
+class Document:
+    path: Path
+    text: str
+
+    @property
+    def name(self) -> str:
+        return display_name(str(self.path))
+
+    @cached_property
+    def xml(self) -> XmlTokens:
+        return xml_tokens(self.text)
+
+    @property
+    def status(self) -> str:
+        return "ok" if not self.xml.error else "malformed" if self.text.strip() else "empty"
+
+    def require_well_formed(self) -> None:
+        if self.xml.error:
+            raise InputError(
+                f"this reference is not well-formed XML ({self.xml.error}). Correct it.", file=self.name
+            )
+
+
+def read_document(path: str | os.PathLike[str], encoding: str | None, warnings: list[str]) -> Document:
+    """A byte-order mark or an XML declaration comes before `encoding`. Lines end in LF, as in XML itself."""
+    with TextFile(os.fspath(path), encoding=encoding, warn=warnings.append) as file:
+        return Document(Path(path), re.sub("\r\n?", "\n", file.read()))
+
+
+def declared_utf8(text: str) -> str:
+    """We save everything as UTF-8, and a declaration that says otherwise would garble it."""
+    return _DECLARED.sub(r"\1UTF-8", text)

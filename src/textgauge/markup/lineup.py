@@ -1,0 +1,110 @@
+"""From what a user asks for to the engines of a run."""
+
+import dataclasses
+from collections.abc import Iterable
+from functools import partial
+from importlib import import_module
+from pathlib import Path
+
+from textgauge.markup.engine import Engine, Unavailable
+from textgauge.markup.plugins import PluginEngine, load_plugin, plugin_files, usual_files
+from textgauge.model.errors import InputError, choices
+from textgauge.model.options import option_types, read_value
+from textgauge.model.spelling import parse_spelling, spell
+from textgauge.scoring.api import File, paths_of
+
+BUILT_IN = {
+    "dummy": "dummy.Dummy",
+    "buggy": "buggy.Buggy",
+    "chat": "chat.Chat",
+    "gpt-4": "chat.Gpt4",
+    "gpt-3.5-turbo": "chat.Gpt35Turbo",
+}
+_DEFAULT = ("dummy", "gpt-3.5-turbo", "gpt-4")
+_ORIGINAL_NAMES = {
+    "dummy_automarkup": "dummy",
+    "buggy_automarkup__disabled": "buggy",
+    "gpt4_am1_automarkup": "gpt-4",
+    "gpt3.5_am1_automarkup": "gpt-3.5-turbo",
+}
+
+
+def load_engines(
+    named: File | Iterable[File], globs: File | Iterable[File], *, home: Path, warnings: list[str]
+) -> dict[str, Engine]:
+    """By label. With none asked for, the usual ones, and the plug-ins in `home`."""
+    spellings = [part.strip() for item in paths_of(named) for part in item.split(",") if part.strip()]
+    files = plugin_files(globs, "--automarkup-engines")
+    if not spellings and not files:
+        spellings, files = (
+            list(_DEFAULT),
+            usual_files(home, "markup_engines/*_automarkup.py", _ORIGINAL_NAMES),
+        )
+    wanted = [*map(_request, dict.fromkeys(spellings)), *((f.stem, partial(_plugin, f)) for f in files)]
+    engines: dict[str, Engine] = {}
+    skipped = []
+    for label, make in wanted:
+        if label in engines:
+            raise InputError(f"two engines are labelled '{label}'. Give one another label with name=.")
+        try:
+            engines[label] = make()
+        except Unavailable as reason:
+            skipped.append(f"the engine {label} is skipped: {reason}")
+    if not engines:
+        raise InputError("\n".join(["no engine can run.", *skipped]))
+    warnings += skipped
+    return engines
+
+
+def _request(spelling: str) -> tuple[str, "partial[Engine]"]:
+    if spelling.endswith(".py") and ("=" not in spelling or Path(spelling).is_file()):
+        return Path(spelling).stem, partial(_plugin, _existing(spelling))
+    try:
+        name, options = parse_spelling(spelling)
+    except InputError:
+        raise InputError(
+            f"the options of the engine '{spelling.partition(':')[0]}' cannot be read. Write each once, "
+            "as in chat:model=local. Inside a value, write : as %3A and , as %2C."
+        ) from None
+    label = options.pop("name", "")
+    if name.lower() == "custom":
+        if list(options) != ["file"]:
+            raise InputError("the engine 'custom' has the options file and name. Write custom:file=FILE.")
+        return label or Path(options["file"]).stem, partial(_plugin, _existing(options["file"]))
+    known = _ORIGINAL_NAMES.get(name.lower(), name.lower())
+    if known not in BUILT_IN:
+        raise InputError(
+            f"there is no engine '{name}'. {choices(name, BUILT_IN)} For your own, name FILE.py."
+        )
+    # An address may hold a password, and a label is written everywhere.
+    shown = {option: value for option, value in options.items() if option != "base_url"}
+    return label or spell(name, shown), partial(_built_in, known, options)
+
+
+def _existing(file: str) -> Path:
+    if not (path := Path(file).expanduser()).is_file():
+        raise InputError("there is no such engine file. Check the path.", file=file)
+    return path
+
+
+def _plugin(path: Path) -> Engine:
+    try:
+        return PluginEngine(load_plugin(path, "AutoMarkup", "automarkup"))
+    except InputError as error:  # Such as a library that only this engine needs.
+        raise Unavailable(str(error)) from error
+
+
+def _built_in(name: str, options: dict[str, str]) -> Engine:
+    module, _, attribute = BUILT_IN[name].partition(".")
+    engine_class = getattr(import_module(f"textgauge.markup.engines.{module}"), attribute)
+    types = option_types(engine_class)
+    try:
+        for option in sorted(options.keys() - types.keys()):
+            raise InputError(f"there is no option '{option}'. {choices(option, [*types, 'name'])}")
+        for field in dataclasses.fields(engine_class):
+            if field.default is dataclasses.MISSING and field.name not in options:
+                raise InputError(f"the option '{field.name}' has no default. Add :{field.name}=VALUE.")
+        engine: Engine = engine_class(**{key: read_value(key, types[key], options[key]) for key in options})
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from None
+    return engine

@@ -1,0 +1,65 @@
+"""The page of a run: the averages, and how each output differs from its reference."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import quote
+
+from textgauge.markup.documents import Document
+from textgauge.markup.panel import MarkupPanel
+from textgauge.markup.results import MarkupResults, Scored
+from textgauge.markup.tokens import Tokens, differences
+from textgauge.model.errors import InputError
+from textgauge.report.page import render_page
+from textgauge.report.scores import ARROWS
+
+
+class _Entry(NamedTuple):
+    scored: Scored
+    link: str
+    reference: Document | None
+    changes: Sequence[tuple[str, str]]
+
+
+def run_page(
+    results: MarkupResults, engines: Sequence[Sequence[Scored]], panel: MarkupPanel, outdir: Path
+) -> str:
+    summary: dict[tuple[str, str | None], list[object]] = {}
+    for mean in results.averages:
+        summary.setdefault((mean.system, mean.schema), []).append(mean)
+    return render_page(
+        "markup.html",
+        warnings=results.warnings,
+        metrics={gauge.label: gauge.label + ARROWS[gauge.higher_is_better] for gauge in panel.gauges},
+        summary=list(summary.values()),
+        signatures=list(dict.fromkeys(mean.signature for mean in results.averages)),
+        engines={own[0].output.engine: [_entry(scored, panel, outdir) for scored in own] for own in engines},
+    )
+
+
+def _entry(scored: Scored, panel: MarkupPanel, outdir: Path) -> _Entry:
+    document = scored.output.document
+    readings = sorted(scored.readings.values(), key=lambda reading: not reading.by_reference)
+    reference = next((reading.reference for reading in readings if reading.reference), None)
+    changes = []
+    if reference is not None:
+        with suppress(InputError):  # The metrics have reported a tokenizer that fails.
+            runs = differences(_pieces(reference, panel.tokens), _pieces(document, panel.tokens))
+            changes = [(mark, "".join(pieces)) for mark, pieces in runs]
+    link = quote(document.path.relative_to(outdir).as_posix(), errors="surrogateescape")
+    return _Entry(scored, link, reference, changes)
+
+
+def _pieces(document: Document, tokens: Tokens) -> Sequence[str]:
+    """The tokens as they are shown. A start tag is one piece and begins a line, which is easier to read."""
+    if tokens.name != "xml":
+        return [f"{token} " for token in tokens.of(document)] if tokens.plugin else document.text
+    pieces: list[str] = []
+    for token in tokens.of(document):
+        # Only the open parts of a start tag end in a space.
+        if pieces and pieces[-1].endswith(" "):
+            pieces[-1] = pieces[-1][:-1] + token if token == ">" else pieces[-1] + token
+        else:
+            pieces.append(f"\n{token}" if token.endswith(" ") else token)
+    return pieces

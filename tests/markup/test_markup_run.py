@@ -79,6 +79,21 @@ def test_another_inputs_reference_is_not_captured(case):
     assert means()["xater", None].score == pytest.approx(100 / 14)
 
 
+def test_an_engines_line_ends_are_read_as_those_of_a_file(write):
+    write("data/s/a.txt", "x")
+    Path("data/s/a.xml").write_bytes(b"<a>\r\nx\r\n</a>")
+    write("copy.py", ECHO.replace("else input_text", "else open('data/s/a.xml', newline='').read()"))
+    results = textgauge.run_markup(engines="copy.py", metrics="xater", tokenizer="char")
+    assert [row.score for row in results.documents] == [0]
+
+
+@pytest.mark.parametrize("name", ["b.TXT", "a.2.XML", "Prompt.txt"])
+def test_a_name_in_the_wrong_case_is_not_passed_over_in_silence(case, write, run, name):
+    case("s/a", document("x"), document("x"))
+    write(f"data/s/{name}", document("y"))
+    assert f"Rename 1 file (data/s/{name})" in run("markup", "run", "-e", "dummy").stderr
+
+
 def test_bad_and_missing_outputs_stay_in_the_averages(case, write):
     for name, text in {
         "good": document("x"),

@@ -91,11 +91,13 @@ def read_cases(
     suffix = reference_suffix(operation)
     lines = read_document(filter_file, encoding, warnings).text.split("\n") if filter_file else ["*"]
     patterns = ["*/" + line.strip().removeprefix("./") for line in lines if line.strip()]
-    folders = [(folder, files) for folder, files in data_folders(datadir) if _input_names(files)]
+    found = list(data_folders(datadir))
+    warnings += _miscased(found)
+    folders = [(folder, files) for folder, files in found if _input_names(files)]
     if not folders:
         raise InputError(
             "there is no input here. Make a folder for each schema, with inputs NAME.txt and references "
-            "NAME.xml.",
+            "NAME.xml (extensions in lower case).",
             file=str(datadir),
         )
     if len(folders) > 1 and folders[0][0] == datadir:
@@ -125,6 +127,22 @@ def read_cases(
             file=str(filter_file),
         )
     return cases
+
+
+def _miscased(folders: Sequence[tuple[Path, Sequence[str]]]) -> Iterator[str]:
+    """Windows takes these for inputs, references and prompts, so their owner will too."""
+    paths = [
+        folder / file
+        for folder, files in folders
+        for file in files
+        if (file.lower().endswith((".txt", ".xml")) and not file.endswith((".txt", ".xml")))
+        or (file.lower() == _PROMPT and file != _PROMPT)
+    ]
+    if paths:
+        yield (
+            f"only in lower case do .txt, .xml and {_PROMPT} mark inputs, references and prompts. Rename "
+            f"{plural(len(paths), 'file')} ({listing(paths, most=3)})."
+        )
 
 
 def _input_names(files: Sequence[str]) -> list[str]:

@@ -40,7 +40,11 @@ class Document:
 def read_document(path: str | os.PathLike[str], encoding: str | None, warnings: list[str]) -> Document:
     """A byte-order mark or an XML declaration comes before `encoding`. Lines end in LF, as in XML itself."""
     with TextFile(os.fspath(path), encoding=encoding, warn=warnings.append) as file:
-        return Document(Path(path), re.sub("\r\n?", "\n", file.read()))
+        return Document(Path(path), with_line_feeds(file.read()))
+
+
+def with_line_feeds(text: str) -> str:
+    return re.sub("\r\n?", "\n", text)
 
 
 def declared_utf8(text: str) -> str:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from textgauge.markup.cases import Case
 from textgauge.markup.context import InputContext, InputLogger, ProfileLogger
-from textgauge.markup.documents import Document, declared_utf8
+from textgauge.markup.documents import Document, declared_utf8, with_line_feeds
 from textgauge.markup.engine import Engine, EngineFailure
 from textgauge.markup.folder import write_text
 from textgauge.markup.plugins import PluginEngine
@@ -59,7 +59,9 @@ def mark_up(
             failure = str(error)
         if not isinstance(text, str):
             text, failure = "", f"automarkup gave {type(text).__name__}. Return the XML as a string."
-        document = Document(place / f"{case.name}.xml", declared_utf8(text.removeprefix("\ufeff")))
+        # As the references are read, or tokenizers of the raw text would count line ends as errors.
+        plain = with_line_feeds(text.removeprefix("\ufeff"))
+        document = Document(place / f"{case.name}.xml", declared_utf8(plain))
         write_text(document.path, document.text)
         if lines := [*logger.lines, *filter(None, [failure])]:
             write_text(place / "log.txt", "\n".join(lines) + "\n")

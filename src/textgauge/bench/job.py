@@ -13,8 +13,8 @@ from textgauge.bench.processed import write_processed
 from textgauge.bench.results import BenchResult
 from textgauge.bench.scores import SetScorer
 from textgauge.formats.downloads import cache_folder
+from textgauge.formats.row_cache import RowCache
 from textgauge.model.errors import InputError
-from textgauge.scoring.cache import StatisticsCache
 from textgauge.scoring.requests import MetricLike
 
 
@@ -46,7 +46,7 @@ class Job:
             dataset=dataset,
             examples=examples,
             original=original,
-            cache=StatisticsCache(cache_folder() / "statistics", warn) if self.cache else None,
+            cache=RowCache(cache_folder() / "statistics", warn) if self.cache else None,
             threads=self.threads,
             note=outcome.notes.append,
             progress=advance,

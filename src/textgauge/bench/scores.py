@@ -9,12 +9,12 @@ import numpy as np
 from textgauge.bench.dataset import Dataset, Example
 from textgauge.bench.lineup import Entrant
 from textgauge.bench.processed import MetricScores
+from textgauge.formats.row_cache import RowCache
 from textgauge.metrics.bleu import Bleu
 from textgauge.model.corpus import Corpus
 from textgauge.model.errors import listing, plural
 from textgauge.model.metric import Array
 from textgauge.model.scores import Result
-from textgauge.scoring.cache import StatisticsCache
 from textgauge.scoring.resumable import score_resumably
 
 _MANY_SHORT = 0.05  # of the outputs
@@ -30,7 +30,7 @@ class SetScorer:
     dataset: Dataset
     examples: Sequence[Example]
     original: bool
-    cache: StatisticsCache | None
+    cache: RowCache | None
     threads: int
     note: Callable[[str], None]
     progress: Callable[[int], None]

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, get_args
 import click
 
 from textgauge.model.errors import InputWarning
+from textgauge.model.steps import listening
 from textgauge.report.report import Format, Report
 from textgauge.report.table import printable
 
@@ -50,6 +51,7 @@ def progress(unit: str) -> Iterator[Callable[..., None]]:
     """Gives a function of (done, total=None). A bar shows on a terminal, once the work takes a while."""
     bars: list[Progress] = []
     state: tuple[int, int | None] = (0, None)
+    step = ("", 0, 0)  # of a slow metric, which gets a bar of its own
 
     def update(done: int, total: int | None = None) -> None:
         nonlocal state
@@ -57,9 +59,17 @@ def progress(unit: str) -> Iterator[Callable[..., None]]:
         for bar in bars:
             bar.update(bar.task_ids[0], completed=done, total=total)
 
+    def update_step(work: str, done: int, total: int) -> None:
+        nonlocal step
+        step = (work, done, total)
+        for bar in bars:
+            text = f"of {total:,} by {printable(work)}"
+            bar.update(bar.task_ids[1], description=text, completed=done, total=total, visible=done < total)
+
     def show() -> None:
         bars.append(_bar(unit))
         update(*state)
+        update_step(*step)
         bars[0].start()
 
     if not sys.stderr.isatty():
@@ -68,7 +78,8 @@ def progress(unit: str) -> Iterator[Callable[..., None]]:
     timer = threading.Timer(0.5, show)
     timer.start()
     try:
-        yield update
+        with listening(update_step):
+            yield update
     finally:
         timer.cancel()
         timer.join()
@@ -78,12 +89,11 @@ def progress(unit: str) -> Iterator[Callable[..., None]]:
 
 def _bar(unit: str) -> "Progress":
     from rich.console import Console
-    from rich.progress import BarColumn, Progress, TimeElapsedColumn
+    from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
-    counter = f"{{task.completed:,}} {unit}"
     bar = Progress(
         BarColumn(),
-        counter,
+        TextColumn("{task.completed:,} {task.description}", markup=False),
         TimeElapsedColumn(),
         console=Console(stderr=True),
         transient=True,
@@ -91,4 +101,5 @@ def _bar(unit: str) -> "Progress":
         redirect_stderr=False,
     )
     bar.add_task(unit, total=None)
+    bar.add_task("", visible=False)
     return bar

@@ -38,6 +38,10 @@ BUILT_IN = {
     "answer-f1": "answers.AnswerF1",
     "validation": "validation.ValidationErrorRate",
     "validation-score": "validation.ValidationScore",
+    "bleurt": "neural.bleurt.Bleurt",
+    "similarity": "neural.similarity.Similarity",
+    "entailment": "neural.entailment.Entailment",
+    "perplexity": "neural.perplexity.Perplexity",
     "length": "surface.Length",
     **{f"repetition{n}": f"surface.Repetition{n}" for n in (1, 2, 3)},
     **{f"abstractness{n}": f"surface.Abstractness{n}" for n in (1, 2, 3)},
@@ -76,7 +80,7 @@ def named_metric(name: str) -> type[Metric]:
 
 
 def _imported(place: str) -> type[Metric]:
-    module, _, attribute = place.partition(".")
+    module, _, attribute = place.rpartition(".")
     built_in: type[Metric] = getattr(import_module(f"textgauge.metrics.{module}"), attribute)
     return built_in
 

@@ -64,6 +64,13 @@ class Flag(NamedTuple):
     only_if_all: bool = False
 
 
+class FlaggingMetric(Metric):
+    """A metric in Python whose rows show which segments to warn about."""
+
+    def flags(self, rows: Array) -> Sequence[Flag]:
+        return ()
+
+
 class CountingMetric(Metric):
     """Declares its counts, so that metrics and systems can share the work, and makes rows of them.
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from textgauge._native import Kernel
-from textgauge.metrics.counting import Count, CountingMetric, Flag, Pairs
+from textgauge.metrics.counting import Count, CountingMetric, Flag, FlaggingMetric, Pairs
 from textgauge.model.errors import InputError
 from textgauge.model.language import parse_languages
 from textgauge.model.metric import Array, Metric, Preparation, running
@@ -130,12 +130,7 @@ class Panel:
                         ]
                     )
             else:
-                measured.append(
-                    [
-                        Measured(rows)
-                        for rows in python_rows(member.metric, part, _component_scores(member, part))
-                    ]
-                )
+                measured.append(_python_measured(member, part))
         return measured
 
     def _count(self, part: Part) -> tuple[dict[tuple[Tokenizer, Kernel], Sequence[Array]], Pairs]:
@@ -169,14 +164,27 @@ def _tables_of(count: Count, tables: Mapping[tuple[Tokenizer, Kernel], Sequence[
     return [table[:, : 2 + count.orders] for table in by_system] if count.orders else by_system
 
 
-def _component_scores(member: Member, part: Part) -> dict[str, Array]:
-    """The segment scores of the metrics that a member is built on, system after system."""
-    if member.components is None:
-        return {}
-    measured = zip(member.components.members, member.components.measure(part), strict=True)
-    return {
-        component.request.label: checked_scores(
-            component.metric, np.concatenate([rows for rows, _ in by_system]), by_segment=True
-        )
-        for component, by_system in measured
-    }
+def _python_measured(member: Member, part: Part) -> list[Measured]:
+    """By system. A metric that is built on others also warns of what they would."""
+    metric = member.metric
+    scores: dict[str, Array] = {}  # of the components, system after system
+    inherited: list[list[Flag]] = [[] for _ in part.outputs]
+    if panel := member.components:
+        for component, by_system in zip(panel.members, panel.measure(part), strict=True):
+            joined = np.concatenate([rows for rows, _ in by_system])
+            scores[component.request.label] = checked_scores(component.metric, joined, by_segment=True)
+            for flags, (_, own) in zip(inherited, by_system, strict=True):
+                flags += own
+    return [
+        Measured(rows, _merged([*(metric.flags(rows) if isinstance(metric, FlaggingMetric) else ()), *flags]))
+        for rows, flags in zip(python_rows(metric, part, scores), inherited, strict=True)
+    ]
+
+
+def _merged(flags: Sequence[Flag]) -> list[Flag]:
+    """One for each message, so that no segment is counted twice."""
+    merged: dict[str, Flag] = {}
+    for flag in flags:
+        earlier = merged.get(flag.message, flag)
+        merged[flag.message] = flag._replace(segments=earlier.segments | flag.segments)
+    return list(merged.values())

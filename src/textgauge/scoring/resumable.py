@@ -13,13 +13,13 @@ from typing import TypeVar
 import numpy as np
 
 from textgauge._native import Kernel
+from textgauge.formats.row_cache import KEY_SIZE, Chunk, Keys, RowCache, joined
 from textgauge.metrics.counting import CountingMetric, Flag
 from textgauge.model.corpus import PART_SIZE, Corpus
 from textgauge.model.errors import InputError, UnsupportedLanguage
 from textgauge.model.metric import Metric, reads_references
 from textgauge.model.scores import Results
 from textgauge.model.spelling import parse_spelling, spell
-from textgauge.scoring.cache import KEY_SIZE, Chunk, Keys, StatisticsCache, joined
 from textgauge.scoring.findings import Finding
 from textgauge.scoring.panel import Measured, Member, Panel
 from textgauge.scoring.part import Part
@@ -39,7 +39,7 @@ class _Job:
     member: Member
     identity: str
     keys: Keys  # of each segment
-    cache: StatisticsCache | None
+    cache: RowCache | None
     done: list[Chunk] = field(default_factory=list)
     unsaved: list[Chunk] = field(default_factory=list)
 
@@ -78,7 +78,7 @@ def score_resumably(
     requests: Sequence[Request],
     *,
     language: str | None,
-    cache: StatisticsCache | None,
+    cache: RowCache | None,
     threads: int,
     progress: Callable[[int], None] = lambda scores: None,
 ) -> tuple[Results, dict[str, str]]:

@@ -1,4 +1,4 @@
-"""Rows of statistics on disk, found by what computed them and by the content of their segment.
+"""Rows of numbers on disk, found by what computed them and by the content of their segment.
 
 A shelf is a folder of chunks. A chunk is written whole, named after its checksum and never changed, so
 processes need no lock, and a damaged chunk is only work to do again.
@@ -37,13 +37,16 @@ def joined(chunks: list[Chunk]) -> Chunk:
     return Chunk(keys[order], np.concatenate([chunk.rows for chunk in chunks])[order], chunks[0].flags)
 
 
-class StatisticsCache:
-    """A shelf is read once. If the folder cannot be written, that is said once and the work goes on."""
+class RowCache:
+    """A shelf is read once. If the folder cannot be written, that is said once and the work goes on.
 
-    def __init__(self, folder: Path, warn: Callable[[str], None]) -> None:
+    Without a folder, rows are kept in memory only.
+    """
+
+    def __init__(self, folder: Path | None, warn: Callable[[str], None]) -> None:
         self._folder, self._warn = folder, warn
         self._shelves: dict[str, list[Chunk]] = {}
-        self._writable = True
+        self._writable = folder is not None
 
     def find(self, identity: str, keys: Keys) -> list[Chunk]:
         """What is known of these keys, each at most once."""
@@ -57,7 +60,11 @@ class StatisticsCache:
 
     def add(self, identity: str, chunk: Chunk) -> None:
         """Its keys are in order."""
-        self._shelf(identity).append(chunk)
+        shelf = self._shelf(identity)
+        shelf.append(chunk)
+        # Merging those of like size keeps the chunks few, however many small ones are added.
+        while len(shelf) > 1 and len(shelf[-2].keys) <= 2 * len(shelf[-1].keys):
+            shelf[-2:] = [joined(shelf[-2:])]
         if not self._writable:
             return
         head = json.dumps([identity, len(chunk.keys), chunk.flags]).encode()
@@ -73,13 +80,14 @@ class StatisticsCache:
             )
 
     def _path(self, identity: str) -> Path:
+        assert self._folder is not None
         return self._folder / _digest(identity.encode(errors="backslashreplace"))
 
     def _shelf(self, identity: str) -> list[Chunk]:
         if identity not in self._shelves:
             paths: list[Path] = []
             with suppress(OSError):
-                paths = sorted(self._path(identity).glob("*.rows"))
+                paths = sorted(self._path(identity).glob("*.rows")) if self._folder else []
             chunks = [chunk for path in paths if (chunk := _read(path, identity))]
             alike = len({(chunk.rows.shape[1], chunk.flags) for chunk in chunks}) == 1
             self._shelves[identity] = [joined(chunks)] if alike else []

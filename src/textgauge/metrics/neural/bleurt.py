@@ -1,0 +1,21 @@
+"""BLEURT: Sellam, Das and Parikh (2020), from a port of its checkpoint to Transformers."""
+
+import re
+
+from textgauge.metrics.neural.regression import PairRegression
+
+
+class Bleurt(PairRegression):
+    """The output of a regression model on the reference and the output, such as BLEURT."""
+
+    model: str = "Elron/bleurt-base-128"
+    # For a blank text, which the model was not trained on. A regression has no least value of its own.
+    worst: float = -3.0
+
+    def usual_limit(self) -> int:
+        """BLEURT's checkpoints are named after the length that they were trained on."""
+        named = re.search(r"bleurt-[a-z]+-(\d+)/?$", self.model.lower())
+        return min(int(named[1]), super().usual_limit()) if named else super().usual_limit()
+
+    def blank_score(self) -> float:
+        return self.worst

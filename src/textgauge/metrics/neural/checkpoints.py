@@ -1,0 +1,113 @@
+"""Finds a model by its hub name or folder, and says exactly which one it is."""
+
+import hashlib
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from importlib.util import find_spec
+from pathlib import Path
+
+from textgauge.model.errors import InputError, import_extra
+
+_HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?", re.ASCII)
+_MODEL_FILES = (".safetensors", ".bin", ".ckpt", ".json", ".yaml", ".txt", ".model")
+
+
+class ModelUnavailable(InputError):
+    """A model could not be downloaded or loaded."""
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    name: str  # on the hub, or a folder
+    commit: str | None  # None for a folder
+    identity: str  # changes when the model does
+
+    def file(self, name: str) -> Path:
+        """One of its files, downloaded if need be."""
+        if self.commit is not None:
+            return _download(self.name, name, self.commit)
+        if not (path := Path(self.name, name)).is_file():
+            raise ModelUnavailable(f"there is no {name} here. Name the model's own folder.", file=self.name)
+        return path
+
+
+def require_extra() -> None:
+    """Without importing PyTorch, which takes seconds that a run from the cache does not need."""
+    for module in ("torch", "transformers"):
+        if find_spec(module) is None:
+            import_extra(module, extra="neural", needed_by="this metric")
+
+
+def locate(name: str, revision: str | None = None, *, marker: str = "config.json") -> Checkpoint:
+    """`marker` is a small file that every such model has. A folder comes before a hub name."""
+    require_extra()
+    folder = Path(name).expanduser()
+    if name and folder.is_dir():
+        if revision is not None:
+            raise InputError(f"{name} is a folder, which has no revisions. Leave out revision=.")
+        files = sorted(path for path in folder.rglob("*") if path.suffix in _MODEL_FILES and path.is_file())
+        Checkpoint(str(folder), None, "").file(marker)
+        states = tuple((path, path.stat().st_size, path.stat().st_mtime_ns) for path in files)
+        return Checkpoint(str(folder.resolve()), None, _content_digest(states))
+    if not _HUB_NAME.fullmatch(name) or folder.is_file():
+        raise ModelUnavailable(
+            f"'{name}' is neither a folder nor a name on the hub. Give one such as FacebookAI/roberta-base."
+        )
+    commit = _commit(name, revision, marker)
+    return Checkpoint(name, commit, commit)
+
+
+@cache
+def _commit(name: str, revision: str | None, marker: str) -> str:
+    """Asked once, so that one run cannot mix two revisions."""
+    return _download(name, marker, revision).parents[marker.count("/")].name
+
+
+def _download(name: str, file: str, revision: str | None) -> Path:
+    from huggingface_hub import hf_hub_download
+
+    with obtaining(name):
+        return Path(hf_hub_download(name, file, revision=revision))
+
+
+@lru_cache(maxsize=32)
+def _content_digest(files: tuple[tuple[Path, int, int], ...]) -> str:
+    digest = hashlib.sha256()
+    for path, _, _ in files:
+        with obtaining(str(path)), path.open("rb") as file:
+            digest.update(hashlib.file_digest(file, "sha256").digest())
+    return digest.hexdigest()
+
+
+@contextmanager
+def obtaining(name: str) -> Iterator[None]:
+    """Turns the many errors of the hub and of Transformers, most of them long, into one line."""
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:
+        raise ModelUnavailable(f"the model {name} cannot be had: {_cause(error)}") from error
+
+
+def _cause(error: BaseException) -> str:
+    chain: list[BaseException] = [error]
+    while (earlier := chain[-1].__cause__) is not None and earlier not in chain:
+        chain.append(earlier)
+    kinds = {base.__name__ for link in chain for base in type(link).__mro__}
+    statuses = {getattr(getattr(link, "response", None), "status_code", None) for link in chain}
+    if "trust_remote_code" in str(error):
+        return "it needs code of its own, which textgauge does not run. Choose another."
+    if "GatedRepoError" in kinds:
+        return "its owner restricts access. Accept its terms on the hub, and set HF_TOKEN."
+    if "RevisionNotFoundError" in kinds:
+        return "it has no such revision. Check revision=."
+    if statuses & {401, 403, 404}:
+        return "the hub does not have it, or does not give it out. Check the name, or give model=FOLDER."
+    if "LocalEntryNotFoundError" in kinds:
+        return "it is not downloaded yet, and the hub cannot be reached. Go online, or give model=FOLDER."
+    reason = (str(error).strip() or type(error).__name__).splitlines()[0].partition(". ")[0]
+    return f"{reason[:200].rstrip('.')}. Check that it is a whole model in the format of Transformers."

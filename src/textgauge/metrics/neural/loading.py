@@ -1,0 +1,101 @@
+"""Loads tokenizers and networks through Transformers: no remote code, on the best device, kept for reuse."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import lru_cache
+from typing import Any
+
+from textgauge.metrics.neural.checkpoints import Checkpoint, ModelUnavailable, obtaining
+from textgauge.model.errors import InputError, listing
+
+DEVICE_VARIABLE = "TEXTGAUGE_DEVICE"
+_NO_LIMIT = 1_000_000  # Transformers writes 1e30 for a limit that it does not know.
+_USUAL_LIMIT = 512
+
+
+def device() -> Any:
+    import torch
+
+    if chosen := os.environ.get(DEVICE_VARIABLE):
+        try:
+            return torch.zeros(1, device=chosen).device
+        except (RuntimeError, AssertionError):
+            raise InputError(
+                f"{DEVICE_VARIABLE} is '{chosen}', which PyTorch cannot use here. Try cpu, cuda or mps."
+            ) from None
+    if torch.cuda.is_available():
+        return torch.device("cuda")
+    return torch.device("mps" if torch.backends.mps.is_available() else "cpu")
+
+
+@contextmanager
+def quietly() -> Iterator[None]:
+    """Transformers reports at length on the layers that we leave out on purpose."""
+    from transformers.utils import logging
+
+    verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+    try:
+        yield
+    finally:
+        logging.set_verbosity(verbosity)
+        if bars:
+            logging.enable_progress_bar()
+
+
+def _pretrained(auto_class: str, checkpoint: Checkpoint, **options: Any) -> Any:
+    import transformers
+
+    with obtaining(checkpoint.name), quietly():
+        return getattr(transformers, auto_class).from_pretrained(
+            checkpoint.name, revision=checkpoint.commit, trust_remote_code=False, **options
+        )
+
+
+@lru_cache(maxsize=16)
+def load_config(checkpoint: Checkpoint) -> Any:
+    return _pretrained("AutoConfig", checkpoint)
+
+
+@lru_cache(maxsize=16)
+def load_tokenizer(checkpoint: Checkpoint) -> Any:
+    tokenizer = _pretrained("AutoTokenizer", checkpoint)
+    # Without its files, Transformers makes a tokenizer to which every word is unknown.
+    if len(tokenizer) <= len(tokenizer.all_special_ids) + 1:
+        raise ModelUnavailable(
+            f"the model {checkpoint.name} has no tokenizer. Save it in the same folder as the weights."
+        )
+    return tokenizer
+
+
+def token_limit(checkpoint: Checkpoint) -> int:
+    """The most tokens that the model reads at once, its special ones included."""
+    config = load_config(checkpoint)
+    positions = getattr(config, "max_position_embeddings", None) or _NO_LIMIT
+    if "roberta" in config.model_type or config.model_type in ("camembert", "mpnet", "longformer"):
+        positions -= config.pad_token_id + 1  # These count positions from after the padding's.
+    limit: int = min(load_tokenizer(checkpoint).model_max_length, positions if positions > 0 else _NO_LIMIT)
+    return limit if limit < _NO_LIMIT else _USUAL_LIMIT
+
+
+@lru_cache(maxsize=6)
+def load_network(checkpoint: Checkpoint, auto_class: str, layers: int | None = None) -> Any:
+    """`auto_class` is such as AutoModel. Layers above the first `layers` are not even loaded."""
+    import torch
+
+    options = {} if layers is None else {"num_hidden_layers": layers}
+    network, report = _pretrained(
+        auto_class, checkpoint, dtype=torch.float32, weights_only=True, output_loading_info=True, **options
+    )
+    # Transformers fills what is missing with random numbers. A bare encoder's pooler is never read.
+    missing = sorted(
+        key for key in report["missing_keys"] if auto_class != "AutoModel" or "pooler" not in key
+    )
+    if missing:
+        raise ModelUnavailable(
+            f"the model {checkpoint.name} has no weights for {listing(missing, most=2)}, so its scores would "
+            "be random. Choose one that was trained for this task."
+        )
+    return network.eval().requires_grad_(False).to(device())

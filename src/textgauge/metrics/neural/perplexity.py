@@ -1,0 +1,147 @@
+"""Perplexity of the output alone under a causal language model, with a sliding window."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Literal, NamedTuple, Self
+
+import numpy as np
+
+from textgauge.metrics.neural.batching import length_batches, padded
+from textgauge.metrics.neural.checkpoints import Checkpoint
+from textgauge.metrics.neural.loading import load_config, load_network, load_tokenizer, quietly, token_limit
+from textgauge.metrics.neural.metric import NeuralMetric, warn_unless_english
+from textgauge.metrics.neural.remembering import remembered
+from textgauge.model.errors import InputError
+from textgauge.model.metric import Array, Batch, Preparation, columns, ratio
+from textgauge.model.options import require_range
+
+_USUAL_WINDOW = 1024
+
+
+class Reading(NamedTuple):
+    """How a language model goes through a text."""
+
+    window: int
+    stride: int
+    start_token: bool
+
+
+class Perplexity(NeuralMetric):
+    """How surprising a language model finds the output; it reads no reference.
+
+    A row is the score, 1, 0 (nothing is cut), the summed loss and the number of tokens predicted.
+    """
+
+    higher_is_better = False
+    bounds = (0.0, math.inf)
+    needs_references = False
+
+    model: str = "openai-community/gpt2-large"
+    measure: Literal["perplexity", "loss"] = "perplexity"  # the loss is its logarithm
+    window: int | None = None  # by default 1,024 tokens, or the model's limit if that is lower
+    stride: int | None = None  # by default half the window
+    start_token: bool = False
+    original: bool = False  # BEAMetrics' 999 for no token, and 1 for a single one
+
+    def prepare(self, preparation: Preparation) -> Self:
+        if "gpt2" in self.model.rpartition("/")[2].split("-")[0]:
+            warn_unless_english(preparation, self.model)
+        metric = super().prepare(preparation)
+        _require_causal(metric.checkpoint)
+        limit = token_limit(metric.checkpoint)
+        window = min(limit, _USUAL_WINDOW) if self.window is None else self.window
+        require_range("window", window, 2, limit)
+        stride = window // 2 if self.stride is None else self.stride
+        require_range("stride", stride, 1, window - 1)
+        return replace(metric, window=window, stride=stride)
+
+    def statistics(self, batch: Batch) -> Array:
+        assert self.window is not None
+        assert self.stride is not None
+        reading = Reading(self.window, self.stride, self.start_token)
+        total, predicted, tokens = text_losses(self.checkpoint, batch.outputs, reading).T
+        # Blank text is as bad as guessing blindly among all tokens.
+        loss = ratio(total, predicted, math.log(len(load_tokenizer(self.checkpoint))))
+        if self.original:
+            loss = np.select([tokens == 0, tokens == 1], [math.log(999), 0], loss)
+        return columns(np.exp(loss) if self.measure == "perplexity" else loss, 1, 0, total, predicted)
+
+    def details(self, total: Array) -> Mapping[str, float]:
+        """The corpus score is a mean over segments. This weighs each token alike instead."""
+        if not total[4]:
+            return {}
+        loss = float(total[3] / total[4])
+        return {"by_token": math.exp(loss) if self.measure == "perplexity" else loss}
+
+
+def _require_causal(checkpoint: Checkpoint) -> None:
+    """Transformers also loads BERT as a causal model, which then sees the token that it predicts."""
+    config = load_config(checkpoint)
+    kinds = config.architectures or []
+    causal = any(kind.endswith(("ForCausalLM", "LMHeadModel")) for kind in kinds)
+    if config.is_encoder_decoder or (kinds and not causal):
+        raise InputError(
+            f"{checkpoint.name} is not a causal language model. Choose one such as openai-community/gpt2."
+        )
+
+
+def text_losses(checkpoint: Checkpoint, texts: Sequence[str], reading: Reading) -> Array:
+    """For each text, its summed loss in nats, the number of tokens predicted, and the number it has."""
+    present = [at for at, text in enumerate(texts) if text.strip()]
+    rows = np.zeros((len(texts), 3))
+    if present:
+        identity = f"losses 1 {checkpoint.identity} {tuple(reading)}"
+        compute = partial(_run, checkpoint, reading)
+        rows[present] = remembered(
+            identity, [texts[at].strip() for at in present], compute, work=checkpoint.name
+        )
+    return rows
+
+
+def _windows(size: int, reading: Reading) -> Iterator[tuple[int, int, int]]:
+    """Where each starts, where its new tokens start, and where it ends. Each token is predicted once."""
+    yield 0, 1, min(size, reading.window)
+    for new in range(reading.window, size, reading.stride):
+        yield new + reading.stride - reading.window, new, min(size, new + reading.stride)
+
+
+def _run(checkpoint: Checkpoint, reading: Reading, texts: Sequence[str]) -> Iterator[tuple[list[int], Array]]:
+    import torch
+
+    tokenizer, network = load_tokenizer(checkpoint), load_network(checkpoint, "AutoModelForCausalLM")
+    start = tokenizer.eos_token_id if tokenizer.bos_token_id is None else tokenizer.bos_token_id
+    with quietly():
+        sequences = tokenizer(list(texts), add_special_tokens=False)["input_ids"]
+    # Some models, such as Llama, have never seen a text without their start token.
+    always = reading.start_token or (start is not None and tokenizer("a")["input_ids"][0] == start)
+    if start is None and always:
+        raise InputError(f"the model {checkpoint.name} has no start token. Leave out start_token=true.")
+    rows = np.zeros((len(texts), 3))
+    rows[:, 2] = [len(ids) for ids in sequences]
+    pieces, owners, contexts = [], [], []
+    for at, ids in enumerate(sequences):
+        if start is not None and (always or len(ids) < 2):  # A single token has nothing else to follow.
+            ids = [start, *ids]
+        if not ids:
+            yield [at], rows[[at]]
+            continue
+        for begin, new, end in _windows(len(ids), reading):
+            pieces.append(ids[begin:end])
+            owners.append(at)
+            contexts.append(new - begin)
+    waiting = np.bincount(owners, minlength=len(texts))
+    for batch in length_batches([len(piece) for piece in pieces], network.device):
+        inputs = padded({"input_ids": pieces}, batch, tokenizer.pad_token_id, network.device)
+        with torch.inference_mode():
+            logits = network(**inputs, use_cache=False).logits
+            for own, ids, piece in zip(logits, inputs["input_ids"], batch, strict=True):
+                new, end = contexts[piece], len(pieces[piece])
+                loss = torch.nn.functional.cross_entropy(
+                    own[new - 1 : end - 1], ids[new:end], reduction="sum"
+                )
+                rows[owners[piece], :2] += loss.item(), end - new
+                waiting[owners[piece]] -= 1
+        if finished := sorted({owners[piece] for piece in batch if not waiting[owners[piece]]}):
+            yield finished, rows[finished]

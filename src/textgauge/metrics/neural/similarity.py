@@ -1,0 +1,20 @@
+"""Semantic similarity by a cross-encoder that was trained on the STS benchmark (Cer et al., 2017)."""
+
+from scipy.special import expit
+
+from textgauge.metrics.neural.regression import PairRegression
+from textgauge.model.metric import Array
+
+SIMILARITY_MODEL = "cross-encoder/stsb-roberta-large"
+
+
+class Similarity(PairRegression):
+    """How alike a model that reads both texts finds their meanings."""
+
+    bounds = (0.0, 1.0)
+
+    model: str = SIMILARITY_MODEL
+
+    def scaled(self, logits: Array) -> Array:
+        """The cross-encoders of Sentence Transformers are trained through a sigmoid."""
+        return expit(logits)

@@ -1,0 +1,23 @@
+"""Slow work inside a metric tells how far it is, to whoever shows progress."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+Listener = Callable[[str, int, int], None]  # what is being done, how much is done, and of how much
+
+_listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
+
+
+@contextmanager
+def listening(listener: Listener) -> Iterator[None]:
+    token = _listener.set(listener)
+    try:
+        yield
+    finally:
+        _listener.reset(token)
+
+
+def report_step(work: str, done: int, total: int) -> None:
+    if listener := _listener.get():
+        listener(work, done, total)

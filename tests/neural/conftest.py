@@ -1,0 +1,29 @@
+import os
+
+import pytest
+
+# Test processes already fill the cores, and threads that wait for each other are then very slow.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+
+
+@pytest.fixture
+def empty_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("TEXTGAUGE_CACHE", str(tmp_path / "cache"))
+    return tmp_path / "cache"
+
+
+@pytest.fixture
+def tokens_run(monkeypatch):
+    """The token ids of each batch that any network embeds."""
+    import torch
+
+    batches = []
+    forward = torch.nn.Embedding.forward
+
+    def counting(self, ids):
+        if self.num_embeddings > 20_000:  # words, not positions
+            batches.append(ids)
+        return forward(self, ids)
+
+    monkeypatch.setattr(torch.nn.Embedding, "forward", counting)
+    return batches

@@ -1,0 +1,156 @@
+"""What all neural metrics share: finding models, signatures, batches and the cache."""
+
+import http.server
+import os
+import re
+import shutil
+import subprocess
+import sys
+import threading
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from transformers import AutoModel, AutoModelForSequenceClassification, AutoTokenizer
+
+import textgauge
+from textgauge.metrics.neural import remembering
+from textgauge.metrics.neural.batching import length_batches
+from textgauge.model.steps import listening
+
+MODEL = "cross-encoder/ms-marco-MiniLM-L6-v2"
+
+
+def scored(metric, outputs=("a boat",)):
+    (result,) = textgauge.score(outputs, references=["the ferry"] * len(outputs), metrics=[metric]).values()
+    return result
+
+
+@pytest.fixture
+def folder(tmp_path):
+    AutoModelForSequenceClassification.from_pretrained(MODEL).save_pretrained(tmp_path / "model")
+    AutoTokenizer.from_pretrained(MODEL).save_pretrained(tmp_path / "model")
+    return tmp_path / "model"
+
+
+def test_the_signature_has_the_revision_and_repeats_the_run():
+    result = scored(f"bleurt:model={MODEL}")
+    assert re.match(rf"bleurt:model={MODEL}:revision=[0-9a-f]{{40}}:", result.signature)
+    again = scored(result.signature)
+    assert (again.score, again.signature, again.warnings) == (result.score, result.signature, ())
+
+
+def test_changed_weights_in_a_folder_are_noticed(folder):
+    before = scored(f"bleurt:model={folder}")
+    network = AutoModelForSequenceClassification.from_pretrained(MODEL)
+    network.classifier.bias.data += 1
+    network.save_pretrained(folder)
+    after = scored(before.signature)
+    assert after.score == pytest.approx(before.score + 1, abs=1e-4)
+    assert "model_version differs" in after.warnings[0]
+
+
+def test_a_model_without_its_head_is_refused_not_filled_at_random(folder):
+    AutoModel.from_pretrained(MODEL).save_pretrained(folder)
+    with pytest.raises(textgauge.InputError, match=r"no weights for classifier\.bias"):
+        scored(f"bleurt:model={folder}")
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda folder: (folder / "config.json").unlink(), "there is no config.json"),
+        (lambda folder: (folder / "model.safetensors").write_bytes(b"cut"), "cannot be had"),
+        (lambda folder: [path.unlink() for path in folder.glob("tokenizer*")], "tokenizer"),
+        (shutil.rmtree, "neither a folder nor a name"),
+    ],
+)
+def test_a_damaged_folder_gets_one_line(folder, damage, message, run, write):
+    damage(folder)
+    result = run("score", write("o", "a"), "-r", write("r", "b"), "-m", f"bleurt:model={folder}", status=2)
+    assert message in result.stderr
+    assert result.stderr.count("\n") == 1
+
+
+def test_a_models_own_code_is_not_run(tmp_path):
+    (tmp_path / "config.json").write_text('{"model_type": "own", "auto_map": {"AutoConfig": "own.Config"}}')
+    (tmp_path / "own.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
+    with pytest.raises(textgauge.InputError, match="needs code of its own"):
+        scored(f"bleurt:model={tmp_path}")
+    assert not (tmp_path / "ran").exists()
+
+
+def command(write, metric, *, before="", **environment):
+    files = ["score", write("o", "a"), "-r", write("r", "b"), "-m", metric]
+    code = f"import sys; {before}from textgauge.cli import main; main()"
+    arguments = [sys.executable, "-c", code, *files]
+    return subprocess.run(arguments, capture_output=True, text=True, env=os.environ | environment)
+
+
+def test_a_model_that_the_hub_lacks_gets_one_line(write):
+    class Hub(http.server.BaseHTTPRequestHandler):
+        def do_HEAD(self):
+            self.send_response(404)
+            self.send_header("X-Error-Code", "RepoNotFound")
+            self.end_headers()
+
+        do_GET = do_HEAD
+
+    with http.server.HTTPServer(("127.0.0.1", 0), Hub) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        address = f"http://127.0.0.1:{server.server_port}"
+        absent = command(write, "bleurt:model=no/such", HF_ENDPOINT=address, NO_PROXY="127.0.0.1")
+        server.shutdown()
+    offline = command(write, "bleurt:model=no/such", HF_HUB_OFFLINE="1")
+    for result, cause in ((absent, "the hub does not have it"), (offline, "cannot be reached")):
+        assert (result.returncode, result.stderr.count("\n")) == (2, 1)
+        assert cause in result.stderr
+
+
+def test_without_the_extra_only_neural_metrics_fail(write):
+    hidden = "sys.modules.update(torch=None, transformers=None, huggingface_hub=None); "
+    assert "pip install '.[neural]'" in command(write, "perplexity", before=hidden).stderr
+    assert (
+        command(write, "chrf", before=f"{hidden}import textgauge; textgauge.list_metrics(); ").returncode == 0
+    )
+
+
+def test_a_pair_is_run_once_across_systems_metrics_and_runs(empty_cache, tokens_run):
+    systems = {"one": ["a boat", "a ship"], "two": ["a boat", "a raft"]}
+    metrics = [f"bleurt:model={MODEL}", f"similarity:model={MODEL}"]
+    textgauge.score_systems(systems, references=["the ferry"] * 2, metrics=metrics)
+    remembering._store.cache_clear()
+    scored(metrics[0], ["a raft", "a barge"])
+    assert [len(batch) for batch in tokens_run] == [3, 1]
+
+
+def test_the_cache_can_be_kept_off_the_disk(empty_cache, monkeypatch):
+    monkeypatch.setenv("TEXTGAUGE_NEURAL_CACHE", "off")
+    scored(f"bleurt:model={MODEL}", ["a tug"])
+    assert not empty_cache.exists()
+
+
+def test_an_interrupted_run_resumes_and_shows_its_steps(empty_cache):
+    def lengths(texts):
+        for at in reversed(range(len(texts))):
+            if texts[at] == "bb" and not steps:
+                raise KeyboardInterrupt
+            yield [at], np.array([[len(texts[at])]])
+
+    steps, texts = [], ["a", "bb", "ccc", "a", "dddd"]
+    with pytest.raises(KeyboardInterrupt):
+        remembering.remembered("lengths", texts, lengths, work="counting")
+    remembering._store.cache_clear()
+    with listening(lambda *step: steps.append(step)):
+        rows = remembering.remembered("lengths", texts, lengths, work="counting")
+    assert rows[:, 0].tolist() == [1, 2, 3, 1, 4]
+    assert steps == [("counting", done, 2) for done in range(3)]
+
+
+@given(st.lists(st.integers(1, 2000), max_size=200))
+def test_batches_hold_everything_once_and_stay_small(lengths):
+    batches = list(length_batches(lengths, torch.device("cpu")))
+    assert sorted(index for batch in batches for index in batch) == list(range(len(lengths)))
+    assert all(len(batch) == 1 or len(batch) * max(lengths[i] for i in batch) <= 1024 for batch in batches)

@@ -42,6 +42,7 @@ BUILT_IN = {
     "similarity": "neural.similarity.Similarity",
     "entailment": "neural.entailment.Entailment",
     "perplexity": "neural.perplexity.Perplexity",
+    "tuned": "tuned.Tuned",
     "length": "surface.Length",
     **{f"repetition{n}": f"surface.Repetition{n}" for n in (1, 2, 3)},
     **{f"abstractness{n}": f"surface.Abstractness{n}" for n in (1, 2, 3)},

@@ -25,6 +25,9 @@ def spell(name: str, options: Mapping[str, str]) -> str:
 
 
 def parse_spelling(spelling: str) -> tuple[str, dict[str, str]]:
+    """FILE.json alone stands for tuned:file=FILE.json."""
+    if spelling.lower().endswith(".json") and not re.match(r"[^:/]+:[\w -]+=", spelling):
+        return "tuned", {"file": spelling}
     name, *parts = spelling.split(":")
     options: dict[str, str] = {}
     for part in parts:

@@ -161,10 +161,7 @@ class Run:
         warnings = (
             *(finding.message for finding in findings if finding.concerns(system, label)),
             *(f"{system}, {_short_label(member)}: {remark}" for remark in remarks),
-            *(
-                f"{_short_label(member)}: {text}"
-                for text in member.signer.differences(member.request.facts, nrefs)
-            ),
+            *_differences(member, nrefs),
         )
         return Result(
             metric=label,
@@ -175,6 +172,14 @@ class Run:
             segment_ids=self._ids or None,
             warnings=warnings,
         )
+
+
+def _differences(member: Member, nrefs: str) -> Iterator[str]:
+    """From a signature that was given for the metric, or for one that it is built on."""
+    texts = list(member.signer.differences(member.request.facts, nrefs))
+    for component in member.components.members if member.components else ():
+        texts += (f"its input {text}" for text in _differences(component, nrefs))
+    return (f"{_short_label(member)}: {text}" for text in texts)
 
 
 def _short_label(member: Member) -> str:

@@ -38,7 +38,10 @@ BUILT_IN = {
     "answer-f1": "answers.AnswerF1",
     "validation": "validation.ValidationErrorRate",
     "validation-score": "validation.ValidationScore",
+    "bertscore": "neural.bertscore.BertScore",
     "bleurt": "neural.bleurt.Bleurt",
+    "comet": "neural.comet.Comet",
+    "comet-qe": "neural.comet.CometQe",
     "similarity": "neural.similarity.Similarity",
     "entailment": "neural.entailment.Entailment",
     "perplexity": "neural.perplexity.Perplexity",
@@ -51,6 +54,7 @@ BUILT_IN = {
 _OTHER_SPELLINGS = {
     **dict.fromkeys(("em", "exact_match", "exactmatch"), BUILT_IN["exact-match"]),
     **dict.fromkeys(("f1", "answer_f1", "token-f1", "token_f1", "tokenf1"), BUILT_IN["answer-f1"]),
+    "cometkiwi": BUILT_IN["comet-qe"],
     "repetition": "surface.Repetition",
     "abstractness": "surface.Abstractness",
 }

@@ -11,6 +11,8 @@ from textgauge.metrics.counting import Flag, FlaggingMetric
 from textgauge.metrics.neural.checkpoints import Checkpoint, locate
 from textgauge.model.metric import Array, Batch, Preparation
 
+TRUNCATED = "the text is longer than the model reads, so its end was left out. Score shorter segments."
+
 
 class NeuralMetric(FlaggingMetric):
     """A row is the score, 1, and whether the text was cut to fit the model. More columns may follow."""
@@ -34,13 +36,15 @@ class NeuralMetric(FlaggingMetric):
         return {} if self.checkpoint.commit else {"model_version": self.checkpoint.identity[:12]}
 
     def flags(self, rows: Array) -> Sequence[Flag]:
-        message = "the text is longer than the model reads, so its end was left out. Score shorter segments."
-        return [Flag(message, rows[:, 2] > 0)]
+        return [Flag(TRUNCATED, rows[:, 2] > 0)]
+
+
+def is_not_english(preparation: Preparation) -> bool:
+    return preparation.language.code != "en" if preparation.language else bool(preparation.unspaced_script)
 
 
 def warn_unless_english(preparation: Preparation, model: str) -> None:
-    language = preparation.language
-    if language.code != "en" if language else preparation.unspaced_script:
+    if is_not_english(preparation):
         preparation.warn(f"the model {model} knows English, but the text is not. Choose another with model=.")
 
 

@@ -8,6 +8,11 @@ from textgauge.model.metric import Array
 SIMILARITY_MODEL = "cross-encoder/stsb-roberta-large"
 
 
+def similarities(logits: Array) -> Array:
+    """The cross-encoders of Sentence Transformers are trained through a sigmoid."""
+    return expit(logits)
+
+
 class Similarity(PairRegression):
     """How alike a model that reads both texts finds their meanings."""
 
@@ -16,5 +21,4 @@ class Similarity(PairRegression):
     model: str = SIMILARITY_MODEL
 
     def scaled(self, logits: Array) -> Array:
-        """The cross-encoders of Sentence Transformers are trained through a sigmoid."""
-        return expit(logits)
+        return similarities(logits)

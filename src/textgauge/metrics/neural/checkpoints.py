@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache, lru_cache
@@ -50,14 +50,19 @@ def locate(name: str, revision: str | None = None, *, marker: str = "config.json
             raise InputError(f"{name} is a folder, which has no revisions. Leave out revision=.")
         files = sorted(path for path in folder.rglob("*") if path.suffix in _MODEL_FILES and path.is_file())
         Checkpoint(str(folder), None, "").file(marker)
-        states = tuple((path, path.stat().st_size, path.stat().st_mtime_ns) for path in files)
-        return Checkpoint(str(folder.resolve()), None, _content_digest(states))
+        return in_folder(folder, files)
     if not _HUB_NAME.fullmatch(name) or folder.is_file():
         raise ModelUnavailable(
             f"'{name}' is neither a folder nor a name on the hub. Give one such as FacebookAI/roberta-base."
         )
     commit = _commit(name, revision, marker)
     return Checkpoint(name, commit, commit)
+
+
+def in_folder(folder: Path, files: Sequence[Path]) -> Checkpoint:
+    """The model that consists of these files."""
+    states = tuple((path, path.stat().st_size, path.stat().st_mtime_ns) for path in files)
+    return Checkpoint(str(folder.resolve()), None, _content_digest(states))
 
 
 @cache

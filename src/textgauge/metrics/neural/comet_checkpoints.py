@@ -1,0 +1,195 @@
+"""Reads COMET's checkpoints, which PyTorch Lightning wrote, without running anything that they hold."""
+
+import zipfile
+from collections import OrderedDict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from textgauge.metrics.neural.checkpoints import (
+    Checkpoint,
+    ModelUnavailable,
+    in_folder,
+    locate,
+    require_extra,
+)
+from textgauge.model.errors import InputError
+
+SETTINGS, WEIGHTS = "hparams.yaml", "checkpoints/model.ckpt"
+REGRESSION, REFERENCELESS, UNIFIED = "regression_metric", "referenceless_regression_metric", "unified_metric"
+
+# What the package assumes where a checkpoint, such as an older one, leaves a setting out.
+_DEFAULTS = {
+    "encoder_model": "XLM-RoBERTa",
+    "pretrained_model": "xlm-roberta-large",
+    "layer": "mix",
+    "layer_transformation": "softmax",
+    "layer_norm": True,
+    "pool": "avg",
+    "activations": "Tanh",
+    "final_activation": None,
+}
+_UNIFIED_DEFAULTS = {
+    "pretrained_model": "microsoft/infoxlm-large",
+    "sent_layer": "mix",
+    "layer_transformation": "sparsemax",
+    "input_segments": ["mt", "src", "ref"],
+    "word_level_training": False,
+}
+_SUPPORTED: Mapping[str, Sequence[object]] = {
+    "class_identifier": (REGRESSION, REFERENCELESS, UNIFIED),
+    "encoder_model": ("XLM-RoBERTa",),
+    "input_segments": (["mt", "src"],),
+    "word_level_training": (False,),
+    "layer_transformation": ("softmax", "sparsemax", "sparsemax_patch"),
+    "layer_norm": (True, False),
+    "pool": ("avg", "max", "cls", "default"),
+    "activations": ("Tanh", "Sigmoid", "tanh", "sigmoid"),
+    "final_activation": (None, "Tanh", "Sigmoid", "tanh", "sigmoid"),
+}
+
+
+class Settings(NamedTuple):
+    kind: str
+    encoder: str
+    layer: str | int  # or "mix"
+    transformation: str
+    layer_norm: bool
+    pool: str
+    activation: str
+    final_activation: str | None
+
+
+@dataclass(frozen=True)
+class CometFiles:
+    checkpoint: Checkpoint
+    weights: str
+    declared: Settings  # in hparams.yaml, which is read before gigabytes are downloaded
+
+
+def locate_comet(name: str, revision: str | None) -> CometFiles:
+    """By a hub name, a folder, or the path of a .ckpt file."""
+    require_extra()
+    path = Path(name).expanduser().absolute()  # Not resolved: in the hub's cache, a file is a link.
+    if name and path.is_dir():
+        folder, weights = path, WEIGHTS
+    elif path.suffix == ".ckpt":
+        if not path.is_file():
+            raise ModelUnavailable("there is no such file. Check model=.", file=name)
+        path = path.parent.resolve() / path.name
+        folder, weights = path.parent.parent, f"{path.parent.name}/{path.name}"
+    else:
+        checkpoint = locate(name, revision, marker=SETTINGS)
+        return CometFiles(checkpoint, WEIGHTS, _declared(checkpoint))
+    if revision is not None:
+        raise InputError(f"{name} is not on the hub, so it has no revisions. Leave out revision=.")
+    for needed in (SETTINGS, weights):
+        if not (folder / needed).is_file():
+            raise ModelUnavailable(
+                f"there is no {needed} here. A COMET model is a folder with {SETTINGS} and {WEIGHTS}.",
+                file=str(folder),
+            )
+    checkpoint = in_folder(folder, [folder / SETTINGS, folder / weights])
+    return CometFiles(checkpoint, weights, _declared(checkpoint))
+
+
+def _declared(checkpoint: Checkpoint) -> Settings:
+    import yaml
+
+    class Loader(yaml.SafeLoader):
+        """Lightning writes paths and the like as Python objects, which no score depends on."""
+
+    Loader.add_multi_constructor("tag:yaml.org,2002:python/", lambda *_: _Inert())  # type: ignore[no-untyped-call]
+    path = checkpoint.file(SETTINGS)
+    try:
+        values = yaml.load(path.read_bytes(), Loader)
+    except (yaml.YAMLError, OSError, ValueError):
+        values = None
+    if not isinstance(values, dict) or "class_identifier" not in values:
+        raise ModelUnavailable(
+            "these are not the settings of a COMET model, which are YAML with a class_identifier. "
+            "Restore the file that came with the model.",
+            file=str(path),
+        )
+    return _settings(checkpoint.name, values)
+
+
+def _settings(name: str, given: Mapping[str, Any]) -> Settings:
+    kind = given["class_identifier"]
+    defaults = {"class_identifier": kind, **_DEFAULTS, **(_UNIFIED_DEFAULTS if kind == UNIFIED else {})}
+    values = {key: given.get(key, default) for key, default in defaults.items()}
+    if kind == UNIFIED:  # It saves these two, but does not read them.
+        values |= {"layer": values["sent_layer"], "pool": "cls"}
+    for key, supported in _SUPPORTED.items():
+        if key in values and values[key] not in supported:
+            raise ModelUnavailable(
+                f"the model {name} has {key}: {values[key]!s:.60}, which textgauge does not run. Choose one "
+                "such as Unbabel/wmt22-comet-da or Unbabel/wmt22-cometkiwi-da."
+            )
+    return Settings(
+        kind,
+        str(values["pretrained_model"]),
+        values["layer"] if isinstance(values["layer"], int) else str(values["layer"]),
+        values["layer_transformation"],
+        values["layer_norm"],
+        values["pool"],
+        values["activations"].lower(),
+        values["final_activation"] and values["final_activation"].lower(),
+    )
+
+
+def read_weights(files: CometFiles) -> tuple[Settings, dict[str, Any]]:
+    """The settings that count are those saved with the weights, as in the package."""
+    import torch
+
+    path, declared = files.checkpoint.file(files.weights), files.declared
+    try:
+        saved = _unpickled(path)
+        given = dict(saved["hyper_parameters"])
+        weights = {key: value for key, value in saved["state_dict"].items() if torch.is_tensor(value)}
+    except Exception as error:
+        raise ModelUnavailable(
+            "this is not a whole COMET checkpoint, or cannot be read without running code that it holds. "
+            "Download or save it again.",
+            file=str(path),
+        ) from error
+    if given.get("class_identifier") not in (None, declared.kind):
+        raise ModelUnavailable(
+            f"this is not the {declared.kind} that {SETTINGS} describes. Use the files of one model.",
+            file=str(path),
+        )
+    given["class_identifier"] = declared.kind
+    # Early unified models were trained with softmax although they record sparsemax. This marks them.
+    if declared.transformation == "sparsemax_patch":
+        given["layer_transformation"] = "softmax"
+    return _settings(files.checkpoint.name, given), weights
+
+
+class _Inert:
+    """Stands in for a class or function that a checkpoint names, such as a callback."""
+
+    def __init__(self, *_: object) -> None:
+        pass
+
+    def __setstate__(self, _: object) -> None:
+        pass
+
+
+class _PlainMapping:
+    """Stands in for a kind of dictionary, as PyTorch puts items only into those that it knows."""
+
+    def __new__(cls, *_: object) -> Any:
+        return OrderedDict()
+
+
+def _unpickled(path: Path) -> Any:
+    """The file is mapped, so that an optimizer's state is never read."""
+    import torch
+
+    if not zipfile.is_zipfile(path):  # from before PyTorch 1.6
+        return torch.load(path, map_location="cpu", weights_only=True)
+    names = torch.serialization.get_unsafe_globals_in_checkpoint(path)
+    stand_ins = [(_PlainMapping if name.lower().endswith("dict") else _Inert, name) for name in names]
+    with torch.serialization.safe_globals(stand_ins):
+        return torch.load(path, map_location="cpu", weights_only=True, mmap=True)

@@ -1,0 +1,206 @@
+"""COMET's network: XLM-R, a mixture of its layers pooled into one vector, and a feed-forward estimator."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from copy import deepcopy
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from scipy.special import softmax
+
+from textgauge.metrics.neural.batching import length_batches, padded
+from textgauge.metrics.neural.checkpoints import Checkpoint, ModelUnavailable, obtaining
+from textgauge.metrics.neural.comet_checkpoints import (
+    REFERENCELESS,
+    REGRESSION,
+    UNIFIED,
+    CometFiles,
+    read_weights,
+)
+from textgauge.metrics.neural.loading import device, load_config, load_tokenizer, quietly
+from textgauge.model.metric import Array
+
+Texts = tuple[str, ...]  # output, source, and the reference if the model reads one
+
+_VECTORS_READ = {REGRESSION: 6, REFERENCELESS: 4, UNIFIED: 1}
+# Segments between two reports of progress. More of them pad less.
+_ROUND = {"cpu": 128}
+_ROUND_ELSEWHERE = 2048
+
+
+def sparsemax(values: Array) -> Array:
+    """The nearest point of the simplex: Martins and Astudillo (2016)."""
+    thresholds = (np.cumsum(np.sort(values)[::-1]) - 1) / np.arange(1, len(values) + 1)
+    shares: Array = np.maximum(values - thresholds.max(), 0)
+    return shares
+
+
+def run(
+    files: CometFiles, encoder: Checkpoint, segments: Sequence[Texts]
+) -> Iterator[tuple[list[int], Array]]:
+    """Indices, and for each the score and whether a text was cut.
+
+    Segments go by source, and a vector is kept until its last use: few are held, and none is made twice.
+    """
+    network = _network(files, encoder)
+    order = sorted(range(len(segments)), key=lambda at: segments[at][1:])
+    size = _ROUND.get(network.device.type, _ROUND_ELSEWHERE)
+    last_use = {unit: place for place, at in enumerate(order) for unit in network.units(segments[at])}
+    known: dict[Texts, tuple[Any, bool]] = {}
+    for start in range(0, len(order), size):
+        indices = order[start : start + size]
+        needs = [network.units(segments[at]) for at in indices]
+        if new := list(dict.fromkeys(unit for units in needs for unit in units if unit not in known)):
+            known.update(network.encode(new))
+        scores = network.estimate([[known[unit][0] for unit in units] for units in needs])
+        yield indices, np.column_stack([scores, [any(known[unit][1] for unit in units) for units in needs]])
+        known = {unit: value for unit, value in known.items() if last_use[unit] >= start + size}
+
+
+@lru_cache(maxsize=2)
+def _network(files: CometFiles, encoder: Checkpoint) -> "Network":
+    return Network(files, encoder)
+
+
+class Network:
+    def __init__(self, files: CometFiles, encoder: Checkpoint) -> None:
+        self._name, self._encoder_name = files.checkpoint.name, encoder.name
+        self.device = device()
+        config = deepcopy(load_config(encoder))
+        if config.model_type != "xlm-roberta":
+            raise ModelUnavailable(f"the encoder {encoder.name} is not XLM-RoBERTa. Check encoder=.")
+        self._tokenizer = load_tokenizer(encoder)
+        self._settings, weights = read_weights(files)
+        self._limit = config.max_position_embeddings - 2
+        if len(self._tokenizer) > config.vocab_size:
+            raise self._misfit("the tokenizer")
+        if any(key.startswith(f"encoder.model.encoder.layer.{config.num_hidden_layers}.") for key in weights):
+            raise self._misfit("the number of layers")
+        self._mixed = self._settings.layer == "mix" and self._settings.pool != "default"
+        self._shares = self._layer_shares(weights, config.num_hidden_layers + 1)
+        self._estimator = self._linear_layers(weights, config.hidden_size)
+        config.num_hidden_layers = max(1, *self._shares)  # Sparsemax may leave the top layers unread.
+        self._encoder = self._built_encoder(weights, config)
+
+    def _misfit(self, what: str) -> ModelUnavailable:
+        return ModelUnavailable(
+            f"the model {self._name} does not fit its settings and the encoder {self._encoder_name}: {what} "
+            "is missing or differs. Use the files of one whole model, and check encoder=."
+        )
+
+    def _weight(self, weights: Mapping[str, Any], key: str, *shape: int) -> Any:
+        if key not in weights or tuple(weights[key].shape) != shape:
+            raise self._misfit(key)
+        return weights[key].float().to(self.device)
+
+    def _layer_shares(self, weights: Mapping[str, Any], layers: int) -> dict[int, float]:
+        """Those that are not zero. Layer 0 is the embeddings."""
+        if not self._mixed:
+            layer = layers - 1 if self._settings.pool == "default" else self._settings.layer
+            if not isinstance(layer, int) or not 0 <= layer < layers:
+                raise self._misfit(f"layer {layer}")
+            return {layer: 1.0}
+        keys = [*(f"scalar_parameters.{layer}" for layer in range(layers)), "gamma"]
+        *values, gamma = (self._weight(weights, f"layerwise_attention.{key}", 1).item() for key in keys)
+        sparse = self._settings.transformation == "sparsemax"
+        shares = sparsemax(np.array(values)) if sparse else softmax(values)
+        return {layer: gamma * float(share) for layer, share in enumerate(shares) if share}
+
+    def _linear_layers(self, weights: Mapping[str, Any], hidden_size: int) -> list[tuple[Any, Any]]:
+        width = hidden_size * _VECTORS_READ[self._settings.kind]
+        layers: list[tuple[Any, Any]] = []
+        # An activation and a dropout are numbered between each two.
+        while f"{(prefix := f'estimator.ff.{3 * len(layers)}')}.weight" in weights:
+            outputs = len(weights[f"{prefix}.weight"])
+            matrix = self._weight(weights, f"{prefix}.weight", outputs, width)
+            layers.append((matrix, self._weight(weights, f"{prefix}.bias", outputs)))
+            width = outputs
+        if width != 1:
+            raise self._misfit(f"{prefix}.weight")
+        return layers
+
+    def _built_encoder(self, weights: Mapping[str, Any], config: Any) -> Any:
+        import torch
+        from transformers import XLMRobertaModel
+
+        with torch.device("meta"):
+            layout = XLMRobertaModel(config, add_pooling_layer=False).state_dict()
+        own = {key: self._weight(weights, f"encoder.model.{key}", *layout[key].shape) for key in layout}
+        with obtaining(self._name), quietly():
+            encoder = XLMRobertaModel.from_pretrained(
+                None, config=config, state_dict=own, dtype=torch.float32, add_pooling_layer=False
+            )
+        return encoder.eval().requires_grad_(False).to(self.device)
+
+    def units(self, texts: Texts) -> list[Texts]:
+        """What is encoded as one sequence."""
+        return [texts] if self._settings.kind == UNIFIED else [(text,) for text in texts]
+
+    def encode(self, units: Sequence[Texts]) -> Iterator[tuple[Texts, tuple[Any, bool]]]:
+        """Each with its vector, and whether it was cut."""
+        texts = list(dict.fromkeys(text for unit in units for text in unit))
+        with quietly():
+            tokens = dict(
+                zip(texts, self._tokenizer(texts, add_special_tokens=False)["input_ids"], strict=True)
+            )
+        sequences, cut = zip(
+            *(self._sequence([tokens[text] for text in unit]) for unit in units), strict=True
+        )
+        for batch in length_batches([len(ids) for ids in sequences], self.device):
+            inputs = padded({"input_ids": sequences}, batch, self._tokenizer.pad_token_id, self.device)
+            for at, vector in zip(batch, self._pooled(inputs), strict=True):
+                yield units[at], (vector.clone(), cut[at])  # A view would keep its whole batch alive.
+
+    def _sequence(self, texts: Sequence[list[int]]) -> tuple[list[int], bool]:
+        """The package cuts each text to 510 tokens, and then a pair to 512 without closing it."""
+        start, end, room = self._tokenizer.bos_token_id, self._tokenizer.eos_token_id, self._limit - 4
+        ids = [start, *texts[0][:room], end]
+        if len(texts) == 2:
+            ids = [
+                token for token in (*ids, end, *texts[1][:room], end) if token != self._tokenizer.pad_token_id
+            ]
+        return ids[: self._limit], len(ids) > self._limit or max(map(len, texts)) > room
+
+    def _pooled(self, inputs: Mapping[str, Any]) -> Any:
+        import torch
+
+        mask = inputs["attention_mask"][..., None]
+        with torch.inference_mode():
+            layers = self._encoder(**inputs, output_hidden_states=True).hidden_states
+        normed = self._mixed and self._settings.layer_norm
+        tokens: Any = sum(
+            share * (_standardized(layers[at], mask) if normed else layers[at])
+            for at, share in self._shares.items()
+        )
+        # By token rather than by the mask: in the package, "<pad>" in a text counts but adds nothing.
+        padding = (inputs["input_ids"] == self._tokenizer.pad_token_id)[..., None]
+        if self._settings.pool == "avg":
+            return tokens.masked_fill(padding, 0).sum(1) / mask.sum(1)
+        if self._settings.pool == "max":
+            return tokens.masked_fill(padding, -torch.inf).amax(1)
+        return tokens[:, 0]
+
+    def estimate(self, vectors: Sequence[Sequence[Any]]) -> Array:
+        """A score from the vectors of each segment's units."""
+        import torch
+
+        output, *others = (torch.stack(column) for column in zip(*vectors, strict=True))
+        features = [output, *others[-1:]]  # The source itself is read only where there is no reference.
+        for other in reversed(others):
+            features += [output * other, (output - other).abs()]
+        values = torch.cat(features, dim=1)
+        activations = [self._settings.activation] * (len(self._estimator) - 1)
+        for layer, activation in zip(
+            self._estimator, [*activations, self._settings.final_activation], strict=True
+        ):
+            values = torch.nn.functional.linear(values, *layer)
+            if activation:
+                values = getattr(torch, activation)(values)
+        return np.asarray(values[:, 0].cpu().numpy(), np.float64)
+
+
+def _standardized(layer: Any, mask: Any) -> Any:
+    """COMET's layer norm takes one mean and variance over all of a text's tokens and dimensions."""
+    count = mask.sum(1, keepdim=True) * layer.shape[2]
+    centred = layer - (layer * mask).sum((1, 2), keepdim=True) / count
+    return centred / ((centred * mask).square().sum((1, 2), keepdim=True) / count + 1e-12).sqrt()

@@ -41,6 +41,8 @@ if TYPE_CHECKING:
     from textgauge.markup.scoring import score_markup, selftest_markup
     from textgauge.meta.api import correlate
     from textgauge.meta.results import Correlation, Correlations
+    from textgauge.meta.tuning import tune
+    from textgauge.meta.tuning_result import Tuning
     from textgauge.metrics.function import metric
     from textgauge.model.entries import Verdict
     from textgauge.model.errors import InputError, InputWarning, UnsupportedLanguage
@@ -94,6 +96,8 @@ _HOMES = {
     "markup.scoring": ["score_markup", "selftest_markup"],
     "meta.api": ["correlate"],
     "meta.results": ["Correlation", "Correlations"],
+    "meta.tuning": ["tune"],
+    "meta.tuning_result": ["Tuning"],
     "metrics.function": ["metric"],
     "model.entries": ["Verdict"],
     "model.errors": ["InputError", "InputWarning", "UnsupportedLanguage"],
@@ -143,6 +147,7 @@ __all__ = [
     "Span",
     "Statistics",
     "TokenF1",
+    "Tuning",
     "UnsupportedLanguage",
     "Verdict",
     "__version__",
@@ -188,6 +193,7 @@ __all__ = [
     "serve",
     "similar_targets",
     "train_costs",
+    "tune",
     "write_bench_page",
     "write_hybrids",
     "write_meta_page",

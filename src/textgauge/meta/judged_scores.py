@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from textgauge.formats.corpus import ReadOptions, read_corpus
@@ -50,14 +50,10 @@ def references_by_source(
     return {source: list(texts) for source, texts in found.items()}
 
 
-def judged_scores(
-    judgments: Judgments,
-    requests: Sequence[Request],
-    *,
-    references: Mapping[str, Sequence[str]] | None,
-    threads: int,
-    warn: Warn,
-) -> list[Scores]:
+def judged_references(
+    judgments: Judgments, references: Mapping[str, Sequence[str]] | None, *, needed: bool, warn: Warn
+) -> Iterator[tuple[str | None, dict[Key, Sequence[str]]]]:
+    """For each language pair, the references of each judged output that can be scored."""
     if not judgments.texts:
         raise InputError(
             "these judgments have no texts, so -m has nothing to score. Give files of scores instead."
@@ -71,9 +67,6 @@ def judged_scores(
         )
     perfect = {own.key for own in judgments.values if own.dimension == "evaltrans"}
     perfect -= {own.key for own in judgments.values if own.dimension == "evaltrans" and own.value < PERFECT}
-    needed = any(request.metric.needs_references for request in requests)
-
-    scores = []
     for pair, texts in by_pair.items():
         own = (
             _references(texts, perfect)
@@ -87,6 +80,21 @@ def judged_scores(
                 f"left out {plural(len(texts) - len(keys), 'judged output')}, which have no reference or are "
                 "one."
             )
+        yield pair, {key: own.get(key, ()) for key in keys}
+
+
+def judged_scores(
+    judgments: Judgments,
+    requests: Sequence[Request],
+    *,
+    references: Mapping[str, Sequence[str]] | None,
+    threads: int,
+    warn: Warn,
+) -> list[Scores]:
+    needed = any(request.metric.needs_references for request in requests)
+    scores = []
+    for pair, own in judged_references(judgments, references, needed=needed, warn=warn):
+        keys, texts = list(own), judgments.texts
         corpus = corpus_parts(
             {"the judged outputs": [texts[key].output for key in keys]},
             references=[own[key] for key in keys] if needed else None,

@@ -86,7 +86,8 @@ class Fitted(Metric):
                 f"an input needs {relative}, which is not there. Put it beside this file.",
                 file=str(self.location()),
             )
-        return os.path.abspath(found)
+        # The path enters the signature, which should not change when a project's folder does.
+        return os.path.abspath(found) if self.location().is_absolute() else os.path.relpath(found)
 
     def features(self, batch: Batch) -> Array:
         """A row for each output, and a column for each input."""

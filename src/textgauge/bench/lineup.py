@@ -19,6 +19,7 @@ _MONOLINGUAL = (*_ABSTRACTNESSES, "abstractness", "sari")
 _OPTIONS = {
     **{name: {"references": "mean"} for name in (*_ROUGES, "meteor")},
     "bleu": {"effective_order": "false", "force": "true"},
+    "bertscore": {"model": "bert-base-multilingual-cased"},
 }
 _ORIGINAL_OPTIONS = {
     **{name: {"tokenize": "ascii"} for name in _ROUGES},

@@ -45,6 +45,7 @@ class BertScore(NeuralMetric):
     baseline_language: str | None = None  # of the published one; by default the text's
     # bert-score put a space before RoBERTa's and GPT-2's first word until Transformers 5.
     prefix_space: bool = False
+    precision: Literal["float32", "int8"] = "float32"  # of the arithmetic; int8 is faster and less exact
     _weights: Weights | None = None
     _baseline: Sequence[float] = (0.0, 0.0, 0.0)
 
@@ -94,7 +95,7 @@ class BertScore(NeuralMetric):
     @property
     def embedder(self) -> Embedder:
         assert self.layer is not None
-        return Embedder(self.checkpoint, self.layer, self.prefix_space)
+        return Embedder(self.checkpoint, self.layer, self.prefix_space, self.precision == "int8")
 
     def statistics(self, batch: Batch) -> Array:
         pairing = Pairing.of(batch)

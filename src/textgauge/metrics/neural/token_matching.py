@@ -29,6 +29,7 @@ class Embedder(NamedTuple):
     checkpoint: Checkpoint
     layer: int
     prefix_space: bool = False
+    int8: bool = False
 
     def token_ids(self, texts: Sequence[str]) -> tuple[list[list[int]], list[bool]]:
         """With the special tokens; and whether each text was cut to fit the model."""
@@ -48,11 +49,16 @@ class Embedder(NamedTuple):
         import torch
 
         network = load_network(self.checkpoint, "AutoModel", self.layer)
+        tokenizer = load_tokenizer(self.checkpoint)
         encoder = network.get_encoder() if network.config.is_encoder_decoder else network
-        pad_id = load_tokenizer(self.checkpoint).pad_token_id
+        if self.int8:
+            from textgauge.metrics.neural.quantizing import quantized
+
+            encoder = quantized(encoder, tokenizer)
         for batch in length_batches([len(ids) for ids in sequences], network.device):
             with torch.inference_mode():
-                states = encoder(**padded({"input_ids": sequences}, batch, pad_id, network.device))[0]
+                inputs = padded({"input_ids": sequences}, batch, tokenizer.pad_token_id, network.device)
+                states = encoder(**inputs)[0]
                 vectors = torch.nn.functional.normalize(states, dim=-1).cpu().numpy()
             # Copies, or one text that is kept would keep its whole batch.
             yield {at: own[: len(sequences[at])].copy() for at, own in zip(batch, vectors, strict=True)}
@@ -92,8 +98,9 @@ def greedy_matches(embedder: Embedder, pairs: Sequence[Pair], weights: Weights |
     """Without `weights`, all tokens count alike, except the two that mark the start and the end."""
     rows = np.zeros((0, 4))
     if pairs:
-        checkpoint, *settings = embedder
+        checkpoint, *settings, int8 = embedder
         identity = f"greedy matches 1 {checkpoint.identity} {settings} {weights.digest() if weights else ''}"
+        identity += " int8 1" * int8
         rows = remembered(identity, pairs, partial(_run, embedder, weights), work=checkpoint.name)
     return Matches(rows[:, 0], rows[:, 1], rows[:, 2] > 0, rows[:, 3] > 0)
 

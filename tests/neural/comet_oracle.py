@@ -82,17 +82,32 @@ def save_tiny_encoder(folder):
     (folder / "config.json").write_text(json.dumps(config | TINY))
 
 
-def _save(kind, folder, encoder, *, real):
+def _spread(model, segments):
+    """XLM-R's vectors are so alike that a random estimator gives all texts nearly the same score."""
+    first, seen = model.estimator.ff[0], []
+    hook = first.register_forward_hook(lambda _, __, values: seen.append(values))
+    _predicted(model, segments)
+    hook.remove()
+    values = torch.cat(seen)
+    scale = 0.1 / values.std(0).mean()
+    first.weight.data *= scale
+    first.bias.data = (first.bias.data - values.mean(0)) * scale
+
+
+def _save(kind, folder, encoder, spread_over=()):
+    """With segments, it has the encoder's own weights, and an estimator of the published size."""
     import pytorch_lightning as lightning
     from comet.models import str2model
     from pytorch_lightning.core.saving import save_hparams_to_yaml
 
-    identifier, settings = KINDS[kind]
+    (identifier, settings), real = KINDS[kind], bool(spread_over)
     sizes = {} if real else {"hidden_sizes": [24, 12]}
     model = str2model[identifier](pretrained_model=encoder, load_pretrained_weights=real, **settings, **sizes)
     for name, weights in model.named_parameters():
         if not (real and name.startswith("encoder")):
             weights.data = seeded(name, tuple(weights.shape))
+    if real:
+        _spread(model, spread_over)
     trainer = lightning.Trainer(logger=False, accelerator="cpu")
     trainer.strategy.connect(model)
     trainer.save_checkpoint(folder / "checkpoints/model.ckpt")
@@ -103,8 +118,11 @@ def _save(kind, folder, encoder, *, real):
 def _scores(folder, segments):
     from comet import load_from_checkpoint
 
+    return _predicted(load_from_checkpoint(folder / "checkpoints/model.ckpt"), segments)
+
+
+def _predicted(model, segments):
     samples = [dict(zip(("src", "mt", "ref"), map(str.strip, texts), strict=True)) for texts in segments]
-    model = load_from_checkpoint(folder / "checkpoints/model.ckpt")
     return model.predict(samples, gpus=0, batch_size=4, progress_bar=False).scores
 
 
@@ -114,7 +132,7 @@ def record(scratch):
     encoder, kinds, shared = str(scratch / "encoder"), {}, {}
     save_tiny_encoder(Path(encoder))
     for kind in KINDS:
-        _save(kind, scratch / kind, encoder, real=False)
+        _save(kind, scratch / kind, encoder)
         saved = torch.load(scratch / kind / "checkpoints/model.ckpt", weights_only=True)
         shapes = {name: list(weights.shape) for name, weights in saved["state_dict"].items()}
         shared = {name: shapes.pop(name) for name in list(shapes) if name.startswith("encoder")}
@@ -134,13 +152,14 @@ def compare(scratch, command, source, output, reference):
     columns = (Path(file).read_text("utf-8").splitlines() for file in (source, output, reference))
     segments = list(zip(*columns, strict=True))
     for kind in ("da", "qe", "kiwi"):
-        _save(kind, scratch / kind, ENCODER, real=True)
+        _save(kind, scratch / kind, ENCODER, segments[:6])
         theirs = np.array(_scores(scratch / kind, segments))
         inputs = [output, "-s", source, *(["-r", reference] if kind == "da" else [])]
         options = ["-m", f"comet:model={scratch / kind}", "--segments", "--format", "json"]
         printed = subprocess.check_output([command, "score", *inputs, *options])
         gap = np.abs(json.loads(printed)["results"][0]["segments"] - theirs).max()
         print(f"{kind}: from {theirs.min():.3f} to {theirs.max():.3f}, differing by {gap:.1e}", flush=True)
+        assert np.ptp(theirs) > 0.1
         assert gap < 1e-4
 
 

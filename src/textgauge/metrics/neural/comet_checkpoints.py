@@ -100,7 +100,7 @@ def _declared(checkpoint: Checkpoint) -> Settings:
     class Loader(yaml.SafeLoader):
         """Lightning writes paths and the like as Python objects, which no score depends on."""
 
-    Loader.add_multi_constructor("tag:yaml.org,2002:python/", lambda *_: _Inert())  # type: ignore[no-untyped-call]
+    Loader.add_multi_constructor("tag:yaml.org,2002:python/", lambda *_: _Inert())
     path = checkpoint.file(SETTINGS)
     try:
         values = yaml.load(path.read_bytes(), Loader)

@@ -10,11 +10,12 @@ from benchmarks.harness import BIN, DATA, Figure, duration, seconds_and_megabyte
 from textgauge.bench.lineup import DEFAULTS
 from textgauge.metrics.catalogue import BUILT_IN
 
-# esser and mwer need a database of judgments, and xater and validation need XML.
+# esser, mwer and tuned need a file, and xater and validation need XML.
 OTHERS = [
     name
     for name, place in BUILT_IN.items()
-    if name not in DEFAULTS and not place.startswith(("evaltrans.", "neural.", "xater.", "validation."))
+    if name not in DEFAULTS
+    and not place.startswith(("evaltrans.", "neural.", "tuned.", "xater.", "validation."))
 ]
 
 

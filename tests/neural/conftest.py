@@ -27,3 +27,21 @@ def tokens_run(monkeypatch):
 
     monkeypatch.setattr(torch.nn.Embedding, "forward", counting)
     return batches
+
+
+@pytest.fixture(scope="session")
+def inference_model(tmp_path_factory):
+    """A real encoder under a seeded head, with its labels in an unusual order."""
+    import torch
+    from transformers import AutoModelForSequenceClassification, AutoTokenizer
+
+    encoder = "cross-encoder/ms-marco-MiniLM-L6-v2"
+    folder = tmp_path_factory.mktemp("inference")
+    torch.manual_seed(1)
+    network = AutoModelForSequenceClassification.from_pretrained(
+        encoder, id2label={0: "Entailment", 1: "Contradiction", 2: "Neutral"}, ignore_mismatched_sizes=True
+    )
+    network.classifier.weight.data *= 10
+    network.save_pretrained(folder)
+    AutoTokenizer.from_pretrained(encoder).save_pretrained(folder)
+    return folder

@@ -30,20 +30,6 @@ def scored(metric, outputs=OUTPUTS, references=REFERENCES, **options):
     return result
 
 
-@pytest.fixture(scope="module")
-def inference_model(tmp_path_factory):
-    """A real encoder under a seeded head, with its labels in an unusual order."""
-    folder = tmp_path_factory.mktemp("inference")
-    torch.manual_seed(1)
-    network = AutoModelForSequenceClassification.from_pretrained(
-        REGRESSION, id2label={0: "Entailment", 1: "Contradiction", 2: "Neutral"}, ignore_mismatched_sizes=True
-    )
-    network.classifier.weight.data *= 10
-    network.save_pretrained(folder)
-    AutoTokenizer.from_pretrained(REGRESSION).save_pretrained(folder)
-    return folder
-
-
 def test_bleurt_is_the_models_output_with_the_reference_first():
     expected = plain_logits(REGRESSION, REFERENCES, OUTPUTS)[:, 0]
     result = scored(f"bleurt:model={REGRESSION}")
@@ -54,6 +40,8 @@ def test_bleurt_is_the_models_output_with_the_reference_first():
 def test_similarity_is_its_sigmoid():
     expected = plain_logits(REGRESSION, REFERENCES, OUTPUTS)[:, 0].sigmoid()
     assert scored(f"similarity:model={REGRESSION}").segments == pytest.approx(expected.tolist(), abs=1e-5)
+    odds = scored(f"similarity:model={REGRESSION}:log_odds=true")
+    assert odds.segments == pytest.approx(expected.double().logit().tolist(), abs=1e-3)
 
 
 @pytest.mark.parametrize(("rule", "combine"), [("best", torch.max), ("mean", torch.mean)])
@@ -89,6 +77,7 @@ def test_entailment_reads_the_labels_by_name(inference_model):
     backward = plain_logits(inference_model, OUTPUTS, REFERENCES).softmax(1)
     for options, expected in {
         "premise=reference": forward[:, 0],
+        "premise=reference:log_odds=true": forward[:, 0].logit(),
         "premise=output": backward[:, 0],
         "premise=both": (forward[:, 0] + backward[:, 0]) / 2,
         "premise=output:measure=no-contradiction": 1 - backward[:, 1],
@@ -102,6 +91,7 @@ def test_blank_text_gets_the_worst_score(inference_model):
         f"bleurt:model={REGRESSION}": -3,
         f"bleurt:model={REGRESSION}:worst=-12": -12,
         f"similarity:model={REGRESSION}": 0,
+        f"similarity:model={REGRESSION}:log_odds=true": -12,
         f"entailment:model={inference_model}": 0,
     }.items():
         assert scored(metric, ["", " ", "a"], ["a", "b", ""]).segments == [worst] * 3

@@ -12,18 +12,19 @@ _ROUGES = ("rouge1", "rouge2", "rougel", "rougelsum")
 _REPETITIONS = ("repetition1", "repetition2", "repetition3")
 _ABSTRACTNESSES = ("abstractness1", "abstractness2", "abstractness3")
 DEFAULTS = (*_ROUGES, "bleu", "meteor", "chrf", *_ABSTRACTNESSES, "length", *_REPETITIONS)
+_NEURAL = ("bertscore", "bleurt", "nubia", "perplexity")  # the paper's other rows
 # These look for the source's words in the output, which means nothing across languages.
 _MONOLINGUAL = (*_ABSTRACTNESSES, "abstractness", "sari")
 
 # The options that hold unless the user sets them. Many sets are published as tokens, hence `force`.
 _OPTIONS = {
-    **{name: {"references": "mean"} for name in (*_ROUGES, "meteor")},
+    **{name: {"references": "mean"} for name in (*_ROUGES, "meteor", "bleurt")},
     "bleu": {"effective_order": "false", "force": "true"},
     "bertscore": {"model": "bert-base-multilingual-cased"},
 }
 _ORIGINAL_OPTIONS = {
     **{name: {"tokenize": "ascii"} for name in _ROUGES},
-    **{name: {"original": "true"} for name in (*_REPETITIONS, "repetition")},
+    **{name: {"original": "true"} for name in (*_REPETITIONS, "repetition", "perplexity")},
     "bleu": {"tokenize": "13a"},
 }
 # BEAMetrics' names for its outputs, where they differ from our spelling.
@@ -38,7 +39,10 @@ _KEYS = {
     "nubia:measure=irrelevancy": "nubia_irrelevancy",
 }
 # A bare name brings the metric's other outputs along.
-_VARIANTS = {"bertscore": ("bertscore:measure=precision", "bertscore:measure=recall")}
+_VARIANTS = {
+    "bertscore": ("bertscore:measure=precision", "bertscore:measure=recall"),
+    "nubia": ("nubia:measure=irrelevancy",),
+}
 
 
 class Entrant(NamedTuple):
@@ -59,8 +63,7 @@ def lineup(
             wanted.append(item)
             continue
         for part in filter(None, map(str.strip, item.split(","))):
-            default = part.lower() == "default"
-            for text in (*DEFAULTS, *sorted(entry_points("bench_defaults")), *own) if default else [part]:
+            for text in _members(part, own):
                 wanted += [*_VARIANTS.get(text.lower(), ()), text]
     wanted = [item for index, item in enumerate(wanted) if item not in wanted[:index]]
     spelt = [_completed(item, original) if isinstance(item, str) else (item, None) for item in wanted]
@@ -73,6 +76,12 @@ def lineup(
         key = key if key and key not in entrants and key not in labels else request.label
         entrants[key] = Entrant(request, key, not original and request.metric.name in _MONOLINGUAL)
     return list(entrants.values())
+
+
+def _members(name: str, own: Sequence[str]) -> Sequence[str]:
+    if name.lower() == "default":
+        return (*DEFAULTS, *sorted(entry_points("bench_defaults")), *own)
+    return _NEURAL if name.lower() == "neural" else (name,)
 
 
 def _completed(spelling: str, original: bool) -> tuple[MetricLike, str | None]:

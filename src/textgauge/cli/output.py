@@ -26,7 +26,7 @@ format_option = click.option(
 )
 
 
-def decimals_option(default: int) -> Callable[[Callable[..., None]], Callable[..., None]]:
+def decimals_option(default: int | None) -> Callable[[Callable[..., None]], Callable[..., None]]:
     help = "Decimals in text, Markdown and LaTeX. JSON and TSV are never rounded."
     return click.option(
         "-w", "--decimals", type=click.IntRange(0, 17), default=default, metavar="N", help=help

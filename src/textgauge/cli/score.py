@@ -73,12 +73,12 @@ class _Score(click.Command):
 @threads_option
 @click.option("--statistics", metavar="FILE", help="Also save the segment statistics, for `meta --hybrids`.")
 @format_option
-@decimals_option(2)
+@decimals_option(None)
 def score(
     outputs: tuple[str, ...],
     metrics: tuple[str, ...],
     format: Format,
-    decimals: int,
+    decimals: int | None,
     statistics: str | None,
     **options: Any,
 ) -> None:

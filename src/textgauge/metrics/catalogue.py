@@ -42,6 +42,7 @@ BUILT_IN = {
     "bleurt": "neural.bleurt.Bleurt",
     "comet": "neural.comet.Comet",
     "comet-qe": "neural.comet.CometQe",
+    "nubia": "neural.nubia.Nubia",
     "similarity": "neural.similarity.Similarity",
     "entailment": "neural.entailment.Entailment",
     "perplexity": "neural.perplexity.Perplexity",

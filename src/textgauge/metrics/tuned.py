@@ -17,6 +17,7 @@ class Fitted(Metric):
     """Applies the file that `location` names. A metric that ships with its file needs only that method."""
 
     higher_is_better = True
+    _decimals = 4
 
     _tuning: TuningFile | None = None
 

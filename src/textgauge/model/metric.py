@@ -70,6 +70,7 @@ class Metric(_Fields):
     needs_references: ClassVar[bool] = True
     accepts_references: ClassVar[bool] = False  # it needs none, but is given any that there are
     needs_sources: ClassVar[bool] = False
+    _decimals: ClassVar[int] = 2  # in tables, unless the user chooses
     _origin: ClassVar[Origin | None] = None
 
     lowercase: bool = False

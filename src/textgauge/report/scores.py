@@ -11,7 +11,10 @@ from textgauge.report.table import Cell, Table
 ARROWS = {True: " ↑", False: " ↓", None: ""}
 
 
-def score_report(results: Mapping[str, Results], *, segments: bool = False, decimals: int = 2) -> Report:
+def score_report(
+    results: Mapping[str, Results], *, segments: bool = False, decimals: int | None = None
+) -> Report:
+    """By default, each metric has the decimals that suit its scale."""
     if not segments:
         results = {
             system: Results(list(map(_without_segments, own.values()))) for system, own in results.items()
@@ -69,8 +72,11 @@ def _flat_rows(results: Sequence[Result]) -> Iterator[Sequence[Cell]]:
             yield [*place, *(segment_id, line)[: len(segment)], score, result.higher_is_better, None]
 
 
-def _tables(results: Mapping[str, Results], decimals: int) -> Iterator[Table]:
+def _tables(results: Mapping[str, Results], decimals: int | None) -> Iterator[Table]:
     first = next(iter(results.values()))
+    places = [
+        result.statistics.metric._decimals if decimals is None else decimals for result in first.values()
+    ]
     names = [label + ARROWS[result.higher_is_better] for label, result in first.items()]
     segment_rows: list[Sequence[Cell]] = [
         [system, scores[0][0], *(score for _, score in scores)]
@@ -78,14 +84,14 @@ def _tables(results: Mapping[str, Results], decimals: int) -> Iterator[Table]:
         for scores in zip(*(result.by_segment() for result in own.values()), strict=True)
     ]
     if segment_rows:
-        yield Table(["system", "segment", *names], segment_rows, decimals=decimals)
+        yield Table(["system", "segment", *names], segment_rows, decimals=[0, 0, *places])
     notes = [result.signature for result in first.values()]
     if len(results) == 1:
         notes = [*filter(None, map(_details, first.values())), "", *notes]
     rows: list[Sequence[Cell]] = [
         [system, *(r.score for r in own.values())] for system, own in results.items()
     ]
-    yield Table(["system", *names], rows, notes if notes[0] else notes[1:], decimals)
+    yield Table(["system", *names], rows, notes if notes[0] else notes[1:], [0, *places])
 
 
 def _details(result: Result) -> str:

@@ -31,7 +31,7 @@ class Table:
     header: Sequence[str]
     rows: Sequence[Sequence[Cell]]
     notes: Sequence[str] = ()  # lines that follow the table
-    decimals: int = 2
+    decimals: int | Sequence[int] = 2  # for all columns, or for each
     title: str = ""
 
     def is_numeric(self, column: int) -> bool:
@@ -39,14 +39,15 @@ class Table:
 
     def shown(self) -> list[list[str]]:
         """The header and the rows, rounded."""
-        return [[self._show(cell) for cell in row] for row in (self.header, *self.rows)]
+        return [[self._show(cell, at) for at, cell in enumerate(row)] for row in (self.header, *self.rows)]
 
-    def _show(self, cell: Cell) -> str:
+    def _show(self, cell: Cell, column: int) -> str:
         if isinstance(cell, bool):
             return "yes" if cell else "no"
         if is_undefined(cell):
             return "n/a"
-        return f"{cell:.{self.decimals}f}" if isinstance(cell, float) else printable(str(cell))
+        decimals = self.decimals if isinstance(self.decimals, int) else self.decimals[column]
+        return f"{cell:.{decimals}f}" if isinstance(cell, float) else printable(str(cell))
 
 
 def is_undefined(cell: object) -> bool:

@@ -19,7 +19,7 @@ from textgauge.report.report import Format, Report
     "metrics",
     metavar="METRIC",
     multiple=True,
-    help="NAME[:OPTION=VALUE...], or `default` for the usual ones. Repeat, or use commas.",
+    help="NAME[:OPTION=VALUE...], `default` for the usual ones, or `neural`. Repeat, or use commas.",
 )
 @click.option("-o", "--output", metavar="DIR", help="Write processed, correlation and datacards here.")
 @click.option(

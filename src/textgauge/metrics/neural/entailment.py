@@ -7,7 +7,13 @@ from scipy.special import softmax
 
 from textgauge.metrics.neural.checkpoints import Checkpoint
 from textgauge.metrics.neural.loading import load_config
-from textgauge.metrics.neural.metric import NeuralMetric, Pairing, warn_unless_english
+from textgauge.metrics.neural.metric import (
+    LOG_ODDS_BOUNDS,
+    NeuralMetric,
+    Pairing,
+    log_odds,
+    warn_unless_english,
+)
 from textgauge.metrics.neural.pair_models import Logits, pair_logits
 from textgauge.model.errors import InputError
 from textgauge.model.metric import Array, Batch, Preparation, columns
@@ -44,6 +50,11 @@ class Entailment(NeuralMetric):
     premise: Literal["reference", "output", "both"] = "both"
     measure: Literal["entailment", "no-contradiction"] = "entailment"
     references: Literal["best", "mean"] = "best"
+    log_odds: bool = False
+
+    def __post_init__(self) -> None:
+        if self.log_odds:
+            object.__setattr__(self, "bounds", LOG_ODDS_BOUNDS)
 
     def prepare(self, preparation: Preparation) -> Self:
         if self.model == INFERENCE_MODEL:
@@ -59,6 +70,7 @@ class Entailment(NeuralMetric):
         logits = relation_logits(self.checkpoint, [pair for way in ways for pair in way])
         chances = softmax(logits.values, axis=1) if forward else logits.values
         values = chances[:, 2] if self.measure == "entailment" else 1 - chances[:, 0]
+        values = log_odds(values) if self.log_odds else values
         combine = pairing.best if self.references == "best" else pairing.mean
-        scores = combine(np.mean(np.split(values, len(ways)), axis=0), 0)
+        scores = combine(np.mean(np.split(values, len(ways)), axis=0), self.bounds[0])
         return columns(scores, 1, pairing.best(logits.truncated[: len(forward)], 0))

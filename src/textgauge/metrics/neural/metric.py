@@ -6,11 +6,13 @@ from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import logit
 
 from textgauge.metrics.counting import Flag, FlaggingMetric
 from textgauge.metrics.neural.checkpoints import Checkpoint, locate
 from textgauge.model.metric import Array, Batch, Preparation
 
+LOG_ODDS_BOUNDS = (-12.0, 12.0)
 TRUNCATED = "the text is longer than the model reads, so its end was left out. Score shorter segments."
 
 
@@ -18,6 +20,7 @@ class NeuralMetric(FlaggingMetric):
     """A row is the score, 1, and whether the text was cut to fit the model. More columns may follow."""
 
     marker: ClassVar[str] = "config.json"
+    _decimals = 4
 
     model: str
     revision: str | None = None  # on the hub; by default the newest
@@ -37,6 +40,11 @@ class NeuralMetric(FlaggingMetric):
 
     def flags(self, rows: Array) -> Sequence[Flag]:
         return [Flag(TRUNCATED, rows[:, 2] > 0)]
+
+
+def log_odds(chances: Array) -> Array:
+    """Chances crowd near 0 and 1, so these suit a weighted sum better."""
+    return np.clip(logit(chances), *LOG_ODDS_BOUNDS)
 
 
 def is_not_english(preparation: Preparation) -> bool:

@@ -37,6 +37,7 @@ class Perplexity(NeuralMetric):
     higher_is_better = False
     bounds = (0.0, math.inf)
     needs_references = False
+    _decimals = 2
 
     model: str = "openai-community/gpt2-large"
     measure: Literal["perplexity", "loss"] = "perplexity"  # the loss is its logarithm

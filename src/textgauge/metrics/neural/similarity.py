@@ -2,6 +2,7 @@
 
 from scipy.special import expit
 
+from textgauge.metrics.neural.metric import LOG_ODDS_BOUNDS, log_odds
 from textgauge.metrics.neural.regression import PairRegression
 from textgauge.model.metric import Array
 
@@ -19,6 +20,11 @@ class Similarity(PairRegression):
     bounds = (0.0, 1.0)
 
     model: str = SIMILARITY_MODEL
+    log_odds: bool = False
+
+    def __post_init__(self) -> None:
+        if self.log_odds:
+            object.__setattr__(self, "bounds", LOG_ODDS_BOUNDS)
 
     def scaled(self, logits: Array) -> Array:
-        return similarities(logits)
+        return log_odds(similarities(logits)) if self.log_odds else similarities(logits)

@@ -9,7 +9,7 @@ import textgauge
 from textgauge.metrics.neural.nubia import FEATURES, Nubia
 
 SIMILARITY, FLUENCY = "cross-encoder/ms-marco-MiniLM-L6-v2", "distilbert/distilgpt2"
-WEIGHTS = dict(zip(FEATURES, (0.01, -0.1, 0.2, 0.3, 0.1, -0.2, 0.01, -0.4), strict=True))
+WEIGHTS = dict(zip(FEATURES, (0.01, -0.01, 0.02, 0.03, 0.1, -0.2, 0.01, -0.4), strict=True))
 REFERENCE, OUTPUT = "The ferry leaves at noon.", "The boat it leaves at twelve."
 
 

@@ -38,6 +38,7 @@ BUILT_IN = {
     "answer-f1": "answers.AnswerF1",
     "validation": "validation.ValidationErrorRate",
     "validation-score": "validation.ValidationScore",
+    "gauge": "neural.gauge.Gauge",
     "bertscore": "neural.bertscore.BertScore",
     "bleurt": "neural.bleurt.Bleurt",
     "comet": "neural.comet.Comet",

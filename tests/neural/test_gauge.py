@@ -1,0 +1,87 @@
+"""The choice of recipe and the check of the language, on fits of chrF; and the fits that we ship."""
+
+import json
+import re
+
+import pytest
+
+import textgauge
+from textgauge.formats.tuning_file import read_tuning
+from textgauge.metrics.neural.gauge import Gauge
+from textgauge.scoring.requests import request_metrics
+
+SHIPPED = Gauge.folder
+ENGLISH = ["The ferry leaves the harbour at noon, and it comes back before the shops close."] * 5
+GERMAN = ["Die Fähre verlässt den Hafen um zwölf Uhr und kommt zurück, bevor die Geschäfte schließen."] * 5
+CHINESE = ["渡轮中午离开港口，在商店关门之前返回。"] * 5
+
+
+@pytest.fixture(autouse=True)
+def _fits_of_chrf(tmp_path, monkeypatch):
+    """The English one is chrF itself, and the multilingual one chrF + 1000."""
+    chrf = {"name": "chrf", "signature": "chrf", "needs": ["references"]}
+    term = {"centre": 0, "scale": 1, "low": 0, "high": 100, "weight": 1}
+    for recipe, intercept in (("english", 0), ("multilingual", 1000)):
+        fit = json.loads((SHIPPED / f"gauge-{recipe}.json").read_text())
+        fit |= {"intercept": intercept, "margin": 0, "inputs": [chrf | term]}
+        (tmp_path / f"gauge-{recipe}.json").write_text(json.dumps(fit))
+    monkeypatch.setattr(Gauge, "folder", tmp_path)
+
+
+def scored(outputs, references, language, metric="gauge"):
+    (result,) = textgauge.score(outputs, references=references, metrics=metric, language=language).values()
+    return result
+
+
+def test_english_is_scored_without_a_word():
+    result = scored(ENGLISH, ENGLISH, "de-en")
+    assert (result.score, result.warnings) == (100, ())
+    assert "recipe=english" in result.signature
+
+
+@pytest.mark.parametrize(("texts", "language"), [(GERMAN, "en-de"), (CHINESE, "zh")])
+def test_another_language_gets_the_multilingual_recipe_and_a_warning(texts, language):
+    result = scored(texts, texts, language)
+    assert result.score == 1100
+    assert "has seen no judgments in" in result.warnings[0]
+    again = scored(texts, texts, None, result.signature)
+    assert (again.score, again.signature) == (1100, result.signature)
+    with pytest.raises(textgauge.InputError, match="English recipe cannot score"):
+        scored(texts, texts, language, "gauge:recipe=english")
+
+
+@pytest.mark.parametrize("texts", [GERMAN, CHINESE])
+def test_an_unnamed_language_is_never_scored_silently(texts):
+    with pytest.raises(textgauge.InputError, match="do not look English"):
+        scored(texts, texts, None)
+    assert "do not look so" in scored(texts, texts, "de-en").warnings[0]
+    assert "takes this text for English" in scored(ENGLISH, ENGLISH, None).warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("source", "reference", "pair", "worst"),
+    [(GERMAN, ENGLISH, "de-en", 0), (ENGLISH, GERMAN, "en-de", 1000), (ENGLISH, CHINESE, "en-zh", 1000)],
+)
+def test_a_copy_of_the_source_and_a_blank_get_the_worst_score(source, reference, pair, worst):
+    result = scored([source[0], reference[0], ""], reference[:3], pair)
+    assert result.segments == [worst, worst + 100, worst]
+    assert sum("in 1 of 3 segments (segment 1): the output is not in" in w for w in result.warnings) == 1
+
+
+def test_most_real_sources_are_caught_and_hardly_a_translation(data):
+    source, output, reference = (
+        (data / f"wmt/hume-himl2015/himl2015.en-de.{name}").read_text("utf-8").splitlines()
+        for name in ("en", "trans.de", "ref.de")
+    )
+    assert scored(source, reference, "de").segments.count(1000) > 0.95 * len(source)
+    assert scored(output, reference, "de").segments.count(1000) < 0.01 * len(output)
+
+
+@pytest.mark.parametrize("recipe", ["english", "multilingual"])
+def test_the_shipped_fits_pin_their_models_and_saw_only_wmt15(recipe):
+    tuning = read_tuning(SHIPPED / f"gauge-{recipe}.json")
+    assert all(name.startswith("newstest2015 ") for name in tuning.fitted.data)
+    for own in tuning.inputs:
+        assert "sources" not in own.needs
+        assert ("model=" in own.signature) == bool(re.search(r":revision=[0-9a-f]{40}:", own.signature))
+        assert request_metrics(own.signature)

@@ -2,12 +2,15 @@ import gzip
 import json
 import pickle
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from sacrebleu import sentence_chrf
 
 import textgauge
 from textgauge import InputError, InputWarning
+from textgauge.bench.catalogue import Found, built_in_datasets
+from textgauge.bench.workers import are_worthwhile
 from textgauge.metrics.tuned import Fitted
 
 pytestmark = pytest.mark.filterwarnings("ignore::textgauge.InputWarning")
@@ -124,3 +127,13 @@ def test_it_scores_a_package_of_the_metrics_task(fit, write, run):
     run("wmt", "score", "p", "-m", f"tuned:file={fit()}:name=mine", "-o", "out")
     lines = gzip.decompress(Path("out/mine.seg.score.gz").read_bytes()).decode().splitlines()
     assert float(lines[1].split("\t")[5]) == 7 + 2 * (90 - 50) / 10 - 1
+
+
+def test_the_benchmark_keeps_it_in_one_process_as_its_inputs_may_load_models(fit):
+    found = [Found(dataset, Path(), Path()) for dataset in built_in_datasets()]
+
+    def in_workers(metric):
+        return are_worthwhile(SimpleNamespace(metrics=metric, original=False, threads=2), found)
+
+    assert in_workers("chrf")
+    assert not in_workers(fit())

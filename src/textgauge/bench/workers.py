@@ -10,6 +10,7 @@ from pathlib import Path
 from textgauge.bench.catalogue import Found, built_in_datasets
 from textgauge.bench.job import Job, Outcome
 from textgauge.bench.lineup import lineup
+from textgauge.metrics.tuned import Fitted
 
 _WORKERS = 2  # The largest sets take 700 MB each.
 _FEWEST_EXAMPLES = 20_000  # that repay the start
@@ -18,12 +19,13 @@ _FEWEST_EXAMPLES = 20_000  # that repay the start
 def are_worthwhile(job: Job, found: Sequence[Found]) -> bool:
     """Users' code may not expect another process, and a model would be loaded in each."""
     built_in = {dataset.name: dataset.card for dataset in built_in_datasets()}
-    metrics = (entrant.request.metric for entrant in lineup(job.metrics, (), original=job.original))
+    metrics = [entrant.request.metric for entrant in lineup(job.metrics, (), original=job.original)]
     return (
         min(job.threads, len(found)) > 1
         and sum(map(_size, found)) >= _FEWEST_EXAMPLES
         and all(built_in.get(each.dataset.name) == each.dataset.card for each in found)
         and all(type(metric).__module__.rpartition(".")[0] == "textgauge.metrics" for metric in metrics)
+        and not any(isinstance(metric, Fitted) for metric in metrics)  # Its inputs may be either.
     )
 
 

@@ -1,6 +1,7 @@
 """What all neural metrics share: finding models, signatures, batches and the cache."""
 
 import http.server
+import json
 import os
 import re
 import shutil
@@ -13,14 +14,24 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
-from transformers import AutoModel, AutoModelForSequenceClassification, AutoTokenizer
+from transformers import (
+    AutoModel,
+    AutoModelForSequenceClassification,
+    AutoTokenizer,
+    GPT2Config,
+    GPT2ForSequenceClassification,
+    GPT2LMHeadModel,
+)
 
 import textgauge
+from textgauge.meta.tuning_inputs import input_files
 from textgauge.metrics.neural import remembering
 from textgauge.metrics.neural.batching import length_batches
+from textgauge.metrics.neural.comet import Comet
 from textgauge.model.steps import listening
 
 MODEL = "cross-encoder/ms-marco-MiniLM-L6-v2"
+DECODER = "distilbert/distilgpt2"
 
 
 def scored(metric, outputs=("a boat",)):
@@ -130,6 +141,72 @@ def test_the_cache_can_be_kept_off_the_disk(empty_cache, monkeypatch):
     monkeypatch.setenv("TEXTGAUGE_NEURAL_CACHE", "off")
     scored(f"bleurt:model={MODEL}", ["a tug"])
     assert not empty_cache.exists()
+
+
+def test_the_benchmark_without_its_cache_keeps_that_of_models_off_the_disk_too(empty_cache, run, write):
+    rows = [{"hypothesis": f"{n} tugs", "references": ["the ferry"], "score": n} for n in range(5)]
+    command = ["bench", "run", write("own.jsonl", *map(json.dumps, rows)), "-m", f"bleurt:model={MODEL}"]
+    run(*command, "--no-cache")
+    assert not empty_cache.exists()
+    run(*command)
+    assert list((empty_cache / "neural").rglob("*.rows"))
+
+
+@pytest.mark.parametrize(
+    "metric",
+    [f"bleurt:model={MODEL}", f"bertscore:model={MODEL}:layer=1:idf=true", f"perplexity:model={DECODER}"],
+)
+def test_a_lone_surrogate_is_read_as_the_replacement_character(metric):
+    def scores(mark):
+        texts = {"references": [f"the {mark} ferry", "a ship"], "metrics": [metric]}
+        return textgauge.score([f"a {mark} boat", "a raft"], **texts)[metric].score
+
+    assert scores("\udcff") == pytest.approx(scores("\ufffd"), rel=1e-5)
+
+
+def tiny_decoder(kind, folder, *, gain=1.0, **settings):
+    torch.manual_seed(0)
+    network = kind(GPT2Config(n_layer=1, n_embd=8, n_head=1, num_labels=1, **settings)).eval()
+    network.transformer.ln_f.weight.data *= gain
+    network.save_pretrained(folder)
+    AutoTokenizer.from_pretrained(DECODER).save_pretrained(folder)
+    return network
+
+
+@pytest.mark.parametrize("pad_id", [None, 50256])
+def test_a_decoder_scores_pairs_although_its_tokenizer_has_no_padding(tmp_path, pad_id):
+    network = tiny_decoder(GPT2ForSequenceClassification, tmp_path, pad_token_id=pad_id)
+    tokenizer, outputs = AutoTokenizer.from_pretrained(DECODER), ["a boat", "a big and very old ship"]
+    alone = [network(**tokenizer("the ferry", text, return_tensors="pt")).logits.item() for text in outputs]
+    assert scored(f"bleurt:model={tmp_path}", outputs).score == pytest.approx(np.mean(alone), abs=1e-6)
+
+
+def test_what_is_not_a_number_is_refused_and_not_cached(tmp_path, empty_cache):
+    tiny_decoder(GPT2LMHeadModel, tmp_path / "model", gain=float("nan"))
+    with pytest.raises(textgauge.InputError, match=r"the model .* gave NaN or infinity"):
+        scored(f"perplexity:model={tmp_path / 'model'}")
+    assert not empty_cache.exists()
+
+
+def test_a_perplexity_that_would_overflow_is_refused_in_favour_of_the_loss(tmp_path):
+    tiny_decoder(GPT2LMHeadModel, tmp_path, gain=1e6)
+    with pytest.raises(textgauge.InputError, match="add measure=loss"):
+        scored(f"perplexity:model={tmp_path}")
+    assert scored(f"perplexity:model={tmp_path}:measure=loss").score > np.log(sys.float_info.max)
+
+
+def test_the_list_of_metrics_heeds_options_that_change_the_direction():
+    plain, irrelevancy, misspelt = textgauge.list_metrics(["nubia", "nubia:measure=irrelevancy", "nubia:x=1"])
+    assert (plain.higher_is_better, plain.bounds) == (misspelt.higher_is_better, misspelt.bounds)
+    assert (plain.higher_is_better, irrelevancy.higher_is_better) == (True, False)
+    assert irrelevancy.bounds == (0, 100)
+
+
+def test_a_tuned_file_keeps_track_of_comets_own_files(tmp_path):
+    (weights := tmp_path / "model.ckpt").touch()
+    assert input_files(Comet()) == {}
+    own = Comet(model=str(weights), encoder=str(tmp_path))
+    assert input_files(own) == {"model": str(weights.resolve()), "encoder": str(tmp_path.resolve())}
 
 
 def test_an_interrupted_run_resumes_and_shows_its_steps(empty_cache):

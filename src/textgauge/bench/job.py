@@ -14,6 +14,7 @@ from textgauge.bench.results import BenchResult
 from textgauge.bench.scores import SetScorer
 from textgauge.formats.downloads import cache_folder
 from textgauge.formats.row_cache import RowCache
+from textgauge.metrics.neural.remembering import kept_on_disk
 from textgauge.model.errors import InputError
 from textgauge.scoring.requests import MetricLike
 
@@ -52,7 +53,8 @@ class Job:
             progress=advance,
         )
         try:
-            scores = scorer.score(lineup(self.metrics, dataset.metrics, original=original))
+            with kept_on_disk(self.cache):
+                scores = scorer.score(lineup(self.metrics, dataset.metrics, original=original))
         except InputError as error:
             raise type(error)(f"{dataset.name}: {error}") from error.__cause__
         if not scores:

@@ -48,8 +48,13 @@ def input_files(metric: Metric) -> dict[str, str]:
         option: os.path.realpath(os.path.expanduser(value))
         for option, value in values.items()
         if isinstance(value, Path)
-        or (option == "model" and isinstance(value, str) and os.path.isdir(os.path.expanduser(value)))
+        or (option in ("model", "encoder") and isinstance(value, str) and _is_local_model(value))
     }
+
+
+def _is_local_model(name: str) -> bool:
+    path = os.path.expanduser(name)
+    return os.path.isdir(path) or (path.endswith(".ckpt") and os.path.isfile(path))
 
 
 def score_sets(

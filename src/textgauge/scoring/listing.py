@@ -3,6 +3,7 @@
 import dataclasses
 import inspect
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 
 from textgauge.metrics.catalogue import metric_names, named_metric
@@ -11,7 +12,7 @@ from textgauge.model.metric import Metric
 from textgauge.model.options import describe_type, option_types
 from textgauge.model.spelling import parse_spelling
 from textgauge.scoring.api import emit
-from textgauge.scoring.requests import find_metric
+from textgauge.scoring.requests import find_metric, request_metrics
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,7 +31,7 @@ def list_metrics(names: Iterable[str] | None = None) -> list[MetricInfo]:
     """Describe these metrics, spelt as for -m, or else all built-in and installed ones."""
     if names is not None:
         spellings = [names] if isinstance(names, str) else names
-        return [_describe(spelling, find_metric(*parse_spelling(spelling))) for spelling in spellings]
+        return list(map(_describe_spelling, spellings))
     described = []
     for name in metric_names():
         try:
@@ -40,7 +41,18 @@ def list_metrics(names: Iterable[str] | None = None) -> list[MetricInfo]:
     return described
 
 
-def _describe(name: str, metric_class: type[Metric]) -> MetricInfo:
+def _describe_spelling(spelling: str) -> MetricInfo:
+    """Options, such as a tuned metric's file, may change the direction, the bounds and the needs."""
+    name, options = parse_spelling(spelling)
+    metric_class, metric = find_metric(name, options), None
+    if options:
+        with suppress(InputError):  # Whoever has an option wrong wants to see the list of them.
+            metric = request_metrics(spelling)[0].metric
+    return _describe(spelling, metric_class, metric)
+
+
+def _describe(name: str, metric_class: type[Metric], metric: Metric | None = None) -> MetricInfo:
+    declared = metric_class if metric is None else metric
     types = option_types(metric_class)
     defaults = {field.name: field.default for field in dataclasses.fields(metric_class)}
     unset = (None, dataclasses.MISSING)
@@ -49,10 +61,10 @@ def _describe(name: str, metric_class: type[Metric]) -> MetricInfo:
         name=name,
         # A dataclass without a docstring is given its own signature as one.
         description="" if description.startswith(f"{metric_class.__name__}(") else description,
-        higher_is_better=metric_class.higher_is_better,
-        bounds=metric_class.bounds,
-        needs_references=metric_class.needs_references,
-        needs_sources=metric_class.needs_sources,
+        higher_is_better=declared.higher_is_better,
+        bounds=declared.bounds,
+        needs_references=declared.needs_references,
+        needs_sources=declared.needs_sources,
         defaults={option: None if defaults[option] in unset else defaults[option] for option in types},
         values={option: describe_type(kind) for option, kind in types.items()},
     )

@@ -17,7 +17,7 @@ from textgauge.metrics.neural.comet_checkpoints import (
     CometFiles,
     read_weights,
 )
-from textgauge.metrics.neural.loading import device, load_config, load_tokenizer, quietly
+from textgauge.metrics.neural.loading import device, load_config, load_tokenizer, quietly, tokenized
 from textgauge.model.metric import Array
 
 Texts = tuple[str, ...]  # output, source, and the reference if the model reads one
@@ -139,10 +139,8 @@ class Network:
     def encode(self, units: Sequence[Texts]) -> Iterator[tuple[Texts, tuple[Any, bool]]]:
         """Each with its vector, and whether it was cut."""
         texts = list(dict.fromkeys(text for unit in units for text in unit))
-        with quietly():
-            tokens = dict(
-                zip(texts, self._tokenizer(texts, add_special_tokens=False)["input_ids"], strict=True)
-            )
+        encoded = tokenized(self._tokenizer, texts, add_special_tokens=False)
+        tokens = dict(zip(texts, encoded["input_ids"], strict=True))
         sequences, cut = zip(
             *(self._sequence([tokens[text] for text in unit]) for unit in units), strict=True
         )

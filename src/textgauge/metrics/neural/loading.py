@@ -1,7 +1,8 @@
 """Loads tokenizers and networks through Transformers: no remote code, on the best device, kept for reuse."""
 
 import os
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
 from typing import Any
@@ -12,6 +13,7 @@ from textgauge.model.errors import InputError, listing
 DEVICE_VARIABLE = "TEXTGAUGE_DEVICE"
 _NO_LIMIT = 1_000_000  # Transformers writes 1e30 for a limit that it does not know.
 _USUAL_LIMIT = 512
+_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def device() -> Any:
@@ -68,6 +70,12 @@ def load_tokenizer(checkpoint: Checkpoint) -> Any:
             f"the model {checkpoint.name} has no tokenizer. Save it in the same folder as the weights."
         )
     return tokenizer
+
+
+def tokenized(tokenizer: Any, *sides: Sequence[str], **options: Any) -> Any:
+    """Of texts, or of the two sides of pairs. A tokenizer takes only UTF-8, which has no lone surrogates."""
+    with quietly():
+        return tokenizer(*([_SURROGATE.sub("\ufffd", text) for text in side] for side in sides), **options)
 
 
 def token_limit(checkpoint: Checkpoint) -> int:

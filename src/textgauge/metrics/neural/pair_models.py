@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from textgauge.metrics.neural.batching import length_batches, padded
 from textgauge.metrics.neural.checkpoints import Checkpoint
-from textgauge.metrics.neural.loading import load_network, load_tokenizer, quietly, token_limit
+from textgauge.metrics.neural.loading import load_network, load_tokenizer, token_limit, tokenized
 from textgauge.metrics.neural.remembering import remembered
 from textgauge.model.metric import Array
 
@@ -40,11 +40,15 @@ def _run(
     tokenizer = load_tokenizer(checkpoint)
     network = load_network(checkpoint, "AutoModelForSequenceClassification")
     limit = limit or token_limit(checkpoint)
-    firsts, seconds = map(list, zip(*pairs, strict=True))
-    with quietly():
-        whole = np.array([len(ids) for ids in tokenizer(firsts, seconds)["input_ids"]])
-        encoded = tokenizer(firsts, seconds, truncation="longest_first", max_length=limit)
-    for batch in length_batches(np.minimum(whole, limit).tolist(), network.device):
+    sides = list(zip(*pairs, strict=True))
+    whole = np.array([len(ids) for ids in tokenized(tokenizer, *sides)["input_ids"]])
+    encoded = tokenized(tokenizer, *sides, truncation="longest_first", max_length=limit)
+    batches = length_batches(np.minimum(whole, limit).tolist(), network.device)
+    # A decoder such as GPT-2 finds a pair's end by its own padding token, and ignores the mask for that.
+    pad_id = getattr(network.config, "pad_token_id", None)
+    if pad_id is None or pad_id < 0:
+        batches = ([at] for batch in batches for at in batch)
+    for batch in batches:
         with torch.inference_mode():
-            logits = network(**padded(encoded, batch, tokenizer.pad_token_id, network.device)).logits
+            logits = network(**padded(encoded, batch, pad_id, network.device)).logits
         yield batch, np.column_stack([logits.cpu().numpy(), whole[batch] > limit])

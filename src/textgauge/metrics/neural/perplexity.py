@@ -10,7 +10,7 @@ import numpy as np
 
 from textgauge.metrics.neural.batching import length_batches, padded
 from textgauge.metrics.neural.checkpoints import Checkpoint
-from textgauge.metrics.neural.loading import load_config, load_network, load_tokenizer, quietly, token_limit
+from textgauge.metrics.neural.loading import load_config, load_network, load_tokenizer, token_limit, tokenized
 from textgauge.metrics.neural.metric import NeuralMetric, warn_unless_english
 from textgauge.metrics.neural.remembering import remembered
 from textgauge.model.errors import InputError
@@ -18,6 +18,7 @@ from textgauge.model.metric import Array, Batch, Preparation, columns, ratio
 from textgauge.model.options import require_range
 
 _USUAL_WINDOW = 1024
+_GREATEST_LOSS = 680  # Above it, a sum of perplexities may overflow.
 
 
 class Reading(NamedTuple):
@@ -67,6 +68,11 @@ class Perplexity(NeuralMetric):
         loss = ratio(total, predicted, math.log(len(load_tokenizer(self.checkpoint))))
         if self.original:
             loss = np.select([tokens == 0, tokens == 1], [math.log(999), 0], loss)
+        if self.measure == "perplexity" and (loss > _GREATEST_LOSS).any():
+            raise InputError(
+                f"the model {self.model} gives a loss of {loss.max():.0f} for each token, whose perplexity "
+                "is too large a number. Check the model, or add measure=loss."
+            )
         return columns(np.exp(loss) if self.measure == "perplexity" else loss, 1, 0, total, predicted)
 
     def details(self, total: Array) -> Mapping[str, float]:
@@ -113,8 +119,7 @@ def _run(checkpoint: Checkpoint, reading: Reading, texts: Sequence[str]) -> Iter
 
     tokenizer, network = load_tokenizer(checkpoint), load_network(checkpoint, "AutoModelForCausalLM")
     start = tokenizer.eos_token_id if tokenizer.bos_token_id is None else tokenizer.bos_token_id
-    with quietly():
-        sequences = tokenizer(list(texts), add_special_tokens=False)["input_ids"]
+    sequences = tokenized(tokenizer, texts, add_special_tokens=False)["input_ids"]
     # Some models, such as Llama, have never seen a text without their start token.
     always = reading.start_token or (start is not None and tokenizer("a")["input_ids"][0] == start)
     if start is None and always:

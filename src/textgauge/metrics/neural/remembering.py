@@ -5,7 +5,9 @@ import os
 import threading
 import time
 import warnings
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache
 from pathlib import Path
 from typing import TypeVar
@@ -14,17 +16,28 @@ import numpy as np
 
 from textgauge.formats.downloads import cache_folder
 from textgauge.formats.row_cache import KEY_SIZE, Chunk, RowCache, joined
-from textgauge.model.errors import InputWarning
+from textgauge.model.errors import InputError, InputWarning
 from textgauge.model.metric import Array
 from textgauge.model.steps import report_step
 
 SWITCH = "TEXTGAUGE_NEURAL_CACHE"
 _SECONDS_AT_RISK = 10.0
 _LOCK = threading.RLock()  # Tokenizers cannot be shared between threads, and a network uses every core.
+_on_disk = ContextVar("on_disk", default=True)
 
 Item = TypeVar("Item", bound=str | tuple[object, ...])
 # Gives, batch by batch and in any order, indices into its argument and a row for each.
 Computation = Callable[[Sequence[Item]], Iterable[tuple[Sequence[int], Array]]]
+
+
+@contextmanager
+def kept_on_disk(allowed: bool) -> Iterator[None]:
+    """Unless `allowed`, the cache's folder is neither read nor written meanwhile."""
+    token = _on_disk.set(allowed)
+    try:
+        yield
+    finally:
+        _on_disk.reset(token)
 
 
 def remembered(identity: str, items: Sequence[Item], compute: Computation[Item], *, work: str) -> Array:
@@ -36,7 +49,8 @@ def remembered(identity: str, items: Sequence[Item], compute: Computation[Item],
     keys = np.frombuffer(b"".join(digests), f"S{KEY_SIZE}")
     distinct, first = np.unique(keys, return_index=True)
     with _LOCK:
-        store = _store(None if os.environ.get(SWITCH) in ("0", "off", "false") else cache_folder() / "neural")
+        on_disk = _on_disk.get() and os.environ.get(SWITCH, "").lower() not in ("0", "off", "false", "no")
+        store = _store(cache_folder() / "neural" if on_disk else None)
         chunks = store.find(identity, distinct)
         new = np.ones(len(distinct), bool)
         for chunk in chunks:
@@ -47,6 +61,11 @@ def remembered(identity: str, items: Sequence[Item], compute: Computation[Item],
             if len(missing):
                 report_step(work, 0, len(missing))
                 for indices, rows in compute([items[at] for at in missing]):
+                    if not np.isfinite(rows).all():  # A device's fault must not outlast it in the cache.
+                        raise InputError(
+                            f"the model {work} gave NaN or infinity. Check its weights, or try "
+                            "TEXTGAUGE_DEVICE=cpu."
+                        )
                     chunks.append(Chunk(keys[missing[list(indices)]], np.asarray(rows, np.float64)))
                     report_step(work, done := done + len(indices), len(missing))
                     if time.monotonic() - last_saved > _SECONDS_AT_RISK:

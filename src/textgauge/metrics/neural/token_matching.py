@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from textgauge.metrics.neural.batching import length_batches, padded
 from textgauge.metrics.neural.checkpoints import Checkpoint
-from textgauge.metrics.neural.loading import load_network, load_tokenizer, quietly, token_limit
+from textgauge.metrics.neural.loading import load_network, load_tokenizer, token_limit, tokenized
 from textgauge.metrics.neural.remembering import remembered
 from textgauge.model.metric import Array
 
@@ -37,11 +37,10 @@ class Embedder(NamedTuple):
             return [], []
         tokenizer, limit = load_tokenizer(self.checkpoint), token_limit(self.checkpoint)
         texts = [" " + text if self.prefix_space and text else text for text in map(str.strip, texts)]
-        with quietly():
-            sequences = tokenizer(texts, return_attention_mask=False)["input_ids"]
-            truncated = [len(ids) > limit for ids in sequences]
-            for at in np.flatnonzero(truncated):
-                sequences[at] = tokenizer(texts[at], truncation=True, max_length=limit)["input_ids"]
+        sequences = tokenized(tokenizer, texts, return_attention_mask=False)["input_ids"]
+        truncated = [len(ids) > limit for ids in sequences]
+        for at in np.flatnonzero(truncated):
+            (sequences[at],) = tokenized(tokenizer, [texts[at]], truncation=True, max_length=limit).input_ids
         return sequences, truncated
 
     def embeddings(self, sequences: Sequence[list[int]]) -> Iterator[dict[int, NDArray[np.float32]]]:

@@ -27,6 +27,7 @@ import textgauge
 from textgauge.meta.tuning_inputs import input_files
 from textgauge.metrics.neural import remembering
 from textgauge.metrics.neural.batching import length_batches
+from textgauge.metrics.neural.checkpoints import locate
 from textgauge.metrics.neural.comet import Comet
 from textgauge.model.steps import listening
 
@@ -223,7 +224,7 @@ def test_an_interrupted_run_resumes_and_shows_its_steps(empty_cache):
     with listening(lambda *step: steps.append(step)):
         rows = remembering.remembered("lengths", texts, lengths, work="counting")
     assert rows[:, 0].tolist() == [1, 2, 3, 1, 4]
-    assert steps == [("counting", done, 2) for done in range(3)]
+    assert steps == [("by counting", done, 2) for done in range(3)]
 
 
 @given(st.lists(st.integers(1, 2000), max_size=200))
@@ -231,3 +232,12 @@ def test_batches_hold_everything_once_and_stay_small(lengths):
     batches = list(length_batches(lengths, torch.device("cpu")))
     assert sorted(index for batch in batches for index in batch) == list(range(len(lengths)))
     assert all(len(batch) == 1 or len(batch) * max(lengths[i] for i in batch) <= 1024 for batch in batches)
+
+
+def test_a_download_reports_its_megabytes(tmp_path, monkeypatch):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
+    steps = []
+    with listening(lambda *step: steps.append(step)):
+        size = locate("FacebookAI/xlm-roberta-base").file("tokenizer.json").stat().st_size // 10**6
+    assert size > 1
+    assert steps[-1] == ("MB of FacebookAI/xlm-roberta-base downloaded", size, size)

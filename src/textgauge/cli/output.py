@@ -63,7 +63,7 @@ def progress(unit: str) -> Iterator[Callable[..., None]]:
         nonlocal step
         step = (work, done, total)
         for bar in bars:
-            text = f"of {total:,} by {printable(work)}"
+            text = f"of {total:,} {printable(work)}"
             bar.update(bar.task_ids[1], description=text, completed=done, total=total, visible=done < total)
 
     def show() -> None:

@@ -4,12 +4,15 @@ import hashlib
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from contextvars import copy_context
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 from textgauge.model.errors import InputError, import_extra
+from textgauge.model.steps import report_step
 
 _HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?", re.ASCII)
 _MODEL_FILES = (".safetensors", ".bin", ".ckpt", ".json", ".yaml", ".txt", ".model")
@@ -75,7 +78,25 @@ def _download(name: str, file: str, revision: str | None) -> Path:
     from huggingface_hub import hf_hub_download
 
     with obtaining(name):
-        return Path(hf_hub_download(name, file, revision=revision))
+        return Path(hf_hub_download(name, file, revision=revision, tqdm_class=_megabytes_bar(name)))
+
+
+def _megabytes_bar(name: str) -> type:
+    """A bar for the hub's client that draws nothing, and reports its steps instead."""
+    from huggingface_hub.utils import tqdm
+
+    context = copy_context()  # The client may call from threads of its own.
+
+    class Bar(tqdm):  # type: ignore[misc]
+        def __init__(self, **options: Any) -> None:
+            super().__init__(**options | {"disable": True})
+
+        def update(self, n: float | None = 1) -> None:
+            self.n += n or 0
+            done, total = int(self.n / 1e6), int((self.total or 0) / 1e6)
+            context.copy().run(report_step, f"MB of {name} downloaded", done, total)
+
+    return Bar
 
 
 @lru_cache(maxsize=32)

@@ -3,7 +3,6 @@
 from typing import Literal, Self
 
 import numpy as np
-from scipy.special import softmax
 
 from textgauge.metrics.neural.checkpoints import Checkpoint
 from textgauge.metrics.neural.loading import load_config
@@ -64,6 +63,8 @@ class Entailment(NeuralMetric):
         return metric
 
     def statistics(self, batch: Batch) -> Array:
+        from scipy.special import softmax
+
         pairing = Pairing.of(batch)
         forward, backward = pairing.pairs, [(output, reference) for reference, output in pairing.pairs]
         ways = {"reference": [forward], "output": [backward], "both": [forward, backward]}[self.premise]

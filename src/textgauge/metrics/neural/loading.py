@@ -1,9 +1,10 @@
 """Loads tokenizers and networks through Transformers: no remote code, on the best device, kept for reuse."""
 
+import json
 import os
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 from typing import Any
 
@@ -88,11 +89,23 @@ def token_limit(checkpoint: Checkpoint) -> int:
     return limit if limit < _NO_LIMIT else _USUAL_LIMIT
 
 
+def _download_weights(checkpoint: Checkpoint) -> None:
+    """Transformers would do it without showing progress, and says what is wrong if this fails."""
+    for name in ("model.safetensors", "model.safetensors.index.json", "pytorch_model.bin"):
+        with suppress(ModelUnavailable, ValueError, KeyError):
+            file = checkpoint.file(name)
+            if name.endswith(".json"):
+                for shard in sorted(set(json.loads(file.read_bytes())["weight_map"].values())):
+                    checkpoint.file(shard)
+            return
+
+
 @lru_cache(maxsize=6)
 def load_network(checkpoint: Checkpoint, auto_class: str, layers: int | None = None) -> Any:
     """`auto_class` is such as AutoModel. Layers above the first `layers` are not even loaded."""
     import torch
 
+    _download_weights(checkpoint)
     options = {} if layers is None else {"num_hidden_layers": layers}
     network, report = _pretrained(
         auto_class, checkpoint, dtype=torch.float32, weights_only=True, output_loading_info=True, **options

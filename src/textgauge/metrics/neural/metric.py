@@ -6,7 +6,6 @@ from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import logit
 
 from textgauge.metrics.counting import Flag, FlaggingMetric
 from textgauge.metrics.neural.checkpoints import Checkpoint, locate
@@ -44,6 +43,8 @@ class NeuralMetric(FlaggingMetric):
 
 def log_odds(chances: Array) -> Array:
     """Chances crowd near 0 and 1, so these suit a weighted sum better."""
+    from scipy.special import logit
+
     return np.clip(logit(chances), *LOG_ODDS_BOUNDS)
 
 

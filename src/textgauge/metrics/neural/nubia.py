@@ -8,7 +8,6 @@ from typing import ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import log_softmax, softmax
 
 from textgauge.metrics.counting import Flag, FlaggingMetric
 from textgauge.metrics.neural.checkpoints import Checkpoint, locate
@@ -32,6 +31,8 @@ class Models(NamedTuple):
 
 def features(models: Models, pairs: list[tuple[str, str]]) -> tuple[Array, NDArray[np.bool_]]:
     """FEATURES for each pair of a reference and an output, and whether it was cut."""
+    from scipy.special import log_softmax
+
     alike = pair_logits(models.similarity, pairs, labels=1)
     relations = relation_logits(models.inference, pairs)
     texts = [text for pair in pairs for text in pair]
@@ -86,6 +87,8 @@ class Nubia(FlaggingMetric):
         return {"reimplementation_version": "1"}
 
     def statistics(self, batch: Batch) -> Array:
+        from scipy.special import softmax
+
         assert self._models is not None
         assert self._aggregator is not None
         pairing = Pairing.of(batch)

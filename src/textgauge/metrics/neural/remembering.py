@@ -59,7 +59,7 @@ def remembered(identity: str, items: Sequence[Item], compute: Computation[Item],
         saved, done, last_saved = len(chunks), 0, time.monotonic()
         try:
             if len(missing):
-                report_step(work, 0, len(missing))
+                report_step(f"by {work}", 0, len(missing))
                 for indices, rows in compute([items[at] for at in missing]):
                     if not np.isfinite(rows).all():  # A device's fault must not outlast it in the cache.
                         raise InputError(
@@ -67,7 +67,7 @@ def remembered(identity: str, items: Sequence[Item], compute: Computation[Item],
                             "TEXTGAUGE_DEVICE=cpu."
                         )
                     chunks.append(Chunk(keys[missing[list(indices)]], np.asarray(rows, np.float64)))
-                    report_step(work, done := done + len(indices), len(missing))
+                    report_step(f"by {work}", done := done + len(indices), len(missing))
                     if time.monotonic() - last_saved > _SECONDS_AT_RISK:
                         store.add(identity, joined(chunks[saved:]))
                         saved, last_saved = len(chunks), time.monotonic()

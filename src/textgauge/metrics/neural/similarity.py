@@ -1,7 +1,5 @@
 """Semantic similarity by a cross-encoder that was trained on the STS benchmark (Cer et al., 2017)."""
 
-from scipy.special import expit
-
 from textgauge.metrics.neural.metric import LOG_ODDS_BOUNDS, log_odds
 from textgauge.metrics.neural.regression import PairRegression
 from textgauge.model.metric import Array
@@ -11,6 +9,8 @@ SIMILARITY_MODEL = "cross-encoder/stsb-roberta-large"
 
 def similarities(logits: Array) -> Array:
     """The cross-encoders of Sentence Transformers are trained through a sigmoid."""
+    from scipy.special import expit
+
     return expit(logits)
 
 

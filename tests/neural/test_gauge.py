@@ -62,9 +62,9 @@ def test_an_unnamed_language_is_never_scored_silently(texts):
     ("source", "reference", "pair", "worst"),
     [(GERMAN, ENGLISH, "de-en", 0), (ENGLISH, GERMAN, "en-de", 1000), (ENGLISH, CHINESE, "en-zh", 1000)],
 )
-def test_a_copy_of_the_source_and_a_blank_get_the_worst_score(source, reference, pair, worst):
+def test_a_copy_of_the_source_is_capped_and_a_blank_is_worst(source, reference, pair, worst):
     result = scored([source[0], reference[0], ""], reference[:3], pair)
-    assert result.segments == [worst, worst + 100, worst]
+    assert result.segments == [-1.3, worst + 100, worst]
     assert sum("in 1 of 3 segments (segment 1): the output is not in" in w for w in result.warnings) == 1
 
 
@@ -73,8 +73,8 @@ def test_most_real_sources_are_caught_and_hardly_a_translation(data):
         (data / f"wmt/hume-himl2015/himl2015.en-de.{name}").read_text("utf-8").splitlines()
         for name in ("en", "trans.de", "ref.de")
     )
-    assert scored(source, reference, "de").segments.count(1000) > 0.95 * len(source)
-    assert scored(output, reference, "de").segments.count(1000) < 0.01 * len(output)
+    assert scored(source, reference, "de").segments.count(-1.3) > 0.95 * len(source)
+    assert scored(output, reference, "de").segments.count(-1.3) < 0.01 * len(output)
 
 
 @pytest.mark.parametrize("recipe", ["english", "multilingual"])

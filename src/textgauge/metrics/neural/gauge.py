@@ -23,6 +23,7 @@ Recipe = Literal["english", "multilingual"]
 _ENGLISH_WORDS = frozenset(
     "the and that with this from have has had it they you she his which would were been there what".split()
 )
+_OFF_TARGET = -1.3  # the most for an output in the wrong language: the 1st percentile of WMT15's judgments
 _SAMPLE = 1000  # segments
 _FEWEST_WORDS = 50  # to tell a language by
 _LEAST_SHARE = 0.02  # In English news, these words are about 15% of all.
@@ -89,12 +90,11 @@ class Gauge(Fitted, FlaggingMetric):
             ],
             float,
         )
-        return columns(np.where(wrong, self.worst, self.segment_scores(batch)), 1, wrong)
+        scores = self.segment_scores(batch)
+        return columns(np.where(wrong, np.minimum(scores, _OFF_TARGET), scores), 1, wrong)
 
     def flags(self, rows: Array) -> Sequence[Flag]:
-        message = (
-            "the output is not in the reference's language, so it has the worst score. Is it untranslated?"
-        )
+        message = "the output is not in the reference's language, so it scores very low. Is it untranslated?"
         return [Flag(message, rows[:, 2] > 0)]
 
 

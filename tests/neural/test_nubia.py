@@ -94,3 +94,4 @@ def test_the_benchmarks_tables_have_every_row_of_the_paper(write, run, monkeypat
     tables = run("bench", "tables", "out").stdout
     assert [label for label in paper.ROWS.values() if label not in tables] == []
     assert "Nubia (re-implementation)" in tables
+    assert "Nubia irrelevancy (re-implementation)" in tables

@@ -17,6 +17,8 @@ Kind = Literal["correctness", "other", "further"]
 Block = Literal["all", "first", "none"]  # the references that a row's metric is given
 BLOCKS: tuple[Block, ...] = ("all", "first", "none")
 
+_OUR_NUBIA = {"nubia_score": "Nubia", "nubia_irrelevancy": "Nubia irrelevancy"}
+
 
 @dataclass(frozen=True)
 class Column:
@@ -104,8 +106,8 @@ def bench_tables(
                 "the scores are constant."
             )
         for key, metric in scored.metrics.items():
-            if key == "nubia_score" and not scored.is_theirs:
-                metric = metric._replace(label="Nubia (re-implementation)")
+            if key in _OUR_NUBIA and not scored.is_theirs:
+                metric = metric._replace(label=f"{_OUR_NUBIA[key]} (re-implementation)")
             elif key in paper.ROWS:
                 metric = metric._replace(label=paper.ROWS[key])
             facts.setdefault(key, metric)

@@ -161,7 +161,11 @@ def test_pairs_are_evaluated_by_key_and_mouse_and_no_edit_is_lost(page, database
     expect(page.get_by_role("radio", name="7", exact=True)).to_be_checked()
     expect(page.locator("#unsaved")).to_be_visible()
 
-    page.route("**/targets/4*", lambda route: route.abort(), times=1)
+    # Fails the next request as a lost connection does. A route that was only just set can miss it.
+    page.evaluate("""() => {
+        const real = window.fetch;
+        window.fetch = async () => { window.fetch = real; throw new TypeError("Failed to fetch"); };
+    }""")
     keys.press("Enter")
     expect(page.get_by_role("alert")).to_contain_text("Not saved.")
     assert database.entry(0).targets[4].score is None

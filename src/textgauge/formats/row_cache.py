@@ -37,6 +37,16 @@ def joined(chunks: list[Chunk]) -> Chunk:
     return Chunk(keys[order], np.concatenate([chunk.rows for chunk in chunks])[order], chunks[0].flags)
 
 
+def look_up(cache: "RowCache | None", identity: str, keys: Keys) -> tuple[list[Chunk], NDArray[np.intp]]:
+    """What is known of these keys, and the first place of each other key, in order."""
+    distinct, first = np.unique(keys, return_index=True)
+    known = cache.find(identity, distinct) if cache else []
+    wanted = np.ones(len(distinct), bool)
+    for chunk in known:
+        wanted[np.searchsorted(distinct, chunk.keys)] = False
+    return known, np.sort(first[wanted])
+
+
 class RowCache:
     """A shelf is read once. If the folder cannot be written, that is said once and the work goes on.
 

@@ -13,7 +13,7 @@ import numpy as np
 
 from textgauge._native import Split
 from textgauge.model.errors import plural
-from textgauge.model.metric import Array, Batch, Metric, Preparation, columns
+from textgauge.model.metric import Array, Batch, Metric, Preparation, columns, may_be_english
 from textgauge.tokenizers.tokenizer import Tokenizer
 
 _PUNCTUATION = re.compile(f"[{re.escape(string.punctuation)}]")
@@ -38,8 +38,7 @@ class _Answer(Metric):
     def prepare(self, preparation: Preparation) -> Self:
         if self.rules != "auto":
             return self
-        language = preparation.language
-        is_english = language.code == "en" if language else preparation.unspaced_script is None
+        is_english = may_be_english(preparation)
         return replace(self, rules="squad" if is_english else "unicode")
 
     def statistics(self, batch: Batch) -> Array:

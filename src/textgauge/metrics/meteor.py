@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from textgauge._native_meteor import align, stem
 from textgauge.formats import wordnet
 from textgauge.metrics.counting import Pairs, WordMetric
-from textgauge.model.metric import Array, Batch, Preparation, columns, ratio
+from textgauge.model.metric import Array, Batch, Preparation, columns, may_be_english, ratio
 from textgauge.model.options import require_range
 
 Integers = NDArray[np.int64]
@@ -39,8 +39,7 @@ class Meteor(WordMetric):
         require_range("gamma", self.gamma, 0, 1)
 
     def prepare(self, preparation: Preparation) -> Self:
-        language = preparation.language
-        if language.code != "en" if language else preparation.unspaced_script:
+        if not may_be_english(preparation):
             preparation.warn(
                 f"METEOR's stems {'and synonyms ' if self.synonyms else ''}are English, but the text is not. "
                 "Words will match only if they are equal, or by accident."

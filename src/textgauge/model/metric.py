@@ -135,6 +135,11 @@ def settings(metric: Metric) -> dict[str, str]:
     return {option: write_value(value) for option, value in values if value is not None}
 
 
+def may_be_english(preparation: Preparation) -> bool:
+    """By the language if it is named, and otherwise by the script."""
+    return preparation.language.code == "en" if preparation.language else preparation.unspaced_script is None
+
+
 def reads_references(metric: Metric) -> bool:
     return metric.needs_references or metric.accepts_references
 

@@ -13,7 +13,7 @@ from typing import TypeVar
 import numpy as np
 
 from textgauge._native import Kernel
-from textgauge.formats.row_cache import KEY_SIZE, Chunk, Keys, RowCache, joined
+from textgauge.formats.row_cache import KEY_SIZE, Chunk, Keys, RowCache, joined, look_up
 from textgauge.metrics.counting import CountingMetric, Flag
 from textgauge.model.corpus import PART_SIZE, Corpus
 from textgauge.model.errors import InputError, UnsupportedLanguage
@@ -45,12 +45,8 @@ class _Job:
 
     def missing(self) -> np.ndarray:
         """The first segment with each content that has no row yet."""
-        distinct, first = np.unique(self.keys, return_index=True)
-        self.done = self.cache.find(self.identity, distinct) if self.cache else []
-        wanted = np.ones(len(distinct), bool)
-        for chunk in self.done:
-            wanted[np.searchsorted(distinct, chunk.keys)] = False
-        return np.sort(first[wanted])
+        self.done, missing = look_up(self.cache, self.identity, self.keys)
+        return missing
 
     def record(self, segments: np.ndarray, measured: Measured) -> None:
         rows = np.column_stack([measured.rows, *(flag.segments for flag in measured.flags)])

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from textgauge.metrics.counting import Flag, FlaggingMetric
 from textgauge.metrics.neural.checkpoints import Checkpoint, locate
-from textgauge.model.metric import Array, Batch, Preparation
+from textgauge.model.metric import Array, Batch, Preparation, may_be_english
 
 LOG_ODDS_BOUNDS = (-12.0, 12.0)
 TRUNCATED = "the text is longer than the model reads, so its end was left out. Score shorter segments."
@@ -48,12 +48,8 @@ def log_odds(chances: Array) -> Array:
     return np.clip(logit(chances), *LOG_ODDS_BOUNDS)
 
 
-def is_not_english(preparation: Preparation) -> bool:
-    return preparation.language.code != "en" if preparation.language else bool(preparation.unspaced_script)
-
-
 def warn_unless_english(preparation: Preparation, model: str) -> None:
-    if is_not_english(preparation):
+    if not may_be_english(preparation):
         preparation.warn(f"the model {model} knows English, but the text is not. Choose another with model=.")
 
 

@@ -12,12 +12,12 @@ from numpy.typing import NDArray
 from textgauge.metrics.counting import Flag, FlaggingMetric
 from textgauge.metrics.neural.checkpoints import Checkpoint, locate
 from textgauge.metrics.neural.entailment import RELATIONS, relation_logits
-from textgauge.metrics.neural.metric import TRUNCATED, Pairing, is_not_english, log_odds
+from textgauge.metrics.neural.metric import TRUNCATED, Pairing, log_odds
 from textgauge.metrics.neural.pair_models import pair_logits
 from textgauge.metrics.neural.perplexity import Reading, text_losses
 from textgauge.metrics.neural.similarity import similarities
 from textgauge.model.combination import Combination, Term
-from textgauge.model.metric import Array, Batch, Preparation, columns
+from textgauge.model.metric import Array, Batch, Preparation, columns, may_be_english
 
 FEATURES = ("similarity", *RELATIONS, "reference loss", "output loss", "reference words", "output words")
 _READING = Reading(window=1024, stride=512, start_token=True)
@@ -69,7 +69,7 @@ class Nubia(FlaggingMetric):
 
     def prepare(self, preparation: Preparation) -> Self:
         preparation.warn("nubia is a re-implementation, with its own aggregator. Do not report it as NUBIA.")
-        if is_not_english(preparation):
+        if not may_be_english(preparation):
             preparation.warn("nubia's models know English, but the text is not. Use bertscore or comet.")
         fit = json.loads(self.aggregator_file.read_bytes())
         terms = tuple(Term(**fit["terms"][name]) for name in FEATURES)

@@ -15,7 +15,7 @@ from typing import TypeVar
 import numpy as np
 
 from textgauge.formats.downloads import cache_folder
-from textgauge.formats.row_cache import KEY_SIZE, Chunk, RowCache, joined
+from textgauge.formats.row_cache import KEY_SIZE, Chunk, RowCache, joined, look_up
 from textgauge.model.errors import InputError, InputWarning
 from textgauge.model.metric import Array
 from textgauge.model.steps import report_step
@@ -47,15 +47,10 @@ def remembered(identity: str, items: Sequence[Item], compute: Computation[Item],
     """
     digests = (hashlib.sha256(ascii(item).encode()).digest()[:KEY_SIZE] for item in items)
     keys = np.frombuffer(b"".join(digests), f"S{KEY_SIZE}")
-    distinct, first = np.unique(keys, return_index=True)
     with _LOCK:
         on_disk = _on_disk.get() and os.environ.get(SWITCH, "").lower() not in ("0", "off", "false", "no")
         store = _store(cache_folder() / "neural" if on_disk else None)
-        chunks = store.find(identity, distinct)
-        new = np.ones(len(distinct), bool)
-        for chunk in chunks:
-            new[np.searchsorted(distinct, chunk.keys)] = False
-        missing = np.sort(first[new])
+        chunks, missing = look_up(store, identity, keys)
         saved, done, last_saved = len(chunks), 0, time.monotonic()
         try:
             if len(missing):

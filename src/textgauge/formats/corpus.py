@@ -34,6 +34,7 @@ def read_corpus(
     references: Sequence[str] = (),
     source: str | None = None,
     *,
+    documents: str | None = None,
     options: ReadOptions = _DEFAULTS,
     warn: Callable[[str], None],
 ) -> Iterator[Corpus]:
@@ -47,7 +48,8 @@ def read_corpus(
     arguments = [parse_argument(text) for text in (*outputs, *references, *sources)]
     if not arguments:
         raise InputError("there is nothing to read. Name at least one file.")
-    refuse_rereading(arguments)
+    labels = [] if documents is None else [parse_argument(documents)]
+    refuse_rereading([*arguments, *labels])
     requests = _requests(len(outputs), len(references), len(sources), options)
     warn = _once_each(warn)
     with ExitStack() as files:
@@ -56,6 +58,11 @@ def read_corpus(
             file = files.enter_context(TextFile(argument.path, encoding=options.encoding, warn=warn))
             cursors.append(Cursor(read_file(file, request)))
         _refuse_idle_options(options, requests)
+        for argument in labels:
+            from textgauge.formats.documents import read as read_documents
+
+            file = files.enter_context(TextFile(argument.path, encoding=options.encoding, warn=warn))
+            cursors.append(Cursor(read_documents(file)))
 
         held = [
             [column for column in cursor.columns if column.kind == Role.OUTPUT.value]
@@ -74,11 +81,15 @@ def read_corpus(
             for column in (SOURCES, DOCUMENTS):
                 _check_order(
                     column,
-                    [(c.name, b) for c, b in zip(cursors, batches, strict=True) if column in b],
+                    [
+                        (c.name, b)
+                        for c, b in zip(cursors[: len(arguments)], batches, strict=False)
+                        if column in b
+                    ],
                     start,
                     warn,
                 )
-            labelled = batches[len(outputs) :] + batches[: len(outputs)]
+            labelled = batches[len(arguments) :] + batches[len(outputs) :] + batches[: len(outputs)]
             part = Corpus(
                 outputs={
                     name: batch[column]

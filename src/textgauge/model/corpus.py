@@ -1,7 +1,8 @@
 """Segments with their references, and what named systems made of them."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 # One segment's references: a text, or several, with None for one that is absent.
 References = str | Sequence[str | None]
@@ -45,3 +46,20 @@ class Corpus:
     def place(self, index: int) -> str:
         """Where to find that segment, for a message."""
         return f"{self.unit} {self.segment_id(index)}"
+
+
+def whole_corpus(parts: Sequence[Corpus]) -> Corpus:
+    """Consecutive parts as one."""
+
+    def joined(column: str) -> list[Any] | None:
+        return [entry for part in parts for entry in getattr(part, column) or ()] or None
+
+    return replace(
+        parts[0],
+        outputs={name: [text for part in parts for text in part.outputs[name]] for name in parts[0].outputs},
+        references=joined("references"),
+        sources=joined("sources"),
+        documents=joined("documents"),
+        domains=joined("domains"),
+        ids=joined("ids"),
+    )

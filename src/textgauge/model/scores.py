@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import count
 
+from textgauge.model.corpus import Corpus
 from textgauge.model.errors import InputError, choices
 from textgauge.model.key import Key
 from textgauge.model.metric import running
@@ -38,6 +39,9 @@ class Result:
     key: Key
     statistics: Statistics = field(repr=False, compare=False)
     segment_ids: Sequence[str] | None = field(default=None, repr=False)  # None for line numbers
+    # A label for each segment, if there were any and segments were kept.
+    documents: Sequence[str] | None = field(default=None, repr=False)
+    domains: Sequence[str] | None = field(default=None, repr=False)
     warnings: tuple[str, ...] = ()
 
     @property
@@ -87,8 +91,9 @@ class Result:
 class Results(Mapping[str, Result]):
     """One system's results by label, in the order asked for."""
 
-    def __init__(self, results: Sequence[Result]) -> None:
+    def __init__(self, results: Sequence[Result], *, _corpus: Corpus | None = None) -> None:
         self._results = {result.metric: result for result in results}
+        self._corpus = _corpus  # with `keep_texts`
 
     @property
     def warnings(self) -> tuple[str, ...]:

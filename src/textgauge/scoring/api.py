@@ -46,6 +46,7 @@ def score(
     reference_streams: Iterable[Iterable[str | None]] | None = None,
     sources: Iterable[str] | None = None,
     documents: Iterable[str] | None = None,
+    domains: Iterable[str] | None = None,
     metrics: Metrics = None,
     language: str | None = None,
     lowercase: bool | None = None,
@@ -62,6 +63,7 @@ def score(
         reference_streams=reference_streams,
         sources=sources,
         documents=documents,
+        domains=domains,
     )
     results = score_corpus(
         corpus, requests, language=language, segments=segments, threads=thread_count(threads)
@@ -77,12 +79,14 @@ def score_systems(
     reference_streams: Iterable[Iterable[str | None]] | None = None,
     sources: Iterable[str] | None = None,
     documents: Iterable[str] | None = None,
+    domains: Iterable[str] | None = None,
     metrics: Metrics = None,
     language: str | None = None,
     lowercase: bool | None = None,
     normalize: Normalization | None = None,
     tokenize: str | None = None,
     segments: bool = True,
+    keep_texts: bool = False,
     threads: int | None = None,
 ) -> dict[str, Results]:
     """Score several systems against references that are prepared once. Gives results by system."""
@@ -93,9 +97,15 @@ def score_systems(
         reference_streams=reference_streams,
         sources=sources,
         documents=documents,
+        domains=domains,
     )
     results = score_corpus(
-        corpus, requests, language=language, segments=segments, threads=thread_count(threads)
+        corpus,
+        requests,
+        language=language,
+        segments=segments,
+        threads=thread_count(threads),
+        keep_texts=keep_texts,
     )
     emit(all_warnings(results))
     return results
@@ -131,12 +141,14 @@ def score_files(
     *,
     reference_files: File | Iterable[File] = (),
     source_file: File | None = None,
+    documents_file: File | None = None,
     metrics: Metrics = None,
     language: str | None = None,
     lowercase: bool | None = None,
     normalize: Normalization | None = None,
     tokenize: str | None = None,
     segments: bool = False,
+    keep_texts: bool = False,
     threads: int | None = None,
     progress: Callable[[int], None] | None = None,
     encoding: str | None = None,
@@ -161,6 +173,7 @@ def score_files(
         files,
         paths_of(reference_files),
         None if source_file is None else os.fspath(source_file),
+        documents=None if documents_file is None else os.fspath(documents_file),
         options=ReadOptions(
             encoding=encoding,
             format=input_format,
@@ -178,9 +191,12 @@ def score_files(
         language=language,
         segments=segments,
         threads=thread_count(threads),
+        keep_texts=keep_texts,
     )
     for system, own in results.items():
-        results[system] = Results([replace(r, warnings=(*noticed, *r.warnings)) for r in own.values()])
+        results[system] = Results(
+            [replace(r, warnings=(*noticed, *r.warnings)) for r in own.values()], _corpus=own._corpus
+        )
     emit(all_warnings(results))
     return results
 

@@ -93,18 +93,20 @@ def corpus_parts(
     reference_streams: Any = None,
     sources: Any = None,
     documents: Any = None,
+    domains: Any = None,
 ) -> Iterator[Corpus]:
     if references is not None and reference_streams is not None:
         raise InputError("references and reference_streams are both given. Use one of them.")
     systems = {name: _Reader(name, values) for name, values in outputs.items()}
+    given = {"references": references, "sources": sources, "documents": documents, "domains": domains}
     others = {
         argument: _Reader(argument, values, grouped=argument == "references")
-        for argument, values in (("references", references), ("sources", sources), ("documents", documents))
+        for argument, values in given.items()
         if values is not None
     }
     streams = [] if reference_streams is None else _stream_readers(reference_streams)
     readers = [*systems.values(), *streams, *others.values()]
-    _require_one_order([*outputs.values(), references, sources, documents])
+    _require_one_order([*outputs.values(), *given.values()])
     if len({reader.length for reader in readers} - {None}) > 1:
         raise _unequal(readers)
 
@@ -124,6 +126,7 @@ def corpus_parts(
             references=columns.get("references"),
             sources=columns.get("sources"),
             documents=[str(label) for label in columns["documents"]] if "documents" in columns else None,
+            domains=[str(label) for label in columns["domains"]] if "domains" in columns else None,
             start=start,
             unit="segment",
         )

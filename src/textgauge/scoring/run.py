@@ -8,7 +8,7 @@ import numpy as np
 
 from textgauge._native import add_rows
 from textgauge.metrics.counting import WordMetric
-from textgauge.model.corpus import Corpus
+from textgauge.model.corpus import Corpus, whole_corpus
 from textgauge.model.errors import InputError
 from textgauge.model.key import Key
 from textgauge.model.language import parse_languages
@@ -95,6 +95,8 @@ class Run:
         self._sums: dict[str, list[_Sum]] = {}
         self._count = 0
         self._ids: list[str] = []
+        self._documents: list[str] = []
+        self._domains: list[str] = []
         self._reference_counts: set[int] = set()
         self._test_set: str | None = None
 
@@ -131,8 +133,10 @@ class Run:
                     self._findings.note(subject, finding, indices, corpus, least_share=flag.only_if_all)
         self._count += len(corpus)
         self._test_set = corpus.test_set
-        if self._keep and corpus.ids is not None:
-            self._ids += corpus.ids
+        if self._keep:
+            self._ids += corpus.ids or ()
+            self._documents += corpus.documents or ()
+            self._domains += corpus.domains or ()
 
     def results(self, *, corpus_remarks: bool = True) -> dict[str, Results]:
         findings = self._known + self._findings.report(self._count)
@@ -170,6 +174,8 @@ class Run:
             key=Key(self._test_set, self._language, system),
             statistics=statistics,
             segment_ids=self._ids or None,
+            documents=self._documents or None,
+            domains=self._domains or None,
             warnings=warnings,
         )
 
@@ -196,8 +202,12 @@ def score_corpus(
     segments: bool,
     threads: int,
     corpus_remarks: bool = True,
+    keep_texts: bool = False,
 ) -> dict[str, Results]:
     """Score the parts of a corpus as they come, unless a metric prepares from all references."""
+    kept: list[Corpus] = []
+    if keep_texts:
+        corpus = _keeping(corpus, kept)
     unread = map(Part.of, corpus)
     ahead = deque(islice(unread, 1))
     if not ahead:
@@ -214,4 +224,14 @@ def score_corpus(
         run.add(ahead.popleft())
     for part in unread:
         run.add(part)
-    return run.results(corpus_remarks=corpus_remarks)
+    results = run.results(corpus_remarks=corpus_remarks)
+    if keep_texts:
+        texts = whole_corpus(kept)
+        return {system: Results(list(own.values()), _corpus=texts) for system, own in results.items()}
+    return results
+
+
+def _keeping(corpus: Iterable[Corpus], kept: list[Corpus]) -> Iterator[Corpus]:
+    for part in corpus:
+        kept.append(part)
+        yield part

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from textgauge.model.corpus import Corpus, References
+from textgauge.model.corpus import Corpus, References, whole_corpus
 from textgauge.model.errors import InputError, plural
 from textgauge.model.metric import Normalization
 from textgauge.model.scores import Results
@@ -50,16 +50,9 @@ class Scorer:
                 documents=documents,
             )
         )
-        corpus = Corpus(
-            outputs={},
-            references=_joined(part.references for part in parts),
-            sources=_joined(part.sources for part in parts),
-            documents=_joined(part.documents for part in parts),
-            unit="segment",
-        )
-        if not len(corpus):
+        if not parts:
             raise InputError("there are no segments to score against. Give references= or sources=.")
-        self._prepare(corpus, requests, language, threads)
+        self._prepare(whole_corpus(parts), requests, language, threads)
         emit(finding.message for finding in self._known)
 
     def _prepare(
@@ -148,10 +141,6 @@ class Scorer:
                 f"indices must be from 0 to {size - 1:,}: this Scorer has {plural(size, 'segment')}."
             )
         return np.ascontiguousarray(selection, dtype=np.int64)
-
-
-def _joined(parts: Iterable[Sequence[Any] | None]) -> list[Any] | None:
-    return [entry for part in parts for entry in part or ()] or None
 
 
 def _picked(indices: NDArray[np.int64], values: Sequence[str] | None) -> list[str] | None:

@@ -1,0 +1,97 @@
+"""The inputs that `score` and `compare` share."""
+
+import os
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import click
+
+from textgauge.cli.options import Command, encoding_option, metric_options, threads_option, with_options
+from textgauge.metrics.catalogue import BUILT_IN
+from textgauge.model.errors import InputError
+
+
+class ScoringCommand(click.Command):
+    """sacreBLEU takes lists after one flag. Here their later items would be read as outputs."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        typed = list(args)
+        rest = super().parse_args(ctx, args)
+        outputs: tuple[str, ...] = ctx.params.get("outputs") or ()
+        for flag, value, following in zip(typed, typed[1:], typed[2:], strict=False):
+            if following not in outputs:
+                continue
+            if flag in ("-r", "--reference") and following not in (*outputs[:1], "-"):
+                raise InputError(
+                    f"'{following}' follows '{flag} {value}', and could be a reference or an output. Repeat "
+                    f"{flag} for each reference, and put all outputs first."
+                )
+            if flag in ("-m", "--metric") and following.lower() in BUILT_IN and not os.path.exists(following):
+                raise InputError(
+                    f"'{following}' is read as a file. List metrics with commas: {flag} {value},{following}"
+                )
+        return rest
+
+
+def input_options(command: Command) -> Command:
+    """Named as the arguments of `score_files`."""
+    options: list[Callable[[Command], Command]] = [
+        click.option(
+            "-r",
+            "--reference",
+            "reference_files",
+            metavar="FILE",
+            multiple=True,
+            help="References. Repeat for more.",
+        ),
+        click.option(
+            "-s",
+            "--source",
+            "source_file",
+            metavar="FILE",
+            help="Source texts, for the metrics that need them.",
+        ),
+        click.option(
+            "-l", "--language", metavar="PAIR", help="Language pair, or target language. Picks the tokenizer."
+        ),
+        metric_options,
+        click.option(
+            "--documents",
+            "documents_file",
+            metavar="FILE",
+            help="On each line a document and, after a tab, optionally a domain.",
+        ),
+        encoding_option,
+        click.option(
+            "--input-format",
+            type=click.Choice(["text", "sgml", "xml", "jsonl", "csv", "tsv"], case_sensitive=False),
+            help="Format of all files. Default: by each file's name and content.",
+        ),
+        click.option(
+            "--output-field",
+            "output_fields",
+            metavar="NAME",
+            multiple=True,
+            help="Field that holds a system's outputs.",
+        ),
+        click.option(
+            "--reference-field",
+            "reference_fields",
+            metavar="NAME",
+            multiple=True,
+            help="Field that holds references.",
+        ),
+        click.option("--source-field", metavar="NAME", help="Field that holds the sources."),
+        click.option("--id-field", metavar="NAME", help="Field that holds the segment ids."),
+        click.option(
+            "--ignore-ids", is_flag=True, help="Pair segments by their position, even if they have ids."
+        ),
+        threads_option,
+    ]
+    return with_options(command, options)
+
+
+def input_files(outputs: tuple[str, ...], options: Mapping[str, Any]) -> list[str]:
+    """Every path that the arguments may mean, since any of them can be NAME=FILE."""
+    given = [*outputs, *options["reference_files"], options["source_file"], options["documents_file"]]
+    return [path for argument in filter(None, given) for path in (argument, argument.partition("=")[2])]

@@ -7,6 +7,7 @@
 
 #include <optional>
 
+#include "python/as_given.hpp"
 #include "python/bindings.hpp"
 #include "python/generation.hpp"
 #include "python/texts.hpp"
@@ -215,6 +216,7 @@ NB_MODULE(_native, module) {
       .def("count", &References::count, "systems"_a, "requests"_a, "segments"_a.none(), "threads"_a,
            "information"_a = nb::none());
 
+  bind_as_given(module);
   bind_generation(module);
 
   module.def("add_rows", &add_rows, "total"_a.noconvert(), "rows"_a);

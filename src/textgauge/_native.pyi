@@ -112,5 +112,26 @@ def sari(outputs: Texts, sources: Texts, references: Texts, tokenizer: Tokenizer
 def variety(outputs: Texts, sources: Texts | None, tokenizer: Tokenizer, order: int) -> NDArray[np.float64]:
     """A row for each output: its n-grams, the distinct ones, and those of them that the source lacks."""
 
+def count_segment(
+    tokenizer: Tokenizer, kernel: Kernel, orders: int, texts: Sequence[str], /
+) -> tuple[list[int], int]:
+    """The kernel's rows, end to end, for an output followed by its references, blank ones included.
+
+    The number has a bit for each doubt: 1 a blank reference, 2 a byte-order mark, 4 a script without
+    spaces, 8 a text that may not be in NFC.
+    """
+
+def count_corpus(
+    tokenizer: Tokenizer,
+    kernel: Kernel,
+    orders: int,
+    outputs: Texts,
+    references: Texts,
+    offsets: Sequence[int],
+    threads: int,
+    /,
+) -> NDArray[np.float64]:
+    """The kernel's table, where output i has the references from offsets[i] to offsets[i + 1]."""
+
 def add_rows(total: NDArray[np.float64], rows: NDArray[np.float64]) -> None:
     """Add the rows to `total` strictly in order, so that the sum does not depend on batch sizes."""

@@ -1,0 +1,81 @@
+"""The command's input, read as sacreBLEU reads it: a byte-order mark is text, and a tab starts a column."""
+
+import codecs
+import gzip
+import sys
+import zlib
+from pathlib import Path
+
+from textgauge.formats.compression import compression_of
+from textgauge.formats.decoding import codec_name
+from textgauge.model.errors import InputError
+
+from ._doubts import warn
+
+
+class WrongColumns(InputError):
+    """It has an exit status of its own."""
+
+
+def _lines(data: bytes, name: str, encoding: str, *, any_line_end: bool = False) -> list[str]:
+    codec_name(encoding)  # refuses an unknown one
+    try:
+        text = data.decode(encoding)
+    except UnicodeDecodeError as error:
+        advice = "Name the file's encoding with -e, or convert it to UTF-8."
+        if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+            advice = "This is UTF-16: use -e utf-16, or convert it to UTF-8."
+        elif compression_of(data[:10]):
+            advice = "This is compressed. Unpack it; only files named .gz are read as they are."
+        raise InputError(
+            f"byte 0x{error.object[error.start]:02X} is not valid {encoding}. {advice}",
+            file=name,
+            line=error.object[: error.start].decode(encoding, "replace").count("\n") + 1,
+        ) from None
+    if any_line_end:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    elif "\n" not in text and "\r" in text.rstrip():
+        warn(
+            f"{name} has carriage returns but no line feed, so it is one segment. Convert them if it is not."
+        )
+    if "\0" in text:
+        warn(f"{name} has NUL characters, which are scored as text. If it is UTF-16, use -e utf-16-le.")
+    return [line.rstrip() for line in text.removesuffix("\n").split("\n")] if text else []
+
+
+def read_file(path: str, encoding: str) -> list[str]:
+    try:
+        data = Path(path).read_bytes()
+        if path.endswith(".gz"):
+            data = gzip.decompress(data)
+    except (OSError, EOFError, zlib.error) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise InputError(f"cannot be read: {cause}. Check the path and the file.", file=path) from None
+    return _lines(data, path, encoding)
+
+
+def read_references(paths: list[str], per_line: int, encoding: str) -> list[list[str]]:
+    if per_line == 1:
+        return [read_file(path, encoding) for path in paths]
+    rows = [line.split("\t", per_line - 1) for line in read_file(paths[0], encoding)]
+    return _columns(rows, per_line, paths[0], "Each line needs as many references as --num-refs says.")
+
+
+def read_standard_input(encoding: str) -> list[list[str]]:
+    """The outputs of as many systems as the first line has columns."""
+    if sys.stdin is None:
+        raise InputError("standard input is closed. Pipe the text in, or name a file with -i.")
+    lines = _lines(sys.stdin.buffer.read(), "stdin", encoding, any_line_end=True) or [""]
+    rows = [line.split("\t") for line in lines]
+    # sacreBLEU leaves the first line's fields unstripped, which --chrf-whitespace can tell.
+    rows[1:] = [[field.rstrip() for field in row] for row in rows[1:]]
+    return _columns(rows, len(rows[0]), "stdin", "Tabs separate systems here; in a file (-i) they are text.")
+
+
+def _columns(rows: list[list[str]], count: int, name: str, remedy: str) -> list[list[str]]:
+    for number, row in enumerate(rows, 1):
+        if len(row) != count:
+            raise WrongColumns(
+                f"the number of fields is {len(row)}, not {count}. {remedy}", file=name, line=number
+            )
+    return [[row[column] for row in rows] for column in range(count)]

@@ -1,0 +1,240 @@
+"""BLEU. Its formula takes sacreBLEU's steps, in whatever type the counts have, for the same last digit."""
+
+from collections.abc import Callable, Mapping, Sequence
+from copy import copy
+from functools import cached_property
+from math import exp, log
+from typing import Any, ClassVar
+
+import numpy as np
+
+from textgauge._native import Kernel, Split, Tokenizer, count_segment
+from textgauge.metrics.counting import MAX_ORDER, ngram_totals
+from textgauge.model.options import require_range
+
+from .._doubts import logger, warn
+from ..tokenizers import BaseTokenizer
+from ..tokenizers.tokenizer_13a import Tokenizer13a
+from ..tokenizers.tokenizer_char import TokenizerChar
+from ..tokenizers.tokenizer_intl import TokenizerV14International
+from ..tokenizers.tokenizer_ja_mecab import TokenizerJaMecab
+from ..tokenizers.tokenizer_ko_mecab import TokenizerKoMecab
+from ..tokenizers.tokenizer_none import NoneTokenizer
+from ..tokenizers.tokenizer_spm import Flores101Tokenizer, Flores200Tokenizer, TokenizerSPM, spBLEU1KTokenizer
+from ..tokenizers.tokenizer_zh import TokenizerZh
+from ._counted import Corpus, CountedMetric
+from .base import Score, Signature, Streams, UnknownChoice
+
+MAX_NGRAM_ORDER = 4
+
+_TOKENIZERS: dict[str, Callable[[], BaseTokenizer]] = {
+    "none": NoneTokenizer,
+    "zh": TokenizerZh,
+    "13a": Tokenizer13a,
+    "intl": TokenizerV14International,
+    "char": TokenizerChar,
+    "ja-mecab": TokenizerJaMecab,
+    "ko-mecab": TokenizerKoMecab,
+    "spm": TokenizerSPM,
+    "flores101": Flores101Tokenizer,
+    "flores200": Flores200Tokenizer,
+    "spBLEU-1K": spBLEU1KTokenizer,
+}
+# By exact class, because a subclass may cut differently; then by whether to lower-case.
+_NATIVE: dict[type, tuple[Tokenizer, Tokenizer]] = {
+    kind: (Tokenizer(split), Tokenizer(split, lowercase=True))
+    for kind, split in {
+        NoneTokenizer: Split.WHITESPACE,
+        TokenizerZh: Split.CHINESE,
+        Tokenizer13a: Split.MTEVAL_13A,
+        TokenizerV14International: Split.INTERNATIONAL,
+        TokenizerChar: Split.EACH_CHARACTER,
+    }.items()
+}
+_AT_SPACES = _NATIVE[NoneTokenizer][False]
+_POOLED = Kernel.POOLED_NGRAMS
+_SMOOTH_VALUES: dict[str, float | None] = {"none": None, "floor": 0.1, "add-k": 1, "exp": None}
+
+
+def _get_tokenizer(name: str) -> Callable[[], BaseTokenizer]:
+    if name not in _TOKENIZERS:
+        raise UnknownChoice("tokenizer", name, _TOKENIZERS)
+    return _TOKENIZERS[name]
+
+
+class BLEUSignature(Signature):
+    def __init__(self, args: Mapping[str, Any]) -> None:
+        super().__init__(args)
+        smoothing, value = args["smooth_method"], args["smooth_value"]
+        if (usual := _SMOOTH_VALUES[smoothing]) is not None:
+            smoothing = f"{smoothing}[{usual if value is None else value:.2f}]"
+        self._extend(
+            case=("c", "lc" if args["lowercase"] else "mixed"),
+            eff=("e", "yes" if args["effective_order"] else "no"),
+            tok=("tok", args["tokenizer_signature"]),
+            smooth=("s", smoothing),
+        )
+
+
+class BLEUScore(Score):
+    """`counts` are the matches of each order, `totals` the output's n-grams, `bp` the brevity penalty."""
+
+    def __init__(
+        self,
+        score: float,
+        counts: Any,
+        totals: Any,
+        precisions: list[float],
+        bp: float,
+        sys_len: int,
+        ref_len: int,
+    ) -> None:
+        self.name, self.score, self.bp = "BLEU", score, bp
+        self.counts, self.totals, self.precisions = counts, totals, precisions
+        self.sys_len, self.ref_len = sys_len, ref_len
+        self.ratio = sys_len / ref_len if ref_len else 0
+
+    # Formatting takes longer than scoring a segment, so it waits until someone prints.
+    @cached_property
+    def prec_str(self) -> str:
+        return "/".join(f"{precision:.1f}" for precision in self.precisions)
+
+    @cached_property
+    def _verbose(self) -> str:  # type: ignore[override]
+        lengths = f"hyp_len = {int(self.sys_len)} ref_len = {int(self.ref_len)}"
+        return f"{self.prec_str} (BP = {self.bp:.3f} ratio = {self.ratio:.3f} {lengths})"
+
+
+class BLEU(CountedMetric[BLEUScore]):
+    """A row is the output's length, the nearest reference's, each order's matches, and its n-grams."""
+
+    SMOOTH_DEFAULTS = _SMOOTH_VALUES
+    TOKENIZERS = _TOKENIZERS.keys()
+    TOKENIZER_DEFAULT = "13a"
+    _TOKENIZER_MAP: ClassVar[dict[str, str]] = {"zh": "zh", "ja": "ja-mecab", "ko": "ko-mecab"}
+    _SIGNATURE_TYPE = BLEUSignature
+
+    def __init__(
+        self,
+        lowercase: bool = False,
+        force: bool = False,
+        tokenize: str | None = None,
+        smooth_method: str = "exp",
+        smooth_value: float | None = None,
+        max_ngram_order: int = MAX_NGRAM_ORDER,
+        effective_order: bool = False,
+        trg_lang: str = "",
+        references: Streams | None = None,
+    ) -> None:
+        super().__init__()
+        if smooth_method not in _SMOOTH_VALUES:
+            raise UnknownChoice("smooth_method", smooth_method, _SMOOTH_VALUES)
+        require_range("max_ngram_order", max_ngram_order, 1, MAX_ORDER)
+        self.lowercase, self._force, self.trg_lang = lowercase, force, trg_lang
+        self.smooth_method, self.smooth_value = smooth_method, smooth_value
+        self.max_ngram_order, self.effective_order = max_ngram_order, effective_order
+        standard = self._TOKENIZER_MAP.get(trg_lang)
+        if standard and tokenize not in (None, standard):
+            logger.warning(f"The standard tokenizer for '{trg_lang}' is '{standard}', not '{tokenize}'.")
+        if smooth_method == "floor" and (smooth_value or 0) > 1:
+            warn("a floor above 1 counts an order without a match for more than a match. The usual is 0.1.")
+        name = (standard or self.TOKENIZER_DEFAULT) if tokenize is None else tokenize
+        self.tokenizer = _get_tokenizer(name)()
+        self.tokenizer_signature = self.tokenizer.signature()
+        if references is not None:
+            self._ref_cache = self._cache_references(references)
+
+    @staticmethod
+    def compute_bleu(
+        correct: Any,
+        total: Any,
+        sys_len: int,
+        ref_len: int,
+        smooth_method: str = "none",
+        smooth_value: float | None = None,
+        effective_order: bool = False,
+        max_ngram_order: int = MAX_NGRAM_ORDER,
+    ) -> BLEUScore:
+        """BLEU from each order's matches and n-grams, and the two lengths."""
+        if smooth_method not in _SMOOTH_VALUES:
+            raise UnknownChoice("smooth_method", smooth_method, _SMOOTH_VALUES)
+        value: Any = _SMOOTH_VALUES[smooth_method] if smooth_value is None else smooth_value
+        penalty = 1.0 if sys_len >= ref_len else exp(1 - ref_len / sys_len) if sys_len > 0 else 0.0
+        precisions = [0.0] * max_ngram_order
+        if not any(correct):
+            return BLEUScore(0.0, correct, total, precisions, penalty, sys_len, ref_len)
+        adds = smooth_method == "add-k"
+        if adds:
+            correct, total = copy(correct), copy(total)
+        orders, divisor = max_ngram_order, 1.0
+        for n in range(max_ngram_order):
+            if adds and n:
+                correct[n] += value
+                total[n] += value
+            matches, ngrams = correct[n], total[n]
+            if not ngrams:
+                if effective_order and n:
+                    orders = n
+                break
+            if matches:
+                precisions[n] = 100.0 * matches / ngrams
+            elif smooth_method == "exp":
+                divisor *= 2
+                precisions[n] = 100.0 / (divisor * ngrams)
+            elif smooth_method == "floor":
+                precisions[n] = 100.0 * value / ngrams
+        used = precisions[:orders]
+        score = penalty * exp(sum(map(log, used)) / orders) if all(used) else 0.0
+        return BLEUScore(score, correct, total, precisions, penalty, sys_len, ref_len)
+
+    def corpus_score(
+        self, hypotheses: Sequence[str], references: Streams | None, n_bootstrap: int = 1
+    ) -> BLEUScore:
+        score = super().corpus_score(hypotheses, references, n_bootstrap)
+        if score.score == 0 and score.counts[0] and not score.totals[-1] and not self.effective_order:
+            warn(
+                f"BLEU is 0 because the outputs have no {self.max_ngram_order}-grams. The effective order "
+                "leaves out such orders."
+            )
+        return score
+
+    def sentence_score(self, hypothesis: str, references: Sequence[str]) -> BLEUScore:
+        if not self.effective_order:
+            logger.warning("Without effective_order, BLEU is 0 for every segment of under four words.")
+        return CountedMetric.sentence_score(self, hypothesis, references)
+
+    def _compute_score_from_stats(self, stats: Any) -> BLEUScore:
+        orders = self.max_ngram_order
+        return self.compute_bleu(
+            stats[2 : 2 + orders],
+            stats[2 + orders :],
+            int(stats[0]),
+            int(stats[1]),
+            self.smooth_method,
+            self.smooth_value,
+            self.effective_order,
+            orders,
+        )
+
+    def _preprocess_segment(self, sent: str) -> str:
+        return self.tokenizer((sent.lower() if self.lowercase else sent).rstrip())
+
+    def _needs_spaces(self) -> bool:
+        return type(self.tokenizer) in (Tokenizer13a, TokenizerV14International, NoneTokenizer)
+
+    def _reads_raw_text(self) -> bool:
+        return type(self) is BLEU and type(self.tokenizer) in _NATIVE
+
+    def _count_segment(self, texts: Sequence[str], raw: bool) -> tuple[list[int], int]:
+        tokenizer = _NATIVE[type(self.tokenizer)][bool(self.lowercase)] if raw else _AT_SPACES
+        orders = self.max_ngram_order
+        row, doubts = count_segment(tokenizer, _POOLED, orders, texts)
+        size = row[0]
+        row += range(size, size - orders, -1) if size >= orders else [max(size - n, 0) for n in range(orders)]
+        return row, doubts
+
+    def _count_corpus(self, corpus: Corpus) -> list[Any]:
+        orders = self.max_ngram_order
+        table = corpus.count(_NATIVE[type(self.tokenizer)][bool(self.lowercase)], _POOLED, orders)
+        rows: list[Any] = np.hstack([table, ngram_totals(table[:, 0], orders)]).astype(np.int64).tolist()
+        return rows

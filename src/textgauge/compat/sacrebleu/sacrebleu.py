@@ -1,0 +1,198 @@
+"""The `sacrebleu` command."""
+
+import logging
+import sys
+import warnings
+from argparse import Namespace
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from textgauge.model.errors import InputError, InputWarning, plural
+from textgauge.report.table import printable
+
+from . import _printing
+from ._arguments import TEST_SET_FLAGS, parse
+from ._doubts import about, logger, warn
+from ._reading import WrongColumns, read_file, read_references, read_standard_input
+from .dataset import refuse
+from .metrics import BLEU, CHRF, TER
+from .metrics.base import Metric, Streams
+from .significance import PairedTest
+
+Systems = list[tuple[str, list[str]]]
+Metrics = dict[str, Metric[Any]]
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Bad input exits with sacreBLEU's status: 17 for a wrong number of tabs, 2 for a flag, otherwise 1."""
+    options = parse(arguments)
+    with _messages(quiet=options.quiet):
+        try:
+            for text in _run(options):
+                print(text)
+        except InputError as error:
+            logger.error(f"error: {error}")
+            sys.exit(17 if isinstance(error, WrongColumns) else 1)
+
+
+@contextmanager
+def _messages(*, quiet: bool) -> Iterator[None]:
+    """Sends the log and the warnings to standard error, each message once."""
+    seen = set()
+
+    def is_new(record: logging.LogRecord) -> bool:
+        record.msg = printable(str(record.msg))
+        known = record.msg in seen
+        seen.add(record.msg)
+        return not known
+
+    handler = logging.StreamHandler()
+    handler.setFormatter(logging.Formatter("textgauge: %(message)s"))
+    handler.addFilter(is_new)
+    level = logger.level
+    logger.addHandler(handler)
+    logger.setLevel(logging.WARNING if quiet else logging.INFO)
+    try:
+        with warnings.catch_warnings(action="always", category=InputWarning):
+            warnings.showwarning = lambda message, *_, **__: logger.warning(f"warning: {message}")
+            yield
+    finally:
+        logger.removeHandler(handler)
+        logger.setLevel(level)
+
+
+def _run(options: Namespace) -> Iterator[str]:
+    _check_flags(options)
+    references = read_references(options.refs, options.num_refs, options.encoding)
+    systems = _read_systems(options)
+    _check_systems(systems, references, options)
+    metrics = {name: _metric(name, references, options) for name in options.metrics}
+    if options.sentence_level:
+        (metric,) = metrics.values()
+        for output, *group in zip(systems[0][1], *references, strict=True):
+            score = metric.sentence_score(output, group)
+            signature = "" if options.score_only else metric.get_signature().format(options.short)
+            yield score.format(options.width, options.score_only, signature)
+    elif len(systems) == 1:
+        yield _one_system(systems[0][1], metrics, options)
+        if options.detail:
+            yield "No subset information found. Consider using --origlang argument."
+    else:
+        logger.info(f"Found {len(systems)} systems{', in tab-separated columns' * (options.input is None)}.")
+        yield (_tested if options.paired else _listed)(systems, metrics, options)
+
+
+def _check_flags(options: Namespace) -> None:
+    for names in TEST_SET_FLAGS:
+        flag = names.split()[0]
+        if getattr(options, flag[2:].replace("-", "_")) not in (None, False):
+            refuse(flag)
+    if not options.refs:
+        raise InputError("no reference file was given. Put it first: after -i, it is taken for a system.")
+    if options.sentence_level and len(options.metrics) > 1:
+        raise InputError("--sentence-level takes one metric. Run it once for each.")
+    if options.num_refs < 1 or (options.num_refs > 1 and len(options.refs) > 1):
+        raise InputError(
+            "--num-refs counts the references in each line of one file. Leave it out for several."
+        )
+    if options.language_pair and "-" not in options.language_pair:
+        raise InputError(f"-l takes a pair such as de-en, not '{options.language_pair}'.")
+    if options.width < 0:
+        raise InputError("--width is a number of decimals, from 0.")
+    if options.lowercase and "chrf" in options.metrics and not options.chrf_lowercase:
+        warn("--lowercase applies to BLEU only. For chrF, add --chrf-lowercase.")
+    if options.tokenize and "bleu" not in options.metrics:
+        warn("--tokenize applies to BLEU only, so it has no effect here.")
+    if options.detail and options.format == "json":
+        options.format = "text"
+
+
+def _read_systems(options: Namespace) -> Systems:
+    if options.input is None:
+        columns = read_standard_input(options.encoding)
+        names = ["Baseline"] * options.paired + [f"System {n + 1}" for n in range(len(columns))]
+        return list(zip(names, columns, strict=False))
+    paths: list[str] = []
+    for path in options.input:
+        if options.paired and paths and path == paths[0]:
+            logger.info(f"{path} is the baseline, so it is not tested against itself.")
+        elif path in paths:
+            raise InputError("this system is given twice. Name each once.", file=path)
+        else:
+            paths.append(path)
+    return [
+        (
+            f"Baseline: {path}" if options.paired and path == paths[0] else path,
+            read_file(path, options.encoding),
+        )
+        for path in paths
+    ]
+
+
+def _check_systems(systems: Systems, references: Streams, options: Namespace) -> None:
+    if not systems:
+        raise InputError("-i names no file. Name one, or leave out -i to read standard input.")
+    if options.sentence_level and (len(systems) > 1 or options.confidence or options.paired):
+        raise InputError("--sentence-level takes one system, and no interval or test.")
+    if options.paired and len(systems) == 1:
+        raise InputError("a paired test needs two systems or more. Give -i the baseline and then the others.")
+    if options.confidence and len(systems) > 1:
+        raise InputError("--confidence takes one system. For several, use --paired-bs.")
+    for name, outputs in systems:
+        name = "stdin" if options.input is None else name.removeprefix("Baseline: ")
+        if not outputs:
+            raise InputError("the file is empty, so there is nothing to score.", file=name)
+        for path, texts in zip(options.refs, references, strict=False):
+            if len(texts) != len(outputs):
+                raise InputError(
+                    f"{name} has {plural(len(outputs), 'line')}, but {path} has {len(texts):,}. "
+                    "Each needs one line for each segment."
+                )
+
+
+def _metric(name: str, references: Streams, options: Namespace) -> Metric[Any]:
+    if name == "bleu":
+        return BLEU(
+            options.lowercase,
+            options.force,
+            options.tokenize,
+            options.smooth_method,
+            options.smooth_value,
+            effective_order=options.sentence_level,
+            trg_lang=options.language_pair.split("-")[1] if options.language_pair else "",
+            references=references,
+        )
+    settings = {
+        flag.removeprefix(f"{name}_"): value
+        for flag, value in vars(options).items()
+        if flag.startswith(f"{name}_")
+    }
+    return (CHRF if name == "chrf" else TER)(**settings, references=references)
+
+
+def _one_system(outputs: list[str], metrics: Metrics, options: Namespace) -> str:
+    results, is_json = [], options.format == "json"
+    for _, metric in sorted(metrics.items()):
+        score = metric.corpus_score(outputs, None, options.confidence_n if options.confidence else 1)
+        signature = metric.get_signature().format(options.short and not is_json)
+        results.append(score.format(options.width, options.score_only, signature, is_json))
+    return _printing.one_system(results, options)
+
+
+def _listed(systems: Systems, metrics: Metrics, options: Namespace) -> str:
+    columns, signatures = {"System": [name for name, _ in systems]}, {}
+    for system, outputs in systems:
+        with about(system):
+            scores = [(metric, metric.corpus_score(outputs, None)) for _, metric in sorted(metrics.items())]
+        for metric, score in scores:
+            columns.setdefault(score.name, []).append(score.format(options.width, score_only=True))
+            signatures[score.name] = metric.get_signature().format(options.short)
+    return _printing.several_systems(columns, signatures, options)
+
+
+def _tested(systems: Systems, metrics: Metrics, options: Namespace) -> str:
+    kind, draws = ("bs", options.paired_bs_n) if options.paired_bs else ("ar", options.paired_ar_n)
+    signatures, columns = PairedTest(systems, metrics, None, kind, draws)()
+    texts = {name: signature.format(options.short) for name, signature in signatures.items()}
+    return _printing.several_systems(columns, texts, options)

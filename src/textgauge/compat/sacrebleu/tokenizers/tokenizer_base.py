@@ -1,0 +1,18 @@
+from textgauge._native import Texts, Tokenizer
+
+
+class BaseTokenizer:
+    def signature(self) -> str:
+        """Its name in a metric's signature."""
+        raise NotImplementedError
+
+    def __call__(self, line: str) -> str:
+        raise NotImplementedError
+
+
+def spaced(tokenizer: Tokenizer, line: str) -> str:
+    # The core strips the end of a text, as the metrics do. A bare tokenizer does not, and a space there can
+    # split the mark before it, so a last word protects it.
+    guarded = line[-1:].isspace()
+    (tokens,) = tokenizer.tokenize(Texts([f"{line} x" if guarded else line]))
+    return " ".join(tokens[:-1] if guarded else tokens)

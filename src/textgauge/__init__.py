@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from textgauge.bench.run import run_benchmark
     from textgauge.bench.tables import bench_tables
     from textgauge.bench.tables_report import write_bench_page
+    from textgauge.compare.api import compare_systems
+    from textgauge.compare.comparison import Comparison, Standing
     from textgauge.judging.campaigns import (
         add_judge,
         add_references,
@@ -54,6 +56,8 @@ if TYPE_CHECKING:
     from textgauge.report.meta_page import write_meta_page
     from textgauge.scoring.api import score, score_files, score_segment, score_systems
     from textgauge.scoring.listing import list_metrics
+    from textgauge.scoring.mbr import Choice, mbr
+    from textgauge.scoring.pairwise import pairwise
     from textgauge.scoring.scorer import Scorer
     from textgauge.store.conflicts import Conflict
     from textgauge.store.database import Database
@@ -72,6 +76,8 @@ _HOMES = {
     "bench.run": ["run_benchmark"],
     "bench.tables": ["bench_tables"],
     "bench.tables_report": ["write_bench_page"],
+    "compare.api": ["compare_systems"],
+    "compare.comparison": ["Comparison", "Standing"],
     "judging.campaigns": [
         "create_campaign",
         "list_campaigns",
@@ -109,6 +115,8 @@ _HOMES = {
     "report.meta_page": ["write_meta_page"],
     "scoring.api": ["score", "score_files", "score_segment", "score_systems"],
     "scoring.listing": ["list_metrics"],
+    "scoring.mbr": ["Choice", "mbr"],
+    "scoring.pairwise": ["pairwise"],
     "scoring.scorer": ["Scorer"],
     "store.conflicts": ["Conflict"],
     "store.database": ["Database"],
@@ -123,6 +131,8 @@ _HOMES = {
 __all__ = [
     "Batch",
     "Card",
+    "Choice",
+    "Comparison",
     "Conflict",
     "Correlation",
     "Correlations",
@@ -145,6 +155,7 @@ __all__ = [
     "Scores",
     "Selection",
     "Span",
+    "Standing",
     "Statistics",
     "TokenF1",
     "Tuning",
@@ -158,6 +169,7 @@ __all__ = [
     "campaign_status",
     "check_database",
     "check_submission",
+    "compare_systems",
     "compare_targets",
     "correlate",
     "create_campaign",
@@ -175,7 +187,9 @@ __all__ = [
     "list_datasets",
     "list_metrics",
     "longest_common_subsequence",
+    "mbr",
     "metric",
+    "pairwise",
     "rank_systems",
     "renew_link",
     "revoke_judge",

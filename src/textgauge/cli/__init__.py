@@ -25,7 +25,7 @@ class _Root(LazyGroup):
 @click.group(
     cls=_Root,
     package=__name__,
-    names="score meta tune wmt bench db campaign serve f1 markup sacrebleu metrics demo".split(),
+    names="score compare mbr meta tune wmt bench db campaign serve f1 markup sacrebleu metrics demo".split(),
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 @click.version_option(__version__, "-V", "--version", prog_name="textgauge")

@@ -1,9 +1,10 @@
 """The options that several commands share."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import get_args
 
 import click
+from click.core import ParameterSource
 
 from textgauge.model.errors import InputError
 from textgauge.model.metric import Normalization
@@ -24,6 +25,14 @@ def with_options(command: Command, options: Sequence[Callable[[Command], Command
     for option in reversed(options):
         command = option(command)
     return command
+
+
+def refuse_idle(names: Collection[str], circumstance: str) -> None:
+    """Options that were typed, but would change nothing."""
+    context = click.get_current_context()
+    for option in context.command.params:
+        if option.name in names and context.get_parameter_source(option.name) is ParameterSource.COMMANDLINE:
+            raise InputError(f"{option.opts[-1]} has no effect {circumstance}. Leave it out.")
 
 
 def metric_options(command: Command) -> Command:

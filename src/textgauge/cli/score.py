@@ -3,7 +3,10 @@ from typing import Any
 import click
 
 from textgauge.cli.inputs import ScoringCommand, input_files, input_options
+from textgauge.cli.options import refuse_idle
 from textgauge.cli.output import decimals_option, format_option, print_report, progress
+from textgauge.cli.resampling import RESAMPLING, resampling_options
+from textgauge.compare.settings import check_settings
 from textgauge.report.report import Format, Report
 from textgauge.report.scores import score_report
 from textgauge.scoring.api import score_files
@@ -13,6 +16,8 @@ from textgauge.scoring.api import score_files
 @click.argument("outputs", metavar="OUTPUT...", nargs=-1, required=True)
 @input_options
 @click.option("--segments", is_flag=True, help="Also give a score for each segment.")
+@click.option("--ci", is_flag=True, help="Add 95% bootstrap intervals.")
+@resampling_options
 @click.option("--statistics", metavar="FILE", help="Also save the segment statistics, for `meta --hybrids`.")
 @format_option
 @decimals_option(None)
@@ -21,6 +26,7 @@ def score(
     metrics: tuple[str, ...],
     format: Format,
     decimals: int | None,
+    ci: bool,
     statistics: str | None,
     **options: Any,
 ) -> None:
@@ -32,22 +38,34 @@ def score(
     \b
     Examples:
       textgauge score system1.txt system2.txt -r reference.txt -l de-en
+      textgauge score system.txt -r reference.txt --ci --documents documents.tsv --by domain
       textgauge score outputs.jsonl -m rouge1,rougel:stem=true --segments --format json
     """
-
+    settings = {name: options.pop(name) for name in RESAMPLING}
+    check_settings(**settings)
+    if not ci:
+        refuse_idle({"resample", "resamples", "seed"}, "without --ci")
+    estimates = ci or settings["by"] is not None
     shows_segments = options["segments"]
+    options["segments"] |= estimates or statistics is not None
     if statistics is not None:
         from textgauge.formats.statistics_file import write_statistics
         from textgauge.formats.writing import refuse_overwriting
 
         refuse_overwriting(statistics, *input_files(outputs, options))
-        options["segments"] = True
 
     def run() -> Report:
         with progress("segments") as update:
             results = score_files(outputs, metrics=metrics or None, progress=update, **options)
         if statistics is not None:
             write_statistics(statistics, (result for own in results.values() for result in own.values()))
-        return score_report(results, segments=shows_segments, decimals=decimals)
+        if not estimates:
+            return score_report(results, segments=shows_segments, decimals=decimals)
+        from textgauge.compare.api import compare_systems
+        from textgauge.compare.report import comparison_report
+
+        with progress("resamples") as update:
+            found = compare_systems(results, test=None, ci=ci, progress=update, **settings)
+        return comparison_report(found, ci=ci, segments=shows_segments, decimals=decimals)
 
     print_report(run, format)

@@ -4,12 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, overload
 
+from textgauge.compare.settings import Label, Test
 from textgauge.model.scores import Results
 
-Test = Literal["bootstrap", "randomization"]
-Correction = Literal["holm", "fdr", "none"]
-Label = Literal["document", "domain"]
-Unit = Literal["segment", "document"]
 Scope = Literal["all", "group", "macro"]
 
 

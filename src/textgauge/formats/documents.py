@@ -1,13 +1,14 @@
 """A file that labels segments: on each line a document and, optionally, a domain."""
 
 from collections.abc import Sequence
+from unicodedata import normalize
 
-from textgauge.formats.columns import base_name, find_column
+from textgauge.formats.columns import base_name, read_columns, select
 from textgauge.formats.quoting import Dialect, Row, quoted_rows
 from textgauge.formats.stream import DOCUMENTS, DOMAINS, SIZES, Batch, Stream
-from textgauge.formats.table import header_names, read_table
+from textgauge.formats.table import header_names, normalise
 from textgauge.formats.text import TextFile
-from textgauge.model.errors import InputError
+from textgauge.model.errors import InputError, plural
 
 _DOCUMENT = "document documents documentid doc docid docname"
 _DOMAIN = "domain domains genre"
@@ -23,6 +24,10 @@ def read(file: TextFile) -> Stream:
     batch: Batch = {DOCUMENTS: [cells[0] for _, cells in rows], SIZES: [0] * len(rows)}
     if any(cells[1] for _, cells in rows):
         batch[DOMAINS] = [cells[1] for _, cells in rows]
+        spellings: dict[str, str] = {}
+        for domain in dict.fromkeys(batch[DOMAINS]):
+            if (twin := spellings.setdefault(normalise(normalize("NFKC", domain)), domain)) != domain:
+                file.warn(f"{file.name}: '{twin}' and '{domain}' count as two domains. Spell them alike.")
     return Stream(name=file.name, batches=iter([batch] if rows else []), unit="line")
 
 
@@ -30,24 +35,23 @@ def _has_header(file: TextFile) -> bool:
     """A name that comes again further down is a document's own."""
     lines = [line.strip() for line in file.head().split("\n")]
     return any(
-        lines.count(line) == 1 and set(names) & set(_DOCUMENT.split()) and (not at or set(names) <= _NAMES)
+        lines.count(line) == 1
+        and set(names) & set(_DOCUMENT.split())
+        and (not at or set(names) <= {*_NAMES, ""})
         for at, line in enumerate(lines[:20])
-        for names in header_names(line)
+        for names in (*header_names(line), list(map(normalise, line.split())))
     )
 
 
 def _named_columns(file: TextFile) -> list[Row]:
-    table = read_table(file, known=_NAMES.__contains__)
-    positions = [find_column(table, names, file) for names in (_DOCUMENT, _DOMAIN)]
-    rows = [
-        Row(line, ["" if at is None else cells[at].strip() for at in positions]) for line, cells in table.rows
-    ]
-    return _without_blank_end(rows)
+    rows = select(read_columns(file, _NAMES), file, _DOCUMENT, _DOMAIN)
+    return [Row(line, [normalize("NFC", cell) for cell in cells]) for line, cells in rows if any(cells)]
 
 
 def _bare_columns(file: TextFile) -> list[Row]:
-    whole = _without_blank_end([Row(at, [line.strip(), ""]) for at, line in enumerate(file.lines(), 1)])
-    lines = [(number, cells[0]) for number, cells in whole]
+    lines = [(at, normalize("NFC", line.rstrip())) for at, line in enumerate(file.lines(), 1) if line.strip()]
+    if lines and (blanks := lines[-1][0] - len(lines)):
+        file.warn(f"{file.name}: skipped {plural(blanks, 'blank line')}.")
     if any("\t" in line for _, line in lines):
         rows = _two_columns([Row(number, line.split("\t")) for number, line in lines], file)
         return _document_first(rows, file)
@@ -62,13 +66,7 @@ def _bare_columns(file: TextFile) -> list[Row]:
                 return _document_first(_two_columns(rows, file), file)
             except InputError:
                 continue
-    return whole
-
-
-def _without_blank_end(rows: list[Row]) -> list[Row]:
-    while rows and not any(rows[-1].cells):
-        rows.pop()
-    return rows
+    return [Row(number, [line.strip(), ""]) for number, line in lines]
 
 
 def _two_columns(rows: Sequence[Row], file: TextFile) -> list[Row]:
@@ -86,7 +84,7 @@ def _two_columns(rows: Sequence[Row], file: TextFile) -> list[Row]:
 def _document_first(rows: list[Row], file: TextFile) -> list[Row]:
     """WMT's own .docs files have the domain first. A document has one domain, which shows the order."""
     swapped = [Row(line, cells[::-1]) for line, cells in rows]
-    may_swap = all(cells[0] for _, cells in swapped) and not _second_domain(swapped)
+    may_swap = all(all(cells) for _, cells in swapped) and not _second_domain(swapped)
     if may_swap and base_name(file).endswith(".docs"):
         return swapped
     if not (fault := _second_domain(rows)):

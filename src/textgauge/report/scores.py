@@ -21,7 +21,7 @@ def score_report(
         }
     flat = [result for own in results.values() for result in own.values()]
     return Report(
-        records=lambda: map(_record, flat),
+        records=lambda: (score_record(result, segments=segments) for result in flat),
         tables=partial(_tables, results, decimals),
         flat_rows=partial(_flat_rows, flat),
     )
@@ -31,7 +31,7 @@ def _without_segments(result: Result) -> Result:
     return replace(result, statistics=replace(result.statistics, rows=None))
 
 
-def _record(result: Result) -> Record:
+def score_record(result: Result, *, segments: bool) -> Record:
     record: dict[str, Cell | Sequence[Cell]] = {
         "system": result.key.system,
         "test_set": result.key.test_set,
@@ -42,7 +42,7 @@ def _record(result: Result) -> Record:
         "higher_is_better": result.higher_is_better,
     }
     record |= {key: value for key, value in result.details.items() if key not in record}
-    if result.segments is not None:
+    if segments and result.segments is not None:
         record["segments"] = result.segments
         if result.segment_ids is not None:
             record["segment_ids"] = result.segment_ids
@@ -72,12 +72,15 @@ def _flat_rows(results: Sequence[Result]) -> Iterator[Sequence[Cell]]:
             yield [*place, *(segment_id, line)[: len(segment)], score, result.higher_is_better, None]
 
 
-def _tables(results: Mapping[str, Results], decimals: int | None) -> Iterator[Table]:
-    first = next(iter(results.values()))
-    places = [
-        result.statistics.metric._decimals if decimals is None else decimals for result in first.values()
-    ]
-    names = [label + ARROWS[result.higher_is_better] for label, result in first.items()]
+def _headings(results: Mapping[str, Results], decimals: int | None) -> tuple[list[str], list[int]]:
+    first = next(iter(results.values())).values()
+    names = [result.metric + ARROWS[result.higher_is_better] for result in first]
+    return names, [result.statistics.metric._decimals if decimals is None else decimals for result in first]
+
+
+def segment_tables(results: Mapping[str, Results], decimals: int | None) -> Iterator[Table]:
+    """One, or none if segments were not kept."""
+    names, places = _headings(results, decimals)
     segment_rows: list[Sequence[Cell]] = [
         [system, scores[0][0], *(score for _, score in scores)]
         for system, own in results.items()
@@ -85,6 +88,12 @@ def _tables(results: Mapping[str, Results], decimals: int | None) -> Iterator[Ta
     ]
     if segment_rows:
         yield Table(["system", "segment", *names], segment_rows, decimals=[0, 0, *places])
+
+
+def _tables(results: Mapping[str, Results], decimals: int | None) -> Iterator[Table]:
+    yield from segment_tables(results, decimals)
+    first = next(iter(results.values()))
+    names, places = _headings(results, decimals)
     notes = [result.signature for result in first.values()]
     if len(results) == 1:
         notes = [*filter(None, map(_details, first.values())), "", *notes]

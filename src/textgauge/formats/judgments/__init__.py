@@ -20,16 +20,29 @@ from textgauge.formats.judgments import (
 )
 from textgauge.formats.judgments.collector import Collector
 from textgauge.formats.scores import wmt
+from textgauge.formats.statistics_file import is_statistics_file
 from textgauge.formats.text import TextFile, display_name
 from textgauge.model.errors import InputError
 from textgauge.model.judgments import Judgments
 
-__all__ = ["read_judgments"]
+__all__ = ["holds_judgments", "read_judgments"]
 
-FORMATS = (
-    *(ranking_xml, ranking_csv, trueskill, esa, mqm, direct_assessment, hume),
-    *(plain_table, wide_table, mtme, bare_column),  # These ask least of a file, so they come last.
-)
+_ONLY_OF_JUDGMENTS = (ranking_xml, ranking_csv, trueskill, esa, mqm, direct_assessment, hume)
+# The others ask least of a file, so they come last.
+FORMATS = (*_ONLY_OF_JUDGMENTS, plain_table, wide_table, mtme, bare_column)
+
+
+def holds_judgments(path: str, *, encoding: str | None) -> bool:
+    """Rather than a metric's scores. A pipe is not looked at, since it can be read only once."""
+    if not os.path.isfile(path):
+        return False
+    if database.fits(path) or os.path.basename(os.path.dirname(os.path.abspath(path))) == "human-scores":
+        return True
+    if is_statistics_file(path):
+        return False
+    with TextFile(path, encoding=encoding, warn=lambda _: None) as file:
+        head = Head(file)
+    return any(each.fits(head) for each in _ONLY_OF_JUDGMENTS) or plain_table.has_own_columns(head)
 
 
 def read_judgments(

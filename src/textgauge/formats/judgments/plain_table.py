@@ -35,6 +35,11 @@ def fits(head: Head) -> bool:
     return plain_table.fits(head) or has_texts(head.text)
 
 
+def has_own_columns(head: Head) -> bool:
+    """Whether it has a column that only the reader of judgments knows."""
+    return fits(head) and head.has(f"{_MORE['judge']} dimension aspect criterion {_MORE['document']} domain")
+
+
 def read(
     file: TextFile,
     collector: Collector,

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from textgauge.formats.columns import Head, base_name, find_column, read_columns, select
 from textgauge.formats.numbers import Numbers, segment_id, whole_number
-from textgauge.formats.scores.sheet import PairFilter, Sheet
+from textgauge.formats.scores.sheet import BREAKDOWN, PairFilter, Sheet
 from textgauge.formats.table import normalise
 from textgauge.formats.text import TextFile
 from textgauge.model.errors import InputError, listing, plural
@@ -22,6 +22,7 @@ COLUMNS = {
     "pair": "languagepair langpair lp pair",
     "direction": "higherisbetter",
     "signature": "signature",
+    "scope": "scope",
 }
 _DIRECTIONS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False, "": None}
 # What `textgauge` writes before text that a spreadsheet would run as a formula.
@@ -69,8 +70,10 @@ def entries(file: TextFile, pairs: PairFilter, more: Mapping[str, str], *, fille
         raise InputError("the header has no column 'score'. Add it.", file=file.name, line=table.header_line)
     is_ours = find_column(table, columns["signature"], file) is not None
     known = " ".join(columns.values()).split()
-    if filled == "metric" and (
-        others := [name for name in table.fields if name and normalise(name) not in known]
+    if (
+        filled == "metric"
+        and not is_ours
+        and (others := [name for name in table.fields if name and normalise(name) not in known])
     ):
         file.warn(f"{file.name}: ignored {listing(others)}. For several metrics, use a metric column.")
     first: dict[str, str] = {}
@@ -90,7 +93,7 @@ def entries(file: TextFile, pairs: PairFilter, more: Mapping[str, str], *, fille
                     )
             # `textgauge score -l de` names the target language alone.
             pair = normal_pair(cells["pair"]) if not is_ours or is_pair(cells["pair"]) else None
-            if not pairs.keeps(pair):
+            if not pairs.keeps(pair) or (is_ours and cells["scope"] in BREAKDOWN):
                 continue
             key = Key(
                 cells["test_set"] or None,

@@ -8,7 +8,7 @@ from itertools import count
 
 from textgauge.formats.columns import Head
 from textgauge.formats.numbers import Numbers, segment_id
-from textgauge.formats.scores.sheet import Sheet
+from textgauge.formats.scores.sheet import BREAKDOWN, Sheet
 from textgauge.formats.text import TextFile
 from textgauge.model.errors import InputError
 from textgauge.model.key import Key
@@ -46,7 +46,7 @@ def read(file: TextFile, sheet: Sheet) -> None:
                 )
             # `-l de` names the target language alone.
             pair = normal_pair(written) if is_pair(written := record.get("language_pair") or "") else None
-            if not sheet.pairs.keeps(pair):
+            if not sheet.pairs.keeps(pair) or record.get("scope") in BREAKDOWN:
                 continue
             column = sheet.column(record["metric"], record.get("higher_is_better"))
             column.signatures.update(filter(None, [record.get("signature")]))

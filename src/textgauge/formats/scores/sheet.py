@@ -15,6 +15,10 @@ def describe(key: Key) -> str:
     return ", ".join(parts) or "the whole test set"
 
 
+# The scopes of the rows that `textgauge score --by` adds, which are no scores of whole systems.
+BREAKDOWN = ("group", "macro")
+
+
 class PairFilter:
     """Tells the rows of the wanted language pair, and remembers which others there were."""
 

@@ -1,0 +1,25 @@
+"""The choices in a comparison. Kept apart, so that `score` can offer them without loading the rest."""
+
+from typing import Any, Literal, get_args
+
+from textgauge.model.errors import InputError, choices
+from textgauge.model.options import require_range
+
+Test = Literal["bootstrap", "randomization"]
+Correction = Literal["holm", "fdr", "none"]
+Label = Literal["document", "domain"]
+Unit = Literal["segment", "document"]
+
+MAX_RESAMPLES = 1_000_000
+
+
+def check_settings(*, alpha: float = 0.05, resamples: int | None, seed: int, **named: Any) -> None:
+    """Commands call this first, so that a slip shows before the scoring."""
+    kinds = {"test": Test, "correction": Correction, "resample": Unit, "by": Label}
+    for option, kind in kinds.items():
+        if (value := named.get(option)) is not None and value not in get_args(kind):
+            raise InputError(f"{option} cannot be '{value}'. {choices(str(value), get_args(kind))}")
+    require_range("alpha", alpha, 1e-6, 1)
+    require_range("seed", seed, 0, 2**63 - 1)
+    if resamples is not None:
+        require_range("resamples", resamples, 1, MAX_RESAMPLES)

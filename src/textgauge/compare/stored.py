@@ -1,0 +1,236 @@
+"""Line-ups from segment scores and human judgments that were made elsewhere."""
+
+import math
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
+
+import numpy as np
+
+from textgauge.compare.entries import Entry, Lineup, lineup_of, measure_of
+from textgauge.formats import documents as documents_format
+from textgauge.formats.judgments import holds_judgments, read_judgments
+from textgauge.formats.stream import DOCUMENTS, DOMAINS, Batch
+from textgauge.formats.text import TextFile
+from textgauge.meta.human import RANKING, HumanTable, grid, row_means
+from textgauge.meta.metric_tables import MetricTable, ScoreSource, Variant, Warn, metric_tables
+from textgauge.meta.places import UNNAMED, Place, natural_order, place_of
+from textgauge.meta.presets import DEFAULT
+from textgauge.meta.selection import select_judgments, select_scores
+from textgauge.model.errors import InputError, listing, plural
+from textgauge.model.judgments import Judgments, is_of_a_pair
+from textgauge.model.key import Key
+from textgauge.model.metric import Array, Metric
+from textgauge.stats.hybrids import mean_rows
+
+
+@dataclass(frozen=True, kw_only=True)
+class Wanted:
+    place: Place
+    reference_set: str | None
+    dimensions: Sequence[str]
+    lower_is_better: Sequence[str]
+    exclude: Sequence[str]
+    documents_file: str | None
+    encoding: str | None
+
+    def keeps(self, system: str) -> bool:
+        return not any(system == pattern or fnmatchcase(system, pattern) for pattern in self.exclude)
+
+
+def stored_lineups(source: ScoreSource | Judgments, wanted: Wanted, warn: Warn) -> list[Lineup]:
+    """One for each test set, language pair, and metric or dimension."""
+    items = list(source) if isinstance(source, list | tuple) else [source]
+    paths = [os.fspath(item) for item in items if isinstance(item, str | os.PathLike)]
+    human = [path for path in paths if wanted.dimensions or holds_judgments(path, encoding=wanted.encoding)]
+    judged = [item for item in items if isinstance(item, Judgments)]
+    if human:
+        pair = wanted.place.language_pair
+        judged.append(read_judgments(human, language_pair=pair, encoding=wanted.encoding, warn=warn))
+    scores = [
+        item
+        for item in items
+        if not isinstance(item, Judgments)
+        and not (isinstance(item, str | os.PathLike) and os.fspath(item) in human)
+    ]
+    labels = _Labels(wanted, warn)
+    humans = [
+        (judgments, table)
+        for judgments in judged
+        for table in select_judgments(
+            judgments, wanted.dimensions, wanted.place, wanted.lower_is_better, warn
+        )
+    ]
+    found = [_from_judgments(table, judgments, wanted, labels, warn) for judgments, table in humans]
+    if scores:
+        tables = metric_tables(
+            scores,
+            language_pair=wanted.place.language_pair,
+            lower_is_better=set(wanted.lower_is_better) - {table.dimension for _, table in humans},
+            encoding=wanted.encoding,
+            warn=warn,
+        )
+        tables = _files_as_systems(
+            select_scores(tables, wanted.place, wanted.reference_set, None, DEFAULT, warn)
+        )
+        variants = {table.variant for table in tables}
+        found += (_from_scores(t, _label(t.variant, variants), wanted, labels, warn) for t in tables)
+    if not (lineups := list(filter(None, found))):
+        raise InputError(
+            "there are no segment scores of named systems, which a test needs. Give a table with the "
+            "columns system, segment and score, or what `textgauge score --statistics` saves."
+        )
+    return lineups
+
+
+def _label(variant: Variant, variants: Iterable[Variant]) -> str:
+    namesakes = sum(other.metric == variant.metric for other in variants)
+    return " ".join(filter(None, variant)) if namesakes > 1 else variant.metric
+
+
+def _files_as_systems(tables: list[MetricTable]) -> list[MetricTable]:
+    """Files that name no system, such as bare columns, are one system each."""
+    if len(tables) < 2 or any(table.systems != [UNNAMED] for table in tables):
+        return tables
+    first = tables[0]
+    for table in tables:
+        if (table.length, table.place, table.sign) != (first.length, first.place, first.sign):
+            raise InputError(
+                f"{first.variant.metric} and {table.variant.metric} differ in their length, language pair or "
+                "direction. Give files that score the same segments with the same metric."
+            )
+    by_segment = {table.variant.metric: table.by_segment.get(UNNAMED, {}) for table in tables}
+    return [replace(first, variant=Variant("score"), by_system={}, by_segment=by_segment)]
+
+
+def _from_scores(
+    table: MetricTable, label: str, wanted: Wanted, labels: "_Labels", warn: Warn
+) -> Lineup | None:
+    systems = [system for system in table.systems if wanted.keeps(system)]
+    if without := [system for system in systems if not table.by_segment.get(system)]:
+        warn(f"{label}: left out {listing(without)}, for want of segment scores.")
+    if not (systems := [system for system in systems if system not in without]):
+        return None
+    if set(systems) <= set(table.statistics):
+        lineup = lineup_of({system: {label: table.statistics[system]} for system in systems})
+        result = table.statistics[systems[0]]
+        return labels.added(lineup, [id for id, _ in result.by_segment()], table.line_numbers)
+    segments = sorted({id for system in systems for id in table.by_segment[system]}, key=natural_order)
+    cells = table.sign * grid(lambda cell: table.by_segment[cell[0]].get(cell[1]), systems, segments)
+    given = [table.sign * table.by_system.get(system, math.nan) for system in systems]
+    if (np.abs(given - row_means(cells)) > 1e-3 * np.abs(given)).any():
+        warn(
+            f"{label}: the mean of the segment scores is tested, which is not the system's own score. To "
+            "test that, compare the outputs, or what `textgauge score --statistics` saves."
+        )
+    lineup = _of_means(table.place, systems, cells, label, table.sign > 0, table.signature, warn)
+    return labels.added(lineup, segments, table.line_numbers)
+
+
+def _from_judgments(
+    table: HumanTable, judgments: Judgments, wanted: Wanted, labels: "_Labels", warn: Warn
+) -> Lineup | None:
+    if not table.segments:
+        return None
+    named = [at for at, system in enumerate(table.systems) if not is_of_a_pair(Key(system=system))]
+    if len(named) < len(table.systems):
+        warn("left out the judgments of mere pairs of texts, which belong to no system.")
+    rows = [at for at in named if wanted.keeps(table.systems[at]) and not np.isnan(table.cells[at]).all()]
+    if not rows:
+        return None
+    as_read = {system: at for at, system in enumerate(dict.fromkeys(j.key.system for j in judgments.values))}
+    rows.sort(key=lambda at: as_read.get(table.systems[at], 0))
+    columns = np.flatnonzero(~np.isnan(table.cells[rows]).all(axis=0)).tolist()
+    segments = [table.segments[at] for at in columns]
+    if table.rankings:
+        warn("rankings count as each output's share of wins. For WMT's TrueSkill, use `textgauge wmt rank`.")
+    scale = judgments.scales.get(table.dimension)
+    turned = table.dimension in wanted.lower_is_better or (scale is not None and not scale.higher_is_better)
+    higher = table.dimension == RANKING or not turned
+    cells = table.cells[np.ix_(rows, columns)] * (1 if higher else -1)
+    lineup = _of_means(
+        table.place, [table.systems[at] for at in rows], cells, table.dimension, higher, None, warn
+    )
+    if scale is not None:
+        lineup = replace(lineup, entries=[replace(lineup.entries[0], bounds=(scale.low, scale.high))])
+    own = [_own_labels(given, table.place, segments) for given in (judgments.documents, judgments.domains)]
+    return labels.added(replace(lineup, documents=own[0], domains=own[1]), segments, {})
+
+
+def _own_labels(labels: Mapping[Key, str], place: Place, segments: Sequence[str]) -> list[str] | None:
+    here = {key.segment: label for key, label in labels.items() if place_of(*key[:3]).fits(place)}
+    return [here[segment] for segment in segments] if here.keys() >= set(segments) else None
+
+
+def _of_means(
+    place: Place,
+    systems: list[str],
+    cells: Array,
+    label: str,
+    higher: bool,
+    signature: str | None,
+    warn: Warn,
+) -> Lineup:
+    scored = ~np.isnan(cells)
+    if not scored.all():
+        shared = plural(int(scored.all(axis=0).sum()), "segment")
+        warn(
+            f"{place} {label}: all systems have a score for {shared} of {cells.shape[1]:,}. Each mean is "
+            "over the system's own segments, which is fair only if those were drawn at random.".lstrip()
+        )
+    means = row_means(cells)
+    entry = Entry(
+        label=label,
+        signature=signature,
+        higher_is_better=higher,
+        bounds=Metric.bounds,
+        decimals=2 if np.abs(means).max() > 10 else 4,
+        measure=measure_of(Metric(), mean_rows(cells)),
+        scores=means.tolist(),
+        scored=scored.T,
+    )
+    return Lineup(place=place, systems=systems, entries=[entry], documents=None, domains=None)
+
+
+class _Labels:
+    """Those of --documents, which go by line number."""
+
+    def __init__(self, wanted: Wanted, warn: Warn) -> None:
+        self._name = wanted.documents_file
+        self._place: Place | None = None
+        self._columns: Batch = {DOCUMENTS: []}
+        if self._name is not None:
+            with TextFile(self._name, encoding=wanted.encoding, warn=warn) as file:
+                self._columns = next(documents_format.read(file).batches, self._columns)
+
+    def added(self, lineup: Lineup, segments: Sequence[str], line_numbers: Mapping[str, int]) -> Lineup:
+        if self._name is None:
+            return lineup
+        self._place = self._place or lineup.place
+        if not self._place.fits(lineup.place):
+            raise InputError(
+                f"it cannot label both {self._place} and {lineup.place}. Choose one with -l or --test-set.",
+                file=self._name,
+            )
+        lines = list(self._lines(segments, line_numbers))
+        documents, domains = (self._columns.get(column) for column in (DOCUMENTS, DOMAINS))
+        return replace(
+            lineup,
+            documents=documents and [documents[at] for at in lines],
+            domains=domains and [domains[at] for at in lines],
+        )
+
+    def _lines(self, segments: Sequence[str], line_numbers: Mapping[str, int]) -> Iterator[int]:
+        count = len(self._columns[DOCUMENTS])
+        for segment in segments:
+            line = line_numbers.get(segment) or (
+                int(segment) if segment.isdecimal() and len(segment) < 12 else 0
+            )
+            if not 1 <= line <= count:
+                raise InputError(
+                    f"it has {plural(count, 'line')}, and none for segment '{segment}'. Number the segments "
+                    "from 1, and give each a line.",
+                    file=self._name,
+                )
+            yield line - 1

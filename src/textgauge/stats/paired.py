@@ -1,0 +1,144 @@
+"""Whether systems differ on the same segments: the paired bootstrap, and approximate randomization.
+
+Both add up rows of statistics under random weights, which is one matrix product for all systems and
+metrics.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from textgauge.model.metric import Array
+
+Pair = tuple[int, int]
+Step = Callable[[int], None]  # called with the number of resamples just done
+
+_WEIGHTS_AT_ONCE = 1 << 18  # They stay in the processor's cache.
+_LEAST_AT_ONCE = 32  # Each product reads all rows, so a huge corpus needs several resamples in each.
+
+
+@dataclass(frozen=True)
+class Measure:
+    """One metric's rows, as units x systems x width. A unit is what is drawn: a segment or a document."""
+
+    rows: Array
+    formula: Callable[[Array], Array]  # a score for each of several sums of rows
+
+    @cached_property
+    def totals(self) -> Array:
+        totals: Array = self.rows.sum(axis=0)
+        return totals
+
+    @cached_property
+    def scores(self) -> Array:
+        return self.formula(self.totals)
+
+    def scores_of(self, sums: Array) -> Array:
+        return self.formula(sums.reshape(-1, sums.shape[-1])).reshape(sums.shape[:-1])
+
+    def on(self, units: NDArray[np.intp]) -> "Measure":
+        return Measure(self.rows[units], self.formula)
+
+    def by_unit(self, unit_of_row: NDArray[np.intp]) -> "Measure":
+        """With the rows of each unit added up."""
+        order = np.argsort(unit_of_row, kind="stable")
+        starts = np.flatnonzero(np.diff(unit_of_row[order], prepend=-1))
+        return Measure(np.add.reduceat(self.rows[order], starts, axis=0), self.formula)
+
+    def least_p_value(self, pair: Pair) -> float:
+        """Systems that differ on k units favour the same one on all with a chance of 2^(1-k)."""
+        for rows in (self.rows[:256], self.rows):
+            if (differing := int((rows[:, pair[0]] != rows[:, pair[1]]).any(axis=1).sum())) > 64:
+                break
+        return min(1.0, 2.0 ** (1 - differing))
+
+
+def bootstrap(
+    measures: Sequence[Measure], resamples: int, random: np.random.Generator, step: Step
+) -> list[Array]:
+    """For each measure, resamples x systems: by how much the score moves when units are drawn anew.
+
+    With few units the bootstrap varies too little, in the way that a normal is narrower than Student's t.
+    Dividing each resample by a chi-distributed number mends that, and changes nothing with many units.
+    """
+    units = len(measures[0].rows)
+    if units < 2:
+        step(resamples)
+        return [np.full((resamples, len(measure.scores)), np.nan) for measure in measures]
+
+    def times_drawn(count: int) -> NDArray[np.generic]:
+        drawn = random.integers(units, size=(count, units))
+        drawn += np.arange(0, count * units, units)[:, np.newaxis]
+        return np.bincount(drawn.ravel(), minlength=count * units).reshape(count, units)
+
+    widening = np.sqrt(units / random.chisquare(units - 1, (resamples, 1)))
+    sums = _weighted_sums(measures, resamples, times_drawn, step)
+    return [(m.scores_of(own) - m.scores) * widening for m, own in zip(measures, sums, strict=True)]
+
+
+def randomization(
+    measures: Sequence[Measure],
+    pairs: Sequence[Pair],
+    resamples: int,
+    random: np.random.Generator,
+    step: Step,
+) -> list[Array]:
+    """For each measure, resamples x pairs: the difference in score after swapping units at random."""
+    units = len(measures[0].rows)
+
+    def swapped(count: int) -> NDArray[np.generic]:
+        coins = random.integers(2**64, size=(count, -(-units // 64)), dtype=np.uint64)
+        return np.unpackbits(coins.astype("<u8").view(np.uint8), axis=1, count=units)
+
+    differences = []
+    for measure, sums in zip(measures, _weighted_sums(measures, resamples, swapped, step), strict=True):
+        own = np.empty((resamples, len(pairs)), order="F")
+        for column, (first, second) in enumerate(pairs):
+            moved = sums[:, second] - sums[:, first]
+            own[:, column] = measure.formula(measure.totals[first] + moved)
+            own[:, column] -= measure.formula(measure.totals[second] - moved)
+        differences.append(own)
+    return differences
+
+
+def _weighted_sums(
+    measures: Sequence[Measure], resamples: int, weights: Callable[[int], NDArray[np.generic]], step: Step
+) -> list[Array]:
+    """For each measure, resamples x systems x width."""
+    units = len(measures[0].rows)
+    table = np.concatenate([measure.rows.reshape(units, -1) for measure in measures], axis=1)
+    # Single precision is twice as fast, and exact for counts that stay below 2^24.
+    if np.abs(table).sum(axis=0).max() < 2**21 and (table == np.rint(table)).all():
+        table = table.astype(np.float32)
+    sums = np.empty((resamples, table.shape[1]))
+    at_once = max(_LEAST_AT_ONCE, _WEIGHTS_AT_ONCE // units)
+    for start in range(0, resamples, at_once):
+        count = min(at_once, resamples - start)
+        sums[start : start + count] = weights(count).astype(table.dtype) @ table
+        step(count)
+    ends = np.cumsum([measure.totals.size for measure in measures])
+    parts = np.split(sums, ends[:-1], axis=1)
+    return [part.reshape(resamples, *m.totals.shape) for m, part in zip(measures, parts, strict=True)]
+
+
+def p_value(first: float, second: float, by_chance: Array) -> float:
+    """Two-sided, or NaN. A difference by chance that ties with the real one counts against it."""
+    sizes = np.abs(by_chance[np.isfinite(by_chance)])
+    if not len(sizes) or not np.isfinite(first - second):
+        return np.nan
+    rounding = 1e-10 * max(abs(first), abs(second), sizes.max())
+    return (int((sizes >= abs(first - second) - rounding).sum()) + 1) / (len(sizes) + 1)
+
+
+def interval(
+    score: float, moves: Array, bounds: tuple[float, float]
+) -> tuple[float, float] | tuple[None, None]:
+    """95%, from the bootstrap's moves. None unless they vary."""
+    moves = np.sort(moves[np.isfinite(moves)])
+    if len(moves) < 2 or moves[-1] - moves[0] <= 1e-12 * abs(score):
+        return None, None
+    tail = max(0, (len(moves) + 1) // 40 - 1)
+    return max(bounds[0], score + float(moves[tail])), min(bounds[1], score + float(moves[-1 - tail]))

@@ -9,8 +9,9 @@ from urllib.parse import quote
 from textgauge.markup.documents import Document
 from textgauge.markup.panel import MarkupPanel
 from textgauge.markup.results import MarkupResults, Scored
-from textgauge.markup.tokens import Tokens, differences
+from textgauge.markup.tokens import Tokens
 from textgauge.model.errors import InputError
+from textgauge.report.diff import differences
 from textgauge.report.page import render_page
 from textgauge.report.scores import ARROWS
 

@@ -1,17 +1,14 @@
-"""The tokenizer of a run, and the differences between two lists of tokens."""
+"""The tokenizer of a run, and its tokens and their differences as files."""
 
-import difflib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from textgauge.markup.documents import Document
 from textgauge.markup.engine import Unavailable
 from textgauge.markup.plugins import Plugin, load_plugin
 from textgauge.model.errors import InputError
+from textgauge.report.diff import differences
 from textgauge.report.table import printable
-
-# Pairs of tokens. difflib's time grows with their number, so past this all is shown as replaced.
-_MOST_COMPARED = 10**8
 
 
 class Tokens:
@@ -55,21 +52,6 @@ class Tokens:
         if not all(isinstance(token, str) for token in tokens):
             raise InputError("tokenize must return a list of strings.", file=str(plugin.path))
         return [str(token) for token in tokens]
-
-
-def differences(reference: Sequence[str], output: Sequence[str]) -> Iterator[tuple[str, Sequence[str]]]:
-    """Runs of tokens, each marked ' ' (in both), '-' (in the reference only) or '+' (in the output only)."""
-    pairs = len(reference) * len(output)
-    if pairs > _MOST_COMPARED:
-        yield from (("-", reference), ("+", output))
-        return
-    # Passing over frequent tokens is faster, but those are the tags.
-    matcher = difflib.SequenceMatcher(None, reference, output, autojunk=pairs > 10**6)
-    for kind, start, end, own_start, own_end in matcher.get_opcodes():
-        if start < end:
-            yield " " if kind == "equal" else "-", reference[start:end]
-        if own_start < own_end and kind != "equal":
-            yield "+", output[own_start:own_end]
 
 
 def unified_diff(reference: Sequence[str], output: Sequence[str]) -> str:

@@ -16,6 +16,11 @@ from textgauge.model.metric import Array
 from textgauge.report.table import printable
 
 _INK = "#1f5fa8"
+# For the lines of one plot: a colour, Matplotlib's marker, and the same shape as a character for a legend.
+LINE_STYLES = (
+    ("#566170", "o", "●"), ("#009e73", "s", "■"), ("#8a4fbf", "^", "▲"), ("#cc3366", "D", "◆"),
+    ("#17a2c4", "v", "▼"), ("#b8860b", "*", "★"),
+)  # fmt: skip
 _STYLE: Any = {
     "svg.fonttype": "none",
     "svg.hashsalt": "textgauge",  # The same data gives the same bytes.
@@ -88,6 +93,18 @@ def scatter_plot(x: Array, y: Array, x_axis: str, y_axis: str) -> Markup:
         )
         axes.set(xlabel=printable(x_axis), ylabel=printable(y_axis))
         axes.grid()
+    return _inline(svg)
+
+
+def line_plot(lines: Array, steps: Sequence[str], x_axis: str, y_axis: str) -> Markup:
+    """A line for each row, in the order of `LINE_STYLES`. NaN leaves a gap."""
+    svg = io.StringIO()
+    with _drawing(4.6, 2.4, svg) as axes:
+        for values, (color, marker, _) in zip(lines, LINE_STYLES, strict=False):
+            axes.plot(values, color=color, marker=marker, markersize=4.5, linewidth=1.4)
+        axes.set_xticks(range(len(steps)), steps)
+        axes.set(xlabel=printable(x_axis), ylabel=printable(y_axis))
+        axes.grid(axis="y")
     return _inline(svg)
 
 

@@ -1,0 +1,98 @@
+"""Output that is empty, copied from the source, or repeats itself, where the references do not."""
+
+import re
+from collections.abc import Sequence
+from enum import StrEnum
+
+import numpy as np
+
+from textgauge._native import Split, Texts, variety
+from textgauge.compare.words import Numbers
+from textgauge.model.metric import Array
+from textgauge.tokenizers.tokenizer import Tokenizer
+
+_WORDS = Tokenizer(Split.UNICODE_WORDS, lowercase=True)
+# Addresses, user names, hashtags, tags and placeholders, which a translation keeps. The look-behind
+# keeps the search linear.
+_KEPT = re.compile(
+    r"(?<![!-~])[!-~]*?(?:://|www\.|@)[!-~]+|(?:https?://|www\.|@)[!-~]+|#\w+|<[^<>]*>|\{[^{}]*\}"
+)
+_COPIED_SHARE = 0.8
+_COPIED_WORDS = 3
+# A tokenizer, an n-gram order, and the least number and share of n-grams that are repeats. Characters
+# show the loops that stay within a word, or are all punctuation.
+_LOOPS = ((_WORDS, 3, 5, 0.3), (Tokenizer(Split.EACH_CHARACTER), 10, 30, 0.5))
+# In a script without spaces each character is a token, so it takes more of them to make a loop.
+_CHARACTERS_FOR_A_WORD = 3
+
+
+class Fault(StrEnum):
+    EMPTY = "empty"
+    COPIED = "copied"
+    REPEATING = "repeating"
+
+
+class Inspector:
+    def __init__(self, references: Sequence[Sequence[str]], sources: Sequence[str] | None) -> None:
+        """Each segment has an entry in `references`, if only an empty one."""
+        self._references, self._sources = references, sources
+
+    def faults(self, outputs: Sequence[str]) -> dict[Fault, list[int]]:
+        """The indices of the segments with each fault. Without sources, copying is not looked for."""
+        survey = Texts(list(outputs)).survey()
+        found = {Fault.EMPTY: [index for index in survey.blank if self._wants_text(index)]}
+        if self._sources is not None:
+            found[Fault.COPIED] = [
+                index
+                for index, (output, source) in enumerate(zip(outputs, self._sources, strict=True))
+                if _resembles(output, source) and _is_copy(output, source, self._references[index])
+            ]
+        return found | {Fault.REPEATING: self._repeating(outputs, survey.unspaced)}
+
+    def _given(self, index: int) -> list[str]:
+        return [*self._references[index], *([] if self._sources is None else [self._sources[index]])]
+
+    def _wants_text(self, index: int) -> bool:
+        texts = self._references[index] or self._given(index)
+        return not texts or any(text.strip() for text in texts)
+
+    def _repeating(self, outputs: Sequence[str], unspaced: list[int]) -> list[int]:
+        found, scales = set(), np.ones(len(outputs))
+        scales[unspaced] = _CHARACTERS_FOR_A_WORD
+        for tokenizer, order, least, share in _LOOPS:
+            ngrams, repeats = _repeats(outputs, tokenizer, order)
+            limits = np.maximum(least * scales, share * ngrams)
+            suspects: Numbers = np.flatnonzero(repeats >= limits)
+            for index in suspects.tolist():
+                # A refrain may take twice as many words in another wording.
+                allowed = 2 * _repeats(["", *self._given(index)], tokenizer, order)[1].max()
+                if repeats[index] - allowed >= limits[index]:
+                    found.add(index)
+        return sorted(found)
+
+
+def _repeats(texts: Sequence[str], tokenizer: Tokenizer, order: int) -> tuple[Array, Array]:
+    """The n-grams of each text, and how many of them occurred earlier in it."""
+    ngrams, distinct, _ = variety(Texts(list(texts)), None, tokenizer.native(), order).T
+    return ngrams, ngrams - distinct
+
+
+def _resembles(output: str, source: str) -> bool:
+    """A quick test that spares nearly all translations the full one."""
+    words = source.lower().split()
+    return output[:6] == source[:6] or 2 * len(set(output.lower().split()).intersection(words)) >= len(
+        set(words)
+    )
+
+
+def _is_copy(output: str, source: str, references: Sequence[str]) -> bool:
+    texts = [_KEPT.sub(" ", text) for text in (output, source, *references)]
+    own, given, *wanted = (
+        {word for word in words if not any(map(str.isdigit, word))} for words in _WORDS.tokenize(texts)
+    )
+    shared = own & given
+    if len(shared) < _COPIED_SHARE * max(len(own), len(given)):
+        return False
+    # Names that a reference keeps are no fault, and neither is a text that it changes only a little.
+    untranslated = min((len(shared - words) for words in wanted), default=len(shared))
+    return untranslated >= _COPIED_WORDS and 2 * untranslated > len(shared)

@@ -1,0 +1,95 @@
+"""One self-contained page on how systems compare, and why."""
+
+import os
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+
+from markupsafe import Markup
+
+from textgauge.compare.analysis import analyse
+from textgauge.compare.comparison import Comparison
+from textgauge.compare.grid import Grid
+from textgauge.compare.standings import boards
+from textgauge.formats.writing import whole_file
+from textgauge.model.errors import InputError
+from textgauge.model.language import parse_languages
+from textgauge.report.page import render_page
+from textgauge.report.plots import LINE_STYLES, line_plot
+from textgauge.report.scores import ARROWS
+from textgauge.scoring.api import emit
+
+_LONG_NAME = 20
+_NO_TEXTS = (
+    "the texts were not kept, so the page lacks lengths, words, n-grams, examples and faulty output. "
+    "Score with keep_texts=True."
+)
+
+
+def write_compare_page(comparison: Comparison, *, file: str | os.PathLike[str]) -> None:
+    """What `compare --html` writes. To show the texts, score them with keep_texts=True."""
+    if not isinstance(comparison, Comparison):
+        raise InputError("this is no comparison. Pass the results to compare_systems first.")
+    tables = list(boards(comparison))
+    analysis = (
+        analyse(comparison._scored, tables[0].baseline, comparison.decimals) if comparison._scored else None
+    )
+    warnings = [_NO_TEXTS] if analysis and not analysis.health else []
+    emit(warnings)
+    systems = list(dict.fromkeys(row.system for row in comparison))
+    pair = comparison[0].language_pair if analysis else None
+    languages = [language.code for language in parse_languages(pair)] if pair else []
+    source, target = ["", "", *languages][-2:]
+    page = render_page(
+        "compare.html",
+        comparison=comparison,
+        boards=tables,
+        systems=systems,
+        short=_short_names(systems),
+        analysis=analysis,
+        warnings=[*comparison.warnings, *warnings],
+        source_language=source,
+        target_language=target,
+        arrows=ARROWS,
+        line_styles=LINE_STYLES,
+        plot=_plot,
+        direction=_direction,
+        unspaced=_unspaced,
+    )
+    with whole_file(file) as out:
+        out.write(page.encode(errors="replace"))
+
+
+def _short_names(systems: Sequence[str]) -> dict[str, str]:
+    """Long names lose the parts that all share, as in newstest2016.cs-en.NAME.txt. The page lists them whole."""
+    parts = [re.split(r"([./])", name) for name in systems]
+    if len(systems) > 1 and max(map(len, systems)) > _LONG_NAME:
+        for end in (0, -1):
+            while all(len(own) > 1 and own[end] == parts[0][end] for own in parts):
+                for own in parts:
+                    del own[end]
+    short = ["".join(own) for own in parts]
+    distinct = all(short) and len(set(short)) == len(systems)
+    return dict(zip(systems, short if distinct else systems, strict=True))
+
+
+def _plot(grid: Grid, axis: str) -> Markup | None:
+    """More lines than styles would be a tangle, and the shaded table says it better."""
+    if len(grid.systems) > len(LINE_STYLES) or len(grid.groups) < 2:
+        return None
+    return line_plot(grid.scores, grid.groups, axis, grid.measure)
+
+
+def _direction(text: str) -> str:
+    """dir="auto" goes by the first letter, and so turns around an Arabic sentence that starts with "BBC".
+
+    Latin names and addresses are common in right-to-left text, and the reverse is rare.
+    """
+    letters = Counter(map(unicodedata.bidirectional, re.sub(r"(?:https?://|www\.|@)[!-~]+", "", text)))
+    return "rtl" if 2 * (letters["R"] + letters["AL"]) > letters["L"] else "ltr"
+
+
+def _unspaced(words: Sequence[str]) -> str:
+    """An n-gram of a script without spaces. Latin words and numbers in it keep theirs."""
+    return re.sub(r"(?<![A-Za-z0-9]) | (?![A-Za-z0-9])", "", " ".join(words))

@@ -1,0 +1,82 @@
+"""The differences between two lists of tokens, or between two texts word by word."""
+
+import difflib
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+# Pairs of tokens. difflib's time grows with their number, so past this all is shown as replaced.
+_MOST_COMPARED = 10**8
+# Thai, Lao, Tibetan, Myanmar, Khmer, hiragana and Han: nothing shows where their words end.
+_UNSPACED = re.compile(
+    "[\u0e00-\u0fff\u1000-\u109f\u1780-\u17ff\u3005-\u3007\u3040-\u309f\u3400-\u9fff\uf900-\ufaff"
+    "\U00020000-\U0003ffff]"
+)
+_KATAKANA = re.compile("[\u30a1-\u30fa\u30fc-\u30ff\uff66-\uff9f]")
+# Over the letters of `_kind`: a word, a run of katakana, a run of spaces, or one character with its marks.
+_PIECE = re.compile(r"w[wm]*(?:'w[wm]*)*|k[km]*| +|.m*")
+
+
+class Stretch(NamedTuple):
+    text: str
+    changed: bool
+
+
+def differences(reference: Sequence[str], output: Sequence[str]) -> Iterator[tuple[str, Sequence[str]]]:
+    """Runs of tokens, each marked ' ' (in both), '-' (in the reference only) or '+' (in the output only)."""
+    pairs = len(reference) * len(output)
+    if pairs > _MOST_COMPARED:
+        yield from (("-", reference), ("+", output))
+        return
+    # Passing over frequent tokens is faster, but those are the tags.
+    matcher = difflib.SequenceMatcher(None, reference, output, autojunk=pairs > 10**6)
+    for kind, start, end, own_start, own_end in matcher.get_opcodes():
+        if start < end:
+            yield " " if kind == "equal" else "-", reference[start:end]
+        if own_start < own_end and kind != "equal":
+            yield "+", output[own_start:own_end]
+
+
+def word_diff(first: str, second: str) -> tuple[list[Stretch], list[Stretch]]:
+    """Each text whole, in stretches that the other has or lacks. Spaces alone are no difference."""
+    pieces = _pieces(first), _pieces(second)
+    words = [[piece for piece in own if not piece.isspace()] for own in pieces]
+    runs = list(differences(*words))
+    changed: tuple[list[bool], list[bool]] = [], []
+    for at, (mark, run) in enumerate(runs):
+        # Among changes, one shared character of Chinese is chance, and would cut the words around it.
+        by_chance = 0 < at < len(runs) - 1 and len(run) == 1 and _UNSPACED.match(run[0]) is not None
+        for flags, others in zip(changed, "+-", strict=True):
+            if mark != others:
+                flags.extend([mark != " " or by_chance] * len(run))
+    return _stretches(pieces[0], changed[0]), _stretches(pieces[1], changed[1])
+
+
+def _kind(character: str) -> str:
+    category = unicodedata.category(character)
+    if character.isspace():
+        return " "
+    # Vowel signs, joiners and skin tones are drawn with the character before them.
+    if category[0] == "M" or character in "\u200c\u200d" or "\U0001f3fb" <= character <= "\U0001f3ff":
+        return "m"
+    if character in "'’":
+        return "'"
+    if _KATAKANA.match(character):
+        return "k"
+    return "w" if category[0] in "LN" and not _UNSPACED.match(character) else "."
+
+
+def _pieces(text: str) -> list[str]:
+    return [text[found.start() : found.end()] for found in _PIECE.finditer("".join(map(_kind, text)))]
+
+
+def _stretches(pieces: Sequence[str], changed: Sequence[bool]) -> list[Stretch]:
+    """`changed` is by word. A space counts as changed between two changed words."""
+    around, seen, marked = [False, *changed, False], 0, []
+    for piece in pieces:
+        seen += not piece.isspace()
+        marked.append(Stretch(piece, around[seen] and (around[seen + 1] or not piece.isspace())))
+    runs = groupby(marked, key=lambda stretch: stretch.changed)
+    return [Stretch("".join(stretch.text for stretch in run), flag) for flag, run in runs]

@@ -10,6 +10,13 @@ from textgauge.cli.options import Command, encoding_option, metric_options, thre
 from textgauge.metrics.catalogue import BUILT_IN
 from textgauge.model.errors import InputError
 
+cluster_option = click.option(
+    "--cluster",
+    "client",
+    metavar="ADDRESS",
+    help="Score on this Dask scheduler's workers, or on 'local' processes. For slow metrics.",
+)
+
 
 class ScoringCommand(click.Command):
     """sacreBLEU takes lists after one flag. Here their later items would be read as outputs."""
@@ -87,6 +94,7 @@ def input_options(command: Command) -> Command:
             "--ignore-ids", is_flag=True, help="Pair segments by their position, even if they have ids."
         ),
         threads_option,
+        cluster_option,
     ]
     return with_options(command, options)
 

@@ -39,6 +39,11 @@ def load_file(path: Path) -> ModuleType:
     except OSError as error:
         raise InputError(f"{error.strerror}. Name a Python file.", file=str(path)) from None
     name = "textgauge_plugin_" + hashlib.sha256(bytes(path.resolve()) + source).hexdigest()[:16]
+    return load_source(name, path, source)
+
+
+def load_source(name: str, path: Path, source: bytes) -> ModuleType:
+    """Likewise for a file's content, on a machine that need not have the file."""
     if name not in sys.modules:
         spec = spec_from_loader(name, loader=None)
         assert spec is not None

@@ -2,10 +2,11 @@
 
 import os
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
+from typing import TYPE_CHECKING, TypeAlias
 
-from textgauge.model.corpus import Corpus, References
+from textgauge.model.corpus import References
 from textgauge.model.errors import InputError, InputWarning
 from textgauge.model.metric import Normalization
 from textgauge.model.scores import Results
@@ -14,8 +15,13 @@ from textgauge.scoring.part import thread_count
 from textgauge.scoring.requests import MetricLike, request_metrics
 from textgauge.scoring.run import score_corpus
 
+if TYPE_CHECKING:
+    from distributed import Client
+
 Metrics = MetricLike | Iterable[MetricLike] | None
 File = str | os.PathLike[str]
+# A Dask client, a scheduler's address, or "local".
+ClientLike: TypeAlias = "Client | str | None"
 
 # What the one system of `score` is called in messages and keys.
 OUTPUTS = "outputs"
@@ -54,6 +60,7 @@ def score(
     tokenize: str | None = None,
     segments: bool = True,
     threads: int | None = None,
+    client: ClientLike = None,
 ) -> Results:
     """Score one system. `references` has an entry for each output: a string, or a list of them."""
     requests = request_metrics(metrics, lowercase=lowercase, normalize=normalize, tokenize=tokenize)
@@ -66,7 +73,7 @@ def score(
         domains=domains,
     )
     results = score_corpus(
-        corpus, requests, language=language, segments=segments, threads=thread_count(threads)
+        corpus, requests, language=language, segments=segments, threads=thread_count(threads), client=client
     )
     emit(all_warnings(results))
     return results[OUTPUTS]
@@ -88,6 +95,7 @@ def score_systems(
     segments: bool = True,
     keep_texts: bool = False,
     threads: int | None = None,
+    client: ClientLike = None,
 ) -> dict[str, Results]:
     """Score several systems against references that are prepared once. Gives results by system."""
     requests = request_metrics(metrics, lowercase=lowercase, normalize=normalize, tokenize=tokenize)
@@ -106,6 +114,7 @@ def score_systems(
         segments=segments,
         threads=thread_count(threads),
         keep_texts=keep_texts,
+        client=client,
     )
     emit(all_warnings(results))
     return results
@@ -150,6 +159,7 @@ def score_files(
     segments: bool = False,
     keep_texts: bool = False,
     threads: int | None = None,
+    client: ClientLike = None,
     progress: Callable[[int], None] | None = None,
     encoding: str | None = None,
     input_format: str | None = None,
@@ -186,12 +196,14 @@ def score_files(
         warn=noticed.append,
     )
     results = score_corpus(
-        _reporting(corpus, progress),
+        corpus,
         requests,
         language=language,
         segments=segments,
         threads=thread_count(threads),
         keep_texts=keep_texts,
+        client=client,
+        progress=progress,
     )
     for system, own in results.items():
         results[system] = Results(
@@ -208,10 +220,3 @@ def _names(names: str | Iterable[str]) -> tuple[str, ...]:
 def paths_of(files: File | Iterable[File]) -> list[str]:
     """One path or several."""
     return [os.fspath(file) for file in ([files] if isinstance(files, str | os.PathLike) else files)]
-
-
-def _reporting(corpus: Iterable[Corpus], progress: Callable[[int], None] | None) -> Iterator[Corpus]:
-    for part in corpus:
-        yield part
-        if progress is not None:
-            progress(part.start + len(part))

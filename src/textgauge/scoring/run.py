@@ -2,7 +2,10 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from functools import partial
 from itertools import islice
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -20,6 +23,9 @@ from textgauge.scoring.panel import Measured, Member, Panel
 from textgauge.scoring.part import Column, Part
 from textgauge.scoring.requests import Request
 from textgauge.tokenizers.choice import choose_tokenizer, unspaced_script
+
+if TYPE_CHECKING:
+    from textgauge.scoring.cluster import Cluster
 
 # The script is told from the first segments, so that a stream need not be read twice.
 _SCRIPT_SAMPLE = 1000
@@ -104,6 +110,10 @@ class Run:
         self, part: Part, *, check_references: bool = True, measured: Sequence[Sequence[Measured]] = ()
     ) -> None:
         """`measured` is what the panel would measure, if that is known."""
+        self.check(part, check_references=check_references)
+        self.record(part, measured or self._panel.measure(part))
+
+    def check(self, part: Part, *, check_references: bool = True) -> None:
         corpus = part.corpus
         if part.references is not None:
             self._reference_counts |= {part.references.survey.fewest, part.references.survey.most}
@@ -111,7 +121,9 @@ class Run:
                 self._findings.check_references(part.references, corpus)
         for column in part.outputs.values():
             self._findings.check_outputs(column, corpus)
-        measured = measured or self._panel.measure(part)
+
+    def record(self, part: Part, measured: Sequence[Sequence[Measured]]) -> None:
+        corpus = part.corpus
         for index, system in enumerate(part.outputs):
             own = [by_system[index] for by_system in measured]
             if system not in self._sums:
@@ -203,6 +215,8 @@ def score_corpus(
     threads: int,
     corpus_remarks: bool = True,
     keep_texts: bool = False,
+    client: object = None,
+    progress: Callable[[int], None] | None = None,
 ) -> dict[str, Results]:
     """Score the parts of a corpus as they come, unless a metric prepares from all references."""
     kept: list[Corpus] = []
@@ -220,15 +234,33 @@ def score_corpus(
     language = ahead[0].corpus.language_pair if language is None else language
     panel, known = prepare_panel(requests, ahead[0], all_references, language, threads)
     run = Run(panel, segments=segments, language=language, known=known)
-    while ahead:
-        run.add(ahead.popleft())
-    for part in unread:
-        run.add(part)
+
+    def parts() -> Iterator[Part]:
+        while ahead:
+            yield ahead.popleft()
+        yield from unread
+
+    with cluster_of(client, threads) as cluster:
+        here = ((part, partial(panel.measure, part)) for part in parts())
+        for part, measurement in cluster.stream(panel, parts()) if cluster else here:
+            run.check(part)
+            run.record(part, measurement())
+            if progress is not None:
+                progress(part.corpus.start + len(part.corpus))
     results = run.results(corpus_remarks=corpus_remarks)
     if keep_texts:
         texts = whole_corpus(kept)
         return {system: Results(list(own.values()), _corpus=texts) for system, own in results.items()}
     return results
+
+
+def cluster_of(client: object, threads: int) -> AbstractContextManager["Cluster | None"]:
+    """Imports nothing unless there is a client."""
+    if client is None:
+        return nullcontext()
+    from textgauge.scoring.cluster import open_cluster
+
+    return open_cluster(client, threads)
 
 
 def _keeping(corpus: Iterable[Corpus], kept: list[Corpus]) -> Iterator[Corpus]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,13 +16,22 @@ from textgauge.scoring.part import Part, ReferenceColumn
 from textgauge.scoring.requests import Request
 from textgauge.scoring.run import Run, prepare_panel
 
+if TYPE_CHECKING:
+    from textgauge.scoring.cluster import Cluster
+
 
 class PairScorer:
     """Like a Scorer, but it skips metrics, names the test set in its keys, and issues no Python warnings."""
 
     def __init__(
-        self, corpus: Corpus, requests: Sequence[Request], threads: int, warn: Callable[[str], None]
+        self,
+        corpus: Corpus,
+        requests: Sequence[Request],
+        threads: int,
+        warn: Callable[[str], None],
+        cluster: "Cluster | None" = None,
     ) -> None:
+        self._cluster = cluster
         self._corpus, self._threads, self._warn = (
             replace(corpus, outputs={}, ids=None, unit="segment"),
             threads,
@@ -35,7 +45,8 @@ class PairScorer:
             self._panel = self._prepare([request for request in usable if self._supports(request)])
         self.members = self._panel.members
         if self._references is not None and self.members:
-            self._panel.warm(self._references)
+            if cluster is None:
+                self._panel.warm(self._references)
             findings = Findings(self._panel.metrics)
             findings.check_references(self._references, self._corpus)
             for finding in findings.report(len(corpus)):
@@ -62,7 +73,11 @@ class PairScorer:
 
     def _run(self, corpus: Corpus, selection: NDArray[np.int64] | None) -> Run:
         run = Run(self._panel, segments=True, language=corpus.language_pair, known=())
-        run.add(Part.of(corpus, self._references, selection), check_references=False)
+        part = Part.of(corpus, self._references, selection)
+        run.check(part, check_references=False)
+        run.record(
+            part, self._cluster.measure(self._panel, part) if self._cluster else self._panel.measure(part)
+        )
         return run
 
     def _prepare(self, requests: Sequence[Request]) -> Panel:

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -12,14 +13,18 @@ from textgauge.model.corpus import Corpus
 from textgauge.model.errors import InputError, choices, listing, plural
 from textgauge.model.metric import Array, Normalization
 from textgauge.model.scores import Result
-from textgauge.scoring.api import File, Metrics, all_warnings, emit
+from textgauge.scoring.api import ClientLike, File, Metrics, all_warnings, emit
 from textgauge.scoring.part import thread_count
 from textgauge.scoring.requests import Request, request_metrics
+from textgauge.scoring.run import cluster_of
 from textgauge.wmt.hybrid_scores import HybridScorer
 from textgauge.wmt.package import TestSet, open_package
 from textgauge.wmt.pair_scorer import PairScorer
 from textgauge.wmt.submission import ScoreFiles, submission_names
 from textgauge.wmt.tracks import LEVEL_NAMES, TRACKS, Level, track_choices
+
+if TYPE_CHECKING:
+    from textgauge.scoring.cluster import Cluster
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,6 +62,7 @@ def score_package(
     tokenize: str | None = None,
     encoding: str | None = None,
     threads: int | None = None,
+    client: ClientLike = None,
     progress: Callable[[int, int], None] | None = None,
 ) -> Submission:
     """What `textgauge wmt score` does. `progress` is called with the systems done, and their number."""
@@ -77,13 +83,14 @@ def score_package(
                     f"{listing(list(dict.fromkeys(each.name for each in test_sets)))}. Leave it out."
                 )
         sizes = [len(test_set.systems) + len(test_set.hybrids) for test_set in test_sets]
-        for index, test_set in enumerate(test_sets):
+        with cluster_of(client, thread_count(threads)) as cluster:
+            for index, test_set in enumerate(test_sets):
 
-            def report(done: int, before: int = sum(sizes[:index])) -> None:
-                if progress is not None:
-                    progress(min(before + done, sum(sizes)), sum(sizes))
+                def report(done: int, before: int = sum(sizes[:index])) -> None:
+                    if progress is not None:
+                        progress(min(before + done, sum(sizes)), sum(sizes))
 
-            work.add(test_set, first_reference, report)
+                work.add(test_set, first_reference, report, cluster)
 
     warnings = list(dict.fromkeys(work.warnings))
     if not work.files.paths:
@@ -119,13 +126,19 @@ class _Work:
             if request.metric.higher_is_better is None
         ]
 
-    def add(self, test_set: TestSet, first_reference: bool, progress: Callable[[int], None]) -> None:
+    def add(
+        self,
+        test_set: TestSet,
+        first_reference: bool,
+        progress: Callable[[int], None],
+        cluster: "Cluster | None",
+    ) -> None:
         def warn(message: str) -> None:
             self.warnings.append(f"{test_set}: {message}")
 
         if not (corpus := _scorable(test_set, first_reference, warn)):
             return
-        scorer = PairScorer(corpus, self._requests, self._threads, warn)
+        scorer = PairScorer(corpus, self._requests, self._threads, warn, cluster)
         if not scorer.members:
             return
         real = scorer.score(corpus.outputs) if corpus.outputs else {}

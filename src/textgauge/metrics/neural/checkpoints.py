@@ -51,15 +51,18 @@ def locate(name: str, revision: str | None = None, *, marker: str = "config.json
     if name and folder.is_dir():
         if revision is not None:
             raise InputError(f"{name} is a folder, which has no revisions. Leave out revision=.")
-        files = sorted(path for path in folder.rglob("*") if path.suffix in _MODEL_FILES and path.is_file())
         Checkpoint(str(folder), None, "").file(marker)
-        return in_folder(folder, files)
+        return in_folder(folder, model_files(folder))
     if not _HUB_NAME.fullmatch(name) or folder.is_file():
         raise ModelUnavailable(
             f"'{name}' is neither a folder nor a name on the hub. Give one such as FacebookAI/roberta-base."
         )
     commit = _commit(name, revision, marker)
     return Checkpoint(name, commit, commit)
+
+
+def model_files(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.rglob("*") if path.suffix in _MODEL_FILES and path.is_file())
 
 
 def in_folder(folder: Path, files: Sequence[Path]) -> Checkpoint:

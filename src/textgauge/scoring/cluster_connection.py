@@ -1,0 +1,145 @@
+"""From what a user gives as the cluster to a Dask client, and the checks of its workers."""
+
+import asyncio
+import logging
+import platform
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+from textgauge.model.errors import InputError, import_extra
+from textgauge.model.version import __version__
+
+CONNECT_SECONDS = 4.0
+
+
+@contextmanager
+def connected(client: object, processes: int) -> Iterator[Any]:
+    """A client that is given stays open. One for an address, and a `local` cluster, end with the block."""
+    distributed = import_extra("distributed", extra="cluster", needed_by="--cluster (client=)")
+    with ExitStack() as stack:
+        if isinstance(client, str):
+            stack.enter_context(_without_logs())
+            address = stack.enter_context(_local(distributed, processes)) if client == "local" else client
+            yield stack.enter_context(_client_of(distributed, address))
+        elif not isinstance(client, distributed.Client) or client.asynchronous:
+            raise InputError(
+                f"{client!r:.60} cannot be used as the client. Give a blocking distributed.Client, a "
+                'scheduler\'s address, or "local".'
+            )
+        elif client.status != "running":
+            raise InputError(f"the Dask client is {client.status}. Give one that is connected.")
+        else:
+            yield client
+
+
+@contextmanager
+def _without_logs() -> Iterator[None]:
+    """Dask logs tracebacks for what it recovers from, and for what we report in a line."""
+    logger = logging.getLogger("distributed")
+    level = logger.level
+    logger.setLevel(logging.CRITICAL + 1)
+    try:
+        yield
+    finally:
+        logger.setLevel(level)
+
+
+@contextmanager
+def _local(distributed: Any, processes: int) -> Iterator[str]:
+    import dask.config
+
+    # Dask always opens a port for HTTP. It gets nothing to serve.
+    settings: dict[str, list[str]] = {
+        "distributed.scheduler.http.routes": [],
+        "distributed.worker.http.routes": [],
+    }
+    with (
+        dask.config.set(settings),
+        distributed.LocalCluster(
+            n_workers=processes,
+            threads_per_worker=1,
+            processes=True,
+            host="127.0.0.1",
+            dashboard_address=None,
+            scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+            # A terminal sends Ctrl-C to the workers too, and it is for us to end them.
+            preload=["import signal\nsignal.signal(signal.SIGINT, signal.SIG_IGN)"],
+            memory_limit=0,  # A worker that holds a large model would otherwise pause for good.
+            silence_logs=logging.CRITICAL + 1,
+        ) as cluster,
+    ):
+        yield cluster.scheduler_address
+
+
+def _client_of(distributed: Any, address: str) -> Any:
+    try:
+        host, port = distributed.comm.get_address_host_port(address, strict=False)
+    except (ValueError, NotImplementedError):
+        host, port = "", 0
+    if not (host and 0 < port < 2**16):
+        raise InputError(f"'{address}' is not a scheduler's address. Write tcp://HOST:PORT, or local.")
+    try:
+        with ThreadPoolExecutor(1) as thread:  # This one may have an event loop already, as in a notebook.
+            thread.submit(asyncio.run, _greet(distributed, address)).result()
+        return distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except Exception as error:  # Another kind of server can make Dask fail in any way.
+        # These come from TLS that is not set up, and from a Dask that does not match.
+        cause = f" ({str(error).strip()})" if isinstance(error, TypeError | ImportError) else ""
+        raise InputError(
+            f"no Dask scheduler answers at {address}{cause}. Check the address that `dask scheduler` "
+            "printed, which is not the dashboard's."
+        ) from error
+
+
+async def _greet(distributed: Any, address: str) -> None:
+    """Dask's own time limit leaves out the handshake, so a client would wait for good on a silent port."""
+    security = distributed.Security().get_connection_args("client")
+    async with asyncio.timeout(CONNECT_SECONDS):
+        connection = await distributed.comm.connect(address, timeout=CONNECT_SECONDS, **security)
+        await connection.close()
+
+
+def entry() -> Callable[..., Any]:
+    """What workers are asked to call. It gives a refusal as text, or else the outcome of a shard.
+
+    Being nested, it is pickled as code and not by name, so that it can run where textgauge is missing.
+    """
+    version = __version__
+
+    def textgauge(*arguments: Any) -> Any:
+        try:
+            theirs = __import__("textgauge").__version__
+        except ImportError:
+            return "has no textgauge"
+        if theirs != version:
+            return f"has textgauge {theirs}"
+        if not arguments:
+            return None
+        from textgauge.scoring.cluster_work import measure_shard
+
+        return measure_shard(*arguments)
+
+    return textgauge
+
+
+def refusal(worker: str, fault: str) -> InputError:
+    return InputError(
+        f"{worker} {fault}, so it cannot give the same scores. Install textgauge {__version__} under "
+        f"Python {_minor(platform.python_version())} on every worker."
+    )
+
+
+def check_workers(client: Any) -> None:
+    """Before any text is sent. A worker that is lost meanwhile is no fault; each shard checks again."""
+    for worker, python in client.run(platform.python_version, on_error="ignore").items():
+        if _minor(python) != _minor(platform.python_version()):
+            raise refusal(f"the worker {worker}", f"has Python {python}")
+    for worker, fault in client.run(entry(), on_error="ignore").items():
+        if fault:
+            raise refusal(f"the worker {worker}", fault)
+
+
+def _minor(version: str) -> str:
+    return ".".join(version.split(".")[:2])

@@ -25,7 +25,7 @@ def loops() -> Iterator[Figure]:
     for pair, must, goal in (("de-en", 10, 30), ("en-de", None, None)):
         corpus = load(pair)
         for name in ("sentence_bleu", "sentence_chrf"):
-            work = f"a loop of `{name}`, {pair}"
+            work = f"a loop of {name.replace('_', ' ')}, {pair}"
             functions = getattr(drop_in, name), getattr(sacrebleu, name)
             for ours, theirs in zip(*(_loop(function, *corpus) for function in functions), strict=True):
                 agree(work, ours, theirs, tolerance=0)

@@ -10,6 +10,7 @@ namespace {
 // Shorter work keeps the GIL: getting it back from a busy thread takes a thousand times as long.
 constexpr size_t kCharactersWorthTheGil = 4096;
 constexpr size_t kCharactersPerThread = 16384;
+constexpr size_t kMostOrders = 1024;
 
 enum Doubt { kBlank = 1, kMarked = 2, kUncut = 4, kDecomposed = 8 };
 
@@ -17,6 +18,7 @@ Job job_for(const TokenizerOptions& tokenizer, Kernel kernel, size_t orders, con
             GroupedTexts references) {
   Job job{tokenizer, references,         nullptr, references.segments, nullptr, references.offsets,
           {outputs}, {{kernel, orders}}, {}};
+  if (orders > kMostOrders) throw nb::value_error("too many orders");
   if (job.requests[0].reads_tokens()) throw nb::value_error("this kernel is not sacreBLEU's");
   return job;
 }
@@ -42,13 +44,19 @@ nb::tuple count_segment(const TokenizerOptions& tokenizer, Kernel kernel, size_t
   Buffer<double> cells;
   run(job, cells.reserve(rows * columns), texts.characters(), 1);
 
-  const nb::object counts = nb::steal(PyList_New(rows * columns));
+  const size_t size = rows * columns, totals = job.requests[0].per_segment() ? orders : 0;
+  const nb::object counts = nb::steal(PyList_New(size + totals));
   if (!counts) throw nb::python_error();
-  for (size_t i = 0; i < rows * columns; ++i) {
-    PyObject* count = PyLong_FromSsize_t(static_cast<Py_ssize_t>(cells[i % columns * rows + i / columns]));
+  size_t filled = 0;
+  const auto append = [&](double value) {
+    PyObject* count = PyLong_FromLong(static_cast<long>(value));
     if (!count) throw nb::python_error();
-    PyList_SET_ITEM(counts.ptr(), i, count);
+    PyList_SET_ITEM(counts.ptr(), filled++, count);
+  };
+  for (size_t row = 0; row < rows; ++row) {
+    for (size_t column = 0; column < columns; ++column) append(cells[column * rows + row]);
   }
+  for (size_t n = 0; n < totals; ++n) append(std::max(cells[0] - n, 0.0));
   const Texts::Survey survey = texts.survey();
   const bool blank_reference = !survey.blank.empty() && survey.blank.back() > 0;
   return nb::make_tuple(counts, kBlank * blank_reference | kMarked * !survey.marked.empty() |

@@ -117,8 +117,8 @@ def count_segment(
 ) -> tuple[list[int], int]:
     """The kernel's rows, end to end, for an output followed by its references, blank ones included.
 
-    The number has a bit for each doubt: 1 a blank reference, 2 a byte-order mark, 4 a script without
-    spaces, 8 a text that may not be in NFC.
+    A pooled row goes on with the output's n-grams of each order. The number has a bit for each doubt: 1 a
+    blank reference, 2 a byte-order mark, 4 a script without spaces, 8 a text that may not be in NFC.
     """
 
 def count_corpus(

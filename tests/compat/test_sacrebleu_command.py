@@ -110,6 +110,7 @@ def folder(tmp_path_factory):
         "latin": "\n".join(REFERENCE).encode("latin-1"),
         "columns": COLUMNS.encode(),
         "ragged": COLUMNS.replace("\t", " ", 1).encode(),
+        "coloured": "\n".join(f"\x1b[31m{line}" for line in ONE).encode(),
         "empty": b"",
     }.items():
         (folder / name).write_bytes(content)
@@ -161,6 +162,9 @@ def test_output_and_status_are_sacrebleus(number, case, command):
         ("-t wmt21 -l de-en -i one", 1, "--test-set: textgauge has no named test sets"),
         ("--list", 1, "--list: textgauge has no named test sets"),
         ("ref -i short", 1, "short has 3 lines, but ref has 4"),
+        ("other -i short", 1, "Blank lines in the longer one: 2."),
+        ("ref -i one -s floor -sv -1", 1, "smooth_value"),
+        ("ref -i coloured", 0, "coloured has terminal escape codes"),
         ("ref -i latin", 1, "latin, line 4: byte 0xE9 is not valid utf-8"),
         ("ref < ragged", 17, "stdin, line 2: the number of fields is 2, not 1"),
         ("ref -i marked -m bleu chrf -q", 0, "(line 1): a byte-order mark"),

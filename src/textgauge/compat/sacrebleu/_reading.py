@@ -40,6 +40,8 @@ def _lines(data: bytes, name: str, encoding: str, *, any_line_end: bool = False)
         )
     if "\0" in text:
         warn(f"{name} has NUL characters, which are scored as text. If it is UTF-16, use -e utf-16-le.")
+    if "\x1b" in text:
+        warn(f"{name} has terminal escape codes, which are scored as text. Write it again without colours.")
     return [line.rstrip() for line in text.removesuffix("\n").split("\n")] if text else []
 
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from textgauge.model.errors import InputError, InputWarning, plural
+from textgauge.model.errors import InputError, InputWarning, listing, plural
 from textgauge.report.table import printable
 
 from . import _printing
@@ -145,9 +145,12 @@ def _check_systems(systems: Systems, references: Streams, options: Namespace) ->
             raise InputError("the file is empty, so there is nothing to score.", file=name)
         for path, texts in zip(options.refs, references, strict=False):
             if len(texts) != len(outputs):
+                longer = outputs if len(outputs) > len(texts) else texts
+                blank = [number for number, text in enumerate(longer, 1) if not text]
                 raise InputError(
                     f"{name} has {plural(len(outputs), 'line')}, but {path} has {len(texts):,}. "
                     "Each needs one line for each segment."
+                    + (f" Blank lines in the longer one: {listing(blank)}." if blank else "")
                 )
 
 

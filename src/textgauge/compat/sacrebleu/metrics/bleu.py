@@ -130,6 +130,8 @@ class BLEU(CountedMetric[BLEUScore]):
         if smooth_method not in _SMOOTH_VALUES:
             raise UnknownChoice("smooth_method", smooth_method, _SMOOTH_VALUES)
         require_range("max_ngram_order", max_ngram_order, 1, MAX_ORDER)
+        if _SMOOTH_VALUES[smooth_method] and smooth_value is not None:
+            require_range("smooth_value", smooth_value, 0, 1e6)
         self.lowercase, self._force, self.trg_lang = lowercase, force, trg_lang
         self.smooth_method, self.smooth_value = smooth_method, smooth_value
         self.max_ngram_order, self.effective_order = max_ngram_order, effective_order
@@ -158,33 +160,28 @@ class BLEU(CountedMetric[BLEUScore]):
         """BLEU from each order's matches and n-grams, and the two lengths."""
         if smooth_method not in _SMOOTH_VALUES:
             raise UnknownChoice("smooth_method", smooth_method, _SMOOTH_VALUES)
-        value: Any = _SMOOTH_VALUES[smooth_method] if smooth_value is None else smooth_value
         penalty = 1.0 if sys_len >= ref_len else exp(1 - ref_len / sys_len) if sys_len > 0 else 0.0
         precisions = [0.0] * max_ngram_order
-        if not any(correct):
+        if not (correct[0] or any(correct)):
             return BLEUScore(0.0, correct, total, precisions, penalty, sys_len, ref_len)
-        adds = smooth_method == "add-k"
-        if adds:
+        value: Any = _SMOOTH_VALUES[smooth_method] if smooth_value is None else smooth_value
+        if smooth_method == "add-k":
             correct, total = copy(correct), copy(total)
-        orders, divisor = max_ngram_order, 1.0
-        for n in range(max_ngram_order):
-            if adds and n:
+            for n in range(1, max_ngram_order):
                 correct[n] += value
                 total[n] += value
-            matches, ngrams = correct[n], total[n]
-            if not ngrams:
-                if effective_order and n:
-                    orders = n
-                break
-            if matches:
+        n, divisor = 0, 1.0
+        while n < max_ngram_order and (ngrams := total[n]):
+            if matches := correct[n]:
                 precisions[n] = 100.0 * matches / ngrams
             elif smooth_method == "exp":
-                divisor *= 2
+                divisor *= 2.0
                 precisions[n] = 100.0 / (divisor * ngrams)
             elif smooth_method == "floor":
                 precisions[n] = 100.0 * value / ngrams
-        used = precisions[:orders]
-        score = penalty * exp(sum(map(log, used)) / orders) if all(used) else 0.0
+            n += 1
+        used = precisions[:n] if effective_order and 0 < n < max_ngram_order else precisions
+        score = penalty * exp(sum(map(log, used)) / len(used)) if all(used) else 0.0
         return BLEUScore(score, correct, total, precisions, penalty, sys_len, ref_len)
 
     def corpus_score(
@@ -200,7 +197,9 @@ class BLEU(CountedMetric[BLEUScore]):
 
     def sentence_score(self, hypothesis: str, references: Sequence[str]) -> BLEUScore:
         if not self.effective_order:
-            logger.warning("Without effective_order, BLEU is 0 for every segment of under four words.")
+            logger.warning(
+                f"Without effective_order, BLEU is 0 for every segment of under {self.max_ngram_order} words."
+            )
         return CountedMetric.sentence_score(self, hypothesis, references)
 
     def _compute_score_from_stats(self, stats: Any) -> BLEUScore:
@@ -226,12 +225,8 @@ class BLEU(CountedMetric[BLEUScore]):
         return type(self) is BLEU and type(self.tokenizer) in _NATIVE
 
     def _count_segment(self, texts: Sequence[str], raw: bool) -> tuple[list[int], int]:
-        tokenizer = _NATIVE[type(self.tokenizer)][bool(self.lowercase)] if raw else _AT_SPACES
-        orders = self.max_ngram_order
-        row, doubts = count_segment(tokenizer, _POOLED, orders, texts)
-        size = row[0]
-        row += range(size, size - orders, -1) if size >= orders else [max(size - n, 0) for n in range(orders)]
-        return row, doubts
+        tokenizer = _NATIVE[type(self.tokenizer)][1 if self.lowercase else 0] if raw else _AT_SPACES
+        return count_segment(tokenizer, _POOLED, self.max_ngram_order, texts)
 
     def _count_corpus(self, corpus: Corpus) -> list[Any]:
         orders = self.max_ngram_order

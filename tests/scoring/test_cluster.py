@@ -9,6 +9,7 @@ import subprocess
 import sys
 import threading
 import time
+import tracemalloc
 import warnings
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -244,6 +245,25 @@ def test_reading_stays_a_bounded_way_ahead_of_the_results(client):
         progress=lambda done: leads.append((read[0] - done) // PART_SIZE),
     )
     assert (len(leads), max(leads), leads[-1]) == (20, 2 * SHARDS_IN_FLIGHT, 0)
+
+
+def test_the_client_keeps_no_shard_that_is_done(client):
+    held, size = [], 40 * PART_SIZE
+
+    def outputs():
+        for index in range(size):
+            if index in (10 * PART_SIZE, size - 1):
+                held.append(tracemalloc.get_traced_memory()[0])
+            yield f"{index:0100}"
+
+    tracemalloc.start()
+    try:
+        textgauge.score(
+            outputs(), references=("a" for _ in range(size)), metrics="wer", segments=False, client=client
+        )
+    finally:
+        tracemalloc.stop()
+    assert held[1] - held[0] < 10 * PART_SIZE * 100  # a third of the text that passed between the two
 
 
 def test_progress_is_told_shard_by_shard(client):

@@ -152,6 +152,8 @@ class Cluster:
     def _submit(self, kind: str, function: object, *arguments: object, **options: object) -> Any:
         if self._client.status != "running":
             raise ConnectionError
+        # For debugging, Dask keeps the last thousand messages of under a megabyte, which are our shards.
+        getattr(self._client.scheduler_comm, "recent_message_log", []).clear()
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
             key = f"textgauge_{kind}-{uuid.uuid4().hex}"

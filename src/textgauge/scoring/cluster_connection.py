@@ -50,10 +50,11 @@ def _without_logs() -> Iterator[None]:
 def _local(distributed: Any, processes: int) -> Iterator[str]:
     import dask.config
 
-    # Dask always opens a port for HTTP. It gets nothing to serve.
-    settings: dict[str, list[str]] = {
+    settings = {
+        # Dask always opens a port for HTTP. It gets nothing to serve.
         "distributed.scheduler.http.routes": [],
         "distributed.worker.http.routes": [],
+        "distributed.admin.low-level-log-length": 0,  # The scheduler would keep copies of the shards.
     }
     with (
         dask.config.set(settings),

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from textgauge.bench.tables_report import write_bench_page
     from textgauge.compare.api import compare_systems
     from textgauge.compare.comparison import Comparison, Standing
+    from textgauge.compare.page import write_compare_page
     from textgauge.judging.campaigns import (
         add_judge,
         add_references,
@@ -78,6 +79,7 @@ _HOMES = {
     "bench.tables_report": ["write_bench_page"],
     "compare.api": ["compare_systems"],
     "compare.comparison": ["Comparison", "Standing"],
+    "compare.page": ["write_compare_page"],
     "judging.campaigns": [
         "create_campaign",
         "list_campaigns",
@@ -209,6 +211,7 @@ __all__ = [
     "train_costs",
     "tune",
     "write_bench_page",
+    "write_compare_page",
     "write_hybrids",
     "write_meta_page",
 ]

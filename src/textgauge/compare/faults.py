@@ -1,8 +1,9 @@
 """Output that is empty, copied from the source, or repeats itself, where the references do not."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from enum import StrEnum
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,11 +20,22 @@ _KEPT = re.compile(
 )
 _COPIED_SHARE = 0.8
 _COPIED_WORDS = 3
-# A tokenizer, an n-gram order, and the least number and share of n-grams that are repeats. Characters
-# show the loops that stay within a word, or are all punctuation.
-_LOOPS = ((_WORDS, 3, 5, 0.3), (Tokenizer(Split.EACH_CHARACTER), 10, 30, 0.5))
+# Longer words than this, with the spaces and punctuation around them, may hide a loop.
+_LONG_WORD = 8
 # In a script without spaces each character is a token, so it takes more of them to make a loop.
 _CHARACTERS_FOR_A_WORD = 3
+
+
+class _Loop(NamedTuple):
+    tokenizer: Tokenizer
+    order: int
+    least: int  # of the n-grams that are repeats, the number
+    share: float  # and the share
+
+
+_OF_WORDS = _Loop(_WORDS, order=3, least=5, share=0.3)
+# These stay within a word, or are all punctuation.
+_OF_CHARACTERS = _Loop(Tokenizer(Split.EACH_CHARACTER), order=10, least=30, share=0.5)
 
 
 class Fault(StrEnum):
@@ -57,32 +69,39 @@ class Inspector:
         return not texts or any(text.strip() for text in texts)
 
     def _repeating(self, outputs: Sequence[str], unspaced: list[int]) -> list[int]:
-        found, scales = set(), np.ones(len(outputs))
+        scales = np.ones(len(outputs))
         scales[unspaced] = _CHARACTERS_FOR_A_WORD
-        for tokenizer, order, least, share in _LOOPS:
-            ngrams, repeats = _repeats(outputs, tokenizer, order)
-            limits = np.maximum(least * scales, share * ngrams)
-            suspects: Numbers = np.flatnonzero(repeats >= limits)
-            for index in suspects.tolist():
+
+        def looping(loop: _Loop, indices: Numbers, ngrams: Array, repeats: Array) -> Iterator[int]:
+            excess = repeats - np.maximum(loop.least * scales[indices], loop.share * ngrams)
+            for at in np.flatnonzero(excess >= 0):
+                index = int(indices[at])
                 # A refrain may take twice as many words in another wording.
-                allowed = 2 * _repeats(["", *self._given(index)], tokenizer, order)[1].max()
-                if repeats[index] - allowed >= limits[index]:
-                    found.add(index)
+                if excess[at] >= 2 * _repeats(["", *self._given(index)], loop)[1].max():
+                    yield index
+
+        ngrams, repeats = _repeats(outputs, _OF_WORDS)
+        found = set(looping(_OF_WORDS, np.arange(len(outputs)), ngrams, repeats))
+        words = ngrams + _OF_WORDS.order - 1
+        long = np.flatnonzero((scales > 1) | (np.fromiter(map(len, outputs), int) > _LONG_WORD * words))
+        found.update(
+            looping(_OF_CHARACTERS, long, *_repeats([outputs[at] for at in long.tolist()], _OF_CHARACTERS))
+        )
         return sorted(found)
 
 
-def _repeats(texts: Sequence[str], tokenizer: Tokenizer, order: int) -> tuple[Array, Array]:
+def _repeats(texts: Sequence[str], loop: _Loop) -> tuple[Array, Array]:
     """The n-grams of each text, and how many of them occurred earlier in it."""
-    ngrams, distinct, _ = variety(Texts(list(texts)), None, tokenizer.native(), order).T
+    ngrams, distinct, _ = variety(Texts(list(texts)), None, loop.tokenizer.native(), loop.order).T
     return ngrams, ngrams - distinct
 
 
 def _resembles(output: str, source: str) -> bool:
     """A quick test that spares nearly all translations the full one."""
-    words = source.lower().split()
-    return output[:6] == source[:6] or 2 * len(set(output.lower().split()).intersection(words)) >= len(
-        set(words)
-    )
+    words = set(source.lower().split())
+    if len(words) < _COPIED_WORDS and output[:4] == source[:4]:  # It may be written without spaces.
+        return True
+    return 2 * len(words.intersection(output.lower().split())) >= len(words)
 
 
 def _is_copy(output: str, source: str, references: Sequence[str]) -> bool:

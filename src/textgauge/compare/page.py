@@ -37,6 +37,7 @@ def write_compare_page(comparison: Comparison, *, file: str | os.PathLike[str]) 
     )
     warnings = [_NO_TEXTS] if analysis and not analysis.health else []
     emit(warnings)
+    of_scores = [warning for results in comparison._scored.values() for warning in results.warnings]
     systems = list(dict.fromkeys(row.system for row in comparison))
     pair = comparison[0].language_pair if analysis else None
     languages = [language.code for language in parse_languages(pair)] if pair else []
@@ -48,7 +49,7 @@ def write_compare_page(comparison: Comparison, *, file: str | os.PathLike[str]) 
         systems=systems,
         short=_short_names(systems),
         analysis=analysis,
-        warnings=[*comparison.warnings, *warnings],
+        warnings=list(dict.fromkeys([*of_scores, *comparison.warnings, *warnings])),
         source_language=source,
         target_language=target,
         arrows=ARROWS,
@@ -62,7 +63,7 @@ def write_compare_page(comparison: Comparison, *, file: str | os.PathLike[str]) 
 
 
 def _short_names(systems: Sequence[str]) -> dict[str, str]:
-    """Long names lose the parts that all share, as in newstest2016.cs-en.NAME.txt. The page lists them whole."""
+    """Long names lose the parts that all share, as in newstest2016.cs-en.NAME.txt."""
     parts = [re.split(r"([./])", name) for name in systems]
     if len(systems) > 1 and max(map(len, systems)) > _LONG_NAME:
         for end in (0, -1):
@@ -70,8 +71,8 @@ def _short_names(systems: Sequence[str]) -> dict[str, str]:
                 for own in parts:
                     del own[end]
     short = ["".join(own) for own in parts]
-    distinct = all(short) and len(set(short)) == len(systems)
-    return dict(zip(systems, short if distinct else systems, strict=True))
+    telling = all(any(map(str.isalpha, name)) for name in short) and len(set(short)) == len(systems)
+    return dict(zip(systems, short if telling else systems, strict=True))
 
 
 def _plot(grid: Grid, axis: str) -> Markup | None:

@@ -52,7 +52,7 @@ def boards(comparison: Comparison) -> Iterator[Board]:
         baseline, decimals = first.baseline or first.system, comparison.decimals.get(metric, 2)
         systems = list(dict.fromkeys([baseline, *(row.system for row in ranked)]))
         yield Board(
-            setting=" ".join(filter(None, (test_set, language_pair))),
+            setting=", ".join(filter(None, (test_set, language_pair))),
             metric=metric,
             higher_is_better=first.higher_is_better,
             decimals=decimals,

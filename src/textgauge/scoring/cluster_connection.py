@@ -3,9 +3,12 @@
 import asyncio
 import logging
 import platform
+import signal
+import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
+from multiprocessing import resource_tracker
 from typing import Any
 
 from textgauge.model.errors import InputError, import_extra
@@ -56,22 +59,39 @@ def _local(distributed: Any, processes: int) -> Iterator[str]:
         "distributed.worker.http.routes": [],
         "distributed.admin.low-level-log-length": 0,  # The scheduler would keep copies of the shards.
     }
-    with (
-        dask.config.set(settings),
-        distributed.LocalCluster(
-            n_workers=processes,
-            threads_per_worker=1,
-            processes=True,
-            host="127.0.0.1",
-            dashboard_address=None,
-            scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
-            # A terminal sends Ctrl-C to the workers too, and it is for us to end them.
-            preload=["import signal\nsignal.signal(signal.SIGINT, signal.SIG_IGN)"],
-            memory_limit=0,  # A worker that holds a large model would otherwise pause for good.
-            silence_logs=logging.CRITICAL + 1,
-        ) as cluster,
-    ):
+    with dask.config.set(settings), ExitStack() as stack:
+        with _interrupts_held():
+            cluster = distributed.LocalCluster(
+                n_workers=processes,
+                threads_per_worker=1,
+                processes=True,
+                host="127.0.0.1",
+                dashboard_address=None,
+                scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+                memory_limit=0,  # A worker that holds a large model would otherwise pause for good.
+                silence_logs=logging.CRITICAL + 1,
+            )
+            stack.enter_context(cluster)
         yield cluster.scheduler_address
+
+
+@contextmanager
+def _interrupts_held() -> Iterator[None]:
+    """Ctrl-C takes effect after the block, and never in the processes that start in it: we end those."""
+    if not hasattr(signal, "pthread_sigmask") or threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    resource_tracker.ensure_running()  # Starting it lifts the mask.
+    held: list[int] = []
+    handler = signal.signal(signal.SIGINT, lambda number, frame: held.append(number))
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])  # Children inherit it.
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+        signal.signal(signal.SIGINT, signal.SIG_DFL if handler is None else handler)
+        if held:
+            signal.raise_signal(signal.SIGINT)
 
 
 def _client_of(distributed: Any, address: str) -> Any:

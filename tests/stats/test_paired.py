@@ -67,3 +67,8 @@ def test_holm():
 def test_the_false_discovery_rate_is_scipys():
     p_values = np.random.default_rng(0).random(30) ** 3
     np.testing.assert_allclose(false_discovery_rate(p_values), scipy.stats.false_discovery_control(p_values))
+
+
+def test_a_system_that_differs_from_neither_neighbour_keeps_them_in_one_cluster():
+    differ = np.array([[0, 0, 1, 1], [0, 0, 0, 1], [1, 0, 0, 1], [1, 1, 1, 0]], dtype=bool)
+    assert paired.strict_clusters(differ) == [1, 1, 1, 2]

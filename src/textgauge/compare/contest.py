@@ -18,7 +18,6 @@ from textgauge.stats import paired
 from textgauge.stats.corrections import false_discovery_rate, holm
 from textgauge.stats.hybrids import mean_rows
 from textgauge.stats.paired import Measure, Pair, Step
-from textgauge.stats.significance import clusters
 
 Indices = NDArray[np.intp]
 _CORRECTIONS: dict[Correction, Callable[[Array], Array]] = {
@@ -197,7 +196,7 @@ class Contest:
             return {}
         order = np.argsort(-scores if entry.higher_is_better else scores, kind="stable")
         order = order[np.isfinite(scores[order])]
-        ranks = clusters(adjusted[np.ix_(order, order)], alpha=self._rules.alpha)
+        ranks = paired.strict_clusters(adjusted[np.ix_(order, order)] <= self._rules.alpha)
         return dict(zip(order.tolist(), ranks, strict=True))
 
 

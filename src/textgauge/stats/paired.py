@@ -7,6 +7,7 @@ metrics.
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate
 
 import numpy as np
 from numpy.typing import NDArray
@@ -142,3 +143,9 @@ def interval(
         return None, None
     tail = max(0, (len(moves) + 1) // 40 - 1)
     return max(bounds[0], score + float(moves[tail])), min(bounds[1], score + float(moves[-1 - tail]))
+
+
+def strict_clusters(differ: NDArray[np.bool_]) -> list[int]:
+    """Ranks from 1 for systems sorted best first. As in WMT's rankings of systems, a border stands only
+    where all above it differ from all below."""
+    return list(accumulate(int(differ[:at, at:].all()) for at in range(len(differ))))

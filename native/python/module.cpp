@@ -8,6 +8,7 @@
 #include <optional>
 
 #include "python/as_given.hpp"
+#include "python/all_pairs.hpp"
 #include "python/bindings.hpp"
 #include "python/generation.hpp"
 #include "python/texts.hpp"
@@ -218,6 +219,7 @@ NB_MODULE(_native, module) {
 
   bind_as_given(module);
   bind_generation(module);
+  bind_all_pairs(module);
 
   module.def("add_rows", &add_rows, "total"_a.noconvert(), "rows"_a);
 }

@@ -97,6 +97,15 @@ class References:
         include these references. Beyond a kernel's limit, it raises OverflowError(reason, system, output).
         """
 
+class AllPairs:
+    """An index of the n-grams in some references, of which there is at least one."""
+
+    def __init__(self, references: Texts, tokenizer: Tokenizer, orders: int) -> None: ...
+    def count(
+        self, outputs: Texts, threads: int
+    ) -> tuple[NDArray[np.float64], NDArray[np.float64], NDArray[np.int32]]:
+        """The outputs' sizes, the references' sizes, and clipped matches by order, output and reference."""
+
 class Rarity:
     """CIDEr's weight of each n-gram in these grouped references."""
 

@@ -149,7 +149,7 @@ class Findings:
             )
             self.note(column.name, Finding(message, system), segments, corpus)
 
-    def report(self, segments: int) -> list[Finding]:
+    def report(self, segments: int, noun: str = "segment") -> list[Finding]:
         report = []
         for (subject, finding), tally in self._tallies.items():
             if tally.count < max(tally.least_count, tally.least_share * segments):
@@ -161,7 +161,7 @@ class Findings:
             extent = (
                 ""
                 if tally.least_share == 1
-                else f" in {tally.count:,} of {plural(segments, 'segment')} ({where})"
+                else f" in {tally.count:,} of {plural(segments, noun)} ({where})"
             )
             report.append(finding._replace(message=f"{subject}{extent}: {finding.message}"))
         return report

@@ -1,4 +1,4 @@
-// The inner loops of correlation. No result depends on `threads`.
+// The inner loops of correlation and resampling. No result depends on `threads`.
 #pragma once
 
 #include "stats/sample.hpp"
@@ -51,5 +51,9 @@ void choose_subsets(uint64_t key, size_t rows, const int64_t* draws, size_t coun
 // Cost: n / 8 for each draw, by the method of the Four Russians.
 void sum_subsets(const Rows& rows, uint64_t key, size_t first, size_t count, double* out, size_t threads,
                  const Poll& poll);
+
+// Fills out[i][unit] with how often resample first + i, which is `units` draws with replacement, has the
+// unit. Cost: n for each resample.
+void count_draws(uint64_t key, uint32_t units, uint32_t first, size_t count, float* out, const Poll& poll);
 
 }  // namespace textgauge

@@ -124,6 +124,12 @@ nb::object sum_chosen(Matrix<double> cells, Vector<int64_t> starts, uint64_t key
   });
 }
 
+nb::object count_drawn(uint64_t key, uint32_t units, uint32_t first, uint32_t count) {
+  const auto array = new_array<float>({units, count});
+  without_gil([&](const Poll& poll) { count_draws(key, units, first, count, array.second, poll); });
+  return array.first.attr("T");
+}
+
 }  // namespace
 
 NB_MODULE(_native_stats, module) {
@@ -136,6 +142,7 @@ NB_MODULE(_native_stats, module) {
       .def("calibrate_ties", &Points::calibrate_ties, "worth"_a);
 
   module.def("choose_subsets", &choose, "key"_a, "rows"_a, "draws"_a);
+  module.def("count_draws", &count_drawn, "key"_a, "units"_a, "first"_a, "count"_a);
   module.def("sum_subsets", &sum_chosen, "rows"_a, "starts"_a, "key"_a, "first"_a, "count"_a, "threads"_a);
 }
 

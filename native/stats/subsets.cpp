@@ -1,17 +1,14 @@
 #include "stats/kernels.hpp"
+#include "stats/split_mix.hpp"
 
 namespace textgauge {
 namespace {
 
 constexpr size_t kChunk = 32, kTables = kChunk / 8;
 
-// A chunk's bits in an even draw, and above them those in the next draw. SplitMix64 (Steele et al. 2014)
-// can start anywhere in its sequence, so no bits need be stored.
+// A chunk's bits in an even draw, and above them those in the next draw.
 uint64_t two_draws(uint64_t key, uint64_t chunk, uint64_t draw) {
-  uint64_t z = key + ((chunk << 32) + draw / 2 + 1) * 0x9e3779b97f4a7c15;
-  z = (z ^ (z >> 30)) * 0xbf58476d1ce4e5b9;
-  z = (z ^ (z >> 27)) * 0x94d049bb133111eb;
-  return z ^ (z >> 31);
+  return split_mix(key, (chunk << 32) + draw / 2);
 }
 
 template <size_t Width>

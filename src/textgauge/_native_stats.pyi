@@ -1,4 +1,4 @@
-"""The inner loops of correlation. native/stats/kernels.hpp defines each."""
+"""The inner loops of correlation and resampling. native/stats/kernels.hpp defines each."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -34,6 +34,9 @@ class Points:
 
 def choose_subsets(key: int, rows: int, draws: NDArray[np.int64]) -> NDArray[np.uint8]:
     """Rows x draws."""
+
+def count_draws(key: int, units: int, first: int, count: int) -> NDArray[np.float32]:
+    """Resamples x units."""
 
 def sum_subsets(
     rows: NDArray[np.float64], starts: NDArray[np.int64], key: int, first: int, count: int, threads: int

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from stats import correlation_twins as twins
 
-from textgauge._native_stats import Points, choose_subsets, sum_subsets
+from textgauge._native_stats import Points, choose_subsets, count_draws, sum_subsets
 
 
 def case(seed, largest=14):
@@ -100,6 +100,29 @@ def test_rows_and_draws_are_chosen_independently_with_even_odds():
         sums = (table @ table.T)[np.triu_indices(401, 1)]
         assert np.abs(sums).max() < 5.5 * 20
         assert sums.std() == pytest.approx(20, rel=0.02)
+
+
+def split_mix(key, position):
+    z = (key + (position + 1) * 0x9E3779B97F4A7C15) % 2**64
+    z = (z ^ z >> 30) * 0xBF58476D1CE4E5B9 % 2**64
+    z = (z ^ z >> 27) * 0x94D049BB133111EB % 2**64
+    return z ^ z >> 31
+
+
+@pytest.mark.parametrize("units", [0, 1, 2, 7, 64])
+def test_draws_are_counted_as_their_plain_twin_counts_them(units):
+    for resample, times in enumerate(count_draws(2**64 - 5, units, 3, 4), 3):
+        halves = (split_mix(2**64 - 5, (resample << 32) + at // 2) >> 32 * (at % 2) for at in range(units))
+        drawn = [half % 2**32 * units >> 32 for half in halves]
+        assert times.tolist() == [drawn.count(unit) for unit in range(units)]
+
+
+def test_draws_follow_the_multinomial_law():
+    times = count_draws(1, 5, 0, 100_000).astype(float)
+    # n draws among n units: a mean of 1, a variance of 1 - 1/n, and covariances of -1/n.
+    np.testing.assert_allclose(times.mean(axis=0), 1, atol=0.015)
+    np.testing.assert_allclose(np.cov(times.T), np.eye(5) - 1 / 5, atol=0.015)
+    assert np.abs(np.corrcoef(times[1:].T, times[:-1].T)[:5, 5:]).max() < 0.015
 
 
 def test_what_would_be_a_bad_index_is_refused():

@@ -50,6 +50,13 @@ def test_large_counts_are_added_exactly():
     assert not moves.any()
 
 
+def test_systems_with_equal_totals_are_still_resampled_apart():
+    rising, falling = [1, 2, 3, 4], [4, 3, 2, 1]
+    (moves,) = paired.bootstrap([means(rising, falling, rising)], 50, np.random.default_rng(0), ignore)
+    assert moves.any()
+    np.testing.assert_allclose(moves, moves[:, :1] * [1, -1, 1], atol=1e-12)
+
+
 def test_rows_of_one_unit_are_added_wherever_they_stand():
     assert means([1, 10, 100, 1000]).by_unit(np.array([7, 3, 7, 3])).rows[:, 0].tolist() == [
         [1010, 2],

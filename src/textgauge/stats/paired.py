@@ -6,16 +6,18 @@ metrics.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import accumulate
 
 import numpy as np
 from numpy.typing import NDArray
 
+from textgauge._native_stats import count_draws
 from textgauge.model.metric import Array
 
 Pair = tuple[int, int]
 Step = Callable[[int], None]  # called with the number of resamples just done
+Weights = Callable[[int, int], NDArray[np.generic]]  # resamples x units, from the first and their number
 
 _WEIGHTS_AT_ONCE = 1 << 18  # They stay in the processor's cache.
 _LEAST_AT_ONCE = 32  # Each product reads all rows, so a huge corpus needs several resamples in each.
@@ -70,11 +72,7 @@ def bootstrap(
         step(resamples)
         return [np.full((resamples, len(measure.scores)), np.nan) for measure in measures]
 
-    def times_drawn(count: int) -> NDArray[np.generic]:
-        drawn = random.integers(units, size=(count, units))
-        drawn += np.arange(0, count * units, units)[:, np.newaxis]
-        return np.bincount(drawn.ravel(), minlength=count * units).reshape(count, units)
-
+    times_drawn = partial(count_draws, int(random.integers(2**64, dtype=np.uint64)), units)
     widening = np.sqrt(units / random.chisquare(units - 1, (resamples, 1)))
     sums = _weighted_sums(measures, resamples, times_drawn, step)
     return [(m.scores_of(own) - m.scores) * widening for m, own in zip(measures, sums, strict=True)]
@@ -90,7 +88,7 @@ def randomization(
     """For each measure, resamples x pairs: the difference in score after swapping units at random."""
     units = len(measures[0].rows)
 
-    def swapped(count: int) -> NDArray[np.generic]:
+    def swapped(first: int, count: int) -> NDArray[np.generic]:
         coins = random.integers(2**64, size=(count, -(-units // 64)), dtype=np.uint64)
         return np.unpackbits(coins.astype("<u8").view(np.uint8), axis=1, count=units)
 
@@ -105,24 +103,40 @@ def randomization(
     return differences
 
 
-def _weighted_sums(
-    measures: Sequence[Measure], resamples: int, weights: Callable[[int], NDArray[np.generic]], step: Step
-) -> list[Array]:
+def _weighted_sums(measures: Sequence[Measure], resamples: int, weights: Weights, step: Step) -> list[Array]:
     """For each measure, resamples x systems x width."""
-    units = len(measures[0].rows)
-    table = np.concatenate([measure.rows.reshape(units, -1) for measure in measures], axis=1)
-    # Single precision is twice as fast, and exact for counts that stay below 2^24.
-    if np.abs(table).sum(axis=0).max() < 2**21 and (table == np.rint(table)).all():
-        table = table.astype(np.float32)
-    sums = np.empty((resamples, table.shape[1]))
-    at_once = max(_LEAST_AT_ONCE, _WEIGHTS_AT_ONCE // units)
+    table, places = _distinct_columns(measures)
+    sums = np.empty((resamples, len(table)), table.dtype)
+    at_once = max(_LEAST_AT_ONCE, _WEIGHTS_AT_ONCE // table.shape[1])
     for start in range(0, resamples, at_once):
         count = min(at_once, resamples - start)
-        sums[start : start + count] = weights(count).astype(table.dtype) @ table
+        np.matmul(weights(start, count).astype(table.dtype, copy=False), table.T, sums[start : start + count])
         step(count)
-    ends = np.cumsum([measure.totals.size for measure in measures])
-    parts = np.split(sums, ends[:-1], axis=1)
-    return [part.reshape(resamples, *m.totals.shape) for m, part in zip(measures, parts, strict=True)]
+    return [sums[:, own].astype(np.float64, copy=False) for own in places]
+
+
+def _distinct_columns(measures: Sequence[Measure]) -> tuple[NDArray[np.floating], list[NDArray[np.intp]]]:
+    """Columns x units, and for each measure, systems x width: where its columns are in that table.
+
+    A column that a system shares with the first, such as the reference's length, is there once.
+    """
+    columns: list[Array] = []
+    places = []
+    for measure in measures:
+        own = np.empty(measure.totals.shape, np.intp)
+        for (system, at), total in np.ndenumerate(measure.totals):
+            column = measure.rows[:, system, at]
+            if system and total == measure.totals[0, at] and np.array_equal(column, columns[own[0, at]]):
+                own[system, at] = own[0, at]
+            else:
+                own[system, at] = len(columns)
+                columns.append(column)
+        places.append(own)
+    table = np.array(columns)
+    # Single precision is twice as fast, and exact for counts that stay below 2^24.
+    if np.abs(table).sum(axis=1).max() < 2**21 and (table == np.rint(table)).all():
+        return table.astype(np.float32), places
+    return table, places
 
 
 def p_value(first: float, second: float, by_chance: Array) -> float:

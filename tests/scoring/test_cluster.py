@@ -286,17 +286,25 @@ def test_the_commands_print_and_write_the_same(client, write, run):
 
     score = ["score", "p/newstest2016.two.2.de-en", "-r", "p/newstest2016-deen-ref.en", "--segments"]
     score += ["--documents", "documents", "-f", "json"]
-    assert run(*score, *there).output == run(*score).output
+    compare = ["compare", "p/newstest2016.one.1.de-en", *(word for word in score[1:] if word != "--segments")]
+
+    def executed():
+        return sum(client.run(lambda dask_worker: dask_worker.state.executed_count).values())
+
+    for command in (score, compare):
+        before = executed()
+        assert run(*command, *there).output == run(*command).output
+        assert executed() > before
 
     def submitted(*more):
         output = run("wmt", "score", "p", "-m", "nist,ter,cider", "-o", "out", *more).output
         return output, {file.name: file.read_bytes() for file in Path("out").iterdir()}
 
     here = submitted()
-    before = sum(client.run(lambda dask_worker: dask_worker.state.executed_count).values())
+    before = executed()
     assert submitted(*there) == here
     assert len(here[1]) == 6
-    assert sum(client.run(lambda dask_worker: dask_worker.state.executed_count).values()) > before
+    assert executed() > before
 
 
 @pytest.mark.parametrize(
@@ -322,11 +330,24 @@ def test_a_worker_without_this_textgauge_is_refused(client, monkeypatch, change,
         with pytest.raises(InputError, match=f"the worker {workers[1]} {message}"):
             textgauge.score(["a"], references=["a"], client=client)
         on_workers(change, workers[:1])
-        monkeypatch.setattr(cluster, "check_workers", lambda client: None)
+        monkeypatch.setattr(cluster, "check_workers", lambda *arguments: None)
         with pytest.raises(InputError, match=f"a worker that joined {message}"):
             textgauge.score(["a"], references=["a"], client=client)
     finally:
         on_workers(undo, workers)
+
+
+def test_a_frozen_worker_is_named_and_serves_again_once_it_wakes(client, monkeypatch):
+    worker, pid = max(client.run(os.getpid).items())
+    os.kill(pid, signal.SIGSTOP)
+    try:
+        with monkeypatch.context() as patch:
+            patch.setattr(cluster_connection, "CHECK_SECONDS", 2)
+            with pytest.raises(InputError, match=f"the worker {worker} has not answered for 2 seconds"):
+                textgauge.score(["a"], references=["a"], client=client)
+    finally:
+        os.kill(pid, signal.SIGCONT)
+    assert textgauge.score(["a b"], references=["a c"], metrics="wer", client=client)["wer"].score == 50
 
 
 def test_a_worker_is_killed_in_mid_run_and_the_result_stands(write, tmp_path, monkeypatch):

@@ -68,7 +68,7 @@ class Cluster:
         self._heard: dict[Any, Any] = {}  # Python's registry of the warnings that it has shown
         with self._reporting_losses():
             self._find_workers(FIRST_WORKER_SECONDS)
-            check_workers(client)
+            check_workers(client, partial(client.nthreads, callback_timeout=_ANSWER_SECONDS))
 
     def measure(self, panel: Panel, part: Part) -> list[list[Measured]]:
         """As `panel.measure(part)`."""

@@ -5,16 +5,19 @@ import logging
 import platform
 import signal
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from multiprocessing import resource_tracker
 from typing import Any
 
 from textgauge.model.errors import InputError, import_extra
+from textgauge.model.steps import report_step
 from textgauge.model.version import __version__
 
 CONNECT_SECONDS = 4.0
+CHECK_SECONDS = 20.0
+_SILENT = "is silent"
 
 
 @contextmanager
@@ -152,14 +155,40 @@ def refusal(worker: str, fault: str) -> InputError:
     )
 
 
-def check_workers(client: Any) -> None:
+def check_workers(client: Any, workers: Callable[[], Collection[str]]) -> None:
     """Before any text is sent. A worker that is lost meanwhile is no fault; each shard checks again."""
-    for worker, python in client.run(platform.python_version, on_error="ignore").items():
-        if _minor(python) != _minor(platform.python_version()):
-            raise refusal(f"the worker {worker}", f"has Python {python}")
-    for worker, fault in client.run(entry(), on_error="ignore").items():
-        if fault:
+    asked = sorted(workers())
+
+    async def ask_all() -> list[str | None]:
+        return await asyncio.gather(*(_fault(client, worker) for worker in asked))
+
+    report_step("workers; waiting for their answers", 0, 1)
+    faults = dict(zip(asked, client.sync(ask_all), strict=True))
+    report_step("workers", 1, 1)
+    for worker, fault in faults.items():
+        if fault == _SILENT and worker in workers():
+            raise InputError(
+                f"the worker {worker} has not answered for {CHECK_SECONDS:g} seconds, so it is frozen or "
+                "overloaded. End it, or score again when the scheduler has dropped it, by default after "
+                "5 minutes."
+            )
+        if fault and fault != _SILENT:
             raise refusal(f"the worker {worker}", fault)
+
+
+async def _fault(client: Any, worker: str) -> str | None:
+    async def ask(function: Callable[..., Any]) -> str | None:
+        answers: dict[str, str | None] = await client.run(function, workers=[worker], on_error="ignore")
+        return answers.get(worker)
+
+    try:
+        async with asyncio.timeout(CHECK_SECONDS):  # Dask sets no limit.
+            python = await ask(platform.python_version)
+            if python and _minor(python) != _minor(platform.python_version()):
+                return f"has Python {python}"  # It could not even load `entry`.
+            return await ask(entry())
+    except TimeoutError:
+        return _SILENT
 
 
 def _minor(version: str) -> str:

@@ -213,6 +213,29 @@ def test_metrics_and_scores_survive_pickling(name):
     assert seen(pickle.loads(pickle.dumps(score))) == seen(score)
 
 
+def test_a_subclass_can_choose_the_reference_length():
+    outputs, references = ["a b c d e", "a b c"], [["a b c d", "a"], ["a b c d e f", "a b c d"]]
+
+    def scores(base):
+        class Plain(base):
+            pass
+
+        class Longest(base):
+            def _get_closest_ref_len(self, hyp_len, ref_lens):
+                return max(ref_lens)
+
+        return [kind().corpus_score(outputs, references) for kind in (Plain, Longest)]
+
+    assert [score.ref_len for score in scores(ours.BLEU)] == [4 + 4, 6 + 4]
+    assert list(map(seen, scores(ours.BLEU))) == list(map(seen, scores(theirs.BLEU)))
+
+
+@pytest.mark.parametrize("name", ["_PUNCTS", "_remove_punctuation", "_get_match_statistics"])
+def test_an_override_that_would_be_ignored_is_refused(name):
+    with pytest.raises(TypeError, match=f"Mine overrides {name}"):
+        type("Mine", (ours.CHRF,), {name: getattr(theirs.CHRF, name)})
+
+
 def test_threads_can_share_a_function():
     pairs = [(OUTPUTS[n % 3] * n, [REFERENCES[0][n % 3] * 90]) for n in range(1, 200, 7)]
     with ThreadPoolExecutor(4) as pool:

@@ -171,10 +171,33 @@ def test_output_and_status_are_sacrebleus(number, case, command):
         ("ref -i one marked", 0, "marked: outputs in 1 of 4 segments"),
         ("ref -i one marked -par -parn 50", 0, "marked: outputs in 1 of 4 segments"),
         ("ref -i one -lc -m chrf", 0, "add --chrf-lowercase"),
+        ("ref -i one -lc -m ter --ter-case-sensitive", 0, "leave out --ter-case-sensitive"),
+        ("ref -i one -m chrf -tok char", 0, "--tokenize has no effect without -m bleu"),
+        ("ref -i one -cw 2", 0, "--chrf-word-order has no effect without -m chrf"),
+        ("ref -i one --ter-normalized", 0, "--ter-normalized has no effect without -m ter"),
+        ("ref -i one -m ter --ter-asian-support", 0, "has no effect without --ter-normalized or"),
+        ("ref -i one -sv 0", 0, "--smooth-value has no effect without -s floor"),
+        ("ref -i one two -pbsn 50", 0, "--paired-bs-n has no effect without --paired-bs"),
+        ("ref -i one -e idna", 1, "error: "),
     ],
 )
 def test_each_message_is_given_once(case, status, message, command):
     assert command(case, status).stderr.count(message) == 1
+
+
+def test_flags_that_have_an_effect_are_silent(command):
+    case = f"ref -i one {ALL} -cw 2 -s floor -sv 0 --ter-no-punct --ter-asian-support -ci -cin 5"
+    assert "no effect" not in command(case).stderr
+
+
+def test_text_without_a_mark_is_not_read_as_utf_16(write, run):
+    """Each file would be one line of Chinese characters, and get a score. sacreBLEU fails here too."""
+    file = write("even", "the ferry", "leaves at")
+    assert "BOM" in run("sacrebleu", file, "-i", file, "-e", "utf-16", status=1).stderr
+
+
+def test_empty_standard_input_is_named(write, run):
+    assert "standard input is empty" in run("sacrebleu", write("two", "a", "b"), input=b"", status=1).stderr
 
 
 def test_the_bootstrap_of_chrf_can_be_printed_as_json(command):

@@ -47,6 +47,20 @@ def test_the_same_number_with_a_warning_at_the_callers_line(function, arguments,
     assert {warning.filename for warning in caught if warning.category is InputWarning} == {__file__}
 
 
+@pytest.mark.parametrize(
+    ("outputs", "references", "message"),
+    [
+        ([A, None], [[A, B]], "segment 2: the output is None"),
+        ([A, B, C], [[A, None, C], [A, B, float("nan")]], "segment 3: a reference is nan"),
+        ([A.split()], [[A]], r"segment 1: the output is \['the', .* not as tokens"),
+        ([A, B], [[[A], [B]]], r"segment 1: a reference is \[.*\[reference\]\[segment\]"),
+    ],
+)
+def test_what_is_no_text_is_named_with_its_segment(outputs, references, message):
+    with pytest.raises(TypeError, match=message):
+        ours.corpus_chrf(outputs, references)
+
+
 def test_sound_input_is_silent(caplog):
     cut = "渡轮 中午 十二 点 出发"
     with warnings.catch_warnings(action="error"):

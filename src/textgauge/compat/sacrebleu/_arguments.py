@@ -2,7 +2,7 @@
 
 import os
 from argparse import SUPPRESS, ArgumentParser, Namespace, RawDescriptionHelpFormatter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from .metrics import BLEU
@@ -90,6 +90,32 @@ _GROUPS = {
         "--detail -d": _switch(SUPPRESS),
     },
 }
+
+
+def idle_flags(options: Namespace) -> Iterator[tuple[str, str]]:
+    """Each flag that was changed but has no effect, with what it needs."""
+    unmet = {
+        flag: f"-m {metric.lower()}"
+        for metric in ("BLEU", "chrF", "TER")
+        if metric.lower() not in options.metrics
+        for flag in _GROUPS[metric]
+        if flag not in ("--force", "--lowercase -lc")
+    }
+    if options.smooth_method not in ("floor", "add-k"):
+        unmet.setdefault("--smooth-value -sv", "-s floor or -s add-k")
+    if not (options.ter_normalized or options.ter_no_punct):
+        unmet.setdefault("--ter-asian-support", "--ter-normalized or --ter-no-punct")
+    for flag in ("--confidence-n -cin", "--paired-bs-n -pbsn", "--paired-ar-n -parn"):
+        if not value_of(switch := flag.split()[0].removesuffix("-n"), options):
+            unmet[flag] = switch
+    for flags in _GROUPS.values():
+        for flag, settings in flags.items():
+            if flag in unmet and value_of(flag, options) != settings.get("default", False):
+                yield flag.split()[0], unmet[flag]
+
+
+def value_of(flag: str, options: Namespace) -> object:
+    return getattr(options, flag.split()[0][2:].replace("-", "_"))
 
 
 def parse(arguments: Sequence[str] | None) -> Namespace:

@@ -91,8 +91,20 @@ def check_segment(texts: Sequence[str], doubts: int, needs_spaces: bool) -> None
                 warn(message)
 
 
+def _texts(texts: list[str], what: str, offsets: Sequence[int]) -> Texts:
+    """`offsets` are where each segment's texts begin."""
+    try:
+        return Texts(texts)
+    except TypeError:
+        index = next(index for index, text in enumerate(texts) if not isinstance(text, str))
+    remedy = "Give each text as one string"
+    if isinstance(texts[index], list | tuple):
+        remedy += ", not as tokens, and the references as [reference][segment]"
+    raise TypeError(f"segment {bisect_right(offsets, index)}: {what} is {texts[index]!r:.60}. {remedy}.")
+
+
 def check_outputs(outputs: list[str], *, expects_plain_text: bool) -> None:
-    survey, total = Texts(outputs).survey(), len(outputs)
+    survey, total = _texts(outputs, "the output", range(len(outputs))).survey(), len(outputs)
     warn_of("outputs", survey.blank, total, "the output is empty, and is scored as it stands.")
     warn_of("outputs", survey.marked, total, _MESSAGES[MARKED])
     decomposed = (index for index in survey.may_compose if _is_decomposed(outputs[index]))
@@ -105,7 +117,7 @@ def check_outputs(outputs: list[str], *, expects_plain_text: bool) -> None:
 
 
 def check_references(texts: list[str], offsets: Sequence[int], *, needs_spaces: bool) -> None:
-    survey = Texts(texts).survey()
+    survey = _texts(texts, "a reference", offsets).survey()
     uncut = [index for index in survey.unspaced if _is_uncut(texts[index])] if needs_spaces else []
     found = {
         BLANK: survey.blank,

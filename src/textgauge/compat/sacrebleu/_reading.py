@@ -19,10 +19,11 @@ class WrongColumns(InputError):
 
 def _lines(data: bytes, name: str, encoding: str, *, any_line_end: bool = False) -> list[str]:
     codec_name(encoding)  # refuses an unknown one
+    advice = "Name the file's encoding with -e, such as utf-16-le, or convert it to UTF-8."
     try:
-        text = data.decode(encoding)
+        # As a file is read: `data.decode` would take any text of an even size for UTF-16.
+        text = codecs.getincrementaldecoder(encoding)().decode(data, final=True)
     except UnicodeDecodeError as error:
-        advice = "Name the file's encoding with -e, or convert it to UTF-8."
         if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
             advice = "This is UTF-16: use -e utf-16, or convert it to UTF-8."
         elif compression_of(data[:10]):
@@ -30,8 +31,10 @@ def _lines(data: bytes, name: str, encoding: str, *, any_line_end: bool = False)
         raise InputError(
             f"byte 0x{error.object[error.start]:02X} is not valid {encoding}. {advice}",
             file=name,
-            line=error.object[: error.start].decode(encoding, "replace").count("\n") + 1,
+            line=_line_of(error, encoding),
         ) from None
+    except UnicodeError as error:
+        raise InputError(f"this is not {encoding} ({error}). {advice}", file=name) from None
     if any_line_end:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     elif "\n" not in text and "\r" in text.rstrip():
@@ -43,6 +46,13 @@ def _lines(data: bytes, name: str, encoding: str, *, any_line_end: bool = False)
     if "\x1b" in text:
         warn(f"{name} has terminal escape codes, which are scored as text. Write it again without colours.")
     return [line.rstrip() for line in text.removesuffix("\n").split("\n")] if text else []
+
+
+def _line_of(error: UnicodeDecodeError, encoding: str) -> int | None:
+    try:
+        return error.object[: error.start].decode(encoding).count("\n") + 1
+    except UnicodeError:
+        return None
 
 
 def read_file(path: str, encoding: str) -> list[str]:
@@ -67,7 +77,9 @@ def read_standard_input(encoding: str) -> list[list[str]]:
     """The outputs of as many systems as the first line has columns."""
     if sys.stdin is None:
         raise InputError("standard input is closed. Pipe the text in, or name a file with -i.")
-    lines = _lines(sys.stdin.buffer.read(), "stdin", encoding, any_line_end=True) or [""]
+    if not (lines := _lines(sys.stdin.buffer.read(), "stdin", encoding, any_line_end=True)):
+        warn("standard input is empty, and counts as one empty output. Check the command before the pipe.")
+        lines = [""]
     rows = [line.split("\t") for line in lines]
     # sacreBLEU leaves the first line's fields unstripped, which --chrf-whitespace can tell.
     rows[1:] = [[field.rstrip() for field in row] for row in rows[1:]]

@@ -12,7 +12,7 @@ from textgauge.model.errors import InputError, InputWarning, listing, plural
 from textgauge.report.table import printable
 
 from . import _printing
-from ._arguments import TEST_SET_FLAGS, parse
+from ._arguments import TEST_SET_FLAGS, idle_flags, parse, value_of
 from ._doubts import about, logger, warn
 from ._reading import WrongColumns, read_file, read_references, read_standard_input
 from .dataset import refuse
@@ -85,9 +85,8 @@ def _run(options: Namespace) -> Iterator[str]:
 
 def _check_flags(options: Namespace) -> None:
     for names in TEST_SET_FLAGS:
-        flag = names.split()[0]
-        if getattr(options, flag[2:].replace("-", "_")) not in (None, False):
-            refuse(flag)
+        if value_of(names, options) not in (None, False):
+            refuse(names.split()[0])
     if not options.refs:
         raise InputError("no reference file was given. Put it first: after -i, it is taken for a system.")
     if options.sentence_level and len(options.metrics) > 1:
@@ -102,8 +101,10 @@ def _check_flags(options: Namespace) -> None:
         raise InputError("--width is a number of decimals, from 0.")
     if options.lowercase and "chrf" in options.metrics and not options.chrf_lowercase:
         warn("--lowercase applies to BLEU only. For chrF, add --chrf-lowercase.")
-    if options.tokenize and "bleu" not in options.metrics:
-        warn("--tokenize applies to BLEU only, so it has no effect here.")
+    if options.lowercase and "ter" in options.metrics and options.ter_case_sensitive:
+        warn("--lowercase applies to BLEU only. For TER, leave out --ter-case-sensitive.")
+    for flag, needed in idle_flags(options):
+        warn(f"{flag} has no effect without {needed}.")
     if options.detail and options.format == "json":
         options.format = "text"
 

@@ -218,6 +218,15 @@ class BLEU(CountedMetric[BLEUScore]):
     def _preprocess_segment(self, sent: str) -> str:
         return self.tokenizer((sent.lower() if self.lowercase else sent).rstrip())
 
+    def _get_closest_ref_len(self, hyp_len: int, ref_lens: Sequence[int]) -> int:
+        return min(ref_lens, key=lambda length: (abs(length - hyp_len), length))
+
+    def _compute_segment_statistics(self, hypothesis: str, ref_kwargs: dict[str, Any]) -> list[Any]:
+        row = super()._compute_segment_statistics(hypothesis, ref_kwargs)
+        # A subclass may choose another length, such as the shortest.
+        row[1] = self._get_closest_ref_len(row[0], [len(text.split()) for text in ref_kwargs["references"]])
+        return row
+
     def _needs_spaces(self) -> bool:
         return type(self.tokenizer) in (Tokenizer13a, TokenizerV14International, NoneTokenizer)
 

@@ -18,6 +18,7 @@ _WITHOUT_SPACE, _WITH_SPACE, _WORDS = (
 )
 _NGRAMS = Kernel.NGRAMS
 _EPSILON = 1e-16
+_IN_THE_CORE = ("_PUNCTS", "_remove_punctuation", "_get_match_statistics")
 
 
 class CHRFSignature(Signature):
@@ -43,6 +44,15 @@ class CHRF(CountedMetric[CHRFScore]):
 
     CHAR_ORDER, WORD_ORDER, BETA = 6, 0, 2
     _SIGNATURE_TYPE = CHRFSignature
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        for name in _IN_THE_CORE:
+            if hasattr(cls, name):
+                raise TypeError(
+                    f"{cls.__name__} overrides {name}, which textgauge would ignore: its core does that step. "
+                    "Override _preprocess_segment or _compute_segment_statistics, or use sacreBLEU."
+                )
 
     def __init__(
         self,

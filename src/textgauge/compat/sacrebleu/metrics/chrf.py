@@ -50,7 +50,7 @@ class CHRF(CountedMetric[CHRFScore]):
         for name in _IN_THE_CORE:
             if hasattr(cls, name):
                 raise TypeError(
-                    f"{cls.__name__} overrides {name}, which textgauge would ignore: its core does that step. "
+                    f"{cls.__name__} overrides {name}, which textgauge would ignore: its core does that. "
                     "Override _preprocess_segment or _compute_segment_statistics, or use sacreBLEU."
                 )
 

@@ -22,6 +22,7 @@ def whole_file(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
 def whole_path(path: str | os.PathLike[str]) -> Iterator[Path]:
     """Likewise, for a writer that opens the file itself."""
     _refuse_database(path)
+    refuse_non_file(path)
     target = Path(path)
     draft = target.with_name(f".{target.name}.{os.getpid()}.part")
     try:
@@ -40,6 +41,13 @@ def refuse_overwriting(output: str | os.PathLike[str], *inputs: str | os.PathLik
         if os.path.exists(output) and os.path.exists(path) and os.path.samefile(output, path):
             raise InputError("this is also an input, and would be lost. Name another file.", file=str(output))
     _refuse_database(output)
+
+
+def refuse_non_file(output: str | os.PathLike[str]) -> None:
+    """A draft cannot take the place of a folder, and must not take that of a pipe or a device."""
+    if not Path(output).name or (os.path.exists(output) and not os.path.isfile(output)):
+        kind = "a folder" if Path(output).is_dir() else "a pipe or a device"
+        raise InputError(f"this is {kind}. Name a file that can be written.", file=str(Path(output)))
 
 
 def _refuse_database(output: str | os.PathLike[str]) -> None:

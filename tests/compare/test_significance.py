@@ -291,3 +291,48 @@ def test_results_that_cannot_be_paired_are_refused():
             textgauge.compare_systems({"first": first, "other": other})
     with pytest.raises(InputError, match="score_systems"):
         textgauge.compare_systems({"first": texts, "other": texts})
+
+
+@pytest.mark.parametrize("by", ["domain", "document"])
+def test_wmts_canary_line_is_no_group_of_the_macro_average(write, by):
+    write("x.docs", "canary\tcanary", *["news\tn"] * 2, *["talk\tt"] * 2)
+    scores = table(a=[100, 10, 20, 30, 40], b=[100, 0, 20, 30, 30])
+    with pytest.warns(textgauge.InputWarning, match="canary"):
+        rows = textgauge.compare_systems(scores, by=by, documents_file="x.docs")
+    macro = [row for row in rows if row.scope == "macro"]
+    assert [(row.score, row.n) for row in macro] == [((15 + 35) / 2, 4), ((10 + 30) / 2, 4)]
+    assert macro[1].p_value is not None
+
+
+def test_a_saved_metric_without_a_direction_gets_none_unless_it_is_given(files, run, results, write):
+    scoring = "score good poor -r ref -m length --segments --statistics s.npz --format json"
+    write("s.json", run(*scoring.split()).stdout)
+    for file in ("s.json", "s.npz"):
+        for flags, direction in [((), None), (("--lower-is-better", "length"), False)]:
+            rows = results("compare", "--scores", file, *flags)
+            assert {row["higher_is_better"] for row in rows} == {direction}
+
+
+def test_systems_are_excluded_as_in_meta_and_a_slip_is_named():
+    scores = table(a=[1, 2], b=[2, 4], Human=[5, 6])
+    with pytest.warns(textgauge.InputWarning, match="--exclude reff fits no system"):
+        rows = textgauge.compare_systems(scores, exclude=["human*", "reff"])
+    assert [row.system for row in rows] == ["a", "b"]
+
+
+def test_wmts_score_files_bring_their_own_documents(write, results):
+    cells = [("d1", 1, 1), ("d1", 2, 3), ("d2", 1, 8)]
+    lines = (f"m\tde-en\tnews\tnews\t{s}\t{doc}\t{at}\t{v}" for s in "ab" for doc, at, v in cells)
+    rows = results("compare", "--scores", write("m.seg.score", *lines), "--by", "document")
+    assert {row["group"]: row["score"] for row in rows if row["scope"] == "group"} == {"d1": 2, "d2": 8}
+
+
+def test_labels_for_more_segments_than_were_scored_are_noticed(write):
+    with pytest.warns(textgauge.InputWarning, match="has 3 lines, and the scores end at segment 2"):
+        textgauge.compare_systems(table(a=[1, 2], b=[2, 4]), documents_file=write("docs", "x", "y", "z"))
+
+
+def test_uncorrected_p_values_are_not_called_corrected(files, run):
+    command = "compare good fair poor -r ref -m chrf --all-pairs --correction".split()
+    assert "chrf: p-values" in run(*command, "none").stdout
+    assert "chrf: corrected p-values" in run(*command, "holm").stdout

@@ -89,6 +89,9 @@ class Contest:
             measures = self._measures(segments)
             outcomes = self._resampled(measures, number)
             yield from self._standings("group", group, segments, measures, outcomes)
+            if self._is_canary(group):
+                self._warn("WMT's canary line is no translation, and is left out of the macro-average.")
+                continue
             scores.append([outcome.scores for outcome in outcomes])
             lone += [group] * (len(measures[0].rows) < 2)
             if self._rules.by == "domain":
@@ -97,13 +100,18 @@ class Contest:
             whole = [measure_of(Metric(), mean_rows(np.transpose(own))) for own in zip(*scores, strict=True)]
             macro = self._resampled(whole, len(self._groups) + 1)
         else:
-            macro = [outcome / len(self._groups) for outcome in sums]
+            macro = [outcome / len(scores) for outcome in sums]
             if lone and len(macro[0].moves):
                 self._warn(
                     f"the domain {listing(lone)} has one {self._rules.resample}, so the bootstrap says "
                     "nothing of it, nor of the macro-average. For p-values, use --test randomization."
                 )
-        yield from self._standings("macro", None, self._segments, whole, macro)
+        counted = np.concatenate([own for group, own in self._groups.items() if not self._is_canary(group)])
+        yield from self._standings("macro", None, counted, whole, macro)
+
+    def _is_canary(self, group: str) -> bool:
+        """WMT24's files start with a marker that systems copy. As a domain it would add 10 points of BLEU."""
+        return group == "canary" and len(self._groups) > 1 and self._groups[group].tolist() == [0]
 
     def _measures(self, segments: Indices | None) -> list[Measure]:
         measures = [e.measure if segments is None else e.measure.on(segments) for e in self._lineup.entries]

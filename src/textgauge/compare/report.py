@@ -145,4 +145,5 @@ def _p_values(systems: Sequence[str], rows: Sequence[Standing]) -> Table:
         for at, system in enumerate(systems)
     ]
     header = ["system", *map(str, range(1, len(systems)))]
-    return Table(header, cells, decimals=_P_DECIMALS, title=f"{rows[0].metric}: corrected p-values")
+    kind = "corrected p-values" if any(row.p_value != row.p_adjusted for row in rows) else "p-values"
+    return Table(header, cells, decimals=_P_DECIMALS, title=f"{rows[0].metric}: {kind}")

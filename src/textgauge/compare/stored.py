@@ -4,7 +4,6 @@ import math
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from fnmatch import fnmatchcase
 
 import numpy as np
 
@@ -17,6 +16,7 @@ from textgauge.meta.human import RANKING, HumanTable, grid, row_means
 from textgauge.meta.metric_tables import MetricTable, ScoreSource, Variant, Warn, metric_tables
 from textgauge.meta.places import UNNAMED, Place, natural_order, place_of
 from textgauge.meta.presets import DEFAULT
+from textgauge.meta.question import fits_pattern
 from textgauge.meta.selection import select_judgments, select_scores
 from textgauge.model.errors import InputError, listing, plural
 from textgauge.model.judgments import Judgments, is_of_a_pair
@@ -36,7 +36,11 @@ class Wanted:
     encoding: str | None
 
     def keeps(self, system: str) -> bool:
-        return not any(system == pattern or fnmatchcase(system, pattern) for pattern in self.exclude)
+        return not any(_fits(system, pattern) for pattern in self.exclude)
+
+
+def _fits(system: str, pattern: str) -> bool:
+    return system == pattern or fits_pattern(system, pattern)
 
 
 def stored_lineups(source: ScoreSource | Judgments, wanted: Wanted, warn: Warn) -> list[Lineup]:
@@ -63,6 +67,7 @@ def stored_lineups(source: ScoreSource | Judgments, wanted: Wanted, warn: Warn) 
         )
     ]
     found = [_from_judgments(table, judgments, wanted, labels, warn) for judgments, table in humans]
+    systems = {system for _, table in humans for system in table.systems}
     if scores:
         tables = metric_tables(
             scores,
@@ -74,8 +79,12 @@ def stored_lineups(source: ScoreSource | Judgments, wanted: Wanted, warn: Warn) 
         tables = _files_as_systems(
             select_scores(tables, wanted.place, wanted.reference_set, None, DEFAULT, warn)
         )
+        systems.update(system for table in tables for system in table.systems)
         variants = {table.variant for table in tables}
         found += (_from_scores(t, _label(t.variant, variants), wanted, labels, warn) for t in tables)
+    for pattern in wanted.exclude:
+        if not any(_fits(system, pattern) for system in systems):
+            warn(f"--exclude {pattern} fits no system.")
     if not (lineups := list(filter(None, found))):
         raise InputError(
             "there are no segment scores of named systems, which a test needs. Give a table with the "
@@ -112,8 +121,10 @@ def _from_scores(
         warn(f"{label}: left out {listing(without)}, for want of segment scores.")
     if not (systems := [system for system in systems if system not in without]):
         return None
+    higher = table.sign > 0 if table.directed else None
     if set(systems) <= set(table.statistics):
         lineup = lineup_of({system: {label: table.statistics[system]} for system in systems})
+        lineup = replace(lineup, entries=[replace(lineup.entries[0], higher_is_better=higher)])
         result = table.statistics[systems[0]]
         return labels.added(lineup, [id for id, _ in result.by_segment()], table.line_numbers)
     segments = sorted({id for system in systems for id in table.by_segment[system]}, key=natural_order)
@@ -124,7 +135,7 @@ def _from_scores(
             f"{label}: the mean of the segment scores is tested, which is not the system's own score. To "
             "test that, compare the outputs, or what `textgauge score --statistics` saves."
         )
-    lineup = _of_means(table.place, systems, cells, label, table.sign > 0, table.signature, warn)
+    lineup = _of_means(table.place, systems, cells, label, higher, table.signature, warn)
     return labels.added(lineup, segments, table.line_numbers)
 
 
@@ -168,7 +179,7 @@ def _of_means(
     systems: list[str],
     cells: Array,
     label: str,
-    higher: bool,
+    higher: bool | None,
     signature: str | None,
     warn: Warn,
 ) -> Lineup:
@@ -194,10 +205,10 @@ def _of_means(
 
 
 class _Labels:
-    """Those of --documents, which go by line number."""
+    """Those of --documents, which go by line number, or else those in ids such as 'document::3'."""
 
     def __init__(self, wanted: Wanted, warn: Warn) -> None:
-        self._name = wanted.documents_file
+        self._name, self._warn = wanted.documents_file, warn
         self._place: Place | None = None
         self._columns: Batch = {DOCUMENTS: []}
         if self._name is not None:
@@ -206,7 +217,8 @@ class _Labels:
 
     def added(self, lineup: Lineup, segments: Sequence[str], line_numbers: Mapping[str, int]) -> Lineup:
         if self._name is None:
-            return lineup
+            named = [segment.rpartition("::")[0] for segment in segments]
+            return replace(lineup, documents=named) if lineup.documents is None and all(named) else lineup
         self._place = self._place or lineup.place
         if not self._place.fits(lineup.place):
             raise InputError(
@@ -214,6 +226,12 @@ class _Labels:
                 file=self._name,
             )
         lines = list(self._lines(segments, line_numbers))
+        # Judgments of a sample leave gaps. Without gaps, the likely cause is another test set's file.
+        if max(lines) + 1 == len(lines) < (count := len(self._columns[DOCUMENTS])):
+            self._warn(
+                f"{self._name} has {plural(count, 'line')}, and the scores end at segment {len(lines):,}. "
+                "Check that its first lines label these segments."
+            )
         documents, domains = (self._columns.get(column) for column in (DOCUMENTS, DOMAINS))
         return replace(
             lineup,

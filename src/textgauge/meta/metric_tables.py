@@ -40,6 +40,7 @@ class MetricTable:
     sign: int  # -1 for an error rate. The values here are already multiplied by it; statistics are not.
     signature: str | None = None
     length: int | None = None  # of a bare column
+    directed: bool = True  # False if the metric is known to have no better end, as length has none
     by_system: dict[str, float] = field(default_factory=dict)
     by_segment: dict[str, dict[str, float]] = field(default_factory=dict)  # by system
     line_numbers: dict[str, int] = field(default_factory=dict)
@@ -71,6 +72,7 @@ def metric_tables(
                     (variant, place), MetricTable(variant, place, sign, scores.signature, scores.length)
                 )
                 _require_same_settings(table, scores)
+                table.directed = sign < 0 or scores.higher_is_better is not None or not scores.signature
                 if scores.line_numbers and not table.line_numbers:
                     table.line_numbers.update(scores.line_numbers)
             system = key.system or UNNAMED

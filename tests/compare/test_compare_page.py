@@ -1,3 +1,4 @@
+import os
 import warnings
 from pathlib import Path
 
@@ -214,3 +215,29 @@ def test_the_demo_writes_the_page_but_not_over_another(write, run):
     write("sample/compare.html", "my own")
     assert "left as it is" in run("demo", "-o", "sample").stderr
     assert Path("sample/compare.html").read_text() == "my own\n"
+
+
+def test_the_command_writes_a_page_for_one_system(write, results):
+    (row,) = results(
+        "compare", write("a", *BASE), "-r", write("r", *REFERENCES), "-mchrf", "--html", "p.html"
+    )
+    assert row["low"] < row["score"] < row["high"]
+    assert read("p.html").xpath("//h1/text()") == ["Where the system fails"]
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"), [(".", "folder"), ("", "folder"), ("pipe", "pipe"), ("-", "name")]
+)
+def test_the_page_needs_a_file(write, run, name, cause):
+    os.mkfifo("pipe")
+    files = write("a", *BASE), write("b", *NEW), "-r", write("r", *REFERENCES)
+    assert cause in run("compare", *files, "--html", name, status=2).stderr
+
+
+def test_writing_the_page_reports_progress(tmp_path):
+    scored = textgauge.score_systems({"a": BASE, "b": REFERENCES}, references=REFERENCES, keep_texts=True)
+    steps = []
+    textgauge.write_compare_page(
+        textgauge.compare_systems(scored), file=tmp_path / "p", progress=steps.append
+    )
+    assert steps == [1, 2, 3, 4]  # Each system's words, then its faults.

@@ -9,7 +9,7 @@ from textgauge.cli.resampling import RESAMPLING, resampling_options
 from textgauge.compare.api import compare_systems
 from textgauge.compare.report import comparison_report
 from textgauge.compare.settings import Correction, Test, check_settings
-from textgauge.formats.writing import refuse_overwriting
+from textgauge.formats.writing import refuse_non_file, refuse_overwriting
 from textgauge.model.errors import InputError
 from textgauge.report.report import Format, Report
 from textgauge.scoring.api import score_files
@@ -87,7 +87,10 @@ def compare(
         raise InputError("give either the systems' outputs or --scores FILE. See textgauge compare --help.")
     settings = {name: options.pop(name) for name in _OF_THE_TEST}
     check_settings(**settings)
+    if html == "-":
+        raise InputError("--html needs a file's name, as standard output holds the table.")
     if html is not None:
+        refuse_non_file(html)
         refuse_overwriting(html, *scores, *input_files(outputs, options))
     if scores:
         refuse_idle(set(options) - {*_OF_FILES_ONLY, *_OF_BOTH}, "with --scores")
@@ -106,13 +109,16 @@ def compare(
                 results = score_files(
                     outputs, segments=True, keep_texts=html is not None, progress=update, **options
                 )
+            if html is not None and len(results) == 1:
+                refuse_idle(set(_OF_THE_TEST) - set(RESAMPLING), "with one system")
+                settings["test"] = None
             with progress("resamples") as update:
                 comparison = compare_systems(results, progress=update, **settings)
         if html is not None:
             from textgauge.compare.page import write_compare_page
 
-            with progress("steps"):
-                write_compare_page(comparison, file=html)
+            with progress("steps of the page") as update:
+                write_compare_page(comparison, file=html, progress=update)
         return comparison_report(comparison, decimals=decimals)
 
     print_report(run, format)

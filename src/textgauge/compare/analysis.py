@@ -1,6 +1,6 @@
 """Why systems differ: all that the page says beyond their scores."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -20,6 +20,8 @@ _MOST_GROUPS = 15
 _NGRAMS = 12
 _EXAMPLES = 5
 _FAULT_EXAMPLES = 3
+
+Step = Callable[[], None]  # called after each pass over a system's texts
 
 
 class Health(NamedTuple):
@@ -53,7 +55,9 @@ class Analysis:
     duels: list[Sequence[Side]] = field(default_factory=list)
 
 
-def analyse(scored: Mapping[str, Results], baseline: str, decimals: Mapping[str, int]) -> Analysis:
+def analyse(
+    scored: Mapping[str, Results], baseline: str, decimals: Mapping[str, int], step: Step
+) -> Analysis:
     # BLEU says little about one segment, so any other metric with a direction goes before it.
     results = sorted(
         scored[baseline].values(),
@@ -74,7 +78,7 @@ def analyse(scored: Mapping[str, Results], baseline: str, decimals: Mapping[str,
         if labels
     }
     if (corpus := scored[baseline]._corpus) is not None:
-        groups["length"] = _read_texts(analysis, scored, corpus, sign)
+        groups["length"] = _read_texts(analysis, scored, corpus, sign, step)
     for kind, own in groups.items():
         if len(own.names) > 1 and lead.statistics.rows is not None:
             analysis.breakdowns[kind] = [
@@ -99,7 +103,9 @@ def _grid(scored: Mapping[str, Results], result: Result, groups: Groups, decimal
     )
 
 
-def _read_texts(analysis: Analysis, scored: Mapping[str, Results], corpus: Corpus, sign: int) -> Groups:
+def _read_texts(
+    analysis: Analysis, scored: Mapping[str, Results], corpus: Corpus, sign: int, step: Step
+) -> Groups:
     """Fills in what needs the texts, and gives the segments by length."""
     baseline, *others = scored
     references = _references(corpus)
@@ -113,7 +119,9 @@ def _read_texts(analysis: Analysis, scored: Mapping[str, Results], corpus: Corpu
         segments = np.repeat(np.arange(len(references)), counts)
         lengths = np.bincount(segments, words.lengths, len(counts)) / np.maximum(counts, 1)
         outputs = {name: corpus.outputs[name] for name in scored}
-        analysis.frequency, ngrams, sizes = _match(ReferenceNgrams(words, segments), vocabulary, outputs)
+        analysis.frequency, ngrams, sizes = _match(
+            ReferenceNgrams(words, segments), vocabulary, outputs, step
+        )
         shares = {name: size / lengths.sum() for name, size in sizes.items() if lengths.any()}
     else:
         analysis.length_of = "source" if corpus.sources else "baseline's output"
@@ -122,13 +130,17 @@ def _read_texts(analysis: Analysis, scored: Mapping[str, Results], corpus: Corpu
         lengths = vocabulary.read(texts).lengths
     analysis.vocabulary, lengths = vocabulary, np.rint(lengths).astype(np.int64)
     inspector = Inspector(references, corpus.sources)
+    found = {}
+    for name in scored:
+        found[name] = inspector.faults(corpus.outputs[name])
+        step()
     examples = Examples(
         corpus=corpus,
         references=references,
         scores={name: own[analysis.metric].statistics.segment_scores for name, own in scored.items()},
         lengths=lengths,
         sign=sign,
-        faults={name: inspector.faults(corpus.outputs[name]) for name in scored},
+        faults=found,
     )
     for name, faults in examples.faults.items():
         analysis.health[name] = Health(
@@ -155,7 +167,7 @@ def _references(corpus: Corpus) -> list[Sequence[str]]:
 
 
 def _match(
-    references: ReferenceNgrams, vocabulary: Vocabulary, outputs: Mapping[str, Sequence[str]]
+    references: ReferenceNgrams, vocabulary: Vocabulary, outputs: Mapping[str, Sequence[str]], step: Step
 ) -> tuple[Grid, dict[tuple[str, str | None], list[Lead]], dict[str, int]]:
     """Word F-measures, the n-grams where one system leads another, and each output's number of words.
 
@@ -174,6 +186,7 @@ def _match(
         else:
             leads[name, baseline] = references.leads(matches.ngrams, base, spellings, _NGRAMS)
             leads[baseline, name] = references.leads(base, matches.ngrams, spellings, _NGRAMS)
+        step()
     if len(outputs) == 1:
         leads[baseline, None] = references.leads(references.possible - base, base, spellings, _NGRAMS)
     bands = np.flatnonzero(references.band_sizes)

@@ -4,7 +4,8 @@ import os
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from itertools import count
 
 from markupsafe import Markup
 
@@ -27,13 +28,25 @@ _NO_TEXTS = (
 )
 
 
-def write_compare_page(comparison: Comparison, *, file: str | os.PathLike[str]) -> None:
-    """What `compare --html` writes. To show the texts, score them with keep_texts=True."""
+def write_compare_page(
+    comparison: Comparison, *, file: str | os.PathLike[str], progress: Callable[[int], None] | None = None
+) -> None:
+    """What `compare --html` writes. To show the texts, score them with keep_texts=True.
+
+    `progress` is called with the number of passes over a system's texts that are done.
+    """
     if not isinstance(comparison, Comparison):
         raise InputError("this is no comparison. Pass the results to compare_systems first.")
-    tables = list(boards(comparison))
+    tables, passes = list(boards(comparison)), count(1)
+
+    def step() -> None:
+        if progress:
+            progress(next(passes))
+
     analysis = (
-        analyse(comparison._scored, tables[0].baseline, comparison.decimals) if comparison._scored else None
+        analyse(comparison._scored, tables[0].baseline, comparison.decimals, step)
+        if comparison._scored
+        else None
     )
     warnings = [_NO_TEXTS] if analysis and not analysis.health else []
     emit(warnings)

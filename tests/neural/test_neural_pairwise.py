@@ -18,3 +18,17 @@ def test_each_text_is_encoded_once_for_all_pairs(empty_cache, tokens_run, monkey
             textgauge.score_segment(text, references=t, metric=f"{METRIC}:measure=recall") for t in texts
         ]
         assert row.tolist() == pytest.approx(alone, abs=1e-5)
+
+
+def test_a_cross_encoder_sees_each_distinct_pair_once_and_in_order(empty_cache, tokens_run, monkeypatch):
+    metric = "bleurt:model=cross-encoder/ms-marco-MiniLM-L6-v2"
+    texts = ["when does the ferry leave", "the ferry leaves at noon", "when does the ferry leave"]
+    textgauge.score_segment("loads", references="the model", metric=metric)
+    tokens_run.clear()
+    matrix = textgauge.pairwise(texts, metric=metric)
+    assert sum(map(len, tokens_run)) == 4
+    assert abs(matrix[0, 1] - matrix[1, 0]) > 0.1
+
+    monkeypatch.setenv("TEXTGAUGE_CACHE", str(empty_cache / "another"))
+    alone = [textgauge.score_segment(a, references=b, metric=metric) for a in texts for b in texts]
+    assert matrix.ravel().tolist() == pytest.approx(alone, abs=1e-4)

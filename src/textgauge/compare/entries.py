@@ -38,7 +38,9 @@ class Lineup:
 
 
 def measure_of(metric: Metric, rows: Sequence[np.typing.NDArray[np.float64]]) -> Measure:
-    return Measure(np.stack(rows, axis=1), partial(checked_scores, metric, by_segment=False))
+    # With each column in one piece, which is how resampling reads them.
+    stacked = np.array([own.T for own in rows]).transpose(2, 0, 1)
+    return Measure(stacked, partial(checked_scores, metric, by_segment=False))
 
 
 def lineup_of(results: Mapping[str, Mapping[str, Result]]) -> Lineup:

@@ -132,11 +132,9 @@ def _distinct_columns(measures: Sequence[Measure]) -> tuple[NDArray[np.floating]
                 own[system, at] = len(columns)
                 columns.append(column)
         places.append(own)
-    table = np.array(columns)
     # Single precision is twice as fast, and exact for counts that stay below 2^24.
-    if np.abs(table).sum(axis=1).max() < 2**21 and (table == np.rint(table)).all():
-        return table.astype(np.float32), places
-    return table, places
+    small = all(np.abs(column).sum() < 2**21 and (column == np.rint(column)).all() for column in columns)
+    return np.array(columns, np.float32 if small else np.float64), places
 
 
 def p_value(first: float, second: float, by_chance: Array) -> float:

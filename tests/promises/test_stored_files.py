@@ -1,0 +1,125 @@
+"""What a release stored opens whole. Each file in stored/ was written by the code of its format's time.
+
+They are never made anew: a new format adds a file. The expected values are those that were put in.
+"""
+
+import json
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+import textgauge
+from textgauge import Database, Key, Span
+from textgauge.judging import campaigns
+from textgauge.store import schema
+
+STORED = Path(__file__).parent / "stored"
+# Once the format changes, these tests fail until a file of the new one is there.
+DATABASES = [f"format-{version}.db" for version in range(1, len(schema.STEPS) + 1)]
+
+
+@pytest.fixture(autouse=True)
+def _copies(write):
+    shutil.copytree(STORED, ".", dirs_exist_ok=True)
+
+
+@pytest.fixture(params=["as stored", "after a change"])
+def opened(request):
+    """Reading leaves a file in its format, and the first change upgrades it."""
+
+    def opened(name):
+        if request.param == "after a change":
+            with Database(name) as database, database.transaction():
+                pass
+        return Database(name)
+
+    return opened
+
+
+@pytest.mark.parametrize("name", DATABASES)
+def test_each_database_is_of_its_format_and_has_every_kind_of_record(name):
+    with closing(sqlite3.connect(name)) as connection:
+        assert f"format-{connection.execute('PRAGMA user_version').fetchone()[0]}.db" == name
+        for (table,) in connection.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall():
+            assert connection.execute(f"SELECT * FROM {table}").fetchone(), table
+
+
+@pytest.mark.parametrize("name", DATABASES)
+def test_sentences_judgments_rankings_and_history_are_all_there(name, opened):
+    with opened(name) as database:
+        thanks, ferry, *_ = database.entries()
+        held, history = database.judgments(), list(database.history())
+        assert database.version_id == "v7"
+    targets = ((0, "thank you", 8, ("ok", "ok")), (1, "ta", None, (None, None)))
+    assert thanks == (0, "vielen dank", ("thanks", "much"), targets)
+    assert ferry == (2, "die Fähre", (), ((0, "the boat", 6, ()), (1, "the ferry", 9, ())))  # 1 was deleted.
+
+    key = Key(test_set="news", language_pair="de-en", system="a", segment="1")
+    by_key = {each.key: each for each in held.values}
+    assert (by_key[key].value, by_key[key].dimension, by_key[key].judge) == (60, "esa", "second")
+    assert list(by_key[key].spans) == [
+        Span(start=5, end=9, category="Style", severity="Minor", in_source=False)
+    ]
+    assert held.texts[key] == ("die Fähre", "the  boat")
+    assert (by_key[Key(system="b")].value, held.scales["score"].high) == (4, 5)
+    assert (held.rankings[0].entries, held.rankings[0].judge) == (((1, ("b",)), (2, ("a",))), "second")
+    assert [*held.documents.values(), *held.domains.values()] == ["letter", "social"]
+    assert [(each.value, each.judge) for each in history if each.superseded] == [
+        (7, "first"),
+        ("miss", "first"),
+    ]
+    assert [each.value for each in history if each.campaign == "may"] == [60, 90]
+
+
+@pytest.mark.parametrize("name", DATABASES)
+def test_a_sample_that_was_drawn_can_still_be_judged(name, write):
+    files = {
+        "source_file": write("src.txt", *(f"Satz {n}" for n in range(1, 9))),
+        "output_file": write("new.txt", *(f"sentence {n}" for n in range(1, 9))),
+    }
+    rows = (f"new.txt,{n},Satz {n},sentence {n},{score}" for n, score in {2: 1, 4: 2, 5: 4, 7: 5}.items())
+    textgauge.import_judgments(name, files=[write("sheet.csv", "system,segment,source,output,score", *rows)])
+    estimate = textgauge.estimate_score(name, dimension="score", **files)
+    assert (estimate.sampled, estimate.total, estimate.score) == (4, 8, pytest.approx((1 + 2 + 4 + 5) / 4))
+
+
+@pytest.mark.parametrize("name", DATABASES[1:])
+def test_campaigns_keep_their_results_tasks_and_links(name, opened):
+    with opened(name) as database:
+        listed = textgauge.list_campaigns(database)
+        assert [(each.name, each.done) for each in listed] == [("da", 4), ("ranking", 2), ("evaltrans", 0)]
+        # x won every ranking. Each judge gave it 90 and y 30, whose z-scores are ±30 / √(2 × 30²).
+        for campaign, scores in ("da", [0.5**0.5, -(0.5**0.5)]), ("ranking", [1, 0]):
+            systems = textgauge.campaign_status(database, name=campaign).systems
+            assert {each.system: each.score for each in systems} == pytest.approx(
+                dict(zip("xy", scores, strict=True))
+            )
+        judge = campaigns.judge_by_token(database, "9623233df1a0ac2e595f3dec55704c024ec42b2a")
+        assert (judge.name, judge.total) == ("first", 4)
+        assert campaigns.task(database, judge).source in ("evaltrans eins", "evaltrans zwei")
+        assert (
+            campaigns.judge_by_token(database, "19ba73335ec57df5ae7b6b2be9597a91ecb32ad0") is None
+        )  # revoked
+
+
+def test_statistics_give_their_scores(results):
+    # Two references of 4 and 2 words, with 1 + 0 errors for one system and 3 + 1 for the other.
+    found = {row["system"]: row["score"] for row in results("compare", "--scores", "statistics-1.npz")}
+    assert found == pytest.approx({"base": 100 * 1 / 6, "new": 100 * 4 / 6})
+
+
+def test_a_tuned_metric_follows_the_numbers_in_its_file():
+    fit = json.loads(Path("tuned-1.json").read_text("utf-8"))
+    (length,) = fit["inputs"]
+    expected = fit["intercept"] + length["weight"] * (3 - length["centre"]) / length["scale"]
+    found = textgauge.score_segment("a a a", references=["b"], metric="tuned:file=tuned-1.json")
+    assert found == pytest.approx(expected)
+
+
+def test_a_benchmarks_folder_gives_its_tables(results):
+    # Lengths 1 2 3 4 against ratings 1 3 2 4: r = 4 / 5, and five of six pairs agree.
+    found = {row["statistic"]: row["value"] for row in results("bench", "tables", "bench-1")}
+    assert found == pytest.approx({"pearson": 4 / 5, "kendall": (5 - 1) / 6})

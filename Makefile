@@ -7,7 +7,7 @@ CXX_SOURCES := $(filter %.cpp %.hpp,$(NATIVE))
 # Options for CMake, such as those of `make sanitize`.
 BUILD_OPTIONS ?=
 
-.PHONY: demo test lint format bench sanitize clean
+.PHONY: demo test lint format bench sanitize fuzz clean
 
 demo: $(VENV)/.built
 	$(BIN)/textgauge demo
@@ -46,8 +46,15 @@ sanitize:
 	    || exit 1; \
 	done
 
+# `make fuzz ONLY="scores kernels" SECONDS=600` chooses the targets, and the time for each.
+SECONDS = 180
+fuzz:
+	CXX=clang++ $(MAKE) VENV=.venv-fuzz BUILD_OPTIONS="$(SANITIZE) -Ccmake.define.TEXTGAUGE_FUZZ=ON" \
+	  .venv-fuzz/.built .venv-fuzz/.fuzz
+	.venv-fuzz/bin/python -m fuzz --seconds $(SECONDS) $(ONLY)
+
 clean:
-	rm -rf .venv .venv-sanitize build
+	rm -rf .venv .venv-sanitize .venv-fuzz build
 
 $(VENV)/.created:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
@@ -61,7 +68,7 @@ $(VENV)/.created:
 	$(PIP) install 'pip>=25.1'
 	@touch $@
 
-$(VENV)/.build $(VENV)/.test $(VENV)/.lint $(VENV)/.bench: $(VENV)/.%: pyproject.toml $(VENV)/.created
+$(VENV)/.build $(VENV)/.test $(VENV)/.lint $(VENV)/.bench $(VENV)/.fuzz: $(VENV)/.%: pyproject.toml $(VENV)/.created
 	$(PIP) install --group $*
 	@touch $@
 

@@ -1,0 +1,107 @@
+"""Made-up files under the names that the manual's and the help's examples use."""
+
+import csv
+import gzip
+import json
+import shutil
+import tarfile
+from pathlib import Path
+
+import tour
+
+EXAMPLES = Path(__file__).parent.parent.parent / "examples"
+_COPIES = {
+    "fluent.txt": "system1.txt system.txt output.txt base.txt baseline.txt a.txt one.hyp simplified.txt "
+    "mt.cs-en mt.de-en outputs/fluent.txt system-outputs/en-ja/fluent.txt "
+    "DAseg.newstest2016.mt-system.de-en",
+    "literal.txt": "system2.txt new.txt b.txt two.hyp simple.1",
+    "careless.txt": "other.txt",
+    "reference.txt": "ref.txt simple.0 ref.cs-en ref.de-en references/en-ja.refA.txt "
+    "DAseg.newstest2016.reference.de-en",
+    "source.txt": "test.txt en-ja.txt sources/en-ja.txt",
+    "scores.txt": "human.cs-en human.de-en DAseg.newstest2016.human.de-en",
+    "human.csv": "judgments.csv",
+    "rankings.csv": "wmt16.deu-eng.csv",
+    "gold.conllu": "test.conllu",
+    "judged.etdb.xml": "old.etdb.xml judgments.etdb.xml",
+    "ratings.jsonl": "judged.jsonl outputs.jsonl",
+}
+_OWN_CODE = """
+def same_start(output: str, reference: str, *, words: int = 1) -> float:
+    return 100 * (output.split()[:words] == reference.split()[:words])
+"""
+_SCORE = "score fluent.txt literal.txt careless.txt -r reference.txt"
+# Commands that make what an example starts from, by a word that such an example has.
+MADE_FIRST = {
+    "team.db": "db import team.db judged.etdb.xml numbered.txt",
+    "--verdict": "db items team.db 12 --add thanks --add much",
+    "scratch.db": "db import scratch.db judged.etdb.xml",
+    "spring": "campaign create team.db spring base.txt new.txt -s source.txt --protocol da --judges 3",
+    "scores.json": f"{_SCORE} --segments -f json > scores.json",
+    "statistics.npz": f"{_SCORE} --statistics statistics.npz",
+    "results": "bench run ratings.csv -m chrf -o results",
+    "costs.tsv": "db train team.db --rounds 1 -o costs.tsv",
+    "submission/*.score.gz": "wmt score wmt16-de-en -m bleu -o submission",
+    "submission/*.seg.score.gz": "wmt score wmt16-de-en -m bleu -o submission",
+}
+
+
+def lay_out(folder):
+    tour.lay_out(folder)
+    names = ("source", "reference", *tour.SYSTEMS)
+    source, reference, fluent, literal, _ = (
+        (folder / f"{name}.txt").read_text("utf-8").splitlines() for name in names
+    )
+    numbers = range(1, len(source) + 1)
+    scores = [number * 37 % 100 for number in numbers]
+
+    def write(name, *rows):
+        (folder / name).write_text("".join(f"{row}\n" for row in rows), "utf-8")
+
+    write("mine.py", _OWN_CODE)
+    write("scores.txt", *scores)
+    write("samples.txt", *(fluent * 22)[:256])
+    write("beam.txt", *literal[:8])
+    write("dev.txt", "danke")
+    write("numbered.txt", "SOURCE danke", *(f"TARGET {at} thanks {at}" for at in range(6)))
+    write("filled-in.tsv", "source\toutput\tscale\tscore", "guten Tag\tgood day\tevaltrans\t9")
+    write(
+        "wmt16.deu-eng.txt",
+        *(f"{name} {1 - at}.0 ({at + 1}, {at + 1})" for at, name in enumerate(tour.SYSTEMS)),
+    )
+    write("esa.csv", "judge1,fluent,1,TGT,eng,jpn,80,letter,False,[],1,2")
+    write(
+        "mqm.tsv",
+        "system\tdoc\tdoc_id\tseg_id\trater\tsource\ttarget\tcategory\tseverity",
+        *(
+            f"{name}\td\t1\t{at}\tjudge1\tsag\t<v>say</v>\tAccuracy/Mistranslation\t{severity}"
+            for name, severity in zip(tour.SYSTEMS, ("Minor", "Minor", "Major"), strict=True)
+            for at in numbers
+        ),
+    )
+    word = "1\tthe\t_\tDET\t_\t_\t0\troot\t_\t_\n"
+    write("both.conllu", *(f"# sent_id = 1/{zone}\n{word}" for zone in ("en_gold", "en_pred")))
+    sides = (("src", ""), ("ref", ' translator="A"'), ("hyp", ' system="X"'))
+    texts = "".join(
+        f'<{tag} lang="en"{more}><p><seg id="1">the ferry</seg></p></{tag}>' for tag, more in sides
+    )
+    write("newstest2021.ru-en.all.xml", f'<dataset id="newstest2021"><doc id="d">{texts}</doc></dataset>')
+    rows = list(zip(fluent, literal, reference, scores, strict=True))
+    write("results.jsonl", *(json.dumps({"base": a, "tuned": b, "gold": gold}) for a, b, gold, _ in rows))
+    rated = [{"output": own, "reference": gold, "fluency": score} for own, _, gold, score in rows]
+    write("ratings.jsonl", *map(json.dumps, rated))
+    with (folder / "ratings.csv").open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows([rated[0], *map(dict.values, rated)])
+
+    for original, copies in _COPIES.items():
+        for copy in copies.split():
+            (folder / copy).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(folder / original, folder / copy)
+    (folder / "run7").mkdir()
+    (folder / "run7/out.txt.gz").write_bytes(gzip.compress((folder / "new.txt").read_bytes()))
+    shutil.copytree(folder / "package", folder / "wmt16-de-en")
+    with tarfile.open(folder / "wmt16-metrics-inputs-for-de-en.tar.bz2", "w:bz2") as archive:
+        archive.add(folder / "package", "inputs")
+    shutil.copytree(EXAMPLES / "markup", folder, dirs_exist_ok=True)
+    shutil.copytree(EXAMPLES / "markup", folder / "schemas")
+    (folder / "BEAMetrics/data").mkdir(parents=True)

@@ -8,13 +8,13 @@ from textgauge.bench.catalogue import (
     data_folders,
     find_datasets,
     how_to_get,
-    issue_warning,
     known_datasets,
     locate,
     named_datasets,
 )
 from textgauge.bench.dataset import Card, Dataset
 from textgauge.formats.writing import whole_file
+from textgauge.model.errors import Warn, issue_warning
 from textgauge.report.report import Record, Report
 from textgauge.report.table import Cell, Table, as_markdown
 
@@ -59,7 +59,7 @@ def data_cards(
     data: Sequence[str | Path] = (),
     encoding: str | None = None,
     progress: Callable[[int, int], None] | None = None,
-    warn: Callable[[str], None] = issue_warning,
+    warn: Warn = issue_warning,
 ) -> dict[str, Card]:
     """By the name of the set. One that is present has the counts of its files."""
     folders, cards = data_folders(data), {}

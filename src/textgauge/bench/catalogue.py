@@ -1,8 +1,7 @@
 """From what a user names to data sets, and to the folders that hold them."""
 
 import os
-import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 from importlib import import_module
@@ -12,17 +11,13 @@ from textgauge.bench.checking import checked
 from textgauge.bench.dataset import Card, Dataset, Example, Loading
 from textgauge.bench.own import file_dataset, installed_datasets, plugin_datasets
 from textgauge.formats.downloads import cache_folder
-from textgauge.model.errors import InputError, InputWarning, choices
+from textgauge.model.errors import InputError, Warn, choices, issue_warning
 from textgauge.model.plugins import entry_points
 
 _MODULES = (
     "asset muss webnlg flickr8k pascal50s summeval multi_summeval realsumm efficientqa okvqa wmt19 wmt_da"
 )
 _INNER_FOLDERS = ("", "nlg", "wmt", "raw")
-
-
-def issue_warning(message: str) -> None:
-    warnings.warn(message, InputWarning, stacklevel=2)
 
 
 @dataclass(frozen=True)
@@ -34,7 +29,7 @@ class Found:
     file: Path  # the one that showed it to be here
     _cards: list[Card] = field(default_factory=list, repr=False, compare=False)
 
-    def load(self, original: bool = False, warn: Callable[[str], None] = issue_warning) -> Sequence[Example]:
+    def load(self, original: bool = False, warn: Warn = issue_warning) -> Sequence[Example]:
         """The examples, checked. `original` repeats the faults of BEAMetrics' loader."""
         loaded = self.dataset.load(Loading(folder=self.folder, original=original, warn=warn))
         examples = checked(loaded, self.dataset, str(self.file))
@@ -117,7 +112,7 @@ def find_datasets(
     *,
     data: Sequence[str | Path] = (),
     encoding: str | None = None,
-    warn: Callable[[str], None] = issue_warning,
+    warn: Warn = issue_warning,
 ) -> list[Found]:
     """The sets, families, data files and plug-in files named, or else every set that is present."""
     folders = data_folders(data)

@@ -9,7 +9,7 @@ from typing import Literal
 from textgauge.formats.compression import SUFFIXES
 from textgauge.formats.document import Node, json_lines, read_document, table_rows
 from textgauge.formats.text import TextFile
-from textgauge.model.errors import InputError
+from textgauge.model.errors import InputError, Warn
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -51,7 +51,7 @@ class Loading:
 
     folder: Path
     original: bool = False  # repeat the faults of BEAMetrics' loader
-    warn: Callable[[str], None] = print
+    warn: Warn = print
 
     def find(self, *names: str) -> Path | None:
         """The first of these that is in the folder, compressed or not."""

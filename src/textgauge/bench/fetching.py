@@ -13,7 +13,6 @@ from textgauge.bench.catalogue import (
     built_in_datasets,
     data_folders,
     how_to_get,
-    issue_warning,
     named_datasets,
     unknown_name,
 )
@@ -21,7 +20,7 @@ from textgauge.bench.dataset import Dataset
 from textgauge.formats import downloads
 from textgauge.formats.downloads import DownloadError, Progress, Unreachable
 from textgauge.formats.tree import tar_members, write_tar
-from textgauge.model.errors import InputError
+from textgauge.model.errors import InputError, Warn, issue_warning
 from textgauge.report.report import Record, Report
 from textgauge.report.table import Cell, Table
 
@@ -59,7 +58,7 @@ def fetch_datasets(
     data: str | Path | None = None,
     announce: Callable[[Dataset], None] | None = None,
     progress: Callable[[int], None] | None = None,
-    warn: Callable[[str], None] = issue_warning,
+    warn: Warn = issue_warning,
 ) -> list[Fetched]:
     """Download the sets named, or else all that can be, into `data` or the cache.
 
@@ -109,7 +108,7 @@ def fetch_report(fetched: Sequence[Fetched]) -> Report:
     return Report(records=lambda: records, tables=lambda: [Table(["dataset", "new files", "folder"], rows)])
 
 
-def _wanted(names: Sequence[str], warn: Callable[[str], None]) -> list[Dataset]:
+def _wanted(names: Sequence[str], warn: Warn) -> list[Dataset]:
     wanted: dict[str, Dataset] = {}
     for name in names:
         if not (datasets := named_datasets(name)):

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from textgauge.model.arguments import split_commas
 from textgauge.model.errors import InputError
 from textgauge.model.plugins import entry_points
 from textgauge.model.spelling import parse_spelling, spell
@@ -58,13 +59,13 @@ def lineup(
     if metrics is None:
         metrics = "default"
     wanted: list[MetricLike] = []
-    for item in metrics if isinstance(metrics, Iterable) and not isinstance(metrics, str) else [metrics]:
+    items: list[MetricLike] = split_commas(metrics)
+    for item in items:
         if not isinstance(item, str):
             wanted.append(item)
             continue
-        for part in filter(None, map(str.strip, item.split(","))):
-            for text in _members(part, own):
-                wanted += [*_VARIANTS.get(text.lower(), ()), text]
+        for text in _members(item, own):
+            wanted += [*_VARIANTS.get(text.lower(), ()), text]
     wanted = [item for index, item in enumerate(wanted) if item not in wanted[:index]]
     spelt = [_completed(item, original) if isinstance(item, str) else (item, None) for item in wanted]
     requests = request_metrics([item for item, _ in spelt])

@@ -10,12 +10,12 @@ from textgauge.bench.dataset import Card, Dataset, Example, Loading
 from textgauge.formats.compression import SUFFIXES
 from textgauge.formats.document import read_document
 from textgauge.formats.judged_examples import read_judged_examples
-from textgauge.model.errors import InputError
+from textgauge.model.errors import InputError, Warn
 from textgauge.model.plugins import load_file, users_code
 
 
 def unified_examples(
-    path: Path, *, dimensions: Sequence[str] = (), encoding: str | None = None, warn: Callable[[str], None]
+    path: Path, *, dimensions: Sequence[str] = (), encoding: str | None = None, warn: Warn
 ) -> list[Example]:
     names = [field.name for field in fields(Example)]
     return [
@@ -24,9 +24,7 @@ def unified_examples(
     ]
 
 
-def file_dataset(
-    path: Path, *, known: Iterable[Dataset], encoding: str | None, warn: Callable[[str], None]
-) -> Dataset:
+def file_dataset(path: Path, *, known: Iterable[Dataset], encoding: str | None, warn: Warn) -> Dataset:
     """A processed file of a known set is that set. Any other is named after the file, and read at once."""
     plain = path.with_suffix("") if path.suffix in SUFFIXES else path
     described, design = _description(plain, warn)
@@ -52,7 +50,7 @@ def file_dataset(
     return Dataset(name=name, card=card, design=design, load=lambda _: examples)
 
 
-def _description(path: Path, warn: Callable[[str], None]) -> tuple[tuple[str, str] | None, Design]:
+def _description(path: Path, warn: Warn) -> tuple[tuple[str, str] | None, Design]:
     """The name and task, and the design, that `bench run -o` noted beside a processed file."""
     if path.suffix != ".json" or not (beside := path.with_suffix(".about.json")).is_file():
         return None, "ratings"

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,7 +11,7 @@ import numpy as np
 
 from textgauge.bench.dataset import Dataset, Example
 from textgauge.formats.writing import whole_file
-from textgauge.model.errors import InputError, listing
+from textgauge.model.errors import InputError, Warn, listing
 from textgauge.model.metric import Array
 
 FORMAT = 1
@@ -59,7 +59,7 @@ def write_processed(
     scores: Sequence[MetricScores],
     *,
     original: bool,
-    warn: Callable[[str], None],
+    warn: Warn,
 ) -> list[MetricScores]:
     """Returns all that the file now holds: other metrics' scores stay if the data is the same."""
     path, about_path = processed_paths(folder, dataset.name)
@@ -134,7 +134,7 @@ def _record(example: Example) -> dict[str, object]:
 
 
 def _earlier(
-    path: Path, about_path: Path, digest: str, fresh: Mapping[str, MetricScores], warn: Callable[[str], None]
+    path: Path, about_path: Path, digest: str, fresh: Mapping[str, MetricScores], warn: Warn
 ) -> list[MetricScores]:
     if not path.exists():
         return []

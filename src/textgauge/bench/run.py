@@ -1,7 +1,5 @@
 """One run of the benchmark: loads each data set, scores it, correlates, and writes the folders."""
 
-import os
-import warnings
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import get_args
@@ -13,20 +11,19 @@ from textgauge.bench.job import Job, Outcome
 from textgauge.bench.lineup import lineup
 from textgauge.bench.processed import processed_paths
 from textgauge.bench.results import BenchRun
-from textgauge.model.errors import InputError, InputWarning, choices, listing
+from textgauge.model.arguments import File, names_of, paths_of
+from textgauge.model.errors import InputError, choices, emit, listing
 from textgauge.scoring.part import thread_count
 from textgauge.scoring.requests import MetricLike
 from textgauge.stats.cluster_bootstrap import check_resampling
 
-PathLike = str | os.PathLike[str]
-
 
 def run_benchmark(
-    datasets: PathLike | Iterable[PathLike] = (),
+    datasets: File | Iterable[File] = (),
     *,
-    data: PathLike | Iterable[PathLike] = (),
+    data: File | Iterable[File] = (),
     metrics: MetricLike | Iterable[MetricLike] | None = None,
-    output: PathLike | None = None,
+    output: File | None = None,
     statistics: str | Iterable[str] = (),
     level: Level = "segment",
     group: Grouping = "none",
@@ -45,7 +42,7 @@ def run_benchmark(
     BEAMetrics. With `resamples=0` there are no intervals. `progress` is told how many scores are done.
     `processes` lets a large run use two, which import the main script: guard it with `if __name__`.
     """
-    wanted = [name.strip().lower() for text in _texts(statistics) for name in text.split(",") if name.strip()]
+    wanted = [name.lower() for name in names_of(statistics)]
     check_statistics(wanted)
     _check_scope(level, group)
     check_resampling(resamples or 1, seed)
@@ -55,7 +52,7 @@ def run_benchmark(
     lineup(metrics, (), original=original)  # A misspelt name must not wait for the data to load.
 
     notes = _Notes()
-    found = find_datasets(_texts(datasets), data=_texts(data), encoding=encoding, warn=notes.warn)
+    found = find_datasets(paths_of(datasets), data=paths_of(data), encoding=encoding, warn=notes.warn)
     folder = None if output is None else Path(output)
     if folder is not None:
         _prepare_folder(folder, [each.dataset.name for each in found])
@@ -89,13 +86,8 @@ def run_benchmark(
     messages = notes.messages()
     if not results:
         raise InputError("\n".join(["no metric can run on this data. Name others with -m.", *messages]))
-    for message in messages:
-        warnings.warn(message, InputWarning, stacklevel=2)
+    emit(messages)
     return BenchRun(results, messages)
-
-
-def _texts(given: PathLike | Iterable[PathLike]) -> list[str]:
-    return [os.fspath(item) for item in ([given] if isinstance(given, str | os.PathLike) else given)]
 
 
 def _check_scope(level: str, group: str) -> None:

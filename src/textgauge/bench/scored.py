@@ -4,7 +4,7 @@ import json
 import math
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,7 +14,7 @@ import numpy as np
 from textgauge.bench.agreement import Design
 from textgauge.bench.processed import FORMAT
 from textgauge.formats.text import TextFile
-from textgauge.model.errors import InputError
+from textgauge.model.errors import InputError, Warn
 from textgauge.model.metric import Array
 
 _ABOUT = ".about.json"
@@ -77,7 +77,7 @@ def description_path(path: Path) -> Path:
     return path.with_name(path.name.rpartition(".json")[0] + _ABOUT)
 
 
-def read_scored(path: Path, warn: Callable[[str], None]) -> ScoredSet:
+def read_scored(path: Path, warn: Warn) -> ScoredSet:
     records = _read_object(path, warn)
     for key, record in records.items():
         if not isinstance(record, dict):
@@ -119,7 +119,7 @@ def read_scored(path: Path, warn: Callable[[str], None]) -> ScoredSet:
     return found
 
 
-def _read_object(path: Path, warn: Callable[[str], None]) -> dict[str, Any]:
+def _read_object(path: Path, warn: Warn) -> dict[str, Any]:
     def unique(items: list[tuple[str, Any]]) -> dict[str, Any]:
         if len(found := dict(items)) < len(items):
             ((key, _),) = Counter(key for key, _ in items).most_common(1)
@@ -152,7 +152,7 @@ def _scores(path: Path, records: Mapping[str, Any], name: str) -> Iterator[tuple
         yield metric, _column(path, blocks, metric, None)
 
 
-def _column(path: Path, records: Mapping[str, Any], name: str, warn: Callable[[str], None] | None) -> Array:
+def _column(path: Path, records: Mapping[str, Any], name: str, warn: Warn | None) -> Array:
     values = [record.get(name) for record in records.values()]
     for key, value in zip(records, values, strict=True):
         if value is not None and not (isinstance(value, float) and not math.isinf(value)):

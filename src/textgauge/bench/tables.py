@@ -1,6 +1,5 @@
 """The paper's tables, from the scores in processed files. No metric is run."""
 
-import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,8 +9,8 @@ from typing import Literal, NamedTuple
 from textgauge.bench import paper
 from textgauge.bench.agreement import agreements, check_statistics
 from textgauge.bench.scored import MetricFacts, ScoredSet, processed_files, read_scored
-from textgauge.model.errors import InputError, listing
-from textgauge.scoring.api import emit
+from textgauge.model.arguments import File
+from textgauge.model.errors import InputError, emit, listing
 
 Kind = Literal["correctness", "other", "further"]
 Block = Literal["all", "first", "none"]  # the references that a row's metric is given
@@ -77,7 +76,7 @@ class _Results:
 
 
 def bench_tables(
-    folder: str | os.PathLike[str],
+    folder: File,
     *,
     statistics: str | Iterable[str] = ("pearson", "kendall"),
     original: bool = False,

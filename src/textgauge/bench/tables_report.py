@@ -1,10 +1,10 @@
 """The paper's tables as a command's output, and as a shaded page."""
 
-import os
 from collections.abc import Iterator
 
 from textgauge.bench.tables import BenchTable, BenchTables, Column, Row
 from textgauge.formats.writing import whole_file
+from textgauge.model.arguments import File
 from textgauge.report.page import render_page
 from textgauge.report.report import Record, Report
 from textgauge.report.table import Cell, Table
@@ -99,7 +99,7 @@ def _notes(table: BenchTable, original: bool) -> Iterator[str]:
         )
 
 
-def write_bench_page(tables: BenchTables, *, file: str | os.PathLike[str], decimals: int = 1) -> None:
+def write_bench_page(tables: BenchTables, *, file: File, decimals: int = 1) -> None:
     """A cell is shaded by its absolute value, against the largest in its column."""
     sections = []
     for table in tables.tables:

@@ -8,14 +8,14 @@ from textgauge.compare.comparison import Comparison
 from textgauge.compare.contest import Contest, Rules
 from textgauge.compare.entries import Lineup, lineup_of
 from textgauge.compare.settings import Correction, Label, Test, Unit, check_settings
-from textgauge.meta.metric_tables import ScoreSource, Warn
+from textgauge.meta.metric_tables import ScoreSource
 from textgauge.meta.places import Place
 from textgauge.meta.question import Names, listed
-from textgauge.model.errors import InputError, choices, plural
+from textgauge.model.arguments import File
+from textgauge.model.errors import InputError, Warn, choices, emit, plural
 from textgauge.model.judgments import Judgments
 from textgauge.model.language import normal_pair
 from textgauge.model.scores import Results
-from textgauge.scoring.api import File, emit
 
 RESAMPLES = {None: 1000, "bootstrap": 1000, "randomization": 10_000}
 # Resamples times statistics or pairs, all of which are held at once.

@@ -6,20 +6,18 @@ from dataclasses import dataclass, replace
 from itertools import combinations
 
 import numpy as np
-from numpy.typing import NDArray
 
 from textgauge.compare.comparison import Scope, Standing
 from textgauge.compare.entries import Entry, Lineup, measure_of
 from textgauge.compare.settings import Correction, Label, Test, Unit
-from textgauge.meta.metric_tables import Warn
-from textgauge.model.errors import InputError, listing
+from textgauge.model.errors import InputError, Warn, listing
 from textgauge.model.metric import Array, Metric
 from textgauge.stats import paired
 from textgauge.stats.corrections import false_discovery_rate, holm
 from textgauge.stats.hybrids import mean_rows
+from textgauge.stats.method import Indices
 from textgauge.stats.paired import Measure, Pair, Step
 
-Indices = NDArray[np.intp]
 _CORRECTIONS: dict[Correction, Callable[[Array], Array]] = {
     "holm": holm,
     "fdr": false_discovery_rate,

@@ -1,6 +1,5 @@
 """One self-contained page on how systems compare, and why."""
 
-import os
 import re
 import unicodedata
 from collections import Counter
@@ -14,12 +13,12 @@ from textgauge.compare.comparison import Comparison
 from textgauge.compare.grid import Grid
 from textgauge.compare.standings import boards
 from textgauge.formats.writing import whole_file
-from textgauge.model.errors import InputError
+from textgauge.model.arguments import File
+from textgauge.model.errors import InputError, emit
 from textgauge.model.language import parse_languages
 from textgauge.report.page import render_page
 from textgauge.report.plots import LINE_STYLES, line_plot
 from textgauge.report.scores import ARROWS
-from textgauge.scoring.api import emit
 
 _LONG_NAME = 20
 _NO_TEXTS = (
@@ -29,7 +28,7 @@ _NO_TEXTS = (
 
 
 def write_compare_page(
-    comparison: Comparison, *, file: str | os.PathLike[str], progress: Callable[[int], None] | None = None
+    comparison: Comparison, *, file: File, progress: Callable[[int], None] | None = None
 ) -> None:
     """What `compare --html` writes. To show the texts, score them with keep_texts=True.
 

@@ -13,12 +13,12 @@ from textgauge.formats.judgments import holds_judgments, read_judgments
 from textgauge.formats.stream import DOCUMENTS, DOMAINS, Batch
 from textgauge.formats.text import TextFile
 from textgauge.meta.human import RANKING, HumanTable, grid, row_means
-from textgauge.meta.metric_tables import MetricTable, ScoreSource, Variant, Warn, metric_tables
+from textgauge.meta.metric_tables import MetricTable, ScoreSource, Variant, metric_tables
 from textgauge.meta.places import UNNAMED, Place, natural_order, place_of
 from textgauge.meta.presets import DEFAULT
 from textgauge.meta.question import fits_pattern
 from textgauge.meta.selection import select_judgments, select_scores
-from textgauge.model.errors import InputError, listing, plural
+from textgauge.model.errors import InputError, Warn, listing, plural
 from textgauge.model.judgments import Judgments, is_of_a_pair
 from textgauge.model.key import Key
 from textgauge.model.metric import Array, Metric

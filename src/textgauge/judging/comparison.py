@@ -1,6 +1,5 @@
 """The differences between two targets, and the judged targets that resemble one."""
 
-import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
@@ -11,9 +10,9 @@ from textgauge._native_nearest import distances
 from textgauge.formats.edit_costs import EditCosts, read_costs
 from textgauge.judging.opening import DatabaseLike, opened
 from textgauge.metrics.nearest import alignments, as_lines
+from textgauge.model.arguments import File
 from textgauge.model.entries import Entry, Target, sentence
-from textgauge.model.errors import InputError, listing
-from textgauge.scoring.api import emit
+from textgauge.model.errors import InputError, emit, listing
 from textgauge.store.scales import whole_score
 
 _PER_SCORE = 3
@@ -60,7 +59,7 @@ def compare_targets(
     old: int | str,
     new: int | str,
     language: str | None = None,
-    costs: str | os.PathLike[str] | None = None,
+    costs: File | None = None,
     encoding: str | None = None,
 ) -> Comparison:
     """Each sentence is a number in the database, or a text. A target's text need not be stored."""

@@ -1,6 +1,5 @@
 """How well a database predicts its own scores: each judged target is estimated from the others."""
 
-import os
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -13,10 +12,11 @@ from textgauge.judging.opening import DatabaseLike, opened
 from textgauge.judging.selection import EVERYTHING, Selection
 from textgauge.metrics.evaltrans import mwer
 from textgauge.metrics.nearest import Judged, all_scores, leave_one_out, native_costs
+from textgauge.model.arguments import File
 from textgauge.model.corpus import Corpus
 from textgauge.model.entries import Entry
+from textgauge.model.errors import Warn, emit
 from textgauge.model.metric import Array
-from textgauge.scoring.api import emit
 from textgauge.scoring.findings import Findings
 from textgauge.scoring.part import Part, thread_count
 
@@ -85,7 +85,7 @@ def check_database(
     *,
     selection: Selection = EVERYTHING,
     language: str | None = None,
-    costs: str | os.PathLike[str] | None = None,
+    costs: File | None = None,
     encoding: str | None = None,
     threads: int | None = None,
     progress: Callable[[int], None] | None = None,
@@ -104,7 +104,7 @@ def check_database(
     return replace(result, warnings=tuple(warnings))
 
 
-def _surveyed(entries: Iterable[Entry], warn: Callable[[str], None]) -> Iterator[Entry]:
+def _surveyed(entries: Iterable[Entry], warn: Warn) -> Iterator[Entry]:
     """Warns if the words of these targets are not apart, going by the first of each source."""
     firsts: dict[str, str] = {}
     for entry in entries:

@@ -1,6 +1,5 @@
 """The consistency tests as a table, a file of pairs and a plot."""
 
-import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, get_args
@@ -8,6 +7,7 @@ from typing import TYPE_CHECKING, Literal, get_args
 from textgauge.formats.writing import whole_file
 from textgauge.judging.consistency import Consistency
 from textgauge.judging.figures import Figure, figure_records, figure_table
+from textgauge.model.arguments import File
 from textgauge.model.errors import InputError
 from textgauge.report.report import Report
 from textgauge.report.table import Table, tsv_line
@@ -55,7 +55,7 @@ def consistency_report(result: Consistency, *, tests: Sequence[Test] = TESTS, de
     )
 
 
-def write_pairs(result: Consistency, *, path: str | os.PathLike[str], tests: Sequence[Test] = TESTS) -> None:
+def write_pairs(result: Consistency, *, path: File, tests: Sequence[Test] = TESTS) -> None:
     """A row for each target, with an empty cell where a test has no value. TSV, or CSV by the name."""
     rows: dict[tuple[int, int, float], list[float | None]] = {}
     for column, name in enumerate(tests):
@@ -83,13 +83,13 @@ def clouds(result: Consistency, tests: Sequence[Test] = TESTS) -> list["Cloud"]:
     return [Cloud(_TITLES[name], *drawn[name], "judged score") for name in tests]
 
 
-def plot_suffix(path: str | os.PathLike[str]) -> str:
+def plot_suffix(path: File) -> str:
     if (suffix := Path(path).suffix.lower()) not in _PLOT_SUFFIXES:
         raise InputError(f"a plot's name must end in one of {', '.join(_PLOT_SUFFIXES)}.", file=str(path))
     return suffix
 
 
-def write_plot(result: Consistency, *, path: str | os.PathLike[str], tests: Sequence[Test] = TESTS) -> None:
+def write_plot(result: Consistency, *, path: File, tests: Sequence[Test] = TESTS) -> None:
     """SVG, PNG, or a page with the figures too, by the name."""
     from textgauge.report.page import render_page
     from textgauge.report.plots import cloud_image, cloud_plot

@@ -2,14 +2,14 @@
 
 import os
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 
 from textgauge.formats.corpus import ReadOptions, read_corpus
 from textgauge.judging.evaluation import Pair
+from textgauge.model.arguments import File
 from textgauge.model.corpus import Corpus
 from textgauge.model.entries import sentence
-from textgauge.model.errors import InputError, listing
-from textgauge.scoring.api import File
+from textgauge.model.errors import InputError, Warn, listing
 from textgauge.scoring.findings import Finding, Findings
 from textgauge.scoring.iterables import corpus_parts
 from textgauge.scoring.part import Part
@@ -26,7 +26,7 @@ def read_pairs(
     output_file: File | None,
     source_file: File | None,
     encoding: str | None,
-    warn: Callable[[str], None],
+    warn: Warn,
 ) -> list[Pair]:
     parts: Iterator[Corpus]
     if output_file is not None and outputs is None and sources is None:

@@ -4,9 +4,9 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import astuple, dataclass
 
 from textgauge.judging.listing import rows_report, selected_targets, verdict_count
-from textgauge.judging.selection import Selection, warn
+from textgauge.judging.selection import Selection
 from textgauge.model.entries import Entry, Target, Verdict, sentence
-from textgauge.model.errors import InputError, plural
+from textgauge.model.errors import InputError, issue_warning, plural
 from textgauge.report.report import Report
 from textgauge.store import campaign_book
 from textgauge.store.database import Database
@@ -131,10 +131,10 @@ def edit_items(
         database.set_items(source, items)
         edited = database.entry(source)
     if lost:
-        warn(f"{plural(lost, 'verdict')} went with what was deleted.")
+        issue_warning(f"{plural(lost, 'verdict')} went with what was deleted.")
     for position, text in edit.items():
         if sentence(text) != entry.items[position] and (count := verdict_count(entry, position)):
-            warn(
+            issue_warning(
                 f"item {position} had {plural(count, 'verdict')} under its old wording. They stay: check "
                 "them if its meaning has changed."
             )
@@ -163,7 +163,7 @@ def judge_pair(
         (entry,) = database.entries(sources=[source_text])
     judged = next(each for each in entry.targets if each.text == text)
     if score is not None and judged.score is not None and judged.score != score:
-        warn(
+        issue_warning(
             f"the pair's score is {judged.score:.4g}, because it has other current judgments. See them with: "
             f"db list --source {entry.number} --select {judged.number} --history"
         )

@@ -1,7 +1,6 @@
 """A corpus's measures and its pairs, on the screen and in a report file."""
 
 import io
-import os
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -9,6 +8,7 @@ from textgauge.formats.writing import whole_file
 from textgauge.judging.consistency_report import NO_NEIGHBOUR
 from textgauge.judging.evaluation import EvaluatedPair, Evaluation
 from textgauge.judging.figures import Figure, figure_records, figure_table
+from textgauge.model.arguments import File
 from textgauge.report.report import Format, Record, Report
 from textgauge.report.table import Table
 
@@ -84,9 +84,7 @@ def evaluation_report(
     return Report(records=records, tables=tables)
 
 
-def write_report(
-    result: Evaluation, *, path: str | os.PathLike[str], texts: bool = True, decimals: int = 2
-) -> None:
+def write_report(result: Evaluation, *, path: File, texts: bool = True, decimals: int = 2) -> None:
     """The measures and every pair: as text, or as JSON, TSV, Markdown or LaTeX if the name ends so."""
     format = _FORMATS.get(Path(path).suffix.lower(), "text")
     content = io.StringIO()

@@ -19,10 +19,10 @@ from textgauge.formats.judgments.plain_table import spell_spans
 from textgauge.formats.judgments.scale_names import spell_scale
 from textgauge.formats.judgments.text_rows import guarded
 from textgauge.formats.writing import LOGS, refuse_overwriting, whole_file, whole_path
+from textgauge.model.arguments import File
 from textgauge.model.entries import Entry, sentence
-from textgauge.model.errors import InputError
+from textgauge.model.errors import InputError, emit
 from textgauge.model.judgments import JudgedText, Judgment, Judgments
-from textgauge.scoring.api import File, emit
 from textgauge.store.database import Database
 from textgauge.store.scales import EVALTRANS
 

@@ -10,8 +10,9 @@ from textgauge.judging.corpus_pairs import read_pairs
 from textgauge.judging.evaluation import Context, Evaluation, evaluate_pairs
 from textgauge.judging.opening import DatabaseLike, opened
 from textgauge.metrics.evaltrans import Esser, Mwer, left_out
+from textgauge.model.arguments import File
 from textgauge.model.entries import Entry
-from textgauge.scoring.api import File, emit
+from textgauge.model.errors import emit
 from textgauge.scoring.part import thread_count
 from textgauge.store.database import Database
 

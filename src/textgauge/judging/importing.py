@@ -23,10 +23,10 @@ from textgauge.judging.asking import OnConflict, refuse, resolver
 from textgauge.judging.judged_texts import judged_keys, with_texts
 from textgauge.judging.naming import in_test_set
 from textgauge.judging.opening import opened
+from textgauge.model.arguments import File, paths_of
 from textgauge.model.entries import Entry
-from textgauge.model.errors import InputError, listing, plural
+from textgauge.model.errors import InputError, emit, listing, plural
 from textgauge.model.judgments import Judgments, Scale
-from textgauge.scoring.api import File, emit, paths_of
 from textgauge.store.conflicts import Changes, Resolver
 from textgauge.store.database import Database
 from textgauge.store.file import is_sqlite

@@ -1,14 +1,14 @@
 """Gives judgments the texts that their files lack, from a source file and the systems' outputs."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from textgauge.formats.arguments import parse_argument
 from textgauge.formats.text import TextFile
 from textgauge.meta.names import match_systems, parse_system
-from textgauge.model.errors import InputError, listing, plural
+from textgauge.model.errors import InputError, Warn, listing, plural
 from textgauge.model.judgments import JudgedText, Judgments
 from textgauge.model.key import Key
 from textgauge.model.language import pair_in_name
@@ -32,7 +32,7 @@ def with_texts(
     source_file: str,
     outputs: Sequence[str],
     encoding: str | None,
-    warn: Callable[[str], None],
+    warn: Warn,
 ) -> Judgments:
     """A segment id is a line number. Texts that the judgments already have stay."""
 
@@ -95,9 +95,7 @@ def _named_files(outputs: Sequence[str], pair: str | None) -> dict[str, str]:
     return files
 
 
-def _files_by_system(
-    judged: set[str | None], files: dict[str, str], warn: Callable[[str], None]
-) -> dict[str | None, str]:
+def _files_by_system(judged: set[str | None], files: dict[str, str], warn: Warn) -> dict[str | None, str]:
     if judged == {None} and len(files) == 1:
         return {None: next(iter(files.values()))}
     systems = sorted(filter(None, judged))

@@ -1,11 +1,11 @@
 """Functions take a database by its path, or one that is open already."""
 
-import os
 from contextlib import AbstractContextManager, nullcontext
 
+from textgauge.model.arguments import File
 from textgauge.store.database import Database
 
-DatabaseLike = str | os.PathLike[str] | Database
+DatabaseLike = File | Database
 
 
 def opened(database: DatabaseLike, *, create: bool = False) -> AbstractContextManager[Database]:

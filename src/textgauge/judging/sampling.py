@@ -18,13 +18,13 @@ from textgauge.judging.opening import DatabaseLike, opened
 from textgauge.judging.prediction import Judged
 from textgauge.judging.sheet import refuse_taken_keys, sheet_place, write_sheet
 from textgauge.meta.names import folded
+from textgauge.model.arguments import File
 from textgauge.model.entries import sentence
-from textgauge.model.errors import InputError, choices, listing, plural
+from textgauge.model.errors import InputError, choices, emit, listing, plural
 from textgauge.model.judgments import Judgments, Scale, is_of_a_pair
 from textgauge.model.key import Key
 from textgauge.model.language import normal_pair
 from textgauge.model.options import require_range
-from textgauge.scoring.api import File, emit
 from textgauge.store.database import Database
 
 _PLAN_VERSION = 1

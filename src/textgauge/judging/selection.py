@@ -2,13 +2,13 @@
 
 import os
 import re
-import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from textgauge.formats.text import TextFile
+from textgauge.model.arguments import File
 from textgauge.model.entries import sentence
-from textgauge.model.errors import InputError, InputWarning, listing
+from textgauge.model.errors import InputError, issue_warning, listing
 from textgauge.store.database import Database
 
 _RANGE = re.compile(r"([0-9]{1,18})(?:(-)([0-9]{1,18})?)?")
@@ -19,7 +19,7 @@ class Selection:
     """Numbers and files accumulate. With neither, everything is selected."""
 
     numbers: Sequence[int | str] = ()  # such as 3, "3,5", "10-20" or "100-"
-    files: Sequence[str | os.PathLike[str]] = ()  # with a sentence on each line
+    files: Sequence[File] = ()  # with a sentence on each line
     invert: bool = False
     encoding: str | None = None
 
@@ -52,7 +52,7 @@ class Selection:
     def sentences(self) -> set[str]:
         found: set[str] = set()
         for path in self.files:
-            with TextFile(os.fspath(path), encoding=self.encoding, warn=warn) as file:
+            with TextFile(os.fspath(path), encoding=self.encoding, warn=issue_warning) as file:
                 found.update(map(sentence, file.lines()))
         return found
 
@@ -76,7 +76,3 @@ def numbers_among(written: Iterable[int | str], known: Sequence[int], noun: str)
             raise InputError(f"there is no {noun} {part}. Numbers start at 0; see them with db list.")
         chosen |= found
     return chosen
-
-
-def warn(message: str) -> None:
-    warnings.warn(message, InputWarning, stacklevel=3)

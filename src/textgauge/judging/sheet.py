@@ -9,11 +9,11 @@ from collections.abc import Sequence
 from textgauge.formats.judgments.scale_names import spell_scale
 from textgauge.formats.judgments.text_rows import guarded
 from textgauge.formats.writing import whole_file
+from textgauge.model.arguments import File
 from textgauge.model.entries import sentence
 from textgauge.model.errors import InputError
 from textgauge.model.judgments import Judgments, Scale, is_of_a_pair
 from textgauge.model.key import Key
-from textgauge.scoring.api import File
 
 Rows = Sequence[tuple[str, str, str]]  # segment, source and output
 

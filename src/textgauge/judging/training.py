@@ -5,7 +5,6 @@ when one of a target's few nearest neighbours is drawn with a probability that f
 keep the round whose true error is lowest.
 """
 
-import os
 import random
 from array import array
 from collections.abc import Callable, Iterator, Sequence
@@ -18,9 +17,9 @@ from textgauge.formats.edit_costs import UNIT, Edit, EditCosts, write_costs
 from textgauge.judging.comparison import aligned_words
 from textgauge.judging.opening import DatabaseLike, opened
 from textgauge.metrics.nearest import Judged, alignments, all_scores, leave_one_out, native_costs
-from textgauge.model.errors import InputError, plural
+from textgauge.model.arguments import File
+from textgauge.model.errors import InputError, emit, plural
 from textgauge.model.metric import Array
-from textgauge.scoring.api import emit
 from textgauge.scoring.part import thread_count
 
 ROUNDS = 8
@@ -54,7 +53,7 @@ class Training:
 def train_costs(
     database: DatabaseLike,
     *,
-    output: str | os.PathLike[str] | None = None,
+    output: File | None = None,
     language: str | None = None,
     rounds: int = ROUNDS,
     held_out: float = HELD_OUT,

@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from textgauge.formats.text import TextFile, display_name
+from textgauge.model.arguments import File
 from textgauge.model.errors import InputError
 from textgauge.tokenizers.xml import XmlTokens, xml_tokens
 
@@ -37,7 +38,7 @@ class Document:
             )
 
 
-def read_document(path: str | os.PathLike[str], encoding: str | None, warnings: list[str]) -> Document:
+def read_document(path: File, encoding: str | None, warnings: list[str]) -> Document:
     """A byte-order mark or an XML declaration comes before `encoding`. Lines end in LF, as in XML itself."""
     with TextFile(os.fspath(path), encoding=encoding, warn=warnings.append) as file:
         return Document(Path(path), with_line_feeds(file.read()))

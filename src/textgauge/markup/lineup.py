@@ -8,10 +8,10 @@ from pathlib import Path
 
 from textgauge.markup.engine import Engine, Unavailable
 from textgauge.markup.plugins import PluginEngine, load_plugin, plugin_files, usual_files
+from textgauge.model.arguments import File, names_of, paths_of
 from textgauge.model.errors import InputError, choices
 from textgauge.model.options import option_types, read_value
 from textgauge.model.spelling import parse_spelling, spell
-from textgauge.scoring.api import File, paths_of
 
 BUILT_IN = {
     "dummy": "dummy.Dummy",
@@ -33,14 +33,14 @@ def load_engines(
     named: File | Iterable[File], globs: File | Iterable[File], *, home: Path, warnings: list[str]
 ) -> dict[str, Engine]:
     """By label. With none asked for, the usual ones, and the plug-ins in `home`."""
-    spellings = [part.strip() for item in paths_of(named) for part in item.split(",") if part.strip()]
+    spellings = names_of(paths_of(named))
     files = plugin_files(globs, "--automarkup-engines")
     if not spellings and not files:
         spellings, files = (
             list(_DEFAULT),
             usual_files(home, "markup_engines/*_automarkup.py", _ORIGINAL_NAMES),
         )
-    wanted = [*map(_request, dict.fromkeys(spellings)), *((f.stem, partial(_plugin, f)) for f in files)]
+    wanted = [*map(_request, spellings), *((f.stem, partial(_plugin, f)) for f in files)]
     engines: dict[str, Engine] = {}
     skipped = []
     for label, make in wanted:

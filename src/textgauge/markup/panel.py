@@ -17,9 +17,10 @@ from textgauge.markup.gauges import TOKENIZER_FACT, Comparison, Gauge, OwnGauge,
 from textgauge.markup.plugins import load_plugin, plugin_files, usual_files
 from textgauge.markup.tokens import Tokens
 from textgauge.metrics.validation import ValidationErrorRate
+from textgauge.model.arguments import File, split_commas
 from textgauge.model.errors import InputError, choices, listing, plural
 from textgauge.model.spelling import parse_spelling
-from textgauge.scoring.api import File, Metrics
+from textgauge.scoring.api import Metrics
 from textgauge.scoring.requests import MetricLike, request_metrics
 
 Scale = Literal["error", "original"]
@@ -58,7 +59,8 @@ class MarkupPanel:
         catalog = None if choice.catalog is None else Path(choice.catalog).expanduser()
         if catalog is not None and not catalog.is_file():
             raise InputError("there is no such catalog file. Check the path.", file=str(catalog))
-        wanted, files = list(_items(choice.metrics)), plugin_files(choice.metric_engines, "--metric-engines")
+        wanted: list[MetricLike] = split_commas(() if choice.metrics is None else choice.metrics)
+        files = plugin_files(choice.metric_engines, "--metric-engines")
         if not wanted and not files:
             wanted = list(_ORIGINAL_NAMES.values())
             files = usual_files(home, "metric_engines/*_metric.py", _ORIGINAL_NAMES) if home else []
@@ -147,15 +149,6 @@ class MarkupPanel:
         # A JSON value is a YAML value, if these characters are escaped.
         text = "".join(f"{key}: {json.dumps(value, ensure_ascii=False)}\n" for key, value in values.items())
         return _UNFIT_FOR_YAML.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
-
-
-def _items(metrics: Metrics) -> Iterator[MetricLike]:
-    if isinstance(metrics, str):
-        yield from filter(None, map(str.strip, metrics.split(",")))
-    elif isinstance(metrics, Iterable):
-        yield from (item for part in metrics for item in _items(part))
-    elif metrics is not None:
-        yield metrics
 
 
 def _on_scale(item: MetricLike, scale: Scale) -> MetricLike:

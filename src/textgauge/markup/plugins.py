@@ -12,9 +12,9 @@ from typing import Any
 
 from textgauge.markup.engine import Context, Unavailable
 from textgauge.markup.original_names import original_names
+from textgauge.model.arguments import File, paths_of
 from textgauge.model.errors import InputError
 from textgauge.model.plugins import load_file, users_code
-from textgauge.scoring.api import File, paths_of
 
 
 @dataclass(frozen=True)

@@ -13,8 +13,9 @@ from textgauge.markup.page import run_page
 from textgauge.markup.panel import Choice, MarkupPanel, Scale
 from textgauge.markup.reports import log_text, results_csv, timing_text
 from textgauge.markup.results import Average, DocumentScore, MarkupResults, Scored, averages, run_score
-from textgauge.model.errors import InputError, listing, plural
-from textgauge.scoring.api import File, Metrics, emit
+from textgauge.model.arguments import File
+from textgauge.model.errors import InputError, emit, listing, plural
+from textgauge.scoring.api import Metrics
 
 _SUMMARIES = ("log.txt", "timing.tsv", "results.csv", "index.html")
 

@@ -13,8 +13,9 @@ from textgauge.markup.folder import output_folder
 from textgauge.markup.gauges import Comparison
 from textgauge.markup.panel import Choice, MarkupPanel, Scale
 from textgauge.markup.results import DocumentScore, MarkupResults, document_score
-from textgauge.model.errors import InputError
-from textgauge.scoring.api import File, Metrics, emit, paths_of
+from textgauge.model.arguments import File, paths_of
+from textgauge.model.errors import InputError, emit
+from textgauge.scoring.api import Metrics
 
 
 def score_markup(

@@ -8,18 +8,19 @@ from typing import get_args
 from textgauge.formats.judgments import read_judgments
 from textgauge.meta.contest import Effort, Test
 from textgauge.meta.judged_scores import judged_scores, references_by_source, with_compact_keys
-from textgauge.meta.metric_tables import ScoreSource, Warn, metric_tables
+from textgauge.meta.metric_tables import ScoreSource, metric_tables
 from textgauge.meta.places import Place
 from textgauge.meta.presets import DEFAULT, PRESETS, Level
 from textgauge.meta.question import Names, Question, listed
 from textgauge.meta.results import Correlations
 from textgauge.meta.selection import select_judgments, select_scores, without_mere_pairs
 from textgauge.meta.studies import all_correlations
-from textgauge.model.errors import InputError, listing
+from textgauge.model.arguments import File, paths_of
+from textgauge.model.errors import InputError, Warn, emit, listing
 from textgauge.model.judgments import Judgments
 from textgauge.model.language import normal_pair, pair_in_name
 from textgauge.model.options import require_range
-from textgauge.scoring.api import File, Metrics, emit, paths_of
+from textgauge.scoring.api import Metrics
 from textgauge.scoring.part import thread_count
 from textgauge.scoring.requests import request_metrics
 from textgauge.stats.method import GROUPS, STATISTICS

@@ -6,14 +6,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from textgauge.formats.corpus import ReadOptions, read_corpus
-from textgauge.meta.metric_tables import Warn
 from textgauge.meta.names import folded
+from textgauge.model.arguments import File
 from textgauge.model.entries import PERFECT, sentence
-from textgauge.model.errors import InputError, plural
+from textgauge.model.errors import InputError, Warn, plural
 from textgauge.model.judgments import JudgedText, Judgments, is_of_a_pair
 from textgauge.model.key import Key
 from textgauge.model.scores import Scores
-from textgauge.scoring.api import File, all_warnings
+from textgauge.scoring.api import all_warnings
 from textgauge.scoring.iterables import corpus_parts
 from textgauge.scoring.requests import Request
 from textgauge.scoring.run import score_corpus

@@ -1,7 +1,7 @@
 """Scores from any files as one table for each metric and place, with the direction applied once."""
 
 import os
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import repeat
 from pathlib import Path
@@ -13,16 +13,16 @@ from textgauge.formats.scores import read_scores
 from textgauge.formats.statistics_file import SavedStatistics, is_statistics_file, read_statistics
 from textgauge.meta.places import UNNAMED, Place, place_of
 from textgauge.metrics.catalogue import BUILT_IN, named_metric
-from textgauge.model.errors import InputError, choices
+from textgauge.model.arguments import File
+from textgauge.model.errors import InputError, Warn, choices
 from textgauge.model.metric import Array, Metric
 from textgauge.model.scores import Result, Scores
 from textgauge.model.spelling import parse_spelling
 from textgauge.model.statistics import Statistics
 from textgauge.scoring.requests import request_metrics
 
-Warn = Callable[[str], None]
 # Files, scores, or what the scoring functions return, nested in any way.
-ScoreSource = str | os.PathLike[str] | Scores | Result | Mapping[str, "ScoreSource"] | Iterable["ScoreSource"]
+ScoreSource = File | Scores | Result | Mapping[str, "ScoreSource"] | Iterable["ScoreSource"]
 
 
 class Variant(NamedTuple):

@@ -10,6 +10,7 @@ from textgauge.meta.human import HumanTable
 from textgauge.meta.join import Joined
 from textgauge.meta.names import folded, parse_system
 from textgauge.meta.presets import Level, Preset
+from textgauge.model.arguments import names_of
 from textgauge.model.errors import InputError, choices
 from textgauge.stats.method import TAUS, Method
 
@@ -18,8 +19,7 @@ Names = str | Iterable[str] | None
 
 def listed(option: str, given: Names, valid: Sequence[str] | None = None) -> list[Any]:
     """Names from a comma list, or from several, without repeats."""
-    texts = [given] if isinstance(given, str) else given or ()
-    names = list(dict.fromkeys(part.strip() for text in texts for part in text.split(",") if part.strip()))
+    names = names_of(given)
     if valid is None:
         return names
     for name in names:

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from textgauge.meta.human import HumanTable, all_dimensions, human_tables, main_dimensions
-from textgauge.meta.metric_tables import MetricTable, Warn
+from textgauge.meta.metric_tables import MetricTable
 from textgauge.meta.places import Place
 from textgauge.meta.presets import Preset
-from textgauge.model.errors import InputError, choices, listing
+from textgauge.model.errors import InputError, Warn, choices, listing
 from textgauge.model.judgments import Judgments, is_of_a_pair
 from textgauge.model.key import Key
 

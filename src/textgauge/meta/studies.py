@@ -7,14 +7,14 @@ from functools import partial
 from textgauge.meta.contest import Effort
 from textgauge.meta.human import HumanTable
 from textgauge.meta.join import Joined, join
-from textgauge.meta.metric_tables import MetricTable, Warn
+from textgauge.meta.metric_tables import MetricTable
 from textgauge.meta.names import folded
 from textgauge.meta.places import Place
 from textgauge.meta.question import Question, fits_pattern
 from textgauge.meta.results import Correlation
 from textgauge.meta.selection import places
 from textgauge.meta.study import Study
-from textgauge.model.errors import InputError, listing
+from textgauge.model.errors import InputError, Warn, listing
 
 
 def all_correlations(

@@ -13,20 +13,20 @@ from textgauge.formats.arguments import parse_argument
 from textgauge.formats.tuning_file import Provenance, TuningFile
 from textgauge.formats.writing import refuse_overwriting
 from textgauge.meta.api import Human, load_judgments
-from textgauge.meta.metric_tables import Warn
 from textgauge.meta.places import place_of
 from textgauge.meta.question import Names, listed
 from textgauge.meta.tuning_inputs import input_files, require_nameable, score_sets, segment_groups
 from textgauge.meta.tuning_result import Agreement, Tuning
 from textgauge.meta.tuning_sets import JudgedSet, Reading, example_sets, joined_sets, listed_set, pooled_gold
 from textgauge.metrics.tuned import Fitted
+from textgauge.model.arguments import File, paths_of
 from textgauge.model.corpus import References
-from textgauge.model.errors import InputError, listing, plural
+from textgauge.model.errors import InputError, Warn, emit, listing, plural
 from textgauge.model.judgments import Judgments
 from textgauge.model.language import parse_languages
 from textgauge.model.metric import Array, Normalization
 from textgauge.model.options import require_range
-from textgauge.scoring.api import File, Metrics, emit, paths_of
+from textgauge.scoring.api import Metrics
 from textgauge.scoring.part import thread_count
 from textgauge.scoring.requests import Request, request_metrics
 from textgauge.stats.correlation import correlate

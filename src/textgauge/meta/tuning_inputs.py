@@ -7,11 +7,10 @@ from pathlib import Path
 import numpy as np
 
 from textgauge.formats.tuning_file import TunedInput
-from textgauge.meta.metric_tables import Warn
 from textgauge.meta.tuning_sets import JudgedSet
 from textgauge.metrics.catalogue import named_metric
 from textgauge.metrics.tuned import Fitted
-from textgauge.model.errors import InputError, listing
+from textgauge.model.errors import InputError, Warn, listing
 from textgauge.model.metric import Array, Metric, reads_references
 from textgauge.model.options import option_types
 from textgauge.model.scores import Result

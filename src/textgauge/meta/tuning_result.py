@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from textgauge.formats.tuning_file import Provenance, TuningFile, write_tuning
 from textgauge.formats.writing import refuse_overwriting
+from textgauge.model.arguments import File
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,7 +37,7 @@ class Tuning:
         pairs = zip(self._content.inputs, self._content.combination.terms, strict=True)
         return {own.name: term.weight for own, term in pairs}
 
-    def save(self, file: str | os.PathLike[str]) -> None:
+    def save(self, file: File) -> None:
         refuse_overwriting(file, *self._read)
         folder = os.path.realpath(os.path.dirname(os.path.abspath(file)))
         inputs = tuple(

@@ -16,11 +16,11 @@ from textgauge.meta.api import Human, load_judgments
 from textgauge.meta.human import HumanTable
 from textgauge.meta.join import join
 from textgauge.meta.judged_scores import judged_references, references_by_source, with_compact_keys
-from textgauge.meta.metric_tables import Warn, metric_tables
+from textgauge.meta.metric_tables import metric_tables
 from textgauge.meta.places import Place
 from textgauge.meta.selection import places, select_judgments, without_mere_pairs
 from textgauge.model.corpus import Corpus, References
-from textgauge.model.errors import InputError, choices, listing, plural
+from textgauge.model.errors import InputError, Warn, choices, listing, plural
 from textgauge.model.judgments import Judgments
 from textgauge.model.key import Key
 from textgauge.model.language import normal_pair, pair_in_name

@@ -1,8 +1,11 @@
 """What users are told when their input cannot be used, or can be used but looks wrong."""
 
-from collections.abc import Iterable, Sequence
+import warnings
+from collections.abc import Callable, Iterable, Sequence
 from importlib import import_module
 from types import ModuleType
+
+Warn = Callable[[str], None]
 
 
 class InputError(ValueError):
@@ -25,6 +28,17 @@ class MissingExtra(InputError):
 
 class InputWarning(UserWarning):
     """Input that was scored, but probably is not what was meant."""
+
+
+def emit(messages: Iterable[str]) -> None:
+    """Warn on behalf of a public function's caller."""
+    for message in messages:
+        warnings.warn(message, InputWarning, stacklevel=3)
+
+
+def issue_warning(message: str) -> None:
+    """The `Warn` of code that has no result to keep its warnings on."""
+    warnings.warn(message, InputWarning, stacklevel=2)
 
 
 def plural(count: int, noun: str) -> str:

@@ -11,6 +11,7 @@ from typing import Any, ClassVar, Literal, NamedTuple, Self, dataclass_transform
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from textgauge.model.errors import Warn
 from textgauge.model.language import Language
 from textgauge.model.options import option_types, write_value
 
@@ -27,7 +28,7 @@ class Preparation:
     unspaced_script: str | None = None
     # Every segment's references. Calling it holds a streamed corpus in memory.
     references: Callable[[], Iterable[Sequence[str]]] = tuple
-    warn: Callable[[str], None] = print
+    warn: Warn = print
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,12 +1,12 @@
 """One self-contained page on which metric agrees with people."""
 
-import os
 from typing import Any
 
 import numpy as np
 
 from textgauge.formats.writing import whole_file
 from textgauge.meta.results import Correlation, Correlations, best_first
+from textgauge.model.arguments import File
 from textgauge.report.meta import by_task, remarks, setting, statistic_name
 from textgauge.report.page import render_page
 from textgauge.report.plots import interval_plot, scatter_plot
@@ -15,7 +15,7 @@ _MOST_SCATTER_PLOTS = 12
 _MOST_POINTS = 1000
 
 
-def write_meta_page(correlations: Correlations, *, file: str | os.PathLike[str]) -> None:
+def write_meta_page(correlations: Correlations, *, file: File) -> None:
     """What `meta --html` writes. For intervals and tests, correlate with ci=True and test="auto"."""
     sections: dict[str, dict[str, Any]] = {}
     for task in by_task(correlations):

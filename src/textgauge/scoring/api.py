@@ -1,13 +1,13 @@
 """The functions that score text."""
 
 import os
-import warnings
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, TypeAlias
 
+from textgauge.model.arguments import File, paths_of
 from textgauge.model.corpus import References
-from textgauge.model.errors import InputError, InputWarning
+from textgauge.model.errors import InputError, emit
 from textgauge.model.metric import Normalization
 from textgauge.model.scores import Results
 from textgauge.scoring.iterables import corpus_parts
@@ -19,7 +19,6 @@ if TYPE_CHECKING:
     from distributed import Client
 
 Metrics = MetricLike | Iterable[MetricLike] | None
-File = str | os.PathLike[str]
 # A Dask client, a scheduler's address, or "local".
 ClientLike: TypeAlias = "Client | str | None"
 
@@ -29,12 +28,6 @@ OUTPUTS = "outputs"
 
 def all_warnings(results: Mapping[str, Results]) -> list[str]:
     return list(dict.fromkeys(warning for own in results.values() for warning in own.warnings))
-
-
-def emit(messages: Iterable[str]) -> None:
-    """Warn on behalf of a public function's caller."""
-    for message in messages:
-        warnings.warn(message, InputWarning, stacklevel=3)
 
 
 def named_outputs(systems: Mapping[str, Iterable[str]]) -> dict[str, Iterable[str]]:
@@ -215,8 +208,3 @@ def score_files(
 
 def _names(names: str | Iterable[str]) -> tuple[str, ...]:
     return (names,) if isinstance(names, str) else tuple(names)
-
-
-def paths_of(files: File | Iterable[File]) -> list[str]:
-    """One path or several."""
-    return [os.fspath(file) for file in ([files] if isinstance(files, str | os.PathLike) else files)]

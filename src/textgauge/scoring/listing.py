@@ -7,11 +7,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from textgauge.metrics.catalogue import metric_names, named_metric
-from textgauge.model.errors import InputError
+from textgauge.model.errors import InputError, emit
 from textgauge.model.metric import Metric
 from textgauge.model.options import describe_type, option_types
 from textgauge.model.spelling import parse_spelling
-from textgauge.scoring.api import emit
 from textgauge.scoring.requests import find_metric, request_metrics
 
 

@@ -9,10 +9,10 @@ import numpy as np
 
 from textgauge.formats.arguments import Argument, refuse_rereading
 from textgauge.formats.options import ReadOptions
+from textgauge.model.arguments import File
 from textgauge.model.corpus import PART_SIZE, Corpus
-from textgauge.model.errors import InputError, listing
+from textgauge.model.errors import InputError, emit, listing
 from textgauge.model.metric import Array, ratio
-from textgauge.scoring.api import File, emit
 from textgauge.scoring.pairwise import Matrix, PairScorer, one_request
 from textgauge.scoring.part import thread_count
 from textgauge.scoring.pools import Input, Segment, segments_of

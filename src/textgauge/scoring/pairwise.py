@@ -8,11 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from textgauge.model.corpus import Corpus
-from textgauge.model.errors import InputError, plural
+from textgauge.model.errors import InputError, emit, plural
 from textgauge.model.metric import Array, reads_references
 from textgauge.model.statistics import checked_scores
 from textgauge.model.steps import report_step
-from textgauge.scoring.api import emit
 from textgauge.scoring.findings import Findings
 from textgauge.scoring.iterables import corpus_parts
 from textgauge.scoring.pairwise_ngrams import Block, counts_ngrams, ngram_blocks

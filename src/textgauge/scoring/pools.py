@@ -1,20 +1,18 @@
 """Cuts files and iterables into each segment's candidates, pseudo-references and source."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import islice, zip_longest
 from typing import Any, NamedTuple
 
 from textgauge.formats.options import ReadOptions
 from textgauge.formats.text import STDIN, display_name
-from textgauge.model.errors import InputError, listing, plural
+from textgauge.model.errors import InputError, Warn, listing, plural
 from textgauge.scoring.iterables import corpus_parts, entries
 from textgauge.scoring.pairwise import Pool
 
 MOST_PER_SEGMENT = 10_000
-
-Warn = Callable[[str], None]
 
 
 class Segment(NamedTuple):

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
 from textgauge.metrics.catalogue import as_metric_class, file_metric, named_metric
+from textgauge.model.arguments import split_commas
 from textgauge.model.errors import InputError, choices
 from textgauge.model.metric import Metric, running
 from textgauge.model.options import option_types, read_value, write_value
@@ -28,13 +29,7 @@ def is_fact(key: str) -> bool:
 
 def request_metrics(metrics: MetricLike | Iterable[MetricLike] | None, **shared: object) -> list[Request]:
     """`shared` options, unless None, go to every metric that has them and does not set them itself."""
-    if metrics is None:
-        metrics = DEFAULT_METRICS
-    wanted: list[MetricLike] = []
-    for item in metrics if isinstance(metrics, Iterable) and not isinstance(metrics, str) else [metrics]:
-        wanted += (
-            [part.strip() for part in item.split(",") if part.strip()] if isinstance(item, str) else [item]
-        )
+    wanted: list[MetricLike] = split_commas(DEFAULT_METRICS if metrics is None else metrics)
     if not wanted:
         raise InputError("no metric was asked for. Name one, such as bleu or chrf.")
 

@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from textgauge.model.corpus import Corpus, References, whole_corpus
-from textgauge.model.errors import InputError, plural
+from textgauge.model.errors import InputError, emit, plural
 from textgauge.model.metric import Normalization
 from textgauge.model.scores import Results
-from textgauge.scoring.api import OUTPUTS, Metrics, all_warnings, emit, named_outputs
+from textgauge.scoring.api import OUTPUTS, Metrics, all_warnings, named_outputs
 from textgauge.scoring.findings import Findings
 from textgauge.scoring.iterables import corpus_parts
 from textgauge.scoring.part import Part, ReferenceColumn, thread_count

@@ -4,8 +4,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from textgauge.model.errors import InputError
+from textgauge.model.metric import Array
 from textgauge.stats.formulas import combine, measure, ratio
-from textgauge.stats.method import Array, Indices
+from textgauge.stats.method import Indices
 from textgauge.stats.resampling import times_drawn
 from textgauge.stats.sample import Scored, Weights, listed_sample
 

@@ -12,7 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from textgauge.model.combination import Combination, Term
-from textgauge.stats.method import Array, Gold, Indices, Preferences
+from textgauge.model.metric import Array
+from textgauge.stats.method import Gold, Indices, Preferences
 
 # Per judgment, so that they mean the same for any amount of data. The strongest wins a tie.
 PENALTIES = tuple(float(f"{10 ** (step / 2):.0e}") for step in range(2, -11, -1))

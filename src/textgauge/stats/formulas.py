@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from textgauge.stats.method import TAUS, Array
+from textgauge.model.metric import Array
+from textgauge.stats.method import TAUS
 from textgauge.stats.sample import Sample, Scored, Weights
 
 MOMENTS = ("pearson", "spearman")

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from textgauge.model.errors import InputError, choices
+from textgauge.model.metric import Array
 
-Array = NDArray[np.float64]
 Indices = NDArray[np.int64]
 Group = Literal["none", "item", "system"]
 

@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from textgauge.model.judgments import Ranking
+from textgauge.model.metric import Array
 from textgauge.stats.ranking_pairs import Comparisons, by_language_pair, count_comparisons
 
 Method = Literal["trueskill", "expected-wins"]
-Floats = NDArray[np.float64]
 Counts = NDArray[np.int64]
 
 RUNS = 1000
@@ -126,7 +126,7 @@ def _resamples(
 
 def _trueskill_runs(
     comparisons: Comparisons, runs: int, random: np.random.Generator, advance: Callable[[float], None]
-) -> Iterator[Floats]:
+) -> Iterator[Array]:
     from textgauge.stats.ranking_trueskill import trueskill
 
     matches = int(comparisons.judged.sum()) // 2 + 1  # WMT plays one more than it has comparisons.
@@ -140,7 +140,7 @@ def _trueskill_runs(
         done += len(wins)
 
 
-def expected_wins(wins: Counts) -> Floats:
+def expected_wins(wins: Counts) -> Array:
     """A system's share of wins against an opponent, ties aside, averaged over opponents (Bojar et al. 2013).
 
     The last two axes are winner and loser. An opponent with no win either way is left out of the mean.
@@ -149,14 +149,14 @@ def expected_wins(wins: Counts) -> Floats:
         return _mean_of_defined(wins / (wins + wins.swapaxes(-1, -2)), axis=-1)
 
 
-def _mean_of_defined(values: Floats, *, axis: int) -> Floats:
+def _mean_of_defined(values: Array, *, axis: int) -> Array:
     """As nanmean, without its warning."""
     with np.errstate(invalid="ignore"):
-        mean: Floats = np.nansum(values, axis=axis) / (~np.isnan(values)).sum(axis=axis)
+        mean: Array = np.nansum(values, axis=axis) / (~np.isnan(values)).sum(axis=axis)
     return mean
 
 
-def rank_ranges(samples: Floats) -> tuple[Counts, Counts]:
+def rank_ranges(samples: Array) -> tuple[Counts, Counts]:
     """Each system's best and worst rank, without the best and the worst 2.5% of the runs, which are rows.
 
     Systems that a run cannot order, because their scores are equal or one is NaN, could stand either way.

@@ -11,7 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtr, ndtri
 
-Floats = NDArray[np.float64]
+from textgauge.model.metric import Array
+
 Counts = NDArray[np.int64]
 
 SIGMA = 0.5  # of every system at the start, when its mean is 0
@@ -21,7 +22,7 @@ _ENDLESS = 1e3  # standard deviations; infinity times its density would not be 0
 _REPORT_EVERY = 512
 
 
-def after_match(means: Floats, variances: Floats, outcome: Floats, beta: float) -> tuple[Floats, Floats]:
+def after_match(means: Array, variances: Array, outcome: Array, beta: float) -> tuple[Array, Array]:
     """The update of Herbrich, Minka and Graepel 2007, without dynamics.
 
     The two rows of `means` and `variances` are the players, and each column is a match. Its outcome is 1
@@ -47,7 +48,7 @@ def after_match(means: Floats, variances: Floats, outcome: Floats, beta: float) 
 
 def trueskill(
     wins: Counts, ties: Counts, *, matches: int, random: np.random.Generator, played: Callable[[int], None]
-) -> Floats:
+) -> Array:
     """The final means, by run and system; NaN for a system that a run has no judgment of.
 
     `wins[run, a, b]` counts the wins of a over b, and `ties` is symmetric. In each match the least certain

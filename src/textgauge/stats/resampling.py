@@ -5,9 +5,10 @@ from collections.abc import Callable
 import numpy as np
 
 from textgauge.model.errors import InputError
+from textgauge.model.metric import Array
 from textgauge.stats.correlation import correlate
 from textgauge.stats.formulas import combine, measure, shares
-from textgauge.stats.method import TAUS, Array, Gold, Indices, Method, Preferences
+from textgauge.stats.method import TAUS, Gold, Indices, Method, Preferences
 from textgauge.stats.sample import Ranked, Sample, Weights, present, samples
 from textgauge.stats.soft_accuracy import SystemPairs, soft_accuracy
 

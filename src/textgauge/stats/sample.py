@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from textgauge._native_stats import Points
 from textgauge.model.errors import InputError
-from textgauge.stats.method import TAUS, Array, Gold, Indices, Method, Preferences
+from textgauge.model.metric import Array
+from textgauge.stats.method import TAUS, Gold, Indices, Method, Preferences
 
 # Scores that differ by less than this, relative to their size, differ only by rounding.
 NOISE = 1e-13

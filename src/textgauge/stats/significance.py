@@ -5,8 +5,9 @@ from math import sqrt
 import numpy as np
 
 from textgauge.model.errors import InputError
+from textgauge.model.metric import Array
 from textgauge.stats.correlation import obstacle, soft_obstacle
-from textgauge.stats.method import Array, Gold, Method, Preferences
+from textgauge.stats.method import Gold, Method, Preferences
 from textgauge.stats.sample import present, samples
 from textgauge.stats.soft_accuracy import SystemPairs
 from textgauge.stats.swaps import Draws, Swaps, soft_accuracy_swaps, swaps_of

@@ -3,7 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from textgauge.stats.method import Array, Indices
+from textgauge.model.metric import Array
+from textgauge.stats.method import Indices
 from textgauge.stats.sample import NOISE
 
 PERMUTATIONS = 1000

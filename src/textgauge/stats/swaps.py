@@ -14,8 +14,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from textgauge._native_stats import choose_subsets, sum_subsets
+from textgauge.model.metric import Array
 from textgauge.stats.formulas import combine, fraction, measure, ratio, votes
-from textgauge.stats.method import TAUS, Array, Indices
+from textgauge.stats.method import TAUS, Indices
 from textgauge.stats.sample import NOISE, Ranked, Sample, Scored, Weights
 from textgauge.stats.soft_accuracy import SystemPairs, soft_accuracy
 

@@ -10,7 +10,8 @@ from typing import Literal, TypeVar, get_args
 from textgauge._native_treebank import Tally, common
 from textgauge.formats.conllu import Sentence, parse_attributes, read_sentences
 from textgauge.formats.text import STDIN, TextFile
-from textgauge.model.errors import InputError, InputWarning, choices, listing, plural
+from textgauge.model.arguments import File
+from textgauge.model.errors import InputError, InputWarning, Warn, choices, listing, plural
 from textgauge.tokenizers.focus import focus_test
 from textgauge.treebank.pairing import Pair, Treebank, by_position, by_zone
 from textgauge.treebank.result import Counts, F1Result
@@ -28,9 +29,9 @@ def longest_common_subsequence(predicted: Iterable[Token], *, gold: Iterable[Tok
 
 
 def score_treebank(
-    predicted: str | os.PathLike[str],
+    predicted: File,
     *,
-    gold: str | os.PathLike[str] | None = None,
+    gold: File | None = None,
     gold_zone: str | None = None,
     zones: str | Sequence[str] = "all",
     attributes: str | Sequence[str] = "form",
@@ -50,7 +51,7 @@ def score_treebank(
     messages: list[str] = []
     with ExitStack() as files:
 
-        def read(path: str | os.PathLike[str]) -> Treebank:
+        def read(path: File) -> Treebank:
             text = files.enter_context(TextFile(os.fspath(path), encoding=encoding, warn=messages.append))
             sentences = read_sentences(
                 text, file=text.name, attributes=spelling, tally=tally, warn=messages.append
@@ -117,7 +118,7 @@ def _in_two_files(
     gold: Treebank,
     gold_zone: str | None,
     zones: list[str] | None,
-    warn: Callable[[str], None],
+    warn: Warn,
 ) -> Iterator[Pair]:
     if zones is not None and len(zones) != 1:
         raise InputError(
@@ -131,9 +132,7 @@ def _in_two_files(
     )
 
 
-def _with_words(
-    pairs: Iterator[Pair], rule: IfEmptyTree, treebank: Treebank, warn: Callable[[str], None]
-) -> Iterator[Pair]:
+def _with_words(pairs: Iterator[Pair], rule: IfEmptyTree, treebank: Treebank, warn: Warn) -> Iterator[Pair]:
     skipped = []
     for pair in pairs:
         _, line, words, _ = pair[1]

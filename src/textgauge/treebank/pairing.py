@@ -1,12 +1,12 @@
 """Which predicted sentence goes with which gold one. A sentence without a partner is an error."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 
 from textgauge.formats.conllu import ZONE, Sentence
-from textgauge.model.errors import InputError, listing, plural
+from textgauge.model.errors import InputError, Warn, listing, plural
 
 # The predicted zone, the predicted sentence and the gold one.
 Pair = tuple[str, Sentence, Sentence]
@@ -31,9 +31,7 @@ def _split(identifier: str) -> tuple[str, str]:
     return (bundle, zone) if ZONE.fullmatch(zone) else (identifier, "")
 
 
-def by_position(
-    predicted: Treebank, gold: Treebank, *, zone: str, warn: Callable[[str], None]
-) -> Iterator[Pair]:
+def by_position(predicted: Treebank, gold: Treebank, *, zone: str, warn: Warn) -> Iterator[Pair]:
     other_ids, first_id, first_words = 0, "", ""
     pairs = zip_longest(predicted.sentences, gold.sentences)
 

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from textgauge.formats.compression import compression_of, decompress, with_long_head
 from textgauge.formats.text import TextFile
-from textgauge.model.errors import InputError, listing, plural
-from textgauge.scoring.api import File
+from textgauge.model.arguments import File, paths_of
+from textgauge.model.errors import InputError, Warn, emit, listing, plural
 from textgauge.wmt.package import TestSet, open_package
 from textgauge.wmt.tracks import LEVEL_NAMES, TRACKS, Level, track_choices
 
@@ -49,8 +49,6 @@ def check_submission(
     files: File | Iterable[File], *, package: File | None = None, encoding: str | None = None
 ) -> list[Problem]:
     """What `textgauge wmt check` does. An empty list means that nothing would be rejected."""
-    from textgauge.scoring.api import emit, paths_of
-
     paths = paths_of(files)
     if not paths:
         raise InputError("there is no file to check. Name one, such as bleu.sys.score.gz.")
@@ -86,7 +84,7 @@ class _Check:
         # For each of those and each system: the line of each segment, with 0 for the system itself.
         self._seen: dict[tuple[str, str, str], dict[int, int]] = {}
 
-    def run(self, warn: Callable[[str], None]) -> list[Problem]:
+    def run(self, warn: Warn) -> list[Problem]:
         named = _FILE_NAME.fullmatch(os.path.basename(self._path))
         level: Level | None = None if not named else "sys" if named[2] == "sys" else "seg"
         if not named:
@@ -121,7 +119,7 @@ class _Check:
                 file=self._path, line=line, cause=cause, remedy=remedy, count=count
             )
 
-    def _lines(self, warn: Callable[[str], None]) -> Iterator[str]:
+    def _lines(self, warn: Warn) -> Iterator[str]:
         """The text reader forgives other compressions and byte-order marks. An organiser does not."""
         with TextFile(self._path, warn=warn) as file:
             file.head()

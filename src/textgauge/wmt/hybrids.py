@@ -12,13 +12,13 @@ from textgauge.meta.human import HumanTable, human_tables, main_dimensions
 from textgauge.meta.hybrids import human_rows
 from textgauge.meta.names import folded, match_systems
 from textgauge.meta.places import Place
+from textgauge.model.arguments import File
 from textgauge.model.corpus import Corpus
-from textgauge.model.errors import InputError, listing, plural
+from textgauge.model.errors import InputError, Warn, emit, listing, plural
 from textgauge.model.language import normal_pair
 from textgauge.model.metric import Array, ratio
 from textgauge.model.options import require_range
 from textgauge.report.table import Cell, tsv_line
-from textgauge.scoring.api import File, emit
 from textgauge.stats.hybrids import draw_hybrids, hybrid_sums
 from textgauge.wmt.package import open_package
 
@@ -109,7 +109,7 @@ def _plans(
     corpora: Sequence[Corpus],
     tables: Sequence[HumanTable] | None,
     aliases: Mapping[str, str],
-    warn: Callable[[str], None],
+    warn: Warn,
 ) -> list[_Plan]:
     plans = []
     used: set[HumanTable] = set()

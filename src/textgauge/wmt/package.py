@@ -8,10 +8,10 @@ from functools import partial
 
 from textgauge.formats.decoding import codec_name
 from textgauge.formats.options import Role
-from textgauge.model.errors import InputError, listing, plural
+from textgauge.model.errors import InputError, Warn, listing, plural
 from textgauge.wmt.names import Name, readings, split_suffixes
 from textgauge.wmt.storage import Entry, StoredFile, archive_entries, folder_entries
-from textgauge.wmt.texts import TestSet, Warn, markup_of
+from textgauge.wmt.texts import TestSet, markup_of
 
 __all__ = ["TestSet", "open_package"]
 

@@ -1,6 +1,6 @@
 """Metrics that are prepared for one test set, less those that cannot score it."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from textgauge.model.corpus import Corpus
-from textgauge.model.errors import MissingExtra, UnsupportedLanguage
+from textgauge.model.errors import MissingExtra, UnsupportedLanguage, Warn
 from textgauge.model.scores import Results
 from textgauge.scoring.findings import Findings
 from textgauge.scoring.panel import Panel
@@ -28,7 +28,7 @@ class PairScorer:
         corpus: Corpus,
         requests: Sequence[Request],
         threads: int,
-        warn: Callable[[str], None],
+        warn: Warn,
         cluster: "Cluster | None" = None,
     ) -> None:
         self._cluster = cluster

@@ -7,9 +7,9 @@ from numbers import Integral
 from typing import get_args
 
 from textgauge.formats.judgments import read_judgments
-from textgauge.model.errors import InputError, choices, listing, plural
+from textgauge.model.arguments import File, paths_of
+from textgauge.model.errors import InputError, choices, emit, listing, plural
 from textgauge.model.judgments import Ranking
-from textgauge.scoring.api import File, emit, paths_of
 from textgauge.stats.agreement import Agreement, inter_annotator, intra_annotator
 from textgauge.stats.ranking import RUNS, Method, RankedSystem, system_ranking
 from textgauge.stats.ranking_pairs import by_language_pair, count_comparisons

@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from textgauge.formats.writing import refuse_overwriting
+from textgauge.model.arguments import File, names_of
 from textgauge.model.corpus import Corpus
-from textgauge.model.errors import InputError, choices, listing, plural
+from textgauge.model.errors import InputError, Warn, choices, emit, listing, plural
 from textgauge.model.metric import Array, Normalization
 from textgauge.model.scores import Result
-from textgauge.scoring.api import ClientLike, File, Metrics, all_warnings, emit
+from textgauge.scoring.api import ClientLike, Metrics, all_warnings
 from textgauge.scoring.part import thread_count
 from textgauge.scoring.requests import Request, request_metrics
 from textgauge.scoring.run import cluster_of
@@ -75,7 +76,7 @@ def score_package(
     if statistics is not None:
         refuse_overwriting(statistics, package)
     with open_package(package, warn=work.warnings.append, encoding=encoding) as found:
-        test_sets = _chosen(found, _listed(language), os.fspath(package))
+        test_sets = _chosen(found, names_of(language), os.fspath(package))
         for track in work.tracks:
             if not any(TRACKS[track].takes(test_set.name) for test_set in test_sets):
                 raise InputError(
@@ -172,7 +173,7 @@ class _Work:
             if self._keep:
                 self.results += [replace(result, metric=scores.metric) for result in own.values()]
 
-    def _write(self, scores: PairScores, real: Mapping[str, Result], warn: Callable[[str], None]) -> None:
+    def _write(self, scores: PairScores, real: Mapping[str, Result], warn: Warn) -> None:
         undefined: dict[Level, int] = {"sys": 0, "seg": 0}
 
         def write(level: Level, system: Sequence[str], items: Iterable[object], values: Array) -> None:
@@ -195,7 +196,7 @@ class _Work:
                 )
 
 
-def _scorable(test_set: TestSet, first_reference: bool, warn: Callable[[str], None]) -> Corpus | None:
+def _scorable(test_set: TestSet, first_reference: bool, warn: Warn) -> Corpus | None:
     outputs = [*test_set.systems, *test_set.hybrids]
     corpus = test_set.read() if outputs or test_set.bundles else None
     if corpus is None or not (corpus.outputs or outputs):
@@ -225,15 +226,8 @@ def _condensed(warnings: Iterable[str]) -> Iterator[str]:
         yield f"{first} Likewise for {listing(names, most=3)}." if others else first
 
 
-def _listed(names: str | Iterable[str]) -> list[str]:
-    parts = (
-        part.strip() for name in ([names] if isinstance(names, str) else names) for part in name.split(",")
-    )
-    return list(dict.fromkeys(filter(None, parts)))
-
-
 def _tracks(tracks: str | Iterable[str]) -> list[str]:
-    names = _listed(tracks)
+    names = names_of(tracks)
     for name in names:
         if name not in TRACKS:
             raise InputError(f"there is no track '{name}'. {track_choices(name)}")

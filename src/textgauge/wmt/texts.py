@@ -1,7 +1,7 @@
 """Reads the files of one test set into parallel columns."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from html import unescape
 from itertools import chain
@@ -12,11 +12,10 @@ from textgauge.formats.join import Cursor, join
 from textgauge.formats.options import Request, Role
 from textgauge.formats.stream import DOCUMENTS, IDS, LINES, REFERENCES, SIZES, SOURCES, Batch, Stream
 from textgauge.model.corpus import Corpus, References
-from textgauge.model.errors import InputError, listing, plural
+from textgauge.model.errors import InputError, Warn, listing, plural
 from textgauge.wmt.names import split_suffixes
 from textgauge.wmt.storage import StoredFile
 
-Warn = Callable[[str], None]
 # One text in one or more files, such as txt/NAME and sgm/NAME.sgm.
 Copies = list[StoredFile]
 

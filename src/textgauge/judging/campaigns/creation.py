@@ -11,10 +11,10 @@ from textgauge.judging.campaigns.management import MOST_JUDGES, checked_name
 from textgauge.judging.campaigns.samples import Saved, saved_samples, shared_sample
 from textgauge.judging.campaigns.texts import Texts, read_texts
 from textgauge.judging.opening import DatabaseLike, opened
-from textgauge.model.errors import InputError, choices, plural
+from textgauge.model.arguments import File
+from textgauge.model.errors import InputError, choices, emit, plural
 from textgauge.model.language import is_pair, normal_pair
 from textgauge.model.options import require_range
-from textgauge.scoring.api import File, emit
 from textgauge.store import campaign_book as book
 from textgauge.store.campaign_opinions import opinions
 from textgauge.store.campaign_records import Campaign, Protocol, Question

@@ -10,8 +10,8 @@ from textgauge.formats.judgments.text_rows import guarded
 from textgauge.formats.writing import refuse_overwriting, whole_file
 from textgauge.judging.campaigns.results import Results, read_results
 from textgauge.judging.opening import DatabaseLike, opened
-from textgauge.model.errors import InputError
-from textgauge.scoring.api import File, emit
+from textgauge.model.arguments import File
+from textgauge.model.errors import InputError, emit
 from textgauge.store import campaign_book as book
 from textgauge.store.campaign_opinions import Opinion
 from textgauge.store.campaign_records import MOST_RANKED, Line

@@ -5,10 +5,10 @@ from itertools import count
 
 from textgauge.judging.campaigns.texts import read_references
 from textgauge.judging.opening import DatabaseLike, opened
+from textgauge.model.arguments import File
 from textgauge.model.entries import sentence
-from textgauge.model.errors import InputError, plural
+from textgauge.model.errors import InputError, emit, plural
 from textgauge.report.table import printable
-from textgauge.scoring.api import File, emit
 from textgauge.store import campaign_book as book
 from textgauge.store.campaign_records import Campaign, Judge
 

@@ -7,8 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from textgauge.judging import sampling
-from textgauge.judging.campaigns.texts import Warn
-from textgauge.model.errors import InputError, listing
+from textgauge.model.errors import InputError, Warn, listing
 from textgauge.stats.survey import draw
 from textgauge.store.campaign_book import Header
 from textgauge.store.campaign_records import Line

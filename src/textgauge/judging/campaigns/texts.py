@@ -1,19 +1,17 @@
 """A campaign's test set and references, read from files."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from textgauge.formats.corpus import ReadOptions, read_corpus
+from textgauge.model.arguments import File, paths_of
 from textgauge.model.corpus import Corpus
 from textgauge.model.entries import sentence
-from textgauge.model.errors import InputError, plural
-from textgauge.scoring.api import File, paths_of
+from textgauge.model.errors import InputError, Warn, plural
 from textgauge.scoring.findings import Findings
 from textgauge.scoring.part import Part
 from textgauge.store.campaign_records import Line
-
-Warn = Callable[[str], None]
 
 
 class Texts(NamedTuple):

@@ -1,7 +1,7 @@
 """What is published about BERTScore's models: the one for each language, their layers and baselines."""
 
 import tomllib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
@@ -10,7 +10,7 @@ from typing import Any
 from textgauge.formats.numbers import Numbers
 from textgauge.formats.table import normalise, read_table
 from textgauge.formats.text import TextFile
-from textgauge.model.errors import InputError
+from textgauge.model.errors import InputError, Warn
 
 MULTILINGUAL_MODEL = "bert-base-multilingual-cased"
 LANGUAGE_MODELS = {"en": "roberta-large", "zh": "bert-base-chinese", "tr": "dbmdz/bert-base-turkish-cased"}
@@ -46,7 +46,7 @@ def published_baselines(model: str, layer: int) -> Mapping[str, Sequence[float]]
     return _published()["baselines"].get(_full_name(model), {}) if layer == default_layer(model) else {}
 
 
-def read_baseline(path: Path, layer: int, warn: Callable[[str], None]) -> Sequence[float]:
+def read_baseline(path: Path, layer: int, warn: Warn) -> Sequence[float]:
     """From a file of bert-score's, which has commas although it is named .tsv."""
     baselines: dict[float | None, Sequence[float]] = {}
     with TextFile(str(path), warn=warn) as file, Numbers(file) as numbers:

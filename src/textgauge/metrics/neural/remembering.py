@@ -4,7 +4,6 @@ import hashlib
 import os
 import threading
 import time
-import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -16,7 +15,7 @@ import numpy as np
 
 from textgauge.formats.downloads import cache_folder
 from textgauge.formats.row_cache import KEY_SIZE, Chunk, RowCache, joined, look_up
-from textgauge.model.errors import InputError, InputWarning
+from textgauge.model.errors import InputError, issue_warning
 from textgauge.model.metric import Array
 from textgauge.model.steps import report_step
 
@@ -75,4 +74,4 @@ def remembered(identity: str, items: Sequence[Item], compute: Computation[Item],
 
 @cache
 def _store(folder: Path | None) -> RowCache:
-    return RowCache(folder, lambda message: warnings.warn(message, InputWarning, stacklevel=1))
+    return RowCache(folder, issue_warning)

@@ -40,6 +40,28 @@ def events():
         return len(list(database.history()))
 
 
+class Connection:
+    """Fails a browser's answers as `fault` says. Make it before the judge's page loads.
+
+    Each request asks for the fault before it leaves. A Playwright route that was only just set can miss one.
+    """
+
+    def __init__(self, context):
+        self.fault = None
+        context.expose_function("currentFault", lambda: self.fault)
+        context.add_init_script("""{
+            const real = window.fetch;
+            window.fetch = async (address, options) => {
+                const fault = address.endsWith("/answers") && (await currentFault());
+                if (fault === "offline") throw new TypeError("Failed to fetch");
+                if (fault === "bad gateway") return new Response("Bad gateway", { status: 502 });
+                const response = await real(address, options);
+                if (fault === "lost acknowledgement") return new Response("<p>Sign in to this network");
+                return response;
+            };
+        }""")
+
+
 def begin(page, server, judge):
     page.goto(judge.link(server.origin))
     page.get_by_role("heading", name="Before you start").wait_for()

@@ -1,7 +1,7 @@
 import re
 import shutil
 
-from judges import at_task, begin, client, events, make_campaign, scores, type_at
+from judges import Connection, at_task, begin, client, events, make_campaign, scores, type_at
 from playwright.sync_api import expect
 from serving import HOSTILE, fits
 
@@ -154,21 +154,17 @@ def test_the_outbox_survives_a_kill_and_a_reload_and_two_tabs_drain_it_once(serv
     (seat,) = make_campaign(write, "evaltrans", lines=4).judges
     page, server = new_page(), serve()
     page.on("dialog", lambda dialog: dialog.accept())
+    connection = Connection(page.context)
     begin(page, server, seat)
     other = page.context.new_page()
     other.goto(seat.link(server.origin))
     at_task(other, 1)
 
-    def lose_the_acknowledgement(route):
-        route.fetch()
-        route.fulfill(status=200, content_type="text/html", body="<p>Sign in to this network")
-
-    page.context.route("**/answers", lose_the_acknowledgement)
+    connection.fault = "lost acknowledgement"
     first = type_at(page, 1, "2")
     expect(page.locator("#saved")).to_have_text("⚠ 1 not saved")
     assert scores() == {first: 2}
-    page.context.unroute_all(behavior="wait")
-    page.context.route("**/answers", lambda route: route.abort())
+    connection.fault = "offline"
     page.reload()
     at_task(page, 2)
     page.wait_for_load_state("networkidle")
@@ -185,7 +181,7 @@ def test_the_outbox_survives_a_kill_and_a_reload_and_two_tabs_drain_it_once(serv
     serve(port=server.port)
     page.reload()
     expect(page.locator("#trouble")).to_contain_text(re.compile(r"[45] answers are not saved yet"))
-    page.context.unroute_all()
+    connection.fault = None
     finished(page)
     assert (scores(), events()) == ({first: 2, second: 3, third: 5, fourth: 6}, 5)
     assert page.evaluate("localStorage.length") == 0
@@ -196,12 +192,13 @@ def test_without_storage_answers_wait_in_the_tab_and_the_page_says_so(serve, wri
     (seat,) = make_campaign(write, "da", lines=2).judges
     page = new_page("phone")
     page.add_init_script("Object.defineProperty(window, 'localStorage', {get() { throw Error('denied') }})")
+    connection = Connection(page.context)
     begin(page, serve(), seat)
-    page.route("**/answers", lambda route: route.fulfill(status=502, body="Bad gateway"))
+    connection.fault = "bad gateway"
     first, second = type_at(page, 1, "11\n"), type_at(page, 2, "22\n")
     expect(page.locator("#trouble")).to_contain_text("2 answers are not saved yet, and kept only in this tab")
     assert fits(page)
-    page.unroute_all()
+    connection.fault = None
     finished(page)
     assert scores() == {first: 11, second: 22}
 

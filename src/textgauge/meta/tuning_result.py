@@ -4,6 +4,7 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+from textgauge.formats.relative_paths import relative_path
 from textgauge.formats.tuning_file import Provenance, TuningFile, write_tuning
 from textgauge.formats.writing import refuse_overwriting
 from textgauge.model.arguments import File
@@ -41,7 +42,7 @@ class Tuning:
         refuse_overwriting(file, *self._read)
         folder = os.path.realpath(os.path.dirname(os.path.abspath(file)))
         inputs = tuple(
-            replace(own, files={option: os.path.relpath(path, folder) for option, path in own.files.items()})
+            replace(own, files={option: relative_path(path, folder) for option, path in own.files.items()})
             for own in self._content.inputs
         )
         write_tuning(file, replace(self._content, inputs=inputs))

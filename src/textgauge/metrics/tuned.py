@@ -7,6 +7,7 @@ from typing import Self
 
 import numpy as np
 
+from textgauge.formats.relative_paths import relative_path
 from textgauge.formats.tuning_file import TunedInput, TuningFile, read_tuning
 from textgauge.model.errors import InputError, listing
 from textgauge.model.metric import Array, Batch, Metric, Preparation, columns
@@ -88,7 +89,7 @@ class Fitted(Metric):
                 file=str(self.location()),
             )
         # The path enters the signature, which should not change when a project's folder does.
-        return os.path.abspath(found) if self.location().is_absolute() else os.path.relpath(found)
+        return os.path.abspath(found) if self.location().is_absolute() else relative_path(found)
 
     def features(self, batch: Batch) -> Array:
         """A row for each output, and a column for each input."""

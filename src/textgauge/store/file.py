@@ -37,12 +37,18 @@ _CAUSES = {
 }
 
 
+def _uri(path: Path, options: str) -> str:
+    """SQLite refuses a host, so the server of a Windows share has to be part of the path."""
+    place = path.as_uri().removeprefix("file://")
+    return f"file://{'' if place.startswith('/') else '//'}{place}?{options}"
+
+
 def is_sqlite(path: str | os.PathLike[str]) -> bool:
     """Whether this is a SQLite file, ours or not. A pipe is left unread."""
     if not os.path.isfile(path) or os.path.getsize(path) < 100:  # the length of the header
         return False
     try:
-        with closing(sqlite3.connect(f"{Path(path).resolve().as_uri()}?immutable=1", uri=True)) as connection:
+        with closing(sqlite3.connect(_uri(Path(path).resolve(), "immutable=1"), uri=True)) as connection:
             connection.execute("PRAGMA application_id")
     except sqlite3.Error as error:
         return error.sqlite_errorcode == sqlite3.SQLITE_CORRUPT
@@ -105,7 +111,7 @@ class File:
         return os.access(self._path, os.W_OK) and os.access(self._path.parent, os.W_OK)
 
     def _connect(self, mode: str) -> None:
-        uri = f"{self._path.as_uri()}?{mode}"
+        uri = _uri(self._path, mode)
         self._connections.append(
             sqlite3.connect(uri, timeout=_BUSY_WAIT, uri=True, isolation_level=None, check_same_thread=False)
         )
@@ -233,7 +239,7 @@ class File:
             self._remove_if_unused()
 
     def _remove_if_unused(self) -> None:
-        uri = f"{self._path.as_uri()}?mode=rw"
+        uri = _uri(self._path, "mode=rw")
         with suppress(sqlite3.Error, OSError), closing(sqlite3.connect(uri, 0, uri=True)) as connection:
             connection.execute("PRAGMA locking_mode = EXCLUSIVE")  # which needs no room for a shared index
             connection.execute("PRAGMA journal_mode = MEMORY").fetchall()  # fails if others have it open

@@ -1,5 +1,6 @@
 """What routes answer with: pages, the outcome of a form, downloads and errors."""
 
+import mimetypes
 import os
 import re
 import secrets
@@ -26,6 +27,8 @@ def new_app(site: Site, error_template: str) -> FastAPI:
     quiet = dict.fromkeys(("tracing", "metrics", "logs", "auto_configure"), False)
     app = FastAPI(openapi_url=None, redirect_slashes=False, telemetry=quiet)  # type: ignore[arg-type]
     app.state.site, app.state.notices = site, OrderedDict()
+    # Windows's registry may call them plain text, and a browser then refuses to run a module.
+    mimetypes.add_type("text/javascript", ".js")
     app.mount("/static", StaticFiles(directory=Path(__file__).parent / "static"))
 
     async def explain(request: Request, error: Exception) -> Response:

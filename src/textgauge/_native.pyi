@@ -2,6 +2,7 @@
 
 import enum
 from collections.abc import Sequence
+from typing import Final
 
 import numpy as np
 from numpy.typing import NDArray
@@ -36,15 +37,15 @@ class Kernel(enum.Enum):
 class Survey:
     """What the input checks want to know. Lists hold the indices of segments."""
 
-    blank: list[int]
-    absent: list[int]  # with a blank beside a real text
-    may_compose: list[int]  # indices of texts, not segments; all others are in NFC
-    unspaced: list[int]  # mostly in a script that is written without spaces
-    marked: list[int]  # starting with a byte-order mark
-    tokenized: list[int]  # ending in a space and a full stop
-    longest: int
-    fewest: int  # texts in a segment
-    most: int
+    blank: Final[list[int]]
+    absent: Final[list[int]]  # with a blank beside a real text
+    may_compose: Final[list[int]]  # indices of texts, not segments; all others are in NFC
+    unspaced: Final[list[int]]  # mostly in a script that is written without spaces
+    marked: Final[list[int]]  # starting with a byte-order mark
+    tokenized: Final[list[int]]  # ending in a space and a full stop
+    longest: Final[int]
+    fewest: Final[int]  # texts in a segment
+    most: Final[int]
 
 class Texts:
     """A list or tuple of strings or, if `grouped`, also of lists and tuples of strings and None.
@@ -109,7 +110,7 @@ class AllPairs:
 class Rarity:
     """CIDEr's weight of each n-gram in these grouped references."""
 
-    informative: bool  # whether any n-gram of the references has a weight
+    informative: Final[bool]  # whether any n-gram of the references has a weight
 
     def __init__(self, references: Texts, tokenizer: Tokenizer) -> None: ...
     def cider(self, outputs: Texts, references: Texts) -> NDArray[np.float64]:

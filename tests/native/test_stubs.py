@@ -1,0 +1,59 @@
+"""The stubs against the modules. mypy's stubtest cannot read nanobind's signatures."""
+
+import ast
+import enum
+import re
+from importlib import import_module
+from pathlib import Path
+
+import pytest
+
+import textgauge
+
+STUBS = sorted(Path(textgauge.__file__).parent.glob("_native*.pyi"))
+
+
+def arguments(function):
+    """How many go by position only, the names of the others, and the defaults."""
+    given = function.args
+    unnamed = [each.arg for each in given.posonlyargs if each.arg != "self"]
+    names = [each.arg for each in given.args if each.arg != "self"]
+    return len(unnamed), names, [ast.literal_eval(value) for value in given.defaults]
+
+
+def stated(body):
+    found = {}
+    for node in body:
+        match node:
+            case ast.ClassDef(name=name):
+                found[name] = stated(node.body)
+            case ast.FunctionDef(name=name, decorator_list=[]):
+                found[name] = arguments(node)
+            case (
+                ast.FunctionDef(name=name)
+                | ast.AnnAssign(target=ast.Name(id=name))
+                | ast.Assign(targets=[ast.Name(id=name)])
+            ) if not name.startswith("_"):
+                found[name] = "value"
+    return found
+
+
+def bound(owner):
+    if isinstance(owner, enum.EnumType):
+        return dict.fromkeys(owner.__members__, "value")
+    found = {}
+    for name, member in vars(owner).items():
+        if hasattr(member, "__nb_signature__"):
+            ((signature, _, defaults),) = member.__nb_signature__
+            # Arrays' annotations are no Python, and a default is spelled as its index.
+            plain = re.sub(r"ndarray\[.*?\]", "ndarray", signature)
+            plain = re.sub(r"\\(\d+)", lambda index, values=defaults: repr(values[int(index[1])]), plain)
+            found[name] = arguments(ast.parse(f"{plain}: ...").body[0])
+        elif not name.startswith("_"):
+            found[name] = bound(member) if isinstance(member, type) else "value"
+    return found
+
+
+@pytest.mark.parametrize("stub", STUBS, ids=lambda stub: stub.stem)
+def test_a_stub_has_its_modules_names_arguments_and_defaults(stub):
+    assert stated(ast.parse(stub.read_text("utf-8")).body) == bound(import_module(f"textgauge.{stub.stem}"))

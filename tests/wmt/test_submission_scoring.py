@@ -190,9 +190,25 @@ def test_a_track_marks_the_rows_of_its_level_and_test_set(package, write, run):
     assert {row[2] for row in rows("out/chrf.seg.score.gz")} == {"newstest2016", "ittest2016"}
 
 
+def test_a_set_up_for_one_track_joins_the_general_one_without_repeats(package, write, run, results):
+    write("p/ittest2016-deen-ref.en", "a")
+    write("p/ittest2016.real.0.de-en", "a")
+    run("wmt", "score", "p", "-m", "chrf:name=mine", "-o", "out")
+    only = ["-m", "ter:name=mine", "--track", "DAsegNews", "--tracks-only", "-o", "own"]
+    write(hybrid(0), "A broken hybrid does not matter to a track of segments.")
+    run("wmt", "score", "p", *only)
+    assert [path.name for path in Path("own").iterdir()] == ["mine.seg.score.gz"]
+    assert {row[2] for row in rows("own/mine.seg.score.gz")} == {"DAsegNews+newstest2016"}
+    parts = (Path(folder, "mine.seg.score.gz").read_bytes() for folder in ("out", "own"))
+    joined = write("mine.seg.score.gz", b"".join(parts))
+    assert len(rows(joined)) == 2 * 3 * SIZE + 1
+    assert results("wmt", "check", joined, "--package", "p") == []
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [
+        (["--tracks-only"], "needs a --track"),
         (["--track", "rrsysnews"], "Write RRsysNews"),
         (["--track", "HUMEseg"], "only newstest2016"),
         (["-l", "en-de"], "no language pair 'en-de'"),

@@ -22,7 +22,7 @@ from textgauge.wmt.hybrid_scores import HybridScorer
 from textgauge.wmt.package import TestSet, open_package
 from textgauge.wmt.pair_scorer import PairScorer
 from textgauge.wmt.submission import ScoreFiles, submission_names
-from textgauge.wmt.tracks import LEVEL_NAMES, TRACKS, Level, track_choices
+from textgauge.wmt.tracks import LEVEL_NAMES, TRACKS, Entered, Level, track_choices
 
 if TYPE_CHECKING:
     from textgauge.scoring.cluster import Cluster
@@ -56,6 +56,7 @@ def score_package(
     metrics: Metrics = None,
     language: str | Iterable[str] = (),
     tracks: str | Iterable[str] = (),
+    tracks_only: bool = False,
     first_reference: bool = False,
     statistics: File | None = None,
     lowercase: bool | None = None,
@@ -70,19 +71,23 @@ def score_package(
     requests = request_metrics(metrics, lowercase=lowercase, normalize=normalize, tokenize=tokenize)
     if not os.fspath(output):
         raise InputError("the name of the output folder is empty. Name one, or '.'.")
-    work = _Work(
-        requests, ScoreFiles(Path(output)), _tracks(tracks), thread_count(threads), statistics is not None
-    )
+    entered = _tracks(tracks, tracks_only)
+    work = _Work(requests, ScoreFiles(Path(output)), entered, thread_count(threads), statistics is not None)
     if statistics is not None:
         refuse_overwriting(statistics, package)
     with open_package(package, warn=work.warnings.append, encoding=encoding) as found:
         test_sets = _chosen(found, names_of(language), os.fspath(package))
-        for track in work.tracks:
+        for track in entered.names:
             if not any(TRACKS[track].takes(test_set.name) for test_set in test_sets):
                 raise InputError(
                     f"the track {track} is for {TRACKS[track]}, but there is only "
                     f"{listing(list(dict.fromkeys(each.name for each in test_sets)))}. Leave it out."
                 )
+        test_sets = [
+            own if entered.marks("sys", own.name) else replace(own, hybrids={})
+            for own in test_sets
+            if entered.marks("sys", own.name) or entered.marks("seg", own.name)
+        ]
         sizes = [len(test_set.systems) + len(test_set.hybrids) for test_set in test_sets]
         with cluster_of(client, thread_count(threads)) as cluster:
             for index, test_set in enumerate(test_sets):
@@ -109,9 +114,9 @@ class _Work:
     """The scores and the warnings so far."""
 
     def __init__(
-        self, requests: Sequence[Request], files: ScoreFiles, tracks: Sequence[str], threads: int, keep: bool
+        self, requests: Sequence[Request], files: ScoreFiles, tracks: Entered, threads: int, keep: bool
     ) -> None:
-        self.files, self.tracks = files, tracks
+        self.files, self._tracks = files, tracks
         self._requests, self._names, self._threads, self._keep = (
             requests,
             submission_names(requests),
@@ -177,11 +182,12 @@ class _Work:
         undefined: dict[Level, int] = {"sys": 0, "seg": 0}
 
         def write(level: Level, system: Sequence[str], items: Iterable[object], values: Array) -> None:
+            if not (names := self._tracks.marks(level, scores.test_set)):
+                return
             undefined[level] += int(np.count_nonzero(~np.isfinite(values)))
             # Adding zero turns -0.0 into 0.0.
             signed = ((-values if scores.higher_is_better is False else values) + 0.0).tolist()
-            tracks = [t for t in self.tracks if TRACKS[t].level == level and TRACKS[t].takes(scores.test_set)]
-            for name in [f"{track}+{scores.test_set}" for track in tracks] or [scores.test_set]:
+            for name in names:
                 self.files.add(scores.metric, level, [scores.language_pair, name, *system], items, signed)
 
         systems = {**scores.systems, **scores.hybrids}
@@ -226,12 +232,14 @@ def _condensed(warnings: Iterable[str]) -> Iterator[str]:
         yield f"{first} Likewise for {listing(names, most=3)}." if others else first
 
 
-def _tracks(tracks: str | Iterable[str]) -> list[str]:
+def _tracks(tracks: str | Iterable[str], only: bool) -> Entered:
     names = names_of(tracks)
     for name in names:
         if name not in TRACKS:
             raise InputError(f"there is no track '{name}'. {track_choices(name)}")
-    return names
+    if only and not names:
+        raise InputError(f"--tracks-only needs a --track. Add one of {', '.join(TRACKS)}.")
+    return Entered(names, only)
 
 
 def _chosen(test_sets: list[TestSet], pairs: Sequence[str], package: str) -> list[TestSet]:

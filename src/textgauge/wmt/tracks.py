@@ -1,6 +1,7 @@
 """The tracks of the WMT16 metrics task, and the level and the test sets of each."""
 
 import re
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from textgauge.model.errors import choices
@@ -32,6 +33,18 @@ TRACKS = {
     "DAsegNews": Track("seg", "news"),
     "HUMEseg": Track("seg", "HimL"),
 }
+
+
+class Entered(NamedTuple):
+    """The tracks that one set-up of a metric is meant for."""
+
+    names: Sequence[str]
+    only: bool  # it has no rows outside them
+
+    def marks(self, level: Level, test_set: str) -> list[str]:
+        """What the test set's column says. The rows are written once for each of these."""
+        own = [name for name in self.names if TRACKS[name].level == level and TRACKS[name].takes(test_set)]
+        return [f"{name}+{test_set}" for name in own] or ([] if self.only else [test_set])
 
 
 def track_choices(given: str) -> str:

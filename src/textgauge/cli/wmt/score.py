@@ -30,6 +30,9 @@ from textgauge.wmt.tracks import TRACKS
     multiple=True,
     help=f"Mark the scores of this track's level and test set as meant for it: {', '.join(TRACKS)}.",
 )
+@click.option(
+    "--tracks-only", is_flag=True, help="Write no other rows, so that runs for several tracks can be joined."
+)
 @click.option("--first-reference", is_flag=True, help="Use only the first reference. Default: all of them.")
 @click.option("--statistics", metavar="FILE", help="Also save the real systems' segment statistics.")
 @encoding_option

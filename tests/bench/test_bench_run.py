@@ -313,3 +313,10 @@ def test_two_processes_give_what_one_gives(data, run, tmp_path):
     two = subprocess.run(command, capture_output=True, text=True, check=True)
     assert json.loads(two.stdout) == json.loads(run(*asked, "--threads", 1).stdout)
     assert len(list(tmp_path.glob("correlation/*"))) == 4
+
+
+def test_beametrics_names_for_metrics_will_do(examples, results):
+    def rows(metrics):
+        return results("bench", "run", "mine.jsonl", "-m", metrics, "--resamples", 0)
+
+    assert rows("sacrebleu,rouge,repetition_2") == rows("bleu,rouge1,rouge2,rougel,rougelsum,repetition2")

@@ -39,6 +39,8 @@ _KEYS = {
     "nubia": "nubia_score",
     "nubia:measure=irrelevancy": "nubia_irrelevancy",
 }
+# What BEAMetrics' configurations and files call a metric will do for -m.
+_ALIASES = {key.lower(): (name,) for name, key in _KEYS.items() if key.lower() != name} | {"rouge": _ROUGES}
 # A bare name brings the metric's other outputs along.
 _VARIANTS = {
     "bertscore": ("bertscore:measure=precision", "bertscore:measure=recall"),
@@ -82,6 +84,8 @@ def lineup(
 def _members(name: str, own: Sequence[str]) -> Sequence[str]:
     if name.lower() == "default":
         return (*DEFAULTS, *sorted(entry_points("bench_defaults")), *own)
+    if name.lower() in _ALIASES and name.lower() not in entry_points("metrics"):
+        return _ALIASES[name.lower()]
     return _NEURAL if name.lower() == "neural" else (name,)
 
 

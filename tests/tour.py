@@ -27,6 +27,7 @@ sacrebleu reference.txt -i fluent.txt -m bleu chrf ter
 meta scores.tsv --human human.csv --ci --resamples 100 --html meta.html
 tune {_CORPUS} --human human.csv -m chrf,length -o fit.json
 wmt hybrids package -n 10 --human rankings.csv -o hybrids
+wmt locate package --human sample.human.de-en -o assessed.tsv
 wmt score package -m bleu -o submission --statistics package.npz
 wmt check submission/bleu.sys.score.gz submission/bleu.seg.score.gz --package package
 wmt rank rankings.csv --runs 20
@@ -141,6 +142,9 @@ def lay_out(folder):
     )
     write("package/newstest2016-deen-src.de", *texts["source"])
     write("package/newstest2016-deen-ref.en", *texts["reference"])
+    write("sample.source.de-en", *texts["source"])
+    write("sample.mt-system.de-en", *texts["fluent"])
+    write("sample.human.de-en", *(quality["fluent", at] for at in lines))
     for name in SYSTEMS:
         write(f"package/newstest2016.{name}.de-en", *texts[name])
     for name, words in ("parsed", "the boat leaves"), ("gold", "the ferry leaves"):

@@ -66,6 +66,7 @@ if TYPE_CHECKING:
     from textgauge.web.server import serve
     from textgauge.wmt.check import check_submission
     from textgauge.wmt.hybrids import write_hybrids
+    from textgauge.wmt.locate import locate_judgments
     from textgauge.wmt.rank import rank_systems
     from textgauge.wmt.score import score_package
 
@@ -126,6 +127,7 @@ _HOMES = {
     "web.server": ["serve"],
     "wmt.check": ["check_submission"],
     "wmt.hybrids": ["write_hybrids"],
+    "wmt.locate": ["locate_judgments"],
     "wmt.rank": ["rank_systems"],
     "wmt.score": ["score_package"],
 }
@@ -188,6 +190,7 @@ __all__ = [
     "list_campaigns",
     "list_datasets",
     "list_metrics",
+    "locate_judgments",
     "longest_common_subsequence",
     "mbr",
     "metric",

@@ -3,7 +3,7 @@ import click
 from textgauge.cli.group import LazyGroup
 
 
-@click.group(cls=LazyGroup, package=__name__, names=["score", "check", "rank", "hybrids"])
+@click.group(cls=LazyGroup, package=__name__, names=["score", "check", "rank", "hybrids", "locate"])
 def wmt() -> None:
     """Run the WMT metrics task.
 

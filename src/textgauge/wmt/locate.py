@@ -1,0 +1,157 @@
+"""Finds the outputs that WMT's direct assessments of segments are about, which their files do not name."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from textgauge.formats.judgments import read_judgments
+from textgauge.formats.text import TextFile
+from textgauge.formats.writing import refuse_overwriting, whole_file
+from textgauge.model.arguments import File, paths_of
+from textgauge.model.corpus import Corpus
+from textgauge.model.errors import InputError, Warn, choices, emit, listing, plural
+from textgauge.model.judgments import JudgedText, Judgment, Judgments
+from textgauge.model.key import Key
+from textgauge.model.language import normal_pair
+from textgauge.report.table import tsv_line
+from textgauge.wmt.package import TestSet, open_package
+
+_NAME = re.compile(r"(?P<start>(?:.*\.)?)human(?P<end>\.(?P<pair>[a-z]{2,3}-[a-z]{2,3})(?:\.\w+)*)")
+_LAYOUT = "NAME.human.de-en, beside NAME.source.de-en and NAME.mt-system.de-en"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Located:
+    file: str
+    language_pair: str
+    judged: int  # in the file, found or not
+    judgments: Sequence[Judgment] = field(repr=False)  # those found, with their keys
+    shared: int  # how many of those fit several outputs
+
+
+@dataclass(frozen=True)
+class _Sample:
+    files: Sequence[str]  # of the scores, the sources and the outputs
+    language_pair: str
+    rows: Mapping[int, tuple[JudgedText, float]]  # by line
+
+
+def locate_judgments(
+    package: File, *, human: File | Iterable[File], output: File, encoding: str | None = None
+) -> list[Located]:
+    """What `textgauge wmt locate` does: writes the judgments as a table, by system and segment."""
+    warnings: list[str] = []
+    paths = {os.path.realpath(path): path for path in paths_of(human)}.values()
+    if not paths:
+        raise InputError(f"there is no file of judgments. Name one like {_LAYOUT}.")
+    samples = [_read_sample(path, encoding, warnings.append) for path in paths]
+    refuse_overwriting(output, package, *(file for sample in samples for file in sample.files))
+    with open_package(package, warn=warnings.append, encoding=encoding) as test_sets:
+        refuse_overwriting(output, *(path for own in test_sets for path in _paths(own)))
+        located = [_locate(sample, _corpora(test_sets, sample), warnings.append) for sample in samples]
+    with whole_file(output) as file:
+        file.write(b"test_set\tlanguage_pair\tsystem\tsegment\tscore\n")
+        for own in located:
+            file.writelines(f"{tsv_line([*each.key, each.value])}\n".encode() for each in own.judgments)
+    emit(dict.fromkeys(warnings))
+    return located
+
+
+def _read_sample(path: str, encoding: str | None, warn: Warn) -> _Sample:
+    if not (name := _NAME.fullmatch(Path(path).name)):
+        raise InputError(f"its texts cannot be found from this name. Call the files {_LAYOUT}.", file=path)
+    scores = read_judgments([path], encoding=encoding, warn=warn)
+    if scores.length is None:
+        raise InputError("this is not one score on each line. Give it to `textgauge meta`.", file=path)
+    files = [
+        str(Path(path).with_name(name["start"] + part + name["end"])) for part in ("source", "mt-system")
+    ]
+    sources, outputs = (_parallel_lines(file, path, scores, encoding, warn) for file in files)
+    rows = {
+        line: (_spaced(sources[line - 1], outputs[line - 1]), each.value)
+        for each in scores.values
+        for line in [int(each.key.segment or 0)]
+    }
+    return _Sample([path, *files], normal_pair(name["pair"]), rows)
+
+
+def _parallel_lines(path: str, human: str, scores: Judgments, encoding: str | None, warn: Warn) -> list[str]:
+    if not os.path.exists(path):
+        raise InputError(f"no such file. It holds the texts of {human}, so put it there.", file=path)
+    with TextFile(path, encoding=encoding, warn=warn) as file:
+        lines = list(file.lines())
+    while len(lines) > (scores.length or 0) and not lines[-1].strip():
+        lines.pop()
+    if len(lines) != scores.length:
+        raise InputError(
+            f"it has {plural(len(lines), 'line')}, but {human} has {scores.length:,}. Restore the file that "
+            "was changed.",
+            file=path,
+        )
+    return lines
+
+
+def _spaced(source: str, output: str) -> JudgedText:
+    """SGML and plain text differ in white space."""
+    return JudgedText(" ".join(source.split()), " ".join(output.split()))
+
+
+def _paths(test_set: TestSet) -> Iterable[str]:
+    copies = (*test_set.references.values(), *test_set.systems.values(), *test_set.hybrids.values())
+    return (file.path for files in (test_set.sources, test_set.bundles, *copies) for file in files)
+
+
+def _corpora(test_sets: Sequence[TestSet], sample: _Sample) -> list[Corpus]:
+    pair = sample.language_pair
+    if not (own := [each for each in test_sets if normal_pair(each.language_pair) == pair]):
+        pairs = dict.fromkeys(each.language_pair for each in test_sets)
+        raise InputError(f"the package has no {pair}. {choices(pair, pairs)}", file=sample.files[0])
+    if not (corpora := [corpus for each in own if (corpus := each.read()).sources is not None]):
+        raise InputError(f"the package has no source text for {pair}. Add it.", file=sample.files[0])
+    return corpora
+
+
+def _keys_by_text(corpus: Corpus, wanted: Iterable[JudgedText]) -> dict[JudgedText, list[Key]]:
+    keys: dict[JudgedText, list[Key]] = {text: [] for text in wanted}
+    for system, outputs in corpus.outputs.items():
+        for line, texts in enumerate(zip(corpus.sources or (), outputs, strict=True), 1):
+            if (text := _spaced(*texts)) in keys:
+                keys[text].append(Key(corpus.test_set, corpus.language_pair, system, str(line)))
+    return {text: own for text, own in keys.items() if own}
+
+
+def _locate(sample: _Sample, corpora: Sequence[Corpus], warn: Warn) -> Located:
+    file = sample.files[0]
+    # A sample is from one test set, though a short sentence may be in others too.
+    keys = max((_keys_by_text(each, (text for text, _ in sample.rows.values())) for each in corpora), key=len)
+    if not keys:
+        raise InputError(
+            "none of the judged translations is in the package. Check that both are of one year.", file=file
+        )
+    judgments, shared, lost = [], 0, []
+    uses: Counter[JudgedText] = Counter()
+    for line, (text, value) in sample.rows.items():
+        if own := keys.get(text):
+            # Equal texts get equal scores, so any key will do. A text that was judged twice takes two, or
+            # `meta` would average the judgments into one point.
+            judgments.append(Judgment(own[uses[text] % len(own)], value))
+            uses[text] += 1
+            shared += len(own) > 1
+        else:
+            lost.append(line)
+    if lost:
+        warn(
+            f"{file}: left out {len(lost):,} of {plural(len(sample.rows), 'judgment')} "
+            f"(line{'s' * (len(lost) > 1)} {listing(lost)}), as the package lacks the translations. Add its "
+            "missing systems."
+        )
+    return Located(
+        file=file,
+        language_pair=sample.language_pair,
+        judged=len(sample.rows),
+        judgments=judgments,
+        shared=shared,
+    )

@@ -14,6 +14,7 @@ from pathlib import Path
 from benchmarks.harness import BIN, Figure, agree, duration, output_of, seconds_and_megabytes
 from benchmarks.judged_data import entries
 from textgauge.store.database import Database
+from textgauge.store.intake import merge_entries
 
 BASE = 100_000
 SEGMENTS = 3_000
@@ -23,7 +24,7 @@ def build(folder: Path, targets: int) -> None:
     """A database, and a new system whose every line is two words away from a judged target."""
     draw = random.Random(1)
     with Database(folder / "judged.db", create=True) as database:
-        database.merge(entries(targets), resolve=lambda conflict: False)
+        merge_entries(database, entries(targets), resolve=lambda conflict: False)
         chosen = draw.sample(database.numbers(), min(SEGMENTS, len(database.numbers())))
         pairs = [
             (each.source, draw.choice(each.targets).text.split()) for each in database.entries(numbers=chosen)

@@ -20,6 +20,7 @@ from benchmarks.harness import BIN, Figure, agree, duration
 from benchmarks.judged_data import entries
 from textgauge.judging.campaigns import Judge, campaign, create_campaign
 from textgauge.store.database import Database
+from textgauge.store.intake import merge_entries
 
 TARGETS, JUDGES, TASKS_EACH = 100_000, 50, 200
 
@@ -35,7 +36,7 @@ def prepare(path: Path) -> tuple[Judge, ...]:
     """Judged targets, and a campaign in which each is judged again."""
     judged = list(entries(TARGETS))
     with Database(path, create=True) as database:
-        database.merge(judged, resolve=None)
+        merge_entries(database, judged, resolve=None)
 
     def write(name: str, lines: list[str]) -> Path:
         path.with_name(name).write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")

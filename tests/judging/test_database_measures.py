@@ -17,6 +17,7 @@ from textgauge.judging.extrapolation import evaluate_corpus, extrapolate_corpus
 from textgauge.judging.training import train_costs
 from textgauge.model.entries import Entry, Target, Verdict
 from textgauge.store.database import Database
+from textgauge.store.intake import merge_entries
 
 EXAMPLE = {
     "A": {"thank you very much": 10, "thanks very much": 10, "thank you": 8, "thank you very many": 5},
@@ -31,7 +32,8 @@ CORPUS = ["-s", "source.txt", "output.txt"]
 def store(write):
     def store(scores, name="team.db"):
         with Database(name, create=True) as database:
-            database.merge(
+            merge_entries(
+                database,
                 [
                     Entry(0, source, (), tuple(Target(0, *pair) for pair in own.items()))
                     for source, own in scores.items()
@@ -145,7 +147,9 @@ def test_item_error_rates_count_the_verdicts_of_the_corpus(write):
     verdicts = {"x": (ok, syntax, missing), "y": (ok, None, ok), "unused": (missing,) * 3}
     targets = tuple(Target(0, text, 5, own) for text, own in verdicts.items())
     with Database("items.db", create=True) as database:
-        database.merge([Entry(0, "A", ("who", "what", "when"), targets)], resolve=lambda conflict: True)
+        merge_entries(
+            database, [Entry(0, "A", ("who", "what", "when"), targets)], resolve=lambda conflict: True
+        )
         result = extrapolate_corpus(database, outputs=["x", "y", "z"], sources=["A"] * 3)
     assert (result.verdicts, result.ier, result.iser) == (5, 40, 20)
 

@@ -18,6 +18,7 @@ from textgauge.model.entries import Entry, Target, Verdict
 from textgauge.model.judgments import JudgedText, Judgment, Judgments, Ranking, Scale, Span
 from textgauge.model.key import Key
 from textgauge.store.database import Database
+from textgauge.store.intake import merge_entries
 
 pytestmark = pytest.mark.filterwarnings("ignore::textgauge.InputWarning")
 
@@ -119,7 +120,7 @@ def test_another_database_and_latin_1_xml_are_told_by_content(clash, write):
 def test_round_trips_keep_awkward_texts(write, name):
     targets = tuple(Target(at, text, at) for at, text in enumerate(AWKWARD))
     with Database("a.db", create=True) as database:
-        database.merge([Entry(0, source, (), targets) for source in AWKWARD], resolve=pytest.fail)
+        merge_entries(database, [Entry(0, source, (), targets) for source in AWKWARD], resolve=pytest.fail)
     assert export_judgments("a.db", file=name).omitted == {}
     import_judgments("b.db", files=name)
     assert entries("b.db") == entries("a.db")
@@ -136,7 +137,9 @@ def rich(write):
     ]
     with Database("a.db", create=True) as database:
         pairs = (Target(0, "t", 8, (Verdict.MISSING,)), Target(1, "u", None))
-        database.merge([Entry(0, "s", ("item",), pairs), Entry(1, "alone", (), ())], resolve=pytest.fail)
+        merge_entries(
+            database, [Entry(0, "s", ("item",), pairs), Entry(1, "alone", (), ())], resolve=pytest.fail
+        )
         database.version_id = "v <1>"
         known = {
             "scales": {"mqm": Scale("mqm", high=0), "effort": Scale("likert", 1, 5, False), "z": Scale("z")},

@@ -11,6 +11,7 @@ from textgauge.judging import editing
 from textgauge.model.entries import Entry, Target, Verdict
 from textgauge.model.errors import InputError
 from textgauge.store.database import Database
+from textgauge.store.intake import merge_entries, merge_judgments
 
 
 @pytest.fixture(autouse=True)
@@ -22,7 +23,7 @@ def team(write):
         Target(3, "tank", 0),
     )
     with Database("team.db", create=True) as database:
-        database.merge([Entry(0, "vielen dank", ("thanks", "much"), targets)], resolve=pytest.fail)
+        merge_entries(database, [Entry(0, "vielen dank", ("thanks", "much"), targets)], resolve=pytest.fail)
         database.add_pairs([("guten morgen", "good morning"), ("ja", "yes"), ("nein", "no")])
 
 
@@ -183,8 +184,10 @@ def test_meta_gives_the_same_for_a_database_as_for_the_file_it_came_from(write, 
 def test_real_judgments_come_back_as_they_went_in(data, pattern):
     read = read_judgments([str(min((data / "wmt").glob(pattern)))], warn=lambda _: None)
     with Database("real.db", create=True) as database:
-        database.record(read, resolve=pytest.fail)
-        assert database.record(read, resolve=pytest.fail).unchanged == len(read.values) + len(read.rankings)
+        merge_judgments(database, read, resolve=pytest.fail)
+        assert merge_judgments(database, read, resolve=pytest.fail).unchanged == len(read.values) + len(
+            read.rankings
+        )
     stored = read_judgments(["real.db"], warn=pytest.fail)
     assert Counter(stored.values) == Counter(read.values)
     assert Counter(stored.rankings) == Counter(read.rankings)

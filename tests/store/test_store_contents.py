@@ -12,6 +12,8 @@ from textgauge.model.judgments import JudgedText, Judgment, Judgments, Ranking, 
 from textgauge.model.key import Key
 from textgauge.store.conflicts import Changes
 from textgauge.store.database import Database
+from textgauge.store.intake import merge_database, merge_entries, merge_judgments
+from textgauge.store.samples import load_sample, sample_names, save_sample
 
 OK, MISS, SYN = Verdict.OK, Verdict.MISSING, Verdict.SYNTAX
 DA = Scale("da", 0, 100)
@@ -82,14 +84,14 @@ EVERY_KIND = Judgments(
 
 def test_every_kind_of_judgment_comes_back_exactly_and_a_second_time_changes_nothing(db):
     assert db.record(EVERY_KIND) == Changes(sources=1, targets=2, judgments=4, rankings=2)
-    assert db.record(EVERY_KIND, resolve=never) == Changes(unchanged=6)
+    assert merge_judgments(db, EVERY_KIND, resolve=never) == Changes(unchanged=6)
     assert db.judgments() == EVERY_KIND
     assert [target.text for target in db.entry(0).targets] == ["thanks \0 a lot", ""]
 
 
 def test_two_systems_with_one_output_keep_a_judgment_each(db):
     db.record(rated(80))
-    db.record(rated(50, key=B), resolve=never)
+    merge_judgments(db, rated(50, key=B), resolve=never)
     assert (values(db), scores(db)) == ([80, 50], [6.5])
 
 
@@ -106,16 +108,16 @@ def test_only_the_same_judge_and_campaign_is_superseded(db):
 
 def test_within_one_call_a_named_judges_last_rating_counts(db):
     db.record(rated(10, 30, judge="j1"))
-    db.record(rated(10, 30, judge="j1"), resolve=never)
+    merge_judgments(db, rated(10, 30, judge="j1"), resolve=never)
     assert values(db) == [30]
     assert sorted(event.value for event in db.history()) == [10, 30]
 
 
 def test_anonymous_ratings_are_superseded_together(db):
     db.record(rated(10, 10, 40))
-    assert db.record(rated(40, 10, 10), resolve=never) == Changes(unchanged=3)
-    assert db.record(rated(10, 40), resolve=old) == Changes(kept=2)
-    assert db.record(rated(10, 40), resolve=new) == Changes(judgments=2, superseded=3)
+    assert merge_judgments(db, rated(40, 10, 10), resolve=never) == Changes(unchanged=3)
+    assert merge_judgments(db, rated(10, 40), resolve=old) == Changes(kept=2)
+    assert merge_judgments(db, rated(10, 40), resolve=new) == Changes(judgments=2, superseded=3)
 
 
 def test_a_ranking_supersedes_only_that_of_the_same_systems(db):
@@ -181,8 +183,8 @@ def test_another_text_for_a_key_is_a_conflict(db):
     changed = rated(20, judge="j2", text=JudgedText("danke", "tanks"))
     with pytest.raises(InputError, match=r"system 'a'.*'tanks', but 'thanks'"):
         db.record(changed)
-    assert db.record(changed, resolve=old) == Changes(kept=1)
-    assert "now history" in db.record(changed, resolve=new).warnings[0]
+    assert merge_judgments(db, changed, resolve=old) == Changes(kept=1)
+    assert "now history" in merge_judgments(db, changed, resolve=new).warnings[0]
     assert (scores(db), values(db)) == ([None, 2], [20])
 
 
@@ -192,8 +194,8 @@ def test_other_white_space_is_a_conflict_only_where_it_would_shift_spans(db):
         return replace(rated(text=JudgedText("s", output)), values=[judgment])
 
     db.record(rated(80, text=JudgedText("s", "a b")))
-    db.record(marked("a   b", "j1"), resolve=never)
-    db.record(rated(80, text=JudgedText("s", " a b")), resolve=never)
+    merge_judgments(db, marked("a   b", "j1"), resolve=never)
+    merge_judgments(db, rated(80, text=JudgedText("s", " a b")), resolve=never)
     assert db.judgments().texts[A].output == "a   b"
     with pytest.raises(InputError, match="the text is"):
         db.record(marked("a b", "j2"))
@@ -201,7 +203,7 @@ def test_other_white_space_is_a_conflict_only_where_it_would_shift_spans(db):
 
 def test_a_text_that_comes_later_gets_the_keys_judgments(db):
     db.record(rated(80, text=None))
-    db.record(Judgments(texts={A: THANKS}), resolve=never)
+    merge_judgments(db, Judgments(texts={A: THANKS}), resolve=never)
     assert scores(db) == [8]
 
 
@@ -210,15 +212,15 @@ def test_values_on_two_scales_never_share_a_dimension(db):
     likert = rated(5, key=B, scale=Scale("likert", 1, 5))
     with pytest.raises(InputError, match="dimension 'q'"):
         db.record(likert)
-    assert db.record(likert, resolve=old).kept == 1
-    db.record(likert, resolve=new)
+    assert merge_judgments(db, likert, resolve=old).kept == 1
+    merge_judgments(db, likert, resolve=new)
     assert (values(db), scores(db)) == ([5], [10])
 
 
 def test_values_without_a_stated_scale_adopt_one_that_they_fit(db):
     db.record(rated(80, scale=Scale("q")))
-    db.record(rated(40, key=B), resolve=never)
-    db.record(rated(60, judge="j1", scale=Scale("q")), resolve=never)
+    merge_judgments(db, rated(40, key=B), resolve=never)
+    merge_judgments(db, rated(60, judge="j1", scale=Scale("q")), resolve=never)
     assert (db.judgments().scales, scores(db)) == ({"q": DA}, [6])
     with pytest.raises(InputError, match="dimension 'q'"):
         db.record(rated(-1, scale=Scale("q")))
@@ -226,43 +228,45 @@ def test_values_without_a_stated_scale_adopt_one_that_they_fit(db):
 
 def test_a_score_replaces_unjudged_without_asking_but_not_the_reverse(db):
     assert db.add_pairs([("danke", "thanks"), (" danke ", "thanks\t")]) == 1
-    db.merge(entry(8), resolve=never)
-    db.merge(entry(None), resolve=never)
+    merge_entries(db, entry(8), resolve=never)
+    merge_entries(db, entry(None), resolve=never)
     assert list(db.entries()) == [Entry(0, "danke", (), (Target(0, "thanks", 8),))]
 
 
 def test_differing_scores_and_verdicts_are_each_asked_about(db):
-    db.merge(entry(8, (OK, None), ("x", "y")), resolve=never)
+    merge_entries(db, entry(8, (OK, None), ("x", "y")), resolve=never)
     asked = []
-    db.merge(entry(3, (MISS, SYN), ("x", "y")), resolve=lambda c: asked.append(c) or c.kind == "verdict")
+    merge_entries(
+        db, entry(3, (MISS, SYN), ("x", "y")), resolve=lambda c: asked.append(c) or c.kind == "verdict"
+    )
     assert [(c.kind, c.old, c.new) for c in asked] == [("score", "8", "3"), ("verdict", "ok", "miss")]
     assert db.entry(0).targets == (Target(0, "thanks", 8, (MISS, SYN)),)
 
 
 def test_a_resolver_that_raises_undoes_the_whole_merge(db):
-    db.merge(entry(8), resolve=never)
+    merge_entries(db, entry(8), resolve=never)
     with pytest.raises(AssertionError):
-        db.merge(entry(1, text="first") + entry(3), resolve=never)
+        merge_entries(db, entry(1, text="first") + entry(3), resolve=never)
     assert scores(db) == [8]
 
 
 def test_a_databases_own_entries_and_judgments_change_nothing(db):
     db.record(rated(10, 10, 50))
-    db.merge(entry(7, text="thank you"), resolve=never)
-    assert db.merge(list(db.entries()), resolve=never) == Changes(unchanged=2)
-    assert db.record(db.judgments(), resolve=never) == Changes(unchanged=4)
+    merge_entries(db, entry(7, text="thank you"), resolve=never)
+    assert merge_entries(db, list(db.entries()), resolve=never) == Changes(unchanged=2)
+    assert merge_judgments(db, db.judgments(), resolve=never) == Changes(unchanged=4)
 
 
 def test_named_judges_do_not_conflict_with_each_other(db):
     for judge, score in (("j1", 8), ("j2", 8), ("j3", 2)):
-        db.merge(entry(score), resolve=never, judge=judge)
+        merge_entries(db, entry(score), resolve=never, judge=judge)
     assert scores(db) == [6]
-    assert "their mean" in db.merge(entry(10), resolve=new).warnings[0]
+    assert "their mean" in merge_entries(db, entry(10), resolve=new).warnings[0]
     assert scores(db) == [7]
 
 
 def test_the_key_made_up_for_a_pair_differs_from_every_real_one(db):
-    db.merge(entry(8), resolve=never)
+    merge_entries(db, entry(8), resolve=never)
     db.record(rated(50, key=Key(None, None, "target 0", "0"), text=JudgedText("ja", "yes")))
     judgments = db.judgments()
     assert [judgments.texts[judgment.key].output for judgment in judgments.values] == ["thanks", "yes"]
@@ -270,16 +274,16 @@ def test_the_key_made_up_for_a_pair_differs_from_every_real_one(db):
 
 
 def test_changed_items_warn_and_verdicts_go_by_wording(db):
-    db.merge(entry(8, (OK, MISS), ("x", "y")), resolve=never)
+    merge_entries(db, entry(8, (OK, MISS), ("x", "y")), resolve=never)
     offered = entry(5, (SYN, OK), ("y", "z"), text="tanks")
-    assert "old ones were kept" in db.merge(offered, resolve=old).warnings[0]
+    assert "old ones were kept" in merge_entries(db, offered, resolve=old).warnings[0]
     assert [target.verdicts for target in db.entry(0).targets] == [(OK, MISS), (None, SYN)]
-    assert "were replaced" in db.merge(offered, resolve=new).warnings[0]
+    assert "were replaced" in merge_entries(db, offered, resolve=new).warnings[0]
     assert [target.verdicts for target in db.entry(0).targets] == [(MISS, None), (SYN, OK)]
 
 
 def test_the_latest_verdict_of_any_judge_is_the_pairs(db):
-    db.merge(entry(None, (), ("x",)), resolve=never)
+    merge_entries(db, entry(None, (), ("x",)), resolve=never)
     shown = []
     for judge, verdict in (("j1", OK), ("j2", MISS), ("j1", OK), ("j1", None)):
         db.set_verdicts("danke", "thanks", {0: verdict}, judge=judge)
@@ -303,9 +307,9 @@ def test_deleting_a_source_takes_its_judgments_and_rankings(db):
 
 def test_an_inner_transaction_fails_alone_and_an_outer_one_takes_all_with_it(db):
     with db.transaction():
-        db.merge(entry(8), resolve=never)
+        merge_entries(db, entry(8), resolve=never)
         with pytest.raises(AssertionError):
-            db.merge(entry(1, text="lost") + entry(3), resolve=never)
+            merge_entries(db, entry(1, text="lost") + entry(3), resolve=never)
     with suppress(KeyError), db.transaction():
         db.clear()
         raise KeyError
@@ -314,33 +318,35 @@ def test_an_inner_transaction_fails_alone_and_an_outer_one_takes_all_with_it(db)
 
 def test_merging_a_database_brings_everything_and_only_once(db, other):
     other.record(EVERY_KIND)
-    other.merge(entry(8, (OK,), ("x",)), resolve=never, judge="j1", campaign="one")
-    other.merge(entry(3, (SYN,), ("x",)), resolve=new, judge="j1", campaign="one")
+    merge_entries(other, entry(8, (OK,), ("x",)), resolve=never, judge="j1", campaign="one")
+    merge_entries(other, entry(3, (SYN,), ("x",)), resolve=new, judge="j1", campaign="one")
     other.record(rated(80, key=Key(segment="2")))
-    other.record(
-        rated(4, key=Key(segment="2"), text=JudgedText("ja", "yes"), scale=Scale("l", 1, 5)), resolve=new
+    merge_judgments(
+        other,
+        rated(4, key=Key(segment="2"), text=JudgedText("ja", "yes"), scale=Scale("l", 1, 5)),
+        resolve=new,
     )
-    other.save_sample("pilot", {"segments": [1]})
-    other.save_sample("pilot", {"segments": [2]})
+    save_sample(other, "pilot", {"segments": [1]})
+    save_sample(other, "pilot", {"segments": [2]})
     other.version_id = "v7"
     for _ in range(2):
-        db.merge_database(other, resolve=never)
+        merge_database(db, other, resolve=never)
         assert list(db.entries()) == list(other.entries())
         assert sorted(map(repr, db.history())) == sorted(map(repr, other.history()))
         assert set(db.judgments().values) == set(other.judgments().values)
         assert replace(db.judgments(), values=()) == replace(other.judgments(), values=())
-    assert (db.version_id, db.sample_names(), db.sample("pilot")) == ("v7", ["pilot"], {"segments": [2]})
+    assert (db.version_id, sample_names(db), load_sample(db, "pilot")) == ("v7", ["pilot"], {"segments": [2]})
 
 
 def test_merging_a_database_asks_about_conflicts_and_keeps_own_samples(db, other):
     for database, score in ((db, 8), (other, 3)):
-        database.merge(entry(score), resolve=never)
-        database.save_sample("pilot", {"seed": score})
-    assert (db.merge_database(other, resolve=old).kept, scores(db)) == (1, [8])
-    assert (db.merge_database(other, resolve=new).superseded, scores(db)) == (1, [3])
-    assert db.sample("pilot") == {"seed": 8}
+        merge_entries(database, entry(score), resolve=never)
+        save_sample(database, "pilot", {"seed": score})
+    assert (merge_database(db, other, resolve=old).kept, scores(db)) == (1, [8])
+    assert (merge_database(db, other, resolve=new).superseded, scores(db)) == (1, [3])
+    assert load_sample(db, "pilot") == {"seed": 8}
     with pytest.raises(InputError, match="into itself"):
-        db.merge_database(db, resolve=never)
+        merge_database(db, db, resolve=never)
 
 
 STEPS = st.tuples(

@@ -69,11 +69,12 @@ def assert_sound(path, judgments):
 @posix
 def test_a_kill_in_the_middle_of_an_import_keeps_all_that_was_acknowledged(path):
     code = """
+from textgauge.store.intake import merge_judgments
 with Database(sys.argv[1]) as db:
     db.record(many(100, "first"))
     big = many(5000, "second", length=8000)  # more than the cache holds, so that some reaches the disk
     big.values.append(Judgment(Key(None, None, "first", "0"), 1))
-    db.record(big, resolve=lambda _: os.kill(os.getpid(), signal.SIGKILL))
+    merge_judgments(db, big, resolve=lambda _: os.kill(os.getpid(), signal.SIGKILL))
 """
     output_of(code, path, status=-signal.SIGKILL)
     assert os.path.getsize(f"{path}-wal") > 10**6

@@ -11,6 +11,7 @@ from campaign_team import create, work
 from textgauge import Database
 from textgauge.judging import campaigns
 from textgauge.store import schema
+from textgauge.store.samples import load_sample
 
 RECORDS = """
 PRAGMA journal_mode = WAL; PRAGMA application_id = 0x54784767; PRAGMA user_version = 1;
@@ -66,7 +67,7 @@ def test_reading_finds_every_record_and_leaves_the_file_alone(old, mode):
         assert held.texts["news", "de-en", "a", "1"] == ("danke", " ta")
         assert held.rankings[0].entries == ((1, ("a",)), (2, ("b",)))
         assert [*held.documents.values(), *held.domains.values()] == ["letter", "social"]
-        assert (database.version_id, database.sample("plan")) == ("v7", {"version": 1})
+        assert (database.version_id, load_sample(database, "plan")) == ("v7", {"version": 1})
         assert (len(list(database.history())), campaigns.list_campaigns(database)) == (8, [])
     assert old.read_bytes() == before
     assert list(Path().iterdir()) == [old]

@@ -8,6 +8,7 @@ from serving import ARABIC, CHINESE, HOSTILE, fits
 
 from textgauge.model.entries import Entry, Target, Verdict
 from textgauge.store.database import Database
+from textgauge.store.intake import merge_entries
 
 TARGETS = (
     Target(0, "thank you very much", 10, (Verdict.OK, Verdict.MISSING)),
@@ -22,7 +23,7 @@ TARGETS = (
 @pytest.fixture
 def database(tmp_path):
     with Database(tmp_path / "team.db", create=True) as database:
-        database.merge([Entry(0, ARABIC, ("thanks", HOSTILE), TARGETS)], resolve=lambda _: True)
+        merge_entries(database, [Entry(0, ARABIC, ("thanks", HOSTILE), TARGETS)], resolve=lambda _: True)
         database.add_pairs((text, "x") for text in (CHINESE, HOSTILE, "long" * 200))
         yield database
 

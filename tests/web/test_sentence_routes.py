@@ -10,6 +10,7 @@ from textgauge.model.entries import Entry, Target, Verdict
 from textgauge.model.judgments import JudgedText, Judgment, Judgments, Scale
 from textgauge.model.key import Key
 from textgauge.store.database import Database
+from textgauge.store.intake import merge_entries
 
 SOURCES = ["Die STRASSE", "100% sicher", "a_b", "axb", "Příští pátek", "İstanbul", "ПАРОМ уходит"]
 
@@ -20,7 +21,7 @@ def database(tmp_path):
     entries = [Entry(0, SOURCES[0], ("same", "same"), targets)]
     entries += [Entry(0, text, (), (Target(0, "x", None),)) for text in SOURCES[1:]]
     with Database(tmp_path / "team.db", create=True) as database:
-        database.merge(entries, resolve=lambda _: True)
+        merge_entries(database, entries, resolve=lambda _: True)
         yield database
 
 

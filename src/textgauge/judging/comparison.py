@@ -13,6 +13,7 @@ from textgauge.metrics.nearest import alignments, as_lines
 from textgauge.model.arguments import File
 from textgauge.model.entries import Entry, Target, sentence
 from textgauge.model.errors import InputError, emit, listing
+from textgauge.store.database import check_language
 from textgauge.store.scales import whole_score
 
 _PER_SCORE = 3
@@ -78,7 +79,7 @@ def similar_targets(
     Each sentence is a number in the database, or a text. A judged target is among its own similar ones.
     """
     with opened(database) as store, store.snapshot():
-        store.check_language(language)
+        check_language(store, language)
         entry = _entry(store, source, language)
     return similar_in(entry, _text(entry, target))
 

@@ -19,6 +19,7 @@ from textgauge.model.errors import Warn, emit
 from textgauge.model.metric import Array
 from textgauge.scoring.findings import Findings
 from textgauge.scoring.part import Part, thread_count
+from textgauge.store.database import check_language
 
 TRAINED_HERE = (
     "if the costs were trained on this database, its leave-one-out error is too low. "
@@ -96,7 +97,7 @@ def check_database(
     if table:
         warnings.append(TRAINED_HERE)
     with opened(database) as store, store.snapshot():
-        store.check_language(language)
+        check_language(store, language)
         numbers = None if selection.is_everything else selection.sources(store)
         entries = _surveyed(store.entries(numbers=numbers, language_pair=language), warnings.append)
         result = check_entries(entries, table, threads, progress)

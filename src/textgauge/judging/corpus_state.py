@@ -6,7 +6,7 @@ from dataclasses import replace
 from textgauge.judging.evaluation import Context, EvaluatedPair, Evaluation, Pair
 from textgauge.judging.extrapolation import evaluate_in, gap_warnings
 from textgauge.scoring.part import thread_count
-from textgauge.store.database import Database
+from textgauge.store.database import Database, check_language
 
 _PAIRS_AT_ONCE = 32
 
@@ -15,7 +15,7 @@ def evaluate_again(database: Database, earlier: Evaluation, language: str | None
     """What `evaluate_corpus` would say now, without adding pairs that were deleted since."""
     pairs = [Pair(pair.segment, pair.source, pair.target) for pair in earlier.pairs]
     with database.snapshot():
-        database.check_language(language, may_be_new=True)
+        check_language(database, language, may_be_new=True)
         result = evaluate_in(database, Context(pairs), None, thread_count(None), language)
     outdated = set(gap_warnings(earlier))
     about_files = [warning for warning in earlier.warnings if warning not in outdated]

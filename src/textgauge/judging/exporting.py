@@ -23,7 +23,7 @@ from textgauge.model.arguments import File
 from textgauge.model.entries import Entry, sentence
 from textgauge.model.errors import InputError, emit
 from textgauge.model.judgments import JudgedText, Judgment, Judgments
-from textgauge.store.database import Database
+from textgauge.store.database import Database, copy_database
 from textgauge.store.scales import EVALTRANS
 
 FileFormat = Literal["xml", "aachen", "tsv", "csv", "database"]
@@ -81,7 +81,7 @@ def _copy(store: Database, path: Path) -> Export:
         if os.path.exists(log):  # SQLite would apply it to the copy.
             raise InputError(f"{log} is left of another database of this name. Name another.", file=str(path))
     with whole_path(path) as draft, store.snapshot():
-        store._file.copy(draft)
+        copy_database(store, draft)
         return Export(format="database", written=store.counts().targets, omitted={})
 
 

@@ -14,7 +14,7 @@ from textgauge.model.arguments import File
 from textgauge.model.entries import Entry
 from textgauge.model.errors import emit
 from textgauge.scoring.part import thread_count
-from textgauge.store.database import Database
+from textgauge.store.database import Database, check_language
 
 # Beyond either limit, the leave-one-out error beside an estimate comes from a sample of the sources, which
 # takes a share of that work.
@@ -43,7 +43,7 @@ def evaluate_corpus(
     pairs = read_pairs(outputs, sources, output_file, source_file, encoding, warnings.append)
     cores = thread_count(threads)
     with opened(database, create=True) as store:
-        store.check_language(language, may_be_new=True)
+        check_language(store, language, may_be_new=True)
         added = store.add_pairs([pair[1:] for pair in pairs])
         result = evaluate_in(store, Context(pairs), None, cores, language)
     warnings += gap_warnings(result)
@@ -73,7 +73,7 @@ def extrapolate_corpus(
     table = None if costs is None else read_costs(costs, encoding=encoding, warn=warnings.append)
     cores = thread_count(threads)
     with opened(database) as store, store.snapshot():
-        store.check_language(language)
+        check_language(store, language)
         numbers, context = store.numbers(), Context(pairs)
         check = check_entries(_sample(store, numbers, seed, language), table, cores, gather=context.see)
         result = evaluate_in(store, context, table, cores, language)

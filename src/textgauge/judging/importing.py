@@ -30,6 +30,7 @@ from textgauge.model.judgments import Judgments, Scale
 from textgauge.store.conflicts import Changes, Resolver
 from textgauge.store.database import Database
 from textgauge.store.file import is_sqlite
+from textgauge.store.intake import merge_database, merge_entries, merge_judgments
 from textgauge.store.scales import EVALTRANS, ends
 
 _SQLITE = b"SQLite format 3\0"
@@ -178,7 +179,7 @@ class _Import:
         for path, kind in kinds.items():
             if kind is _Kind.DATABASE:
                 with Database(path) as other:
-                    self._count(self.store.merge_database(other, resolve=self.resolve))
+                    self._count(merge_database(self.store, other, resolve=self.resolve))
             elif kind is _Kind.TABLE:
                 self._merge_table(path)
             elif kind is not _Kind.PUBLISHED:
@@ -215,7 +216,9 @@ class _Import:
             xml = etdb_xml.Reader(file, contradiction) if kind is _Kind.XML else None
             entries = counted(xml or aachen.read(file, contradiction))
             self._count(
-                self.store.merge(entries, resolve=self.resolve, judge=self.judge, campaign=self.campaign)
+                merge_entries(
+                    self.store, entries, resolve=self.resolve, judge=self.judge, campaign=self.campaign
+                )
             )
         if xml and xml.version_id and not self.store.version_id:
             self.store.version_id = xml.version_id
@@ -294,7 +297,7 @@ class _Import:
             )
         if self.judge:
             judgments = _signed(judgments, self.judge, name)
-        self._count(self.store.record(judgments, resolve=self.resolve, campaign=campaign))
+        self._count(merge_judgments(self.store, judgments, resolve=self.resolve, campaign=campaign))
         self.done += len(judgments.values) + len(judgments.rankings)
         self.progress(self.done)
 

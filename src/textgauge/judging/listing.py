@@ -10,6 +10,7 @@ from textgauge.model.entries import Entry, Target
 from textgauge.model.key import Key
 from textgauge.report.report import Report
 from textgauge.report.table import Cell, Table
+from textgauge.store.browsing import dimensions_in_use
 from textgauge.store.database import Database
 from textgauge.store.reading import Event
 from textgauge.store.scales import describe_scale, ends
@@ -36,7 +37,7 @@ def rows_report(header: Sequence[str], rows: Iterable[Sequence[Cell]], title: st
 def info_report(database: Database) -> Report:
     with database.snapshot():
         facts: dict[str, Cell] = {**asdict(database.counts()), "version_id": database.version_id}
-        dimensions = database.dimensions()
+        dimensions = dimensions_in_use(database)
     rows = [(name.replace("_", " "), value) for name, value in facts.items() if isinstance(value, int)]
     notes = [f"Version: {facts['version_id']}"] if facts["version_id"] else []
     tables = [Table(("", "count"), rows, notes)]

@@ -26,6 +26,7 @@ from textgauge.model.key import Key
 from textgauge.model.language import normal_pair
 from textgauge.model.options import require_range
 from textgauge.store.database import Database
+from textgauge.store.samples import load_sample, save_sample
 
 _PLAN_VERSION = 1
 _ENOUGH = 50  # Below this, the interval leans too hard on the normal distribution.
@@ -203,11 +204,11 @@ def save_plan(
     store: Database, candidate: Candidate, dimension: str, language: str | None, plan: Mapping[str, Any]
 ) -> None:
     saved = {"version": _PLAN_VERSION, "system": candidate.system, "dimension": dimension}
-    store.save_sample(sample_name(candidate), {**saved, "language": language, "plan": plan})
+    save_sample(store, sample_name(candidate), {**saved, "language": language, "plan": plan})
 
 
 def saved_sample(store: Database, candidate: Candidate) -> Mapping[str, Any] | None:
-    saved = store.sample(sample_name(candidate))
+    saved = load_sample(store, sample_name(candidate))
     if saved is not None and saved["version"] > _PLAN_VERSION:
         message = "this sample was drawn by a newer textgauge. Upgrade, or draw a new one."
         raise InputError(message, file=store.path)

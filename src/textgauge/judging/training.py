@@ -21,6 +21,7 @@ from textgauge.model.arguments import File
 from textgauge.model.errors import InputError, emit, plural
 from textgauge.model.metric import Array
 from textgauge.scoring.part import thread_count
+from textgauge.store.database import check_language
 
 ROUNDS = 8
 HELD_OUT = 0.2
@@ -68,7 +69,7 @@ def train_costs(
         raise InputError(f"the held-out share must be at least 0 and below 1, not {held_out:g}.")
     cores = thread_count(threads)
     with opened(database) as store, store.snapshot():
-        store.check_language(language)
+        check_language(store, language)
         entries = store.entries(language_pair=language)
         judged = [group for group in map(Judged.of, entries) if len(group.scores) > 1]
     random.Random(seed).shuffle(judged)

@@ -14,6 +14,7 @@ from textgauge.metrics.nearest import Judged, Nearest, as_lines, look_up, native
 from textgauge.model.entries import PERFECT, sentence
 from textgauge.model.errors import InputError, plural
 from textgauge.model.metric import Array, Batch, Metric, Preparation, columns, ratio
+from textgauge.store.database import check_language
 from textgauge.tokenizers.tokenizer import fold
 
 
@@ -63,7 +64,7 @@ class _DatabaseMetric(Metric):
         if language is None and preparation.language:
             language = "_".join(filter(None, preparation.language))
         with Database(path) as database, database.snapshot():
-            database.check_language(language)
+            check_language(database, language)
             for entry in database.entries(language_pair=language):
                 for target in entry.targets:
                     if target.score is not None and target.score >= self.least_score:

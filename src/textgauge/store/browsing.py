@@ -4,7 +4,8 @@ import json
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from textgauge.store.database import Database
+from textgauge.store import reading
+from textgauge.store.database import Database, querying
 from textgauge.store.scales import EVALTRANS, POINTS
 
 
@@ -36,7 +37,7 @@ class GivenVerdict(NamedTuple):
 
 
 def source_texts(database: Database) -> dict[int, str]:
-    with database._file.snapshot() as connection:
+    with querying(database) as connection:
         return dict(connection.execute("SELECT number, text FROM sources ORDER BY number"))
 
 
@@ -45,13 +46,13 @@ def source_rows(database: Database, numbers: Sequence[int]) -> list[SourceRow]:
             (SELECT count(score) FROM targets WHERE source = s.number),
             (SELECT count(*) FROM items WHERE source = s.number)
         FROM sources s WHERE number IN (SELECT value FROM json_each(?)) ORDER BY number"""
-    with database._file.snapshot() as connection:
+    with querying(database) as connection:
         return [SourceRow(*row) for row in connection.execute(query, (json.dumps(numbers),))]
 
 
 def sources_with_target(database: Database, matches: Callable[[str], bool]) -> set[int]:
     found: set[int] = set()
-    with database._file.snapshot() as connection:
+    with querying(database) as connection:
         for source, text in connection.execute("SELECT source, text FROM targets"):
             if source not in found and matches(text):
                 found.add(source)
@@ -60,14 +61,15 @@ def sources_with_target(database: Database, matches: Callable[[str], bool]) -> s
 
 def item_ids(database: Database, source: int) -> list[int]:
     """In order. They tell apart two items with the same wording."""
-    with database._file.snapshot() as connection:
+    with querying(database) as connection:
         query = "SELECT id FROM items WHERE source = ? ORDER BY position"
         return [item for (item,) in connection.execute(query, (source,))]
 
 
-def language_names(database: Database) -> list[str]:
-    with database._file.snapshot() as connection:
-        return database._pairs(connection).names
+def dimensions_in_use(database: Database) -> list[reading.Dimension]:
+    """Those with current judgments."""
+    with querying(database) as connection:
+        return reading.dimensions(connection)
 
 
 def language_pairs(database: Database, source: int) -> dict[str, set[int]]:
@@ -75,7 +77,7 @@ def language_pairs(database: Database, source: int) -> dict[str, set[int]]:
     query = """SELECT language_pair, t.number FROM targets t JOIN keys k ON k.target = t.id
         WHERE t.source = ? AND +k.superseded IS NULL AND language_pair != '' ORDER BY 1"""
     pairs: dict[str, set[int]] = {}
-    with database._file.snapshot() as connection:
+    with querying(database) as connection:
         for pair, target in connection.execute(query, (source,)):
             pairs.setdefault(pair, set()).add(target)
     return pairs
@@ -88,7 +90,7 @@ def shares(database: Database, source: int, target: int) -> list[Share]:
             LEFT JOIN keys k ON k.id = j.key
         WHERE t.source = ? AND t.number = ? AND j.superseded IS NULL AND d.main AND d.best IS NOT NULL
         ORDER BY j.made, j.id"""
-    with database._file.snapshot() as connection:
+    with querying(database) as connection:
         return [Share(*row) for row in connection.execute(query, (EVALTRANS.name, source, target))]
 
 
@@ -97,5 +99,5 @@ def given_verdicts(database: Database, source: int, target: int) -> list[GivenVe
     query = """SELECT position, judge, campaign, verdict
         FROM targets t JOIN verdicts v ON v.target = t.id JOIN items i ON i.id = v.item
         WHERE t.source = ? AND t.number = ? AND superseded IS NULL ORDER BY position, made, v.id"""
-    with database._file.snapshot() as connection:
+    with querying(database) as connection:
         return [GivenVerdict(*row) for row in connection.execute(query, (source, target))]

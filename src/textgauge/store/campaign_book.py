@@ -14,7 +14,7 @@ from textgauge.model.judgments import JudgedText
 from textgauge.model.key import Key
 from textgauge.store import campaign_roster
 from textgauge.store.campaign_records import Campaign, Judge, Line, Place, Protocol, Question, read_outputs
-from textgauge.store.database import Database
+from textgauge.store.database import Database, changing, querying, writing
 from textgauge.store.dimensions import SCALE_COLUMNS, declare, scale_of
 from textgauge.store.ledger import Row
 from textgauge.store.reading import KEYS_WITH_TEXTS
@@ -54,7 +54,7 @@ def campaign_id(connection: sqlite3.Connection, name: str, file: str) -> int:
 
 def check_free(database: Database, header: Header, lines: Sequence[Line]) -> None:
     """Refuse a name that has judgments, and keys that would mix two texts."""
-    with database._file.snapshot() as connection:
+    with querying(database) as connection:
         run = connection.execute
         if run("SELECT 1 FROM campaigns WHERE name = ?", (header.name,)).fetchall():
             raise InputError(f"there is a campaign '{header.name}' already. Choose another name.")
@@ -85,7 +85,7 @@ def bind(
     database: Database, header: Header, lines: Sequence[Line], chosen: Iterable[tuple[int, int]]
 ) -> list[Cell]:
     """Add the protocol's dimension, and the key and texts of each chosen line and system."""
-    with database._changing() as change:
+    with changing(database) as change:
         if scale := header.protocol.scale:
             try:
                 declare(change, scale.name, scale, main=True)
@@ -119,7 +119,7 @@ def write(
     questions: Sequence[Question],
     worklists: Mapping[str, Worklist],
 ) -> None:
-    with database._file.transaction() as connection:
+    with writing(database) as connection:
         own = (as_json(header.systems), as_json(facts), any(line.references for line in lines), time.time())
         campaign = connection.execute(
             "INSERT INTO campaigns VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
@@ -150,12 +150,12 @@ def write(
 
 
 def names(database: Database) -> list[str]:
-    with database._file.snapshot() as connection:
+    with querying(database) as connection:
         return [name for (name,) in connection.execute("SELECT name FROM campaigns ORDER BY id")]
 
 
 def read(database: Database, name: str) -> Campaign:
-    with database._file.snapshot() as connection:
+    with querying(database) as connection:
         campaign = campaign_id(connection, name, database.path)
         ((protocol, test_set, pair, systems, facts, has_references, made),) = connection.execute(
             """SELECT protocol, test_set, language_pair, systems, facts, has_references, made
@@ -184,7 +184,7 @@ def read(database: Database, name: str) -> Campaign:
 
 
 def _rows(database: Database, name: str, query: str) -> list[Any]:
-    with database._file.snapshot() as connection:
+    with querying(database) as connection:
         return connection.execute(query, (campaign_id(connection, name, database.path),)).fetchall()
 
 
@@ -207,7 +207,7 @@ def splits(database: Database) -> dict[int, list[Split]]:
     query = """SELECT source, campaign, outputs FROM campaigns c JOIN campaign_questions q ON campaign = c.id
         WHERE protocol = 'ranking' ORDER BY q.id"""
     by_line = defaultdict(list)
-    with database._file.snapshot() as connection:
+    with querying(database) as connection:
         for source, campaign, stored in connection.execute(query):
             outputs = read_outputs(stored)
             by_line[source, campaign, outputs[0].places[0].line].append({own.target for own in outputs})
@@ -231,7 +231,7 @@ def times(database: Database, name: str) -> list[tuple[str, float]]:
 
 
 def set_references(database: Database, name: str, references: Sequence[Sequence[str]]) -> None:
-    with database._file.transaction() as connection:
+    with writing(database) as connection:
         campaign = campaign_id(connection, name, database.path)
         connection.executemany(
             "UPDATE campaign_lines SET reference_texts = ? WHERE campaign = ? AND line = ?",
@@ -249,13 +249,13 @@ def _judge_id(connection: sqlite3.Connection, campaign: int, judge: str) -> int:
 
 
 def add_judge(database: Database, name: str, judge: str) -> None:
-    with database._file.transaction() as connection:
+    with writing(database) as connection:
         campaign = campaign_id(connection, name, database.path)
         campaign_roster.share_with(connection, campaign, campaign_roster.add(connection, campaign, judge))
 
 
 def revoke(database: Database, name: str, judge: str) -> None:
-    with database._file.transaction() as connection:
+    with writing(database) as connection:
         campaign = campaign_id(connection, name, database.path)
         campaign_roster.revoke(connection, _judge_id(connection, campaign, judge))
         campaign_roster.hand_over(connection, campaign)
@@ -263,7 +263,7 @@ def revoke(database: Database, name: str, judge: str) -> None:
 
 def renew(database: Database, name: str, judge: str) -> None:
     """A judge who was revoked comes back, to a share of what is open."""
-    with database._file.transaction() as connection:
+    with writing(database) as connection:
         campaign = campaign_id(connection, name, database.path)
         own = _judge_id(connection, campaign, judge)
         ((revoked,),) = connection.execute(
@@ -275,7 +275,7 @@ def renew(database: Database, name: str, judge: str) -> None:
 
 
 def delete(database: Database, name: str) -> None:
-    with database._file.transaction() as connection:
+    with writing(database) as connection:
         connection.execute(
             "DELETE FROM campaigns WHERE id = ?", (campaign_id(connection, name, database.path),)
         )

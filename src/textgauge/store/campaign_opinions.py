@@ -8,7 +8,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 from textgauge.store.campaign_records import Protocol, Question
-from textgauge.store.database import Database
+from textgauge.store.database import Database, querying
 
 # A pair that is not named may be any.
 _OF_PAIR = "(:pair = '' OR coalesce(k.language_pair, '') IN ('', :pair))"
@@ -33,7 +33,7 @@ def opinions(
 ) -> list[list[Opinion]]:
     """For each question, one from every judge and campaign, however many keys share the text."""
     given = {"campaign": campaign, "dimension": protocol.value, "pair": pair}
-    with database._file.snapshot() as connection:
+    with querying(database) as connection:
         if protocol is Protocol.RANKING:
             return [list(_rankings(connection, question, given)) for question in questions]
         targets = [question.outputs[0].target for question in questions]

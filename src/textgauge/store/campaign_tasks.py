@@ -23,7 +23,7 @@ from textgauge.store.campaign_records import (
     Task,
     read_outputs,
 )
-from textgauge.store.database import Database
+from textgauge.store.database import Database, changing, querying
 from textgauge.store.ledger import OF_KEY, RANKINGS, VERDICTS, Change
 from textgauge.store.pairs import Pairs
 from textgauge.store.recording import as_json
@@ -65,7 +65,7 @@ def _live_seat(run: _Run, judge: Judge) -> _Seat:
 
 def judge_by_token(database: Database, token: str) -> Judge | None:
     """None for a link that is unknown or revoked."""
-    with database._file.snapshot() as connection:
+    with querying(database) as connection:
         seat = _seat(connection.execute, token) if token.isascii() else None
     if seat is None:
         return None
@@ -76,7 +76,7 @@ def judge_by_token(database: Database, token: str) -> Judge | None:
 
 def task(database: Database, judge: Judge, position: int | None = None) -> Task | None:
     """The task at this position, from 1, or the first open one. None if there is none. Raises DeadLink."""
-    with database._file.snapshot() as connection:
+    with querying(database) as connection:
         run = connection.execute
         seat = _live_seat(run, judge)
         if position is None:
@@ -161,7 +161,7 @@ def answer(database: Database, judge: Judge, given: Answer) -> Progress:
     number, *marks = str(given.ticket).split("-")
     if not (number.isascii() and number.isdecimal() and len(number) < 19):
         raise InputError("the answer has no valid ticket. Send that of the task.")
-    with database._changing() as change:
+    with changing(database) as change:
         run = change.run
         seat = _live_seat(run, judge)
         if not (found := run(f"{_TASK} WHERE t.id = ? AND +judge = ?", (int(number), seat.id)).fetchall()):

@@ -1,11 +1,16 @@
-"""The database of human judgments."""
+"""The database of human judgments.
+
+The class has only what users may call. What our workflows need besides is functions, here and in the
+modules beside this one.
+"""
 
 import json
 import os
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
-from typing import Any, Self
+from contextlib import AbstractContextManager, closing, contextmanager
+from pathlib import Path
+from typing import Self
 
 from textgauge.model.entries import Entry, Verdict, sentence
 from textgauge.model.errors import InputError, plural
@@ -14,10 +19,9 @@ from textgauge.store import campaign_upkeep, reading, restoring
 from textgauge.store.conflicts import Changes, Resolver
 from textgauge.store.file import File
 from textgauge.store.languages import LanguagePairs
-from textgauge.store.ledger import SAMPLES, Change
-from textgauge.store.merging import Merger, check_types
+from textgauge.store.ledger import Change
 from textgauge.store.pairs import Pairs, check_score
-from textgauge.store.reading import Counts, Dimension, Event
+from textgauge.store.reading import Counts, Event
 from textgauge.store.recording import Recorder
 
 
@@ -54,14 +58,6 @@ class Database:
         with self._file.snapshot():
             yield
 
-    @contextmanager
-    def _changing(self, resolve: Resolver | None = None) -> Iterator[Change]:
-        # A cursor that a traceback kept open would keep the file locked after it is closed.
-        with self._file.transaction() as connection, closing(connection.cursor()) as cursor:
-            change = Change(cursor, resolve)
-            yield change
-            change.finish()
-
     def entries(
         self,
         *,
@@ -82,11 +78,6 @@ class Database:
             yield from reading.entries(
                 connection, None if numbers is None else [int(n) for n in numbers], others
             )
-
-    def check_language(self, language: str | None, *, may_be_new: bool = False) -> None:
-        """Refuse a choice for `entries` that would pool language pairs, or leave no judgment."""
-        with self._file.snapshot() as connection:
-            self._pairs(connection).check(language, self.path, may_be_new=may_be_new)
 
     def _pairs(self, connection: sqlite3.Connection) -> LanguagePairs:
         if connection.in_transaction:  # A rollback would not show in the state.
@@ -125,11 +116,6 @@ class Database:
         with self._file.snapshot() as connection:
             return reading.counts(connection)
 
-    def dimensions(self) -> list[Dimension]:
-        """Those with current judgments."""
-        with self._file.snapshot() as connection:
-            return reading.dimensions(connection)
-
     @property
     def version_id(self) -> str | None:
         """EvalTrans's free text about the version of the data."""
@@ -146,39 +132,18 @@ class Database:
 
     def add_pairs(self, pairs: Iterable[tuple[str, str]]) -> int:
         """Add (source, target) pairs without a judgment, and say how many were new."""
-        with self._changing() as change:
+        with changing(self) as change:
             writer = Pairs(change)
             for source, target in pairs:
                 writer.target(writer.source(source), sentence(target))
         return change.counts.targets
 
-    def merge(
-        self, entries: Iterable[Entry], *, resolve: Resolver, judge: str | None = None, campaign: str = ""
-    ) -> Changes:
-        """Add EvalTrans data, whose numbers are ignored. With a judge or campaign, only their own earlier
-        scores and verdicts can conflict.
+    def record(self, judgments: Judgments, *, campaign: str = "") -> Changes:
+        """Add judgments by key. New values supersede old ones, and another text for a key or another scale
+        for a dimension is an error.
         """
-        with self._changing(resolve) as change:
-            Pairs(change).merge(entries, judge or "", campaign)
-        return change.counts
-
-    def record(self, judgments: Judgments, *, resolve: Resolver | None = None, campaign: str = "") -> Changes:
-        """Add judgments by key. Without `resolve`, new values supersede old ones, and another text for a
-        key or another scale for a dimension is an error.
-        """
-        with self._changing(resolve) as change:
+        with changing(self) as change:
             Recorder(change).record(judgments, campaign)
-        return change.counts
-
-    def merge_database(self, other: "Database", *, resolve: Resolver) -> Changes:
-        """Add all that the other holds, with its history and samples, but not its campaigns' tasks."""
-        if os.path.samefile(self.path, other.path):
-            raise InputError("a database cannot be merged into itself. Name another file.", file=other.path)
-        with other._file.snapshot() as theirs:
-            other.counts()  # so that damage to it is reported under its own name
-            check_types(theirs, other.path)
-            with self._changing(resolve) as change:
-                Merger(change, theirs).merge()
         return change.counts
 
     def set_score(
@@ -186,7 +151,7 @@ class Database:
     ) -> Changes:
         """This judge's score from 0 to 10 for a pair, which is added if need be. None withdraws it."""
         check_score(target, score)
-        with self._changing() as change:
+        with changing(self) as change:
             pairs = Pairs(change)
             pairs.score(pairs.target(pairs.source(source), sentence(target))[0], score, judge or "", campaign)
         return change.counts
@@ -201,7 +166,7 @@ class Database:
         campaign: str = "",
     ) -> Changes:
         """This judge's verdicts, by the position of the item. None withdraws one."""
-        with self._changing() as change:
+        with changing(self) as change:
             pairs = Pairs(change)
             number = pairs.source(source)
             row, items = pairs.target(number, sentence(target))[0], pairs.items(number)
@@ -215,7 +180,7 @@ class Database:
 
         Verdicts follow their item, and vanish with one that is left out.
         """
-        with self._changing() as change:
+        with changing(self) as change:
             self.entry(number)
             pairs = Pairs(change)
             old = pairs.items(number)
@@ -275,20 +240,40 @@ class Database:
             with self._file.transaction() as connection:
                 restoring.restore(connection, theirs)
 
-    def save_sample(self, name: str, data: Mapping[str, Any]) -> None:
-        """An earlier sample of this name is superseded, and kept."""
-        with self._changing() as change:
-            change.settle(SAMPLES, (name,), [(json.dumps(dict(data)),)])
 
-    def sample(self, name: str) -> Mapping[str, Any] | None:
-        with self._file.snapshot() as connection:
-            found = connection.execute(SAMPLES.current, (name,)).fetchall()
-            return dict(json.loads(found[0][0])) if found else None
+def querying(database: Database) -> AbstractContextManager[sqlite3.Connection]:
+    """A snapshot, for the store's own queries."""
+    return database._file.snapshot()
 
-    def sample_names(self) -> list[str]:
-        with self._file.snapshot() as connection:
-            query = "SELECT name FROM samples WHERE superseded IS NULL ORDER BY name"
-            return [name for (name,) in connection.execute(query)]
+
+def writing(database: Database) -> AbstractContextManager[sqlite3.Connection]:
+    """A transaction, for the store's own statements."""
+    return database._file.transaction()
+
+
+@contextmanager
+def changing(database: Database, resolve: Resolver | None = None) -> Iterator[Change]:
+    """A transaction for judgments, whose changes are counted and keep what they supersede."""
+    # A cursor that a traceback kept open would keep the file locked after it is closed.
+    with writing(database) as connection, closing(connection.cursor()) as cursor:
+        change = Change(cursor, resolve)
+        yield change
+        change.finish()
+
+
+def copy_database(database: Database, path: Path) -> None:
+    database._file.copy(path)
+
+
+def language_names(database: Database) -> list[str]:
+    with querying(database) as connection:
+        return database._pairs(connection).names
+
+
+def check_language(database: Database, language: str | None, *, may_be_new: bool = False) -> None:
+    """Refuse a choice for `entries` that would pool language pairs, or leave no judgment."""
+    with querying(database) as connection:
+        database._pairs(connection).check(language, database.path, may_be_new=may_be_new)
 
 
 def _texts(sources: Iterable[str]) -> Iterable[str]:

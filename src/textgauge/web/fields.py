@@ -9,8 +9,7 @@ from fastapi import File, Form, UploadFile
 from pydantic import AfterValidator
 
 from textgauge.model.errors import InputError
-from textgauge.store.browsing import language_names
-from textgauge.store.database import Database
+from textgauge.store.database import Database, check_language, language_names
 from textgauge.web.files import discard, keep
 from textgauge.web.site import Site
 
@@ -76,7 +75,7 @@ class Languages(NamedTuple):
 def languages(database: Database) -> Languages:
     names = language_names(database)
     try:
-        database.check_language(None)
+        check_language(database, None)
     except InputError:
         return Languages(names, True)
     return Languages(names, False)

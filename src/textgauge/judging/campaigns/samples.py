@@ -12,6 +12,7 @@ from textgauge.stats.survey import draw
 from textgauge.store.campaign_book import Header
 from textgauge.store.campaign_records import Line
 from textgauge.store.database import Database
+from textgauge.store.samples import sample_names
 
 
 class Saved(NamedTuple):
@@ -51,7 +52,7 @@ def shared_sample(
     dimension = header.protocol.value
     judged = database.judgments(sources=[line.source for line in lines])
     judged, pair = sampling.of_one_pair(judged, header.language_pair or None)
-    earlier = set(database.sample_names())
+    earlier = set(sample_names(database))
     for candidate in _candidates(header, lines):
         plan = sampling.design_for(judged, candidate, dimension, reuse=reuse).adopt(chosen, probability)
         if len(plan.chosen) < min(2, plan.total - plan.known - plan.reused):

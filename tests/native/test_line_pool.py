@@ -3,21 +3,11 @@ import random
 
 import numpy as np
 import pytest
+from search_twins import sum_of_lines
 
 from textgauge._native_lines import LinePool
 
 TEXTS = [b"", b"a", b"b", b"ab", b"a b", b" a", "é渡".encode(), b"a\rb", b"x" * 70, b"x" * 69 + b"y"]
-
-
-def twin(known, content):
-    """The sum of the rows of a file's lines, or None unless each is a known text of its segment."""
-    lines = content.removeprefix(b"\xef\xbb\xbf").split(b"\n")
-    if not lines[-1]:
-        lines.pop()
-    texts = [line.rstrip(b" \t\r\v\f\x1c\x1d\x1e\x1f") for line in lines]
-    if len(texts) != len(known) or any(text not in own for text, own in zip(texts, known, strict=True)):
-        return None
-    return sum(own[text] for text, own in zip(texts, known, strict=True)).tolist()
 
 
 def add(pool, texts, rows):
@@ -65,7 +55,7 @@ def test_sums_equal_the_twin_to_the_last_bit(width, tmp_path):
         paths = [tmp_path / f"{seed}-{number}" for number in range(len(contents))]
         for path, content in zip(paths, contents, strict=True):
             path.write_bytes(content)
-        expected = [twin(known, content) for content in contents]
+        expected = [sum_of_lines(known, content) for content in contents]
         outcomes |= {total is None for total in expected}
         for totals, found in pool.sum_contents(contents, 3), pool.sum_files(list(map(os.fsencode, paths)), 3):
             assert [

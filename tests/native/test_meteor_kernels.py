@@ -5,6 +5,7 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from nltk.stem.porter import PorterStemmer
+from search_twins import meteor_alignment
 
 from textgauge._native_meteor import align, stem
 
@@ -21,20 +22,6 @@ logi fulli ness ement ion ive""".split()
 @example("a*ded")
 def test_stems_equal_nltk_in_any_script(word):
     assert stem(word) == PorterStemmer().stem(word)
-
-
-def plain_alignment(output, reference, stems, synonyms):
-    partners = {}
-    for fits in (
-        lambda a, b: a == b,
-        lambda a, b: stems[a] == stems[b],
-        lambda a, b: stems[b] in synonyms[stems[a]],
-    ):
-        for i in reversed(range(len(output))):
-            free = [j for j, b in enumerate(reference) if j not in partners.values() and fits(output[i], b)]
-            if free and i not in partners:
-                partners[i] = free[-1]
-    return [len(partners), sum(partners.get(i - 1) != j - 1 for i, j in partners.items())]
 
 
 def integers(values):
@@ -54,7 +41,7 @@ def flat(lists):
 def test_alignments_equal_the_plain_search(texts, stems, synonyms):
     pairs = [(a, b) for a in range(len(texts)) for b in range(len(texts))]
     rows = align(*flat(texts), integers(stems), *flat(synonyms), *map(integers, zip(*pairs, strict=True)))
-    assert rows.tolist() == [plain_alignment(texts[a], texts[b], stems, synonyms) for a, b in pairs]
+    assert rows.tolist() == [meteor_alignment(texts[a], texts[b], stems, synonyms) for a, b in pairs]
 
 
 @pytest.mark.parametrize("wrong", range(7))

@@ -1,17 +1,14 @@
 """The search for the nearest judged sentence, against plain twins."""
 
-import math
-from statistics import fmean
-
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from search_twins import UNIT, nearest_row, weighted_distance
 from twins import edit_distance
 
 from textgauge._native_nearest import Costs, align, distances, nearest
 
-UNIT = 4
 WORDS = ["a", "b", "c", "é", "語", "\0", "a-word-of-more-than-15-bytes", "a-word-of-more-than-15-bytez"]
 
 word = st.sampled_from(WORDS)
@@ -32,40 +29,6 @@ def encode(sentences):
     return "\n".join(map(" ".join, sentences)).encode()
 
 
-def weighted(old, new, table):
-    """The least cost, and minus the most matches at that cost."""
-    cells = {}
-    for i in range(len(old) + 1):
-        for j in range(len(new) + 1):
-            ways = [] if i or j else [(0, 0)]
-            for di, dj in ((1, 1), (1, 0), (0, 1)):
-                if i >= di and j >= dj:
-                    pair = (old[i - 1] if di else "", new[j - 1] if dj else "")
-                    cost, matches = cells[i - di, j - dj]
-                    same = pair[0] == pair[1]
-                    ways.append((cost, matches - 1) if same else (cost + table.get(pair, UNIT), matches))
-            cells[i, j] = min(ways)
-    return cells[len(old), len(new)]
-
-
-def twin(stored, sought, table):
-    plain = [edit_distance(words, sought) for words, _ in stored]
-    costs = (
-        plain if table is None or 0 in plain else [weighted(w, sought, table)[0] / UNIT for w, _ in stored]
-    )
-    scores = [score for (_, score), cost in zip(stored, costs, strict=True) if cost == min(costs)]
-    references = [(edits, -len(w)) for (w, score), edits in zip(stored, plain, strict=True) if score == 10]
-    edits, length = min(references, default=(math.nan, math.nan))
-    return [
-        fmean(scores or [math.nan]),
-        min(costs, default=math.nan),
-        0 in plain,
-        len(sought),
-        edits,
-        -length,
-    ]
-
-
 def groups_of(sentences):
     stored = st.lists(st.tuples(sentences, st.sampled_from([0.0, 2.5, 7.0, 10.0])), max_size=5)
     return st.lists(st.tuples(stored, st.lists(sentences, max_size=2)).filter(any), min_size=1, max_size=3)
@@ -75,7 +38,7 @@ def check_nearest(groups, table, threads):
     expected = []
     for stored, sought in groups:
         others = [(stored[:at] + stored[at + 1 :], words) for at, (words, _) in enumerate(stored)]
-        expected += [twin(*case, table) for case in [(stored, words) for words in sought] or others]
+        expected += [nearest_row(*case, table) for case in [(stored, words) for words in sought] or others]
     found = nearest(
         [encode([words for words, _ in stored] + sought) for stored, sought in groups],
         [(len(stored), len(sought)) for stored, sought in groups],
@@ -106,7 +69,7 @@ def test_distances_are_levenshteins(sentences, first):
 @given(short_sentence, short_sentence, cost_table)
 def test_an_alignment_is_a_cheapest_way_that_keeps_most_words(old, new, table):
     ((distance, steps),) = align(encode([old, new]), [(0, 1)], Costs(UNIT, table))
-    assert (distance, -steps.count("=")) == weighted(old, new, table)
+    assert (distance, -steps.count("=")) == weighted_distance(old, new, table)
     before, after = list(old), list(new)
     pairs = [("" if step == "i" else before.pop(0), "" if step == "d" else after.pop(0)) for step in steps]
     assert before == after == []

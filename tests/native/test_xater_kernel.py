@@ -1,35 +1,15 @@
 import random
 import signal
-from itertools import product
 
 import pyter
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from rapidfuzz.distance import Levenshtein
-from twins import common_prefix, edit_distance
+from search_twins import plain_edits
 
 from textgauge._native_xater import shift_edits
 from textgauge.metrics.xater import xater_edits
-
-
-def plain_edits(output, reference, distance=edit_distance):
-    shifts = 0
-    while True:
-        candidates = []
-        for start, target in product(range(len(output)), range(len(reference))):
-            if start != target and output[start] == reference[target]:
-                end = start + common_prefix(output[start:], reference[target:])
-                rest = output[:start] + output[end:]
-                candidates.append(rest[:target] + output[start:end] + rest[target:])
-        now = distance(output, reference)
-        gain, best = max(
-            ((now - distance(each, reference), each) for each in candidates), default=(0, output)
-        )
-        if gain <= 0:
-            return shifts + now
-        output, shifts = best, shifts + 1
-
 
 # UTF-16 would put the last two in the other order.
 tokens = st.lists(st.sampled_from(["a", "ab", "B", "", "\uffff", "\U00010000"]), max_size=12)

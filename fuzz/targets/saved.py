@@ -1,0 +1,112 @@
+"""Metric spellings, and what is saved to be read again: tuned metrics, pickles and statistics."""
+
+import io
+import json
+import math
+import pickle
+import zipfile
+from collections import OrderedDict
+from pathlib import Path
+
+import numpy as np
+
+import textgauge
+from fuzz.inputs import NUMBERS, as_text, choose, seed, split, written
+from textgauge.formats.plain_pickle import load_plain
+from textgauge.formats.statistics_file import write_statistics
+from textgauge.formats.tuning_file import read_tuning
+from textgauge.metrics.catalogue import BUILT_IN, named_metric
+from textgauge.model.options import option_types
+from textgauge.model.spelling import parse_spelling, spell
+
+WORDS = [*NUMBERS, *BUILT_IN, "%00", "%FF", ":language=zh", ":nrefs=2", ":name=", ":case_sensitive=true"]
+# Well-formed, for the metrics of XML.
+OUTPUTS = ["<p>The ferry leaves at 12.</p>", ""]
+REFERENCES = [["<p>The boat leaves at noon.</p>", "<p>A ferry</p>"], ["<p>It is late.</p>"]]
+# The others load models, run a user's code or read files, which the fuzzer must not name.
+METRICS = [
+    name
+    for name, place in BUILT_IN.items()
+    if not place.startswith(("neural.", "evaltrans.", "tuned.", "validation."))
+]
+_TOKENIZERS = ("13a", "intl", "zh", "char", "none", "xml")
+
+
+def is_self_contained(spelling):
+    name, options = parse_spelling(spelling)
+    return (
+        name in METRICS
+        and "," not in spelling
+        and options.get("tokenize", "13a") in _TOKENIZERS
+        and not any(option_types(named_metric(name)).get(option) is Path for option in options)
+    )
+
+
+def scored(metric):
+    (result,) = textgauge.score(OUTPUTS, references=REFERENCES, sources=["a", "b"], metrics=[metric]).values()
+    assert not math.isinf(result.score)
+    return result
+
+
+def spellings(data):
+    """A signature repeats the computation."""
+    name, options = parse_spelling(spelling := as_text(data))
+    if name != "tuned" and not spell(name, options).lower().endswith(".json"):
+        assert parse_spelling(spell(name, options)) == (name, options)
+    if is_self_contained(spelling):
+        first = scored(spelling)
+        np.testing.assert_equal(scored(first.signature).score, first.score)
+
+
+def tuned(data):
+    tuning = read_tuning(written("fit.json", data))
+    if all(is_self_contained(each.signature) for each in tuning.inputs):
+        scored("fit.json")
+
+
+def pickles(data):
+    load_plain(data, file="data.pkl")
+
+
+def archives(data):
+    human = written("human.csv", b"system,segment,score\nA,1,1\nA,2,2\n")
+    textgauge.correlate(written("statistics.npz", data), human=human, level="segment", statistics=["pearson"])
+
+
+def members(data):
+    """The fuzzer cannot guess checksums, so the archive is made here."""
+    index, rows = split(data, 2)
+    array, packed = io.BytesIO(), io.BytesIO()
+    np.save(array, np.frombuffer(index, np.uint8))
+    with zipfile.ZipFile(packed, "w") as archive:
+        archive.writestr("index.npy", array.getvalue())
+        archive.writestr("rows0.npy", rows)
+    archives(packed.getvalue())
+
+
+READERS = [spellings, tuned, pickles, archives, members]
+
+
+def check(data):
+    reader, data = choose(data, READERS)
+    reader(data)
+
+
+def seeds():
+    for name in METRICS:
+        yield seed(READERS, spellings, scored(name).signature)
+    term = {"name": "chrf", "signature": "chrf", "needs": ["references"]}
+    term |= {"centre": 50, "scale": 10.5, "low": 0, "high": 100, "weight": 2}
+    fit = {"format": "textgauge-tuned-metric", "version": 1, "higher_is_better": True, "languages": ["en"]}
+    yield seed(READERS, tuned, json.dumps(fit | {"intercept": 4, "margin": 1, "inputs": [term]}))
+    plain = OrderedDict(
+        a=[1, 2.5, "é", None], b=np.float32(1), c=np.eye(2, order="F"), d=np.array(["x", "yz"])
+    )
+    for protocol in (0, 2, 4, 5):
+        yield seed(READERS, pickles, pickle.dumps(plain, protocol))
+    for metric in ("bleu", "rouge1", "wer"):
+        results = textgauge.score_systems({"A": OUTPUTS}, references=REFERENCES, metrics=[metric])
+        write_statistics("seed.npz", results["A"].values())
+        yield seed(READERS, archives, Path("seed.npz").read_bytes())
+        with np.load("seed.npz") as archive:
+            yield seed(READERS, members, archive["index"].tobytes(), archive.zip.read("rows0.npy"))

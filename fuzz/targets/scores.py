@@ -1,0 +1,70 @@
+"""Files of metric scores and of human judgments."""
+
+import math
+
+from fuzz.inputs import NUMBERS, choose, ignore, seed, written
+from textgauge.formats.judgments import holds_judgments, read_judgments
+from textgauge.formats.scores import read_scores
+
+WORDS = [*NUMBERS, "scope", "signature", "campaign", "main_dimension", "domain", "missing", "#dup", "canary"]
+
+
+def scores(path):
+    for each in read_scores(path, warn=ignore):
+        assert all(map(math.isfinite, each.values.values()))
+
+
+def judgments(path):
+    holds_judgments(path, encoding=None)
+    found = read_judgments([path], warn=ignore)
+    assert all(math.isfinite(each.value) and each.dimension in found.scales for each in found.values)
+
+
+KINDS = [(reader, name) for reader in (scores, judgments) for name in ("file.de-en", "de-en.mqm.seg.score")]
+
+
+def check(data):
+    (reader, name), data = choose(data, KINDS)
+    reader(written(name, data))
+
+
+_BOTH = [
+    "system,segment,score\nA,1,0.5\nA,2,-1e3\nB,1,\n",
+    "System;Segment;Score;language_pair\r\nA;1;0,5;de-en\r\nB;1;12,25;de-en\r\n",
+    "LP SYSTEM HUMAN BLEU TER\nde-en A 0.1 30.5 -0.6\nde-en B -0.2 28 -0.7\n",
+    "score\n0.5\n\n7\n",
+]
+_SCORES = [
+    "metric\tsystem\tscore\thigher_is_better\ttest_set\nter\tA\t40\tfalse\tferry\nter\tB\t45\tfalse\tferry\n",
+    "bleu\tde-en\tferry\tA\t0.3\nbleu\tde-en\tferry\tB\t0.2\n",
+    "bleu de-en himl+ferry A 1 0.3\nbleu de-en himl+ferry A 2 0.2\n",
+    "bleu\tde-en\tferry\trefB\tA\tletter\t1\t0.3\n",
+    '{"results": [{"system": "A", "metric": "bleu", "score": 30.5, "higher_is_better": true,\n'
+    '"language_pair": "de-en", "signature": "bleu", "segments": [1, null], "segment_ids": ["a", "b"]}]}',
+]
+_JUDGMENTS = [
+    "system,segment,judge,dimension,score,scale,document\nA,1,j,fluency,4,1..5,d\nA,1,k,fluency,2,1..5,d\n",
+    "system\tsegment\tscore\tsource\toutput\tspans\n"
+    'A\t1\t70\tFähre\ta boat\t[{"start": 2, "end": 6, "severity": "minor", "category": null}]\n',
+    "srclang,trglang,srcIndex,judgeID,system1Id,system1rank,system2Id,system2rank,rankingID\n"
+    "deu,eng,7,j,ferry.A.1.de-en,1,ferry.B.2.de-en+ferry.C.3.de-en,2,9\n",
+    '<?xml version="1.0"?><r><HIT source-language="deu" target-language="eng"><ranking-task id="1">'
+    '<ranking-result user="j"><translation system="A,B" rank="1"/><translation system="C" rank="2"/>'
+    "</ranking-result></ranking-task></HIT></r>",
+    "A 0.5 (1.0, 1.0)\n++++\nB -0.25 (2.0, 3.0)\n",
+    "j,A,0,TGT,eng,deu,80,test-en-news_1,False,"
+    '"[{""start_i"": 0, ""end_i"": 4, ""severity"": ""minor""}]",1,2\n',
+    "system\tdoc\tdoc_id\tseg_id\trater\tsource\ttarget\tcategory\tseverity\n"
+    "A\td\t1\t1\tj\tFähre\ta <v>boat</v>\tAccuracy/Mistranslation\tMajor\n"
+    "B\td\t1\t1\tj\tFähre\ta ferry\tNo-error\tNo-error\n",
+    "system mqm_avg_score seg_id\nA -1.5 1\nB None 1\n",
+    "SYS SEGID RAW.SCR Z.SCR N\nA.1 d::1 70 0.2 2\n",
+    "SID SYS SCR N\n0 A 0.3 15\n",
+    "all,atomic,struct,a,b,c,d,e,f,g\n0.5,1,0,1,1,1,1,1,1,0.25\n",
+]
+
+
+def seeds():
+    for reader, own in ((scores, _SCORES), (judgments, _JUDGMENTS)):
+        yield from (seed(KINDS, (reader, "file.de-en"), content) for content in (*_BOTH, *own))
+        yield seed(KINDS, (reader, "de-en.mqm.seg.score"), "A\tNone\nA\t-5\nB\t0\nB\t-1\n")

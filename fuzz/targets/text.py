@@ -1,0 +1,74 @@
+"""The text reader, with its encodings and compressions, and the files of plain lines."""
+
+import bz2
+import gzip
+import lzma
+from unittest.mock import patch
+
+from fuzz.inputs import NUMBERS, choose, ignore, seed, written
+from textgauge.formats import text
+from textgauge.formats.corpus import read_corpus
+from textgauge.formats.edit_costs import cost_lines, read_costs
+from textgauge.model.errors import InputError
+
+WORDS = NUMBERS
+ENCODINGS = [None, "utf-8", "latin-1", "cp1252", "utf-16", "utf-32", "shift_jis", "gb18030", "utf-7"]
+
+
+def lines_of(path, encoding=None):
+    with text.TextFile(path, encoding=encoding, warn=ignore) as file:
+        file.head()
+        return list(file.lines())
+
+
+def lines(data):
+    encoding, data = choose(data, ENCODINGS)
+    found = lines_of(written("lines.txt", data), encoding)
+    assert not any("\n" in line for line in found)
+    if encoding is None and data.isascii() and b"\0" not in data and not data.startswith(b"BZh"):
+        assert found == (data.decode().replace("\r\n", "\n").removesuffix("\n").split("\n") if data else [])
+    # Where the blocks end changes nothing.
+    with patch.object(text, "BLOCK_SIZE", 16 + len(data) % 7):
+        assert lines_of("lines.txt", encoding) == found
+
+
+def compressed(data):
+    """The fuzzer cannot guess checksums, so the archive is made here."""
+    found = lines_of(written("lines.txt", b"a" + data))
+    members = b"".join(gzip.compress(part, 1) for part in (b"a" + data[:9], data[9:]))
+    try:
+        assert lines_of(written("lines.gz", members)) == found
+    except InputError as error:
+        raise AssertionError("only the compressed file is refused") from error
+
+
+def documents(data):
+    outputs = written("output.txt", b"a\nb\nc\n")
+    for part in read_corpus([outputs], documents=written("documents.tsv", data), warn=ignore):
+        assert len(part.documents) == len(part)
+
+
+def costs(data):
+    first = cost_lines(read_costs(written("costs.tsv", data), warn=ignore))
+    assert cost_lines(read_costs(written("costs.tsv", first), warn=ignore)) == first
+
+
+READERS = [lines, compressed, documents, costs]
+
+
+def check(data):
+    reader, data = choose(data, READERS)
+    reader(data)
+
+
+def seeds():
+    sample = "The ferry leaves.\r\n\nDie Fähre 渡\n"
+    for encoding in ENCODINGS:
+        yield seed(READERS, lines, seed(ENCODINGS, encoding, sample.encode(encoding or "utf-8", "replace")))
+    packed = (module.compress(sample.encode()) for module in (gzip, bz2, lzma))
+    for content in (*packed, *map(sample.encode, ("utf-8-sig", "utf-16", "utf-32"))):
+        yield seed(READERS, lines, seed(ENCODINGS, None, content))
+    yield seed(READERS, compressed, sample)
+    yield seed(READERS, documents, "letter\tnews\nletter\tnews\ndiary\ttravel\n")
+    yield seed(READERS, documents, "document,domain\nletter,news\nletter,news\ndiary,travel\n")
+    yield seed(READERS, costs, "ins\tthe\t0.5\ndel\ta\t2\nsub\tboat\tferry\t0.25\n")

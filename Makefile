@@ -7,7 +7,7 @@ CXX_SOURCES := $(filter %.cpp %.hpp,$(NATIVE))
 # Options for CMake, such as those of `make sanitize`.
 BUILD_OPTIONS ?=
 
-.PHONY: demo test lint format bench sanitize fuzz clean
+.PHONY: demo test lint format bench sanitize fuzz wheel clean
 
 demo: $(VENV)/.built
 	$(BIN)/textgauge demo
@@ -53,8 +53,17 @@ fuzz:
 	  .venv-fuzz/.built .venv-fuzz/.fuzz
 	.venv-fuzz/bin/python -m fuzz --seconds $(SECONDS) $(ONLY)
 
+# Builds the source package and from it the wheel, and tries that in an environment with nothing else.
+wheel: $(VENV)/.wheel
+	rm -rf dist
+	$(BIN)/python -m build
+	bare=$$(mktemp -d) && trap 'rm -rf "$$bare"' EXIT && \
+	  $(BIN)/python -m venv "$$bare" && \
+	  "$$bare/bin/pip" install --disable-pip-version-check --quiet --no-compile dist/*.whl && \
+	  "$$bare/bin/python" .ci/try_installed.py
+
 clean:
-	rm -rf .venv .venv-sanitize .venv-fuzz build
+	rm -rf .venv .venv-sanitize .venv-fuzz build dist
 
 $(VENV)/.created:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
@@ -68,7 +77,7 @@ $(VENV)/.created:
 	$(PIP) install 'pip>=25.1'
 	@touch $@
 
-$(VENV)/.build $(VENV)/.test $(VENV)/.lint $(VENV)/.bench $(VENV)/.fuzz: $(VENV)/.%: pyproject.toml $(VENV)/.created
+$(addprefix $(VENV)/.,build test lint bench fuzz wheel): $(VENV)/.%: pyproject.toml $(VENV)/.created
 	$(PIP) install --group $*
 	@touch $@
 

@@ -67,6 +67,7 @@ class Worker {
   void count_pair(const Request& request, const EncodedReferences& references, const EncodedText& reference,
                   RowWriter row) {
     const Pair pair{output_.sequence(), reference.sequence(), references.alphabet};
+    checkpoint(output_.size + reference.size);
     row << output_.size << reference.size;
     switch (request.kernel) {
       case Kernel::kNgrams:
@@ -113,6 +114,7 @@ class Worker {
   const uint8_t* mark_matches(size_t orders, const EncodedReferences& references) {
     uint8_t* const marks = marks_.filled(orders * output_.size, 0);
     for (size_t r = 0; r < references.count; ++r) {
+      checkpoint(output_.size + references.texts[r].size);
       ngrams_.match({output_.sequence(), references.texts[r].sequence(), references.alphabet}, orders,
                     matches_.reserve(orders), marks);
     }

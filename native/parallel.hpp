@@ -47,7 +47,7 @@ void parallel_for(size_t count, size_t threads, const MakeWorker& make_worker, c
       if (failed) throw std::exception();  // Never seen: the first failure is already recorded.
       if (is_caller) poll();
     };
-    const Poll* const outer = std::exchange(this_thread_poll, &check);
+    const PollScope scope(check);
     guarded([&] {
       auto worker = make_worker();
       for (size_t begin; (begin = next.fetch_add(chunk, std::memory_order_relaxed)) < count;) {
@@ -55,7 +55,6 @@ void parallel_for(size_t count, size_t threads, const MakeWorker& make_worker, c
         check();
       }
     });
-    this_thread_poll = outer;
     const std::lock_guard<std::mutex> lock(mutex);
     ++finished;
     has_finished.notify_one();

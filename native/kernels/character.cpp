@@ -2,10 +2,13 @@
 
 #include <numeric>
 
+#include "checkpoint.hpp"
+
 namespace textgauge {
 namespace {
 
 constexpr Symbol kAscii = 0x80;
+constexpr size_t kStepsPerCheck = 1 << 18;
 
 bool continues_character(char byte) { return (byte & 0xc0) == 0x80; }
 
@@ -149,6 +152,7 @@ void CharacTer::advance(MyersColumn* column, Rank word) const {
 }
 
 void CharacTer::spend(size_t steps) {
+  if ((steps_ + steps) / kStepsPerCheck != steps_ / kStepsPerCheck) checkpoint(kStepsPerCheck);
   if ((steps_ += steps) > kMostSteps)
     throw TooLong("CharacTER's search for moved phrases needs more than its limit of a billion steps.");
 }

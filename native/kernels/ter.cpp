@@ -113,6 +113,7 @@ Ter::Result Ter::search(Table& table, const Pair& pair) {
       // gain unless the beam is in the way.
       const int most_gain = 2 * std::min(shift.length, std::abs(shift.destination - shift.start));
       if (most_gain <= best_gain && beam_.is_harmless(distance)) continue;
+      checkpoint(output_.size());
       apply(shift, variant_.data());
       const int gain = distance - table.variant(variant_.data(), shift.from(), shift.to());
       copy_changed(shift, output_, variant_);

@@ -98,6 +98,7 @@ nb::tuple sum_all(const LinePool& pool, const Bytes& items, size_t threads) {
             total = std::vector<double>(pool.width())](size_t index) mutable {
       std::optional<std::string_view> content = given[index];
       if (ArePaths) content = read_file(content->data(), pool.longest_file(), buffer);
+      checkpoint(pool.segments());
       if (!content || !pool.match(*content, ids)) return;
       pool.sum(ids, total.data());
       answers.set(index, total.data());

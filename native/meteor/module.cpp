@@ -65,6 +65,7 @@ nb::object align(Integers words, Integers text_offsets, Integers stems, Integers
     Aligner aligner(stems.data(), synonym_lists, std::max(stems.size(), stem_count));
     for (size_t i = 0; i < pairs; ++i) {
       if (i % 64 == 0) poll();
+      checkpoint(texts[outputs(i)].size + texts[references(i)].size);
       const Alignment alignment = aligner(texts[outputs(i)], texts[references(i)]);
       array.second[i] = static_cast<double>(alignment.matches);
       array.second[pairs + i] = static_cast<double>(alignment.chunks);

@@ -37,6 +37,7 @@ void without_gil(Work work) {
     if (PyErr_CheckSignals() != 0) throw nb::python_error();
     polled = Clock::now();
   };
+  const PollScope scope(poll);
   const nb::gil_scoped_release released;
   work(poll);
 }

@@ -79,6 +79,7 @@ Lanes pearson(const std::vector<Counts>& weights, X x, Y y) {
 class Correlator {
  public:
   Lanes correlate(const Group& group, bool ranks, const Weights& weights, size_t block) {
+    checkpoint(group.size);
     weights.load(group, block, weights_);
     if (ranks) {
       find_mean_ranks(group, group.human, group.human_order, weights_, human_);

@@ -26,6 +26,7 @@ template <class Insert, class Meet>
 void sweep(const Group& group, double gap, bool downwards, Insert insert, Meet meet) {
   const auto point = [&](size_t step) { return group.by_human(downwards ? group.size - 1 - step : step); };
   for (size_t step = 0, inserted = 0; step < group.size; ++step) {
+    if (step % 65536 == 0) checkpoint(group.size);
     for (; inserted < step; ++inserted) {
       const double distance = std::abs(group.human[point(step)] - group.human[point(inserted)]);
       if (distance == 0 || distance < gap) break;

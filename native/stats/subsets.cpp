@@ -32,6 +32,7 @@ void sum_group(const Rows& rows, size_t group, uint64_t key, size_t first, size_
   // For each byte of a draw's bits, the sums of all subsets of its eight rows.
   Sum<Width> tables[kTables][256];
   for (size_t chunk = begin / kChunk; chunk * kChunk < end; ++chunk) {
+    if (chunk % 16 == 0) checkpoint(end - begin + count);
     for (size_t byte = 0; byte < kTables; ++byte) {
       Sum<Width>* const table = tables[byte];
       table[0] = {};

@@ -20,15 +20,10 @@ using namespace nb::literals;
 
 // While it lives, Ctrl-C stops a kernel. The GIL is kept, since it is what guards a Tally.
 class Interruptible {
- public:
-  Interruptible() : outer_(std::exchange(this_thread_poll, &poll_)) {}
-  ~Interruptible() { this_thread_poll = outer_; }
-
- private:
   const Poll poll_ = [] {
     if (PyErr_CheckSignals() != 0) throw nb::python_error();
   };
-  const Poll* outer_;
+  const PollScope scope_{poll_};
 };
 
 nb::str to_str(std::string_view text) { return nb::str(text.data(), text.size()); }
@@ -73,7 +68,7 @@ class Tally {
       if (in_focus_.size() == symbol) in_focus_.push_back(matches);
     }
     const Pair pair{unpack(predicted, predicted_), unpack(gold, gold_), in_focus_.size()};
-    const Interruptible interruptible;
+    const Interruptible interruptible{};
     found_.clear();
     focus_.is_none() ? alignment_.common(pair, found_) : alignment_.focused(pair, in_focus_, found_);
 
@@ -190,7 +185,7 @@ std::vector<Symbol> common(const std::vector<Symbol>& predicted, const std::vect
   for (const auto* side : {&predicted, &gold}) {
     for (Symbol symbol : *side) alphabet = std::max(alphabet, size_t{symbol} + 1);
   }
-  const Interruptible interruptible;
+  const Interruptible interruptible{};
   std::vector<Symbol> found;
   Alignment().common({sequence_of(predicted), sequence_of(gold), alphabet}, found);
   return found;

@@ -18,7 +18,7 @@ _COPIES = {
     "careless.txt": "other.txt",
     "reference.txt": "ref.txt simple.0 ref.cs-en ref.de-en references/en-ja.refA.txt "
     "DAseg.newstest2016.reference.de-en",
-    "source.txt": "test.txt en-ja.txt sources/en-ja.txt",
+    "source.txt": "DAseg.newstest2016.source.de-en test.txt en-ja.txt sources/en-ja.txt",
     "scores.txt": "human.cs-en human.de-en DAseg.newstest2016.human.de-en",
     "human.csv": "judgments.csv",
     "rankings.csv": "wmt16.deu-eng.csv",

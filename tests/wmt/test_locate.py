@@ -15,7 +15,7 @@ def sample(write):
     write("p/newstest2016.two.2.de-en", "a boat", "yes", "yes")
     write("p/ittest2016-deen-src.de", "eine Fähre")
     write("p/ittest2016.one.1.de-en", "a ferry")
-    write("DA.source.de-en", "eine Fähre", "doch", "doch", "eine  Fähre ")
+    write("DA.source.de-en", "eine Fähre", "doch", "doch", "eine  Fa\u0308hre ")
     write("DA.mt-system.de-en", "a boat", "yes", "yes", "a ferry")
     write(HUMAN, "0.5", "-1.0", "-2.0", "1.5")
 

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from unicodedata import normalize
 
 from textgauge.formats.judgments import read_judgments
 from textgauge.formats.text import TextFile
@@ -71,7 +72,7 @@ def _read_sample(path: str, encoding: str | None, warn: Warn) -> _Sample:
     ]
     sources, outputs = (_parallel_lines(file, path, scores, encoding, warn) for file in files)
     rows = {
-        line: (_spaced(sources[line - 1], outputs[line - 1]), each.value)
+        line: (_comparable(sources[line - 1], outputs[line - 1]), each.value)
         for each in scores.values
         for line in [int(each.key.segment or 0)]
     }
@@ -94,9 +95,9 @@ def _parallel_lines(path: str, human: str, scores: Judgments, encoding: str | No
     return lines
 
 
-def _spaced(source: str, output: str) -> JudgedText:
-    """SGML and plain text differ in white space."""
-    return JudgedText(" ".join(source.split()), " ".join(output.split()))
+def _comparable(source: str, output: str) -> JudgedText:
+    """Two copies of a text may differ in white space, and in how accents are encoded."""
+    return JudgedText(*(normalize("NFC", " ".join(text.split())) for text in (source, output)))
 
 
 def _paths(test_set: TestSet) -> Iterable[str]:
@@ -118,7 +119,7 @@ def _keys_by_text(corpus: Corpus, wanted: Iterable[JudgedText]) -> dict[JudgedTe
     keys: dict[JudgedText, list[Key]] = {text: [] for text in wanted}
     for system, outputs in corpus.outputs.items():
         for line, texts in enumerate(zip(corpus.sources or (), outputs, strict=True), 1):
-            if (text := _spaced(*texts)) in keys:
+            if (text := _comparable(*texts)) in keys:
                 keys[text].append(Key(corpus.test_set, corpus.language_pair, system, str(line)))
     return {text: own for text, own in keys.items() if own}
 

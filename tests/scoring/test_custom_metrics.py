@@ -88,7 +88,7 @@ def test_an_entry_point_adds_a_metric_by_name_and_a_broken_one_hides_no_other(wr
             "mine.py, line 2: the metric f failed with ZeroDivisionError",
         ),
         (["x = 1", "def f(:"], "mine.py, line 2: loading this file failed with SyntaxError"),
-        (["import absent"], "mine.py, line 1: .*absent"),
+        (["import absent"], "mine.py, line 1: .*absent.*Install it"),
         (["raise SystemExit(0)"], "SystemExit"),
         (["x = 1"], "no metric in this file"),
         (["def f(output): return 1", "def g(output): return 2"], "function=NAME, with one of f, g"),

@@ -28,7 +28,9 @@ def users_code(what: str) -> Iterator[None]:
                 file, line = name, number
         if isinstance(error, SyntaxError):
             file, line, cause = error.filename, error.lineno, error.msg
-        message = f"{what} failed with {type(error).__name__}: {cause}. Correct that code."
+        missing = isinstance(error, ModuleNotFoundError)
+        remedy = "Install it where textgauge is, or correct the import" if missing else "Correct that code"
+        message = f"{what} failed with {type(error).__name__}: {cause}. {remedy}."
         raise InputError(message, file=file, line=line) from error
 
 

@@ -13,7 +13,7 @@ from textgauge.compare.grid import Grid, most_telling
 from textgauge.compare.matching import FREQUENCIES, Lead, ReferenceNgrams
 from textgauge.compare.words import Vocabulary
 from textgauge.model.corpus import Corpus
-from textgauge.model.scores import Result, Results
+from textgauge.model.scores import Result, Results, kept_texts
 from textgauge.scoring.part import Column
 
 _MOST_GROUPS = 15
@@ -77,7 +77,7 @@ def analyse(
         for kind, labels in (("domain", lead.domains), ("document", lead.documents))
         if labels
     }
-    if (corpus := scored[baseline]._corpus) is not None:
+    if (corpus := kept_texts(scored[baseline])) is not None:
         groups["length"] = _read_texts(analysis, scored, corpus, sign, step)
     for kind, own in groups.items():
         if len(own.names) > 1 and lead.statistics.rows is not None:

@@ -46,7 +46,7 @@ class Comparison(Sequence[Standing]):
     by: Label | None
     alpha: float
     decimals: Mapping[str, int] = field(repr=False)  # that suit each metric
-    _scored: Mapping[str, Results] = field(repr=False)  # empty if the scores came from files
+    _scored: Mapping[str, Results] = field(repr=False)
 
     @overload
     def __getitem__(self, index: int) -> Standing: ...
@@ -57,3 +57,8 @@ class Comparison(Sequence[Standing]):
 
     def __len__(self) -> int:
         return len(self.results)
+
+
+def scored_results(comparison: Comparison) -> Mapping[str, Results]:
+    """By system. Empty if the scores came from files."""
+    return comparison._scored

@@ -8,9 +8,9 @@ import numpy as np
 
 from textgauge.meta.places import Place
 from textgauge.model.errors import InputError, listing
-from textgauge.model.metric import Metric
+from textgauge.model.metric import Metric, usual_decimals
 from textgauge.model.scores import Result
-from textgauge.model.statistics import checked_scores
+from textgauge.model.statistics import checked_scores, kept_rows
 from textgauge.stats.paired import Measure
 
 
@@ -63,8 +63,8 @@ def lineup_of(results: Mapping[str, Mapping[str, Result]]) -> Lineup:
                 signature=result.signature,
                 higher_is_better=metric.higher_is_better,
                 bounds=metric.bounds,
-                decimals=metric._decimals,
-                measure=measure_of(metric, [own[label].statistics._kept_rows() for own in results.values()]),
+                decimals=usual_decimals(metric),
+                measure=measure_of(metric, [kept_rows(own[label].statistics) for own in results.values()]),
                 scores=[own[label].score for own in results.values()],
             )
         )

@@ -9,7 +9,7 @@ from itertools import count
 from markupsafe import Markup
 
 from textgauge.compare.analysis import analyse
-from textgauge.compare.comparison import Comparison
+from textgauge.compare.comparison import Comparison, scored_results
 from textgauge.compare.grid import Grid
 from textgauge.compare.standings import boards
 from textgauge.formats.writing import whole_file
@@ -43,13 +43,13 @@ def write_compare_page(
             progress(next(passes))
 
     analysis = (
-        analyse(comparison._scored, tables[0].baseline, comparison.decimals, step)
-        if comparison._scored
+        analyse(scored_results(comparison), tables[0].baseline, comparison.decimals, step)
+        if scored_results(comparison)
         else None
     )
     warnings = [_NO_TEXTS] if analysis and not analysis.health else []
     emit(warnings)
-    of_scores = [warning for results in comparison._scored.values() for warning in results.warnings]
+    of_scores = [warning for results in scored_results(comparison).values() for warning in results.warnings]
     systems = list(dict.fromkeys(row.system for row in comparison))
     pair = comparison[0].language_pair if analysis else None
     languages = [language.code for language in parse_languages(pair)] if pair else []

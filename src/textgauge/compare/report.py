@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import TypeVar
 
-from textgauge.compare.comparison import Comparison, Standing
+from textgauge.compare.comparison import Comparison, Standing, scored_results
 from textgauge.report.report import Record, Report
 from textgauge.report.scores import ARROWS, score_record, segment_tables
 from textgauge.report.table import Cell, Table
@@ -23,9 +23,9 @@ def comparison_report(
 
     def record(row: Standing) -> Record:
         fields = {key: getattr(row, key) for key in keys}
-        if row.scope != "all" or not comparison._scored:
+        if row.scope != "all" or not scored_results(comparison):
             return fields
-        rest = score_record(comparison._scored[row.system][row.metric], segments=segments)
+        rest = score_record(scored_results(comparison)[row.system][row.metric], segments=segments)
         return fields | {key: value for key, value in rest.items() if key not in fields}
 
     def flat_rows() -> Iterator[Sequence[Cell]]:
@@ -35,7 +35,7 @@ def comparison_report(
             if segments and row.scope == "all":
                 shared = {key: getattr(row, key) for key in [*_ALWAYS[:4], "higher_is_better", "scope"]}
                 for line, (segment, score) in enumerate(
-                    comparison._scored[row.system][row.metric].by_segment(), 1
+                    scored_results(comparison)[row.system][row.metric].by_segment(), 1
                 ):
                     yield [*map((shared | {"score": score}).get, keys), segment, line]
 
@@ -44,7 +44,7 @@ def comparison_report(
             metric: own if decimals is None else decimals for metric, own in comparison.decimals.items()
         }
         if segments:
-            yield from segment_tables(comparison._scored, decimals)
+            yield from segment_tables(scored_results(comparison), decimals)
         *found, last = _tests(comparison, places) if comparison.test else [_estimates(comparison, places, ci)]
         notes = [comparison.method, *dict.fromkeys(row.signature for row in comparison)]
         yield from found

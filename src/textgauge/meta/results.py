@@ -34,7 +34,6 @@ class Correlation:
     # By the label of each metric that ranks lower, the one-sided p-value for this one being better.
     p_values: Mapping[str, float | None] = field(default_factory=dict)
     label: str = ""  # the metric, with its reference set or track where those tell it from another
-    # The human and the metric scores that were compared, for plots.
     _points: tuple[Array, Array] | None = field(default=None, repr=False, compare=False)
 
     @property
@@ -58,6 +57,11 @@ class Correlations(Sequence[Correlation]):
 
     def __len__(self) -> int:
         return len(self.results)
+
+
+def compared_points(correlation: Correlation) -> tuple[Array, Array] | None:
+    """The human and the metric scores, for plots."""
+    return correlation._points
 
 
 def best_first(correlations: Sequence[Correlation]) -> list[Correlation]:

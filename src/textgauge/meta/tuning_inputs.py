@@ -11,7 +11,7 @@ from textgauge.meta.tuning_sets import JudgedSet
 from textgauge.metrics.catalogue import named_metric
 from textgauge.metrics.tuned import Fitted
 from textgauge.model.errors import InputError, Warn, listing
-from textgauge.model.metric import Array, Metric, reads_references
+from textgauge.model.metric import Array, Metric, origin_of, reads_references
 from textgauge.model.options import option_types
 from textgauge.model.scores import Result
 from textgauge.model.spelling import parse_spelling, spell
@@ -26,9 +26,10 @@ _TELLING_LENGTH = 20
 
 
 def require_nameable(metric: Metric) -> None:
-    name = metric._origin.name if metric._origin else metric.name
+    origin = origin_of(metric)
+    name = origin.name if origin else metric.name
     try:
-        if (metric._origin and metric._origin.file) or named_metric(name) is type(metric):
+        if (origin and origin.file) or named_metric(name) is type(metric):
             return
     except InputError:
         pass
@@ -41,8 +42,8 @@ def require_nameable(metric: Metric) -> None:
 def input_files(metric: Metric) -> dict[str, str]:
     """By option, the absolute path of each file or folder that the metric's signature names."""
     values = {option: getattr(metric, option) for option in option_types(type(metric))}
-    if metric._origin and metric._origin.file:
-        values["file"] = metric._origin.file
+    if (origin := origin_of(metric)) and origin.file:
+        values["file"] = origin.file
     return {
         option: os.path.realpath(os.path.expanduser(value))
         for option, value in values.items()

@@ -6,7 +6,7 @@ from pathlib import Path
 from types import FunctionType
 
 from textgauge.model.errors import InputError, choices
-from textgauge.model.metric import Metric, Origin
+from textgauge.model.metric import Metric, Origin, set_origin
 
 # The module and class of each, so that only those in use are imported.
 BUILT_IN = {
@@ -160,5 +160,5 @@ def _located(metric_class: type[Metric], origin: Origin) -> type[Metric]:
         "__module__": metric_class.__module__,
     }
     located: type[Metric] = type(metric_class.__name__, (metric_class,), namespace)
-    located._origin = origin
+    set_origin(located, origin)
     return located

@@ -10,7 +10,7 @@ from typing import Any, TypeVar, get_type_hints, overload
 import numpy as np
 
 from textgauge.model.errors import InputError
-from textgauge.model.metric import Batch, Metric, Origin
+from textgauge.model.metric import Batch, Metric, Origin, set_origin
 from textgauge.model.options import describe_type, option_types
 
 Function = TypeVar("Function", bound=Callable[..., float | None])
@@ -93,7 +93,7 @@ def function_metric(function: Callable[..., float | None]) -> type[Metric]:
         **{option.name: option.default for option in options if option.default is not option.empty},
     }
     metric_class: type[Metric] = type(name, (Metric,), namespace)
-    metric_class._origin = Origin(metric_class.name, {}, None, (function_metric, (function,)))
+    set_origin(metric_class, Origin(metric_class.name, {}, None, (function_metric, (function,))))
     return metric_class
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from textgauge.formats.relative_paths import relative_path
 from textgauge.formats.tuning_file import TunedInput, TuningFile, read_tuning
 from textgauge.model.errors import InputError, listing
-from textgauge.model.metric import Array, Batch, Metric, Preparation, columns
+from textgauge.model.metric import Array, Batch, Metric, Preparation, columns, redeclare
 from textgauge.model.spelling import parse_spelling, spell
 
 
@@ -31,9 +31,12 @@ class Fitted(Metric):
         # The file decides what is a class's constant for other metrics, and callers ask before `prepare`.
         object.__setattr__(self, "_tuning", self._tuning or read_tuning(self.location()))
         needs = {need for own in self.tuning.inputs for need in own.needs}
-        object.__setattr__(self, "needs_references", "references" in needs)
-        object.__setattr__(self, "needs_sources", "sources" in needs)
-        object.__setattr__(self, "higher_is_better", self.tuning.higher_is_better)
+        redeclare(
+            self,
+            needs_references="references" in needs,
+            needs_sources="sources" in needs,
+            higher_is_better=self.tuning.higher_is_better,
+        )
 
     def location(self) -> Path:
         raise NotImplementedError

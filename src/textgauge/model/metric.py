@@ -130,6 +130,31 @@ def _restore(source: Any, values: dict[str, Any]) -> Metric:
     return metric_class(**values)
 
 
+def origin_of(metric: Metric | type[Metric]) -> Origin | None:
+    return metric._origin
+
+
+def set_origin(metric_class: type[Metric], origin: Origin) -> None:
+    metric_class._origin = origin
+
+
+def is_built_in(metric_class: type[Metric]) -> bool:
+    return metric_class._origin is None and metric_class.__module__.startswith("textgauge.")
+
+
+def usual_decimals(metric: Metric) -> int:
+    return metric._decimals
+
+
+def redeclare(metric: Metric, **declarations: object) -> None:
+    """For `__post_init__`, where the direction, bounds or needs depend on an option.
+
+    The class keeps those of the default options, which is what `textgauge metrics` lists.
+    """
+    for name, value in declarations.items():
+        object.__setattr__(metric, name, value)
+
+
 def settings(metric: Metric) -> dict[str, str]:
     """The options that are in effect, as text."""
     values = ((option, getattr(metric, option)) for option in option_types(type(metric)))
@@ -162,7 +187,7 @@ def columns(*values: Array | float) -> Array:
 
 def running(metric_class: type[Metric]) -> AbstractContextManager[None]:
     """Around a metric's code. A failure in a user's metric is their input's fault, and is reported so."""
-    if metric_class._origin is None and metric_class.__module__.startswith("textgauge."):
+    if is_built_in(metric_class):
         return nullcontext()
     from textgauge.model.plugins import users_code
 

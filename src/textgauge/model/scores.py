@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import count
 
@@ -112,3 +112,13 @@ class Results(Mapping[str, Result]):
 
     def __repr__(self) -> str:
         return f"Results({', '.join(f'{label}={result.score:.2f}' for label, result in self.items())})"
+
+
+def kept_texts(results: Results) -> Corpus | None:
+    return results._corpus
+
+
+def with_warnings(results: Results, warnings: Sequence[str]) -> Results:
+    """These come before each result's own."""
+    changed = [replace(result, warnings=(*warnings, *result.warnings)) for result in results.values()]
+    return Results(changed, _corpus=results._corpus)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from textgauge._native import add_rows
 from textgauge.model.errors import InputError
-from textgauge.model.metric import Array, Metric, running
+from textgauge.model.metric import Array, Metric, origin_of, running
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,21 +33,16 @@ class Statistics:
 
     @property
     def segment_scores(self) -> Array:
-        return checked_scores(self.metric, self._kept_rows(), by_segment=True)
-
-    def _kept_rows(self) -> Array:
-        if self.rows is None:
-            raise InputError("only the total of these statistics was kept. Score with segments=True.")
-        return self.rows
+        return checked_scores(self.metric, kept_rows(self), by_segment=True)
 
     def __len__(self) -> int:
         return self.count
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
-        return np.array(self._kept_rows(), dtype=dtype)
+        return np.array(kept_rows(self), dtype=dtype)
 
     def __getitem__(self, which: int | slice | Sequence[int] | NDArray[Any]) -> "Statistics":
-        rows = np.atleast_2d(self._kept_rows()[list(which) if isinstance(which, tuple) else which])
+        rows = np.atleast_2d(kept_rows(self)[list(which) if isinstance(which, tuple) else which])
         total = np.zeros_like(self.total)
         add_rows(total, rows)
         return dataclasses.replace(self, total=total, count=len(rows), rows=rows)
@@ -75,6 +70,12 @@ class Statistics:
         return self if other == 0 else NotImplemented  # so that sum() works
 
 
+def kept_rows(statistics: Statistics) -> Array:
+    if statistics.rows is None:
+        raise InputError("only the total of these statistics was kept. Score with segments=True.")
+    return statistics.rows
+
+
 def checked_scores(metric: Metric, rows: Array, *, by_segment: bool) -> Array:
     """Rounding gives a perfect BLEU as 100.00000000000004. A larger excess is the metric's fault."""
     with running(type(metric)):
@@ -97,7 +98,7 @@ def checked_scores(metric: Metric, rows: Array, *, by_segment: bool) -> Array:
 
 def _same_weights(first: Metric, second: Metric) -> bool:
     # A name does not tell functions apart: every lambda has the same. A file's hash is in the signature.
-    origins = [metric._origin for metric in (first, second)]
+    origins = map(origin_of, (first, second))
     code = [origin.load if origin and not origin.file else None for origin in origins]
     if code[0] != code[1]:
         return False

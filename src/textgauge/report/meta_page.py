@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from textgauge.formats.writing import whole_file
-from textgauge.meta.results import Correlation, Correlations, best_first
+from textgauge.meta.results import Correlation, Correlations, best_first, compared_points
 from textgauge.model.arguments import File
 from textgauge.report.meta import by_task, remarks, setting, statistic_name
 from textgauge.report.page import render_page
@@ -25,7 +25,7 @@ def write_meta_page(correlations: Correlations, *, file: File) -> None:
         if title not in sections:
             sections[title] = {"title": title, "tasks": [], "scatter": [], "plotted": 0}
         if not sections[title]["scatter"]:
-            plots = [_scatter(row) for row in defined[:_MOST_SCATTER_PLOTS] if row._points]
+            plots = [_scatter(row) for row in defined[:_MOST_SCATTER_PLOTS] if compared_points(row)]
             sections[title] |= {"scatter": plots, "plotted": len(defined)}
         estimates = [(row.label, row.value or 0, row.low, row.high) for row in defined]
         sections[title]["tasks"].append(
@@ -48,8 +48,9 @@ def write_meta_page(correlations: Correlations, *, file: File) -> None:
 
 
 def _scatter(row: Correlation) -> dict[str, Any]:
-    assert row._points is not None
-    human, metric = row._points
+    points = compared_points(row)
+    assert points is not None
+    human, metric = points
     known = np.flatnonzero(~np.isnan(human))
     shown = np.random.default_rng(0).permutation(known)[:_MOST_POINTS]
     people = "share of wins" if (row.dimension, row.level) == ("ranking", "segment") else row.dimension

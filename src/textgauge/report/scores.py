@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
+from textgauge.model.metric import usual_decimals
 from textgauge.model.scores import Result, Results
 from textgauge.report.report import Record, Report
 from textgauge.report.table import Cell, Table
@@ -75,7 +76,9 @@ def _flat_rows(results: Sequence[Result]) -> Iterator[Sequence[Cell]]:
 def _headings(results: Mapping[str, Results], decimals: int | None) -> tuple[list[str], list[int]]:
     first = next(iter(results.values())).values()
     names = [result.metric + ARROWS[result.higher_is_better] for result in first]
-    return names, [result.statistics.metric._decimals if decimals is None else decimals for result in first]
+    return names, [
+        usual_decimals(result.statistics.metric) if decimals is None else decimals for result in first
+    ]
 
 
 def segment_tables(results: Mapping[str, Results], decimals: int | None) -> Iterator[Table]:

@@ -2,14 +2,13 @@
 
 import os
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import replace
 from typing import TYPE_CHECKING, TypeAlias
 
 from textgauge.model.arguments import File, paths_of
 from textgauge.model.corpus import References
 from textgauge.model.errors import InputError, emit
 from textgauge.model.metric import Normalization
-from textgauge.model.scores import Results
+from textgauge.model.scores import Results, with_warnings
 from textgauge.scoring.iterables import corpus_parts
 from textgauge.scoring.part import thread_count
 from textgauge.scoring.requests import MetricLike, request_metrics
@@ -198,10 +197,7 @@ def score_files(
         client=client,
         progress=progress,
     )
-    for system, own in results.items():
-        results[system] = Results(
-            [replace(r, warnings=(*noticed, *r.warnings)) for r in own.values()], _corpus=own._corpus
-        )
+    results = {system: with_warnings(own, noticed) for system, own in results.items()}
     emit(all_warnings(results))
     return results
 

@@ -15,7 +15,7 @@ from textgauge.metrics.catalogue import as_metric_class
 from textgauge.metrics.counting import CountingMetric
 from textgauge.metrics.neural.checkpoints import Checkpoint, in_folder, model_files
 from textgauge.model.errors import InputError
-from textgauge.model.metric import Metric, running
+from textgauge.model.metric import Metric, origin_of, running
 from textgauge.model.plugins import load_source, users_code
 from textgauge.scoring.panel import Member, Panel
 from textgauge.scoring.requests import Request
@@ -49,17 +49,18 @@ def unpack(parcel: bytes) -> Panel:
 
 def _source(metric: Metric) -> tuple[str, Path, str, bytes] | None:
     """Of a custom metric's module: its name, its file as messages call it, its folder and its text."""
-    if metric._origin is None or metric._origin.file is None:
+    if (origin := origin_of(metric)) is None or origin.file is None:
         return None
-    load, arguments = metric._origin.load
+    load, arguments = origin.load
     load(*arguments)  # It refuses a file that has changed since.
     path, name = _module_of(metric)
     return name, Path(sys.modules[name].__file__ or path), str(path.parent), path.read_bytes()
 
 
 def _module_of(metric: Metric) -> tuple[Path, str]:
-    assert metric._origin is not None
-    arguments: Sequence[Any] = metric._origin.load[1]
+    origin = origin_of(metric)
+    assert origin is not None
+    arguments: Sequence[Any] = origin.load[1]
     path, name = arguments[-1]
     return path, name
 
@@ -77,8 +78,8 @@ class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
             values = {
                 field.name: _absolute(getattr(value, field.name)) for field in dataclasses.fields(value)
             }
-            if value._origin and value._origin.file:
-                return _file_metric, (_module_of(value)[1], value._origin.options["function"], values)
+            if (origin := origin_of(value)) and origin.file:
+                return _file_metric, (_module_of(value)[1], origin.options["function"], values)
             restore, (source, _) = value.__reduce__()
             return restore, (source, values)
         if isinstance(value, Checkpoint) and value.commit is None:

@@ -17,7 +17,7 @@ from textgauge.formats.row_cache import KEY_SIZE, Chunk, Keys, RowCache, joined,
 from textgauge.metrics.counting import CountingMetric, Flag
 from textgauge.model.corpus import PART_SIZE, Corpus
 from textgauge.model.errors import InputError, UnsupportedLanguage
-from textgauge.model.metric import Metric, reads_references
+from textgauge.model.metric import Metric, origin_of, reads_references
 from textgauge.model.scores import Results
 from textgauge.model.spelling import parse_spelling, spell
 from textgauge.scoring.findings import Finding
@@ -191,9 +191,9 @@ def _statistics_signature(member: Member) -> str:
 
 def _is_identifiable(metric: Metric) -> bool:
     """Whether the signature changes when the code does. Of a function in memory it has only the name."""
-    if metric._origin is None:
+    if (origin := origin_of(metric)) is None:
         return type(metric).__module__.startswith("textgauge.")
-    return metric._origin.file is not None or bool(metric.facts())
+    return origin.file is not None or bool(metric.facts())
 
 
 def _code(metric: Metric) -> str:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from textgauge.model.errors import InputError
 from textgauge.model.language import Language
-from textgauge.model.metric import Metric, reads_references, settings
+from textgauge.model.metric import Metric, origin_of, reads_references, settings
 from textgauge.model.spelling import spell
 from textgauge.model.version import __version__
 
@@ -24,7 +24,7 @@ class Signer:
         self, metric: Metric, components: Sequence[str] = (), language: Language | None = None
     ) -> None:
         """A metric that is built on others also records their settings, and the language that chose them."""
-        origin = metric._origin
+        origin = origin_of(metric)
         name, location = (origin.name, origin.options) if origin else (metric.name, {})
         files = [*([origin.file] if origin and origin.file else []), *metric.files()]
         self._settings = spell(

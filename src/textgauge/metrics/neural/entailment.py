@@ -15,7 +15,7 @@ from textgauge.metrics.neural.metric import (
 )
 from textgauge.metrics.neural.pair_models import Logits, pair_logits
 from textgauge.model.errors import InputError
-from textgauge.model.metric import Array, Batch, Preparation, columns
+from textgauge.model.metric import Array, Batch, Preparation, columns, redeclare
 
 INFERENCE_MODEL = "FacebookAI/roberta-large-mnli"
 RELATIONS = ("contradiction", "neutral", "entailment")
@@ -53,7 +53,7 @@ class Entailment(NeuralMetric):
 
     def __post_init__(self) -> None:
         if self.log_odds:
-            object.__setattr__(self, "bounds", LOG_ODDS_BOUNDS)
+            redeclare(self, bounds=LOG_ODDS_BOUNDS)
 
     def prepare(self, preparation: Preparation) -> Self:
         if self.model == INFERENCE_MODEL:

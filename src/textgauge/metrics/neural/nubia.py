@@ -17,7 +17,7 @@ from textgauge.metrics.neural.pair_models import pair_logits
 from textgauge.metrics.neural.perplexity import Reading, text_losses
 from textgauge.metrics.neural.similarity import similarities
 from textgauge.model.combination import Combination, Term
-from textgauge.model.metric import Array, Batch, Preparation, columns, may_be_english
+from textgauge.model.metric import Array, Batch, Preparation, columns, may_be_english, redeclare
 
 FEATURES = ("similarity", *RELATIONS, "reference loss", "output loss", "reference words", "output words")
 _READING = Reading(window=1024, stride=512, start_token=True)
@@ -64,8 +64,7 @@ class Nubia(FlaggingMetric):
 
     def __post_init__(self) -> None:
         if self.measure == "irrelevancy":
-            object.__setattr__(self, "higher_is_better", False)
-            object.__setattr__(self, "bounds", (0.0, 100.0))
+            redeclare(self, higher_is_better=False, bounds=(0.0, 100.0))
 
     def prepare(self, preparation: Preparation) -> Self:
         preparation.warn("nubia is a re-implementation, with its own aggregator. Do not report it as NUBIA.")

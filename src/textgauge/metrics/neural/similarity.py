@@ -2,7 +2,7 @@
 
 from textgauge.metrics.neural.metric import LOG_ODDS_BOUNDS, log_odds
 from textgauge.metrics.neural.regression import PairRegression
-from textgauge.model.metric import Array
+from textgauge.model.metric import Array, redeclare
 
 SIMILARITY_MODEL = "cross-encoder/stsb-roberta-large"
 
@@ -24,7 +24,7 @@ class Similarity(PairRegression):
 
     def __post_init__(self) -> None:
         if self.log_odds:
-            object.__setattr__(self, "bounds", LOG_ODDS_BOUNDS)
+            redeclare(self, bounds=LOG_ODDS_BOUNDS)
 
     def scaled(self, logits: Array) -> Array:
         return log_odds(similarities(logits)) if self.log_odds else similarities(logits)

@@ -1,6 +1,5 @@
 """From what a user asks for to the engines of a run."""
 
-import dataclasses
 from collections.abc import Iterable
 from functools import partial
 from importlib import import_module
@@ -10,7 +9,7 @@ from textgauge.markup.engine import Engine, Unavailable
 from textgauge.markup.plugins import PluginEngine, load_plugin, plugin_files, usual_files
 from textgauge.model.arguments import File, names_of, paths_of
 from textgauge.model.errors import InputError, choices
-from textgauge.model.options import option_types, read_value
+from textgauge.model.options import option_types, read_options, require_options
 from textgauge.model.spelling import parse_spelling, spell
 
 BUILT_IN = {
@@ -97,14 +96,10 @@ def _plugin(path: Path) -> Engine:
 def _built_in(name: str, options: dict[str, str]) -> Engine:
     module, _, attribute = BUILT_IN[name].partition(".")
     engine_class = getattr(import_module(f"textgauge.markup.engines.{module}"), attribute)
-    types = option_types(engine_class)
     try:
-        for option in sorted(options.keys() - types.keys()):
-            raise InputError(f"there is no option '{option}'. {choices(option, [*types, 'name'])}")
-        for field in dataclasses.fields(engine_class):
-            if field.default is dataclasses.MISSING and field.name not in options:
-                raise InputError(f"the option '{field.name}' has no default. Add :{field.name}=VALUE.")
-        engine: Engine = engine_class(**{key: read_value(key, types[key], options[key]) for key in options})
+        values = read_options(option_types(engine_class), options)
+        require_options(engine_class, values)
+        engine: Engine = engine_class(**values)
     except InputError as error:
         raise InputError(f"{name}: {error}") from None
     return engine

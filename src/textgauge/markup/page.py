@@ -32,7 +32,7 @@ def run_page(
     return render_page(
         "markup.html",
         warnings=results.warnings,
-        metrics={gauge.label: gauge.label + ARROWS[gauge.higher_is_better] for gauge in panel.gauges},
+        metrics={metric.label: metric.label + ARROWS[metric.higher_is_better] for metric in panel.metrics},
         summary=list(summary.values()),
         signatures=list(dict.fromkeys(mean.signature for mean in results.averages)),
         engines={own[0].output.engine: [_entry(scored, panel, outdir) for scored in own] for own in engines},

@@ -13,7 +13,9 @@ from textgauge.markup.context import ProfileLogger
 from textgauge.markup.documents import Document
 from textgauge.markup.engine import Unavailable
 from textgauge.markup.folder import file_name, require_distinct, write_text
-from textgauge.markup.gauges import TOKENIZER_FACT, Comparison, Gauge, OwnGauge, PluginGauge, Reading
+from textgauge.markup.metric import Candidate, DocumentMetric, Reading
+from textgauge.markup.own_metrics import TOKENIZER_FACT, OwnMetric, adapter_of
+from textgauge.markup.plugin_metrics import PluginMetric
 from textgauge.markup.plugins import load_plugin, plugin_files, usual_files
 from textgauge.markup.tokens import Tokens
 from textgauge.metrics.validation import ValidationErrorRate
@@ -23,50 +25,52 @@ from textgauge.model.spelling import parse_spelling
 from textgauge.scoring.api import Metrics
 from textgauge.scoring.requests import MetricLike, request_metrics
 
-Scale = Literal["error", "original"]
+ScaleName = Literal["error", "original"]
 
 _ORIGINAL_NAMES = {"xater_metric": "xater", "validation_error_metric": "validation"}
 _UNFIT_FOR_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ud800-\udfff\ufeff\ufffe\uffff]")
 
 
 @dataclass(frozen=True, kw_only=True)
-class Choice:
+class MetricOptions:
     """The options that all three commands have."""
 
     metrics: Metrics
     metric_engines: File | Iterable[File]
     tokenizer: File
     catalog: File | None
-    scale: Scale
+    scale: ScaleName
 
 
 class MarkupPanel:
     def __init__(
         self,
-        choice: Choice,
+        options: MetricOptions,
         *,
         references: Sequence[Sequence[Document]],
         has_sources: bool,
         home: Path | None,  # where plug-ins are looked for, if no metric is named
         warnings: list[str],
     ) -> None:
-        if choice.scale not in get_args(Scale):
-            raise InputError(f"there is no scale '{choice.scale}'. {choices(choice.scale, get_args(Scale))}")
-        self.tokens, self.clock = Tokens(os.fspath(choice.tokenizer)), ProfileLogger()
+        if options.scale not in get_args(ScaleName):
+            raise InputError(
+                f"there is no scale '{options.scale}'. {choices(options.scale, get_args(ScaleName))}"
+            )
+        self.tokens, self.clock = Tokens(os.fspath(options.tokenizer)), ProfileLogger()
         self._notes: dict[tuple[str, str], list[str]] = defaultdict(list)
         for reference in (one for group in references for one in group):
             self.tokens.check(reference)
-        catalog = None if choice.catalog is None else Path(choice.catalog).expanduser()
+        catalog = None if options.catalog is None else Path(options.catalog).expanduser()
         if catalog is not None and not catalog.is_file():
             raise InputError("there is no such catalog file. Check the path.", file=str(catalog))
-        wanted: list[MetricLike] = split_commas(() if choice.metrics is None else choice.metrics)
-        files = plugin_files(choice.metric_engines, "--metric-engines")
+        wanted: list[MetricLike] = split_commas(() if options.metrics is None else options.metrics)
+        files = plugin_files(options.metric_engines, "--metric-engines")
         if not wanted and not files:
             wanted = list(_ORIGINAL_NAMES.values())
             files = usual_files(home, "metric_engines/*_metric.py", _ORIGINAL_NAMES) if home else []
 
-        self.gauges: list[Gauge] = []
-        for item in dict.fromkeys(_on_scale(item, choice.scale) for item in wanted):
+        self.metrics: list[DocumentMetric] = []
+        for item in dict.fromkeys(_on_scale(item, options.scale) for item in wanted):
             (request,) = request_metrics([item])
             if isinstance(request.metric, ValidationErrorRate) and request.metric.catalog is None:
                 request = request._replace(metric=replace(request.metric, catalog=catalog))
@@ -76,8 +80,8 @@ class MarkupPanel:
                 own = "tokenize" in parse_spelling(item)[1] and TOKENIZER_FACT not in request.facts
             else:
                 own = getattr(request.metric, "tokenize", "auto") != "auto"
-            self.gauges.append(
-                OwnGauge(
+            self.metrics.append(
+                adapter_of(request.metric)(
                     request,
                     self.tokens,
                     sets_tokenizer=own,
@@ -90,36 +94,36 @@ class MarkupPanel:
         for path in files:
             try:
                 plugin = load_plugin(path, "MetricEngine", "calculate")
-                self.gauges.append(PluginGauge(plugin, self.tokens, catalog))
+                self.metrics.append(PluginMetric(plugin, self.tokens, catalog))
             except Unavailable as reason:
                 skipped.append(f"the metric {path.stem} is skipped: {reason}")
-        if not self.gauges:
+        if not self.metrics:
             raise InputError("\n".join(["no metric can run.", *skipped]))
         warnings += skipped
-        require_distinct((gauge.label for gauge in self.gauges), "metric")
-        self._file_names = _file_names([gauge.label for gauge in self.gauges])
+        require_distinct((metric.label for metric in self.metrics), "metric")
+        self._file_names = _file_names([metric.label for metric in self.metrics])
 
-    def read(self, comparison: Comparison, place: Path, *, halt: bool) -> dict[str, Reading]:
+    def read(self, candidate: Candidate, place: Path, *, halt: bool) -> dict[str, Reading]:
         """Each metric's reading, by label. Its files are named after `place`, and go beside it."""
         readings = {}
-        for gauge in self.gauges:
-            if gauge.needs_references and not comparison.references:
+        for metric in self.metrics:
+            if metric.needs_references and not candidate.references:
                 continue
-            name, output = self._file_names[gauge.label], comparison.output
+            name, output = self._file_names[metric.label], candidate.output
             folder = place.with_name(f"{place.name}__{name}")
             try:
-                with self.clock.log_time(f"{gauge.label} for: {output.name}"):
-                    reading = gauge.read(comparison, folder, self.clock)
+                with self.clock.log_time(f"{metric.label} for: {output.name}"):
+                    reading = metric.read(candidate, folder, self.clock)
             except InputError as error:
                 if halt:
-                    raise InputError(f"{gauge.label} failed on {output.name}: {error}") from error.__cause__
+                    raise InputError(f"{metric.label} failed on {output.name}: {error}") from error.__cause__
                 reading = Reading(score=None, error=str(error), notes=[f"there is no score: {error}"])
             for note in reading.notes:
-                self._notes[gauge.label, note].append(output.name)
-            if isinstance(gauge, OwnGauge) and (diff := folder / "unified_diff.txt").is_file():
+                self._notes[metric.label, note].append(output.name)
+            if isinstance(metric, OwnMetric) and (diff := folder / "unified_diff.txt").is_file():
                 write_text(place.with_name(f"{place.stem}.{name}.txt"), diff.read_text("utf-8"))
-            write_text(folder.with_name(f"{folder.name}.report.yml"), self._report(comparison, reading))
-            readings[gauge.label] = reading
+            write_text(folder.with_name(f"{folder.name}.report.yml"), self._report(candidate, reading))
+            readings[metric.label] = reading
         return readings
 
     def warnings(self) -> Iterator[str]:
@@ -132,8 +136,8 @@ class MarkupPanel:
         except InputError:  # The metrics that need them have reported it.
             return None
 
-    def _report(self, comparison: Comparison, reading: Reading) -> str:
-        source, output, reference = comparison.source, comparison.output, reading.reference
+    def _report(self, candidate: Candidate, reading: Reading) -> str:
+        source, output, reference = candidate.source, candidate.output, reading.reference
         values = {
             "input_file": source and os.path.abspath(source.path),
             "input_text": source and source.text,
@@ -151,7 +155,7 @@ class MarkupPanel:
         return _UNFIT_FOR_YAML.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
 
 
-def _on_scale(item: MetricLike, scale: Scale) -> MetricLike:
+def _on_scale(item: MetricLike, scale: ScaleName) -> MetricLike:
     if not isinstance(item, str):
         return item
     typed, colon, options = item.partition(":")

@@ -9,7 +9,7 @@ from typing import TextIO
 
 from textgauge.formats.judgments.text_rows import guarded
 from textgauge.markup.context import ProfileLogger
-from textgauge.markup.gauges import Gauge
+from textgauge.markup.metric import DocumentMetric
 from textgauge.markup.results import Average, DocumentScore, MarkupResults, Row, Scored
 from textgauge.report.report import Format, Record, Report
 from textgauge.report.scores import ARROWS
@@ -126,15 +126,15 @@ def timing_text(clock: ProfileLogger) -> str:
     return "".join(f"{tsv_line(row)}\n" for row in [["Context", "Time (s)", "Calls"], *rows])
 
 
-def results_csv(engines: Sequence[Sequence[Scored]], gauges: Sequence[Gauge]) -> str:
+def results_csv(engines: Sequence[Sequence[Scored]], metrics: Sequence[DocumentMetric]) -> str:
     """With a byte-order mark, without which Excel does not read UTF-8."""
     text = io.StringIO()
     writer = csv.writer(text)
     writer.writerow(_COLUMNS.split())
-    for gauge, scored in ((gauge, scored) for own in engines for gauge in gauges for scored in own):
-        output, reading = scored.output, scored.readings.get(gauge.label)
+    for metric, scored in ((metric, scored) for own in engines for metric in metrics for scored in own):
+        output, reading = scored.output, scored.readings.get(metric.label)
         reference = reading.reference.text if reading and reading.reference else ""
-        names = (output.case.short_path, output.engine, gauge.label)
-        texts = (gauge.unit, output.case.input.text, output.document.text, reference)
+        names = (output.case.short_path, output.engine, metric.label)
+        texts = (metric.unit, output.case.input.text, output.document.text, reference)
         writer.writerow([*map(guarded, names), reading and reading.score, *map(guarded, texts)])
     return "\ufeff" + text.getvalue()

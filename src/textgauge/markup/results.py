@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from statistics import fmean
 
 from textgauge.markup.documents import Document
-from textgauge.markup.gauges import Gauge, Reading
+from textgauge.markup.metric import DocumentMetric, Reading
 from textgauge.markup.outputs import Output
 
 
@@ -54,10 +54,10 @@ class Scored:
     readings: Mapping[str, Reading]  # by label, without the metrics that lack a reference
 
 
-def run_score(scored: Scored, gauge: Gauge, signature: str) -> DocumentScore:
-    output, reading = scored.output, scored.readings.get(gauge.label, Reading(score=None))
+def run_score(scored: Scored, metric: DocumentMetric, signature: str) -> DocumentScore:
+    output, reading = scored.output, scored.readings.get(metric.label, Reading(score=None))
     return replace(
-        document_score(output.engine, output.document, reading, gauge, signature),
+        document_score(output.engine, output.document, reading, metric, signature),
         schema=output.case.schema,
         input=output.case.short_path,
         status=output.status,
@@ -66,7 +66,7 @@ def run_score(scored: Scored, gauge: Gauge, signature: str) -> DocumentScore:
 
 
 def document_score(
-    system: str, output: Document, reading: Reading, gauge: Gauge, signature: str
+    system: str, output: Document, reading: Reading, metric: DocumentMetric, signature: str
 ) -> DocumentScore:
     return DocumentScore(
         system=system,
@@ -76,40 +76,42 @@ def document_score(
         reference=reading.reference.name if reading.reference else None,
         status=output.status,
         error=reading.error or output.xml.error,
-        metric=gauge.label,
+        metric=metric.label,
         score=reading.score,
-        unit=gauge.unit,
-        higher_is_better=gauge.higher_is_better,
+        unit=metric.unit,
+        higher_is_better=metric.higher_is_better,
         signature=signature,
     )
 
 
-def averages(outputs: Sequence[Scored], gauge: Gauge, signature: str) -> Iterator[Average]:
+def averages(outputs: Sequence[Scored], metric: DocumentMetric, signature: str) -> Iterator[Average]:
     """One engine's mean for each schema, and then the mean of those."""
     schemas: dict[str, list[Scored]] = {}
     for scored in outputs:
         schemas.setdefault(scored.output.case.schema, []).append(scored)
-    means = [_average(own, schema, gauge, signature) for schema, own in schemas.items()]
+    means = [_average(own, schema, metric, signature) for schema, own in schemas.items()]
     yield from means
-    overall = _average(outputs, None, gauge, signature)
+    overall = _average(outputs, None, metric, signature)
     if overall.score is not None:
         overall = replace(overall, score=fmean(mean.score for mean in means if mean.score is not None))
     yield overall
 
 
-def _average(outputs: Sequence[Scored], schema: str | None, gauge: Gauge, signature: str) -> Average:
-    readings = [scored.readings[gauge.label] for scored in outputs if gauge.label in scored.readings]
+def _average(
+    outputs: Sequence[Scored], schema: str | None, metric: DocumentMetric, signature: str
+) -> Average:
+    readings = [scored.readings[metric.label] for scored in outputs if metric.label in scored.readings]
     scores = [reading.score for reading in readings if reading.score is not None]
     errors = sum(reading.error is not None for reading in readings)
     statuses = [scored.output.status for scored in outputs]
     return Average(
         system=outputs[0].output.engine,
         schema=schema,
-        metric=gauge.label,
+        metric=metric.label,
         # Metrics fail on the worst outputs, so a mean of the rest would reward failure.
         score=fmean(scores) if scores and not errors else None,
-        unit=gauge.unit,
-        higher_is_better=gauge.higher_is_better,
+        unit=metric.unit,
+        higher_is_better=metric.higher_is_better,
         signature=signature,
         inputs=len(outputs),
         scored=len(scores),

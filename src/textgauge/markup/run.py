@@ -6,11 +6,11 @@ from pathlib import Path
 
 from textgauge.markup.cases import default_catalog, example_folder, read_cases, reference_suffix, usual_folder
 from textgauge.markup.folder import file_name, output_folder, require_distinct, write_text
-from textgauge.markup.gauges import Comparison, reference_count
 from textgauge.markup.lineup import load_engines
+from textgauge.markup.metric import Candidate, reference_count
 from textgauge.markup.outputs import Output, mark_up, record_parameters
 from textgauge.markup.page import run_page
-from textgauge.markup.panel import Choice, MarkupPanel, Scale
+from textgauge.markup.panel import MarkupPanel, MetricOptions, ScaleName
 from textgauge.markup.reports import log_text, results_csv, timing_text
 from textgauge.markup.results import Average, DocumentScore, MarkupResults, Scored, averages, run_score
 from textgauge.model.arguments import File
@@ -30,7 +30,7 @@ def run_markup(
     metric_engines: File | Iterable[File] = (),
     tokenizer: File = "xml",
     catalog: File | None = None,
-    scale: Scale = "error",
+    scale: ScaleName = "error",
     replace: bool = False,
     filter_file: File | None = None,
     operation: str | None = None,
@@ -47,14 +47,14 @@ def run_markup(
     filters = None if filter_file is None else Path(filter_file)
     cases = read_cases(data, operation=operation, filter_file=filters, encoding=encoding, warnings=warnings)
     references = [case.references for case in cases]
-    choice = Choice(
+    options = MetricOptions(
         metrics=metrics,
         metric_engines=metric_engines,
         tokenizer=tokenizer,
         catalog=catalog or default_catalog(data),
         scale=scale,
     )
-    panel = MarkupPanel(choice, references=references, has_sources=True, home=Path(), warnings=warnings)
+    panel = MarkupPanel(options, references=references, has_sources=True, home=Path(), warnings=warnings)
     lineup = load_engines(engines, automarkup_engines, home=home, warnings=warnings)
     require_distinct(lineup, "engine", _SUMMARIES)
     if save_as_test_cases and (is_example or len(lineup) > 1):
@@ -75,11 +75,12 @@ def run_markup(
             progress(done, total)
 
     by_engine: list[list[Scored]] = []
-    with output_folder(out, datadir=data, replace=replace, entries=[*_SUMMARIES, *map(file_name, lineup)]):
+    entries = [*_SUMMARIES, *map(file_name, lineup)]
+    with output_folder(out, datadir=data, replace=replace, entries=entries) as draft:
         for label, engine in lineup.items():
-            record_parameters(engine, out / file_name(label), warnings)
+            record_parameters(engine, draft / file_name(label), warnings)
             made = {}
-            for output in mark_up(label, engine, cases, out / file_name(label), panel.clock):
+            for output in mark_up(label, engine, cases, draft / file_name(label), panel.clock):
                 made[output.case.short_path] = output
                 step()
             outputs = [made[case.short_path] for case in cases]
@@ -89,16 +90,14 @@ def run_markup(
             by_engine.append([])
             for output in outputs:
                 case, document = output.case, output.document
-                comparison = Comparison(output=document, references=case.references, source=case.input)
-                by_engine[-1].append(
-                    Scored(output, panel.read(comparison, document.path, halt=halt_on_error))
-                )
+                candidate = Candidate(output=document, references=case.references, source=case.input)
+                by_engine[-1].append(Scored(output, panel.read(candidate, document.path, halt=halt_on_error)))
                 step()
         results = _results(by_engine, panel, reference_count(references), warnings)
-        write_text(out / "log.txt", log_text(results))
-        write_text(out / "timing.tsv", timing_text(panel.clock))
-        write_text(out / "results.csv", results_csv(by_engine, panel.gauges))
-        write_text(out / "index.html", run_page(results, by_engine, panel, out))
+        write_text(draft / "log.txt", log_text(results))
+        write_text(draft / "timing.tsv", timing_text(panel.clock))
+        write_text(draft / "results.csv", results_csv(by_engine, panel.metrics))
+        write_text(draft / "index.html", run_page(results, by_engine, panel, draft))
     emit(results.warnings)
     return results
 
@@ -109,10 +108,10 @@ def _results(
     documents: list[DocumentScore] = []
     means: list[Average] = []
     for outputs in by_engine:
-        for gauge in panel.gauges:
-            signature = gauge.signature(references)
-            documents += (run_score(scored, gauge, signature) for scored in outputs)
-            means += averages(outputs, gauge, signature)
+        for metric in panel.metrics:
+            signature = metric.signature(references)
+            documents += (run_score(scored, metric, signature) for scored in outputs)
+            means += averages(outputs, metric, signature)
     warnings = [*warnings, *panel.warnings()]
     if any(mean.metric_errors for mean in means):
         warnings.append(

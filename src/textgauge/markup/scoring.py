@@ -4,14 +4,14 @@ import os
 from collections.abc import Iterable, Iterator
 from dataclasses import replace as changed
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from textgauge.formats.arguments import Argument, parse_argument, refuse_rereading, system_names
+from textgauge.formats.writing import scratch_folder
 from textgauge.markup.cases import data_folders, default_catalog, usual_folder
 from textgauge.markup.documents import Document, read_document
 from textgauge.markup.folder import output_folder
-from textgauge.markup.gauges import Comparison
-from textgauge.markup.panel import Choice, MarkupPanel, Scale
+from textgauge.markup.metric import Candidate
+from textgauge.markup.panel import MarkupPanel, MetricOptions, ScaleName
 from textgauge.markup.results import DocumentScore, MarkupResults, document_score
 from textgauge.model.arguments import File, paths_of
 from textgauge.model.errors import InputError, emit
@@ -27,7 +27,7 @@ def score_markup(
     metric_engines: File | Iterable[File] = (),
     tokenizer: File = "xml",
     catalog: File | None = None,
-    scale: Scale = "error",
+    scale: ScaleName = "error",
     encoding: str | None = None,
 ) -> MarkupResults:
     """What `textgauge markup score` does: each file is one document."""
@@ -37,23 +37,23 @@ def score_markup(
     output = read_document(argument.path, encoding, warnings)
     references = [read_document(path, encoding, warnings) for path in paths]
     source = None if source_file is None else read_document(source_file, encoding, warnings)
-    choice = Choice(
+    options = MetricOptions(
         metrics=metrics, metric_engines=metric_engines, tokenizer=tokenizer, catalog=catalog, scale=scale
     )
     panel = MarkupPanel(
-        choice, references=[references], has_sources=bool(source), home=None, warnings=warnings
+        options, references=[references], has_sources=bool(source), home=None, warnings=warnings
     )
-    for gauge in panel.gauges:
-        if gauge.needs_references and not references:
+    for metric in panel.metrics:
+        if metric.needs_references and not references:
             raise InputError(
-                f"{gauge.label} needs a reference. Give one with -r, or use -m validation alone."
+                f"{metric.label} needs a reference. Give one with -r, or use -m validation alone."
             )
     if output.xml.error:
         warnings.append(f"{output.name} is not well-formed XML ({output.xml.error}), and is scored as such.")
     ((system,),) = system_names([argument], [[""]])
-    comparison = Comparison(output=output, references=references, source=source)
-    with TemporaryDirectory(prefix="textgauge-") as folder:
-        rows = list(_rows(panel, system, comparison, Path(folder, "output.xml"), halt=True))
+    candidate = Candidate(output=output, references=references, source=source)
+    with scratch_folder() as folder:
+        rows = list(_rows(panel, system, candidate, folder / "output.xml", halt=True))
     results = MarkupResults(documents=rows, warnings=(*warnings, *panel.warnings()))
     emit(results.warnings)
     return results
@@ -67,7 +67,7 @@ def selftest_markup(
     metric_engines: File | Iterable[File] = (),
     tokenizer: File = "xml",
     catalog: File | None = None,
-    scale: Scale = "error",
+    scale: ScaleName = "error",
     replace: bool = False,
     halt_on_error: bool = False,
     encoding: str | None = None,
@@ -80,7 +80,7 @@ def selftest_markup(
         raise InputError(
             "there is no test here. Put documents P.NAME.xml beside a P.reference.xml.", file=str(data)
         )
-    choice = Choice(
+    options = MetricOptions(
         metrics=metrics,
         metric_engines=metric_engines,
         tokenizer=tokenizer,
@@ -90,24 +90,25 @@ def selftest_markup(
     references = list({test.references[0].path: test.references for test in tests}.values())
     has_sources = all(test.source for test in tests)
     panel = MarkupPanel(
-        choice, references=references, has_sources=has_sources, home=Path(), warnings=warnings
+        options, references=references, has_sources=has_sources, home=Path(), warnings=warnings
     )
     # A folder for each reference, because two may share their documents.
     folders = [test.references[0].path.relative_to(data).with_suffix("") for test in tests]
     rows: list[DocumentScore] = []
     # An earlier self-test is cheap to repeat. A run, which has its engines' parameters, may not be.
     replace = replace or not any(out.glob("*/parameters.json"))
-    with output_folder(out, datadir=data, replace=replace, entries=[folder.parts[0] for folder in folders]):
+    entries = [folder.parts[0] for folder in folders]
+    with output_folder(out, datadir=data, replace=replace, entries=entries) as draft:
         for test, folder in zip(tests, folders, strict=True):
             name = test.output.path.name
-            own = _rows(panel, name, test, out / folder / name, halt=halt_on_error)
+            own = _rows(panel, name, test, draft / folder / name, halt=halt_on_error)
             rows += (changed(row, reference=test.references[0].name) for row in own)
     results = MarkupResults(documents=rows, warnings=(*warnings, *panel.warnings()))
     emit(results.warnings)
     return results
 
 
-def _tests(data: Path, encoding: str | None, warnings: list[str]) -> Iterator[Comparison]:
+def _tests(data: Path, encoding: str | None, warnings: list[str]) -> Iterator[Candidate]:
     for folder, files in data_folders(data):
 
         def read(name: str, folder: Path = folder) -> Document:
@@ -122,13 +123,13 @@ def _tests(data: Path, encoding: str | None, warnings: list[str]) -> Iterator[Co
                     and file.startswith(f"{prefix}.")
                     and file[len(prefix) + 1 :].endswith(".xml")
                 ):
-                    yield Comparison(output=read(file), references=[reference], source=source)
+                    yield Candidate(output=read(file), references=[reference], source=source)
 
 
 def _rows(
-    panel: MarkupPanel, system: str, comparison: Comparison, place: Path, *, halt: bool
+    panel: MarkupPanel, system: str, candidate: Candidate, place: Path, *, halt: bool
 ) -> Iterator[DocumentScore]:
-    readings = panel.read(comparison, place, halt=halt)
-    for gauge in panel.gauges:
-        signature = gauge.signature(str(len(comparison.references)))
-        yield document_score(system, comparison.output, readings[gauge.label], gauge, signature)
+    readings = panel.read(candidate, place, halt=halt)
+    for metric in panel.metrics:
+        signature = metric.signature(str(len(candidate.references)))
+        yield document_score(system, candidate.output, readings[metric.label], metric, signature)

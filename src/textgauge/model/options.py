@@ -1,8 +1,8 @@
-"""A metric's options are its typed fields. This module reads and writes their values as text."""
+"""The options of a metric or an engine are its typed fields, whose values are read and written as text."""
 
 import dataclasses
 import math
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from functools import cache
 from pathlib import Path
 from types import NoneType, UnionType
@@ -63,6 +63,22 @@ def read_value(option: str, kind: Any, text: str) -> object:
     if value is None or (kind is float and not math.isfinite(value)) or (kind is Path and not text):
         raise InputError(f"{option} must be {_EXPECTED[kind]}, not '{text}'.")
     return value
+
+
+def read_options(types: Mapping[str, Any], options: Mapping[str, str]) -> dict[str, object]:
+    values = {}
+    for option, text in options.items():
+        if option not in types:
+            raise InputError(f"there is no option '{option}'. {choices(option, [*types, 'name'])}")
+        values[option] = read_value(option, types[option], text)
+    return values
+
+
+def require_options(owner: type, given: Container[str]) -> None:
+    """Those of a metric's or an engine's class that have no default."""
+    for field in dataclasses.fields(owner):
+        if field.name not in given and field.default is field.default_factory is dataclasses.MISSING:
+            raise InputError(f"the option '{field.name}' has no default. Add :{field.name}=VALUE.")
 
 
 def require_range(option: str, value: float, least: float, most: float) -> None:

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 from textgauge.metrics.catalogue import as_metric_class, file_metric, named_metric
 from textgauge.model.arguments import split_commas
-from textgauge.model.errors import InputError, choices
+from textgauge.model.errors import InputError
 from textgauge.model.metric import Metric, running
-from textgauge.model.options import option_types, read_value, write_value
+from textgauge.model.options import option_types, read_options, read_value, require_options, write_value
 from textgauge.model.spelling import parse_spelling
 
 MetricLike = str | Metric | type[Metric] | Callable[..., float | None]
@@ -75,15 +75,14 @@ def _request(item: MetricLike, shared: Mapping[str, str], unused: set[str]) -> R
             if "lowercase" in options:
                 raise InputError("case_sensitive is the opposite of lowercase. Keep one of them.")
             values["lowercase"] = not read_value("case_sensitive", bool, options.pop("case_sensitive"))
-        for option, text in options.items():
-            if option not in types:
-                raise InputError(f"there is no option '{option}'. {choices(option, [*types, 'name'])}")
-            values[option] = read_value(option, types[option], text)
+        values |= read_options(types, options)
         for option in shared.keys() & types.keys():
             value = read_value(option, types[option], shared[option])
             if values.setdefault(option, value) == value:
                 unused.discard(option)
-        metric = _construct(metric_class, values)
+        require_options(metric_class, values)
+        with running(metric_class):
+            metric = metric_class(**values)
         if language is not None and not ("tokenize" in types or metric.components()):
             raise InputError("language has no effect, as this metric has no tokenizer. Leave it out.")
         return Request(label, metric, facts, language)
@@ -99,11 +98,3 @@ def find_metric(name: str, options: dict[str, str]) -> type[Metric]:
     if not options.get("file"):
         raise InputError("the metric 'custom' needs your Python file. Write custom:file=FILE.")
     return file_metric(options.pop("file"), options.pop("function", None))
-
-
-def _construct(metric_class: type[Metric], values: Mapping[str, Any]) -> Metric:
-    for field in dataclasses.fields(metric_class):
-        if field.name not in values and field.default is field.default_factory is dataclasses.MISSING:
-            raise InputError(f"the option '{field.name}' has no default. Add :{field.name}=VALUE.")
-    with running(metric_class):
-        return metric_class(**values)

@@ -4,7 +4,7 @@ import click
 
 from textgauge.cli.options import Command, encoding_option, with_options
 from textgauge.cli.output import decimals_option, format_option
-from textgauge.markup.panel import Scale
+from textgauge.markup.panel import ScaleName
 
 replace_option = click.option("--replace", is_flag=True, help="Delete an earlier run's files in the folder.")
 halt_option = click.option("--halt-on-error", is_flag=True, help="Stop when a metric fails.")
@@ -33,7 +33,7 @@ def scoring_options(command: Command) -> Command:
         ),
         click.option(
             "--scale",
-            type=click.Choice(get_args(Scale)),
+            type=click.Choice(get_args(ScaleName)),
             default="error",
             help="For xater and validation: 0 is best (the default), or 100 as in Markup Metrics' code.",
         ),

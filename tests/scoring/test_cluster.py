@@ -405,7 +405,7 @@ def test_a_local_cluster_is_on_the_loopback_and_ends_with_ctrl_c(write, tmp_path
             os.killpg(process.pid, signal.SIGINT)  # as a terminal does
         output, errors = process.communicate(timeout=60)
     assert {port.ip for port in ports} == {"127.0.0.1"}
-    assert (process.returncode, output, errors.replace("chatter", "").split()) == (1, "", ["Aborted!"])
+    assert (process.returncode, output, errors.replace("chatter", "").split()) == (-signal.SIGINT, "", [])
     until(lambda: not any(own.is_running() and own.status() != "zombie" for own in family))
 
     # The trap holds only once, and what the metric prints stays out of the results.

@@ -97,7 +97,7 @@ def test_the_log_has_no_secret_and_ctrl_c_is_quiet(serve, tmp_path):
     for path in ("", "nothing", "sources/x"):
         server.owner.get(path)
     server.process.send_signal(signal.SIGINT)
-    assert server.process.wait() == 0
+    assert server.process.wait() == -signal.SIGINT
     assert server.link.split("/")[-2] not in server.log.read_text() + server.process.stdout.read()
     assert not (tmp_path / "team.db-wal").exists()
 
@@ -125,7 +125,7 @@ def test_kill_and_a_closed_terminal_leave_no_log_and_no_folder(command, stop, tm
         server.owner.post("sources", data={"source": "a", "target": "b"}).raise_for_status()
         assert any(passing.iterdir())
         server.process.send_signal(stop)
-        assert server.process.wait() == 0
+        assert server.process.wait() == -stop
     finally:
         server.kill()
     assert [*passing.iterdir(), *tmp_path.glob("team.db-*")] == []

@@ -13,7 +13,7 @@ from textgauge.bench.catalogue import (
     named_datasets,
 )
 from textgauge.bench.dataset import Card, Dataset
-from textgauge.formats.writing import whole_file
+from textgauge.formats.writing import whole_folder
 from textgauge.model.errors import Warn, issue_warning
 from textgauge.report.report import Record, Report
 from textgauge.report.table import Cell, Table, as_markdown
@@ -79,11 +79,10 @@ def data_cards(
 def write_cards(sets: Iterable[Found] | Mapping[str, Card], folder: str | Path) -> list[Path]:
     """Write NAME.md for each set."""
     cards = sets if isinstance(sets, Mapping) else {found.dataset.name: found.card() for found in sets}
-    paths = [Path(folder, f"{name}.md") for name in cards]
-    for path, (name, card) in zip(paths, cards.items(), strict=True):
-        with whole_file(path) as file:
-            file.write(f"{as_markdown(_table(name, card))}\n".encode())
-    return paths
+    with whole_folder(folder) as draft:
+        for name, card in cards.items():
+            (draft / f"{name}.md").write_bytes(f"{as_markdown(_table(name, card))}\n".encode())
+    return [Path(folder, f"{name}.md") for name in cards]
 
 
 def cards_report(cards: Mapping[str, Card]) -> Report:

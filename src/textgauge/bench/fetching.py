@@ -7,7 +7,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from textgauge.bench.catalogue import (
     built_in_datasets,
@@ -20,6 +19,7 @@ from textgauge.bench.dataset import Dataset
 from textgauge.formats import downloads
 from textgauge.formats.downloads import DownloadError, Progress, Unreachable
 from textgauge.formats.tree import tar_members, write_tar
+from textgauge.formats.writing import scratch_folder
 from textgauge.model.errors import InputError, Warn, issue_warning
 from textgauge.report.report import Record, Report
 from textgauge.report.table import Cell, Table
@@ -141,7 +141,7 @@ def _fetch(origin: Origin, name: str, folder: Path, progress: Progress, *, repla
         return True
     # One request instead of thousands. An archive's bytes may change, so the files in it are pinned.
     url = f"https://codeload.github.com/{origin.repository}/tar.gz/{origin.commit}"
-    with TemporaryDirectory() as scratch:
+    with scratch_folder() as scratch:
         downloads.download_unchecked(url, to=(archive := Path(scratch, "archive")), progress=progress)
         members: dict[str, bytes] = {}
         with suppress(InputError):

@@ -29,7 +29,8 @@ class Outcome:
 @dataclass(frozen=True, kw_only=True)
 class Job:
     metrics: MetricLike | list[MetricLike] | None
-    folder: Path | None
+    folder: Path | None  # which may hold earlier results
+    draft: Path | None  # where the new ones wait until all are done
     statistics: list[str]
     level: Level
     group: Grouping
@@ -68,10 +69,16 @@ class Job:
             resamples=self.resamples,
             seed=self.seed,
         )
-        if folder := self.folder:
+        if self.folder and (draft := self.draft):
             held = write_processed(
-                folder / "processed", dataset, examples, scores, original=original, warn=warn
+                self.folder / "processed",
+                dataset,
+                examples,
+                scores,
+                into=draft / "processed",
+                original=original,
+                warn=warn,
             )
-            correlator.write(folder / "correlation", held)
-            write_cards([found], folder / "datacards")
+            correlator.write(draft / "correlation", held)
+            write_cards([found], draft / "datacards")
         return outcome

@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from textgauge.bench.dataset import Dataset, Example
+from textgauge.formats.overwriting import not_as_input
 from textgauge.formats.writing import whole_file
 from textgauge.model.errors import InputError, Warn, listing
 from textgauge.model.metric import Array
@@ -58,17 +59,19 @@ def write_processed(
     examples: Sequence[Example],
     scores: Sequence[MetricScores],
     *,
+    into: Path,
     original: bool,
     warn: Warn,
 ) -> list[MetricScores]:
-    """Returns all that the file now holds: other metrics' scores stay if the data is the same."""
+    """Returns all that the file now holds: other metrics' scores in `folder` stay if the data is the same."""
     path, about_path = processed_paths(folder, dataset.name)
     # Each lacks its closing brace, since the scores are still to come.
     records = [f"{_encode(example.key)}: {_encode(_record(example))[:-1]}" for example in examples]
     data = "\n".join([dataset.design, str(original), *records])
     digest = hashlib.sha256(data.encode(errors="backslashreplace")).hexdigest()
     fresh = {own.key: own for own in scores}
-    held = {own.key: own for own in _earlier(path, about_path, digest, fresh, warn)} | fresh
+    with not_as_input():
+        held = {own.key: own for own in _earlier(path, about_path, digest, fresh, warn)} | fresh
 
     for count in sorted({count for own in held.values() for count in own.values}):
         columns = [_members(key, own.values[count]) for key, own in held.items() if count in own.values]
@@ -101,8 +104,7 @@ def write_processed(
             for key, own in held.items()
         },
     }
-    # The description lands first, so that an interruption never leaves a file that looks like another's.
-    with whole_file(path) as file, whole_file(about_path) as about_file:
+    with whole_file(into / path.name) as file, whole_file(into / about_path.name) as about_file:
         file.write(content)
         about_file.write(json.dumps(about, indent=1).encode() + b"\n")
     return list(held.values())

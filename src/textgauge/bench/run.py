@@ -1,21 +1,24 @@
 """One run of the benchmark: loads each data set, scores it, correlates, and writes the folders."""
 
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 from typing import get_args
 
 from textgauge.bench import workers
 from textgauge.bench.agreement import Grouping, Level, check_statistics
-from textgauge.bench.catalogue import find_datasets
+from textgauge.bench.catalogue import Found, find_datasets
 from textgauge.bench.job import Job, Outcome
 from textgauge.bench.lineup import lineup
 from textgauge.bench.processed import processed_paths
 from textgauge.bench.results import BenchRun
+from textgauge.formats.writing import refuse_overwriting, whole_folder
 from textgauge.model.arguments import File, names_of, paths_of
 from textgauge.model.errors import InputError, choices, emit, listing
 from textgauge.scoring.part import thread_count
 from textgauge.scoring.requests import MetricLike
-from textgauge.stats.cluster_bootstrap import check_resampling
+from textgauge.stats.draws import check_resampling
 
 
 def run_benchmark(
@@ -55,10 +58,11 @@ def run_benchmark(
     found = find_datasets(paths_of(datasets), data=paths_of(data), encoding=encoding, warn=notes.warn)
     folder = None if output is None else Path(output)
     if folder is not None:
-        _prepare_folder(folder, [each.dataset.name for each in found])
+        _check_folder(folder, found)
     job = Job(
         metrics=metrics,
         folder=folder,
+        draft=None,
         statistics=list(dict.fromkeys(wanted)),
         level=level,
         group=group,
@@ -76,16 +80,18 @@ def run_benchmark(
         if progress:
             progress(done)
 
-    if processes and workers.are_worthwhile(job, found):
-        outcomes = workers.run_in_workers(job, found, advance)
-    else:
-        outcomes = [job.run(each, advance) for each in found]
-    for each, outcome in zip(found, outcomes, strict=True):
-        notes.add(each.dataset.name, outcome)
-    results = [row for outcome in outcomes for row in outcome.results]
-    messages = notes.messages()
-    if not results:
-        raise InputError("\n".join(["no metric can run on this data. Name others with -m.", *messages]))
+    with nullcontext() if folder is None else whole_folder(folder) as draft:
+        job = replace(job, draft=draft)
+        if processes and workers.are_worthwhile(job, found):
+            outcomes = workers.run_in_workers(job, found, advance)
+        else:
+            outcomes = [job.run(each, advance) for each in found]
+        for each, outcome in zip(found, outcomes, strict=True):
+            notes.add(each.dataset.name, outcome)
+        results = [row for outcome in outcomes for row in outcome.results]
+        messages = notes.messages()
+        if not results:
+            raise InputError("\n".join(["no metric can run on this data. Name others with -m.", *messages]))
     emit(messages)
     return BenchRun(results, messages)
 
@@ -100,14 +106,11 @@ def _check_scope(level: str, group: str) -> None:
         )
 
 
-def _prepare_folder(folder: Path, names: Sequence[str]) -> None:
+def _check_folder(folder: Path, found: Sequence[Found]) -> None:
     """Fails before the work, and not after it."""
-    for name in names:
-        processed_paths(folder / "processed", name)
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"{error.strerror}. Name a folder that can be written.", file=str(folder)) from None
+    for each in found:
+        for path in processed_paths(folder / "processed", each.dataset.name):
+            refuse_overwriting(path, *(own.file for own in found))
 
 
 class _Notes:

@@ -1,7 +1,6 @@
 """Runs built-in sets in two processes, since much of a set's work holds Python's lock."""
 
 import multiprocessing
-import signal
 from collections.abc import Callable, Sequence
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor, as_completed
 from dataclasses import replace
@@ -11,6 +10,7 @@ from textgauge.bench.catalogue import Found, built_in_datasets
 from textgauge.bench.job import Job, Outcome
 from textgauge.bench.lineup import lineup
 from textgauge.metrics.tuned import Fitted
+from textgauge.model.stopping import starting_workers, stop_with_parent
 
 _WORKERS = 2  # The largest sets take 700 MB each.
 _FEWEST_EXAMPLES = 20_000  # that repay the start
@@ -33,12 +33,13 @@ def run_in_workers(job: Job, found: Sequence[Found], advance: Callable[[int], No
     job = replace(job, threads=job.threads // _WORKERS)
     others = set(multiprocessing.active_children())
     context = multiprocessing.get_context("spawn")
-    with ProcessPoolExecutor(_WORKERS, context, signal.signal, (signal.SIGINT, signal.SIG_IGN)) as pool:
+    with ProcessPoolExecutor(_WORKERS, context, stop_with_parent) as pool:
         try:
-            started = {
-                each.dataset.name: pool.submit(_run, job, each.dataset.name, each.folder, each.file)
-                for each in sorted(found, key=_size, reverse=True)
-            }
+            with starting_workers():
+                started = {
+                    each.dataset.name: pool.submit(_run, job, each.dataset.name, each.folder, each.file)
+                    for each in sorted(found, key=_size, reverse=True)
+                }
             for future in as_completed(started.values()):
                 advance(future.result()[1])
         except BaseException as error:

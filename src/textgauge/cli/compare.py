@@ -2,14 +2,14 @@ from typing import Any, get_args
 
 import click
 
-from textgauge.cli.inputs import ScoringCommand, input_files, input_options
+from textgauge.cli.destinations import Writes
+from textgauge.cli.inputs import ScoringCommand, input_options
 from textgauge.cli.options import refuse_idle
 from textgauge.cli.output import decimals_option, format_option, print_report, progress
 from textgauge.cli.resampling import RESAMPLING, resampling_options
 from textgauge.compare.api import compare_systems
 from textgauge.compare.report import comparison_report
 from textgauge.compare.settings import Correction, Test, check_settings
-from textgauge.formats.writing import refuse_non_file, refuse_overwriting
 from textgauge.model.errors import InputError
 from textgauge.report.report import Format, Report
 from textgauge.scoring.api import score_files
@@ -65,6 +65,7 @@ _OF_BOTH = ("language", "documents_file", "encoding")
 @click.option("--exclude", metavar="PATTERN", multiple=True, help="For --scores: leave out these systems.")
 @format_option
 @decimals_option(None)
+@Writes(files=["html"])
 def compare(
     outputs: tuple[str, ...],
     scores: tuple[str, ...],
@@ -89,9 +90,6 @@ def compare(
     check_settings(**settings)
     if html == "-":
         raise InputError("--html needs a file's name, as standard output holds the table.")
-    if html is not None:
-        refuse_non_file(html)
-        refuse_overwriting(html, *scores, *input_files(outputs, options))
     if scores:
         refuse_idle(set(options) - {*_OF_FILES_ONLY, *_OF_BOTH}, "with --scores")
     else:

@@ -1,13 +1,12 @@
 import shlex
 import warnings
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import click
 
 from textgauge.cli.output import decimals_option, format_option, print_report
-from textgauge.cli.serve import announce, port_option, until_stopped
-from textgauge.formats.writing import whole_file
+from textgauge.cli.serve import announce, port_option
+from textgauge.formats.writing import scratch_folder, whole_folder
 from textgauge.model.errors import InputError, InputWarning
 from textgauge.report.report import Format
 from textgauge.report.scores import score_report
@@ -40,8 +39,10 @@ def demo(folder: Path | None, serve: bool, port: int, format: Format, decimals: 
       textgauge demo --serve
     """
     if folder is not None:
-        _copy_sample(folder)
-        _write_page(folder)
+        with whole_folder(folder) as draft:
+            _copy_sample(draft, folder)
+            note = _write_page(draft / "compare.html", folder / "compare.html")
+        click.echo(f"{note}\n", err=True)
     if serve:
         _serve(folder, port)
         return
@@ -63,8 +64,8 @@ def _serve(folder: Path | None, port: int) -> None:
     from textgauge.web import server
 
     server.require_extra()
-    with until_stopped(), TemporaryDirectory(prefix="textgauge-") as passing:
-        path = (folder or Path(passing)) / "demo.db"
+    with scratch_folder() as passing:
+        path = (folder or passing) / "demo.db"
         if not path.exists():
             make_demo_database(path, _SAMPLE, _SYSTEMS)
         kept = f"is kept in {path}" if folder else "ends with the server: -o DIR keeps it"
@@ -72,12 +73,11 @@ def _serve(folder: Path | None, port: int) -> None:
         server.serve(path, port=port, on_start=announce)
 
 
-def _write_page(folder: Path) -> None:
+def _write_page(draft: Path, path: Path) -> str:
     from textgauge.compare.api import compare_systems
     from textgauge.compare.page import write_compare_page
 
-    path = folder / "compare.html"
-    with TemporaryDirectory(prefix="textgauge-") as passing, warnings.catch_warnings():
+    with warnings.catch_warnings():
         warnings.simplefilter("ignore", InputWarning)  # The page has them.
         scored = score_files(
             {name: _SAMPLE / name for name in _SYSTEMS},
@@ -88,32 +88,24 @@ def _write_page(folder: Path) -> None:
             segments=True,
             keep_texts=True,
         )
-        draft = Path(passing, path.name)
         write_compare_page(compare_systems(scored, baseline="literal.txt", all_pairs=True), file=draft)
-        page = draft.read_bytes()
+    if _differs(path, draft):
+        draft.unlink()
+        return f"{path} was left as it is. Remove it to get the sample's page."
+    return f"Wrote {path}. Open it in a browser to see why the systems differ."
+
+
+def _copy_sample(draft: Path, folder: Path) -> None:
+    for file in sorted(_SAMPLE.glob("*.txt")):
+        if _differs(path := folder / file.name, file):
+            raise InputError(
+                "this file is not the sample's, and would be lost. Name another folder.", file=str(path)
+            )
+        (draft / file.name).write_bytes(file.read_bytes())
+
+
+def _differs(path: Path, ours: Path) -> bool:
     try:
-        taken = path.exists() and path.read_bytes() != page
+        return path.exists() and not (path.is_file() and path.read_bytes() == ours.read_bytes())
     except OSError:
-        taken = True
-    if taken:
-        click.echo(f"{path} was left as it is. Remove it to get the sample's page.\n", err=True)
-        return
-    with whole_file(path) as file:
-        file.write(page)
-    click.echo(f"Wrote {path}. Open it in a browser to see why the systems differ.\n", err=True)
-
-
-def _copy_sample(folder: Path) -> None:
-    contents = {folder / file.name: file.read_bytes() for file in sorted(_SAMPLE.glob("*.txt"))}
-    try:
-        for path, content in contents.items():
-            if path.exists() and path.read_bytes() != content:
-                raise InputError(
-                    "this file is not the sample's, and would be lost. Name another folder.", file=str(path)
-                )
-        folder.mkdir(parents=True, exist_ok=True)
-        for path, content in contents.items():
-            with whole_file(path) as file:
-                file.write(content)
-    except OSError as error:
-        raise InputError(f"{error.strerror}. Name a folder that can be written.", file=str(folder)) from None
+        return True

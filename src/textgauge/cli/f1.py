@@ -4,6 +4,7 @@ from typing import Any, get_args
 
 import click
 
+from textgauge.cli.destinations import Writes
 from textgauge.cli.output import format_option, print_report, progress
 from textgauge.report.report import Format, Report
 from textgauge.treebank.api import IfEmptyTree, score_treebank
@@ -35,6 +36,7 @@ from textgauge.treebank.result import f1_report
 @click.option("--encoding", metavar="NAME", help="Encoding of the files that are not UTF-8, such as latin-1.")
 @click.option("-o", "--output", metavar="FILE", help="Write the report to this file.")
 @format_option
+@Writes(files=["output"])
 def f1(predicted: str, output: str | None, format: Format, **options: Any) -> None:
     """Precision, recall and F1 of the words in CoNLL-U, however they are tokenized.
 
@@ -51,10 +53,9 @@ def f1(predicted: str, output: str | None, format: Format, **options: Any) -> No
     if output in (None, "-"):
         print_report(report, format)
         return
-    from textgauge.formats.writing import refuse_overwriting, whole_file
+    from textgauge.formats.writing import whole_file
 
     assert output is not None
-    refuse_overwriting(output, predicted, options["gold"])
     with redirect_stdout(io.StringIO()) as text:
         print_report(report, format)
     with whole_file(output) as file:

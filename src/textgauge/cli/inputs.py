@@ -1,8 +1,7 @@
 """The inputs that `score` and `compare` share."""
 
 import os
-from collections.abc import Callable, Mapping
-from typing import Any
+from collections.abc import Callable
 
 import click
 
@@ -97,9 +96,3 @@ def input_options(command: Command) -> Command:
         cluster_option,
     ]
     return with_options(command, options)
-
-
-def input_files(outputs: tuple[str, ...], options: Mapping[str, Any]) -> list[str]:
-    """Every path that the arguments may mean, since any of them can be NAME=FILE."""
-    given = [*outputs, *options["reference_files"], options["source_file"], options["documents_file"]]
-    return [path for argument in filter(None, given) for path in (argument, argument.partition("=")[2])]

@@ -2,9 +2,9 @@ from typing import Any, get_args
 
 import click
 
+from textgauge.cli.destinations import Writes
 from textgauge.cli.options import alias_option, encoding_option, seed_option, threads_option
 from textgauge.cli.output import decimals_option, format_option, print_report, progress
-from textgauge.formats.writing import refuse_overwriting
 from textgauge.meta.api import correlate
 from textgauge.meta.contest import Test
 from textgauge.meta.presets import PRESETS, Level
@@ -89,6 +89,7 @@ from textgauge.stats.method import STATISTICS
 @threads_option
 @format_option
 @decimals_option(3)
+@Writes(files=["html"])
 def meta(files: tuple[str, ...], html: str | None, format: Format, decimals: int, **options: Any) -> None:
     """Correlate metrics' scores with human judgments.
 
@@ -101,9 +102,6 @@ def meta(files: tuple[str, ...], html: str | None, format: Format, decimals: int
       textgauge meta --human team.db -m bleu,chrf -s source.txt -r reference.txt
     """
     if html is not None:
-        refuse_overwriting(
-            html, *files, *options["human"], *options["reference_files"], options["source_file"]
-        )
         options |= {"ci": True, "test": options["test"] or "auto"}
 
     def run() -> Report:

@@ -71,6 +71,7 @@ def progress(unit: str) -> Iterator[Callable[..., None]]:
         update(*state)
         update_step(*step)
         bars[0].start()
+        bars[0].console.show_cursor()  # A command that is stopped could not bring it back.
 
     if not sys.stderr.isatty():
         yield update

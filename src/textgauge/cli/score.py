@@ -2,7 +2,8 @@ from typing import Any
 
 import click
 
-from textgauge.cli.inputs import ScoringCommand, input_files, input_options
+from textgauge.cli.destinations import Writes
+from textgauge.cli.inputs import ScoringCommand, input_options
 from textgauge.cli.options import refuse_idle
 from textgauge.cli.output import decimals_option, format_option, print_report, progress
 from textgauge.cli.resampling import RESAMPLING, resampling_options
@@ -21,6 +22,7 @@ from textgauge.scoring.api import score_files
 @click.option("--statistics", metavar="FILE", help="Also save the segment statistics, for `meta --hybrids`.")
 @format_option
 @decimals_option(None)
+@Writes(files=["statistics"])
 def score(
     outputs: tuple[str, ...],
     metrics: tuple[str, ...],
@@ -48,16 +50,13 @@ def score(
     estimates = ci or settings["by"] is not None
     shows_segments = options["segments"]
     options["segments"] |= estimates or statistics is not None
-    if statistics is not None:
-        from textgauge.formats.statistics_file import write_statistics
-        from textgauge.formats.writing import refuse_overwriting
-
-        refuse_overwriting(statistics, *input_files(outputs, options))
 
     def run() -> Report:
         with progress("segments") as update:
             results = score_files(outputs, metrics=metrics or None, progress=update, **options)
         if statistics is not None:
+            from textgauge.formats.statistics_file import write_statistics
+
             write_statistics(statistics, (result for own in results.values() for result in own.values()))
         if not estimates:
             return score_report(results, segments=shows_segments, decimals=decimals)

@@ -1,6 +1,3 @@
-import signal
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import click
@@ -20,20 +17,6 @@ port_option = click.option(
 def announce(link: str) -> None:
     click.echo(f"The owner's secret link: {link}")
     click.echo("Open it in a browser. Ctrl-C stops the server.", err=True)
-
-
-@contextmanager
-def until_stopped() -> Iterator[None]:
-    """`kill` and a closed terminal act as Ctrl-C does, so that uploads go and the database is one file."""
-    before = {signal.SIGTERM: signal.signal(signal.SIGTERM, signal.default_int_handler)}
-    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) == signal.SIG_DFL:  # not under nohup
-        before[signal.SIGHUP] = signal.signal(signal.SIGHUP, lambda *_: signal.raise_signal(signal.SIGTERM))
-    try:
-        with suppress(KeyboardInterrupt):
-            yield
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)
 
 
 @click.command()
@@ -58,12 +41,6 @@ def serve(database: Path, port: int, host: str, public_url: str | None, upload_l
     Example:
       textgauge serve team.db --port 8000
     """
-    with until_stopped():
-        server.serve(
-            database,
-            host=host,
-            port=port,
-            public_url=public_url,
-            upload_limit=upload_limit,
-            on_start=announce,
-        )
+    server.serve(
+        database, host=host, port=port, public_url=public_url, upload_limit=upload_limit, on_start=announce
+    )

@@ -2,6 +2,7 @@ from typing import Any
 
 import click
 
+from textgauge.cli.destinations import Writes
 from textgauge.cli.options import alias_option, encoding_option, metric_options, seed_option, threads_option
 from textgauge.cli.output import decimals_option, format_option, print_report, progress
 from textgauge.meta import tuning
@@ -34,6 +35,7 @@ from textgauge.report.tuning import tuning_report
 @threads_option
 @format_option
 @decimals_option(3)
+@Writes(files=["file"])
 def tune(
     outputs: tuple[str, ...], metrics: tuple[str, ...], format: Format, decimals: int, **options: Any
 ) -> None:

@@ -1,14 +1,22 @@
-"""Output files that appear whole or not at all."""
+"""Output files and folders that appear whole or not at all."""
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+import re
+import shutil
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
+from zlib import crc32
 
+from textgauge.formats.overwriting import also_an_input, note_output, same_file, was_read
 from textgauge.model.errors import InputError
+from textgauge.model.stopping import removed_if_stopped, uninterrupted
 
 LOGS = ("-wal", "-shm", "-journal")  # what SQLite keeps beside a database
+_DRAFT = re.compile(r"\..*\.(?P<host>[0-9a-f]{8})-(?P<process>\d{1,9})-[0-9a-f]{6}\.part", re.DOTALL)
+_destinations: dict[Path, Path] = {}  # of the folders that are being drafted
 
 
 @contextmanager
@@ -20,26 +28,84 @@ def whole_file(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
 
 @contextmanager
 def whole_path(path: str | os.PathLike[str]) -> Iterator[Path]:
-    """Likewise, for a writer that opens the file itself."""
+    """Likewise, for a writer that opens the file itself. A link stays, and so do a file's permissions."""
     _refuse_database(path)
     refuse_non_file(path)
-    target = Path(path)
-    draft = target.with_name(f".{target.name}.{os.getpid()}.part")
+    note_output(path)
+    target = Path(os.path.realpath(path) if os.path.islink(path) else path)
+    draft = _draft_in(target.parent, target.name)
     try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        yield draft
-        draft.replace(target)
+        with _passing(draft):
+            yield draft
+            _move(draft, target)
     except OSError as error:
-        raise InputError(f"{error.strerror}. Name a file that can be written.", file=str(target)) from None
+        raise InputError(
+            f"{error.strerror}. Name a file that can be written.", file=str(destination_of(Path(path)))
+        ) from None
+
+
+@contextmanager
+def whole_folder(
+    path: str | os.PathLike[str], make_room: Callable[[], None] = lambda: None
+) -> Iterator[Path]:
+    """An empty folder, whose files go to `path` together, and only if the block ends without an error.
+
+    They join what is there, after `make_room`. That folder itself stays: it may be a working directory.
+    """
+    refuse_non_folder(path)
+    target = Path(os.path.realpath(path))
+    home = target if target.is_dir() else target.parent
+    for place in {home, target.parent}:
+        _remove_abandoned(place)
+    draft = _draft_in(home, target.name)
+    _destinations[draft] = Path(path)
+    try:
+        with _passing(draft):
+            draft.mkdir()
+            yield draft
+            with uninterrupted():
+                make_room()
+                for source, place in list(_moves(draft, target)):
+                    _move(source, place)
+    except OSError as error:
+        if error.errno is None:  # not the system's
+            raise
+        raise InputError(
+            f"{error.strerror}. Name a folder that can be written, on a disk with room.", file=str(path)
+        ) from None
     finally:
-        if draft.is_file():
-            draft.unlink()
+        del _destinations[draft]
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    """A temporary folder that not even an abrupt stop leaves behind."""
+    from tempfile import TemporaryDirectory
+
+    with ExitStack() as stack:
+        with uninterrupted():
+            folder = TemporaryDirectory(prefix="textgauge-", ignore_cleanup_errors=True)
+            stack.enter_context(removed_if_stopped(Path(folder.name)))
+            stack.enter_context(folder)
+        yield Path(folder.name)
+
+
+def destination_of(path: Path) -> Path:
+    """What users are to be told of a file in the draft of a folder."""
+    for draft, folder in list(_destinations.items()):
+        if path.is_relative_to(draft):
+            return folder / path.relative_to(draft)
+    return path
+
+
+def is_draft(name: str) -> bool:
+    return _DRAFT.fullmatch(name) is not None
 
 
 def refuse_overwriting(output: str | os.PathLike[str], *inputs: str | os.PathLike[str] | None) -> None:
-    for path in filter(None, inputs):
-        if os.path.exists(output) and os.path.exists(path) and os.path.samefile(output, path):
-            raise InputError("this is also an input, and would be lost. Name another file.", file=str(output))
+    """In a command, all that it has read so far counts as an input too."""
+    if was_read(output) or any(same_file(output, path) for path in inputs if path):
+        raise also_an_input(output)
     _refuse_database(output)
 
 
@@ -48,6 +114,17 @@ def refuse_non_file(output: str | os.PathLike[str]) -> None:
     if not Path(output).name or (os.path.exists(output) and not os.path.isfile(output)):
         kind = "a folder" if Path(output).is_dir() else "a pipe or a device"
         raise InputError(f"this is {kind}. Name a file that can be written.", file=str(Path(output)))
+
+
+def refuse_non_folder(folder: str | os.PathLike[str], *, kind: str = "folder") -> None:
+    """Tells before the work that nothing can be written in this folder, which need not exist yet."""
+    nearest = next((path for path in (Path(folder), *Path(folder).parents) if os.path.exists(path)), Path())
+    if not nearest.is_dir():
+        raise InputError(
+            f"this is a file, not a folder. Name a {kind} that can be written.", file=str(nearest)
+        )
+    if not os.access(nearest, os.W_OK):
+        raise InputError(f"this folder is read-only. Name a {kind} that can be written.", file=str(nearest))
 
 
 def _refuse_database(output: str | os.PathLike[str]) -> None:
@@ -61,3 +138,68 @@ def _refuse_database(output: str | os.PathLike[str]) -> None:
                 raise InputError(
                     "this is a database's file, and would be lost. Name another.", file=str(output)
                 )
+
+
+def _draft_in(folder: Path, name: str) -> Path:
+    return folder / f".{name[:40]}.{_host()}-{os.getpid()}-{os.urandom(3).hex()}.part"
+
+
+@contextmanager
+def _passing(draft: Path) -> Iterator[None]:
+    """What is left of the draft after the block goes, and so do new folders that stayed empty."""
+    with ExitStack() as stack:
+        for new in reversed([path for path in draft.parents if not os.path.lexists(path)]):
+            stack.enter_context(removed_if_stopped(new, if_empty=True))
+            stack.callback(_remove_if_empty, new)
+        stack.enter_context(removed_if_stopped(draft))
+        stack.callback(_remove, draft)
+        draft.parent.mkdir(parents=True, exist_ok=True)
+        yield
+
+
+def _moves(source: Path, place: Path) -> Iterator[tuple[Path, Path]]:
+    """As few as can be, and none that would lose what it must not."""
+    if source.is_dir() and os.path.lexists(place):
+        refuse_non_folder(place)
+        for entry in sorted(source.iterdir()):
+            yield from _moves(entry, place / entry.name)
+    else:
+        refuse_non_file(place)
+        refuse_overwriting(place)
+        yield source, place
+
+
+def _move(source: Path, place: Path) -> None:
+    with suppress(OSError):
+        shutil.copymode(place, source)
+    source.replace(place)
+
+
+def _remove(draft: Path) -> None:
+    if os.path.isdir(draft):
+        shutil.rmtree(draft, ignore_errors=True)
+    elif os.path.lexists(draft):
+        draft.unlink()
+
+
+def _remove_if_empty(folder: Path) -> None:
+    with suppress(OSError):
+        folder.rmdir()
+
+
+def _remove_abandoned(folder: Path) -> None:
+    """Removes the drafts of this machine's processes that were killed outright."""
+    if sys.platform == "win32":  # There, `os.kill` cannot merely ask.
+        return
+    with suppress(OSError):
+        for name in os.listdir(folder):
+            if (parts := _DRAFT.fullmatch(name)) and parts["host"] == _host():
+                try:
+                    os.kill(int(parts["process"]), 0)
+                except ProcessLookupError:
+                    _remove(folder / name)
+
+
+def _host() -> str:
+    name = os.environ.get("COMPUTERNAME", "") if sys.platform == "win32" else os.uname().nodename
+    return f"{crc32(os.fsencode(name)):08x}"

@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from textgauge.formats.text import TextFile, display_name
+from textgauge.formats.writing import destination_of
 from textgauge.model.arguments import File
 from textgauge.model.errors import InputError
 from textgauge.tokenizers.xml import XmlTokens, xml_tokens
@@ -21,7 +22,7 @@ class Document:
 
     @property
     def name(self) -> str:
-        return display_name(str(self.path))
+        return display_name(str(destination_of(self.path)))
 
     @cached_property
     def xml(self) -> XmlTokens:

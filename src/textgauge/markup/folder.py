@@ -8,7 +8,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from textgauge.formats.writing import whole_file
+from textgauge.formats.overwriting import also_an_input, not_as_input, was_read
+from textgauge.formats.writing import is_draft, whole_file, whole_folder
 from textgauge.model.errors import InputError, listing, plural
 
 MARKER = ".textgauge-markup"
@@ -41,30 +42,36 @@ def require_distinct(labels: Iterable[str], kind: str, taken: Iterable[str] = ()
 
 
 @contextmanager
-def output_folder(outdir: Path, *, datadir: Path, replace: bool, entries: Iterable[str]) -> Iterator[None]:
-    """An emptied folder. What is at or below `entries` when the block ends is recorded as ours."""
+def output_folder(outdir: Path, *, datadir: Path, replace: bool, entries: Iterable[str]) -> Iterator[Path]:
+    """A draft, which takes the place of an earlier run's files if the block ends without an error."""
     entries = set(entries)
     for inside, what in ((Path.cwd().resolve(), "working directory"), (datadir.resolve(), "data")):
         if inside.is_relative_to(outdir.resolve()):
             raise InputError(f"this output folder holds the {what}. Name another with -o.", file=str(outdir))
     if os.path.lexists(outdir) and not outdir.is_dir():
         raise InputError("this is not a folder. Name another with -o.", file=str(outdir))
-    try:
-        _empty(outdir, replace, entries)
-    except OSError as error:
-        raise InputError(f"{error.strerror}. Name another folder with -o.", file=error.filename) from None
-    write_text(outdir / MARKER, "[]")
-    try:
-        yield
-    finally:
-        ours = [name for name in _files(outdir) if name.partition("/")[0] in entries]
-        write_text(outdir / MARKER, json.dumps(ours, indent=0))
+    earlier = _earlier_run(outdir, replace, entries)
+
+    _refuse_inputs(outdir, earlier)
+    # The marker's dot makes it land first, so even a kill leaves no file that it does not list.
+    with whole_folder(outdir, make_room=lambda: _delete(outdir, earlier)) as draft:
+        yield draft
+        write_text(draft / MARKER, json.dumps(_files(draft), indent=0))
+        _refuse_inputs(outdir, earlier)  # An engine may have read one since.
 
 
-def _empty(outdir: Path, replace: bool, entries: set[str]) -> None:
+def _refuse_inputs(outdir: Path, files: list[str]) -> None:
+    for name in files:
+        if was_read(outdir / name):
+            raise also_an_input(outdir / name)
+
+
+def _earlier_run(outdir: Path, replace: bool, entries: set[str]) -> list[str]:
+    """The files to delete. Refuses a folder that holds any others."""
     files = _files(outdir)
     try:
-        ours = set(json.loads((outdir / MARKER).read_bytes()))
+        with not_as_input():
+            ours = set(json.loads((outdir / MARKER).read_bytes()))
     except (OSError, ValueError, TypeError):
         ours = set()
     nested = (f"{entry}/{MARKER}" for entry in sorted(entries) if (outdir / entry / MARKER).exists())
@@ -79,8 +86,12 @@ def _empty(outdir: Path, replace: bool, entries: set[str]) -> None:
         raise InputError(
             "this folder holds an earlier run. Add --replace, or name another with -o.", file=str(outdir)
         )
+    return files
+
+
+def _delete(outdir: Path, files: list[str]) -> None:
     for name in files:
-        (outdir / name).unlink()
+        (outdir / name).unlink(missing_ok=True)
     for entry in {name.partition("/")[0] for name in files}:
         for folder, _, _ in os.walk(outdir / entry, topdown=False):
             with suppress(OSError):
@@ -93,7 +104,7 @@ def _files(outdir: Path) -> list[str]:
     for place, below, files in os.walk(outdir):
         folder = Path(place)
         links = [name for name in below if (folder / name).is_symlink()]
-        below[:] = [name for name in below if not (folder / name / MARKER).exists()]
-        names = (name for name in (*files, *links) if name not in (MARKER, *_LITTER))
+        below[:] = [name for name in below if not (is_draft(name) or (folder / name / MARKER).exists())]
+        names = (name for name in (*files, *links) if name not in (MARKER, *_LITTER) and not is_draft(name))
         found += [(folder / name).relative_to(outdir).as_posix() for name in names]
     return sorted(found)

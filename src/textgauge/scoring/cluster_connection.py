@@ -3,16 +3,15 @@
 import asyncio
 import logging
 import platform
-import signal
-import threading
 from collections.abc import Callable, Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
-from multiprocessing import resource_tracker
 from typing import Any
 
+from textgauge.formats.writing import scratch_folder
 from textgauge.model.errors import InputError, import_extra
 from textgauge.model.steps import report_step
+from textgauge.model.stopping import starting_workers
 from textgauge.model.version import __version__
 
 CONNECT_SECONDS = 4.0
@@ -62,8 +61,10 @@ def _local(distributed: Any, processes: int) -> Iterator[str]:
         "distributed.worker.http.routes": [],
         "distributed.admin.low-level-log-length": 0,  # The scheduler would keep copies of the shards.
     }
-    with dask.config.set(settings), ExitStack() as stack:
-        with _interrupts_held():
+    with ExitStack() as stack:
+        scratch = stack.enter_context(scratch_folder())
+        stack.enter_context(dask.config.set({**settings, "temporary-directory": str(scratch)}))
+        with starting_workers():
             cluster = distributed.LocalCluster(
                 n_workers=processes,
                 threads_per_worker=1,
@@ -76,25 +77,6 @@ def _local(distributed: Any, processes: int) -> Iterator[str]:
             )
             stack.enter_context(cluster)
         yield cluster.scheduler_address
-
-
-@contextmanager
-def _interrupts_held() -> Iterator[None]:
-    """Ctrl-C takes effect after the block, and never in the processes that start in it: we end those."""
-    if not hasattr(signal, "pthread_sigmask") or threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    resource_tracker.ensure_running()  # Starting it lifts the mask.
-    held: list[int] = []
-    handler = signal.signal(signal.SIGINT, lambda number, frame: held.append(number))
-    mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])  # Children inherit it.
-    try:
-        yield
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
-        signal.signal(signal.SIGINT, signal.SIG_DFL if handler is None else handler)
-        if held:
-            signal.raise_signal(signal.SIGINT)
 
 
 def _client_of(distributed: Any, address: str) -> Any:

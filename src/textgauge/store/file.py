@@ -115,6 +115,8 @@ class File:
         self._connections.append(
             sqlite3.connect(uri, timeout=_BUSY_WAIT, uri=True, isolation_level=None, check_same_thread=False)
         )
+        # Any Python code raises a waiting KeyboardInterrupt, which ends the statement as SQLITE_INTERRUPT.
+        self._connection.set_progress_handler(lambda: 0, 1_000_000)
 
     def _version(self) -> int:
         """0 for an empty file."""
@@ -217,7 +219,10 @@ class File:
         try:
             yield
         except sqlite3.Error as error:
-            cause = _CAUSES.get(getattr(error, "sqlite_errorcode", 0) & 0xFF)
+            code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+            if code == sqlite3.SQLITE_INTERRUPT:
+                raise KeyboardInterrupt from None
+            cause = _CAUSES.get(code)
             raise InputError(
                 cause or f"SQLite reports: {error}. If another program changed the file, restore a backup.",
                 file=self.name,

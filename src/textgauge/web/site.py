@@ -3,14 +3,14 @@
 import secrets
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from queue import Empty, SimpleQueue
-from tempfile import TemporaryDirectory
 from typing import Annotated
 
 from fastapi import Depends, Request
 
+from textgauge.formats.writing import scratch_folder
 from textgauge.store.database import Database
 
 
@@ -33,8 +33,8 @@ class Site:
             raise
         self._turn = threading.RLock()
         self._readers: SimpleQueue[Database] = SimpleQueue()
-        self._folder = TemporaryDirectory(prefix="textgauge-")
-        self.folder = Path(self._folder.name)  # removed when the server stops
+        self._kept = ExitStack()
+        self.folder = self._kept.enter_context(scratch_folder())  # removed when the server stops
 
     @contextmanager
     def reading(self) -> Iterator[Database]:
@@ -63,7 +63,7 @@ class Site:
             self._readers.get().close()
         if self._turn.acquire(timeout=0.2):  # Otherwise the change under way is lost, as in a kill.
             self._writer.close()
-        self._folder.cleanup()
+        self._kept.close()
 
 
 async def _site(request: Request) -> Site:

@@ -1,12 +1,13 @@
 """Writes a package of hybrid systems, with their human scores."""
 
-import tempfile
+import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 
+from textgauge.formats.writing import is_draft, whole_folder
 from textgauge.meta.api import Human, load_judgments
 from textgauge.meta.human import HumanTable, human_tables, main_dimensions
 from textgauge.meta.hybrids import human_rows
@@ -49,7 +50,7 @@ def write_hybrids(
     """What `textgauge wmt hybrids` does: `count` hybrids for each test set, in a folder that must be new."""
     require_range("seed", seed, 0, 2**63 - 1)
     target = Path(output).resolve()
-    if target.exists() and (not target.is_dir() or any(target.iterdir())):
+    if target.exists() and (not target.is_dir() or not all(map(is_draft, os.listdir(target)))):
         raise InputError(
             "this is not an empty folder, and other hybrids could get mixed in. Name a new one.",
             file=str(target),
@@ -69,31 +70,19 @@ def write_hybrids(
     plans = _plans(corpora, tables, aliases or {}, warnings.append)
 
     made: list[HybridSet] = []
-    try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=target.parent, prefix=f".{target.name}.") as scratch:
-            draft = Path(scratch, "package")
-            for plan in plans:
-                made.append(
-                    _write(
-                        plan,
-                        draft,
-                        count,
-                        seed,
-                        lambda done: progress and progress(len(made) * count + done, len(plans) * count),
-                    )
+    with whole_folder(output) as draft:
+        for plan in plans:
+            made.append(
+                _write(
+                    plan,
+                    draft,
+                    count,
+                    seed,
+                    lambda done: progress and progress(len(made) * count + done, len(plans) * count),
                 )
-            if tables is not None:
-                _write_lines(draft / HUMAN_FILE, map(tsv_line, _human_table(made)))
-            if not target.exists():
-                draft.rename(target)
-            else:  # It may be someone's working directory.
-                for entry in list(draft.iterdir()):
-                    entry.rename(target / entry.name)
-    except OSError as error:
-        raise InputError(
-            f"{error.strerror}. Name a folder that can be written, on a disk with room.", file=str(target)
-        ) from None
+            )
+        if tables is not None:
+            _write_lines(draft / HUMAN_FILE, map(tsv_line, _human_table(made)))
     emit(dict.fromkeys(warnings))
     return made
 

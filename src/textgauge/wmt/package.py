@@ -8,6 +8,7 @@ from functools import partial
 
 from textgauge.formats.decoding import codec_name
 from textgauge.formats.options import Role
+from textgauge.formats.overwriting import not_as_input, note_input
 from textgauge.model.errors import InputError, Warn, listing, plural
 from textgauge.wmt.names import Name, readings, split_suffixes
 from textgauge.wmt.storage import Entry, StoredFile, archive_entries, folder_entries
@@ -50,9 +51,11 @@ def _test_sets(path: str, entries: Iterable[Entry], encoding: str | None, warn: 
     links: list[str] = []
     for name, is_hybrid, file in entries:
         names = readings(name)
-        if not names and file and markup_of(file) == "xml":
-            names = _by_content(file, new_set(name="", language_pair=""))
+        with not_as_input():
+            if not names and file and markup_of(file) == "xml":
+                names = _by_content(file, new_set(name="", language_pair=""))
         if names and file:
+            note_input(file.path)
             named.append((names, file, is_hybrid))
         else:
             (links if names else unknown).append(name)

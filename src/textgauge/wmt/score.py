@@ -4,10 +4,11 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, get_args
 
 import numpy as np
 
+from textgauge.formats.overwriting import same_file
 from textgauge.formats.writing import refuse_overwriting
 from textgauge.model.arguments import File, names_of
 from textgauge.model.corpus import Corpus
@@ -75,7 +76,13 @@ def score_package(
     work = _Work(requests, ScoreFiles(Path(output)), entered, thread_count(threads), statistics is not None)
     if statistics is not None:
         refuse_overwriting(statistics, package)
+        if any(same_file(statistics, path) for path in work.destinations):
+            raise InputError(
+                "this is also a score file. Name another file for --statistics.", file=os.fspath(statistics)
+            )
     with open_package(package, warn=work.warnings.append, encoding=encoding) as found:
+        for path in work.destinations:
+            refuse_overwriting(path, package)
         test_sets = _chosen(found, names_of(language), os.fspath(package))
         for track in entered.names:
             if not any(TRACKS[track].takes(test_set.name) for test_set in test_sets):
@@ -104,7 +111,7 @@ def score_package(
     files = work.files.paths
     with work.files.written():
         if statistics is not None:
-            _save_statistics(Path(statistics), work.results, files)
+            _save_statistics(Path(statistics), work.results)
             files.append(Path(statistics))
     emit(warnings)
     return Submission(files=files, scores=work.scores, warnings=warnings)
@@ -123,6 +130,9 @@ class _Work:
             threads,
             keep,
         )
+        self.destinations = [
+            files.path(name, level) for name in self._names.values() for level in get_args(Level)
+        ]
         self.scores: list[PairScores] = []
         self.results: list[Result] = []
         self.warnings = [
@@ -251,11 +261,9 @@ def _chosen(test_sets: list[TestSet], pairs: Sequence[str], package: str) -> lis
     return [test_set for test_set in test_sets if not wanted or test_set.language_pair in wanted]
 
 
-def _save_statistics(path: Path, results: Sequence[Result], score_files: Sequence[Path]) -> None:
+def _save_statistics(path: Path, results: Sequence[Result]) -> None:
     from textgauge.formats.statistics_file import write_statistics
 
     if not results:
         raise InputError("--statistics saves those of the real systems, and there are none. Leave it out.")
-    if path.resolve() in [file.resolve() for file in score_files]:
-        raise InputError("this is also a score file. Name another file for --statistics.", file=str(path))
     write_statistics(path, results)

@@ -8,8 +8,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from textgauge.formats.writing import whole_file
+from textgauge.formats.writing import refuse_non_folder, whole_file
 from textgauge.model.errors import InputError
+from textgauge.model.stopping import uninterrupted
 from textgauge.scoring.requests import Request
 from textgauge.wmt.tracks import Level
 
@@ -39,12 +40,12 @@ class ScoreFiles:
     """Collects rows in memory, compressed. The same rows give the same bytes."""
 
     def __init__(self, folder: Path) -> None:
-        if blocking := next((p for p in (folder, *folder.parents) if p.exists() and not p.is_dir()), None):
-            raise InputError(
-                "this is a file, but the scores need a folder. Name another.", file=str(blocking)
-            )
+        refuse_non_folder(folder)
         self._folder = folder
         self._files: dict[Path, tuple[io.BytesIO, gzip.GzipFile]] = {}
+
+    def path(self, metric: str, level: Level) -> Path:
+        return self._folder / f"{metric}.{level}.score.gz"
 
     def add(
         self, metric: str, level: Level, key: Sequence[str], items: Iterable[object], scores: Iterable[float]
@@ -60,7 +61,7 @@ class ScoreFiles:
         )
         if not rows:
             return
-        path = self._folder / f"{metric}.{level}.score.gz"
+        path = self.path(metric, level)
         if path not in self._files:
             buffer = io.BytesIO()
             self._files[path] = buffer, gzip.GzipFile("", "wb", _COMPRESSION, buffer, mtime=0)
@@ -82,3 +83,5 @@ class ScoreFiles:
                 draft.write(buffer.getbuffer())
                 draft.flush()
             yield
+            with uninterrupted():
+                drafts.close()

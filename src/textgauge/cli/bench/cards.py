@@ -2,6 +2,7 @@ import click
 
 from textgauge.bench.cards import cards_report, data_cards, write_cards
 from textgauge.cli.bench.list_ import data_option
+from textgauge.cli.destinations import Writes
 from textgauge.cli.options import encoding_option
 from textgauge.cli.output import format_option, print_report, progress
 from textgauge.report.report import Format, Report
@@ -13,6 +14,7 @@ from textgauge.report.report import Format, Report
 @click.option("-o", "--output", metavar="DIR", help="Also write each card there, as NAME.md.")
 @encoding_option
 @format_option
+@Writes(folders=["output"])
 def cards(
     datasets: tuple[str, ...], data: tuple[str, ...], output: str | None, encoding: str | None, format: Format
 ) -> None:

@@ -5,6 +5,7 @@ import click
 from textgauge.bench.agreement import STATISTICS
 from textgauge.bench.results import run_report
 from textgauge.bench.run import run_benchmark
+from textgauge.cli.destinations import Writes
 from textgauge.cli.options import encoding_option, seed_option, threads_option
 from textgauge.cli.output import decimals_option, format_option, print_report, progress
 from textgauge.report.report import Format, Report
@@ -51,6 +52,7 @@ from textgauge.report.report import Format, Report
 @threads_option
 @format_option
 @decimals_option(3)
+@Writes(folders=["output"])
 def run(
     datasets: tuple[str, ...],
     metrics: tuple[str, ...],

@@ -2,11 +2,10 @@ from pathlib import Path
 
 import click
 
-from textgauge.bench.scored import description_path, processed_files
 from textgauge.bench.tables import bench_tables
 from textgauge.bench.tables_report import tables_report, write_bench_page
+from textgauge.cli.destinations import Writes
 from textgauge.cli.output import decimals_option, format_option, print_report, progress
-from textgauge.formats.writing import refuse_overwriting
 from textgauge.report.report import Format, Report
 
 
@@ -25,6 +24,7 @@ from textgauge.report.report import Format, Report
 )
 @format_option
 @decimals_option(1)
+@Writes(files=["html"])
 def tables(
     folder: Path,
     statistics: tuple[str, ...],
@@ -41,9 +41,6 @@ def tables(
     """
 
     def report() -> Report:
-        if html:
-            files = processed_files(folder)
-            refuse_overwriting(html, *files, *map(description_path, files))
         asked = [name.strip().lower() for names in statistics for name in names.split(",")]
         with progress("files") as update:
             found = bench_tables(

@@ -1,6 +1,7 @@
 import click
 
 from textgauge.cli.campaign.options import campaign_arguments
+from textgauge.cli.destinations import Writes
 from textgauge.cli.output import format_option, print_report
 from textgauge.judging import campaigns
 from textgauge.judging.listing import rows_report
@@ -11,6 +12,7 @@ from textgauge.report.report import Format, Report
 @campaign_arguments
 @click.argument("file")
 @format_option
+@Writes(files=["file"])
 def export(database: str, name: str, file: str, format: Format) -> None:
     """Write the results to a .csv or .tsv file that `meta` reads, and for rankings `wmt rank`.
 

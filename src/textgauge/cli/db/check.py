@@ -1,12 +1,10 @@
-import os
-
 import click
 
 from textgauge.cli.db.measuring import costs_option, language_option
 from textgauge.cli.db.selection import selection_options
+from textgauge.cli.destinations import Writes
 from textgauge.cli.options import threads_option
 from textgauge.cli.output import decimals_option, format_option, print_report, progress
-from textgauge.formats.writing import refuse_overwriting
 from textgauge.judging.consistency import check_database
 from textgauge.judging.consistency_report import (
     TESTS,
@@ -34,6 +32,7 @@ from textgauge.report.report import Format, Report
 @threads_option
 @format_option
 @decimals_option(2)
+@Writes(files=["pairs", "plot"])
 def check(
     database: str,
     tests: tuple[Test, ...],
@@ -61,10 +60,6 @@ def check(
         raise InputError("--costs has no effect on the WER test, which counts edits. Leave it out.")
     if plot:
         plot_suffix(plot)
-    if plot and pairs and os.path.realpath(plot) == os.path.realpath(pairs):
-        raise InputError("the plot would replace the pairs. Name two files.", file=plot)
-    for path in filter(None, (pairs, plot)):
-        refuse_overwriting(path, database, costs, *selection.files)
 
     def run() -> Report:
         with progress("targets") as update:

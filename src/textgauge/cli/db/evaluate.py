@@ -3,11 +3,13 @@ from typing import Any
 import click
 
 from textgauge.cli.db.measuring import corpus_options, print_evaluation
+from textgauge.cli.destinations import Writes
 from textgauge.judging.extrapolation import evaluate_corpus
 
 
 @click.command()
 @corpus_options
+@Writes(files=["report"])
 def evaluate(**options: Any) -> None:
     """Add a corpus to the database, and show how far it is judged.
 

@@ -1,5 +1,6 @@
 import click
 
+from textgauge.cli.destinations import Writes
 from textgauge.cli.output import format_option, print_report, progress
 from textgauge.judging.exporting import export_judgments
 from textgauge.report.report import Format, Report
@@ -10,6 +11,7 @@ from textgauge.report.table import Cell, Table
 @click.argument("database", metavar="DB")
 @click.argument("file")
 @format_option
+@Writes(files=["file"])
 def export(database: str, file: str, format: Format) -> None:
     """Write a database to a file, and say what its format cannot hold.
 

@@ -3,6 +3,7 @@ from typing import Any
 import click
 
 from textgauge.cli.db.measuring import corpus_options, costs_option, print_evaluation
+from textgauge.cli.destinations import Writes
 from textgauge.cli.options import seed_option
 from textgauge.judging.extrapolation import extrapolate_corpus
 
@@ -11,6 +12,7 @@ from textgauge.judging.extrapolation import extrapolate_corpus
 @corpus_options
 @costs_option
 @seed_option
+@Writes(files=["report"])
 def extrapolate(**options: Any) -> None:
     """Estimate a corpus from the nearest judged translations.
 

@@ -7,8 +7,6 @@ import click
 
 from textgauge.cli.options import Command, encoding_option, threads_option, with_options
 from textgauge.cli.output import decimals_option, format_option, print_report
-from textgauge.formats.arguments import parse_argument
-from textgauge.formats.writing import refuse_overwriting
 from textgauge.model.errors import InputError
 from textgauge.report.report import Format, Report
 
@@ -60,17 +58,10 @@ def print_evaluation(
 
     if texts is not None and not (segments or report):
         raise InputError("--texts and --no-texts have no effect without a list. Add --segments or --report.")
-    files = [parse_argument(options[name]).path for name in ("output_file", "source_file") if options[name]]
-
-    def protect_inputs() -> None:
-        if report:
-            refuse_overwriting(report, database, options.get("costs"), *files)
 
     def run() -> Report:
-        protect_inputs()
         result = measure(database, **options)
         if report:
-            protect_inputs()  # The database may be new.
             write_report(result, path=report, texts=texts is not False, decimals=decimals)
         return evaluation_report(result, segments=segments, texts=bool(texts), decimals=decimals)
 

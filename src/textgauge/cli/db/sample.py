@@ -3,6 +3,7 @@ from typing import Any
 
 import click
 
+from textgauge.cli.destinations import Writes
 from textgauge.cli.options import Command, encoding_option, seed_option, with_options
 from textgauge.cli.output import format_option, print_report
 from textgauge.judging.sampling import sample_segments
@@ -38,6 +39,7 @@ def candidate_options(command: Command) -> Command:
 @click.option("--reuse", is_flag=True, help="Take over other systems' judgments of the same text.")
 @seed_option
 @format_option
+@Writes(files=["file"])
 def sample(format: Format, **options: Any) -> None:
     """Pick the segments of a system that are most worth judging.
 

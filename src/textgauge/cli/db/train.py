@@ -3,9 +3,9 @@ from typing import Any
 import click
 
 from textgauge.cli.db.measuring import language_option
+from textgauge.cli.destinations import Writes
 from textgauge.cli.options import seed_option, threads_option
 from textgauge.cli.output import decimals_option, format_option, print_report, progress
-from textgauge.formats.writing import refuse_overwriting
 from textgauge.judging.training import HELD_OUT, ROUNDS, train_costs
 from textgauge.judging.training_report import training_report
 from textgauge.report.report import Format, Report
@@ -30,6 +30,7 @@ from textgauge.report.report import Format, Report
 @threads_option
 @format_option
 @decimals_option(2)
+@Writes(files=["output"])
 def train(database: str, output: str, format: Format, decimals: int, **options: Any) -> None:
     """Train the costs of the weighted distance, by lowering the leave-one-out error.
 
@@ -42,7 +43,6 @@ def train(database: str, output: str, format: Format, decimals: int, **options: 
     """
 
     def run() -> Report:
-        refuse_overwriting(output, database)
         with progress("rounds") as update:
             result = train_costs(database, output=output, progress=update, **options)
         return training_report(result, decimals=decimals)

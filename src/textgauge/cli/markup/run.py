@@ -3,6 +3,7 @@ from typing import Any
 
 import click
 
+from textgauge.cli.destinations import Writes
 from textgauge.cli.markup.options import halt_option, replace_option, scoring_options
 from textgauge.cli.output import print_report, progress
 from textgauge.markup.reports import run_report
@@ -38,6 +39,7 @@ from textgauge.report.table import printable
 )
 @halt_option
 @scoring_options
+@Writes(folders=["outdir"])
 def run(format: Format, decimals: int, **options: Any) -> None:
     """Run every engine on every input, and score it with every metric.
 

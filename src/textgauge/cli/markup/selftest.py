@@ -2,6 +2,7 @@ from typing import Any
 
 import click
 
+from textgauge.cli.destinations import Writes
 from textgauge.cli.markup.options import halt_option, replace_option, scoring_options
 from textgauge.cli.output import print_report
 from textgauge.markup.reports import selftest_report
@@ -17,6 +18,7 @@ from textgauge.report.report import Format
 @replace_option
 @halt_option
 @scoring_options
+@Writes(folders=["outdir"])
 def selftest(format: Format, decimals: int, **options: Any) -> None:
     """See what the metrics make of extreme documents.
 

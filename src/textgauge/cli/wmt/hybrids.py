@@ -3,6 +3,7 @@ from typing import Any
 
 import click
 
+from textgauge.cli.destinations import Writes
 from textgauge.cli.options import alias_option, encoding_option, seed_option
 from textgauge.cli.output import format_option, print_report, progress
 from textgauge.report.report import Format, Report
@@ -24,6 +25,7 @@ from textgauge.wmt.hybrids import HUMAN_FILE, write_hybrids
 @seed_option
 @encoding_option
 @format_option
+@Writes(folders=["output"])
 def hybrids(package: str, format: Format, **options: Any) -> None:
     """Make hybrid systems, each from two of a package's real ones.
 

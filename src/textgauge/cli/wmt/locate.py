@@ -2,6 +2,7 @@ from typing import Any
 
 import click
 
+from textgauge.cli.destinations import Writes
 from textgauge.cli.options import encoding_option
 from textgauge.cli.output import format_option, print_report
 from textgauge.report.report import Format, Report
@@ -21,6 +22,7 @@ from textgauge.wmt.locate import locate_judgments
 @click.option("-o", "--output", required=True, metavar="FILE", help="The table, for `meta --human`.")
 @encoding_option
 @format_option
+@Writes(files=["output"])
 def locate(package: str, format: Format, **options: Any) -> None:
     """Give direct assessments their systems and segments.
 

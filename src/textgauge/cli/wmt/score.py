@@ -2,6 +2,7 @@ from typing import Any
 
 import click
 
+from textgauge.cli.destinations import Writes
 from textgauge.cli.inputs import cluster_option
 from textgauge.cli.options import encoding_option, metric_options, threads_option
 from textgauge.cli.output import format_option, print_report, progress
@@ -39,6 +40,7 @@ from textgauge.wmt.tracks import TRACKS
 @threads_option
 @cluster_option
 @format_option
+@Writes(files=["statistics"], folders=["output"])
 def score(package: str, metrics: tuple[str, ...], format: Format, **options: Any) -> None:
     """Score a package of the metrics task, and write the files to submit.
 

@@ -27,7 +27,7 @@ from benchmarks.harness import DATA, Figure, agree
 from textgauge import Database, InputWarning, Judgments, Key, estimate_score, sample_segments
 from textgauge.formats.judgments import read_judgments
 from textgauge.formats.text import TextFile
-from textgauge.judging.sampling import Candidate, design_for
+from textgauge.judging.candidate import Candidate, design_for
 from textgauge.meta.names import folded
 from textgauge.model.judgments import JudgedText
 

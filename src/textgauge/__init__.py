@@ -34,10 +34,11 @@ if TYPE_CHECKING:
     )
     from textgauge.judging.comparison import compare_targets, similar_targets
     from textgauge.judging.consistency import check_database
+    from textgauge.judging.estimating import estimate_score
     from textgauge.judging.exporting import export_judgments
     from textgauge.judging.extrapolation import evaluate_corpus, extrapolate_corpus
     from textgauge.judging.importing import import_judgments
-    from textgauge.judging.sampling import estimate_score, sample_segments
+    from textgauge.judging.sampling import sample_segments
     from textgauge.judging.selection import Selection
     from textgauge.judging.training import train_costs
     from textgauge.markup.run import run_markup
@@ -95,10 +96,11 @@ _HOMES = {
     ],
     "judging.comparison": ["compare_targets", "similar_targets"],
     "judging.consistency": ["check_database"],
+    "judging.estimating": ["estimate_score"],
     "judging.exporting": ["export_judgments"],
     "judging.extrapolation": ["evaluate_corpus", "extrapolate_corpus"],
     "judging.importing": ["import_judgments"],
-    "judging.sampling": ["estimate_score", "sample_segments"],
+    "judging.sampling": ["sample_segments"],
     "judging.selection": ["Selection"],
     "judging.training": ["train_costs"],
     "markup.run": ["run_markup"],

@@ -4,8 +4,8 @@ from stats import correlation_twins as twins
 
 from textgauge import InputError
 from textgauge.stats.correlation import correlate
+from textgauge.stats.correlation_intervals import interval
 from textgauge.stats.method import GROUPS, STATISTICS, TAUS, Method, Preferences
-from textgauge.stats.resampling import interval
 
 
 def percentiles(values):

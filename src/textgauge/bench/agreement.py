@@ -10,9 +10,9 @@ from textgauge.model.errors import InputError, choices
 from textgauge.model.metric import Array
 from textgauge.stats.cluster_bootstrap import ClusterBootstrap
 from textgauge.stats.correlation import correlate_sample
+from textgauge.stats.correlation_intervals import FEWEST_UNITS, percentiles
 from textgauge.stats.formulas import combine, fraction, measure, ratio
 from textgauge.stats.method import TAUS, Indices, Method
-from textgauge.stats.resampling import FEWEST_UNITS, percentiles
 from textgauge.stats.sample import NOISE, Scored, Weights, is_constant, listed_sample, present
 
 Design = Literal["ratings", "pairs", "better-worse"]

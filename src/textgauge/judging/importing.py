@@ -1,25 +1,20 @@
-"""Merges files of judgments, told by their content, into a database."""
+"""Merges files of judgments into a database."""
 
 import os
-import shutil
-import sys
-import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, nullcontext
+from contextlib import ExitStack
 from dataclasses import dataclass, field, fields
 from dataclasses import replace as changed
-from enum import Enum, auto
 
 from textgauge.formats import aachen, etdb_xml
-from textgauge.formats.columns import Head
-from textgauge.formats.compression import unpacked_head
-from textgauge.formats.judgments import FORMATS, plain_table, read_judgments
+from textgauge.formats.judgments import plain_table, read_judgments
 from textgauge.formats.judgments.collector import Collector
 from textgauge.formats.judgments.scale_names import NAMED, parse_scale, spell_scale
 from textgauge.formats.scores.sheet import describe
-from textgauge.formats.text import STDIN, TextFile
+from textgauge.formats.text import TextFile
 from textgauge.judging.asking import OnConflict, refuse, resolver
+from textgauge.judging.file_kinds import FileKind, kind_of, rereadable
 from textgauge.judging.judged_texts import judged_keys, with_texts
 from textgauge.judging.naming import in_test_set
 from textgauge.judging.opening import opened
@@ -29,19 +24,8 @@ from textgauge.model.errors import InputError, emit, listing, plural
 from textgauge.model.judgments import Judgments, Scale
 from textgauge.store.conflicts import Changes, Resolver
 from textgauge.store.database import Database
-from textgauge.store.file import is_sqlite
 from textgauge.store.intake import merge_database, merge_entries, merge_judgments
 from textgauge.store.scales import EVALTRANS, ends
-
-_SQLITE = b"SQLite format 3\0"
-
-
-class _Kind(Enum):
-    DATABASE = auto()
-    XML = auto()
-    AACHEN = auto()
-    TABLE = auto()
-    PUBLISHED = auto()  # all else that `read_judgments` knows
 
 
 def import_judgments(
@@ -72,13 +56,13 @@ def import_judgments(
     if isinstance(text := scale, str) and (scale := parse_scale(text)) is None:
         raise InputError(f"'{text}' is no scale. Use {', '.join(NAMED)}, or LOW..HIGH as in 1..5.")
     with ExitStack() as stack:
-        paths = [stack.enter_context(_rereadable(path)) for path in paths]
-        kinds = {path: _kind(path, encoding) for path in paths}
+        paths = [stack.enter_context(rereadable(path)) for path in paths]
+        kinds = {path: kind_of(path, encoding) for path in paths}
         keyed = {"--source-file": source_file, "--scale": scale, "-l": language, "--test-set": test_set}
-        if not {_Kind.TABLE, _Kind.PUBLISHED} & {*kinds.values()} and any(keyed.values()):
+        if not {FileKind.TABLE, FileKind.PUBLISHED} & {*kinds.values()} and any(keyed.values()):
             idle = listing([option for option, value in keyed.items() if value])
             raise InputError(f"{idle} would have no effect on EvalTrans files or databases. Leave it out.")
-        if _Kind.DATABASE in kinds.values() and (judge or campaign):
+        if FileKind.DATABASE in kinds.values() and (judge or campaign):
             raise InputError("a database keeps its own judges and campaigns. Import it without naming any.")
         with opened(database, create=True) as store, store.transaction():
             run = _Import(
@@ -102,61 +86,6 @@ def import_judgments(
     return run.total
 
 
-@contextmanager
-def _rereadable(path: str) -> Iterator[str]:
-    """A pipe is copied to a file, since telling a format and an encoding takes a reading of its own."""
-    if path != STDIN and (os.path.isfile(path) or os.path.isdir(path) or not os.path.exists(path)):
-        yield path
-        return
-    if path == STDIN and sys.stdin is None:
-        raise InputError("standard input is closed. Pipe the judgments in, or name a file.")
-    with tempfile.TemporaryDirectory() as folder:
-        copy = os.path.join(folder, "stdin" if path == STDIN else os.path.basename(path))
-        with (
-            nullcontext(sys.stdin.buffer) if path == STDIN else open(path, "rb") as pipe,
-            open(copy, "wb") as out,
-        ):
-            shutil.copyfileobj(pipe, out)
-        yield copy
-
-
-def _kind(path: str, encoding: str | None) -> _Kind:
-    if os.path.isdir(path):
-        return _Kind.PUBLISHED
-    if is_sqlite(path):
-        return _Kind.DATABASE
-    try:
-        with TextFile(path, encoding=encoding, warn=lambda _: None) as file:
-            head = Head(file)
-    except InputError as error:
-        _refuse_packed_database(path)
-        with TextFile(path, encoding="latin-1", warn=lambda _: None) as file:
-            try:
-                head = Head(file)
-            except InputError:
-                raise error from None
-        if not etdb_xml.fits(head):
-            raise
-    if etdb_xml.fits(head):
-        return _Kind.XML
-    if aachen.fits(head):
-        return _Kind.AACHEN
-    reader = next((each for each in FORMATS if each.fits(head)), None)
-    if reader is None:
-        raise InputError(
-            f"no format of judgments begins like this: {head.first[:80]!r}. Use EvalTrans's XML, lines of "
-            "SOURCE and TARGET, a database, a CSV or TSV file with the columns system, segment and score, or "
-            "a file as WMT published it.",
-            file=path,
-        )
-    return _Kind.TABLE if reader is plain_table else _Kind.PUBLISHED
-
-
-def _refuse_packed_database(path: str) -> None:
-    if unpacked_head(path, len(_SQLITE)) == _SQLITE:
-        raise InputError("a compressed database cannot be opened. Unpack it first.", file=path)
-
-
 @dataclass(kw_only=True)
 class _Import:
     store: Database
@@ -173,16 +102,16 @@ class _Import:
     total: Changes = field(default_factory=Changes)
     done: int = 0
 
-    def merge(self, kinds: dict[str, _Kind]) -> None:
+    def merge(self, kinds: dict[str, FileKind]) -> None:
         # These are read as one, because a rating in one file may revise that in another.
-        published = [path for path, kind in kinds.items() if kind is _Kind.PUBLISHED]
+        published = [path for path, kind in kinds.items() if kind is FileKind.PUBLISHED]
         for path, kind in kinds.items():
-            if kind is _Kind.DATABASE:
+            if kind is FileKind.DATABASE:
                 with Database(path) as other:
                     self._count(merge_database(self.store, other, resolve=self.resolve))
-            elif kind is _Kind.TABLE:
+            elif kind is FileKind.TABLE:
                 self._merge_table(path)
-            elif kind is not _Kind.PUBLISHED:
+            elif kind is not FileKind.PUBLISHED:
                 self._merge_pairs(path, kind)
             elif path == published[0]:
                 self._merge_published(published)
@@ -194,7 +123,7 @@ class _Import:
         for each in fields(Changes):
             setattr(self.total, each.name, getattr(self.total, each.name) + getattr(changes, each.name))
 
-    def _merge_pairs(self, path: str, kind: _Kind) -> None:
+    def _merge_pairs(self, path: str, kind: FileKind) -> None:
         contradictions: list[str] = []
 
         def contradiction(error: InputError) -> None:
@@ -211,9 +140,9 @@ class _Import:
                 self.done += len(entry.targets)
                 self.progress(self.done)
 
-        encoding = self.encoding or (etdb_xml.encoding_of(path, self._warn) if kind is _Kind.XML else None)
+        encoding = self.encoding or (etdb_xml.encoding_of(path, self._warn) if kind is FileKind.XML else None)
         with TextFile(path, encoding=encoding, warn=self._warn) as file:
-            xml = etdb_xml.Reader(file, contradiction) if kind is _Kind.XML else None
+            xml = etdb_xml.Reader(file, contradiction) if kind is FileKind.XML else None
             entries = counted(xml or aachen.read(file, contradiction))
             self._count(
                 merge_entries(

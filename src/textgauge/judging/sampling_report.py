@@ -3,7 +3,8 @@
 from dataclasses import asdict
 from math import isfinite
 
-from textgauge.judging.sampling import Estimate, Sample
+from textgauge.judging.estimating import Estimate
+from textgauge.judging.sampling import Sample
 from textgauge.model.errors import plural
 from textgauge.model.judgments import Scale
 from textgauge.report.report import Report

@@ -76,7 +76,7 @@ def _measured(row: Correlation, gold: Gold, scores: Array, method: Method, effor
     found = correlate(gold, scores, method, seed=effort.seed, threads=effort.threads)
     low = high = None
     if effort.ci and found.value is not None:
-        from textgauge.stats.resampling import interval
+        from textgauge.stats.correlation_intervals import interval
 
         bounds = interval(
             gold, scores, method, resamples=effort.resamples, seed=effort.seed, threads=effort.threads

@@ -1,40 +1,35 @@
 """Fits a combination of metrics to human judgments."""
 
-import glob
 import os
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import compress
 
 import numpy as np
 
-from textgauge.formats.arguments import parse_argument
 from textgauge.formats.tuning_file import Provenance, TuningFile
 from textgauge.formats.writing import refuse_overwriting
-from textgauge.meta.api import Human, load_judgments
-from textgauge.meta.places import place_of
+from textgauge.meta.api import Human
 from textgauge.meta.question import Names, listed
-from textgauge.meta.tuning_inputs import input_files, require_nameable, score_sets, segment_groups
-from textgauge.meta.tuning_result import Agreement, Tuning
-from textgauge.meta.tuning_sets import JudgedSet, Reading, example_sets, joined_sets, listed_set, pooled_gold
-from textgauge.metrics.tuned import Fitted
+from textgauge.meta.tuning_inputs import require_nameable, score_sets, segment_groups
+from textgauge.meta.tuning_paths import file_sets, metric_files, require_told_apart
+from textgauge.meta.tuning_result import Tuning
+from textgauge.meta.tuning_review import agreement_of, oriented, review
+from textgauge.meta.tuning_sets import JudgedSet, Reading, listed_set, pooled_gold
 from textgauge.model.arguments import File, paths_of
 from textgauge.model.corpus import References
 from textgauge.model.errors import InputError, Warn, emit, listing, plural
-from textgauge.model.judgments import Judgments
 from textgauge.model.language import parse_languages
 from textgauge.model.metric import Array, Normalization
 from textgauge.model.options import require_range
 from textgauge.scoring.api import Metrics
 from textgauge.scoring.part import thread_count
 from textgauge.scoring.requests import Request, request_metrics
-from textgauge.stats.correlation import correlate
 from textgauge.stats.fitting import Mask, cross_validate, fit, restricted
-from textgauge.stats.method import Gold, Method, Preferences
+from textgauge.stats.method import Gold, Preferences
 
 TUNED = "tuned"
-_PAIR = "{pair}"
 _FEWEST_SEGMENTS = 5
 
 
@@ -85,7 +80,7 @@ def tune(
         encoding=encoding,
         warn=warnings.append,
     )
-    read = list(_metric_files(requests))
+    read = list(metric_files(requests))
     if judgments is not None:
         if human is not None or reference_files or source_file or len(languages) > 1:
             raise InputError("judgments= goes with lists in one language. With files, use human=.")
@@ -98,9 +93,9 @@ def tune(
         paths = (paths_of(outputs), paths_of(reference_files), paths_of(source_file or ()))
         sets = []
         if len(languages) > 1:
-            _require_told_apart(paths[0], human, encoding)
+            require_told_apart(paths[0], human, encoding)
         for pair in languages:
-            sets += _file_sets(*paths, human, replace(reading, language=pair), read)
+            sets += file_sets(*paths, human, replace(reading, language=pair), read)
     if file is not None:  # before the slow part
         refuse_overwriting(file, *read)
     sets = _usable(sets, requests, warnings.append)
@@ -119,18 +114,18 @@ def tune(
     combination, penalty = fit(features, gold, groups, seed=seed)
     unseen = cross_validate(features, gold, groups, folds=folds, seed=seed)
     columns = {TUNED: unseen} | {
-        request.label: _oriented(column, request.metric.higher_is_better, gold)
+        request.label: oriented(column, request.metric.higher_is_better, gold)
         for request, column in zip(requests, features.T, strict=True)
     }
     data = list(dict.fromkeys(names.tolist()))
-    agreement = list(_agreement(columns, gold, None))
+    agreement = list(agreement_of(columns, gold, None))
     for name in data if len(data) > 1 else ():
         part = {label: column[names == name] for label, column in columns.items()}
-        agreement += _agreement(part, restricted(gold, names == name), name)
+        agreement += agreement_of(part, restricted(gold, names == name), name)
     for own, term in zip(inputs, combination.terms, strict=True):
         if term.low == term.high:
             warnings.append(f"{own.name} is always {term.low:g}, so it has no weight. Leave it out.")
-    _review(agreement, len(inputs), segments, warnings.append)
+    review(agreement, len(inputs), segments, warnings.append)
 
     fitted = Provenance(
         data=tuple(data),
@@ -155,63 +150,6 @@ def tune(
         tuning.save(file)
     emit(tuning.warnings)
     return tuning
-
-
-def _metric_files(requests: Sequence[Request], depth: int = 0) -> Iterator[str]:
-    for request in requests:
-        yield from input_files(request.metric).values()
-        if isinstance(request.metric, Fitted) and depth < 16:
-            yield from _metric_files(request_metrics(request.metric.components()), depth + 1)
-
-
-def _require_told_apart(outputs: Sequence[str], human: Human | None, encoding: str | None) -> None:
-    """A file that serves several languages must say which is which, or it would be taken for each."""
-    advice = f"there are several languages. Write {_PAIR} for them in the path."
-    if shared := [path for path in outputs if _PAIR not in path]:
-        raise InputError(advice, file=shared[0])
-    sources: list[Human] = [human] if isinstance(human, Judgments) else [*paths_of(human or ())]
-    for source in (own for own in sources if _PAIR not in str(own)):
-        found = load_judgments(source, language_pair=None, encoding=encoding, warn=lambda _: None)
-        keys = {own.key for own in found.values} | {own.key for own in found.rankings}
-        if not all(place_of(*key[:3]).language_pair for key in keys):
-            file = source if isinstance(source, str) else None
-            raise InputError(f"these judgments name no language pair, but {advice}", file=file)
-
-
-def _file_sets(
-    outputs: Sequence[str],
-    references: Sequence[str],
-    sources: Sequence[str],
-    human: Human | None,
-    reading: Reading,
-    read: list[str],
-) -> list[JudgedSet]:
-    """Adds the paths to `read`."""
-
-    def filled(paths: Sequence[str]) -> list[str]:
-        found = []
-        for path in paths:
-            if _PAIR not in path:
-                found.append(path)
-            elif reading.language is None:
-                raise InputError(f"nothing says what {_PAIR} is. Add -l, as in -l cs-en,de-en.", file=path)
-            else:  # A shell cannot expand wildcards beside the placeholder.
-                own = path.replace(_PAIR, reading.language)
-                found += [own] if os.path.exists(own) else sorted(glob.glob(own)) or [own]
-        read.extend(parse_argument(path).path for path in found)
-        return found
-
-    outputs, references, sources = filled(outputs), filled(references), filled(sources)
-    if len(sources) > 1:
-        raise InputError(f"several files match as the source: {listing(sources)}. Name one.")
-    if not isinstance(human, Judgments):
-        human = filled(paths_of(human or ()))
-    if human:
-        return list(joined_sets(outputs, references, next(iter(sources), None), human, reading))
-    if not outputs or references or sources:
-        raise InputError("there are no judgments. Add --human FILE, or give files of judged examples alone.")
-    distinct = {os.path.realpath(path): path for path in outputs}
-    return [own for path in distinct.values() for own in example_sets(path, reading)]
 
 
 def _usable(sets: Sequence[JudgedSet], requests: Sequence[Request], warn: Warn) -> list[JudgedSet]:
@@ -255,37 +193,3 @@ def _require_enough(gold: Gold, segments: int) -> None:
         )
     if not (gold.sign.any() if isinstance(gold, Preferences) else np.ptp(gold)):
         raise InputError("all outputs are judged the same, so there is nothing to fit. Check the judgments.")
-
-
-def _statistics(gold: Gold) -> tuple[str, ...]:
-    return ("tau-wmt14",) if isinstance(gold, Preferences) else ("pearson", "kendall")
-
-
-def _oriented(scores: Array, higher_is_better: bool | None, gold: Gold) -> Array:
-    """An input without a direction, such as length, is given the one in which it does better."""
-    if higher_is_better is None:
-        higher_is_better = (next(_agreement({"": scores}, gold, None)).value or 0) >= 0
-    return scores if higher_is_better else -scores
-
-
-def _agreement(columns: Mapping[str, Array], gold: Gold, data: str | None) -> Iterator[Agreement]:
-    table = gold if isinstance(gold, Preferences) else gold[None, :]
-    for statistic in _statistics(gold):
-        for label, scores in columns.items():
-            found = correlate(table, np.ascontiguousarray(scores[None, :]), Method(statistic))
-            yield Agreement(metric=label, data=data, statistic=statistic, value=found.value, n=found.n)
-
-
-def _review(agreement: Sequence[Agreement], inputs: int, segments: int, warn: Warn) -> None:
-    if segments < (wanted := max(100, 20 * inputs)):
-        warn(
-            f"{plural(segments, 'distinct segment')} are few for {plural(inputs, 'input')}, so the weights "
-            f"and the agreement are uncertain. Judge at least {wanted:,}."
-        )
-    tuned, best = agreement[0], max(agreement[1 : inputs + 1], key=lambda own: own.value or 0)
-    if best.value is not None and (tuned.value is None or tuned.value <= best.value + 1e-9):
-        figure = "none" if tuned.value is None else f"{tuned.value:.3f}"
-        warn(
-            f"the combination does not beat {best.metric} ({tuned.statistic} {figure} against "
-            f"{best.value:.3f}). Use that alone, or add judgments or other inputs."
-        )

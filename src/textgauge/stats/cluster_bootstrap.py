@@ -3,32 +3,24 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from textgauge.model.errors import InputError
 from textgauge.model.metric import Array
+from textgauge.stats.draws import bundled, check_resampling, times_drawn
 from textgauge.stats.formulas import combine, measure, ratio
 from textgauge.stats.method import Indices
-from textgauge.stats.resampling import times_drawn
 from textgauge.stats.sample import Scored, Weights, listed_sample
 
 _MOST_UNITS = 2000
-_MOST_RESAMPLES = 20_000
 # These ignore whether two equal points are a pair, so such points can be one of twice the weight.
 _BY_WEIGHT = ("spearman", "kendall", "kendall-c")
 
 
 class ClusterBootstrap:
-    """Draws whole clusters, such as all the outputs for one input. `unit` is what each point is drawn with.
-
-    Beyond 2,000, clusters are first dealt into that many random bundles. Their sums vary as much, and the
-    cost no longer grows.
-    """
+    """Draws whole clusters, such as all the outputs for one input. `unit` has each point's."""
 
     def __init__(self, clusters: Indices, *, resamples: int = 1000, seed: int = 0) -> None:
         check_resampling(resamples, seed)
         random = np.random.default_rng(seed)
-        distinct, cluster = np.unique(clusters, return_inverse=True)
-        self.units = min(len(distinct), _MOST_UNITS)
-        self.unit: Indices = (random.permutation(len(distinct)) % self.units)[cluster]
+        self.units, self.unit = bundled(clusters, _MOST_UNITS, random)
         # Units x resamples. The chance that a unit is drawn more than 255 times is below 1 / 256!.
         self._times: NDArray[np.uint8] = times_drawn(self.units, resamples, random).astype(np.uint8)
         self._real_times: Array = self._times.astype(np.float64)
@@ -68,10 +60,3 @@ class ClusterBootstrap:
         kinds, kind = np.unique(unit[first] * 256 + np.diff(first, append=len(new)), return_inverse=True)
         table = self._times[kinds // 256] * (kinds % 256).astype(np.uint8)[:, np.newaxis]
         return listed_sample(human[first], metric[first], unit[first]), Weights(table, kind)
-
-
-def check_resampling(resamples: int, seed: int) -> None:
-    if not 1 <= resamples <= _MOST_RESAMPLES:
-        raise InputError(f"the number of resamples must be from 1 to {_MOST_RESAMPLES:,}, not {resamples}.")
-    if seed < 0:
-        raise InputError(f"the seed must be a whole number from 0 up, not {seed}.")

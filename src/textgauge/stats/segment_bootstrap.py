@@ -6,21 +6,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from textgauge.model.metric import Array
+from textgauge.stats.draws import bundled
 
 RUNS = 1000
 _MOST_UNITS = 1000
 
 
 def resampled_sums(segments: ArrayLike, columns: ArrayLike, values: ArrayLike, *, width: int) -> Array:
-    """Runs x width. Each value belongs to a segment, and is added to a column as often as that is drawn.
-
-    Beyond a thousand, segments are first dealt into that many random bundles. Their sums vary as much, and
-    the cost no longer grows.
-    """
+    """Runs x width. Each value belongs to a segment, and is added to a column as often as that is drawn."""
     random = np.random.default_rng(0)
-    distinct, of_value = np.unique(segments, return_inverse=True)
-    units = min(len(distinct), _MOST_UNITS)
-    bundles = (random.permutation(len(distinct)) % units)[of_value]
+    units, bundles = bundled(segments, _MOST_UNITS, random)
     sums = np.bincount(bundles * width + np.asarray(columns), values, units * width).reshape(units, width)
     drawn = random.multinomial(units, np.full(units, 1 / units), size=RUNS)
     resampled: Array = drawn.astype(np.float64) @ sums

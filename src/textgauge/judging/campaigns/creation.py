@@ -2,6 +2,7 @@
 
 import secrets
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict
 from itertools import product
 from random import Random
 from typing import Literal
@@ -63,7 +64,7 @@ def create_campaign(
             )
         places: Iterable[tuple[int, int]] = product(chosen, range(len(header.systems)))
         if saved:
-            places = sorted((line, at) for at, plan in enumerate(saved.plans) for line in plan["chosen"])
+            places = sorted((line, at) for at, plan in enumerate(saved.plans) for line in plan.chosen)
         cells = book.bind(store, header, lines, places)
         earlier = book.splits(store) if reuse and header.protocol is Protocol.RANKING else {}
         if not (questions := make_questions(cells, header.protocol, random, earlier)):
@@ -85,7 +86,7 @@ def create_campaign(
             store,
             header,
             facts=facts,
-            plans=saved.plans if saved else None,
+            plans=list(map(asdict, saved.plans)) if saved else None,
             lines=lines,
             questions=questions,
             worklists=dict(zip(names, worklists, strict=True)),

@@ -5,8 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from math import fsum, sqrt
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from textgauge.judging.sample_design import Plan
 from textgauge.model.judgments import Ranking
 from textgauge.model.key import Key
 from textgauge.store import campaign_book as book
@@ -24,7 +25,7 @@ class Answered(NamedTuple):
 class Results:
     campaign: Campaign
     answered: Sequence[Answered]
-    plans: Sequence[Mapping[str, Any]] | None  # if each system has a sample of its own
+    plans: Sequence[Plan]  # if each system has a sample of its own
 
     @property
     def is_standardised(self) -> bool:
@@ -89,7 +90,7 @@ def read_results(database: Database, name: str) -> Results:
         campaign, questions = book.read(database, name), book.questions(database, name)
         pair = campaign.language_pair or ""
         said = opinions(database, questions, campaign=name, protocol=campaign.protocol, pair=pair)
-        plans = book.plans(database, name)
+        plans = [Plan(**saved) for saved in book.plans(database, name) or ()]
     answered = [
         Answered(question, own)
         for question, every in zip(questions, said, strict=True)

@@ -1,12 +1,13 @@
 """A campaign on a sample of the segments, after which `db estimate` gives each system's score."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from textgauge.judging import sampling
+from textgauge.judging.candidate import Candidate, design_for, of_one_pair, own_and_others
+from textgauge.judging.sample_design import Plan
+from textgauge.judging.saved_plans import load_plan, sample_name, save_plan
 from textgauge.model.errors import InputError, Warn, listing
 from textgauge.stats.survey import draw
 from textgauge.store.campaign_book import Header
@@ -16,14 +17,14 @@ from textgauge.store.samples import sample_names
 
 
 class Saved(NamedTuple):
-    plans: list[dict[str, Any]]  # for each system
+    plans: list[Plan]  # for each system
     unjudged: set[tuple[int, int]]  # the lines and systems for which `db estimate` lacks a judgment
 
 
-def _candidates(header: Header, lines: Sequence[Line]) -> list[sampling.Candidate]:
+def _candidates(header: Header, lines: Sequence[Line]) -> list[Candidate]:
     ids, sources = [line.segment for line in lines], [line.source for line in lines]
     return [
-        sampling.Candidate(system, ids, sources, [line.outputs[at] for line in lines])
+        Candidate(system, ids, sources, [line.outputs[at] for line in lines])
         for at, system in enumerate(header.systems)
     ]
 
@@ -51,16 +52,16 @@ def shared_sample(
         return chosen
     dimension = header.protocol.value
     judged = database.judgments(sources=[line.source for line in lines])
-    judged, pair = sampling.of_one_pair(judged, header.language_pair or None)
+    judged, pair = of_one_pair(judged, header.language_pair or None)
     earlier = set(sample_names(database))
     for candidate in _candidates(header, lines):
-        plan = sampling.design_for(judged, candidate, dimension, reuse=reuse).adopt(chosen, probability)
+        plan = design_for(judged, candidate, dimension, reuse=reuse).adopt(chosen, probability)
         if len(plan.chosen) < min(2, plan.total - plan.known - plan.reused):
             warn(f"the sample has too few unjudged segments of {candidate.system} for db estimate.")
             continue
-        if sampling.sample_name(candidate) in earlier:
+        if sample_name(candidate) in earlier:
             warn(f"for db estimate, this sample replaces an earlier one of {candidate.system}.")
-        sampling.save_plan(database, candidate, dimension, pair, asdict(plan))
+        save_plan(database, candidate, dimension, pair, plan)
     return chosen
 
 
@@ -72,17 +73,17 @@ def saved_samples(database: Database, header: Header, lines: Sequence[Line]) -> 
     judged = database.judgments(sources=[line.source for line in lines])
     found, missing = Saved([], set()), []
     for at, candidate in enumerate(_candidates(header, lines)):
-        saved = sampling.saved_sample(database, candidate)
-        if saved is None or saved["dimension"] != dimension:
+        saved = load_plan(database, candidate)
+        if saved is None or saved.dimension != dimension:
             missing.append(candidate.system)
             continue
-        if saved["language"] and header.language_pair not in ("", saved["language"]):
-            raise InputError(f"the sample of {candidate.system} is of {saved['language']}. Check -l.")
+        if saved.language and header.language_pair not in ("", saved.language):
+            raise InputError(f"the sample of {candidate.system} is of {saved.language}. Check -l.")
         # Without this name, `db estimate` would not know the campaign's judgments for the system's own.
-        sampling.save_plan(database, candidate, dimension, saved["language"], saved["plan"])
-        own, _ = sampling.split(sampling.of_one_pair(judged, saved["language"])[0], candidate, dimension)
-        found.plans.append(saved["plan"])
-        found.unjudged.update((line, at) for line in saved["plan"]["chosen"] if own[line] is None)
+        save_plan(database, candidate, dimension, saved.language, saved.plan)
+        own, _ = own_and_others(of_one_pair(judged, saved.language)[0], candidate, dimension)
+        found.plans.append(saved.plan)
+        found.unjudged.update((line, at) for line in saved.plan.chosen if own[line] is None)
     if missing:
         raise InputError(
             f"no sample of {listing(missing)} is saved for the dimension {dimension}. Draw each with "

@@ -9,7 +9,6 @@ from math import isfinite
 import numpy as np
 
 from textgauge.judging.campaigns.results import Results
-from textgauge.judging.design import Plan
 from textgauge.model.judgments import Scale
 from textgauge.model.metric import Array
 from textgauge.stats.ranking import clusters, expected_wins, rank_ranges, system_ranking
@@ -144,10 +143,7 @@ def _with_intervals(systems: Sequence[Standing], runs: Array) -> list[Standing]:
 def _from_samples(results: Results, scale: Scale) -> list[Standing]:
     """Such a sample favours hard segments, so only its own estimator is right, and only once it is done."""
     found = []
-    for name, saved, cells in zip(
-        results.campaign.systems, results.plans or (), _cells(results), strict=True
-    ):
-        plan = Plan(**saved)
+    for name, plan, cells in zip(results.campaign.systems, results.plans, _cells(results), strict=True):
         own = cells[list(plan.chosen)]
         judged = own[~np.isnan(own[:, 0])]
         standing = Standing(system=name, n=len(set(judged[:, 2].tolist())), reused=int(judged[:, 3].sum()))

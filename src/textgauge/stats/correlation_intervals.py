@@ -7,8 +7,9 @@ import numpy as np
 from textgauge.model.errors import InputError
 from textgauge.model.metric import Array
 from textgauge.stats.correlation import correlate
+from textgauge.stats.draws import times_drawn
 from textgauge.stats.formulas import combine, measure, shares
-from textgauge.stats.method import TAUS, Gold, Indices, Method, Preferences
+from textgauge.stats.method import TAUS, Gold, Method, Preferences
 from textgauge.stats.sample import Ranked, Sample, Weights, present, samples
 from textgauge.stats.soft_accuracy import SystemPairs, soft_accuracy
 
@@ -63,12 +64,6 @@ def percentiles(values: Array, confidence: float = 0.95) -> tuple[float, float] 
         return None
     low, high = np.quantile(defined, [(1 - confidence) / 2, (1 + confidence) / 2]).clip(-1, 1)
     return float(low), float(high)
-
-
-def times_drawn(units: int, resamples: int, random: np.random.Generator) -> Indices:
-    """Units x resamples."""
-    drawn = random.integers(units, size=(resamples, units))
-    return np.stack([np.bincount(row, minlength=units) for row in drawn], axis=1)
 
 
 def _points(

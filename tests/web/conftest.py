@@ -1,10 +1,13 @@
 import shutil
 
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 from serving import Server
 
 WIDTHS = {"desktop": {"width": 1280, "height": 800}, "phone": {"width": 375, "height": 740}}
+PATIENCE = 20_000  # in milliseconds
+
+expect.set_options(timeout=PATIENCE)  # Assertions do not follow a context's timeout.
 
 
 @pytest.fixture
@@ -39,7 +42,7 @@ def new_page(browser):
 
     def new_page(width="desktop"):
         contexts.append(browser.new_context(viewport=WIDTHS[width], has_touch=width == "phone"))
-        contexts[-1].set_default_timeout(20_000)
+        contexts[-1].set_default_timeout(PATIENCE)
         page = contexts[-1].new_page()
         page.on("pageerror", lambda error: faults.append(str(error)))
         page.on("console", lambda said: "Content Security Policy" in said.text and faults.append(said.text))

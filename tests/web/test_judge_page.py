@@ -10,7 +10,7 @@ from textgauge.judging.campaigns import create_campaign, revoke_judge
 
 
 def finished(page):
-    expect(page.get_by_role("heading", name="All done")).to_be_visible(timeout=20_000)
+    expect(page.get_by_role("heading", name="All done")).to_be_visible()
 
 
 def test_direct_assessment_by_keys_and_slider_with_a_correction_and_another_browser(

@@ -159,6 +159,7 @@ def test_a_report_has_the_texts_unless_told_otherwise(example, run):
     run("db", "extrapolate", example, *CORPUS, "--report", "without.json", "--no-texts")
     assert all(text in screen for text in ("34.44", "44.17", "db sample", "db estimate"))
     assert all(text in Path("with.txt").read_text() for text in ("34.44", "7.67", *OUTPUTS))
+    assert Path("with.txt").read_text().startswith("Evaluation of output.txt, sources from source.txt\n")
     without = Path("without.json").read_text()
     assert "thank" not in without
     assert json.loads(without)["results"][-1]["score"] == 2

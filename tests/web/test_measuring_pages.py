@@ -81,6 +81,8 @@ def test_extrapolate_and_then_judge_a_corpus(page, serve, db, write, run):
     page.set_input_files("[name=costs]", write("costs.tsv", COSTS.encode()))
     page.get_by_role("button", name="Extrapolate again").click()
     expect(figure(page, "eSSER")).to_have_text("33.33")  # 100 - 10 * (10 + 8 + 2) / 3
+    expect(page.locator("main")).to_contain_text("weighted by costs.tsv. Judgments")
+    assert report().startswith("Evaluation of out.txt, sources from source.txt, weighted by costs.tsv\n")
     assert contents(db) == before
 
     start("manual")

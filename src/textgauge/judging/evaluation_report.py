@@ -65,8 +65,14 @@ def _notes(result: Evaluation) -> Iterator[str]:
         yield "eSSER includes estimates; 'textgauge db extrapolate' shows their error."
 
 
+def report_title(*, target: str, source: str | None, language: str | None, costs: str | None) -> str:
+    """From the names of the files, so that a saved report says what it measured."""
+    given = {"Evaluation of": target, "sources from": source, "language": language, "weighted by": costs}
+    return ", ".join(f"{words} {name}" for words, name in given.items() if name)
+
+
 def evaluation_report(
-    result: Evaluation, *, segments: bool = False, texts: bool = False, decimals: int = 2
+    result: Evaluation, *, segments: bool = False, texts: bool = False, decimals: int = 2, title: str = ""
 ) -> Report:
     """With `segments`, a record for each pair follows, whose metric is `pair`."""
     width = len(_PAIR_HEADER) - (0 if texts else 2)
@@ -77,18 +83,20 @@ def evaluation_report(
             yield {"metric": "pair", **dict(zip(EvaluatedPair._fields[:width], pair, strict=False))}
 
     def tables() -> Iterator[Table]:
-        yield figure_table(list(_figures(result)), decimals, list(_notes(result)))
+        yield figure_table(list(_figures(result)), decimals, list(_notes(result)), title)
         if segments:
             yield Table(_PAIR_HEADER[:width], [pair[:width] for pair in result.pairs], decimals=decimals)
 
     return Report(records=records, tables=tables)
 
 
-def write_report(result: Evaluation, *, path: File, texts: bool = True, decimals: int = 2) -> None:
+def write_report(
+    result: Evaluation, *, path: File, title: str, texts: bool = True, decimals: int = 2
+) -> None:
     """The measures and every pair: as text, or as JSON, TSV, Markdown or LaTeX if the name ends so."""
     format = _FORMATS.get(Path(path).suffix.lower(), "text")
     content = io.StringIO()
-    evaluation_report(result, segments=True, texts=texts, decimals=decimals).write(
+    evaluation_report(result, segments=True, texts=texts, decimals=decimals, title=title).write(
         format, content, result.warnings
     )
     if format == "text":

@@ -11,7 +11,7 @@ from starlette.responses import RedirectResponse, Response
 
 from textgauge.judging.corpus_state import evaluate_again, next_unjudged, numbers_of
 from textgauge.judging.evaluation import EvaluatedPair, Evaluation, Status
-from textgauge.judging.evaluation_report import evaluation_report, write_report
+from textgauge.judging.evaluation_report import evaluation_report, report_title, write_report
 from textgauge.judging.extrapolation import evaluate_corpus, extrapolate_corpus
 from textgauge.model.entries import sentence
 from textgauge.model.errors import InputError, plural
@@ -211,5 +211,9 @@ def report(
     site: TheSite, name: str, format: Literal["txt", "tsv", "json", "md", "tex"] = "txt", texts: bool = False
 ) -> Response:
     corpus = _CORPORA.get(site, name)
-    result, file = _current(site, corpus), f"{corpus.files.target.stem}-report.{format}"
-    return download(site, file, lambda path: write_report(result, path=path, texts=texts))
+    result, files = _current(site, corpus), corpus.files
+    title = report_title(
+        target=files.target.name, source=files.source.name, language=files.language, costs=corpus.costs
+    )
+    file = f"{files.target.stem}-report.{format}"
+    return download(site, file, lambda path: write_report(result, path=path, title=title, texts=texts))

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from unicodedata import normalize
 
 from textgauge.formats.columns import base_name, read_columns, select
+from textgauge.formats.headless import outer_frame
 from textgauge.formats.quoting import Dialect, Row, quoted_rows
 from textgauge.formats.stream import DOCUMENTS, DOMAINS, SIZES, Batch, Stream
 from textgauge.formats.table import header_names, normalise
@@ -49,9 +50,13 @@ def _named_columns(file: TextFile) -> list[Row]:
 
 
 def _bare_columns(file: TextFile) -> list[Row]:
-    lines = [(at, normalize("NFC", line.rstrip())) for at, line in enumerate(file.lines(), 1) if line.strip()]
-    if lines and (blanks := lines[-1][0] - len(lines)):
+    frame = outer_frame(file.head())
+    written = ((at, normalize("NFC", line.rstrip())) for at, line in frame.lines(file, in_order=True))
+    lines = [(at, line) for at, line in written if line.strip(' \t,;"')]
+    if lines and (blanks := lines[-1][0] - frame.start + 1 - len(lines)):
         file.warn(f"{file.name}: skipped {plural(blanks, 'blank line')}.")
+    if frame.dialect:
+        return _document_first(_two_columns([Row(at, frame.cells(line)) for at, line in lines], file), file)
     if any("\t" in line for _, line in lines):
         rows = _two_columns([Row(number, line.split("\t")) for number, line in lines], file)
         return _document_first(rows, file)
@@ -66,10 +71,12 @@ def _bare_columns(file: TextFile) -> list[Row]:
                 return _document_first(_two_columns(rows, file), file)
             except InputError:
                 continue
-    return [Row(number, [line.strip(), ""]) for number, line in lines]
+    return [Row(number, [line.strip().strip('"'), ""]) for number, line in lines]
 
 
 def _two_columns(rows: Sequence[Row], file: TextFile) -> list[Row]:
+    if not any(cell.strip() for _, cells in rows for cell in cells[:1]) and all(len(c) > 1 for _, c in rows):
+        rows = [Row(line, cells[1:]) for line, cells in rows]  # The sheet's first column is empty.
     for line, cells in rows:
         if any(map(str.strip, cells[2:])):
             raise InputError(
@@ -78,7 +85,7 @@ def _two_columns(rows: Sequence[Row], file: TextFile) -> list[Row]:
                 file=file.name,
                 line=line,
             )
-    return [Row(line, [cell.strip().strip('"') for cell in [*cells, ""][:2]]) for line, cells in rows]
+    return [Row(line, [cell.strip().strip('"') for cell in [*cells, "", ""][:2]]) for line, cells in rows]
 
 
 def _document_first(rows: list[Row], file: TextFile) -> list[Row]:

@@ -1,11 +1,12 @@
 """The costs of a weighted edit distance: lines of `ins WORD COST`, `del WORD COST`, `sub OLD NEW COST`."""
 
-import csv
 import os
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 
+from textgauge.formats.headless import Frame, find_frame
 from textgauge.formats.numbers import Numbers
+from textgauge.formats.quoting import Dialect, Row, split_line
 from textgauge.formats.text import TextFile
 from textgauge.formats.writing import whole_file
 from textgauge.model.errors import InputError
@@ -28,12 +29,7 @@ def read_costs(
     lines: dict[Edit, int] = {}
     with TextFile(os.fspath(path), encoding=encoding, warn=warn) as file, Numbers(file) as numbers:
         doubts: dict[str, int] = {}
-        for line, text in enumerate(file.lines(), 1):
-            if text.startswith('"') and len(text) < csv.field_size_limit() and "\r" not in text:
-                # No kind of edit has a quote, so these were added. Elsewhere a quote may be a word.
-                text = " ".join(next(csv.reader([text], delimiter="\t")))
-            if not (cells := text.split()):  # A word holds no space, so spaces separate as well as tabs.
-                continue
+        for line, cells in _rows(file):
             edit = _edit(cells, file.name, line)
             value = numbers.read(cells[-1], line)
             if value is None or not 0 <= value <= MAX_COST:
@@ -57,6 +53,20 @@ def read_costs(
     if not costs:
         warn(f"{file.name}: no costs are listed, so every edit costs 1.")
     return costs
+
+
+def _rows(file: TextFile) -> Iterator[Row]:
+    frame = find_frame(file.head(), lambda cells: len(cells) > 2 and cells[0].lower() in _SHAPES, spaced=True)
+    frame = frame or Frame()
+    is_csv = frame.numbered or (frame.dialect is not None and frame.dialect.delimiter != "\t")
+    for line, text in frame.lines(file):
+        if is_csv:
+            text = " ".join(frame.cells(text))
+        elif text.startswith('"'):
+            # No kind of edit has a quote, so these were added. Elsewhere a quote may be a word.
+            text = " ".join(split_line(text, Dialect("\t"))[0])
+        if cells := text.split():  # A word holds no space, so spaces separate as well as tabs.
+            yield Row(line, cells)
 
 
 def _edit(cells: list[str], file: str, line: int) -> Edit:

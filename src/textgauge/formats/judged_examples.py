@@ -26,7 +26,7 @@ _LIKE_REFERENCE = re.compile(r"(?:ref|gold|target|tgt|groundtruth|expected|answe
 _ID = re.compile(r"(?i:(?:^|[\W_])(?:ids?|idx|index)$|^id[\W_]|^unnamed: \d+$)|[a-z](?:Id|ID)$|^$")
 _LABEL = re.compile(
     r"(?:seg|segment|sent|sentence|doc|document|item|example|sample|row|line|annotator|judge|rater|worker)"
-    r"(?:id|no|nr|num|number)?|uid|no|nr|#|year|date|timestamp|seed|fold|split|batch"
+    r"(?:id|no|nr|num|number)?|uid|no|nr|#|level0|year|date|timestamp|seed|fold|split|batch"
 )
 _LIST = re.compile(r"""\s*\[\s*(?:["']|(?:\d+|null)\s*,|\]\s*$)""")
 

@@ -1,4 +1,4 @@
-"""Cells to numbers and to segment ids, as programs and spreadsheets write them."""
+"""Cells to numbers, truth values and segment ids, as programs and spreadsheets write them."""
 
 import math
 import re
@@ -6,7 +6,14 @@ import re
 from textgauge.formats.text import TextFile
 from textgauge.model.errors import InputError, listing, plural
 
-_MISSING = frozenset(["", "-", "none", "nan", "-nan", "null", "na", "n/a", "#n/a", "<na>"])
+_MISSING = frozenset(["", "-", "none", "nan", "-nan", "null", "na", "n/a", "#n/a", "#nv", "<na>"])
+# Spreadsheets write these in the language of their menus.
+_TRUTHS = {
+    **dict.fromkeys(
+        ["true", "yes", "1", "1.0", "wahr", "vrai", "verdadero", "vero", "verdadeiro", "waar"], True
+    ),
+    **dict.fromkeys(["false", "no", "0", "0.0", "falsch", "faux", "falso", "onwaar"], False),
+}
 _NUMBER = re.compile(r"[-+−]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?")
 _THOUSANDS = re.compile(r"[-+−]?[1-9]\d{0,2},\d{3}")
 _WHOLE = re.compile(r"(.*::)?0*([0-9]+?)(?:[.,]0+)?")
@@ -16,6 +23,13 @@ def is_value(cell: str) -> bool:
     """Whether a cell is a number, or stands for a missing one."""
     cell = cell.strip()
     return bool(_NUMBER.fullmatch(cell)) or cell.lower() in _MISSING
+
+
+def truth(cell: str, column: str, *, file: str, line: int) -> bool | None:
+    """None for a missing value."""
+    if (value := _TRUTHS.get(word := cell.lower())) is None and word not in _MISSING:
+        raise InputError(f"{column} is '{cell[:40]}'. Write true or false.", file=file, line=line)
+    return value
 
 
 def segment_id(cell: str) -> str:

@@ -7,6 +7,7 @@ CR, and it cannot say whether a cell was quoted.
 import csv
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain
 from typing import NamedTuple
@@ -38,6 +39,26 @@ class _UnclosedQuote(InputError):
     pass
 
 
+def stated_delimiter(line: str) -> str | None:
+    """That of Excel's line `sep=;`."""
+    stated = re.fullmatch(r'"?sep=([^"\r])"?[,;\s]*', line, re.IGNORECASE)
+    return stated[1] if stated else None
+
+
+def dialect_of(line: str, delimiter: str) -> Dialect:
+    """As the first line of a table shows it."""
+    padded = delimiter not in "\t " and 0 < line.count(delimiter) == line.count(delimiter + " ")
+    return Dialect(delimiter, padded)
+
+
+def split_line(line: str, dialect: Dialect) -> tuple[list[str], list[int]]:
+    """Like `split_row`, for a row on one line. Quotes that cannot be markup are text."""
+    if '"' in line:
+        with suppress(InputError):
+            return split_row(0, line, iter(()), dialect, "")
+    return line.rstrip("\r").split(dialect.delimiter), []
+
+
 def split_row(
     number: int, line: str, following: Lines, dialect: Dialect, file: str
 ) -> tuple[list[str], list[int]]:
@@ -57,9 +78,10 @@ def split_row(
             cells.append(text)
             end = line.find(dialect.delimiter, at)
             if (line[at:] if end < 0 else line[at:end]).strip("\r" if dialect.delimiter == "\t" else " \r"):
+                escaped = ' A backslash does not do; in R, use write.csv or qmethod="double".'
                 raise InputError(
                     "text follows a field's closing quote. Put the whole field in quotes, and double "
-                    'each quote inside it ("").',
+                    'each quote inside it ("").' + (escaped if '\\"' in line else ""),
                     file=file,
                     line=number,
                 )
@@ -105,8 +127,11 @@ def quoted_rows(lines: Lines, dialect: Dialect, file: str) -> Iterator[Row]:
         yield Row(number, cells)
 
 
-def tab_rows(lines: Lines, width: int, file: TextFile) -> Iterator[Row]:
-    """Rows of TSV, which pandas and Excel write with quoting, and most scripts without."""
+def tab_rows(lines: Lines, width: int, file: TextFile, *, ragged: bool = False) -> Iterator[Row]:
+    """Rows of TSV, which pandas and Excel write with quoting, and most scripts without.
+
+    With `ragged`, a sound row may have more than `width` cells.
+    """
     bare_quotes = False
     for number, line in lines:
         if line.startswith('"') or '\t"' in line:
@@ -114,7 +139,9 @@ def tab_rows(lines: Lines, width: int, file: TextFile) -> Iterator[Row]:
             while length < _LOOK_AHEAD and (further := next(lines, None)):
                 sample.append(further)
                 length += len(further[1]) + 1
-            quoted = _is_quoted(sample, width, file, bare_quotes=bare_quotes, cut=length >= _LOOK_AHEAD)
+            quoted = _is_quoted(
+                sample, width, file, bare_quotes=bare_quotes, cut=length >= _LOOK_AHEAD, ragged=ragged
+            )
             yield from (_guarded_rows if quoted else _raw_rows)(chain(sample, lines), width, file)
             return
         bare_quotes = bare_quotes or '"' in line
@@ -122,7 +149,7 @@ def tab_rows(lines: Lines, width: int, file: TextFile) -> Iterator[Row]:
 
 
 def _is_quoted(
-    sample: list[tuple[int, str]], width: int, file: TextFile, *, bare_quotes: bool, cut: bool
+    sample: list[tuple[int, str]], width: int, file: TextFile, *, bare_quotes: bool, cut: bool, ragged: bool
 ) -> bool:
     """Try both readings. The one that holds for longer wins, and then the one that a writer would produce."""
     inside: list[str] = []
@@ -142,7 +169,8 @@ def _is_quoted(
         for index, cell in enumerate(cells):
             (inside if index in quoted else outside).append(cell)
     for number, line in sample:
-        if line.strip() and not line.rstrip().count("\t") < width <= line.count("\t") + 1:
+        too_wide = not ragged and line.rstrip().count("\t") >= width
+        if line.strip() and (too_wide or line.count("\t") + 1 < width):
             raw_until = number
             break
     if quoted_until != raw_until:

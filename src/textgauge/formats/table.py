@@ -2,17 +2,32 @@
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, islice
 
-from textgauge.formats.quoting import Dialect, Lines, Row, quoted_rows, split_row, tab_rows
+from textgauge.formats.numbers import is_value
+from textgauge.formats.quoting import (
+    Dialect,
+    Lines,
+    Row,
+    dialect_of,
+    quoted_rows,
+    split_line,
+    stated_delimiter,
+    tab_rows,
+)
 from textgauge.formats.text import TextFile
 from textgauge.model.errors import InputError, listing, plural
 
 DELIMITERS = ("\t", ",", ";")
 
 # The header is looked for among this many lines.
-_TITLE_LINES = 20
+TITLE_LINES = 20
+# R's write.table separates by spaces, and quotes every name.
+_QUOTED_NAMES = re.compile(r'"[^"]*"(?: "[^"]*")+\r?')
+# What pandas and readr call a column without a name, such as a saved index that was read in again.
+_UNNAMED = re.compile(r"Unnamed: \d+(?:\.\d+)?|\.\.\.\d+")
+_SUMMARIES = "total grandtotal sum mean average avg overall summe gesamt mittelwert somme moyenne".split()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,6 +52,11 @@ def normalise(name: str) -> str:
     return re.sub(r"[\s_.\-\u200b\ufeff]+", "", name).casefold()
 
 
+def is_comment(line: str) -> bool:
+    """Whether a line above a table is a remark, or the one that PowerShell writes."""
+    return line.startswith(("# ", '"# ', "#TYPE "))
+
+
 def read_table(file: TextFile, *, known: Callable[[str], bool], delimiter: str = ",") -> Table:
     """Stream a table. A file without any text has no fields and no rows.
 
@@ -47,33 +67,49 @@ def read_table(file: TextFile, *, known: Callable[[str], bool], delimiter: str =
     filled = next(((number, line) for number, line in lines if line.strip()), None)
     if not filled:
         return Table(fields=(), header_line=1, rows=iter(()))
-    top = [filled, *islice(lines, _TITLE_LINES)]
+    top = [filled, *islice(lines, TITLE_LINES)]
     delimiters = tuple(dict.fromkeys((delimiter, *DELIMITERS)))
-    if stated := re.fullmatch(r'"?sep=([^"\r])"?[,;\s]*', top[0][1], re.IGNORECASE):
-        delimiters, top = (stated[1],), top[1:]
+    if stated := stated_delimiter(top[0][1]):
+        delimiters, top = (stated,), top[1:]
     if not (header := _find_header(top, delimiters, known, file)):
         return Table(fields=(), header_line=1, rows=iter(()))
     lines = chain((line for line in top if line[0] > header.line), lines)
+    if _lacks_row_names(header, dict(top).get(header.line + 1, "")):
+        header = replace(header, fields=("", *header.fields))
+        file.warn(
+            f"{file.name}: rows have one field more than the header. The first was taken for R's row name."
+        )
     if header.dialect.delimiter == "\t" and not header.quoted:
         rows = tab_rows(lines, _named_width(header.fields), file)
     else:
         rows = quoted_rows(lines, header.dialect, file.name)
-    return Table(fields=header.fields, header_line=header.line, rows=_checked(rows, header, file))
+    fields = tuple(
+        "" if _UNNAMED.fullmatch(name) and not known(normalise(name)) else name for name in header.fields
+    )
+    return Table(fields=fields, header_line=header.line, rows=_checked(rows, header, file))
 
 
 def header_names(line: str) -> list[list[str]]:
     """The normalised names that a line would have as a header, under each delimiter."""
-    return [list(map(normalise, _as_header(1, line, delimiter).fields)) for delimiter in DELIMITERS]
+    return [list(map(normalise, header.fields)) for header in _as_headers(1, line, DELIMITERS)]
+
+
+def _as_headers(number: int, line: str, delimiters: tuple[str, ...]) -> list[_Header]:
+    spaced = (" ",) if _QUOTED_NAMES.fullmatch(line) else ()
+    return [_as_header(number, line, delimiter) for delimiter in delimiters + spaced]
 
 
 def _as_header(number: int, line: str, delimiter: str) -> _Header:
-    padded = delimiter != "\t" and 0 < line.count(delimiter) == line.count(delimiter + " ")
-    dialect = Dialect(delimiter, padded)
-    try:
-        cells, quoted = split_row(number, line, iter(()), dialect, "")
-    except InputError:
-        cells, quoted = line.split(delimiter), []
+    dialect = dialect_of(line, delimiter)
+    cells, quoted = split_line(line, dialect)
     return _Header(number, tuple(map(str.strip, cells)), dialect, bool(quoted))
+
+
+def _lacks_row_names(header: _Header, first_row: str) -> bool:
+    """R's write.table begins each row with its number in quotes, and gives that column no heading."""
+    cells, quoted = split_line(first_row, header.dialect)
+    is_numbered = 0 in quoted and cells[0].isdecimal()
+    return header.quoted and is_numbered and len(cells) == len(header.fields) + 1 and bool(cells[-1])
 
 
 def _find_header(
@@ -85,7 +121,7 @@ def _find_header(
     def filled(header: _Header) -> int:
         return sum(map(bool, header.fields))
 
-    readings = [max((_as_header(*line, each) for each in delimiters), key=merit) for line in top]
+    readings = [max(_as_headers(*line, delimiters), key=merit) for line in top]
     if not (readings := [reading for reading in readings if filled(reading)]):
         return None
     best = max(readings, key=lambda reading: merit(reading)[0])
@@ -93,7 +129,9 @@ def _find_header(
     titles = [reading.line for reading in readings if reading.line < best.line]
     # With one known name, the "header" may be a segment, unless the lines above are too narrow to be rows.
     if merit(best)[0] < 2 and any(
-        filled(_as_header(line, texts[line], best.dialect.delimiter)) >= filled(best) for line in titles
+        filled(_as_header(line, texts[line], best.dialect.delimiter)) >= filled(best)
+        for line in titles
+        if not is_comment(texts[line])
     ):
         return readings[0]
     if titles:
@@ -110,6 +148,7 @@ def _checked(rows: Iterator[Row], header: _Header, file: TextFile) -> Iterator[R
     names = list(header.fields)
     first_width = skipped = 0
     first_skipped: list[int] = []
+    before = last = None
     for row in rows:
         cells = row.cells
         # In a table of one column, a blank line is an empty value.
@@ -124,7 +163,13 @@ def _checked(rows: Iterator[Row], header: _Header, file: TextFile) -> Iterator[R
             if len(cells) != first_width or len(cells) < named or any(map(str.strip, cells[width:])):
                 raise _wrong_width(row, header, file.name)
             row = Row(row.line, (cells + [""] * width)[:width])
+        before, last = last, row
         yield row
+    if before and last and (word := _summary_word(last.cells, before.cells)):
+        file.warn(
+            f"{file.name}, line {last.line}: the last row is called '{word}', and was read like the others. "
+            "Remove it if it only sums them up."
+        )
     if skipped:
         file.warn(
             f"{file.name}: skipped {plural(skipped, 'row')} with only empty fields or the header again "
@@ -132,12 +177,26 @@ def _checked(rows: Iterator[Row], header: _Header, file: TextFile) -> Iterator[R
         )
 
 
+def _summary_word(cells: list[str], above: list[str]) -> str | None:
+    """The one text in a row of numbers, if it is a word like Total and not the name in the row above."""
+    texts = [cell.strip() for cell in cells if not is_value(cell)]
+    is_summary = len(texts) == 1 < len(cells) and normalise(texts[0]).rstrip(":") in _SUMMARIES
+    return texts[0] if is_summary and texts[0] not in map(str.strip, above) else None
+
+
 def _wrong_width(row: Row, header: _Header, file: str) -> InputError:
     delimiter = "a tab" if header.dialect.delimiter == "\t" else f"'{header.dialect.delimiter}'"
+    width, cause = len(header.fields), ""
+    if width == 1 and header.dialect.delimiter == ",":
+        cause = " If each line is one text, save the file as TSV."
+    elif len(row.cells) == 1 and row.cells[0].count(header.dialect.delimiter) >= width - 1:
+        cause = " Here the whole row is in quotes: a spreadsheet opened the file with another delimiter."
+    elif len(row.cells) == width + 1 and row.line == header.line + 1 and row.cells[0] == "1":
+        cause = " If the first field is R's row name, write the table with row.names=FALSE."
     return InputError(
         f"the row has {plural(len(row.cells), 'field')}, but the header on line {header.line} has "
-        f"{len(header.fields)}. Give every row all its fields, and put quotes around any text that holds "
-        f"{delimiter} or a line break.",
+        f"{width}. Give every row all its fields, and put quotes around any text that holds "
+        f"{delimiter} or a line break.{cause}",
         file=file,
         line=row.line,
     )

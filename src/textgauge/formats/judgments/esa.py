@@ -5,6 +5,7 @@ import re
 from collections import Counter
 
 from textgauge.formats.columns import Head
+from textgauge.formats.headless import Frame, find_frame
 from textgauge.formats.judgments.collector import Collector, Repeat
 from textgauge.formats.numbers import Numbers, whole_number
 from textgauge.formats.quoting import Dialect, quoted_rows
@@ -17,23 +18,21 @@ from textgauge.model.language import normal_pair
 SCALE = Scale("esa", 0, 100)
 
 _FIELDS = "annotator system segment type source target score document flag spans start end".split()
-_TYPE_AND_LANGUAGES = re.compile(r'([,;\t])"?(?:TGT|BAD|REF|CHK)"?(?:\1"?[a-z]{2,3}"?){2}\1')
+_TYPE_AND_LANGUAGES = re.compile(r"(?:TGT|BAD|REF|CHK)(?: [a-z]{2,3}){2}")
 _DOMAIN = re.compile(r"test-[a-z]+-([a-z]+)_")
 
 
 def fits(head: Head) -> bool:
-    return _TYPE_AND_LANGUAGES.search(head.first) is not None
+    return find_frame(head.text, _is_row) is not None
 
 
 def read(file: TextFile, collector: Collector) -> None:
     collector.declare("esa", SCALE)
-    found = _TYPE_AND_LANGUAGES.search(file.head())
+    frame = find_frame(file.head(), _is_row) or Frame()
     dropped: Counter[str] = Counter()
     with Numbers(file) as numbers:
-        for line, cells in quoted_rows(
-            enumerate(file.lines(), 1), Dialect(found[1] if found else ","), file.name
-        ):
-            if not any(cells := [cell.strip() for cell in cells]):
+        for line, written in quoted_rows(frame.lines(file), frame.dialect or Dialect(","), file.name):
+            if not (cells := frame.trim(written)):
                 continue
             if len(cells) < len(_FIELDS) or any(cells[len(_FIELDS) :]):
                 raise InputError(
@@ -66,6 +65,10 @@ def read(file: TextFile, collector: Collector) -> None:
     if dropped:
         counts = ", ".join(f"{count:,} {reason}" for reason, count in dropped.most_common())
         file.warn(f"{file.name}: left out {plural(dropped.total(), 'row')}, as WMT does: {counts}.")
+
+
+def _is_row(cells: list[str]) -> bool:
+    return _TYPE_AND_LANGUAGES.fullmatch(" ".join(cells[3:6])) is not None
 
 
 def _reason_to_drop(system: str, kind: str, document: str) -> str | None:

@@ -1,8 +1,9 @@
 """HUME's uccascores: a row for each segment, with the score and then nine partial scores."""
 
-import re
+from collections.abc import Iterator
 
-from textgauge.formats.columns import Head, base_name
+from textgauge.formats.columns import Head, base_name, read_columns, select
+from textgauge.formats.headless import Frame, find_frame
 from textgauge.formats.judgments.collector import Collector
 from textgauge.formats.numbers import Numbers, is_value
 from textgauge.formats.text import TextFile
@@ -12,39 +13,55 @@ from textgauge.model.key import Key
 from textgauge.model.language import pair_in_name
 
 _WIDTH = 10
+_NAMES = ("all", "atomic", "struct")
 
 
 def fits(head: Head) -> bool:
-    cells = _cells(head.first)
-    return head.has("all", "atomic", "struct") or (len(cells) == _WIDTH and all(map(is_value, cells)))
+    return head.has(*_NAMES) or find_frame(head.text, _is_row) is not None
 
 
 def read(file: TextFile, collector: Collector) -> None:
     if not collector.pairs.keeps(pair := pair_in_name(base_name(file))):
         return
     collector.declare("hume", Scale("hume", 0, 1))
-    rows = list(enumerate(map(_cells, file.lines()), 1))
-    while rows[-1][1] == [""]:
-        rows.pop()
-    start = next((line for line, cells in rows if _is_header(cells)), 0)
     with Numbers(file) as numbers:
-        for segment, (line, cells) in enumerate(rows[start:], 1):
-            if (value := numbers.read(cells[0], line)) is None:
+        for line, segment, cell in (_named if Head(file).has(*_NAMES) else _bare)(file):
+            if (value := numbers.read(cell, line)) is None:
                 continue
-            if len(cells) != _WIDTH or not 0 <= value <= 1:
-                raise InputError(
-                    f"this is not a row of HUME scores: {_WIDTH} numbers from 0 to 1. Any other table needs "
-                    "a header with system, segment and score.",
-                    file=file.name,
-                    line=line,
-                )
+            if not 0 <= value <= 1:
+                raise _not_hume(file, line)
             collector.add(Judgment(Key(None, pair, None, str(segment)), value, "hume"), file.name, line)
 
 
-def _cells(line: str) -> list[str]:
-    cells = re.split("[;\t]" if re.search("[;\t]", line.strip()) else ",", line.strip().rstrip(",;"))
-    return [cell.strip(' "') for cell in cells]
+def _named(file: TextFile) -> Iterator[tuple[int, int, str]]:
+    """Each row's line, segment and score. An empty row keeps its place."""
+    table = read_columns(file, _NAMES)
+    expected = table.header_line + 1
+    for line, (cell,) in select(table, file, "all"):
+        yield from ((empty, empty - table.header_line, "") for empty in range(expected, line))
+        yield line, line - table.header_line, cell
+        expected = line + 1
 
 
-def _is_header(cells: list[str]) -> bool:
-    return [cell.lower() for cell in cells[:3]] == ["all", "atomic", "struct"]
+def _bare(file: TextFile) -> Iterator[tuple[int, int, str]]:
+    frame = find_frame(file.head(), _is_row) or Frame()
+    rows = [(line, frame.cells(text)) for line, text in frame.lines(file, in_order=True)]
+    while not rows[-1][1]:
+        rows.pop()
+    for segment, (line, cells) in enumerate(rows, 1):
+        if len(cells) != _WIDTH and any(map(str.isdigit, "".join(cells[:1]))):
+            raise _not_hume(file, line)
+        yield line, segment, "".join(cells[:1])
+
+
+def _is_row(cells: list[str]) -> bool:
+    return len(cells) == _WIDTH and all(map(is_value, cells))
+
+
+def _not_hume(file: TextFile, line: int) -> InputError:
+    return InputError(
+        f"this is not a row of HUME scores: {_WIDTH} numbers from 0 to 1. Any other table needs a header "
+        "with system, segment and score.",
+        file=file.name,
+        line=line,
+    )

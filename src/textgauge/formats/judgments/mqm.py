@@ -7,7 +7,7 @@ from dataclasses import replace
 from textgauge.formats.columns import Head, base_name, read_columns, select
 from textgauge.formats.judgments.collector import Collector
 from textgauge.formats.numbers import Numbers, segment_id
-from textgauge.formats.quoting import Row
+from textgauge.formats.quoting import Row, tab_rows
 from textgauge.formats.table import Table, normalise
 from textgauge.formats.text import TextFile
 from textgauge.model.errors import InputError, plural
@@ -77,7 +77,10 @@ def _read_raw(file: TextFile, place: Key, collector: Collector) -> None:
 
 
 def _raw_table(file: TextFile) -> Table:
-    """As published, its quotes are text, so that a quote never joins rows."""
+    """As published, its rows may lack the last field, a comment, and its quotes are text.
+
+    A copy that pandas or a spreadsheet saved has quoting instead.
+    """
     names = " ".join(_RAW).split()
     first = file.head().partition("\n")[0].rstrip("\r").split("\t")
     if not {"system", "severity"} <= set(map(normalise, first)):
@@ -86,9 +89,8 @@ def _raw_table(file: TextFile) -> Table:
     needed = 1 + max(at for at, name in enumerate(first) if normalise(name) in (*names, *_TEXTS))
 
     def rows() -> Iterator[Row]:
-        for number, line in enumerate(file.lines(), 1):
-            cells = line.rstrip("\r").split("\t")
-            if not line.strip() or cells == first:
+        for number, cells in tab_rows(enumerate(file.lines(), 1), needed, file, ragged=True):
+            if not any(map(str.strip, cells)) or cells == first:
                 continue
             if len(cells) < needed:
                 raise InputError(

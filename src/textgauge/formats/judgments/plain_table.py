@@ -9,6 +9,7 @@ from textgauge.formats.columns import Head
 from textgauge.formats.judgments.collector import Collector, Repeat
 from textgauge.formats.judgments.scale_names import parse_scale, spell_range
 from textgauge.formats.judgments.text_rows import has_texts, text_rows
+from textgauge.formats.numbers import truth
 from textgauge.formats.scores import plain_table
 from textgauge.formats.scores.plain_table import Entry, entries
 from textgauge.formats.scores.sheet import describe
@@ -74,7 +75,8 @@ def read(
                 file=file.name,
                 line=line,
             )
-        statement = (scale, higher_is_better, cells["main"].lower() not in ("false", "no", "0"))
+        main = truth(cells["main"], "main_dimension", file=file.name, line=line) is not False
+        statement = (scale, higher_is_better, main)
         if statement not in (statements := declared.setdefault((own, dimension), [])):
             if statements and replace(statements[0][0], higher_is_better=scale.higher_is_better) != scale:
                 message = f"'{dimension}' has another scale here than before. Give each dimension one scale."

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Mapping
 
 from textgauge.formats.columns import find_column
-from textgauge.formats.numbers import Numbers, segment_id
-from textgauge.formats.scores.plain_table import COLUMNS, Entry, read_direction
+from textgauge.formats.numbers import Numbers, segment_id, truth
+from textgauge.formats.scores.plain_table import COLUMNS, Entry
 from textgauge.formats.scores.sheet import PairFilter
 from textgauge.formats.table import header_names, read_table
 from textgauge.formats.text import TextFile
@@ -62,4 +62,5 @@ def text_rows(file: TextFile, pairs: PairFilter, more: Mapping[str, str]) -> Ite
             if pairs.keeps(pair := normal_pair(cells["pair"]) if cells["pair"] else None):
                 segment = segment_id(cells["segment"])
                 key = Key(cells["test_set"] or None, pair, cells["system"] or None, segment or None)
-                yield Entry(line, key, value, read_direction(cells["direction"], file.name, line), cells)
+                direction = truth(cells["direction"], "higher_is_better", file=file.name, line=line)
+                yield Entry(line, key, value, direction, cells)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from textgauge.formats.columns import Head, base_name
+from textgauge.formats.headless import Frame, outer_frame
 from textgauge.formats.numbers import Numbers, is_value
 from textgauge.formats.scores.plain_table import named_after
 from textgauge.formats.scores.sheet import PairFilter, Sheet
@@ -15,7 +16,9 @@ from textgauge.model.language import pair_in_name
 
 def fits(head: Head) -> bool:
     # The first line may be a heading. A fault further down is better named by its line.
-    return any(is_value(_cell(line)) for line in head.lines[:2])
+    frame = outer_frame(head.text)
+    lines = [line for line in head.text.split("\n")[frame.start - 1 :] if line.strip()]
+    return any(is_value(_cell(line, frame)) for line in lines[:2])
 
 
 def read(file: TextFile, sheet: Sheet) -> None:
@@ -29,14 +32,19 @@ def values(file: TextFile, pairs: PairFilter) -> Iterator[tuple[int, Key, float 
     """Each line's number, key and value. The language pair is that of the file's name."""
     if not pairs.keeps(pair := pair_in_name(base_name(file))):
         return
-    cells = list(map(_cell, file.lines()))
+    frame = outer_frame(file.head())
+    cells = [_cell(line, frame) for _, line in frame.lines(file, in_order=True)]
     while not cells[-1] and len(cells) > 1:
         cells.pop()
-    headed = not is_value(cells[0]) and re.match(r"[^\W\d]", cells[0]) is not None
+    headed = not frame.numbered and not is_value(cells[0]) and re.match(r"[^\W\d]", cells[0]) is not None
     if headed:
-        file.warn(f"{file.name}: took '{cells[0][:40]}' for a heading, so line 2 is segment 1.")
-    elif cells[0] == "0" and len(cells) > 1 and not any(map(str.isdigit, cells[1:])):
-        file.warn(f"{file.name}: read the 0 on line 1 as a score. If it is pandas's heading, remove it.")
+        file.warn(
+            f"{file.name}: took '{cells[0][:40]}' for a heading, so line {frame.start + 1} is segment 1."
+        )
+    elif cells[0] == "0" and len(cells) > 1 and not any(map(str.isdigit, cells[1:])) and not frame.numbered:
+        file.warn(
+            f"{file.name}: read the 0 on line {frame.start} as a score. If it is pandas's heading, remove it."
+        )
     cells = cells[headed:]
     before_commas = [cell.partition(",")[0] for cell in cells if "," in cell]
     if len(cells) > 1 and any(
@@ -49,11 +57,14 @@ def values(file: TextFile, pairs: PairFilter) -> Iterator[tuple[int, Key, float 
         )
     with Numbers(file) as numbers:
         for segment, cell in enumerate(cells, 1):
-            line = segment + headed
+            line = frame.start - 1 + headed + segment
             yield line, Key(None, pair, None, str(segment)), numbers.read(cell, line)
     if before_commas:
         file.warn(f"{file.name}: read each line as one number with a decimal comma.")
 
 
-def _cell(line: str) -> str:
+def _cell(line: str, frame: Frame) -> str:
+    if frame.numbered:
+        # Several cells stay apart, so that they are refused and not taken for a number with a comma.
+        return " ".join(frame.cells(line))
     return line.strip().rstrip(",;").strip('"')

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from textgauge.formats.columns import Head, base_name
+from textgauge.formats.headless import Frame, outer_frame
 from textgauge.formats.numbers import Numbers, is_value
 from textgauge.formats.scores.plain_table import named_after
 from textgauge.formats.scores.sheet import Sheet
@@ -19,8 +20,14 @@ _STORED = re.compile(r".+\.(?:sys|seg)\.score(?:\.gz|\.xz|\.bz2)?")
 
 
 def fits(head: Head) -> bool:
-    fields = head.first.split()
-    return len(fields) == 2 and is_value(fields[1]) and not is_value(fields[0]) and fields[0][-1] not in ",;"
+    lines = head.text.split("\n")[outer_frame(head.text).start - 1 :]
+    fields = next(filter(None, map(Frame().cells, lines)), [])
+    return (
+        len(fields) == 2
+        and is_value(fields[1])
+        and not is_value(fields[0])
+        and not fields[0].endswith((",", ";"))
+    )
 
 
 def read(file: TextFile, sheet: Sheet) -> None:
@@ -69,7 +76,10 @@ def name_and_level(file: TextFile) -> tuple[str, str | None]:
 
 def values(file: TextFile, place: Key, level: str | None) -> Iterator[tuple[int, Key, float | None]]:
     """Each line's number, key and value. Without a level, systems that repeat have segments."""
-    rows = [(number, fields) for number, line in enumerate(file.lines(), 1) if (fields := line.split())]
+    lines, spaced = outer_frame(file.head()).lines(file), Frame()
+    rows = [
+        (at, fields) for at, line in lines if (fields := spaced.cells(line) if '"' in line else line.split())
+    ]
     for number, fields in rows:
         if len(fields) != 2:
             raise InputError(

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from textgauge.formats.columns import Head, base_name, find_column, read_columns, select
-from textgauge.formats.numbers import Numbers, segment_id, whole_number
+from textgauge.formats.numbers import Numbers, segment_id, truth, whole_number
 from textgauge.formats.scores.sheet import BREAKDOWN, PairFilter, Sheet
 from textgauge.formats.table import normalise
 from textgauge.formats.text import TextFile
@@ -24,7 +24,6 @@ COLUMNS = {
     "signature": "signature",
     "scope": "scope",
 }
-_DIRECTIONS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False, "": None}
 # What `textgauge` writes before text that a spreadsheet would run as a formula.
 _GUARDED = tuple(f"'{start}" for start in "=+-@\t\r")
 
@@ -105,16 +104,10 @@ def entries(file: TextFile, pairs: PairFilter, more: Mapping[str, str], *, fille
                 segmented = True
             else:
                 unsegmented.append(line)
-            direction = read_direction(cells["direction"], file.name, line)
+            direction = truth(cells["direction"], "higher_is_better", file=file.name, line=line)
             yield Entry(line, key, numbers.read(cells["score"], line), direction, cells)
     if segmented and unsegmented and not is_ours:
         file.warn(
             f"{file.name}: read {plural(len(unsegmented), 'row')} without a segment as scores of whole "
             f"systems (line {listing(unsegmented)})."
         )
-
-
-def read_direction(cell: str, file: str, line: int) -> bool | None:
-    if cell.lower() not in _DIRECTIONS:
-        raise InputError(f"higher_is_better is '{cell[:40]}'. Write true or false.", file=file, line=line)
-    return _DIRECTIONS[cell.lower()]

@@ -5,6 +5,7 @@ from functools import cache
 from typing import NamedTuple
 
 from textgauge.formats.columns import Head
+from textgauge.formats.headless import Frame, find_frame
 from textgauge.formats.numbers import Numbers, is_value, segment_id, whole_number
 from textgauge.formats.scores.sheet import Column, Sheet
 from textgauge.formats.text import TextFile
@@ -28,16 +29,18 @@ class _Place(NamedTuple):
 
 
 def fits(head: Head) -> bool:
-    fields = _fields(head.first, _separator(head))
-    return any(map(is_value, fields[4:])) and is_pair(fields[1]) and not is_value(fields[2])
+    return _frame(head.text) is not None
 
 
 def read(file: TextFile, sheet: Sheet) -> None:
-    head = Head(file)
-    separator = _separator(head)
-    layout = _layout(_fields(head.first, separator), file.name)
+    head = file.head()
+    frame = _frame(head) or Frame()
+    first = next(filter(None, map(frame.cells, head.split("\n")[frame.start - 1 :])))
+    layout = _layout(first, file.name)
     width = len(layout.value.split())
     named = 5 if layout in (_Layout.SYSTEM_2020, _Layout.SEGMENT_2020) else 4
+    separator = frame.dialect.delimiter if frame.dialect else None
+    is_plain = not frame.margin and not frame.numbered
 
     @cache
     def place_of(metric: str, pair: str, test_set: str, *names: str) -> _Place | None:
@@ -66,35 +69,45 @@ def read(file: TextFile, sheet: Sheet) -> None:
         return "::".join([*map(str.strip, cells[:-1]), str(position)])
 
     with Numbers(file) as numbers:
-        for number, line in enumerate(file.lines(), 1):
-            if not line.strip(" \t\r,;"):
-                continue
-            fields = _fields(line, separator)
-            # Files are joined from parts with tabs and parts with spaces.
-            if len(fields) != width and (not fields[-1] or len(fields := _fields(line, None)) != width):
-                raise InputError(
-                    f"the row has {plural(len(fields), 'field')}, but the first has "
-                    f"{width}: {layout.value}. Check that the file is whole, and of one level.",
-                    file=file.name,
-                    line=number,
-                )
+        for number, line in frame.lines(file):
+            fields = line.split(separator)
+            if len(fields) != width or not is_plain or '"' in line or not fields[0].strip():
+                if not line.strip(" \t\r,;"):
+                    continue
+                fields = _fields(line, frame, layout, file.name, number)
             if place := place_of(*fields[:named]):
                 column, test_set, pair, system = place
                 key = Key(test_set, pair, system, segment_of(*fields[named:-1]))
                 column.add(key, numbers.read(fields[-1], number), file.name, number)
 
 
-def _separator(head: Head) -> str | None:
-    """None stands for any white space. A tab that ends every line is padding, not a missing score."""
-    padded = all(line.endswith("\t") for line in head.lines)
-    if head.first.count("\t") >= 4 and not padded and " " not in head.first.rpartition("\t")[2].strip():
-        return "\t"
-    return next((each for each in ";," if head.first.count(each) >= 4), None)
+def _frame(head: str) -> Frame | None:
+    def is_row(cells: list[str]) -> bool:
+        # A last cell with a space in it shows that not only tabs separate.
+        return (
+            any(map(is_value, cells[4:]))
+            and is_pair(cells[1])
+            and not is_value(cells[2])
+            and " " not in cells[-1]
+        )
+
+    return find_frame(head, is_row, spaced=True)
 
 
-def _fields(line: str, separator: str | None) -> list[str]:
-    fields = line.split(separator)
-    return [field.strip('"') for field in fields] if '"' in line else fields
+def _fields(line: str, frame: Frame, layout: _Layout, file: str, number: int) -> list[str]:
+    width = len(layout.value.split())
+    fields = frame.cells(line)
+    # Files are joined from parts with tabs and parts with spaces.
+    if len(fields) != width and fields and fields[-1] and len(spaced := Frame().cells(line)) == width:
+        return spaced
+    if len(fields) != width:
+        raise InputError(
+            f"the row has {plural(len(fields), 'field')}, but the first has {width}: {layout.value}. Check "
+            "that the file is whole, and of one level.",
+            file=file,
+            line=number,
+        )
+    return fields
 
 
 def _layout(fields: list[str], file: str) -> _Layout:

@@ -1,0 +1,210 @@
+"""Each kind of table, as spreadsheets, pandas and R save it, gives the values that were put into it."""
+
+import csv
+import io
+
+import pytest
+
+from textgauge.formats import documents
+from textgauge.formats.edit_costs import read_costs
+from textgauge.formats.judged_examples import read_judged_examples
+from textgauge.formats.judgments import read_judgments
+from textgauge.formats.scores import read_scores
+from textgauge.formats.stream import DOCUMENTS, DOMAINS
+from textgauge.formats.text import TextFile
+from textgauge.model.errors import InputError
+
+
+def saved(rows, delimiter=",", *, comma=False, end="\n", **dialect):
+    text = io.StringIO()
+    csv.writer(text, delimiter=delimiter, lineterminator=end, **dialect).writerows(
+        [str(cell).replace(".", ",") if comma and isinstance(cell, float) else cell for cell in row]
+        for row in rows
+    )
+    return text.getvalue()
+
+
+def pandas(header, rows):
+    names = header[0] if header else range(len(rows[0]))
+    return saved([["", *names], *([at, *row] for at, row in enumerate(rows))])
+
+
+def r_csv(header, rows):
+    names = header[0] if header else [f"V{at + 1}" for at in range(len(rows[0]))]
+    named = ([str(at), *row] for at, row in enumerate(rows, 1))
+    return saved([["", *names], *named], quoting=csv.QUOTE_NONNUMERIC)
+
+
+FORMS = {
+    "German Excel": lambda top, rows: "\ufeff" + saved(top + rows, ";", comma=True, end="\r\n"),
+    "sep line": lambda top, rows: "sep=;\r\n" + saved(top + rows, ";", comma=True, end="\r\n"),
+    "Unicode text": lambda top, rows: saved(top + rows, "\t", comma=True, end="\r\n").encode("utf-16"),
+    "French LibreOffice": lambda top, rows: saved(top + rows, comma=True),
+    "all quoted": lambda top, rows: saved(top + rows, "\t", quoting=csv.QUOTE_ALL),
+    "used range": lambda top, rows: saved([[*row, "", ""] for row in top + rows] + [[""] * 3], ";"),
+    "comments": lambda top, rows: "# Exported on Monday\n" + saved(top + rows, "\t"),
+    "pandas": pandas,
+    "R": r_csv,
+}
+SAID = 'Er sagt "ja", gut; <v>sehr</v>'
+
+
+def scores(path, warn):
+    found = read_scores(path, warn=warn)
+    return [(key.system, key.segment, value) for each in found for key, value in each.values.items()]
+
+
+def judgments(path, warn):
+    return [
+        (each.key.system, each.key.segment, each.value) for each in read_judgments([path], warn=warn).values
+    ]
+
+
+def mqm(path, warn):
+    found = read_judgments([path], warn=warn)
+    return [(each.value, each.spans[0][:2], found.texts[each.key].output) for each in found.values]
+
+
+def labels(path, warn):
+    with TextFile(path, warn=warn) as file:
+        batch = next(documents.read(file).batches)
+    return batch[DOCUMENTS], batch.get(DOMAINS)
+
+
+def examples(path, warn):
+    return [(each.hypothesis, each.scores) for each in read_judged_examples(path, warn=warn)]
+
+
+def costs(path, warn):
+    return read_costs(path, warn=warn)
+
+
+BOTH = [("Bär", "1", 0.5), ("Bär", "2", 0.25)]
+NAMELESS = [(None, "1", 0.5), (None, "2", 0.25)]
+HUME = [[0.5, *[0.1] * 9], [0.25, *[0.1] * 9]]
+# The reader, the header, the rows, and what they hold.
+TABLES = {
+    "plain": (scores, "system segment score", [["Bär", 1, 0.5], ["Bär", 2, 0.25]], BOTH),
+    "bare": (scores, "", [[0.5], [0.25]], NAMELESS),
+    "WMT": (scores, "", [["m", "de-en", "t", "Bär", 1, 0.5], ["m", "de-en", "t", "Bär", 2, 0.25]], BOTH),
+    "wide": (scores, "LP SYSTEM HUMAN BEER", [["de-en", "Bär", 0.1, 0.5]], [("Bär", None, 0.5)]),
+    "HUME": (judgments, "", HUME, NAMELESS),
+    "named HUME": (judgments, "all atomic struct P S C H E A L", HUME, NAMELESS),
+    "ESA": (
+        judgments,
+        "",
+        [["j", "Bär", 0, "TGT", "eng", "deu", 80, "d", "False", "[]", 1.5, 2.5]],
+        [("Bär", "1", 80)],
+    ),
+    "MQM": (
+        mqm,
+        "system seg_id rater source target category severity",
+        [["A", 1, "r", "He says", SAID, "Style", "Major"]],
+        [(-5, (len('Er sagt "ja", gut; '), len('Er sagt "ja", gut; sehr')), 'Er sagt "ja", gut; sehr')],
+    ),
+    "sheet": (judgments, "segment source output score system", [[1, "He", SAID, 0.5, "Bär"]], BOTH[:1]),
+    "examples": (examples, "hypothesis fluency", [[SAID, 0.5]], [(SAID, {"fluency": 0.5})]),
+    "documents": (labels, "", [["a", "news"], ["ä", "talk"]], (["a", "ä"], ["news", "talk"])),
+    "documents alone": (labels, "", [["a"], ["ä"]], (["a", "ä"], None)),
+    "costs": (costs, "", [["ins", "ä", 0.5], ["del", ",", 0.25]], {("", "ä"): 500_000, (",", ""): 250_000}),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize("table", TABLES)
+def test_a_saved_table_keeps_its_values(write, warnings, table, form):
+    reader, header, rows, expected = TABLES[table]
+    content = FORMS[form]([header.split()] if header else [], rows)
+    assert reader(write("file", content), warnings.append) == expected
+
+
+@pytest.mark.parametrize("table", ["WMT", "HUME", "ESA", "costs", "plain"])
+def test_a_title_and_an_empty_first_column_are_left_out(write, warnings, table):
+    reader, header, rows, expected = TABLES[table]
+    sheet = [["Spring results"], [""], *([header.split()] if header else []), *rows]
+    assert reader(write("file", saved([["", *row] for row in sheet], ";")), warnings.append) == expected
+    assert "skipped 1 line above" in warnings[0]
+
+
+def test_a_damaged_first_row_is_no_title(write):
+    with pytest.raises(InputError, match="no format of scores"):
+        scores(write("file", "m\tde-en\tt\nm\tde-en\tt\tA\t0.5\n"), pytest.fail)
+
+
+@pytest.mark.parametrize("heading", [",0", ",score"])
+def test_an_index_beside_whole_numbers_is_no_decimal_comma(write, heading):
+    found = scores(write("file", f"{heading}\n0,70\n1,85\n"), pytest.fail)
+    assert found == [(None, "1", 70), (None, "2", 85)]
+
+
+@pytest.mark.parametrize(
+    ("reader", "content", "message"),
+    [
+        (scores, ",0\n0,0.5\n2,0.7\n", "line 3: the row is numbered 2, not 1"),
+        (labels, ",0\n3,a\n1,b\n", "line 2: the row is numbered 3, not 1"),
+        (scores, ",a,b\n0,1,5\n1,2,5\n", "no format of scores"),
+        (scores, "system\tscore\n1\tA\t0.5\n", "row.names=FALSE"),
+        (scores, '"system"\t"score"\n"A \\"b\\" c"\t0.5\n', 'qmethod="double"'),
+        (scores, 'system,score\n"A,0.5"\n', "the whole row is in quotes"),
+        (scores, "segment,score\n1,0,5\n2,0,7\n", "line 2: the row has 3 fields"),
+        (judgments, "system,score,main_dimension\nA,1,maybe\n", "line 2: main_dimension is 'maybe'"),
+    ],
+)
+def test_what_stays_ambiguous_is_named(write, reader, content, message):
+    with pytest.raises(InputError, match=message):
+        reader(write("file", content), pytest.fail)
+
+
+@pytest.mark.parametrize("delimiter", " \t")
+def test_the_row_names_of_write_table_have_no_heading(write, warnings, delimiter):
+    rows = [["system", "segment", "score"], ["7", "new run", 1, 0.5]]
+    content = saved(rows, delimiter, quoting=csv.QUOTE_NONNUMERIC)
+    assert scores(write("file", content), warnings.append) == [("new run", "1", 0.5)]
+    assert "R's row name" in warnings[0]
+
+
+@pytest.mark.parametrize("name", ["Unnamed: 0", "...1"])
+def test_an_index_that_was_saved_twice_is_no_metric_and_no_dimension(write, name):
+    wide = write("wide", f"{name},LP,SYSTEM,HUMAN,BEER\n0,de-en,A,0.1,0.5\n")
+    assert scores(wide, pytest.fail) == [("A", None, 0.5)]
+    assert examples(write("own", f"{name},hypothesis,fluency\n0,a,3\n"), pytest.fail) == [
+        ("a", {"fluency": 3})
+    ]
+
+
+def test_a_column_without_a_name_can_still_be_chosen(write, read):
+    assert read(write("a.csv", "Unnamed: 0,output\n7,a\n"), id_field="Unnamed: 0").ids == ["7"]
+
+
+def test_quotes_are_no_part_of_a_systems_name(write):
+    assert scores(write("file", '"Bär"\t0.5\n"Bär"\t"0.25"\n'), pytest.fail) == BOTH
+
+
+def test_published_mqm_keeps_its_quotes_beside_comments(write):
+    content = (
+        "system\tseg_id\trater\tsource\ttarget\tcategory\tseverity\tcomment\n"
+        'A\t1\tr\ts\t"<v>Ja</v>"\tStyle\tMinor\ttoo short\n'
+        'A\t2\tr\ts\t"<v>Ja</v>", sagt er\tStyle\tMinor\n'
+    )
+    assert mqm(write("file", content), pytest.fail) == [(-1, (1, 3), '"Ja"'), (-1, (1, 3), '"Ja", sagt er')]
+
+
+@pytest.mark.parametrize(("yes", "no"), [("WAHR", "FALSCH"), ("VRAI", "FAUX"), ("1.0", "0.0")])
+def test_truth_values_may_be_in_the_spreadsheets_language(write, yes, no):
+    header = "system;dimension;score;higher_is_better;main_dimension"
+    found = read_judgments(
+        [write("file", f"{header}\nA;x;1;{no};{yes}\nA;y;1;{yes};{no}\n")], warn=pytest.fail
+    )
+    assert [found.scales[name].higher_is_better for name in "xy"] == [False, True]
+    assert found.main_dimensions == ("x",)
+
+
+def test_a_last_row_of_totals_is_pointed_out(write, warnings):
+    scores(write("file", "system,segment,score\nmean,1,1\nmean,2,2\n"), pytest.fail)
+    scores(write("file", "system,score\nA,1\nB,2\nTotal,3\n"), warnings.append)
+    assert "line 4: the last row is called 'Total'" in warnings[0]
+
+
+def test_powershells_type_line_is_skipped_above_one_column(write, read):
+    corpus = read(write("a.csv", '#TYPE System.Object\n"output"\n"a, b"\n'))
+    assert list(corpus.outputs.values()) == [["a, b"]]

@@ -11,7 +11,7 @@ import pytest
 import sacrebleu
 from scipy.stats import pearsonr
 
-from textgauge import InputError
+from textgauge import InputError, InputWarning
 from textgauge.bench.catalogue import find_datasets
 from textgauge.bench.datasets.summeval import TWELVE
 
@@ -175,13 +175,11 @@ def test_efficientqa_has_a_lenient_and_a_strict_label(write):
 def test_a_family_gives_the_members_present_and_names_the_others(write):
     write("a/raw/WMT/de-en/data.pkl", pickle.dumps(WMT19))
     write("b/nlg/wmt19/kk-en/data.converted.json.xz", lzma.compress(json.dumps(WMT19).encode()))
-    found = find_datasets(
-        ["wmt19", "TranslationWMT2019_de_en"], data=["a", "b"], warn=(warnings := []).append
-    )
+    with pytest.warns(InputWarning, match="bench fetch wmt19-fi-en wmt19-gu-en"):
+        found = find_datasets(["wmt19", "TranslationWMT2019_de_en"], data=["a", "b"])
     assert [each.dataset.name for each in found] == ["wmt19-de-en", "wmt19-kk-en"]
     assert found[0].load() == found[1].load()
     assert seen(found[0].load()) == [("a", ["r"], "s", 1), ("b", ["r"], "s", 0)]
-    assert "bench fetch wmt19-fi-en wmt19-gu-en" in warnings[0]
 
 
 def test_direct_assessments_must_be_parallel(write):

@@ -21,7 +21,7 @@ SET = Dataset(name="mine", card=Card(dimensions={{"q": "good"}}), load=load, {})
 
 
 def load(name, warn=pytest.fail):
-    (found,) = find_datasets([name], warn=warn)
+    (found,) = catalogue.search_datasets([name], data=(), encoding=None, warn=warn)
     return found.load(warn=warn)
 
 

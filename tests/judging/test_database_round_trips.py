@@ -35,7 +35,7 @@ def test_no_output_replaces_another_database(team, write, run, name):
     for command, *options in (["check", "--pairs"], ["train", "-o"], ["extrapolate", *corpus, "--report"]):
         assert "a database's file" in run("db", command, team, *options, name, status=2).stderr
     with pytest.raises(InputError, match="a database's file"):
-        train_costs(team, output=name, held_out=0)
+        train_costs(team, file=name, held_out=0)
     assert Path("other.db").read_bytes() == before
     assert not Path("other.db-wal").exists()
 

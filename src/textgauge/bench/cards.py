@@ -14,7 +14,6 @@ from textgauge.bench.catalogue import (
 )
 from textgauge.bench.dataset import Card, Dataset
 from textgauge.formats.writing import whole_folder
-from textgauge.model.errors import Warn, issue_warning
 from textgauge.report.report import Record, Report
 from textgauge.report.table import Cell, Table, as_markdown
 
@@ -59,7 +58,6 @@ def data_cards(
     data: Sequence[str | Path] = (),
     encoding: str | None = None,
     progress: Callable[[int, int], None] | None = None,
-    warn: Warn = issue_warning,
 ) -> dict[str, Card]:
     """By the name of the set. One that is present has the counts of its files."""
     folders, cards = data_folders(data), {}
@@ -71,7 +69,7 @@ def data_cards(
             found = locate(dataset, folders)
             cards[dataset.name] = found.card() if found else dataset.card
         if not known:
-            own = find_datasets([name], data=data, encoding=encoding, warn=warn)
+            own = find_datasets([name], data=data, encoding=encoding)
             cards |= {each.dataset.name: each.card() for each in own}
     return cards
 

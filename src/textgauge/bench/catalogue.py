@@ -29,7 +29,7 @@ class Found:
     file: Path  # the one that showed it to be here
     _cards: list[Card] = field(default_factory=list, repr=False, compare=False)
 
-    def load(self, original: bool = False, warn: Warn = issue_warning) -> Sequence[Example]:
+    def load(self, *, original: bool = False, warn: Warn = issue_warning) -> Sequence[Example]:
         """The examples, checked. `original` repeats the faults of BEAMetrics' loader."""
         loaded = self.dataset.load(Loading(folder=self.folder, original=original, warn=warn))
         examples = checked(loaded, self.dataset, str(self.file))
@@ -112,9 +112,14 @@ def find_datasets(
     *,
     data: Sequence[str | Path] = (),
     encoding: str | None = None,
-    warn: Warn = issue_warning,
 ) -> list[Found]:
     """The sets, families, data files and plug-in files named, or else every set that is present."""
+    return search_datasets(names, data=data, encoding=encoding, warn=issue_warning)
+
+
+def search_datasets(
+    names: Sequence[str], *, data: Sequence[str | Path], encoding: str | None, warn: Warn
+) -> list[Found]:
     folders = data_folders(data)
     where = f"in {', '.join(map(str, data))}" if data else f"in the cache ({folders[0]})"
     if not names:

@@ -20,7 +20,7 @@ from textgauge.formats import downloads
 from textgauge.formats.downloads import DownloadError, Progress, Unreachable
 from textgauge.formats.tree import tar_members, write_tar
 from textgauge.formats.writing import scratch_folder
-from textgauge.model.errors import InputError, Warn, issue_warning
+from textgauge.model.errors import InputError, issue_warning
 from textgauge.report.report import Record, Report
 from textgauge.report.table import Cell, Table
 
@@ -58,7 +58,6 @@ def fetch_datasets(
     data: str | Path | None = None,
     announce: Callable[[Dataset], None] | None = None,
     progress: Callable[[int], None] | None = None,
-    warn: Warn = issue_warning,
 ) -> list[Fetched]:
     """Download the sets named, or else all that can be, into `data` or the cache.
 
@@ -74,7 +73,7 @@ def fetch_datasets(
         if progress:
             progress(finished + current)
 
-    wanted = _wanted([names] if isinstance(names, str) else names, warn)
+    wanted = _wanted([names] if isinstance(names, str) else names)
     if announce:
         for dataset in wanted:
             announce(dataset)
@@ -108,7 +107,7 @@ def fetch_report(fetched: Sequence[Fetched]) -> Report:
     return Report(records=lambda: records, tables=lambda: [Table(["dataset", "new files", "folder"], rows)])
 
 
-def _wanted(names: Sequence[str], warn: Warn) -> list[Dataset]:
+def _wanted(names: Sequence[str]) -> list[Dataset]:
     wanted: dict[str, Dataset] = {}
     for name in names:
         if not (datasets := named_datasets(name)):
@@ -121,7 +120,7 @@ def _wanted(names: Sequence[str], warn: Warn) -> list[Dataset]:
         message = f"{dataset.name} cannot be fetched. To get it: {how_to_get(dataset)}"
         if names:
             raise InputError(message)
-        warn(message)
+        issue_warning(message)
     return list(wanted.values())
 
 

@@ -8,7 +8,7 @@ from typing import get_args
 
 from textgauge.bench import workers
 from textgauge.bench.agreement import Grouping, Level, check_statistics
-from textgauge.bench.catalogue import Found, find_datasets
+from textgauge.bench.catalogue import Found, search_datasets
 from textgauge.bench.job import Job, Outcome
 from textgauge.bench.lineup import lineup
 from textgauge.bench.processed import processed_paths
@@ -55,7 +55,7 @@ def run_benchmark(
     lineup(metrics, (), original=original)  # A misspelt name must not wait for the data to load.
 
     notes = _Notes()
-    found = find_datasets(paths_of(datasets), data=paths_of(data), encoding=encoding, warn=notes.warn)
+    found = search_datasets(paths_of(datasets), data=paths_of(data), encoding=encoding, warn=notes.warn)
     folder = None if output is None else Path(output)
     if folder is not None:
         _check_folder(folder, found)

@@ -2,7 +2,7 @@ from typing import Any
 
 import click
 
-from textgauge.cli.options import encoding_option, threads_option
+from textgauge.cli.options import encoding_option, metric_option, threads_option
 from textgauge.cli.output import decimals_option, format_option, print_report, progress
 from textgauge.formats.detection import FORMATS
 from textgauge.report.choices import choices_report
@@ -22,9 +22,7 @@ from textgauge.scoring.pools import MOST_PER_SEGMENT
     metavar="N",
     help=f"Candidates for each segment, at most {MOST_PER_SEGMENT:,}.",
 )
-@click.option(
-    "-m", "--metric", "metrics", metavar="METRIC", multiple=True, help="One, as for score. Default: chrf."
-)
+@metric_option("One, as for score. Default: chrf.")
 @click.option("-s", "--source", "sources", metavar="FILE", help="Source texts, one for each segment.")
 @click.option(
     "-l", "--language", metavar="PAIR", help="Language pair, or target language. Picks the tokenizer."

@@ -3,7 +3,7 @@ from typing import Any, get_args
 import click
 
 from textgauge.cli.destinations import Writes
-from textgauge.cli.options import alias_option, encoding_option, seed_option, threads_option
+from textgauge.cli.options import alias_option, encoding_option, metric_option, seed_option, threads_option
 from textgauge.cli.output import decimals_option, format_option, print_report, progress
 from textgauge.meta.api import correlate
 from textgauge.meta.contest import Test
@@ -18,9 +18,7 @@ from textgauge.stats.method import STATISTICS
 @click.option(
     "--human", metavar="FILE", multiple=True, required=True, help="Judgments. Repeat for more files."
 )
-@click.option(
-    "-m", "--metric", "metrics", metavar="METRIC", multiple=True, help="Score the judged texts with this."
-)
+@metric_option("Score the judged texts with this.")
 @click.option("-s", "--source", "source_file", metavar="FILE", help="For -m: the sources of the references.")
 @click.option(
     "-r", "--reference", "reference_files", metavar="FILE", multiple=True, help="For -m: references."

@@ -35,16 +35,15 @@ def refuse_idle(names: Collection[str], circumstance: str) -> None:
             raise InputError(f"{option.opts[-1]} has no effect {circumstance}. Leave it out.")
 
 
+def metric_option(help: str) -> Callable[[Command], Command]:
+    return click.option("-m", "--metric", "metrics", metavar="METRIC", multiple=True, help=help)
+
+
 def metric_options(command: Command) -> Command:
     """-m, and the options that reach every metric."""
     options = [
-        click.option(
-            "-m",
-            "--metric",
-            "metrics",
-            metavar="METRIC",
-            multiple=True,
-            help="NAME[:OPTION=VALUE...], or a signature. Repeat, or use commas. Default: bleu,chrf,ter.",
+        metric_option(
+            "NAME[:OPTION=VALUE...], or a signature. Repeat, or use commas. Default: bleu,chrf,ter."
         ),
         click.option("--lowercase", is_flag=True, default=None, help="Ignore case, in every metric."),
         click.option(

@@ -33,7 +33,7 @@ class Step(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Comparison:
+class TargetDiff:
     """The cheapest edits that turn one text into another."""
 
     old: str
@@ -47,7 +47,7 @@ class SimilarTarget:
     target: Target
     grade: int  # its score, rounded half up, except that only a reference has 10
     marks: int  # from 0 to 4, which means identical
-    comparison: Comparison  # from the text in question to this target
+    comparison: TargetDiff  # from the text in question to this target
 
 
 _CHANGES = {"=": Change.SAME, "i": Change.NEW, "s": Change.CHANGED, "d": Change.DELETED}
@@ -62,7 +62,7 @@ def compare_targets(
     language: str | None = None,
     costs: File | None = None,
     encoding: str | None = None,
-) -> Comparison:
+) -> TargetDiff:
     """Each sentence is a number in the database, or a text. A target's text need not be stored."""
     warnings: list[str] = []
     table = None if costs is None else read_costs(costs, encoding=encoding, warn=warnings.append)
@@ -84,11 +84,11 @@ def similar_targets(
     return similar_in(entry, _text(entry, target))
 
 
-def compare_texts(old: str, new: str, costs: EditCosts | None = None) -> Comparison:
+def compare_texts(old: str, new: str, costs: EditCosts | None = None) -> TargetDiff:
     words = old.split(), new.split()
     ((distance, letters),) = alignments(words, [(0, 1)], costs)
     steps = tuple(Step(_CHANGES[letter], *pair) for letter, *pair in aligned_words(letters, *words))
-    return Comparison(old=old, new=new, distance=distance, steps=steps)
+    return TargetDiff(old=old, new=new, distance=distance, steps=steps)
 
 
 def aligned_words(letters: str, old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[str, str, str]]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from textgauge.judging.comparison import Change, Comparison, SimilarTarget
+from textgauge.judging.comparison import Change, SimilarTarget, TargetDiff
 from textgauge.report.report import Record, Report
 from textgauge.report.table import Cell, Table
 
@@ -15,17 +15,17 @@ _MARKS = {
 _KEY = "[+ new]  [old > changed]  [- deleted]"
 
 
-def _diff(comparison: Comparison) -> str:
+def _diff(comparison: TargetDiff) -> str:
     return " ".join(_MARKS[change].format(old=old, new=new) for change, old, new in comparison.steps)
 
 
-def _record(comparison: Comparison) -> Record:
+def _record(comparison: TargetDiff) -> Record:
     changes = [step.change.value for step in comparison.steps]
     texts = {"old": comparison.old, "new": comparison.new, "diff": _diff(comparison)}
     return {"distance": comparison.distance, **texts, "changes": changes}
 
 
-def comparison_report(comparison: Comparison) -> Report:
+def comparison_report(comparison: TargetDiff) -> Report:
     rows = [("from", comparison.old), ("to", comparison.new), ("diff", _diff(comparison))]
     distance = f"{comparison.distance:.6f}".rstrip("0").removesuffix(".")
     return Report(

@@ -5,12 +5,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from datetime import datetime
 
-from textgauge.judging.selection import EVERYTHING, Selection
+from textgauge.judging.selection import EVERYTHING, Selection, selected_among, sentences_of
 from textgauge.model.entries import Entry, Target
 from textgauge.model.key import Key
 from textgauge.report.report import Report
 from textgauge.report.table import Cell, Table
 from textgauge.store.browsing import dimensions_in_use
+from textgauge.store.conflicts import Changes
 from textgauge.store.database import Database
 from textgauge.store.reading import Event
 from textgauge.store.scales import describe_scale, ends
@@ -18,9 +19,9 @@ from textgauge.store.scales import describe_scale, ends
 
 def selected_targets(entry: Entry, selection: Selection = EVERYTHING) -> list[Target]:
     """The best first, and the unjudged last."""
-    sentences = selection.sentences()
+    sentences = sentences_of(selection)
     in_files = [target.number for target in entry.targets if target.text in sentences]
-    chosen = set(selection.among([target.number for target in entry.targets], in_files, "target"))
+    chosen = set(selected_among(selection, [target.number for target in entry.targets], in_files, "target"))
     targets = (target for target in entry.targets if target.number in chosen)
     return sorted(targets, key=lambda target: 1 if target.score is None else -target.score)
 
@@ -32,6 +33,14 @@ def rows_report(header: Sequence[str], rows: Iterable[Sequence[Cell]], title: st
         tables=lambda: [Table([name.replace("_", " ") for name in header], listed, title=title)],
         flat_rows=lambda: [header, *listed],
     )
+
+
+def changes_report(changes: Changes) -> Report:
+    counts = asdict(changes)
+    del counts["warnings"]
+    added = ("sources", "targets", "judgments", "rankings", "verdicts")
+    header = [f"new {name}" if name in added else name for name in counts]
+    return Report(records=lambda: [counts], tables=lambda: [Table(header, [list(counts.values())])])
 
 
 def info_report(database: Database) -> Report:

@@ -35,26 +35,8 @@ class Selection:
 
     def sources(self, database: Database) -> list[int]:
         """The numbers of the selected sources, in order."""
-        found = database.numbers(sources=self.sentences()) if self.files else []
-        return self.among(database.numbers(), found, "source")
-
-    def among(self, known: Sequence[int], in_files: Sequence[int], noun: str) -> list[int]:
-        if self.is_everything:
-            return list(known)
-        if self.files and not in_files:
-            raise InputError(
-                f"no line of {listing([os.fspath(file) for file in self.files])} is a {noun} in the "
-                f"database. Give files with one {noun} sentence on each line, tokenized the same way."
-            )
-        chosen = {*in_files, *numbers_among(self.numbers, known, noun)}
-        return [number for number in known if (number in chosen) != self.invert]
-
-    def sentences(self) -> set[str]:
-        found: set[str] = set()
-        for path in self.files:
-            with TextFile(os.fspath(path), encoding=self.encoding, warn=issue_warning) as file:
-                found.update(map(sentence, file.lines()))
-        return found
+        found = database.numbers(sources=sentences_of(self)) if self.files else []
+        return selected_among(self, database.numbers(), found, "source")
 
 
 EVERYTHING = Selection()
@@ -76,3 +58,25 @@ def numbers_among(written: Iterable[int | str], known: Sequence[int], noun: str)
             raise InputError(f"there is no {noun} {part}. Numbers start at 0; see them with db list.")
         chosen |= found
     return chosen
+
+
+def selected_among(
+    selection: Selection, known: Sequence[int], in_files: Sequence[int], noun: str
+) -> list[int]:
+    if selection.is_everything:
+        return list(known)
+    if selection.files and not in_files:
+        raise InputError(
+            f"no line of {listing([os.fspath(file) for file in selection.files])} is a {noun} in the "
+            f"database. Give files with one {noun} sentence on each line, tokenized the same way."
+        )
+    chosen = {*in_files, *numbers_among(selection.numbers, known, noun)}
+    return [number for number in known if (number in chosen) != selection.invert]
+
+
+def sentences_of(selection: Selection) -> set[str]:
+    found: set[str] = set()
+    for path in selection.files:
+        with TextFile(os.fspath(path), encoding=selection.encoding, warn=issue_warning) as file:
+            found.update(map(sentence, file.lines()))
+    return found

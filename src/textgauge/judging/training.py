@@ -54,7 +54,7 @@ class Training:
 def train_costs(
     database: DatabaseLike,
     *,
-    output: File | None = None,
+    file: File | None = None,
     language: str | None = None,
     rounds: int = ROUNDS,
     held_out: float = HELD_OUT,
@@ -62,7 +62,7 @@ def train_costs(
     threads: int | None = None,
     progress: Callable[[int, int], None] | None = None,
 ) -> Training:
-    """Edit costs, which are written to `output`. The `held_out` share of sources only tests them."""
+    """Edit costs, which are written to `file`. The `held_out` share of sources only tests them."""
     if rounds < 1:
         raise InputError(f"rounds must be 1 or more, not {rounds}.")
     if not 0 <= held_out < 1:
@@ -101,8 +101,8 @@ def train_costs(
             f"the costs do not lower the error on the {plural(len(tested), 'source')} held out, so they fit "
             "only the sources that they were trained on. Prefer the unweighted distance."
         )
-    if output is not None:
-        write_costs(output, costs)
+    if file is not None:
+        write_costs(file, costs)
     emit(warnings)
     return Training(
         costs={edit: cost / UNIT for edit, cost in costs.items()},

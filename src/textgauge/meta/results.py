@@ -36,11 +36,6 @@ class Correlation:
     label: str = ""  # the metric, with its reference set or track where those tell it from another
     _points: tuple[Array, Array] | None = field(default=None, repr=False, compare=False)
 
-    @property
-    def task(self) -> tuple[str | None, ...]:
-        """What is equal for the correlations that can be compared."""
-        return self.test_set, self.language_pair, self.dimension, self.level, self.group, self.statistic
-
 
 @dataclass(frozen=True)
 class Correlations(Sequence[Correlation]):
@@ -62,6 +57,11 @@ class Correlations(Sequence[Correlation]):
 def compared_points(correlation: Correlation) -> tuple[Array, Array] | None:
     """The human and the metric scores, for plots."""
     return correlation._points
+
+
+def task_of(row: Correlation) -> tuple[str | None, ...]:
+    """What is equal for the correlations that can be compared."""
+    return row.test_set, row.language_pair, row.dimension, row.level, row.group, row.statistic
 
 
 def best_first(correlations: Sequence[Correlation]) -> list[Correlation]:

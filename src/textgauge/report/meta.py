@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from textgauge.meta.results import Correlation, best_first
+from textgauge.meta.results import Correlation, best_first, task_of
 from textgauge.model.errors import plural
 from textgauge.report.report import Record, Report
 from textgauge.report.table import Cell, Table
@@ -28,7 +28,7 @@ def meta_report(correlations: Sequence[Correlation], *, decimals: int = 3) -> Re
 def by_task(correlations: Sequence[Correlation]) -> list[list[Correlation]]:
     tasks: dict[tuple[str | None, ...], list[Correlation]] = defaultdict(list)
     for row in correlations:
-        tasks[row.task].append(row)
+        tasks[task_of(row)].append(row)
     return list(tasks.values())
 
 

@@ -6,7 +6,7 @@ from textgauge.bench.agreement import STATISTICS
 from textgauge.bench.results import run_report
 from textgauge.bench.run import run_benchmark
 from textgauge.cli.destinations import Writes
-from textgauge.cli.options import encoding_option, seed_option, threads_option
+from textgauge.cli.options import encoding_option, metric_option, seed_option, threads_option
 from textgauge.cli.output import decimals_option, format_option, print_report, progress
 from textgauge.report.report import Format, Report
 
@@ -14,14 +14,7 @@ from textgauge.report.report import Format, Report
 @click.command()
 @click.argument("datasets", metavar="[DATASET]...", nargs=-1)
 @click.option("--data", metavar="DIR", multiple=True, help="A folder of data sets. Default: those fetched.")
-@click.option(
-    "-m",
-    "--metric",
-    "metrics",
-    metavar="METRIC",
-    multiple=True,
-    help="NAME[:OPTION=VALUE...], `default` for the usual ones, or `neural`. Repeat, or use commas.",
-)
+@metric_option("NAME[:OPTION=VALUE...], `default` for the usual ones, or `neural`. Repeat, or use commas.")
 @click.option("-o", "--output", metavar="DIR", help="Write processed, correlation and datacards here.")
 @click.option(
     "--statistic",

@@ -1,6 +1,7 @@
 import click
 
 from textgauge.cli.campaign.options import campaign_arguments
+from textgauge.cli.options import metric_option
 from textgauge.cli.output import format_option, print_report
 from textgauge.judging import campaigns
 from textgauge.judging.campaigns.report import status_report
@@ -9,14 +10,7 @@ from textgauge.report.report import Format, Report
 
 @click.command()
 @campaign_arguments
-@click.option(
-    "-m",
-    "--metric",
-    "metrics",
-    metavar="METRIC",
-    multiple=True,
-    help="To correlate with the judges. Default: five usual ones.",
-)
+@metric_option("To correlate with the judges. Default: five usual ones.")
 @click.option("--no-metrics", is_flag=True, help="Leave out the metrics, which take the longest.")
 @format_option
 def status(database: str, name: str, metrics: tuple[str, ...], no_metrics: bool, format: Format) -> None:

@@ -1,6 +1,5 @@
 import os
 from contextlib import ExitStack
-from dataclasses import asdict
 from typing import Any
 
 import click
@@ -9,9 +8,9 @@ from textgauge.cli.options import encoding_option
 from textgauge.cli.output import format_option, print_report, progress
 from textgauge.judging.asking import Asker, can_ask
 from textgauge.judging.importing import import_judgments
+from textgauge.judging.listing import changes_report
 from textgauge.model.errors import InputError
 from textgauge.report.report import Format, Report
-from textgauge.report.table import Table
 from textgauge.store.conflicts import Conflict
 
 
@@ -78,10 +77,6 @@ def import_(database: str, on_conflict: Any, yes: bool, format: Format, **option
                 progress=bar.enter_context(progress("judgments")),
                 **options,
             )
-        counts = asdict(changes)
-        del counts["warnings"]
-        added = ("sources", "targets", "judgments", "rankings", "verdicts")
-        header = [f"new {name}" if name in added else name for name in counts]
-        return Report(records=lambda: [counts], tables=lambda: [Table(header, [list(counts.values())])])
+        return changes_report(changes)
 
     print_report(run, format)

@@ -44,7 +44,7 @@ def train(database: str, output: str, format: Format, decimals: int, **options: 
 
     def run() -> Report:
         with progress("rounds") as update:
-            result = train_costs(database, output=output, progress=update, **options)
+            result = train_costs(database, file=output, progress=update, **options)
         return training_report(result, decimals=decimals)
 
     print_report(run, format)

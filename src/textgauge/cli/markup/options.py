@@ -2,7 +2,7 @@ from typing import get_args
 
 import click
 
-from textgauge.cli.options import Command, encoding_option, with_options
+from textgauge.cli.options import Command, encoding_option, metric_option, with_options
 from textgauge.cli.output import decimals_option, format_option
 from textgauge.markup.panel import ScaleName
 
@@ -12,14 +12,7 @@ halt_option = click.option("--halt-on-error", is_flag=True, help="Stop when a me
 
 def scoring_options(command: Command) -> Command:
     options = [
-        click.option(
-            "-m",
-            "--metric",
-            "metrics",
-            metavar="METRIC",
-            multiple=True,
-            help="NAME[:OPTION=VALUE...]. Repeat, or use commas. Default: xater,validation.",
-        ),
+        metric_option("NAME[:OPTION=VALUE...]. Repeat, or use commas. Default: xater,validation."),
         click.option(
             "--metric-engines", metavar="GLOB", multiple=True, help="Python files with a class MetricEngine."
         ),

@@ -18,7 +18,7 @@ from starlette.responses import JSONResponse, Response
 from textgauge.judging.editing import delete
 from textgauge.judging.listing import selected_targets
 from textgauge.judging.searching import matcher, search
-from textgauge.judging.selection import Selection
+from textgauge.judging.selection import Selection, selected_among, sentences_of
 from textgauge.model.errors import InputError, plural
 from textgauge.store.browsing import source_texts, sources_with_target
 from textgauge.store.database import Database
@@ -175,9 +175,9 @@ def select_in_files(
         if not paths:
             raise InputError(f"choose a file with one {listing.noun} sentence on each line.")
         selection = Selection(files=paths, encoding=encoding or None)
-        lines = selection.sentences()
+        lines = sentences_of(selection)
         in_files = [number for number, text in listing.sentences.items() if text in lines]
-        numbers = selection.among(list(listing.sentences), in_files, listing.noun)
+        numbers = selected_among(selection, list(listing.sentences), in_files, listing.noun)
     texts = {listing.sentences[number] for number in numbers}
     message = f"Found {plural(len(texts), listing.noun)}, {len(texts - listing.chosen):,} newly selected."
     if unknown := len(lines - texts - {""}):

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from textgauge.formats import aachen, etdb_xml
 from textgauge.formats.judgments.scale_names import parse_scale, spell_scale
-from textgauge.formats.judgments.text_rows import guarded, unguarded
+from textgauge.formats.spreadsheet import guarded, unguarded
 from textgauge.formats.text import BLOCK_SIZE, TextFile
 from textgauge.model.entries import Entry, Target, Verdict, sentence
 from textgauge.model.errors import InputError

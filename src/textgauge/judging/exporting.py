@@ -17,7 +17,7 @@ from typing import BinaryIO, Literal
 from textgauge.formats import aachen, etdb_xml
 from textgauge.formats.judgments.plain_table import spell_spans
 from textgauge.formats.judgments.scale_names import spell_scale
-from textgauge.formats.judgments.text_rows import guarded
+from textgauge.formats.spreadsheet import guarded
 from textgauge.formats.writing import LOGS, refuse_overwriting, whole_file, whole_path
 from textgauge.model.arguments import File
 from textgauge.model.entries import Entry, sentence

@@ -1,13 +1,11 @@
 """The spreadsheet that judges fill in, with keys that `db import` will accept."""
 
-import csv
-import io
 import os
 from collections import defaultdict
 from collections.abc import Sequence
 
 from textgauge.formats.judgments.scale_names import spell_scale
-from textgauge.formats.judgments.text_rows import guarded
+from textgauge.formats.spreadsheet import spreadsheet_text
 from textgauge.formats.writing import whole_file
 from textgauge.model.arguments import File
 from textgauge.model.entries import sentence
@@ -59,9 +57,7 @@ def write_sheet(file: File, place: Key, dimension: str, scale: Scale, rows: Rows
     }
     constant["higher_is_better"] = None if scale.higher_is_better else "false"
     stated = {name: value for name, value in constant.items() if value}
-    text = io.StringIO()
-    writer = csv.writer(text, delimiter="," if path.lower().endswith(".csv") else "\t")
-    writer.writerow(["segment", "source", "output", "score", "judge", *stated])
-    writer.writerows(map(guarded, (*row, "", "", *stated.values())) for row in rows)
+    header = ["segment", "source", "output", "score", "judge", *stated]
+    table = [header, *((*row, "", "", *stated.values()) for row in rows)]
     with whole_file(path) as out:
-        out.write(text.getvalue().encode("utf-8-sig"))
+        out.write(spreadsheet_text(table, "," if path.lower().endswith(".csv") else "\t").encode())

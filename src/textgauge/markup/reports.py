@@ -1,13 +1,11 @@
 """What the commands print, and the files that sum up a run."""
 
-import csv
-import io
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from typing import TextIO
 
-from textgauge.formats.judgments.text_rows import guarded
+from textgauge.formats.spreadsheet import spreadsheet_text
 from textgauge.markup.context import ProfileLogger
 from textgauge.markup.metric import DocumentMetric
 from textgauge.markup.results import Average, DocumentScore, MarkupResults, Row, Scored
@@ -127,14 +125,11 @@ def timing_text(clock: ProfileLogger) -> str:
 
 
 def results_csv(engines: Sequence[Sequence[Scored]], metrics: Sequence[DocumentMetric]) -> str:
-    """With a byte-order mark, without which Excel does not read UTF-8."""
-    text = io.StringIO()
-    writer = csv.writer(text)
-    writer.writerow(_COLUMNS.split())
+    rows: list[Sequence[object]] = [_COLUMNS.split()]
     for metric, scored in ((metric, scored) for own in engines for metric in metrics for scored in own):
         output, reading = scored.output, scored.readings.get(metric.label)
         reference = reading.reference.text if reading and reading.reference else ""
         names = (output.case.short_path, output.engine, metric.label)
         texts = (metric.unit, output.case.input.text, output.document.text, reference)
-        writer.writerow([*map(guarded, names), reading and reading.score, *map(guarded, texts)])
-    return "\ufeff" + text.getvalue()
+        rows.append([*names, reading and reading.score, *texts])
+    return spreadsheet_text(rows)

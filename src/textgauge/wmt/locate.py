@@ -41,7 +41,7 @@ class _Sample:
 
 
 def locate_judgments(
-    package: File, *, human: File | Iterable[File], output: File, encoding: str | None = None
+    package: File, *, human: File | Iterable[File], file: File, encoding: str | None = None
 ) -> list[Located]:
     """What `textgauge wmt locate` does: writes the judgments as a table, by system and segment."""
     warnings: list[str] = []
@@ -49,14 +49,14 @@ def locate_judgments(
     if not paths:
         raise InputError(f"there is no file of judgments. Name one like {_LAYOUT}.")
     samples = [_read_sample(path, encoding, warnings.append) for path in paths]
-    refuse_overwriting(output, package, *(file for sample in samples for file in sample.files))
+    refuse_overwriting(file, package, *(path for sample in samples for path in sample.files))
     with open_package(package, warn=warnings.append, encoding=encoding) as test_sets:
-        refuse_overwriting(output, *(path for own in test_sets for path in _paths(own)))
+        refuse_overwriting(file, *(path for own in test_sets for path in _paths(own)))
         located = [_locate(sample, _corpora(test_sets, sample), warnings.append) for sample in samples]
-    with whole_file(output) as file:
-        file.write(b"test_set\tlanguage_pair\tsystem\tsegment\tscore\n")
+    with whole_file(file) as table:
+        table.write(b"test_set\tlanguage_pair\tsystem\tsegment\tscore\n")
         for own in located:
-            file.writelines(f"{tsv_line([*each.key, each.value])}\n".encode() for each in own.judgments)
+            table.writelines(f"{tsv_line([*each.key, each.value])}\n".encode() for each in own.judgments)
     emit(dict.fromkeys(warnings))
     return located
 

@@ -23,7 +23,7 @@ from textgauge.wmt.locate import locate_judgments
 @encoding_option
 @format_option
 @Writes(files=["output"])
-def locate(package: str, format: Format, **options: Any) -> None:
+def locate(package: str, output: str, format: Format, **options: Any) -> None:
     """Give direct assessments their systems and segments.
 
     WMT released those of segments with their texts alone. This finds the texts in PACKAGE, so that
@@ -38,11 +38,11 @@ def locate(package: str, format: Format, **options: Any) -> None:
         header = ["file", "language_pair", "judged", "found", "shared"]
         rows: list[list[Cell]] = [
             [own.file, own.language_pair, own.judged, len(own.judgments), own.shared]
-            for own in locate_judgments(package, **options)
+            for own in locate_judgments(package, file=output, **options)
         ]
         notes = [
             "A shared text is in several places and is put at one, so do not rank systems by this table.",
-            f"Wrote {options['output']}",
+            f"Wrote {output}",
         ]
         return Report(
             records=lambda: [dict(zip(header, row, strict=True)) for row in rows],

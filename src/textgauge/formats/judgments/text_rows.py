@@ -1,12 +1,12 @@
 """The rows of a plain table that has texts. Those are kept as written, since spans count their characters."""
 
-import re
 from collections.abc import Iterator, Mapping
 
 from textgauge.formats.columns import find_column
 from textgauge.formats.numbers import Numbers, segment_id, truth
 from textgauge.formats.scores.plain_table import COLUMNS, Entry
 from textgauge.formats.scores.sheet import PairFilter
+from textgauge.formats.spreadsheet import unguarded
 from textgauge.formats.table import header_names, read_table
 from textgauge.formats.text import TextFile
 from textgauge.model.errors import InputError
@@ -15,22 +15,11 @@ from textgauge.model.language import normal_pair
 
 TEXTS = {"source": "source src", "output": "output target translation"}
 
-# What a spreadsheet would run as a formula, and what would look like such a text with its guard.
-_RISKY = re.compile("'*[-=+@\t\r]")
-
 
 def has_texts(head: str) -> bool:
     needed = [set(names.split()) for names in (COLUMNS["score"], *TEXTS.values())]
     headers = (names for line in head.lstrip().split("\n")[:20] for names in header_names(line))
     return any(all(each.intersection(names) for each in needed) for names in headers)
-
-
-def guarded(text: str) -> str:
-    return "'" + text if _RISKY.match(text) else text
-
-
-def unguarded(cell: str) -> str:
-    return cell[1:] if cell.startswith("'") and _RISKY.match(cell) else cell
 
 
 def text_rows(file: TextFile, pairs: PairFilter, more: Mapping[str, str]) -> Iterator[Entry]:

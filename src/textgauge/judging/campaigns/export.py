@@ -1,12 +1,10 @@
 """A campaign's results as a file that `meta` reads, and for rankings `wmt rank` too."""
 
-import csv
-import io
 import os
 from collections.abc import Iterator, Sequence
 
 from textgauge.formats.judgments.system_names import split_group
-from textgauge.formats.judgments.text_rows import guarded
+from textgauge.formats.spreadsheet import guarded, spreadsheet_text
 from textgauge.formats.writing import refuse_overwriting, whole_file
 from textgauge.judging.campaigns.results import Results, read_results
 from textgauge.judging.opening import DatabaseLike, opened
@@ -31,12 +29,8 @@ def export_campaign(database: DatabaseLike, *, name: str, file: File) -> int:
     warnings: list[str] = []
     has_scores = results.campaign.protocol.scale is not None
     header, *rows = _score_rows(results, lines) if has_scores else _ranking_rows(results, lines, warnings)
-    text = io.StringIO()
-    csv.writer(text, delimiter=delimiter).writerows(
-        [guarded(cell) if isinstance(cell, str) else cell for cell in row] for row in (header, *rows)
-    )
     with whole_file(path) as out:
-        out.write(text.getvalue().encode("utf-8-sig"))  # Without the mark, Excel does not read UTF-8.
+        out.write(spreadsheet_text([header, *rows], delimiter).encode())
     emit(warnings)
     return len(rows)
 

@@ -164,7 +164,7 @@ def test_every_set_has_an_origin_that_ends_with_the_file_that_shows_it():
 
 def test_the_pins_are_those_of_the_real_files(data):
     from textgauge.bench.dataset import Loading
-    from textgauge.formats.document import _read_bytes
+    from textgauge.formats.text import read_bytes
     from textgauge.formats.tree import tar_members
 
     for name, origin in fetching.origins().items():
@@ -173,4 +173,4 @@ def test_the_pins_are_those_of_the_real_files(data):
             if file.endswith("/"):
                 assert fetching._listing_hash(tar_members(folder.path(f"{file[:-1]}.tar"))) == pin
             elif not file.endswith(".pkl"):  # Only conversions of those are at hand.
-                assert sha256(_read_bytes(str(folder.path(file)))) == pin, name
+                assert sha256(read_bytes(str(folder.path(file)))) == pin, name

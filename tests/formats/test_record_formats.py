@@ -131,7 +131,7 @@ def test_a_list_printed_into_a_cell_gets_a_warning(read, write, warnings):
         ("d.jsonl", '{"mt": "a"}\n{"mt": "b", "ref": "x"}', "line 2: this record has a field for the ref"),
         ("d.jsonl", '{"mt": "a", "id": 1}\n{"mt": "b"}', "line 2: this record has no field for the id"),
         ("d.jsonl", '{"mt": "a"}\n{"mt": "b', "line 2: this is not valid JSON"),
-        pytest.param("d.jsonl", '{"mt": ' + "[" * 100_000, "not valid JSON", id="deep"),
+        pytest.param("d.jsonl", '{"mt": ' + "[" * 100_000, "nested too deeply", id="deep"),
         pytest.param("d.jsonl", jsonl({"mt": "a" * 1_000_001}), "line 1: the segment is longer", id="long"),
         ("d.json", '["a", "b"]', "not a JSON object"),
         ("d.json", '[\n{"mt": "a"},\n{"mt": null}]', "line 3: field 'mt'"),

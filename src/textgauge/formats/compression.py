@@ -1,13 +1,23 @@
 """The bytes of a file, decompressed if its first bytes say that it is compressed."""
 
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from itertools import chain
+from dataclasses import dataclass
+from itertools import chain, islice
 from typing import Protocol
 
 from textgauge.model.errors import InputError
 
 SUFFIXES = (".gz", ".xz", ".bz2")
+
+# What a file may unpack to: a fixed amount, and more for each of its bytes that has been read. Lines count
+# apart, since a reader that keeps them spends a hundred bytes on an empty one.
+FREE_BYTES, FREE_LINES = 32_000_000, 1_000_000
+# gzip sees only 32 kB back, so it packs a repeated text less well than the others do.
+BYTES_PER_BYTE, LINES_PER_BYTE = {"gzip": 250, "xz": 1000, "bzip2": 1000}, 10
+# Ordinary text has far less than this in its first chunk. With more, so many chunks are unpacked on trial.
+_SUSPECT_BYTES, _SUSPECT_LINES, _CHUNKS_TRIED = 4_000_000, 200_000, 8
 
 # "BZh" could begin a sentence, so the signature of the first block, or of an empty stream, must follow.
 _BZIP2_BLOCKS = (b"1AY&SY", b"\x17rE8P\x90")
@@ -21,6 +31,38 @@ class _Decompressor(Protocol):
     def decompress(self, data: bytes, max_length: int, /) -> bytes: ...
 
 
+class Overgrown(InputError):
+    """A compressed file unpacks to more than the limits allow."""
+
+
+@dataclass
+class _Growth:
+    kind: str
+    file: str
+    packed: int = 0
+    unpacked: int = 0
+    lines: int = 0
+
+    def taken(self, chunks: Iterable[bytes]) -> Iterator[bytes]:
+        for chunk in chunks:
+            self.packed += len(chunk)
+            yield chunk
+
+    def add(self, piece: bytes) -> None:
+        self.unpacked += len(piece)
+        self.lines += piece.count(b"\n")
+        for count, limit, unit in (
+            (self.unpacked, FREE_BYTES + BYTES_PER_BYTE[self.kind] * self.packed, "bytes"),
+            (self.lines, FREE_LINES + LINES_PER_BYTE * self.packed, "lines"),
+        ):
+            if count > limit:
+                raise Overgrown(
+                    f"{self.packed:,} compressed bytes unpack to over {limit:,} {unit}, which is the limit "
+                    "for so few. If the file really repeats itself that much, unpack it first.",
+                    file=self.file,
+                )
+
+
 def compression_of(head: bytes) -> str | None:
     """'gzip', 'xz', 'bzip2' or None, from a file's first ten bytes."""
     if head.startswith(b"\x1f\x8b"):
@@ -31,10 +73,24 @@ def compression_of(head: bytes) -> str | None:
 
 
 def decompress(chunks: Iterable[bytes], kind: str, *, file: str, size: int) -> Iterator[bytes]:
-    """Pieces of at most `size` bytes, from every stream that the archive holds.
+    """Pieces of at most `size` bytes, from every stream that the archive holds, within the limits."""
+    chunks = iter(chunks)
+    ahead = list(islice(chunks, _CHUNKS_TRIED))
+    growth, tried = _Growth(kind, file), False
+    for piece in _pieces(growth.taken(chain(ahead, chunks)), kind, file, size):
+        growth.add(piece)
+        is_suspect = growth.unpacked > _SUSPECT_BYTES or growth.lines > _SUSPECT_LINES
+        if is_suspect and not tried and growth.packed == len(ahead[0]):
+            # Unpacking is much quicker than any reader, so a trial refuses before memory has filled.
+            tried, trial = True, _Growth(kind, file)
+            deque(map(trial.add, _pieces(trial.taken(ahead), kind, file, size, whole=False)), maxlen=0)
+        yield piece
 
-    The standard library's file objects are not used: they drop a damaged second stream silently.
-    """
+
+def _pieces(
+    chunks: Iterable[bytes], kind: str, file: str, size: int, *, whole: bool = True
+) -> Iterator[bytes]:
+    """The standard library's file objects are not used: they drop a damaged second stream silently."""
     start, failure = _codec(kind)
     stream: _Decompressor | None = None
     remedy = "Download or compress it again."
@@ -52,7 +108,7 @@ def decompress(chunks: Iterable[bytes], kind: str, *, file: str, size: int) -> I
             except failure as error:
                 raise InputError(f"the {kind} archive is corrupt ({error}). {remedy}", file=file) from None
             data, stream = (stream.unused_data, None) if stream.eof else (b"", stream)
-    if stream:
+    if stream and whole:
         raise InputError(f"the {kind} archive is truncated. {remedy}", file=file)
 
 

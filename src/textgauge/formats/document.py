@@ -8,9 +8,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from textgauge.formats.compression import compression_of, decompress
+from textgauge.formats.stream import too_deep
 from textgauge.formats.table import normalise, read_table
-from textgauge.formats.text import BLOCK_SIZE, TextFile
+from textgauge.formats.text import TextFile, read_bytes
 from textgauge.model.errors import InputError, listing
 
 
@@ -92,19 +92,9 @@ def read_document(path: str, *, warn: Callable[[str], None]) -> Node:
     if {".pkl", ".pickle"} & set(Path(path).suffixes[-2:]):
         from textgauge.formats.plain_pickle import load_plain
 
-        return Node(load_plain(_read_bytes(path), file=path), path)
+        return Node(load_plain(read_bytes(path), file=path), path)
     with TextFile(path, warn=warn) as file:
         return parse_json(file.read(), file.name)
-
-
-def _read_bytes(path: str) -> bytes:
-    """A whole file, decompressed."""
-    try:
-        content = Path(path).read_bytes()
-    except OSError as error:
-        raise InputError(f"{error.strerror}. Name a file that can be read.", file=path) from None
-    kind = compression_of(content[:10])
-    return b"".join(decompress([content], kind, file=path, size=BLOCK_SIZE)) if kind else content
 
 
 def parse_json(text: str, file: str, line: int | None = None) -> Node:
@@ -122,8 +112,10 @@ def parse_json(text: str, file: str, line: int | None = None) -> Node:
         raise
     except json.JSONDecodeError as error:
         cause, line = f"{error.msg}: column {error.colno}", line or error.lineno
-    except (RecursionError, ValueError):
-        cause = "it is nested too deeply, or a number is too long"
+    except RecursionError:
+        raise too_deep(file, line) from None
+    except ValueError:
+        cause = "a number is too long"
     raise InputError(
         f"this is not valid JSON ({cause}). Check that the file is not truncated.", file=file, line=line
     )

@@ -13,6 +13,7 @@ CACHE_VARIABLE = "TEXTGAUGE_CACHE"
 MIRROR_VARIABLE = "TEXTGAUGE_MIRROR"
 
 _CONNECT_SECONDS, _READ_SECONDS = 3.05, 20
+MAX_BYTES = 2_000_000_000  # The hash is known only at the end, and a faulty server may never get there.
 
 Progress = Callable[[int, int | None], None]  # bytes done, and in all
 
@@ -68,7 +69,7 @@ def download_unchecked(url: str, *, to: Path, progress: Progress | None = None) 
     import requests
 
     address, shown = _address(url)
-    bar = _Bar(progress or (lambda *_: None))
+    bar = _Bar(progress or (lambda *_: None), shown)
     downloader = pooch.HTTPDownloader(
         progressbar=bar, chunk_size=1 << 16, timeout=(_CONNECT_SECONDS, _READ_SECONDS)
     )
@@ -102,12 +103,17 @@ def _address(url: str) -> tuple[str, str]:
 class _Bar:
     """What Pooch expects of a progress bar. It sets `total` once the server has answered."""
 
-    def __init__(self, progress: Progress) -> None:
-        self.progress, self.done = progress, 0
+    def __init__(self, progress: Progress, shown: str) -> None:
+        self.progress, self.shown, self.done = progress, shown, 0
         self.total: int | None = None
 
     def update(self, count: int) -> None:
         self.done += count  # Pooch counts whole chunks, so the last one overshoots.
+        if max(self.done, self.total or 0) > MAX_BYTES:
+            raise DownloadError(
+                f"{self.shown} has over {MAX_BYTES:,} bytes, which is more than any pinned file. Check the "
+                "proxy or mirror."
+            )
         self.progress(min(self.done, self.total or self.done), self.total or None)
 
     def reset(self) -> None:

@@ -7,7 +7,7 @@ from xml.parsers import expat
 
 from textgauge.formats.columns import Head
 from textgauge.formats.judged_pairs import Contradiction, Duplicates, read_score, refuse
-from textgauge.formats.text import TextFile
+from textgauge.formats.text import MAX_RECORD_LENGTH, TextFile
 from textgauge.model.entries import Entry, Target, Verdict, sentence
 from textgauge.model.errors import InputError, choices, plural
 from textgauge.store.scales import whole_score
@@ -81,6 +81,7 @@ class Reader:
         self._source_line = self._target_line = 0
         self._ready: list[Entry] = []
         self._entities: list[str] = []
+        self._held = ""  # a comment or CDATA section that has not ended
 
     def __iter__(self) -> Iterator[Entry]:
         try:
@@ -104,27 +105,42 @@ class Reader:
             )
 
     def _mended(self) -> Iterator[str]:
-        held, begun = "", False
+        begun = False
 
         def mend(match: re.Match[str]) -> str:
-            nonlocal held
             found = match[0]
             if found.startswith("<!"):
                 if found.endswith(">"):
                     return found
-                held = found  # The section goes on in the next batch.
+                self._held = found  # The section goes on in the next batch.
                 return ""
             if found.startswith("&") and found != "&":
                 self._entities.append(found)
             return "</t_sent>" if found.startswith("</") else _escaped(found)
 
-        for lines in self._file.batches():
-            text, held = held + "\n".join(lines) + "\n", ""
+        for text in self._sections():
+            text, self._held = self._held + text, ""
             if not begun:  # XML allows nothing before a declaration.
                 self._skipped += text.count("\n") - text.lstrip().count("\n")
                 begun = bool(text := text.lstrip())
             yield _TO_MEND.sub(mend, text)
-        yield held
+        yield self._held
+
+    def _sections(self) -> Iterator[str]:
+        """Batches of lines. While a comment or CDATA section is held, they are joined until it may end."""
+        waiting: list[str] = []
+        length = 0
+        for lines in self._file.batches():
+            waiting.append(text := "\n".join(lines) + "\n")
+            length += len(text)
+            if not self._held or ("-->" if self._held.startswith("<!--") else "]]>") in text:
+                yield "".join(waiting)
+                waiting, length = [], 0
+            elif len(self._held) + length > MAX_RECORD_LENGTH:
+                raise self._error(
+                    f"a comment or CDATA section is longer than {MAX_RECORD_LENGTH:,} characters. Close it."
+                )
+        yield "".join(waiting)
 
     def _start(self, name: str, attributes: dict[str, str]) -> None:
         self._drop_text()

@@ -1,4 +1,4 @@
-"""JSON Lines, which is streamed, and a JSON array of objects, which is read whole."""
+"""JSON Lines, and a JSON array of objects. Both are streamed."""
 
 import json
 import re
@@ -6,15 +6,15 @@ from collections.abc import Iterator
 
 from textgauge.formats.options import Request, named_fields
 from textgauge.formats.records import Number, Record, stream_of
-from textgauge.formats.stream import Stream
-from textgauge.formats.text import TextFile
+from textgauge.formats.stream import Stream, too_deep
+from textgauge.formats.text import MAX_RECORD_LENGTH, TextFile
 from textgauge.model.errors import InputError
 
 # Objects become tuples of pairs, so that a repeated key is seen. Python writes a missing value as NaN.
 _DECODER = json.JSONDecoder(
     object_pairs_hook=tuple, parse_int=Number, parse_float=Number, parse_constant=lambda _: None, strict=False
 )
-_PUNCTUATION = re.compile(r"\s*([\[\],]?)\s*")
+_NOT_SPACE = re.compile(r"\S")
 _SHAPES = "Write one object on each line, or one array of objects."
 
 
@@ -55,32 +55,95 @@ def _lines(file: TextFile) -> Iterator[tuple[int, object, int]]:
 
 
 def _array(file: TextFile) -> Iterator[tuple[int, object, int]]:
-    text = file.read()
-    at = counted = 0
-    line, expected = 1, "["
-    try:
-        while (mark := _PUNCTUATION.match(text, at)) and mark[1] == expected:
-            at = mark.end()
-            if mark[1] == "[" and text.startswith("]", at):
-                return
-            line, counted = line + text.count("\n", counted, at), at
-            value, at = _DECODER.raw_decode(text, at)
-            yield line, value, at - counted
-            expected = ","
-        if not mark or mark[1] != "]":
-            raise json.JSONDecodeError("Expecting ',' or ']'", text, at)
-        if mark.end() < len(text):
-            raise json.JSONDecodeError("Extra data", text, mark.end())
-    except json.JSONDecodeError as error:
-        raise _invalid(error, file.name, error.lineno) from None
-    except RecursionError as error:
-        raise _invalid(error, file.name, line) from None
+    window = _Window(file)
+    window.skip("[")
+    more = window.peek() != "]"
+    while more:
+        yield window.value()
+        more = window.skip(",")
+    if not window.skip("]"):
+        raise window.invalid("Expecting ',' or ']'")
+    if window.peek():
+        raise window.invalid("Extra data")
 
 
-def _invalid(error: Exception, file: str, line: int) -> InputError:
-    cause = f"{error.msg}: column {error.colno}" if isinstance(error, json.JSONDecodeError) else "too deep"
+class _Window:
+    """The part of a file's text that is being parsed."""
+
+    def __init__(self, file: TextFile) -> None:
+        self._file, self._blocks = file.name, file.blocks()
+        self._text, self._at = "", 0
+        self._line, self._counted = 1, 0  # the line at that place in the text
+        self._column = 0  # characters between the last line feed and the text's start
+
+    def peek(self) -> str:
+        """The next character that is no space, or nothing at the end."""
+        while not (found := _NOT_SPACE.search(self._text, self._at)):
+            self._at = len(self._text)
+            if not self._extend():
+                return ""
+        self._at = found.start()
+        return found[0]
+
+    def skip(self, mark: str) -> bool:
+        found = self.peek() == mark
+        self._at += found
+        return found
+
+    def value(self) -> tuple[int, object, int]:
+        self.peek()
+        while True:
+            line, start = self._current_line(), self._at
+            try:
+                value, self._at = _DECODER.raw_decode(self._text, start)
+            except RecursionError as error:
+                raise _invalid(error, self._file, line) from None
+            except json.JSONDecodeError as error:
+                # Only a string, or a short token such as -Infinity, is faulted before the place of a cut.
+                cut = error.msg.startswith("Unterminated") or error.pos > len(self._text) - 16
+                if cut and len(self._text) - start > MAX_RECORD_LENGTH:
+                    raise InputError(
+                        f"the record is longer than {MAX_RECORD_LENGTH:,} characters. Check that its quotes "
+                        f"and brackets are closed. {_SHAPES}",
+                        file=self._file,
+                        line=line,
+                    ) from None
+                if not (cut and self._extend()):
+                    self._at = error.pos
+                    raise self.invalid(error.msg) from None
+            else:
+                return line, value, self._at - start
+
+    def invalid(self, cause: str) -> InputError:
+        error = json.JSONDecodeError(cause, self._text, self._at)
+        error.colno += self._column if error.lineno == 1 else 0
+        return _invalid(error, self._file, self._current_line())
+
+    def _current_line(self) -> int:
+        self._line += self._text.count("\n", self._counted, self._at)
+        self._counted = self._at
+        return self._line
+
+    def _extend(self) -> bool:
+        """Drops what is parsed and doubles the rest, so that a long record is parsed only a few times."""
+        blocks, wanted = [], min(len(self._text) - self._at, MAX_RECORD_LENGTH // 8)
+        while wanted >= 0 and (block := next(self._blocks, "")):
+            blocks.append(block)
+            wanted -= len(block)
+        if blocks:
+            self._current_line()
+            feed = self._text.rfind("\n", 0, self._at)
+            self._column = self._at - feed - 1 + (self._column if feed < 0 else 0)
+            self._text, self._at, self._counted = "".join([self._text[self._at :], *blocks]), 0, 0
+        return bool(blocks)
+
+
+def _invalid(error: json.JSONDecodeError | RecursionError, file: str, line: int) -> InputError:
+    if isinstance(error, RecursionError):
+        return too_deep(file, line)
     return InputError(
-        f"this is not valid JSON ({cause}). Check that the file is not truncated. {_SHAPES}",
+        f"this is not valid JSON ({error.msg}: column {error.colno}). Check that the file is not truncated. "
+        f"{_SHAPES}",
         file=file,
         line=line,
     )

@@ -6,6 +6,7 @@ The few names that NumPy's numbers and the standard containers need are answered
 import io
 import math
 import pickle
+import pickletools
 import re
 import struct
 from collections.abc import Callable, Sequence
@@ -87,9 +88,17 @@ class _Unpickler(pickle.Unpickler):
         return lambda *arguments: stand_in(*arguments)
 
 
+def _check_sizes(content: bytes) -> None:
+    """The unpickler makes room for any length or place in its memo that a pickle claims, even gigabytes."""
+    for operation, argument, _ in pickletools.genops(content):  # which checks the lengths
+        if operation.name in ("PUT", "LONG_BINPUT") and (argument or 0) > len(content):
+            raise ValueError(f"it numbers an object {argument:,}")
+
+
 def load_plain(content: bytes, *, file: str) -> object:
     """Containers, text and numbers. NumPy's scalars become Python's, and its arrays become lists."""
     try:
+        _check_sizes(content)
         return _Unpickler(io.BytesIO(content), encoding="utf-8").load()
     except _Refused as refused:
         raise InputError(

@@ -12,7 +12,7 @@ from textgauge.model.errors import InputError
 
 _SETS = {"tstset": Role.OUTPUT, "refset": Role.REFERENCE, "srcset": Role.SOURCE}
 _MARKUP = re.compile(
-    r"""<!--.*?-->|<[!?][^>]*>|<(/?)(\w+)((?:=\s*"[^"\n]*"|=\s*'[^'\n]*'|[^<>])*+)>""", re.DOTALL
+    r"""<!--.*?-->|<(?!!--)[!?][^>]*>|<(/?)(\w+)((?:=\s*"[^"\n]*"|=\s*'[^'\n]*'|[^<>])*+)>""", re.DOTALL
 )
 _ATTRIBUTE = re.compile(r"""\b(\w++)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s"'/]+))""")
 _SEGMENT_END = re.compile(r"(</seg\s*>)|<seg\s+id\b|<seg>|</doc>", re.IGNORECASE)

@@ -1,6 +1,7 @@
 """Segment statistics on disk: a NumPy .npz archive with a JSON index, and no pickled object."""
 
 import json
+import math
 import os
 import zipfile
 import zlib
@@ -9,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from textgauge.formats.compression import Overgrown
 from textgauge.formats.writing import whole_file
 from textgauge.model.errors import InputError
 from textgauge.model.key import Key
@@ -16,6 +18,8 @@ from textgauge.model.metric import Array, Metric
 from textgauge.model.scores import Result
 
 _FORMAT, _VERSION = "textgauge statistics", 1
+# What the arrays may take: a fixed amount, and more for each byte of the file. Real ones pack about 1 to 10.
+FREE_BYTES, BYTES_PER_BYTE = 250_000_000, 200
 
 
 class SavedStatistics(NamedTuple):
@@ -60,15 +64,38 @@ def is_statistics_file(path: str) -> bool:
 
 def read_statistics(path: str) -> list[SavedStatistics]:
     try:
-        with np.load(path, allow_pickle=False) as archive:
-            index = json.loads(archive["index"].tobytes())
+        with zipfile.ZipFile(path) as archive:
+            limit = FREE_BYTES + BYTES_PER_BYTE * os.path.getsize(path)
+            if sum(member.file_size for member in archive.infolist()) > limit:
+                raise Overgrown(
+                    f"these statistics unpack to over {limit:,} bytes, which is the limit for a file of this "
+                    "size. Write them in parts.",
+                    file=path,
+                )
+            index = json.loads(_array(archive, "index").tobytes())
             if index["format"] == _FORMAT and index["version"] <= _VERSION:
                 return [
-                    SavedStatistics(**entry | {"key": Key(*entry["key"]), "rows": archive[f"rows{number}"]})
+                    SavedStatistics(
+                        **entry | {"key": Key(*entry["key"]), "rows": _array(archive, f"rows{number}")}
+                    )
                     for number, entry in enumerate(index["entries"])
                 ]
-    except (OSError, ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile, zlib.error):
+    except Overgrown:
+        raise
+    # A RuntimeError is JSON that is too deep, or a zip file's encryption or unknown method.
+    except (OSError, ValueError, KeyError, TypeError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error):
         raise InputError(
             "this statistics file is damaged. Write it again with --statistics.", file=path
         ) from None
     raise InputError("these statistics are in a newer format. Upgrade textgauge.", file=path)
+
+
+def _array(archive: zipfile.ZipFile, name: str) -> Array:
+    """NumPy would first make room for whatever shape the header claims."""
+    with archive.open(member := archive.getinfo(f"{name}.npy")) as file:
+        np.lib.format.read_magic(file)
+        shape, _, dtype = np.lib.format.read_array_header_1_0(file)
+        if math.prod(shape) * dtype.itemsize > member.file_size:
+            raise EOFError
+        file.seek(0)
+        return np.lib.format.read_array(file, allow_pickle=False)

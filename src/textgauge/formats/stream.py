@@ -72,6 +72,14 @@ def too_long(file: str, line: int | None) -> InputError:
     )
 
 
+def too_deep(file: str, line: int | None) -> InputError:
+    return InputError(
+        "this is nested too deeply, by hundreds of levels. Check that it is the right file.",
+        file=file,
+        line=line,
+    )
+
+
 def repeated_id(segment: str, *, file: str, line: int, first_line: int) -> InputError:
     return InputError(
         f"id '{segment}' is repeated: line {first_line} has it too. Remove the repeat, name a field with "

@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterator
 from contextlib import nullcontext
 from itertools import chain
-from typing import Self
+from typing import AnyStr, Self
 
 from textgauge.formats.compression import compression_of, decompress, with_long_head
 from textgauge.formats.decoding import codec_name, decode
@@ -17,6 +17,8 @@ BLOCK_SIZE = 1 << 17
 
 # A record holds several texts, and JSON may spend six characters on one.
 MAX_RECORD_LENGTH = 32 * MAX_SEGMENT_LENGTH
+# For the formats that cannot be streamed.
+MAX_WHOLE_LENGTH = 500_000_000
 
 _HEAD_LENGTH = 1 << 16
 
@@ -24,6 +26,45 @@ _HEAD_LENGTH = 1 << 16
 def display_name(path: str) -> str:
     """What messages call a file."""
     return "stdin" if path == STDIN else path
+
+
+def read_bytes(path: str) -> bytes:
+    """A whole file that is not text, decompressed."""
+    name = display_name(path)
+    head, chunks = with_long_head(_chunks(path), 10)
+    if kind := compression_of(head):
+        chunks = decompress(chunks, kind, file=name, size=BLOCK_SIZE)
+    return b"".join(_whole(chunks, name, "bytes"))
+
+
+def _whole(pieces: Iterator[AnyStr], file: str, unit: str) -> Iterator[AnyStr]:
+    length = 0
+    for piece in pieces:
+        if (length := length + len(piece)) > MAX_WHOLE_LENGTH:
+            raise InputError(
+                f"this format is read whole, and the file is longer than {MAX_WHOLE_LENGTH:,} {unit}. Split "
+                "it, or use a format that is streamed: plain text, CSV, TSV or JSON Lines.",
+                file=file,
+            )
+        yield piece
+
+
+def _chunks(path: str) -> Generator[bytes, None, None]:
+    name = display_name(path)
+    try:
+        if path == STDIN and sys.stdin is None:
+            raise InputError("standard input is closed. Pipe the text in, or name a file.")
+        with nullcontext(sys.stdin.buffer) if path == STDIN else open(path, "rb") as stream:
+            while chunk := stream.read(BLOCK_SIZE):
+                yield chunk
+    except FileNotFoundError:
+        raise InputError("no such file. Check the path.", file=name or "''") from None
+    except IsADirectoryError:
+        raise InputError("this is a directory. Name the files in it.", file=name) from None
+    except PermissionError:
+        raise InputError("permission denied. Make the file readable.", file=name) from None
+    except OSError as error:
+        raise InputError(f"cannot be read: {error.strerror or error}.", file=name) from None
 
 
 class TextFile:
@@ -54,7 +95,12 @@ class TextFile:
 
     def read(self) -> str:
         """The whole text, with its line ends as written."""
-        return "".join(self._rest())
+        return "".join(_whole(self.blocks(), self.name, "characters"))
+
+    def blocks(self) -> Iterator[str]:
+        """The same text in pieces, none of them empty."""
+        head, self._head = self._head, ""
+        return chain([head] if head else [], self._blocks)
 
     def lines(self, limit: int = MAX_RECORD_LENGTH) -> Iterator[str]:
         """Each line, without its LF or CRLF. One of more than `limit` characters is refused."""
@@ -75,8 +121,14 @@ class TextFile:
     def joined_batches(self, lines_read: Callable[[], int], limit: int = MAX_RECORD_LENGTH) -> Iterator[str]:
         """The same batches, each with LF between its lines. Whoever splits them counts them, for messages."""
         rest, marked, coloured = "", False, False
-        for block in self._rest():
-            text, count = rest + block, lines_read()
+        pending: list[str] = []  # A long line is put together once, not for each of its blocks.
+        length = 0
+        for block in chain(self.blocks(), [""]):
+            pending.append(block)
+            length += len(block)
+            if block and length <= limit and "\n" not in block:
+                continue
+            text, count = "".join(pending), lines_read()
             if not marked and (at := text.find("\ufeff")) >= 0:
                 marked = self._warn_of_mark(text, at, count)
             if not coloured and "\x1b" in text:
@@ -89,6 +141,7 @@ class TextFile:
             if "\r" in text:
                 text = text.replace("\r\n", "\n")
             whole, ended, rest = text.rpartition("\n")
+            pending, length = [rest], len(rest)
             if len(text) > limit:
                 self._check_lengths(text.removesuffix("\r").split("\n"), count, limit, ended=bool(ended))
             if ended:
@@ -98,25 +151,8 @@ class TextFile:
                 self._refuse_carriage_returns(rest)
             yield rest
 
-    def _rest(self) -> Iterator[str]:
-        head, self._head = self._head, ""
-        return chain([head], self._blocks)
-
     def _read(self) -> Generator[bytes, None, None]:
-        try:
-            if self.path == STDIN and sys.stdin is None:
-                raise InputError("standard input is closed. Pipe the text in, or name a file.")
-            with nullcontext(sys.stdin.buffer) if self.path == STDIN else open(self.path, "rb") as stream:
-                while chunk := stream.read(BLOCK_SIZE):
-                    yield chunk
-        except FileNotFoundError:
-            raise InputError("no such file. Check the path.", file=self.name or "''") from None
-        except IsADirectoryError:
-            raise InputError("this is a directory. Name the files in it.", file=self.name) from None
-        except PermissionError:
-            raise InputError("permission denied. Make the file readable.", file=self.name) from None
-        except OSError as error:
-            raise InputError(f"cannot be read: {error.strerror or error}.", file=self.name) from None
+        return _chunks(self.path)
 
     def _decode(self, encoding: str | None) -> Iterator[str]:
         head, chunks = with_long_head(self._chunks, 10)

@@ -1,36 +1,33 @@
 """Many small text files, in a folder or in a tar archive of it. Nothing is extracted to disk."""
 
 import io
-import lzma
 import tarfile
-import zlib
-from collections.abc import Callable, Generator, Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
 
 from textgauge.formats.compression import SUFFIXES
-from textgauge.formats.text import TextFile
+from textgauge.formats.tar import MemberText, open_tar
+from textgauge.formats.text import MAX_WHOLE_LENGTH, TextFile
 from textgauge.formats.writing import whole_file
 from textgauge.model.errors import InputError
 
 
 def tar_members(path: Path, *, below: str = "") -> dict[str, bytes]:
     """The regular files in a folder of the archive's top folder, by their paths from there."""
-    members = {}
-    try:
-        with tarfile.open(path) as archive:
-            for member in archive:
-                name = member.name.removeprefix("./").partition("/")[2]
-                if member.isfile() and name.startswith(below) and (stream := archive.extractfile(member)):
-                    members[name.removeprefix(below)] = stream.read()
-            # A compressed file's checksum is at its very end, which tarfile does not reach.
-            while archive.fileobj.read(1 << 16):
-                pass
-    except (tarfile.TarError, OSError, EOFError, lzma.LZMAError, zlib.error) as error:
-        cause = str(error).partition(":\n")[0]
-        raise InputError(
-            f"this is not a whole tar archive ({cause}). Download it again.", file=str(path)
-        ) from None
-    return members
+    kept, size = {}, 0
+    with open_tar(str(path)) as members:
+        for member in members:
+            name = member.name.partition("/")[2]
+            if member.content and name.startswith(below):
+                if (size := size + member.size) > MAX_WHOLE_LENGTH:
+                    raise InputError(
+                        f"its files are kept in memory, and have over {MAX_WHOLE_LENGTH:,} bytes. Unpack it "
+                        "into a folder.",
+                        file=str(path),
+                    )
+                kept[name.removeprefix(below)] = member.content.read()
+    return kept
 
 
 def write_tar(members: Mapping[str, bytes], path: Path) -> None:
@@ -54,13 +51,4 @@ class Tree:
             return TextFile(next((form for form in forms if Path(form).exists()), path), warn=self._warn)
         if name not in self._members:
             raise InputError(f"the archive lacks {name}. Download it again.", file=str(self._path))
-        return _Member(path, self._members[name], self._warn)
-
-
-class _Member(TextFile):
-    def __init__(self, path: str, content: bytes, warn: Callable[[str], None]) -> None:
-        self._content = content
-        super().__init__(path, warn=warn)
-
-    def _read(self) -> Generator[bytes, None, None]:
-        yield self._content
+        return MemberText(path, partial(iter, [self._members[name]]), None, self._warn)

@@ -6,7 +6,7 @@ from lxml import etree
 
 from textgauge.formats.layers import Layer, Segment, stream_of
 from textgauge.formats.options import Request, Role
-from textgauge.formats.stream import Stream
+from textgauge.formats.stream import Stream, too_deep, too_long
 from textgauge.formats.text import TextFile
 from textgauge.model.errors import InputError, plural
 
@@ -65,6 +65,11 @@ def _parse(file: TextFile) -> etree._Element:
     try:
         root = etree.fromstring(text.encode(), parser)
     except etree.XMLSyntaxError as error:
+        # libxml2's own limits, whose messages name a setting that users do not have.
+        if "Excessive depth" in error.msg:
+            raise too_deep(file.name, error.lineno) from None
+        if re.search("Text node too long|huge text node", error.msg):
+            raise too_long(file.name, error.lineno) from None
         raise InputError(
             f"the XML is not well-formed ({error.msg}). Check that the file is not truncated, and that "
             f"text has &amp; for & and &lt; for <. {other_formats}",

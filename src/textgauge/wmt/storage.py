@@ -2,22 +2,19 @@
 
 import io
 import os
-import tarfile
 from array import array
 from collections import deque
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
-from typing import IO, Any, NamedTuple, Self
+from typing import IO, NamedTuple
 
-from textgauge.formats.compression import compression_of, decompress, with_long_head
+from textgauge.formats.tar import Chunks, MemberText, open_tar
 from textgauge.formats.text import BLOCK_SIZE, TextFile
 from textgauge.model.errors import InputError
 
 # Memory for the distinct lines of an archive's hybrids, and what one costs besides its bytes.
 _LINE_BUDGET, _LINE_OVERHEAD = 64 << 20, 130
 _LARGEST_PACKED = 16 << 20
-
-Chunks = Callable[[], Iterator[bytes]]
 
 
 class StoredFile(NamedTuple):
@@ -27,16 +24,7 @@ class StoredFile(NamedTuple):
     def open(self, encoding: str | None, warn: Callable[[str], None]) -> TextFile:
         if self.chunks is None:
             return TextFile(self.path, encoding=encoding, warn=warn)
-        return _Member(self.path, self.chunks, encoding, warn)
-
-
-class _Member(TextFile):
-    def __init__(self, path: str, chunks: Chunks, encoding: str | None, warn: Callable[[str], None]) -> None:
-        self._stored = chunks
-        super().__init__(path, encoding=encoding, warn=warn)
-
-    def _read(self) -> Generator[bytes, None, None]:
-        yield from self._stored()
+        return MemberText(self.path, self.chunks, encoding, warn)
 
 
 class Entry(NamedTuple):
@@ -76,65 +64,18 @@ def folder_entries(root: str) -> Iterator[Entry]:
 
 
 def archive_entries(path: str, spool: IO[bytes], wanted: Callable[[str], object]) -> Iterator[Entry]:
-    """Every member, in one pass. Those with a `wanted` name are kept in `spool`, an empty file.
-
-    No member's name is ever used as a path, so none can lead anywhere.
-    """
+    """Every member, in one pass. Those with a `wanted` name are kept in `spool`, an empty file."""
     store = _Store(spool)
-    begun = False
-    try:
-        with open(path, "rb") as raw:
-            head, chunks = with_long_head(iter(partial(raw.read, BLOCK_SIZE), b""), 10)
-            if kind := compression_of(head):
-                chunks = decompress(chunks, kind, file=path, size=BLOCK_SIZE)
-            with tarfile.open(fileobj=_Joined(chunks), mode="r|", tarinfo=_StrictHeader) as archive:
-                for member in archive:
-                    begun = True
-                    *folders, name = member.name.split("/")
-                    if member.isdir() or any(map(_is_hidden, (*folders, name))):
-                        continue
-                    is_hybrid, file = any(map(_holds_hybrids, folders)), None
-                    if member.isfile() and wanted(name) and (content := archive.extractfile(member)):
-                        keep = store.pack if is_hybrid and member.size <= _LARGEST_PACKED else store.copy
-                        file = StoredFile(f"{path}/{member.name.removeprefix('./')}", keep(content))
-                    yield Entry(name, is_hybrid, file)
-            deque(chunks, maxlen=0)  # The checksum is at the end.
-    except FileNotFoundError:
-        raise InputError("no such folder or archive. Check the path.", file=path) from None
-    except OSError as error:
-        remedy = "Check that it is readable, and that the temporary folder (TMPDIR) has room."
-        raise InputError(f"{error.strerror}. {remedy}", file=path) from None
-    except tarfile.TarError as error:
-        if begun:
-            raise InputError(f"the archive is damaged ({error}). Download it again.", file=path) from None
-        remedy = "Name a folder or a .tar, .tar.bz2, .tar.gz or .tar.xz file, and unpack any other archive."
-        raise InputError(f"this is not a tar archive. {remedy}", file=path) from None
-
-
-class _StrictHeader(tarfile.TarInfo):
-    """tarfile takes a damaged or missing header for the end, and would lose the members behind it."""
-
-    @classmethod
-    def fromtarfile(cls, archive: tarfile.TarFile) -> Self:
-        try:
-            return super().fromtarfile(archive)
-        except tarfile.HeaderError as error:
-            if type(error).__name__ == "EOFHeaderError":
-                raise
-            raise tarfile.ReadError(str(error)) from None
-
-
-class _Joined(io.RawIOBase):
-    """Chunks as a file. tarfile's own decompression stops after the first of pbzip2's many streams."""
-
-    def __init__(self, chunks: Iterator[bytes]) -> None:
-        self._chunks, self._rest = filter(None, chunks), memoryview(b"")
-
-    def readinto(self, buffer: Any) -> int:
-        rest = self._rest or memoryview(next(self._chunks, b""))
-        size = min(len(buffer), len(rest))
-        buffer[:size], self._rest = rest[:size], rest[size:]
-        return size
+    with open_tar(path) as members:
+        for member in members:
+            *folders, name = member.name.split("/")
+            if any(map(_is_hidden, (*folders, name))):
+                continue
+            is_hybrid, file = any(map(_holds_hybrids, folders)), None
+            if member.content and wanted(name):
+                keep = store.pack if is_hybrid and member.size <= _LARGEST_PACKED else store.copy
+                file = StoredFile(f"{path}/{member.name}", keep(member.content))
+            yield Entry(name, is_hybrid, file)
 
 
 class _Store:

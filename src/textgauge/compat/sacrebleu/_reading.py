@@ -1,12 +1,10 @@
 """The command's input, read as sacreBLEU reads it: a byte-order mark is text, and a tab starts a column."""
 
 import codecs
-import gzip
 import sys
-import zlib
 from pathlib import Path
 
-from textgauge.formats.compression import compression_of
+from textgauge.formats.compression import compression_of, decompress
 from textgauge.formats.decoding import codec_name
 from textgauge.model.errors import InputError
 
@@ -58,11 +56,11 @@ def _line_of(error: UnicodeDecodeError, encoding: str) -> int | None:
 def read_file(path: str, encoding: str) -> list[str]:
     try:
         data = Path(path).read_bytes()
-        if path.endswith(".gz"):
-            data = gzip.decompress(data)
-    except (OSError, EOFError, zlib.error) as error:
-        cause = getattr(error, "strerror", None) or error
+    except OSError as error:
+        cause = error.strerror or error
         raise InputError(f"cannot be read: {cause}. Check the path and the file.", file=path) from None
+    if path.endswith(".gz"):
+        data = b"".join(decompress([data], "gzip", file=path, size=1 << 20))
     return _lines(data, path, encoding)
 
 

@@ -1,0 +1,93 @@
+"""A tar archive, plain or compressed, read in one pass. No member's name is ever used as a path."""
+
+import io
+import tarfile
+from collections import deque
+from collections.abc import Callable, Generator, Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import IO, Any, NamedTuple, Self
+
+from textgauge.formats.compression import compression_of, decompress, with_long_head
+from textgauge.formats.text import BLOCK_SIZE, TextFile
+from textgauge.model.errors import InputError
+
+Chunks = Callable[[], Iterator[bytes]]
+
+
+class Member(NamedTuple):
+    name: str
+    size: int
+    content: IO[bytes] | None  # None for a link or another special file
+
+
+class MemberText(TextFile):
+    """A member's text, from wherever its bytes were kept."""
+
+    def __init__(self, path: str, chunks: Chunks, encoding: str | None, warn: Callable[[str], None]) -> None:
+        self._stored = chunks
+        super().__init__(path, encoding=encoding, warn=warn)
+
+    def _read(self) -> Generator[bytes, None, None]:
+        yield from self._stored()
+
+
+@contextmanager
+def open_tar(path: str) -> Iterator[Iterator[Member]]:
+    """All members but folders. Each can be read until the next is taken."""
+    begun = False
+
+    def members(archive: tarfile.TarFile) -> Iterator[Member]:
+        nonlocal begun
+        for member in archive:
+            begun = True
+            # A sparse file's holes take no room in the archive, so no limit on unpacking would hold.
+            is_plain = member.isfile() and not member.issparse()
+            if not member.isdir():
+                content = archive.extractfile(member) if is_plain else None
+                yield Member(member.name.removeprefix("./"), member.size, content)
+
+    try:
+        with open(path, "rb") as raw:
+            head, chunks = with_long_head(iter(partial(raw.read, BLOCK_SIZE), b""), 10)
+            if kind := compression_of(head):
+                chunks = decompress(chunks, kind, file=path, size=BLOCK_SIZE)
+            with tarfile.open(fileobj=_Joined(chunks), mode="r|", tarinfo=_StrictHeader) as archive:
+                yield members(archive)
+            deque(chunks, maxlen=0)  # The checksum is at the end.
+    except FileNotFoundError:
+        raise InputError("no such folder or archive. Check the path.", file=path) from None
+    except OSError as error:
+        remedy = "Check that it is readable, and that the temporary folder (TMPDIR) has room."
+        raise InputError(f"{error.strerror}. {remedy}", file=path) from None
+    except tarfile.TarError as error:
+        if begun:
+            raise InputError(f"the archive is damaged ({error}). Download it again.", file=path) from None
+        remedy = "Name a folder or a .tar, .tar.bz2, .tar.gz or .tar.xz file, and unpack any other archive."
+        raise InputError(f"this is not a tar archive. {remedy}", file=path) from None
+
+
+class _StrictHeader(tarfile.TarInfo):
+    """tarfile takes a damaged or missing header for the end, and would lose the members behind it."""
+
+    @classmethod
+    def fromtarfile(cls, archive: tarfile.TarFile) -> Self:
+        try:
+            return super().fromtarfile(archive)
+        except tarfile.HeaderError as error:
+            if type(error).__name__ == "EOFHeaderError":
+                raise
+            raise tarfile.ReadError(str(error)) from None
+
+
+class _Joined(io.RawIOBase):
+    """Chunks as a file. tarfile's own decompression stops after the first of pbzip2's many streams."""
+
+    def __init__(self, chunks: Iterator[bytes]) -> None:
+        self._chunks, self._rest = filter(None, chunks), memoryview(b"")
+
+    def readinto(self, buffer: Any) -> int:
+        rest = self._rest or memoryview(next(self._chunks, b""))
+        size = min(len(buffer), len(rest))
+        buffer[:size], self._rest = rest[:size], rest[size:]
+        return size

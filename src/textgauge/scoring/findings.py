@@ -159,9 +159,7 @@ class Findings:
             else:
                 where = f"{tally.unit}s {listing(tally.ids, total=tally.count)}"
             extent = (
-                ""
-                if tally.least_share == 1
-                else f" in {tally.count:,} of {plural(segments, noun)} ({where})"
+                "" if tally.least_share == 1 else f" in {tally.count:,} of {plural(segments, noun)} ({where})"
             )
             report.append(finding._replace(message=f"{subject}{extent}: {finding.message}"))
         return report

@@ -155,7 +155,7 @@ def test_one_broken_hybrid_is_named_and_no_file_is_left(package, write, damage, 
 def test_no_score_file_appears_if_the_statistics_cannot_be_written(package):
     with pytest.raises(InputError, match="can be written"):
         score_package("p", output="out", statistics=f"{REFERENCE}/s.npz")
-    assert not list(Path("out").iterdir())
+    assert not Path("out").exists()
 
 
 def test_statistics_are_keyed_by_test_set_pair_and_system(package, run):
@@ -213,7 +213,7 @@ def test_a_set_up_for_one_track_joins_the_general_one_without_repeats(package, w
         (["--track", "HUMEseg"], "only newstest2016"),
         (["-l", "en-de"], "no language pair 'en-de'"),
         (["-m", "bleu:name=x,chrf:name=X"], "both be written"),
-        (["-o", REFERENCE], "need a folder"),
+        (["-o", REFERENCE], f"{REFERENCE}: this is a file, not a folder"),
     ],
 )
 def test_options_that_cannot_work_are_refused(package, run, options, message):

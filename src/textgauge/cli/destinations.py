@@ -1,6 +1,6 @@
 """A command says where it writes, and is then kept from overwriting its inputs."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import wraps
 from itertools import combinations
@@ -10,7 +10,6 @@ from typing import Any
 
 import click
 
-from textgauge.cli.options import Command
 from textgauge.model.errors import InputError
 
 _STANDARD_INPUT, _STANDARD_OUTPUT = 0, 1
@@ -27,7 +26,7 @@ class Writes:
     files: Sequence[str] = ()
     folders: Sequence[str] = ()
 
-    def __call__(self, command: Command) -> Command:
+    def __call__(self, command: Callable[..., None]) -> Callable[..., None]:
         @wraps(command)
         def guarded(**values: Any) -> None:
             files = [values[name] for name in self.files if values[name] not in (None, "", "-")]

@@ -367,6 +367,8 @@ def test_a_worker_is_killed_in_mid_run_and_the_result_stands(write, tmp_path, mo
 
         Path("log").unlink()
         monkeypatch.setattr(cluster, "NEXT_WORKER_SECONDS", 0.1)
+        # If the worker dies while an earlier shard's rows are fetched, that fetch is waited for first.
+        monkeypatch.setattr(cluster, "_ANSWER_SECONDS", 10.0)
         scoring = pool.submit(textgauge.score, outputs, client=client, **options)
         until(trapped)
         survivor.kill()

@@ -2,14 +2,13 @@ import numpy as np
 import pytest
 from stats import correlation_twins as twins
 
-from textgauge import InputError
 from textgauge.stats.correlation import correlate
 from textgauge.stats.correlation_intervals import interval
 from textgauge.stats.method import GROUPS, STATISTICS, TAUS, Method, Preferences
 
 
 def percentiles(values):
-    return tuple(np.quantile([value for value in values if value is not None], [0.05, 0.95]))
+    return tuple(np.quantile([value for value in values if value is not None], [0.025, 0.975]))
 
 
 def draws(units, resamples=40):
@@ -24,7 +23,7 @@ def test_a_table_is_resampled_by_segment(statistic, group):
     human, metric = twins.tables(1, 6, 12)
     method = Method(statistic, group)
     expected = percentiles(correlate(human[:, at], metric[:, at], method).value for at in draws(12))
-    assert interval(human, metric, method, resamples=40, confidence=0.9) == pytest.approx(expected, abs=1e-12)
+    assert interval(human, metric, method, resamples=40) == pytest.approx(expected, abs=1e-12)
 
 
 @pytest.mark.parametrize("shape", [(20, 1), (1, 20)])
@@ -32,7 +31,7 @@ def test_a_table_is_resampled_by_segment(statistic, group):
 def test_one_row_or_column_is_resampled_by_point(statistic, shape):
     human, metric = twins.tables(1, *shape, missing=0)
     expected = percentiles(twins.ORACLES[statistic](human.flat[at], metric.flat[at])[0] for at in draws(20))
-    found = interval(human, metric, Method(statistic), resamples=40, confidence=0.9)
+    found = interval(human, metric, Method(statistic), resamples=40)
     assert found == pytest.approx(expected, abs=1e-12)
 
 
@@ -55,8 +54,8 @@ def test_preferences_are_resampled_by_pair(statistic, group):
     gold, method = twins.preferences(0, metric.shape, 900), Method(statistic, group)
     resampled = (Preferences(*(part[at] for part in gold)) for at in draws(900, 500))
     values = [correlate(each, metric, method).value for each in resampled]
-    # The 5% point of 500 draws has a standard error of a tenth of their deviation.
-    found = interval(gold, metric, method, resamples=5000, confidence=0.9)
+    # The 2.5% point of 500 draws has a standard error of an eighth of their deviation.
+    found = interval(gold, metric, method, resamples=5000)
     assert found == pytest.approx(percentiles(values), abs=0.35 * np.std(values))
 
 
@@ -75,8 +74,3 @@ def test_two_points_or_segments_have_no_interval():
     for shape in ((2, 1), (4, 2)):
         scores = np.arange(float(np.prod(shape))).reshape(shape)
         assert interval(scores, scores**2, Method("pearson")) is None
-
-
-def test_a_percentage_is_not_a_confidence():
-    with pytest.raises(InputError, match="between 0 and 1"):
-        interval(*twins.tables(0), Method("pearson"), confidence=95)

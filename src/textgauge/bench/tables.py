@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 from textgauge.bench import paper
 from textgauge.bench.agreement import agreements, check_statistics
 from textgauge.bench.scored import MetricFacts, ScoredSet, processed_files, read_scored
-from textgauge.model.arguments import File
+from textgauge.model.arguments import File, names_of
 from textgauge.model.errors import InputError, emit, listing
 
 Kind = Literal["correctness", "other", "further"]
@@ -83,7 +83,7 @@ def bench_tables(
     progress: Callable[[int, int], None] | None = None,
 ) -> BenchTables:
     """What `bench tables` does. `progress` is called with the files done, and their number."""
-    asked = list(dict.fromkeys([statistics] if isinstance(statistics, str) else statistics))
+    asked = list(dict.fromkeys(name.lower() for name in names_of(statistics)))
     check_statistics(asked)
     warnings: list[str] = []
     results: dict[str, _Results] = {}

@@ -10,8 +10,7 @@ from textgauge.compare.entries import Lineup, lineup_of
 from textgauge.compare.settings import Correction, Label, Test, Unit, check_settings
 from textgauge.meta.metric_tables import ScoreSource
 from textgauge.meta.places import Place
-from textgauge.meta.question import Names, listed
-from textgauge.model.arguments import File
+from textgauge.model.arguments import File, Names, names_of
 from textgauge.model.errors import InputError, Warn, choices, emit, plural
 from textgauge.model.judgments import Judgments
 from textgauge.model.language import normal_pair
@@ -86,9 +85,9 @@ def compare_systems(
         wanted = Wanted(
             place=Place(test_set, language and normal_pair(language)),
             reference_set=reference_set,
-            dimensions=listed("dimension", dimensions),
-            lower_is_better=listed("metric", lower_is_better),
-            exclude=listed("pattern", exclude),
+            dimensions=names_of(dimensions),
+            lower_is_better=names_of(lower_is_better),
+            exclude=names_of(exclude),
             documents_file=None if documents_file is None else os.fspath(documents_file),
             encoding=encoding,
         )

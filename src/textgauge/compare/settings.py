@@ -3,7 +3,7 @@
 from typing import Any, Literal, get_args
 
 from textgauge.model.errors import InputError, choices
-from textgauge.model.options import require_range
+from textgauge.model.options import require_range, require_seed
 
 Test = Literal["bootstrap", "randomization"]
 Correction = Literal["holm", "fdr", "none"]
@@ -20,6 +20,6 @@ def check_settings(*, alpha: float = 0.05, resamples: int | None, seed: int, **n
         if (value := named.get(option)) is not None and value not in get_args(kind):
             raise InputError(f"{option} cannot be '{value}'. {choices(str(value), get_args(kind))}")
     require_range("alpha", alpha, 1e-6, 1)
-    require_range("seed", seed, 0, 2**63 - 1)
+    require_seed(seed)
     if resamples is not None:
         require_range("resamples", resamples, 1, MAX_RESAMPLES)

@@ -1,6 +1,5 @@
 """What a database holds, as reports: its counts, sources, targets, items and history."""
 
-import json
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from datetime import datetime
@@ -14,6 +13,7 @@ from textgauge.store.browsing import dimensions_in_use
 from textgauge.store.conflicts import Changes
 from textgauge.store.database import Database
 from textgauge.store.reading import Event
+from textgauge.store.recording import ranking_text
 from textgauge.store.scales import describe_scale, ends
 
 
@@ -132,7 +132,7 @@ def _time(time: datetime | None) -> str | None:
 
 def _value(event: Event) -> Cell:
     if event.dimension == "ranking" and isinstance(event.value, str):
-        return ", ".join(f"{rank}. {'+'.join(systems)}" for rank, systems in json.loads(event.value))
+        return ranking_text(event.value)
     return event.value
 
 

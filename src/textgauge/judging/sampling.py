@@ -14,7 +14,7 @@ from textgauge.model.arguments import File
 from textgauge.model.errors import InputError, emit, plural
 from textgauge.model.judgments import Scale
 from textgauge.model.key import Key
-from textgauge.model.options import require_range
+from textgauge.model.options import require_range, require_seed
 
 
 class SampledSegment(NamedTuple):
@@ -53,7 +53,7 @@ def sample_segments(
 ) -> Sample:
     """What `db sample` does. The sample is saved in the database, and written to `file` for the judges."""
     require_range("the sample's size", size, 2, 1e9)
-    require_range("seed", seed, 0, 2**63 - 1)
+    require_seed(seed)
     warnings: list[str] = []
     candidate = read_candidate(source_file, output_file, system, encoding, warnings)
     with opened(database, create=True) as store, store.transaction():

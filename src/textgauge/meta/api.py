@@ -11,15 +11,15 @@ from textgauge.meta.judged_scores import judged_scores, references_by_source, wi
 from textgauge.meta.metric_tables import ScoreSource, metric_tables
 from textgauge.meta.places import Place
 from textgauge.meta.presets import DEFAULT, PRESETS, Level
-from textgauge.meta.question import Names, Question, listed
+from textgauge.meta.question import Question
 from textgauge.meta.results import Correlations
 from textgauge.meta.selection import select_judgments, select_scores, without_mere_pairs
 from textgauge.meta.studies import all_correlations
-from textgauge.model.arguments import File, paths_of
+from textgauge.model.arguments import File, Names, names_among, names_of, paths_of
 from textgauge.model.errors import InputError, Warn, emit, listing
 from textgauge.model.judgments import Judgments
 from textgauge.model.language import normal_pair, pair_in_name
-from textgauge.model.options import require_range
+from textgauge.model.options import require_range, require_seed
 from textgauge.scoring.api import Metrics
 from textgauge.scoring.part import thread_count
 from textgauge.scoring.requests import request_metrics
@@ -68,22 +68,22 @@ def correlate(
     """What `textgauge meta` does. `progress` is called with the number of intervals and tests done."""
     require_range("resamples", resamples, 1, 1e7)
     require_range("alpha", alpha, 0, 1)
-    require_range("seed", seed, 0, 2**63 - 1)
+    require_seed(seed)
     question = Question(
-        preset=next((PRESETS[name] for name in listed("preset", preset, list(PRESETS))), DEFAULT),
-        level=next(iter(listed("level", level, get_args(Level))), None),
-        statistics=listed("statistic", statistics, STATISTICS)
+        preset=next((PRESETS[name] for name in names_among("preset", preset, list(PRESETS))), DEFAULT),
+        level=next(iter(names_among("level", level, get_args(Level))), None),
+        statistics=names_among("statistic", statistics, STATISTICS)
         or (["pearson"] if test == "williams" and not preset else []),
-        groups=listed("group", groups, GROUPS),
+        groups=names_among("group", groups, GROUPS),
         threshold=threshold,
-        exclude=listed("pattern", exclude),
+        exclude=names_of(exclude),
         aliases=aliases or {},
         hybrids=hybrids,
     )
     done = count(1)
     effort = Effort(
         ci=ci,
-        test=next(iter(listed("test", test, get_args(Test))), None),
+        test=next(iter(names_among("test", test, get_args(Test))), None),
         resamples=resamples,
         alpha=alpha,
         seed=seed,
@@ -118,8 +118,8 @@ def correlate(
         raise InputError(
             "there is nothing to correlate. Give files of scores, or -m to score the judged texts."
         )
-    lower = listed("metric", lower_is_better)
-    humans = select_judgments(judgments, listed("dimension", dimensions), wanted, lower, warnings.append)
+    lower = names_of(lower_is_better)
+    humans = select_judgments(judgments, names_of(dimensions), wanted, lower, warnings.append)
     # Big score files hold many pairs, of which often only one was judged.
     pair, *other_pairs = {table.place.language_pair for table in humans}
     tables = metric_tables(

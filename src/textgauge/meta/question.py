@@ -1,31 +1,17 @@
 """What `meta` was asked: which statistics, at which level, on which systems."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
-from typing import Any, get_args
+from typing import get_args
 
 from textgauge.meta.human import HumanTable
 from textgauge.meta.join import Joined
 from textgauge.meta.names import folded, parse_system
 from textgauge.meta.presets import Level, Preset
-from textgauge.model.arguments import names_of
-from textgauge.model.errors import InputError, choices
-from textgauge.stats.method import TAUS, Method
-
-Names = str | Iterable[str] | None
-
-
-def listed(option: str, given: Names, valid: Sequence[str] | None = None) -> list[Any]:
-    """Names from a comma list, or from several, without repeats."""
-    names = names_of(given)
-    if valid is None:
-        return names
-    for name in names:
-        if name.lower() not in valid:
-            raise InputError(f"there is no {option} '{name}'. {choices(name, valid)}")
-    return [name.lower() for name in names]
+from textgauge.model.errors import InputError
+from textgauge.stats.method import TAUS, Group, Method
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,7 +19,7 @@ class Question:
     preset: Preset
     level: Level | None
     statistics: Sequence[str]
-    groups: Sequence[Any]
+    groups: Sequence[Group]
     threshold: float | None
     exclude: Sequence[str]
     aliases: Mapping[str, str]

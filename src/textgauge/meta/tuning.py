@@ -11,18 +11,17 @@ import numpy as np
 from textgauge.formats.tuning_file import Provenance, TuningFile
 from textgauge.formats.writing import refuse_overwriting
 from textgauge.meta.api import Human
-from textgauge.meta.question import Names, listed
 from textgauge.meta.tuning_inputs import require_nameable, score_sets, segment_groups
 from textgauge.meta.tuning_paths import file_sets, metric_files, require_told_apart
 from textgauge.meta.tuning_result import Tuning
 from textgauge.meta.tuning_review import agreement_of, oriented, review
 from textgauge.meta.tuning_sets import JudgedSet, Reading, listed_set, pooled_gold
-from textgauge.model.arguments import File, paths_of
+from textgauge.model.arguments import File, Names, names_of, paths_of
 from textgauge.model.corpus import References
 from textgauge.model.errors import InputError, Warn, emit, listing, plural
 from textgauge.model.language import parse_languages
 from textgauge.model.metric import Array, Normalization
-from textgauge.model.options import require_range
+from textgauge.model.options import require_range, require_seed
 from textgauge.scoring.api import Metrics
 from textgauge.scoring.part import thread_count
 from textgauge.scoring.requests import Request, request_metrics
@@ -63,14 +62,14 @@ def tune(
     and with neither they are files of judged examples. In a path, {pair} stands for each `language`.
     """
     require_range("folds", folds, 2, 1000)
-    require_range("seed", seed, 0, 2**63 - 1)
+    require_seed(seed)
     requests = request_metrics(metrics, lowercase=lowercase, normalize=normalize, tokenize=tokenize)
     for request in requests:
         require_nameable(request.metric)
         if request.label == TUNED:
             raise InputError(f"'{TUNED}' is the combination's label. Give the input another with name=.")
     warnings: list[str] = []
-    languages: list[str | None] = list(dict.fromkeys(listed("language", language))) or [None]
+    languages: list[str | None] = [*names_of(language)] or [None]
     reading = Reading(
         language=languages[0],
         dimension=dimension,

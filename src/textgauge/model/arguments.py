@@ -1,10 +1,14 @@
 """The public functions take one value or several, as the command's options do. This makes lists of them."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
+from textgauge.model.errors import InputError, choices
+
 File = str | os.PathLike[str]
+Names = str | Iterable[str] | None
+_Name = TypeVar("_Name", bound=str)
 _Item = TypeVar("_Item")
 
 
@@ -20,6 +24,16 @@ def split_commas(given: str | _Item | Iterable[str | _Item]) -> list[str | _Item
     return items
 
 
-def names_of(given: str | Iterable[str] | None) -> list[str]:
+def names_of(given: Names) -> list[str]:
     """From a comma list, or from several, without repeats."""
     return list(dict.fromkeys(split_commas(given or ())))
+
+
+def names_among(option: str, given: Names, valid: Sequence[_Name]) -> list[_Name]:
+    """As `names_of`, where each name must be one of `valid`, in any case."""
+    known: dict[str, _Name] = {name: name for name in valid}
+    names = names_of(given)
+    for name in names:
+        if name.lower() not in known:
+            raise InputError(f"there is no {option} '{name}'. {choices(name, valid)}")
+    return [known[name.lower()] for name in names]

@@ -4,6 +4,7 @@ import dataclasses
 import math
 from collections.abc import Container, Mapping
 from functools import cache
+from numbers import Integral
 from pathlib import Path
 from types import NoneType, UnionType
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
@@ -84,6 +85,12 @@ def require_options(owner: type, given: Container[str]) -> None:
 def require_range(option: str, value: float, least: float, most: float) -> None:
     if not least <= value <= most:
         raise InputError(f"{option} must be from {least:g} to {most:g}, not {value:g}.")
+
+
+def require_seed(seed: int) -> None:
+    """The kernels take a seed in 64 bits."""
+    if not isinstance(seed, Integral) or not 0 <= seed < 2**63:
+        raise InputError(f"the seed must be a whole number from 0 to 2^63 - 1, not {seed!r}.")
 
 
 def describe_type(kind: Any) -> str:

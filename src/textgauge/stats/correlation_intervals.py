@@ -16,6 +16,7 @@ from textgauge.stats.soft_accuracy import SystemPairs, soft_accuracy
 # Two units give only one resample that has a value.
 FEWEST_UNITS = 3
 _BATCH = 128
+_CONFIDENCE = 0.95
 
 # Gives the values of so many resamples, NaN where undefined.
 Resample = Callable[[int], Array]
@@ -27,7 +28,6 @@ def interval(
     method: Method,
     *,
     resamples: int = 1000,
-    confidence: float = 0.95,
     seed: int = 0,
     threads: int = 1,
 ) -> tuple[float, float] | None:
@@ -37,8 +37,6 @@ def interval(
     """
     if resamples < 1:
         raise InputError(f"an interval needs at least 1 resample, not {resamples}.")
-    if not 0 < confidence < 1:
-        raise InputError(f"the confidence must lie between 0 and 1, like 0.95, not {confidence}.")
     whole = correlate(gold, metric, method, seed=seed, threads=threads)
     if whole.value is None:
         return None
@@ -54,15 +52,15 @@ def interval(
     if units < FEWEST_UNITS:
         return None
     values = np.concatenate([resample(min(_BATCH, resamples - done)) for done in range(0, resamples, _BATCH)])
-    return percentiles(values, confidence)
+    return percentiles(values)
 
 
-def percentiles(values: Array, confidence: float = 0.95) -> tuple[float, float] | None:
-    """The interval from the resamples' values. None if most of them are NaN."""
+def percentiles(values: Array) -> tuple[float, float] | None:
+    """The 95% interval from the resamples' values. None if most of them are NaN."""
     defined = values[~np.isnan(values)]
     if 2 * len(defined) < len(values):
         return None
-    low, high = np.quantile(defined, [(1 - confidence) / 2, (1 + confidence) / 2]).clip(-1, 1)
+    low, high = np.quantile(defined, [(1 - _CONFIDENCE) / 2, (1 + _CONFIDENCE) / 2]).clip(-1, 1)
     return float(low), float(high)
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from textgauge.model.errors import InputError
+from textgauge.model.options import require_seed
 from textgauge.stats.method import Indices
 
 _MOST_RESAMPLES = 20_000
@@ -15,8 +16,7 @@ _MOST_RESAMPLES = 20_000
 def check_resampling(resamples: int, seed: int) -> None:
     if not 1 <= resamples <= _MOST_RESAMPLES:
         raise InputError(f"the number of resamples must be from 1 to {_MOST_RESAMPLES:,}, not {resamples}.")
-    if seed < 0:
-        raise InputError(f"the seed must be a whole number from 0 up, not {seed}.")
+    require_seed(seed)
 
 
 def bundled(clusters: ArrayLike, most: int, random: np.random.Generator) -> tuple[int, Indices]:

@@ -13,7 +13,7 @@ from textgauge.model.metric import Array
 Indices = NDArray[np.int64]
 Group = Literal["none", "item", "system"]
 
-GROUPS = ("none", "item", "system")
+GROUPS: tuple[Group, ...] = ("none", "item", "system")
 TAUS = ("tau-wmt12", "tau-wmt13", "tau-wmt14", "tau-hties")
 STATISTICS = ("pearson", "spearman", "kendall", "kendall-c", *TAUS, "accuracy", "acc-eq", "spa")
 

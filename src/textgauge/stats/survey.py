@@ -81,8 +81,8 @@ def estimate_total(values: Array, probabilities: Array, population: int) -> Tota
     return Total(total, variance, float((errors**3).sum()), 2 * (size - 1) / 3)
 
 
-def confidence_interval(total: Total, confidence: float = 0.95) -> tuple[float, float]:
-    """Student's interval, moved towards the long tail by the first term of Hall's (1992) correction.
+def confidence_interval(total: Total) -> tuple[float, float]:
+    """Student's 95% interval, moved towards the long tail by the first term of Hall's (1992) correction.
 
     Human scores are skewed: a sample that misses the few very bad outputs has both a high mean and a
     small variance.
@@ -91,7 +91,7 @@ def confidence_interval(total: Total, confidence: float = 0.95) -> tuple[float, 
 
     if total.variance in (0, math.inf):
         return total.value - total.variance, total.value + total.variance
-    quantile = float(stdtrit(total.degrees_of_freedom, (1 + confidence) / 2))
+    quantile = float(stdtrit(total.degrees_of_freedom, 0.975))
     half = quantile * math.sqrt(total.variance)
     shift = total.third_moment / total.variance * (2 * quantile**2 + 1) / 6
     centre = total.value + max(-half / 2, min(half / 2, shift))

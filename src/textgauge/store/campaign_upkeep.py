@@ -2,11 +2,10 @@
 
 import json
 import sqlite3
-import warnings
 from collections import Counter
 from collections.abc import Sequence
 
-from textgauge.model.errors import InputError, InputWarning, plural
+from textgauge.model.errors import InputError, issue_warning, plural
 from textgauge.store.campaign_roster import renumber
 from textgauge.store.ledger import Change
 
@@ -36,16 +35,12 @@ def drop_questions(
         connection.execute("DELETE FROM campaign_questions WHERE id = ?", (question,))
     renumber(connection, judges)
     for name, count in lost.items():
-        _warn(f"campaign '{name}' loses what was deleted, and with it {plural(count, 'task')}.")
+        issue_warning(f"campaign '{name}' loses what was deleted, and with it {plural(count, 'task')}.")
 
 
 def warn_of(connection: sqlite3.Connection, fate: str) -> None:
     for (name,) in connection.execute("SELECT name FROM campaigns ORDER BY id").fetchall():
-        _warn(f"campaign '{name}' was {fate}.")
-
-
-def _warn(message: str) -> None:
-    warnings.warn(message, InputWarning, stacklevel=4)
+        issue_warning(f"campaign '{name}' was {fate}.")
 
 
 def refuse_new_text(change: Change, key: int, place: str) -> None:

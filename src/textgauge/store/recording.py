@@ -50,15 +50,14 @@ def value_conflict(place: str, new: Sequence[Row], old: Sequence[Row]) -> Confli
     return Conflict("score", place, old_text, new_text)
 
 
+def ranking_text(entries: str) -> str:
+    """A stored ranking as people read it: `1. a+b, 2. c`."""
+    return ", ".join(f"{rank}. {'+'.join(systems)}" for rank, systems in json.loads(entries))
+
+
 def ranking_conflict(slot: Row, new: Sequence[Row], old: Sequence[Row]) -> Conflict:
     segment, pair, judge, _, test_set, _ = slot
-    old_text, new_text = (
-        "; ".join(
-            ", ".join(f"{rank}. {'+'.join(systems)}" for rank, systems in json.loads(entries))
-            for (entries,) in rows
-        )
-        for rows in (old, new)
-    )
+    old_text, new_text = ("; ".join(ranking_text(entries) for (entries,) in rows) for rows in (old, new))
     place = describe_key(Key(test_set, pair, None, segment), judge)
     return Conflict("score", f"ranking of {place}", old_text, new_text)
 

@@ -2,7 +2,6 @@
 
 import os
 import sys
-import warnings
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from typing import Literal, TypeVar, get_args
@@ -11,7 +10,7 @@ from textgauge._native_treebank import Tally, common
 from textgauge.formats.conllu import Sentence, parse_attributes, read_sentences
 from textgauge.formats.text import STDIN, TextFile
 from textgauge.model.arguments import File
-from textgauge.model.errors import InputError, InputWarning, Warn, choices, listing, plural
+from textgauge.model.errors import InputError, Warn, choices, emit, listing, plural
 from textgauge.tokenizers.focus import focus_test
 from textgauge.treebank.pairing import Pair, Treebank, by_position, by_zone
 from textgauge.treebank.result import Counts, F1Result
@@ -90,8 +89,7 @@ def score_treebank(
             f"the focus '{focus}' matches no token, so the scores are 0. It must match a whole token, whose "
             "attributes are joined by _."
         )
-    for message in messages:
-        warnings.warn(message, InputWarning, stacklevel=2)
+    emit(messages)
     return F1Result(
         *tally.totals(),
         tokens=_commonest(tally, most),
@@ -162,8 +160,7 @@ class TokenF1:
         messages: list[str] = []
         ours, theirs = self._read(predicted, "predicted", messages), self._read(gold, "gold", messages)
         pairs = list(by_position(ours, theirs, zone="", warn=messages.append))
-        for message in messages:
-            warnings.warn(message, InputWarning, stacklevel=2)
+        emit(messages)
         self._warnings += messages
         self._sentences += len(pairs)
         added = [self._tally.add(one[2], other[2]) for _, one, other in pairs]

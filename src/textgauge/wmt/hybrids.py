@@ -18,7 +18,7 @@ from textgauge.model.corpus import Corpus
 from textgauge.model.errors import InputError, Warn, emit, listing, plural
 from textgauge.model.language import normal_pair
 from textgauge.model.metric import Array, ratio
-from textgauge.model.options import require_range
+from textgauge.model.options import require_seed
 from textgauge.report.table import Cell, tsv_line
 from textgauge.stats.hybrids import draw_hybrids, hybrid_sums
 from textgauge.wmt.package import open_package
@@ -48,7 +48,7 @@ def write_hybrids(
     progress: Callable[[int, int], None] | None = None,
 ) -> list[HybridSet]:
     """What `textgauge wmt hybrids` does: `count` hybrids for each test set, in a folder that must be new."""
-    require_range("seed", seed, 0, 2**63 - 1)
+    require_seed(seed)
     target = Path(output).resolve()
     if target.exists() and (not target.is_dir() or not all(map(is_draft, os.listdir(target)))):
         raise InputError(

@@ -10,6 +10,7 @@ from textgauge.formats.judgments import read_judgments
 from textgauge.model.arguments import File, paths_of
 from textgauge.model.errors import InputError, choices, emit, listing, plural
 from textgauge.model.judgments import Ranking
+from textgauge.model.options import require_seed
 from textgauge.stats.agreement import Agreement, inter_annotator, intra_annotator
 from textgauge.stats.ranking import RUNS, Method, RankedSystem, system_ranking
 from textgauge.stats.ranking_pairs import by_language_pair, count_comparisons
@@ -51,9 +52,9 @@ def rank_systems(
     """
     if method not in get_args(Method):
         raise InputError(f"there is no method '{method}'. {choices(str(method), get_args(Method))}")
-    for name, value, least in ("runs", runs, 1), ("seed", seed, 0):
-        if not isinstance(value, Integral) or value < least:
-            raise InputError(f"{name} must be a whole number, {least} or more, not {value!r}.")
+    if not isinstance(runs, Integral) or runs < 1:
+        raise InputError(f"runs must be a whole number, 1 or more, not {runs!r}.")
+    require_seed(seed)
     paths = paths_of(files)
     if not paths:
         raise InputError("there is no file of rankings. Name one.")

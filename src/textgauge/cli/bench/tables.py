@@ -41,10 +41,9 @@ def tables(
     """
 
     def report() -> Report:
-        asked = [name.strip().lower() for names in statistics for name in names.split(",")]
         with progress("files") as update:
             found = bench_tables(
-                folder, statistics=asked or ("pearson", "kendall"), original=original, progress=update
+                folder, statistics=statistics or ("pearson", "kendall"), original=original, progress=update
             )
         if html:
             write_bench_page(found, file=html, decimals=decimals)

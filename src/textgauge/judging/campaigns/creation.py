@@ -15,7 +15,7 @@ from textgauge.judging.opening import DatabaseLike, opened
 from textgauge.model.arguments import File
 from textgauge.model.errors import InputError, choices, emit, plural
 from textgauge.model.language import is_pair, normal_pair
-from textgauge.model.options import require_range
+from textgauge.model.options import require_range, require_seed
 from textgauge.store import campaign_book as book
 from textgauge.store.campaign_opinions import opinions
 from textgauge.store.campaign_records import Campaign, Protocol, Question
@@ -46,7 +46,7 @@ def create_campaign(
     names = _judge_names(judges)
     require_range("the share for two judges (--double)", double, 0, 1)
     seed = secrets.randbits(53) if seed is None else int(seed)
-    require_range("seed", seed, 0, 2**63 - 1)
+    require_seed(seed)
     if isinstance(sample, int):
         require_range("the sample's size", sample, 2, 1e9)
     elif sample not in (None, "saved"):

@@ -1,6 +1,7 @@
 """The process in which atheris runs one target. It goes on after an exception, to find the others too."""
 
 import hashlib
+import logging
 import re
 import sys
 import traceback
@@ -66,6 +67,7 @@ def main(name, folder, seconds):
     atheris.Fuzz()
 
 
+logging.disable()  # The drop-in and sacreBLEU warn there.
 sys.addaudithook(refuse_network)
 SourceFileLoader.get_code = instrumented_code
 main(*sys.argv[1:])

@@ -116,7 +116,7 @@ def all_pairs(draws):
     )
     # A common n-gram has a column, and a rare one a list.
     index = _native.AllPairs(texts(pool[0], *pool[1:] * copies), WORDS_AT_SPACES, len(orders))
-    for order, table in zip(orders, index.count(texts(*pool), 1)[2].tolist(), strict=True):
+    for order, table in zip(orders, index.count(texts(*pool), 1 + draws.below(2))[2].tolist(), strict=True):
         rows = ([twins.clipped_matches(one, [other], order) for other in pool] for one in pool)
         assert table == [row[:1] + row[1:] * copies for row in rows]
 

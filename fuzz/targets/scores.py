@@ -5,6 +5,7 @@ import math
 from fuzz.inputs import NUMBERS, choose, ignore, seed, written
 from textgauge.formats.judgments import holds_judgments, read_judgments
 from textgauge.formats.scores import read_scores
+from textgauge.judging.file_kinds import kind_of
 
 WORDS = [*NUMBERS, "scope", "signature", "campaign", "main_dimension", "domain", "missing", "#dup", "canary"]
 
@@ -16,6 +17,7 @@ def scores(path):
 
 def judgments(path):
     holds_judgments(path, encoding=None)
+    kind_of(path, None)
     found = read_judgments([path], warn=ignore)
     assert all(math.isfinite(each.value) and each.dimension in found.scales for each in found.values)
 
@@ -33,11 +35,14 @@ _BOTH = [
     "System;Segment;Score;language_pair\r\nA;1;0,5;de-en\r\nB;1;12,25;de-en\r\n",
     "LP SYSTEM HUMAN BLEU TER\nde-en A 0.1 30.5 -0.6\nde-en B -0.2 28 -0.7\n",
     "score\n0.5\n\n7\n",
+    '# from R\n"","x"\n"1",0.5\n"2",NA\n"3",7\n',
 ]
 _SCORES = [
     "metric\tsystem\tscore\thigher_is_better\ttest_set\nter\tA\t40\tfalse\tferry\nter\tB\t45\tfalse\tferry\n",
     "bleu\tde-en\tferry\tA\t0.3\nbleu\tde-en\tferry\tB\t0.2\n",
     "bleu de-en himl+ferry A 1 0.3\nbleu de-en himl+ferry A 2 0.2\n",
+    "sep=;\nScores of May\n;;bleu;de-en;ferry;A;0,3;\n;;bleu;de-en;ferry;B;0,2;\n",
+    ",0,1,2,3,4\n0,bleu,de-en,ferry,A,0.3\n1,bleu,de-en,ferry,B,0.2\n",
     "bleu\tde-en\tferry\trefB\tA\tletter\t1\t0.3\n",
     '{"results": [{"system": "A", "metric": "bleu", "score": 30.5, "higher_is_better": true,\n'
     '"language_pair": "de-en", "signature": "bleu", "segments": [1, null], "segment_ids": ["a", "b"]}]}',

@@ -68,6 +68,34 @@ def pairs(data):
     assert_allclose(points.correlate(ranks, *weights), expected, atol=1e-9)
 
 
+def groups(data):
+    """Each group and draw gets what it gets alone, which `pairs` compares with the twins."""
+    draws = Draws(data)
+    sizes, count, units = [1 + draws.below(9), *draws.numbers(3, 40)], 1 + draws.below(40), 1 + draws.below(9)
+    gap, tie, ranks, threads = (
+        draws.below(2),
+        draws.pick([0, 1]),
+        draws.pick([False, True]),
+        1 + draws.below(2),
+    )
+    dice = np.random.default_rng(draws.below(256))
+    weights = dice.integers(0, draws.pick([2, 4, 256]), (units, count), np.uint8)
+    human, metric = dice.integers(0, 1 + draws.below(30), (2, sum(sizes))).astype(float)
+    unit, starts = dice.integers(0, units, sum(sizes)), integers(accumulate(sizes, initial=0))
+
+    def measured(starts, weights):
+        own = slice(starts[0], starts[-1])
+        group = np.repeat(np.arange(len(starts) - 1), np.diff(starts))
+        orders = (np.lexsort((scores[own], group)) for scores in (human, metric))
+        points = _native_stats.Points(human[own], metric[own], *orders, starts - starts[0])
+        given = np.ascontiguousarray(weights), unit[own], threads
+        return np.array([*points.count_pairs(gap, tie, *given), points.correlate(ranks, *given)])
+
+    group, draw = draws.below(len(sizes)), draws.below(count)
+    alone = measured(starts[group : group + 2], weights[:, draw : draw + 1])
+    assert_allclose(measured(starts, weights)[:, group, draw], alone[:, 0, 0], atol=1e-9)
+
+
 def subsets(data):
     draws = Draws(data)
     key, first, count, width = draws.below(256), draws.below(256), draws.below(70), 1 + draws.below(4)
@@ -135,7 +163,7 @@ def xater(data):
         assert abs(len(output) - len(reference)) <= edits <= max(len(output), len(reference))
 
 
-CHECKS = [lines, pairs, subsets, nearest, meteor, treebank, xater]
+CHECKS = [lines, pairs, groups, subsets, nearest, meteor, treebank, xater]
 
 
 def check(data):

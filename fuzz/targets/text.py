@@ -2,13 +2,15 @@
 
 import bz2
 import gzip
+import json
 import lzma
 from unittest.mock import patch
 
 from fuzz.inputs import NUMBERS, choose, ignore, seed, written
-from textgauge.formats import text
+from textgauge.formats import json_lines, text
 from textgauge.formats.corpus import read_corpus
 from textgauge.formats.edit_costs import cost_lines, read_costs
+from textgauge.metrics.neural.bertscore_models import read_baseline
 from textgauge.model.errors import InputError
 
 WORDS = NUMBERS
@@ -17,7 +19,6 @@ ENCODINGS = [None, "utf-8", "latin-1", "cp1252", "utf-16", "utf-32", "shift_jis"
 
 def lines_of(path, encoding=None):
     with text.TextFile(path, encoding=encoding, warn=ignore) as file:
-        file.head()
         return list(file.lines())
 
 
@@ -42,6 +43,31 @@ def compressed(data):
         raise AssertionError("only the compressed file is refused") from error
 
 
+def json_array(data):
+    """Streamed in small blocks, it has the values or the fault that it has when it is parsed whole."""
+    path = written("array.json", b"[" + data)
+    with text.TextFile(path, warn=ignore) as file:
+        whole = file.read()
+
+    def streamed():
+        with text.TextFile(path, warn=ignore) as file:
+            try:
+                return [(line, value) for line, value, _ in json_lines._array(file)]
+            except InputError as error:
+                return str(error)
+
+    found = streamed()
+    with patch.object(text, "BLOCK_SIZE", 16 + len(data) % 7):
+        in_blocks = streamed()
+    try:
+        expected = json_lines._DECODER.decode(whole)
+    except (json.JSONDecodeError, RecursionError):
+        return
+    assert [value for _, value in found] == expected
+    # Anything but an object is refused at once, so it does not matter if a block ends inside a number.
+    assert in_blocks == found or not all(isinstance(value, tuple) for value in expected)
+
+
 def documents(data):
     outputs = written("output.txt", b"a\nb\nc\n")
     for part in read_corpus([outputs], documents=written("documents.tsv", data), warn=ignore):
@@ -53,7 +79,11 @@ def costs(data):
     assert cost_lines(read_costs(written("costs.tsv", first), warn=ignore)) == first
 
 
-READERS = [lines, compressed, documents, costs]
+def baselines(data):
+    assert len(read_baseline(written("baseline.tsv", data), 1, ignore)) == 3
+
+
+READERS = [lines, compressed, json_array, documents, costs, baselines]
 
 
 def check(data):
@@ -69,6 +99,9 @@ def seeds():
     for content in (*packed, *map(sample.encode, ("utf-8-sig", "utf-16", "utf-32"))):
         yield seed(READERS, lines, seed(ENCODINGS, None, content))
     yield seed(READERS, compressed, sample)
+    record = '{"a": "\\u00e9 \\ud83d\\ude00 渡", "b": [-1.5e3, true, null, -Infinity], "c": {}}'
+    yield seed(READERS, json_array, f"\n{record},\r\n {record} ]\n")
     yield seed(READERS, documents, "letter\tnews\nletter\tnews\ndiary\ttravel\n")
     yield seed(READERS, documents, "document,domain\nletter,news\nletter,news\ndiary,travel\n")
     yield seed(READERS, costs, "ins\tthe\t0.5\ndel\ta\t2\nsub\tboat\tferry\t0.25\n")
+    yield seed(READERS, baselines, "LAYER,P,R,F\n0,0.7,0.7,0.7\n1,0.8,0.8,0.8\n")

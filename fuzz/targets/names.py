@@ -1,0 +1,60 @@
+"""What is parsed from a word: languages, scales, ranges, engines, and the names of files and systems."""
+
+from urllib.parse import unquote
+
+from fuzz.inputs import NUMBERS, as_text, choose, seed
+from textgauge.formats.judgments.scale_names import parse_scale, spell_scale
+from textgauge.judging.selection import numbers_among
+from textgauge.markup import lineup
+from textgauge.meta.names import match_systems
+from textgauge.model.language import is_pair, normal_pair, pair_in_name, parse_languages
+from textgauge.wmt.names import readings
+
+WORDS = [*NUMBERS, "_Hant", "-419", "→", "..", "custom:file=", ".py"]
+
+
+def languages(text):
+    assert (pair := pair_in_name(text)) is None or is_pair(pair)
+    normal_pair(text)
+    assert 1 <= len(parse_languages(text)) <= 2
+
+
+def scales(text):
+    if scale := parse_scale(text):
+        assert parse_scale(spell_scale(scale)) == scale
+
+
+def ranges(text):
+    assert set() < numbers_among([text], [0, 3, 5, 100], "source") <= {0, 3, 5, 100}
+
+
+def systems(text):
+    readings(text)
+    judged, _, scored = (list(dict.fromkeys(part.split(","))) for part in text.partition("|"))
+    found = match_systems(judged, scored, {}).scored_name
+    assert set(found) <= set(judged)
+    assert set(found.values()) <= set(scored)
+
+
+def engines(text):
+    """No engine is made, and no file outside the folder is looked for."""
+    if "/" not in unquote(text):
+        lineup._request(text)
+
+
+SEEDS = {
+    languages: ["de-en", "eng_Latn-zho_Hans", "en-pt_BR"],
+    scales: ["esa", "likert 1..5", "-inf..1.5e3"],
+    engines: ["dummy:name=a", "chat:model=a%3Ab:temperature=0.5"],
+    ranges: ["0,3-5,10-"],
+    systems: ["test2016-enfi-ref.fiB", "KIT.4482,refA|out/test2016.KIT.4482.de-en.sgm,t.de-en.ref.A.en"],
+}
+
+
+def check(data):
+    parser, data = choose(data, list(SEEDS))
+    parser(as_text(data))
+
+
+def seeds():
+    return [seed(list(SEEDS), parser, text) for parser, texts in SEEDS.items() for text in texts]

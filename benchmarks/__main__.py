@@ -24,7 +24,11 @@ def main() -> None:
     figures = []
     for name in names:
         print(f"{name} ...", file=sys.stderr)
-        figures += BENCHMARKS[name]()
+        for result in BENCHMARKS[name]():
+            if isinstance(result, Table):
+                print(as_markdown(result), end="\n\n")
+            else:
+                figures.append(result)
     print(
         as_markdown(
             Table(["work", "textgauge", "peer", "result", "must", "goal"], [f.row() for f in figures])

@@ -7,9 +7,10 @@ import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 DATA = Path(os.environ.get("TEXTGAUGE_DATA") or Path(__file__).parent.parent / "../shared/data").resolve()
 BIN = Path(sys.executable).parent
@@ -86,14 +87,33 @@ def agree(work: str, ours: float, theirs: float, tolerance: float = 1e-9) -> Non
 _MEASURE = """
 import resource, subprocess, sys, time
 started = time.perf_counter()
-subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+status = subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL).returncode
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(time.perf_counter() - started, used.ru_utime + used.ru_stime, used.ru_maxrss)
+sys.exit(status)
 """
 
 
+class Usage(NamedTuple):
+    seconds: float
+    processor_seconds: float
+    megabytes: float
+
+
+def usage_of(
+    command: Sequence[object], *, folder: str | None = None, env: Mapping[str, str] | None = None
+) -> Usage:
+    measured = [sys.executable, "-S", "-c", _MEASURE, *map(str, command)]
+    done = subprocess.run(measured, cwd=folder, env=env, check=False, capture_output=True, text=True)
+    if done.returncode:
+        raise RuntimeError(f"{' '.join(map(str, command))} failed: {done.stderr}")
+    seconds, processor_seconds, peak = map(float, done.stdout.split())
+    return Usage(seconds, processor_seconds, peak * (1 if sys.platform == "darwin" else 1024) / 1e6)
+
+
 def seconds_and_megabytes(command: Sequence[object]) -> tuple[float, float]:
-    seconds, peak = output_of([sys.executable, "-S", "-c", _MEASURE, *command]).split()
-    return float(seconds), int(peak) * (1 if sys.platform == "darwin" else 1024) / 1e6
+    used = usage_of(command)
+    return used.seconds, used.megabytes
 
 
 def output_of(command: Sequence[object]) -> str:

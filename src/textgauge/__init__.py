@@ -34,7 +34,9 @@ if TYPE_CHECKING:
     )
     from textgauge.judging.comparison import compare_targets, similar_targets
     from textgauge.judging.consistency import check_database
+    from textgauge.judging.consistency_report import write_consistency_pairs, write_consistency_plot
     from textgauge.judging.estimating import estimate_score
+    from textgauge.judging.evaluation_report import write_evaluation_report
     from textgauge.judging.exporting import export_judgments
     from textgauge.judging.extrapolation import evaluate_corpus, extrapolate_corpus
     from textgauge.judging.importing import import_judgments
@@ -60,6 +62,7 @@ if TYPE_CHECKING:
     from textgauge.scoring.listing import list_metrics
     from textgauge.scoring.mbr import Choice, mbr
     from textgauge.scoring.pairwise import pairwise
+    from textgauge.scoring.saving import write_statistics
     from textgauge.scoring.scorer import Scorer
     from textgauge.store.conflicts import Conflict
     from textgauge.store.database import Database
@@ -96,7 +99,9 @@ _HOMES = {
     ],
     "judging.comparison": ["compare_targets", "similar_targets"],
     "judging.consistency": ["check_database"],
+    "judging.consistency_report": ["write_consistency_pairs", "write_consistency_plot"],
     "judging.estimating": ["estimate_score"],
+    "judging.evaluation_report": ["write_evaluation_report"],
     "judging.exporting": ["export_judgments"],
     "judging.extrapolation": ["evaluate_corpus", "extrapolate_corpus"],
     "judging.importing": ["import_judgments"],
@@ -122,6 +127,7 @@ _HOMES = {
     "scoring.listing": ["list_metrics"],
     "scoring.mbr": ["Choice", "mbr"],
     "scoring.pairwise": ["pairwise"],
+    "scoring.saving": ["write_statistics"],
     "scoring.scorer": ["Scorer"],
     "store.conflicts": ["Conflict"],
     "store.database": ["Database"],
@@ -217,8 +223,12 @@ __all__ = [
     "tune",
     "write_bench_page",
     "write_compare_page",
+    "write_consistency_pairs",
+    "write_consistency_plot",
+    "write_evaluation_report",
     "write_hybrids",
     "write_meta_page",
+    "write_statistics",
 ]
 
 

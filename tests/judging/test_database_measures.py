@@ -154,6 +154,20 @@ def test_item_error_rates_count_the_verdicts_of_the_corpus(write):
     assert (result.verdicts, result.ier, result.iser) == (5, 40, 20)
 
 
+def test_functions_write_the_files_that_the_commands_do(example, run):
+    run("db", "check", example, "--test", "wer", "--pairs", "command.csv", "--plot", "command.png")
+    run("db", "extrapolate", example, *CORPUS, "--report", "command.tsv")
+    checked = check_database(example)
+    textgauge.write_consistency_pairs(checked, file="function.csv", tests="wer")
+    textgauge.write_consistency_plot(checked, file="function.png", tests=["wer"])
+    result = extrapolate_corpus(example, outputs=OUTPUTS, sources=SOURCES)
+    textgauge.write_evaluation_report(result, file="function.tsv")
+    for kind in ("csv", "png", "tsv"):
+        assert Path(f"function.{kind}").read_bytes() == Path(f"command.{kind}").read_bytes()
+    with pytest.raises(InputError, match="there is no test 'sources'"):
+        textgauge.write_consistency_pairs(checked, file="other.csv", tests="sources")
+
+
 def test_a_report_has_the_texts_unless_told_otherwise(example, run):
     screen = run("db", "extrapolate", example, *CORPUS, "--report", "with.txt").stdout
     run("db", "extrapolate", example, *CORPUS, "--report", "without.json", "--no-texts")

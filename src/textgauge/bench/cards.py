@@ -1,6 +1,6 @@
 """Data cards, and the list of the sets."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from textgauge.bench.catalogue import (
@@ -14,6 +14,7 @@ from textgauge.bench.catalogue import (
 )
 from textgauge.bench.dataset import Card, Dataset
 from textgauge.formats.writing import whole_folder
+from textgauge.model.arguments import File
 from textgauge.report.report import Record, Report
 from textgauge.report.table import Cell, Table, as_markdown
 
@@ -56,10 +57,11 @@ def data_cards(
     names: Sequence[str] = (),
     *,
     data: Sequence[str | Path] = (),
+    output: File | None = None,
     encoding: str | None = None,
     progress: Callable[[int, int], None] | None = None,
 ) -> dict[str, Card]:
-    """By the name of the set. One that is present has the counts of its files."""
+    """By name. A set that is present has the counts of its files. `output` gets NAME.md for each."""
     folders, cards = data_folders(data), {}
     names = [names] if isinstance(names, str) else names or [each.name for each in known_datasets()]
     for done, name in enumerate(names):
@@ -71,16 +73,15 @@ def data_cards(
         if not known:
             own = find_datasets([name], data=data, encoding=encoding)
             cards |= {each.dataset.name: each.card() for each in own}
+    if output is not None:
+        write_cards(cards, output)
     return cards
 
 
-def write_cards(sets: Iterable[Found] | Mapping[str, Card], folder: str | Path) -> list[Path]:
-    """Write NAME.md for each set."""
-    cards = sets if isinstance(sets, Mapping) else {found.dataset.name: found.card() for found in sets}
+def write_cards(cards: Mapping[str, Card], folder: File) -> None:
     with whole_folder(folder) as draft:
         for name, card in cards.items():
             (draft / f"{name}.md").write_bytes(f"{as_markdown(_table(name, card))}\n".encode())
-    return [Path(folder, f"{name}.md") for name in cards]
 
 
 def cards_report(cards: Mapping[str, Card]) -> Report:

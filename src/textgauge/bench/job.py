@@ -80,5 +80,5 @@ class Job:
                 warn=warn,
             )
             correlator.write(draft / "correlation", held)
-            write_cards([found], draft / "datacards")
+            write_cards({found.dataset.name: found.card()}, draft / "datacards")
         return outcome

@@ -55,9 +55,9 @@ def score(
         with progress("segments") as update:
             results = score_files(outputs, metrics=metrics or None, progress=update, **options)
         if statistics is not None:
-            from textgauge.formats.statistics_file import write_statistics
+            from textgauge.scoring.saving import write_statistics
 
-            write_statistics(statistics, (result for own in results.values() for result in own.values()))
+            write_statistics(results, file=statistics)
         if not estimates:
             return score_report(results, segments=shows_segments, decimals=decimals)
         from textgauge.compare.api import compare_systems

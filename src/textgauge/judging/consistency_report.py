@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Literal, get_args
 from textgauge.formats.writing import whole_file
 from textgauge.judging.consistency import Consistency
 from textgauge.judging.figures import Figure, figure_records, figure_table
-from textgauge.model.arguments import File
+from textgauge.model.arguments import File, Names, names_among
 from textgauge.model.errors import InputError
 from textgauge.report.report import Report
 from textgauge.report.table import Table, tsv_line
@@ -21,6 +21,12 @@ NO_NEIGHBOUR = "no source has two judged targets"
 
 _TITLES = {"extrapolation": "Extrapolation consistency", "wer": "WER consistency"}
 _PLOT_SUFFIXES = (".svg", ".png", ".html")
+
+
+def chosen_tests(tests: Names) -> list[Test]:
+    """In the order of `TESTS`, and both by default."""
+    asked = names_among("test", tests, TESTS)
+    return [test for test in TESTS if test in (asked or TESTS)]
 
 
 def _figures(result: Consistency, name: Test) -> Iterator[Figure]:
@@ -55,20 +61,21 @@ def consistency_report(result: Consistency, *, tests: Sequence[Test] = TESTS, de
     )
 
 
-def write_pairs(result: Consistency, *, path: File, tests: Sequence[Test] = TESTS) -> None:
+def write_consistency_pairs(result: Consistency, *, file: File, tests: Names = None) -> None:
     """A row for each target, with an empty cell where a test has no value. TSV, or CSV by the name."""
+    chosen = chosen_tests(tests)
     rows: dict[tuple[int, int, float], list[float | None]] = {}
-    for column, name in enumerate(tests):
+    for column, name in enumerate(chosen):
         test = getattr(result, name)
         keys = zip(test.sources.tolist(), test.targets.tolist(), test.scores.tolist(), strict=True)
         for key, value in zip(keys, test.values.tolist(), strict=True):
-            rows.setdefault(key, [None] * len(tests))[column] = value
-    header = ["source", "target", *("mwer" if name == "wer" else "estimate" for name in tests), "score"]
-    separator = "," if Path(path).suffix.lower() == ".csv" else "\t"
-    with whole_file(path) as file:
-        file.write(f"{separator.join(header)}\n".encode())
+            rows.setdefault(key, [None] * len(chosen))[column] = value
+    header = ["source", "target", *("mwer" if name == "wer" else "estimate" for name in chosen), "score"]
+    separator = "," if Path(file).suffix.lower() == ".csv" else "\t"
+    with whole_file(file) as out:
+        out.write(f"{separator.join(header)}\n".encode())
         for (source, target, score), values in rows.items():
-            file.write(tsv_line([source, target, *values, score]).replace("\t", separator).encode() + b"\n")
+            out.write(tsv_line([source, target, *values, score]).replace("\t", separator).encode() + b"\n")
 
 
 def clouds(result: Consistency, tests: Sequence[Test] = TESTS) -> list["Cloud"]:
@@ -89,16 +96,17 @@ def plot_suffix(path: File) -> str:
     return suffix
 
 
-def write_plot(result: Consistency, *, path: File, tests: Sequence[Test] = TESTS) -> None:
+def write_consistency_plot(result: Consistency, *, file: File, tests: Names = None) -> None:
     """SVG, PNG, or a page with the figures too, by the name."""
     from textgauge.report.page import render_page
     from textgauge.report.plots import cloud_image, cloud_plot
 
-    if (suffix := plot_suffix(path)) == ".html":
-        plots = [cloud_plot([cloud._replace(title="")]) for cloud in clouds(result, tests)]
-        sections = zip(_tables(result, tests, 2), plots, strict=True)
+    chosen = chosen_tests(tests)
+    if (suffix := plot_suffix(file)) == ".html":
+        plots = [cloud_plot([cloud._replace(title="")]) for cloud in clouds(result, chosen)]
+        sections = zip(_tables(result, chosen, 2), plots, strict=True)
         content = render_page("consistency.html", sections=sections, warnings=result.warnings).encode()
     else:
-        content = cloud_image(clouds(result, tests), suffix[1:])
-    with whole_file(path) as file:
-        file.write(content)
+        content = cloud_image(clouds(result, chosen), suffix[1:])
+    with whole_file(file) as out:
+        out.write(content)

@@ -90,16 +90,16 @@ def evaluation_report(
     return Report(records=records, tables=tables)
 
 
-def write_report(
-    result: Evaluation, *, path: File, title: str, texts: bool = True, decimals: int = 2
+def write_evaluation_report(
+    result: Evaluation, *, file: File, title: str = "", texts: bool = True, decimals: int = 2
 ) -> None:
     """The measures and every pair: as text, or as JSON, TSV, Markdown or LaTeX if the name ends so."""
-    format = _FORMATS.get(Path(path).suffix.lower(), "text")
+    format = _FORMATS.get(Path(file).suffix.lower(), "text")
     content = io.StringIO()
     evaluation_report(result, segments=True, texts=texts, decimals=decimals, title=title).write(
         format, content, result.warnings
     )
     if format == "text":
         content.writelines(f"\nwarning: {warning}\n" for warning in result.warnings)
-    with whole_file(path) as file:
-        file.write(content.getvalue().encode(errors="backslashreplace"))
+    with whole_file(file) as out:
+        out.write(content.getvalue().encode(errors="backslashreplace"))

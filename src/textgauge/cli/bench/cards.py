@@ -1,6 +1,6 @@
 import click
 
-from textgauge.bench.cards import cards_report, data_cards, write_cards
+from textgauge.bench.cards import cards_report, data_cards
 from textgauge.cli.bench.list_ import data_option
 from textgauge.cli.destinations import Writes
 from textgauge.cli.options import encoding_option
@@ -30,9 +30,7 @@ def cards(
 
     def run() -> Report:
         with progress("sets") as update:
-            made = data_cards(datasets, data=data, encoding=encoding, progress=update)
-        if output is not None:
-            write_cards(made, output)
+            made = data_cards(datasets, data=data, output=output, encoding=encoding, progress=update)
         return cards_report(made)
 
     print_report(run, format)

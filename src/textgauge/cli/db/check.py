@@ -9,10 +9,11 @@ from textgauge.judging.consistency import check_database
 from textgauge.judging.consistency_report import (
     TESTS,
     Test,
+    chosen_tests,
     consistency_report,
     plot_suffix,
-    write_pairs,
-    write_plot,
+    write_consistency_pairs,
+    write_consistency_plot,
 )
 from textgauge.judging.selection import Selection
 from textgauge.model.errors import InputError
@@ -55,7 +56,7 @@ def check(
       textgauge db check team.db --plot check.html
       textgauge db check team.db --test wer --in-file source.txt --pairs pairs.tsv
     """
-    tests = tuple(test for test in TESTS if test in (tests or TESTS))
+    tests = tuple(chosen_tests(tests))
     if costs and "extrapolation" not in tests:
         raise InputError("--costs has no effect on the WER test, which counts edits. Leave it out.")
     if plot:
@@ -73,9 +74,9 @@ def check(
                 progress=update,
             )
         if pairs:
-            write_pairs(result, path=pairs, tests=tests)
+            write_consistency_pairs(result, file=pairs, tests=tests)
         if plot:
-            write_plot(result, path=plot, tests=tests)
+            write_consistency_plot(result, file=plot, tests=tests)
         return consistency_report(result, tests=tests, decimals=decimals)
 
     print_report(run, format)

@@ -54,7 +54,7 @@ def print_evaluation(
     decimals: int,
     **options: Any,
 ) -> None:
-    from textgauge.judging.evaluation_report import evaluation_report, report_title, write_report
+    from textgauge.judging.evaluation_report import evaluation_report, report_title, write_evaluation_report
 
     if texts is not None and not (segments or report):
         raise InputError("--texts and --no-texts have no effect without a list. Add --segments or --report.")
@@ -68,7 +68,9 @@ def print_evaluation(
                 language=options["language"],
                 costs=options.get("costs"),
             )
-            write_report(result, path=report, title=title, texts=texts is not False, decimals=decimals)
+            write_evaluation_report(
+                result, file=report, title=title, texts=texts is not False, decimals=decimals
+            )
         return evaluation_report(result, segments=segments, texts=bool(texts), decimals=decimals)
 
     print_report(run, format)

@@ -8,7 +8,13 @@ from fastapi import APIRouter, HTTPException, Request
 from starlette.responses import Response
 
 from textgauge.judging.consistency import Consistency, check_database
-from textgauge.judging.consistency_report import TESTS, Test, clouds, consistency_report, write_pairs
+from textgauge.judging.consistency_report import (
+    TESTS,
+    Test,
+    clouds,
+    consistency_report,
+    write_consistency_pairs,
+)
 from textgauge.judging.selection import Selection
 from textgauge.web import pages
 from textgauge.web.fields import Flag, Text, Upload, cost_file, languages
@@ -92,4 +98,6 @@ def _page(request: Request, site: Site, name: str, check: Check) -> Response:
 def pairs(site: TheSite, name: str, test: Test, format: Literal["tsv", "csv"] = "tsv") -> Response:
     if (result := _CHECKS.get(site, name).result) is None:
         raise HTTPException(404, "This check has not been run yet.")
-    return download(site, f"{test}-pairs.{format}", lambda path: write_pairs(result, path=path, tests=[test]))
+    return download(
+        site, f"{test}-pairs.{format}", lambda path: write_consistency_pairs(result, file=path, tests=[test])
+    )

@@ -11,7 +11,7 @@ from starlette.responses import RedirectResponse, Response
 
 from textgauge.judging.corpus_state import evaluate_again, next_unjudged, numbers_of
 from textgauge.judging.evaluation import EvaluatedPair, Evaluation, Status
-from textgauge.judging.evaluation_report import evaluation_report, report_title, write_report
+from textgauge.judging.evaluation_report import evaluation_report, report_title, write_evaluation_report
 from textgauge.judging.extrapolation import evaluate_corpus, extrapolate_corpus
 from textgauge.model.entries import sentence
 from textgauge.model.errors import InputError, plural
@@ -216,4 +216,6 @@ def report(
         target=files.target.name, source=files.source.name, language=files.language, costs=corpus.costs
     )
     file = f"{files.target.stem}-report.{format}"
-    return download(site, file, lambda path: write_report(result, path=path, title=title, texts=texts))
+    return download(
+        site, file, lambda path: write_evaluation_report(result, file=path, title=title, texts=texts)
+    )

@@ -12,7 +12,7 @@ from scipy.stats import kendalltau, t
 import textgauge
 from textgauge import InputError
 from textgauge.judging import campaigns
-from textgauge.stats.reliability import interval_alpha
+from textgauge.stats.agreement import interval_alpha
 from textgauge.stats.segment_bootstrap import percentile_interval, resampled_sums
 
 

@@ -110,14 +110,7 @@ def compare_systems(
         alpha=alpha,
         seed=seed,
     )
-    done = 0
-
-    def step(count: int) -> None:
-        nonlocal done
-        done += count
-        if progress:
-            progress(done)
-
+    step = _counter(progress)
     contests = [
         Contest(
             lineup, rules, lineup.systems.index(baseline) if test and baseline else 0, step, warnings.append
@@ -137,6 +130,19 @@ def compare_systems(
     )
     emit(comparison.warnings)
     return comparison
+
+
+def _counter(progress: Callable[[int], None] | None) -> Callable[[int], None]:
+    """Adds up the resamples of all line-ups."""
+    done = 0
+
+    def step(count: int) -> None:
+        nonlocal done
+        done += count
+        if progress:
+            progress(done)
+
+    return step
 
 
 def _by_system(scores: object) -> dict[str, Results]:

@@ -13,7 +13,7 @@ from textgauge.formats.writing import refuse_overwriting
 from textgauge.meta.api import Human
 from textgauge.meta.tuning_inputs import require_nameable, score_sets, segment_groups
 from textgauge.meta.tuning_paths import file_sets, metric_files, require_told_apart
-from textgauge.meta.tuning_result import Tuning
+from textgauge.meta.tuning_result import Agreement, Tuning
 from textgauge.meta.tuning_review import agreement_of, oriented, review
 from textgauge.meta.tuning_sets import JudgedSet, Reading, listed_set, pooled_gold
 from textgauge.model.arguments import File, Names, names_of, paths_of
@@ -98,14 +98,38 @@ def tune(
     if file is not None:  # before the slow part
         refuse_overwriting(file, *read)
     sets = _usable(sets, requests, warnings.append)
+    content, agreement = _fit_sets(
+        sets, requests, folds=folds, seed=seed, threads=threads, warn=warnings.append, progress=progress
+    )
+    tuning = Tuning(
+        agreement=agreement,
+        warnings=tuple(dict.fromkeys(warnings)),
+        _content=content,
+        _read=list(map(os.path.abspath, read)),
+    )
+    if file is not None:
+        tuning.save(file)
+    emit(tuning.warnings)
+    return tuning
+
+
+def _fit_sets(
+    sets: Sequence[JudgedSet],
+    requests: Sequence[Request],
+    *,
+    folds: int,
+    seed: int,
+    threads: int | None,
+    warn: Warn,
+    progress: Callable[[int], None] | None,
+) -> tuple[TuningFile, list[Agreement]]:
+    """The metric, and how well it and each input agree with judgments that the fit had not seen."""
     gold = pooled_gold(sets)
     groups = segment_groups(sets)
     _require_enough(gold, len(set(groups.tolist())))
 
-    features, inputs = score_sets(
-        sets, requests, threads=thread_count(threads), warn=warnings.append, progress=progress
-    )
-    kept = _defined(features, [own.name for own in inputs], warnings.append)
+    features, inputs = score_sets(sets, requests, threads=thread_count(threads), warn=warn, progress=progress)
+    kept = _fully_scored(features, [own.name for own in inputs], warn)
     names = np.repeat([own.name for own in sets], [len(own.rows) for own in sets])[kept]
     features, gold, groups = features[kept], restricted(gold, kept), groups[kept]
     _require_enough(gold, segments := len(set(groups.tolist())))
@@ -123,8 +147,8 @@ def tune(
         agreement += agreement_of(part, restricted(gold, names == name), name)
     for own, term in zip(inputs, combination.terms, strict=True):
         if term.low == term.high:
-            warnings.append(f"{own.name} is always {term.low:g}, so it has no weight. Leave it out.")
-    review(agreement, len(inputs), segments, warnings.append)
+            warn(f"{own.name} is always {term.low:g}, so it has no weight. Leave it out.")
+    review(agreement, len(inputs), segments, warn)
 
     fitted = Provenance(
         data=tuple(data),
@@ -139,16 +163,7 @@ def tune(
         cross_validated=agreement[0].value,
     )
     targets = tuple(sorted({parse_languages(own.language)[-1].code for own in sets if own.language}))
-    tuning = Tuning(
-        agreement=agreement,
-        warnings=tuple(dict.fromkeys(warnings)),
-        _content=TuningFile(inputs=inputs, combination=combination, languages=targets, fitted=fitted),
-        _read=list(map(os.path.abspath, read)),
-    )
-    if file is not None:
-        tuning.save(file)
-    emit(tuning.warnings)
-    return tuning
+    return TuningFile(inputs=inputs, combination=combination, languages=targets, fitted=fitted), agreement
 
 
 def _usable(sets: Sequence[JudgedSet], requests: Sequence[Request], warn: Warn) -> list[JudgedSet]:
@@ -174,7 +189,7 @@ def _usable(sets: Sequence[JudgedSet], requests: Sequence[Request], warn: Warn) 
     return usable
 
 
-def _defined(features: Array, labels: Sequence[str], warn: Warn) -> Mask:
+def _fully_scored(features: Array, labels: Sequence[str], warn: Warn) -> Mask:
     known = np.isfinite(features)
     kept = np.asarray(known.all(axis=1))
     if lacking := [label for label, column in zip(labels, known.T, strict=True) if not column.all()]:

@@ -1,10 +1,14 @@
-"""How well judges agree in their rankings: Cohen's kappa as WMT computes it (Bojar et al. 2016)."""
+"""How well judges agree with each other.
+
+In rankings, by Cohen's kappa as WMT computes it (Bojar et al. 2016). In scores, by Krippendorff's (2011)
+alpha for interval data.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import combinations
-from math import comb
+from math import comb, fsum
 from typing import NamedTuple
 
 from textgauge.model.judgments import Ranking
@@ -86,3 +90,21 @@ def _agreement(items: Iterable[Sequence[int]], reason: str | None) -> Agreement:
     if reason is None and ties == total:
         reason = "every comparison is a tie"
     return Agreement(agree=agree, comparable=comparable, ties=ties, total=total, reason=reason)
+
+
+def interval_alpha(units: Iterable[Sequence[float]]) -> float | None:
+    """Each unit has its judges' values, and counts if it has two. None if those values do not vary.
+
+    Over all ordered pairs of m values, the squared differences sum to 2m times the squared deviations.
+    """
+    paired = [values for values in units if len(values) > 1]
+    pooled = [value for values in paired for value in values]
+    if len(set(pooled)) < 2:
+        return None
+    observed = fsum(len(values) * _variance(values) for values in paired) / len(pooled)
+    return 1 - observed / _variance(pooled)
+
+
+def _variance(values: Sequence[float]) -> float:
+    mean = fsum(values) / len(values)
+    return fsum((value - mean) ** 2 for value in values) / (len(values) - 1)

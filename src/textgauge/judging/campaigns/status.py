@@ -11,8 +11,7 @@ from textgauge.judging.campaigns.standings import FEWEST, Standing, standings
 from textgauge.judging.opening import DatabaseLike, opened
 from textgauge.model.errors import listing, plural
 from textgauge.report.table import Cell, Table
-from textgauge.stats.agreement import inter_annotator
-from textgauge.stats.reliability import interval_alpha
+from textgauge.stats.agreement import inter_annotator, interval_alpha
 from textgauge.store import campaign_book as book
 from textgauge.store.campaign_records import Campaign, Protocol
 

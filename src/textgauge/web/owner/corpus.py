@@ -13,17 +13,17 @@ from textgauge.judging.corpus_state import evaluate_again, next_unjudged, number
 from textgauge.judging.evaluation import EvaluatedPair, Evaluation, Status
 from textgauge.judging.evaluation_report import evaluation_report, report_title, write_evaluation_report
 from textgauge.judging.extrapolation import evaluate_corpus, extrapolate_corpus
-from textgauge.model.entries import sentence
+from textgauge.judging.searching import matcher
 from textgauge.model.errors import InputError, plural
 from textgauge.web import pages
 from textgauge.web.fields import Flag, Text, Upload, cost_file, keeping, languages
 from textgauge.web.files import download, received
+from textgauge.web.paging import PER_PAGE, page_of
 from textgauge.web.shelf import Shelf
 from textgauge.web.site import Site, TheSite
 
 router = APIRouter(prefix="/corpus")
 
-PER_PAGE = 50
 Filter = Literal["", "unjudged", "judged", "extrapolated", "unscorable"]
 _FILTERS = {"": {*Status}, "unjudged": {*Status} - {Status.JUDGED}} | {each.value: {each} for each in Status}
 
@@ -37,14 +37,14 @@ class Files:
 
 
 @dataclass(kw_only=True)
-class Corpus:
+class UploadedCorpus:
     files: Files
     manual: bool
     result: Evaluation
     costs: str | None  # the name of the cost file
 
 
-_CORPORA = Shelf[Corpus](
+_CORPORA = Shelf[UploadedCorpus](
     20,
     "This corpus is no longer held. Its judgments are safe in the database: upload its files again under "
     "Evaluate a corpus.",
@@ -86,7 +86,7 @@ def start(
             source=source_path, target=target_path, language=language or None, encoding=encoding or None
         )
         result, name = (_add(site, files), None) if mode == "manual" else _extrapolate(site, files, costs)
-        corpus = Corpus(files=files, manual=mode == "manual", result=result, costs=name)
+        corpus = UploadedCorpus(files=files, manual=mode == "manual", result=result, costs=name)
         message = f"Added {plural(result.added, 'new pair')} to the database." if result.added else ""
         return pages.done(request, f"/corpus/{_CORPORA.put(site, corpus, kept.paths)}", message)
 
@@ -125,7 +125,7 @@ def extrapolate_again(
     return pages.done(request, f"/corpus/{name}", "Extrapolated again, from the database as it is now.")
 
 
-def _current(site: Site, corpus: Corpus) -> Evaluation:
+def _current(site: Site, corpus: UploadedCorpus) -> Evaluation:
     result = corpus.result
     if corpus.manual:
         with site.reading() as database:
@@ -144,17 +144,16 @@ def show(
     at: int | None = None,  # the pair to come back to
 ) -> Response:
     corpus = _CORPORA.get(site, name)
-    result, wanted = _current(site, corpus), sentence(search).casefold()
+    result, matches = _current(site, corpus), matcher(search)
 
     def fits(pair: EvaluatedPair) -> bool:
-        return pair.status in _FILTERS[status] and wanted in f"{pair.source}\n{pair.target}".casefold()
+        return pair.status in _FILTERS[status] and matches(f"{pair.source}\n{pair.target}")
 
     rows = [(number, pair) for number, pair in enumerate(result.pairs, 1) if fits(pair)]
     if at is not None and rows:
         row = min(bisect_left(rows, at, key=lambda row: row[0]), len(rows) - 1)
         page, at = row // PER_PAGE + 1, rows[row][0]
-    count = max(1, -(-len(rows) // PER_PAGE))
-    page = min(max(page, 1), count)
+    shown, page, count = page_of(rows, page)
     (figures,) = evaluation_report(result).tables()
     return pages.page(
         request,
@@ -164,7 +163,7 @@ def show(
         corpus=corpus,
         result=result,
         figures=figures,
-        rows=rows[(page - 1) * PER_PAGE : page * PER_PAGE],
+        rows=shown,
         found=len(rows),
         page=page,
         pages=count,

@@ -3,7 +3,6 @@
 A selection is a set of sentences, not of numbers, which a clear or a replace would give to other sentences.
 """
 
-import math
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -27,12 +26,12 @@ from textgauge.web.backups import UNDOABLE, backed_up
 from textgauge.web.fields import Flag, Text
 from textgauge.web.files import received
 from textgauge.web.owner.sentences import check_stamp, entry_of, stamp_of
+from textgauge.web.paging import page_of
 from textgauge.web.site import Site, TheSite
 from textgauge.web.warned import collected_warnings
 
 router = APIRouter()
 
-PER_PAGE = 50
 # By the text of the targets' source, or None for the sources. Each change of a set is one atomic call.
 _SELECTIONS: WeakKeyDictionary[Site, dict[str | None, set[str]]] = WeakKeyDictionary()
 
@@ -94,9 +93,8 @@ class Listing:
     def shown(self, database: Database, view: View) -> tuple[list[int], dict[str, object]]:
         """The numbers on the page, and the values for the template."""
         found = self.found(database, view)
-        last = max(1, math.ceil(len(found) / PER_PAGE))
-        page = min(max(view.page, 1), last)
-        return found[(page - 1) * PER_PAGE : page * PER_PAGE], {
+        numbers, page, last = page_of(found, view.page)
+        return numbers, {
             "listing": self,
             "view": View(view.search, view.in_targets, view.only_selected, page),
             "pages": last,

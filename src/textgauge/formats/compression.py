@@ -4,20 +4,23 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain
 from typing import Protocol
 
 from textgauge.model.errors import InputError
 
 SUFFIXES = (".gz", ".xz", ".bz2")
 
-# What a file may unpack to: a fixed amount, and more for each of its bytes that has been read. Lines count
-# apart, since a reader that keeps them spends a hundred bytes on an empty one.
-FREE_BYTES, FREE_LINES = 32_000_000, 1_000_000
+# What a file may unpack to: a fixed amount, and more for each of its bytes that has been read. The fixed
+# amount admits a test set that was concatenated a thousand times, which xz packs into little more than one.
+# Lines count apart, since a reader that keeps them spends a hundred bytes on an empty one.
+FREE_BYTES, FREE_LINES = 500_000_000, 20_000_000
 # gzip sees only 32 kB back, so it packs a repeated text less well than the others do.
-BYTES_PER_BYTE, LINES_PER_BYTE = {"gzip": 250, "xz": 1000, "bzip2": 1000}, 10
-# Ordinary text has far less than this in its first chunk. With more, so many chunks are unpacked on trial.
-_SUSPECT_BYTES, _SUSPECT_LINES, _CHUNKS_TRIED = 4_000_000, 200_000, 8
+BYTES_PER_BYTE, LINES_PER_BYTE = {"gzip": 250, "xz": 1000, "bzip2": 1000}, 100
+# The start of a file is unpacked on trial, once it has given more than ordinary text would. That is after
+# a line has passed its limit, which is quicker to find and says more.
+_TRIED_BYTES, _SUSPECT_BYTES, _SUSPECT_LINES = 2_000_000, 40_000_000, 300_000
+_STEP = 1 << 16  # of compressed bytes, so that the limits do not depend on how a caller reads
 
 # "BZh" could begin a sentence, so the signature of the first block, or of an empty stream, must follow.
 _BZIP2_BLOCKS = (b"1AY&SY", b"\x17rE8P\x90")
@@ -45,8 +48,9 @@ class _Growth:
 
     def taken(self, chunks: Iterable[bytes]) -> Iterator[bytes]:
         for chunk in chunks:
-            self.packed += len(chunk)
-            yield chunk
+            for at in range(0, len(chunk), _STEP):
+                self.packed += len(step := chunk[at : at + _STEP])
+                yield step
 
     def add(self, piece: bytes) -> None:
         self.unpacked += len(piece)
@@ -74,16 +78,16 @@ def compression_of(head: bytes) -> str | None:
 
 def decompress(chunks: Iterable[bytes], kind: str, *, file: str, size: int) -> Iterator[bytes]:
     """Pieces of at most `size` bytes, from every stream that the archive holds, within the limits."""
-    chunks = iter(chunks)
-    ahead = list(islice(chunks, _CHUNKS_TRIED))
+    start, chunks = with_long_head(iter(chunks), _TRIED_BYTES)
+    start = start[:_TRIED_BYTES]
     growth, tried = _Growth(kind, file), False
-    for piece in _pieces(growth.taken(chain(ahead, chunks)), kind, file, size):
+    for piece in _pieces(growth.taken(chunks), kind, file, size):
         growth.add(piece)
         is_suspect = growth.unpacked > _SUSPECT_BYTES or growth.lines > _SUSPECT_LINES
-        if is_suspect and not tried and growth.packed == len(ahead[0]):
+        if is_suspect and not tried and growth.packed <= len(start):
             # Unpacking is much quicker than any reader, so a trial refuses before memory has filled.
             tried, trial = True, _Growth(kind, file)
-            deque(map(trial.add, _pieces(trial.taken(ahead), kind, file, size, whole=False)), maxlen=0)
+            deque(map(trial.add, _pieces(trial.taken([start]), kind, file, size, whole=False)), maxlen=0)
         yield piece
 
 
@@ -114,11 +118,12 @@ def _pieces(
 
 def with_long_head(chunks: Iterator[bytes], size: int) -> tuple[bytes, Iterator[bytes]]:
     """At least `size` bytes if there are as many, and all the chunks again, with those bytes as one."""
-    head = b""
+    taken = bytearray()
     for chunk in chunks:
-        head += chunk
-        if len(head) >= size:
+        taken += chunk
+        if len(taken) >= size:
             break
+    head = bytes(taken)
     return head, chain([head], chunks)
 
 

@@ -113,7 +113,7 @@ def parse_json(text: str, file: str, line: int | None = None) -> Node:
     except json.JSONDecodeError as error:
         cause, line = f"{error.msg}: column {error.colno}", line or error.lineno
     except RecursionError:
-        raise too_deep(file, line) from None
+        raise too_deep(file, line, "JSON") from None
     except ValueError:
         cause = "a number is too long"
     raise InputError(

@@ -87,6 +87,11 @@ class Reader:
         try:
             for text in self._mended():
                 self._parser.Parse(text, False)
+                if sum(map(len, self._text)) > MAX_RECORD_LENGTH:
+                    raise self._error(
+                        f"the text since the last tag is longer than {MAX_RECORD_LENGTH:,} characters. Check "
+                        "that this is the right file."
+                    )
                 yield from self._ready
                 self._ready.clear()
             self._parser.Parse("", True)

@@ -15,6 +15,9 @@ _DECODER = json.JSONDecoder(
     object_pairs_hook=tuple, parse_int=Number, parse_float=Number, parse_constant=lambda _: None, strict=False
 )
 _NOT_SPACE = re.compile(r"\S")
+_TO_BRACKET = re.compile(r'(?:[^"\[\]{}]++|"(?:[^"\\]++|\\.)*+")*+([\[\]{}])', re.DOTALL)
+# Of a longer record, the end is found before it is parsed: its values may take fifty times the room.
+_PARSED_ON_TRIAL = 1 << 18
 _SHAPES = "Write one object on each line, or one array of objects."
 
 
@@ -101,18 +104,39 @@ class _Window:
             except json.JSONDecodeError as error:
                 # Only a string, or a short token such as -Infinity, is faulted before the place of a cut.
                 cut = error.msg.startswith("Unterminated") or error.pos > len(self._text) - 16
-                if cut and len(self._text) - start > MAX_RECORD_LENGTH:
-                    raise InputError(
-                        f"the record is longer than {MAX_RECORD_LENGTH:,} characters. Check that its quotes "
-                        f"and brackets are closed. {_SHAPES}",
-                        file=self._file,
-                        line=line,
-                    ) from None
-                if not (cut and self._extend()):
+                if cut and len(self._text) - start > min(_PARSED_ON_TRIAL, MAX_RECORD_LENGTH):
+                    extended = self._extend_to_end()
+                else:
+                    extended = cut and self._extend()
+                if not extended:
                     self._at = error.pos
                     raise self.invalid(error.msg) from None
             else:
+                if self._at - start > MAX_RECORD_LENGTH:
+                    raise self._too_long(line)
                 return line, value, self._at - start
+
+    def _extend_to_end(self) -> bool:
+        """Reads on until the record's brackets are closed. Returns whether there was more to read."""
+        extended, depth, scanned = False, 0, 0
+        while True:
+            while found := _TO_BRACKET.match(self._text, self._at + scanned):
+                depth, scanned = depth + (1 if found[1] in "[{" else -1), found.end() - self._at
+                if depth <= 0:
+                    return extended
+            if len(self._text) - self._at > MAX_RECORD_LENGTH:
+                raise self._too_long(self._current_line())
+            if not self._extend():
+                return extended
+            extended = True
+
+    def _too_long(self, line: int) -> InputError:
+        return InputError(
+            f"the record is longer than {MAX_RECORD_LENGTH:,} characters. Check that its quotes and brackets "
+            f"are closed. {_SHAPES}",
+            file=self._file,
+            line=line,
+        )
 
     def invalid(self, cause: str) -> InputError:
         error = json.JSONDecodeError(cause, self._text, self._at)
@@ -126,7 +150,8 @@ class _Window:
 
     def _extend(self) -> bool:
         """Drops what is parsed and doubles the rest, so that a long record is parsed only a few times."""
-        blocks, wanted = [], min(len(self._text) - self._at, MAX_RECORD_LENGTH // 8)
+        rest = len(self._text) - self._at
+        blocks, wanted = [], min(rest, MAX_RECORD_LENGTH - rest)
         while wanted >= 0 and (block := next(self._blocks, "")):
             blocks.append(block)
             wanted -= len(block)
@@ -140,7 +165,7 @@ class _Window:
 
 def _invalid(error: json.JSONDecodeError | RecursionError, file: str, line: int) -> InputError:
     if isinstance(error, RecursionError):
-        return too_deep(file, line)
+        return too_deep(file, line, "JSON")
     return InputError(
         f"this is not valid JSON ({error.msg}: column {error.colno}). Check that the file is not truncated. "
         f"{_SHAPES}",

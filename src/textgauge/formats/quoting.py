@@ -17,6 +17,9 @@ from textgauge.model.errors import InputError
 
 Lines = Iterator[tuple[int, str]]
 
+# Excel has 16,384. Only a line of at least this many characters can have more, so others are not counted.
+MAX_COLUMNS = 100_000
+
 _INSIDE_QUOTES = re.compile(r'(?:[^"]++|"")*+')
 _ESCAPED = re.compile(r'"[^"]*+(?:""[^"]*+)++"')
 # How many characters are read ahead to tell quoted TSV from raw.
@@ -39,6 +42,15 @@ class _UnclosedQuote(InputError):
     pass
 
 
+def too_wide(file: str, line: int) -> InputError:
+    return InputError(
+        f"the row has over {MAX_COLUMNS:,} columns. Check the line ends, or give each segment or score a row "
+        "of its own.",
+        file=file,
+        line=line,
+    )
+
+
 def stated_delimiter(line: str) -> str | None:
     """That of Excel's line `sep=;`."""
     stated = re.fullmatch(r'"?sep=([^"\r])"?[,;\s]*', line, re.IGNORECASE)
@@ -52,11 +64,14 @@ def dialect_of(line: str, delimiter: str) -> Dialect:
 
 
 def split_line(line: str, dialect: Dialect) -> tuple[list[str], list[int]]:
-    """Like `split_row`, for a row on one line. Quotes that cannot be markup are text."""
+    """Like `split_row`, for a row on one line. Quotes that cannot be markup are text.
+
+    The delimiter may be only a guess, so a line with too many cells is not refused. It gives one too many.
+    """
     if '"' in line:
         with suppress(InputError):
             return split_row(0, line, iter(()), dialect, "")
-    return line.rstrip("\r").split(dialect.delimiter), []
+    return line.rstrip("\r").split(dialect.delimiter, MAX_COLUMNS), []
 
 
 def split_row(
@@ -87,6 +102,8 @@ def split_row(
                 )
         if end < 0:
             return cells, quoted
+        if len(cells) == MAX_COLUMNS:
+            raise too_wide(file, number)
         at = end + 1
 
 
@@ -114,7 +131,7 @@ def quoted_rows(lines: Lines, dialect: Dialect, file: str) -> Iterator[Row]:
     pending: list[str] = []
     reader = csv.reader(iter(pending.pop, None), delimiter=dialect.delimiter, strict=True)
     for number, line in lines:
-        if dialect.padded or "\r" in line:
+        if dialect.padded or "\r" in line or len(line) >= MAX_COLUMNS:
             cells = split_row(number, line, lines, dialect, file)[0]
         elif '"' in line:
             pending.append(line)
@@ -145,6 +162,8 @@ def tab_rows(lines: Lines, width: int, file: TextFile, *, ragged: bool = False) 
             yield from (_guarded_rows if quoted else _raw_rows)(chain(sample, lines), width, file)
             return
         bare_quotes = bare_quotes or '"' in line
+        if len(line) >= MAX_COLUMNS and line.count("\t") >= MAX_COLUMNS:
+            raise too_wide(file.name, number)
         yield Row(number, line.rstrip("\r").split("\t"))
 
 
@@ -169,8 +188,8 @@ def _is_quoted(
         for index, cell in enumerate(cells):
             (inside if index in quoted else outside).append(cell)
     for number, line in sample:
-        too_wide = not ragged and line.rstrip().count("\t") >= width
-        if line.strip() and (too_wide or line.count("\t") + 1 < width):
+        is_wider = not ragged and line.rstrip().count("\t") >= width
+        if line.strip() and (is_wider or line.count("\t") + 1 < width):
             raw_until = number
             break
     if quoted_until != raw_until:
@@ -194,7 +213,8 @@ def _is_quoted(
 def _raw_rows(lines: Lines, width: int, file: TextFile) -> Iterator[Row]:
     warned = False
     for number, line in lines:
-        cells = line.rstrip("\r").split("\t")
+        if len(cells := line.rstrip("\r").split("\t", MAX_COLUMNS)) > MAX_COLUMNS:
+            raise too_wide(file.name, number)
         if not warned and '""' in line and any(map(_ESCAPED.fullmatch, cells)):
             warned = True
             file.warn(

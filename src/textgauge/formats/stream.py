@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from textgauge.formats.options import Role
 from textgauge.model.corpus import MAX_SEGMENT_LENGTH, References
 from textgauge.model.errors import InputError
+
+MAX_XML_DEPTH = 256  # libxml2's, which the readers on Expat keep too
 
 
 class Column(NamedTuple):
@@ -72,9 +74,12 @@ def too_long(file: str, line: int | None) -> InputError:
     )
 
 
-def too_deep(file: str, line: int | None) -> InputError:
+def too_deep(file: str, line: int | None, language: Literal["XML", "JSON"]) -> InputError:
+    # JSON's limit is that of Python's recursion, which differs between its versions.
+    levels = f"over {MAX_XML_DEPTH}" if language == "XML" else "many hundreds of"
     return InputError(
-        "this is nested too deeply, by hundreds of levels. Check that it is the right file.",
+        f"the {language} is nested too deeply, by {levels} levels. Check that it is the right file, and that "
+        "all that is opened is closed.",
         file=file,
         line=line,
     )

@@ -14,6 +14,9 @@ from textgauge.model.errors import InputError
 
 Chunks = Callable[[], Iterator[bytes]]
 
+MAX_HEADER_BYTES = 10_000_000  # of a member's long name or extended attributes
+_EXTENDED_HEADERS = (b"L", b"K", b"x", b"g", b"X")
+
 
 class Member(NamedTuple):
     name: str
@@ -39,8 +42,9 @@ def open_tar(path: str) -> Iterator[Iterator[Member]]:
 
     def members(archive: tarfile.TarFile) -> Iterator[Member]:
         nonlocal begun
-        for member in archive:
+        while member := archive.next():
             begun = True
+            archive.members.clear()  # type: ignore[attr-defined]  # tarfile would keep every header.
             # A sparse file's holes take no room in the archive, so no limit on unpacking would hold.
             is_plain = member.isfile() and not member.issparse()
             if not member.isdir():
@@ -60,11 +64,20 @@ def open_tar(path: str) -> Iterator[Iterator[Member]]:
     except OSError as error:
         remedy = "Check that it is readable, and that the temporary folder (TMPDIR) has room."
         raise InputError(f"{error.strerror}. {remedy}", file=path) from None
+    except _LongHeader:
+        raise InputError(
+            f"a member's header has over {MAX_HEADER_BYTES:,} bytes. Unpack the archive into a folder.",
+            file=path,
+        ) from None
     except tarfile.TarError as error:
         if begun:
             raise InputError(f"the archive is damaged ({error}). Download it again.", file=path) from None
         remedy = "Name a folder or a .tar, .tar.bz2, .tar.gz or .tar.xz file, and unpack any other archive."
         raise InputError(f"this is not a tar archive. {remedy}", file=path) from None
+
+
+class _LongHeader(Exception):
+    pass
 
 
 class _StrictHeader(tarfile.TarInfo):
@@ -78,6 +91,12 @@ class _StrictHeader(tarfile.TarInfo):
             if type(error).__name__ == "EOFHeaderError":
                 raise
             raise tarfile.ReadError(str(error)) from None
+
+    def _proc_member(self, archive: tarfile.TarFile) -> Any:
+        """tarfile's hook for subclasses, which it calls before it reads an extended header into memory."""
+        if self.type in _EXTENDED_HEADERS and self.size > MAX_HEADER_BYTES:
+            raise _LongHeader
+        return super()._proc_member(archive)  # type: ignore[misc]
 
 
 class _Joined(io.RawIOBase):

@@ -1,10 +1,11 @@
 """The one way in which text files are read: in blocks, without seeking, and split at LF and CRLF only."""
 
+import os
 import sys
 from collections import deque
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import nullcontext
-from itertools import chain
+from itertools import accumulate, chain
 from typing import AnyStr, Self
 
 from textgauge.formats.compression import compression_of, decompress, with_long_head
@@ -20,6 +21,7 @@ MAX_RECORD_LENGTH = 32 * MAX_SEGMENT_LENGTH
 # For the formats that cannot be streamed.
 MAX_WHOLE_LENGTH = 500_000_000
 
+_KEPT_UNMEASURED = 30_000_000
 _HEAD_LENGTH = 1 << 16
 
 
@@ -30,23 +32,31 @@ def display_name(path: str) -> str:
 
 def read_bytes(path: str) -> bytes:
     """A whole file that is not text, decompressed."""
-    name = display_name(path)
-    head, chunks = with_long_head(_chunks(path), 10)
-    if kind := compression_of(head):
-        chunks = decompress(chunks, kind, file=name, size=BLOCK_SIZE)
-    return b"".join(_whole(chunks, name, "bytes"))
+    return b"".join(within_whole_limit(_unpacked(path), path))
 
 
-def _whole(pieces: Iterator[AnyStr], file: str, unit: str) -> Iterator[AnyStr]:
-    length = 0
+def within_whole_limit(pieces: Iterable[AnyStr], path: str) -> Iterator[AnyStr]:
+    """The pieces of a file that will be kept whole. A long one is first measured, if it can be read again."""
+    length, measured = 0, 0
     for piece in pieces:
-        if (length := length + len(piece)) > MAX_WHOLE_LENGTH:
+        length += len(piece)
+        if length > _KEPT_UNMEASURED and not measured and path != STDIN and os.path.isfile(path):
+            for measured in accumulate(map(len, _unpacked(path))):
+                if measured > MAX_WHOLE_LENGTH:
+                    break
+        if max(length, measured) > MAX_WHOLE_LENGTH:
             raise InputError(
-                f"this format is read whole, and the file is longer than {MAX_WHOLE_LENGTH:,} {unit}. Split "
-                "it, or use a format that is streamed: plain text, CSV, TSV or JSON Lines.",
-                file=file,
+                f"the file would be read whole, and has over {MAX_WHOLE_LENGTH:,} bytes. Split it, or give "
+                "`textgauge score` a format that is streamed: plain text, CSV, TSV or JSON Lines.",
+                file=display_name(path),
             )
         yield piece
+
+
+def _unpacked(path: str) -> Iterator[bytes]:
+    head, chunks = with_long_head(_chunks(path), 10)
+    kind = compression_of(head)
+    return decompress(chunks, kind, file=display_name(path), size=BLOCK_SIZE) if kind else chunks
 
 
 def _chunks(path: str) -> Generator[bytes, None, None]:
@@ -95,7 +105,7 @@ class TextFile:
 
     def read(self) -> str:
         """The whole text, with its line ends as written."""
-        return "".join(_whole(self.blocks(), self.name, "characters"))
+        return "".join(within_whole_limit(self.blocks(), self.path))
 
     def blocks(self) -> Iterator[str]:
         """The same text in pieces, none of them empty."""

@@ -67,7 +67,7 @@ def _parse(file: TextFile) -> etree._Element:
     except etree.XMLSyntaxError as error:
         # libxml2's own limits, whose messages name a setting that users do not have.
         if "Excessive depth" in error.msg:
-            raise too_deep(file.name, error.lineno) from None
+            raise too_deep(file.name, error.lineno, "XML") from None
         if re.search("Text node too long|huge text node", error.msg):
             raise too_long(file.name, error.lineno) from None
         raise InputError(

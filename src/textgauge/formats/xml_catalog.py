@@ -12,6 +12,7 @@ from urllib.request import url2pathname
 
 from lxml import etree
 
+from textgauge.formats.stream import too_deep
 from textgauge.model.errors import InputError
 
 _NAMESPACE = "{urn:oasis:names:tc:entity:xmlns:xml:catalog}"
@@ -160,6 +161,8 @@ def _read(path: Path, _stamp: object) -> tuple[_Entry, ...]:
     except OSError as error:
         raise InputError(f"{error.strerror}. Check the catalog's path.", file=str(path)) from None
     except etree.XMLSyntaxError as error:
+        if "Excessive depth" in error.msg:
+            raise too_deep(str(path), error.lineno, "XML") from None
         raise InputError(f"{error.msg}. {remedy}", file=str(path), line=error.lineno) from None
     if root.tag not in (f"{_NAMESPACE}catalog", "catalog"):
         raise InputError(f"this is not a catalog. {remedy}", file=str(path))

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from textgauge.formats.compression import compression_of, decompress
 from textgauge.formats.decoding import codec_name
+from textgauge.formats.text import within_whole_limit
 from textgauge.model.errors import InputError
 
 from ._doubts import warn
@@ -60,7 +61,7 @@ def read_file(path: str, encoding: str) -> list[str]:
         cause = error.strerror or error
         raise InputError(f"cannot be read: {cause}. Check the path and the file.", file=path) from None
     if path.endswith(".gz"):
-        data = b"".join(decompress([data], "gzip", file=path, size=1 << 20))
+        data = b"".join(within_whole_limit(decompress([data], "gzip", file=path, size=1 << 20), path))
     return _lines(data, path, encoding)
 
 

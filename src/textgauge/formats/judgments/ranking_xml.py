@@ -6,6 +6,7 @@ from textgauge.formats.columns import Head
 from textgauge.formats.judgments.collector import Collector
 from textgauge.formats.judgments.system_names import ranking_of, split_group
 from textgauge.formats.numbers import whole_number
+from textgauge.formats.stream import MAX_XML_DEPTH, too_deep
 from textgauge.formats.text import TextFile
 from textgauge.model.errors import InputError, plural
 from textgauge.model.language import normal_pair
@@ -36,7 +37,7 @@ def read(file: TextFile, collector: Collector) -> None:
 class _Reader:
     def __init__(self, file: str, collector: Collector) -> None:
         self.file, self.collector = file, collector
-        self.skipped = 0
+        self.skipped = self.depth = 0
         self.pair: str | None = None
         self.task = ""
         self.judge: str | None = None
@@ -53,6 +54,9 @@ class _Reader:
         )
 
     def _start(self, name: str, attributes: dict[str, str]) -> None:
+        self.depth += 1
+        if self.depth > MAX_XML_DEPTH:
+            raise too_deep(self.file, self.parser.CurrentLineNumber, "XML")
         if name == "translation":
             if not (names := attributes.get("system", "").strip()):
                 raise self._error('<translation> has no system. Add system="...".')
@@ -68,6 +72,7 @@ class _Reader:
             self.pair = normal_pair(f"{source}-{target}") if source and target else None
 
     def _end(self, name: str) -> None:
+        self.depth -= 1
         if name == "ranking-task":
             self.task = ""
         elif name == "ranking-result" and self.collector.pairs.keeps(self.pair):

@@ -25,6 +25,7 @@ from textgauge.model.judgments import Judgments, Scale
 from textgauge.store.conflicts import Changes, Resolver
 from textgauge.store.database import Database
 from textgauge.store.intake import merge_database, merge_entries, merge_judgments
+from textgauge.store.known import Dimensions, known_dimensions, known_texts
 from textgauge.store.scales import EVALTRANS, ends
 
 
@@ -155,7 +156,12 @@ class _Import:
             self._warn(f"{message} It was settled as a conflict ({len(contradictions):,} such in the file).")
 
     def _merge_table(self, path: str) -> None:
-        known = self.store.judgments()
+        known = known_dimensions(self.store)
+        for campaign, judgments in self._read_table(path, known).items():
+            self._record(judgments, known, campaign, path)
+
+    def _read_table(self, path: str, known: Dimensions) -> dict[str, Judgments]:
+        """By campaign. The collectors are larger than their judgments, and end here."""
         campaigns: dict[str, Collector] = {}
         filtering = Collector(self.language, self._warn)
 
@@ -168,11 +174,10 @@ class _Import:
             plain_table.read(
                 file, filtering, collector_of=collector_of, scale_of=lambda name: self._scale(name, known)
             )
-        for campaign, collector in campaigns.items():
-            self._record(collector.judgments(), known, campaign, path)
+        return {campaign: collector.judgments() for campaign, collector in campaigns.items()}
 
     def _merge_published(self, paths: list[str]) -> None:
-        known = self.store.judgments()
+        known = known_dimensions(self.store)
         judgments = read_judgments(
             paths, language_pair=self.language, encoding=self.encoding, warn=self._warn
         )
@@ -182,7 +187,7 @@ class _Import:
         }
         self._record(changed(judgments, scales=scales), known, self.campaign, listing(paths))
 
-    def _scale(self, dimension: str, known: Judgments) -> Scale:
+    def _scale(self, dimension: str, known: Dimensions) -> Scale:
         """For a dimension whose file does not state one."""
         unstated = Scale(dimension)
         old = known.scales.get(dimension, EVALTRANS if dimension == EVALTRANS.name else unstated)
@@ -190,7 +195,7 @@ class _Import:
             return self.scale if old.higher_is_better else changed(self.scale, higher_is_better=False)
         return old
 
-    def _record(self, judgments: Judgments, known: Judgments, campaign: str, name: str) -> None:
+    def _record(self, judgments: Judgments, known: Dimensions, campaign: str, name: str) -> None:
         for dimension, scale in judgments.scales.items() if self.scale else ():
             if self.scale and (scale.low, scale.high) != (self.scale.low, self.scale.high):
                 self._warn(f"'{dimension}' keeps its scale, {spell_scale(scale)}. --scale is for new ones.")
@@ -204,9 +209,8 @@ class _Import:
             )
         if self.test_set:
             judgments = in_test_set(judgments, self.test_set, name)
-        if bare := sum(
-            key not in judgments.texts and key not in known.texts for key in judged_keys(judgments)
-        ):
+        without_texts = (key for key in judged_keys(judgments) if key not in judgments.texts)
+        if bare := sum(text is None for text in known_texts(self.store, without_texts)):
             self._warn(
                 f"{name}: {plural(bare, 'output')} came without texts, so their judgments are kept by system "
                 "and segment only, and cannot be reused or extrapolated from. Import again with "

@@ -15,6 +15,7 @@ from textgauge.model.errors import InputError, emit, plural
 from textgauge.model.judgments import Scale
 from textgauge.model.key import Key
 from textgauge.model.options import require_range, require_seed
+from textgauge.store.known import known_dimensions
 
 
 class SampledSegment(NamedTuple):
@@ -59,10 +60,9 @@ def sample_segments(
     with opened(database, create=True) as store, store.transaction():
         if file is not None:
             refuse_overwriting(file, store.path, source_file, output_file)
-        everything = store.judgments()
         judgments, language = of_one_pair(store.judgments(sources=candidate.sources), language)
         dimension = chosen_dimension(judgments, dimension)
-        on_scale = _scale(scale, everything.scales.get(dimension), dimension)
+        on_scale = _scale(scale, known_dimensions(store).scales.get(dimension), dimension)
         place = sheet_place(
             judgments, candidate.ids, candidate.sources, Key(test_set, language, candidate.system)
         )
@@ -82,7 +82,7 @@ def sample_segments(
             reused=plan.reused,
         )
         rows = [own[:3] for own in segments]
-        refuse_taken_keys(everything, place, rows)
+        refuse_taken_keys(store, place, rows)
         if file is not None:
             write_sheet(file, place, dimension, on_scale, rows)
     if len(segments) < size:

@@ -12,6 +12,8 @@ from textgauge.model.entries import sentence
 from textgauge.model.errors import InputError
 from textgauge.model.judgments import Judgments, Scale, is_of_a_pair
 from textgauge.model.key import Key
+from textgauge.store.database import Database
+from textgauge.store.known import known_texts
 
 Rows = Sequence[tuple[str, str, str]]  # segment, source and output
 
@@ -31,10 +33,10 @@ def sheet_place(judgments: Judgments, ids: Sequence[str], sources: Sequence[str]
     return given._replace(test_set=given.test_set or (shared.pop() if len(shared) == 1 else None))
 
 
-def refuse_taken_keys(judgments: Judgments, place: Key, rows: Rows) -> None:
+def refuse_taken_keys(database: Database, place: Key, rows: Rows) -> None:
     """The import would refuse them too, but only after the judges had done their work."""
-    for segment, *texts in rows:
-        old = judgments.texts.get(place._replace(segment=segment))
+    taken = list(known_texts(database, (place._replace(segment=segment) for segment, *_ in rows)))
+    for (segment, *texts), old in zip(rows, taken, strict=True):
         if old and list(map(sentence, old)) != list(map(sentence, texts)):
             raise InputError(
                 f"the database has other texts for segment {segment} of {place.system}. Name this system "

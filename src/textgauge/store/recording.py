@@ -20,7 +20,7 @@ from textgauge.store.pairs import Pairs
 from textgauge.store.scales import EVALTRANS, describe_scale, negation_advice
 
 _NAMED = "test_set = ? AND language_pair = ? AND system = ? AND segment = ?"
-_FIND = f"""SELECT k.id, target, coalesce(exact_source, s.text), coalesce(exact_output, t.text)
+FIND_KEY = f"""SELECT k.id, target, coalesce(exact_source, s.text), coalesce(exact_output, t.text)
     FROM keys k LEFT JOIN targets t ON t.id = target LEFT JOIN sources s ON s.number = t.source
     WHERE {_NAMED} AND superseded IS NULL"""
 _ADD = "INSERT INTO keys VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)"
@@ -152,7 +152,7 @@ class Recorder:
         if not key.system and not key.segment:
             raise InputError("a judgment has neither a system nor a segment. Give it at least one of them.")
         name = (key[0] or "", key[1] or "", key[2] or "", key[3] or "")
-        if found := self._run(_FIND, name).fetchone():
+        if found := self._run(FIND_KEY, name).fetchone():
             row, target, *old = found
             if text is None or tuple(old) == text:
                 return Bound(row, target, False)

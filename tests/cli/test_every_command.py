@@ -127,10 +127,11 @@ def suffer(tmp_path):
             [sys.executable, Path(__file__).with_name("mishaps.py")],
             input=json.dumps({"modules": modules, "runs": runs}),
             env={**os.environ, "OPENBLAS_NUM_THREADS": "1"},
-            stdout=subprocess.PIPE,
+            capture_output=True,  # Python would go on taking a stream that began as a file for one.
             text=True,
-            check=True,
+            check=False,
         )
+        assert ended.returncode == 0, ended.stderr
         ends = zip(stops, runs, json.loads(ended.stdout), strict=True)
         return [(stop, Path(run["folder"]), end["status"], end["stderr"]) for stop, run, end in ends]
 

@@ -1,4 +1,3 @@
-import os
 import warnings
 from pathlib import Path
 
@@ -225,11 +224,8 @@ def test_the_command_writes_a_page_for_one_system(write, results):
     assert read("p.html").xpath("//h1/text()") == ["Where the system fails"]
 
 
-@pytest.mark.parametrize(
-    ("name", "cause"), [(".", "folder"), ("", "folder"), ("pipe", "pipe"), ("-", "name")]
-)
+@pytest.mark.parametrize(("name", "cause"), [(".", "folder"), ("", "folder"), ("-", "name")])
 def test_the_page_needs_a_file(write, run, name, cause):
-    os.mkfifo("pipe")
     files = write("a", *BASE), write("b", *NEW), "-r", write("r", *REFERENCES)
     assert cause in run("compare", *files, "--html", name, status=2).stderr
 

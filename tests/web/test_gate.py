@@ -131,6 +131,23 @@ def test_kill_and_a_closed_terminal_leave_no_log_and_no_folder(command, stop, tm
     assert [*passing.iterdir(), *tmp_path.glob("team.db-*")] == []
 
 
+def test_a_stop_in_the_middle_of_an_upload_is_quiet_and_leaves_one_file(serve, tmp_path):
+    server = serve()
+    server.owner.post("sources", data={"source": "a", "target": "b"}).raise_for_status()
+    with socket.create_connection(("127.0.0.1", server.port)) as upload:
+        upload.sendall(
+            f"POST {server.link.removeprefix(server.origin)}campaigns HTTP/1.1\r\n"
+            f"Host: 127.0.0.1:{server.port}\r\nContent-Type: multipart/form-data; boundary=b\r\n"
+            "Content-Length: 1000\r\nExpect: 100-continue\r\n\r\n".encode()
+        )
+        assert b"100 Continue" in upload.recv(100)
+        said = server.log.read_text()
+        server.process.terminate()
+        assert server.process.wait() == -signal.SIGTERM
+    assert server.log.read_text() == said
+    assert not list(tmp_path.glob("team.db-*"))
+
+
 def test_a_number_of_any_length_in_a_path_is_refused(serve):
     owner = serve().owner
     assert [owner.get(f"sources/{'9' * digits}").status_code for digits in (30, 5000)] == [404, 414]

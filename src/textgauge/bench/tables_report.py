@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 
 from textgauge.bench.tables import BenchTable, BenchTables, Column, Row
-from textgauge.formats.writing import whole_file
 from textgauge.model.arguments import File
-from textgauge.report.page import render_page
+from textgauge.report.page import render_page, write_page
 from textgauge.report.report import Record, Report
 from textgauge.report.table import Cell, Table
 
@@ -118,5 +117,4 @@ def write_bench_page(tables: BenchTables, *, file: File, decimals: int = 1) -> N
             }
         )
     page = render_page("bench.html", sections=sections, warnings=tables.warnings, decimals=decimals)
-    with whole_file(file) as out:
-        out.write(page.encode(errors="replace"))
+    write_page(file, page)

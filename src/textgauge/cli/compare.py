@@ -88,8 +88,6 @@ def compare(
         raise InputError("give either the systems' outputs or --scores FILE. See textgauge compare --help.")
     settings = {name: options.pop(name) for name in _OF_THE_TEST}
     check_settings(**settings)
-    if html == "-":
-        raise InputError("--html needs a file's name, as standard output holds the table.")
     if scores:
         refuse_idle(set(options) - {*_OF_FILES_ONLY, *_OF_BOTH}, "with --scores")
     else:

@@ -1,11 +1,11 @@
 """A command says where it writes, and is then kept from overwriting its inputs."""
 
+import os
+import sys
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from contextlib import redirect_stdout
 from functools import wraps
 from itertools import combinations
-from os import fspath
-from pathlib import Path
 from typing import Any
 
 import click
@@ -15,7 +15,6 @@ from textgauge.model.errors import InputError
 _STANDARD_INPUT, _STANDARD_OUTPUT = 0, 1
 
 
-@dataclass(frozen=True, kw_only=True)
 class Writes:
     """A decorator, with the names of the parameters that hold outputs.
 
@@ -23,20 +22,27 @@ class Writes:
     metric's file or one in a folder, when it is opened.
     """
 
-    files: Sequence[str] = ()
-    folders: Sequence[str] = ()
+    def __init__(
+        self, *, files: Sequence[str] = (), folders: Sequence[str] = (), takes_dash: bool = False
+    ) -> None:
+        self.files, self.folders = files, folders
+        self.takes_dash = takes_dash  # for standard output
 
     def __call__(self, command: Callable[..., None]) -> Callable[..., None]:
         @wraps(command)
         def guarded(**values: Any) -> None:
-            files = [values[name] for name in self.files if values[name] not in (None, "", "-")]
+            unnamed = (None, "", "-") if self.takes_dash else (None, "")
+            files = [values[name] for name in self.files if values[name] not in unnamed]
             folders = [values[name] for name in self.folders if values[name]]
             if not (files or folders):
                 return command(**values)
             from textgauge.formats.overwriting import watching_reads
+            from textgauge.formats.streams import descriptor_of
 
             _check(files, folders, list(self._named_inputs()))
-            with watching_reads([*files, *folders]):
+            # What the command prints would spoil a file that goes to standard output.
+            printed = sys.stderr if _STANDARD_OUTPUT in map(descriptor_of, files) else sys.stdout
+            with watching_reads([*files, *folders]), redirect_stdout(printed):
                 return command(**values)
 
         vars(guarded)["writes"] = self
@@ -49,23 +55,38 @@ class Writes:
             if names_files and option.name and option.name not in (*self.files, *self.folders):
                 given = context.params.get(option.name)
                 for value in given if isinstance(given, tuple) else [given]:
-                    if isinstance(value, str | Path):
-                        yield from filter(None, (fspath(value), fspath(value).partition("=")[2]))  # NAME=FILE
+                    if isinstance(value, str | os.PathLike):
+                        name = os.fspath(value)
+                        yield from filter(None, (name, name.partition("=")[2]))  # NAME=FILE
 
 
 def _check(files: Sequence[str], folders: Sequence[str], inputs: Sequence[str]) -> None:
+    from pathlib import Path
+
     from textgauge.formats.overwriting import also_an_input, same_file
-    from textgauge.formats.writing import refuse_non_file, refuse_non_folder, refuse_overwriting
+    from textgauge.formats.streams import descriptor_of, is_stream
+    from textgauge.formats.writing import (
+        refuse_non_folder,
+        refuse_overwriting,
+        refuse_unwritable,
+        remove_abandoned,
+    )
 
     for folder in folders:
         refuse_non_folder(folder)
     for file in files:
-        refuse_non_file(file)
+        if os.fspath(file) == "-":
+            raise InputError("'-' is not a file's name. For standard output, name /dev/stdout.")
         refuse_overwriting(file, *inputs)
-        refuse_non_folder(Path(file).parent, kind="file")
+        refuse_unwritable(file)
         if "-" in inputs and same_file(_STANDARD_INPUT, file):
             raise also_an_input(file)
+        if not is_stream(file):
+            home = Path(os.path.realpath(file) if os.path.islink(file) else file).parent
+            refuse_non_folder(home, kind="file")
+            remove_abandoned(home)
     outputs: list[str | int] = [_STANDARD_OUTPUT, *folders, *files]
     for first, second in combinations(outputs, 2):
-        if same_file(first, second):
+        are_open = all(isinstance(own, int) or descriptor_of(own) is not None for own in (first, second))
+        if same_file(first, second) and not are_open:
             raise InputError("two outputs would go here, and one be lost. Name two files.", file=str(second))

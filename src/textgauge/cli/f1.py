@@ -36,7 +36,7 @@ from textgauge.treebank.result import f1_report
 @click.option("--encoding", metavar="NAME", help="Encoding of the files that are not UTF-8, such as latin-1.")
 @click.option("-o", "--output", metavar="FILE", help="Write the report to this file.")
 @format_option
-@Writes(files=["output"])
+@Writes(files=["output"], takes_dash=True)
 def f1(predicted: str, output: str | None, format: Format, **options: Any) -> None:
     """Precision, recall and F1 of the words in CoNLL-U, however they are tokenized.
 

@@ -11,6 +11,7 @@ import click
 
 from textgauge.model.errors import InputWarning
 from textgauge.model.steps import listening
+from textgauge.model.stopping import raise_if_stopped
 from textgauge.report.report import Format, Report
 from textgauge.report.table import printable
 
@@ -39,6 +40,7 @@ def print_report(make: Callable[[], Report], format: Format) -> None:
     with warnings.catch_warnings(record=True) as caught, redirect_stdout(sys.stderr):
         warnings.simplefilter("always", InputWarning)
         report = make()
+    raise_if_stopped()
     messages = list(dict.fromkeys(str(warning.message) for warning in caught))
     for message in messages:
         click.echo(f"warning: {printable(message)}", err=True)

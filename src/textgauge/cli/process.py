@@ -8,9 +8,7 @@ import sys
 from typing import Any, TextIO
 
 from textgauge.cli.root import cli
-from textgauge.model.stopping import stop, stop_on_signals
-
-_SIGPIPE = 13  # Windows lacks the name.
+from textgauge.model.stopping import SIGPIPE, stop, stop_on_signals
 
 
 def run() -> None:
@@ -23,7 +21,9 @@ def run() -> None:
     try:
         try:
             cli(prog_name="textgauge")
-        except SystemExit:
+        except SystemExit as end:
+            if end.code == 128 + SIGPIPE:
+                stop(SIGPIPE)
             sys.stdout.flush()
             raise
     except MemoryError:
@@ -46,7 +46,7 @@ class _Results(io.FileIO):
         except OSError as error:
             if error.errno != (errno.EINVAL if sys.platform == "win32" else errno.EPIPE):
                 raise
-        stop(_SIGPIPE)
+        stop(SIGPIPE)
         return len(data)
 
 

@@ -4,6 +4,7 @@ import click
 
 from textgauge.cli.group import LazyGroup
 from textgauge.model.errors import InputError
+from textgauge.model.stopping import SIGPIPE
 from textgauge.model.version import __version__
 
 
@@ -16,6 +17,8 @@ class _Root(LazyGroup):
 
             click.echo("error: " + "\n".join(map(printable, str(error).split("\n"))), err=True)
             ctx.exit(2)
+        except BrokenPipeError:  # behind a named output
+            ctx.exit(128 + SIGPIPE)
 
 
 @click.group(

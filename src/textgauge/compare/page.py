@@ -12,11 +12,10 @@ from textgauge.compare.analysis import analyse
 from textgauge.compare.comparison import Comparison, scored_results
 from textgauge.compare.grid import Grid
 from textgauge.compare.standings import boards
-from textgauge.formats.writing import whole_file
 from textgauge.model.arguments import File
 from textgauge.model.errors import InputError, emit
 from textgauge.model.language import parse_languages
-from textgauge.report.page import render_page
+from textgauge.report.page import render_page, write_page
 from textgauge.report.plots import LINE_STYLES, line_plot
 from textgauge.report.scores import ARROWS
 
@@ -70,8 +69,7 @@ def write_compare_page(
         direction=_direction,
         unspaced=_unspaced,
     )
-    with whole_file(file) as out:
-        out.write(page.encode(errors="replace"))
+    write_page(file, page)
 
 
 def _short_names(systems: Sequence[str]) -> dict[str, str]:

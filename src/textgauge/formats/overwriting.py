@@ -34,6 +34,8 @@ def same_file(first: _Name | int, second: _Name | int) -> bool:
         return identity == _identity(second)
     if isinstance(first, int) or isinstance(second, int):
         return False
+    if os.path.exists(first) and not os.path.isdir(first):  # Nothing is lost in /dev/null or a terminal.
+        return False
     return os.path.normcase(os.path.realpath(first)) == os.path.normcase(os.path.realpath(second))
 
 
@@ -41,11 +43,11 @@ def same_file(first: _Name | int, second: _Name | int) -> bool:
 def watching_reads(outputs: Iterable[_Name]) -> Iterator[None]:
     """Opening one of these files to read it fails. For the files in an output folder, ask `was_read`."""
     global _watch
-    existing = [output for output in outputs if os.path.exists(output)]
+    existing = {real: str(own) for own in outputs if os.path.exists(real := os.path.realpath(own))}
     outer = _watch
     if existing:  # Otherwise nothing can be lost.
         _listen()
-        _watch = _Watch({identity: str(own) for own in existing if (identity := _identity(own))})
+        _watch = _Watch({identity: name for real, name in existing.items() if (identity := _identity(real))})
     try:
         yield
     finally:

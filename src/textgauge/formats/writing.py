@@ -1,5 +1,6 @@
 """Output files and folders that appear whole or not at all."""
 
+import errno
 import os
 import re
 import shutil
@@ -11,8 +12,9 @@ from typing import BinaryIO
 from zlib import crc32
 
 from textgauge.formats.overwriting import also_an_input, note_output, same_file, was_read
+from textgauge.formats.streams import is_stream, pour
 from textgauge.model.errors import InputError
-from textgauge.model.stopping import removed_if_stopped, uninterrupted
+from textgauge.model.stopping import raise_if_stopped, removed_if_stopped, uninterrupted
 
 LOGS = ("-wal", "-shm", "-journal")  # what SQLite keeps beside a database
 _DRAFT = re.compile(r"\..*\.(?P<host>[0-9a-f]{8})-(?P<process>\d{1,9})-[0-9a-f]{6}\.part", re.DOTALL)
@@ -28,20 +30,40 @@ def whole_file(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
 
 @contextmanager
 def whole_path(path: str | os.PathLike[str]) -> Iterator[Path]:
-    """Likewise, for a writer that opens the file itself. A link stays, and so do a file's permissions."""
-    _refuse_database(path)
-    refuse_non_file(path)
+    """Likewise, for a writer that opens the file itself.
+
+    A link stays, and so do a file's owner and permissions. A pipe or a device gets the finished bytes.
+    """
+    refuse_unwritable(path)
     note_output(path)
-    target = Path(os.path.realpath(path) if os.path.islink(path) else path)
-    draft = _draft_in(target.parent, target.name)
     try:
-        with _passing(draft):
+        with (_for_stream if is_stream(path) else _for_file)(path) as draft:
             yield draft
-            _move(draft, target)
+            raise_if_stopped()
+    except BrokenPipeError:
+        raise
     except OSError as error:
         raise InputError(
             f"{error.strerror}. Name a file that can be written.", file=str(destination_of(Path(path)))
         ) from None
+
+
+@contextmanager
+def _for_file(path: str | os.PathLike[str]) -> Iterator[Path]:
+    target = Path(os.path.realpath(path))
+    draft = _draft_in(target.parent, target.name)
+    with _passing(draft):
+        if target.exists():
+            draft.touch(0o600)  # The file may be private.
+        yield draft
+        _move(draft, target)
+
+
+@contextmanager
+def _for_stream(path: str | os.PathLike[str]) -> Iterator[Path]:
+    with scratch_folder() as folder:
+        yield folder / "output"
+        pour(folder / "output", path)
 
 
 @contextmanager
@@ -56,7 +78,7 @@ def whole_folder(
     target = Path(os.path.realpath(path))
     home = target if target.is_dir() else target.parent
     for place in {home, target.parent}:
-        _remove_abandoned(place)
+        remove_abandoned(place)
     draft = _draft_in(home, target.name)
     _destinations[draft] = Path(path)
     try:
@@ -109,10 +131,18 @@ def refuse_overwriting(output: str | os.PathLike[str], *inputs: str | os.PathLik
     _refuse_database(output)
 
 
-def refuse_non_file(output: str | os.PathLike[str]) -> None:
-    """A draft cannot take the place of a folder, and must not take that of a pipe or a device."""
+def refuse_unwritable(output: str | os.PathLike[str]) -> None:
+    """A draft could take the place of a read-only file, but that is how users protect one."""
+    _refuse_database(output)
+    if not is_stream(output):
+        _refuse_non_file(output)
+        if os.path.exists(output) and not os.access(output, os.W_OK):
+            raise InputError("this file is read-only. Name a file that can be written.", file=str(output))
+
+
+def _refuse_non_file(output: str | os.PathLike[str]) -> None:
     if not Path(output).name or (os.path.exists(output) and not os.path.isfile(output)):
-        kind = "a folder" if Path(output).is_dir() else "a pipe or a device"
+        kind = "a folder" if Path(output).is_dir() else "not a plain file"
         raise InputError(f"this is {kind}. Name a file that can be written.", file=str(Path(output)))
 
 
@@ -159,20 +189,44 @@ def _passing(draft: Path) -> Iterator[None]:
 
 def _moves(source: Path, place: Path) -> Iterator[tuple[Path, Path]]:
     """As few as can be, and none that would lose what it must not."""
-    if source.is_dir() and os.path.lexists(place):
+    if source.is_dir() and place.exists():
         refuse_non_folder(place)
         for entry in sorted(source.iterdir()):
             yield from _moves(entry, place / entry.name)
     else:
-        refuse_non_file(place)
+        _refuse_non_file(place)
         refuse_overwriting(place)
-        yield source, place
+        refuse_unwritable(place)
+        target = Path(os.path.realpath(place))
+        refuse_non_folder(target.parent)
+        yield source, target
 
 
 def _move(source: Path, place: Path) -> None:
+    _inherit(place, source)
+    try:
+        source.replace(place)
+    except OSError as error:
+        if error.errno == errno.EXDEV:  # A link or a mount in the folder leads to another file system.
+            with _passing(near := _draft_in(place.parent, place.name)):
+                shutil.move(source, near)
+                _inherit(place, near)
+                near.replace(place)
+        elif error.errno == errno.EBUSY:  # The file itself is mounted, as into a container.
+            with uninterrupted():
+                shutil.copyfile(source, place)
+        else:
+            raise
+
+
+def _inherit(earlier: Path, heir: Path) -> None:
+    """As much of the permissions, the group and the owner as we may pass on."""
     with suppress(OSError):
-        shutil.copymode(place, source)
-    source.replace(place)
+        shutil.copymode(earlier, heir)
+        if sys.platform != "win32":
+            found = earlier.stat()
+            os.chown(heir, -1, found.st_gid)
+            os.chown(heir, found.st_uid, -1)
 
 
 def _remove(draft: Path) -> None:
@@ -187,7 +241,7 @@ def _remove_if_empty(folder: Path) -> None:
         folder.rmdir()
 
 
-def _remove_abandoned(folder: Path) -> None:
+def remove_abandoned(folder: Path) -> None:
     """Removes the drafts of this machine's processes that were killed outright."""
     if sys.platform == "win32":  # There, `os.kill` cannot merely ask.
         return
@@ -198,6 +252,8 @@ def _remove_abandoned(folder: Path) -> None:
                     os.kill(int(parts["process"]), 0)
                 except ProcessLookupError:
                     _remove(folder / name)
+                except PermissionError:  # another user's process
+                    continue
 
 
 def _host() -> str:

@@ -87,7 +87,7 @@ def _copy(store: Database, path: Path) -> Export:
 
 def _check_name(file: str, database: str) -> None:
     refuse_overwriting(file, database)
-    if file in ("", "-") or (os.path.exists(file) and not os.path.isfile(file)):
+    if file in ("", "-") or os.path.isdir(file):
         raise InputError("this is not a file. Name one, such as judgments.etdb.xml.", file=file or "''")
 
 

@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from textgauge.formats.overwriting import also_an_input, not_as_input, was_read
-from textgauge.formats.writing import is_draft, whole_file, whole_folder
+from textgauge.formats.writing import is_draft, refuse_non_folder, refuse_unwritable, whole_file, whole_folder
 from textgauge.model.errors import InputError, listing, plural
 
 MARKER = ".textgauge-markup"
@@ -51,7 +51,10 @@ def output_folder(outdir: Path, *, datadir: Path, replace: bool, entries: Iterab
     if os.path.lexists(outdir) and not outdir.is_dir():
         raise InputError("this is not a folder. Name another with -o.", file=str(outdir))
     earlier = _earlier_run(outdir, replace, entries)
-
+    # Found later, either would cost both the earlier run and this one.
+    for folder in sorted({outdir, *((outdir / name).parent for name in earlier)}):
+        refuse_non_folder(folder)
+    refuse_unwritable(outdir / MARKER)
     _refuse_inputs(outdir, earlier)
     # The marker's dot makes it land first, so even a kill leaves no file that it does not list.
     with whole_folder(outdir, make_room=lambda: _delete(outdir, earlier)) as draft:

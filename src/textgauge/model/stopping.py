@@ -1,8 +1,9 @@
 """How a command ends at Ctrl-C, `kill` or a closed terminal: soon, silently, and without drafts.
 
 The signal raises KeyboardInterrupt, so that transactions roll back and workers are ended. Python raises it
-only between two of its own steps, so a native thread waits a moment too, then removes the drafts and ends the
-process. That is a crash to SQLite, which recovers. Without `stop_on_signals` a program keeps its own ways.
+only between two of its own steps, so a native thread waits a moment too, then ends the workers, removes the
+drafts and ends the process. That is a crash to SQLite, which recovers. Without `stop_on_signals` a program
+keeps its own ways.
 """
 
 import atexit
@@ -18,6 +19,7 @@ from textgauge._native_watchdog import add, discard, end, hold, watch
 if TYPE_CHECKING:
     from pathlib import Path
 
+SIGPIPE = 13  # Windows lacks the name.
 # Seconds for an orderly end. Someone is waiting after Ctrl-C.
 _GRACE = {
     int(getattr(signal, name)): seconds
@@ -65,6 +67,12 @@ def stop(number: int, _frame: object = None) -> None:
             os.write(2, b"\n")
     os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
     raise KeyboardInterrupt
+
+
+def raise_if_stopped() -> None:
+    """Before results land. A plug-in's bare `except` may have turned the interruption into a score."""
+    if _stopped_by:
+        raise KeyboardInterrupt
 
 
 def _end_if_stopped() -> None:
@@ -121,6 +129,7 @@ def removed_if_stopped(path: "Path", *, if_empty: bool = False) -> Iterator[None
 @contextmanager
 def uninterrupted() -> Iterator[None]:
     """For a few quick steps that belong together. A signal takes effect after them."""
+    raise_if_stopped()
     hold(True)
     try:
         with _deferred():
@@ -148,12 +157,13 @@ def starting_workers() -> Iterator[None]:
 
 @contextmanager
 def _deferred() -> Iterator[None]:
+    """A handler that a program has set for itself is left alone."""
     came: list[int] = []
     handlers = {}
     try:
         with suppress(ValueError):  # Only the main thread is ever interrupted.
             for number in _GRACE:
-                if callable(signal.getsignal(number)):
+                if signal.getsignal(number) in (stop, signal.default_int_handler):
                     handlers[number] = signal.signal(number, lambda number, _: came.append(number))
         yield
     finally:

@@ -4,11 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from textgauge.formats.writing import whole_file
 from textgauge.meta.results import Correlation, Correlations, best_first, compared_points
 from textgauge.model.arguments import File
 from textgauge.report.meta import by_task, remarks, setting, statistic_name
-from textgauge.report.page import render_page
+from textgauge.report.page import render_page, write_page
 from textgauge.report.plots import interval_plot, scatter_plot
 
 _MOST_SCATTER_PLOTS = 12
@@ -43,8 +42,7 @@ def write_meta_page(correlations: Correlations, *, file: File) -> None:
         warnings=correlations.warnings,
         alpha=correlations.alpha,
     )
-    with whole_file(file) as out:
-        out.write(page.encode(errors="replace"))
+    write_page(file, page)
 
 
 def _scatter(row: Correlation) -> dict[str, Any]:

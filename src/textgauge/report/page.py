@@ -1,9 +1,16 @@
 """HTML pages from a package's templates. Everything is escaped unless it is `Markup`."""
 
+import os
+
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from textgauge.model.errors import plural
+from textgauge.formats.overwriting import not_as_input
+from textgauge.formats.streams import is_stream
+from textgauge.formats.writing import refuse_unwritable, whole_file
+from textgauge.model.errors import InputError, plural
 from textgauge.model.version import __version__
+
+_START = b"<!doctype html>"
 
 
 def templates(package: str) -> Environment:
@@ -23,3 +30,25 @@ def templates(package: str) -> Environment:
 
 def render_page(template: str, **values: object) -> str:
     return templates("textgauge.report").get_template(template).render(version=__version__, **values)
+
+
+def write_page(file: str | os.PathLike[str], page: str) -> None:
+    """Results do not know the files that they came from, so a page replaces nothing but a page."""
+    refuse_unwritable(file)
+    if _holds_data(file):
+        raise InputError(
+            "this file is not a page, and would be lost. Name another, such as page.html.",
+            file=os.fspath(file),
+        )
+    with whole_file(file) as out:
+        out.write(page.encode(errors="replace"))
+
+
+def _holds_data(file: str | os.PathLike[str]) -> bool:
+    if os.fspath(file).lower().endswith((".html", ".htm")) or is_stream(file):
+        return False
+    try:
+        with not_as_input(), open(file, "rb") as earlier:
+            return not _START.startswith(earlier.read(len(_START)))
+    except OSError:
+        return False

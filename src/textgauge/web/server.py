@@ -1,5 +1,6 @@
 """Starts the one process that serves a database."""
 
+import logging
 import os
 import socket
 import sys
@@ -52,9 +53,27 @@ def serve(
                 proxy_headers=False,
                 server_header=False,
                 timeout_keep_alive=75,
-                timeout_graceful_shutdown=1,
+                # Ctrl-C leaves a command 0.6 s, in which the database has to be closed too.
+                timeout_graceful_shutdown=0.1,  # type: ignore[arg-type]
             )
-            uvicorn.Server(config).run([listener])
+            server = uvicorn.Server(config)
+            with _silent_when(lambda: server.should_exit):
+                server.run([listener])
+
+
+@contextmanager
+def _silent_when(is_stopping: Callable[[], bool]) -> Iterator[None]:
+    """Uvicorn logs a traceback for each request that a stop cuts short."""
+
+    def is_told(_: logging.LogRecord) -> bool:
+        return not is_stopping()
+
+    logger = logging.getLogger("uvicorn.error")
+    logger.addFilter(is_told)
+    try:
+        yield
+    finally:
+        logger.removeFilter(is_told)
 
 
 @contextmanager

@@ -51,7 +51,7 @@ def locate_judgments(
     samples = [_read_sample(path, encoding, warnings.append) for path in paths]
     refuse_overwriting(file, package, *(path for sample in samples for path in sample.files))
     with open_package(package, warn=warnings.append, encoding=encoding) as test_sets:
-        refuse_overwriting(file, *(path for own in test_sets for path in _paths(own)))
+        refuse_overwriting(file, *(path for own in test_sets for path in own.paths))
         located = [_locate(sample, _corpora(test_sets, sample), warnings.append) for sample in samples]
     with whole_file(file) as table:
         table.write(b"test_set\tlanguage_pair\tsystem\tsegment\tscore\n")
@@ -98,11 +98,6 @@ def _parallel_lines(path: str, human: str, scores: Judgments, encoding: str | No
 def _comparable(source: str, output: str) -> JudgedText:
     """Two copies of a text may differ in white space, and in how accents are encoded."""
     return JudgedText(*(normalize("NFC", " ".join(text.split())) for text in (source, output)))
-
-
-def _paths(test_set: TestSet) -> Iterable[str]:
-    copies = (*test_set.references.values(), *test_set.systems.values(), *test_set.hybrids.values())
-    return (file.path for files in (test_set.sources, test_set.bundles, *copies) for file in files)
 
 
 def _corpora(test_sets: Sequence[TestSet], sample: _Sample) -> list[Corpus]:

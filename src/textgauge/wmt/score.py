@@ -83,6 +83,8 @@ def score_package(
     with open_package(package, warn=work.warnings.append, encoding=encoding) as found:
         for path in work.destinations:
             refuse_overwriting(path, package)
+        if statistics is not None and os.path.exists(statistics):
+            refuse_overwriting(statistics, *(path for own in found for path in own.paths))
         test_sets = _chosen(found, names_of(language), os.fspath(package))
         for track in entered.names:
             if not any(TRACKS[track].takes(test_set.name) for test_set in test_sets):

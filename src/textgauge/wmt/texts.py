@@ -45,6 +45,11 @@ class TestSet:
     def __str__(self) -> str:
         return f"{self.name} {self.language_pair}"
 
+    @property
+    def paths(self) -> list[str]:
+        copies = (*self.references.values(), *self.systems.values(), *self.hybrids.values())
+        return [file.path for files in (self.sources, self.bundles, *copies) for file in files]
+
     def read(self) -> Corpus:
         """The source, the references and the real systems, in the order of the reference's lines.
 

@@ -15,11 +15,12 @@ WORDS = [*NUMBERS, "\t_", "\n\n", "1-2", "1.1", "# sent_id = 1/en\n", "# newdoc\
 def spelt(data):
     """A word is one token, whatever its attributes are."""
     attribute, data = choose(data, ATTRIBUTES)
+    text = data.decode(errors="replace")  # The callers refuse lone surrogates.
 
     def sizes(attributes):
         tally = Tally(None)
         found = read_sentences(
-            as_text(data), file="text", attributes=parse_attributes(attributes), tally=tally, warn=ignore
+            text, file="text", attributes=parse_attributes(attributes), tally=tally, warn=ignore
         )
         totals = [tally.add(words, words) for _, _, words, _ in found]
         assert all(predicted == gold == correct for predicted, gold, correct in totals)

@@ -1,5 +1,6 @@
 """DOCTYPEs, DTDs, XML catalogs and the XML tokenizer."""
 
+import re
 from pathlib import Path
 from unittest.mock import patch
 
@@ -30,7 +31,9 @@ def tokens(data):
 def documents(data):
     output, reference = map(as_text, split(data, 2))
     doctype = find_doctype(output)
-    assert output.endswith(doctype.text + doctype.after)
+    assert doctype.before + doctype.text + doctype.after == re.sub(
+        "\r\n?", "\n", output.removeprefix("\ufeff")
+    )
     assert 0 <= validate(output, reference=reference).error_rate <= 100
 
 

@@ -15,6 +15,7 @@ from textgauge.model.errors import InputError
 
 WORDS = NUMBERS
 ENCODINGS = [None, "utf-8", "latin-1", "cp1252", "utf-16", "utf-32", "shift_jis", "gb18030", "utf-7"]
+ENCODINGS += ["iso2022_jp"]
 
 
 def lines_of(path, encoding=None):
@@ -25,7 +26,7 @@ def lines_of(path, encoding=None):
 def lines(data):
     encoding, data = choose(data, ENCODINGS)
     found = lines_of(written("lines.txt", data), encoding)
-    assert not any("\n" in line for line in found)
+    assert not any(b"\n" in line.encode() for line in found)
     if encoding is None and data.isascii() and b"\0" not in data and not data.startswith(b"BZh"):
         assert found == (data.decode().replace("\r\n", "\n").removesuffix("\n").split("\n") if data else [])
     # Where the blocks end changes nothing.

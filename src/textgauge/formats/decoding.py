@@ -23,6 +23,8 @@ _NOT_TEXT = {
     b"PAR1\x15": "a Parquet file. Convert it to JSON Lines",
 }
 _WIDE = ("utf-16", "utf-32")
+# Only these decoders let half of a surrogate pair through.
+_LAX = ("utf-7", "unicode-escape", "raw-unicode-escape")
 # Enough for a mark or an XML declaration, and to tell UTF-8 from a legacy encoding.
 _EVIDENCE = 4096
 
@@ -31,7 +33,8 @@ def codec_name(encoding: str) -> str:
     """Python's own name for a text encoding."""
     try:
         "a".encode(encoding)
-        name = codecs.lookup(encoding).name
+        if (name := codecs.lookup(encoding).name) in ("idna", "punycode"):  # These are for host names.
+            raise LookupError
     except (LookupError, ValueError):
         raise InputError(
             f"unknown encoding '{encoding}'. Give --encoding a name such as utf-8, cp1252, latin-1, "
@@ -83,7 +86,15 @@ def decode(
                 file=file,
                 line=line + before.count("\n"),
             ) from None
+        except UnicodeError:  # ISO 2022's decoders say no more of a long, unfinished escape sequence.
+            raise InputError(f"this is not valid {name.upper()}. Convert it to UTF-8.", file=file) from None
         _refuse_nul(text, file, line)
+        if name in _LAX and (half := re.search(r"[\ud800-\udfff]", text)):
+            raise InputError(
+                f"U+{ord(half[0]):04X} is half of a surrogate pair, which is no character. Remove it.",
+                file=file,
+                line=line + text.count("\n", 0, half.start()),
+            )
         if text := text if begun else text.lstrip("\ufeff"):
             begun = True
             line += text.count("\n")

@@ -124,6 +124,7 @@ def test_a_long_corpus_is_paged_and_follows_the_database_without_changing_it(ser
     before = contents(db)
     assert segments(status="unjudged") == list(range(71, 121))
     assert segments(status="judged", search=" LINE  7") == [7, 70]
+    assert segments(status="judged", search="LİNE 7") == [7, 70]  # as the sources are searched
     assert next_after(0).path.endswith("/sources/73/targets/0")  # Sources 0 and 1 were there before.
     assert next_after(0).params["then"].endswith("/next?after=72")
     assert corpus.endswith(next_after(120).path)

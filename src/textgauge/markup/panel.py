@@ -23,7 +23,7 @@ from textgauge.model.arguments import File, split_commas
 from textgauge.model.errors import InputError, choices, listing, plural
 from textgauge.model.spelling import parse_spelling
 from textgauge.scoring.api import Metrics
-from textgauge.scoring.requests import MetricLike, request_metrics
+from textgauge.scoring.requests import MetricLike, Request, request_metrics
 
 ScaleName = Literal["error", "original"]
 
@@ -71,20 +71,12 @@ class MarkupPanel:
 
         self.metrics: list[DocumentMetric] = []
         for item in dict.fromkeys(_on_scale(item, options.scale) for item in wanted):
-            (request,) = request_metrics([item])
-            if isinstance(request.metric, ValidationErrorRate) and request.metric.catalog is None:
-                request = request._replace(metric=replace(request.metric, catalog=catalog))
-            if request.metric.needs_sources and not has_sources:
-                raise InputError(f"{request.metric.name} needs the input text. Give it with -s.")
-            if isinstance(item, str):
-                own = "tokenize" in parse_spelling(item)[1] and TOKENIZER_FACT not in request.facts
-            else:
-                own = getattr(request.metric, "tokenize", "auto") != "auto"
+            request = _request(item, catalog, has_sources)
             self.metrics.append(
                 adapter_of(request.metric)(
                     request,
                     self.tokens,
-                    sets_tokenizer=own,
+                    sets_tokenizer=_sets_tokenizer(item, request),
                     references=references,
                     has_sources=has_sources,
                     warnings=warnings,
@@ -153,6 +145,22 @@ class MarkupPanel:
         # A JSON value is a YAML value, if these characters are escaped.
         text = "".join(f"{key}: {json.dumps(value, ensure_ascii=False)}\n" for key, value in values.items())
         return _UNFIT_FOR_YAML.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
+
+
+def _request(item: MetricLike, catalog: Path | None, has_sources: bool) -> Request:
+    (request,) = request_metrics([item])
+    if isinstance(request.metric, ValidationErrorRate) and request.metric.catalog is None:
+        request = request._replace(metric=replace(request.metric, catalog=catalog))
+    if request.metric.needs_sources and not has_sources:
+        raise InputError(f"{request.metric.name} needs the input text. Give it with -s.")
+    return request
+
+
+def _sets_tokenizer(item: MetricLike, request: Request) -> bool:
+    """Whether the user chose this metric's tokenizer, which then comes before the run's."""
+    if isinstance(item, str):
+        return "tokenize" in parse_spelling(item)[1] and TOKENIZER_FACT not in request.facts
+    return getattr(request.metric, "tokenize", "auto") != "auto"
 
 
 def _on_scale(item: MetricLike, scale: ScaleName) -> MetricLike:

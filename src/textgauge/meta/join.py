@@ -82,7 +82,7 @@ class Joined:
         if guessed := [f"{name} = {matched[name]}" for name in self.matches.guessed]:
             remark(metric, f"matched by a guess: {listing(guessed, most=8)}.")
 
-    def check_segments(self, remark: Remark) -> None:
+    def check_segments(self, remark: Remark, *, expects_unjudged: bool = False) -> None:
         metric, human = self.table.variant.metric, self.human
         judged, scored = ~np.isnan(human.cells) & self.matched, ~np.isnan(self.cells)
         all_scored = [self.segment_scores(system) for system in self.matches.scored_name]
@@ -101,7 +101,8 @@ class Joined:
                 f"left out, as judged but not scored: {plural(len(gaps), 'output')} "
                 f"({listing(named, total=len(gaps))}).",
             )
-        if spare := sum(map(len, all_scored)) - int((judged & scored).sum()):
+        spare = sum(map(len, all_scored)) - int((judged & scored).sum())
+        if spare and not expects_unjudged:
             remark(metric, f"left out, as scored but not judged: {plural(spare, 'output')}.")
 
     def _require_same_numbering(self, scored: set[str]) -> None:

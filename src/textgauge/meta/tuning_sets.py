@@ -171,12 +171,11 @@ def joined_sets(
         place = joined.human.place.completed(joined.table.place)
 
         def remark(_: str, text: str, place: Place = place) -> None:
-            if "scored but not judged: " not in text or "system" in text:  # Few outputs are ever judged.
-                reading.warn(f"{place}: {text}" if str(place) else text)
+            reading.warn(f"{place}: {text}" if str(place) else text)
 
         if outputs:
             joined.check_systems(remark, lambda _: False)
-            joined.check_segments(remark)
+            joined.check_segments(remark, expects_unjudged=True)  # Few outputs are ever judged.
         cells, values = joined.cells.ravel(), joined.human.cells.ravel()
         both = ~np.isnan(cells) & ~np.isnan(values)
         yield JudgedSet(

@@ -2,7 +2,7 @@
 
 import json
 import sqlite3
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import lru_cache
@@ -118,6 +118,23 @@ def labels(connection: sqlite3.Connection, column: str) -> dict[Key, str]:
     return {key_of(row[0], row[1], "", row[2]): row[3] for row in connection.execute(query)}
 
 
+def _rankings(
+    connection: sqlite3.Connection, given: Mapping[str, str | None], *, everywhere: bool
+) -> list[Ranking]:
+    return [
+        Ranking(
+            key_of(test_set, pair, "", segment),
+            tuple((rank, tuple(group)) for rank, group in json.loads(ranks)),
+            judge or None,
+        )
+        for test_set, pair, segment, ranks, judge in connection.execute(
+            f"""SELECT test_set, language_pair, segment, entries, judge FROM rankings WHERE superseded IS NULL
+            AND {_OF_CAMPAIGN} AND {"1" if everywhere else RANKED_IN_SOURCES} ORDER BY id""",
+            given,
+        )
+    ]
+
+
 def judgments(connection: sqlite3.Connection, numbers: set[int] | None, campaign: str | None) -> Judgments:
     given = {"sources": json.dumps(list(numbers or ())), "campaign": campaign}
     chosen = "1" if numbers is None else f"k.target {_CHOSEN_TARGETS}"
@@ -152,24 +169,12 @@ def judgments(connection: sqlite3.Connection, numbers: set[int] | None, campaign
         errors = tuple([Span(*span) for span in json.loads(spans)]) if spans else ()
         values.append(Judgment(key, value, declared[dimension][0], judge or None, errors))
 
-    rankings = [
-        Ranking(
-            key_of(test_set, pair, "", segment),
-            tuple((rank, tuple(group)) for rank, group in json.loads(ranks)),
-            judge or None,
-        )
-        for test_set, pair, segment, ranks, judge in connection.execute(
-            f"""SELECT test_set, language_pair, segment, entries, judge FROM rankings WHERE superseded IS NULL
-            AND {_OF_CAMPAIGN} AND {"1" if numbers is None else RANKED_IN_SOURCES} ORDER BY id""",
-            given,
-        )
-    ]
     names = {judgment.dimension for judgment in values}
     used = [row for row in declared.values() if row[0] in names]
     lengths = {row[2] for row in used}
     return Judgments(
         values=values,
-        rankings=rankings,
+        rankings=_rankings(connection, given, everywhere=numbers is None),
         scales={row[0]: scale_of(row[3:]) for row in used},
         main_dimensions=tuple(row[0] for row in used if row[1]) or tuple(row[0] for row in used),
         length=lengths.pop() if len(lengths) == 1 else None,

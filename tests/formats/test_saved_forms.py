@@ -5,13 +5,13 @@ import io
 
 import pytest
 
-from textgauge.formats import documents
+from textgauge.formats import aachen, documents
 from textgauge.formats.edit_costs import read_costs
 from textgauge.formats.judged_examples import read_judged_examples
 from textgauge.formats.judgments import read_judgments
 from textgauge.formats.scores import read_scores
 from textgauge.formats.stream import DOCUMENTS, DOMAINS
-from textgauge.formats.text import TextFile
+from textgauge.formats.text import BLOCK_SIZE, TextFile
 from textgauge.model.errors import InputError
 
 
@@ -43,6 +43,7 @@ FORMS = {
     "all quoted": lambda top, rows: saved(top + rows, "\t", quoting=csv.QUOTE_ALL),
     "used range": lambda top, rows: saved([[*row, "", ""] for row in top + rows] + [[""] * 3], ";"),
     "comments": lambda top, rows: "# Exported on Monday\n" + saved(top + rows, "\t"),
+    "Macintosh": lambda top, rows: saved([*top, *rows, []], end="\r"),
     "pandas": pandas,
     "R": r_csv,
 }
@@ -208,3 +209,144 @@ def test_a_last_row_of_totals_is_pointed_out(write, warnings):
 def test_powershells_type_line_is_skipped_above_one_column(write, read):
     corpus = read(write("a.csv", '#TYPE System.Object\n"output"\n"a, b"\n'))
     assert list(corpus.outputs.values()) == [["a, b"]]
+
+
+@pytest.mark.parametrize("table", [name for name in TABLES if not name.startswith("documents")])
+def test_bars_may_separate(write, warnings, table):
+    reader, header, rows, expected = TABLES[table]
+    content = saved([header.split(), *rows] if header else rows, "|")
+    assert reader(write("file", content), warnings.append) == expected
+
+
+@pytest.mark.parametrize("rule", ["|---|:--:|", "| --- | --- |", "------+------"])
+def test_a_drawn_table_is_refused_since_its_rule_would_be_a_segment(write, read, rule):
+    with pytest.raises(InputError, match="line 2: this table is drawn"):
+        read(write("a.csv", f"| output | reference |\n{rule}\n| a | b |\n"))
+
+
+@pytest.mark.parametrize("delimiter", ",\t ")
+@pytest.mark.parametrize("mark", ["#", "# "])
+@pytest.mark.parametrize("table", ["plain", "wide", "named HUME"])
+def test_the_header_may_be_a_comment_as_numpy_writes_it(write, table, mark, delimiter):
+    reader, header, rows, expected = TABLES[table]
+    assert reader(write("file", mark + saved([header.split(), *rows], delimiter)), pytest.fail) == expected
+
+
+def test_rankings_keep_their_language_pair_under_a_commented_header(write):
+    header = "#srclang,trglang,srcIndex,system1Id,system1rank,system2Id,system2rank"
+    (ranking,) = read_judgments([write("file", f"{header}\ndeu,eng,1,A,1,B,2\n")], warn=pytest.fail).rankings
+    assert ranking.key.language_pair == "de-en"
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "# system, score\nsystem\tscore\nA\t0.5\n",
+        "# system score\nscore system\n0.5 A\n",
+        "# system score\n7 A 0.5\n",
+        "# segments,system,score\n7,A,0.5\n",
+    ],
+)
+def test_other_hashes_change_no_column(write, warnings, content):
+    assert scores(write("file", content), warnings.append) == [("A", None, 0.5)]
+
+
+@pytest.mark.parametrize("quoting", [csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
+@pytest.mark.parametrize("table", ["plain", "bare", "WMT", "HUME", "documents", "costs"])
+def test_joined_files_may_each_have_a_byte_order_mark(write, warnings, table, quoting):
+    reader, header, rows, expected = TABLES[table]
+    parts = ("\ufeff" + saved([header.split(), row] if header else [row], quoting=quoting) for row in rows)
+    if table == "documents":
+        parts = ("\ufeff" + saved([row], "\t") for row in rows)
+    assert reader(write("file", "".join(parts)), warnings.append) == expected
+
+
+def test_the_header_of_a_joined_corpus_is_no_segment(write, read):
+    corpus = read(write("a.csv", "\ufeffoutput,reference\na,b\n\ufeffoutput,reference\nc,d\n"))
+    assert list(corpus.outputs.values()) == [["a", "c"]]
+
+
+@pytest.mark.parametrize("joint", ["\r", "\r\n", "\r\ufeff"])
+@pytest.mark.parametrize("shift", range(-4, 2))
+def test_a_row_may_end_between_two_blocks(write, joint, shift):
+    content = "1\r" + "2".rjust(BLOCK_SIZE - 2 + shift) + joint + "3\r"
+    assert scores(write("file", content), pytest.fail) == [(None, str(n), n) for n in (1, 2, 3)]
+
+
+def test_a_corpus_table_may_end_its_rows_in_carriage_returns(write, read):
+    corpus = read(write("a.csv", 'output,reference\r"a\rb",c\rd,e'))
+    assert list(corpus.outputs.values()) == [["a\nb", "d"]]
+
+
+def test_an_aachen_file_may_too(write):
+    with TextFile(write("file", "SOURCE ja\rTARGET 9 yes\r"), warn=pytest.fail) as file:
+        (entry,) = aachen.read(file)
+    assert (entry.source, [(each.text, each.score) for each in entry.targets]) == ("ja", [("yes", 9)])
+
+
+@pytest.mark.parametrize("table", ["WMT", "HUME", "ESA", "costs"])
+def test_a_label_and_its_value_are_a_title(write, warnings, table):
+    reader, _, rows, expected = TABLES[table]
+    assert reader(write("file", saved([["Exported:", "3 May"], *rows], ";")), warnings.append) == expected
+
+
+@pytest.mark.parametrize("content", [";0,5\n;0,25\n", ",0.5\n,0.25\n", ',"0,5"\n,"0,25"\n'])
+def test_a_bare_column_may_be_the_sheets_second(write, warnings, content):
+    assert scores(write("file", content), warnings.append) == NAMELESS
+
+
+@pytest.mark.parametrize("last", ["```", "\x1a", "Source: our study"])
+@pytest.mark.parametrize("table", ["plain", "ESA", "MQM"])
+def test_a_last_line_that_is_no_row_is_shown(write, table, last):
+    reader, header, rows, _ = TABLES[table]
+    content = saved([header.split(), *rows] if header else rows, "\t") + last
+    with pytest.raises(InputError) as caught:
+        reader(write("file", content), lambda _: None)
+    assert f"1 field ({last!r})" in str(caught.value)
+
+
+def test_totals_below_wmts_tables_are_pointed_out(write, warnings):
+    judgments(write("file", "SYS Z.SCR\nA 1\nB 2\nMean 1.5\n"), warnings.append)
+    assert "line 4: the last row is called 'Mean'" in warnings[0]
+    with pytest.raises(InputError, match="line 3: the row has no SYSTEM"):
+        scores(write("file", "LP,SYSTEM,HUMAN,BEER\nde-en,A,1,2\nTotal,,1,2\n"), pytest.fail)
+
+
+@pytest.mark.parametrize("twin", ["BÄR", "Ba\u0308r", "Bär.", "\uff22är"])
+@pytest.mark.parametrize("reader", [scores, judgments])
+def test_two_spellings_of_a_system_are_pointed_out(write, warnings, reader, twin):
+    reader(write("file", f"system,segment,score\nBär,1,1\n{twin},2,1\n"), warnings.append)
+    (warning,) = warnings
+    assert f"'Bär' and '{twin}' count as two systems" in warning
+
+
+@pytest.mark.parametrize(
+    ("reader", "content", "noun"),
+    [
+        (scores, "metric,system,score\nbleu,A,1\nBLEU,B,1\n", "metrics"),
+        (judgments, "judge,system,score\njudge a,A,1\nJudge_A,B,1\n", "judges"),
+        (judgments, "dimension,system,score\nfluency,A,1\nFluency,B,1\n", "dimensions"),
+        (
+            judgments,
+            "srcIndex,system1Id,system1rank,system2Id,system2rank\n1,A,1,B,2\n2,a,1,B,2\n",
+            "systems",
+        ),
+    ],
+)
+def test_so_are_those_of_other_names(write, warnings, reader, content, noun):
+    reader(write("file", content), warnings.append)
+    assert f"count as two {noun}" in warnings[0]
+
+
+def test_versions_and_systems_of_other_pairs_are_no_twins(write):
+    rows = "de-en,m-1.5,1\nde-en,m-15,1\nde-en,m-1-5,1\nde-en,Online,1\nen-de,ONLINE,1\n"
+    assert len(scores(write("file", f"lp,system,score\n{rows}"), pytest.fail)) == 5
+
+
+@pytest.mark.parametrize("content", ["news\tdä 1\nnews\tdä 2\n", '"news";"dä 1"\r"news";"dä 2"\r'])
+def test_the_documents_of_mt_metrics_eval_are_read_like_any_others(tmp_path, content):
+    for name, text in ("human-scores/de-en.esa.seg.score", "A 1\nA 2\n"), ("documents/de-en.docs", content):
+        (tmp_path / name).parent.mkdir()
+        (tmp_path / name).write_bytes(text.encode("cp1252"))
+    found = read_judgments([str(tmp_path)], encoding="cp1252", warn=pytest.fail)
+    assert (list(found.documents.values()), set(found.domains.values())) == (["dä 1", "dä 2"], {"news"})

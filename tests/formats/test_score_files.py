@@ -158,7 +158,8 @@ def test_optional_columns_fill_the_key_and_the_direction(scores):
 def test_missing_values_are_counted_and_keep_their_line(scores, warnings):
     (found,) = scores("1\n\nNone\nNaN\nnull\nNA\n7\n\n")
     assert found.values == {Key(segment="1"): 1, Key(segment="7"): 7}
-    assert warnings == ["file: left out 5 missing values (line 2, 3, 4, 5, 6)."]
+    (warning,) = warnings
+    assert "left out 5 missing values (line 2, 3, 4, 5, 6). Each still counts as a segment" in warning
 
 
 def test_a_heading_and_decimal_commas_in_a_column_are_named(scores, warnings):
@@ -196,7 +197,6 @@ def test_a_renamed_file_of_systems_and_scores_has_no_direction(scores):
     [
         (" \n", "is empty"),
         ("system,score\n", "no scores"),
-        ("system,score\rA,1\r", "carriage returns"),
         ("system  length\nA         2.00\n", "rounded"),
         ("m\tde-en\tt\tA\t1\nm\tde-en\tt\tB\t1\t\n", "line 2: the row has 6 fields"),
         ("A sentence of text.\n", "no format of scores"),

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from textgauge.formats.columns import Head
 from textgauge.formats.judged_pairs import Contradiction, Duplicates, read_score, refuse
+from textgauge.formats.row_ends import with_row_ends, without_marks
 from textgauge.formats.text import TextFile
 from textgauge.model.entries import Entry, Target, sentence
 from textgauge.model.errors import InputError, listing, plural
@@ -28,7 +29,7 @@ def read(file: TextFile, contradiction: Contradiction = refuse) -> Iterator[Entr
     targets: list[Target] = []
     alone: list[int] = []  # the lines of sources that no target follows
     source_line = 0
-    for number, line in enumerate(file.lines(), 1):
+    for number, line in enumerate(without_marks(with_row_ends(file)).lines(), 1):
         if line == written:
             continue
         if not (words := line.split()):

@@ -7,7 +7,15 @@ from functools import cached_property
 
 from textgauge.formats.compression import SUFFIXES
 from textgauge.formats.quoting import Lines, Row
-from textgauge.formats.table import Table, header_names, normalise, read_table
+from textgauge.formats.table import (
+    Table,
+    fields_in,
+    header_names,
+    is_header_again,
+    normalise,
+    read_table,
+    with_summary_warning,
+)
 from textgauge.formats.text import TextFile
 from textgauge.model.errors import InputError, plural
 
@@ -21,10 +29,6 @@ class Head:
         if not self.lines:
             raise InputError("the file is empty. Check the program that wrote it.", file=file.name)
         self.first = self.lines[0]
-        if "\n" not in self.text and "\r" in self.first:
-            raise InputError(
-                "its lines end in carriage returns (CR) alone. Convert them (tr '\\r' '\\n').", file=file.name
-            )
 
     @cached_property
     def _headers(self) -> list[set[str]]:
@@ -50,15 +54,19 @@ def read_columns(file: TextFile, known: Collection[str], *, mixed: bool = False)
 
     top = file.head().split("\n")[:40]
     delimited = max(merit(names) for line in top for names in header_names(line))
-    at, header = max(enumerate(top, 1), key=lambda line: merit(_spaced_names(line[1])))
+    at, header = max(enumerate(top, 1), key=lambda line: (merit(_spaced_names(line[1])), line[1][:1] != "#"))
     spaced = merit(_spaced_names(header))
     if spaced < delimited or (spaced == delimited and not (mixed and "\t" in header and '"' not in header)):
         return read_table(file, known=known.__contains__)
     if titles := sum(bool(line.strip()) for line in top[: at - 1]):
         file.warn(f"{file.name}: skipped {plural(titles, 'line')} above the header on line {at}.")
     fields = header.split()
+    # A lone # may also head a column of row numbers.
+    if fields[0] != "#" or len("".join(top[at : at + 1]).split()) != len(fields):
+        fields = header.lstrip().removeprefix("#").split()
     lines = (line for line in enumerate(file.lines(), 1) if line[0] > at)
-    return Table(fields=tuple(fields), header_line=at, rows=_spaced_rows(lines, fields, file.name))
+    rows = with_summary_warning(_spaced_rows(lines, fields, file.name), file)
+    return Table(fields=tuple(fields), header_line=at, rows=rows)
 
 
 def find_column(table: Table, names: str, file: TextFile) -> int | None:
@@ -82,18 +90,18 @@ def select(table: Table, file: TextFile, *columns: str) -> Iterator[Row]:
 
 
 def _spaced_names(line: str) -> list[str]:
-    return list(map(normalise, line.split()))
+    return list(map(normalise, line.removeprefix("#").split()))
 
 
 def _spaced_rows(lines: Lines, fields: list[str], file: str) -> Iterator[Row]:
     for number, line in lines:
         cells = line.split()
-        if not cells or cells == fields:
+        if not cells or (cells[-1] == fields[-1] and is_header_again(cells, fields)):
             continue
         # Only tabs can show an empty cell, or a space inside one.
         if len(cells) != len(fields) and len(cells := re.split(r" *\t *", line.strip(" \r"))) != len(fields):
             raise InputError(
-                f"the row has {plural(len(line.split()), 'field')}, but the header has {len(fields)}. Write "
+                f"the row has {fields_in(line.split())}, but the header has {len(fields)}. Write "
                 "NaN for a missing value, and separate fields with tabs if a name has a space.",
                 file=file,
                 line=number,

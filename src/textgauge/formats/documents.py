@@ -6,6 +6,8 @@ from unicodedata import normalize
 from textgauge.formats.columns import base_name, read_columns, select
 from textgauge.formats.headless import outer_frame
 from textgauge.formats.quoting import Dialect, Row, quoted_rows
+from textgauge.formats.row_ends import with_row_ends
+from textgauge.formats.spellings import warn_of_twins
 from textgauge.formats.stream import DOCUMENTS, DOMAINS, SIZES, Batch, Stream
 from textgauge.formats.table import header_names, normalise
 from textgauge.formats.text import TextFile
@@ -18,6 +20,7 @@ _NAMES = {*_DOCUMENT.split(), *_DOMAIN.split()}
 
 def read(file: TextFile) -> Stream:
     """Read whole, since only all lines together tell which column is which."""
+    file = with_row_ends(file)
     rows = _named_columns(file) if _has_header(file) else _bare_columns(file)
     for line, cells in rows:
         if not cells[0]:
@@ -25,10 +28,7 @@ def read(file: TextFile) -> Stream:
     batch: Batch = {DOCUMENTS: [cells[0] for _, cells in rows], SIZES: [0] * len(rows)}
     if any(cells[1] for _, cells in rows):
         batch[DOMAINS] = [cells[1] for _, cells in rows]
-        spellings: dict[str, str] = {}
-        for domain in dict.fromkeys(batch[DOMAINS]):
-            if (twin := spellings.setdefault(normalise(normalize("NFKC", domain)), domain)) != domain:
-                file.warn(f"{file.name}: '{twin}' and '{domain}' count as two domains. Spell them alike.")
+        warn_of_twins(batch[DOMAINS], "domain", file.name, file.warn)
     return Stream(name=file.name, batches=iter([batch] if rows else []), unit="line")
 
 

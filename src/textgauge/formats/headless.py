@@ -7,6 +7,7 @@ from functools import cache
 from itertools import islice, pairwise
 
 from textgauge.formats.quoting import Dialect, Lines, dialect_of, split_line, stated_delimiter
+from textgauge.formats.row_ends import without_marks
 from textgauge.formats.table import DELIMITERS, TITLE_LINES, is_comment
 from textgauge.formats.text import TextFile
 from textgauge.model.errors import InputError, plural
@@ -27,7 +28,7 @@ class Frame:
         """The rows' lines. `in_order` is for formats in which a row's position says what it is about."""
         if self.titles:
             file.warn(f"{file.name}: skipped {plural(self.titles, 'line')} above line {self.start}.")
-        lines = islice(enumerate(file.lines(), 1), self.start - 1, None)
+        lines = islice(enumerate(without_marks(file).lines(), 1), self.start - 1, None)
         return self._in_order(lines, file.name) if in_order and self.numbered else lines
 
     def cells(self, line: str) -> list[str]:
@@ -101,11 +102,17 @@ def find_frame(head: str, is_row: Callable[[list[str]], bool], *, spaced: bool =
                 frame = replace(frame, margin=margin, padding=_empty_columns(row[::-1] for row in rows))
             if is_row(frame.cells(line)):
                 above = [cells for _, title in top[:at] if (cells := frame.cells(title))]
-                if any(sum(map(bool, cells)) > 1 for cells in above):
+                if not all(map(_is_title, above)):
                     return None
                 start = number if above else outer.start
                 return replace(frame, start=start, titles=outer.titles + len(above))
     return None
+
+
+def _is_title(cells: list[str]) -> bool:
+    """One cell, or a label and its value. Anything else may be a damaged row."""
+    first, *more = filter(None, cells)
+    return not more or first.endswith(":")
 
 
 def _top(head: str) -> list[tuple[int, str]]:

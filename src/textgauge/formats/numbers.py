@@ -52,8 +52,8 @@ def whole_number(cell: str, what: str, *, least: int, file: str, line: int) -> i
 class Numbers:
     """Reads the values of one file. Leaving its `with` block settles what only the whole file can show."""
 
-    def __init__(self, file: TextFile) -> None:
-        self._file = file
+    def __init__(self, file: TextFile, *, by_position: bool = False) -> None:
+        self._file, self._by_position = file, by_position
         self._missing = 0
         self._missing_lines: list[int] = []
         self._point_line = 0
@@ -80,8 +80,10 @@ class Numbers:
             )
         if self._missing:
             lines = listing(self._missing_lines[:5]) + (", ..." if len(self._missing_lines) > 5 else "")
+            kept = " Each still counts as a segment, so remove empty lines that are only spacing."
             self._file.warn(
                 f"{self._file.name}: left out {plural(self._missing, 'missing value')} (line {lines})."
+                + (kept if self._by_position else "")
             )
 
     def read(self, cell: str, line: int) -> float | None:

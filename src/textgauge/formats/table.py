@@ -1,12 +1,13 @@
 """CSV and TSV with a header, as programs and spreadsheets write them."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, islice
 
 from textgauge.formats.numbers import is_value
 from textgauge.formats.quoting import (
+    MAX_COLUMNS,
     Dialect,
     Lines,
     Row,
@@ -15,18 +16,22 @@ from textgauge.formats.quoting import (
     split_line,
     stated_delimiter,
     tab_rows,
+    too_wide,
 )
+from textgauge.formats.row_ends import with_row_ends
 from textgauge.formats.text import TextFile
 from textgauge.model.errors import InputError, listing, plural
 
-DELIMITERS = ("\t", ",", ";")
+DELIMITERS = ("\t", ",", ";", "|")
 
 # The header is looked for among this many lines.
 TITLE_LINES = 20
 # R's write.table separates by spaces, and quotes every name.
-_QUOTED_NAMES = re.compile(r'"[^"]*"(?: "[^"]*")+\r?')
+_QUOTED_NAMES = re.compile(r'"[^"]*"(?: "[^"]*")++\r?')
 # What pandas and readr call a column without a name, such as a saved index that was read in again.
 _UNNAMED = re.compile(r"Unnamed: \d+(?:\.\d+)?|\.\.\.\d+")
+# Below the header of a table that Markdown or a database's shell drew.
+_RULE = re.compile(r"[|: ]*+--[-: ]*+[|+][-+|: ]*+\r?")
 _SUMMARIES = "total grandtotal sum mean average avg overall summe gesamt mittelwert somme moyenne".split()
 
 
@@ -63,7 +68,7 @@ def read_table(file: TextFile, *, known: Callable[[str], bool], delimiter: str =
     `known` says whether a normalised name is one that the caller expects, which tells the header from
     titles above it. The header decides the delimiter, and `delimiter` serves if it has just one field.
     """
-    lines: Lines = enumerate(file.lines(), 1)
+    lines: Lines = enumerate(with_row_ends(file).lines(), 1)
     filled = next(((number, line) for number, line in lines if line.strip()), None)
     if not filled:
         return Table(fields=(), header_line=1, rows=iter(()))
@@ -73,8 +78,17 @@ def read_table(file: TextFile, *, known: Callable[[str], bool], delimiter: str =
         delimiters, top = (stated,), top[1:]
     if not (header := _find_header(top, delimiters, known, file)):
         return Table(fields=(), header_line=1, rows=iter(()))
+    if len(header.fields) > MAX_COLUMNS:
+        raise too_wide(file.name, header.line)
     lines = chain((line for line in top if line[0] > header.line), lines)
-    if _lacks_row_names(header, dict(top).get(header.line + 1, "")):
+    first_row = dict(top).get(header.line + 1, "")
+    if header.dialect.delimiter == "|" and _RULE.fullmatch(first_row):
+        raise InputError(
+            "this table is drawn for reading, as in Markdown. Save it as CSV or TSV.",
+            file=file.name,
+            line=header.line + 1,
+        )
+    if _lacks_row_names(header, first_row):
         header = replace(header, fields=("", *header.fields))
         file.warn(
             f"{file.name}: rows have one field more than the header. The first was taken for R's row name."
@@ -84,14 +98,39 @@ def read_table(file: TextFile, *, known: Callable[[str], bool], delimiter: str =
     else:
         rows = quoted_rows(lines, header.dialect, file.name)
     fields = tuple(
-        "" if _UNNAMED.fullmatch(name) and not known(normalise(name)) else name for name in header.fields
+        "" if _UNNAMED.fullmatch(name) and not known(normalise(name)) else name
+        for name in without_hash(header.fields, known)
     )
-    return Table(fields=fields, header_line=header.line, rows=_checked(rows, header, file))
+    rows = with_summary_warning(_checked(rows, header, file), file)
+    return Table(fields=fields, header_line=header.line, rows=rows)
+
+
+def without_hash(fields: Sequence[str], known: Callable[[str], bool]) -> Sequence[str]:
+    """NumPy's savetxt and many scripts write the header as a comment."""
+    if len(fields) < 2 or not fields[0].startswith("#") or known(normalise(fields[0])):
+        return fields
+    name = normalise(first := fields[0][1:].strip())
+    return [first, *fields[1:]] if name and known(name) and name not in map(normalise, fields) else fields
+
+
+def is_header_again(cells: Sequence[str], names: Sequence[str]) -> bool:
+    """As where files were joined, each perhaps with a byte-order mark."""
+    return cells[1:] == names[1:] and cells[0].lstrip("\ufeff").strip('"') == names[0].strip('"')
+
+
+def fields_in(cells: Sequence[str]) -> str:
+    """How many a row has. A lone one is shown, as it is often no row but a footnote or a stray character."""
+    return plural(len(cells), "field") + (f" ({cells[0][:30]!r})" if len(cells) == 1 else "")
 
 
 def header_names(line: str) -> list[list[str]]:
     """The normalised names that a line would have as a header, under each delimiter."""
-    return [list(map(normalise, header.fields)) for header in _as_headers(1, line, DELIMITERS)]
+    headers = (without_hash(each.fields, _is_word) for each in _as_headers(1, line, DELIMITERS))
+    return [list(map(normalise, fields)) for fields in headers]
+
+
+def _is_word(name: str) -> bool:
+    return not name.startswith("#")
 
 
 def _as_headers(number: int, line: str, delimiters: tuple[str, ...]) -> list[_Header]:
@@ -116,7 +155,8 @@ def _find_header(
     top: list[tuple[int, str]], delimiters: tuple[str, ...], known: Callable[[str], bool], file: TextFile
 ) -> _Header | None:
     def merit(header: _Header) -> tuple[int, int]:
-        return len({name for name in map(normalise, header.fields) if known(name)}), len(header.fields)
+        names = map(normalise, without_hash(header.fields, known))
+        return len(set(filter(known, names))), len(header.fields)
 
     def filled(header: _Header) -> int:
         return sum(map(bool, header.fields))
@@ -124,7 +164,7 @@ def _find_header(
     readings = [max(_as_headers(*line, delimiters), key=merit) for line in top]
     if not (readings := [reading for reading in readings if filled(reading)]):
         return None
-    best = max(readings, key=lambda reading: merit(reading)[0])
+    best = max(readings, key=lambda reading: (merit(reading)[0], not reading.fields[0].startswith("# ")))
     texts = dict(top)
     titles = [reading.line for reading in readings if reading.line < best.line]
     # With one known name, the "header" may be a segment, unless the lines above are too narrow to be rows.
@@ -148,11 +188,12 @@ def _checked(rows: Iterator[Row], header: _Header, file: TextFile) -> Iterator[R
     names = list(header.fields)
     first_width = skipped = 0
     first_skipped: list[int] = []
-    before = last = None
     for row in rows:
         cells = row.cells
         # In a table of one column, a blank line is an empty value.
-        if width > 1 and (cells == names or not any(map(str.strip, cells))):
+        if width > 1 and (
+            (cells[-1] == names[-1] and is_header_again(cells, names)) or not any(map(str.strip, cells))
+        ):
             if len(cells) > 1:
                 skipped += 1
                 first_skipped = [*first_skipped, row.line][:5]
@@ -163,17 +204,23 @@ def _checked(rows: Iterator[Row], header: _Header, file: TextFile) -> Iterator[R
             if len(cells) != first_width or len(cells) < named or any(map(str.strip, cells[width:])):
                 raise _wrong_width(row, header, file.name)
             row = Row(row.line, (cells + [""] * width)[:width])
+        yield row
+    if skipped:
+        file.warn(
+            f"{file.name}: skipped {plural(skipped, 'row')} with only empty fields or the header again "
+            f"(line {listing(first_skipped, total=skipped)})."
+        )
+
+
+def with_summary_warning(rows: Iterator[Row], file: TextFile) -> Iterator[Row]:
+    before = last = None
+    for row in rows:
         before, last = last, row
         yield row
     if before and last and (word := _summary_word(last.cells, before.cells)):
         file.warn(
             f"{file.name}, line {last.line}: the last row is called '{word}', and was read like the others. "
             "Remove it if it only sums them up."
-        )
-    if skipped:
-        file.warn(
-            f"{file.name}: skipped {plural(skipped, 'row')} with only empty fields or the header again "
-            f"(line {listing(first_skipped, total=skipped)})."
         )
 
 
@@ -194,7 +241,7 @@ def _wrong_width(row: Row, header: _Header, file: str) -> InputError:
     elif len(row.cells) == width + 1 and row.line == header.line + 1 and row.cells[0] == "1":
         cause = " If the first field is R's row name, write the table with row.names=FALSE."
     return InputError(
-        f"the row has {plural(len(row.cells), 'field')}, but the header on line {header.line} has "
+        f"the row has {fields_in(row.cells)}, but the header on line {header.line} has "
         f"{width}. Give every row all its fields, and put quotes around any text that holds "
         f"{delimiter} or a line break.{cause}",
         file=file,

@@ -86,6 +86,7 @@ class TextFile:
     def __init__(self, path: str, *, encoding: str | None = None, warn: Callable[[str], None]) -> None:
         self.path = path
         self.name = display_name(path)
+        self.encoding = encoding
         self.warn = warn
         self._chunks = self._read()
         self._blocks = self._decode(None if encoding is None else codec_name(encoding))

@@ -12,6 +12,7 @@ from textgauge.formats import aachen, etdb_xml
 from textgauge.formats.columns import Head
 from textgauge.formats.compression import unpacked_head
 from textgauge.formats.judgments import FORMATS, plain_table
+from textgauge.formats.row_ends import with_row_ends
 from textgauge.formats.text import STDIN, TextFile
 from textgauge.model.errors import InputError
 from textgauge.store.file import is_sqlite
@@ -52,7 +53,7 @@ def kind_of(path: str, encoding: str | None) -> FileKind:
         return FileKind.DATABASE
     try:
         with TextFile(path, encoding=encoding, warn=lambda _: None) as file:
-            head = Head(file)
+            head = Head(with_row_ends(file))
     except InputError as error:
         _refuse_packed_database(path)
         with TextFile(path, encoding="latin-1", warn=lambda _: None) as file:

@@ -19,6 +19,7 @@ from textgauge.formats.judgments import (
     wide_table,
 )
 from textgauge.formats.judgments.collector import Collector
+from textgauge.formats.row_ends import with_row_ends
 from textgauge.formats.scores import wmt
 from textgauge.formats.statistics_file import is_statistics_file
 from textgauge.formats.text import TextFile, display_name
@@ -41,7 +42,7 @@ def holds_judgments(path: str, *, encoding: str | None) -> bool:
     if is_statistics_file(path):
         return False
     with TextFile(path, encoding=encoding, warn=lambda _: None) as file:
-        head = Head(file)
+        head = Head(with_row_ends(file))
     return any(each.fits(head) for each in _ONLY_OF_JUDGMENTS) or plain_table.has_own_columns(head)
 
 
@@ -72,7 +73,7 @@ def read_judgments(
                 database.read(path, collector)
             else:
                 with TextFile(path, encoding=encoding, warn=warn) as file:
-                    _read_file(file, collector)
+                    _read_file(with_row_ends(file), collector)
     return collector.judgments()
 
 
@@ -85,7 +86,7 @@ def _read_file(file: TextFile, collector: Collector) -> None:
     else:
         raise InputError(
             f"no format of judgments begins like this: {head.first[:80]!r}. Use a CSV or TSV file with the "
-            "columns system, segment and score, one number on each line, or a file as WMT published it "
+            "header system, segment and score, one number on each line, or a file as WMT published it "
             "(rankings, TrueSkill, direct assessment, HUME, MQM, ESA).",
             file=file.name,
         )

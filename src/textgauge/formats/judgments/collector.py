@@ -3,10 +3,12 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from enum import Enum, auto
+from itertools import chain
 from typing import NamedTuple
 
 from textgauge.formats.scores.sheet import PairFilter, describe
-from textgauge.model.errors import InputError, plural
+from textgauge.formats.spellings import warn_of_twin_systems, warn_of_twins
+from textgauge.model.errors import InputError, listing, plural
 from textgauge.model.judgments import JudgedText, Judgment, Judgments, Ranking, Scale
 from textgauge.model.key import Key
 
@@ -18,6 +20,17 @@ class Repeat(Enum):
     REVISION = auto()
     OTHER_JUDGE = auto()
     SETTLED = auto()  # by a database, in which each current judgment counts
+
+
+class Shared(dict[str, str]):
+    """One copy of each name or source, for all the rows that repeat it."""
+
+    def __missing__(self, text: str) -> str:
+        self[text] = text
+        return text
+
+    def key(self, key: Key) -> Key:
+        return Key._make([part and self[part] for part in key])
 
 
 class _Entry(NamedTuple):
@@ -40,12 +53,14 @@ class Collector:
         self._domains: dict[Key, str] = {}
         self.lengths: dict[str, int] = {}  # of bare columns, by file
         self._added = 0
+        self._names: list[str] = []
         self._repeats: dict[Repeat, list[str]] = {Repeat.REVISION: [], Repeat.OTHER_JUDGE: []}
 
     @contextmanager
     def reading(self, name: str) -> Iterator[None]:
         """Around each file or folder, which must add something."""
         before = self._added
+        self._names.append(name)
         self.pairs.others.clear()
         yield
         if self._added == before and self.pairs.others:
@@ -120,6 +135,7 @@ class Collector:
                 "All were kept, as different judges'. Add a judge or segment column if that is wrong."
             )
         values = [entry.judgment for entry in self._entries.values()]
+        self._warn_of_twins(values)
         used = {judgment.dimension for judgment in values}
         scales = {name: scale for name, scale in self._scales.items() if name in used}
         return Judgments(
@@ -132,6 +148,15 @@ class Collector:
             documents=self._documents,
             domains=self._domains,
         )
+
+    def _warn_of_twins(self, values: list[Judgment]) -> None:
+        place, warn = listing(self._names) or "the judgments", self._warn
+        groups = dict.fromkeys((each.key[:2], names) for each in self._rankings for _, names in each.entries)
+        ranked = (Key(*where, system) for where, systems in groups for system in systems)
+        warn_of_twin_systems(chain((each.key for each in values), ranked), place, warn)
+        judges = chain((each.judge for each in values), (each.judge for each in self._rankings))
+        warn_of_twins(judges, "judge", place, warn)
+        warn_of_twins((each.dimension for each in values), "dimension", place, warn)
 
     def _filled(self, key: Key) -> Key:
         if key.language_pair or not self.pairs.wanted:

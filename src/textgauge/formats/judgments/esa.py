@@ -9,6 +9,7 @@ from textgauge.formats.headless import Frame, find_frame
 from textgauge.formats.judgments.collector import Collector, Repeat
 from textgauge.formats.numbers import Numbers, whole_number
 from textgauge.formats.quoting import Dialect, quoted_rows
+from textgauge.formats.table import fields_in
 from textgauge.formats.text import TextFile
 from textgauge.model.errors import InputError, plural
 from textgauge.model.judgments import Judgment, Scale, Span
@@ -36,7 +37,7 @@ def read(file: TextFile, collector: Collector) -> None:
                 continue
             if len(cells) < len(_FIELDS) or any(cells[len(_FIELDS) :]):
                 raise InputError(
-                    f"the row has {plural(len(cells), 'field')}, but ESA has {len(_FIELDS)}: "
+                    f"the row has {fields_in(cells)}, but ESA has {len(_FIELDS)}: "
                     f"{', '.join(_FIELDS)}. Check that the file is whole.",
                     file=file.name,
                     line=line,

@@ -24,7 +24,7 @@ def read(file: TextFile, collector: Collector) -> None:
     if not collector.pairs.keeps(pair := pair_in_name(base_name(file))):
         return
     collector.declare("hume", Scale("hume", 0, 1))
-    with Numbers(file) as numbers:
+    with Numbers(file, by_position=True) as numbers:
         for line, segment, cell in (_named if Head(file).has(*_NAMES) else _bare)(file):
             if (value := numbers.read(cell, line)) is None:
                 continue

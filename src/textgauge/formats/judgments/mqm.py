@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from textgauge.formats.columns import Head, base_name, read_columns, select
-from textgauge.formats.judgments.collector import Collector
+from textgauge.formats.judgments.collector import Collector, Shared
 from textgauge.formats.numbers import Numbers, segment_id
 from textgauge.formats.quoting import Row, tab_rows
-from textgauge.formats.table import Table, normalise
+from textgauge.formats.table import Table, fields_in, is_header_again, normalise
 from textgauge.formats.text import TextFile
-from textgauge.model.errors import InputError, plural
+from textgauge.model.errors import InputError
 from textgauge.model.judgments import JudgedText, Judgment, Scale, Span
 from textgauge.model.key import Key
 from textgauge.model.language import pair_in_name
@@ -57,13 +57,15 @@ def _read_averaged(file: TextFile, place: Key, collector: Collector) -> None:
 
 def _read_raw(file: TextFile, place: Key, collector: Collector) -> None:
     ratings: dict[tuple[Key, str], tuple[int, list[int], list[Span]]] = {}
+    shared = Shared()
     for line, cells in select(_raw_table(file), file, *_RAW, *_TEXTS):
-        system, segment, rater, category, severity, document, source, output = cells
+        system, segment, rater, category, severity, document = map(shared.__getitem__, cells[:-2])
+        source, output = cells[-2:]
         key = _key(place, system, segment, file.name, line)
         if (key, rater) not in ratings:
             ratings[key, rater] = line, [], []
             if source or output:
-                collector.add_text(key, JudgedText(_MARK.sub("", source), _MARK.sub("", output)))
+                collector.add_text(key, JudgedText(shared[_MARK.sub("", source)], _MARK.sub("", output)))
         collector.label(key, file.name, line, document=document)
         _, weights, spans = ratings[key, rater]
         weights.append(_weight(category, severity, file.name, line))
@@ -90,11 +92,11 @@ def _raw_table(file: TextFile) -> Table:
 
     def rows() -> Iterator[Row]:
         for number, cells in tab_rows(enumerate(file.lines(), 1), needed, file, ragged=True):
-            if not any(map(str.strip, cells)) or cells == first:
+            if not any(map(str.strip, cells)) or is_header_again(cells, first):
                 continue
             if len(cells) < needed:
                 raise InputError(
-                    f"the row has {plural(len(cells), 'field')}, but needs {needed}. Check that the file is "
+                    f"the row has {fields_in(cells)}, but needs {needed}. Check that the file is "
                     "whole, and that no text holds a line break.",
                     file=file.name,
                     line=number,

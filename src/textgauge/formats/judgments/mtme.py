@@ -1,11 +1,14 @@
 """mt-metrics-eval's human-scores/PAIR.NAME.LEVEL.score. Each NAME is a dimension, and higher is better."""
 
 from collections.abc import Callable
+from itertools import zip_longest
 from pathlib import Path
 
+from textgauge.formats import documents
 from textgauge.formats.judgments import esa, mqm
 from textgauge.formats.judgments.collector import Collector
 from textgauge.formats.scores.mtme import fits, name_and_level, score_files, values
+from textgauge.formats.stream import DOCUMENTS, DOMAINS, Batch
 from textgauge.formats.text import TextFile
 from textgauge.model.errors import InputError, plural
 from textgauge.model.judgments import Judgment, Scale
@@ -30,9 +33,9 @@ def read(file: TextFile, collector: Collector, *, main: bool = True) -> None:
     for line, last, value in values(file, place, level):
         if value is not None:
             collector.add(Judgment(last, value, dimension), file.name, line)
-    documents = folder.parent / "documents" / f"{Path(file.path).name.partition('.')[0]}.docs"
-    if place.test_set and last.segment and documents.is_file():
-        _read_documents(str(documents), place, int(last.segment), file, collector)
+    labels = folder.parent / "documents" / f"{Path(file.path).name.partition('.')[0]}.docs"
+    if place.test_set and last.segment and labels.is_file():
+        _read_documents(str(labels), place, int(last.segment), file, collector)
 
 
 def read_folder(
@@ -55,13 +58,14 @@ def _name_parts(file: TextFile) -> tuple[str | None, str, str | None]:
 
 
 def _read_documents(path: str, place: Key, segments: int, scores: TextFile, collector: Collector) -> None:
-    with TextFile(path, warn=scores.warn) as file:
-        rows = [fields for line in file.lines() if (fields := line.split())]
+    with TextFile(path, encoding=scores.encoding, warn=scores.warn) as file:
+        batch: Batch = next(documents.read(file).batches, {DOCUMENTS: []})
+    rows = list(zip_longest(batch[DOCUMENTS], batch.get(DOMAINS, ()), fillvalue=""))
     if len(rows) != segments:
         raise InputError(
             f"each system has {plural(segments, 'line')}, but {path} has {len(rows):,}. Give every system a "
             "line for each segment, with None for a missing score.",
             file=scores.name,
         )
-    for line, fields in enumerate(rows, 1):
-        collector.label(place._replace(segment=str(line)), path, line, document=fields[-1], domain=fields[0])
+    for line, (document, domain) in enumerate(rows, 1):
+        collector.label(place._replace(segment=str(line)), path, line, document=document, domain=domain)

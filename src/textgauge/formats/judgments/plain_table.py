@@ -6,10 +6,11 @@ from dataclasses import replace
 from hashlib import blake2b
 
 from textgauge.formats.columns import Head
-from textgauge.formats.judgments.collector import Collector, Repeat
+from textgauge.formats.judgments.collector import Collector, Repeat, Shared
 from textgauge.formats.judgments.scale_names import parse_scale, spell_range
 from textgauge.formats.judgments.text_rows import has_texts, text_rows
 from textgauge.formats.numbers import truth
+from textgauge.formats.row_ends import with_row_ends
 from textgauge.formats.scores import plain_table
 from textgauge.formats.scores.plain_table import Entry, entries
 from textgauge.formats.scores.sheet import describe
@@ -54,6 +55,8 @@ def read(
     texts: dict[Key, tuple[JudgedText, int]] = {}
     seen: dict[tuple[object, ...], tuple[float, int]] = {}
     revised: list[str] = []
+    shared = Shared()
+    file = with_row_ends(file)
     with_texts = has_texts(file.head())
     pairs = collector.pairs
     for row in (
@@ -65,7 +68,8 @@ def read(
         if value is None:
             continue
         own = collector_of(cells["campaign"]) if collector_of else collector
-        dimension, judge = cells["dimension"] or "score", cells["judge"] or None
+        dimension, judge = shared[cells["dimension"] or "score"], shared[cells["judge"]] or None
+        key = shared.key(key)
         if (scale := scales.get(stated := (dimension, cells["scale"], higher_is_better))) is None:
             scale = scales[stated] = _scale(row, scale_of(dimension), file.name)
         if not scale.low <= value <= scale.high:
@@ -84,6 +88,7 @@ def read(
             statements.append(statement)
         spans = _spans(cells["spans"], file.name, line) if cells["spans"] else ()
         if with_texts and (text := _text(row, file.name)):
+            text = JudgedText(shared[text.source], text.output)
             key = key if key.segment else _key_of_texts(key, text, dimension == "evaltrans" and not spans)
             earlier, earlier_line = texts.setdefault(key, (text, line))
             if earlier != text and list(map(sentence, earlier)) != list(map(sentence, text)):

@@ -18,7 +18,7 @@ def fits(head: Head) -> bool:
 
 
 def read(file: TextFile, collector: Collector) -> None:
-    table = read_columns(file, _NEEDED)
+    table = read_columns(file, (*_NEEDED, "srclang", "trglang", "judgeid"))
     shown = [n for n in range(1, len(table.fields)) if find_column(table, f"system{n}id", file) is not None]
     columns = [f"system{n}{part}" for n in shown for part in ("id", "rank")]
     unranked = []

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable
 
 from textgauge.formats.columns import Head
+from textgauge.formats.row_ends import with_row_ends
 from textgauge.formats.scores import bare_column, mtme, plain_table, score_json, wide_table, wmt
 from textgauge.formats.scores.sheet import Sheet
 from textgauge.formats.text import TextFile, display_name
@@ -34,7 +35,7 @@ def read_scores(
     sheet = Sheet(display_name(path), language_pair, warn)
     for each in mtme.score_files(path, "metric-scores", "*", "*/*") if os.path.isdir(path) else [path]:
         with TextFile(each, encoding=encoding, warn=warn) as file:
-            _read_file(file, sheet)
+            _read_file(with_row_ends(file), sheet)
     return sheet.scores()
 
 
@@ -49,7 +50,7 @@ def _read_file(file: TextFile, sheet: Sheet) -> None:
     if not (reader := next((each for each in _FORMATS if each.fits(head)), None)):
         raise InputError(
             f"no format of scores begins like this: {head.first[:80]!r}. Use a CSV or TSV file with the "
-            "columns system, segment and score, a WMT score file, the JSON or TSV of textgauge score, "
+            "header system, segment and score, a WMT score file, the JSON or TSV of textgauge score, "
             "or one number on each line.",
             file=file.name,
         )

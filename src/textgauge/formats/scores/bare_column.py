@@ -55,7 +55,7 @@ def values(file: TextFile, pairs: PairFilter) -> Iterator[tuple[int, Key, float 
             "or add the header segment,score.",
             file=file.name,
         )
-    with Numbers(file) as numbers:
+    with Numbers(file, by_position=True) as numbers:
         for segment, cell in enumerate(cells, 1):
             line = frame.start - 1 + headed + segment
             yield line, Key(None, pair, None, str(segment)), numbers.read(cell, line)
@@ -67,4 +67,6 @@ def _cell(line: str, frame: Frame) -> str:
     if frame.numbered:
         # Several cells stay apart, so that they are refused and not taken for a number with a comma.
         return " ".join(frame.cells(line))
-    return line.strip().rstrip(",;").strip('"')
+    # Empty columns on the left too, but ,5 may be a half.
+    cell = line.strip().rstrip(",;").lstrip(";")
+    return (cell.lstrip(",") if "." in cell or '"' in cell else cell).strip('"')

@@ -8,8 +8,10 @@ from pathlib import Path
 from textgauge.formats.columns import Head, base_name
 from textgauge.formats.headless import Frame, outer_frame
 from textgauge.formats.numbers import Numbers, is_value
+from textgauge.formats.row_ends import with_row_ends
 from textgauge.formats.scores.plain_table import named_after
 from textgauge.formats.scores.sheet import Sheet
+from textgauge.formats.table import fields_in
 from textgauge.formats.text import TextFile
 from textgauge.model.errors import InputError, plural
 from textgauge.model.key import Key
@@ -76,6 +78,7 @@ def name_and_level(file: TextFile) -> tuple[str, str | None]:
 
 def values(file: TextFile, place: Key, level: str | None) -> Iterator[tuple[int, Key, float | None]]:
     """Each line's number, key and value. Without a level, systems that repeat have segments."""
+    file = with_row_ends(file)
     lines, spaced = outer_frame(file.head()).lines(file), Frame()
     rows = [
         (at, fields) for at, line in lines if (fields := spaced.cells(line) if '"' in line else line.split())
@@ -83,8 +86,7 @@ def values(file: TextFile, place: Key, level: str | None) -> Iterator[tuple[int,
     for number, fields in rows:
         if len(fields) != 2:
             raise InputError(
-                f"the row has {plural(len(fields), 'field')}, not SYSTEM SCORE. Write None for a missing "
-                "score.",
+                f"the row has {fields_in(fields)}, not SYSTEM SCORE. Write None for a missing score.",
                 file=file.name,
                 line=number,
             )

@@ -8,8 +8,9 @@ from textgauge.formats.columns import Head
 from textgauge.formats.headless import Frame, find_frame
 from textgauge.formats.numbers import Numbers, is_value, segment_id, whole_number
 from textgauge.formats.scores.sheet import Column, Sheet
+from textgauge.formats.table import fields_in
 from textgauge.formats.text import TextFile
-from textgauge.model.errors import InputError, plural
+from textgauge.model.errors import InputError
 from textgauge.model.key import Key
 from textgauge.model.language import is_pair, normal_pair
 
@@ -102,7 +103,7 @@ def _fields(line: str, frame: Frame, layout: _Layout, file: str, number: int) ->
         return spaced
     if len(fields) != width:
         raise InputError(
-            f"the row has {plural(len(fields), 'field')}, but the first has {width}: {layout.value}. Check "
+            f"the row has {fields_in(fields)}, but the first has {width}: {layout.value}. Check "
             "that the file is whole, and of one level.",
             file=file,
             line=number,

@@ -1,8 +1,11 @@
 """One self-contained page on which metric agrees with people."""
 
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
+from markupsafe import Markup
 
 from textgauge.meta.results import Correlation, Correlations, best_first, compared_points
 from textgauge.model.arguments import File
@@ -14,27 +17,51 @@ _MOST_SCATTER_PLOTS = 12
 _MOST_POINTS = 1000
 
 
+class _Task(NamedTuple):
+    """The metrics under one statistic."""
+
+    name: str
+    rows: Sequence[Correlation]
+    plot: Markup | None
+    tested: Sequence[Correlation]
+    notes: Sequence[str]
+
+
+class _Scatter(NamedTuple):
+    label: str
+    image: Markup
+    shown: int
+    points: int
+
+
+@dataclass
+class _Section:
+    title: str
+    tasks: list[_Task] = field(default_factory=list)
+    scatter: Sequence[_Scatter] = ()
+    plotted: int = 0  # metrics that have a value, of which the best get a scatter plot
+
+
 def write_meta_page(correlations: Correlations, *, file: File) -> None:
     """What `meta --html` writes. For intervals and tests, correlate with ci=True and test="auto"."""
-    sections: dict[str, dict[str, Any]] = {}
+    sections: dict[str, _Section] = {}
     for task in by_task(correlations):
         ranked = best_first(task)
         defined = [row for row in ranked if row.value is not None]
         title = setting(task[0])
-        if title not in sections:
-            sections[title] = {"title": title, "tasks": [], "scatter": [], "plotted": 0}
-        if not sections[title]["scatter"]:
-            plots = [_scatter(row) for row in defined[:_MOST_SCATTER_PLOTS] if compared_points(row)]
-            sections[title] |= {"scatter": plots, "plotted": len(defined)}
+        section = sections.setdefault(title, _Section(title))
+        if not section.scatter:
+            section.scatter = [_scatter(row) for row in defined[:_MOST_SCATTER_PLOTS] if compared_points(row)]
+            section.plotted = len(defined)
         estimates = [(row.label, row.value or 0, row.low, row.high) for row in defined]
-        sections[title]["tasks"].append(
-            {
-                "name": statistic_name(task[0]),
-                "rows": ranked,
-                "plot": interval_plot(estimates, statistic_name(task[0])) if estimates else None,
-                "tested": [row for row in ranked if row.test],
-                "notes": [note for row in ranked for note in remarks(row)],
-            }
+        section.tasks.append(
+            _Task(
+                name=statistic_name(task[0]),
+                rows=ranked,
+                plot=interval_plot(estimates, statistic_name(task[0])) if estimates else None,
+                tested=[row for row in ranked if row.test],
+                notes=[note for row in ranked for note in remarks(row)],
+            )
         )
     page = render_page(
         "meta.html",
@@ -45,7 +72,7 @@ def write_meta_page(correlations: Correlations, *, file: File) -> None:
     write_page(file, page)
 
 
-def _scatter(row: Correlation) -> dict[str, Any]:
+def _scatter(row: Correlation) -> _Scatter:
     points = compared_points(row)
     assert points is not None
     human, metric = points
@@ -53,4 +80,4 @@ def _scatter(row: Correlation) -> dict[str, Any]:
     shown = np.random.default_rng(0).permutation(known)[:_MOST_POINTS]
     people = "share of wins" if (row.dimension, row.level) == ("ranking", "segment") else row.dimension
     image = scatter_plot(metric[shown], human[shown], "metric (higher is better)", f"people ({people})")
-    return {"label": row.label, "image": image, "shown": len(shown), "points": len(known)}
+    return _Scatter(row.label, image, len(shown), len(known))

@@ -26,8 +26,14 @@ function(add_extension name)
   nanobind_add_module(${name} NOMINSIZE ${sources})
   target_include_directories(${name} PRIVATE .)
   target_link_libraries(${name} PRIVATE Threads::Threads)
-  if(NOT MSVC)
-    target_compile_options(${name} PRIVATE -Wall -Wextra)
+  if(MSVC)
+    # Whatever the code page, and with lambdas by the standard's rules.
+    target_compile_options(${name} PRIVATE /utf-8 /permissive-)
+    # Otherwise a mutex crashes with the older C++ runtime that another package may have loaded first.
+    target_compile_definitions(${name} PRIVATE _DISABLE_CONSTEXPR_MUTEX_CONSTRUCTOR)
+  else()
+    # On ARM, compilers fuse a * b + c unless told not to. That rounds differently, and can break a tie.
+    target_compile_options(${name} PRIVATE -Wall -Wextra -ffp-contract=off)
   endif()
   if(TEXTGAUGE_PORTABLE)
     target_compile_definitions(${name} PRIVATE TEXTGAUGE_PORTABLE)

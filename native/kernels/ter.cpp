@@ -24,11 +24,12 @@ void Ter::align(const Table& table, Sequence reference) {
   while (i > 0 && j > 0) {
     const bool matches = output_[i - 1] == reference[j - 1];
     used[j] = i;
-    if ((matches | table.pays_diagonal(i, j)) & beam_.holds(i - 1, j - 1)) {
+    // Bitwise, as each further branch would be hard to predict.
+    if ((matches | table.pays_diagonal(i, j)) & int{beam_.holds(i - 1, j - 1)}) {
       --i, --j;
       output_error_in[i] = (output_error_in[i + 1] + 1) * matches;
       reference_error_in[j] = (reference_error_in[j + 1] + 1) * matches;
-    } else if (table.pays_above(i, j) & beam_.holds(i - 1, j)) {
+    } else if (table.pays_above(i, j) & int{beam_.holds(i - 1, j)}) {
       output_error_in[--i] = 0;
     } else {
       reference_error_in[--j] = 0;

@@ -1,11 +1,13 @@
 """A job's memory follows what it is about, and not whatever else the database holds."""
 
+import csv
 import tracemalloc
 from pathlib import Path
 
 import pytest
 
 from textgauge import Database, Judgments, Key
+from textgauge.judging.exporting import export_judgments
 from textgauge.judging.importing import import_judgments
 from textgauge.judging.sampling import sample_segments
 from textgauge.model.judgments import JudgedText, Judgment, Scale
@@ -49,3 +51,20 @@ def test_a_small_job_does_not_load_a_large_database(job, tmp_path, monkeypatch):
     job("warm.db")  # which imports modules
     small, large = peak(job, "small.db"), peak(job, "large.db")
     assert large - small < 5000 * 16  # less than Python's smallest object for each judgment
+
+
+def test_exporting_many_campaigns_takes_no_more_memory_than_two(tmp_path):
+    def export(path):
+        export_judgments(path, file=path.with_suffix(".csv"))
+
+    for campaigns in 1, 2, 20:
+        with Database(tmp_path / f"{campaigns}.db", create=True) as database:
+            for turn in range(40):
+                database.record(judged(range(50 * turn, 50 * turn + 50)), campaign=f"c{turn % campaigns}")
+    export(tmp_path / "1.db")  # which imports modules
+    assert peak(export, tmp_path / "20.db") < 1.2 * peak(export, tmp_path / "2.db")
+    with (tmp_path / "20.csv").open(newline="") as file:
+        rows = [(row["campaign"], row["output"]) for row in csv.DictReader(file)]
+    assert rows == [
+        (f"c{own}", f"output {at}") for own in range(20) for at in range(2000) if at // 50 % 20 == own
+    ]

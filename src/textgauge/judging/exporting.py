@@ -7,7 +7,7 @@ import lzma
 import os
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from io import BufferedIOBase, StringIO
@@ -23,7 +23,7 @@ from textgauge.model.arguments import File
 from textgauge.model.entries import Entry, sentence
 from textgauge.model.errors import InputError, emit
 from textgauge.model.judgments import JudgedText, Judgment, Judgments
-from textgauge.store.database import Database, copy_database
+from textgauge.store.database import Database, copy_database, judgment_campaigns
 from textgauge.store.scales import EVALTRANS
 
 FileFormat = Literal["xml", "aachen", "tsv", "csv", "database"]
@@ -135,15 +135,17 @@ class _Writer:
     def table(self, format: FileFormat) -> Iterator[str]:
         self._omit_items()
         whole = self._store.judgments()
-        parts = {"": whole}
+        parts: Mapping[str, Sequence[Judgment]] = {"": whole.values}
         if self._counts.campaigns:
-            names = dict.fromkeys(event.campaign for event in self._store.history())
-            parts = {name: self._store.judgments(campaign=name) for name in names}
+            grouped: dict[str, list[Judgment]] = {event.campaign: [] for event in self._store.history()}
+            for campaign, judgment in zip(judgment_campaigns(self._store), whole.values, strict=True):
+                grouped[campaign].append(judgment)
+            parts = grouped
 
         def rows() -> Iterator[dict[str, str]]:
             for campaign, part in parts.items():
-                for judgment in part.values:
-                    yield _row(judgment, part.texts.get(judgment.key), campaign, whole)
+                for judgment in part:
+                    yield _row(judgment, whole.texts.get(judgment.key), campaign, whole)
 
         used = {name for row in rows() for name in _IF_USED if row[name]}
         header = [*_ALWAYS, *(name for name in _IF_USED if name in used)]

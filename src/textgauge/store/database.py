@@ -265,6 +265,12 @@ def copy_database(database: Database, path: Path) -> None:
     database._file.copy(path)
 
 
+def judgment_campaigns(database: Database) -> list[str]:
+    """Parallel to the values of `judgments()`, if both are read in one snapshot."""
+    with querying(database) as connection:
+        return reading.judgment_campaigns(connection)
+
+
 def language_names(database: Database) -> list[str]:
     with querying(database) as connection:
         return database._pairs(connection).names

@@ -184,6 +184,11 @@ def judgments(connection: sqlite3.Connection, numbers: set[int] | None, campaign
     )
 
 
+def judgment_campaigns(connection: sqlite3.Connection) -> list[str]:
+    query = "SELECT campaign FROM judgments WHERE superseded IS NULL ORDER BY id"
+    return [campaign for (campaign,) in connection.execute(query)]
+
+
 def history(connection: sqlite3.Connection, numbers: Iterable[int] | None) -> Iterator[Event]:
     chosen, ranked = ("1", "1") if numbers is None else (f"j.target {_CHOSEN_TARGETS}", RANKED_IN_SOURCES)
     query = f"""

@@ -30,14 +30,19 @@ class PairScorer:
         threads: int,
         warn: Warn,
         cluster: "Cluster | None" = None,
+        *,
+        lasting: bool,
     ) -> None:
+        """If `lasting`, the prepared references are kept for many calls, at some kilobytes for each."""
         self._cluster = cluster
         self._corpus, self._threads, self._warn = (
             replace(corpus, outputs={}, ids=None, unit="segment"),
             threads,
             warn,
         )
-        self._references = None if corpus.references is None else ReferenceColumn(self._corpus, lasting=True)
+        self._references = (
+            None if corpus.references is None else ReferenceColumn(self._corpus, lasting=lasting)
+        )
         usable = [request for request in requests if self._has_inputs(request)]
         try:
             self._panel = self._prepare(usable)

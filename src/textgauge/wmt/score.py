@@ -156,7 +156,9 @@ class _Work:
 
         if not (corpus := _scorable(test_set, first_reference, warn)):
             return
-        scorer = PairScorer(corpus, self._requests, self._threads, warn, cluster)
+        scorer = PairScorer(
+            corpus, self._requests, self._threads, warn, cluster, lasting=bool(test_set.hybrids)
+        )
         if not scorer.members:
             return
         real = scorer.score(corpus.outputs) if corpus.outputs else {}

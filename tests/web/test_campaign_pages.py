@@ -141,3 +141,19 @@ def test_the_demo_serves_a_campaign_of_each_protocol(new_page, tmp_path):
     finally:
         server.kill()
     assert "model-labelled" in server.log.read_text()
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_uploads_are_read_as_the_command_reads_files(serve, encoding):
+    def saved(field, text):
+        return field, (f"{field}.csv", text.encode(encoding))
+
+    owner = serve().owner
+    fields = {"name": "c", "protocol": "da", "judges": "1", "encoding": "cp1252"}
+    texts = [saved("source", "sep=;\r\nID;Source\r\n1;Fähre\r\n"), saved("outputs", "id|output\r1|ferry\r")]
+    assert not owner.post("campaigns", data=fields, files=texts).is_error
+    assert "Add references" in owner.get("campaigns/dashboard?name=c").text
+    # The references are refused unless their source is the campaign's.
+    references = [saved("references", "Spring\nid;source;reference\n1;Fähre;café\n")]
+    assert not owner.post("campaigns/references", data=fields, files=references).is_error
+    assert "Add references" not in owner.get("campaigns/dashboard?name=c").raise_for_status().text

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from textgauge.formats.columns import Head
 from textgauge.formats.judged_pairs import Contradiction, Duplicates, read_score, refuse
-from textgauge.formats.row_ends import with_row_ends, without_marks
+from textgauge.formats.rewriting import with_row_ends, without_marks
 from textgauge.formats.text import TextFile
 from textgauge.model.entries import Entry, Target, sentence
 from textgauge.model.errors import InputError, listing, plural

@@ -6,7 +6,7 @@ from unicodedata import normalize
 from textgauge.formats.columns import base_name, read_columns, select
 from textgauge.formats.headless import outer_frame
 from textgauge.formats.quoting import Dialect, Row, quoted_rows
-from textgauge.formats.row_ends import with_row_ends
+from textgauge.formats.rewriting import with_row_ends
 from textgauge.formats.spellings import warn_of_twins
 from textgauge.formats.stream import DOCUMENTS, DOMAINS, SIZES, Batch, Stream
 from textgauge.formats.table import header_names, normalise

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from textgauge.formats.headless import Frame, find_frame
 from textgauge.formats.numbers import Numbers
 from textgauge.formats.quoting import Dialect, Row, split_line
-from textgauge.formats.row_ends import with_row_ends
+from textgauge.formats.rewriting import with_accent_warning, with_row_ends
 from textgauge.formats.text import TextFile
 from textgauge.formats.writing import whole_file
 from textgauge.model.errors import InputError
@@ -30,7 +30,7 @@ def read_costs(
     lines: dict[Edit, int] = {}
     with TextFile(os.fspath(path), encoding=encoding, warn=warn) as file, Numbers(file) as numbers:
         doubts: dict[str, int] = {}
-        for line, cells in _rows(with_row_ends(file)):
+        for line, cells in _rows(with_accent_warning(with_row_ends(file))):
             edit = _edit(cells, file.name, line)
             value = numbers.read(cells[-1], line)
             if value is None or not 0 <= value <= MAX_COST:

@@ -7,7 +7,7 @@ from functools import cache
 from itertools import islice, pairwise
 
 from textgauge.formats.quoting import Dialect, Lines, dialect_of, split_line, stated_delimiter
-from textgauge.formats.row_ends import without_marks
+from textgauge.formats.rewriting import without_marks
 from textgauge.formats.table import DELIMITERS, TITLE_LINES, is_comment
 from textgauge.formats.text import TextFile
 from textgauge.model.errors import InputError, plural

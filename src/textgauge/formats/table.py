@@ -18,7 +18,7 @@ from textgauge.formats.quoting import (
     tab_rows,
     too_wide,
 )
-from textgauge.formats.row_ends import with_row_ends
+from textgauge.formats.rewriting import with_row_ends
 from textgauge.formats.text import TextFile
 from textgauge.model.errors import InputError, listing, plural
 

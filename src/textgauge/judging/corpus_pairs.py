@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 
 from textgauge.formats.corpus import ReadOptions, read_corpus
+from textgauge.formats.rewriting import DECOMPOSED
 from textgauge.judging.evaluation import Pair
 from textgauge.model.arguments import File
 from textgauge.model.corpus import Corpus
@@ -14,10 +15,7 @@ from textgauge.scoring.findings import Finding, Findings
 from textgauge.scoring.iterables import corpus_parts
 from textgauge.scoring.part import Part
 
-_DECOMPOSED = Finding(
-    "the text is not in Unicode's composed form (NFC), so it does not match a stored text that is. "
-    "Use one form here and in the database."
-)
+_DECOMPOSED = Finding(DECOMPOSED)
 
 
 def read_pairs(
@@ -52,9 +50,7 @@ def read_pairs(
         ((name, column),) = Part.of(corpus).outputs.items()
         findings.check_outputs(column, corpus)
         findings.check_spaces(column, corpus)
-        for subject, texts in ((name, corpus.outputs[name]), ("sources", corpus.sources)):
-            decomposed = [at for at, text in enumerate(texts) if not unicodedata.is_normalized("NFC", text)]
-            findings.note(subject, _DECOMPOSED, decomposed, corpus)
+        note_decomposed(findings, corpus)
         segments = map(corpus.segment_id, range(len(corpus)))
         pairs += map(Pair, segments, map(sentence, corpus.sources), map(sentence, corpus.outputs[name]))
     if not pairs:
@@ -62,3 +58,9 @@ def read_pairs(
     for finding in findings.report(len(pairs)):
         warn(finding.message)
     return pairs
+
+
+def note_decomposed(findings: Findings, corpus: Corpus) -> None:
+    for subject, texts in (*corpus.outputs.items(), ("sources", corpus.sources or ())):
+        decomposed = [at for at, text in enumerate(texts) if not unicodedata.is_normalized("NFC", text)]
+        findings.note(subject, _DECOMPOSED, decomposed, corpus)

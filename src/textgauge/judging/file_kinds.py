@@ -12,7 +12,7 @@ from textgauge.formats import aachen, etdb_xml
 from textgauge.formats.columns import Head
 from textgauge.formats.compression import unpacked_head
 from textgauge.formats.judgments import FORMATS, plain_table
-from textgauge.formats.row_ends import with_row_ends
+from textgauge.formats.rewriting import with_row_ends
 from textgauge.formats.text import STDIN, TextFile
 from textgauge.model.errors import InputError
 from textgauge.store.file import is_sqlite

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from textgauge.formats.rewriting import with_accent_warning
 from textgauge.formats.text import TextFile
 from textgauge.model.arguments import File
 from textgauge.model.entries import sentence
@@ -78,5 +79,5 @@ def sentences_of(selection: Selection) -> set[str]:
     found: set[str] = set()
     for path in selection.files:
         with TextFile(os.fspath(path), encoding=selection.encoding, warn=issue_warning) as file:
-            found.update(map(sentence, file.lines()))
+            found.update(map(sentence, with_accent_warning(file).lines()))
     return found

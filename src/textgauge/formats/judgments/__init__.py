@@ -19,7 +19,7 @@ from textgauge.formats.judgments import (
     wide_table,
 )
 from textgauge.formats.judgments.collector import Collector
-from textgauge.formats.row_ends import with_row_ends
+from textgauge.formats.rewriting import with_row_ends
 from textgauge.formats.scores import wmt
 from textgauge.formats.statistics_file import is_statistics_file
 from textgauge.formats.text import TextFile, display_name

@@ -10,7 +10,7 @@ from textgauge.formats.judgments.collector import Collector, Repeat, Shared
 from textgauge.formats.judgments.scale_names import parse_scale, spell_range
 from textgauge.formats.judgments.text_rows import has_texts, text_rows
 from textgauge.formats.numbers import truth
-from textgauge.formats.row_ends import with_row_ends
+from textgauge.formats.rewriting import with_row_ends
 from textgauge.formats.scores import plain_table
 from textgauge.formats.scores.plain_table import Entry, entries
 from textgauge.formats.scores.sheet import describe

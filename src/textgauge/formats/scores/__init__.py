@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 
 from textgauge.formats.columns import Head
-from textgauge.formats.row_ends import with_row_ends
+from textgauge.formats.rewriting import with_row_ends
 from textgauge.formats.scores import bare_column, mtme, plain_table, score_json, wide_table, wmt
 from textgauge.formats.scores.sheet import Sheet
 from textgauge.formats.text import TextFile, display_name

@@ -8,7 +8,7 @@ from pathlib import Path
 from textgauge.formats.columns import Head, base_name
 from textgauge.formats.headless import Frame, outer_frame
 from textgauge.formats.numbers import Numbers, is_value
-from textgauge.formats.row_ends import with_row_ends
+from textgauge.formats.rewriting import with_row_ends
 from textgauge.formats.scores.plain_table import named_after
 from textgauge.formats.scores.sheet import Sheet
 from textgauge.formats.table import fields_in

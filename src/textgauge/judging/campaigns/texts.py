@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from textgauge.formats.corpus import ReadOptions, read_corpus
+from textgauge.judging.corpus_pairs import note_decomposed
 from textgauge.model.arguments import File, paths_of
 from textgauge.model.corpus import Corpus
 from textgauge.model.entries import sentence
@@ -41,6 +42,7 @@ def read_texts(
     for part in parts:
         for column in Part.of(part).outputs.values():
             findings.check_outputs(column, part)
+        note_decomposed(findings, part)
         for at, (source, *own) in enumerate(zip(part.sources or (), *part.outputs.values(), strict=True)):
             document = part.documents[at] if part.documents else None
             lines.append(Line(part.segment_id(at), document, source, own, _references(part, at)))

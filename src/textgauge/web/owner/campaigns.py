@@ -121,13 +121,15 @@ def metrics(request: Request, site: TheSite, name: str) -> Response:
 
 
 @router.post("/references")
-def add_references(request: Request, site: TheSite, name: Text, references: Uploads) -> Response:
+def add_references(
+    request: Request, site: TheSite, name: Text, references: Uploads, encoding: Text = ""
+) -> Response:
     with (
         received(site, *references or ()) as files,
         collected_warnings() as warnings,
         site.writing() as database,
     ):
-        campaigns.add_references(database, name=name, reference_files=files)
+        campaigns.add_references(database, name=name, reference_files=files, encoding=encoding or None)
     return done(request, _dashboard(name), "The references were added.", warnings=warnings)
 
 

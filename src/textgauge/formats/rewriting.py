@@ -1,8 +1,14 @@
-"""Files whose lines are rows. Two things that may be text in a file of segments cannot be in these."""
+"""What only some readers want done to a file's text. Each function gives a file to read in its place."""
 
 from collections.abc import Iterator
+from unicodedata import is_normalized
 
 from textgauge.formats.text import TextFile
+
+DECOMPOSED = (
+    "the text is not in Unicode's composed form (NFC), so it does not match a stored text that is. "
+    "Use one form here and in the database."
+)
 
 
 class _Rewritten(TextFile):
@@ -16,7 +22,7 @@ class _Rewritten(TextFile):
 
 
 def with_row_ends(file: TextFile) -> TextFile:
-    """With LF for each CR if CR alone ends the rows, as in Excel's "CSV (Macintosh)". Read this instead."""
+    """With LF for each CR if CR alone ends the rows, as in Excel's "CSV (Macintosh)"."""
     head = file.head()
     if "\n" in head or "\r" not in head.rstrip("\r"):
         return file
@@ -24,8 +30,26 @@ def with_row_ends(file: TextFile) -> TextFile:
 
 
 def without_marks(file: TextFile) -> TextFile:
-    """Without the byte-order marks that begin lines where files were joined. Read this instead."""
+    """Without the byte-order marks that begin lines where files were joined."""
     return _Rewritten(file, _unmarked(file.blocks()))
+
+
+def with_accent_warning(file: TextFile) -> TextFile:
+    """For texts that are looked up in a database, where macOS's spelling of an accent is another text."""
+
+    def blocks() -> Iterator[str]:
+        line, unread = 1, file.blocks()
+        for block in unread:
+            if is_doubtful := not is_normalized("NFC", block):
+                line += [is_normalized("NFC", each) for each in block.split("\n")].index(False)
+                file.warn(f"{file.name}, line {line}: {DECOMPOSED}")
+            yield block
+            if is_doubtful:
+                break
+            line += block.count("\n")
+        yield from unread
+
+    return _Rewritten(file, blocks())
 
 
 def _line_feeds(blocks: Iterator[str]) -> Iterator[str]:

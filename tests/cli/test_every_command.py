@@ -241,7 +241,8 @@ def test_ctrl_c_ends_a_call_that_never_returns(stops, suffer):
 
 
 def test_a_full_disk_is_reported_and_leaves_no_trace(writers, suffer):
-    for stop, folder, status, stderr in suffer(writers, "full disk"):
+    need_room = [stop for stop in writers if any(stop.after[name] for name in stop.written)]
+    for stop, folder, status, stderr in suffer(need_room, "full disk"):
         assert status == 2, f"{stop}: {stderr}"
         assert "File too large" in stderr, str(stop)
         assert ".part" not in stderr, str(stop)

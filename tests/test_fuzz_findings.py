@@ -1,5 +1,10 @@
 """What `make fuzz` found, cut down to its cause, with the other cases of the same kind."""
 
+import io
+import json
+import zipfile
+
+import numpy as np
 import pytest
 
 import textgauge
@@ -46,3 +51,50 @@ def test_the_codecs_of_host_names_are_no_encodings(saved, encoding):
 def test_an_unfinished_escape_sequence_is_refused(saved):
     with pytest.raises(InputError, match="not valid ISO2022_JP"):
         text_of(saved("a", "\x1b$" + "(" * 9), "iso2022_jp")
+
+
+def npy(array):
+    np.save(out := io.BytesIO(), array)
+    return out.getvalue()
+
+
+def correlated_statistics(saved, rows, **changes):
+    entry = {"label": "m", "signature": "bleu:max_ngram_order=1", "key": [None, None, "A", None]}
+    entry |= {"higher_is_better": True, "is_ratio": False, "segment_ids": None} | changes
+    index = json.dumps({"format": "textgauge statistics", "version": 1, "entries": [entry]})
+    with zipfile.ZipFile(path := saved("a.npz", b""), "w") as archive:
+        archive.writestr("index.npy", npy(np.frombuffer(index.encode(), np.uint8)))
+        archive.writestr("rows0.npy", rows)
+    human = saved("human.csv", "system,segment,score\nA,1,1\nA,2,2\nA,3,3\n")
+    (found,) = textgauge.correlate(path, human=human, level="segment", statistics=["pearson"])
+    return found.value
+
+
+# Both lengths, the matches and the unigrams, so BLEU is 25, 50 and 75.
+ROWS = np.array([[4.0, 4, matches, 4] for matches in (1, 2, 3)])
+
+
+def test_statistics_that_were_written_by_hand_are_read(saved):
+    assert correlated_statistics(saved, npy(ROWS)) == pytest.approx(1)
+
+
+@pytest.mark.parametrize(
+    ("rows", "changes"),
+    [
+        (npy(ROWS).replace(b"}  ", b"} ("), {}),
+        (npy(ROWS[0]), {}),
+        (npy(ROWS[:, :1]), {"is_ratio": True}),
+        (npy(ROWS.astype("U3")), {}),
+        (npy(ROWS * [1e-320, 1, 1, 1]), {}),
+        (npy(ROWS), {"signature": "bleu:max_ngram_order=8"}),
+        (npy(ROWS), {"signature": 7}),
+        (npy(ROWS), {"label": None}),
+        (npy(ROWS), {"key": [None, None, [], None]}),
+        (npy(ROWS), {"segment_ids": ["1", "2"]}),
+        (npy(ROWS), {"higher_is_better": "no"}),
+    ],
+    ids=range(11),
+)
+def test_statistics_that_do_not_fit_together_are_damaged(saved, rows, changes):
+    with pytest.raises(InputError, match=r"a\.npz: this statistics file is damaged"):
+        correlated_statistics(saved, rows, **changes)

@@ -1,12 +1,14 @@
 """Segment statistics on disk: a NumPy .npz archive with a JSON index, and no pickled object."""
 
 import json
+import lzma
 import math
 import os
 import zipfile
 import zlib
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from tokenize import TokenError
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -20,6 +22,12 @@ from textgauge.model.scores import Result
 _FORMAT, _VERSION = "textgauge statistics", 1
 # What the arrays may take: a fixed amount, and more for each byte of the file. Real ones pack about 1 to 10.
 FREE_BYTES, BYTES_PER_BYTE = 250_000_000, 200
+_DAMAGE = (
+    *(OSError, ValueError, KeyError, TypeError, EOFError, OverflowError),
+    *(zipfile.BadZipFile, zlib.error, lzma.LZMAError),
+    RuntimeError,  # JSON that is too deep, or a zip file's encryption or unknown method
+    *(SyntaxError, TokenError),  # NumPy reads an array's header as Python
+)
 
 
 class SavedStatistics(NamedTuple):
@@ -58,7 +66,7 @@ def is_statistics_file(path: str) -> bool:
     try:
         with zipfile.ZipFile(path) as archive:
             return "index.npy" in archive.namelist()
-    except zipfile.BadZipFile:
+    except _DAMAGE:
         return False
 
 
@@ -75,19 +83,34 @@ def read_statistics(path: str) -> list[SavedStatistics]:
             index = json.loads(_array(archive, "index").tobytes())
             if index["format"] == _FORMAT and index["version"] <= _VERSION:
                 return [
-                    SavedStatistics(
-                        **entry | {"key": Key(*entry["key"]), "rows": _array(archive, f"rows{number}")}
-                    )
+                    _checked(entry, _array(archive, f"rows{number}"))
                     for number, entry in enumerate(index["entries"])
                 ]
     except Overgrown:
         raise
-    # A RuntimeError is JSON that is too deep, or a zip file's encryption or unknown method.
-    except (OSError, ValueError, KeyError, TypeError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error):
-        raise InputError(
-            "this statistics file is damaged. Write it again with --statistics.", file=path
-        ) from None
+    except _DAMAGE:
+        raise damaged(path) from None
     raise InputError("these statistics are in a newer format. Upgrade textgauge.", file=path)
+
+
+def damaged(path: str) -> InputError:
+    return InputError("this statistics file is damaged. Write it again with --statistics.", file=path)
+
+
+def _checked(entry: dict[str, Any], rows: Array) -> SavedStatistics:
+    entry.update(key=Key(*entry["key"]), rows=rows)
+    saved = SavedStatistics(**entry)
+    ids = saved.segment_ids
+    texts = [saved.label, saved.signature, *(part for part in saved.key if part is not None), *(ids or ())]
+    if (
+        rows.ndim != 2
+        or rows.dtype != np.float64
+        or saved.higher_is_better not in (True, False, None)
+        or not all(isinstance(text, str) for text in texts)
+        or (ids and len(ids) != len(rows))
+    ):
+        raise ValueError
+    return saved
 
 
 def _array(archive: zipfile.ZipFile, name: str) -> Array:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from itertools import repeat
 from pathlib import Path
@@ -10,12 +11,12 @@ from typing import NamedTuple
 import numpy as np
 
 from textgauge.formats.scores import read_scores
-from textgauge.formats.statistics_file import SavedStatistics, is_statistics_file, read_statistics
+from textgauge.formats.statistics_file import SavedStatistics, damaged, is_statistics_file, read_statistics
 from textgauge.meta.places import UNNAMED, Place, place_of
 from textgauge.metrics.catalogue import BUILT_IN, named_metric
 from textgauge.model.arguments import File
 from textgauge.model.errors import InputError, Warn, choices
-from textgauge.model.metric import Array, Metric
+from textgauge.model.metric import Array, Metric, is_built_in
 from textgauge.model.scores import Result, Scores
 from textgauge.model.spelling import parse_spelling
 from textgauge.model.statistics import Statistics
@@ -178,6 +179,16 @@ class _Ratio(Metric):
     """Stands in for a metric whose score is its first column over its second."""
 
 
+@contextmanager
+def _fitting(path: str) -> Iterator[None]:
+    """Only a formula knows how wide its rows are, and which numbers make sense in them."""
+    try:
+        with np.errstate(all="raise", under="ignore"):
+            yield
+    except (FloatingPointError, IndexError, ValueError):
+        raise damaged(path) from None
+
+
 def _restored(saved: Sequence[SavedStatistics], path: str) -> Iterator[Result]:
     for label, signature, key, higher_is_better, is_ratio, segment_ids, rows in saved:
         if is_ratio:
@@ -192,10 +203,12 @@ def _restored(saved: Sequence[SavedStatistics], path: str) -> Iterator[Result]:
         else:
             metric = request_metrics([signature])[0].metric
         total: Array = np.zeros(rows.shape[1])
-        statistics = Statistics(metric, signature, total, len(rows), rows)[:]
+        with _fitting(path) if is_ratio or is_built_in(type(metric)) else nullcontext():
+            statistics = Statistics(metric, signature, total, len(rows), rows)[:]
+            score, _ = statistics.score, statistics.segment_scores
         yield Result(
             metric=label,
-            score=statistics.score,
+            score=score,
             signature=signature,
             key=key,
             statistics=statistics,

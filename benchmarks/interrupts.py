@@ -69,7 +69,7 @@ JOBS = [
     Job("wmt rank", "usual", "wmt rank rankings.csv --runs 100000"),
     Job("wmt hybrids", "usual", "wmt hybrids package -n 10000 -o hybrids"),
     Job("bench run", "usual", "bench run ratings.tsv -m chrf --resamples 20000 -o results", busy=2),
-    Job("db import", "large", "db import new.db judged.txt", busy=1.5),
+    Job("db import", "large", "db import new.db judged.txt"),
     Job("db train", "usual", "db train judged.db --rounds 1000 -o costs.tsv"),
     Job("f1", "long", "f1 sys0.conllu --gold reference.conllu"),
     Job("markup score", "pages", "markup score sys0.xml -r source.xml -m xater"),
@@ -102,6 +102,8 @@ def _lay_out(root: Path) -> None:
     large.plain()
     for path in [*long.folder.iterdir(), *pages.folder.glob("*.txt"), *large.folder.iterdir()]:
         repeat(path, 10)
+    for path in long.folder.glob("*.txt"):
+        repeat(path, 5)
     large.aachen()
     (root / "busy.py").write_text("def busy(output):\n    while True:\n        pass\n")
     (root / "stuck.py").write_text("def stuck(output):\n    return sum(range(10**15))\n")

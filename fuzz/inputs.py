@@ -1,5 +1,6 @@
 """From the fuzzer's bytes to files, choices and tokens."""
 
+import json
 import random
 from pathlib import Path
 
@@ -10,6 +11,7 @@ NUMBERS = [
     *"nan inf -inf 1e999 1e308 -1e308 1e-320 -0 0x1 1_0 1,5 1.000,5 50% ٣ ² − None null true NA".split(),
     *["9" * 40, "\ufeff", "\r\n", '""', "\\ud800", "\\u0000", "\xa0", "\u2028", "\x85", "İ"],
 ]
+_JSON_VALUES = r'null true 0 -1 1.5 1e308 1e-320 NaN "" "a" "\ud800" [] [1] ["a"] [[]] {} {"a":1}'.split()
 
 
 def ignore(_warning):
@@ -72,6 +74,21 @@ class Draws:
             runs = [start % 4] * size, range(start, start + size), [start % 8], like[start:][:size]
             found += runs[kind]
         return found[:most]
+
+
+def retyped(document, data):
+    """JSON in which each two bytes replace a value. Changing its text seldom gives another valid type."""
+    top = [json.loads(document)]
+    for place, choice in zip(data[:6:2], data[1::2], strict=False):
+        places = [(top, 0)]
+        for owner, key in places:
+            if isinstance(inner := owner[key], dict | list):
+                places += [
+                    (inner, each) for each in (inner if isinstance(inner, dict) else range(len(inner)))
+                ]
+        owner, key = places[place % len(places)]
+        owner[key] = json.loads(_JSON_VALUES[choice % len(_JSON_VALUES)])
+    return json.dumps(top[0]).encode()
 
 
 def random_seeds(options, each=4):

@@ -9,7 +9,7 @@ import tarfile
 from pathlib import Path
 
 import textgauge
-from fuzz.inputs import CUT, NUMBERS, choose, ignore, seed, split, written
+from fuzz.inputs import CUT, NUMBERS, choose, ignore, retyped, seed, split, written
 from textgauge.formats.tree import tar_members
 from textgauge.wmt.package import open_package
 
@@ -29,13 +29,15 @@ WORDS += ["pairs", "better-worse", "NaN", "[]", "{}"]
 _BLOCK, _CHECKSUM = tarfile.BLOCKSIZE, slice(148, 156)
 
 
-def packed(files, form=tarfile.PAX_FORMAT):
+def packed(files, form=tarfile.PAX_FORMAT, **fields):
     """Without the padding to 10 kB."""
     out = io.BytesIO()
     archive = tarfile.open(fileobj=out, mode="w", format=form)  # noqa: SIM115
     for name, content in files.items():
         member = tarfile.TarInfo(name)
         member.size = len(content)
+        for field, value in fields.items():
+            setattr(member, field, value)
         archive.addfile(member, io.BytesIO(content))
     return out.getvalue() + bytes(_BLOCK)
 
@@ -84,7 +86,13 @@ def processed(data):
         assert all(value is None or abs(value) < 1.001 for row in table.rows for value in row.values)
 
 
-READERS = [archives, headers, package, submission, processed]
+def retyped_files(data):
+    name, data = choose(data, [*_SETS, None])
+    parts = [retyped(_RECORDS, data)] if name else [_RECORDS, retyped(_ABOUT, data)]
+    processed(seed(_SETS, name or "ferry", *parts))
+
+
+READERS = [archives, headers, package, submission, processed, retyped_files]
 
 
 def check(data):
@@ -100,12 +108,22 @@ _FILES = {
     "p/test2016.A.1.de-en": b"ferry\nboat\n",
 }
 _PACKED = packed(_FILES)
+_RECORDS = json.dumps({at: {"fluency": at % 2, "ref_1": {"bleu": at * at / 2}} for at in range(4)})
+_ABOUT = """{"format": 1, "name": "ferry", "family": null, "design": "ratings", "short_name": "F", "task": "",
+"dimensions": ["fluency"], "original": false,
+"metrics": {"bleu": {"label": "BLEU", "higher_is_better": true, "needs_references": true}}}"""
 
 
 def seeds():
     for form in (tarfile.USTAR_FORMAT, tarfile.GNU_FORMAT, tarfile.PAX_FORMAT):
         content = packed({f"top/{'é' * 45}/{'a' * 20}": b"a ferry\n", "top/b": b""}, form)
         yield from (seed(READERS, reader, content) for reader in (archives, headers))
+    sparse = [
+        {"type": tarfile.GNUTYPE_SPARSE},
+        {"pax_headers": {"GNU.sparse.map": "0,1", "GNU.sparse.size": "9"}},
+    ]
+    sparse.append({"pax_headers": {"GNU.sparse.major": "1", "GNU.sparse.minor": "0"}})
+    yield from (seed(READERS, headers, packed({"top/a": b"1\n0\n1\n"}, **fields)) for fields in sparse)
     yield from (seed(READERS, archives, module.compress(_PACKED)) for module in (gzip, bz2))
 
     files = [name.encode() + b"\n" + content for name, content in _FILES.items()]
@@ -122,9 +140,6 @@ def seeds():
     yield seed(READERS, submission, seed(_LEVELS, "sys", f"{row}0.3\n"))
     yield seed(READERS, submission, seed(_LEVELS, "seg", f"{row}1\t0.3\n{row}2\t-1e-2\n"))
 
-    records = json.dumps({at: {"fluency": at % 2, "ref_1": {"bleu": at * at / 2}} for at in range(4)})
-    about = {"format": 1, "name": "ferry", "family": None, "design": "ratings", "short_name": "F", "task": ""}
-    about |= {"dimensions": ["fluency"], "original": False}
-    about |= {"metrics": {"bleu": {"label": "BLEU", "higher_is_better": True, "needs_references": True}}}
-    yield from (seed(READERS, processed, seed(_SETS, name, records)) for name in _SETS)
-    yield seed(READERS, processed, seed(_SETS, "ferry", records, json.dumps(about)))
+    yield from (seed(READERS, processed, seed(_SETS, name, _RECORDS)) for name in _SETS)
+    yield seed(READERS, processed, seed(_SETS, "ferry", _RECORDS, _ABOUT))
+    yield from (seed(READERS, retyped_files, bytes([which])) for which in range(4))

@@ -1,7 +1,6 @@
 """Metric spellings, and what is saved to be read again: tuned metrics, pickles and statistics."""
 
 import io
-import json
 import math
 import pickle
 import zipfile
@@ -11,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 import textgauge
-from fuzz.inputs import NUMBERS, as_text, choose, seed, split, written
+from fuzz.inputs import CUT, NUMBERS, as_text, choose, retyped, seed, split, written
 from textgauge.formats.plain_pickle import load_plain
 from textgauge.formats.statistics_file import write_statistics
 from textgauge.formats.tuning_file import read_tuning
@@ -84,7 +83,16 @@ def members(data):
     archives(packed.getvalue())
 
 
-READERS = [spellings, tuned, pickles, archives, members]
+def retyped_fit(data):
+    tuned(retyped(_FIT, data))
+
+
+def retyped_index(data):
+    np.save(rows := io.BytesIO(), np.array([[2.0, 5], [3, 3]]))
+    members(retyped(_INDEX, data) + CUT + rows.getvalue())
+
+
+READERS = [spellings, tuned, pickles, archives, members, retyped_fit, retyped_index]
 
 
 def check(data):
@@ -92,13 +100,18 @@ def check(data):
     reader(data)
 
 
+_FIT = """{"format": "textgauge-tuned-metric", "version": 1, "higher_is_better": true, "languages": ["en"],
+"intercept": 4, "margin": 1, "inputs": [{"name": "chrf", "signature": "chrf", "needs": ["references"],
+"centre": 50, "scale": 10.5, "low": 0, "high": 100, "weight": 2}]}"""
+_INDEX = """{"format": "textgauge statistics", "version": 1, "entries": [{"label": "wer", "signature": "wer",
+"key": [null, null, "A", null], "higher_is_better": false, "is_ratio": false, "segment_ids": ["1", "2"]}]}"""
+
+
 def seeds():
     for name in METRICS:
         yield seed(READERS, spellings, scored(name).signature)
-    term = {"name": "chrf", "signature": "chrf", "needs": ["references"]}
-    term |= {"centre": 50, "scale": 10.5, "low": 0, "high": 100, "weight": 2}
-    fit = {"format": "textgauge-tuned-metric", "version": 1, "higher_is_better": True, "languages": ["en"]}
-    yield seed(READERS, tuned, json.dumps(fit | {"intercept": 4, "margin": 1, "inputs": [term]}))
+    yield seed(READERS, tuned, _FIT)
+    yield from (seed(READERS, reader) for reader in (retyped_fit, retyped_index))
     plain = OrderedDict(
         a=[1, 2.5, "é", None], b=np.float32(1), c=np.eye(2, order="F"), d=np.array(["x", "yz"])
     )

@@ -2,7 +2,7 @@
 
 import math
 
-from fuzz.inputs import NUMBERS, choose, ignore, seed, written
+from fuzz.inputs import NUMBERS, choose, ignore, retyped, seed, written
 from textgauge.formats.judgments import holds_judgments, read_judgments
 from textgauge.formats.scores import read_scores
 from textgauge.judging.file_kinds import kind_of
@@ -23,10 +23,13 @@ def judgments(path):
 
 
 KINDS = [(reader, name) for reader in (scores, judgments) for name in ("file.de-en", "de-en.mqm.seg.score")]
+KINDS.append((scores, "retyped"))
 
 
 def check(data):
     (reader, name), data = choose(data, KINDS)
+    if name == "retyped":
+        data = retyped(_JSON, data)
     reader(written(name, data))
 
 
@@ -37,6 +40,8 @@ _BOTH = [
     "score\n0.5\n\n7\n",
     '# from R\n"","x"\n"1",0.5\n"2",NA\n"3",7\n',
 ]
+_JSON = """{"results": [{"system": "A", "metric": "bleu", "score": 30.5, "higher_is_better": true,
+"language_pair": "de-en", "signature": "bleu", "segments": [1, null], "segment_ids": ["a", "b"]}]}"""
 _SCORES = [
     "metric\tsystem\tscore\thigher_is_better\ttest_set\nter\tA\t40\tfalse\tferry\nter\tB\t45\tfalse\tferry\n",
     "bleu\tde-en\tferry\tA\t0.3\nbleu\tde-en\tferry\tB\t0.2\n",
@@ -44,8 +49,7 @@ _SCORES = [
     "sep=;\nScores of May\n;;bleu;de-en;ferry;A;0,3;\n;;bleu;de-en;ferry;B;0,2;\n",
     ",0,1,2,3,4\n0,bleu,de-en,ferry,A,0.3\n1,bleu,de-en,ferry,B,0.2\n",
     "bleu\tde-en\tferry\trefB\tA\tletter\t1\t0.3\n",
-    '{"results": [{"system": "A", "metric": "bleu", "score": 30.5, "higher_is_better": true,\n'
-    '"language_pair": "de-en", "signature": "bleu", "segments": [1, null], "segment_ids": ["a", "b"]}]}',
+    _JSON,
 ]
 _JUDGMENTS = [
     "system,segment,judge,dimension,score,scale,document\nA,1,j,fluency,4,1..5,d\nA,1,k,fluency,2,1..5,d\n",
@@ -70,6 +74,7 @@ _JUDGMENTS = [
 
 
 def seeds():
+    yield seed(KINDS, (scores, "retyped"))
     for reader, own in ((scores, _SCORES), (judgments, _JUDGMENTS)):
         yield from (seed(KINDS, (reader, "file.de-en"), content) for content in (*_BOTH, *own))
         yield seed(KINDS, (reader, "de-en.mqm.seg.score"), "A\tNone\nA\t-5\nB\t0\nB\t-1\n")

@@ -98,3 +98,18 @@ def test_statistics_that_were_written_by_hand_are_read(saved):
 def test_statistics_that_do_not_fit_together_are_damaged(saved, rows, changes):
     with pytest.raises(InputError, match=r"a\.npz: this statistics file is damaged"):
         correlated_statistics(saved, rows, **changes)
+
+
+@pytest.mark.parametrize(
+    "changes", [{"name": []}, {"family": {"a": 1}}, {"task": 1}, {"design": "a"}, {"dimensions": [None]}], ids=str
+)
+def test_a_description_with_wrong_types_is_refused(saved, tmp_path, changes):
+    about = {"format": 1, "name": "ferry", "family": None, "design": "ratings", "short_name": "F", "task": ""}
+    about |= {"dimensions": ["fluency"], "original": False}
+    about |= {"metrics": {"m": {"label": "M", "higher_is_better": True, "needs_references": True}}}
+    saved("ferry.json", json.dumps({at: {"fluency": at, "ref_1": {"m": 2 * at}} for at in range(4)}))
+    saved("ferry.about.json", json.dumps(about))
+    assert textgauge.bench_tables(tmp_path).tables[0].rows[0].values == pytest.approx([1])
+    saved("ferry.about.json", json.dumps(about | changes))
+    with pytest.raises(InputError, match=r"does not describe ferry\.json"):
+        textgauge.bench_tables(tmp_path)

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_args
 
 import numpy as np
 
@@ -110,6 +110,10 @@ def read_scored(path: Path, warn: Warn) -> ScoredSet:
             is_theirs=is_theirs,
             original=about["original"],
         )
+        names = [found.name, found.family or "", found.short_name, found.task, *found.human]
+        names += [facts.label for facts in found.metrics.values()]
+        if found.design not in get_args(Design) or not all(isinstance(name, str) for name in names):
+            raise TypeError
     except (LookupError, TypeError):
         raise InputError(
             f"this does not describe {path.name}. Run bench run again.", file=str(about_path)

@@ -98,7 +98,7 @@ def damaged(path: str) -> InputError:
 
 
 def _checked(entry: dict[str, Any], rows: Array) -> SavedStatistics:
-    entry.update(key=Key(*entry["key"]), rows=rows)
+    entry |= {"key": Key(*entry["key"]), "rows": rows}
     saved = SavedStatistics(**entry)
     ids = saved.segment_ids
     texts = [saved.label, saved.signature, *(part for part in saved.key if part is not None), *(ids or ())]

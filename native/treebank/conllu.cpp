@@ -7,6 +7,7 @@ namespace textgauge {
 namespace {
 
 constexpr size_t kNowhere = std::string_view::npos;
+constexpr size_t kMostWords = 500'000;  // in a sentence, which is kept whole
 
 bool is_blank(char c) { return c == ' ' || c == '\t' || c == '\r'; }
 
@@ -111,6 +112,7 @@ void Tree::read_word(std::string_view line) {
     return;
   }
   if (number != size()) throw Fault{"order", line_, std::string(node.columns[kId]), size()};
+  if (number > kMostWords) throw Fault{"length", line_, "", kMostWords};
   if (count < kColumns) short_lines.note(line_);
   for (; count < kColumns; ++count) node.columns[count] = "_";
   node.line = line_;

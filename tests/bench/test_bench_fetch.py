@@ -101,6 +101,15 @@ def test_a_bad_download_leaves_nothing(mirror, run, change, message):
     assert not files_in(mirror.cache)
 
 
+def test_a_download_has_a_limited_size(mirror, run, monkeypatch):
+    mirror.files = {URL: CONTENT.ljust(size := 1 << 17)}
+    monkeypatch.setattr(downloads, "MAX_BYTES", size)
+    assert "pinned hash" in run("bench", "fetch", "efficientqa", status=2).stderr  # so it came whole
+    monkeypatch.setattr(downloads, "MAX_BYTES", size - 1)
+    assert "has over 131,071 bytes" in run("bench", "fetch", "efficientqa", status=2).stderr
+    assert not files_in(mirror.cache)
+
+
 def test_one_failure_does_not_stop_the_other_sets(mirror):
     with pytest.raises(InputError, match=r"(?s)asset: .*404.*Complete in .*: efficientqa"):
         fetch_datasets(["asset", "efficientqa"])

@@ -92,6 +92,20 @@ def test_an_upload_over_the_limit_is_refused_whether_or_not_it_states_its_size(s
         assert "limit of 1 MB" in answer.json()["error"]
 
 
+def test_a_form_has_limits_on_its_fields(serve):
+    owner = serve().owner
+
+    def error(fields):
+        return owner.post("sources", data=fields).json()["error"]
+
+    for fits, over in [
+        ({"target": "a" * (2**20 - 10)}, {"target": "a" * (2**20 + 1)}),
+        ({"target": ["a"] * 1000}, {"target": ["a"] * 1001}),
+    ]:
+        assert error(fits).startswith("the source is empty.")
+        assert error(over).endswith("Send less at once, or use the command line.")
+
+
 def test_the_log_has_no_secret_and_ctrl_c_is_quiet(serve, tmp_path):
     server = serve()
     for path in ("", "nothing", "sources/x"):

@@ -25,6 +25,7 @@ _FAULTS = {
     "or begin the line with # if it is a comment.",
     "order": "the ID is {found}, but this is word {expected} of its sentence. Number the words from 1, with "
     "a blank line between sentences and nowhere else.",
+    "length": "the sentence has over {expected:,} words. Split it, with a blank line between sentences.",
     "head": "the HEAD '{found}' is not a number. Column 7 must hold a word's number, 0 or _.",
     "range": "the HEAD is {found}, but the sentence ends at word {expected}. Correct it, or look for lines "
     "that were lost.",

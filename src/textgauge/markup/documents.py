@@ -12,6 +12,9 @@ from textgauge.model.arguments import File
 from textgauge.model.errors import InputError
 from textgauge.tokenizers.xml import XmlTokens, xml_tokens
 
+# For a plug-in. To our own metrics a document is a segment, which has a lower limit.
+MAX_DOCUMENT_LENGTH = 10_000_000
+
 _DECLARED = re.compile(r"""\A(<\?xml[^>]*?encoding\s*=\s*["'])(?!(?i:utf-8)["'])[\w.-]+""")
 
 
@@ -42,7 +45,16 @@ class Document:
 def read_document(path: File, encoding: str | None, warnings: list[str]) -> Document:
     """A byte-order mark or an XML declaration comes before `encoding`. Lines end in LF, as in XML itself."""
     with TextFile(os.fspath(path), encoding=encoding, warn=warnings.append) as file:
-        return Document(Path(path), with_line_feeds(file.read()))
+        blocks, length = [], 0
+        for block in file.blocks():
+            if (length := length + len(block)) > MAX_DOCUMENT_LENGTH:
+                raise too_long(file.name, MAX_DOCUMENT_LENGTH)
+            blocks.append(block)
+    return Document(Path(path), with_line_feeds("".join(blocks)))
+
+
+def too_long(file: str, limit: int) -> InputError:
+    return InputError(f"the document is longer than {limit:,} characters. Score it in parts.", file=file)
 
 
 def with_line_feeds(text: str) -> str:

@@ -7,13 +7,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from textgauge.markup.context import ProfileLogger
-from textgauge.markup.documents import Document
+from textgauge.markup.documents import Document, too_long
 from textgauge.markup.folder import write_text
 from textgauge.markup.metric import Candidate, Reading, best_of, reference_count
 from textgauge.markup.tokens import Tokens, token_lines, unified_diff
 from textgauge.metrics.validation import Validation, ValidationErrorRate, validate
 from textgauge.metrics.xater import Xater
-from textgauge.model.corpus import Corpus
+from textgauge.model.corpus import MAX_SEGMENT_LENGTH, Corpus
 from textgauge.model.errors import InputError, listing, plural
 from textgauge.model.metric import Metric, is_built_in
 from textgauge.model.options import option_types
@@ -97,7 +97,11 @@ class OwnMetric:
         return spell(self._signer.signature(self._nrefs(references)), facts)
 
     def _texts(self, documents: Sequence[Document]) -> list[str]:
-        return [as_words(self._tokens.of(one)) if self._gets_tokens else one.text for one in documents]
+        texts = [as_words(self._tokens.of(one)) if self._gets_tokens else one.text for one in documents]
+        for document, text in zip(documents, texts, strict=True):
+            if len(text) > MAX_SEGMENT_LENGTH:
+                raise too_long(document.name, MAX_SEGMENT_LENGTH)
+        return texts
 
     def _source(self, source: Document) -> str:
         """As a run of text is one XML token, so is a line of the input."""

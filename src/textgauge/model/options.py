@@ -84,7 +84,16 @@ def require_options(owner: type, given: Container[str]) -> None:
 
 def require_range(option: str, value: float, least: float, most: float) -> None:
     if not least <= value <= most:
-        raise InputError(f"{option} must be from {least:g} to {most:g}, not {value:g}.")
+        raise InputError(f"{option} must be from {_shown(least)} to {_shown(most)}, not {_shown(value)}.")
+
+
+def _shown(number: float) -> str:
+    """In full if it is whole: six digits would show 1,000,001 as its limit."""
+    return (
+        f"{int(number):,}"
+        if isinstance(number, int) or (abs(number) < 1e15 and number % 1 == 0)
+        else f"{number:g}"
+    )
 
 
 def require_seed(seed: int) -> None:

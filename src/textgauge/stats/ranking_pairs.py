@@ -8,7 +8,10 @@ from itertools import combinations, product
 import numpy as np
 from numpy.typing import NDArray
 
+from textgauge.model.errors import InputError
 from textgauge.model.judgments import Ranking
+
+MAX_SYSTEMS = 1000  # The counts grow with their square.
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,11 @@ def by_language_pair(rankings: Iterable[Ranking]) -> dict[tuple[str | None, str 
 def count_comparisons(rankings: Sequence[Ranking]) -> Comparisons:
     """Every two systems of a ranking are one comparison, and those that shared an output tie."""
     systems = sorted({system for ranking in rankings for _, group in ranking.entries for system in group})
+    if len(systems) > MAX_SYSTEMS:
+        raise InputError(
+            f"the rankings of one language pair name {len(systems):,} systems, and the limit is "
+            f"{MAX_SYSTEMS:,}. Check that they name systems, not single outputs."
+        )
     index = {system: at for at, system in enumerate(systems)}
     wins, ties = np.zeros((2, len(systems), len(systems)), dtype=np.int64)
     pairs = Counter(pair for ranking in rankings for pair in combinations(ranking.entries, 2))

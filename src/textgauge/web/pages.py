@@ -49,6 +49,8 @@ def _explained(error: Exception) -> tuple[int, str]:
     if isinstance(error, Busy):
         return 503, "The database is busy with a long change. Nothing was changed. Try again in a moment."
     if isinstance(error, HTTPException):
+        if error.status_code == 400:  # from Starlette's parser of forms, which names only its limit
+            return 400, f"{error.detail} Nothing was changed. Send less at once, or use the command line."
         return error.status_code, error.detail
     if isinstance(error, RequestValidationError):
         faults = (

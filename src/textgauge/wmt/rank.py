@@ -15,6 +15,7 @@ from textgauge.stats.agreement import Agreement, inter_annotator, intra_annotato
 from textgauge.stats.ranking import RUNS, Method, RankedSystem, system_ranking
 from textgauge.stats.ranking_pairs import by_language_pair, count_comparisons
 
+MAX_RUNS = 100_000
 # Below these, the bootstrap draws ranges that are too narrow.
 _FEW_RUNS = 100
 _FEW_COMPARISONS = 20
@@ -52,8 +53,8 @@ def rank_systems(
     """
     if method not in get_args(Method):
         raise InputError(f"there is no method '{method}'. {choices(str(method), get_args(Method))}")
-    if not isinstance(runs, Integral) or runs < 1:
-        raise InputError(f"runs must be a whole number, 1 or more, not {runs!r}.")
+    if not isinstance(runs, Integral) or not 1 <= runs <= MAX_RUNS:
+        raise InputError(f"runs must be a whole number from 1 to {MAX_RUNS:,}, not {runs!r}.")
     require_seed(seed)
     paths = paths_of(files)
     if not paths:

@@ -14,6 +14,7 @@ from textgauge.model.errors import InputError
 
 Rows = Sequence[Sequence[Any]]
 
+MAX_DRAWS = 1_000_000
 _BLOCK_CELLS = 1 << 19
 _EXACT_IN_FLOAT32 = 1 << 24
 
@@ -31,6 +32,8 @@ def seed() -> int | None:
 
 
 def _blocks(draws: int, segments: int) -> Iterator[tuple[int, int]]:
+    if draws > MAX_DRAWS:
+        raise InputError(f"{draws:,} resamples or trials are over the limit of {MAX_DRAWS:,}. Ask for fewer.")
     # NumPy takes booleans 32 at a time, and drops those that a call leaves over.
     step = 32 * max(1, _BLOCK_CELLS // (32 * segments))
     return ((min(step, draws - done), segments) for done in range(0, draws, step))

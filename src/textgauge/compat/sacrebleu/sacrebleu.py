@@ -97,8 +97,8 @@ def _check_flags(options: Namespace) -> None:
         )
     if options.language_pair and "-" not in options.language_pair:
         raise InputError(f"-l takes a pair such as de-en, not '{options.language_pair}'.")
-    if options.width < 0:
-        raise InputError("--width is a number of decimals, from 0.")
+    if not 0 <= options.width <= 100:
+        raise InputError("--width is a number of decimals, from 0 to 100.")
     if options.lowercase and "chrf" in options.metrics and not options.chrf_lowercase:
         warn("--lowercase applies to BLEU only. For chrF, add --chrf-lowercase.")
     if options.lowercase and "ter" in options.metrics and options.ter_case_sensitive:

@@ -1,0 +1,72 @@
+import inspect
+import re
+
+from manual.test_pages import ROOT
+from starlette.requests import Request
+
+from textgauge.compare import api as compare
+from textgauge.compare import settings
+from textgauge.compat.sacrebleu import _resampling
+from textgauge.formats import compression, downloads, dtd, quoting, statistics_file, stream, tar, text
+from textgauge.judging.campaigns import management
+from textgauge.markup import documents
+from textgauge.metrics import counting, nearest, xater
+from textgauge.model import corpus
+from textgauge.scoring.pairwise import MOST_PAIRS
+from textgauge.scoring.pools import MOST_PER_SEGMENT
+from textgauge.stats import draws, hybrids, ranking_pairs
+from textgauge.tokenizers import xml
+from textgauge.web import files, gate, server
+from textgauge.wmt import rank
+
+
+def in_source(path, before):
+    """A number that Python cannot import."""
+    (found,) = re.findall(re.escape(before) + r"(\d[\d'_e]*)", (ROOT / path).read_text("utf-8"))
+    return int(float(found.replace("'", "")))
+
+
+def test_the_page_of_limits_has_the_values_that_hold():
+    per_byte, form = compression.BYTES_PER_BYTE, inspect.signature(Request.form).parameters
+    assert per_byte["xz"] == per_byte["bzip2"]
+    assert stream.MAX_XML_DEPTH == xml.MAX_DEPTH
+    assert form["max_fields"].default == form["max_files"].default
+    expected = {
+        "a segment": [corpus.MAX_SEGMENT_LENGTH],
+        "a markup document": [documents.MAX_DOCUMENT_LENGTH],
+        "any other line": [text.MAX_RECORD_LENGTH],
+        "a row": [quoting.MAX_COLUMNS],
+        "a sentence": [in_source("native/treebank/conllu.cpp", "kMostWords = ")],
+        "a file that is read whole": [text.MAX_WHOLE_LENGTH],
+        "what gzip": [compression.FREE_BYTES, per_byte["gzip"]],
+        "what xz": [compression.FREE_BYTES, per_byte["xz"]],
+        "the lines": [compression.FREE_LINES, compression.LINES_PER_BYTE],
+        "what a file of statistics": [statistics_file.FREE_BYTES, statistics_file.BYTES_PER_BYTE],
+        "a member's header": [tar.MAX_HEADER_BYTES],
+        "a download": [downloads.MAX_BYTES],
+        "nesting": [stream.MAX_XML_DEPTH],
+        "entities": [xml.MAX_NESTING_ENTITIES, xml.MAX_GROWTH, xml.GROWTH_ALLOWANCE],
+        "what `validation`": [dtd._MOST_ENTITIES, dtd._DEEPEST_MODEL],
+        "CharacTER": [in_source("native/kernels/character.hpp", f"kMost{s} = ") for s in ("Words", "Steps")],
+        "`xater`": [xater.MAX_TOKENS, xater.MAX_STEPS],
+        "a target": [nearest.MAX_ALIGNED_WORDS],
+        "an n-gram order": [counting.MAX_ORDER],
+        "resamples of `score`": [settings.MAX_RESAMPLES, 8 * compare.MAX_CELLS],
+        "resamples of `meta`": [in_source("src/textgauge/meta/api.py", '"resamples", resamples, 1, ')],
+        "resamples of `bench run`": [draws._MOST_RESAMPLES],
+        "resamples or trials": [_resampling.MAX_DRAWS],
+        "`wmt rank`": [rank.MAX_RUNS, ranking_pairs.MAX_SYSTEMS],
+        "hybrid systems": [hybrids.MAX_HYBRIDS],
+        "candidates": [MOST_PER_SEGMENT],
+        "pairs": [MOST_PAIRS],
+        "threads": [in_source("src/textgauge/scoring/part.py", "int(given) <= ")],
+        "judges": [management.MOST_JUDGES],
+        "an upload": [server.UPLOAD_LIMIT, files._GROWTH],
+        "a form": [form["max_fields"].default, form["max_part_size"].default],
+        "a judge's answer": [gate.JUDGE_LIMIT],
+    }
+    page = (ROOT / "docs/limits.md").read_text("utf-8")
+    rows = re.findall(r"^\| ([^|]*) \| (\d[^|]*) \|", page, re.MULTILINE)
+    for (what, stated), (start, values) in zip(rows, expected.items(), strict=True):
+        assert what.startswith(start)
+        assert re.findall(r"\d+(?:,\d{3})*", stated) == [f"{value:,}" for value in values], what

@@ -2,6 +2,7 @@
 
 import io
 import json
+import tarfile
 import zipfile
 
 import numpy as np
@@ -10,6 +11,8 @@ import pytest
 import textgauge
 from textgauge import InputError
 from textgauge.formats.text import TextFile
+from textgauge.formats.tree import tar_members
+from textgauge.markup.lineup import load_engines
 
 
 @pytest.fixture
@@ -101,7 +104,9 @@ def test_statistics_that_do_not_fit_together_are_damaged(saved, rows, changes):
 
 
 @pytest.mark.parametrize(
-    "changes", [{"name": []}, {"family": {"a": 1}}, {"task": 1}, {"design": "a"}, {"dimensions": [None]}], ids=str
+    "changes",
+    [{"name": []}, {"family": {"a": 1}}, {"task": 1}, {"design": "a"}, {"dimensions": [None]}],
+    ids=str,
 )
 def test_a_description_with_wrong_types_is_refused(saved, tmp_path, changes):
     about = {"format": 1, "name": "ferry", "family": None, "design": "ratings", "short_name": "F", "task": ""}
@@ -113,3 +118,36 @@ def test_a_description_with_wrong_types_is_refused(saved, tmp_path, changes):
     saved("ferry.about.json", json.dumps(about | changes))
     with pytest.raises(InputError, match=r"does not describe ferry\.json"):
         textgauge.bench_tables(tmp_path)
+
+
+def test_a_tilde_that_names_no_user_is_part_of_a_file_name(saved, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for metric in ("~no such user.json", "custom:file=~no such user.py", "validation:catalog=~no such user"):
+        with pytest.raises(InputError, match="~no such user"):
+            textgauge.score(["<a/>"], references=["<a/>"], metrics=[metric])
+    with pytest.raises(InputError, match="no such engine file"):
+        load_engines("~no such user.py", (), home=tmp_path, warnings=[])
+
+
+def test_an_engine_whose_name_is_too_long_for_a_file_does_not_exist(tmp_path):
+    with pytest.raises(InputError, match="no such engine file"):
+        load_engines("a" * 300 + ".py", (), home=tmp_path, warnings=[])
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"GNU.sparse.map": "0,x"},
+        {"GNU.sparse.realsize": "x"},
+        {"GNU.sparse.major": "1", "GNU.sparse.minor": "0"},
+    ],
+    ids=str,
+)
+def test_an_archive_with_a_garbled_extended_header_is_refused(tmp_path, fields):
+    with tarfile.open(path := tmp_path / "a.tar", "w") as archive:
+        archive.addfile(tarfile.TarInfo("top/a"))
+        member = tarfile.TarInfo("top/b")
+        member.pax_headers = fields
+        archive.addfile(member)
+    with pytest.raises(InputError, match="the archive is damaged"):
+        tar_members(path)

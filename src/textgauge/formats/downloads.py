@@ -7,6 +7,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from textgauge.formats.writing import whole_path
+from textgauge.model.arguments import expanded
 from textgauge.model.errors import InputError
 
 CACHE_VARIABLE = "TEXTGAUGE_CACHE"
@@ -28,7 +29,7 @@ class Unreachable(DownloadError):
 
 def cache_folder() -> Path:
     if moved := os.environ.get(CACHE_VARIABLE):
-        return Path(moved).expanduser()
+        return expanded(moved)
     import platformdirs  # Pooch's own choice, without the time that importing Pooch takes.
 
     return Path(platformdirs.user_cache_dir("textgauge"))

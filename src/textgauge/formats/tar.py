@@ -91,6 +91,10 @@ class _StrictHeader(tarfile.TarInfo):
             if type(error).__name__ == "EOFHeaderError":
                 raise
             raise tarfile.ReadError(str(error)) from None
+        except InputError:
+            raise
+        except (ValueError, IndexError, OverflowError, RecursionError):  # It trusts extended headers.
+            raise tarfile.ReadError("invalid extended header") from None
 
     def _proc_member(self, archive: tarfile.TarFile) -> Any:
         """tarfile's hook for subclasses, which it calls before it reads an extended header into memory."""

@@ -1,5 +1,6 @@
 """From what a user asks for to the engines of a run."""
 
+import os
 from collections.abc import Iterable
 from functools import partial
 from importlib import import_module
@@ -7,7 +8,7 @@ from pathlib import Path
 
 from textgauge.markup.engine import Engine, Unavailable
 from textgauge.markup.plugins import PluginEngine, load_plugin, plugin_files, usual_files
-from textgauge.model.arguments import File, names_of, paths_of
+from textgauge.model.arguments import File, expanded, names_of, paths_of
 from textgauge.model.errors import InputError, choices
 from textgauge.model.options import option_types, read_options, require_options
 from textgauge.model.spelling import parse_spelling, spell
@@ -56,7 +57,7 @@ def load_engines(
 
 
 def _request(spelling: str) -> tuple[str, "partial[Engine]"]:
-    if spelling.endswith(".py") and ("=" not in spelling or Path(spelling).is_file()):
+    if spelling.endswith(".py") and ("=" not in spelling or os.path.isfile(spelling)):
         return Path(spelling).stem, partial(_plugin, _existing(spelling))
     try:
         name, options = parse_spelling(spelling)
@@ -81,7 +82,7 @@ def _request(spelling: str) -> tuple[str, "partial[Engine]"]:
 
 
 def _existing(file: str) -> Path:
-    if not (path := Path(file).expanduser()).is_file():
+    if not os.path.isfile(path := expanded(file)):
         raise InputError("there is no such engine file. Check the path.", file=file)
     return path
 

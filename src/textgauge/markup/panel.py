@@ -19,7 +19,7 @@ from textgauge.markup.plugin_metrics import PluginMetric
 from textgauge.markup.plugins import load_plugin, plugin_files, usual_files
 from textgauge.markup.tokens import Tokens
 from textgauge.metrics.validation import ValidationErrorRate
-from textgauge.model.arguments import File, split_commas
+from textgauge.model.arguments import File, expanded, split_commas
 from textgauge.model.errors import InputError, choices, listing, plural
 from textgauge.model.spelling import parse_spelling
 from textgauge.scoring.api import Metrics
@@ -60,7 +60,7 @@ class MarkupPanel:
         self._notes: dict[tuple[str, str], list[str]] = defaultdict(list)
         for reference in (one for group in references for one in group):
             self.tokens.check(reference)
-        catalog = None if options.catalog is None else Path(options.catalog).expanduser()
+        catalog = None if options.catalog is None else expanded(options.catalog)
         if catalog is not None and not catalog.is_file():
             raise InputError("there is no such catalog file. Check the path.", file=str(catalog))
         wanted: list[MetricLike] = split_commas(() if options.metrics is None else options.metrics)

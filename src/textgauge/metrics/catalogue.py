@@ -5,6 +5,7 @@ from importlib import import_module
 from pathlib import Path
 from types import FunctionType
 
+from textgauge.model.arguments import expanded
 from textgauge.model.errors import InputError, choices
 from textgauge.model.metric import Metric, Origin, set_origin
 
@@ -100,7 +101,7 @@ def file_metric(file: str, function: str | None, pickled: tuple[Path, str] | Non
     from textgauge.metrics.function import DECLARATION
     from textgauge.model.plugins import load_file, users_code
 
-    path = pickled[0] if pickled else Path(file).expanduser()
+    path = pickled[0] if pickled else expanded(file)
     module = load_file(path)
     if pickled and module.__name__ != pickled[1]:
         raise InputError(

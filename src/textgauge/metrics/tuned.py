@@ -9,6 +9,7 @@ import numpy as np
 
 from textgauge.formats.relative_paths import relative_path
 from textgauge.formats.tuning_file import TunedInput, TuningFile, read_tuning
+from textgauge.model.arguments import expanded
 from textgauge.model.errors import InputError, listing
 from textgauge.model.metric import Array, Batch, Metric, Preparation, columns, redeclare
 from textgauge.model.spelling import parse_spelling, spell
@@ -85,7 +86,7 @@ class Fitted(Metric):
     def _find(self, relative: str, as_given: str) -> str:
         """The JSON file may have moved with its inputs' files, into one folder with them, or alone."""
         folder = self.location().resolve().parent
-        places = [folder / relative, folder / Path(relative).name, Path(as_given).expanduser()]
+        places = [folder / relative, folder / Path(relative).name, expanded(as_given)]
         if (found := next(filter(os.path.exists, places), None)) is None:
             raise InputError(
                 f"an input needs {relative}, which is not there. Put it beside this file.",
@@ -118,7 +119,7 @@ class Tuned(Fitted):
     file: Path
 
     def location(self) -> Path:
-        return self.file.expanduser()
+        return expanded(self.file)
 
     def unchecked_facts(self) -> Sequence[str]:
         return ()

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import TypeVar
 
 from textgauge.model.errors import InputError, choices
@@ -14,6 +15,11 @@ _Item = TypeVar("_Item")
 
 def paths_of(files: File | Iterable[File]) -> list[str]:
     return [os.fspath(file) for file in ([files] if isinstance(files, str | os.PathLike) else files)]
+
+
+def expanded(file: File) -> Path:
+    """With ~ as the home folder. `Path.expanduser` would fail on a name such as ~old.json."""
+    return Path(os.path.expanduser(file))
 
 
 def split_commas(given: str | _Item | Iterable[str | _Item]) -> list[str | _Item]:

@@ -14,6 +14,7 @@ import cloudpickle
 from textgauge.metrics.catalogue import as_metric_class
 from textgauge.metrics.counting import CountingMetric
 from textgauge.metrics.neural.checkpoints import Checkpoint, in_folder, model_files
+from textgauge.model.arguments import expanded
 from textgauge.model.errors import InputError
 from textgauge.model.metric import Metric, origin_of, running
 from textgauge.model.plugins import load_source, users_code
@@ -88,7 +89,7 @@ class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
 
 
 def _absolute(value: object) -> object:
-    return value.expanduser().absolute() if isinstance(value, Path) else value
+    return expanded(value).absolute() if isinstance(value, Path) else value
 
 
 def _file_metric(module: str, function: str, values: Mapping[str, Any]) -> Metric:

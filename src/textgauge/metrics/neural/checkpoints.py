@@ -11,6 +11,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+from textgauge.model.arguments import expanded
 from textgauge.model.errors import InputError, import_extra
 from textgauge.model.steps import report_step
 
@@ -47,7 +48,7 @@ def require_extra() -> None:
 def locate(name: str, revision: str | None = None, *, marker: str = "config.json") -> Checkpoint:
     """`marker` is a small file that every such model has. A folder comes before a hub name."""
     require_extra()
-    folder = Path(name).expanduser()
+    folder = expanded(name)
     if name and folder.is_dir():
         if revision is not None:
             raise InputError(f"{name} is a folder, which has no revisions. Leave out revision=.")

@@ -14,6 +14,7 @@ from textgauge.metrics.neural.checkpoints import (
     locate,
     require_extra,
 )
+from textgauge.model.arguments import expanded
 from textgauge.model.errors import InputError
 
 SETTINGS, WEIGHTS = "hparams.yaml", "checkpoints/model.ckpt"
@@ -71,7 +72,7 @@ class CometFiles:
 def locate_comet(name: str, revision: str | None) -> CometFiles:
     """By a hub name, a folder, or the path of a .ckpt file."""
     require_extra()
-    path = Path(name).expanduser().absolute()  # Not resolved: in the hub's cache, a file is a link.
+    path = expanded(name).absolute()  # Not resolved: in the hub's cache, a file is a link.
     if name and path.is_dir():
         folder, weights = path, WEIGHTS
     elif path.suffix == ".ckpt":

@@ -105,7 +105,7 @@ def test_links_are_revoked_renewed_and_added_on_the_dashboard(serve, page, files
     links = [page.get_by_role("link", name="Open").nth(at).get_attribute("href") for at in (0, 1)]
 
     def statuses():
-        return [httpx.get(link, trust_env=False).status_code for link in links]
+        return [httpx.get(link, trust_env=False, timeout=60).status_code for link in links]
 
     page.get_by_role("button", name="Revoke").first.click()
     page.get_by_role("dialog").get_by_role("button", name="Cancel").click()

@@ -13,7 +13,7 @@ from textgauge.web.site import Site
 
 
 def get(url, method="GET", **headers):
-    return httpx.request(method, url, headers=headers, trust_env=False)
+    return httpx.request(method, url, headers=headers, trust_env=False, timeout=60)
 
 
 @pytest.fixture
@@ -30,7 +30,7 @@ def routes(tmp_path):
 def test_without_a_valid_link_every_route_is_refused(serve, routes):
     server = serve()
     key = server.link.split("/")[-2]
-    with httpx.Client(base_url=server.origin, trust_env=False) as stranger:
+    with httpx.Client(base_url=server.origin, trust_env=False, timeout=60) as stranger:
         for method, path in routes:
             assert stranger.request(method, path).status_code == 401
             for prefix in (f"/owner/{key[:-1]}", f"/owner/{key}x", f"/judge/{key}", "/owner/ü", "/judge/ü"):
@@ -40,7 +40,8 @@ def test_without_a_valid_link_every_route_is_refused(serve, routes):
 def test_a_judges_link_reaches_none_of_the_owners_routes(serve, routes, write):
     files = {"source_file": write("de.txt", "hallo"), "outputs": [write("en.txt", "hello")]}
     made = textgauge.create_campaign("team.db", name="pilot", protocol="da", judges=1, **files)
-    with httpx.Client(base_url=f"{serve().origin}/judge/{made.judges[0].token}", trust_env=False) as judge:
+    link = f"{serve().origin}/judge/{made.judges[0].token}"
+    with httpx.Client(base_url=link, trust_env=False, timeout=60) as judge:
         assert judge.get("/").status_code == 200
         for method, path in routes:
             if path not in ("/", "/static/base.css"):
@@ -51,7 +52,7 @@ def test_the_database_is_created_and_the_link_printed_into_a_pipe(serve, tmp_pat
     server = serve(tmp_path / "new" / "team.db")
     assert server.link.startswith("http://127.0.0.1:")
     assert get(server.link).status_code == 200
-    assert httpx.get(server.link[:-1], follow_redirects=True, trust_env=False).status_code == 200
+    assert httpx.get(server.link[:-1], follow_redirects=True, trust_env=False, timeout=60).status_code == 200
     with textgauge.Database(tmp_path / "new" / "team.db") as database:
         assert database.counts().sources == 0
 

@@ -324,6 +324,8 @@ def test_two_spellings_of_a_system_are_pointed_out(write, warnings, reader, twin
     ("reader", "content", "noun"),
     [
         (scores, "metric,system,score\nbleu,A,1\nBLEU,B,1\n", "metrics"),
+        (scores, "m de-en news A 1\nm de-en News B 1\n", "test sets"),
+        (scores, "lp,system,score\nQA,A,1\nqa,B,1\n", "language pairs"),
         (judgments, "judge,system,score\njudge a,A,1\nJudge_A,B,1\n", "judges"),
         (judgments, "dimension,system,score\nfluency,A,1\nFluency,B,1\n", "dimensions"),
         (

@@ -19,10 +19,12 @@ def warn_of_twins(names: Iterable[str | None], noun: str, place: str, warn: Call
             return
 
 
-def warn_of_twin_systems(keys: Iterable[Key], place: str, warn: Callable[[str], None]) -> None:
+def warn_of_twin_keys(keys: Iterable[Key], place: str, warn: Callable[[str], None]) -> None:
     """WMT spells one system differently in different language pairs, which does no harm."""
     systems: dict[tuple[str | None, ...], list[str | None]] = {}
     for test_set, pair, system in dict.fromkeys(key[:3] for key in keys):
         systems.setdefault((test_set, pair), []).append(system)
+    warn_of_twins((test_set for test_set, _ in systems), "test set", place, warn)
+    warn_of_twins((pair for _, pair in systems), "language pair", place, warn)
     for names in systems.values():
         warn_of_twins(names, "system", place, warn)

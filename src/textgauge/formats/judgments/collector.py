@@ -7,7 +7,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from textgauge.formats.scores.sheet import PairFilter, describe
-from textgauge.formats.spellings import warn_of_twin_systems, warn_of_twins
+from textgauge.formats.spellings import warn_of_twin_keys, warn_of_twins
 from textgauge.model.errors import InputError, listing, plural
 from textgauge.model.judgments import JudgedText, Judgment, Judgments, Ranking, Scale
 from textgauge.model.key import Key
@@ -153,7 +153,7 @@ class Collector:
         place, warn = listing(self._names) or "the judgments", self._warn
         groups = dict.fromkeys((each.key[:2], names) for each in self._rankings for _, names in each.entries)
         ranked = (Key(*where, system) for where, systems in groups for system in systems)
-        warn_of_twin_systems(chain((each.key for each in values), ranked), place, warn)
+        warn_of_twin_keys(chain((each.key for each in values), ranked), place, warn)
         judges = chain((each.judge for each in values), (each.judge for each in self._rankings))
         warn_of_twins(judges, "judge", place, warn)
         warn_of_twins((each.dimension for each in values), "dimension", place, warn)

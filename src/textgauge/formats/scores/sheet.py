@@ -4,7 +4,7 @@ from array import array
 from collections.abc import Callable
 from itertools import chain
 
-from textgauge.formats.spellings import warn_of_twin_systems, warn_of_twins
+from textgauge.formats.spellings import warn_of_twin_keys, warn_of_twins
 from textgauge.model.errors import InputError, listing
 from textgauge.model.key import Key
 from textgauge.model.language import normal_pair
@@ -112,7 +112,7 @@ class Sheet:
         if not found:
             self.warn(f"{self.name}: there is {self.pairs.only_others()}.")
         warn_of_twins((each.metric for each in found), "metric", self.name, self.warn)
-        warn_of_twin_systems(chain.from_iterable(each.values for each in found), self.name, self.warn)
+        warn_of_twin_keys(chain.from_iterable(each.values for each in found), self.name, self.warn)
         return found
 
     def _signature(self, column: Column) -> str | None:

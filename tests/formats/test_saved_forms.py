@@ -211,7 +211,7 @@ def test_powershells_type_line_is_skipped_above_one_column(write, read):
     assert list(corpus.outputs.values()) == [["a, b"]]
 
 
-@pytest.mark.parametrize("table", [name for name in TABLES if not name.startswith("documents")])
+@pytest.mark.parametrize("table", TABLES)
 def test_bars_may_separate(write, warnings, table):
     reader, header, rows, expected = TABLES[table]
     content = saved([header.split(), *rows] if header else rows, "|")
@@ -308,6 +308,8 @@ def test_a_last_line_that_is_no_row_is_shown(write, table, last):
 def test_totals_below_wmts_tables_are_pointed_out(write, warnings):
     judgments(write("file", "SYS Z.SCR\nA 1\nB 2\nMean 1.5\n"), warnings.append)
     assert "line 4: the last row is called 'Mean'" in warnings[0]
+    units = write("file", "LP,SYSTEM,HUMAN,BEER\n,,-,-\nde-en,A,1,2\n")
+    assert scores(units, warnings.append) == [("A", None, 2)]
     with pytest.raises(InputError, match="line 3: the row has no SYSTEM"):
         scores(write("file", "LP,SYSTEM,HUMAN,BEER\nde-en,A,1,2\nTotal,,1,2\n"), pytest.fail)
 

@@ -61,7 +61,7 @@ def _bare_columns(file: TextFile) -> list[Row]:
         rows = _two_columns([Row(number, line.split("\t")) for number, line in lines], file)
         return _document_first(rows, file)
     # Other separators may be part of a name, so they count only if they give documents and domains.
-    for separator in ";, ":
+    for separator in ";,| ":
         if all(separator in line for _, line in lines):
             try:
                 if separator == " ":

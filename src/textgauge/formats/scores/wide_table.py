@@ -34,7 +34,8 @@ def cells(file: TextFile, pairs: PairFilter, *, human: bool) -> Iterator[tuple[i
     with Numbers(file) as numbers:
         for line, row in table.rows:
             if pairs.keeps(pair := normal_pair(row[pair_at]) or None):
-                if not (key := Key(None, pair, row[system_at].strip())).system:
+                key = Key(None, pair, row[system_at].strip())
+                if not key.system and any(map(str.isdigit, "".join(row[at] for at in wanted))):
                     message = "the row has no SYSTEM. Fill it in, or remove the row."
                     raise InputError(message, file=file.name, line=line)
                 yield from ((line, key, table.fields[at], numbers.read(row[at], line)) for at in wanted)

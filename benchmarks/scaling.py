@@ -136,7 +136,7 @@ JOBS = [
             # This campaign reuses every judgment, so its status is that of a finished one.
             "campaign create": f"campaign create j.db spring {_CORPUS} --protocol da --judges 5",
             "campaign dashboard": "campaign status j.db spring --no-metrics",
-            "the same with metrics": "campaign status j.db spring",
+            "campaign status": "campaign status j.db spring",
         },
         _JUDGED,
         "segments systems",
@@ -156,7 +156,7 @@ JOBS = [
     Job([Inputs.conllu], {"f1": "f1 sys0.conllu --gold reference.conllu"}, _ONE, "segments words"),
     Job(
         [Inputs.documents],
-        {"markup run": "markup run --datadir data -e dummy"},
+        {"markup run": "markup run --datadir data -e dummy -m xater"},
         Size(segments=100, systems=1),
         "segments",
     ),

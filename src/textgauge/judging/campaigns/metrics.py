@@ -60,14 +60,15 @@ def campaign_metrics(database: DatabaseLike, *, name: str, metrics: Metrics = No
     with opened(database) as store, store.snapshot():
         results, lines = read_results(store, name), book.lines(store, name)
         references = _references(store, results, lines)
-    judgments = _distinct(results, lines)
+    judgments, has_references = _distinct(results, lines), results.campaign.has_references
+    del results, lines  # which are as large as all that follows
     if len(judgments.texts) < FEWEST:
         return MetricAgreement(correlations=(), reason=f"fewer than {FEWEST} outputs are judged")
     if any(request.metric.needs_references for request in requests):
         if sum(bool(references.get(sentence(text.source))) for text in judgments.texts.values()) < FEWEST:
             reason = f"fewer than {FEWEST} judged outputs have a reference. Add references to the campaign"
             return MetricAgreement(correlations=(), reason=reason)
-        if not results.campaign.has_references:
+        if not has_references:
             notes.append("The references are the database's other translations that score 10.")
 
     def note(warning: str) -> None:

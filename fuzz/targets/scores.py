@@ -70,6 +70,7 @@ _JUDGMENTS = [
     "SYS SEGID RAW.SCR Z.SCR N\nA.1 d::1 70 0.2 2\n",
     "SID SYS SCR N\n0 A 0.3 15\n",
     "all,atomic,struct,a,b,c,d,e,f,g\n0.5,1,0,1,1,1,1,1,1,0.25\n",
+    "0.5,1,0,1,1,1,1,1,1,0.25\n",
 ]
 
 

@@ -5,7 +5,7 @@ import io
 
 import pytest
 
-from textgauge.formats import aachen, documents
+from textgauge.formats import aachen, segment_labels
 from textgauge.formats.edit_costs import read_costs
 from textgauge.formats.judged_examples import read_judged_examples
 from textgauge.formats.judgments import read_judgments
@@ -68,7 +68,7 @@ def mqm(path, warn):
 
 def labels(path, warn):
     with TextFile(path, warn=warn) as file:
-        batch = next(documents.read(file).batches)
+        batch = next(segment_labels.read(file).batches)
     return batch[DOCUMENTS], batch.get(DOMAINS)
 
 

@@ -37,7 +37,7 @@ class Writes:
             if not (files or folders):
                 return command(**values)
             from textgauge.formats.overwriting import watching_reads
-            from textgauge.formats.streams import descriptor_of
+            from textgauge.formats.special_files import descriptor_of
 
             _check(files, folders, list(self._named_inputs()))
             # What the command prints would spoil a file that goes to standard output.
@@ -64,7 +64,7 @@ def _check(files: Sequence[str], folders: Sequence[str], inputs: Sequence[str]) 
     from pathlib import Path
 
     from textgauge.formats.overwriting import also_an_input, same_file
-    from textgauge.formats.streams import descriptor_of, is_stream
+    from textgauge.formats.special_files import descriptor_of, is_stream
     from textgauge.formats.writing import (
         refuse_non_folder,
         refuse_overwriting,

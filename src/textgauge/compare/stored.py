@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from textgauge.compare.entries import Entry, Lineup, lineup_of, measure_of
-from textgauge.formats import documents as documents_format
+from textgauge.formats import segment_labels
 from textgauge.formats.judgments import holds_judgments, read_judgments
 from textgauge.formats.stream import DOCUMENTS, DOMAINS, Batch
 from textgauge.formats.text import TextFile
@@ -213,7 +213,7 @@ class _Labels:
         self._columns: Batch = {DOCUMENTS: []}
         if self._name is not None:
             with TextFile(self._name, encoding=wanted.encoding, warn=warn) as file:
-                self._columns = next(documents_format.read(file).batches, self._columns)
+                self._columns = next(segment_labels.read(file).batches, self._columns)
 
     def added(self, lineup: Lineup, segments: Sequence[str], line_numbers: Mapping[str, int]) -> Lineup:
         if self._name is None:

@@ -59,7 +59,7 @@ def read_corpus(
             cursors.append(Cursor(read_file(file, request)))
         _refuse_idle_options(options, requests)
         for argument in labels:
-            from textgauge.formats.documents import read as read_documents
+            from textgauge.formats.segment_labels import read as read_documents
 
             file = files.enter_context(TextFile(argument.path, encoding=options.encoding, warn=warn))
             cursors.append(Cursor(read_documents(file)))

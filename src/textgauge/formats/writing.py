@@ -12,7 +12,7 @@ from typing import BinaryIO
 from zlib import crc32
 
 from textgauge.formats.overwriting import also_an_input, note_output, same_file, was_read
-from textgauge.formats.streams import is_stream, pour
+from textgauge.formats.special_files import is_stream, pour
 from textgauge.model.errors import InputError
 from textgauge.model.stopping import raise_if_stopped, removed_if_stopped, uninterrupted
 

@@ -5,7 +5,7 @@ import os
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from textgauge.formats.overwriting import not_as_input
-from textgauge.formats.streams import is_stream
+from textgauge.formats.special_files import is_stream
 from textgauge.formats.writing import refuse_unwritable, whole_file
 from textgauge.model.errors import InputError, plural
 from textgauge.model.version import __version__

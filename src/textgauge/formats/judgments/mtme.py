@@ -4,7 +4,7 @@ from collections.abc import Callable
 from itertools import zip_longest
 from pathlib import Path
 
-from textgauge.formats import documents
+from textgauge.formats import segment_labels
 from textgauge.formats.judgments import esa, mqm
 from textgauge.formats.judgments.collector import Collector
 from textgauge.formats.scores.mtme import fits, name_and_level, score_files, values
@@ -59,7 +59,7 @@ def _name_parts(file: TextFile) -> tuple[str | None, str, str | None]:
 
 def _read_documents(path: str, place: Key, segments: int, scores: TextFile, collector: Collector) -> None:
     with TextFile(path, encoding=scores.encoding, warn=scores.warn) as file:
-        batch: Batch = next(documents.read(file).batches, {DOCUMENTS: []})
+        batch: Batch = next(segment_labels.read(file).batches, {DOCUMENTS: []})
     rows = list(zip_longest(batch[DOCUMENTS], batch.get(DOMAINS, ()), fillvalue=""))
     if len(rows) != segments:
         raise InputError(

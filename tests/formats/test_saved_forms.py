@@ -261,6 +261,21 @@ def test_joined_files_may_each_have_a_byte_order_mark(write, warnings, table, qu
     assert reader(write("file", "".join(parts)), warnings.append) == expected
 
 
+@pytest.mark.parametrize("delimiter", ",\t ")
+def test_the_header_of_joined_hume_scores_takes_no_segments_place(write, warnings, delimiter):
+    header = TABLES["named HUME"][1].split()
+    content = saved([header, HUME[0], header, HUME[1], [], HUME[0]], delimiter)
+    assert judgments(write("file", content), warnings.append) == [*NAMELESS, (None, "4", 0.5)]
+
+
+@pytest.mark.parametrize("numbers", [(0, 2), (1, 0), (1, 3)])
+def test_hume_scores_under_a_header_must_have_all_rows_in_order(write, numbers):
+    header = ["", *TABLES["named HUME"][1].split()]
+    content = saved([header, *([number, *row] for number, row in zip(numbers, HUME, strict=True))])
+    with pytest.raises(InputError, match=f"line 3: the row is numbered {numbers[1]}, not {numbers[0] + 1}"):
+        judgments(write("file", content), pytest.fail)
+
+
 def test_the_header_of_a_joined_corpus_is_no_segment(write, read):
     corpus = read(write("a.csv", "\ufeffoutput,reference\na,b\n\ufeffoutput,reference\nc,d\n"))
     assert list(corpus.outputs.values()) == [["a", "c"]]

@@ -65,8 +65,9 @@ def read_columns(file: TextFile, known: Collection[str], *, mixed: bool = False)
     if fields[0] != "#" or len("".join(top[at : at + 1]).split()) != len(fields):
         fields = header.lstrip().removeprefix("#").split()
     lines = (line for line in enumerate(file.lines(), 1) if line[0] > at)
-    rows = with_summary_warning(_spaced_rows(lines, fields, file.name), file)
-    return Table(fields=tuple(fields), header_line=at, rows=rows)
+    repeated: set[int] = set()
+    rows = with_summary_warning(_spaced_rows(lines, fields, file.name, repeated), file)
+    return Table(fields=tuple(fields), header_line=at, rows=rows, repeated_headers=repeated)
 
 
 def find_column(table: Table, names: str, file: TextFile) -> int | None:
@@ -93,10 +94,12 @@ def _spaced_names(line: str) -> list[str]:
     return list(map(normalise, line.removeprefix("#").split()))
 
 
-def _spaced_rows(lines: Lines, fields: list[str], file: str) -> Iterator[Row]:
+def _spaced_rows(lines: Lines, fields: list[str], file: str, repeated: set[int]) -> Iterator[Row]:
     for number, line in lines:
-        cells = line.split()
-        if not cells or (cells[-1] == fields[-1] and is_header_again(cells, fields)):
+        if not (cells := line.split()):
+            continue
+        if cells[-1] == fields[-1] and is_header_again(cells, fields):
+            repeated.add(number)
             continue
         # Only tabs can show an empty cell, or a space inside one.
         if len(cells) != len(fields) and len(cells := re.split(r" *\t *", line.strip(" \r"))) != len(fields):

@@ -49,18 +49,31 @@ class Frame:
         return [cell.strip('"') for cell in line.split()] if '"' in line else line.split()
 
     def _in_order(self, lines: Lines, file: str) -> Lines:
-        first = None
+        numbers = RowNumbers(file)
         for number, line in lines:
-            if label := "".join(self._split(line)[:1]).strip():
-                first = int(label != "0") if first is None else first
-                if label != str(expected := first + number - self.start):
-                    raise InputError(
-                        f"the row is numbered {label[:20]}, not {expected}, so rows were sorted or left out. "
-                        "They are matched to segments by position: write all of them, in order.",
-                        file=file,
-                        line=number,
-                    )
+            numbers.check("".join(self._split(line)[:1]).strip(), number - self.start, number)
             yield number, line
+
+
+class RowNumbers:
+    """pandas' index or R's row names, which must count up from 0 or 1 where position gives the segment."""
+
+    def __init__(self, file: str) -> None:
+        self._file = file
+        self._first: int | None = None
+
+    def check(self, label: str, rows_above: int, line: int) -> None:
+        if not label:
+            return
+        if self._first is None:
+            self._first = int(label != "0")
+        if label != str(expected := self._first + rows_above):
+            raise InputError(
+                f"the row is numbered {label[:20]}, not {expected}, so rows were sorted or left out. "
+                "They are matched to segments by position: write all of them, in order.",
+                file=self._file,
+                line=line,
+            )
 
 
 def outer_frame(head: str) -> Frame:

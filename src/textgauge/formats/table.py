@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 
 from textgauge.formats.numbers import is_value
@@ -42,6 +42,8 @@ class Table:
     fields: tuple[str, ...]
     header_line: int
     rows: Iterator[Row]
+    # The lines that had the header again, among the rows read so far.
+    repeated_headers: set[int] = field(default_factory=set)
 
 
 @dataclass(frozen=True)
@@ -101,8 +103,9 @@ def read_table(file: TextFile, *, known: Callable[[str], bool], delimiter: str =
         "" if _UNNAMED.fullmatch(name) and not known(normalise(name)) else name
         for name in without_hash(header.fields, known)
     )
-    rows = with_summary_warning(_checked(rows, header, file), file)
-    return Table(fields=fields, header_line=header.line, rows=rows)
+    repeated: set[int] = set()
+    rows = with_summary_warning(_checked(rows, header, file, repeated), file)
+    return Table(fields=fields, header_line=header.line, rows=rows, repeated_headers=repeated)
 
 
 def without_hash(fields: Sequence[str], known: Callable[[str], bool]) -> Sequence[str]:
@@ -183,7 +186,7 @@ def _named_width(fields: tuple[str, ...]) -> int:
     return max(index for index, name in enumerate(fields, 1) if name)
 
 
-def _checked(rows: Iterator[Row], header: _Header, file: TextFile) -> Iterator[Row]:
+def _checked(rows: Iterator[Row], header: _Header, file: TextFile, repeated: set[int]) -> Iterator[Row]:
     width, named = len(header.fields), _named_width(header.fields)
     names = list(header.fields)
     first_width = skipped = 0
@@ -194,6 +197,8 @@ def _checked(rows: Iterator[Row], header: _Header, file: TextFile) -> Iterator[R
         if width > 1 and (
             (cells[-1] == names[-1] and is_header_again(cells, names)) or not any(map(str.strip, cells))
         ):
+            if any(map(str.strip, cells)):
+                repeated.add(row.line)
             if len(cells) > 1:
                 skipped += 1
                 first_skipped = [*first_skipped, row.line][:5]

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from textgauge.formats.columns import Head, base_name, read_columns, select
-from textgauge.formats.headless import Frame, find_frame
+from textgauge.formats.columns import Head, base_name, find_column, read_columns
+from textgauge.formats.headless import Frame, RowNumbers, find_frame
 from textgauge.formats.judgments.collector import Collector
 from textgauge.formats.numbers import Numbers, is_value
 from textgauge.formats.text import TextFile
@@ -34,12 +34,19 @@ def read(file: TextFile, collector: Collector) -> None:
 
 
 def _named(file: TextFile) -> Iterator[tuple[int, int, str]]:
-    """Each row's line, segment and score. An empty row keeps its place."""
+    """Each row's line, segment and score. An empty row keeps its place, and the header again has none."""
     table = read_columns(file, _NAMES)
-    expected = table.header_line + 1
-    for line, (cell,) in select(table, file, "all"):
-        yield from ((empty, empty - table.header_line, "") for empty in range(expected, line))
-        yield line, line - table.header_line, cell
+    if (score := find_column(table, "all", file)) is None:
+        raise _not_hume(file, table.header_line)
+    numbers = RowNumbers(file.name)
+    segment, expected = 0, table.header_line + 1
+    for line, cells in table.rows:
+        for skipped in range(expected, line):
+            if skipped not in table.repeated_headers:
+                yield skipped, (segment := segment + 1), ""
+        if not table.fields[0] and cells[0].strip().isdecimal():
+            numbers.check(cells[0].strip(), segment, line)
+        yield line, (segment := segment + 1), cells[score].strip()
         expected = line + 1
 
 

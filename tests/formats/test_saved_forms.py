@@ -276,6 +276,25 @@ def test_hume_scores_under_a_header_must_have_all_rows_in_order(write, numbers):
         judgments(write("file", content), pytest.fail)
 
 
+@pytest.mark.parametrize("delimiter", ",;\t")
+@pytest.mark.parametrize("header", [["output"], ["output", "reference"]])
+@pytest.mark.parametrize(
+    "text",
+    ['A "table":\n| Source | Target | Model |\n|---|---|---|', 'The "fields":\nid, source, target\nend'],
+)
+def test_a_table_inside_a_text_is_not_the_header(write, read, text, header, delimiter):
+    rows = [header, [text] * len(header), ["b"] * len(header)]
+    path = write("a.tsv" if delimiter == "\t" else "a.csv", saved(rows, delimiter, quoting=csv.QUOTE_ALL))
+    assert list(read(path).outputs.values()) == [[text, "b"]]
+
+
+@pytest.mark.parametrize("delimiter", ",;\t")
+@pytest.mark.parametrize("note", ["the model score for this item is off", "| Model | ID | Score |"])
+def test_a_note_with_the_names_of_columns_is_not_the_header(write, note, delimiter):
+    content = saved([["system", "score", "note"], ["A", 0.5, note], ["B", 0.25, ""]], delimiter)
+    assert judgments(write("file", content), pytest.fail) == [("A", None, 0.5), ("B", None, 0.25)]
+
+
 def test_the_header_of_a_joined_corpus_is_no_segment(write, read):
     corpus = read(write("a.csv", "\ufeffoutput,reference\na,b\n\ufeffoutput,reference\nc,d\n"))
     assert list(corpus.outputs.values()) == [["a", "c"]]

@@ -11,6 +11,7 @@ from textgauge.formats.table import (
     Table,
     fields_in,
     header_names,
+    is_comment,
     is_header_again,
     normalise,
     read_table,
@@ -53,8 +54,12 @@ def read_columns(file: TextFile, known: Collection[str], *, mixed: bool = False)
         return len(set(names).intersection(known))
 
     top = file.head().split("\n")[:40]
-    delimited = max(merit(names) for line in top for names in header_names(line))
-    at, header = max(enumerate(top, 1), key=lambda line: (merit(_spaced_names(line[1])), line[1][:1] != "#"))
+    merits = [max(map(merit, header_names(line))) for line in top]
+    delimited = max(merits)
+    # Below a header with delimiters, words between spaces are a text.
+    top_end = next((at for at, own in enumerate(merits, 1) if own > 1 and not is_comment(top[at - 1])), None)
+    candidates = enumerate(top[:top_end], 1)
+    at, header = max(candidates, key=lambda line: (merit(_spaced_names(line[1])), line[1][:1] != "#"))
     spaced = merit(_spaced_names(header))
     if spaced < delimited or (spaced == delimited and not (mixed and "\t" in header and '"' not in header)):
         return read_table(file, known=known.__contains__)

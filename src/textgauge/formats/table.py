@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 
@@ -14,6 +15,7 @@ from textgauge.formats.quoting import (
     dialect_of,
     quoted_rows,
     split_line,
+    split_row,
     stated_delimiter,
     tab_rows,
     too_wide,
@@ -164,11 +166,23 @@ def _find_header(
     def filled(header: _Header) -> int:
         return sum(map(bool, header.fields))
 
+    texts = dict(top)
     readings = [max(_as_headers(*line, delimiters), key=merit) for line in top]
     if not (readings := [reading for reading in readings if filled(reading)]):
         return None
+    # Texts below a header may hold its names too, as where a model's answer has a table.
+    if first := next((own for own in readings if merit(own)[0] and not is_comment(texts[own.line])), None):
+        starts = _row_starts([line for line in top if line[0] > first.line], first.dialect)
+        readings = [
+            own
+            for own in readings
+            if own.line <= first.line
+            or (
+                own.line in starts
+                and (merit(first)[0] < 2 or own.dialect.delimiter == first.dialect.delimiter)
+            )
+        ]
     best = max(readings, key=lambda reading: (merit(reading)[0], not reading.fields[0].startswith("# ")))
-    texts = dict(top)
     titles = [reading.line for reading in readings if reading.line < best.line]
     # With one known name, the "header" may be a segment, unless the lines above are too narrow to be rows.
     if merit(best)[0] < 2 and any(
@@ -180,6 +194,16 @@ def _find_header(
     if titles:
         file.warn(f"{file.name}: skipped {plural(len(titles), 'line')} above the header on line {best.line}.")
     return best
+
+
+def _row_starts(top: list[tuple[int, str]], dialect: Dialect) -> set[int]:
+    """The lines that are not inside a quoted field."""
+    starts, lines = set(), iter(top)
+    for number, line in lines:
+        starts.add(number)
+        with suppress(InputError):
+            split_row(number, line, lines, dialect, "")
+    return starts
 
 
 def _named_width(fields: tuple[str, ...]) -> int:

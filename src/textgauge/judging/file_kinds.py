@@ -3,7 +3,6 @@
 import os
 import shutil
 import sys
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from enum import Enum, auto
@@ -14,6 +13,7 @@ from textgauge.formats.compression import unpacked_head
 from textgauge.formats.judgments import FORMATS, plain_table
 from textgauge.formats.rewriting import with_row_ends
 from textgauge.formats.text import STDIN, TextFile
+from textgauge.formats.writing import scratch_folder
 from textgauge.model.errors import InputError
 from textgauge.store.file import is_sqlite
 
@@ -36,7 +36,7 @@ def rereadable(path: str) -> Iterator[str]:
         return
     if path == STDIN and sys.stdin is None:
         raise InputError("standard input is closed. Pipe the judgments in, or name a file.")
-    with tempfile.TemporaryDirectory() as folder:
+    with scratch_folder() as folder:
         copy = os.path.join(folder, "stdin" if path == STDIN else os.path.basename(path))
         with (
             nullcontext(sys.stdin.buffer) if path == STDIN else open(path, "rb") as pipe,

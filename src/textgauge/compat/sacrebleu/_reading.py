@@ -23,6 +23,8 @@ def _lines(data: bytes, name: str, encoding: str, *, any_line_end: bool = False)
         # As a file is read: `data.decode` would take any text of an even size for UTF-16.
         text = codecs.getincrementaldecoder(encoding)().decode(data, final=True)
     except UnicodeDecodeError as error:
+        if "BOM" in error.reason:  # Before Python 3.13, a missing mark is a plain UnicodeError.
+            raise InputError(f"{error.reason}. {advice}", file=name) from None
         if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
             advice = "This is UTF-16: use -e utf-16, or convert it to UTF-8."
         elif compression_of(data[:10]):

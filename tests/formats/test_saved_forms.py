@@ -148,6 +148,7 @@ def test_an_index_beside_whole_numbers_is_no_decimal_comma(write, heading):
         (scores, '"system"\t"score"\n"A \\"b\\" c"\t0.5\n', 'qmethod="double"'),
         (scores, 'system,score\n"A,0.5"\n', "the whole row is in quotes"),
         (scores, "segment,score\n1,0,5\n2,0,7\n", "line 2: the row has 3 fields"),
+        (scores, '"segment","system","score"\n"1","A",0,5\n', "row.names=FALSE.*decimal comma"),
         (judgments, "system,score,main_dimension\nA,1,maybe\n", "line 2: main_dimension is 'maybe'"),
     ],
 )

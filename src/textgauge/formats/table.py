@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 
 from textgauge.formats.numbers import is_value
 from textgauge.formats.quoting import (
@@ -152,8 +152,16 @@ def _as_header(number: int, line: str, delimiter: str) -> _Header:
 def _lacks_row_names(header: _Header, first_row: str) -> bool:
     """R's write.table begins each row with its number in quotes, and gives that column no heading."""
     cells, quoted = split_line(first_row, header.dialect)
+    bare = ["" if at in quoted else cell for at, cell in enumerate(cells)]
+    if header.dialect.delimiter == "," and _has_split_number(bare):
+        return False
     is_numbered = 0 in quoted and cells[0].isdecimal()
     return header.quoted and is_numbered and len(cells) == len(header.fields) + 1 and bool(cells[-1])
+
+
+def _has_split_number(cells: Sequence[str]) -> bool:
+    """Whether two neighbours may be one number with a decimal comma."""
+    return any(whole.lstrip("-").isdecimal() and rest.isdecimal() for whole, rest in pairwise(cells))
 
 
 def _find_header(
@@ -269,6 +277,8 @@ def _wrong_width(row: Row, header: _Header, file: str) -> InputError:
         cause = " Here the whole row is in quotes: a spreadsheet opened the file with another delimiter."
     elif len(row.cells) == width + 1 and row.line == header.line + 1 and row.cells[0] == "1":
         cause = " If the first field is R's row name, write the table with row.names=FALSE."
+    if header.dialect.delimiter == "," and len(row.cells) > width > 1 and _has_split_number(row.cells):
+        cause += " If a number has a decimal comma, write a point."
     return InputError(
         f"the row has {fields_in(row.cells)}, but the header on line {header.line} has "
         f"{width}. Give every row all its fields, and put quotes around any text that holds "

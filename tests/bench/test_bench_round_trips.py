@@ -43,11 +43,13 @@ def own(write):
 def test_a_processed_file_keeps_its_pairs_when_it_is_run_again(write, name, task):
     write("set.py", PAIRS % ("score", name, task, "pairs"))
     bench("set.py", output="out")
-    again = bench(f"out/processed/{name}.json", output="out")
+    with pytest.raises(InputError, match="also an input"):
+        bench(f"out/processed/{name}.json", output="out")
+    again = bench(f"out/processed/{name}.json", output="again")
     assert {row.statistic: row.value for row in again.results} == pytest.approx(
         {"accuracy": 2 / 3, "pearson": 1 / 3, "kendall": 1 / 3}
     )
-    assert json.loads(Path(f"out/processed/{name}.about.json").read_text())["design"] == "pairs"
+    assert json.loads(Path(f"again/processed/{name}.about.json").read_text())["design"] == "pairs"
 
 
 def test_a_processed_translation_set_keeps_its_languages(write):

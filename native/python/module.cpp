@@ -7,8 +7,8 @@
 
 #include <optional>
 
-#include "python/as_given.hpp"
 #include "python/all_pairs.hpp"
+#include "python/as_given.hpp"
 #include "python/bindings.hpp"
 #include "python/generation.hpp"
 #include "python/texts.hpp"

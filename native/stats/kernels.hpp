@@ -16,12 +16,12 @@ struct PairRule {
 
 // Fills out[kind][group][draw] with the number of pairs. Copies of one point do not pair with each other.
 // Two more planes follow the kinds: the number of points, and the lesser number of distinct scores.
-// Cost: n log n for each draw, with a Fenwick tree.
+// Cost: n log k for each draw, where people gave k distinct scores.
 constexpr size_t kCountPlanes = kPairKinds + 2;
 void count_pairs(const Sample& sample, PairRule rule, const Weights& weights, double* out, size_t threads,
                  const Poll& poll);
 
-// Fills out[kind][point] with the number of pairs that the point is in. Cost: n log n.
+// Fills out[kind][point] with the number of pairs that the point is in. Cost: n log k.
 void count_partners(const Sample& sample, PairRule rule, double* out, const Poll& poll);
 
 // Fills out[group][draw] with Pearson's correlation of the scores or of their mean ranks, or with NaN

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import cache
 from itertools import chain, islice, pairwise
 
 from textgauge.formats.numbers import is_value
@@ -167,8 +168,11 @@ def _has_split_number(cells: Sequence[str]) -> bool:
 def _find_header(
     top: list[tuple[int, str]], delimiters: tuple[str, ...], known: Callable[[str], bool], file: TextFile
 ) -> _Header | None:
+    @cache
     def merit(header: _Header) -> tuple[int, int]:
-        names = map(normalise, without_hash(header.fields, known))
+        # A header with too many fields is refused if it wins, so a glance at it will do.
+        fields = header.fields[:1000] if len(header.fields) > MAX_COLUMNS else header.fields
+        names = map(normalise, set(without_hash(fields, known)))
         return len(set(filter(known, names))), len(header.fields)
 
     def filled(header: _Header) -> int:

@@ -3,6 +3,8 @@
 import json
 import pickle
 import random
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -221,6 +223,14 @@ def test_a_large_database_is_tested_on_a_seeded_sample(store, write, run, monkey
     assert "sample of 5 of the 40 sources" in run("db", "extrapolate", database, "-s", *files).stdout
     monkeypatch.setattr(extrapolation, "MOST_TARGETS", 81)
     assert extrapolate_corpus(database, **corpus).sampled_from is None
+
+
+@pytest.mark.parametrize("measure", [check_database, train_costs])
+def test_a_damaged_text_is_reported_and_not_measured(example, measure):
+    with closing(sqlite3.connect(example)) as connection, connection:
+        connection.execute("UPDATE targets SET text = CAST(x'61ff62' AS TEXT) WHERE text = 'thank you'")
+    with pytest.raises(InputError, match=r"team\.db: .*UTF-8.*restore a backup"):
+        measure(example)
 
 
 def test_costs_turn_the_stored_target_into_the_evaluated_one(example, write):

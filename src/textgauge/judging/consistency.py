@@ -11,15 +11,15 @@ from textgauge.formats.edit_costs import EditCosts, read_costs
 from textgauge.judging.opening import DatabaseLike, opened
 from textgauge.judging.selection import EVERYTHING, Selection
 from textgauge.metrics.evaltrans import mwer
-from textgauge.metrics.nearest import Judged, all_scores, leave_one_out, native_costs
+from textgauge.metrics.nearest import Judged, all_scores, leave_one_out, native_costs, of_judged
 from textgauge.model.arguments import File
 from textgauge.model.corpus import Corpus
-from textgauge.model.entries import Entry
+from textgauge.model.entries import Columns
 from textgauge.model.errors import Warn, emit
 from textgauge.model.metric import Array
 from textgauge.scoring.findings import Findings
 from textgauge.scoring.part import Part, thread_count
-from textgauge.store.database import check_language
+from textgauge.store.database import check_language, entry_columns
 
 TRAINED_HERE = (
     "if the costs were trained on this database, its leave-one-out error is too low. "
@@ -99,18 +99,18 @@ def check_database(
     with opened(database) as store, store.snapshot():
         check_language(store, language)
         numbers = None if selection.is_everything else selection.sources(store)
-        entries = _surveyed(store.entries(numbers=numbers, language_pair=language), warnings.append)
+        entries = _surveyed(entry_columns(store, numbers=numbers, language_pair=language), warnings.append)
         result = check_entries(entries, table, threads, progress)
     emit(warnings)
     return replace(result, warnings=tuple(warnings))
 
 
-def _surveyed(entries: Iterable[Entry], warn: Warn) -> Iterator[Entry]:
+def _surveyed(entries: Iterable[Columns], warn: Warn) -> Iterator[Columns]:
     """Warns if the words of these targets are not apart, going by the first of each source."""
     firsts: dict[str, str] = {}
     for entry in entries:
-        if entry.targets and len(firsts) < _SURVEYED:
-            firsts[str(entry.number)] = entry.targets[0].text
+        if entry.texts and len(firsts) < _SURVEYED:
+            firsts[str(entry.number)] = entry.texts[0].decode()
         yield entry
     if firsts:
         corpus = Corpus(outputs={"targets": list(firsts.values())}, ids=list(firsts), unit="source")
@@ -121,11 +121,11 @@ def _surveyed(entries: Iterable[Entry], warn: Warn) -> Iterator[Entry]:
 
 
 def check_entries(
-    entries: Iterable[Entry],
+    entries: Iterable[Columns],
     costs: EditCosts | None = None,
     threads: int | None = None,
     progress: Callable[[int], None] | None = None,
-    gather: Callable[[Entry], Judged] = Judged.of,
+    gather: Callable[[Columns], Judged] = Judged.of,
 ) -> Consistency:
     weights, cores = native_costs(costs), thread_count(threads)
     parts, sources, done = [], 0, 0
@@ -152,10 +152,10 @@ def check_entries(
     return Consistency(extrapolation=test(estimates), wer=test(rates), sources=sources)
 
 
-def _batches(entries: Iterable[Entry], gather: Callable[[Entry], Judged]) -> Iterator[_Batch]:
+def _batches(entries: Iterable[Columns], gather: Callable[[Columns], Judged]) -> Iterator[_Batch]:
     batch = _Batch([], [], [])
     for entry in entries:
-        numbers = [target.number for target in entry.targets if target.score is not None]
+        numbers = of_judged(entry, entry.numbers)
         batch.judged.append(gather(entry))
         batch.sources.extend([entry.number] * len(numbers))
         batch.targets.extend(numbers)

@@ -12,8 +12,8 @@ import numpy as np
 from textgauge.formats.edit_costs import EditCosts
 from textgauge.judging.consistency import Consistency
 from textgauge.metrics.evaltrans import mwer, relative_distance, sser
-from textgauge.metrics.nearest import Judged, look_up, native_costs
-from textgauge.model.entries import Entry, Target, Verdict
+from textgauge.metrics.nearest import Judged, as_lines, look_up, native_costs
+from textgauge.model.entries import Columns, Verdict
 from textgauge.model.metric import Array
 
 
@@ -70,6 +70,11 @@ class Evaluation:
         return len(self.pairs)
 
 
+class _Stored(NamedTuple):
+    number: int
+    verdicts: tuple[Verdict | None, ...]
+
+
 class Context:
     """What a corpus needs of the entries that it is shown, so that these can be streamed."""
 
@@ -80,14 +85,17 @@ class Context:
             self.unseen.setdefault(source, set()).add(target)
         self.judged: dict[str, Judged] = {}
         self.numbers: dict[str, int] = {}
-        self.stored: dict[tuple[str, str], Target] = {}
+        self.stored: dict[tuple[str, str], _Stored] = {}
 
-    def see(self, entry: Entry) -> Judged:
+    def see(self, entry: Columns) -> Judged:
         """Also gives the entry's judged targets, so that a caller need not gather them again."""
         judged = Judged.of(entry)
         if own := self.unseen.pop(entry.source, None):
             self.judged[entry.source], self.numbers[entry.source] = judged, entry.number
-            self.stored |= {(entry.source, each.text): each for each in entry.targets if each.text in own}
+            wanted = {as_lines([text]): text for text in own}
+            for at, text in enumerate(entry.texts):
+                if text in wanted:
+                    self.stored[entry.source, wanted[text]] = _Stored(entry.numbers[at], entry.verdicts[at])
         return judged
 
 

@@ -11,10 +11,10 @@ from textgauge.judging.evaluation import Context, Evaluation, evaluate_pairs
 from textgauge.judging.opening import DatabaseLike, opened
 from textgauge.metrics.evaltrans import Esser, Mwer, left_out
 from textgauge.model.arguments import File
-from textgauge.model.entries import Entry
+from textgauge.model.entries import Columns
 from textgauge.model.errors import emit
 from textgauge.scoring.part import thread_count
-from textgauge.store.database import Database, check_language
+from textgauge.store.database import Database, check_language, entry_columns
 
 # Beyond either limit, the leave-one-out error beside an estimate comes from a sample of the sources, which
 # takes a share of that work.
@@ -88,24 +88,26 @@ def extrapolate_corpus(
 def evaluate_in(
     store: Database, context: Context, costs: EditCosts | None, threads: int, language: str | None
 ) -> Evaluation:
-    for entry in store.entries(sources=list(context.unseen), language_pair=language):
+    for entry in entry_columns(store, sources=list(context.unseen), language_pair=language):
         context.see(entry)
     return evaluate_pairs(context, costs, threads)
 
 
-def _sample(store: Database, numbers: Sequence[int], seed: int, language: str | None) -> Iterator[Entry]:
+def _sample(store: Database, numbers: Sequence[int], seed: int, language: str | None) -> Iterator[Columns]:
     """Sources in random order, until they make a sample and show that all would pass a limit."""
     order = random.Random(seed).sample(numbers, len(numbers))
     targets = distances = 0
     for first in range(0, len(order), _SOURCES_AT_ONCE):
         chosen = order[first : first + _SOURCES_AT_ONCE]
-        entries = {entry.number: entry for entry in store.entries(numbers=chosen, language_pair=language)}
+        entries = {
+            entry.number: entry for entry in entry_columns(store, numbers=chosen, language_pair=language)
+        }
         for taken, number in enumerate(chosen, first):
             used = max(targets / MOST_TARGETS, distances / MOST_DISTANCES)
             if used >= _SAMPLE_SHARE and used > taken / len(order):
                 return
             yield entries[number]
-            size = len(entries[number].targets)
+            size = len(entries[number].numbers)
             targets += size
             distances += size * (size - 1) // 2
 

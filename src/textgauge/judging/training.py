@@ -21,7 +21,7 @@ from textgauge.model.arguments import File
 from textgauge.model.errors import InputError, emit, plural
 from textgauge.model.metric import Array
 from textgauge.scoring.part import thread_count
-from textgauge.store.database import check_language
+from textgauge.store.database import check_language, entry_columns
 
 ROUNDS = 8
 HELD_OUT = 0.2
@@ -70,7 +70,7 @@ def train_costs(
     cores = thread_count(threads)
     with opened(database) as store, store.snapshot():
         check_language(store, language)
-        entries = store.entries(language_pair=language)
+        entries = entry_columns(store, language_pair=language)
         judged = [group for group in map(Judged.of, entries) if len(group.scores) > 1]
     random.Random(seed).shuffle(judged)
     cut = max(1, round(held_out * len(judged))) if held_out else 0

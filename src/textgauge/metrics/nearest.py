@@ -2,18 +2,20 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from textgauge._native_nearest import Costs, align, nearest
 from textgauge.formats.edit_costs import UNIT, EditCosts
-from textgauge.model.entries import PERFECT, Entry
+from textgauge.model.entries import PERFECT, Columns
 from textgauge.model.errors import InputError
 from textgauge.model.metric import Array
 
 # An alignment keeps a byte for each pair of words.
 MAX_ALIGNED_WORDS = 10_000
+
+_Value = TypeVar("_Value")
 
 
 class Judged(NamedTuple):
@@ -23,9 +25,16 @@ class Judged(NamedTuple):
     scores: Sequence[float] = ()
 
     @staticmethod
-    def of(entry: Entry) -> "Judged":
-        texts = [target.text for target in entry.targets if target.score is not None]
-        return Judged(as_lines(texts), [target.score for target in entry.targets if target.score is not None])
+    def of(entry: Columns) -> "Judged":
+        scores = [score for score in entry.scores if score is not None]
+        return Judged(b"\n".join(of_judged(entry, entry.texts)), scores)
+
+
+def of_judged(entry: Columns, column: Sequence[_Value]) -> Sequence[_Value]:
+    """The values of the targets that have a score."""
+    if None not in entry.scores:
+        return column
+    return [value for value, score in zip(column, entry.scores, strict=True) if score is not None]
 
 
 class Nearest(NamedTuple):

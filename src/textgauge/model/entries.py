@@ -30,6 +30,17 @@ class Entry(NamedTuple):
     targets: tuple[Target, ...]
 
 
+class Columns(NamedTuple):
+    """An entry's targets by field, for measures that go through very many."""
+
+    number: int
+    source: str
+    numbers: tuple[int, ...]
+    texts: tuple[bytes, ...]  # in UTF-8, as the file and the native core have them
+    scores: tuple[float | None, ...]
+    verdicts: tuple[tuple[Verdict | None, ...], ...]
+
+
 def sentence(text: str) -> str:
     """Texts with the same words are the same sentence."""
     return " ".join(text.split())

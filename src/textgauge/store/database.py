@@ -12,7 +12,7 @@ from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
 from typing import Self
 
-from textgauge.model.entries import Entry, Verdict, sentence
+from textgauge.model.entries import Columns, Entry, Verdict, sentence
 from textgauge.model.errors import InputError, plural
 from textgauge.model.judgments import Judgments
 from textgauge.store import campaign_upkeep, reading, restoring
@@ -71,13 +71,21 @@ class Database:
         judgments that name no pair. Without, all are pooled.
         """
         with self._file.snapshot() as connection:
-            others = [] if language_pair is None else self._pairs(connection).others(language_pair)
-            if sources is not None:
-                found = reading.source_numbers(connection, _texts(sources))
-                numbers = found if numbers is None else found.intersection(numbers)
-            yield from reading.entries(
-                connection, None if numbers is None else [int(n) for n in numbers], others
-            )
+            yield from reading.entries(connection, *self._chosen(connection, sources, numbers, language_pair))
+
+    def _chosen(
+        self,
+        connection: sqlite3.Connection,
+        sources: Iterable[str] | None,
+        numbers: Iterable[int] | None,
+        language_pair: str | None,
+    ) -> tuple[list[int] | None, Sequence[str]]:
+        """The sources' numbers, or None for all, and the language pairs to leave out."""
+        others = [] if language_pair is None else self._pairs(connection).others(language_pair)
+        if sources is not None:
+            found = reading.source_numbers(connection, _texts(sources))
+            numbers = found if numbers is None else found.intersection(numbers)
+        return None if numbers is None else [int(n) for n in numbers], others
 
     def _pairs(self, connection: sqlite3.Connection) -> LanguagePairs:
         if connection.in_transaction:  # A rollback would not show in the state.
@@ -239,6 +247,18 @@ class Database:
             other.counts()  # so that damage to it is reported under its own name
             with self._file.transaction() as connection:
                 restoring.restore(connection, theirs)
+
+
+def entry_columns(
+    database: Database,
+    *,
+    sources: Iterable[str] | None = None,
+    numbers: Iterable[int] | None = None,
+    language_pair: str | None = None,
+) -> Iterator[Columns]:
+    """What `Database.entries` gives, in another shape."""
+    with querying(database) as connection:
+        yield from reading.columns(connection, *database._chosen(connection, sources, numbers, language_pair))
 
 
 def querying(database: Database) -> AbstractContextManager[sqlite3.Connection]:

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from textgauge.model.entries import Entry, Target, Verdict, sentence
+from textgauge.model.entries import Columns, Entry, Target, Verdict, sentence
 from textgauge.model.judgments import JudgedText, Judgment, Judgments, Ranking, Scale, Span
 from textgauge.model.key import Key
 from textgauge.store.dimensions import SCALE_COLUMNS, scale_of
@@ -24,10 +24,10 @@ RANKED_IN_SOURCES = f"""(segment, language_pair, test_set) IN (
     SELECT segment, language_pair, test_set FROM keys
     WHERE +superseded IS NULL AND target {_CHOSEN_TARGETS})"""
 
-_TARGETS = "SELECT number, text, score, verdicts FROM targets WHERE source = ? ORDER BY number"
+_TARGETS = "SELECT number, {text}, score, verdicts FROM targets WHERE source = ? ORDER BY number"
 _OTHER_PAIR = "coalesce(language_pair, '') IN (SELECT value FROM json_each(?2))"
 # A target stays unless all that is known of it belongs to the other language pairs.
-_TARGETS_OF_PAIR = f"""SELECT number, text, (
+_TARGETS_OF_PAIR = f"""SELECT number, {{text}}, (
         SELECT avg({POINTS}) FROM judgments j JOIN dimensions d ON d.id = j.dimension
         LEFT JOIN keys k ON k.id = j.key WHERE j.target = t.id AND j.superseded IS NULL
         AND d.main AND d.best IS NOT NULL AND NOT {_OTHER_PAIR}
@@ -92,25 +92,50 @@ def _verdicts(shown: str, items: int) -> tuple[Verdict | None, ...]:
     return (*given, *[None] * (items - len(given)))
 
 
-def entries(
-    connection: sqlite3.Connection, numbers: Iterable[int] | None, other_pairs: Sequence[str] = ()
-) -> Iterator[Entry]:
+def _rows_by_source(
+    connection: sqlite3.Connection, numbers: Iterable[int] | None, other_pairs: Sequence[str], text: str
+) -> Iterator[tuple[int, str, tuple[str, ...], list[Any]]]:
+    """Each source's number, text, items and rows of targets, in which `text` is the SQL for a text."""
     of_source, more = (_TARGETS_OF_PAIR, (json.dumps(other_pairs),)) if other_pairs else (_TARGETS, ())
+    of_source = of_source.format(text=text)
     where = "" if numbers is None else f"WHERE number {_CHOSEN}"
     sources = connection.execute(
         f"""SELECT number, text, EXISTS (SELECT 1 FROM items WHERE source = number) FROM sources {where}
         ORDER BY number""",
         {"sources": json.dumps(list(numbers or ()))},
     )
-    run, new = connection.cursor().execute, tuple.__new__  # which is twice as fast as Target()
+    run = connection.cursor().execute
     for number, source, has_items in sources:
         query = "SELECT text FROM items WHERE source = ? ORDER BY position"
-        items = tuple([text for (text,) in run(query, (number,))]) if has_items else ()
+        items = tuple([item for (item,) in run(query, (number,))]) if has_items else ()
+        yield number, source, items, run(of_source, (number, *more)).fetchall()
+
+
+def entries(
+    connection: sqlite3.Connection, numbers: Iterable[int] | None, other_pairs: Sequence[str] = ()
+) -> Iterator[Entry]:
+    new = tuple.__new__  # which is twice as fast as Target()
+    for number, source, items, rows in _rows_by_source(connection, numbers, other_pairs, "text"):
         targets = [
             new(Target, (own, text, score, _verdicts(shown, len(items)) if items else ()))
-            for own, text, score, shown in run(of_source, (number, *more))
+            for own, text, score, shown in rows
         ]
         yield Entry(number, source, items, tuple(targets))
+
+
+def columns(
+    connection: sqlite3.Connection, numbers: Iterable[int] | None, other_pairs: Sequence[str]
+) -> Iterator[Columns]:
+    for number, source, items, rows in _rows_by_source(
+        connection, numbers, other_pairs, "CAST(text AS BLOB)"
+    ):
+        own, texts, scores, shown = zip(*rows, strict=True) if rows else [()] * 4
+        try:
+            b"\n".join(texts).decode()
+        except UnicodeDecodeError:
+            next(entries(connection, [number]))  # reports the damage, as any reading of text does
+        verdicts = tuple([_verdicts(each, len(items)) for each in shown]) if items else ((),) * len(rows)
+        yield Columns(number, source, own, texts, scores, verdicts)
 
 
 def labels(connection: sqlite3.Connection, column: str) -> dict[Key, str]:

@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import statistics
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
@@ -233,16 +234,17 @@ class Row:
 
 
 def measure(job: Job) -> list[Row]:
-    """Noise only adds, so the lowest of each cost counts. Large inputs run again only if the job misses."""
+    """The median of each cost counts. The lowest would favour short runs, which can fall in a quiet moment.
+
+    All sizes run again if the job misses.
+    """
     sizes = job.sizes()
     runs: dict[str, list[list[Cost]]] = {name: [] for name in sizes}
-    for name in ["least", "usual"] * _TRIES:
-        runs[name].append(costs(job, sizes[name]))
     for _ in range(_TRIES):
-        for field in job.grown.split():
-            runs[field].append(costs(job, sizes[field]))
+        for name in ["least", "usual"] * _TRIES + job.grown.split():
+            runs[name].append(costs(job, sizes[name]))
         rows = [
-            Row(job, label, {name: _lowest([run[at] for run in own]) for name, own in runs.items()})
+            Row(job, label, {name: _median([run[at] for run in own]) for name, own in runs.items()})
             for at, label in enumerate(job.commands)
         ]
         if all(figure.meets(figure.must) for row in rows for figure in row.figures()):
@@ -250,8 +252,8 @@ def measure(job: Job) -> list[Row]:
     return rows
 
 
-def _lowest(costs: Sequence[Cost]) -> Cost:
-    return Cost(*map(min, zip(*costs, strict=True)))
+def _median(costs: Sequence[Cost]) -> Cost:
+    return Cost(*map(statistics.median, zip(*costs, strict=True)))
 
 
 def scaling(jobs: Sequence[Job] = JOBS) -> Iterator[Figure | Table]:

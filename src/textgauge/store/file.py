@@ -245,7 +245,10 @@ class File:
 
     def _remove_if_unused(self) -> None:
         uri = _uri(self._path, "mode=rw")
-        with suppress(sqlite3.Error, OSError), closing(sqlite3.connect(uri, 0, uri=True)) as connection:
+        with (
+            suppress(sqlite3.Error, OSError),
+            closing(sqlite3.connect(uri, timeout=0, uri=True)) as connection,
+        ):
             connection.execute("PRAGMA locking_mode = EXCLUSIVE")  # which needs no room for a shared index
             connection.execute("PRAGMA journal_mode = MEMORY").fetchall()  # fails if others have it open
             connection.execute("BEGIN EXCLUSIVE")

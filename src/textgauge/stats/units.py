@@ -1,0 +1,109 @@
+"""The units that a test or an interval resamples: the parts of a test set that are independent.
+
+The segments of a document succeed and fail together, so documents are the units where they are known. Where
+they are not, runs of consecutive lines stand in for them, since test sets are in document order.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from textgauge.model.errors import InputError, plural
+from textgauge.model.metric import Array
+from textgauge.model.resampling import Unit
+from textgauge.stats.method import Indices
+
+# A test on k units gives no p-value below 2^(1-k). That is .06 for five documents, and .008 for eight.
+FEWEST_DOCUMENTS = 8
+_FEWEST_EFFECTIVE_DOCUMENTS = 4
+# More runs would cut more documents in two. Fewer would cost over five points of power on independent lines.
+BLOCKS = 20
+_SHORTEST_BLOCK = 2
+_USUAL_DOCUMENT = 10  # lines
+
+_NOUNS: dict[Unit, str] = {"document": "document", "block": "run", "segment": "segment"}
+
+
+@dataclass(frozen=True)
+class Units:
+    """A division of segments into the units that are drawn or swapped as wholes."""
+
+    kind: Unit
+    labels: Indices  # each segment's unit, numbered from 0 without gaps
+    caveat: str = ""  # a sentence on what the result is about, if the default had to settle for less
+
+    @cached_property
+    def count(self) -> int:
+        return int(self.labels.max(initial=-1)) + 1
+
+    @cached_property
+    def effective_count(self) -> float:
+        """Kish's number of equal units that would say as much. A few long documents outweigh many short."""
+        sizes = np.bincount(self.labels)
+        return len(self.labels) ** 2 / float(sizes @ sizes) if len(sizes) else 0.0
+
+    @property
+    def degrees_of_freedom(self) -> float:
+        return max(1.0, self.effective_count - 1)
+
+    def widening(self, resamples: int, random: np.random.Generator) -> Array:
+        """A factor for each resample's distance from the estimate.
+
+        With few units the bootstrap varies too little, in the way that a normal is narrower than Student's t.
+        Dividing by a chi-distributed number mends that, and changes nothing with many units.
+        """
+        freedom = self.degrees_of_freedom
+        return np.sqrt((freedom + 1) / random.chisquare(freedom, resamples))
+
+    def __str__(self) -> str:
+        """As in '170 documents' or '20 runs of consecutive lines'."""
+        return plural(self.count, _NOUNS[self.kind]) + " of consecutive lines" * (self.kind == "block")
+
+
+def resampling_units(segments: int, documents: Sequence[str] | None, wanted: Unit | None = None) -> Units:
+    """Divide segments, which are in the test set's order, into the wanted units, or else into the best."""
+    if wanted == "segment":
+        return Units("segment", np.arange(segments))
+    if wanted == "block":
+        return Units("block", _block_labels(segments))
+    if documents is None:
+        if wanted == "document":
+            raise InputError(
+                "--resample document needs a document for every segment, and the input has none. Give "
+                "--documents FILE, with a document on each line (in Python, documents=)."
+            )
+        return _runs_or_segments(segments, _caveat_without_documents(segments))
+    numbers: dict[str, int] = {}
+    labels = np.array([numbers.setdefault(document, len(numbers)) for document in documents], np.int64)
+    units = Units("document", labels)
+    if wanted or units.count == segments:
+        return units
+    if units.count < FEWEST_DOCUMENTS:
+        cause = f"{plural(units.count, 'document')} {'is' if units.count == 1 else 'are'} too few to resample"
+    elif units.effective_count < _FEWEST_EFFECTIVE_DOCUMENTS:
+        cause = f"A few of the {units.count:,} documents hold most lines, and are too few to resample"
+    else:
+        return units
+    these = "this document" if units.count == 1 else "these documents"
+    return _runs_or_segments(segments, f"{cause}, so the result is about {these}, and not about others.")
+
+
+def _runs_or_segments(segments: int, caveat: str) -> Units:
+    if segments < BLOCKS * _SHORTEST_BLOCK:
+        return Units("segment", np.arange(segments), caveat)
+    return Units("block", _block_labels(segments), caveat)
+
+
+def _block_labels(segments: int) -> Indices:
+    return np.arange(segments) * min(BLOCKS, segments) // max(segments, 1)
+
+
+def _caveat_without_documents(segments: int) -> str:
+    if segments >= BLOCKS * _USUAL_DOCUMENT:
+        return ""
+    return (
+        "There are too few lines for runs as long as documents. If the lines come from a few documents, the "
+        "result is about those, and not about others."
+    )

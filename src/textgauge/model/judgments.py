@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -65,6 +65,8 @@ class Judgments:
     texts: Mapping[Key, JudgedText] = field(default_factory=dict, repr=False)  # where the file has them
     documents: Mapping[Key, str] = field(default_factory=dict, repr=False)  # by keys without a system
     domains: Mapping[Key, str] = field(default_factory=dict, repr=False)  # likewise
+    # The keys that were made up for judgments of a source and an output that belong to no system.
+    text_pairs: Set[Key] = field(default=frozenset(), repr=False)
 
 
 def is_of_a_pair(key: Key) -> bool:

@@ -3,6 +3,8 @@
 from enum import StrEnum
 from typing import NamedTuple
 
+from textgauge.model.normalization import normalized
+
 PERFECT = 10.0  # A target with this score is a reference.
 
 
@@ -42,5 +44,12 @@ class Columns(NamedTuple):
 
 
 def sentence(text: str) -> str:
-    """Texts with the same words are the same sentence."""
+    """Return the text as a database stores and shows it, with one space between its words."""
     return " ".join(text.split())
+
+
+def sentence_key(text: str) -> str:
+    """Return what all spellings of a sentence share, whatever their Unicode form or invisible characters."""
+    words = sentence(text)
+    clean = normalized(words)
+    return words if clean == words else sentence(clean)

@@ -156,6 +156,7 @@ NB_MODULE(_native, module) {
       .value("WHITESPACE", Split::kWhitespace)
       .value("MTEVAL_13A", Split::kMteval13a)
       .value("INTERNATIONAL", Split::kInternational)
+      .value("MIXED", Split::kMixed)
       .value("CHINESE", Split::kChinese)
       .value("EACH_CHARACTER", Split::kEachCharacter)
       .value("ASCII_WORDS", Split::kAsciiWords)
@@ -181,6 +182,7 @@ NB_MODULE(_native, module) {
       .def_ro("blank", &Texts::Survey::blank)
       .def_ro("absent", &Texts::Survey::absent)
       .def_ro("may_compose", &Texts::Survey::may_compose)
+      .def_ro("may_clean", &Texts::Survey::may_clean)
       .def_ro("unspaced", &Texts::Survey::unspaced)
       .def_ro("marked", &Texts::Survey::marked)
       .def_ro("longest", &Texts::Survey::longest)
@@ -193,6 +195,10 @@ NB_MODULE(_native, module) {
       .def("__len__", &Texts::segments)
       .def("strings", &Texts::strings)
       .def("with_strings", &Texts::with_strings, "strings"_a)
+      .def("strings_at", &Texts::strings_at, "indices"_a)
+      .def("with_strings_at", &Texts::with_strings_at, "indices"_a, "strings"_a)
+      .def("segment_of", &Texts::segment_of, "index"_a)
+      .def("count_characters", &Texts::count_characters, "segments"_a, "ranges"_a)
       .def("offsets", &Texts::offsets)
       .def("survey", &Texts::survey);
 

@@ -1,5 +1,10 @@
 #include "python/texts.hpp"
 
+#include <algorithm>
+#include <numeric>
+
+#include "text/byte_classes.hpp"
+
 namespace nb = nanobind;
 
 namespace textgauge {
@@ -53,6 +58,53 @@ uint8_t all_properties(Text text) {
     uint8_t all = 0;
     for (size_t i = 0; i < text.size; ++i) all |= properties(characters[i]);
     return all;
+  });
+}
+
+// A quick test for a text of one byte a character: false only if nothing in it has kMayClean.
+inline bool has_control_or_soft_hyphen(const Text& text) {
+#ifdef TEXTGAUGE_SSE2
+  if (text.size < 32) return true;
+  const auto* bytes = static_cast<const uint8_t*>(text.data);
+  const auto load = [](const uint8_t* from) {
+    return _mm_loadu_si128(reinterpret_cast<const __m128i*>(from));
+  };
+  const auto any = [&](auto merge) {
+    const uint8_t* last = bytes + text.size - 32;
+    merge(load(last), load(last + 16));
+    for (const uint8_t* from = bytes; from < last; from += 32) merge(load(from), load(from + 16));
+  };
+  const __m128i space = _mm_set1_epi8(' '), del = _mm_set1_epi8(0x7f);
+  __m128i least = space, greatest = space, hyphens = _mm_setzero_si128();
+  any([&](__m128i first, __m128i second) {
+    least = _mm_min_epu8(_mm_min_epu8(least, first), second);
+    greatest = _mm_max_epu8(_mm_max_epu8(greatest, first), second);
+  });
+  if (!text.ascii) {
+    const __m128i hyphen = _mm_set1_epi8(static_cast<char>(0xad));
+    any([&](__m128i first, __m128i second) {
+      hyphens =
+          _mm_or_si128(hyphens, _mm_or_si128(_mm_cmpeq_epi8(first, hyphen), _mm_cmpeq_epi8(second, hyphen)));
+      hyphens = _mm_or_si128(hyphens, _mm_or_si128(_mm_cmpeq_epi8(first, del), _mm_cmpeq_epi8(second, del)));
+    });
+  }
+  return _mm_movemask_epi8(
+      _mm_or_si128(_mm_or_si128(_mm_cmplt_epi8(least, space), _mm_cmpeq_epi8(greatest, del)), hyphens));
+#else
+  return text.size > 0;
+#endif
+}
+
+// Leaves out the single joiners inside words of the Arabic and Indic scripts, which most Persian lines have.
+bool may_need_cleaning(Text text) {
+  const auto is_shaped = [](char32_t c) { return between(c, 0x600, 0xdff) && has(c, kWordCharacter); };
+  return text.visit([&](const auto* characters) {
+    for (size_t i = 0; i < text.size; ++i) {
+      if (!has(characters[i], kMayClean)) continue;
+      if (!is_joiner(characters[i]) || i == 0 || i + 1 == text.size) return true;
+      if (!is_shaped(characters[i - 1]) || !is_shaped(characters[i + 1])) return true;
+    }
+    return false;
   });
 }
 
@@ -121,6 +173,49 @@ Texts Texts::with_strings(nb::handle strings) const {
   return other;
 }
 
+nb::list Texts::strings_at(const std::vector<size_t>& indices) const {
+  nb::list list;
+  for (size_t index : indices) list.append(strings_.at(index));
+  return list;
+}
+
+Texts Texts::with_strings_at(const std::vector<size_t>& indices, nb::handle strings) const {
+  const Texts replacements(strings, false);
+  if (replacements.views_.size() != indices.size()) throw nb::value_error("one string per index");
+  Texts other = *this;
+  for (size_t i = 0; i < indices.size(); ++i) {
+    other.characters_ += replacements.views_[i].size - other.views_.at(indices[i]).size;
+    other.views_[indices[i]] = replacements.views_[i];
+    other.strings_[indices[i]] = replacements.strings_[i];
+  }
+  return other;
+}
+
+size_t Texts::segment_of(size_t index) const {
+  if (index >= views_.size()) throw nb::index_error("no such text");
+  return std::upper_bound(offsets_.begin(), offsets_.end(), index) - offsets_.begin() - 1;
+}
+
+std::vector<size_t> Texts::count_characters(const std::vector<size_t>& segments,
+                                            const std::vector<std::pair<size_t, size_t>>& ranges) const {
+  constexpr size_t kBlock = 16, kBlocks = 0x10000 / kBlock;
+  std::vector<size_t> by_block(kBlocks), counts;
+  for (size_t segment : segments) {
+    const Text text = views_.at(offsets_.at(segment));
+    text.visit([&](const auto* characters) {
+      for (size_t i = 0; i < text.size; ++i) {
+        if (const size_t block = characters[i] / kBlock; block < kBlocks) ++by_block[block];
+      }
+    });
+  }
+  for (const auto& [start, end] : ranges) {
+    if (start > end || end > kBlocks * kBlock) throw nb::value_error("no range of the basic plane");
+    counts.push_back(
+        std::accumulate(by_block.begin() + start / kBlock, by_block.begin() + end / kBlock, size_t{0}));
+  }
+  return counts;
+}
+
 std::vector<Text> Texts::lowered(std::vector<nb::object>& keep) const {
   std::vector<Text> views = views_;
   for (size_t i = 0; i < views.size(); ++i) {
@@ -154,10 +249,15 @@ Texts::Survey Texts::survey() const {
       }
       if (text.size > 1 && text[text.size - 2] == ' ' && text[text.size - 1] == '.')
         survey.tokenized.push_back(segment);
-      if (text.width == 1) continue;
+      if (text.width == 1) {
+        if (has_control_or_soft_hyphen(text) && (all_properties(text) & kMayClean))
+          survey.may_clean.push_back(i);
+        continue;
+      }
       if (text[0] == 0xfeff) survey.marked.push_back(segment);
       const uint8_t all = all_properties(text);
       if (all & kMayCompose) survey.may_compose.push_back(i);
+      if ((all & kMayClean) && may_need_cleaning(text)) survey.may_clean.push_back(i);
       if (i == first && (all & kUnspaced) && is_mostly_unspaced(text)) survey.unspaced.push_back(segment);
     }
   }

@@ -3,6 +3,7 @@
 
 #include <nanobind/nanobind.h>
 
+#include <utility>
 #include <vector>
 
 #include "counting.hpp"
@@ -21,14 +22,21 @@ class Texts {
   const std::vector<Text>& views() const { return views_; }
   nanobind::list strings() const;
   Texts with_strings(nanobind::handle strings) const;
+  nanobind::list strings_at(const std::vector<size_t>& indices) const;
+  Texts with_strings_at(const std::vector<size_t>& indices, nanobind::handle strings) const;
+  size_t segment_of(size_t index) const;
+  // How many characters of these segments' first texts are in each range of the basic plane. A range starts
+  // at a multiple of 16 and ends before one, as Unicode's blocks do.
+  std::vector<size_t> count_characters(const std::vector<size_t>& segments,
+                                       const std::vector<std::pair<size_t, size_t>>& ranges) const;
 
   // Views that are safe for lower(). The strings with a character whose lower case depends on context
   // are lowered by Python, and kept alive in `keep`.
   std::vector<Text> lowered(std::vector<nanobind::object>& keep) const;
 
-  // What the input checks want to know. Lists hold segments, except `may_compose`, which holds texts.
+  // What the input checks want to know. Lists hold segments, except the two `may_`, which hold texts.
   struct Survey {
-    std::vector<size_t> blank, absent, may_compose, unspaced, marked, tokenized;
+    std::vector<size_t> blank, absent, may_compose, may_clean, unspaced, marked, tokenized;
     size_t longest = 0, fewest = 0, most = 0;
   };
   Survey survey() const;

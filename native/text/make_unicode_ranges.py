@@ -12,15 +12,19 @@ from pathlib import Path
 
 import regex
 
+from textgauge.model.normalization import INVISIBLE, JOINERS, TAGS, WORD_SEPARATORS
+
 # In the order of the bits of `Property` in unicode.hpp.
 PROPERTIES = [
     r"[\p{Zs}\p{Zl}\p{Zp}\t-\r\x1c-\x1f\x85]",  # what str.split() splits on
     r"\p{N}",
     r"\p{P}",
     r"\p{S}",
-    r"[\p{L}\p{M}\p{N}]",
-    r"[\p{Han}\p{Hiragana}\p{Katakana}\u30fc\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}]",
+    r"(?![\ufe0e\ufe0f\u20e3])[\p{L}\p{M}\p{N}]",  # less the marks that make an emoji
+    r"[\p{Han}\p{Hiragana}\p{Katakana}\u30fc\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
+    r"\p{Tai_Le}\p{New_Tai_Lue}\p{Tai_Tham}\p{Tai_Viet}\p{Balinese}\p{Javanese}\p{Yi}]",
     r"[\P{NFC_QC=Y}\P{ccc=0}]",
+    f"[{INVISIBLE}{JOINERS}{TAGS}{WORD_SEPARATORS}]",
 ]
 
 

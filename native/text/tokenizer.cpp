@@ -31,6 +31,8 @@ Action action_beyond_ascii(Split split, char32_t c) {
   switch (split) {
     case Split::kChinese:
       return is_chinese(c) ? Action::kIsolate : Action::kKeep;
+    case Split::kMixed:
+      return kind & kUnspaced ? Action::kIsolate : Action::kKeep;
     case Split::kEachCharacter:
       return Action::kIsolate;
     case Split::kAsciiWords:
@@ -41,6 +43,30 @@ Action action_beyond_ascii(Split split, char32_t c) {
     default:
       return Action::kKeep;
   }
+}
+
+// What Unicode's word rules (UAX #29) do not break at between letters, beyond ASCII: format characters,
+// the marks of Armenian and Hebrew, and Catalan's middle dot. Apostrophes cut, as they do in ASCII.
+bool may_be_inside_word(char32_t c) {
+  return c == 0xad || c == 0xb7 || between(c, 0x55a, 0x55c) || between(c, 0x55e, 0x55f) || c == 0x58a ||
+         between(c, 0x5f3, 0x5f4) || c == 0x61c || c == 0x180e || between(c, 0x200c, 0x200f) ||
+         between(c, 0x202a, 0x202e) || between(c, 0x2060, 0x206f) || c == 0xfeff;
+}
+
+// Whether such a character belongs to the word before it. A joiner may also end a word, as in Malayalam.
+// A run of more than kLongestRun is cut, which keeps the cost linear.
+template <class Character>
+bool continues_word(const Character* characters, size_t size, size_t index) {
+  constexpr size_t kLongestRun = 4;
+  const auto is_spaced_letter = [](char32_t c) {
+    return (properties(c) & (kWordCharacter | kUnspaced)) == kWordCharacter;
+  };
+  size_t start = index, end = index;
+  while (start > 0 && end - start <= kLongestRun && may_be_inside_word(characters[start - 1])) --start;
+  while (end < size && end - start <= kLongestRun && may_be_inside_word(characters[end])) ++end;
+  if (end - start > kLongestRun || start == 0 || !is_spaced_letter(characters[start - 1])) return false;
+  if (end < size && is_spaced_letter(characters[end])) return true;
+  return std::all_of(characters + start, characters + index + 1, is_joiner);
 }
 
 // A lone surrogate is written like any other code point. Precondition: c is not ASCII.
@@ -81,7 +107,7 @@ uint32_t* put_positions(uint32_t* out, Word bits, size_t base) {
 Tokens Tokenizer::operator()(const Text& whole, bool is_reference) {
   Text text = whole.without_trailing_space();
   if (options_.split == Split::kChinese) text = text.without_leading_space();
-  if (options_.tercom.any() || options_.split == Split::kInternational) {
+  if (options_.tercom.any() || options_.splits_all_punctuation()) {
     write_utf8(rewrite(text, is_reference), false);
   } else {
     write_utf8(text, options_.lowercase);
@@ -105,7 +131,7 @@ Text Tokenizer::rewrite(const Text& text, bool is_reference) {
     // sacreBLEU normalizes references twice, and the second time can split more: "it's." for one.
     if (is_reference) apply_tercom(options_.tercom, wide_, wide_scratch_);
   }
-  if (options_.split == Split::kInternational) {
+  if (options_.splits_all_punctuation()) {
     const auto is_mark = [](char32_t c) { return has(c, kPunctuation); };
     const auto is_number = [](char32_t c) { return has(c, kNumber); };
     pad_where(wide_, wide_scratch_, [&](size_t i) {
@@ -140,7 +166,11 @@ void Tokenizer::write_utf8(const Text& text, bool lowercase) {
         if (split == Split::kEachCharacter) *out++ = ' ';
         continue;
       }
-      const Action action = action_beyond_ascii(split, c);
+      Action action = action_beyond_ascii(split, c);
+      if (action == Action::kSeparate && split == Split::kUnicodeWords && may_be_inside_word(c) &&
+          continues_word(characters, size, i)) {
+        action = Action::kKeep;
+      }
       if (action != Action::kKeep) *out++ = ' ';
       if (action != Action::kSeparate) out = put_utf8(out, c);
       if (action == Action::kIsolate) *out++ = ' ';

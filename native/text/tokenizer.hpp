@@ -16,6 +16,7 @@ enum class Split {
   kWhitespace,
   kMteval13a,
   kInternational,
+  kMixed,
   kChinese,
   kEachCharacter,
   kAsciiWords,
@@ -34,6 +35,7 @@ struct TokenizerOptions {
   bool stem = false;
   TercomOptions tercom;
 
+  bool splits_all_punctuation() const { return split == Split::kInternational || split == Split::kMixed; }
   bool by_code_point() const { return split >= Split::kCodePoints; }
 };
 

@@ -38,6 +38,7 @@ enum Property : uint8_t {
   kWordCharacter = 16,  // A letter, mark or number.
   kUnspaced = 32,       // Of a script that is written without spaces between words.
   kMayCompose = 64,     // A text without any of these is in normalization form C.
+  kMayClean = 128,      // Invisible, or a word separator: see model/normalization.py.
 };
 
 extern const std::array<uint8_t, 0x10000> kBasicPlane;
@@ -46,6 +47,7 @@ uint8_t astral_properties(char32_t c);
 inline uint8_t properties(char32_t c) { return c < 0x10000 ? kBasicPlane[c] : astral_properties(c); }
 inline bool has(char32_t c, Property property) { return properties(c) & property; }
 inline bool between(char32_t c, char32_t first, char32_t last) { return c - first <= last - first; }
+inline bool is_joiner(char32_t c) { return between(c, 0x200c, 0x200d); }
 inline bool is_digit(char32_t c) { return between(c, '0', '9'); }
 
 // Defined by the bindings, so that lower case is exactly the running Python's.

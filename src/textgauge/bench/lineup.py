@@ -20,6 +20,7 @@ _MONOLINGUAL = (*_ABSTRACTNESSES, "abstractness", "sari")
 # The options that hold unless the user sets them. Many sets are published as tokens, hence `force`.
 _OPTIONS = {
     **{name: {"references": "mean"} for name in (*_ROUGES, "meteor", "bleurt")},
+    "rougelsum": {"references": "mean", "sentences": "newline"},
     "bleu": {"effective_order": "false", "force": "true"},
     "bertscore": {"model": "bert-base-multilingual-cased"},
 }
@@ -70,7 +71,7 @@ def lineup(
             wanted += [*_VARIANTS.get(text.lower(), ()), text]
     wanted = [item for index, item in enumerate(wanted) if item not in wanted[:index]]
     spelt = [_completed(item, original) if isinstance(item, str) else (item, None) for item in wanted]
-    requests = request_metrics([item for item, _ in spelt])
+    requests = request_metrics([item for item, _ in spelt], defaults={"normalize": "none"})
     if len(requests) < len(spelt):
         raise InputError("a metric was asked for twice under one label. Keep one.")
     labels = {request.label for request in requests}

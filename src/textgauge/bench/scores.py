@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,11 +10,14 @@ from textgauge.bench.dataset import Dataset, Example
 from textgauge.bench.lineup import Entrant
 from textgauge.bench.processed import MetricScores
 from textgauge.formats.row_cache import RowCache
+from textgauge.metrics.answers import AnswerF1, ExactMatch
 from textgauge.metrics.bleu import Bleu
 from textgauge.model.corpus import Corpus
 from textgauge.model.errors import listing, plural
+from textgauge.model.language import parse_languages
 from textgauge.model.metric import Array
 from textgauge.model.scores import Result
+from textgauge.scoring.requests import Request
 from textgauge.scoring.resumable import score_resumably
 
 _MANY_SHORT = 0.05  # of the outputs
@@ -23,6 +26,14 @@ _MANY_SHORT = 0.05  # of the outputs
 def reference_counts(examples: Sequence[Example]) -> list[int]:
     most = max(len(example.references) for example in examples)
     return sorted({min(most, 1), most})
+
+
+def _in_language(request: Request, language: str | None) -> Request:
+    """The published results on English answers follow SQuAD's rules."""
+    metric, is_english = request.metric, language is None or parse_languages(language)[-1].code == "en"
+    if is_english and isinstance(metric, ExactMatch | AnswerF1) and metric.rules == "auto":
+        return request._replace(metric=replace(metric, rules="squad"))
+    return request
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,7 +64,7 @@ class SetScorer:
         for (count, language, indices), team in passes.items():
             results, refused = score_resumably(
                 self._corpus(indices, count),
-                [entrant.request for entrant in team if entrant.request.label not in skipped],
+                [_in_language(each.request, language) for each in team if each.request.label not in skipped],
                 language=language,
                 cache=self.cache,
                 threads=self.threads,
@@ -138,7 +149,7 @@ class SetScorer:
                 # Here a metric's options are the only way to set it.
                 warning = warning.removeprefix("hypotheses, ")
                 warning = warning.replace("(-l, language=)", "(in the examples' field 'language')")
-                self.note(warning.replace('--normalize nfc (normalize="nfc")', "METRIC:normalize=nfc"))
+                self.note(warning.replace("--normalize clean (normalize=clean)", "METRIC:normalize=clean"))
             metric, rows = result.statistics.metric, result.statistics.rows
             if isinstance(metric, Bleu) and metric.effective_order is False and rows is not None:
                 short = (rows[:, 0] < metric.max_ngram_order) & (rows[:, 2] > 0)

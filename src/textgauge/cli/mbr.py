@@ -2,7 +2,7 @@ from typing import Any
 
 import click
 
-from textgauge.cli.options import encoding_option, metric_option, threads_option
+from textgauge.cli.options import encoding_option, metric_option, normalize_option, threads_option
 from textgauge.cli.output import decimals_option, format_option, print_report, progress
 from textgauge.formats.detection import FORMATS
 from textgauge.report.choices import choices_report
@@ -27,6 +27,7 @@ from textgauge.scoring.pools import MOST_PER_SEGMENT
 @click.option(
     "-l", "--language", metavar="PAIR", help="Language pair, or target language. Picks the tokenizer."
 )
+@normalize_option
 @click.option("--against", metavar="FILE", help="Pseudo-references. Default: the candidates.")
 @click.option(
     "--against-per-segment", type=int, metavar="N", help="Their number for each segment. Default: -n."

@@ -39,6 +39,13 @@ def metric_option(help: str) -> Callable[[Command], Command]:
     return click.option("-m", "--metric", "metrics", metavar="METRIC", multiple=True, help=help)
 
 
+normalize_option = click.option(
+    "--normalize",
+    type=click.Choice(get_args(Normalization), case_sensitive=False),
+    help="For every metric. clean is NFC without invisible characters; none gives sacreBLEU's number.",
+)
+
+
 def metric_options(command: Command) -> Command:
     """-m, and the options that reach every metric."""
     options = [
@@ -46,11 +53,7 @@ def metric_options(command: Command) -> Command:
             "NAME[:OPTION=VALUE...], or a signature. Repeat, or use commas. Default: bleu,chrf,ter."
         ),
         click.option("--lowercase", is_flag=True, default=None, help="Ignore case, in every metric."),
-        click.option(
-            "--normalize",
-            type=click.Choice(get_args(Normalization), case_sensitive=False),
-            help="Unicode normalization, in every metric.",
-        ),
+        normalize_option,
         click.option("--tokenize", metavar="NAME", help="The tokenizer, in every metric that has one."),
     ]
     return with_options(command, options)

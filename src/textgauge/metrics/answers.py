@@ -1,4 +1,4 @@
-"""Exact match and token F1 of short answers: Rajpurkar et al. (2016), as in SQuAD 2.0's script."""
+"""Exact match and token F1 of short answers: Rajpurkar et al. (2016), or as in SQuAD 2.0's script."""
 
 import re
 import string
@@ -21,6 +21,17 @@ _ARTICLES = re.compile(r"\b(?:[Aa]|[Aa][Nn]|[Tt][Hh][Ee])\b")
 _NOT_LATIN = re.compile(r"[^\W\d\x00-\u02ff\u1e00-\u1eff]")
 _NO_LETTER = re.compile(r"[^\w\s]")
 
+_MARK = re.compile(r"[^\w\s]|_")
+_DASH = re.compile("[\u2010-\u2015\u2212\uff0d]")
+_THOUSANDS = re.compile(r"(?<![\d.,])[1-9]\d{0,2}(?:,\d{3})+(?!,?\d)")
+_ARTICLE_BEFORE_WORD = re.compile(r"(?<![^\s\"'“‘(\[*_`])(?:an?|the)\s+(?=\S)", re.IGNORECASE)
+# What is between two digits (3.5, 1/2, 10:30), and a sign or a decimal point before the first.
+_PART_OF_NUMBER = re.compile(
+    r"(?<=\d)[^\w\s]{1,3}(?=\d)|(?<![A-Za-z\xc0-\u052f\d.-])(?:-[$£¥€]?\.?|\.)(?=\d)"
+)
+# Unicode calls the first three punctuation. The backtick, a symbol, is a quotation mark in Markdown.
+_IS_SYMBOL = {"%": True, "‰": True, "#": True, "`": False}
+
 
 class _Answer(Metric):
     """A row is the best reference's score, 1, and whether each of the two warnings applies."""
@@ -28,8 +39,9 @@ class _Answer(Metric):
     higher_is_better = True
     bounds = (0.0, 100.0)
 
-    # `squad` is for English. `unicode` drops all punctuation and no article, and cuts unspaced scripts.
-    rules: Literal["auto", "squad", "unicode"] = "auto"
+    # `general` drops the punctuation that is not part of a number, and `english` also the articles. `squad`
+    # drops ASCII's punctuation and symbols, and the articles; `unicode` all punctuation and no article.
+    rules: Literal["auto", "english", "general", "squad", "unicode"] = "auto"
     lowercase: bool = True
 
     def compare(self, output: list[str], reference: list[str]) -> float:
@@ -39,12 +51,11 @@ class _Answer(Metric):
         if self.rules != "auto":
             return self
         is_english = may_be_english(preparation)
-        return replace(self, rules="squad" if is_english else "unicode")
+        return replace(self, rules="english" if is_english else "general")
 
     def statistics(self, batch: Batch) -> Array:
         texts = list(dict.fromkeys(chain(batch.outputs, *batch.references)))
-        cut = map(_squad_words, texts) if self.rules == "squad" else _unicode_words(texts)
-        words = dict(zip(texts, cut, strict=True))
+        words = dict(zip(texts, self._words(texts), strict=True))
         scores, foreign, emptied = np.zeros((3, len(batch.outputs)))
         for index, (output, group) in enumerate(zip(batch.outputs, batch.references, strict=True)):
             references = [words[text] for text in group if words[text]]
@@ -53,18 +64,25 @@ class _Answer(Metric):
             emptied[index] = not references and bool(group[0].strip())
         return columns(100 * scores, 1, foreign, emptied)
 
+    def _words(self, texts: Sequence[str]) -> list[list[str]]:
+        if self.rules == "squad":
+            return list(map(_squad_words, texts))
+        if self.rules == "unicode":
+            return _unicode_words(texts)
+        return _meaningful_words(texts, is_english=self.rules == "english")
+
     def remarks(self, total: Array) -> Sequence[str]:
         remarks = []
         if 10 * total[2] >= total[1]:  # English has a few foreign names too.
             remarks.append(
                 f"in {plural(int(total[2]), 'segment')} the reference is not in Latin letters, but "
-                "rules=squad is for English. Name the language (-l, language=), or use rules=unicode."
+                "rules=squad is for English. Use rules=general."
             )
         if total[3]:
             remarks.append(
                 f"in {plural(int(total[3]), 'segment')} the references are only articles or punctuation, "
-                "which are dropped, so any such output matches, and so does an empty one."
-                + (" To keep an answer such as 'A', use rules=unicode." if self.rules == "squad" else "")
+                "which are dropped, so any such output matches, and so does an empty one. "
+                "To keep an answer such as 'A', use rules=auto."
             )
         return remarks
 
@@ -92,6 +110,33 @@ class AnswerF1(_Answer):
                 unclaimed[word] -= 1
                 shared += 1
         return 2 * shared / (len(output) + len(reference))
+
+
+def _meaningful_words(texts: Sequence[str], *, is_english: bool) -> list[list[str]]:
+    """A number is one word, and so is each symbol. An answer of nothing but punctuation keeps it."""
+    plain = []
+    for text in texts:
+        if is_english:
+            text = _ARTICLE_BEFORE_WORD.sub("", text)
+        if _MARK.search(text):
+            if is_english and "," in text:
+                text = _THOUSANDS.sub(lambda number: number[0].replace(",", ""), text)
+            text = _PART_OF_NUMBER.sub(lambda marks: _as_letters(marks[0]), _DASH.sub("-", text))
+            text = _MARK.sub(_symbol_as_word, text)
+        plain.append(text)
+    cut = Tokenizer(Split.UNICODE_WORDS).tokenize(plain)
+    return [words or text.split() for words, text in zip(cut, texts, strict=True)]
+
+
+def _as_letters(marks: str) -> str:
+    """Spell marks so that the tokenizer keeps them in their word. ǂ is a letter."""
+    return "".join(f"ǂ{ord(mark):x}ǂ" for mark in marks)
+
+
+def _symbol_as_word(match: re.Match[str]) -> str:
+    if _IS_SYMBOL.get(match[0], unicodedata.category(match[0])[0] == "S"):
+        return f" {_as_letters(match[0])} "
+    return "" if match[0] == "`" else _unless_punctuation(match)
 
 
 def _squad_words(text: str) -> list[str]:

@@ -10,10 +10,4 @@ class BatchedMetric(WordMetric):
     def rewritten(self, entries: Sequence[object] | None) -> Texts:
         """Texts or groups of them, after the tokenizer's steps in Python, which see each text once."""
         assert entries is not None
-        texts, tokenizer = Texts(entries, True), self.tokenizer()
-        if tokenizer.segmenter is None and tokenizer.normalize == "none":
-            return texts
-        strings = texts.strings()
-        distinct = list(dict.fromkeys(strings))
-        cut = dict(zip(distinct, tokenizer.rewrite(Texts(distinct)).strings(), strict=True))
-        return texts.with_strings([cut[text] for text in strings])
+        return self.tokenizer().rewrite(Texts(entries, True))

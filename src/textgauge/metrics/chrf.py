@@ -42,7 +42,7 @@ class Chrf(CountingMetric):
     def counts(self) -> Sequence[Count]:
         characters = Split.CODE_POINTS if self.whitespace else Split.CODE_POINTS_WITHOUT_SPACE
         return [
-            Count(Tokenizer(split, self.lowercase, self.normalize), Kernel.NGRAMS, orders)
+            Count(Tokenizer(split).folding_as(self), Kernel.NGRAMS, orders)
             for split, orders in ((characters, self.char_order), (Split.CHRF_WORDS, self.word_order))
             if orders
         ]

@@ -40,7 +40,7 @@ class Cider(BatchedMetric):
 
     def tokenizer(self) -> Tokenizer:
         if self.tokenize == "caption":
-            return Tokenizer(Split.WHITESPACE, self.lowercase, self.normalize, caption_words)
+            return Tokenizer(Split.WHITESPACE, segmenter=caption_words).folding_as(self)
         return super().tokenizer()._replace(words_only=self.tokenize not in KEEP_ALL_TOKENS)
 
     def needs_spaces(self) -> bool:

@@ -120,8 +120,8 @@ class WordMetric(Metric):
         if self.tokenize == "xml":
             from textgauge.tokenizers.xml import XmlWords
 
-            return tokenizer._replace(lowercase=self.lowercase, segmenter=XmlWords(self.normalize))
-        return tokenizer._replace(lowercase=self.lowercase, normalize=self.normalize)
+            return tokenizer.folding_as(self)._replace(normalize="none", segmenter=XmlWords(self.normalize))
+        return tokenizer.folding_as(self)
 
     def needs_spaces(self) -> bool:
         """Whether text that is written without spaces deserves a warning."""

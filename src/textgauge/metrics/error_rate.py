@@ -46,6 +46,4 @@ class Cer(ErrorRate):
     """Character error rate. Spaces count, except at the ends."""
 
     def counts(self) -> Sequence[Count]:
-        return [
-            Count(Tokenizer(Split.CODE_POINTS_STRIPPED, self.lowercase, self.normalize), Kernel.EDIT_DISTANCE)
-        ]
+        return [Count(Tokenizer(Split.CODE_POINTS_STRIPPED).folding_as(self), Kernel.EDIT_DISTANCE)]

@@ -78,7 +78,8 @@ class RougeL(Rouge):
 class RougeLsum(Rouge):
     """Longest common subsequences, sentence by sentence."""
 
-    sentences: Literal["newline", "punctuation"] = "newline"
+    # `auto` cuts a text of several lines at its line breaks, and a text of one line at its punctuation.
+    sentences: Literal["auto", "newline", "punctuation"] = "auto"
 
     def counts(self) -> Sequence[Count]:
         tokenizer = self.tokenizer()
@@ -86,14 +87,19 @@ class RougeLsum(Rouge):
             if self.tokenize == "xml":
                 raise InputError("with tokenize=xml a document is one sentence. Leave out sentences=.")
             tokenizer = tokenizer._replace(sentences=sentences.at_punctuation)
+        elif self.sentences == "auto" and self.tokenize != "xml":
+            tokenizer = tokenizer._replace(sentences=sentences.at_line_breaks_or_punctuation)
         elif tokenizer.segmenter is not None and self.tokenize != "xml":
             tokenizer = tokenizer._replace(sentences=sentences.at_line_breaks)
         return [Count(tokenizer, Kernel.UNION_LCS)]
 
     def flags(self, tables: Sequence[Array], pairs: Pairs) -> Sequence[Flag]:
-        message = "no text has more than one sentence, so ROUGE-Lsum equals ROUGE-L."
-        if self.sentences == "newline" and self.tokenize != "xml":
-            message += " Put a line break after each sentence, or set sentences=punctuation."
+        if self.sentences != "newline" or self.tokenize == "xml":
+            return super().flags(tables, pairs)
+        message = (
+            "no text has more than one line, so ROUGE-Lsum equals ROUGE-L. Put a line break after each "
+            "sentence, or set sentences=auto."
+        )
         return [
             *super().flags(tables, pairs),
             Flag(message, ~pairs.any(tables[0][:, 3] > 0), only_if_all=True),

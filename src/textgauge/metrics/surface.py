@@ -13,6 +13,7 @@ from textgauge.metrics.counting import MAX_ORDER
 from textgauge.model.errors import InputError, plural
 from textgauge.model.metric import Array, Batch, Preparation, columns, ratio
 from textgauge.model.options import require_range
+from textgauge.tokenizers.choice import tells_script
 
 
 class _Surface(BatchedMetric):
@@ -21,6 +22,13 @@ class _Surface(BatchedMetric):
     bounds = (0.0, math.inf)
     needs_references = False
     usual_tokenizer = "intl"
+
+    def prepare(self, preparation: Preparation) -> Self:
+        # Without references, nothing tells the script. `mixed` is `intl` for text that has spaces.
+        is_unknown = not (tells_script(preparation.language) or preparation.has_references)
+        if is_unknown and self.tokenize == "auto" and self.spm_model is None:
+            return replace(self, tokenize="mixed").prepare(preparation)
+        return super().prepare(preparation)
 
     def values(self, outputs: Texts, batch: Batch) -> Sequence[Array]:
         """The column of scores, and then the metric's own."""
@@ -31,7 +39,7 @@ class _Surface(BatchedMetric):
         return columns(scores, 1, _uncut(batch.outputs) if self.needs_spaces() else 0, *others)
 
     def remarks(self, total: Array) -> Sequence[str]:
-        # There may be no references to tell the script. A few such outputs are a system's own fault.
+        # A few such outputs are a system's own fault.
         if 10 * total[2] < total[1]:
             return ()
         return [

@@ -24,7 +24,7 @@ class Fitted(Metric):
     _tuning: TuningFile | None = None
 
     def __post_init__(self) -> None:
-        if self.lowercase or self.normalize != "none":
+        if self.lowercase or self.normalize not in ("clean", "none"):
             raise InputError(
                 "the fit fixes how its inputs treat case and Unicode. Leave out lowercase and normalize, or "
                 "set them for the other metrics alone, as in bleu:lowercase=true."
@@ -80,6 +80,11 @@ class Fitted(Metric):
     def _spelling(self, own: TunedInput, label: str) -> str:
         name, options = parse_spelling(own.signature)
         options |= {option: self._find(path, options[option]) for option, path in own.files.items()}
+        if options.get("normalize") in ("clean", "none"):
+            # The weights suit either, as the two agree on ordinary text. Lower case stays as it was fitted.
+            if self.normalize == "clean" and options.get("lowercase") == "true":
+                options.setdefault("case_rules", "unicode")
+            options["normalize"] = self.normalize
         kept = {key: value for key, value in options.items() if key not in self.unchecked_facts()}
         return spell(name, kept | {"name": label})
 

@@ -80,11 +80,15 @@ class Xater(Metric):
 
     def _tokens(self, text: str) -> XmlTokens:
         if self.tokenize == "char" and text.strip():
-            return XmlTokens(list(fold(text, lowercase=self.lowercase, normalize=self.normalize)), None)
+            return XmlTokens(list(self._folded(text)), None)
         tokens, error = xml_tokens(text)
-        if self.lowercase or self.normalize != "none":
-            tokens = [fold(token, lowercase=self.lowercase, normalize=self.normalize) for token in tokens]
+        # A reference to a character may spell one that the text itself lacks.
+        if self.lowercase or "&" in text or self._folded(text) != text:
+            tokens = list(map(self._folded, tokens))
         return XmlTokens(tokens, error)
+
+    def _folded(self, text: str) -> str:
+        return fold(text, lowercase=self.lowercase, normalize=self.normalize, case_rules=self.case_rules)
 
 
 class XaterScore(Xater):

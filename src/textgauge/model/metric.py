@@ -6,17 +6,18 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar, Literal, NamedTuple, Self, dataclass_transform
+from typing import Any, ClassVar, NamedTuple, Self, dataclass_transform
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from textgauge.model.errors import Warn
 from textgauge.model.language import Language
+from textgauge.model.normalization import CaseRules
+from textgauge.model.normalization import Normalization as Normalization
 from textgauge.model.options import option_types, write_value
 
 Array = NDArray[np.float64]
-Normalization = Literal["none", "nfc", "nfkc", "nfd", "nfkd"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,9 +27,13 @@ class Preparation:
     language: Language | None = None
     # The ISO 15924 code of the references' script, if it is written without spaces between words.
     unspaced_script: str | None = None
+    # Whether such a script has a tenth of the references or more, but less than half.
+    partly_unspaced: bool = False
+    has_references: bool = True
     # Every segment's references. Calling it holds a streamed corpus in memory.
     references: Callable[[], Iterable[Sequence[str]]] = tuple
     warn: Warn = print
+    lenient: bool = False  # as in a training loop: warn of a segment that would stop a command
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,6 +45,7 @@ class Batch:
     sources: Sequence[str] | None
     documents: Sequence[str] | None
     components: Mapping[str, Array]  # segment scores of the metrics named by `Metric.components`
+    place: Callable[[int], str] = lambda index: f"segment {index + 1}"  # names an output, for a message
 
 
 class Origin(NamedTuple):
@@ -75,7 +81,9 @@ class Metric(_Fields):
     _origin: ClassVar[Origin | None] = None
 
     lowercase: bool = False
-    normalize: Normalization = "none"
+    normalize: Normalization = "clean"
+    # For `lowercase`. If unset, they are the language's under normalize=clean, and otherwise Unicode's.
+    case_rules: CaseRules | None = None
 
     def __init_subclass__(cls) -> None:
         if "name" not in vars(cls):

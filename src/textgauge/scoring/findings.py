@@ -1,7 +1,7 @@
 """The checks for input that can be scored, but probably is not what was meant."""
 
 import unicodedata
-from bisect import bisect_right
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -9,7 +9,7 @@ from typing import NamedTuple
 from textgauge.metrics.counting import WordMetric
 from textgauge.model.corpus import Corpus
 from textgauge.model.errors import InputError, listing, plural
-from textgauge.model.metric import Metric
+from textgauge.model.metric import Metric, reads_references
 from textgauge.scoring.part import Column
 
 _EXAMPLES = 5
@@ -43,6 +43,12 @@ class Findings:
     def __init__(self, metrics: Sequence[Metric]) -> None:
         self._tallies: dict[tuple[str, Finding], _Tally] = {}
         self._unnormalized = any(metric.normalize == "none" for metric in metrics)
+        cleaning = [metric for metric in metrics if metric.normalize == "clean"]
+        self._cleans, self._cleans_all = bool(cleaning), 0 < len(cleaning) == len(metrics)
+        self._cleans_references = any(map(reads_references, cleaning))
+        self._cleans_sources = any(metric.needs_sources for metric in cleaning)
+        self._cleaned: Counter[str] = Counter()  # segments, by column
+        self._first_cleaned = ""
         on_words = [metric for metric in metrics if isinstance(metric, WordMetric)]
         self._need_spaces = sorted({metric.tokenize for metric in on_words if metric.needs_spaces()})
         self._looks_up = any(getattr(metric, "_uses_database", False) for metric in metrics)
@@ -75,7 +81,7 @@ class Findings:
             _require_xml(column.name, column.groups, corpus)
         survey = column.survey
         empty = "the reference is empty, and is scored as it stands. Check that the texts are aligned."
-        self.note(column.name, Finding(empty), survey.blank, corpus)
+        self.note(column.name, Finding(empty), self._blank(column), corpus)
         absent = "a blank reference beside a real one is treated as absent."
         self.note(column.name, Finding(absent), survey.absent, corpus)
         if (
@@ -89,20 +95,31 @@ class Findings:
         if survey.most == 1 and corpus.references and all("\t" in str(text) for text in corpus.references):
             tabs = "every reference has a tab, which is read as a space. Give each reference its own file."
             self.note(column.name, Finding(tabs), range(len(column.texts)), corpus, least_share=1)
+        self.check_script(column, corpus)
+        self._check_characters(column, None, corpus)
+        if self._cleans_references:
+            self._count_cleaned(column, corpus)
+
+    def check_sources(self, column: Column, corpus: Corpus) -> None:
+        if self._cleans_sources:
+            self._count_cleaned(column, corpus)
+
+    def check_script(self, column: Column, corpus: Corpus) -> None:
+        """For references. Only a tokenizer or a language that the user named can fail to cut them."""
+        survey = column.survey
         if self._need_spaces and survey.unspaced:
             unspaced = (
                 f"the text is written without spaces, which tokenize={' and '.join(self._need_spaces)} "
                 "cannot cut into words. Check the target language (-l, language=), or use tokenize=char."
             )
             self.note(column.name, Finding(unspaced), survey.unspaced, corpus, least_share=0.1)
-        self._check_characters(column, None, corpus)
 
     def check_outputs(self, column: Column, corpus: Corpus) -> None:
         system = column.name
         self.note(
             system,
             Finding("the output is empty, and is scored as it stands.", system),
-            column.survey.blank,
+            self._blank(column),
             corpus,
         )
         if self._expects_plain_text:
@@ -123,6 +140,8 @@ class Findings:
         if self._looks_up:
             self.check_spaces(column, corpus)
         self._check_characters(column, system, corpus)
+        if self._cleans:
+            self._count_cleaned(column, corpus)
 
     def check_spaces(self, column: Column, corpus: Corpus) -> None:
         """For outputs that are compared with a database's texts, which no tokenizer cuts."""
@@ -136,21 +155,43 @@ class Findings:
         uncut = [index for index, count in words if count == 1 or len(texts[index]) > _LONG_WORD * count]
         self.note(column.name, Finding(unspaced, column.name), uncut, corpus, least_share=0.1)
 
+    def _blank(self, column: Column) -> Sequence[int]:
+        if self._cleans and column.clean.emptied:
+            return sorted([*column.survey.blank, *column.clean.emptied])
+        return column.survey.blank
+
+    def _count_cleaned(self, column: Column, corpus: Corpus) -> None:
+        if changed := column.clean.changed:
+            self._first_cleaned = self._first_cleaned or corpus.place(changed[0])
+            self._cleaned[column.name] += len(changed)
+
     def _check_characters(self, column: Column, system: str | None, corpus: Corpus) -> None:
+        """For the metrics that take the text as it stands."""
+        if self._cleans_all:
+            return
         marked = "the text starts with a byte-order mark, which is scored as a character. Were files joined?"
         self.note(column.name, Finding(marked, system), column.survey.marked, corpus)
         if self._unnormalized and (suspects := column.survey.may_compose):
-            strings, offsets = column.texts.strings(), column.texts.offsets()
-            texts = (index for index in suspects if not unicodedata.is_normalized("NFC", strings[index]))
-            segments = sorted({bisect_right(offsets, index) - 1 for index in texts})
+            texts = zip(suspects, column.texts.strings_at(suspects), strict=True)
+            decomposed = (index for index, text in texts if not unicodedata.is_normalized("NFC", text))
             message = (
                 "the text is not in Unicode's composed form (NFC), so letters that look the same may not "
-                'match. Use --normalize nfc (normalize="nfc").'
+                "match. Use --normalize clean (normalize=clean)."
             )
+            segments = sorted(set(map(column.texts.segment_of, decomposed)))
             self.note(column.name, Finding(message, system), segments, corpus)
 
+    def _cleaning(self, noun: str) -> Finding:
+        """One line for the whole run."""
+        places = [f"{plural(count, noun)} of {name}" for name, count in self._cleaned.items()]
+        places[0] += f" (first: {self._first_cleaned})"
+        return Finding(
+            f"Unicode forms or invisible characters were normalized in {listing(places, most=3)}. "
+            "--normalize none (normalize=none) scores the text as it stands, and gives sacreBLEU's number."
+        )
+
     def report(self, segments: int, noun: str = "segment") -> list[Finding]:
-        report = []
+        report = [self._cleaning(noun)] if self._cleaned else []
         for (subject, finding), tally in self._tallies.items():
             if tally.count < max(tally.least_count, tally.least_share * segments):
                 continue

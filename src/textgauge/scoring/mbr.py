@@ -3,6 +3,7 @@
 import math
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,13 +11,16 @@ import numpy as np
 from textgauge.formats.arguments import Argument, refuse_rereading
 from textgauge.formats.options import ReadOptions
 from textgauge.model.arguments import File
-from textgauge.model.corpus import PART_SIZE, Corpus
+from textgauge.model.corpus import Corpus
 from textgauge.model.errors import InputError, emit, listing
-from textgauge.model.metric import Array, ratio
+from textgauge.model.metric import Array, Normalization, ratio
 from textgauge.scoring.pairwise import Matrix, PairScorer, one_request
 from textgauge.scoring.part import thread_count
 from textgauge.scoring.pools import Input, Segment, segments_of
-from textgauge.scoring.requests import MetricLike
+from textgauge.scoring.requests import MetricLike, Request
+from textgauge.scoring.run import follows_script
+from textgauge.scoring.spool import Spool
+from textgauge.tokenizers.choice import Script, ScriptCensus
 
 # Means of the same numbers in another order differ by about this share, and are still a tie.
 _ROUNDING = 1e-12
@@ -43,6 +47,7 @@ def mbr(
     sources: File | Iterable[str] | None = None,
     metric: MetricLike = "chrf",
     language: str | None = None,
+    normalize: Normalization | None = None,
     threads: int | None = None,
     progress: Callable[[int, int | None], None] | None = None,
     encoding: str | None = None,
@@ -57,7 +62,7 @@ def mbr(
     any iterable of strings. The first candidate wins a tie. `progress` is called with the segments done,
     and their total if it is known.
     """
-    request, threads = one_request(metric, "mbr"), thread_count(threads)
+    request, threads = one_request(metric, "mbr", normalize), thread_count(threads)
     if against is None and against_per_segment is not None:
         raise InputError("--against-per-segment has no effect without --against (against=). Leave it out.")
     if sources is None and source_field is not None:
@@ -76,14 +81,44 @@ def mbr(
     )
     given = [each for each in inputs if each is not None]
     refuse_rereading([Argument(each.path) for each in given if each.path is not None])
-    total = None
-    if all(each.can_be_read_twice() for each in given):
-        # A fault in the last line should not wait for hours of scoring.
-        total = sum(1 for _ in segments_of(*inputs, lambda _: None))
-
+    total, script = None, None
     noticed: list[str] = []
     unread = segments_of(*inputs, noticed.append)
-    ahead = _first_segments(unread)
+    with closing(Spool[Segment]()) as spool:
+        if all(each.can_be_read_twice() for each in given):
+            # A fault in the last line should not wait for hours of scoring.
+            total, script = _count(segments_of(*inputs, lambda _: None))
+        elif follows_script([request], language):
+            total, script = _count(spool.recording(unread))
+            unread = spool.replay()
+        choices, warnings = _choose(request, unread, total, script, language, threads, progress)
+    emit(dict.fromkeys([*noticed, *warnings]))
+    return choices
+
+
+def _count(segments: Iterable[Segment]) -> tuple[int, Script]:
+    """Return the number of segments, and the script of their pseudo-references."""
+    census, total = ScriptCensus(), 0
+    for segment in segments:
+        column = segment.against.checked()
+        census.add(column.texts, column.survey)
+        total += 1
+    return total, census.script()
+
+
+def _choose(
+    request: Request,
+    unread: Iterator[Segment],
+    total: int | None,
+    script: Script | None,
+    language: str | None,
+    threads: int,
+    progress: Callable[[int, int | None], None] | None,
+) -> tuple[list[Choice], list[str]]:
+    """Return the choices and the warnings."""
+    if (first := next(unread, None)) is None:
+        raise InputError("there are no candidates to choose from. Give at least one.")
+    ahead = deque([first])
 
     def all_references() -> Iterator[Sequence[str]]:
         ahead.extend(unread)
@@ -91,17 +126,17 @@ def mbr(
 
     sample = Corpus(
         outputs={},
-        references=[segment.against.texts for segment in ahead],
-        sources=None if sources is None else [segment.source or "" for segment in ahead],
+        references=first.against.texts,
+        sources=None if first.source is None else [first.source],
     )
-    scorer = PairScorer(request, sample, all_references, language=language, threads=threads)
+    scorer = PairScorer(request, sample, all_references, language=language, threads=threads, script=script)
     name, higher_is_better = scorer.metric.name, scorer.metric.higher_is_better
     if higher_is_better is None:
         raise InputError(
             f"{name} does not say whether higher or lower is better, so no candidate is best. Choose another "
             "metric, or declare higher_is_better in your own."
         )
-    if against is not None and not scorer.reads_references:
+    if first.against is not first.candidates and not scorer.reads_references:
         raise InputError(f"--against (against=) has no effect, as {name} reads no references. Leave it out.")
 
     choices: list[Choice] = []
@@ -122,25 +157,13 @@ def mbr(
         )
         if progress is not None:
             progress(len(choices), total)
+    warnings = []
     if incomplete:
-        noticed.append(
+        warnings.append(
             f"{name} gave some pairs no score (segment{'s' * (len(incomplete) > 1)} {listing(incomplete)}). "
             "A mean is over the pairs that have one, and a candidate with none comes last."
         )
-    emit(dict.fromkeys([*noticed, *scorer.warnings()]))
-    return choices
-
-
-def _first_segments(segments: Iterator[Segment]) -> deque[Segment]:
-    """Enough to tell the script from."""
-    first: deque[Segment] = deque()
-    size = 0
-    while size < PART_SIZE and (segment := next(segments, None)):
-        first.append(segment)
-        size += max(len(segment.candidates.texts), len(segment.against.texts))
-    if not first:
-        raise InputError("there are no candidates to choose from. Give at least one.")
-    return first
+    return choices, [*warnings, *scorer.warnings()]
 
 
 def _means(matrix: Matrix) -> tuple[Array, bool]:

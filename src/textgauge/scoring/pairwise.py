@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from textgauge.model.corpus import Corpus
 from textgauge.model.errors import InputError, emit, plural
-from textgauge.model.metric import Array, reads_references
+from textgauge.model.metric import Array, Normalization, reads_references
 from textgauge.model.statistics import checked_scores
 from textgauge.model.steps import report_step
 from textgauge.scoring.findings import Findings
@@ -18,6 +18,7 @@ from textgauge.scoring.pairwise_ngrams import Block, counts_ngrams, ngram_blocks
 from textgauge.scoring.part import Column, Part, ReferenceColumn, thread_count
 from textgauge.scoring.requests import MetricLike, Request, request_metrics
 from textgauge.scoring.run import prepare_panel
+from textgauge.tokenizers.choice import Script
 
 MOST_PAIRS = 100_000_000  # 800 MB of scores
 # A metric gets this many texts squared as one batch. A neural one encodes each text once in a batch.
@@ -68,9 +69,12 @@ class PairScorer:
         *,
         language: str | None,
         threads: int,
+        script: Script | None = None,
     ) -> None:
-        """`sample` shows the script and whether there are sources. Weights come from `references`."""
-        self._panel, known = prepare_panel([request], Part.of(sample), references, language, threads)
+        """`sample` shows whether there are sources, and by default the script. Weights come from
+        `references`.
+        """
+        self._panel, known = prepare_panel([request], Part.of(sample), references, language, threads, script)
         (self._member,) = self._panel.members
         self.metric, self.signature = self._member.metric, self._member.signer.signature("1")
         self.reads_references = any(map(reads_references, self._panel.metrics))
@@ -119,11 +123,11 @@ class PairScorer:
         self._in_candidates.check_outputs(column, candidates.corpus())
         self._candidates += len(candidates.texts)
         self._against += len(against.texts)
-        if against is not candidates:
-            column = against.checked()
-        # Of the checks on references, only that for unspaced text adds to those on the same texts as outputs.
-        if self.reads_references and (against is not candidates or column.survey.unspaced):
-            self._in_against.check_references(column, against.corpus())
+        if self.reads_references and against is candidates:
+            # Of the checks on references, only this adds to those on the same texts as outputs.
+            self._in_against.check_script(column, against.corpus())
+        elif self.reads_references:
+            self._in_against.check_references(against.checked(), against.corpus())
 
     def _panel_blocks(
         self, pool: Pool, candidates: Distinct, references: Sequence[str], source: str | None
@@ -154,8 +158,8 @@ def _repeated(texts: Sequence[str], times: int) -> list[str]:
     return repeated
 
 
-def one_request(metric: MetricLike, function: str) -> Request:
-    if metric is None or len(requests := request_metrics(metric)) != 1:
+def one_request(metric: MetricLike, function: str, normalize: Normalization | None = None) -> Request:
+    if metric is None or len(requests := request_metrics(metric, normalize=normalize)) != 1:
         raise InputError(f"{function} takes one metric. Name one, such as chrf.")
     return requests[0]
 
@@ -173,6 +177,7 @@ def pairwise(
     metric: MetricLike = "chrf",
     source: str | None = None,
     language: str | None = None,
+    normalize: Normalization | None = None,
     threads: int | None = None,
 ) -> Array:
     """Cell [i, j] is the segment score of candidates[i] with against[j] as its reference, or NaN.
@@ -180,7 +185,7 @@ def pairwise(
     `against` is by default the candidates. A metric with corpus-wide weights, such as NIST or CIDEr,
     takes them from `against`, where each text counts as a segment.
     """
-    request, threads = one_request(metric, "pairwise"), thread_count(threads)
+    request, threads = one_request(metric, "pairwise", normalize), thread_count(threads)
     rows = pool_of("candidates", candidates, "candidate")
     columns = rows if against is None or against is candidates else pool_of("against", against, "text")
     shape = (len(rows.texts), len(columns.texts))

@@ -13,6 +13,7 @@ from textgauge.metrics.counting import Count, CountingMetric, Flag, FlaggingMetr
 from textgauge.model.errors import InputError
 from textgauge.model.language import parse_languages
 from textgauge.model.metric import Array, Metric, Preparation, running
+from textgauge.model.normalization import case_rules_of
 from textgauge.model.statistics import checked_scores
 from textgauge.scoring.batches import folded_groups, python_rows
 from textgauge.scoring.part import Part, ReferenceColumn
@@ -75,6 +76,7 @@ class Panel:
             raise InputError(f"{metric.name} is built on itself. Correct its components().")
         try:
             with running(type(metric)):
+                metric = _with_case_rules(metric, preparation)
                 references = preparation.references
                 if not isinstance(metric, CountingMetric):
                     references = partial(folded_groups, metric, references)
@@ -89,11 +91,9 @@ class Panel:
             raise type(error)(f"{request.metric.name}: {error}") from error.__cause__
         components = None
         if names:
-            shared = {
-                "lowercase": metric.lowercase or None,
-                "normalize": None if metric.normalize == "none" else metric.normalize,
-            }
-            components = Panel(request_metrics(names, **shared), preparation, self._threads, depth + 1)
+            inherited = {"normalize": metric.normalize}
+            requests = request_metrics(names, lowercase=metric.lowercase or None, defaults=inherited)
+            components = Panel(requests, preparation, self._threads, depth + 1)
             signer = Signer(metric, [m.signer.preparation for m in components.members], preparation.language)
         return Member(request, metric, signer, counts, components)
 
@@ -117,10 +117,11 @@ class Panel:
 
     def measure(self, part: Part) -> list[list[Measured]]:
         """By member, then by system."""
-        tables, pairs = self._count(part)
+        tables, pairs_by_tokenizer = self._count(part)
         measured = []
         for member in self.members:
             if isinstance(member.metric, CountingMetric):
+                pairs = pairs_by_tokenizer[member.counts[0].tokenizer]
                 by_system = zip(*(_tables_of(count, tables) for count in member.counts), strict=True)
                 with running(type(member.metric)):
                     measured.append(
@@ -133,12 +134,14 @@ class Panel:
                 measured.append(_python_measured(member, part))
         return measured
 
-    def _count(self, part: Part) -> tuple[dict[tuple[Tokenizer, Kernel], Sequence[Array]], Pairs]:
+    def _count(
+        self, part: Part
+    ) -> tuple[dict[tuple[Tokenizer, Kernel], Sequence[Array]], dict[Tokenizer, Pairs]]:
         tables: dict[tuple[Tokenizer, Kernel], Sequence[Array]] = {}
-        offsets = None
+        pairs: dict[Tokenizer, Pairs] = {}  # Cleaning can leave a segment with fewer references.
         for tokenizer, kernels in self._plan.items():
             assert part.references is not None
-            systems = [tokenizer.rewrite(column.texts) for column in part.outputs.values()]
+            systems = [column.rewritten(tokenizer) for column in part.outputs.values()]
             references = part.references.prepared(tokenizer, self._threads)
             requests = [(kernel, count.orders) for kernel, count in kernels.items()]
             # The weights that have the most orders serve every kernel.
@@ -156,7 +159,18 @@ class Panel:
                 ) from None
             for index, kernel in enumerate(kernels):
                 tables[tokenizer, kernel] = [own[index] for own in by_system]
-        return tables, Pairs(offsets)
+            pairs[tokenizer] = Pairs(offsets)
+        return tables, pairs
+
+
+def _with_case_rules(metric: Metric, preparation: Preparation) -> Metric:
+    if not metric.lowercase:
+        if metric.case_rules:
+            raise InputError("case_rules has no effect without lowercase=true. Leave it out.")
+        return metric
+    if metric.case_rules or metric.normalize != "clean" or not (rules := case_rules_of(preparation.language)):
+        return metric
+    return replace(metric, case_rules=rules)
 
 
 def _tables_of(count: Count, tables: Mapping[tuple[Tokenizer, Kernel], Sequence[Array]]) -> Sequence[Array]:

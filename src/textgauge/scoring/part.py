@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +14,7 @@ from numpy.typing import NDArray
 from textgauge._native import References, Survey, Texts
 from textgauge.model.corpus import MAX_SEGMENT_LENGTH, Corpus
 from textgauge.model.errors import InputError
-from textgauge.tokenizers.tokenizer import Tokenizer
+from textgauge.tokenizers.tokenizer import Tokenizer, cleaned
 
 
 def thread_count(threads: int | None) -> int:
@@ -24,6 +25,14 @@ def thread_count(threads: int | None) -> int:
     if not (given.isascii() and given.isdigit() and 1 <= int(given) <= 4096):
         raise InputError(f"the number of threads must be from 1 to 4096, not '{given}'.")
     return int(given)
+
+
+class Cleaned(NamedTuple):
+    """A column under normalize=clean."""
+
+    texts: Texts
+    changed: Sequence[int] = ()  # segments
+    emptied: Sequence[int] = ()  # segments that had nothing to be seen
 
 
 class Column:
@@ -45,8 +54,33 @@ class Column:
 
     @cached_property
     def groups(self) -> list[tuple[str, ...]]:
-        strings = self.texts.strings()
-        return [tuple(strings[start:end]) for start, end in pairwise(self.texts.offsets())]
+        return _groups(self.texts)
+
+    @cached_property
+    def clean(self) -> Cleaned:
+        texts, indices = cleaned(self.texts, self.survey)
+        if not indices:
+            return Cleaned(texts)
+        changed = list(dict.fromkeys(map(texts.segment_of, indices)))
+        if all(map(str.strip, texts.strings_at(indices))):
+            return Cleaned(texts, changed)
+        texts = Texts(_groups(texts), True)  # This leaves out a blank reference beside a real one.
+        return Cleaned(texts, changed, sorted({*texts.survey().blank} - {*self.survey.blank}))
+
+    @cached_property
+    def clean_groups(self) -> list[tuple[str, ...]]:
+        return _groups(self.clean.texts) if self.clean.changed else self.groups
+
+    def rewritten(self, tokenizer: Tokenizer) -> Texts:
+        """The texts after the tokenizer's steps in Python. All tokenizers share one cleaning."""
+        if tokenizer.normalize == "clean":
+            return tokenizer._replace(normalize="none").rewrite(self.clean.texts)
+        return tokenizer.rewrite(self.texts)
+
+
+def _groups(texts: Texts) -> list[tuple[str, ...]]:
+    strings = texts.strings()
+    return [tuple(strings[start:end]) for start, end in pairwise(texts.offsets())]
 
 
 def _is_missing(value: object) -> bool:
@@ -94,7 +128,7 @@ class ReferenceColumn(Column):
 
     def prepared(self, tokenizer: Tokenizer, threads: int) -> References:
         if tokenizer not in self._prepared:
-            texts = tokenizer.rewrite(self.texts)
+            texts = self.rewritten(tokenizer)
             self._prepared[tokenizer] = References(texts, tokenizer.native(), self._lasting, threads)
         return self._prepared[tokenizer]
 
@@ -106,6 +140,7 @@ class Part:
     references: ReferenceColumn | None
     # Which of the references' segments each output belongs to, if they are not parallel.
     selection: NDArray[np.int64] | None = None
+    sources: Column | None = None
 
     @staticmethod
     def of(
@@ -113,14 +148,13 @@ class Part:
     ) -> "Part":
         if references is None and corpus.references is not None:
             references = ReferenceColumn(corpus)
-        if corpus.sources is not None:
-            Column("sources", corpus.sources, corpus)
+        sources = None if corpus.sources is None else Column("sources", corpus.sources, corpus)
         outputs = {name: Column(name, texts, corpus) for name, texts in corpus.outputs.items()}
-        return Part(corpus, outputs, references, selection)
+        return Part(corpus, outputs, references, selection, sources)
 
-    def reference_groups(self) -> Sequence[tuple[str, ...]]:
+    def reference_groups(self, *, clean: bool = False) -> Sequence[tuple[str, ...]]:
         """Each output's references."""
         if self.references is None:
             return [()] * len(self.corpus)
-        groups = self.references.groups
+        groups = self.references.clean_groups if clean else self.references.groups
         return groups if self.selection is None else [groups[index] for index in self.selection.tolist()]

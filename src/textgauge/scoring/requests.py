@@ -27,14 +27,23 @@ def is_fact(key: str) -> bool:
     return key in ("nrefs", "version", "sha256", "components") or key.endswith("_version")
 
 
-def request_metrics(metrics: MetricLike | Iterable[MetricLike] | None, **shared: object) -> list[Request]:
-    """`shared` options, unless None, go to every metric that has them and does not set them itself."""
+def request_metrics(
+    metrics: MetricLike | Iterable[MetricLike] | None,
+    *,
+    defaults: Mapping[str, object] | None = None,
+    **shared: object,
+) -> list[Request]:
+    """`shared` options, unless None, go to every metric that has them and does not set them itself.
+
+    So do `defaults`, after them. Only a shared option is refused if no metric takes it.
+    """
     wanted: list[MetricLike] = split_commas(DEFAULT_METRICS if metrics is None else metrics)
     if not wanted:
         raise InputError("no metric was asked for. Name one, such as bleu or chrf.")
 
-    given = {option: write_value(value) for option, value in shared.items() if value is not None}
+    given = _written(shared)
     unused = set(given)
+    given = _written(defaults or {}) | given
     requests: dict[str, Request] = {}
     for index, item in enumerate(wanted):
         if item in wanted[:index]:
@@ -51,6 +60,10 @@ def request_metrics(metrics: MetricLike | Iterable[MetricLike] | None, **shared:
             "option or sets it itself. Leave it out."
         )
     return list(requests.values())
+
+
+def _written(options: Mapping[str, object]) -> dict[str, str]:
+    return {option: write_value(value) for option, value in options.items() if value is not None}
 
 
 def _request(item: MetricLike, shared: Mapping[str, str], unused: set[str]) -> Request:

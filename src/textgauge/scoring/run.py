@@ -2,33 +2,31 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, closing, nullcontext
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from textgauge._native import add_rows
-from textgauge.metrics.counting import WordMetric
+from textgauge.metrics.counting import CountingMetric, WordMetric
 from textgauge.model.corpus import Corpus, whole_corpus
 from textgauge.model.errors import InputError
 from textgauge.model.key import Key
 from textgauge.model.language import parse_languages
-from textgauge.model.metric import Array, Preparation, running
+from textgauge.model.metric import Array, Metric, Preparation, running
 from textgauge.model.scores import Result, Results
 from textgauge.model.statistics import Statistics
 from textgauge.scoring.findings import Finding, Findings
 from textgauge.scoring.panel import Measured, Member, Panel
-from textgauge.scoring.part import Column, Part
+from textgauge.scoring.part import Part
 from textgauge.scoring.requests import Request
-from textgauge.tokenizers.choice import choose_tokenizer, unspaced_script
+from textgauge.scoring.spool import Spool
+from textgauge.tokenizers.choice import Script, ScriptCensus, choose_tokenizer, tells_script
 
 if TYPE_CHECKING:
     from textgauge.scoring.cluster import Cluster
-
-# The script is told from the first segments, so that a stream need not be read twice.
-_SCRIPT_SAMPLE = 1000
 
 
 def prepare_panel(
@@ -37,14 +35,28 @@ def prepare_panel(
     references: Callable[[], Iterable[Sequence[str]]],
     language: str | None,
     threads: int,
+    script: Script | None = None,
+    *,
+    lenient: bool = False,
 ) -> tuple[Panel, list[Finding]]:
-    """Prepare the metrics for a corpus that starts with `first`. Also gives what they warned of."""
+    """Prepare the metrics for a corpus that starts with `first`. Also gives what they warned of.
+
+    `script` is that of all the references, if `first` has only some of them.
+    """
+    if script is None:
+        census = ScriptCensus()
+        if first.references:
+            census.add(first.references.texts, first.references.survey)
+        script = census.script()
     warnings: list[str] = []
     preparation = Preparation(
         language=None if language is None else parse_languages(language)[-1],
-        unspaced_script=_script(first.references) if first.references else None,
+        unspaced_script=script.unspaced_script,
+        partly_unspaced=script.partly_unspaced,
+        has_references=first.references is not None,
         references=references,
         warn=warnings.append,
+        lenient=lenient,
     )
     panel = Panel(requests, preparation, threads)
     panel.require_inputs(first)
@@ -56,7 +68,9 @@ def prepare_panel(
         "char",
         "ja-mecab",
     }
-    chosen = preparation.language and choose_tokenizer(preparation, otherwise="none") in cut_finely
+    chosen = (
+        tells_script(preparation.language) and choose_tokenizer(preparation, otherwise="none") in cut_finely
+    )
     if chosen and first.references and not first.references.survey.unspaced:
         warnings.append(
             f"the language {language} chose a tokenizer for text without spaces, but no reference is in such "
@@ -73,15 +87,18 @@ def _target_code(tag: str) -> str | None:
     return code if len(code) == 2 else None  # Longer codes have several spellings.
 
 
-def _script(references: Column) -> str | None:
-    unspaced = [index for index in references.survey.unspaced if index < _SCRIPT_SAMPLE]
-    if not unspaced:
-        return None
-    blank = sum(index < _SCRIPT_SAMPLE for index in references.survey.blank)
-    if 2 * len(unspaced) < min(len(references.texts), _SCRIPT_SAMPLE) - blank:
-        return None
-    strings, offsets = references.texts.strings(), references.texts.offsets()
-    return unspaced_script(strings[offsets[index]] for index in islice(unspaced, 50))
+def follows_script(requests: Sequence[Request], language: str | None) -> bool:
+    """Whether a metric's preparation may depend on the references' script."""
+    if language is not None and tells_script(parse_languages(language)[-1]):
+        return False
+    return any(_has_choices(request.metric) for request in requests)
+
+
+def _has_choices(metric: Metric) -> bool:
+    if isinstance(metric, CountingMetric):
+        return isinstance(metric, WordMetric) and metric.tokenize == "auto"
+    kind = type(metric)
+    return kind.prepare is not Metric.prepare or kind.components is not Metric.components
 
 
 class _Sum:
@@ -121,6 +138,8 @@ class Run:
                 self._findings.check_references(part.references, corpus)
         for column in part.outputs.values():
             self._findings.check_outputs(column, corpus)
+        if part.sources is not None:
+            self._findings.check_sources(part.sources, corpus)
 
     def record(self, part: Part, measured: Sequence[Sequence[Measured]]) -> None:
         corpus = part.corpus
@@ -217,36 +236,69 @@ def score_corpus(
     keep_texts: bool = False,
     client: object = None,
     progress: Callable[[int], None] | None = None,
+    lenient: bool = False,
+    reread: Callable[[], Iterable[Corpus]] | None = None,
 ) -> dict[str, Results]:
-    """Score the parts of a corpus as they come, unless a metric prepares from all references."""
+    """Score the parts of a corpus as they come, unless a metric prepares from all references.
+
+    Where no language tells the script, the first part's is assumed. If all the references together have
+    another, the corpus is scored again: from `reread`, or else from a temporary file.
+    """
     kept: list[Corpus] = []
     if keep_texts:
-        corpus = _keeping(corpus, kept)
-    unread = map(Part.of, corpus)
-    ahead = deque(islice(unread, 1))
-    if not ahead:
+        corpus, reread = _keeping(corpus, kept), lambda: kept
+    elif isinstance(corpus, Sequence):
+        reread = corpus.__iter__
+    unread = iter(corpus)
+    if (first := next(unread, None)) is None:
         raise InputError("there are no segments to score. Give at least one.")
+    language = first.language_pair if language is None else language
+    may_change = first.references is not None and follows_script(requests, language)
+    unread = chain(iter([first]), unread)
+    del first  # A stream holds one part at a time.
 
-    def all_references() -> Iterator[Sequence[str]]:
-        ahead.extend(unread)
-        return (group for part in ahead for group in part.reference_groups())
+    def score(corpus: Iterable[Corpus], script: Script | None) -> tuple[Run, Script | None]:
+        """Also gives the script of all the references, if it is not the one that was assumed."""
+        census = ScriptCensus()
 
-    language = ahead[0].corpus.language_pair if language is None else language
-    panel, known = prepare_panel(requests, ahead[0], all_references, language, threads)
-    run = Run(panel, segments=segments, language=language, known=known)
+        def counted(part: Part) -> Part:
+            if script is None and may_change and part.references:
+                census.add(part.references.texts, part.references.survey)
+            return part
 
-    def parts() -> Iterator[Part]:
-        while ahead:
-            yield ahead.popleft()
-        yield from unread
+        unread = map(counted, map(Part.of, corpus))
+        ahead = deque(islice(unread, 1))
+        assumed = census.script()
 
-    with cluster_of(client, threads) as cluster:
-        here = ((part, partial(panel.measure, part)) for part in parts())
-        for part, measurement in cluster.stream(panel, parts()) if cluster else here:
-            run.check(part)
-            run.record(part, measurement())
-            if progress is not None:
-                progress(part.corpus.start + len(part.corpus))
+        def all_references() -> Iterator[Sequence[str]]:
+            ahead.extend(unread)
+            return (group for part in ahead for group in part.reference_groups())
+
+        def parts() -> Iterator[Part]:
+            while ahead:
+                yield ahead.popleft()
+            yield from unread
+
+        chosen = script or (assumed if may_change else None)
+        panel, known = prepare_panel(
+            requests, ahead[0], all_references, language, threads, chosen, lenient=lenient
+        )
+        run = Run(panel, segments=segments, language=language, known=known)
+        with cluster_of(client, threads) as cluster:
+            here = ((part, partial(panel.measure, part)) for part in parts())
+            for part, measurement in cluster.stream(panel, parts()) if cluster else here:
+                run.check(part)
+                run.record(part, measurement())
+                if progress is not None:
+                    progress(part.corpus.start + len(part.corpus))
+        return run, None if census.script() == assumed else census.script()
+
+    with closing(Spool[Corpus]()) as spool:
+        if may_change and reread is None:
+            unread, reread = spool.recording(unread), spool.replay
+        run, script = score(unread, None)
+        if script is not None and reread is not None:
+            run, _ = score(reread(), script)
     results = run.results(corpus_remarks=corpus_remarks)
     if keep_texts:
         texts = whole_corpus(kept)

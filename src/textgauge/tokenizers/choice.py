@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Literal
-from unicodedata import name as character_name
+from typing import Literal, NamedTuple
 
-from textgauge._native import Split
+from textgauge._native import Split, Survey, Texts
+from textgauge.model.language import Language
 from textgauge.model.metric import Preparation
 from textgauge.tokenizers.mecab import Mecab
 from textgauge.tokenizers.moses import Moses
@@ -14,13 +14,14 @@ from textgauge.tokenizers.sentencepiece import SentencePiece, model_file
 from textgauge.tokenizers.tokenizer import Tokenizer
 
 TokenizerName = Literal[
-    "auto", "13a", "intl", "zh", "char", "none", "tercom", "unicode", "ascii", "moses",
+    "auto", "13a", "intl", "mixed", "zh", "char", "none", "tercom", "unicode", "ascii", "moses",
     "ja-mecab", "ko-mecab", "spm", "flores101", "flores200", "spBLEU-1K", "xml",
 ]  # fmt: skip
 
 _SPLITS = {
     "13a": Split.MTEVAL_13A,
     "intl": Split.INTERNATIONAL,
+    "mixed": Split.MIXED,
     "zh": Split.CHINESE,
     "char": Split.EACH_CHARACTER,
     "none": Split.WHITESPACE,
@@ -35,10 +36,46 @@ KEEP_ALL_TOKENS = frozenset({"none", "xml"})
 
 _BY_LANGUAGE: dict[str, TokenizerName] = {"zh": "zh", "ja": "ja-mecab", "ko": "ko-mecab"}
 _UNSPACED_LANGUAGES = frozenset({"th", "lo", "km", "my", "bo", "dz"})
-_SCRIPTS = {
-    "CJK": "Hani", "HIRAGANA": "Jpan", "KATAKANA": "Jpan", "THAI": "Thai",
-    "LAO": "Laoo", "KHMER": "Khmr", "MYANMAR": "Mymr", "TIBETAN": "Tibt",
+# The blocks of the scripts without spaces, by ISO 15924 code. Each ends where the next block starts.
+_BLOCKS = {
+    (0x3400, 0xA000): "Hani", (0x3040, 0x3100): "Jpan", (0x0E00, 0x0E80): "Thai", (0x0E80, 0x0F00): "Laoo",
+    (0x1780, 0x1800): "Khmr", (0x1000, 0x10A0): "Mymr", (0x0F00, 0x1000): "Tibt", (0x1950, 0x1980): "Tale",
+    (0x1980, 0x19E0): "Talu", (0x1A20, 0x1AB0): "Lana", (0xAA80, 0xAAE0): "Tavt", (0x1B00, 0x1B80): "Bali",
+    (0xA980, 0xA9E0): "Java", (0xA000, 0xA490): "Yiii",
 }  # fmt: skip
+
+
+class Script(NamedTuple):
+    """What the references' script says about the tokenizer. `Preparation` describes the fields."""
+
+    unspaced_script: str | None = None
+    partly_unspaced: bool = False
+
+
+class ScriptCensus:
+    """Finds the script of texts that come in parts. It only adds counts, so their order cannot matter."""
+
+    def __init__(self) -> None:
+        self._segments = self._unspaced = 0
+        self._characters: Counter[str] = Counter()
+
+    def add(self, texts: Texts, survey: Survey) -> None:
+        self._segments += len(texts) - len(survey.blank)
+        if unspaced := survey.unspaced:
+            self._unspaced += len(unspaced)
+            counts = texts.count_characters(unspaced, list(_BLOCKS))
+            self._characters.update(dict(zip(_BLOCKS.values(), counts, strict=True)))
+
+    def script(self) -> Script:
+        if not self._unspaced or 10 * self._unspaced < self._segments:
+            return Script()
+        if 2 * self._unspaced < self._segments:
+            return Script(partly_unspaced=True)
+        characters = self._characters.copy()
+        # Japanese has at least one kana to four kanji; Chinese has next to none.
+        if 4 * characters["Jpan"] > characters["Hani"]:
+            characters["Jpan"] += characters.pop("Hani")
+        return Script(max(characters, key=characters.__getitem__))
 
 
 def named_tokenizer(
@@ -59,35 +96,43 @@ def named_tokenizer(
 
 def unspaced_script(texts: Iterable[str]) -> str:
     """The ISO 15924 code for texts that are known to be written without spaces."""
-    scripts: Counter[str] = Counter()
-    for character, count in Counter("".join(text[:200] for text in texts)).items():
-        if script := _SCRIPTS.get(character_name(character, "").partition(" ")[0]):
-            scripts[script] += count
-    # Japanese has at least one kana to four kanji; Chinese has next to none.
-    if 4 * scripts["Jpan"] > scripts["Hani"]:
-        scripts["Jpan"] += scripts.pop("Hani", 0)
-    return scripts.most_common(1)[0][0] if scripts else "Hani"
+    census, column = ScriptCensus(), Texts(list(texts))
+    census.add(column, column.survey())
+    return census.script().unspaced_script or "Hani"
+
+
+def tells_script(language: Language | None) -> bool:
+    """Whether the tag settles the tokenizer. Of most languages with three letters, we know no script."""
+    return language is not None and (len(language.code) == 2 or language.script is not None)
 
 
 def _for_script(script: str | None) -> TokenizerName | None:
     if script in ("Hani", "Hans", "Hant"):
         return "zh"
-    return "char" if script in _SCRIPTS.values() else None
+    return "char" if script in _BLOCKS.values() else None
 
 
-def choose_tokenizer(preparation: Preparation, *, otherwise: TokenizerName) -> TokenizerName:
-    """The language's tokenizer, or `otherwise` for a language that has spaces between its words."""
-    language = preparation.language
-    if language is None:
-        # Japanese gets `char`, so that the choice does not depend on which extras are installed.
-        name = _for_script(preparation.unspaced_script)
-        if name is not None:
+def _for_references(preparation: Preparation) -> TokenizerName | None:
+    # Japanese gets `char`, so that the choice does not depend on which extras are installed.
+    if name := _for_script(preparation.unspaced_script):
+        if preparation.language is None:
             preparation.warn(
                 f"no language was given, and the references are written without spaces (script "
                 f"{preparation.unspaced_script}), so the tokenizer '{name}' was chosen. Name the language "
                 "(-l, language=) to use its standard tokenizer."
             )
-        return name or otherwise
+        return name
+    if preparation.partly_unspaced:
+        preparation.warn("some references are written without spaces, so the tokenizer 'mixed' was chosen.")
+        return "mixed"
+    return None
+
+
+def choose_tokenizer(preparation: Preparation, *, otherwise: TokenizerName) -> TokenizerName:
+    """The language's tokenizer, or `otherwise` for a language that has spaces between its words."""
+    language = preparation.language
+    if language is None or not tells_script(language):
+        return _for_references(preparation) or otherwise
     if language.script == "Latn":
         return otherwise
     if language.code in _UNSPACED_LANGUAGES:

@@ -1,12 +1,12 @@
 """A tokenizer as a value: an optional step in Python, then one of the native core's splits."""
 
-import unicodedata
 from collections.abc import Sequence
-from typing import Literal, NamedTuple, Protocol, cast
+from typing import NamedTuple, Protocol
 
-from textgauge._native import Split, Texts
+from textgauge._native import Split, Survey, Texts
 from textgauge._native import Tokenizer as NativeTokenizer
-from textgauge.model.metric import Normalization
+from textgauge.model.metric import Metric
+from textgauge.model.normalization import CaseRules, Normalization, lowercased, normalized
 
 
 class Segmenter(Protocol):
@@ -15,11 +15,30 @@ class Segmenter(Protocol):
     def __call__(self, text: str) -> str: ...
 
 
-def fold(text: str, *, lowercase: bool, normalize: Normalization) -> str:
-    """Apply the two options that every metric has."""
-    if normalize != "none":
-        text = unicodedata.normalize(cast(Literal["NFC", "NFKC", "NFD", "NFKD"], normalize.upper()), text)
-    return text.lower() if lowercase else text
+def fold(text: str, *, lowercase: bool, normalize: Normalization, case_rules: CaseRules | None = None) -> str:
+    """Apply the options that every metric has."""
+    text = normalized(text, normalize)
+    return lowercased(text, case_rules) if lowercase else text
+
+
+def cleaned(texts: Texts, survey: Survey) -> tuple[Texts, list[int]]:
+    """Return the texts under normalize=clean, and the indices of those that it changed.
+
+    Only the few texts that the survey suspects pass through Python.
+    """
+    changes: dict[int, str] = {}
+    suspects: list[tuple[list[int], Normalization]] = [
+        (survey.may_compose, "nfc"),
+        (survey.may_clean, "clean"),
+    ]
+    for indices, normalize in suspects:
+        if indices:
+            for index, text in zip(indices, texts.strings_at(indices), strict=True):
+                if (clean := normalized(text, normalize)) != text:
+                    changes[index] = clean
+    if not changes:
+        return texts, []
+    return texts.with_strings_at(list(changes), list(changes.values())), sorted(changes)
 
 
 class Tokenizer(NamedTuple):
@@ -39,6 +58,13 @@ class Tokenizer(NamedTuple):
     normalized: bool = False
     no_punct: bool = False
     asian_support: bool = False
+    case_rules: CaseRules | None = None
+
+    def folding_as(self, metric: Metric) -> "Tokenizer":
+        """Return this tokenizer with the metric's options for case and normalization."""
+        return self._replace(
+            lowercase=metric.lowercase, normalize=metric.normalize, case_rules=metric.case_rules
+        )
 
     def native(self) -> NativeTokenizer:
         lowercase = self.lowercase and (self.segmenter is None or self.reads_case)
@@ -54,21 +80,28 @@ class Tokenizer(NamedTuple):
 
     def rewrite(self, texts: Texts) -> Texts:
         """The texts after the steps that run in Python."""
+        if self.normalize == "clean":
+            return self._replace(normalize="none").rewrite(cleaned(texts, texts.survey())[0])
         if self.normalize == "none" and self.segmenter is None and self.sentences is None:
-            return texts
+            if self.case_rules is None:
+                return texts
+            return texts.with_strings([lowercased(text, self.case_rules) for text in texts.strings()])
         strings = texts.strings()
         # A reference recurs with each output for its input.
         rewritten = {text: self._rewrite(text) for text in dict.fromkeys(strings)}
         return texts.with_strings([rewritten[text] for text in strings])
 
     def _rewrite(self, text: str) -> str:
-        text = fold(text, lowercase=False, normalize=self.normalize)
+        text = normalized(text, self.normalize)
         if self.sentences is not None:
             text = self.sentences(text)
-        if self.segmenter is None:
-            return text
-        text = fold(text, lowercase=self.lowercase and not self.reads_case, normalize="none").rstrip()
-        return "\n".join(map(self.segmenter, text.split("\n") if self.sentences else [text]))
+        if self.segmenter is not None:
+            if self.lowercase and not self.reads_case:
+                text = lowercased(text, self.case_rules)
+            text = text.rstrip()
+            text = "\n".join(map(self.segmenter, text.split("\n") if self.sentences else [text]))
+        # The native core knows only Unicode's default rules.
+        return lowercased(text, self.case_rules) if self.case_rules else text
 
     def tokenize(self, texts: Sequence[str], *, is_reference: bool = False) -> list[list[str]]:
         return self.native().tokenize(self.rewrite(Texts(texts)), is_reference)

@@ -1,19 +1,27 @@
 """The inputs that `score` and `compare` share."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import islice
 
 import click
 
 from textgauge.cli.options import Command, encoding_option, metric_options, threads_option, with_options
 from textgauge.metrics.catalogue import BUILT_IN
 from textgauge.model.errors import InputError
+from textgauge.report.report import Report
+from textgauge.report.table import Cell, Table
 
 cluster_option = click.option(
     "--cluster",
     "client",
     metavar="ADDRESS",
     help="Score on this Dask scheduler's workers, or on 'local' processes. For slow metrics.",
+)
+
+force_option = click.option(
+    "--force", is_flag=True, help="Take the files as they stand, even with markup, ids or shifted lines."
 )
 
 
@@ -58,7 +66,10 @@ def input_options(command: Command) -> Command:
             help="Source texts, for the metrics that need them.",
         ),
         click.option(
-            "-l", "--language", metavar="PAIR", help="Language pair, or target language. Picks the tokenizer."
+            "-l",
+            "--language",
+            metavar="PAIR",
+            help="Language pair, or target language. Picks the tokenizer, and a table's rows.",
         ),
         metric_options,
         click.option(
@@ -92,7 +103,29 @@ def input_options(command: Command) -> Command:
         click.option(
             "--ignore-ids", is_flag=True, help="Pair segments by their position, even if they have ids."
         ),
+        force_option,
         threads_option,
         cluster_option,
     ]
     return with_options(command, options)
+
+
+def joined_reports(reports: Mapping[str | None, Report]) -> Report:
+    """Return one report for those of several language pairs, with the pair in each table's title."""
+    if len(reports) == 1:
+        return next(iter(reports.values()))
+
+    def tables() -> Iterator[Table]:
+        for pair, report in reports.items():
+            yield from (replace(table, title=f"{pair} {table.title}".strip()) for table in report.tables())
+
+    def flat_rows() -> Iterator[Sequence[Cell]]:
+        for position, report in enumerate(reports.values()):
+            assert report.flat_rows is not None
+            yield from islice(report.flat_rows(), min(position, 1), None)  # One header serves all.
+
+    return Report(
+        records=lambda: (record for report in reports.values() for record in report.records()),
+        tables=tables,
+        flat_rows=flat_rows,
+    )

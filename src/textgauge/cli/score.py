@@ -1,16 +1,18 @@
+from collections.abc import Mapping
 from typing import Any
 
 import click
 
 from textgauge.cli.destinations import Writes
-from textgauge.cli.inputs import ScoringCommand, input_options
+from textgauge.cli.inputs import ScoringCommand, input_options, joined_reports
 from textgauge.cli.options import refuse_idle
 from textgauge.cli.output import decimals_option, format_option, print_report, progress
 from textgauge.cli.resampling import RESAMPLING, resampling_options
 from textgauge.compare.settings import check_settings
+from textgauge.model.scores import Results
 from textgauge.report.report import Format, Report
 from textgauge.report.scores import score_report
-from textgauge.scoring.api import score_files
+from textgauge.scoring.api import by_pair, score_files
 
 
 @click.command(cls=ScoringCommand)
@@ -58,6 +60,9 @@ def score(
             from textgauge.scoring.saving import write_statistics
 
             write_statistics(results, file=statistics)
+        return joined_reports({pair: report_of(scored) for pair, scored in by_pair(results).items()})
+
+    def report_of(results: Mapping[str, Results]) -> Report:
         if not estimates:
             return score_report(results, segments=shows_segments, decimals=decimals)
         from textgauge.compare.api import compare_systems

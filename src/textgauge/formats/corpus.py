@@ -1,5 +1,6 @@
 """Output, reference and source files, in any mix of formats, as one streamed Corpus."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from itertools import chain
@@ -13,16 +14,17 @@ from textgauge.formats.stream import (
     DOCUMENTS,
     DOMAINS,
     IDS,
+    PAIRS,
     REFERENCES,
     SOURCES,
     Batch,
     Column,
     Stream,
-    primary_language,
 )
 from textgauge.formats.text import TextFile
-from textgauge.model.corpus import Corpus, References
+from textgauge.model.corpus import FORCE, Corpus, References
 from textgauge.model.errors import InputError, choices
+from textgauge.model.normalization import normalized
 
 __all__ = ["ReadOptions", "read_corpus"]
 
@@ -58,6 +60,8 @@ def read_corpus(
             file = files.enter_context(TextFile(argument.path, encoding=options.encoding, warn=warn))
             cursors.append(Cursor(read_file(file, request)))
         _refuse_idle_options(options, requests)
+        if not options.force:
+            _refuse_swapped(cursors[: len(outputs)], cursors[len(outputs) :])
         for argument in labels:
             from textgauge.formats.segment_labels import read as read_documents
 
@@ -73,9 +77,12 @@ def read_corpus(
         used = holders if references else holders[:1]
         # What the references say about the test set counts for more than what a submission says.
         streams = [cursor.stream for cursor in cursors[len(outputs) :] + cursors[: len(outputs)]]
-        language_pair = _language_pair(streams, warn)
+        language_pair = _pair_of_rows(cursors) or _language_pair(streams, warn)
+        escaped = _to_unescape(cursors[: len(outputs) + len(references)], cursors)
         start = 0
-        for batches in join(cursors):
+        for batches in join(cursors, warn):
+            for index in escaped:
+                _unescape(batches[index], cursors[index].name, warn)
             if not references:
                 _refuse_different_references([(cursors[i].name, batches[i]) for i in holders], start)
             for column in (SOURCES, DOCUMENTS):
@@ -88,6 +95,7 @@ def read_corpus(
                     ],
                     start,
                     warn,
+                    force=options.force,
                 )
             labelled = batches[len(arguments) :] + batches[len(outputs) :] + batches[: len(outputs)]
             part = Corpus(
@@ -170,7 +178,7 @@ def _refuse_different_references(files: list[tuple[str, Batch]], start: int) -> 
 
 
 def _check_order(
-    column: Column, files: list[tuple[str, Batch]], start: int, warn: Callable[[str], None]
+    column: Column, files: list[tuple[str, Batch]], start: int, warn: Callable[[str], None], *, force: bool
 ) -> None:
     """Files that both have sources, or both name documents, show whether they were paired rightly."""
     what = "source" if column == SOURCES else "document"
@@ -178,7 +186,9 @@ def _check_order(
         first_name, first = files[0]
         if batch[column] == first[column]:
             continue
-        ours, theirs = ([" ".join(text.split()) for text in each[column]] for each in (batch, first))
+        ours, theirs = (
+            [" ".join(normalized(text).split()) for text in each[column]] for each in (batch, first)
+        )
         known = set(theirs) - {""}
         for at, (text, other) in enumerate(zip(ours, theirs, strict=True)):
             if other and text != other and text in known:
@@ -188,8 +198,72 @@ def _check_order(
                     "alike, or give both ids.",
                     file=name,
                 )
-        if ours != theirs:
-            warn(f"{name} and {first_name} differ in their {what}s. Check that they hold the same segments.")
+        if ours == theirs:
+            continue
+        message = f"{name} and {first_name} differ in their {what}s. Check that they hold the same segments."
+        if column == SOURCES and not force and 2 * sum(map(_are_unrelated, ours, theirs)) > len(ours):
+            raise InputError(f"{message} {FORCE}")
+        warn(message)
+
+
+def _are_unrelated(source: str, other: str) -> bool:
+    """Return whether two sources differ in more than tokenizing, a correction or a prompt around one."""
+    texts = (re.sub(r"\W", "", text.casefold()) for text in (source, other))
+    fewer, more = sorted(({text[at : at + 4] for at in range(len(text) - 3)} for text in texts), key=len)
+    return 2 * len(fewer & more) < len(fewer)
+
+
+def _refuse_swapped(outputs: Sequence[Cursor], others: Sequence[Cursor]) -> None:
+    for output in outputs:
+        for other in others:
+            if output.stream.miscast is Role.REFERENCE and other.stream.miscast is Role.OUTPUT:
+                raise InputError(
+                    f"{output.name} holds references and {other.name} outputs, but each was given as the "
+                    f"other. Swap them. {FORCE}"
+                )
+
+
+def _to_unescape(compared: Sequence[Cursor], cursors: Sequence[Cursor]) -> list[int]:
+    """Return the SGML files if a text that is compared with them is not SGML, nor cut out of it as it stood."""
+    escaped = [index for index, cursor in enumerate(cursors) if cursor.stream.is_escaped]
+    for cursor in compared if escaped else ():
+        if not cursor.stream.is_escaped:
+            text = str([cursor.peek(column) for column in cursor.columns])
+            if not (entities := len(re.findall(r"&#?\w+;", text))) or 2 * entities < text.count("&"):
+                return escaped
+    return []
+
+
+def _unescape(batch: Batch, name: str, warn: Callable[[str], None]) -> None:
+    from textgauge.formats.sgml import unescaped
+
+    for column, entries in batch.items():
+        if column.kind in (Role.OUTPUT.value, Role.REFERENCE.value, Role.SOURCE.value):
+            batch[column] = [
+                unescaped(entry)
+                if isinstance(entry, str)
+                else tuple(text and unescaped(text) for text in entry)
+                for entry in entries
+            ]
+            if batch[column] != entries:
+                warn(
+                    f"{name}: entities such as &amp; were read as their characters, as other files are not SGML."
+                )
+
+
+def _pair_of_rows(cursors: Sequence[Cursor]) -> str | None:
+    """Return the language pair that the rows of any tables name."""
+    tables = [cursor for cursor in cursors if PAIRS in cursor.columns]
+    pairs = [cursor.peek(PAIRS, 1)[0] for cursor in tables]
+    for cursor, pair in zip(tables, pairs, strict=True):
+        if pair != pairs[0]:
+            for table in tables:
+                table.rest()  # It may have several.
+            raise InputError(
+                f"the rows are of {pair}, but those of {tables[0].name} are of {pairs[0]}. Check the files.",
+                file=cursor.name,
+            )
+    return pairs[0] if pairs else None
 
 
 def _merged(columns: list[list[References]]) -> Sequence[References] | None:
@@ -214,9 +288,11 @@ def _language_pair(streams: list[Stream], warn: Callable[[str], None]) -> str | 
     targets = [(stream.name, stream.target_language) for stream in streams if stream.target_language]
     if not targets:
         return None
+    from textgauge.formats.layers import is_same_language
+
     first, target = targets[0]
     for name, other in targets:
-        if primary_language(other) != primary_language(target):
+        if not is_same_language(other, target):
             warn(f"{name} says that its language is {other}, but {first} says {target}. Check the files.")
     source = next((stream.source_language for stream in streams if stream.source_language), None)
     return f"{source}-{target}" if source else target

@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Sequence
+from itertools import product
 
 from textgauge.formats.options import ReadOptions, Request, Role, named_fields
 from textgauge.formats.table import normalise
 from textgauge.model.errors import InputError, listing
+from textgauge.model.language import is_pair, normal_pair
 
 # The fields' positions, for the roles that have any.
 Layout = dict[Role, tuple[int, ...]]
@@ -23,6 +25,7 @@ _USUAL = {
         Role.SYSTEM: "system systemname systemid sysid model modelname",
         Role.DOCUMENT: "docid documentid doc document",
         Role.DOMAIN: "domain genre",
+        Role.PAIR: "languagepair langpair lp pair direction translationdirection languages langs language lang",
     }.items()
 }
 _LESSER_IDS = ("idx", "index")  # Often a position beside the real id.
@@ -30,6 +33,11 @@ _NUMBERED_REFERENCE = re.compile(r"(reference|ref|target|tgt|gold)(?:\d+|[a-e])?
 # These say nothing of their role, so they count only as a file's sole text.
 _NEUTRAL = ("text", "sentence", "content", "summary", "answer", "caption", "translation")
 _TEXTS = (Role.OUTPUT, Role.REFERENCE, Role.SOURCE)
+# A language pair may also be given in halves.
+_LANGUAGES = [
+    [stem + ending for stem in stems for ending in ("lang", "language")]
+    for stems in (("source", "src"), ("target", "tgt", "trg"))
+]
 _LABELS = (Role.SYSTEM, Role.DOCUMENT, Role.DOMAIN)
 
 
@@ -42,7 +50,31 @@ def given_names(options: ReadOptions) -> set[str]:
 
 def is_usual(name: str) -> bool:
     """Whether a normalised name has a role without any option."""
-    return name in _NEUTRAL or any(_fits(name, role) for role in Role)
+    return name in _NEUTRAL or any(_fits(name, role) for role in Role if role is not Role.PAIR)
+
+
+def pair_fields(fields: Sequence[str], values: Sequence[object]) -> tuple[int, ...]:
+    """Return the positions of the field with this record's language pair, or of the two with its halves.
+
+    A field such as `lp` or `direction` may hold something else, so the value must be a pair too.
+    """
+    names = list(map(normalise, fields))
+    candidates: list[tuple[int, ...]] = [(names.index(name),) for name in _USUAL[Role.PAIR] if name in names]
+    candidates += product(*([names.index(name) for name in half if name in names] for half in _LANGUAGES))
+    for indexes in candidates:
+        text = "-".join(str(values[index]).strip() for index in indexes)
+        is_explicit = len(indexes) == 2 or names[indexes[0]] in ("languagepair", "langpair")
+        # Two words of three letters are no languages unless the field's name says so.
+        if is_pair(text) and (
+            is_explicit or re.search(r"^[a-z]{2}-[a-z]{2}(?![a-z])|\ben\b", normal_pair(text))
+        ):
+            return indexes
+    return ()
+
+
+def usual_role(name: str) -> Role | None:
+    """Return the role that a field of this name has without any option."""
+    return next((role for role in Role if _fits(normalise(name), role)), None)
 
 
 def find_layout(fields: Sequence[str], request: Request, *, file: str, line: int) -> Layout:
@@ -55,6 +87,7 @@ def find_layout(fields: Sequence[str], request: Request, *, file: str, line: int
     layout |= {role: finder.usual(role)[:1] for role in _LABELS}
     if not layout[request.role]:
         taken = {index for indexes in layout.values() for index in indexes}
+        taken |= set(finder.usual(Role.PAIR))
         rest = [index for index, name in enumerate(fields) if name and index not in taken]
         if len(rest) != 1 or normalise(fields[rest[0]]) not in _NEUTRAL:
             usual = listing([name for name in _USUAL[request.role] if not name.endswith("es")], most=6)

@@ -5,12 +5,12 @@ import re
 from array import array
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from itertools import accumulate, chain
+from itertools import accumulate, chain, compress
 from typing import Any
 
-from textgauge.formats.stream import IDS, LINES, SIZES, Batch, Column, Stream, repeated_id
+from textgauge.formats.stream import DOCUMENTS, IDS, LINES, PAIRS, SIZES, Batch, Column, Stream, repeated_id
 from textgauge.model.corpus import PART_SIZE
-from textgauge.model.errors import InputError, listing, plural
+from textgauge.model.errors import InputError, Warn, listing, plural
 
 # Characters in one part, over all files.
 PART_LENGTH = 4_000_000
@@ -28,6 +28,9 @@ class Cursor:
             )
         self.columns = list(first)
         self.taken = 0
+        self.is_read = False  # to its end
+        # A line with an id or a document is a segment, even without a text.
+        self.may_end_in_blanks = first.keys() != {SIZES} and not first.keys() & {IDS, DOCUMENTS}
         self._held: Batch = first
         self._at = 0
 
@@ -58,12 +61,16 @@ class Cursor:
         self._held = {column: list(map(self.peek(column).__getitem__, positions)) for column in self.columns}
         self._at = 0
 
-    def total(self) -> int:
-        """The number of segments in the file, which this uses up."""
-        return self.taken + len(self.peek(SIZES)) + sum(len(batch[SIZES]) for batch in self.stream.batches)
+    def rest(self) -> tuple[int, bool]:
+        """Use up the file, and return how many segments were left, and whether all of them were blank."""
+        count, is_blank = 0, self.may_end_in_blanks
+        for sizes in chain([self.peek(SIZES)], (batch[SIZES] for batch in self.stream.batches)):
+            count, is_blank = count + len(sizes), is_blank and not any(sizes)
+        return count, is_blank or not count
 
     def _extend(self) -> bool:
         if (batch := next(self.stream.batches, None)) is None:
+            self.is_read = True
             return False
         for column, values in self._held.items():
             del values[: self._at]
@@ -72,15 +79,21 @@ class Cursor:
         return True
 
 
-def join(cursors: Sequence[Cursor]) -> Iterator[list[Batch]]:
+def join(cursors: Sequence[Cursor], warn: Warn = lambda _: None) -> Iterator[list[Batch]]:
     """Parts of the corpus in the first file's order, each as one batch for every file."""
     keyed = [cursor for cursor in cursors if IDS in cursor.columns]
     unkeyed = [cursor for cursor in cursors if IDS not in cursor.columns]
     ledger = _Ledger()
+    may_omit = len(cursors) > 1
     while any(counts := [cursor.ready(PART_LENGTH // len(cursors)) for cursor in cursors]):
-        count = min(counts)
+        if may_omit and any(cursor.stream.omitted.kept for cursor in cursors):
+            may_omit = False
+            _omit_alike(cursors, warn)
+            continue
+        count = _without_blank_end(cursors, min(counts)) if min(counts) < max(counts) else counts[0]
         if not count and unkeyed:
-            raise _unequal(cursors)
+            _require_blank_ends(cursors, warn)
+            break
         ids = [cursor.peek(IDS, count) for cursor in keyed]
         if not count or any(other != ids[0] for other in ids[1:]):
             if unkeyed:
@@ -95,6 +108,55 @@ def join(cursors: Sequence[Cursor]) -> Iterator[list[Batch]]:
         ledger.refuse_repeats(keyed[0].name)
         if unkeyed:
             _refuse_shuffled_numbers(ledger, keyed[0], unkeyed[0])
+
+
+def _omit_alike(cursors: Sequence[Cursor], warn: Warn) -> None:
+    """A file that has a line for every segment of another loses those that were left out of the other."""
+    if not (
+        others := [each for each in cursors if not each.stream.omitted.kept and PAIRS not in each.columns]
+    ):
+        return
+    leader = next(cursor for cursor in cursors if cursor.stream.omitted.kept)
+    leader.load()
+    omitted = leader.stream.omitted
+    kept = (b"\1" * omitted.leading + omitted.kept)[leader.taken :]
+    for cursor in others:
+        cursor.load()
+        sizes = cursor.peek(SIZES)
+        has_all = len(sizes) == len(kept) or (
+            len(sizes) > len(kept) and cursor.may_end_in_blanks and not any(sizes[len(kept) :])
+        )
+        # Otherwise it has the wanted segments alone, and perhaps blank lines after them.
+        if has_all and (any(sizes[kept.count(1) :]) or not cursor.may_end_in_blanks):
+            if IDS in cursor.columns and IDS in leader.columns:
+                wanted = set(leader.peek(IDS))
+                cursor.reorder([at for at, segment in enumerate(cursor.peek(IDS)) if segment in wanted])
+            else:
+                cursor.reorder(list(compress(range(len(kept)), kept)))
+            if PAIRS not in leader.columns:
+                warn(
+                    f"{cursor.name}: left out the {plural(kept.count(0), cursor.stream.unit)} of the test "
+                    f"suites in {leader.name}."
+                )
+
+
+def _without_blank_end(cursors: Sequence[Cursor], count: int) -> int:
+    """Of files that differ only in the blank lines at their ends, return how many segments come before them."""
+    if all(cursor.is_read and cursor.may_end_in_blanks for cursor in cursors):
+        rests = [cursor.peek(SIZES) for cursor in cursors]
+        if not any(any(sizes[count:]) for sizes in rests):
+            while count and not any(sizes[count - 1] for sizes in rests):
+                count -= 1
+    return count
+
+
+def _require_blank_ends(cursors: Sequence[Cursor], warn: Warn) -> None:
+    rests = [cursor.rest() for cursor in cursors]
+    if not cursors[0].taken or not all(is_blank for _, is_blank in rests):
+        raise _unequal(cursors, [count for count, _ in rests])
+    for cursor, (count, _) in zip(cursors, rests, strict=True):
+        if count:
+            warn(f"{cursor.name}: left out {plural(count, 'blank line')} at the end.")
 
 
 class _Ledger:
@@ -166,10 +228,10 @@ def _different_ids(cursor: Cursor, first: Cursor, missing: list[str], extra: lis
     )
 
 
-def _unequal(cursors: Sequence[Cursor]) -> InputError:
+def _unequal(cursors: Sequence[Cursor], rests: Sequence[int]) -> InputError:
     described = []
-    for cursor in cursors:
-        total = plural(cursor.total(), cursor.stream.unit)
+    for cursor, rest in zip(cursors, rests, strict=True):
+        total = plural(cursor.taken + rest, cursor.stream.unit)
         remark = cursor.stream.remark()
         described.append(f"{cursor.name} has {total}" + (f" ({remark})" if remark else ""))
     return InputError(

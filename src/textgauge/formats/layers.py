@@ -25,6 +25,7 @@ from textgauge.formats.stream import (
 )
 from textgauge.model.corpus import MAX_SEGMENT_LENGTH
 from textgauge.model.errors import InputError, choices, listing, plural
+from textgauge.model.language import normal_pair
 
 
 class Segment(NamedTuple):
@@ -104,8 +105,16 @@ def stream_of(
         unit="segment",
         test_set=test_set or None,
         source_language=_language(sources, file) or _tag(source_language),
-        target_language=_language(targets, file),
+        # The references say which language it is, even where they are not wanted.
+        target_language=_language([*_naming(layers, targets), *targets], file),
     )
+
+
+def _naming(layers: list[Layer], targets: list[Layer]) -> list[Layer]:
+    """Return the references that are in the language of the first of `targets`."""
+    tag = targets[0].language if targets else None
+    references = (layer for layer in layers if layer.role is Role.REFERENCE)
+    return [layer for layer in references if tag and layer.language and is_same_language(tag, layer.language)]
 
 
 def _choose(layers: list[Layer], role: Role, request: Request, file: str) -> list[Layer]:
@@ -142,11 +151,20 @@ def _index(layer: Layer, request: Request, file: str) -> dict[_Key, Segment]:
 
 def _language(layers: list[Layer], file: str) -> str | None:
     tags = list(dict.fromkeys(tag for layer in layers if (tag := _tag(layer.language))))
-    if len({primary_language(tag) for tag in tags}) > 1:
+    if not all(is_same_language(tag, tags[0]) for tag in tags):
         raise InputError(
             f"the file mixes languages ({listing(tags)}). Use one file for each language pair.", file=file
         )
     return tags[0] if tags else None
+
+
+def is_same_language(tag: str, other: str) -> bool:
+    """Return whether two tags may name one language. WMT's tools cut some to two letters: iv for liv."""
+    codes = (primary_language(each.replace("-", "_")) for each in (tag, other))
+    short, long = sorted(codes, key=len)
+    if short == long or (len(long) == 3 and long.endswith(short)):
+        return True
+    return normal_pair(f"en-{short}") == normal_pair(f"en-{long}")
 
 
 def _tag(language: str | None) -> str | None:

@@ -4,20 +4,18 @@ from collections import Counter
 from collections.abc import Iterator
 
 from textgauge.formats.options import Role
-from textgauge.formats.stream import IDS, LINES, REFERENCES, SIZES, Batch, Column, output_column, repeated_id
+from textgauge.formats.stream import IDS, LINES, REFERENCES, SIZES, SYSTEMS, Batch, output_column, repeated_id
 from textgauge.model.errors import InputError, listing, plural
-
-_SYSTEMS = Column(Role.SYSTEM.value)
 
 
 def by_system(batches: Iterator[Batch], file: str) -> Iterator[Batch]:
     """A table with a system field has its rows in any order, so it is read whole."""
     for batch in batches:
-        if _SYSTEMS in batch:
+        if SYSTEMS in batch:
             for further in batches:
                 for column, values in further.items():
                     batch[column] += values
-            systems = batch.pop(_SYSTEMS)
+            systems = batch.pop(SYSTEMS)
             if len(set(systems)) > 1:
                 batch = _side_by_side(batch, systems, file)
         yield batch

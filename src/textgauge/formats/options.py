@@ -17,6 +17,12 @@ class ReadOptions:
     source_field: str | None = None
     id_field: str | None = None
     ignore_ids: bool = False
+    # Whether to read on where a file is plainly not the text to score, and whether XML is that text.
+    force: bool = False
+    markup: bool = False
+    # Of a table with several language pairs, the rows that fit this tag, and the rows of just this pair.
+    language: str | None = None
+    pair: str | None = None
 
 
 class Role(Enum):
@@ -29,6 +35,7 @@ class Role(Enum):
     SYSTEM = "system"
     DOCUMENT = "document"
     DOMAIN = "domain"
+    PAIR = "language pair"
 
     @property
     def flag(self) -> str:

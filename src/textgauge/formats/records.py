@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import repeat
 from typing import Any
 
-from textgauge.formats.fields import Layout, find_layout
+from textgauge.formats.fields import Layout, find_layout, pair_fields
+from textgauge.formats.language_pairs import of_one_pair
 from textgauge.formats.long_table import by_system
 from textgauge.formats.options import Request, Role
 from textgauge.formats.stream import (
@@ -13,6 +14,7 @@ from textgauge.formats.stream import (
     SIZES,
     Batch,
     Column,
+    Omitted,
     Stream,
     as_references,
     output_column,
@@ -38,8 +40,15 @@ class Number(str):
 
 
 def stream_of(records: Iterable[Record], file: TextFile, request: Request) -> Stream:
+    omitted = Omitted()
     batches = map(_RecordReader(file, request).batch, _runs(records))
-    return Stream(name=file.name, batches=by_system(batches, file.name), unit="record")
+    return Stream(
+        name=file.name,
+        batches=by_system(of_one_pair(batches, request.options, omitted, file.name), file.name),
+        unit="record",
+        omitted=omitted,
+        remark=lambda: "in that language pair" if omitted.kept else "",
+    )
 
 
 def _runs(records: Iterable[Record]) -> Iterator[list[Record]]:
@@ -90,7 +99,8 @@ class _RecordReader:
                 columns.append(self._reference_column(run, indexes))
             else:
                 labels = [self._labels(run, index, role) for index in indexes] or [[""] * len(run)]
-                columns.append(list(map("::".join, zip(*labels, strict=True))))
+                separator = "-" if role is Role.PAIR else "::"
+                columns.append(list(map(separator.join, zip(*labels, strict=True))))
         lengths = [
             map(len, column) if set(map(type, column)) == {str} else map(size_of, zip(column))
             for column in columns
@@ -99,8 +109,10 @@ class _RecordReader:
         return dict(zip(self.columns, columns, strict=True))
 
     def _layout(self, record: Record) -> Layout:
-        line, fields, *_ = record
+        line, fields, values, _ = record
         layout = find_layout(fields, self.request, file=self.file.name, line=line)
+        if (not self.roles or Role.PAIR in self.roles) and (indexes := pair_fields(fields, values)):
+            layout[Role.PAIR] = indexes
         if not self.roles:
             self.roles, self.first_line = list(layout), line
             for role, indexes in layout.items():

@@ -1,21 +1,15 @@
 """What only some readers want done to a file's text. Each function gives a file to read in its place."""
 
 from collections.abc import Iterator
-from unicodedata import is_normalized
 
 from textgauge.formats.text import TextFile
-
-DECOMPOSED = (
-    "the text is not in Unicode's composed form (NFC), so it does not match a stored text that is. "
-    "Use one form here and in the database."
-)
 
 
 class _Rewritten(TextFile):
     def __init__(self, file: TextFile, blocks: Iterator[str]) -> None:
         self._rewritten = blocks
         super().__init__(file.path, encoding=file.encoding, warn=file.warn)
-        self.name = file.name
+        self.name, self.is_normalized_later = file.name, file.is_normalized_later
 
     def _decode(self, encoding: str | None) -> Iterator[str]:
         return self._rewritten
@@ -32,24 +26,6 @@ def with_row_ends(file: TextFile) -> TextFile:
 def without_marks(file: TextFile) -> TextFile:
     """Without the byte-order marks that begin lines where files were joined."""
     return _Rewritten(file, _unmarked(file.blocks()))
-
-
-def with_accent_warning(file: TextFile) -> TextFile:
-    """For texts that are looked up in a database, where macOS's spelling of an accent is another text."""
-
-    def blocks() -> Iterator[str]:
-        line, unread = 1, file.blocks()
-        for block in unread:
-            if is_doubtful := not is_normalized("NFC", block):
-                line += [is_normalized("NFC", each) for each in block.split("\n")].index(False)
-                file.warn(f"{file.name}, line {line}: {DECOMPOSED}")
-            yield block
-            if is_doubtful:
-                break
-            line += block.count("\n")
-        yield from unread
-
-    return _Rewritten(file, blocks())
 
 
 def _line_feeds(blocks: Iterator[str]) -> Iterator[str]:

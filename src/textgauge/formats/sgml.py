@@ -1,5 +1,6 @@
 """WMT's SGML, used until 2020. It is not XML: '&' and '<' stand for themselves, and tags have any case."""
 
+import html
 import re
 from dataclasses import replace
 from typing import NamedTuple
@@ -16,6 +17,7 @@ _MARKUP = re.compile(
 )
 _ATTRIBUTE = re.compile(r"""\b(\w++)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s"'/]+))""")
 _SEGMENT_END = re.compile(r"(</seg\s*>)|<seg\s+id\b|<seg>|</doc>", re.IGNORECASE)
+_ENTITY = re.compile(r"&(?:amp|lt|gt|quot|apos|#\d{1,7}|#[xX][0-9a-fA-F]{1,6});")
 _NOT_SPACE = re.compile(r"\S")
 
 
@@ -29,13 +31,20 @@ def read(file: TextFile, request: Request) -> Stream:
     """The whole file. A segment's id is 'document::number'."""
     layers, about = _parse(file.read(), file.name, request.role)
     roles = {layer.role for layer in layers}
-    if len(roles) == 1 and request.role not in roles:
-        # Scoring one reference against another is legitimate, but swapped arguments are more common.
-        file.warn(f"{file.name} holds {roles.pop().value}s, but was given as {request.role.value}.")
+    miscast = roles.pop() if len(roles) == 1 and request.role not in roles else None
+    if miscast:
+        # Scoring one reference against another is legitimate.
+        file.warn(f"{file.name} holds {miscast.value}s, but was given as {request.role.value}.")
         layers = [replace(layer, role=request.role) for layer in layers]
-    return stream_of(
+    stream = stream_of(
         layers, request, file=file.name, test_set=about.get("setid"), source_language=about.get("srclang")
     )
+    return replace(stream, is_escaped=True, miscast=miscast)
+
+
+def unescaped(text: str) -> str:
+    """Return the text with the characters for XML's five entities and for numeric references."""
+    return _ENTITY.sub(lambda entity: html.unescape(entity[0]), text) if "&" in text else text
 
 
 def _parse(text: str, file: str, default_role: Role) -> tuple[list[Layer], dict[str, str]]:

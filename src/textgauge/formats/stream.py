@@ -1,7 +1,7 @@
 """What every corpus reader returns: one file's segments, as batches of columns."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from textgauge.formats.options import Role
@@ -27,12 +27,28 @@ SOURCES = Column(Role.SOURCE.value)
 IDS = Column(Role.ID.value)
 DOCUMENTS = Column(Role.DOCUMENT.value)
 DOMAINS = Column(Role.DOMAIN.value)
+SYSTEMS = Column(Role.SYSTEM.value)
+PAIRS = Column(Role.PAIR.value)
 # Where each segment begins in the file, which goes with IDS, and how many characters its texts have.
 LINES = Column("line")
 SIZES = Column("size")
 
 # Lists of equal length, never empty. All batches of a file have the same columns, SIZES among them.
 Batch = dict[Column, list[Any]]
+
+
+class Omitted:
+    """Which of a file's segments so far were left out, so that a parallel file can lose the same ones."""
+
+    def __init__(self) -> None:
+        self.leading = 0  # segments before the first that was left out
+        self.kept = bytearray()  # for each segment from there on, whether it was kept
+
+    def add(self, kept: Sequence[bool]) -> None:
+        if self.kept or not all(kept):
+            self.kept += bytes(kept)
+        else:
+            self.leading += len(kept)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,6 +59,11 @@ class Stream:
     test_set: str | None = None
     source_language: str | None = None
     target_language: str | None = None
+    omitted: Omitted = field(default_factory=Omitted)
+    # Whether texts are as SGML has them, where &amp; may stand for &.
+    is_escaped: bool = False
+    # What the file says that it holds, if it was given as something else.
+    miscast: Role | None = None
     # What may explain an unexpected number of segments, once all are read.
     remark: Callable[[], str] = str
 

@@ -88,6 +88,8 @@ class TextFile:
         self.name = display_name(path)
         self.encoding = encoding
         self.warn = warn
+        # If so, byte-order marks and colour codes inside the file do no harm, and need no warning.
+        self.is_normalized_later = False
         self._chunks = self._read()
         self._blocks = self._decode(None if encoding is None else codec_name(encoding))
         self._head = ""
@@ -131,7 +133,7 @@ class TextFile:
 
     def joined_batches(self, lines_read: Callable[[], int], limit: int = MAX_RECORD_LENGTH) -> Iterator[str]:
         """The same batches, each with LF between its lines. Whoever splits them counts them, for messages."""
-        rest, marked, coloured = "", False, False
+        rest, marked, coloured = "", self.is_normalized_later, self.is_normalized_later
         pending: list[str] = []  # A long line is put together once, not for each of its blocks.
         length = 0
         for block in chain(self.blocks(), [""]):

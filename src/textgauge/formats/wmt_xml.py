@@ -1,12 +1,13 @@
 """WMT's XML, used from 2021: documents with a source, references and system outputs."""
 
 import re
+from dataclasses import replace
 
 from lxml import etree
 
-from textgauge.formats.layers import Layer, Segment, stream_of
+from textgauge.formats.layers import Layer, Segment, is_same_language, stream_of
 from textgauge.formats.options import Request, Role
-from textgauge.formats.stream import Stream, too_deep, too_long
+from textgauge.formats.stream import Omitted, Stream, too_deep, too_long
 from textgauge.formats.text import TextFile
 from textgauge.model.errors import InputError, plural
 
@@ -18,9 +19,12 @@ def read(file: TextFile, request: Request) -> Stream:
     """The whole file but for its test suites. A segment's id is 'document::number'."""
     root = _parse(file)
     layers: dict[tuple[Role, str], Layer] = {}
-    suites = 0
+    suites, omitted = 0, Omitted()
     for document in root.iter("{*}doc"):
-        if document.get("testsuite") is not None:
+        is_suite = document.get("testsuite") is not None
+        parts = document.iterchildren("{*}src", "{*}ref", "{*}hyp")
+        omitted.add([not is_suite] * max((len(part.findall(".//{*}seg")) for part in parts), default=0))
+        if is_suite:
             suites += 1
             continue
         if not (name := document.get("id", "").strip()):
@@ -42,7 +46,9 @@ def read(file: TextFile, request: Request) -> Stream:
             f"{file.name}: left out {plural(suites, 'document')} with a testsuite attribute, "
             "as WMT's published scores do."
         )
-    return stream_of(list(layers.values()), request, file=file.name, test_set=root.get("id"))
+    stream = stream_of(list(layers.values()), request, file=file.name, test_set=root.get("id"))
+    remark = f"and {omitted.kept.count(0):,} more in test suites" if suites else ""
+    return replace(stream, omitted=omitted, remark=lambda: remark)
 
 
 def _parse(file: TextFile) -> etree._Element:
@@ -91,7 +97,7 @@ def _layer(layers: dict[tuple[Role, str], Layer], part: etree._Element, file: st
     name = part.get(_NAMED_BY[role], "").strip() if role in _NAMED_BY else ""
     language = part.get("lang") or part.get("language")
     layer = layers.setdefault((role, name), Layer(role, name or role.value, language))
-    if language and layer.language and language != layer.language:
+    if language and layer.language and not is_same_language(language, layer.language):
         raise InputError(
             f"the file mixes languages ({layer.language}, {language}). Use one file for each language pair.",
             file=file,

@@ -13,6 +13,9 @@ PART_SIZE = 4096
 # Edit distances take quadratic time, so a longer segment is refused. A whole novel is about this long.
 MAX_SEGMENT_LENGTH = 1_000_000
 
+# How every refusal of a corpus for its content ends.
+FORCE = "To score it as it stands, use --force (force=True)."
+
 
 @dataclass(frozen=True, kw_only=True)
 class Corpus:
@@ -63,3 +66,14 @@ def whole_corpus(parts: Sequence[Corpus]) -> Corpus:
         domains=joined("domains"),
         ids=joined("ids"),
     )
+
+
+def reference_column(entries: Sequence[object], rank: int = 0) -> list[str]:
+    """Return each segment's first reference, or a later one, with "" where there is none."""
+    texts = (
+        (entry[rank] if rank < len(entry) else None)
+        if isinstance(entry, list | tuple)
+        else not rank and entry
+        for entry in entries
+    )
+    return [text if isinstance(text, str) else "" for text in texts]

@@ -1,17 +1,19 @@
 """The functions that score text."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping
-from typing import TYPE_CHECKING, TypeAlias
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from textgauge.model.arguments import File, paths_of
-from textgauge.model.corpus import References
-from textgauge.model.errors import InputError, emit
+from textgauge.model.corpus import Corpus, References
+from textgauge.model.errors import InputError, Warn, emit
 from textgauge.model.metric import Normalization
 from textgauge.model.scores import Results, with_warnings
+from textgauge.scoring.content import checked, reads_markup
 from textgauge.scoring.iterables import corpus_parts
 from textgauge.scoring.part import thread_count
-from textgauge.scoring.requests import MetricLike, request_metrics
+from textgauge.scoring.requests import MetricLike, Request, request_metrics
 from textgauge.scoring.run import score_corpus
 
 if TYPE_CHECKING:
@@ -53,20 +55,19 @@ def score(
     segments: bool = True,
     threads: int | None = None,
     client: ClientLike = None,
+    force: bool = False,
 ) -> Results:
     """Score one system. `references` has an entry for each output: a string, or a list of them."""
     requests = request_metrics(metrics, lowercase=lowercase, normalize=normalize, tokenize=tokenize)
-    corpus = corpus_parts(
-        {OUTPUTS: outputs},
-        references=references,
-        reference_streams=reference_streams,
-        sources=sources,
-        documents=documents,
-        domains=domains,
-    )
-    results = score_corpus(
-        corpus, requests, language=language, segments=segments, threads=thread_count(threads), client=client
-    )
+    columns = {
+        "references": references,
+        "reference_streams": reference_streams,
+        "sources": sources,
+        "documents": documents,
+        "domains": domains,
+    }
+    run = _Run(requests, language, force, segments=segments, threads=thread_count(threads), client=client)
+    results = run.of_iterables({OUTPUTS: outputs}, columns)
     emit(all_warnings(results))
     return results[OUTPUTS]
 
@@ -88,26 +89,19 @@ def score_systems(
     keep_texts: bool = False,
     threads: int | None = None,
     client: ClientLike = None,
+    force: bool = False,
 ) -> dict[str, Results]:
     """Score several systems against references that are prepared once. Gives results by system."""
     requests = request_metrics(metrics, lowercase=lowercase, normalize=normalize, tokenize=tokenize)
-    corpus = corpus_parts(
-        named_outputs(systems),
-        references=references,
-        reference_streams=reference_streams,
-        sources=sources,
-        documents=documents,
-        domains=domains,
-    )
-    results = score_corpus(
-        corpus,
-        requests,
-        language=language,
-        segments=segments,
-        threads=thread_count(threads),
-        keep_texts=keep_texts,
-        client=client,
-    )
+    columns = {
+        "references": references,
+        "reference_streams": reference_streams,
+        "sources": sources,
+        "documents": documents,
+        "domains": domains,
+    }
+    run = _Run(requests, language, force, segments, thread_count(threads), keep_texts, client)
+    results = run.of_iterables(named_outputs(systems), columns)
     emit(all_warnings(results))
     return results
 
@@ -119,9 +113,10 @@ def score_segment(
     source: str | None = None,
     metric: MetricLike = "chrf",
     language: str | None = None,
+    normalize: Normalization | None = None,
 ) -> float | None:
     """The segment score of one output, or None if the metric gives it none."""
-    requests = request_metrics([metric])
+    requests = request_metrics([metric], normalize=normalize)
     if len(requests) != 1:
         raise InputError("score_segment takes one metric. For several, use score.")
     corpus = corpus_parts(
@@ -129,10 +124,12 @@ def score_segment(
         references=None if references is None else [references],
         sources=None if source is None else [source],
     )
+    noticed: list[str] = []
+    parts = checked(corpus, warn=noticed.append, language=language, requests=requests, force=True, quick=True)
     results = score_corpus(
-        corpus, requests, language=language, segments=True, threads=1, corpus_remarks=False
+        parts, requests, language=language, segments=True, threads=1, corpus_remarks=False, lenient=True
     )
-    emit(all_warnings(results))
+    emit([*noticed, *all_warnings(results)])
     (result,) = results["output"].values()
     return (result.segments or [None])[0]
 
@@ -160,9 +157,17 @@ def score_files(
     source_field: str | None = None,
     id_field: str | None = None,
     ignore_ids: bool = False,
+    force: bool = False,
 ) -> dict[str, Results]:
-    """What `textgauge score` does. `progress` is called with the number of segments done so far."""
+    """Score files of outputs as `textgauge score` does, and return the results by system.
+
+    If a table has several language pairs and `language` chooses none, the keys are "SYSTEM (PAIR)". With
+    `force`, files with markup, ids or shifted lines are scored as they stand. `progress` is called with the
+    number of segments done so far.
+    """
+    from textgauge.formats.arguments import parse_argument
     from textgauge.formats.corpus import read_corpus
+    from textgauge.formats.language_pairs import SeveralPairs
     from textgauge.formats.options import ReadOptions
 
     requests = request_metrics(metrics, lowercase=lowercase, normalize=normalize, tokenize=tokenize)
@@ -170,36 +175,110 @@ def score_files(
         outputs = [f"{name}={os.fspath(file)}" for name, file in outputs.items()]
     if not (files := paths_of(outputs)):
         raise InputError("there is no output file to score. Name one.")
-    noticed: list[str] = []
-    corpus = read_corpus(
-        files,
-        paths_of(reference_files),
-        None if source_file is None else os.fspath(source_file),
-        documents=None if documents_file is None else os.fspath(documents_file),
-        options=ReadOptions(
-            encoding=encoding,
-            format=input_format,
-            output_fields=_names(output_fields),
-            reference_fields=_names(reference_fields),
-            source_field=source_field,
-            id_field=id_field,
-            ignore_ids=ignore_ids,
-        ),
-        warn=noticed.append,
-    )
-    results = score_corpus(
-        corpus,
-        requests,
+    reference_paths = paths_of(reference_files)
+    source, documents = (None if file is None else os.fspath(file) for file in (source_file, documents_file))
+    options = ReadOptions(
+        encoding=encoding,
+        format=input_format,
+        output_fields=_names(output_fields),
+        reference_fields=_names(reference_fields),
+        source_field=source_field,
+        id_field=id_field,
+        ignore_ids=ignore_ids,
+        force=force,
+        markup=reads_markup(requests),
         language=language,
-        segments=segments,
-        threads=thread_count(threads),
-        keep_texts=keep_texts,
-        client=client,
-        progress=progress,
     )
-    results = {system: with_warnings(own, noticed) for system, own in results.items()}
+    arguments = filter(None, (*files, *reference_paths, source, documents))
+    can_reread = all(os.path.isfile(parse_argument(argument).path) for argument in arguments)
+    run = _Run(requests, language, force, segments, thread_count(threads), keep_texts, client, progress)
+
+    def of_pair(pair: str | None) -> dict[str, Results]:
+        chosen = replace(options, pair=pair)
+        return replace(run, language=pair or language).of_parts(
+            lambda warn: read_corpus(
+                files, reference_paths, source, documents=documents, options=chosen, warn=warn
+            ),
+            can_reread=can_reread,
+        )
+
+    try:
+        results = of_pair(None)
+    except SeveralPairs as several:
+        if not can_reread:
+            raise
+        results = {
+            f"{system} ({pair})": scored for pair in several.pairs for system, scored in of_pair(pair).items()
+        }
     emit(all_warnings(results))
     return results
+
+
+def by_pair(results: Mapping[str, Results]) -> dict[str | None, dict[str, Results]]:
+    """Split results by language pair. If there are several, each pair's systems get their plain names back."""
+    keys = {name: next(iter(scored.values())).key for name, scored in results.items()}
+    pairs: dict[str | None, dict[str, Results]] = {}
+    for name, key in keys.items():
+        system = name.removesuffix(f" ({key.language_pair})") if name != key.system else name
+        pairs.setdefault(key.language_pair, {})[system] = results[name]
+    return pairs
+
+
+@dataclass(frozen=True)
+class _Run:
+    """How to check and score a corpus."""
+
+    requests: Sequence[Request]
+    language: str | None
+    force: bool
+    segments: bool
+    threads: int
+    keep_texts: bool = False
+    client: ClientLike = None
+    progress: Callable[[int], None] | None = None
+
+    def of_iterables(
+        self, systems: Mapping[str, Iterable[str]], columns: Mapping[str, Any]
+    ) -> dict[str, Results]:
+        streams = columns["reference_streams"]
+        given = [
+            *systems.values(),
+            *columns.values(),
+            *(streams if isinstance(streams, list | tuple) else ()),
+        ]
+        return self.of_parts(
+            lambda _: corpus_parts(systems, **columns),
+            can_reread=all(isinstance(values, list | tuple | None) for values in given),
+            quick=True,
+        )
+
+    def of_parts(
+        self, read: Callable[[Warn], Iterable[Corpus]], *, can_reread: bool, quick: bool = False
+    ) -> dict[str, Results]:
+        noticed: list[str] = []
+        parts = checked(
+            read(noticed.append),
+            warn=noticed.append,
+            language=self.language,
+            requests=self.requests,
+            force=self.force,
+            quick=quick,
+        )
+        results = score_corpus(
+            parts,
+            self.requests,
+            language=self.language,
+            segments=self.segments,
+            threads=self.threads,
+            keep_texts=self.keep_texts,
+            client=self.client,
+            progress=self.progress,
+            reread=(lambda: read(lambda _: None)) if can_reread else None,
+        )
+        return {
+            system: with_warnings(scored, noticed) if noticed else scored
+            for system, scored in results.items()
+        }
 
 
 def _names(names: str | Iterable[str]) -> tuple[str, ...]:

@@ -1,9 +1,8 @@
 """References and metrics that are prepared once and used often."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,19 +10,22 @@ from numpy.typing import NDArray
 from textgauge.model.corpus import Corpus, References, whole_corpus
 from textgauge.model.errors import InputError, emit, plural
 from textgauge.model.metric import Normalization
-from textgauge.model.scores import Results
+from textgauge.model.scores import Results, with_warnings
 from textgauge.scoring.api import OUTPUTS, Metrics, all_warnings, named_outputs
-from textgauge.scoring.findings import Findings
+from textgauge.scoring.content import checked, content_warnings
+from textgauge.scoring.findings import Finding, Findings
 from textgauge.scoring.iterables import corpus_parts
 from textgauge.scoring.part import Part, ReferenceColumn, thread_count
 from textgauge.scoring.requests import Request, request_metrics
 from textgauge.scoring.run import Run, prepare_panel
 
+_Entry = TypeVar("_Entry")
+
 
 class Scorer:
     """Scores any number of outputs against the same references.
 
-    It can be pickled, shared between threads, and used in a forked process.
+    It warns of residue, ids and shifted lines, where `score` stops. It can be pickled, shared between threads, and used in a forked process.
     """
 
     def __init__(
@@ -61,7 +63,7 @@ class Scorer:
         self._references = None if corpus.references is None else ReferenceColumn(corpus, lasting=True)
         whole = Part.of(corpus, self._references)
         self._panel, self._known = prepare_panel(
-            requests, whole, whole.reference_groups, language, thread_count(threads)
+            requests, whole, whole.reference_groups, language, thread_count(threads), lenient=True
         )
         if self._references is not None:
             self._panel.warm(self._references)
@@ -70,7 +72,8 @@ class Scorer:
             self._known += findings.report(len(corpus))
             # The checked copy, which the caller cannot change.
             corpus = replace(corpus, references=self._references.groups)
-        self._corpus, self._language = corpus, language
+        self._known += map(Finding, content_warnings(corpus, language=language, requests=requests))
+        self._corpus, self._language, self._requests = corpus, language, requests
         self._arguments = (corpus, requests, language, threads)
 
     def __getstate__(self) -> tuple[Any, ...]:
@@ -109,23 +112,41 @@ class Scorer:
     ) -> dict[str, Results]:
         selection = self._selection(indices)
         run = Run(self._panel, segments=segments, language=self._language, known=self._known)
+        noticed: list[str] = []
+        parts = self._parts(systems, selection, has_indices=indices is not None)
+        for corpus in checked(
+            parts, warn=noticed.append, requests=self._requests, force=True, outputs_only=True, quick=True
+        ):
+            segments_of_part = selection[corpus.start : corpus.start + len(corpus)]
+            run.add(Part.of(corpus, self._references, segments_of_part), check_references=False)
+        results = run.results()
+        return {
+            system: with_warnings(scored, noticed) if noticed else scored
+            for system, scored in results.items()
+        }
+
+    def _parts(
+        self, systems: Mapping[str, Iterable[str]], selection: NDArray[np.int64], *, has_indices: bool
+    ) -> Iterator[Corpus]:
+        """Yield the outputs with the texts and labels of their segments."""
         count = 0
         for part in corpus_parts(systems):
             count += len(part)
             if count > len(selection):
                 continue  # Only to count them all for the message.
-            own = selection[part.start : count]
-            pick = partial(_picked, own)
-            corpus = replace(part, sources=pick(self._corpus.sources), documents=pick(self._corpus.documents))
-            if indices is not None:
-                corpus = replace(corpus, ids=[str(index + 1) for index in own.tolist()])
-            run.add(Part.of(corpus, self._references, own), check_references=False)
+            rows = selection[part.start : count].tolist() if has_indices else slice(part.start, count)
+            yield replace(
+                part,
+                references=_picked(rows, self._corpus.references),
+                sources=_picked(rows, self._corpus.sources),
+                documents=_picked(rows, self._corpus.documents),
+                ids=None if isinstance(rows, slice) else [str(index + 1) for index in rows],
+            )
         if count != len(selection):
             raise InputError(
                 f"there are {plural(count, 'output')} for {plural(len(selection), 'segment')}. "
                 "Give one for each, or say with indices= which segments they belong to."
             )
-        return run.results()
 
     def _selection(self, indices: Iterable[int] | None) -> NDArray[np.int64]:
         size = len(self._corpus)
@@ -143,5 +164,7 @@ class Scorer:
         return np.ascontiguousarray(selection, dtype=np.int64)
 
 
-def _picked(indices: NDArray[np.int64], values: Sequence[str] | None) -> list[str] | None:
-    return None if values is None else [values[index] for index in indices.tolist()]
+def _picked(rows: slice | list[int], values: Sequence[_Entry] | None) -> Sequence[_Entry] | None:
+    if values is None:
+        return None
+    return values[rows] if isinstance(rows, slice) else [values[index] for index in rows]

@@ -1,0 +1,274 @@
+"""Stops a corpus whose lines are not the text to score, and counts a system's own failures.
+
+Each check looks at a sample of every part, and reads the whole part only where the sample gives it cause.
+"""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import chain, compress, pairwise
+from operator import eq
+
+from textgauge.formats.other_formats import HEAD_LINES, is_json, other_format
+from textgauge.model.corpus import FORCE, Corpus, References, reference_column
+from textgauge.model.errors import InputError, Warn, listing, plural
+from textgauge.model.metric import reads_references
+from textgauge.scoring.line_marks import marked_lines, marks_in
+from textgauge.scoring.line_order import Misfit, OrderCheck, misfit_with_sources
+from textgauge.scoring.part import Part
+from textgauge.scoring.requests import Request
+from textgauge.scoring.script_check import ScriptCheck, contradicted_pair
+
+_SAMPLE = 32  # lines of each part
+# The share of a file's lines with a mark from which the file is refused. Fewer are the system's own failure.
+_REFUSED_SHARE = 0.1
+_EXAMPLES = 5
+
+
+def checked(
+    parts: Iterable[Corpus],
+    *,
+    warn: Warn,
+    language: str | None = None,
+    requests: Sequence[Request] = (),
+    force: bool = False,
+    quick: bool = False,
+    outputs_only: bool = False,
+) -> Iterator[Corpus]:
+    """Yield the same parts, and raise InputError for what is not the text to score; with `force`, warn of it.
+
+    The verdict comes before the last part is yielded, so a corpus of one part is refused before any work is
+    done on it. `quick` looks less closely at the first part, where the time for reading files does not hide
+    the cost. `outputs_only` is for references that were checked before.
+    """
+    check = _Check(language, requests, quick=quick, outputs_only=outputs_only)
+    before = None
+    for part, following in pairwise(chain(parts, [None])):
+        assert part is not None
+        try:
+            check.add(before, part, is_last=following is None)
+        except (TypeError, AttributeError, KeyError):
+            Part.of(part)  # This names the value that is no text.
+            raise
+        faults, failures = check.verdict(is_last=following is None)
+        if faults and not force:
+            raise InputError(f"{faults[0]} {FORCE}")
+        if following is None:
+            for message in (*faults, *failures):
+                warn(message)
+        before = part
+        yield part
+
+
+def content_warnings(
+    corpus: Corpus, *, language: str | None = None, requests: Sequence[Request] = ()
+) -> list[str]:
+    """Return as warnings what `checked` would stop for or warn of, for callers that must never stop."""
+    warnings: list[str] = []
+    list(
+        checked([corpus], warn=warnings.append, language=language, requests=requests, force=True, quick=True)
+    )
+    return warnings
+
+
+def reads_markup(requests: Sequence[Request]) -> bool:
+    """Return whether any of the metrics is meant to be given XML."""
+    return any(
+        getattr(request.metric, "tokenize", None) == "xml" or request.metric.name in ("xater", "validation")
+        for request in requests
+    )
+
+
+@dataclass
+class _Tally:
+    """The segments of one file that have one fault."""
+
+    unit: str
+    message: str
+    is_fault: bool  # or else a system's own failure, however often it comes
+    count: int = 0
+    examples: list[str] = field(default_factory=list)
+
+
+class _Check:
+    def __init__(
+        self, language: str | None, requests: Sequence[Request], *, quick: bool, outputs_only: bool
+    ) -> None:
+        self._language, self._quick, self._outputs_only = language, quick, outputs_only
+        self._reads_markup = reads_markup(requests)
+        self._reads_references = not requests or any(reads_references(each.metric) for each in requests)
+        self._segments = 0
+        self._faults: list[str] = []
+        self._tallies: dict[tuple[str, str], _Tally] = {}
+        self._orders: dict[str, OrderCheck] = {}
+        self._misfits: dict[str, str] = {}
+        self._script: ScriptCheck | None = None
+
+    def add(self, before: Corpus | None, part: Corpus, *, is_last: bool) -> None:
+        if not (size := len(part)):
+            return
+        self._segments += size
+        # An odd step does not meet the same row of every group of 2, 4 or 10.
+        step = 1 if size <= 2 * _SAMPLE else (size // _SAMPLE | 1) + 2 * ((size // _SAMPLE | 1) % 5 == 0)
+        if before is None:
+            self._begin(part)
+        if part.references is not None and not self._outputs_only:
+            self._check_references(part, step)
+        for system, outputs in part.outputs.items():
+            sample = outputs[::step]
+            self._count_marks(system, sample, partial(list, outputs), part)
+            self._count_failures(system, outputs, sample, part)
+            if system in self._misfits:
+                continue
+            if part.references is None:
+                self._note_misfit(system, misfit_with_sources(outputs, part))
+            else:
+                order = self._orders.setdefault(system, OrderCheck(system))
+                glance = 128 if before else 64 if self._quick else 8
+                self._note_misfit(system, order.misfit(before, part, step=glance, is_last=is_last))
+
+    def verdict(self, *, is_last: bool) -> tuple[list[str], list[str]]:
+        """Return the faults and the failures. Before the end, only what is plain already is a fault."""
+        faults, failures = [], []
+        for (name, _), tally in self._tallies.items():
+            places = f"{tally.unit}{'s' * (tally.count > 1)} {listing(tally.examples, total=tally.count)}"
+            message = f"{name} in {tally.count:,} of {plural(self._segments, 'segment')} ({places}): {tally.message}"
+            if tally.is_fault and tally.count >= (_REFUSED_SHARE if is_last else 0.5) * self._segments:
+                faults.append(message)
+            else:
+                failures.append(message)
+        if is_last and self._script and (contradiction := self._script.contradiction()):
+            faults.append(contradiction)
+        # Markup and marks come first, as they also make lines fit badly.
+        return [*self._faults, *faults, *self._misfits.values()], failures
+
+    def _begin(self, part: Corpus) -> None:
+        language = self._language or part.language_pair
+        if language and part.references is not None:
+            self._script = ScriptCheck(language, part.reference_name)
+        if self._language and (contradiction := contradicted_pair(self._language, part.language_pair)):
+            self._faults.append(contradiction)
+        # The readers have looked at files, but a caller may pass the lines of one.
+        if part.unit == "segment" and part.ids is None and not self._reads_markup:
+            heads = {name: texts[:HEAD_LINES] for name, texts in part.outputs.items()}
+            if part.references is not None and not self._outputs_only:
+                heads[part.reference_name] = reference_column(part.references[:_SAMPLE])
+            for name, head in heads.items():
+                if kind := _file_format(head):
+                    self._faults.append(
+                        f"{name}: these are the lines of {kind}, whose markup would be scored. Pass only "
+                        "the texts."
+                    )
+
+    def _check_references(self, part: Corpus, step: int) -> None:
+        assert part.references is not None
+        entries, name = part.references, part.reference_name
+        sampled = entries[::step]
+        firsts = reference_column(sampled)
+        self._count_marks(name, firsts, partial(reference_column, entries), part)
+        for rank in range(1, min(len(sampled[0]), 16) if isinstance(sampled[0], list | tuple) else 0):
+            sample, whole = reference_column(sampled, rank), partial(reference_column, entries, rank)
+            self._count_marks(f"{name} (reference {rank + 1})", sample, whole, part)
+        if self._script:
+            self._script.add(firsts, len(part))
+        if not part.outputs:
+            if name not in self._misfits and part.sources is not None:
+                self._note_misfit(name, misfit_with_sources(reference_column(entries), part))
+        elif self._reads_references and ("\t" in firsts[0] or not isinstance(sampled[0], str)):
+            outputs = next(iter(part.outputs.values()))[::step]
+            if message := _misshapen(sampled, firsts, outputs):
+                self._count(name, "shape", range(len(part)), part, message)
+
+    def _count_marks(
+        self, name: str, sample: Sequence[str], whole: Callable[[], Sequence[str]], part: Corpus
+    ) -> None:
+        if self._reads_markup:
+            return
+        for mark in marks_in(sample):
+            if lines := marked_lines(mark, whole()):
+                message = f"the text has {mark.what} ({next(iter(lines.values()))!r}). {mark.remedy}"
+                self._count(name, mark.what, list(lines), part, message)
+
+    def _count_failures(
+        self, system: str, outputs: Sequence[str], sample: Sequence[str], part: Corpus
+    ) -> None:
+        def reference(index: int) -> str:
+            return "" if part.references is None else reference_column([part.references[index]])[0]
+
+        if part.sources is not None:
+            copies = compress(range(len(outputs)), map(eq, outputs, part.sources))
+            # A name, a number or an address often needs no change.
+            copied = [at for at in copies if outputs[at].count(" ") > 2 and outputs[at] != reference(at)]
+            message = "the output is a copy of the source, and is scored as it stands."
+            self._count(system, "copied", copied, part, message, is_fault=False)
+        # A decoder that repeats itself goes on to its limit, so the longest output is the likeliest to.
+        if (
+            (system, "repeating") in self._tallies
+            or (not part.start and not self._quick)
+            or any(map(_repeated, (max(sample if part.start else outputs, key=len), *sample[::8])))
+        ):
+            repeats = ((at, words) for at, words in enumerate(map(_repeated, outputs)) if words)
+            repeating = [at for at, words in repeats if 3 * words not in reference(at)]
+            message = "the output repeats itself over and over, and is scored as it stands."
+            self._count(system, "repeating", repeating, part, message, is_fault=False)
+
+    def _count(
+        self,
+        name: str,
+        kind: str,
+        indices: Sequence[int],
+        part: Corpus,
+        message: str,
+        *,
+        is_fault: bool = True,
+    ) -> None:
+        if indices:
+            tally = self._tallies.setdefault((name, kind), _Tally(part.unit, message, is_fault))
+            tally.count += len(indices)
+            tally.examples += map(part.segment_id, indices[: _EXAMPLES - len(tally.examples)])
+
+    def _note_misfit(self, name: str, misfit: Misfit | None) -> None:
+        if misfit:
+            self._misfits[name] = f"{name}, {misfit.place}: {misfit.message}"
+
+
+def _file_format(head: Sequence[str]) -> str | None:
+    # JSON may be what a model was asked for, unless it has a field that holds a text to score.
+    if head[0].startswith(("{", "[")) and is_json(head):
+        from textgauge.formats.fields import usual_role
+        from textgauge.formats.options import Role
+
+        fields = re.findall(r'"([^"]{1,40})"\s*:', " ".join(head[:5]))
+        return "a JSON file" if {Role.OUTPUT, Role.REFERENCE} & set(map(usual_role, fields)) else None
+    return other_format(head)
+
+
+def _repeated(text: str) -> str:
+    """Return what the text says at least five times running towards its end, if that is much of it."""
+    start = 3 * len(text) // 4
+    piece = text[start : start + 6]
+    unit = text[text.rfind(piece, 0, start + 5) : start]
+    if not unit or 5 * len(unit) > len(text) or not any(map(str.isalpha, unit)):
+        return ""
+    return unit if unit * max(5, 24 // len(unit), len(text) // 4 // len(unit)) in text else ""
+
+
+def _misshapen(entries: Sequence[References], firsts: Sequence[str], outputs: Sequence[str]) -> str | None:
+    """Return what is wrong if one reference is really several, or several are really one."""
+    if all("\t" in text.strip() for text in firsts) and not any("\t" in text for text in outputs):
+        if 1.5 * sum(map(len, outputs)) < sum(map(len, firsts)):
+            return (
+                "the line has several fields between tabs, which would count as one long reference. Give "
+                "each reference a file of its own."
+            )
+    elif all(" " not in text for text in firsts):
+        spelt = sum(
+            isinstance(entry, list | tuple)
+            and len(words := set(output.split())) > 3
+            and 2 * len(words.intersection(map(str, entry))) > len(words)
+            for entry, output in zip(entries, outputs, strict=True)
+        )
+        if 2 * spelt > len(outputs):
+            return 'the references are the words of one reference. Join them, as with " ".join(tokens).'
+    return None

@@ -1,0 +1,157 @@
+"""What programs leave in or around a line of text: ids, scores, padding, subword marks and reasoning."""
+
+import re
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+# A name with a digit, as corpora give to utterances, or a long one of digits alone that is no date.
+_ID = (
+    r"(?:(?=[\w.:/+-]*?[A-Za-z])(?=[\w.:/+-]*?\d)[A-Za-z0-9][A-Za-z0-9_.:/+-]{1,200}+"
+    r"|(?!\d{4}-\d\d-\d\d\b)\d[\d_-]{7,200}+|0\d{2,30}+)"
+)
+_NUMBER = r"[-+]?\d++(?:[.,]\d++)?(?:e[-+]?\d++)?"
+_KEEP_THE_TEXT = (
+    "Keep only the text, or write a table with the columns id and text, whose rows are paired by id."
+)
+
+
+class Mark(NamedTuple):
+    """One kind of thing that is not text. Patterns are compiled only once a sample has one of the `hints`."""
+
+    what: str
+    remedy: str
+    hints: tuple[str, ...]
+    pattern: str
+    # Whether it counts only if nearly every line has it, as text may look the same here and there.
+    is_layout: bool = False
+    # A further test of the matches in a whole part.
+    confirm: Callable[[Sequence[re.Match[str]]], bool] | None = None
+
+
+def _are_ids(matches: Sequence[re.Match[str]]) -> bool:
+    """Ids differ, stand beside text that is unlike them, and in a short file differ only in their digits."""
+    ids = [match["id"] for match in matches]
+    shapes = {re.sub(r"\d+", "0", name) for name in ids}
+    texts = [(match.string[: match.start()] + match.string[match.end() :]).split() for match in matches]
+    beside_text = sum(bool(words) and re.sub(r"\d+", "0", words[0]) not in shapes for words in texts)
+    is_regular = len(shapes) == 1 or len(ids) >= 10 or min(map(len, ids)) >= 8
+    return len(set(ids)) >= max(2, 0.8 * len(ids)) and is_regular and 2 * beside_text >= len(ids)
+
+
+def _are_line_numbers(matches: Sequence[re.Match[str]]) -> bool:
+    numbers = {int(match["id"]) for match in matches}
+    is_whole_range = len(numbers) == len(matches) > 0.8 * (max(numbers) - min(numbers) + 1)
+    return is_whole_range and len(numbers) >= (2 if min(numbers) <= 1 and matches[0]["stop"] else 5)
+
+
+MARKS = (
+    Mark(
+        "a model's reasoning",
+        "Keep only the answer that follows it.",
+        ("think", "reasoning>", "thought>", "THINK]"),
+        r"</?(?:think|thinking|reasoning|thought)>|\[/?THINK\]",
+    ),
+    Mark(
+        "a decoder's padding or special tokens",
+        "Decode without them, as with skip_special_tokens=True.",
+        ("<", "[", "__", ">>"),
+        r"<(?:pad|PAD|/s|[bes]os|[BES]OS|/?sos/eos|blank|extra_id_\d+|(?:start|end)_of_turn|[|｜][^<>\s]+[|｜])>"
+        r"|^<s>|\[(?:PAD|CLS|EOS|/?INST)\]|\[SEP\]$|^(?:__[a-z]{2,3}(?:_[A-Z]\w+)?__|>>[a-z]{2,3}(?:_\w+)?<<)",
+    ),
+    Mark(
+        "a language tag",
+        "Decode without it, as with skip_special_tokens=True.",
+        ("_",),
+        r"^[a-z]{3}_[A-Z][a-z]{3}\b|^\[?[a-z]{2}_[A-Z]{2}\]? ",
+        is_layout=True,
+    ),
+    Mark(
+        "subword marks",
+        "Join the pieces into words with the model's own tokenizer.",
+        ("@", "▁", "#", "Ġ", "<", "￭"),
+        r"@@(?<=[^\s@]@@)(?: |$)|▁[^\W_]| ##(?<=\w ##)[^\W\d_]|Ġ(?:[^Ġ\s]{1,20} ?Ġ){2}|</w>|￭",
+    ),
+    Mark(
+        "an id or a score in a field of its own",
+        _KEEP_THE_TEXT,
+        ("\t", "|"),
+        rf"^ *(?:{_NUMBER}|{_ID})(?:\t| \|\|\| )|\t{_NUMBER}$|^{_ID}\||^[^\s|]*+(?:\|[^\s|]*+){{4,}}$",
+        is_layout=True,
+    ),
+    Mark(
+        "times",
+        _KEEP_THE_TEXT,
+        (":", "."),
+        r"^\[\d+:\d\d[\d:.,]*+(?: *--?> *[\d:.,]++)?\]|^\S++ [A-B\d] (?:\S++ )?\d++\.\d++ \d++\.\d++ ",
+        is_layout=True,
+    ),
+    Mark(
+        "a score before the text", _KEEP_THE_TEXT, ("-",), r"^-\d++\.\d{2,}+ +[^\s\d-]\S*+ \S", is_layout=True
+    ),
+    Mark(
+        "an id before the text, as in Kaldi's files",
+        _KEEP_THE_TEXT,
+        ("",),
+        rf"^(?P<id>{_ID})(?:[ ,]|$)",
+        is_layout=True,
+        confirm=_are_ids,
+    ),
+    Mark(
+        "an id after the text, as in sclite's trn files",
+        _KEEP_THE_TEXT,
+        (")",),
+        rf"\((?P<id>{_ID}|\w+_\w+)(?: {_NUMBER})?\)$",
+        is_layout=True,
+        confirm=_are_ids,
+    ),
+    Mark(
+        "a line number",
+        _KEEP_THE_TEXT,
+        ("",),
+        r"^ *(?P<id>\d{1,9})(?P<stop>[.:)]?) +\S",
+        is_layout=True,
+        confirm=_are_line_numbers,
+    ),
+    Mark(
+        "a printed list, dictionary or byte string",
+        "Write the text itself. Several references need a file each, a JSON list, or the fields ref1, ref2.",
+        ("'", '"'),
+        r"""^\[?\{'\w+': .*\}\]?$|^\[['"].*['"]\]$|^b['"].*['"]$""",
+        is_layout=True,
+    ),
+)
+
+# Every layout has one of these near the start of a line or at its end, and few sentences do.
+_SIGN_OF_LAYOUT = re.compile(r"""[\[{]|b['"]| *+[^\s\d_|]*+[\d_|]""").match
+
+
+def marks_in(sample: Sequence[str]) -> list[Mark]:
+    """Return the marks that are worth counting in the texts that this sample is from."""
+    text = "\n".join(sample)
+    few = sample[:: len(sample) // 8 + 1]
+    may_have_layout = "\t" in text or 3 * sum(
+        1 for line in few if line.endswith(")") or _SIGN_OF_LAYOUT(line)
+    ) >= len(few)
+    marks = []
+    for mark in MARKS if may_have_layout else _RESIDUE:
+        if any(map(text.__contains__, mark.hints)):
+            count = len(re.findall(mark.pattern, text, re.MULTILINE))
+            if count and (not mark.is_layout or 3 * count >= len(sample)):
+                marks.append(mark)
+    return marks
+
+
+_RESIDUE = [mark for mark in MARKS if not mark.is_layout]
+
+
+def marked_lines(mark: Mark, texts: Sequence[str]) -> dict[int, str]:
+    """Return the text that shows the mark, by the index of each line that has it."""
+    searches = enumerate(map(re.compile(mark.pattern).search, texts))
+    matches = {index: match for index, match in searches if match}
+    if mark.is_layout:
+        share = len(matches) / max(1, sum(map(bool, texts)))
+        if share < (0.4 if len(matches) >= 100 else 0.75):
+            return {}
+    if mark.confirm and not mark.confirm(list(matches.values())):
+        return {}
+    return {index: match.string[max(0, match.start() - 12) :][:40] for index, match in matches.items()}

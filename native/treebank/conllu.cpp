@@ -2,12 +2,16 @@
 
 #include <algorithm>
 #include <charconv>
+#include <optional>
 
 namespace textgauge {
 namespace {
 
 constexpr size_t kNowhere = std::string_view::npos;
 constexpr size_t kMostWords = 500'000;  // in a sentence, which is kept whole
+constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
+constexpr std::string_view kColumnNames[] = {"ID",    "FORM", "LEMMA",  "UPOS", "XPOS",
+                                             "FEATS", "HEAD", "DEPREL", "DEPS", "MISC"};
 
 bool is_blank(char c) { return c == ' ' || c == '\t' || c == '\r'; }
 
@@ -31,6 +35,16 @@ bool is_not_a_word(std::string_view id) {
   const size_t at = id.find_first_of("-.");
   size_t number;
   return at != kNowhere && read_number(id.substr(0, at), number) && read_number(id.substr(at + 1), number);
+}
+
+// The value in a comment such as `# key = value`.
+std::optional<std::string_view> value_in_comment(std::string_view line, std::string_view key) {
+  line = trim_start(line.substr(1));
+  if (line.size() <= key.size() || line.substr(0, key.size()) != key) return std::nullopt;
+  line.remove_prefix(key.size());
+  if (line[0] != '=' && !is_blank(line[0])) return std::nullopt;
+  line = trim_start(line);
+  return trim_start(line.substr(line[0] == '='));
 }
 
 // Calls visit(position) for each tab, looking at eight bytes at once.
@@ -66,6 +80,19 @@ std::string_view value_of(std::string_view list, std::string_view key) {
 
 }  // namespace
 
+Tree::Tree(std::vector<Attribute> attributes) : attributes_(std::move(attributes)) {
+  // In the order of Field.
+  constexpr Column kSources[] = {kForm,  kLemma, kUpos, kXpos,  kDeprel, kDeprel, kDeprel,
+                                 kFeats, kMisc,  kDeps, kFeats, kMisc,   kId,     kHead,
+                                 kHead,  kHead,  kHead, kHead,  kMisc,   kMisc};
+  for (const Attribute& attribute : attributes_) {
+    needed_.set(kSources[static_cast<size_t>(attribute.field)]);
+    if (attribute.relative == 'p' || attribute.relative == 'c') needed_.set(kHead);
+  }
+  needed_.reset(kId);  // Words can be counted.
+  clear();
+}
+
 void Tree::clear() {
   constexpr std::string_view root = "<ROOT>";
   nodes_.assign(1, Node{{"0", root, root, root, root, "_", "_", root, "_", "_"}});
@@ -75,50 +102,85 @@ void Tree::clear() {
 
 bool Tree::read(std::string_view line) {
   ++line_;
+  if (line.substr(0, kByteOrderMark.size()) == kByteOrderMark) line.remove_prefix(kByteOrderMark.size());
   line = trim_end(line);
   if (line.empty()) return true;
   if (first_line_ == 0) first_line_ = line_;
-  line[0] == '#' ? read_comment(line) : read_word(line);
+  bool is_comment = line[0] == '#';
+  if (is_comment && !layout_.empty() && layout_[0] != kId) {  // Then a word's line can begin with # too.
+    const size_t tabs = static_cast<size_t>(std::count(line.begin(), line.end(), '\t'));
+    is_comment = tabs + 1 != layout_.size() || (tabs == 0 && line.find_first_of(" =") != kNowhere);
+  }
+  is_comment ? read_comment(line) : read_word(line);
   return false;
 }
 
 void Tree::read_comment(std::string_view line) {
-  constexpr std::string_view key = "sent_id";
-  line = trim_start(line.substr(1));
-  if (line.size() <= key.size() || line.substr(0, key.size()) != key) return;
-  line.remove_prefix(key.size());
-  if (line[0] != '=' && !is_blank(line[0])) return;
-  line = trim_start(line);
-  id_ = trim_start(line.substr(line[0] == '='));
+  if (const auto id = value_in_comment(line, "sent_id")) id_ = *id;
+  if (const auto names = value_in_comment(line, "global.columns")) read_layout(*names);
+}
+
+void Tree::read_layout(std::string_view names) {
+  std::bitset<kColumns> present;
+  layout_.clear();
+  while (!names.empty()) {
+    std::string name(names.substr(0, names.find_first_of(" \t")));
+    names = trim_start(names.substr(name.size()));
+    for (char& c : name) c = c >= 'a' && c <= 'z' ? static_cast<char>(c - 'a' + 'A') : c;
+    if (name == "UPOSTAG" || name == "XPOSTAG") name.resize(4);  // Their names in UD 1.
+    const auto column =
+        static_cast<size_t>(std::find(kColumnNames, kColumnNames + kColumns, name) - kColumnNames);
+    if (column < kColumns && present[column]) throw Fault{"twice", line_, name};
+    if (column < kColumns) present.set(column);
+    layout_.push_back(column);
+  }
+  for (size_t column = 0; column < kColumns; ++column) {
+    if (needed_[column] && !present[column])
+      throw Fault{"undeclared", line_, std::string(kColumnNames[column])};
+  }
 }
 
 void Tree::read_word(std::string_view line) {
   Node& node = nodes_.emplace_back();
+  const bool is_plus = !layout_.empty();
+  bool has_id = !is_plus;
+  if (is_plus) node.columns.fill("_");
   size_t count = 0, start = 0;
   const auto take = [&](size_t end) {
-    if (count < kColumns) node.columns[count] = {line.data() + start, end - start};
+    const size_t column = count < layout_.size() ? layout_[count] : count;
+    if (column < kColumns) node.columns[column] = {line.data() + start, end - start};
+    has_id |= column == kId;
     ++count;
     start = end + 1;
   };
   for_each_tab(line, take);
   take(line.size());
-  if (count == 1) throw Fault{"tabs", line_, std::string(line)};
-  if (count > kColumns) throw Fault{"columns", line_, std::to_string(count)};
+  if (is_plus && count != layout_.size())
+    throw Fault{"declared", line_, std::to_string(count), layout_.size()};
+  if (!is_plus && count == 1) throw Fault{"tabs", line_, std::string(line)};
+  if (!is_plus && count > kColumns) throw Fault{"columns", line_, std::to_string(count)};
 
-  size_t number;
-  if (!read_number(node.columns[kId], number)) {
+  size_t number = size();
+  if (has_id && !read_number(node.columns[kId], number)) {
     if (!is_not_a_word(node.columns[kId])) throw Fault{"id", line_, std::string(node.columns[kId])};
     nodes_.pop_back();
     return;
   }
   if (number != size()) throw Fault{"order", line_, std::string(node.columns[kId]), size()};
   if (number > kMostWords) throw Fault{"length", line_, "", kMostWords};
-  if (count < kColumns) short_lines.note(line_);
-  for (; count < kColumns; ++count) node.columns[count] = "_";
+  if (!is_plus && count < kColumns) {
+    short_lines.note(line_);
+    for (size_t column = count; column < kColumns; ++column) {
+      if (needed_[column]) throw Fault{"short", line_, std::string(kColumnNames[column]), count};
+      node.columns[column] = "_";
+    }
+  }
   node.line = line_;
   if (node.columns[kHead] == "_") {
     missing_heads.note(line_);
-  } else if (!read_number(node.columns[kHead], node.head)) {
+  } else if (read_number(node.columns[kHead], node.head)) {
+    ++heads;
+  } else {
     throw Fault{"head", line_, std::string(node.columns[kHead])};
   }
 }
@@ -154,9 +216,9 @@ uint32_t Tree::letters() const {
   return hash;
 }
 
-void Tree::spell(size_t word, const std::vector<Attribute>& attributes, std::string& out) const {
+void Tree::spell(size_t word, std::string& out) const {
   bool begun = false;
-  for (const Attribute& attribute : attributes) {
+  for (const Attribute& attribute : attributes_) {
     const auto add = [&](size_t other) {
       if (begun) out += '_';
       begun = true;

@@ -1,7 +1,8 @@
-// CoNLL-U, line by line: checks each tree, and spells its words by the attributes that are asked for.
+// CoNLL-U (Plus), line by line: checks each tree, and spells its words by the attributes that are asked for.
 #pragma once
 
 #include <array>
+#include <bitset>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -46,7 +47,7 @@ class Tree {
   void clear();
 
   // Appends the values of a word, from 1 to size(), joined by underscores.
-  void spell(size_t word, const std::vector<Attribute>& attributes, std::string& out) const;
+  void spell(size_t word, std::string& out) const;
 
   size_t size() const { return nodes_.size() - 1; }
   std::string_view id() const { return id_; }
@@ -55,8 +56,11 @@ class Tree {
   // A hash of the forms that does not depend on where they are split.
   uint32_t letters() const;
 
-  Tree() { clear(); }
+  // A line that lacks a column of these attributes is a Fault.
+  explicit Tree(std::vector<Attribute> attributes);
+  bool needs_heads() const { return needed_[kHead]; }
   Sightings short_lines, missing_heads;
+  size_t heads = 0;  // How many words had one.
 
  private:
   enum Column { kId, kForm, kLemma, kUpos, kXpos, kFeats, kHead, kDeprel, kDeps, kMisc, kColumns };
@@ -66,9 +70,14 @@ class Tree {
   };
 
   void read_comment(std::string_view line);
+  void read_layout(std::string_view names);
   void read_word(std::string_view line);
   void append(size_t word, const Attribute& attribute, std::string& out) const;
 
+  std::vector<Attribute> attributes_;
+  std::bitset<kColumns> needed_;
+  // What `# global.columns` says each column is, with kColumns for another. Empty for plain CoNLL-U.
+  std::vector<size_t> layout_;
   std::vector<Node> nodes_;  // The first is the artificial root.
   std::string_view id_;
   size_t line_ = 0, first_line_ = 0;

@@ -41,7 +41,8 @@ nb::bytes packed(const std::vector<Symbol>& symbols) {
 
 class Tally {
  public:
-  explicit Tally(nb::object focus) : focus_(std::move(focus)) {}
+  Tally(nb::object focus, nb::object normalize)
+      : focus_(std::move(focus)), normalize_(std::move(normalize)) {}
 
   // Numbers the token that spell(out) appends.
   template <class Spell>
@@ -61,11 +62,17 @@ class Tally {
   }
 
   std::tuple<size_t, size_t, size_t> add(const nb::bytes& predicted, const nb::bytes& gold) {
-    // The callback may let another thread in, so it comes before any use of the buffers.
+    // The callbacks may let another thread in, so they come before any use of the buffers.
     while (in_focus_.size() < vocabulary_.size()) {
       const auto symbol = static_cast<Symbol>(in_focus_.size());
-      const bool matches = focus_.is_none() || !focus_(to_str(vocabulary_.spelling(symbol))).is_none();
-      if (in_focus_.size() == symbol) in_focus_.push_back(matches);
+      const nb::str token = to_str(vocabulary_.spelling(symbol));
+      const nb::object normal = normalize_.is_none() ? nb::object(token) : normalize_(token);
+      const bool matches = focus_.is_none() || !focus_(normal).is_none();
+      const Symbol same =
+          normal.equal(token) ? symbol : number([&](std::string& out) { out += utf8(normal); });
+      if (in_focus_.size() != symbol) continue;
+      in_focus_.push_back(matches);
+      normal_.push_back(same);
     }
     const Pair pair{unpack(predicted, predicted_), unpack(gold, gold_), in_focus_.size()};
     const Interruptible interruptible{};
@@ -104,8 +111,9 @@ class Tally {
   Sequence unpack(const nb::bytes& bytes, std::vector<Symbol>& symbols) const {
     symbols.resize(bytes.size() / sizeof(Symbol));
     if (!symbols.empty()) std::memcpy(symbols.data(), bytes.data(), symbols.size() * sizeof(Symbol));
-    for (Symbol symbol : symbols) {
+    for (Symbol& symbol : symbols) {
       if (symbol >= in_focus_.size()) throw nb::value_error("these tokens are another tally's");
+      symbol = normal_[symbol];
     }
     return sequence_of(symbols);
   }
@@ -122,11 +130,12 @@ class Tally {
     return added;
   }
 
-  nb::object focus_;
+  nb::object focus_, normalize_;
   Vocabulary vocabulary_;
   Alignment alignment_;
   std::string token_;
   std::vector<uint8_t> in_focus_ = std::vector<uint8_t>(1);  // By symbol, as are the counts.
+  std::vector<Symbol> normal_ = std::vector<Symbol>(1);      // The symbol of a token's normalized form.
   std::vector<Counts> counts_;
   Counts total_;
   std::vector<Symbol> seen_, predicted_, gold_, found_;
@@ -134,11 +143,9 @@ class Tally {
 
 class Reader {
  public:
-  Reader(Tally& tally, const std::vector<std::tuple<std::string, Field, std::string>>& attributes)
-      : tally_(tally) {
-    for (const auto& [prefix, field, key] : attributes)
-      attributes_.push_back({prefix.c_str()[0], field, key});
-  }
+  using Attributes = std::vector<std::tuple<std::string, Field, std::string>>;
+
+  Reader(Tally& tally, const Attributes& attributes) : tally_(tally), tree_(converted(attributes)) {}
 
   nb::list read(const nb::str& lines) {
     nb::list sentences;
@@ -165,16 +172,21 @@ class Reader {
   const Tree& tree() const { return tree_; }
 
  private:
+  static std::vector<Attribute> converted(const Attributes& given) {
+    std::vector<Attribute> attributes;
+    for (const auto& [prefix, field, key] : given) attributes.push_back({prefix.c_str()[0], field, key});
+    return attributes;
+  }
+
   nb::tuple sentence() {
     symbols_.clear();
     for (size_t word = 1; word <= tree_.size(); ++word) {
-      symbols_.push_back(tally_.number([&](std::string& out) { tree_.spell(word, attributes_, out); }));
+      symbols_.push_back(tally_.number([&](std::string& out) { tree_.spell(word, out); }));
     }
     return nb::make_tuple(to_str(tree_.id()), tree_.first_line(), packed(symbols_), tree_.letters());
   }
 
   Tally& tally_;
-  std::vector<Attribute> attributes_;
   Tree tree_;
   std::vector<nb::object> held_;
   std::vector<Symbol> symbols_;
@@ -209,16 +221,17 @@ NB_MODULE(_native_treebank, module) {
     fields.value(name, static_cast<Field>(index++));
   }
   nb::class_<Tally>(module, "Tally")
-      .def(nb::init<nb::object>(), "focus"_a.none())
+      .def(nb::init<nb::object, nb::object>(), "focus"_a.none(), "normalize"_a = nb::none())
       .def("encode", &Tally::encode, "tokens"_a)
       .def("add", &Tally::add, "predicted"_a, "gold"_a)
       .def("totals", &Tally::totals)
       .def("commonest", &Tally::commonest, "most"_a);
   nb::class_<Reader>(module, "Reader")
-      .def(nb::init<Tally&, const std::vector<std::tuple<std::string, Field, std::string>>&>(), "tally"_a,
-           "attributes"_a, nb::keep_alive<1, 2>())
+      .def(nb::init<Tally&, const Reader::Attributes&>(), "tally"_a, "attributes"_a, nb::keep_alive<1, 2>())
       .def("read", &Reader::read, "lines"_a)
       .def("lines_read", [](const Reader& reader) { return reader.tree().lines_read(); })
+      .def("needs_heads", [](const Reader& reader) { return reader.tree().needs_heads(); })
+      .def("heads", [](const Reader& reader) { return reader.tree().heads; })
       .def("short_lines", [](const Reader& reader) { return as_tuple(reader.tree().short_lines); })
       .def("missing_heads", [](const Reader& reader) { return as_tuple(reader.tree().missing_heads); });
   module.def("common", &common, "predicted"_a, "gold"_a);

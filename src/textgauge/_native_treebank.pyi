@@ -28,8 +28,11 @@ class Field(Enum):
 class Tally:
     """Counts for each token: predicted, gold and correct. A sentence is its tokens' numbers, as bytes."""
 
-    def __init__(self, focus: Callable[[str], object] | None) -> None:
-        """`focus` is asked once about each distinct token, and returns None for one that does not count."""
+    def __init__(self, focus: Callable[[str], object] | None, normalize: Callable[[str], str] | None = None) -> None:
+        """Both are asked once about each distinct token.
+
+        `normalize` gives the form in which it is compared, and `focus` None if that does not count.
+        """
     def encode(self, tokens: list[str]) -> bytes: ...
     def add(self, predicted: bytes, gold: bytes) -> tuple[int, int, int]:
         """Aligns two sentences, and returns what they added to the totals."""
@@ -47,6 +50,9 @@ class Reader:
         SyntaxError((kind, line, what was found, the number expected)).
         """
     def lines_read(self) -> int: ...
+    def needs_heads(self) -> bool: ...
+    def heads(self) -> int:
+        """How many words had a HEAD."""
     def short_lines(self) -> tuple[int, int]:
         """How many words had fewer than ten columns, and the line of the first."""
     def missing_heads(self) -> tuple[int, int]: ...

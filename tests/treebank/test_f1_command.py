@@ -132,7 +132,65 @@ def test_short_lines_are_padded_with_a_warning(write, run):
     result = run("f1", write("short", "1\ta"), "--gold", write("gold", sentence("a")))
     assert "F1        = 100.00%" in result.stdout
     assert "fewer than ten columns" in result.stderr
-    assert "no HEAD" in result.stderr
+    assert "no UPOS" in run("f1", "short", "--gold", "gold", "--attributes=upos", status=2).stderr
+
+
+def test_heads_matter_only_to_attributes_that_use_them(write, run):
+    tagged = write("tagged", sentence("a b").replace("\t0\t", "\t_\t"))
+    assert run("f1", tagged, "--gold", tagged).stderr == ""
+    assert "no word has a HEAD" in run("f1", tagged, "--gold", tagged, "--attributes=p_ord", status=2).stderr
+    partly = write("partly", sentence("a b").replace("\t0\t", "\t_\t", 1))
+    assert "no HEAD (1 word in all)" in run("f1", partly, "--gold", partly, "--attributes=p_ord").stderr
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["ID FORM UPOS", "1\t#\tX", "2\tb\tY"],
+        ["ID LEMMA UPOS FORM", "1\tl\tX\t#", "2-3\t_\t_\tbc", "2\tl\tY\tb"],
+        ["FORM UPOS", "# sent_id = 1", "#\tX", "b\tY"],
+        ["ID A B C D E F G H I FORM UPOS", "1" + "\t*" * 9 + "\t#\tX", "2" + "\t*" * 9 + "\tb\tY"],
+    ],
+)
+def test_conllu_plus_is_read_by_its_columns(write, results, lines):
+    plus = write("plus.conllup", f"# global.columns = {lines[0]}", *lines[1:])
+    gold = write("gold", sentence("# b"))  # Both its words are X.
+    assert results("f1", plus, "--gold", gold)[0]["f1"] == 100
+    assert results("f1", plus, "--gold", gold, "--attributes=form,upos")[0]["f1"] == 50
+
+
+@pytest.mark.parametrize(
+    ("lines", "message"),
+    [
+        (["ID LEMMA", "1\ta"], "line 1: global.columns names no FORM"),
+        (["ID FORM FORM", "1\ta\tb"], "line 1: global.columns names FORM twice"),
+        (["ID FORM UPOS", "1\ta"], "line 2: the number of columns is 2, but global.columns names 3"),
+    ],
+)
+def test_conllu_plus_that_does_not_fit_is_refused(write, run, lines, message):
+    plus = write("plus.conllup", f"# global.columns = {lines[0]}", *lines[1:])
+    assert message in run("f1", plus, "--gold", plus, status=2).stderr
+
+
+def test_a_token_is_the_same_in_any_unicode_form(write, run, results):
+    files = (
+        write("pred", sentence("Fa\u0308hre Ha\xadfen \xad")),
+        "--gold",
+        write("gold", sentence("Fähre Hafen \u1361")),
+    )
+    assert counts(results("f1", *files)[0]) == (3, 3, 2)
+    assert counts(results("f1", *files, "--focus=Fa\u0308hre")[0]) == (1, 1, 1)
+    assert "--normalize none" in run("f1", *files).stderr
+    assert counts(results("f1", *files, "--normalize=none")[0]) == (3, 3, 0)
+    assert TokenF1().add(["Fa\u0308hre"], gold=["Fähre"]).correct == 1
+
+
+@pytest.mark.parametrize("ids", [("1", "2", "3"), (None,) * 3])
+def test_sentences_in_another_order_are_refused(write, run, results, ids):
+    first, second, third = map(sentence, ("a b", "c d", "e f"), ids)
+    files = write("pred", first, third, second), "--gold", write("gold", first, second, third)
+    assert "different orders" in run("f1", *files, status=2).stderr
+    assert counts(results("f1", *files, "--force")[0]) == (6, 6, 2)
 
 
 @pytest.mark.parametrize(

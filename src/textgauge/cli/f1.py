@@ -6,6 +6,7 @@ import click
 
 from textgauge.cli.destinations import Writes
 from textgauge.cli.output import format_option, print_report, progress
+from textgauge.model.normalization import Normalization
 from textgauge.report.report import Format, Report
 from textgauge.treebank.api import IfEmptyTree, score_treebank
 from textgauge.treebank.result import f1_report
@@ -32,6 +33,15 @@ from textgauge.treebank.result import f1_report
     type=click.Choice(get_args(IfEmptyTree)),
     default="process",
     help="What to do with a predicted sentence that has no words. Default: score it.",
+)
+@click.option(
+    "--normalize",
+    type=click.Choice(get_args(Normalization), case_sensitive=False),
+    default="clean",
+    help="The form in which tokens are compared. Default: NFC without invisible characters; none is Udapi's.",
+)
+@click.option(
+    "--force", is_flag=True, help="Pair two files by position, even if their orders seem to differ."
 )
 @click.option("--encoding", metavar="NAME", help="Encoding of the files that are not UTF-8, such as latin-1.")
 @click.option("-o", "--output", metavar="FILE", help="Write the report to this file.")

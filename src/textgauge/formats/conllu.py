@@ -1,4 +1,4 @@
-"""CoNLL-U: sentences whose words are spelt by chosen attributes. native/treebank reads the lines."""
+"""CoNLL-U and CoNLL-U Plus: sentences whose words are spelt by chosen attributes, read by native/treebank."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -20,13 +20,20 @@ _ATTRIBUTE = re.compile(r"(?:([plrc])_)?(?:(feats|misc)\[([^\]]+)\]|(.*))", re.D
 _FAULTS = {
     "tabs": "'{found}' is neither a comment nor a word. CoNLL-U has ten columns with tabs between them. "
     "For plain text, use: textgauge score -m lcsf1",
-    "columns": "the line has {found} columns, and CoNLL-U has ten. Look for a tab inside a value.",
+    "columns": "the line has {found} columns, and CoNLL-U has ten. Look for a tab inside a value, or name "
+    "the columns in a first line '# global.columns = ID FORM ...'.",
+    "short": "the line has {expected} columns, and so no {found}, which the attributes need. Give it all "
+    "ten, or name the columns in a first line '# global.columns = ID FORM ...'.",
+    "declared": "the number of columns is {found}, but global.columns names {expected}. Put one tab between "
+    "values, and _ for an empty one.",
+    "undeclared": "global.columns names no {found}, which the attributes need. Choose other --attributes.",
+    "twice": "global.columns names {found} twice. Give each column a name of its own.",
     "id": "the ID '{found}' is not a word's number (1), a range (1-2) or an empty node's (1.1). Correct it, "
     "or begin the line with # if it is a comment.",
     "order": "the ID is {found}, but this is word {expected} of its sentence. Number the words from 1, with "
     "a blank line between sentences and nowhere else.",
     "length": "the sentence has over {expected:,} words. Split it, with a blank line between sentences.",
-    "head": "the HEAD '{found}' is not a number. Column 7 must hold a word's number, 0 or _.",
+    "head": "the HEAD '{found}' is not a number. It must be a word's number, 0 or _.",
     "range": "the HEAD is {found}, but the sentence ends at word {expected}. Correct it, or look for lines "
     "that were lost.",
     "cycle": "word {found} is its own ancestor. Correct the HEADs, so that every word leads to 0.",
@@ -71,11 +78,21 @@ def read_sentences(
             kind, line, found, expected = fault.args[0]
             message = _FAULTS[kind].format(found=found[:40] + "..." * (len(found) > 40), expected=expected)
             raise InputError(message, file=file, line=line) from None
-        for (count, line), finding in (
-            (reader.short_lines(), "fewer than ten columns ({}). The missing ones were read as _."),
-            (reader.missing_heads(), "no HEAD ({}). Such a word is attached to the root."),
-        ):
-            if count:
-                warn(f"{file}, line {line}: the word has {finding.format(plural(count, 'word') + ' in all')}")
+        if (short := reader.short_lines())[0]:
+            warn(
+                f"{file}, line {short[1]}: the word has fewer than ten columns ({plural(short[0], 'word')} "
+                "in all). The missing ones were read as _."
+            )
+        count, line = reader.missing_heads()
+        if count and reader.needs_heads():
+            if not reader.heads():
+                message = (
+                    "no word has a HEAD, which the attributes need. Parse it, or choose other --attributes."
+                )
+                raise InputError(message, file=file, line=line)
+            warn(
+                f"{file}, line {line}: the word has no HEAD ({plural(count, 'word')} in all). Such a word is "
+                "attached to the root."
+            )
 
     return chain.from_iterable(read())

@@ -11,6 +11,7 @@ from textgauge.formats.conllu import Sentence, parse_attributes, read_sentences
 from textgauge.formats.text import STDIN, TextFile
 from textgauge.model.arguments import File
 from textgauge.model.errors import InputError, Warn, choices, emit, listing, plural
+from textgauge.model.normalization import Normalization, normalized
 from textgauge.tokenizers.focus import focus_test
 from textgauge.treebank.pairing import Pair, Treebank, by_position, by_zone
 from textgauge.treebank.result import Counts, F1Result
@@ -37,11 +38,14 @@ def score_treebank(
     focus: str | None = None,
     details: int | None = 4,
     if_empty_tree: IfEmptyTree = "process",
+    normalize: Normalization = "clean",
+    force: bool = False,
     encoding: str | None = None,
     progress: Callable[[int], None] | None = None,
 ) -> F1Result:
     """Compare a CoNLL-U file with the file `gold`, or its zones with its `gold_zone`."""
-    tally, spelling, most = Tally(focus_test(focus)), parse_attributes(attributes), _most(details)
+    normal_form = _NormalForm(normalize)
+    tally, spelling, most = normal_form.tally(focus), parse_attributes(attributes), _most(details)
     if if_empty_tree not in get_args(IfEmptyTree):
         remedy = choices(str(if_empty_tree), get_args(IfEmptyTree))
         raise InputError(f"if_empty_tree cannot be '{if_empty_tree}'. {remedy}")
@@ -52,6 +56,7 @@ def score_treebank(
 
         def read(path: File) -> Treebank:
             text = files.enter_context(TextFile(os.fspath(path), encoding=encoding, warn=messages.append))
+            text.is_normalized_later = normalize == "clean"
             sentences = read_sentences(
                 text, file=text.name, attributes=spelling, tally=tally, warn=messages.append
             )
@@ -64,7 +69,7 @@ def score_treebank(
         if gold is None or (gold_zone is not None and os.fspath(gold) == os.fspath(predicted) and not chosen):
             pairs = _in_one_file(ours, gold_zone, chosen)
         else:
-            pairs = _in_two_files(ours, read(gold), gold_zone, chosen, messages.append)
+            pairs = _in_two_files(ours, read(gold), gold_zone, chosen, force, messages.append)
         if if_empty_tree != "process":
             pairs = _with_words(pairs, if_empty_tree, ours, messages.append)
         compared: dict[str, int] = {}
@@ -89,6 +94,7 @@ def score_treebank(
             f"the focus '{focus}' matches no token, so the scores are 0. It must match a whole token, whose "
             "attributes are joined by _."
         )
+    messages += normal_form.remarks()
     emit(messages)
     return F1Result(
         *tally.totals(),
@@ -116,6 +122,7 @@ def _in_two_files(
     gold: Treebank,
     gold_zone: str | None,
     zones: list[str] | None,
+    force: bool,
     warn: Warn,
 ) -> Iterator[Pair]:
     if zones is not None and len(zones) != 1:
@@ -126,6 +133,7 @@ def _in_two_files(
         predicted.only(zones[0]) if zones else predicted,
         gold if gold_zone is None else gold.only(gold_zone),
         zone=zones[0] if zones else "pred",
+        force=force,
         warn=warn,
     )
 
@@ -149,9 +157,16 @@ def _with_words(pairs: Iterator[Pair], rule: IfEmptyTree, treebank: Treebank, wa
 class TokenF1:
     """Adds up sentences, each a list of tokens or a string of CoNLL-U. `attributes` applies to the latter."""
 
-    def __init__(self, *, attributes: str | Sequence[str] = "form", focus: str | None = None) -> None:
+    def __init__(
+        self,
+        *,
+        attributes: str | Sequence[str] = "form",
+        focus: str | None = None,
+        normalize: Normalization = "clean",
+    ) -> None:
         self._attributes = parse_attributes(attributes)
-        self._tally = Tally(focus_test(focus))
+        self._normal_form = _NormalForm(normalize)
+        self._tally = self._normal_form.tally(focus)
         self._sentences = 0
         self._warnings: list[str] = []
 
@@ -159,7 +174,7 @@ class TokenF1:
         """Returns this call's own counts. CoNLL-U may hold several sentences. An error adds nothing."""
         messages: list[str] = []
         ours, theirs = self._read(predicted, "predicted", messages), self._read(gold, "gold", messages)
-        pairs = list(by_position(ours, theirs, zone="", warn=messages.append))
+        pairs = list(by_position(ours, theirs, zone="", force=True, warn=messages.append))
         emit(messages)
         self._warnings += messages
         self._sentences += len(pairs)
@@ -175,7 +190,7 @@ class TokenF1:
             tokens=_commonest(self._tally, _most(details)),
             details=details,
             sentences=self._sentences,
-            warnings=tuple(dict.fromkeys(self._warnings)),
+            warnings=tuple(dict.fromkeys([*self._warnings, *self._normal_form.remarks()])),
         )
 
     def _read(self, given: str | Iterable[str], side: str, messages: list[str]) -> Treebank:
@@ -198,6 +213,35 @@ class TokenF1:
                 f"{side} is a string, but no CoNLL-U sentence. For plain text, pass text.split()."
             )
         return Treebank(side, iter(sentences))
+
+
+class _NormalForm:
+    """Gives a tally the form in which each distinct token is compared, and counts those that change."""
+
+    def __init__(self, normalize: Normalization) -> None:
+        if normalize not in (forms := get_args(Normalization)):
+            raise InputError(f"normalize cannot be '{normalize}'. {choices(str(normalize), forms)}")
+        self._normalize = normalize
+        self._changed = 0
+
+    def tally(self, focus: str | None) -> Tally:
+        pattern = focus and normalized(focus, "nfc" if self._normalize == "clean" else self._normalize)
+        return Tally(focus_test(pattern), self._of_token)
+
+    def _of_token(self, token: str) -> str:
+        # A treebank may have a word separator or a soft hyphen as a word of its own.
+        form = normalized(token, self._normalize) or token
+        self._changed += form != token
+        return form
+
+    def remarks(self) -> list[str]:
+        if not self._changed or self._normalize != "clean":
+            return []
+        tokens = plural(self._changed, "distinct token")
+        return [
+            f"Unicode forms or invisible characters were normalized in {tokens}. --normalize none "
+            "(normalize=none) compares them as they stand, and gives Udapi's numbers."
+        ]
 
 
 def _most(details: int | None) -> int:

@@ -4,12 +4,22 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
+from typing import NamedTuple
 
 from textgauge.formats.conllu import ZONE, Sentence
 from textgauge.model.errors import InputError, Warn, listing, plural
 
 # The predicted zone, the predicted sentence and the gold one.
 Pair = tuple[str, Sentence, Sentence]
+
+_MOST_MISMATCHES = 20_000  # that are kept, to tell whether the order differs
+
+
+class _Mark(NamedTuple):
+    """What a sentence is recognized by."""
+
+    id: str
+    letters: int
 
 
 @dataclass(frozen=True)
@@ -31,8 +41,10 @@ def _split(identifier: str) -> tuple[str, str]:
     return (bundle, zone) if ZONE.fullmatch(zone) else (identifier, "")
 
 
-def by_position(predicted: Treebank, gold: Treebank, *, zone: str, warn: Warn) -> Iterator[Pair]:
+def by_position(predicted: Treebank, gold: Treebank, *, zone: str, force: bool, warn: Warn) -> Iterator[Pair]:
+    """Sentences that belong with others are an error, or with `force` a warning."""
     other_ids, first_id, first_words = 0, "", ""
+    mismatches: list[tuple[_Mark, _Mark]] = []
     pairs = zip_longest(predicted.sentences, gold.sentences)
 
     def place(ours: Sentence, theirs: Sentence) -> str:
@@ -51,14 +63,39 @@ def by_position(predicted: Treebank, gold: Treebank, *, zone: str, warn: Warn) -
         if ours[0] != theirs[0] and ours[0] and theirs[0] and _split(ours[0])[0] != _split(theirs[0])[0]:
             other_ids += 1
             first_id = first_id or f"The ids first differ at {place(ours, theirs)}"
-        if not first_words and ours[3] != theirs[3]:
-            first_words = f"The words first differ at {place(ours, theirs)} "
+        if ours[3] != theirs[3]:
+            first_words = first_words or f"The words first differ at {place(ours, theirs)} "
+            if len(mismatches) < _MOST_MISMATCHES:
+                mismatches.append(
+                    (_Mark(_split(ours[0])[0], ours[3]), _Mark(_split(theirs[0])[0], theirs[3]))
+                )
         yield zone, ours, theirs
-    if other_ids:
+    if _are_displaced(mismatches):
+        message = f"the files have their sentences in different orders. {first_id or first_words.rstrip()}"
+        if not force:
+            raise InputError(
+                f"{message} Sort them alike, or pair them as they stand with --force (force=True)."
+            )
+        warn(f"{message} They were paired by position.")
+    elif other_ids:
         warn(
             f"the files have different ids for {plural(other_ids, 'sentence')} of {number:,}. {first_id} "
             "They were paired by position, so check that the order is the same."
         )
+
+
+def _are_displaced(mismatches: Sequence[tuple[_Mark, _Mark]]) -> bool:
+    """Whether, among the pairs with different words, ids or words are those of another pair's gold."""
+    gold_ids = {gold.id for predicted, gold in mismatches if gold.id and gold.id != predicted.id}
+    if any(predicted.id in gold_ids for predicted, gold in mismatches if predicted.id != gold.id):
+        return True
+    # A short sentence may equal another's gold by chance, so these must be many, and have no id to go by.
+    gold_letters = {gold.letters for _, gold in mismatches} - {0}
+    displaced = sum(
+        predicted.letters in gold_letters and not (predicted.id and predicted.id == gold.id)
+        for predicted, gold in mismatches
+    )
+    return displaced >= max(2, len(mismatches) / 2)
 
 
 def by_zone(treebank: Treebank, *, gold_zone: str, zones: Sequence[str] | None) -> Iterator[Pair]:

@@ -204,13 +204,6 @@ def test_bad_requests_are_explained(example, run, arguments, cause):
     assert len(stored(example)[0].targets) == 4
 
 
-@pytest.mark.parametrize(
-    ("text", "warning"), [("渡轮中午十二点出发", "without spaces"), ("cafe\u0301", "NFC")]
-)
-def test_text_that_word_distances_misread_is_warned_of(example, text, warning):
-    assert warning in extrapolate_corpus(example, outputs=[text], sources=["A"]).warnings[0]
-
-
 def test_a_large_database_is_tested_on_a_seeded_sample(store, write, run, monkeypatch):
     monkeypatch.setattr(extrapolation, "MOST_TARGETS", 59)
     database = store({f"s{number}": {"a": 0, "b": number / 4} for number in range(40)})
@@ -361,15 +354,58 @@ def test_training_on_noise_shows_its_overfitting(store):
     assert "do not lower the error" in result.warnings[0]
 
 
-@pytest.mark.parametrize("metric", ["esser", "mwer"])
-def test_the_metrics_warn_of_text_without_spaces(store, write, run, metric):
-    text = "今天天气很好我们一起去公园散步吧"
-    arguments = ["-s", write("source.txt", "A"), "-m", f"{metric}:db={store({'A': {text: 10}})}"]
-    assert "without spaces" in run("score", write("joined.txt", text), *arguments).stderr
-    assert "without spaces" not in run("score", write("cut.txt", " ".join(text)), *arguments).stderr
+@pytest.mark.parametrize(
+    ("perfect", "output", "edits", "length"),
+    [
+        ("今天天气很好，我们去公园。", "今天天气很好，我们去花园。", 1, 13),
+        ("新しい iPhone 15を買った", "新しいiPhone 16を買った", 1, 9),  # iPhone and 15 are words.
+        ("ฉันชอบแมว", "ฉันชอบแมง", 1, 9),
+        ("나는 학교에 간다", "나는 학교로 간다", 1, 3),  # Korean has spaces.
+    ],
+)
+def test_scripts_without_spaces_are_measured_by_characters(
+    store, write, results, perfect, output, edits, length
+):
+    database = store({"A": {perfect: 10, "x": 0}})
+    files = ["-s", write("source.txt", "A"), write("output.txt", output)]
+    expected = {"esser": 0, "mwer": pytest.approx(100 * edits / length)}
+    for command in (
+        ["db", "extrapolate", database],
+        ["db", "evaluate", database],
+        ["score", "-m", f"esser:db={database}:name=esser,mwer:db={database}:name=mwer"],
+    ):
+        scores = {row["metric"]: row["score"] for row in results(*command, *files)}
+        assert {name: scores[name] for name in expected} == expected
+    assert results("db", "compare", database, 0, 0, 2)[0]["distance"] == edits
+    similar = results("db", "compare", database, 0, 2)[0]
+    assert (similar["distance"], similar["marks"]) == (edits, 3 if 4 * edits <= length else 2)
 
 
-def test_the_consistency_check_warns_of_text_without_spaces(store):
-    text = "今天天气很好我们一起去公园散步吧"
-    (warning,) = check_database(store({"A": {text: 10, text[2:]: 8}})).warnings
-    assert "without spaces" in warning
+def test_the_consistency_check_goes_by_characters(store):
+    database = store({"A": {"今天天气很好": 10, "今天天气不好": 6, "猫": 0}})
+    result = check_database(database)
+    assert result.extrapolation.values.tolist() == [6, 10, 8]
+    assert result.wer.values.tolist() == pytest.approx([100 / 6, 100])
+    assert check_database(database, split="spaces").wer.values.tolist() == [100, 100]
+
+
+def test_texts_that_differ_only_in_spaces_keep_their_own_judgments(store):
+    database = store({"A": {"ฉัน ชอบ": 10, "ฉันชอบ": 6}})
+    result = extrapolate_corpus(database, outputs=["ฉันชอบ", "ฉั นชอบ"], sources=["A", "A"])
+    assert [(pair.status, pair.score) for pair in result.pairs] == [("judged", 6), ("extrapolated", 8)]
+
+
+def test_text_that_was_cut_into_words_keeps_its_costs_with_split_spaces(store, write):
+    database, corpus = store({"A": {"今天 天气 很好": 10}}), {"outputs": ["今天 天气 不错"], "sources": ["A"]}
+    costs = write("costs.tsv", "sub 很好 不错 0.25")
+    with pytest.raises(InputError, match="--split spaces"):
+        extrapolate_corpus(database, **corpus, costs=costs)
+    result = extrapolate_corpus(database, **corpus, costs=costs, split="spaces")
+    assert (result.pairs[0].distance, result.mwer) == (0.25, pytest.approx(100 / 3))
+
+
+def test_training_learns_the_costs_of_characters(store):
+    # 不 goes with a gap of 10, and 很 with none.
+    targets = {"天气好": 10, "天气很好": 10, "天气不好": 0, "天气不很好": 0}
+    costs = train_costs(store({f"s{number}": targets for number in range(10)})).costs
+    assert costs["", "不"] > 1 > costs["", "很"]

@@ -3,6 +3,7 @@ from typing import Any
 import click
 
 from textgauge.cli.destinations import Writes
+from textgauge.cli.inputs import force_option
 from textgauge.cli.options import alias_option, encoding_option, metric_options, seed_option, threads_option
 from textgauge.cli.output import decimals_option, format_option, print_report, progress
 from textgauge.meta import tuning
@@ -31,6 +32,7 @@ from textgauge.report.tuning import tuning_report
 @alias_option
 @click.option("--folds", type=int, default=5, show_default=True, metavar="N", help="For cross-validation.")
 @seed_option
+@force_option
 @encoding_option
 @threads_option
 @format_option

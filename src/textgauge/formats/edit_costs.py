@@ -7,10 +7,11 @@ from collections.abc import Callable, Iterator, Mapping
 from textgauge.formats.headless import Frame, find_frame
 from textgauge.formats.numbers import Numbers
 from textgauge.formats.quoting import Dialect, Row, split_line
-from textgauge.formats.rewriting import with_accent_warning, with_row_ends
+from textgauge.formats.rewriting import with_row_ends
 from textgauge.formats.text import TextFile
 from textgauge.formats.writing import whole_file
 from textgauge.model.errors import InputError
+from textgauge.model.normalization import Normalization, normalized
 
 # Costs are counted in millionths. Sums of whole numbers are exact, so ties do not depend on rounding.
 UNIT = 1_000_000
@@ -24,14 +25,23 @@ _SPREADSHEET_QUOTES = re.compile(r'"[^"]*(""|[,;]).*"')
 
 
 def read_costs(
-    path: str | os.PathLike[str], *, encoding: str | None = None, warn: Callable[[str], None]
+    path: str | os.PathLike[str],
+    *,
+    normalize: Normalization = "clean",
+    encoding: str | None = None,
+    warn: Callable[[str], None],
 ) -> EditCosts:
     costs: dict[Edit, int] = {}
     lines: dict[Edit, int] = {}
     with TextFile(os.fspath(path), encoding=encoding, warn=warn) as file, Numbers(file) as numbers:
+        file.is_normalized_later = normalize == "clean"
         doubts: dict[str, int] = {}
-        for line, cells in _rows(with_accent_warning(with_row_ends(file))):
-            edit = _edit(cells, file.name, line)
+        for line, cells in _rows(with_row_ends(file)):
+            written = _edit(cells, file.name, line)
+            old, new = (normalized(word, normalize) for word in written)
+            if (old, new) != written and (old == new or "" in {old, new} - {*written}):
+                continue  # Once texts are normalized, this edit is a match or does not occur.
+            edit = old, new
             value = numbers.read(cells[-1], line)
             if value is None or not 0 <= value <= MAX_COST:
                 message = f"the cost is '{cells[-1][:40]}'. Write a number from 0 to {MAX_COST}."

@@ -12,7 +12,7 @@ from textgauge.formats.writing import whole_file
 from textgauge.model.combination import Combination, Term
 from textgauge.model.errors import InputError, choices
 from textgauge.model.language import parse_languages
-from textgauge.model.spelling import parse_spelling
+from textgauge.model.spelling import parse_spelling, spell
 
 FORMAT, VERSION = "textgauge-tuned-metric", 1
 _MOST_BYTES = 1_000_000
@@ -151,6 +151,8 @@ def _input(node: Node) -> TunedInput:
     for need in (needs := node["needs"].texts()):
         if need not in _NEEDS:
             raise node["needs"].error(f"'{need[:50]}' is unknown. {choices(need, _NEEDS)}")
+    if name in ("esser", "mwer") and "split" not in options:  # They were fitted before there was a choice.
+        signature = spell(name, options | {"split": "spaces"})
     files = {}
     if "files" in node:
         _only(node["files"], tuple(options))

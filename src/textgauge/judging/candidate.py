@@ -12,11 +12,12 @@ from textgauge.judging.prediction import Judged
 from textgauge.judging.sample_design import Design
 from textgauge.meta.names import folded
 from textgauge.model.arguments import File
-from textgauge.model.entries import sentence
+from textgauge.model.entries import sentence_key
 from textgauge.model.errors import InputError, choices, listing
-from textgauge.model.judgments import Judgments, is_of_a_pair
+from textgauge.model.judgments import Judgments
 from textgauge.model.key import Key
 from textgauge.model.language import normal_pair
+from textgauge.scoring.content import checked
 
 
 class Candidate(NamedTuple):
@@ -29,14 +30,12 @@ class Candidate(NamedTuple):
 
 
 def read_candidate(
-    source_file: File, output_file: File, system: str | None, encoding: str | None, warnings: list[str]
+    source_file: File, output_file: File, system: str | None, options: ReadOptions, warnings: list[str]
 ) -> Candidate:
-    options = ReadOptions(encoding=encoding)
-    parts = list(
-        read_corpus(
-            [os.fspath(output_file)], source=os.fspath(source_file), options=options, warn=warnings.append
-        )
+    read = read_corpus(
+        [os.fspath(output_file)], source=os.fspath(source_file), options=options, warn=warnings.append
     )
+    parts = list(checked(read, warn=warnings.append, force=options.force))
     names = list(parts[0].outputs)
     if len(names) > 1 and system not in names:
         raise InputError(
@@ -85,18 +84,18 @@ def own_and_others(
             by_key[judgment.key].append(judgment.value)
     by_source: dict[str, list[tuple[Key, Judged]]] = defaultdict(list)
     for key in sorted(by_key, key=str):
-        source, output = map(sentence, judgments.texts[key])
+        source, output = map(sentence_key, judgments.texts[key])
         by_source[source].append((key, Judged(key.system or "", output, fmean(by_key[key]))))
 
-    name = folded(candidate.system)
+    name = folded(sentence_key(candidate.system))
     own: list[float | None] = []
     others = []
     for id, source, output in zip(*candidate[1:], strict=True):
-        entries, output = by_source.get(sentence(source), []), sentence(output)
+        entries, output = by_source.get(sentence_key(source), []), sentence_key(output)
         same = [(key, entry) for key, entry in entries if entry.text == output]
-        named = [(key, entry) for key, entry in same if folded(entry.system) == name]
+        named = [(key, entry) for key, entry in same if folded(sentence_key(entry.system)) == name]
         mine = [entry for key, entry in named if key.segment == id] or [entry for _, entry in named]
-        mine = mine or [entry for key, entry in same if is_of_a_pair(key)]
+        mine = mine or [entry for key, entry in same if key in judgments.text_pairs]
         own.append(fmean(entry.value for entry in mine) if mine else None)
         others.append([entry for _, entry in entries if entry not in mine])
     return own, others
@@ -104,5 +103,5 @@ def own_and_others(
 
 def design_for(judgments: Judgments, candidate: Candidate, dimension: str, *, reuse: bool) -> Design:
     own, others = own_and_others(judgments, candidate, dimension)
-    sources, outputs = (list(map(sentence, texts)) for texts in (candidate.sources, candidate.outputs))
+    sources, outputs = (list(map(sentence_key, texts)) for texts in (candidate.sources, candidate.outputs))
     return Design(sources, outputs, own=own, others=others, reuse=reuse)

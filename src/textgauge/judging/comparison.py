@@ -6,12 +6,11 @@ from enum import StrEnum
 from itertools import groupby, islice
 from typing import NamedTuple
 
-from textgauge._native_nearest import distances
-from textgauge.formats.edit_costs import EditCosts, read_costs
+from textgauge.formats.edit_costs import EditCosts
 from textgauge.judging.opening import DatabaseLike, opened
-from textgauge.metrics.nearest import alignments, as_lines
+from textgauge.metrics.nearest import Split, alignments, check_split, distance_table, load_costs, words_of
 from textgauge.model.arguments import File
-from textgauge.model.entries import Entry, Target, sentence
+from textgauge.model.entries import Entry, Target, sentence, sentence_key
 from textgauge.model.errors import InputError, emit, listing
 from textgauge.store.database import check_language
 from textgauge.store.scales import whole_score
@@ -60,32 +59,41 @@ def compare_targets(
     old: int | str,
     new: int | str,
     language: str | None = None,
+    split: Split = "auto",
     costs: File | None = None,
     encoding: str | None = None,
 ) -> TargetDiff:
     """Each sentence is a number in the database, or a text. A target's text need not be stored."""
+    check_split(split)
     warnings: list[str] = []
-    table = None if costs is None else read_costs(costs, encoding=encoding, warn=warnings.append)
+    table = None if costs is None else load_costs(costs, split, encoding=encoding, warn=warnings.append)
     emit(warnings)
-    entry = _entry(database, source, language)
-    return compare_texts(_text(entry, old), _text(entry, new), table)
+    entry = _entries(database, source, language)[0]
+    return compare_texts(_text(entry, old), _text(entry, new), table, split)
 
 
 def similar_targets(
-    database: DatabaseLike, *, source: int | str, target: int | str, language: str | None = None
+    database: DatabaseLike,
+    *,
+    source: int | str,
+    target: int | str,
+    language: str | None = None,
+    split: Split = "auto",
 ) -> list[SimilarTarget]:
     """Up to three judged targets for each whole score: the best score first, and in it the nearest.
 
     Each sentence is a number in the database, or a text. A judged target is among its own similar ones.
     """
+    check_split(split)
     with opened(database) as store, store.snapshot():
         check_language(store, language)
-        entry = _entry(store, source, language)
-    return similar_in(entry, _text(entry, target))
+        entries = _entries(store, source, language)
+    targets = tuple(each for entry in entries for each in entry.targets)
+    return similar_in(entries[0]._replace(targets=targets), _text(entries[0], target), split)
 
 
-def compare_texts(old: str, new: str, costs: EditCosts | None = None) -> TargetDiff:
-    words = old.split(), new.split()
+def compare_texts(old: str, new: str, costs: EditCosts | None = None, split: Split = "auto") -> TargetDiff:
+    words = [words_of(sentence_key(text), split) for text in (old, new)]
     ((distance, letters),) = alignments(words, [(0, 1)], costs)
     steps = tuple(Step(_CHANGES[letter], *pair) for letter, *pair in aligned_words(letters, *words))
     return TargetDiff(old=old, new=new, distance=distance, steps=steps)
@@ -98,30 +106,33 @@ def aligned_words(letters: str, old: Sequence[str], new: Sequence[str]) -> Itera
         yield letter, "" if letter == "i" else next(before), "" if letter == "d" else next(after)
 
 
-def similar_in(entry: Entry, text: str) -> list[SimilarTarget]:
+def similar_in(entry: Entry, text: str, split: Split = "auto") -> list[SimilarTarget]:
     judged = [(whole_score(each.score), each) for each in entry.targets if each.score is not None]
-    edits = distances(as_lines([*(each.text for _, each in judged), text]), len(judged))[0].tolist()
+    words = [words_of(sentence_key(each), split) for each in (*(target.text for _, target in judged), text)]
+    edits = distance_table(words, len(judged))[0].tolist()
     ranked = sorted((-grade, edits[at], at) for at, (grade, _) in enumerate(judged))
     similar = []
     for _, own in groupby(ranked, key=lambda rank: rank[0]):
         for _, distance, at in islice(own, _PER_SCORE):
             grade, target = judged[at]
-            longer = max(len(text.split()), len(target.text.split()))
+            longer = max(len(words[-1]), len(words[at]))
             marks = sum(4 * distance <= quarters * longer for quarters in range(4))
-            comparison = compare_texts(text, target.text)
+            comparison = compare_texts(text, target.text, split=split)
             similar.append(SimilarTarget(target=target, grade=grade, marks=marks, comparison=comparison))
     return similar
 
 
-def _entry(database: DatabaseLike, source: int | str, language: str | None) -> Entry:
+def _entries(database: DatabaseLike, source: int | str, language: str | None) -> list[Entry]:
+    """An old file may have several spellings of a source. The one that was given comes first."""
     with opened(database) as store:
         if isinstance(source, str):
-            found = list(store.entries(sources=[sentence(source)], language_pair=language))
+            found = list(store.entries(sources=[source], language_pair=language))
+            found.sort(key=lambda entry: entry.source != sentence(source))
         else:
             found = list(store.entries(numbers=[source], language_pair=language))
     if not found:
         raise InputError(f"the database has no source {source!r:.60}. 'textgauge db list' shows its sources.")
-    return found[0]
+    return found
 
 
 def _text(entry: Entry, target: int | str) -> str:

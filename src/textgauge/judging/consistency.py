@@ -7,18 +7,25 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from textgauge.formats.edit_costs import EditCosts, read_costs
+from textgauge.formats.edit_costs import EditCosts
 from textgauge.judging.opening import DatabaseLike, opened
 from textgauge.judging.selection import EVERYTHING, Selection
 from textgauge.metrics.evaltrans import mwer
-from textgauge.metrics.nearest import Judged, all_scores, leave_one_out, native_costs, of_judged
+from textgauge.metrics.nearest import (
+    Judged,
+    Split,
+    all_scores,
+    check_split,
+    leave_one_out,
+    load_costs,
+    native_costs,
+    of_judged,
+)
 from textgauge.model.arguments import File
-from textgauge.model.corpus import Corpus
 from textgauge.model.entries import Columns
-from textgauge.model.errors import Warn, emit
+from textgauge.model.errors import emit
 from textgauge.model.metric import Array
-from textgauge.scoring.findings import Findings
-from textgauge.scoring.part import Part, thread_count
+from textgauge.scoring.part import thread_count
 from textgauge.store.database import check_language, entry_columns
 
 TRAINED_HERE = (
@@ -26,7 +33,6 @@ TRAINED_HERE = (
     "Go by the held-out error that 'textgauge db train' showed."
 )
 _BATCH = 5_000  # targets whose texts are held at once
-_SURVEYED = 20_000  # sources
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -86,38 +92,25 @@ def check_database(
     *,
     selection: Selection = EVERYTHING,
     language: str | None = None,
+    split: Split = "auto",
     costs: File | None = None,
     encoding: str | None = None,
     threads: int | None = None,
     progress: Callable[[int], None] | None = None,
 ) -> Consistency:
     """Both of EvalTrans's consistency tests, on the selected sources."""
+    check_split(split)
     warnings: list[str] = []
-    table = None if costs is None else read_costs(costs, encoding=encoding, warn=warnings.append)
+    table = None if costs is None else load_costs(costs, split, encoding=encoding, warn=warnings.append)
     if table:
         warnings.append(TRAINED_HERE)
     with opened(database) as store, store.snapshot():
         check_language(store, language)
         numbers = None if selection.is_everything else selection.sources(store)
-        entries = _surveyed(entry_columns(store, numbers=numbers, language_pair=language), warnings.append)
-        result = check_entries(entries, table, threads, progress)
+        entries = entry_columns(store, numbers=numbers, language_pair=language)
+        result = check_entries(entries, table, threads, progress, split=split)
     emit(warnings)
     return replace(result, warnings=tuple(warnings))
-
-
-def _surveyed(entries: Iterable[Columns], warn: Warn) -> Iterator[Columns]:
-    """Warns if the words of these targets are not apart, going by the first of each source."""
-    firsts: dict[str, str] = {}
-    for entry in entries:
-        if entry.texts and len(firsts) < _SURVEYED:
-            firsts[str(entry.number)] = entry.texts[0].decode()
-        yield entry
-    if firsts:
-        corpus = Corpus(outputs={"targets": list(firsts.values())}, ids=list(firsts), unit="source")
-        findings = Findings([])
-        findings.check_spaces(Part.of(corpus).outputs["targets"], corpus)
-        for finding in findings.report(len(firsts)):
-            warn(finding.message)
 
 
 def check_entries(
@@ -126,11 +119,12 @@ def check_entries(
     threads: int | None = None,
     progress: Callable[[int], None] | None = None,
     gather: Callable[[Columns], Judged] = Judged.of,
+    split: Split = "auto",
 ) -> Consistency:
     weights, cores = native_costs(costs), thread_count(threads)
     parts, sources, done = [], 0, 0
     for batch in _batches(entries, gather):
-        found = leave_one_out(batch.judged, weights, cores)
+        found = leave_one_out(batch.judged, weights, cores, split)
         rates = mwer(found.edits, found.reference_length)
         parts.append(np.array([batch.sources, batch.targets, all_scores(batch.judged), found.score, rates]))
         sources += len(batch.judged)
@@ -157,7 +151,7 @@ def _batches(entries: Iterable[Columns], gather: Callable[[Columns], Judged]) ->
     for entry in entries:
         numbers = of_judged(entry, entry.numbers)
         batch.judged.append(gather(entry))
-        batch.sources.extend([entry.number] * len(numbers))
+        batch.sources.extend(of_judged(entry, entry.source_numbers))
         batch.targets.extend(numbers)
         if len(batch.targets) >= _BATCH:
             yield batch

@@ -1,21 +1,18 @@
 """The sentence pairs of a corpus that is to be evaluated, from texts or from files."""
 
 import os
-import unicodedata
 from collections.abc import Iterable, Iterator
 
 from textgauge.formats.corpus import ReadOptions, read_corpus
-from textgauge.formats.rewriting import DECOMPOSED
 from textgauge.judging.evaluation import Pair
 from textgauge.model.arguments import File
 from textgauge.model.corpus import Corpus
-from textgauge.model.entries import sentence
-from textgauge.model.errors import InputError, Warn, listing
-from textgauge.scoring.findings import Finding, Findings
+from textgauge.model.entries import sentence, sentence_key
+from textgauge.model.errors import InputError, Warn, listing, plural
+from textgauge.scoring.content import checked
+from textgauge.scoring.findings import Findings
 from textgauge.scoring.iterables import corpus_parts
 from textgauge.scoring.part import Part
-
-_DECOMPOSED = Finding(DECOMPOSED)
 
 
 def read_pairs(
@@ -23,15 +20,13 @@ def read_pairs(
     sources: Iterable[str] | None,
     output_file: File | None,
     source_file: File | None,
-    encoding: str | None,
+    options: ReadOptions,
     warn: Warn,
 ) -> list[Pair]:
     parts: Iterator[Corpus]
     if output_file is not None and outputs is None and sources is None:
         source = None if source_file is None else os.fspath(source_file)
-        parts = read_corpus(
-            [os.fspath(output_file)], (), source, options=ReadOptions(encoding=encoding), warn=warn
-        )
+        parts = read_corpus([os.fspath(output_file)], (), source, options=options, warn=warn)
     elif outputs is not None and output_file is None and source_file is None:
         parts = corpus_parts({"outputs": outputs}, sources=sources)
     else:
@@ -39,7 +34,7 @@ def read_pairs(
 
     pairs: list[Pair] = []
     findings = Findings([])
-    for corpus in parts:
+    for corpus in checked(parts, warn=warn, force=options.force):
         if corpus.sources is None:
             raise InputError("the source texts are needed. Give them with -s (sources=).")
         if len(corpus.outputs) != 1:
@@ -49,18 +44,15 @@ def read_pairs(
             )
         ((name, column),) = Part.of(corpus).outputs.items()
         findings.check_outputs(column, corpus)
-        findings.check_spaces(column, corpus)
-        note_decomposed(findings, corpus)
         segments = map(corpus.segment_id, range(len(corpus)))
         pairs += map(Pair, segments, map(sentence, corpus.sources), map(sentence, corpus.outputs[name]))
     if not pairs:
         raise InputError("there are no segments to evaluate. Give at least one.")
     for finding in findings.report(len(pairs)):
         warn(finding.message)
+    if unusual := [pair.segment for pair in pairs if any(sentence_key(text) != text for text in pair[1:])]:
+        warn(
+            f"Unicode forms or invisible characters were normalized for the comparison in "
+            f"{plural(len(unusual), 'segment')} ({listing(unusual)})."
+        )
     return pairs
-
-
-def note_decomposed(findings: Findings, corpus: Corpus) -> None:
-    for subject, texts in (*corpus.outputs.items(), ("sources", corpus.sources or ())):
-        decomposed = [at for at, text in enumerate(texts) if not unicodedata.is_normalized("NFC", text)]
-        findings.note(subject, _DECOMPOSED, decomposed, corpus)

@@ -5,8 +5,10 @@ from dataclasses import replace
 
 from textgauge.judging.evaluation import Context, EvaluatedPair, Evaluation, Pair
 from textgauge.judging.extrapolation import evaluate_in, gap_warnings
+from textgauge.metrics.nearest import of_judged
+from textgauge.model.entries import sentence_key
 from textgauge.scoring.part import thread_count
-from textgauge.store.database import Database, check_language
+from textgauge.store.database import Database, check_language, entry_columns, find_pair
 
 _PAIRS_AT_ONCE = 32
 
@@ -24,11 +26,7 @@ def evaluate_again(database: Database, earlier: Evaluation, language: str | None
 
 def numbers_of(database: Database, pair: EvaluatedPair) -> tuple[int, int] | None:
     """The present numbers of its source and its target, if it is in the database."""
-    for entry in list(database.entries(sources=[pair.source])):
-        for target in entry.targets:
-            if target.text == pair.target:
-                return entry.number, target.number
-    return None
+    return find_pair(database, pair.source, pair.target)
 
 
 def next_unjudged(
@@ -38,12 +36,15 @@ def next_unjudged(
     for first in range(start, len(pairs), _PAIRS_AT_ONCE):
         part = pairs[first : first + _PAIRS_AT_ONCE]
         judged = {
-            (entry.source, target.text)
-            for entry in database.entries(sources=[pair.source for pair in part], language_pair=language)
-            for target in entry.targets
-            if target.score is not None
+            (entry.source, text.decode())
+            for entry in entry_columns(
+                database, sources=[pair.source for pair in part], language_pair=language
+            )
+            for text in of_judged(entry, entry.texts)
         }
         for at, pair in enumerate(part, first):
-            if (pair.source, pair.target) not in judged and numbers_of(database, pair):
+            if (sentence_key(pair.source), sentence_key(pair.target)) not in judged and numbers_of(
+                database, pair
+            ):
                 return at
     return None

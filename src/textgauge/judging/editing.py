@@ -2,14 +2,15 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import astuple, dataclass
+from typing import cast
 
 from textgauge.judging.listing import rows_report, selected_targets, verdict_count
 from textgauge.judging.selection import Selection
-from textgauge.model.entries import Entry, Target, Verdict, sentence
+from textgauge.model.entries import Entry, Target, Verdict, sentence, sentence_key
 from textgauge.model.errors import InputError, issue_warning, plural
 from textgauge.report.report import Report
 from textgauge.store import campaign_book
-from textgauge.store.database import Database
+from textgauge.store.database import Database, find_pair
 
 UNJUDGED = -1
 
@@ -110,7 +111,7 @@ def edit_items(
             )
     if both := set(delete) & {*edit, *(position for position, _ in move)}:
         raise InputError(f"item {min(both)} is both deleted and changed. Do one or the other.")
-    if not all(map(sentence, (*add, *edit.values()))):
+    if not all(map(sentence_key, (*add, *edit.values()))):
         raise InputError("an information item is empty. Describe it in a few words.")
     items: list[tuple[int | None, str]] = [
         *((at, edit.get(at, text)) for at, text in enumerate(entry.items) if at not in delete),
@@ -133,7 +134,9 @@ def edit_items(
     if lost:
         issue_warning(f"{plural(lost, 'verdict')} went with what was deleted.")
     for position, text in edit.items():
-        if sentence(text) != entry.items[position] and (count := verdict_count(entry, position)):
+        if sentence_key(text) != sentence_key(entry.items[position]) and (
+            count := verdict_count(entry, position)
+        ):
             issue_warning(
                 f"item {position} had {plural(count, 'verdict')} under its old wording. They stay: check "
                 "them if its meaning has changed."
@@ -160,8 +163,9 @@ def judge_pair(
             given = None if score == UNJUDGED else score
             database.set_score(source_text, text, given, judge=judge, campaign=campaign)
         database.set_verdicts(source_text, text, verdicts or {}, judge=judge, campaign=campaign)
-        (entry,) = database.entries(sources=[source_text])
-    judged = next(each for each in entry.targets if each.text == text)
+        source_number, target_number = cast(tuple[int, int], find_pair(database, source_text, text))
+        entry = database.entry(source_number)
+    judged = next(each for each in entry.targets if each.number == target_number)
     if score is not None and judged.score is not None and judged.score != score:
         issue_warning(
             f"the pair's score is {judged.score:.4g}, because it has other current judgments. See them with: "
@@ -171,7 +175,8 @@ def judge_pair(
 
 
 def _target_text(database: Database, source: str, number: int) -> str:
-    for entry in list(database.entries(sources=[source])):
+    entries = list(database.entries(sources=[source]))
+    for entry in [entry for entry in entries if entry.source == sentence(source)] or entries[:1]:
         for target in entry.targets:
             if target.number == number:
                 return target.text

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from math import fsum, isfinite
 
+from textgauge.formats.corpus import ReadOptions
 from textgauge.judging.candidate import chosen_dimension, of_one_pair, own_and_others, read_candidate
 from textgauge.judging.opening import DatabaseLike, opened
 from textgauge.judging.sample_design import Plan
@@ -37,11 +38,13 @@ def estimate_score(
     system: str | None = None,
     dimension: str | None = None,
     language: str | None = None,
+    force: bool = False,
     encoding: str | None = None,
 ) -> Estimate:
     """What `db estimate` does, from the latest sample of these texts."""
     warnings: list[str] = []
-    candidate = read_candidate(source_file, output_file, system, encoding, warnings)
+    options = ReadOptions(encoding=encoding, force=force, language=language)
+    candidate = read_candidate(source_file, output_file, system, options, warnings)
     with opened(database) as store, store.snapshot():
         judgments = store.judgments(sources=candidate.sources)
         saved = load_plan(store, candidate)

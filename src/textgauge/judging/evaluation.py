@@ -12,8 +12,8 @@ import numpy as np
 from textgauge.formats.edit_costs import EditCosts
 from textgauge.judging.consistency import Consistency
 from textgauge.metrics.evaltrans import mwer, relative_distance, sser
-from textgauge.metrics.nearest import Judged, as_lines, look_up, native_costs
-from textgauge.model.entries import Columns, Verdict
+from textgauge.metrics.nearest import Judged, Split, as_lines, look_up, native_costs
+from textgauge.model.entries import Columns, Verdict, sentence_key
 from textgauge.model.metric import Array
 
 
@@ -71,6 +71,7 @@ class Evaluation:
 
 
 class _Stored(NamedTuple):
+    source_number: int
     number: int
     verdicts: tuple[Verdict | None, ...]
 
@@ -80,8 +81,9 @@ class Context:
 
     def __init__(self, pairs: Sequence[Pair]) -> None:
         self.pairs = pairs
+        self.keys = [(sentence_key(source), sentence_key(target)) for _, source, target in pairs]
         self.unseen: dict[str, set[str]] = {}  # the corpus's targets, by source
-        for _, source, target in pairs:
+        for source, target in self.keys:
             self.unseen.setdefault(source, set()).add(target)
         self.judged: dict[str, Judged] = {}
         self.numbers: dict[str, int] = {}
@@ -95,23 +97,34 @@ class Context:
             wanted = {as_lines([text]): text for text in own}
             for at, text in enumerate(entry.texts):
                 if text in wanted:
-                    self.stored[entry.source, wanted[text]] = _Stored(entry.numbers[at], entry.verdicts[at])
+                    self.stored[entry.source, wanted[text]] = _Stored(
+                        entry.source_numbers[at], entry.numbers[at], entry.verdicts[at]
+                    )
         return judged
 
 
-def evaluate_pairs(context: Context, costs: EditCosts | None = None, threads: int = 1) -> Evaluation:
+def evaluate_pairs(
+    context: Context, costs: EditCosts | None = None, threads: int = 1, split: Split = "auto"
+) -> Evaluation:
     """A pair that the corpus repeats counts each time."""
     pairs, judged, numbers, stored = context.pairs, context.judged, context.numbers, context.stored
     segments, sources, targets = zip(*pairs, strict=True)
-    known = [stored.get(pair[1:]) for pair in pairs]
+    known = [stored.get(key) for key in context.keys]
+    source_keys, target_keys = zip(*context.keys, strict=True)
     verdicts = Counter(verdict for each in known if each for verdict in each.verdicts if verdict)
 
-    found = look_up(judged, sources, targets, native_costs(costs), threads)
+    found = look_up(judged, source_keys, target_keys, native_costs(costs), threads, split)
     is_judged, is_scored, has_reference = found.identical > 0, ~np.isnan(found.score), ~np.isnan(found.edits)
     ranked = (Status.UNSCORABLE, Status.EXTRAPOLATED, Status.JUDGED)
     statuses = [ranked[rank] for rank in (is_scored.astype(int) + is_judged).tolist()]
     columns = map(_optional, (found.score, found.distance, mwer(found.edits, found.reference_length)))
-    places = map(numbers.get, sources), (each.number if each else None for each in known)
+    places = (
+        [
+            each.source_number if each else numbers.get(key)
+            for each, key in zip(known, source_keys, strict=True)
+        ],
+        [each.number if each else None for each in known],
+    )
     sums = np.nansum([[found.edits], [found.reference_length]], axis=2)
 
     def error_rate(*correct: Verdict) -> float | None:

@@ -5,7 +5,6 @@ import csv
 import gzip
 import lzma
 import os
-import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
@@ -20,7 +19,7 @@ from textgauge.formats.judgments.scale_names import spell_scale
 from textgauge.formats.spreadsheet import guarded
 from textgauge.formats.writing import LOGS, refuse_overwriting, whole_file, whole_path
 from textgauge.model.arguments import File
-from textgauge.model.entries import Entry, sentence
+from textgauge.model.entries import Entry, sentence_key
 from textgauge.model.errors import InputError, emit
 from textgauge.model.judgments import JudgedText, Judgment, Judgments
 from textgauge.store.database import Database, copy_database, judgment_campaigns
@@ -162,7 +161,7 @@ class _Writer:
             self.written += 1
             self._progress(self.written)
         texts = (whole.texts.get(judgment.key) for judgment in whole.values)
-        pairs = {(sentence(text.source), sentence(text.output)) for text in texts if text}
+        pairs = {(sentence_key(text.source), sentence_key(text.output)) for text in texts if text}
         self.omitted["sources without a judgment"] = self._counts.sources - len({each for each, _ in pairs})
         self.omitted["unjudged targets"] = self._counts.targets - len(pairs)
 
@@ -171,7 +170,7 @@ def _row(judgment: Judgment, text: JudgedText | None, campaign: str, whole: Judg
     key, value, dimension, judge, spans = judgment
     scale, place = whole.scales[dimension], key._replace(system=None)
     # The database makes up a key for a mere pair from numbers, which another database would not share.
-    is_pair = dimension == EVALTRANS.name and re.fullmatch(r"target \d+'*", key.system or "")
+    is_pair = dimension == EVALTRANS.name and key in whole.text_pairs
     cells = {
         **(key._replace(system=None, segment=None) if is_pair and text else key)._asdict(),
         **(text or JudgedText("", ""))._asdict(),

@@ -4,17 +4,19 @@ import random
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from textgauge.formats.edit_costs import EditCosts, read_costs
+from textgauge.formats.corpus import ReadOptions
+from textgauge.formats.edit_costs import EditCosts
 from textgauge.judging.consistency import TRAINED_HERE, check_entries
 from textgauge.judging.corpus_pairs import read_pairs
 from textgauge.judging.evaluation import Context, Evaluation, evaluate_pairs
 from textgauge.judging.opening import DatabaseLike, opened
 from textgauge.metrics.evaltrans import Esser, Mwer, left_out
+from textgauge.metrics.nearest import Split, check_split, load_costs
 from textgauge.model.arguments import File
 from textgauge.model.entries import Columns
 from textgauge.model.errors import emit
 from textgauge.scoring.part import thread_count
-from textgauge.store.database import Database, check_language, entry_columns
+from textgauge.store.database import Database, check_language, distinct_sources, entry_columns
 
 # Beyond either limit, the leave-one-out error beside an estimate comes from a sample of the sources, which
 # takes a share of that work.
@@ -32,6 +34,8 @@ def evaluate_corpus(
     output_file: File | None = None,
     source_file: File | None = None,
     language: str | None = None,
+    split: Split = "auto",
+    force: bool = False,
     encoding: str | None = None,
     threads: int | None = None,
 ) -> Evaluation:
@@ -39,13 +43,15 @@ def evaluate_corpus(
 
     Give the corpus as parallel texts or as files.
     """
+    check_split(split)
     warnings: list[str] = []
-    pairs = read_pairs(outputs, sources, output_file, source_file, encoding, warnings.append)
+    options = ReadOptions(encoding=encoding, force=force, language=language)
+    pairs = read_pairs(outputs, sources, output_file, source_file, options, warnings.append)
     cores = thread_count(threads)
     with opened(database, create=True) as store:
         check_language(store, language, may_be_new=True)
         added = store.add_pairs([pair[1:] for pair in pairs])
-        result = evaluate_in(store, Context(pairs), None, cores, language)
+        result = evaluate_in(store, Context(pairs), None, cores, language, split)
     warnings += gap_warnings(result)
     emit(warnings)
     return replace(result, added=added, warnings=tuple(warnings))
@@ -59,7 +65,9 @@ def extrapolate_corpus(
     output_file: File | None = None,
     source_file: File | None = None,
     language: str | None = None,
+    split: Split = "auto",
     costs: File | None = None,
+    force: bool = False,
     encoding: str | None = None,
     seed: int = 0,
     threads: int | None = None,
@@ -68,15 +76,19 @@ def extrapolate_corpus(
 
     Give the corpus as parallel texts or as files. The database is not changed.
     """
+    check_split(split)
     warnings: list[str] = []
-    pairs = read_pairs(outputs, sources, output_file, source_file, encoding, warnings.append)
-    table = None if costs is None else read_costs(costs, encoding=encoding, warn=warnings.append)
+    options = ReadOptions(encoding=encoding, force=force, language=language)
+    pairs = read_pairs(outputs, sources, output_file, source_file, options, warnings.append)
+    table = None if costs is None else load_costs(costs, split, encoding=encoding, warn=warnings.append)
     cores = thread_count(threads)
     with opened(database) as store, store.snapshot():
         check_language(store, language)
-        numbers, context = store.numbers(), Context(pairs)
-        check = check_entries(_sample(store, numbers, seed, language), table, cores, gather=context.see)
-        result = evaluate_in(store, context, table, cores, language)
+        numbers, context = distinct_sources(store), Context(pairs)
+        check = check_entries(
+            _sample(store, numbers, seed, language), table, cores, split=split, gather=context.see
+        )
+        result = evaluate_in(store, context, table, cores, language, split)
     warnings += gap_warnings(result)
     if table:
         warnings.append(TRAINED_HERE)
@@ -86,11 +98,16 @@ def extrapolate_corpus(
 
 
 def evaluate_in(
-    store: Database, context: Context, costs: EditCosts | None, threads: int, language: str | None
+    store: Database,
+    context: Context,
+    costs: EditCosts | None,
+    threads: int,
+    language: str | None,
+    split: Split = "auto",
 ) -> Evaluation:
     for entry in entry_columns(store, sources=list(context.unseen), language_pair=language):
         context.see(entry)
-    return evaluate_pairs(context, costs, threads)
+    return evaluate_pairs(context, costs, threads, split)
 
 
 def _sample(store: Database, numbers: Sequence[int], seed: int, language: str | None) -> Iterator[Columns]:

@@ -11,7 +11,6 @@ from textgauge.formats import aachen, etdb_xml
 from textgauge.formats.judgments import plain_table, read_judgments
 from textgauge.formats.judgments.collector import Collector
 from textgauge.formats.judgments.scale_names import NAMED, parse_scale, spell_scale
-from textgauge.formats.rewriting import with_accent_warning
 from textgauge.formats.scores.sheet import describe
 from textgauge.formats.text import TextFile
 from textgauge.judging.asking import OnConflict, refuse, resolver
@@ -143,8 +142,8 @@ class _Import:
                 self.progress(self.done)
 
         encoding = self.encoding or (etdb_xml.encoding_of(path, self._warn) if kind is FileKind.XML else None)
-        with TextFile(path, encoding=encoding, warn=self._warn) as written:
-            file = with_accent_warning(written)
+        with TextFile(path, encoding=encoding, warn=self._warn) as file:
+            file.is_normalized_later = True
             xml = etdb_xml.Reader(file, contradiction) if kind is FileKind.XML else None
             entries = counted(xml or aachen.read(file, contradiction))
             self._count(
@@ -173,8 +172,9 @@ class _Import:
             return campaigns[campaign]
 
         with TextFile(path, encoding=self.encoding, warn=self._warn) as file, filtering.reading(file.name):
+            file.is_normalized_later = True
             plain_table.read(
-                with_accent_warning(file),
+                file,
                 filtering,
                 collector_of=collector_of,
                 scale_of=lambda name: self._scale(name, known),

@@ -6,7 +6,6 @@ from dataclasses import replace
 from pathlib import Path
 
 from textgauge.formats.arguments import parse_argument
-from textgauge.formats.rewriting import with_accent_warning
 from textgauge.formats.text import TextFile
 from textgauge.meta.names import match_systems, parse_system
 from textgauge.model.errors import InputError, Warn, listing, plural
@@ -39,7 +38,8 @@ def with_texts(
 
     def read(path: str) -> list[str]:
         with TextFile(path, encoding=encoding, warn=warn) as file:
-            return list(with_accent_warning(file).lines())
+            file.is_normalized_later = True
+            return list(file.lines())
 
     if not (keys := [key for key in judged_keys(judgments) if key not in judgments.texts]):
         warn("--source-file and --outputs were not needed for judgments that have texts or no segments.")

@@ -5,7 +5,7 @@ from dataclasses import asdict
 from datetime import datetime
 
 from textgauge.judging.selection import EVERYTHING, Selection, selected_among, sentences_of
-from textgauge.model.entries import Entry, Target
+from textgauge.model.entries import Entry, Target, sentence_key
 from textgauge.model.key import Key
 from textgauge.report.report import Report
 from textgauge.report.table import Cell, Table
@@ -20,7 +20,7 @@ from textgauge.store.scales import describe_scale, ends
 def selected_targets(entry: Entry, selection: Selection = EVERYTHING) -> list[Target]:
     """The best first, and the unjudged last."""
     sentences = sentences_of(selection)
-    in_files = [target.number for target in entry.targets if target.text in sentences]
+    in_files = [target.number for target in entry.targets if sentence_key(target.text) in sentences]
     chosen = set(selected_among(selection, [target.number for target in entry.targets], in_files, "target"))
     targets = (target for target in entry.targets if target.number in chosen)
     return sorted(targets, key=lambda target: 1 if target.score is None else -target.score)

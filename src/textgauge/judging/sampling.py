@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from textgauge.formats.corpus import ReadOptions
 from textgauge.formats.judgments.scale_names import NAMED, parse_scale
 from textgauge.formats.writing import refuse_overwriting
 from textgauge.judging.candidate import chosen_dimension, design_for, of_one_pair, read_candidate
@@ -50,13 +51,15 @@ def sample_segments(
     reuse: bool = False,
     seed: int = 0,
     file: File | None = None,
+    force: bool = False,
     encoding: str | None = None,
 ) -> Sample:
     """What `db sample` does. The sample is saved in the database, and written to `file` for the judges."""
     require_range("the sample's size", size, 2, 1e9)
     require_seed(seed)
     warnings: list[str] = []
-    candidate = read_candidate(source_file, output_file, system, encoding, warnings)
+    options = ReadOptions(encoding=encoding, force=force, language=language)
+    candidate = read_candidate(source_file, output_file, system, options, warnings)
     with opened(database, create=True) as store, store.transaction():
         if file is not None:
             refuse_overwriting(file, store.path, source_file, output_file)

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Callable
 from dataclasses import asdict
 from typing import NamedTuple
 
@@ -9,7 +10,7 @@ from textgauge.judging.candidate import (
     Candidate,
 )
 from textgauge.judging.sample_design import Plan
-from textgauge.model.entries import sentence
+from textgauge.model.entries import sentence, sentence_key
 from textgauge.model.errors import InputError
 from textgauge.store.database import Database
 from textgauge.store.samples import load_sample, save_sample
@@ -32,7 +33,9 @@ def save_plan(
 
 
 def load_plan(store: Database, candidate: Candidate) -> SavedPlan | None:
-    if (saved := load_sample(store, sample_name(candidate))) is None:
+    # Earlier releases named a sample by its texts as they were spelt.
+    saved = load_sample(store, sample_name(candidate)) or load_sample(store, sample_name(candidate, sentence))
+    if saved is None:
         return None
     if saved["version"] > _PLAN_VERSION:
         message = "this sample was drawn by a newer textgauge. Upgrade, or draw a new one."
@@ -40,7 +43,7 @@ def load_plan(store: Database, candidate: Candidate) -> SavedPlan | None:
     return SavedPlan(saved["system"], saved["dimension"], saved["language"], Plan(**saved["plan"]))
 
 
-def sample_name(candidate: Candidate) -> str:
+def sample_name(candidate: Candidate, form: Callable[[str], str] = sentence_key) -> str:
     """By content, so that a sample is found after its files are renamed, and not after they change."""
-    texts = [list(map(sentence, own)) for own in (candidate.sources, candidate.outputs)]
+    texts = [list(map(form, own)) for own in (candidate.sources, candidate.outputs)]
     return hashlib.sha256(json.dumps(texts).encode()).hexdigest()[:24]

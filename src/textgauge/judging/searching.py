@@ -1,14 +1,14 @@
 """Finding sentences by a piece of their text."""
 
-import unicodedata
 from collections.abc import Callable, Mapping
 
-from textgauge.model.entries import sentence
+from textgauge.model.entries import sentence_key
+from textgauge.model.normalization import normalized
 
 
 def matcher(query: str) -> Callable[[str], bool]:
-    """Whether a sentence holds the query, whatever its case and however its accents are encoded."""
-    wanted = _folded(sentence(query))
+    """Whether a sentence holds the query, whatever its case, Unicode form and invisible characters."""
+    wanted = _folded(sentence_key(query))
     return lambda text: wanted in _folded(text)
 
 
@@ -20,5 +20,7 @@ def search(sentences: Mapping[int, str], query: str) -> list[int]:
 
 
 def _folded(text: str) -> str:
+    if text.isascii() and text.isprintable():
+        return text.lower()
     # The Turkish İ folds to an i with a second dot, which nobody types.
-    return unicodedata.normalize("NFC", text.casefold().replace("i\u0307", "i"))
+    return normalized(sentence_key(text).casefold().replace("i\u0307", "i"), "nfc")

@@ -5,10 +5,9 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from textgauge.formats.rewriting import with_accent_warning
 from textgauge.formats.text import TextFile
 from textgauge.model.arguments import File
-from textgauge.model.entries import sentence
+from textgauge.model.entries import sentence_key
 from textgauge.model.errors import InputError, issue_warning, listing
 from textgauge.store.database import Database
 
@@ -79,5 +78,6 @@ def sentences_of(selection: Selection) -> set[str]:
     found: set[str] = set()
     for path in selection.files:
         with TextFile(os.fspath(path), encoding=selection.encoding, warn=issue_warning) as file:
-            found.update(map(sentence, with_accent_warning(file).lines()))
+            file.is_normalized_later = True
+            found.update(map(sentence_key, file.lines()))
     return found

@@ -8,9 +8,9 @@ from textgauge.formats.judgments.scale_names import spell_scale
 from textgauge.formats.spreadsheet import spreadsheet_text
 from textgauge.formats.writing import whole_file
 from textgauge.model.arguments import File
-from textgauge.model.entries import sentence
+from textgauge.model.entries import sentence_key
 from textgauge.model.errors import InputError
-from textgauge.model.judgments import Judgments, Scale, is_of_a_pair
+from textgauge.model.judgments import Judgments, Scale
 from textgauge.model.key import Key
 from textgauge.store.database import Database
 from textgauge.store.known import known_texts
@@ -22,11 +22,11 @@ def sheet_place(judgments: Judgments, ids: Sequence[str], sources: Sequence[str]
     """Unless one is given, the test set under which these sources are judged with these same ids."""
     known: dict[str, set[Key]] = defaultdict(set)
     for key, (source, _) in judgments.texts.items():
-        if not is_of_a_pair(key) and key.language_pair in (None, given.language_pair):
-            known[sentence(source)].add(key)
+        if key not in judgments.text_pairs and key.language_pair in (None, given.language_pair):
+            known[sentence_key(source)].add(key)
     test_sets = [
         {key.test_set for key in known[source] if key.segment == id}
-        for id, source in zip(ids, map(sentence, sources), strict=True)
+        for id, source in zip(ids, map(sentence_key, sources), strict=True)
         if source in known
     ]
     shared = set.intersection(*test_sets) if test_sets else set()
@@ -37,7 +37,7 @@ def refuse_taken_keys(database: Database, place: Key, rows: Rows) -> None:
     """The import would refuse them too, but only after the judges had done their work."""
     taken = list(known_texts(database, (place._replace(segment=segment) for segment, *_ in rows)))
     for (segment, *texts), old in zip(rows, taken, strict=True):
-        if old and list(map(sentence, old)) != list(map(sentence, texts)):
+        if old and list(map(sentence_key, old)) != list(map(sentence_key, texts)):
             raise InputError(
                 f"the database has other texts for segment {segment} of {place.system}. Name this system "
                 "apart with --system, or its test set with --test-set."

@@ -12,15 +12,25 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from textgauge._native_nearest import distances
 from textgauge.formats.edit_costs import UNIT, Edit, EditCosts, write_costs
 from textgauge.judging.comparison import aligned_words
 from textgauge.judging.opening import DatabaseLike, opened
-from textgauge.metrics.nearest import Judged, alignments, all_scores, leave_one_out, native_costs
+from textgauge.metrics.nearest import (
+    Judged,
+    Split,
+    alignments,
+    all_scores,
+    check_split,
+    distance_table,
+    leave_one_out,
+    native_costs,
+    words_of,
+)
 from textgauge.model.arguments import File
 from textgauge.model.errors import InputError, emit, plural
 from textgauge.model.metric import Array
 from textgauge.scoring.part import thread_count
+from textgauge.stats.units import resampling_units
 from textgauge.store.database import check_language, entry_columns
 
 ROUNDS = 8
@@ -56,6 +66,7 @@ def train_costs(
     *,
     file: File | None = None,
     language: str | None = None,
+    split: Split = "auto",
     rounds: int = ROUNDS,
     held_out: float = HELD_OUT,
     seed: int = 0,
@@ -67,12 +78,13 @@ def train_costs(
         raise InputError(f"rounds must be 1 or more, not {rounds}.")
     if not 0 <= held_out < 1:
         raise InputError(f"the held-out share must be at least 0 and below 1, not {held_out:g}.")
+    check_split(split)
     cores = thread_count(threads)
     with opened(database) as store, store.snapshot():
         check_language(store, language)
         entries = entry_columns(store, language_pair=language)
         judged = [group for group in map(Judged.of, entries) if len(group.scores) > 1]
-    random.Random(seed).shuffle(judged)
+    judged = _shuffled_runs(judged, seed)
     cut = max(1, round(held_out * len(judged))) if held_out else 0
     tested, trained = judged[:cut], judged[cut:]
     if len(trained) < 2:
@@ -82,14 +94,14 @@ def train_costs(
         )
 
     costs: EditCosts = {}
-    before = lowest = _error(trained, None, cores)
+    before = lowest = _error(trained, None, cores, split)
     report = progress or (lambda done, total: None)
     report(0, rounds)
-    for done, candidate in enumerate(_Neighbourhoods(trained).descend(rounds), 1):
-        if (error := _error(trained, candidate, cores)) < lowest:
+    for done, candidate in enumerate(_Neighbourhoods(trained, split).descend(rounds), 1):
+        if (error := _error(trained, candidate, cores, split)) < lowest:
             costs, lowest = candidate, error
         report(done, rounds)
-    test = (_error(tested, None, cores), _error(tested, costs, cores)) if tested else None
+    test = (_error(tested, None, cores, split), _error(tested, costs, cores, split)) if tested else None
 
     warnings = []
     if not costs:
@@ -112,8 +124,18 @@ def train_costs(
     )
 
 
-def _error(judged: Sequence[Judged], costs: EditCosts | None, threads: int) -> float:
-    estimates = leave_one_out(judged, native_costs(costs), threads).score
+def _shuffled_runs(judged: Sequence[Judged], seed: int) -> list[Judged]:
+    """A document's sources share words, so runs of consecutive ones are held out together."""
+    units = resampling_units(len(judged), None)
+    runs: list[list[Judged]] = [[] for _ in range(units.count)]
+    for run, group in zip(units.labels.tolist(), judged, strict=True):
+        runs[run].append(group)
+    random.Random(seed).shuffle(runs)
+    return [group for run in runs for group in run]
+
+
+def _error(judged: Sequence[Judged], costs: EditCosts | None, threads: int, split: Split) -> float:
+    estimates = leave_one_out(judged, native_costs(costs), threads, split).score
     return 10 * float(np.abs(estimates - all_scores(judged)).mean())
 
 
@@ -125,13 +147,14 @@ def _summary(judged: Sequence[Judged], before: float | None, after: float | None
 class _Neighbourhoods:
     """Pairs of a target and a near neighbour, each with its gap in score and the edits between the two."""
 
-    def __init__(self, judged: Sequence[Judged]) -> None:
+    def __init__(self, judged: Sequence[Judged], split: Split) -> None:
         numbers: dict[Edit, int] = {}
         edits, lengths, gaps, sizes, seen = array("i"), array("i"), array("d"), array("i"), array("i")
         for lines, scores in judged:
-            words = [text.split() for text in lines.decode(errors="surrogatepass").split("\n")]
-            # A target is its own nearest, since the texts of a source all differ.
-            near = np.argsort(distances(lines, 0), axis=1, kind="stable")[:, 1 : 1 + _NEIGHBOURS]
+            words = [words_of(text, split) for text in lines.decode(errors="surrogatepass").split("\n")]
+            table = distance_table(words)
+            np.fill_diagonal(table, -1)  # A target comes first in its own row, and is passed over.
+            near = np.argsort(table, axis=1, kind="stable")[:, 1 : 1 + _NEIGHBOURS]
             pairs = [(old, new) for new, own in enumerate(near.tolist()) for old in own]
             first = len(edits)
             for (old, new), (distance, letters) in zip(pairs, alignments(words, pairs), strict=True):

@@ -147,8 +147,11 @@ class XaterMetric(OwnMetric):
             self._tokens = Tokens(self._metric.tokenize)
 
     def _folded(self, document: Document) -> list[str]:
-        lowercase, normalize = self._metric.lowercase, self._metric.normalize
-        return [fold(token, lowercase=lowercase, normalize=normalize) for token in self._tokens.of(document)]
+        metric = self._metric
+        return [
+            fold(token, lowercase=metric.lowercase, normalize=metric.normalize, case_rules=metric.case_rules)
+            for token in self._tokens.of(document)
+        ]
 
     def _texts(self, documents: Sequence[Document]) -> list[str]:
         if not self._gets_tokens:

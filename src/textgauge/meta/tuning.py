@@ -53,6 +53,7 @@ def tune(
     folds: int = 5,
     seed: int = 0,
     threads: int | None = None,
+    force: bool = False,
     encoding: str | None = None,
     progress: Callable[[int], None] | None = None,
 ) -> Tuning:
@@ -77,6 +78,7 @@ def tune(
         needs_references=any(request.metric.needs_references for request in requests),
         aliases=aliases or {},
         encoding=encoding,
+        force=force,
         warn=warnings.append,
     )
     read = list(metric_files(requests))

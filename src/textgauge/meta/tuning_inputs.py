@@ -12,6 +12,7 @@ from textgauge.metrics.catalogue import named_metric
 from textgauge.metrics.tuned import Fitted
 from textgauge.model.errors import InputError, Warn, listing
 from textgauge.model.metric import Array, Metric, origin_of, reads_references
+from textgauge.model.normalization import normalized
 from textgauge.model.options import option_types
 from textgauge.model.scores import Result
 from textgauge.model.spelling import parse_spelling, spell
@@ -117,7 +118,7 @@ def segment_groups(sets: Sequence[JudgedSet]) -> Indices:
     from scipy.sparse.csgraph import connected_components
 
     def plain(text: str | None) -> str:
-        return "".join((text or "").casefold().split())
+        return "".join(normalized(text or "").casefold().split())
 
     rows = [(number, row) for number, own in enumerate(sets) for row in own.rows]
     sourceless = {plain(text) for _, row in rows if not plain(row.source) for text in row.references}

@@ -25,6 +25,7 @@ from textgauge.model.judgments import Judgments
 from textgauge.model.key import Key
 from textgauge.model.language import normal_pair, pair_in_name
 from textgauge.model.scores import Scores
+from textgauge.scoring.content import checked
 from textgauge.scoring.iterables import corpus_parts
 from textgauge.stats.fitting import restricted
 from textgauge.stats.method import Gold, Preferences
@@ -56,6 +57,7 @@ class Reading:
     needs_references: bool
     aliases: Mapping[str, str]
     encoding: str | None
+    force: bool = False
     warn: Warn
 
 
@@ -143,8 +145,9 @@ def joined_sets(
     lines: dict[str, int] = {}
     texts: dict[Key, Row] = {}
     if outputs:
-        options = ReadOptions(encoding=reading.encoding)
-        for part in read_corpus(outputs, references, source, options=options, warn=reading.warn):
+        options = ReadOptions(encoding=reading.encoding, force=reading.force, language=reading.language)
+        parts = read_corpus(outputs, references, source, options=options, warn=reading.warn)
+        for part in checked(parts, warn=reading.warn, language=reading.language, force=reading.force):
             texts |= {key._replace(language_pair=pair or key.language_pair): row for key, row in _rows(part)}
             lines |= {id: line for line, id in enumerate(part.ids or (), part.start + 1)}
     else:

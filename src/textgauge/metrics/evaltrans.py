@@ -2,19 +2,20 @@
 
 import hashlib
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import field, replace
+from itertools import repeat
 from pathlib import Path
 from typing import ClassVar, Self
 
 import numpy as np
 
-from textgauge.formats.edit_costs import EditCosts, cost_lines, read_costs
-from textgauge.metrics.nearest import Judged, Nearest, as_lines, look_up, native_costs
+from textgauge.formats.edit_costs import EditCosts, cost_lines
+from textgauge.metrics.nearest import Judged, Nearest, Split, as_lines, load_costs, look_up, native_costs
 from textgauge.model.entries import PERFECT, sentence
 from textgauge.model.errors import InputError, plural
 from textgauge.model.metric import Array, Batch, Metric, Preparation, columns, ratio
-from textgauge.store.database import check_language
+from textgauge.store.database import Database, check_language, entry_columns
 from textgauge.tokenizers.tokenizer import fold
 
 
@@ -38,13 +39,13 @@ class _DatabaseMetric(Metric):
     higher_is_better = False
     needs_references = False
     needs_sources = True
-    _uses_database: ClassVar[bool] = True  # which the checks of the input ask without importing this module
     least_score: ClassVar[float]  # of the targets that the metric uses
     lacking: ClassVar[str]
 
     db: Path | None = None
     database: Path | None = None  # another spelling of db
     language: str | None = None  # a pair or a target language; by default the run's target language
+    split: Split = "auto"
     # A copy, so that the scores stay those of the signature while people go on judging.
     _judged: Mapping[str, Judged] = field(default_factory=dict, repr=False)
 
@@ -55,8 +56,6 @@ class _DatabaseMetric(Metric):
             raise InputError("database is another spelling of db. Keep one of them.")
 
     def prepare(self, preparation: Preparation) -> Self:
-        from textgauge.store.database import Database
-
         path = self.db or self.database
         assert path is not None
         found: dict[str, list[tuple[str, float]]] = {}
@@ -65,25 +64,37 @@ class _DatabaseMetric(Metric):
             language = "_".join(filter(None, preparation.language))
         with Database(path) as database, database.snapshot():
             check_language(database, language)
-            for entry in database.entries(language_pair=language):
-                for target in entry.targets:
-                    if target.score is not None and target.score >= self.least_score:
-                        pair = (self._folded(target.text), target.score)
-                        found.setdefault(self._folded(entry.source), []).append(pair)
+            for source, text, score in self._targets(database, language):
+                if score is not None and score >= self.least_score:
+                    found.setdefault(source, []).append((self._folded(text), score))
         judged = {}
         for source in sorted(found):  # The order in which judgments were stored makes no difference.
             texts, scores = zip(*sorted(found.pop(source)), strict=True)
             judged[source] = Judged(as_lines(texts), scores)
         return replace(self, db=path, database=None, language=language, _judged=judged)
 
+    def _targets(self, database: Database, language: str | None) -> Iterator[tuple[str, str, float | None]]:
+        """Each one's folded source, its text and its score."""
+        if self.normalize == "clean":
+            for pooled in entry_columns(database, language_pair=language):
+                source = self._folded(pooled.source)
+                yield from zip(repeat(source), map(bytes.decode, pooled.texts), pooled.scores)
+        else:
+            for entry in database.entries(language_pair=language):
+                source = self._folded(entry.source)
+                yield from ((source, target.text, target.score) for target in entry.targets)
+
     def _folded(self, text: str) -> str:
-        if not self.lowercase and self.normalize == "none":
+        # The pooled entries are clean already.
+        if not self.lowercase and self.normalize in ("none", "clean"):
             return text
-        return sentence(fold(text, lowercase=self.lowercase, normalize=self.normalize))
+        return sentence(
+            fold(text, lowercase=self.lowercase, normalize=self.normalize, case_rules=self.case_rules)
+        )
 
     def _nearest(self, batch: Batch, costs: EditCosts | None = None) -> Nearest:
         sources, outputs = list(map(sentence, batch.sources or ())), list(map(sentence, batch.outputs))
-        return look_up(self._judged, sources, outputs, native_costs(costs))
+        return look_up(self._judged, sources, outputs, native_costs(costs), split=self.split)
 
     def remarks(self, total: Array) -> Sequence[str]:
         scored, unscored = map(int, total[-2:])
@@ -116,7 +127,9 @@ class Esser(_DatabaseMetric):
     _costs: EditCosts | None = field(default=None, repr=False)
 
     def prepare(self, preparation: Preparation) -> Self:
-        costs = None if self.costs is None else read_costs(self.costs, warn=preparation.warn)
+        costs = self.costs and load_costs(
+            self.costs, self.split, normalize=self.normalize, warn=preparation.warn
+        )
         return replace(super().prepare(preparation), _costs=costs)
 
     def statistics(self, batch: Batch) -> Array:

@@ -1,19 +1,37 @@
 """EvalTrans's search for the nearest judged translations of a source: Nießen, Och, Leusch and Ney (2000)."""
 
+import os
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
-from typing import NamedTuple, TypeVar
+from statistics import fmean
+from typing import Literal, NamedTuple, TypeVar, get_args
 
 import numpy as np
+from numpy.typing import NDArray
 
-from textgauge._native_nearest import Costs, align, nearest
-from textgauge.formats.edit_costs import UNIT, EditCosts
+from textgauge._native_nearest import Costs, align, distances, nearest
+from textgauge.formats.edit_costs import UNIT, EditCosts, read_costs
+from textgauge.model.arguments import File
 from textgauge.model.entries import PERFECT, Columns
-from textgauge.model.errors import InputError
+from textgauge.model.errors import InputError, Warn, choices
 from textgauge.model.metric import Array
+from textgauge.model.normalization import Normalization
 
 # An alignment keeps a byte for each pair of words.
 MAX_ALIGNED_WORDS = 10_000
+
+# What a word is. `auto` cuts at spaces, and around each character of a script that is written without them.
+Split = Literal["auto", "spaces"]
+
+_UNSPACED = re.compile(
+    "[\u0e00-\u109f\u1780-\u17ff\u1950-\u19ff\u1a20-\u1aaf\ua9e0-\ua9ff\uaa60-\uaadf"  # Thai to Tai
+    "\u1b00-\u1b7f\ua980-\ua9df\ua000-\ua4cf"  # Balinese, Javanese, Yi
+    "\u2e80-\u2fff\u3001-\u312f\u3190-\u31ff\u3400-\u9fff\uf900-\ufaff"  # Han, kana, their punctuation
+    "\ufe30-\ufe4f\uff01-\uff9f\U0001aff0-\U0001b16f\U00020000-\U0003ffff]+"
+)
+# In UTF-8, each of those characters begins with a byte that is not among these.
+_OTHER_BYTES = bytes([*range(0xE0), 0xE2])
 
 _Value = TypeVar("_Value")
 
@@ -53,6 +71,42 @@ def as_lines(sentences: Iterable[str]) -> bytes:
     return "\n".join(sentences).encode(errors="surrogatepass")
 
 
+def check_split(split: Split) -> None:
+    if split not in get_args(Split):
+        raise InputError(f"split cannot be '{split}'. {choices(str(split), get_args(Split))}")
+
+
+def words_of(text: str, split: Split) -> list[str]:
+    return (_spaced(text) if split == "auto" else text).split()
+
+
+def _spaced(text: str) -> str:
+    return _UNSPACED.sub(lambda run: f" {' '.join(run[0])} ", text)
+
+
+def _split_lines(lines: bytes, split: Split) -> bytes:
+    """With spaces between all words, which is what the native core goes by."""
+    if split == "spaces" or lines.isascii() or not lines.translate(None, _OTHER_BYTES):
+        return lines
+    return as_lines([_spaced(lines.decode(errors="surrogatepass"))])
+
+
+def load_costs(
+    path: File, split: Split, *, normalize: Normalization = "clean", encoding: str | None = None, warn: Warn
+) -> EditCosts:
+    """Read a file of costs, and refuse one whose words `split` would cut, as these would never apply."""
+    costs = read_costs(path, normalize=normalize, encoding=encoding, warn=warn)
+    for word in chain.from_iterable(costs):
+        if len(words_of(word, split)) > 1:
+            raise InputError(
+                f"there is a cost for '{word[:40]}', but its script is measured by characters. If the texts "
+                "have spaces between their words, add --split spaces (split=spaces). Otherwise train the "
+                "costs again.",
+                file=os.fspath(path),
+            )
+    return costs
+
+
 def native_costs(costs: EditCosts | None) -> Costs | None:
     return None if costs is None else Costs(UNIT, costs)
 
@@ -63,26 +117,45 @@ def look_up(
     outputs: Sequence[str],
     costs: Costs | None = None,
     threads: int = 1,
+    split: Split = "auto",
 ) -> Nearest:
     """Each output among the translations of its source. All texts must be as `sentence` gives them."""
     places: dict[str, list[int]] = {}
     for place, source in enumerate(sources):
         places.setdefault(source, []).append(place)
     stored = [judged.get(source, Judged()) for source in places]
-    groups, sizes = [], []
+    groups, sizes, respaced = [], [], []
     for (lines, scores), own in zip(stored, places.values(), strict=True):
         sought = as_lines(outputs[place] for place in own)
-        groups.append(lines + b"\n" + sought if scores else sought)
+        group = lines + b"\n" + sought if scores else sought
+        groups.append(_split_lines(group, split))
         sizes.append((len(scores), len(own)))
+        respaced += own if len(groups[-1]) != len(group) else []
     table = nearest(groups, sizes, all_scores(stored), PERFECT, costs, threads)
-    return Nearest(*table[np.argsort(list(chain.from_iterable(places.values())))].T)
+    found = Nearest(*table[np.argsort(list(chain.from_iterable(places.values())))].T)
+    # Texts that differ only in their spaces have the same characters, and yet each has its own judgments.
+    for place in respaced:
+        if found.identical[place]:
+            (lines, scores), output = judged[sources[place]], as_lines([outputs[place]])
+            alike = [score for text, score in zip(lines.split(b"\n"), scores, strict=True) if text == output]
+            found.identical[place] = bool(alike)
+            found.score[place] = fmean(alike) if alike else found.score[place]
+    return found
 
 
-def leave_one_out(judged: Sequence[Judged], costs: Costs | None = None, threads: int = 1) -> Nearest:
+def leave_one_out(
+    judged: Sequence[Judged], costs: Costs | None = None, threads: int = 1, split: Split = "auto"
+) -> Nearest:
     """Each judged translation, in order, among the others of its source."""
     stored = [group for group in judged if group.scores]
-    groups, sizes = [group.lines for group in stored], [(len(group.scores), 0) for group in stored]
+    groups = [_split_lines(group.lines, split) for group in stored]
+    sizes = [(len(group.scores), 0) for group in stored]
     return Nearest(*nearest(groups, sizes, all_scores(stored), PERFECT, costs, threads).T)
+
+
+def distance_table(words: Sequence[Sequence[str]], first: int = 0) -> NDArray[np.int64]:
+    """Plain distances, with a row for each sentence from `first` on, and a column for every sentence."""
+    return distances(as_lines(map(" ".join, words)), first)
 
 
 def all_scores(judged: Iterable[Judged]) -> Array:

@@ -33,10 +33,11 @@ class Entry(NamedTuple):
 
 
 class Columns(NamedTuple):
-    """An entry's targets by field, for measures that go through very many."""
+    """An entry's targets by field, for measures that go through very many. All texts are sentence keys."""
 
     number: int
     source: str
+    source_numbers: tuple[int, ...]  # for each target, since an old file may have a source in two spellings
     numbers: tuple[int, ...]
     texts: tuple[bytes, ...]  # in UTF-8, as the file and the native core have them
     scores: tuple[float | None, ...]

@@ -8,13 +8,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any, NamedTuple, cast
 
-from textgauge.model.entries import sentence
+from textgauge.model.entries import sentence_key
 from textgauge.model.errors import InputError, choices
 from textgauge.model.judgments import JudgedText
 from textgauge.model.key import Key
 from textgauge.store import campaign_roster
 from textgauge.store.campaign_records import Campaign, Judge, Line, Place, Protocol, Question, read_outputs
-from textgauge.store.database import Database, changing, querying, writing
+from textgauge.store.database import Database, changing, querying, spellings_of, writing
 from textgauge.store.dimensions import SCALE_COLUMNS, declare, scale_of
 from textgauge.store.ledger import Row
 from textgauge.store.reading import KEYS_WITH_TEXTS
@@ -63,6 +63,16 @@ def check_free(database: Database, header: Header, lines: Sequence[Line]) -> Non
                 raise InputError(
                     f"the database has judgments of an earlier campaign '{header.name}'. Choose another name."
                 )
+        spellings = spellings_of(database)
+        for name, stored in (
+            *spellings.names("test set", [header.test_set]).items(),
+            *spellings.names("system", header.systems, header[2:4]).items(),
+        ):
+            if name != stored:
+                raise InputError(
+                    f"the database spells {name!a} as {stored!a}, which looks the same. Write that, or "
+                    "choose another name."
+                )
         by_segment = {line.segment: line for line in lines}
         systems = {name: at for at, name in enumerate(header.systems)}
         query = f"{KEYS_WITH_TEXTS} WHERE (test_set, language_pair) = (?, ?) AND superseded IS NULL"
@@ -70,11 +80,11 @@ def check_free(database: Database, header: Header, lines: Sequence[Line]) -> Non
             if source is None or (line := by_segment.get(segment)) is None:
                 continue
             place = f"segment {segment} of the test set '{header.test_set}'"
-            if sentence(source) != sentence(line.source):
+            if sentence_key(source) != sentence_key(line.source):
                 raise InputError(
                     f"the database has another source for {place}. Name another with --test-set."
                 )
-            if system in systems and sentence(output) != sentence(line.outputs[systems[system]]):
+            if system in systems and sentence_key(output) != sentence_key(line.outputs[systems[system]]):
                 raise InputError(
                     f"the database has another output of {system} for {place}. Name this system apart with "
                     "NAME=FILE, or the test set with --test-set."
@@ -101,8 +111,9 @@ def bind(
             line = lines[at]
             key = Key(header.test_set, header.language_pair, header.systems[system], line.segment)
             # Without a resolver a conflict raises, so there is always a row.
-            row, target, _ = cast(Row, recorder.bind(key, JudgedText(line.source, line.outputs[system])))
-            cells.append(Cell(Place(at, system, row), recorder.pairs.source(line.source), target))
+            row, target, *_ = cast(Row, recorder.bind(key, JudgedText(line.source, line.outputs[system])))
+            (source,) = change.run("SELECT source FROM targets WHERE id = ?", (target,)).fetchone()
+            cells.append(Cell(Place(at, system, row), source, target))
             if line.document:
                 documents[key._replace(system=None)] = line.document
         recorder.label("document", documents)

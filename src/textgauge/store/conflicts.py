@@ -7,7 +7,7 @@ from typing import Literal
 
 @dataclass(frozen=True)
 class Conflict:
-    kind: Literal["score", "verdict", "items", "text", "scale"]
+    kind: Literal["score", "verdict", "items", "text", "scale", "document"]
     place: str  # one line
     old: str
     new: str

@@ -23,6 +23,7 @@ from textgauge.store.ledger import Change
 from textgauge.store.pairs import Pairs, check_score
 from textgauge.store.reading import Counts, Event
 from textgauge.store.recording import Recorder
+from textgauge.store.spellings import Spellings
 
 
 class Database:
@@ -65,7 +66,9 @@ class Database:
         numbers: Iterable[int] | None = None,
         language_pair: str | None = None,
     ) -> Iterator[Entry]:
-        """By number. Unknown sources are skipped. Given both, a source must be in both.
+        """By number. A source is found in any spelling, and unknown ones are skipped.
+
+        Given both `sources` and `numbers`, a source must be in both.
 
         With a language pair, or a target language, targets and scores are those of its judgments and of the
         judgments that name no pair. Without, all are pooled.
@@ -83,9 +86,14 @@ class Database:
         """The sources' numbers, or None for all, and the language pairs to leave out."""
         others = [] if language_pair is None else self._pairs(connection).others(language_pair)
         if sources is not None:
-            found = reading.source_numbers(connection, _texts(sources))
+            found = self._source_numbers(connection, sources)
             numbers = found if numbers is None else found.intersection(numbers)
         return None if numbers is None else [int(n) for n in numbers], others
+
+    def _source_numbers(self, connection: sqlite3.Connection, sources: Iterable[str]) -> set[int]:
+        if isinstance(sources, str):
+            raise InputError("give the sources as a list, even if there is only one.")
+        return self._file.spellings(connection).source_numbers(sources)
 
     def _pairs(self, connection: sqlite3.Connection) -> LanguagePairs:
         if connection.in_transaction:  # A rollback would not show in the state.
@@ -104,7 +112,7 @@ class Database:
         """Those of all sources, or of the known ones among these, in order."""
         with self._file.snapshot() as connection:
             if sources is not None:
-                return sorted(reading.source_numbers(connection, _texts(sources)))
+                return sorted(self._source_numbers(connection, sources))
             return [number for (number,) in connection.execute("SELECT number FROM sources ORDER BY number")]
 
     def judgments(self, *, sources: Iterable[str] | None = None, campaign: str | None = None) -> Judgments:
@@ -112,7 +120,7 @@ class Database:
         segment '7', after the numbers of the target and the source.
         """
         with self._file.snapshot() as connection:
-            numbers = None if sources is None else reading.source_numbers(connection, _texts(sources))
+            numbers = None if sources is None else self._source_numbers(connection, sources)
             return reading.judgments(connection, numbers, campaign)
 
     def history(self, *, numbers: Iterable[int] | None = None) -> Iterator[Event]:
@@ -143,7 +151,7 @@ class Database:
         with changing(self) as change:
             writer = Pairs(change)
             for source, target in pairs:
-                writer.target(writer.source(source), sentence(target))
+                writer.pair(source, target)
         return change.counts.targets
 
     def record(self, judgments: Judgments, *, campaign: str = "") -> Changes:
@@ -161,7 +169,7 @@ class Database:
         check_score(target, score)
         with changing(self) as change:
             pairs = Pairs(change)
-            pairs.score(pairs.target(pairs.source(source), sentence(target))[0], score, judge or "", campaign)
+            pairs.score(pairs.pair(source, target)[1], score, change.spellings.judge(judge), campaign)
         return change.counts
 
     def set_verdicts(
@@ -176,11 +184,11 @@ class Database:
         """This judge's verdicts, by the position of the item. None withdraws one."""
         with changing(self) as change:
             pairs = Pairs(change)
-            number = pairs.source(source)
-            row, items = pairs.target(number, sentence(target))[0], pairs.items(number)
+            number, row = pairs.pair(source, target)
+            items, judge = pairs.items(number), change.spellings.judge(judge)
             for position, verdict in verdicts.items():
                 self._check_item(number, position, len(items))
-                pairs.give_verdict(row, items[position][0], verdict, judge or "", campaign)
+                pairs.give_verdict(row, items[position][0], verdict, judge, campaign)
         return change.counts
 
     def set_items(self, number: int, items: Sequence[tuple[int | None, str]]) -> None:
@@ -213,6 +221,7 @@ class Database:
         """With their targets, items, judgments, rankings and history. The numbers are not used again."""
         chosen = [int(number) for number in numbers]
         with self._file.transaction() as connection:
+            self._file.forget_spellings()
             campaign_upkeep.drop_questions(connection, chosen)
             given = {"sources": json.dumps(chosen)}
             connection.execute(f"DELETE FROM rankings WHERE {reading.RANKED_IN_SOURCES}", given)
@@ -225,6 +234,7 @@ class Database:
         chosen = [int(number) for number in numbers]
         with self._file.transaction() as connection:
             least = max((target.number + 1 for target in self.entry(source).targets), default=0)
+            self._file.forget_spellings()
             campaign_upkeep.drop_questions(connection, [source], chosen)
             update = "UPDATE sources SET least_target = max(least_target, ?) WHERE number = ?"
             connection.execute(update, (least, source))
@@ -238,6 +248,7 @@ class Database:
         with self._file.transaction() as connection:
             campaign_upkeep.warn_of(connection, "deleted too, with its judges' links")
             restoring.empty(connection)
+            self._file.forget_spellings()
 
     def restore(self, other: "Database") -> None:
         """Hold exactly what the other holds, such as a backup. A link that was revoked stays dead."""
@@ -247,6 +258,7 @@ class Database:
             other.counts()  # so that damage to it is reported under its own name
             with self._file.transaction() as connection:
                 restoring.restore(connection, theirs)
+                self._file.forget_spellings()
 
 
 def entry_columns(
@@ -256,9 +268,33 @@ def entry_columns(
     numbers: Iterable[int] | None = None,
     language_pair: str | None = None,
 ) -> Iterator[Columns]:
-    """What `Database.entries` gives, in another shape."""
+    """What `Database.entries` gives, in another shape, and with all spellings of a sentence as one."""
     with querying(database) as connection:
-        yield from reading.columns(connection, *database._chosen(connection, sources, numbers, language_pair))
+        chosen, other_pairs = database._chosen(connection, sources, numbers, language_pair)
+        yield from reading.columns(connection, database._file.spellings(connection), chosen, other_pairs)
+
+
+def spellings_of(database: Database) -> Spellings:
+    """For use within a snapshot or a transaction."""
+    with querying(database) as connection:
+        return database._file.spellings(connection)
+
+
+def distinct_sources(database: Database) -> list[int]:
+    """The numbers of all sources, with only the first of those that spell one sentence."""
+    with database.snapshot():
+        twins = spellings_of(database).twin_sources()
+        return [number for number in database.numbers() if number not in twins or twins[number][0] == number]
+
+
+def find_pair(database: Database, source: str, target: str) -> tuple[int, int] | None:
+    """The numbers of a source and its target, in any spelling, if they are stored."""
+    with querying(database) as connection:
+        if (stored := spellings_of(database).pair(source, target)) is None:
+            return None
+        query = "SELECT source, number FROM targets WHERE id = ?"
+        ((source_number, target_number),) = connection.execute(query, (stored[1].id,)).fetchall()
+        return source_number, target_number
 
 
 def querying(database: Database) -> AbstractContextManager[sqlite3.Connection]:
@@ -276,7 +312,7 @@ def changing(database: Database, resolve: Resolver | None = None) -> Iterator[Ch
     """A transaction for judgments, whose changes are counted and keep what they supersede."""
     # A cursor that a traceback kept open would keep the file locked after it is closed.
     with writing(database) as connection, closing(connection.cursor()) as cursor:
-        change = Change(cursor, resolve)
+        change = Change(cursor, resolve, database._file.spellings(connection))
         yield change
         change.finish()
 
@@ -300,9 +336,3 @@ def check_language(database: Database, language: str | None, *, may_be_new: bool
     """Refuse a choice for `entries` that would pool language pairs, or leave no judgment."""
     with querying(database) as connection:
         database._pairs(connection).check(language, database.path, may_be_new=may_be_new)
-
-
-def _texts(sources: Iterable[str]) -> Iterable[str]:
-    if isinstance(sources, str):
-        raise InputError("give the sources as a list, even if there is only one.")
-    return sources

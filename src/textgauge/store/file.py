@@ -12,6 +12,7 @@ from pathlib import Path
 
 from textgauge.model.errors import InputError
 from textgauge.store import schema
+from textgauge.store.spellings import Spellings
 
 PATIENCE = 600.0  # seconds that a writer waits for another
 _BUSY_WAIT = 2.0  # at a time, since SQLite does not notice Ctrl-C while it waits
@@ -61,6 +62,7 @@ class File:
         self._path = Path(os.path.realpath(path))
         self._connections: list[sqlite3.Connection] = []
         self._depth = 0
+        self._spellings: tuple[object, Spellings] | None = None
         self._writing = False
         self._unlocked_at: int | None = None  # the file's time, if it is read without locks
         self._is_new = not os.path.exists(self._path)
@@ -180,6 +182,7 @@ class File:
                 yield connection
                 connection.execute("RELEASE inner" if inner else "COMMIT")
             except BaseException:
+                self.forget_spellings()
                 if connection.in_transaction:
                     for statement in ("ROLLBACK TO inner", "RELEASE inner") if inner else ("ROLLBACK",):
                         connection.execute(statement)
@@ -202,6 +205,17 @@ class File:
                     holder.close()
             if self._unlocked_at not in (None, self._unlocked_at and self._path.stat().st_mtime_ns):
                 raise InputError("the database was changed while it was read. Try again.", file=self.name)
+
+    def spellings(self, connection: sqlite3.Connection) -> Spellings:
+        """Within a snapshot or a transaction. They are read anew once another connection has written."""
+        state = connection, connection.execute("PRAGMA data_version").fetchall()
+        if self._spellings is None or self._spellings[0] != state:
+            self._spellings = state, Spellings(connection)
+        return self._spellings[1]
+
+    def forget_spellings(self) -> None:
+        """For when rows are removed. Those that are added are noticed."""
+        self._spellings = None
 
     def copy(self, path: Path) -> None:
         """Page by page, as of one moment, with what the log holds."""

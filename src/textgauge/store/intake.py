@@ -25,7 +25,7 @@ def merge_entries(
     verdicts can conflict.
     """
     with changing(database, resolve) as change:
-        Pairs(change).merge(entries, judge or "", campaign)
+        Pairs(change).merge(entries, change.spellings.judge(judge), campaign)
     return change.counts
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from textgauge.store.conflicts import Changes, Conflict, Resolver
 from textgauge.store.scales import POINTS
+from textgauge.store.spellings import Spellings
 
 Row = tuple[Any, ...]
 
@@ -46,8 +47,9 @@ SAMPLES = Ledger("samples", "name", "data")
 class Change:
     """One change under way, within a transaction. `finish` brings the pairs' scores up to date."""
 
-    def __init__(self, cursor: sqlite3.Cursor, resolve: Resolver | None) -> None:
+    def __init__(self, cursor: sqlite3.Cursor, resolve: Resolver | None, spellings: Spellings) -> None:
         self.resolve = resolve
+        self.spellings = spellings
         self.now = time.time()
         self.counts = Changes()
         self.run = cursor.execute  # whose rows must be fetched before the next call

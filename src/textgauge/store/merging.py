@@ -1,22 +1,36 @@
 """Merging one database into another, with its history."""
 
+import json
 import sqlite3
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from itertools import groupby
 
+from textgauge.model.entries import sentence_key
 from textgauge.model.errors import InputError
-from textgauge.model.judgments import JudgedText
+from textgauge.model.judgments import JudgedText, Ranking, Span
+from textgauge.model.key import Key
 from textgauge.store.conflicts import Conflict
 from textgauge.store.dimensions import SCALE_COLUMNS, declare, former_dimension, scale_of
 from textgauge.store.ledger import OF_KEY, OF_PAIR, RANKINGS, SAMPLES, VERDICTS, Change, Ledger, Row
 from textgauge.store.reading import KEYS_WITH_TEXTS, key_of, labels
-from textgauge.store.recording import Recorder, describe_key, ranking_conflict, value_conflict
+from textgauge.store.recording import (
+    Recorder,
+    as_json,
+    describe_key,
+    ranking_conflict,
+    source_of_segment,
+    value_conflict,
+)
+from textgauge.store.respelling import Names
+from textgauge.store.spellings import Spellings
 
 Explain = Callable[[Sequence[Row], Sequence[Row]], Conflict]  # of the new and the old contents
 
 _JUDGMENTS = "SELECT dimension, judge, campaign, value, spans, made, superseded FROM judgments"
+_JUDGES = "SELECT judge FROM judgments UNION SELECT judge FROM rankings UNION SELECT judge FROM verdicts"
+_RANKED_SYSTEMS = "SELECT DISTINCT test_set, language_pair, value FROM rankings, json_each(systems)"
 _TYPES = {"sources.text": "text", "targets.text": "text", "items.text": "text", "judgments.value": "real"}
 
 
@@ -36,20 +50,24 @@ class Merger:
         self._pairs = self._recorder.pairs
         self._dimensions: dict[int, tuple[int | None, str]] = {}
         self._other = other
+        systems = self._read("SELECT DISTINCT test_set, language_pair, system FROM keys").fetchall()
+        systems += self._read(_RANKED_SYSTEMS).fetchall()
+        judges = [judge for (judge,) in self._read(_JUDGES)]
+        self._names = Names(change.spellings, systems, judges, keep_twins=True)
 
     def merge(self) -> None:
         self._merge_dimensions()
+        self._merge_labels()
+        twins = Spellings(self._other).twin_sources()
         for number, text in self._read("SELECT number, text FROM sources ORDER BY number"):
-            self._merge_source(number, text)
+            self._merge_source(number, text, is_twin=number in twins)
         self._merge_keys()
         rankings = self._read(
             """SELECT segment, language_pair, judge, systems, test_set, campaign, entries, made, superseded
             FROM rankings ORDER BY 1, 2, 3, 4, 5, 6, id"""
         )
-        for slot, rows in groupby(rankings, lambda row: row[:6]):
+        for slot, rows in groupby(map(self._respelt_ranking, rankings), lambda row: row[:6]):
             self._merge_slot(RANKINGS, slot, [row[6:] for row in rows], partial(ranking_conflict, slot))
-        for column in ("document", "domain"):
-            self._recorder.label(column, labels(self._other, column))
         self._merge_samples()
         for name, made in self._read("SELECT name, made FROM campaigns ORDER BY id"):
             if not self._change.run(
@@ -62,6 +80,25 @@ class Merger:
                 )
         for row in self._read("SELECT name, value FROM properties"):
             self._change.run("INSERT OR IGNORE INTO properties VALUES (?, ?)", row)
+
+    def _merge_labels(self) -> None:
+        for column in ("document", "domain"):
+            theirs = labels(self._other, column)
+            keys = {self._names.key(key): key for key in theirs}
+
+            def source_of(ours: Key, keys: dict[Key, Key] = keys) -> str | None:
+                return source_of_segment(self._read, keys[ours])
+
+            respelt = {ours: theirs[key] for ours, key in keys.items()}
+            self._recorder.label(column, respelt, source_of if column == "document" else None)
+
+    def _respelt_ranking(self, row: Row) -> Row:
+        if self._names.are_unchanged:
+            return row
+        segment, pair, judge, _, test_set, campaign, ranks, *times = row
+        key, entries, judge = self._names.ranking(Ranking(Key(test_set, pair), json.loads(ranks), judge))
+        systems = as_json(sorted(system for _, group in entries for system in group))
+        return segment, pair, judge, systems, key.test_set, campaign, as_json(entries), *times
 
     def _refuse_namesake(self, name: str) -> None:
         """A campaign's results are the judgments under its name."""
@@ -83,17 +120,19 @@ class Merger:
                 ours = declare(self._change, name, scale, main=main, length=length, extremes=extremes)
             self._dimensions[theirs] = ours, name
 
-    def _merge_source(self, number: int, text: str) -> None:
-        source = self._pairs.source(text)
+    def _merge_source(self, number: int, text: str, *, is_twin: bool) -> None:
+        """Spellings of one sentence that the other holds apart stay apart, or they would be in conflict."""
+        source = self._pairs.source(text, exactly=is_twin).id
         theirs = self._read(
             "SELECT id, text FROM items WHERE source = ? ORDER BY position", (number,)
         ).fetchall()
         ours = self._pairs.merge_items(source, [text for _, text in theirs]) if theirs else []
         items = dict(zip((item for item, _ in theirs), ours, strict=True))
-        for own, text in self._read(
-            "SELECT id, text FROM targets WHERE source = ? ORDER BY number", (number,)
-        ):
-            target, _ = self._pairs.target(source, text)
+        query = "SELECT id, text FROM targets WHERE source = ? ORDER BY number"
+        targets = [(*row, sentence_key(row[1])) for row in self._read(query, (number,))]
+        spellings = Counter(key for *_, key in targets)
+        for own, text, key in targets:
+            (target, _), _ = self._pairs.target(source, text, exactly=spellings[key] > 1)
             rows = self._read(f"{_JUDGMENTS} WHERE target = ? AND key IS NULL ORDER BY id", (own,))
             self._merge_judgments(OF_PAIR, (target, None), target, rows, partial(self._pairs.place, target))
             if items:
@@ -102,12 +141,12 @@ class Merger:
     def _merge_verdicts(self, theirs: int, target: int, items: dict[int, int | None]) -> None:
         query = """SELECT item, judge, campaign, verdict, made, superseded FROM verdicts
             WHERE target = ? ORDER BY id"""
-        for (own, *by), rows in _by_slot(self._read(query, (theirs,))).items():
+        for (own, judge, campaign), rows in _by_slot(self._read(query, (theirs,))).items():
             if (item := items[own]) is None:
                 self._change.counts.kept += sum(row[-1] is None for row in rows)
             else:
                 explain = partial(self._verdict_conflict, target, item)
-                self._merge_slot(VERDICTS, (target, item, *by), rows, explain)
+                self._merge_slot(VERDICTS, (target, item, self._names.judge(judge), campaign), rows, explain)
         self._pairs.show_verdicts(target)
 
     def _verdict_conflict(self, target: int, item: int, new: Sequence[Row], old: Sequence[Row]) -> Conflict:
@@ -115,15 +154,19 @@ class Merger:
 
     def _merge_keys(self) -> None:
         for own, *name, source, output, superseded in self._read(f"{KEYS_WITH_TEXTS} ORDER BY k.id"):
-            key, text = key_of(*name), None if source is None else JudgedText(source, output)
+            key = self._names.key(key_of(*name))
+            text = None if source is None else JudgedText(source, output)
             rows = self._read(f"{_JUDGMENTS} WHERE key = ? ORDER BY id", (own,)).fetchall()
             if superseded is not None:
-                bound = self._recorder.former_key(tuple(name), text, superseded)
+                bound = self._recorder.former_key(tuple(part or "" for part in key), text, superseded)
             elif found := self._recorder.bind(key, text, has_spans=any(row[4] for row in rows)):
                 bound = found
             else:
                 self._change.counts.kept += sum(row[-1] is None for row in rows)
                 continue
+            if bound.forms:
+                spans = ([Span(*span) for span in json.loads(row[4] or "[]")] for row in rows)
+                rows = [(*row[:4], bound.spans(own), *row[5:]) for row, own in zip(rows, spans, strict=True)]
             self._merge_judgments(OF_KEY, bound[:2], bound.target, rows, partial(describe_key, key))
 
     def _merge_judgments(
@@ -139,9 +182,8 @@ class Merger:
             if dimension is None:
                 self._change.counts.kept += sum(row[-1] is None for row in own)
             else:
-                self._merge_slot(
-                    ledger, (*owner, dimension, judge, campaign), own, partial(explain, name, judge)
-                )
+                slot = (*owner, dimension, self._names.judge(judge), campaign)
+                self._merge_slot(ledger, slot, own, partial(explain, name, judge))
                 self._change.rescore(target)
 
     def _merge_samples(self) -> None:

@@ -2,15 +2,18 @@
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from typing import cast
 
-from textgauge.model.entries import PERFECT, Entry, Verdict, sentence
+from textgauge.model.entries import PERFECT, Entry, Verdict, sentence, sentence_key
 from textgauge.model.errors import InputError, plural
 from textgauge.store.conflicts import Conflict
 from textgauge.store.dimensions import declare
 from textgauge.store.ledger import OF_PAIR, VERDICTS, Change, quoted
 from textgauge.store.scales import EVALTRANS, whole_score
+from textgauge.store.spellings import Stored, are_keys
 
 _SAME = 1e-9  # Scores that are closer than this differ only by rounding.
+_RESPELT = "taken as the stored sentence that differs only in Unicode form or invisible characters."
 _REMEMBERED = 50_000  # sources
 
 
@@ -18,46 +21,83 @@ class Pairs:
     def __init__(self, change: Change) -> None:
         self.change = change
         self._run = change.run
-        self._sources: dict[str, int] = {}
+        self._sources: dict[str, Stored] = {}
         self._next_target: dict[int, int] = {}
+        # By source and then by key, the targets that are not spelt as their key.
+        self._unusual_targets: dict[int, dict[str, Stored]] = {}
 
-    def source(self, text: str) -> int:
-        """Its number. It is added if need be."""
-        if (number := self._sources.get(text)) is not None:
-            return number
-        if len(self._sources) >= _REMEMBERED:
-            self._sources.clear()
-            self._next_target.clear()
-        if found := self._run("SELECT number FROM sources WHERE text = ?", (sentence(text),)).fetchone():
-            number = int(found[0])
+    def source(self, text: str, *, exactly: bool = False) -> Stored:
+        """It is added if no spelling of it is stored, or with `exactly` if this one is not."""
+        if not exactly and (source := self._sources.get(text)) is not None:
+            return source
+        if len(self._next_target) + len(self._sources) >= 2 * _REMEMBERED:
+            for remembered in (self._sources, self._next_target, self._unusual_targets):
+                remembered.clear()
+        written = sentence(text)
+        if alike := self._run("SELECT number, text FROM sources WHERE text = ?", (written,)).fetchone():
+            source = Stored(*alike)
+        elif not exactly and (others := self.change.spellings.sources(written)):
+            source = others[0]
+            self.change.warn(_RESPELT, f"source {source.id} {quoted(written)}")
         else:
             last = self._run("SELECT seq FROM sqlite_sequence WHERE name = 'sources'").fetchone()
-            number = last[0] + 1 if last else 0
-            self._run("INSERT INTO sources (number, text) VALUES (?, ?)", (number, sentence(text)))
-            self._next_target[number] = 0
+            source = Stored(last[0] + 1 if last else 0, written)
+            self._run("INSERT INTO sources (number, text) VALUES (?, ?)", source)
+            self._next_target[source.id] = 0
             self.change.counts.sources += 1
-        self._sources[text] = number
-        return number
+        self._sources[text] = source
+        return source
 
-    def target(self, source: int, text: str, score: float | None = None) -> tuple[int, bool]:
-        """The id of this sentence, and whether it is new. The caller adds the judgment behind `score`."""
-        if (number := self._next_target.get(source)) is None:
-            number = self._next_target[source] = self._run(
-                """SELECT max(least_target,
-                    coalesce((SELECT max(number) + 1 FROM targets WHERE source = ?1), 0))
-                FROM sources WHERE number = ?1""",
-                (source,),
-            ).fetchone()[0]
+    def target(
+        self, source: int, text: str, score: float | None = None, *, exactly: bool = False
+    ) -> tuple[Stored, bool]:
+        """The target, as for `source`, and whether it is new. The caller adds the judgment behind `score`."""
+        if source not in self._next_target:
+            self._read_targets(source)
+        written, key = sentence(text), sentence_key(text)
+        unusual = self._unusual_targets.get(source, {}).get(key)
+        has_other_spellings = not exactly and (unusual or key != written)
+        if has_other_spellings and (
+            stored := self._spelt(source, written) or self._spelt(source, key) or unusual
+        ):
+            if stored.text != written:
+                self.change.warn(_RESPELT, f"source {source}, target {quoted(written)}")
+            return stored, False
         added = self._run(
             "INSERT OR IGNORE INTO targets (source, number, text, score) VALUES (?, ?, ?, ?)",
-            (source, number, text, score),
+            (source, self._next_target[source], written, score),
         )
-        if added.rowcount and added.lastrowid:
-            self._next_target[source] = number + 1
-            self.change.counts.targets += 1
-            return added.lastrowid, True
-        found = self._run("SELECT id FROM targets WHERE source = ? AND text = ?", (source, text))
-        return found.fetchone()[0], False
+        if not (added.rowcount and added.lastrowid):
+            return cast(Stored, self._spelt(source, written)), False
+        target = Stored(added.lastrowid, written)
+        self._next_target[source] += 1
+        self.change.counts.targets += 1
+        if key != written:
+            self._unusual_targets.setdefault(source, {}).setdefault(key, target)
+        return target, True
+
+    def pair(self, source: str, target: str) -> tuple[int, int]:
+        """The number of the source and the id of the target, which are added if need be."""
+        if self.change.spellings.unusual_sources() and (stored := self.change.spellings.pair(source, target)):
+            return stored[0].id, stored[1].id  # which may be under a twin of the source
+        number = self.source(source).id
+        return number, self.target(number, target)[0].id
+
+    def _spelt(self, source: int, text: str) -> Stored | None:
+        query = "SELECT id, text FROM targets WHERE source = ? AND text = ?"
+        row = self._run(query, (source, text)).fetchone()
+        return row and Stored(*row)
+
+    def _read_targets(self, source: int) -> None:
+        (self._next_target[source],) = self._run(
+            """SELECT max(least_target, coalesce((SELECT max(number) + 1 FROM targets WHERE source = ?1), 0))
+            FROM sources WHERE number = ?1""",
+            (source,),
+        ).fetchone()
+        rows = self._run("SELECT id, text FROM targets WHERE source = ?", (source,)).fetchall()
+        if not are_keys([text.encode() for _, text in rows]):
+            keyed = ((sentence_key(row[1]), Stored(*row)) for row in sorted(rows, reverse=True))
+            self._unusual_targets[source] = {key: target for key, target in keyed if key != target.text}
 
     @cached_property
     def _dimension(self) -> int:
@@ -67,12 +107,12 @@ class Pairs:
 
     def merge(self, entries: Iterable[Entry], judge: str, campaign: str) -> None:
         for entry in entries:
-            source = self.source(entry.source)
+            source = self.source(entry.source).id
             items = self.merge_items(source, entry.items) if entry.items else []
             for _, text, given, verdicts in entry.targets:
                 score = None if given is None else float(given)  # SQLite keeps NumPy's integers as bytes.
                 _check(text, score, verdicts, len(items))
-                target, is_new = self.target(source, sentence(text), score)
+                (target, _), is_new = self.target(source, text, score)
                 if score is not None and is_new:
                     slot = (target, None, self._dimension, judge, campaign)
                     self.change.settle(OF_PAIR, slot, [(score, "")], is_empty=True)
@@ -208,12 +248,12 @@ class Pairs:
     def merge_items(self, source: int, texts: Sequence[str]) -> list[int | None]:
         """The id of each, or None if it was refused."""
         old, new = self.items(source), [sentence(text) for text in texts]
-        if [text for _, text in old] == new:
+        if [sentence_key(text) for _, text in old] == list(map(sentence_key, new)):
             return [item for item, _ in old]
-        unmatched = dict(old)
+        unmatched = {item: sentence_key(text) for item, text in old}
         ids: list[int | None] = []
-        for text in new:
-            ids.append(same := next((item for item, own in unmatched.items() if own == text), None))
+        for key in map(sentence_key, new):
+            ids.append(same := next((item for item, old_key in unmatched.items() if old_key == key), None))
             unmatched.pop(same or 0, None)
         if old:
             (text,) = self._run("SELECT text FROM sources WHERE number = ?", (source,)).fetchone()

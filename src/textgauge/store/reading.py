@@ -1,18 +1,21 @@
 """The queries: entries, current judgments, history and counts."""
 
 import json
+import re
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import lru_cache
+from statistics import fmean
 from typing import Any, NamedTuple
 
-from textgauge.model.entries import Columns, Entry, Target, Verdict, sentence
+from textgauge.model.entries import Columns, Entry, Target, Verdict, sentence_key
 from textgauge.model.judgments import JudgedText, Judgment, Judgments, Ranking, Scale, Span
 from textgauge.model.key import Key
 from textgauge.store.dimensions import SCALE_COLUMNS, scale_of
 from textgauge.store.scales import POINTS
+from textgauge.store.spellings import Spellings, are_keys
 
 _TEXTS = "LEFT JOIN targets t ON t.id = k.target LEFT JOIN sources s ON s.number = t.source"
 KEYS_WITH_TEXTS = f"""SELECT k.id, test_set, language_pair, system, segment,
@@ -36,6 +39,11 @@ _TARGETS_OF_PAIR = f"""SELECT number, {{text}}, (
         OR (SELECT min({_OTHER_PAIR}) FROM keys WHERE target = t.id AND +superseded IS NULL) IS NOT 1
         OR EXISTS (SELECT 1 FROM judgments WHERE target = t.id AND +key IS NULL AND superseded IS NULL)
     ) ORDER BY number"""
+_SCORED_JUDGMENTS = f"""SELECT count(*) FROM targets t JOIN judgments j ON j.target = t.id
+    JOIN dimensions d ON d.id = j.dimension LEFT JOIN keys k ON k.id = j.key
+    WHERE t.source = ?1 AND t.number = ?3 AND j.superseded IS NULL AND d.main AND d.best IS NOT NULL
+    AND NOT {_OTHER_PAIR}"""
+_HASH, _HASHED_TARGET = re.compile("text [0-9a-f]{16}"), re.compile(r"target \d+")
 
 
 @dataclass(frozen=True)
@@ -80,10 +88,13 @@ def key_of(test_set: str, language_pair: str, system: str, segment: str) -> Key:
     return Key(test_set or None, language_pair or None, system or None, segment or None)
 
 
-def source_numbers(connection: sqlite3.Connection, texts: Iterable[str]) -> set[int]:
-    run = connection.cursor().execute
-    found = (run("SELECT number FROM sources WHERE text = ?", (sentence(text),)).fetchone() for text in texts)
-    return {row[0] for row in found if row}
+def has_hashed_name(key: Key) -> bool:
+    """Whether both the system and the segment are hashes, which the table reader gives to a pair of texts."""
+    return is_hash(key.segment) and (is_hash(key.system) or bool(_HASHED_TARGET.fullmatch(key.system or "")))
+
+
+def is_hash(name: str | None) -> bool:
+    return _HASH.fullmatch(name or "") is not None
 
 
 @lru_cache(maxsize=4096)
@@ -124,18 +135,53 @@ def entries(
 
 
 def columns(
-    connection: sqlite3.Connection, numbers: Iterable[int] | None, other_pairs: Sequence[str]
+    connection: sqlite3.Connection,
+    spellings: Spellings,
+    numbers: Iterable[int] | None,
+    other_pairs: Sequence[str],
 ) -> Iterator[Columns]:
+    unusual = spellings.unusual_sources()
+    pooled: set[int] = set()
     for number, source, items, rows in _rows_by_source(
         connection, numbers, other_pairs, "CAST(text AS BLOB)"
     ):
-        own, texts, scores, shown = zip(*rows, strict=True) if rows else [()] * 4
+        if number in pooled:
+            continue
+        key = sentence_key(source) if unusual else source
+        spelt = sorted(each.id for each in spellings.sources(key)) if key in unusual else [number]
+        targets, texts, scores, shown = zip(*rows, strict=True) if rows else [()] * 4
         try:
-            b"\n".join(texts).decode()
+            is_plain = are_keys(texts)
         except UnicodeDecodeError:
-            next(entries(connection, [number]))  # reports the damage, as any reading of text does
+            is_plain = False  # `entries` reports the damage, as any reading of text does.
+        if len(spelt) > 1 or not is_plain:
+            pooled.update(spelt)
+            yield _pooled_columns(connection, key, spelt, other_pairs)
+            continue
         verdicts = tuple([_verdicts(each, len(items)) for each in shown]) if items else ((),) * len(rows)
-        yield Columns(number, source, own, texts, scores, verdicts)
+        yield Columns(number, key, (number,) * len(rows), targets, texts, scores, verdicts)
+
+
+def _pooled_columns(
+    connection: sqlite3.Connection, key: str, numbers: Sequence[int], other_pairs: Sequence[str]
+) -> Columns:
+    """The targets of the sources that spell one sentence. Those that spell one sentence are one, too."""
+    by_key: dict[str, list[tuple[int, Target]]] = {}
+    for entry in entries(connection, numbers, other_pairs):
+        for target in entry.targets:
+            by_key.setdefault(sentence_key(target.text), []).append((entry.number, target))
+    rows = []
+    for text, twins in by_key.items():
+        judged = [(source, target) for source, target in twins if target.score is not None]
+        source, first = (judged or twins)[0]
+        score = first.score
+        if len({target.score for _, target in judged}) > 1:  # The score is the mean of all judgments.
+            places = [(source, json.dumps(other_pairs), target.number) for source, target in judged]
+            weights = [connection.execute(_SCORED_JUDGMENTS, place).fetchall()[0][0] for place in places]
+            score = fmean([target.score or 0.0 for _, target in judged], weights)
+        verdicts = next((target.verdicts for _, target in twins if any(target.verdicts)), first.verdicts)
+        rows.append((source, first.number, text.encode(), score, verdicts))
+    return Columns(numbers[0], key, *(zip(*rows, strict=True) if rows else [()] * 5))
 
 
 def labels(connection: sqlite3.Connection, column: str) -> dict[Key, str]:
@@ -171,7 +217,8 @@ def judgments(connection: sqlite3.Connection, numbers: set[int] | None, campaign
         keys[own] = key_of(test_set, pair, system, segment)
         if source is not None:
             texts[keys[own]] = JudgedText(shared.setdefault(source, source), output)
-    taken = set(keys.values())
+    systems = {key.system for key in keys.values()}
+    text_pairs = {key for key in keys.values() if has_hashed_name(key)}
 
     query = (
         f"SELECT id, name, main, length, {SCALE_COLUMNS} FROM dimensions WHERE superseded IS NULL ORDER BY id"
@@ -186,8 +233,9 @@ def judgments(connection: sqlite3.Connection, numbers: set[int] | None, campaign
     ):
         if own is None:
             key = Key(None, None, f"target {target}", str(number))
-            while key in taken:
+            while key.system in systems:
                 key = key._replace(system=f"{key.system}'")
+            text_pairs.add(key)
             texts[key] = JudgedText(shared.setdefault(source, source), output)
         else:
             key = keys[own]
@@ -204,6 +252,7 @@ def judgments(connection: sqlite3.Connection, numbers: set[int] | None, campaign
         main_dimensions=tuple(row[0] for row in used if row[1]) or tuple(row[0] for row in used),
         length=lengths.pop() if len(lengths) == 1 else None,
         texts=texts,
+        text_pairs=text_pairs,
         documents=labels(connection, "document"),
         domains=labels(connection, "domain"),
     )

@@ -2,29 +2,34 @@
 
 import json
 import math
-import re
+import sqlite3
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from functools import lru_cache, partial
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache, partial
 from typing import NamedTuple
 
-from textgauge.model.entries import sentence
+from textgauge.model.entries import sentence_key
 from textgauge.model.errors import InputError
-from textgauge.model.judgments import JudgedText, Judgment, Judgments, Ranking, Scale
+from textgauge.model.judgments import JudgedText, Judgment, Judgments, Ranking, Scale, Span
 from textgauge.model.key import Key
+from textgauge.model.normalization import normalized
 from textgauge.store.campaign_upkeep import refuse_new_text
 from textgauge.store.conflicts import Conflict
 from textgauge.store.dimensions import declare, takes_new
 from textgauge.store.ledger import OF_KEY, OF_PAIR, RANKINGS, Change, Row
 from textgauge.store.pairs import Pairs
+from textgauge.store.respelling import respelt
 from textgauge.store.scales import EVALTRANS, describe_scale, negation_advice
+from textgauge.store.spellings import moved_span
 
 _NAMED = "test_set = ? AND language_pair = ? AND system = ? AND segment = ?"
 FIND_KEY = f"""SELECT k.id, target, coalesce(exact_source, s.text), coalesce(exact_output, t.text)
     FROM keys k LEFT JOIN targets t ON t.id = target LEFT JOIN sources s ON s.number = t.source
     WHERE {_NAMED} AND superseded IS NULL"""
 _ADD = "INSERT INTO keys VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)"
-_STANDS_FOR_PAIR = re.compile(r"target \d+")
+_SOURCE_OF_SEGMENT = """SELECT s.text FROM keys
+    JOIN targets t ON t.id = target JOIN sources s ON s.number = t.source
+    WHERE (test_set, language_pair, segment) = (?, ?, ?) AND superseded IS NULL LIMIT 1"""
 
 as_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
@@ -33,6 +38,15 @@ class Bound(NamedTuple):
     key: int | None  # None where the pair of sentences is the key
     target: int | None
     is_new: bool
+    # The given texts and the key's, where spans must move from one Unicode form to another.
+    forms: tuple[JudgedText, JudgedText] | None = None
+
+    def spans(self, spans: Sequence[Span]) -> str:
+        """The spans as they are stored."""
+        if self.forms:
+            sources, outputs = zip(*self.forms, strict=True)
+            spans = [moved_span(span, *(sources if span.in_source else outputs)) for span in spans]
+        return as_json(spans) if spans else ""
 
 
 def describe_key(key: Key, judge: str | None = None) -> str:
@@ -67,22 +81,29 @@ class Recorder:
         self.change = change
         self.pairs = Pairs(change)
         self._run = change.run
-        self._source_sentence = lru_cache(maxsize=1 << 16)(sentence)
 
     def record(self, judgments: Judgments, campaign: str) -> None:
+        judgments = respelt(judgments, self.change)
+        sources = cache(
+            lambda: {key._replace(system=None): text.source for key, text in judgments.texts.items()}
+        )
+        self.label("document", judgments.documents, lambda segment: sources().get(segment))
+        self.label("domain", judgments.domains)
         by_key: dict[Key, list[Judgment]] = defaultdict(list)
         for judgment in judgments.values:
             if not math.isnan(judgment.value):
                 by_key[judgment.key].append(judgment)
         dimensions = self._declare(judgments)
         for key, own in by_key.items():
-            self._record_key(key, judgments.texts.get(key), own, dimensions, campaign)
+            if (text := judgments.texts.get(key)) and key in judgments.text_pairs and _fits_pair(key, own):
+                bound: Bound | None = Bound(None, self.pairs.pair(*text)[1], False)
+            else:
+                bound = self.bind(key, text, has_spans=any(judgment.spans for judgment in own))
+            self._record_key(key, bound, own, dimensions, campaign)
         for key, text in judgments.texts.items():
             if key not in by_key:
                 self.bind(key, text)
         self._record_rankings(judgments.rankings, campaign)
-        self.label("document", judgments.documents)
-        self.label("domain", judgments.domains)
 
     def _declare(self, judgments: Judgments) -> dict[str, int | None]:
         values: dict[str, list[float]] = defaultdict(list)
@@ -109,19 +130,16 @@ class Recorder:
     def _record_key(
         self,
         key: Key,
-        text: JudgedText | None,
+        bound: Bound | None,
         judgments: Sequence[Judgment],
         dimensions: Mapping[str, int | None],
         campaign: str,
     ) -> None:
         change = self.change
-        if text and judgments[0].dimension == EVALTRANS.name and _stands_for_pair(key, judgments):
-            bound: Bound | None = Bound(None, self._pair(text)[0], False)
-        else:
-            bound = self.bind(key, text, has_spans=any(judgment.spans for judgment in judgments))
         slots: dict[tuple[str, str], list[Row]] = {}
         for _, value, name, judge, spans in judgments:
-            slots.setdefault((name, judge or ""), []).append((float(value), as_json(spans) if spans else ""))
+            row = (float(value), bound.spans(spans) if bound and spans else "")
+            slots.setdefault((name, judge or ""), []).append(row)
         for (name, judge), rows in slots.items():
             if bound is None or dimensions[name] is None:
                 change.counts.kept += len(rows)
@@ -138,13 +156,13 @@ class Recorder:
                 change.rescore(bound.target)
 
     def _pair(self, text: JudgedText) -> Row:
-        """The target's id, and each text as written if that is not the sentence."""
-        source, output = self._source_sentence(text.source), sentence(text.output)
-        target, _ = self.pairs.target(self.pairs.source(source), output)
+        """The target's id, and each text as written if it is stored otherwise."""
+        source = self.pairs.source(text.source)
+        target, _ = self.pairs.target(source.id, text.output)
         return (
-            target,
-            None if source == text.source else text.source,
-            None if output == text.output else text.output,
+            target.id,
+            None if source.text == text.source else text.source,
+            None if target.text == text.output else text.output,
         )
 
     def bind(self, key: Key, text: JudgedText | None, *, has_spans: bool = False) -> Bound | None:
@@ -158,13 +176,16 @@ class Recorder:
                 return Bound(row, target, False)
             if target is None:
                 return self._give_text(row, text)
-            if list(map(sentence, old)) == list(map(sentence, text)):
-                # Other white space matters only to spans.
-                query = "SELECT 1 FROM judgments WHERE key = ? AND spans != ''"
+            if list(map(sentence_key, old)) == list(map(sentence_key, text)):
+                # Another spelling matters only to spans.
                 if not has_spans:
                     return Bound(row, target, False)
-                if not self._run(query, (row,)).fetchall():
-                    return self._give_text(row, text)
+                if not self._run("SELECT 1 FROM judgments WHERE key = ? AND spans != ''", (row,)).fetchall():
+                    update = "UPDATE keys SET (exact_source, exact_output) = (?, ?) WHERE id = ?"
+                    self._run(update, (*text, row))
+                    return Bound(row, target, False)
+                if list(map(normalized, old)) == list(map(normalized, text)):
+                    return Bound(row, target, False, (text, JudgedText(*old)))
             shown = (old[1], text.output) if old[0] == text.source else map(" => ".join, (old, text))
             if not takes_new(self.change, Conflict("text", describe_key(key), *shown)):
                 return None
@@ -223,30 +244,47 @@ class Recorder:
         for slot, rows in slots.items():
             self.change.settle(RANKINGS, slot, rows, partial(ranking_conflict, slot, rows))
 
-    def label(self, column: str, labels: Mapping[Key, str]) -> None:
+    def label(
+        self, column: str, labels: Mapping[Key, str], source_of: Callable[[Key], str | None] | None = None
+    ) -> None:
+        """Given `source_of`, another label is a conflict, unless the source shows that the segment is one."""
         for key, label in labels.items():
             name = (key.test_set or "", key.language_pair or "", key.segment or "")
             query = f"SELECT {column} FROM segments WHERE (test_set, language_pair, segment) = (?, ?, ?)"
             (old,) = self._run(query, name).fetchone() or (None,)
-            if old is None:
+            if old is not None and (old == label or sentence_key(old) == sentence_key(label)):
+                continue
+            if old is not None and (source_of is None or self._has_source(key, source_of(key))):
+                message = f"the database has another {column} for this segment, and keeps it."
+                self.change.warn(message, describe_key(key))
+                continue
+            if old is None or takes_new(self.change, _document_conflict(key, old, label)):
                 self._run(
                     f"""INSERT INTO segments (test_set, language_pair, segment, {column}) VALUES (?, ?, ?, ?)
                     ON CONFLICT (test_set, language_pair, segment) DO UPDATE SET {column} = ?4""",
                     (*name, label),
                 )
-            elif old != label:
-                self.change.warn(
-                    f"the database has another {column} for this segment, and keeps it. If these are two "
-                    "test sets, their judgments are now mixed: give each its own test_set or database.",
-                    describe_key(key),
-                )
+
+    def _has_source(self, key: Key, source: str | None) -> bool:
+        stored = source_of_segment(self._run, key)
+        return stored is not None and source is not None and sentence_key(stored) == sentence_key(source)
+
+
+def source_of_segment(run: Callable[[str, Row], sqlite3.Cursor], key: Key) -> str | None:
+    rows = run(
+        _SOURCE_OF_SEGMENT, (key.test_set or "", key.language_pair or "", key.segment or "")
+    ).fetchall()
+    return str(rows[0][0]) if rows else None
 
 
 def _conflict(key: Key, dimension: str, judge: str, new: Sequence[Row], old: Sequence[Row]) -> Conflict:
     return value_conflict(f"{describe_key(key, judge)}, dimension '{dimension}'", new, old)
 
 
-def _stands_for_pair(key: Key, judgments: Sequence[Judgment]) -> bool:
-    """Whether `Database.judgments` made this key up."""
-    plain = all(judgment.dimension == EVALTRANS.name and not judgment.spans for judgment in judgments)
-    return plain and not key.test_set and bool(_STANDS_FOR_PAIR.fullmatch(key.system or ""))
+def _document_conflict(key: Key, old: str, new: str) -> Conflict:
+    return Conflict("document", f"{describe_key(key)} (another test set needs --test-set)", old, new)
+
+
+def _fits_pair(key: Key, judgments: Sequence[Judgment]) -> bool:
+    """Whether a pair of sentences can hold these judgments without a key."""
+    return not key.test_set and all(each.dimension == EVALTRANS.name and not each.spans for each in judgments)

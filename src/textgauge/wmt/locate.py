@@ -6,13 +6,13 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from unicodedata import normalize
 
 from textgauge.formats.judgments import read_judgments
 from textgauge.formats.text import TextFile
 from textgauge.formats.writing import refuse_overwriting, whole_file
 from textgauge.model.arguments import File, paths_of
 from textgauge.model.corpus import Corpus
+from textgauge.model.entries import sentence_key
 from textgauge.model.errors import InputError, Warn, choices, emit, listing, plural
 from textgauge.model.judgments import JudgedText, Judgment, Judgments
 from textgauge.model.key import Key
@@ -96,8 +96,7 @@ def _parallel_lines(path: str, human: str, scores: Judgments, encoding: str | No
 
 
 def _comparable(source: str, output: str) -> JudgedText:
-    """Two copies of a text may differ in white space, and in how accents are encoded."""
-    return JudgedText(*(normalize("NFC", " ".join(text.split())) for text in (source, output)))
+    return JudgedText(sentence_key(source), sentence_key(output))
 
 
 def _corpora(test_sets: Sequence[TestSet], sample: _Sample) -> list[Corpus]:

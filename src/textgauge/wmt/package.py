@@ -24,7 +24,7 @@ _NAMING = (
 
 @contextmanager
 def open_package(
-    path: str | os.PathLike[str], *, warn: Warn, encoding: str | None = None
+    path: str | os.PathLike[str], *, warn: Warn, encoding: str | None = None, force: bool = False
 ) -> Iterator[list[TestSet]]:
     """The test sets, by language pair and name. They can be read until the block ends."""
     path = os.fspath(path)
@@ -37,15 +37,17 @@ def open_package(
             from tempfile import TemporaryFile
 
             entries = archive_entries(path, stack.enter_context(TemporaryFile()), _may_belong)
-        yield _test_sets(path, entries, encoding, warn)
+        yield _test_sets(path, entries, encoding, force, warn)
 
 
 def _may_belong(name: str) -> bool:
     return bool(readings(name)) or split_suffixes(name)[1] == "xml"
 
 
-def _test_sets(path: str, entries: Iterable[Entry], encoding: str | None, warn: Warn) -> list[TestSet]:
-    new_set = partial(TestSet, encoding=encoding, warn=warn)
+def _test_sets(
+    path: str, entries: Iterable[Entry], encoding: str | None, force: bool, warn: Warn
+) -> list[TestSet]:
+    new_set = partial(TestSet, encoding=encoding, force=force, warn=warn)
     named: list[tuple[list[Name], StoredFile, bool]] = []
     unknown: list[str] = []
     links: list[str] = []

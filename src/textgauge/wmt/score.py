@@ -16,6 +16,7 @@ from textgauge.model.errors import InputError, Warn, choices, emit, listing, plu
 from textgauge.model.metric import Array, Normalization
 from textgauge.model.scores import Result
 from textgauge.scoring.api import ClientLike, Metrics, all_warnings
+from textgauge.scoring.content import checked
 from textgauge.scoring.part import thread_count
 from textgauge.scoring.requests import Request, request_metrics
 from textgauge.scoring.run import cluster_of
@@ -63,13 +64,17 @@ def score_package(
     lowercase: bool | None = None,
     normalize: Normalization | None = None,
     tokenize: str | None = None,
+    force: bool = False,
     encoding: str | None = None,
     threads: int | None = None,
     client: ClientLike = None,
     progress: Callable[[int, int], None] | None = None,
 ) -> Submission:
     """What `textgauge wmt score` does. `progress` is called with the systems done, and their number."""
-    requests = request_metrics(metrics, lowercase=lowercase, normalize=normalize, tokenize=tokenize)
+    # The task's published scores are of the texts as they stand.
+    requests = request_metrics(
+        metrics, defaults={"normalize": "none"}, lowercase=lowercase, normalize=normalize, tokenize=tokenize
+    )
     if not os.fspath(output):
         raise InputError("the name of the output folder is empty. Name one, or '.'.")
     entered = _tracks(tracks, tracks_only)
@@ -80,7 +85,7 @@ def score_package(
             raise InputError(
                 "this is also a score file. Name another file for --statistics.", file=os.fspath(statistics)
             )
-    with open_package(package, warn=work.warnings.append, encoding=encoding) as found:
+    with open_package(package, warn=work.warnings.append, encoding=encoding, force=force) as found:
         for path in work.destinations:
             refuse_overwriting(path, package)
         if statistics is not None and os.path.exists(statistics):
@@ -156,13 +161,20 @@ class _Work:
 
         if not (corpus := _scorable(test_set, first_reference, warn)):
             return
+        content_warnings: list[str] = []
+        try:
+            list(
+                checked([corpus], warn=content_warnings.append, requests=self._requests, force=test_set.force)
+            )
+        except InputError as error:
+            raise InputError(f"{test_set}: {error}") from None
         scorer = PairScorer(
             corpus, self._requests, self._threads, warn, cluster, lasting=bool(test_set.hybrids)
         )
         if not scorer.members:
             return
         real = scorer.score(corpus.outputs) if corpus.outputs else {}
-        for message in _condensed(all_warnings(real)):
+        for message in _condensed([*content_warnings, *all_warnings(real)]):
             warn(message)
         progress(len(real))
         by_metric: list[tuple[str, Array]] = []

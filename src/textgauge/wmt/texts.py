@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from textgauge.formats.detection import read_file
 from textgauge.formats.join import Cursor, join
-from textgauge.formats.options import Request, Role
+from textgauge.formats.options import ReadOptions, Request, Role
 from textgauge.formats.stream import DOCUMENTS, IDS, LINES, REFERENCES, SIZES, SOURCES, Batch, Stream
 from textgauge.model.corpus import Corpus, References
 from textgauge.model.errors import InputError, Warn, listing, plural
@@ -34,6 +34,7 @@ class TestSet:
     name: str
     language_pair: str
     encoding: str | None
+    force: bool = False  # whether to take the files as they stand
     warn: Warn = field(repr=False)
     sources: Copies = field(default_factory=list)
     references: dict[str, Copies] = field(default_factory=dict)  # by letter
@@ -115,7 +116,12 @@ class TestSet:
             _INPUTS | {Role.OUTPUT} if role is None else _INPUTS if markup_of(file) == "xml" else frozenset()
         )
         with file.open(self.encoding, warn) as text:
-            cursor = Cursor(read_file(text, Request(role=role or Role.DOCUMENT, also=also)))
+            cursor = Cursor(
+                read_file(
+                    text,
+                    Request(role=role or Role.DOCUMENT, also=also, options=ReadOptions(force=self.force)),
+                )
+            )
             cursor.load()
         return cursor
 

@@ -1,6 +1,6 @@
 import click
 
-from textgauge.cli.db.measuring import costs_option, language_option
+from textgauge.cli.db.measuring import costs_option, language_option, split_option
 from textgauge.cli.db.selection import selection_options
 from textgauge.cli.destinations import Writes
 from textgauge.cli.options import threads_option
@@ -16,6 +16,7 @@ from textgauge.judging.consistency_report import (
     write_consistency_plot,
 )
 from textgauge.judging.selection import Selection
+from textgauge.metrics.nearest import Split
 from textgauge.model.errors import InputError
 from textgauge.report.report import Format, Report
 
@@ -28,6 +29,7 @@ from textgauge.report.report import Format, Report
 @click.option("--pairs", metavar="FILE", help="Write each target's values and score, as TSV or .csv.")
 @click.option("--plot", metavar="FILE", help="Draw them, as .svg, .png or .html.")
 @language_option
+@split_option
 @costs_option
 @selection_options
 @threads_option
@@ -40,6 +42,7 @@ def check(
     pairs: str | None,
     plot: str | None,
     language: str | None,
+    split: Split,
     costs: str | None,
     selection: Selection,
     threads: int | None,
@@ -68,6 +71,7 @@ def check(
                 database,
                 selection=selection,
                 language=language,
+                split=split,
                 costs=costs,
                 encoding=selection.encoding,
                 threads=threads,

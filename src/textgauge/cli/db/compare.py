@@ -1,10 +1,11 @@
 import click
 
-from textgauge.cli.db.measuring import costs_option, language_option
+from textgauge.cli.db.measuring import costs_option, language_option, split_option
 from textgauge.cli.options import encoding_option
 from textgauge.cli.output import format_option, print_report
 from textgauge.judging.comparison import compare_targets, similar_targets
 from textgauge.judging.comparison_report import comparison_report, similar_report
+from textgauge.metrics.nearest import Split
 from textgauge.model.errors import InputError
 from textgauge.report.report import Format, Report
 
@@ -17,6 +18,7 @@ _NUMBER = click.IntRange(0, 2**63 - 1)
 @click.argument("old", metavar="A", type=_NUMBER)
 @click.argument("new", metavar="[B]", type=_NUMBER, required=False)
 @language_option
+@split_option
 @costs_option
 @encoding_option
 @format_option
@@ -26,6 +28,7 @@ def compare(
     old: int,
     new: int | None,
     language: str | None,
+    split: Split,
     costs: str | None,
     encoding: str | None,
     format: Format,
@@ -50,12 +53,15 @@ def compare(
                     old=old,
                     new=new,
                     language=language,
+                    split=split,
                     costs=costs,
                     encoding=encoding,
                 )
             )
         if costs:
             raise InputError("--costs has no effect on the list of similar targets. Name a second target.")
-        return similar_report(similar_targets(database, source=source, target=old, language=language))
+        return similar_report(
+            similar_targets(database, source=source, target=old, language=language, split=split)
+        )
 
     print_report(run, format)

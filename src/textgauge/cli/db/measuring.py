@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from textgauge.cli.inputs import force_option
 from textgauge.cli.options import Command, encoding_option, threads_option, with_options
 from textgauge.cli.output import decimals_option, format_option, print_report
 from textgauge.model.errors import InputError
@@ -16,6 +17,12 @@ costs_option = click.option(
 language_option = click.option(
     "-l", "--language", metavar="PAIR", help="Use the judgments of this language pair, or target language."
 )
+split_option = click.option(
+    "--split",
+    type=click.Choice(["auto", "spaces"]),
+    default="auto",
+    help="What a word is. Default: what spaces separate, and each character of a script that has no spaces.",
+)
 
 
 def corpus_options(command: Command) -> Command:
@@ -24,6 +31,7 @@ def corpus_options(command: Command) -> Command:
         click.argument("output_file", metavar="OUTPUT"),
         click.option("-s", "--source", "source_file", metavar="FILE", help="The source sentences."),
         language_option,
+        split_option,
         click.option("--segments", is_flag=True, help="List each pair's status, score, distance and mWER."),
         click.option(
             "--report",
@@ -35,6 +43,7 @@ def corpus_options(command: Command) -> Command:
             default=None,
             help="Show the sentences of each pair. Default: in the report, but not on the screen.",
         ),
+        force_option,
         encoding_option,
         threads_option,
         format_option,

@@ -4,6 +4,7 @@ from typing import Any
 import click
 
 from textgauge.cli.destinations import Writes
+from textgauge.cli.inputs import force_option
 from textgauge.cli.options import Command, encoding_option, seed_option, with_options
 from textgauge.cli.output import format_option, print_report
 from textgauge.judging.sampling import sample_segments
@@ -21,6 +22,7 @@ def candidate_options(command: Command) -> Command:
         click.option("--system", metavar="NAME", help="The system's name. Default: that of its file."),
         click.option("--dimension", metavar="NAME", help="Of the judgments, if there are several."),
         click.option("-l", "--language", metavar="PAIR", help="If the sources are judged in several."),
+        force_option,
         encoding_option,
     ]
     return with_options(command, options)

@@ -2,7 +2,7 @@ from typing import Any
 
 import click
 
-from textgauge.cli.db.measuring import language_option
+from textgauge.cli.db.measuring import language_option, split_option
 from textgauge.cli.destinations import Writes
 from textgauge.cli.options import seed_option, threads_option
 from textgauge.cli.output import decimals_option, format_option, print_report, progress
@@ -26,6 +26,7 @@ from textgauge.report.report import Format, Report
     help="The share of sources that only test the costs.",
 )
 @language_option
+@split_option
 @seed_option
 @threads_option
 @format_option

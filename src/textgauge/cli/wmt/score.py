@@ -3,7 +3,7 @@ from typing import Any
 import click
 
 from textgauge.cli.destinations import Writes
-from textgauge.cli.inputs import cluster_option
+from textgauge.cli.inputs import cluster_option, force_option
 from textgauge.cli.options import encoding_option, metric_options, threads_option
 from textgauge.cli.output import format_option, print_report, progress
 from textgauge.report.report import Format, Report
@@ -36,6 +36,7 @@ from textgauge.wmt.tracks import TRACKS
 )
 @click.option("--first-reference", is_flag=True, help="Use only the first reference. Default: all of them.")
 @click.option("--statistics", metavar="FILE", help="Also save the real systems' segment statistics.")
+@force_option
 @encoding_option
 @threads_option
 @cluster_option
@@ -46,6 +47,7 @@ def score(package: str, metrics: tuple[str, ...], format: Format, **options: Any
 
     PACKAGE is a folder or a tar archive, with files named as WMT names them. For each metric this writes
     METRIC.sys.score.gz (all systems) and METRIC.seg.score.gz (all but hybrids), with error metrics negated.
+    As in the task's published results, texts are scored as they stand, unless you give --normalize.
 
     \b
     Examples:

@@ -105,10 +105,10 @@ def test_p_values_and_intervals_on_real_systems_are_near_sacrebleus(data):
         test = PairedTest(list(systems.items()), {"": sacrebleu.BLEU()}, [references], kind, n_samples=10_000)
         return test()[1]["BLEU"][1]
 
-    ours = textgauge.compare_systems(results, test="randomization", resamples=10_000)[1]
+    ours = textgauge.compare_systems(results, test="randomization", resamples=10_000, resample="segment")[1]
     assert ours.p_value == pytest.approx(peer("ar").p_value, abs=0.02)
     assert 0.02 < ours.p_value < 0.98
-    ours = textgauge.compare_systems(results, resamples=10_000)[1]
+    ours = textgauge.compare_systems(results, resamples=10_000, resample="segment")[1]
     assert ours.p_value == pytest.approx(peer("ar").p_value, abs=0.02)
     assert (ours.high - ours.low) / 2 == pytest.approx(peer("bs").ci, rel=0.05)
 
@@ -120,7 +120,8 @@ def test_a_seed_repeats_a_result_whatever_else_is_compared(files, results):
             (row["low"], row["high"]) for row in rows if (row["system"], row["metric"]) == ("fair", "bleu")
         )
 
-    assert fair() == pytest.approx(fair("poor", "-m", "chrf,bleu", "--documents", "docs", "--by", "domain"))
+    labelled = ("--documents", "docs")
+    assert fair(*labelled) == pytest.approx(fair("poor", "-m", "chrf,bleu", *labelled, "--by", "domain"))
     assert fair() != fair("--seed", 1)
 
 
@@ -188,11 +189,13 @@ def test_the_macro_average_weighs_domains_alike(write, test):
 
 @pytest.mark.parametrize("format", ["json", "tsv"])
 def test_scores_with_intervals_and_groups_are_still_read_as_scores(files, run, results, write, format):
-    arguments = ("good", "fair", "-r", "ref", "-m", "rougel")
-    more = ("--segments", "--ci", "--documents", "docs", "--by", "domain", "--format", format)
+    arguments = ("good", "fair", "-r", "ref", "-m", "rougel", "--documents", "docs")
+    more = ("--segments", "--ci", "--by", "domain", "--format", format)
     write("saved", run("score", *arguments, *more).stdout.encode())
     for saved, direct in zip(
-        results("compare", "--scores", "saved"), results("compare", *arguments), strict=True
+        results("compare", "--scores", "saved", "--documents", "docs"),
+        results("compare", *arguments),
+        strict=True,
     ):
         assert [saved[key] for key in ("score", "low", "p_value")] == pytest.approx(
             [direct[key] for key in ("score", "low", "p_value")]
@@ -231,7 +234,7 @@ def test_bare_columns_are_one_system_each(write, results, run):
     write("old.txt", 1, 2, 3, 4)
     write("new.txt", 2, 4, 6, "nan")
     rows = results("compare", "--scores", "old.txt", "--scores", "new.txt")
-    assert [(row["system"], row["score"], row["n"]) for row in rows] == [("old", 2.5, 4), ("new", 4, 3)]
+    assert [(row["system"], row["score"], row["n"]) for row in rows] == [("old", 2, 3), ("new", 4, 3)]
     write("short.txt", 1, 2, 3)
     assert (
         "differ in their length"
@@ -297,8 +300,8 @@ def test_results_that_cannot_be_paired_are_refused():
 def test_wmts_canary_line_is_no_group_of_the_macro_average(write, by):
     write("x.docs", "canary\tcanary", *["news\tn"] * 2, *["talk\tt"] * 2)
     scores = table(a=[100, 10, 20, 30, 40], b=[100, 0, 20, 30, 30])
-    with pytest.warns(textgauge.InputWarning, match="canary"):
-        rows = textgauge.compare_systems(scores, by=by, documents_file="x.docs")
+    rows = textgauge.compare_systems(scores, by=by, documents_file="x.docs")
+    assert "canary" in rows.method
     macro = [row for row in rows if row.scope == "macro"]
     assert [(row.score, row.n) for row in macro] == [((15 + 35) / 2, 4), ((10 + 30) / 2, 4)]
     assert macro[1].p_value is not None
@@ -327,8 +330,8 @@ def test_wmts_score_files_bring_their_own_documents(write, results):
     assert {row["group"]: row["score"] for row in rows if row["scope"] == "group"} == {"d1": 2, "d2": 8}
 
 
-def test_labels_for_more_segments_than_were_scored_are_noticed(write):
-    with pytest.warns(textgauge.InputWarning, match="has 3 lines, and the scores end at segment 2"):
+def test_labels_for_more_segments_than_were_scored_are_refused(write):
+    with pytest.raises(InputError, match="has 3 lines, and the scores end at segment 2"):
         textgauge.compare_systems(table(a=[1, 2], b=[2, 4]), documents_file=write("docs", "x", "y", "z"))
 
 

@@ -13,7 +13,6 @@ import textgauge
 from textgauge import InputError
 from textgauge.judging import campaigns
 from textgauge.stats.agreement import interval_alpha
-from textgauge.stats.segment_bootstrap import percentile_interval, resampled_sums
 
 
 def rated(means, count, seed=0):
@@ -45,14 +44,30 @@ def test_alpha_is_that_of_krippendorffs_worked_example():
     assert [interval_alpha(own) for own in ([], [[1], [2]], [[3, 3], [3, 3]])] == [None] * 3
 
 
-@pytest.mark.parametrize("count", [40, 5000])
-def test_the_bootstrap_interval_of_a_mean_is_students_however_often_a_segment_repeats(count):
-    values = np.random.default_rng(1).normal(size=count)
-    segments = np.tile(np.arange(count), 4)
-    sums = resampled_sums(segments, np.zeros(4 * count, dtype=int), np.tile(values, 4), width=1)
-    low, high = percentile_interval(sums[:, 0] / (4 * count), count)
-    expected = 2 * t.ppf(0.975, count - 1) * values.std(ddof=1) / math.sqrt(count)
-    assert high - low == pytest.approx(expected, rel=0.1)  # 1,000 resamples leave an error of about 4%.
+def test_the_interval_of_a_mean_is_students_however_often_a_segment_repeats(write, team):
+    outputs = rated({"a": 50}, 40)["a"]
+    create(write, team, {"a": outputs * 4}, sources=texts("quelle", 40) * 4)
+    work(team, quality)
+    (row,) = campaigns.campaign_status(team, name="spring", resample="segment").systems
+    expected = 2 * t.ppf(0.975, 39) * stdev(quality(None, output) for output in outputs) / math.sqrt(40)
+    assert row.high - row.low == pytest.approx(expected, rel=0.1)  # 1,000 resamples leave an error of 4%.
+
+
+@pytest.mark.parametrize("protocol", ["evaltrans", "ranking"])
+@pytest.mark.parametrize("labelled", [True, False])
+def test_a_lead_that_comes_from_a_few_documents_makes_no_cluster(write, team, protocol, labelled):
+    # a is 2 points better in 12 documents of 10 lines, and 2 worse in 8. Over documents t is 0.9, and over
+    # lines it would be 2.9.
+    gains = np.repeat([2, -2, 2, -2, 2] * 4, 10)
+    systems = {"a": [f"a {line} {5 + gain}" for line, gain in enumerate(gains)], "b": ["b 5"] * 200}
+    documents = write("docs", *(f"d{line // 10}" for line in range(200))) if labelled else None
+    create(write, team, systems, protocol=protocol, judges=1, documents_file=documents)
+    work(team, quality if protocol == "evaltrans" else lambda _, output: (9 - quality(_, output)) // 2)
+    unit = "document" if labelled else "block"
+    assert [(row.cluster, row.resample) for row in status(team).systems] == [(1, unit), (1, unit)]
+    assert ("20 documents" if labelled else "20 runs of consecutive lines") in status(team).notes[0]
+    classic = campaigns.campaign_status(team, name="spring", resample="segment")
+    assert [(row.system, row.cluster) for row in classic.systems] == [("a", 1), ("b", 2)]
 
 
 def test_z_scores_remove_each_judges_habit(write, team):

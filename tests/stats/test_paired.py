@@ -6,6 +6,7 @@ import scipy.stats
 
 from textgauge.stats import paired
 from textgauge.stats.corrections import false_discovery_rate, holm
+from textgauge.stats.units import resampling_units
 
 
 def means(*systems):
@@ -17,6 +18,11 @@ def means(*systems):
 
 def ignore(count):
     pass
+
+
+def bootstrap(measure, resamples, random):
+    units = resampling_units(len(measure.rows), None, "segment")
+    return paired.bootstrap([measure], units, resamples, random, ignore)[0]
 
 
 def test_randomization_approaches_the_exact_test_over_all_swaps():
@@ -36,7 +42,7 @@ def test_the_bootstrap_of_normal_scores_agrees_with_students_t(size):
     gaps = random.normal(size=size)
     second = first + gaps - gaps.mean() + 2 / size**0.5
     measure = means(first, second)
-    (moves,) = paired.bootstrap([measure], 50_000, random, ignore)
+    moves = bootstrap(measure, 50_000, random)
     expected = scipy.stats.ttest_rel(first, second).pvalue
     assert paired.p_value(*measure.scores, moves[:, 0] - moves[:, 1]) == pytest.approx(expected, abs=0.006)
     low, high = scipy.stats.ttest_1samp(first, 0).confidence_interval()
@@ -46,13 +52,13 @@ def test_the_bootstrap_of_normal_scores_agrees_with_students_t(size):
 
 def test_large_counts_are_added_exactly():
     measure = means([2**24 + 1, 2**24 + 1, 2**24 + 1])
-    (moves,) = paired.bootstrap([measure], 50, np.random.default_rng(0), ignore)
+    moves = bootstrap(measure, 50, np.random.default_rng(0))
     assert not moves.any()
 
 
 def test_systems_with_equal_totals_are_still_resampled_apart():
     rising, falling = [1, 2, 3, 4], [4, 3, 2, 1]
-    (moves,) = paired.bootstrap([means(rising, falling, rising)], 50, np.random.default_rng(0), ignore)
+    moves = bootstrap(means(rising, falling, rising), 50, np.random.default_rng(0))
     assert moves.any()
     np.testing.assert_allclose(moves, moves[:, :1] * [1, -1, 1], atol=1e-12)
 

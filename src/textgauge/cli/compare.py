@@ -15,7 +15,16 @@ from textgauge.report.report import Format, Report
 from textgauge.scoring.api import score_files
 
 _OF_THE_TEST = (*RESAMPLING, "test", "baseline", "all_pairs", "correction", "alpha")
-_OF_FILES_ONLY = ("test_set", "reference_set", "dimensions", "lower_is_better", "exclude")
+_OF_FILES_ONLY = (
+    "test_set",
+    "reference_set",
+    "dimensions",
+    "lower_is_better",
+    "higher_is_better",
+    "own_segments",
+    "mqm_weights",
+    "exclude",
+)
 _OF_BOTH = ("language", "documents_file", "encoding")
 
 
@@ -62,6 +71,13 @@ _OF_BOTH = ("language", "documents_file", "encoding")
     multiple=True,
     help="For --scores: a metric or dimension whose file does not say.",
 )
+@click.option("--higher-is-better", metavar="METRIC", multiple=True, help="For --scores: likewise.")
+@click.option(
+    "--own-segments",
+    is_flag=True,
+    help="For --scores: take each mean over the system's own segments, if they were drawn at random.",
+)
+@click.option("--mqm-weights", metavar="TEXT", help="For --scores: the weights of MQM errors, as for meta.")
 @click.option("--exclude", metavar="PATTERN", multiple=True, help="For --scores: leave out these systems.")
 @format_option
 @decimals_option(None)

@@ -6,9 +6,16 @@ from typing import get_args
 import click
 
 from textgauge.cli.options import Command, seed_option, with_options
-from textgauge.compare.settings import Label, Unit
+from textgauge.compare.settings import Label
+from textgauge.model.resampling import Unit
 
 RESAMPLING = ("by", "resample", "resamples", "seed")
+
+resample_option = click.option(
+    "--resample",
+    type=click.Choice(get_args(Unit)),
+    help="What is resampled as one. Default: documents if known, or else blocks, which are runs of lines.",
+)
 
 
 def resampling_options(command: Command) -> Command:
@@ -18,13 +25,7 @@ def resampling_options(command: Command) -> Command:
             type=click.Choice(get_args(Label)),
             help="Also give results for each of these, and their mean.",
         ),
-        click.option(
-            "--resample",
-            type=click.Choice(get_args(Unit)),
-            default="segment",
-            show_default=True,
-            help="What is drawn or swapped as one.",
-        ),
+        resample_option,
         click.option("--resamples", type=int, metavar="N", help="Default: 1,000, or what the test needs."),
         seed_option,
     ]

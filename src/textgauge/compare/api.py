@@ -2,23 +2,31 @@
 
 import math
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from textgauge.compare.comparison import Comparison
 from textgauge.compare.contest import Contest, Rules
 from textgauge.compare.entries import Lineup, lineup_of
-from textgauge.compare.settings import Correction, Label, Test, Unit, check_settings
+from textgauge.compare.settings import Correction, Label, Test, check_settings
 from textgauge.meta.metric_tables import ScoreSource
 from textgauge.meta.places import Place
 from textgauge.model.arguments import File, Names, names_of
-from textgauge.model.errors import InputError, Warn, choices, emit, plural
+from textgauge.model.errors import InputError, Warn, choices, emit, listing, plural
 from textgauge.model.judgments import Judgments
 from textgauge.model.language import normal_pair
+from textgauge.model.resampling import Unit
 from textgauge.model.scores import Results
+from textgauge.scoring.api import by_pair
 
 RESAMPLES = {None: 1000, "bootstrap": 1000, "randomization": 10_000}
 # Resamples times statistics or pairs, all of which are held at once.
 MAX_CELLS = 200_000_000
+
+_CORRECTION_NAMES: dict[Correction, str] = {
+    "holm": "Holm's correction",
+    "fdr": "The Benjamini-Hochberg correction",
+    "none": "No correction",
+}
 
 
 def compare_systems(
@@ -31,7 +39,7 @@ def compare_systems(
     correction: Correction = "holm",
     alpha: float = 0.05,
     resamples: int | None = None,
-    resample: Unit = "segment",
+    resample: Unit | None = None,
     by: Label | None = None,
     seed: int = 0,
     language: str | None = None,
@@ -39,6 +47,9 @@ def compare_systems(
     reference_set: str | None = None,
     dimensions: Names = None,
     lower_is_better: Names = None,
+    higher_is_better: Names = None,
+    own_segments: bool = False,
+    mqm_weights: str | None = None,
     exclude: Names = None,
     documents_file: File | None = None,
     encoding: str | None = None,
@@ -47,8 +58,9 @@ def compare_systems(
     """What `textgauge compare` does and, with `test=None`, what `score --ci --by` does.
 
     `scores` is the result of `score_systems` or `score_files` with segments, or files of segment scores or
-    judgments. The arguments from `language` to `encoding` concern such files. `progress` is called with the
-    number of resamples done.
+    judgments. The arguments from `language` to `encoding` concern such files. `resample` is by default
+    "document" where documents are known, and otherwise "block", a run of consecutive lines. `progress` is
+    called with the number of resamples done.
     """
     check_settings(
         test=test,
@@ -70,6 +82,9 @@ def compare_systems(
             reference_set,
             dimensions,
             lower_is_better,
+            higher_is_better,
+            own_segments,
+            mqm_weights,
             exclude,
             documents_file,
             encoding,
@@ -78,7 +93,7 @@ def compare_systems(
             raise InputError(
                 "the arguments from language= to encoding= concern files of scores. Leave them out."
             )
-        lineups = [lineup_of(scored)]
+        lineups = [lineup_of(systems) for systems in by_pair(scored).values()]
     else:
         from textgauge.compare.stored import Wanted, stored_lineups
 
@@ -87,6 +102,9 @@ def compare_systems(
             reference_set=reference_set,
             dimensions=names_of(dimensions),
             lower_is_better=names_of(lower_is_better),
+            higher_is_better=names_of(higher_is_better),
+            own_segments=own_segments,
+            mqm_weights=mqm_weights,
             exclude=names_of(exclude),
             documents_file=None if documents_file is None else os.fspath(documents_file),
             encoding=encoding,
@@ -120,7 +138,7 @@ def compare_systems(
     comparison = Comparison(
         results=[row for contest in contests for row in contest.standings()],
         warnings=tuple(dict.fromkeys(warnings)),
-        method=_method(rules, pairs),
+        method=" ".join([*_method(rules, contests, pairs), *_caveats(rules, contests)]),
         test=test,
         all_pairs=bool(test) and all_pairs,
         by=by,
@@ -190,11 +208,45 @@ def _refuse_excess(lineups: Sequence[Lineup], resamples: int, pairs: int) -> Non
         )
 
 
-def _method(rules: Rules, pairs: int) -> str:
-    drawn = f"{rules.resamples:,} resamples of {rules.resample}s, seed {rules.seed}"
+def _method(rules: Rules, contests: Sequence[Contest], pairs: int) -> Iterator[str]:
+    """The sentences that name the test and its settings."""
+    units = dict.fromkeys(str(contest.units) for contest in contests)
+    drawn = f"{rules.resamples:,} resamples of {' or '.join(units)}, seed {rules.seed}"
     if not rules.test:
-        return f"95% bootstrap intervals: {drawn}." if rules.ci else ""
+        yield from [f"95% bootstrap intervals: {drawn}."] * rules.ci
+        return
     test = "Paired bootstrap" if rules.test == "bootstrap" else "Approximate randomization"
-    name = {"holm": "Holm's correction", "fdr": "The Benjamini-Hochberg correction", "none": "No correction"}
-    corrected = f" {name[rules.correction]} for {pairs:,} pairs." if pairs > 1 else ""
-    return f"{test}, two-sided: {drawn}.{corrected} Significant: p ≤ {rules.alpha:g}."
+    yield f"{test}, two-sided: {drawn}."
+    if pairs > 1:
+        yield f"{_CORRECTION_NAMES[rules.correction]} for {pairs:,} pairs."
+    yield f"Significant: p ≤ {rules.alpha:g}."
+
+
+def _caveats(rules: Rules, contests: Sequence[Contest]) -> Iterator[str]:
+    """The sentences that say what the results are about, where that is not what one would assume."""
+    if any(contest.has_canary for contest in contests):
+        yield "WMT's canary line is no translation, and is left out of the macro-average."
+    if not (rules.ci or rules.test):
+        return
+    yield from dict.fromkeys(contest.units.caveat for contest in contests if contest.units.caveat)
+    small = dict.fromkeys(
+        group
+        for contest in contests
+        for group, units in contest.group_units.items()
+        if units.caveat and not contest.units.caveat
+    )
+    if small and rules.by == "document":
+        yield "Within a document its lines are resampled, so that result is about the one document."
+    elif small:
+        yield (
+            f"Within {listing(list(small))}, too few documents are known to resample them, so those results "
+            "are about the documents at hand."
+        )
+    entries = (entry for contest in contests for entry in contest.lineup.entries)
+    if rules.test and (
+        unknown := [e.label for e in entries if e.higher_is_better is None and not e.signature]
+    ):
+        yield (
+            f"The files do not say which end of {listing(list(dict.fromkeys(unknown)))} is better: for "
+            "verdicts and clusters, use --higher-is-better or --lower-is-better."
+        )

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal, overload
 
 from textgauge.compare.settings import Label, Test
+from textgauge.model.resampling import Unit
 from textgauge.model.scores import Results
 
 Scope = Literal["all", "group", "macro"]
@@ -24,10 +25,11 @@ class Standing:
     group: str | None = None  # the document or domain
     score: float | None
     n: int  # segments
+    resample: Unit | None = None  # what was drawn or swapped as one
     low: float | None = None  # of the 95% interval
     high: float | None = None
     baseline: str | None = None
-    difference: float | None = None  # this score less the baseline's
+    difference: float | None = None  # this score less the baseline's, on the segments that both have
     p_value: float | None = None  # two-sided; None on the baseline's own row
     p_adjusted: float | None = None  # corrected for the number of pairs
     significant: bool | None = None

@@ -1,17 +1,20 @@
 """Systems on the same segments, as rows of statistics: what every comparison starts from."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
 from textgauge.meta.places import Place
 from textgauge.model.errors import InputError, listing
-from textgauge.model.metric import Metric, usual_decimals
+from textgauge.model.metric import Array, Metric, usual_decimals
 from textgauge.model.scores import Result
 from textgauge.model.statistics import checked_scores, kept_rows
-from textgauge.stats.paired import Measure
+from textgauge.stats.adjusted_means import adjusted_rows
+from textgauge.stats.hybrids import mean_rows
+from textgauge.stats.method import Indices
+from textgauge.stats.paired import Measure, Pair
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,6 +29,14 @@ class Entry:
     measure: Measure  # with a unit for each segment
     scores: Sequence[float]  # by system
     scored: np.typing.NDArray[np.bool_] | None = None  # segments x systems, if some have no score
+    # Systems x segments, with NaN, if the systems have scores for different segments and are compared on
+    # those that they share. The measure is then of means that are adjusted for the segments' difficulty.
+    uneven: Array | None = None
+
+    def measure_on(self, segments: Indices) -> Measure:
+        if self.uneven is None:
+            return self.measure.on(segments)
+        return measure_of(Metric(), adjusted_rows(self.uneven[:, segments]))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,6 +46,33 @@ class Lineup:
     entries: Sequence[Entry]
     documents: Sequence[str] | None
     domains: Sequence[str] | None
+
+    def with_scores(self, cells: Array, systems: Sequence[int], segments: Indices) -> "Lineup":
+        """Narrow one metric's segment scores, systems x segments, to these systems and segments."""
+        cells = cells[np.ix_(systems, segments)]
+        scored = ~np.isnan(cells)
+        measure = measure_of(Metric(), mean_rows(cells) if scored.all() else adjusted_rows(cells))
+        entry = replace(
+            self.entries[0],
+            measure=measure,
+            scores=measure.scores.tolist(),
+            scored=scored.T,
+            uneven=None if scored.all() else cells,
+        )
+        return Lineup(
+            place=self.place,
+            systems=[self.systems[system] for system in systems],
+            entries=[entry],
+            documents=self.documents and [self.documents[segment] for segment in segments],
+            domains=self.domains and [self.domains[segment] for segment in segments],
+        )
+
+    def shared_by(self, pair: Pair) -> "Lineup | None":
+        """Two systems of an uneven line-up on the segments that both have, or None if there are none."""
+        cells = self.entries[0].uneven
+        assert cells is not None
+        segments = np.flatnonzero(~np.isnan(cells[list(pair)]).any(axis=0))
+        return self.with_scores(cells, pair, segments) if len(segments) else None
 
 
 def measure_of(metric: Metric, rows: Sequence[np.typing.NDArray[np.float64]]) -> Measure:

@@ -13,11 +13,12 @@ from textgauge.compare.comparison import Comparison, scored_results
 from textgauge.compare.grid import Grid
 from textgauge.compare.standings import boards
 from textgauge.model.arguments import File
-from textgauge.model.errors import InputError, emit
+from textgauge.model.errors import InputError, emit, listing
 from textgauge.model.language import parse_languages
 from textgauge.report.page import render_page, write_page
 from textgauge.report.plots import LINE_STYLES, line_plot
 from textgauge.report.scores import ARROWS
+from textgauge.scoring.api import by_pair
 
 _LONG_NAME = 20
 _NO_TEXTS = (
@@ -35,6 +36,8 @@ def write_compare_page(
     """
     if not isinstance(comparison, Comparison):
         raise InputError("this is no comparison. Pass the results to compare_systems first.")
+    if len(pairs := by_pair(scored_results(comparison))) > 1:
+        raise InputError(f"the page shows one language pair. Choose one with -l: {listing(list(pairs))}.")
     tables, passes = list(boards(comparison)), count(1)
 
     def step() -> None:

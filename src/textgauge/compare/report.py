@@ -8,6 +8,7 @@ from textgauge.compare.comparison import Comparison, Standing, scored_results
 from textgauge.report.report import Record, Report
 from textgauge.report.scores import ARROWS, score_record, segment_tables
 from textgauge.report.table import Cell, Table
+from textgauge.scoring.api import by_pair
 
 _ALWAYS = "system test_set language_pair metric score signature higher_is_better n".split()
 _TESTED = "baseline difference p_value p_adjusted significant cluster".split()
@@ -20,12 +21,15 @@ def comparison_report(
 ) -> Report:
     keys = [*_ALWAYS, *(["scope", "group"] if comparison.by else []), *(["low", "high"] if ci else [])]
     keys += _TESTED if comparison.test else []
+    keys += ["resample"] if ci or comparison.test else []
+
+    scored = by_pair(scored_results(comparison))
 
     def record(row: Standing) -> Record:
         fields = {key: getattr(row, key) for key in keys}
-        if row.scope != "all" or not scored_results(comparison):
+        if row.scope != "all" or not scored:
             return fields
-        rest = score_record(scored_results(comparison)[row.system][row.metric], segments=segments)
+        rest = score_record(scored[row.language_pair][row.system][row.metric], segments=segments)
         return fields | {key: value for key, value in rest.items() if key not in fields}
 
     def flat_rows() -> Iterator[Sequence[Cell]]:
@@ -35,7 +39,7 @@ def comparison_report(
             if segments and row.scope == "all":
                 shared = {key: getattr(row, key) for key in [*_ALWAYS[:4], "higher_is_better", "scope"]}
                 for line, (segment, score) in enumerate(
-                    scored_results(comparison)[row.system][row.metric].by_segment(), 1
+                    scored[row.language_pair][row.system][row.metric].by_segment(), 1
                 ):
                     yield [*map((shared | {"score": score}).get, keys), segment, line]
 

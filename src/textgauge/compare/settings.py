@@ -4,21 +4,22 @@ from typing import Any, Literal, get_args
 
 from textgauge.model.errors import InputError, choices
 from textgauge.model.options import require_range, require_seed
+from textgauge.model.resampling import check_unit
 
 Test = Literal["bootstrap", "randomization"]
 Correction = Literal["holm", "fdr", "none"]
 Label = Literal["document", "domain"]
-Unit = Literal["segment", "document"]
 
 MAX_RESAMPLES = 1_000_000
 
 
 def check_settings(*, alpha: float = 0.05, resamples: int | None, seed: int, **named: Any) -> None:
     """Commands call this first, so that a slip shows before the scoring."""
-    kinds = {"test": Test, "correction": Correction, "resample": Unit, "by": Label}
+    kinds = {"test": Test, "correction": Correction, "by": Label}
     for option, kind in kinds.items():
         if (value := named.get(option)) is not None and value not in get_args(kind):
             raise InputError(f"{option} cannot be '{value}'. {choices(str(value), get_args(kind))}")
+    check_unit(named.get("resample"))
     require_range("alpha", alpha, 1e-6, 1)
     require_seed(seed)
     if resamples is not None:

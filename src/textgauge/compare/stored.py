@@ -18,8 +18,8 @@ from textgauge.meta.places import UNNAMED, Place, natural_order, place_of
 from textgauge.meta.presets import DEFAULT
 from textgauge.meta.question import fits_pattern
 from textgauge.meta.selection import select_judgments, select_scores
-from textgauge.model.errors import InputError, Warn, listing, plural
-from textgauge.model.judgments import Judgments, is_of_a_pair
+from textgauge.model.errors import InputError, Warn, choices, listing, plural
+from textgauge.model.judgments import Judgments
 from textgauge.model.key import Key
 from textgauge.model.metric import Array, Metric
 from textgauge.stats.hybrids import mean_rows
@@ -31,6 +31,9 @@ class Wanted:
     reference_set: str | None
     dimensions: Sequence[str]
     lower_is_better: Sequence[str]
+    higher_is_better: Sequence[str]
+    own_segments: bool
+    mqm_weights: str | None
     exclude: Sequence[str]
     documents_file: str | None
     encoding: str | None
@@ -51,7 +54,11 @@ def stored_lineups(source: ScoreSource | Judgments, wanted: Wanted, warn: Warn) 
     judged = [item for item in items if isinstance(item, Judgments)]
     if human:
         pair = wanted.place.language_pair
-        judged.append(read_judgments(human, language_pair=pair, encoding=wanted.encoding, warn=warn))
+        judged.append(
+            read_judgments(
+                human, language_pair=pair, encoding=wanted.encoding, mqm_weights=wanted.mqm_weights, warn=warn
+            )
+        )
     scores = [
         item
         for item in items
@@ -90,7 +97,20 @@ def stored_lineups(source: ScoreSource | Judgments, wanted: Wanted, warn: Warn) 
             "there are no segment scores of named systems, which a test needs. Give a table with the "
             "columns system, segment and score, or what `textgauge score --statistics` saves."
         )
+    _check_directions(lineups, wanted)
     return lineups
+
+
+def _check_directions(lineups: Sequence[Lineup], wanted: Wanted) -> None:
+    directions = {entry.label: entry.higher_is_better for lineup in lineups for entry in lineup.entries}
+    for name in wanted.higher_is_better:
+        named = [higher for label, higher in directions.items() if name in (label, label.split(" ")[0])]
+        if not named:
+            raise InputError(
+                f"--higher-is-better names no metric or dimension here: '{name}'. {choices(name, directions)}"
+            )
+        if not all(named):
+            raise InputError(f"lower is better for {name}. Leave out --higher-is-better {name}.")
 
 
 def _label(variant: Variant, variants: Iterable[Variant]) -> str:
@@ -121,7 +141,8 @@ def _from_scores(
         warn(f"{label}: left out {listing(without)}, for want of segment scores.")
     if not (systems := [system for system in systems if system not in without]):
         return None
-    higher = table.sign > 0 if table.directed else None
+    declared = table.directed or not {label, table.variant.metric}.isdisjoint(wanted.higher_is_better)
+    higher = table.sign > 0 if declared else None
     if set(systems) <= set(table.statistics):
         lineup = lineup_of({system: {label: table.statistics[system]} for system in systems})
         lineup = replace(lineup, entries=[replace(lineup.entries[0], higher_is_better=higher)])
@@ -135,8 +156,8 @@ def _from_scores(
             f"{label}: the mean of the segment scores is tested, which is not the system's own score. To "
             "test that, compare the outputs, or what `textgauge score --statistics` saves."
         )
-    lineup = _of_means(table.place, systems, cells, label, higher, table.signature, warn)
-    return labels.added(lineup, segments, table.line_numbers)
+    lineup = _of_means(table.place, systems, cells, label, higher, table.signature)
+    return _comparable(labels.added(lineup, segments, table.line_numbers), cells, wanted, warn)
 
 
 def _from_judgments(
@@ -144,7 +165,8 @@ def _from_judgments(
 ) -> Lineup | None:
     if not table.segments:
         return None
-    named = [at for at, system in enumerate(table.systems) if not is_of_a_pair(Key(system=system))]
+    made_up = {key.system for key in judgments.text_pairs}
+    named = [at for at, system in enumerate(table.systems) if system not in made_up]
     if len(named) < len(table.systems):
         warn("left out the judgments of mere pairs of texts, which belong to no system.")
     rows = [at for at in named if wanted.keeps(table.systems[at]) and not np.isnan(table.cells[at]).all()]
@@ -154,19 +176,17 @@ def _from_judgments(
     rows.sort(key=lambda at: as_read.get(table.systems[at], 0))
     columns = np.flatnonzero(~np.isnan(table.cells[rows]).all(axis=0)).tolist()
     segments = [table.segments[at] for at in columns]
-    if table.rankings:
-        warn("rankings count as each output's share of wins. For WMT's TrueSkill, use `textgauge wmt rank`.")
     scale = judgments.scales.get(table.dimension)
     turned = table.dimension in wanted.lower_is_better or (scale is not None and not scale.higher_is_better)
     higher = table.dimension == RANKING or not turned
     cells = table.cells[np.ix_(rows, columns)] * (1 if higher else -1)
-    lineup = _of_means(
-        table.place, [table.systems[at] for at in rows], cells, table.dimension, higher, None, warn
-    )
+    systems = [table.systems[at] for at in rows]
+    lineup = _of_means(table.place, systems, cells, table.dimension, higher, None)
     if scale is not None:
         lineup = replace(lineup, entries=[replace(lineup.entries[0], bounds=(scale.low, scale.high))])
     own = [_own_labels(given, table.place, segments) for given in (judgments.documents, judgments.domains)]
-    return labels.added(replace(lineup, documents=own[0], domains=own[1]), segments, {})
+    lineup = labels.added(replace(lineup, documents=own[0], domains=own[1]), segments, {})
+    return _comparable(lineup, cells, wanted, warn)
 
 
 def _own_labels(labels: Mapping[Key, str], place: Place, segments: Sequence[str]) -> list[str] | None:
@@ -174,22 +194,37 @@ def _own_labels(labels: Mapping[Key, str], place: Place, segments: Sequence[str]
     return [here[segment] for segment in segments] if here.keys() >= set(segments) else None
 
 
-def _of_means(
-    place: Place,
-    systems: list[str],
-    cells: Array,
-    label: str,
-    higher: bool | None,
-    signature: str | None,
-    warn: Warn,
-) -> Lineup:
+def _comparable(lineup: Lineup, cells: Array, wanted: Wanted, warn: Warn) -> Lineup:
+    """Leave out the scores that have none to be compared with, or a system with easy segments would win."""
     scored = ~np.isnan(cells)
-    if not scored.all():
-        shared = plural(int(scored.all(axis=0).sum()), "segment")
+    if scored.all() or len(cells) < 2 or wanted.own_segments:
+        return lineup
+    subject = f"{lineup.place} {lineup.entries[0].label}".lstrip()
+    remedy = "If each system's segments were drawn at random, use --own-segments."
+    segments = np.flatnonzero(scored.sum(axis=0) > 1)
+    if not len(segments):
+        raise InputError(f"{subject}: no two systems have a score for the same segment. {remedy}")
+    has_shared = scored[:, segments].any(axis=1)
+    if lone := [system for system, shares in zip(lineup.systems, has_shared, strict=True) if not shares]:
+        warn(f"{subject}: left out {listing(lone)}, for want of segments that others have too. {remedy}")
+    lineup = lineup.with_scores(cells, np.flatnonzero(has_shared).tolist(), segments)
+    if lineup.entries[0].uneven is not None:
         warn(
-            f"{place} {label}: all systems have a score for {shared} of {cells.shape[1]:,}. Each mean is "
-            "over the system's own segments, which is fair only if those were drawn at random.".lstrip()
+            f"{subject}: all systems have a score for {int(scored.all(axis=0).sum()):,} of "
+            f"{plural(cells.shape[1], 'segment')}. Each pair is tested on those that both have, and the "
+            "means are adjusted for how hard each system's segments are."
         )
+    elif len(segments) < cells.shape[1]:
+        warn(
+            f"{subject}: the systems are compared on the {plural(len(segments), 'segment')} that they share, "
+            f"of {cells.shape[1]:,}."
+        )
+    return lineup
+
+
+def _of_means(
+    place: Place, systems: list[str], cells: Array, label: str, higher: bool | None, signature: str | None
+) -> Lineup:
     means = row_means(cells)
     entry = Entry(
         label=label,
@@ -199,7 +234,7 @@ def _of_means(
         decimals=2 if np.abs(means).max() > 10 else 4,
         measure=measure_of(Metric(), mean_rows(cells)),
         scores=means.tolist(),
-        scored=scored.T,
+        scored=~np.isnan(cells.T),
     )
     return Lineup(place=place, systems=systems, entries=[entry], documents=None, domains=None)
 
@@ -208,7 +243,7 @@ class _Labels:
     """Those of --documents, which go by line number, or else those in ids such as 'document::3'."""
 
     def __init__(self, wanted: Wanted, warn: Warn) -> None:
-        self._name, self._warn = wanted.documents_file, warn
+        self._name = wanted.documents_file
         self._place: Place | None = None
         self._columns: Batch = {DOCUMENTS: []}
         if self._name is not None:
@@ -228,9 +263,10 @@ class _Labels:
         lines = list(self._lines(segments, line_numbers))
         # Judgments of a sample leave gaps. Without gaps, the likely cause is another test set's file.
         if max(lines) + 1 == len(lines) < (count := len(self._columns[DOCUMENTS])):
-            self._warn(
-                f"{self._name} has {plural(count, 'line')}, and the scores end at segment {len(lines):,}. "
-                "Check that its first lines label these segments."
+            raise InputError(
+                f"it has {plural(count, 'line')}, and the scores end at segment {len(lines):,}. Give this "
+                "test set's file, with a line for each segment.",
+                file=self._name,
             )
         documents, domains = (self._columns.get(column) for column in (DOCUMENTS, DOMAINS))
         return replace(

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from textgauge._native_stats import count_draws
 from textgauge.model.metric import Array
+from textgauge.stats.units import Units
 
 Pair = tuple[int, int]
 Step = Callable[[int], None]  # called with the number of resamples just done
@@ -25,7 +26,7 @@ _LEAST_AT_ONCE = 32  # Each product reads all rows, so a huge corpus needs sever
 
 @dataclass(frozen=True)
 class Measure:
-    """One metric's rows, as units x systems x width. A unit is what is drawn: a segment or a document."""
+    """One metric's rows, as units x systems x width. A unit is a segment, or what is drawn as one."""
 
     rows: Array
     formula: Callable[[Array], Array]  # a score for each of several sums of rows
@@ -47,9 +48,14 @@ class Measure:
 
     def by_unit(self, unit_of_row: NDArray[np.intp]) -> "Measure":
         """With the rows of each unit added up."""
-        order = np.argsort(unit_of_row, kind="stable")
-        starts = np.flatnonzero(np.diff(unit_of_row[order], prepend=-1))
-        return Measure(np.add.reduceat(self.rows[order], starts, axis=0), self.formula)
+        rows = self.rows
+        if (np.diff(unit_of_row) < 0).any():
+            order = np.argsort(unit_of_row, kind="stable")
+            rows, unit_of_row = rows[order], unit_of_row[order]
+        starts = np.flatnonzero(np.diff(unit_of_row, prepend=-1))
+        if len(starts) < len(rows):
+            rows = np.add.reduceat(rows, starts, axis=0)
+        return Measure(rows, self.formula)
 
     def least_p_value(self, pair: Pair) -> float:
         """Systems that differ on k units favour the same one on all with a chance of 2^(1-k)."""
@@ -60,20 +66,18 @@ class Measure:
 
 
 def bootstrap(
-    measures: Sequence[Measure], resamples: int, random: np.random.Generator, step: Step
+    measures: Sequence[Measure], units: Units, resamples: int, random: np.random.Generator, step: Step
 ) -> list[Array]:
     """For each measure, resamples x systems: by how much the score moves when units are drawn anew.
 
-    With few units the bootstrap varies too little, in the way that a normal is narrower than Student's t.
-    Dividing each resample by a chi-distributed number mends that, and changes nothing with many units.
+    The measures have a row for each of the units.
     """
-    units = len(measures[0].rows)
-    if units < 2:
+    if units.count < 2:
         step(resamples)
         return [np.full((resamples, len(measure.scores)), np.nan) for measure in measures]
 
-    times_drawn = partial(count_draws, int(random.integers(2**64, dtype=np.uint64)), units)
-    widening = np.sqrt(units / random.chisquare(units - 1, (resamples, 1)))
+    times_drawn = partial(count_draws, int(random.integers(2**64, dtype=np.uint64)), units.count)
+    widening = units.widening(resamples, random)[:, None]
     sums = _weighted_sums(measures, resamples, times_drawn, step)
     return [(m.scores_of(own) - m.scores) * widening for m, own in zip(measures, sums, strict=True)]
 

@@ -49,13 +49,17 @@ class Units:
         return max(1.0, self.effective_count - 1)
 
     def widening(self, resamples: int, random: np.random.Generator) -> Array:
-        """A factor for each resample's distance from the estimate.
+        """A factor for each resample's distance from the estimate, which is 1 with many units.
 
-        With few units the bootstrap varies too little, in the way that a normal is narrower than Student's t.
-        Dividing by a chi-distributed number mends that, and changes nothing with many units.
+        The bootstrap varies too little in two ways. Each unit draws the estimate towards itself, a long one
+        the most. And a normal is narrower than Student's t, which dividing by a chi variable mends.
         """
+        shares = np.bincount(self.labels) / len(self.labels)
+        # The share of the variance that is left if a unit's lines move together: (n - 1) / n for equal units.
+        left = 1 - 2 * (shares**3).sum() / (shares @ shares) + shares @ shares
         freedom = self.degrees_of_freedom
-        return np.sqrt((freedom + 1) / random.chisquare(freedom, resamples))
+        factors: Array = np.sqrt(freedom / random.chisquare(freedom, resamples) / (left or 1))
+        return factors
 
     def __str__(self) -> str:
         """As in '170 documents' or '20 runs of consecutive lines'."""

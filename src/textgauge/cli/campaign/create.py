@@ -3,6 +3,7 @@ from typing import Any
 import click
 
 from textgauge.cli.campaign.options import campaign_arguments, url_option
+from textgauge.cli.inputs import force_option
 from textgauge.cli.options import encoding_option
 from textgauge.cli.output import format_option, print_report
 from textgauge.judging.campaigns import Protocol, create_campaign
@@ -22,6 +23,12 @@ from textgauge.report.report import Format
     multiple=True,
     help="For metrics; judges see none.",
 )
+@click.option(
+    "--documents",
+    "documents_file",
+    metavar="FILE",
+    help="On each line a document, for context and intervals.",
+)
 @click.option("-l", "--language", metavar="PAIR", help="Language pair, such as de-en.")
 @click.option(
     "--protocol",
@@ -40,6 +47,7 @@ from textgauge.report.report import Format
 @click.option("--test-set", metavar="NAME", help="Default: that of the files, or the campaign's name.")
 @click.option("--seed", type=int, metavar="N", help="Of the sample and the shuffling. Default: a random one.")
 @encoding_option
+@force_option
 @url_option
 @format_option
 def create(judges: str, sample: str | None, url: str, format: Format, **options: Any) -> None:

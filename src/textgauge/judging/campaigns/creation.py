@@ -7,12 +7,14 @@ from itertools import product
 from random import Random
 from typing import Literal
 
+from textgauge.formats.options import ReadOptions
 from textgauge.judging.campaigns.assignment import assign, make_questions
 from textgauge.judging.campaigns.management import MOST_JUDGES, checked_name
 from textgauge.judging.campaigns.samples import Saved, saved_samples, shared_sample
 from textgauge.judging.campaigns.texts import Texts, read_texts
 from textgauge.judging.opening import DatabaseLike, opened
 from textgauge.model.arguments import File
+from textgauge.model.entries import sentence_key
 from textgauge.model.errors import InputError, choices, emit, plural
 from textgauge.model.language import is_pair, normal_pair
 from textgauge.model.options import require_range, require_seed
@@ -31,6 +33,7 @@ def create_campaign(
     protocol: str,
     judges: int | Sequence[str],
     reference_files: File | Iterable[File] = (),
+    documents_file: File | None = None,
     language: str | None = None,
     test_set: str | None = None,
     double: float = 0.1,
@@ -38,6 +41,7 @@ def create_campaign(
     reuse: bool = True,
     seed: int | None = None,
     encoding: str | None = None,
+    force: bool = False,
 ) -> Campaign:
     """What `campaign create` does, in one transaction. `judges` is their number, or their names.
 
@@ -52,7 +56,8 @@ def create_campaign(
     elif sample not in (None, "saved"):
         raise InputError(f"the sample cannot be {sample!r}. Give a number of segments, or 'saved'.")
     warnings: list[str] = []
-    texts = read_texts(source_file, outputs, reference_files, encoding, warnings.append)
+    options = ReadOptions(encoding=encoding, force=force, language=language)
+    texts = read_texts(source_file, outputs, reference_files, documents_file, options, warnings.append)
     header, lines, random = _header(name, protocol, texts, language, test_set), texts.lines, Random(seed)
     with opened(database, create=True) as store, store.transaction():
         book.check_free(store, header, lines)
@@ -107,7 +112,8 @@ def _judge_names(judges: int | Sequence[str]) -> list[str]:
     if isinstance(judges, int):
         return [f"judge{number}" for number in range(1, judges + 1)]
     names = [checked_name(name, "judge") for name in judges]
-    if repeated := [name for name in names if names.count(name) > 1]:
+    keys = [sentence_key(name) for name in names]
+    if repeated := [name for name, key in zip(names, keys, strict=True) if keys.count(key) > 1]:
         raise InputError(f"two judges are named '{repeated[0]}'. Give each a name of their own.")
     return names
 

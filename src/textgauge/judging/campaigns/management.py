@@ -3,10 +3,11 @@
 from collections.abc import Iterable
 from itertools import count
 
+from textgauge.formats.options import ReadOptions
 from textgauge.judging.campaigns.texts import read_references
 from textgauge.judging.opening import DatabaseLike, opened
 from textgauge.model.arguments import File
-from textgauge.model.entries import sentence
+from textgauge.model.entries import sentence, sentence_key
 from textgauge.model.errors import InputError, emit, plural
 from textgauge.report.table import printable
 from textgauge.store import campaign_book as book
@@ -38,10 +39,10 @@ def campaign(database: DatabaseLike, *, name: str) -> Campaign:
 def add_judge(database: DatabaseLike, *, name: str, judge: str | None = None) -> Judge:
     """A new judge, who takes over an even share of the open tasks."""
     with opened(database) as store, store.transaction():
-        taken = {own.name for own in book.read(store, name).judges}
+        taken = {sentence_key(own.name) for own in book.read(store, name).judges}
         if judge is None:
             judge = next(own for number in count(len(taken) + 1) if (own := f"judge{number}") not in taken)
-        if (judge := checked_name(judge, "judge")) in taken:
+        if sentence_key(judge := checked_name(judge, "judge")) in taken:
             raise InputError(f"the campaign has a judge '{judge}'. Choose another name, or renew that link.")
         book.add_judge(store, name, judge)
         return book.read(store, name).judges[-1]
@@ -65,12 +66,19 @@ def renew_link(database: DatabaseLike, *, name: str, judge: str) -> Judge:
 
 
 def add_references(
-    database: DatabaseLike, *, name: str, reference_files: File | Iterable[File], encoding: str | None = None
+    database: DatabaseLike,
+    *,
+    name: str,
+    reference_files: File | Iterable[File],
+    encoding: str | None = None,
+    force: bool = False,
 ) -> Campaign:
     """They take the place of any that the campaign had. Judges never see them."""
     warnings: list[str] = []
     with opened(database) as store, store.transaction():
-        references = read_references(reference_files, book.lines(store, name), encoding, warnings.append)
+        stored, lines = book.read(store, name), book.lines(store, name)
+        options = ReadOptions(encoding=encoding, force=force, language=stored.language_pair)
+        references = read_references(reference_files, stored.systems, lines, options, warnings.append)
         book.set_references(store, name, references)
         changed = book.read(store, name)
     emit(warnings)

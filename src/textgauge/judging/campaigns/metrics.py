@@ -16,7 +16,7 @@ from textgauge.meta.presets import DEFAULT
 from textgauge.meta.question import Question
 from textgauge.meta.results import Correlation, best_first
 from textgauge.meta.studies import all_correlations
-from textgauge.model.entries import PERFECT, sentence
+from textgauge.model.entries import PERFECT, sentence_key
 from textgauge.model.errors import MissingExtra, UnsupportedLanguage
 from textgauge.model.judgments import JudgedText, Judgment, Judgments, Ranking
 from textgauge.model.key import Key
@@ -65,7 +65,7 @@ def campaign_metrics(database: DatabaseLike, *, name: str, metrics: Metrics = No
     if len(judgments.texts) < FEWEST:
         return MetricAgreement(correlations=(), reason=f"fewer than {FEWEST} outputs are judged")
     if any(request.metric.needs_references for request in requests):
-        if sum(bool(references.get(sentence(text.source))) for text in judgments.texts.values()) < FEWEST:
+        if sum(bool(references.get(sentence_key(text.source))) for text in judgments.texts.values()) < FEWEST:
             reason = f"fewer than {FEWEST} judged outputs have a reference. Add references to the campaign"
             return MetricAgreement(correlations=(), reason=reason)
         if not has_references:
@@ -118,15 +118,18 @@ def _references(database: Database, results: Results, lines: Sequence[Line]) -> 
     found: dict[str, dict[str, None]] = defaultdict(dict)
     if results.campaign.has_references:
         for line in lines:
-            found[sentence(line.source)] |= dict.fromkeys(line.references)
+            found[sentence_key(line.source)] |= dict.fromkeys(line.references)
     else:
         own = {output.places[0].line for question, _ in results.answered for output in question.outputs}
-        outputs = {(sentence(lines[at].source), sentence(text)) for at in own for text in lines[at].outputs}
+        outputs = {
+            (sentence_key(lines[at].source), sentence_key(text)) for at in own for text in lines[at].outputs
+        }
         numbers = {question.source for question, _ in results.answered}
         for entry in database.entries(numbers=numbers, language_pair=results.campaign.language_pair):
             perfect = (target.text for target in entry.targets if target.score == PERFECT and target.text)
-            found[entry.source] = dict.fromkeys(
-                text for text in perfect if (entry.source, text) not in outputs
+            source = sentence_key(entry.source)
+            found[source] = dict.fromkeys(
+                text for text in perfect if (source, sentence_key(text)) not in outputs
             )
     return {source: list(texts) for source, texts in found.items()}
 
@@ -134,12 +137,15 @@ def _references(database: Database, results: Results, lines: Sequence[Line]) -> 
 def _distinct(results: Results, lines: Sequence[Line]) -> Judgments:
     """Each text once, as a system of its own: 'output 2' of a source is its third distinct text."""
     campaign = results.campaign
-    values, rankings, texts = [], [], {}
+    values, rankings, texts, documents = [], [], {}, {}
+    first_lines = results.first_lines
     rows: Counter[int] = Counter()
     for question, own in results.answered:
         if campaign.protocol.scale and (value := results.values(own)) is None:
             continue
-        segment, names = Key(None, campaign.language_pair, None, str(question.source + 1)), []
+        segment, names = Key(None, campaign.language_pair, None, str(first_lines[question.source] + 1)), []
+        if results.documents:
+            documents[segment] = results.documents[first_lines[question.source]]
         for output in question.outputs:
             names.append(f"output {rows[question.source]}")
             rows[question.source] += 1
@@ -154,4 +160,4 @@ def _distinct(results: Results, lines: Sequence[Line]) -> Judgments:
             )
         elif value:
             values.append(Judgment(segment._replace(system=names[0]), value[0], campaign.protocol.value))
-    return Judgments(values=values, rankings=rankings, texts=texts)
+    return Judgments(values=values, rankings=rankings, texts=texts, documents=documents)

@@ -26,11 +26,26 @@ class Results:
     campaign: Campaign
     answered: Sequence[Answered]
     plans: Sequence[Plan]  # if each system has a sample of its own
+    documents: Sequence[str] | None  # for each line, if they are known
 
     @property
     def is_standardised(self) -> bool:
         """A z-score says how an output stands among other systems' outputs for the same segments."""
         return self.campaign.protocol is Protocol.DA and len(self.campaign.systems) > 1 and not self.plans
+
+    @cached_property
+    def first_lines(self) -> Mapping[int, int]:
+        """The first line of each judged source, in their order. Lines with one source are judged as one."""
+        lines = (
+            (place.line, question.source)
+            for question, _ in self.answered
+            for output in question.outputs
+            for place in output.places
+        )
+        first_lines: dict[int, int] = {}
+        for line, source in sorted(lines):
+            first_lines.setdefault(source, line)
+        return first_lines
 
     def is_reused(self, opinion: Opinion) -> bool:
         return opinion.campaign != self.campaign.name
@@ -91,9 +106,12 @@ def read_results(database: Database, name: str) -> Results:
         pair = campaign.language_pair or ""
         said = opinions(database, questions, campaign=name, protocol=campaign.protocol, pair=pair)
         plans = [Plan(**saved) for saved in book.plans(database, name) or ()]
+        documents = [line.document for line in book.lines(database, name) if line.document is not None]
     answered = [
         Answered(question, own)
         for question, every in zip(questions, said, strict=True)
         if (own := [each for each in every if each.campaign == name or each[:2] in question.reused])
     ]
-    return Results(campaign, answered, plans)
+    return Results(
+        campaign, answered, plans, documents if len(documents) == campaign.total_segments else None
+    )

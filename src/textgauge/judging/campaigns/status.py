@@ -7,11 +7,13 @@ from math import fsum
 from statistics import median
 
 from textgauge.judging.campaigns.results import Answered, Results, read_results
-from textgauge.judging.campaigns.standings import FEWEST, Standing, standings
+from textgauge.judging.campaigns.standings import FEWEST, RESAMPLES, Standing, standings
 from textgauge.judging.opening import DatabaseLike, opened
 from textgauge.model.errors import listing, plural
+from textgauge.model.resampling import Unit, check_unit
 from textgauge.report.table import Cell, Table
 from textgauge.stats.agreement import inter_annotator, interval_alpha
+from textgauge.stats.units import Units
 from textgauge.store import campaign_book as book
 from textgauge.store.campaign_records import Campaign, Protocol
 
@@ -116,8 +118,12 @@ def _ranks(own: Standing) -> str | None:
     return str(own.best_rank) + f"-{own.worst_rank}" * (own.worst_rank != own.best_rank)
 
 
-def campaign_status(database: DatabaseLike, *, name: str) -> Status:
-    """What `campaign status` does, but for the metrics."""
+def campaign_status(database: DatabaseLike, *, name: str, resample: Unit | None = None) -> Status:
+    """Report the judges' progress and agreement, and rank the systems.
+
+    `resample` is by default "document" where documents are known, and otherwise "block", a run of lines.
+    """
+    check_unit(resample)
     seconds = defaultdict(list)
     with opened(database) as store, store.snapshot():
         results = read_results(store, name)
@@ -134,14 +140,14 @@ def campaign_status(database: DatabaseLike, *, name: str) -> Status:
         )
         for own in results.campaign.judges
     )
-    statistic, systems = standings(results)
+    statistic, systems, units = standings(results, resample)
     return Status(
         campaign=results.campaign,
         judges=judges,
         agreement=_agreement(results),
         statistic=statistic,
         systems=tuple(systems),
-        notes=tuple(_notes(results)),
+        notes=tuple(_notes(results, units)),
     )
 
 
@@ -169,8 +175,10 @@ def _agreement(results: Results) -> JudgeAgreement:
     return JudgeAgreement(statistic=statistic, value=value, n=len(twice), reason=reason)
 
 
-def _notes(results: Results) -> Iterator[str]:
+def _notes(results: Results, units: Units | None) -> Iterator[str]:
     campaign = results.campaign
+    if units:
+        yield f"{RESAMPLES:,} resamples of {units}. {units.caveat}".rstrip()
     if 0 < campaign.done < campaign.tasks:
         yield "The campaign is not finished, so these figures will move."
     if results.is_standardised:

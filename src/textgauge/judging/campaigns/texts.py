@@ -5,11 +5,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from textgauge.formats.corpus import ReadOptions, read_corpus
-from textgauge.judging.corpus_pairs import note_decomposed
 from textgauge.model.arguments import File, paths_of
 from textgauge.model.corpus import Corpus
-from textgauge.model.entries import sentence
+from textgauge.model.entries import sentence_key
 from textgauge.model.errors import InputError, Warn, plural
+from textgauge.scoring.content import checked
 from textgauge.scoring.findings import Findings
 from textgauge.scoring.part import Part
 from textgauge.store.campaign_records import Line
@@ -26,23 +26,29 @@ def read_texts(
     source_file: File,
     outputs: File | Iterable[File] | Mapping[str, File],
     reference_files: File | Iterable[File],
-    encoding: str | None,
+    documents_file: File | None,
+    options: ReadOptions,
     warn: Warn,
 ) -> Texts:
     if isinstance(outputs, Mapping):
         outputs = [f"{name}={os.fspath(file)}" for name, file in outputs.items()]
     if not (files := paths_of(outputs)):
         raise InputError("there is no output file to judge. Name one.")
-    options = ReadOptions(encoding=encoding)
-    parts = list(
-        read_corpus(files, paths_of(reference_files), os.fspath(source_file), options=options, warn=warn)
+    documents = None if documents_file is None else os.fspath(documents_file)
+    corpus = read_corpus(
+        files,
+        paths_of(reference_files),
+        os.fspath(source_file),
+        documents=documents,
+        options=options,
+        warn=warn,
     )
+    parts = list(checked(corpus, warn=warn, language=options.language, force=options.force))
     findings = Findings([])
     lines = []
     for part in parts:
         for column in Part.of(part).outputs.values():
             findings.check_outputs(column, part)
-        note_decomposed(findings, part)
         for at, (source, *own) in enumerate(zip(part.sources or (), *part.outputs.values(), strict=True)):
             document = part.documents[at] if part.documents else None
             lines.append(Line(part.segment_id(at), document, source, own, _references(part, at)))
@@ -54,11 +60,15 @@ def read_texts(
 
 
 def read_references(
-    reference_files: File | Iterable[File], lines: Sequence[Line], encoding: str | None, warn: Warn
+    reference_files: File | Iterable[File],
+    systems: Sequence[str],
+    lines: Sequence[Line],
+    options: ReadOptions,
+    warn: Warn,
 ) -> list[list[str]]:
     """For each line: by id if the files have ids, and otherwise in order."""
     files = paths_of(reference_files)
-    parts = list(read_corpus([], files, options=ReadOptions(encoding=encoding), warn=warn))
+    parts = list(read_corpus([], files, options=options, warn=warn))
     rows = [(part, at) for part in parts for at in range(len(part))]
     if len(rows) != len(lines):
         raise InputError(
@@ -72,10 +82,17 @@ def read_references(
     elif parts[0].ids is not None and any(line.segment != str(at) for at, line in enumerate(lines, 1)):
         raise InputError("its segment ids are not the campaign's. Give the same test set.", file=files[0])
     for line, (part, at) in zip(lines, rows, strict=True):
-        if part.sources and sentence(part.sources[at]) != sentence(line.source):
+        if part.sources and sentence_key(part.sources[at]) != sentence_key(line.source):
             message = f"{part.place(at)} has another source than in the campaign. Give the same test set."
             raise InputError(message, file=files[0])
-    return [_references(part, at) for part, at in rows]
+    references = [_references(part, at) for part, at in rows]
+    corpus = Corpus(
+        outputs={system: [line.outputs[number] for line in lines] for number, system in enumerate(systems)},
+        references=[texts or [""] for texts in references],
+        reference_name=files[0],
+    )
+    list(checked([corpus], warn=warn, language=options.language, force=options.force))
+    return references
 
 
 def _references(part: Corpus, at: int) -> list[str]:

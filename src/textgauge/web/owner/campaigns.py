@@ -43,12 +43,15 @@ def create(
     double: Annotated[float, Form(ge=0, le=100)] = 10,
     sample: Annotated[int | None, Form()] = None,
     reuse: Flag = False,
+    force: Flag = False,
+    documents: Uploads = None,
     encoding: Text = "",
 ) -> Response:
     with (
         received(site, *source or ()) as source_files,
         received(site, *outputs or ()) as output_files,
         received(site, *references or ()) as reference_files,
+        received(site, *documents or ()) as documents_files,
         collected_warnings() as warnings,
         site.writing() as database,
     ):
@@ -66,6 +69,8 @@ def create(
             double=double / 100,
             sample=sample,
             reuse=reuse,
+            force=force,
+            documents_file=next(iter(documents_files), None),
             encoding=encoding or None,
         )
     message = f"The campaign has {plural(made.tasks, 'task')}. Send each judge their link."
@@ -122,14 +127,16 @@ def metrics(request: Request, site: TheSite, name: str) -> Response:
 
 @router.post("/references")
 def add_references(
-    request: Request, site: TheSite, name: Text, references: Uploads, encoding: Text = ""
+    request: Request, site: TheSite, name: Text, references: Uploads, encoding: Text = "", force: Flag = False
 ) -> Response:
     with (
         received(site, *references or ()) as files,
         collected_warnings() as warnings,
         site.writing() as database,
     ):
-        campaigns.add_references(database, name=name, reference_files=files, encoding=encoding or None)
+        campaigns.add_references(
+            database, name=name, reference_files=files, encoding=encoding or None, force=force
+        )
     return done(request, _dashboard(name), "The references were added.", warnings=warnings)
 
 

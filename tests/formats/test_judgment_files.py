@@ -63,7 +63,7 @@ def test_unranked_systems_of_five_are_left_out(judgments, warnings):
     assert found.rankings == [
         Ranking(Key(None, "cs-en", None, "3"), ((2, ("a",)), (1, ("c",)), (2, ("d",))), "j")
     ]
-    assert warnings == ["file: left out 1 row with fewer than two ranked systems (line 3)."]
+    assert not warnings
 
 
 def test_an_xml_result_is_one_ranking(judgments, warnings):
@@ -74,7 +74,7 @@ def test_an_xml_result_is_one_ranking(judgments, warnings):
         "</ranking-task></HIT></r>".encode("utf-16")
     )
     assert found.rankings == [Ranking(Key("news2016", "de-en", None, "7"), ((2, (C,)), (1, (A, B))), "j")]
-    assert "1 task that the judge skipped" in warnings[0]
+    assert not warnings
 
 
 def test_trueskill_files_of_several_pairs_are_merged(judgments):
@@ -93,6 +93,7 @@ def test_trueskill_files_of_several_pairs_are_merged(judgments):
         ("SYS SEGID RAW.SCR Z.SCR N SID\nA d.1::2 75.0 0.5 1 571\n", "d.1::2", {"z": 0.5, "raw": 75}),
         ("RAW.SCR Z.SCR N SYS N.ALL\n75 0.5 7 A 9\n", None, {"z": 0.5, "raw": 75}),
         ("RAW.SCR;Z.SCR;SYS\n75;0,5;A\n", None, {"z": 0.5, "raw": 75}),
+        ("SYS SID RAW.SCR Z.SCR\nA 3 75 0.5\n", "3", {"z": 0.5, "raw": 75}),
         ("SID SYS SCR N \n0 A 0.5 10 \n", "1", {"z": 0.5}),
         ("LP HUMAN SYSTEM\nen-de 0.5 A\n", None, {"z": 0.5}),
         ("LP SYSTEM HUMAN BLEU LP\nen-de A 0.5 30 -\n", None, {"z": 0.5}),
@@ -139,10 +140,10 @@ def test_mqm_errors_are_weighed_for_each_rater(judgments):
 def test_averaged_mqm_mixes_tabs_and_spaces(judgments, warnings):
     found = judgments("system mqm_avg_score seg_id\nA\tNone 1\nA\t-1.5 2\n", name="mqm_ted_ende.tsv")
     assert found.values == [Judgment(Key("ted", "en-de", "A", "2"), -1.5, "mqm")]
-    assert "1 missing value" in warnings[0]
+    assert not warnings
 
 
-def test_esa_drops_what_wmt_drops_and_says_so(judgments, warnings):
+def test_esa_drops_what_wmt_drops(judgments, warnings):
     spans = [{"start_i": 2, "end_i": 2, "severity": "minor"}, {"start_i": "missing", "end_i": "missing"}]
     dropped = [{"kind": "BAD"}, {"system": "ende-tutorial1"}]
     dropped += [{"document": name} for name in ["canary", "d#dup", "d#incomplete"]]
@@ -151,7 +152,7 @@ def test_esa_drops_what_wmt_drops_and_says_so(judgments, warnings):
     assert found.values == [Judgment(key, 80, "esa", "j", (Span(2, 3, None, "minor"), Span(None, None)))]
     assert found.documents == {key._replace(system=None): "test-en-news_x.1"}
     assert found.domains == {key._replace(system=None): "news"}
-    assert "left out 5 rows" in warnings[0]
+    assert not warnings
 
 
 @pytest.mark.parametrize("order", [1, -1])
@@ -214,7 +215,6 @@ def test_a_file_given_twice_counts_once(write, warnings):
         (['<!DOCTYPE r [<!ENTITY e "x">]>\n<r><HIT id="&e;"/></r>'], "line 1: entities are never"),
         (["<r>\n<HIT>"], "line 2: the XML is not well-formed"),
         (["a 1 (1.0, 1.0)\nb 2\n"], "line 2: the row is not SYSTEM SCORE"),
-        (["SYS SID RAW.SCR Z.SCR\nA 1 2 3\n"], "from 0 or from 1"),
         (["1,2,3,4,5,6,7,8,9,10\n2,2,3,4,5,6,7,8,9,10\n"], "not a row of HUME"),
         ([MQM + "A\td\t1\t1\tr\ts\tt\tOther\tAwful\n"], "line 2: the severity 'Awful'"),
         ([MQM + "A\td\t1\t1\tr\ts\n"], "line 2: the row has 6 fields"),

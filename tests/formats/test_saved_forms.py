@@ -201,12 +201,6 @@ def test_truth_values_may_be_in_the_spreadsheets_language(write, yes, no):
     assert found.main_dimensions == ("x",)
 
 
-def test_a_last_row_of_totals_is_pointed_out(write, warnings):
-    scores(write("file", "system,segment,score\nmean,1,1\nmean,2,2\n"), pytest.fail)
-    scores(write("file", "system,score\nA,1\nB,2\nTotal,3\n"), warnings.append)
-    assert "line 4: the last row is called 'Total'" in warnings[0]
-
-
 def test_powershells_type_line_is_skipped_above_one_column(write, read):
     corpus = read(write("a.csv", '#TYPE System.Object\n"output"\n"a, b"\n'))
     assert list(corpus.outputs.values()) == [["a, b"]]
@@ -340,21 +334,29 @@ def test_a_last_line_that_is_no_row_is_shown(write, table, last):
     assert f"1 field ({last!r})" in str(caught.value)
 
 
-def test_totals_below_wmts_tables_are_pointed_out(write, warnings):
-    judgments(write("file", "SYS Z.SCR\nA 1\nB 2\nMean 1.5\n"), warnings.append)
-    assert "line 4: the last row is called 'Mean'" in warnings[0]
+def test_totals_below_wmts_tables_are_left_out(write, warnings):
+    assert len(judgments(write("file", "SYS Z.SCR\nA 1\nB 2\nMean 1.5\n"), warnings.append)) == 2
+    assert "left out 1 summary row ('Mean'; line 4)" in warnings[0]
+    assert len(scores(write("file", "LP,SYSTEM,HUMAN,BEER\nde-en,A,1,2\nTotal,,1,2\n"), warnings.append)) == 1
     units = write("file", "LP,SYSTEM,HUMAN,BEER\n,,-,-\nde-en,A,1,2\n")
     assert scores(units, warnings.append) == [("A", None, 2)]
     with pytest.raises(InputError, match="line 3: the row has no SYSTEM"):
-        scores(write("file", "LP,SYSTEM,HUMAN,BEER\nde-en,A,1,2\nTotal,,1,2\n"), pytest.fail)
+        scores(write("file", "LP,SYSTEM,HUMAN,BEER\nde-en,A,1,2\nde-en,,1,2\n"), pytest.fail)
 
 
-@pytest.mark.parametrize("twin", ["BÄR", "Ba\u0308r", "Bär.", "\uff22är"])
+@pytest.mark.parametrize("twin", ["BÄR", "Bär.", "\uff22är"])
 @pytest.mark.parametrize("reader", [scores, judgments])
-def test_two_spellings_of_a_system_are_pointed_out(write, warnings, reader, twin):
-    reader(write("file", f"system,segment,score\nBär,1,1\n{twin},2,1\n"), warnings.append)
-    (warning,) = warnings
-    assert f"'Bär' and '{twin}' count as two systems" in warning
+def test_two_spellings_of_a_system_are_refused(write, reader, twin):
+    with pytest.raises(InputError, match=f"'Bär' and '{twin}' may be one system or two"):
+        reader(write("file", f"system,segment,score\nBär,1,1\n{twin},2,1\n"), pytest.fail)
+
+
+@pytest.mark.parametrize("twin", ["Ba\u0308r", "Bär\u200b"])
+@pytest.mark.parametrize("reader", [scores, judgments])
+def test_names_that_look_the_same_are_one(write, warnings, reader, twin):
+    path = write("file", f"system,segment,score\nBär,1,1\n{twin},2,1\n")
+    assert reader(path, warnings.append) == [("Bär", "1", 1), ("Bär", "2", 1)]
+    assert warnings == ["file: 'Bär' is written in several Unicode forms, which count as one."]
 
 
 @pytest.mark.parametrize(
@@ -372,9 +374,9 @@ def test_two_spellings_of_a_system_are_pointed_out(write, warnings, reader, twin
         ),
     ],
 )
-def test_so_are_those_of_other_names(write, warnings, reader, content, noun):
-    reader(write("file", content), warnings.append)
-    assert f"count as two {noun}" in warnings[0]
+def test_so_are_those_of_other_names(write, reader, content, noun):
+    with pytest.raises(InputError, match=f"may be one {noun.removesuffix('s')} or two"):
+        reader(write("file", content), pytest.fail)
 
 
 def test_versions_and_systems_of_other_pairs_are_no_twins(write):

@@ -85,9 +85,16 @@ def test_empty_padded_and_quoted_fields_do_not_change_the_level(scores, text):
     assert scores(text)[0].values == {Key("t", "de-en", "A", "2"): 0.5}
 
 
-def test_a_first_line_that_pandas_may_have_added_is_named(scores, warnings):
-    assert by_segment(scores("0\n0.5\n")[0]) == {"1": 0, "2": 0.5}
-    assert "pandas's heading" in warnings[0]
+@pytest.mark.parametrize("rest", ["0.5\n", "1.0\n2.0\n", "1\n2\n3\n" * 4])
+def test_a_first_line_that_pandas_may_have_added_is_refused(scores, rest):
+    with pytest.raises(InputError, match="line 1: the 0 may be a score or the heading"):
+        scores(f"0\n{rest}")
+    assert by_segment(scores(f"0.0\n{rest}")[0])["1"] == 0
+
+
+@pytest.mark.parametrize("rest", ["1\n2\n", "0.5\n0\n"])
+def test_a_first_zero_among_its_like_is_a_score(scores, rest):
+    assert len(scores(f"0\n{rest}")[0].values) == 3
 
 
 def test_wmt20_segments_are_keyed_by_document_and_split_by_reference_set(scores):

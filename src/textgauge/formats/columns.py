@@ -7,6 +7,7 @@ from functools import cached_property
 
 from textgauge.formats.compression import SUFFIXES
 from textgauge.formats.quoting import Lines, Row
+from textgauge.formats.summary_rows import without_summary_rows
 from textgauge.formats.table import (
     Table,
     fields_in,
@@ -15,7 +16,6 @@ from textgauge.formats.table import (
     is_header_again,
     normalise,
     read_table,
-    with_summary_warning,
 )
 from textgauge.formats.text import TextFile
 from textgauge.model.errors import InputError, plural
@@ -47,8 +47,13 @@ def base_name(file: TextFile) -> str:
     return stem if suffix.lower() in SUFFIXES else name
 
 
-def read_columns(file: TextFile, known: Collection[str], *, mixed: bool = False) -> Table:
-    """A table with some of the `known` names. With `mixed`, spaces may separate cells below tabs too."""
+def read_columns(
+    file: TextFile, known: Collection[str], *, mixed: bool = False, summaries: bool = False
+) -> Table:
+    """A table with some of the `known` names. With `mixed`, spaces may separate cells below tabs too.
+
+    `summaries` is as for `read_table`.
+    """
 
     def merit(names: list[str]) -> int:
         return len(set(names).intersection(known))
@@ -62,7 +67,7 @@ def read_columns(file: TextFile, known: Collection[str], *, mixed: bool = False)
     at, header = max(candidates, key=lambda line: (merit(_spaced_names(line[1])), line[1][:1] != "#"))
     spaced = merit(_spaced_names(header))
     if spaced < delimited or (spaced == delimited and not (mixed and "\t" in header and '"' not in header)):
-        return read_table(file, known=known.__contains__)
+        return read_table(file, known=known.__contains__, summaries=summaries)
     if titles := sum(bool(line.strip()) for line in top[: at - 1]):
         file.warn(f"{file.name}: skipped {plural(titles, 'line')} above the header on line {at}.")
     fields = header.split()
@@ -71,7 +76,8 @@ def read_columns(file: TextFile, known: Collection[str], *, mixed: bool = False)
         fields = header.lstrip().removeprefix("#").split()
     lines = (line for line in enumerate(file.lines(), 1) if line[0] > at)
     repeated: set[int] = set()
-    rows = with_summary_warning(_spaced_rows(lines, fields, file.name, repeated), file)
+    rows = _spaced_rows(lines, fields, file.name, repeated)
+    rows = rows if summaries else without_summary_rows(rows, fields, file)
     return Table(fields=tuple(fields), header_line=at, rows=rows, repeated_headers=repeated)
 
 

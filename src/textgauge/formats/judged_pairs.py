@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from textgauge.model.entries import Verdict
+from textgauge.model.entries import Verdict, sentence_key
 from textgauge.model.errors import InputError
 
 # Told of a contradiction within one file. It may raise the error, or let reading go on.
@@ -48,7 +48,7 @@ class Duplicates:
         self._note("the verdict", (source, item, target), verdict, line)
 
     def _note(self, what: str, texts: tuple[str, ...], value: object, line: int) -> None:
-        earlier, earlier_line = self._seen.setdefault(hash(texts), (value, line))
+        earlier, earlier_line = self._seen.setdefault(hash(tuple(map(sentence_key, texts))), (value, line))
         if earlier != value:
             message = f"{what} of '{texts[-1][:60]}' is {value} here, but {earlier} on line {earlier_line}."
             self._contradiction(InputError(message, file=self._file, line=line))

@@ -25,6 +25,13 @@ def is_value(cell: str) -> bool:
     return bool(_NUMBER.fullmatch(cell)) or cell.lower() in _MISSING
 
 
+def plain_number(cell: str) -> float | None:
+    """The finite number in a cell, with any comma as its decimal point, or else None."""
+    if not _NUMBER.fullmatch(cell := cell.strip()):
+        return None
+    return value if math.isfinite(value := float(cell.replace(",", ".").replace("−", "-"))) else None
+
+
 def truth(cell: str, column: str, *, file: str, line: int) -> bool | None:
     """None for a missing value."""
     if (value := _TRUTHS.get(word := cell.lower())) is None and word not in _MISSING:
@@ -52,8 +59,9 @@ def whole_number(cell: str, what: str, *, least: int, file: str, line: int) -> i
 class Numbers:
     """Reads the values of one file. Leaving its `with` block settles what only the whole file can show."""
 
-    def __init__(self, file: TextFile, *, by_position: bool = False) -> None:
-        self._file, self._by_position = file, by_position
+    def __init__(self, file: TextFile, *, by_position: bool = False, has_gaps: bool = False) -> None:
+        """`has_gaps` is for formats that list what was never scored, where a missing value is no news."""
+        self._file, self._by_position, self._has_gaps = file, by_position, has_gaps
         self._missing = 0
         self._missing_lines: list[int] = []
         self._point_line = 0
@@ -78,7 +86,7 @@ class Numbers:
                 file=self._file.name,
                 line=line,
             )
-        if self._missing:
+        if self._missing and not self._has_gaps:
             lines = listing(self._missing_lines[:5]) + (", ..." if len(self._missing_lines) > 5 else "")
             kept = " Each still counts as a segment, so remove empty lines that are only spacing."
             self._file.warn(
@@ -104,8 +112,7 @@ class Numbers:
             if len(self._missing_lines) < 6 and line not in self._missing_lines:
                 self._missing_lines.append(line)
             return None
-        value = float(cell.replace(",", ".").replace("−", "-")) if _NUMBER.fullmatch(cell) else math.nan
-        if not math.isfinite(value):
+        if (value := plain_number(cell)) is None:
             raise InputError(
                 f"'{cell[:40]}' is not a finite number. Write it like -1234.5, or NaN if it is missing.",
                 file=self._file.name,

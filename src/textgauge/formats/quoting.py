@@ -203,10 +203,16 @@ def _is_quoted(
     # Excel quotes every cell that has a comma, even between tabs. Other writers had no reason to quote.
     commas = all("," in cell and "\n" not in cell for cell in inside)
     excel = commas and not any("," in cell for cell in outside)
-    file.warn(
-        f"{file.name}, line {sample[0][0]}: nothing shows whether the quotes around a field are text. They "
-        f"were {'removed, as Excel adds them' if excel else 'kept'}. CSV and JSON Lines leave no doubt."
-    )
+    # One or two whole sentences may as well be direct speech.
+    if excel and len(inside) < 3 and all(cell.endswith((".", "!", "?", "…")) for cell in inside):
+        raise InputError(
+            "the quotes around a field may be text, or those that Excel puts around a comma. Save the table "
+            "as CSV or JSON Lines, which leave no doubt.",
+            file=file.name,
+            line=sample[0][0],
+        )
+    reading = "removed, as Excel adds them around commas" if excel else "kept as text, as nothing needed them"
+    file.warn(f"{file.name}, line {sample[0][0]}: the quotes around fields were {reading}.")
     return excel
 
 

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from itertools import chain, islice, pairwise
 
-from textgauge.formats.numbers import is_value
 from textgauge.formats.quoting import (
     MAX_COLUMNS,
     Dialect,
@@ -22,6 +21,7 @@ from textgauge.formats.quoting import (
     too_wide,
 )
 from textgauge.formats.rewriting import with_row_ends
+from textgauge.formats.summary_rows import without_summary_rows
 from textgauge.formats.text import TextFile
 from textgauge.model.errors import InputError, listing, plural
 
@@ -35,7 +35,6 @@ _QUOTED_NAMES = re.compile(r'"[^"]*"(?: "[^"]*")++\r?')
 _UNNAMED = re.compile(r"Unnamed: \d+(?:\.\d+)?|\.\.\.\d+")
 # Below the header of a table that Markdown or a database's shell drew.
 _RULE = re.compile(r"[|: ]*+--[-: ]*+[|+][-+|: ]*+\r?")
-_SUMMARIES = "total grandtotal sum mean average avg overall summe gesamt mittelwert somme moyenne".split()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,11 +66,14 @@ def is_comment(line: str) -> bool:
     return line.startswith(("# ", '"# ', "#TYPE "))
 
 
-def read_table(file: TextFile, *, known: Callable[[str], bool], delimiter: str = ",") -> Table:
+def read_table(
+    file: TextFile, *, known: Callable[[str], bool], delimiter: str = ",", summaries: bool = False
+) -> Table:
     """Stream a table. A file without any text has no fields and no rows.
 
     `known` says whether a normalised name is one that the caller expects, which tells the header from
     titles above it. The header decides the delimiter, and `delimiter` serves if it has just one field.
+    Rows such as Total are left out, unless `summaries` leaves them to the caller.
     """
     lines: Lines = enumerate(with_row_ends(file).lines(), 1)
     filled = next(((number, line) for number, line in lines if line.strip()), None)
@@ -107,7 +109,8 @@ def read_table(file: TextFile, *, known: Callable[[str], bool], delimiter: str =
         for name in without_hash(header.fields, known)
     )
     repeated: set[int] = set()
-    rows = with_summary_warning(_checked(rows, header, file, repeated), file)
+    rows = _checked(rows, header, file, repeated)
+    rows = rows if summaries else without_summary_rows(rows, fields, file)
     return Table(fields=fields, header_line=header.line, rows=rows, repeated_headers=repeated)
 
 
@@ -251,25 +254,6 @@ def _checked(rows: Iterator[Row], header: _Header, file: TextFile, repeated: set
             f"{file.name}: skipped {plural(skipped, 'row')} with only empty fields or the header again "
             f"(line {listing(first_skipped, total=skipped)})."
         )
-
-
-def with_summary_warning(rows: Iterator[Row], file: TextFile) -> Iterator[Row]:
-    before = last = None
-    for row in rows:
-        before, last = last, row
-        yield row
-    if before and last and (word := _summary_word(last.cells, before.cells)):
-        file.warn(
-            f"{file.name}, line {last.line}: the last row is called '{word}', and was read like the others. "
-            "Remove it if it only sums them up."
-        )
-
-
-def _summary_word(cells: list[str], above: list[str]) -> str | None:
-    """The one text in a row of numbers, if it is a word like Total and not the name in the row above."""
-    texts = [cell.strip() for cell in cells if not is_value(cell)]
-    is_summary = len(texts) == 1 < len(cells) and normalise(texts[0]).rstrip(":") in _SUMMARIES
-    return texts[0] if is_summary and texts[0] not in map(str.strip, above) else None
 
 
 def _wrong_width(row: Row, header: _Header, file: str) -> InputError:

@@ -1,14 +1,15 @@
 """A tar archive, plain or compressed, read in one pass. No member's name is ever used as a path."""
 
 import io
+import os
 import tarfile
 from collections import deque
 from collections.abc import Callable, Generator, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from typing import IO, Any, NamedTuple, Self
 
-from textgauge.formats.compression import compression_of, decompress, with_long_head
+from textgauge.formats.compression import compression_of, decompress, unpacked_head, with_long_head
 from textgauge.formats.text import BLOCK_SIZE, TextFile
 from textgauge.model.errors import InputError
 
@@ -33,6 +34,25 @@ class MemberText(TextFile):
 
     def _read(self) -> Generator[bytes, None, None]:
         yield from self._stored()
+
+
+def is_tar(path: str) -> bool:
+    """A pipe is not looked at, since it can be read only once."""
+    if os.path.isfile(path):
+        with suppress(OSError), open(path, "rb") as file:
+            head = unpacked_head(path, tarfile.BLOCKSIZE) or file.read(tarfile.BLOCKSIZE)
+            return head[257:265] in (tarfile.POSIX_MAGIC, tarfile.GNU_MAGIC)
+    return False
+
+
+def member_texts(path: str, *, encoding: str | None, warn: Callable[[str], None]) -> Iterator[TextFile]:
+    """The archive's files, without hidden ones and its README. Each can be read until the next is taken."""
+    with open_tar(path) as members:
+        for name, _, content in members:
+            if content and not os.path.basename(name).upper().startswith((".", "README", "LICENSE")):
+                chunks = iter(partial(content.read, BLOCK_SIZE), b"")
+                with MemberText(f"{path}/{name}", chunks.__iter__, encoding, warn) as file:
+                    yield file
 
 
 @contextmanager

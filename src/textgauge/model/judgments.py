@@ -17,6 +17,9 @@ class Scale:
     higher_is_better: bool = True
 
 
+STANDARDISED = Scale("z")
+
+
 class Span(NamedTuple):
     """An error, at code points `start` up to `end`. Both are None for one without a place."""
 
@@ -67,6 +70,8 @@ class Judgments:
     domains: Mapping[Key, str] = field(default_factory=dict, repr=False)  # likewise
     # The keys that were made up for judgments of a source and an output that belong to no system.
     text_pairs: Set[Key] = field(default=frozenset(), repr=False)
+    # Whether segment numbers count only the rated segments, so that they may not be the test set's lines.
+    counts_rated_only: bool = False
 
 
 def is_of_a_pair(key: Key) -> bool:

@@ -12,6 +12,8 @@ def read(path: str, collector: Collector) -> None:
     with Database(path) as database:
         judgments = database.judgments()
     keeps = collector.pairs.keeps
+    collector.has_stored_names = True
+    collector.text_pairs.update(judgments.text_pairs)
     values = [judgment for judgment in judgments.values if keeps(judgment.key.language_pair)]
     used = {judgment.dimension for judgment in values}
     for dimension, scale in judgments.scales.items():

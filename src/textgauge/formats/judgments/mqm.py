@@ -3,26 +3,37 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from fractions import Fraction
+from functools import lru_cache
 
-from textgauge.formats.columns import Head, base_name, read_columns, select
+from textgauge.formats.columns import Head, base_name, find_column, read_columns, select
 from textgauge.formats.judgments.collector import Collector, Shared
-from textgauge.formats.numbers import Numbers, segment_id
+from textgauge.formats.judgments.mqm_weights import (
+    FIRST_YEAR,
+    LAST_YEAR,
+    parse_weights,
+    unweighted,
+    year_in_name,
+)
+from textgauge.formats.numbers import Numbers, segment_id, whole_number
 from textgauge.formats.quoting import Row, tab_rows
+from textgauge.formats.scores.sheet import PAIR_COLUMN
+from textgauge.formats.summary_rows import without_summary_scores
 from textgauge.formats.table import Table, fields_in, is_header_again, normalise
 from textgauge.formats.text import TextFile
-from textgauge.model.errors import InputError
+from textgauge.model.errors import InputError, listing
 from textgauge.model.judgments import JudgedText, Judgment, Scale, Span
 from textgauge.model.key import Key
-from textgauge.model.language import pair_in_name
+from textgauge.model.language import is_pair, normal_pair, pair_in_name
 
 SCALE = Scale("mqm", high=0)
 
 _AVERAGED = ("system", "segid", "mqmavgscore")
 _RAW = ("system", "globalsegid segid", "rater", "category", "severity")
-_TEXTS = ("doc", "source", "target")
-# In tenths, so that sums are exact.
-_WEIGHTS = {"major": 50, "minor": 10, "neutral": 0, "noerror": 0}
-_NON_TRANSLATION, _MINOR_PUNCTUATION = 250, 1
+_OPTIONAL = ("doc", "docsegid", PAIR_COLUMN, "source", "target")
+# A row of this severity says whether the rater found an error that was planted to test attention.
+_ATTENTION = "hotwtest"
+_SINCE_2023 = {_ATTENTION, "sourceissue", "accuracy/creativereinterpretation"}
 _MARK = re.compile("</?v>")
 
 
@@ -31,18 +42,17 @@ def fits(head: Head) -> bool:
 
 
 def read(file: TextFile, collector: Collector) -> None:
-    if collector.pairs.keeps(pair := pair_in_name(base_name(file))):
-        collector.declare("mqm", SCALE)
-        named = re.match(r"mqm_(ted|newstest\d{4})_", base_name(file))
-        place = Key(named[1] if named else None, pair)
-        (_read_averaged if Head(file).has(*_AVERAGED) else _read_raw)(file, place, collector)
+    collector.declare("mqm", SCALE)
+    named = re.match(r"mqm_(ted|newstest\d{4})_", base_name(file))
+    place = Key(named[1] if named else None, pair_in_name(base_name(file)))
+    (_read_averaged if Head(file).has(*_AVERAGED) else _read_raw)(file, place, collector)
 
 
 def _read_averaged(file: TextFile, place: Key, collector: Collector) -> None:
-    with Numbers(file) as numbers:
-        for line, (system, segment, cell) in select(
-            read_columns(file, _AVERAGED, mixed=True), file, *_AVERAGED
-        ):
+    rows = select(read_columns(file, _AVERAGED, mixed=True, summaries=True), file, *_AVERAGED, PAIR_COLUMN)
+    with Numbers(file, has_gaps=True) as numbers:
+        for line, cells in without_summary_scores(rows, file, system=0, segment=1, score=2, groups=[3]):
+            system, segment, cell, pair = cells
             if (value := numbers.read(cell, line)) is None:
                 continue
             if value > 0:
@@ -51,31 +61,79 @@ def _read_averaged(file: TextFile, place: Key, collector: Collector) -> None:
                     file=file.name,
                     line=line,
                 )
-            key = _key(place, system, segment, file.name, line)
-            collector.add(Judgment(key, value + 0.0, "mqm"), file.name, line)  # The sum turns -0.0 into 0.0.
+            key = _key(place, pair, system, segment, file.name, line)
+            if collector.pairs.keeps(key.language_pair):
+                # The sum turns -0.0 into 0.0.
+                collector.add(Judgment(key, value + 0.0, "mqm"), file.name, line)
 
 
 def _read_raw(file: TextFile, place: Key, collector: Collector) -> None:
-    ratings: dict[tuple[Key, str], tuple[int, list[int], list[Span]]] = {}
+    ratings: dict[tuple[Key, str], tuple[int, list[Span]]] = {}
+    kinds: dict[tuple[str, str], int] = {}  # the first line of each severity and category
     shared = Shared()
-    for line, cells in select(_raw_table(file), file, *_RAW, *_TEXTS):
-        system, segment, rater, category, severity, document = map(shared.__getitem__, cells[:-2])
+    table = _raw_table(file)
+    for line, cells in select(table, file, *_RAW, *_OPTIONAL):
+        system, segment, rater, category, severity, written, position, pair = map(
+            shared.__getitem__, cells[:-2]
+        )
         source, output = cells[-2:]
-        key = _key(place, system, segment, file.name, line)
-        if (key, rater) not in ratings:
-            ratings[key, rater] = line, [], []
-            if source or output:
-                collector.add_text(key, JudgedText(shared[_MARK.sub("", source)], _MARK.sub("", output)))
-        collector.label(key, file.name, line, document=document)
-        _, weights, spans = ratings[key, rater]
-        weights.append(_weight(category, severity, file.name, line))
+        document, its_pair = _document_and_pair(written)
+        key = _key(place, pair or its_pair, system, segment, file.name, line)
+        if not collector.pairs.keeps(key.language_pair):
+            continue
+        kinds.setdefault((severity, category), line)
+        number = whole_number(position, "docSegId", least=0, file=file.name, line=line) if position else None
+        collector.label(key, file.name, line, document=document, position=number)
+        _, spans = ratings.setdefault((key, rater), (line, []))
+        if normalise(severity) == _ATTENTION:
+            continue
+        if (source or output) and not spans:
+            collector.add_text(key, JudgedText(shared[_MARK.sub("", source)], _MARK.sub("", output)))
         if normalise(severity) != "noerror":
             in_source = "<v>" in source and "<v>" not in output
             spans.append(
                 Span(*_marked(source if in_source else output), category or None, severity, in_source)
             )
-    for (key, rater), (line, weights, spans) in ratings.items():
-        collector.add(Judgment(key, -sum(weights) / 10, "mqm", rater or None, tuple(spans)), file.name, line)
+    is_recent = find_column(table, "globalsegid", file) is not None
+    penalties = _penalties(kinds, file, collector.mqm_weights, is_recent=is_recent)
+    for (key, rater), (line, spans) in ratings.items():
+        value = float(-sum(penalties[span.severity or "", span.category or ""] for span in spans))
+        collector.add(Judgment(key, value, "mqm", rater or None, tuple(spans)), file.name, line)
+
+
+def _penalties(
+    kinds: dict[tuple[str, str], int], file: TextFile, chosen: str | None, *, is_recent: bool
+) -> dict[tuple[str, str], Fraction]:
+    """By severity and category. The file's name gives the year, or else its columns and labels do."""
+    is_recent = is_recent or not _SINCE_2023.isdisjoint(normalise(label) for kind in kinds for label in kind)
+    year = year_in_name(base_name(file)) or (LAST_YEAR if is_recent else FIRST_YEAR)
+    weights, penalties = parse_weights(chosen or "", year), {}
+    for (severity, category), line in kinds.items():
+        if normalise(severity) in ("noerror", _ATTENTION):
+            continue
+        if (penalty := weights.of(severity, category)) is None:
+            raise unweighted(severity, weights, file.name, line)
+        penalties[severity, category] = penalty
+    # Most files score the same by every year's weights.
+    others = [parse_weights(each) for each in (FIRST_YEAR, LAST_YEAR)]
+    disputed = {
+        f"{category if others[0].of(severity, category) is not None else severity} {float(penalty):g}": None
+        for (severity, category), penalty in penalties.items()
+        if others[0].of(severity, category) != others[1].of(severity, category)
+    }
+    if disputed and not chosen:
+        file.warn(
+            f"{file.name}: errors have the MQM weights of {year} ({listing(list(disputed))}). "
+            "--mqm-weights gives others."
+        )
+    return penalties
+
+
+@lru_cache(maxsize=1024)
+def _document_and_pair(written: str) -> tuple[str, str]:
+    """From 2022 on, a document's name may end with its language pair, as in news_bbc.124285:en-de."""
+    document, _, pair = written.rpartition(":")
+    return (document, pair) if document and is_pair(pair) else (written, "")
 
 
 def _raw_table(file: TextFile) -> Table:
@@ -88,7 +146,9 @@ def _raw_table(file: TextFile) -> Table:
     if not {"system", "severity"} <= set(map(normalise, first)):
         return read_columns(file, names)
     table = Table(fields=tuple(first), header_line=1, rows=iter(()))
-    needed = 1 + max(at for at, name in enumerate(first) if normalise(name) in (*names, *_TEXTS))
+    needed = 1 + max(
+        at for at, name in enumerate(first) if normalise(name) in (*names, *" ".join(_OPTIONAL).split())
+    )
 
     def rows() -> Iterator[Row]:
         for number, cells in tab_rows(enumerate(file.lines(), 1), needed, file, ragged=True):
@@ -106,24 +166,10 @@ def _raw_table(file: TextFile) -> Table:
     return replace(table, rows=rows())
 
 
-def _key(place: Key, system: str, segment: str, file: str, line: int) -> Key:
+def _key(place: Key, pair: str, system: str, segment: str, file: str, line: int) -> Key:
     if not system or not segment:
         raise InputError("the system or seg_id is empty. Fill it in.", file=file, line=line)
-    return Key(place.test_set, place.language_pair, system, segment_id(segment))
-
-
-def _weight(category: str, severity: str, file: str, line: int) -> int:
-    if (weight := _WEIGHTS.get(normalise(severity))) is None:
-        raise InputError(
-            f"the severity '{severity[:40]}' has no weight. Use Major, Minor, Neutral or No-error, or weigh "
-            "the errors yourself and give a table of system, segment and score.",
-            file=file,
-            line=line,
-        )
-    if weight and normalise(category).startswith("nontranslation"):
-        return _NON_TRANSLATION
-    is_punctuation = normalise(category) == "fluency/punctuation"
-    return _MINOR_PUNCTUATION if is_punctuation and weight == _WEIGHTS["minor"] else weight
+    return Key(place.test_set, normal_pair(pair) or place.language_pair, system, segment_id(segment))
 
 
 def _marked(text: str) -> tuple[int | None, int | None]:

@@ -1,14 +1,18 @@
 """mt-metrics-eval's human-scores/PAIR.NAME.LEVEL.score. Each NAME is a dimension, and higher is better."""
 
 from collections.abc import Callable
-from itertools import zip_longest
 from pathlib import Path
 
-from textgauge.formats import segment_labels
-from textgauge.formats.judgments import esa, mqm
+from textgauge.formats.judgments import appraise, mqm
 from textgauge.formats.judgments.collector import Collector
-from textgauge.formats.scores.mtme import fits, name_and_level, score_files, values
-from textgauge.formats.stream import DOCUMENTS, DOMAINS, Batch
+from textgauge.formats.scores.mtme import (
+    documents_file,
+    fits,
+    name_and_level,
+    read_documents,
+    score_files,
+    values,
+)
 from textgauge.formats.text import TextFile
 from textgauge.model.errors import InputError, plural
 from textgauge.model.judgments import Judgment, Scale
@@ -19,7 +23,7 @@ __all__ = ["fits", "read", "read_folder"]
 
 # The main dimension of a language pair is the first of these that it has: experts before crowds.
 _PREFERRED = ("mqm", "esa", "da-sqm", "wmt-z", "wmt-appraise", "wmt", "wmt-raw")
-_SCALES = {"mqm": mqm.SCALE, "esa": esa.SCALE}
+_SCALES = {"mqm": mqm.SCALE, "esa": appraise.ESA}
 
 
 def read(file: TextFile, collector: Collector, *, main: bool = True) -> None:
@@ -33,9 +37,9 @@ def read(file: TextFile, collector: Collector, *, main: bool = True) -> None:
     for line, last, value in values(file, place, level):
         if value is not None:
             collector.add(Judgment(last, value, dimension), file.name, line)
-    labels = folder.parent / "documents" / f"{Path(file.path).name.partition('.')[0]}.docs"
-    if place.test_set and last.segment and labels.is_file():
-        _read_documents(str(labels), place, int(last.segment), file, collector)
+    labels = documents_file(folder.parent, Path(file.path).name.partition(".")[0])
+    if place.test_set and last.segment and labels:
+        _read_documents(labels, place, int(last.segment), file, collector)
 
 
 def read_folder(
@@ -58,9 +62,7 @@ def _name_parts(file: TextFile) -> tuple[str | None, str, str | None]:
 
 
 def _read_documents(path: str, place: Key, segments: int, scores: TextFile, collector: Collector) -> None:
-    with TextFile(path, encoding=scores.encoding, warn=scores.warn) as file:
-        batch: Batch = next(segment_labels.read(file).batches, {DOCUMENTS: []})
-    rows = list(zip_longest(batch[DOCUMENTS], batch.get(DOMAINS, ()), fillvalue=""))
+    rows = read_documents(path, encoding=scores.encoding, warn=scores.warn)
     if len(rows) != segments:
         raise InputError(
             f"each system has {plural(segments, 'line')}, but {path} has {len(rows):,}. Give every system a "

@@ -12,17 +12,18 @@ from textgauge.formats.judgments.text_rows import has_texts, text_rows
 from textgauge.formats.numbers import truth
 from textgauge.formats.rewriting import with_row_ends
 from textgauge.formats.scores import plain_table
+from textgauge.formats.scores.other_columns import TIME
 from textgauge.formats.scores.plain_table import Entry, entries
 from textgauge.formats.scores.sheet import describe
 from textgauge.formats.text import TextFile
-from textgauge.model.entries import sentence
+from textgauge.model.entries import sentence, sentence_key
 from textgauge.model.errors import InputError, listing
 from textgauge.model.judgments import JudgedText, Judgment, Scale, Span
 from textgauge.model.key import Key
 from textgauge.store.scales import negation_advice
 
 _MORE = {
-    "judge": "judge judgeid rater raterid annotator annotatorid",
+    "judge": "judge judgeid rater raterid annotator annotatorid evaluator worker workerid username",
     "dimension": "dimension aspect criterion metric",
     "document": "document documentid docid doc",
     "domain": "domain",
@@ -30,6 +31,7 @@ _MORE = {
     "main": "maindimension",
     "spans": "spans",
     "campaign": "campaign",
+    "time": TIME,
 }
 
 
@@ -58,6 +60,8 @@ def read(
     shared = Shared()
     file = with_row_ends(file)
     with_texts = has_texts(file.head())
+    # Only what a database exported has these columns.
+    is_export = Head(file).has("scale", "campaign")
     pairs = collector.pairs
     for row in (
         text_rows(file, pairs, _MORE) if with_texts else entries(file, pairs, _MORE, filled="dimension")
@@ -68,6 +72,7 @@ def read(
         if value is None:
             continue
         own = collector_of(cells["campaign"]) if collector_of else collector
+        own.has_stored_names |= is_export
         dimension, judge = shared[cells["dimension"] or "score"], shared[cells["judge"]] or None
         key = shared.key(key)
         if (scale := scales.get(stated := (dimension, cells["scale"], higher_is_better))) is None:
@@ -89,9 +94,12 @@ def read(
         spans = _spans(cells["spans"], file.name, line) if cells["spans"] else ()
         if with_texts and (text := _text(row, file.name)):
             text = JudgedText(shared[text.source], text.output)
-            key = key if key.segment else _key_of_texts(key, text, dimension == "evaltrans" and not spans)
+            if not key.segment:
+                key = _key_of_texts(key, text, dimension == "evaltrans" and not spans)
+                if not cells["system"]:
+                    own.text_pairs.add(key)
             earlier, earlier_line = texts.setdefault(key, (text, line))
-            if earlier != text and list(map(sentence, earlier)) != list(map(sentence, text)):
+            if earlier != text and list(map(sentence_key, earlier)) != list(map(sentence_key, text)):
                 raise InputError(
                     f"{describe(key)} has other texts on line {earlier_line}. Give each output a system and "
                     "segment of its own.",
@@ -104,7 +112,9 @@ def read(
             revised += [f"{old_line} and {line}"] if old != value else []
             seen[slot] = value, line
         repeat = Repeat.REVISION if judge else Repeat.OTHER_JUDGE
-        own.add(Judgment(key, value, dimension, judge, spans), file.name, line, repeat)
+        own.add(
+            Judgment(key, value, dimension, judge, spans), file.name, line, repeat, float(cells["time"] or 0)
+        )
         if key.segment and (cells["document"] or cells["domain"]):
             own.label(key, file.name, line, document=cells["document"], domain=cells["domain"])
     for (own, dimension), statements in declared.items():
@@ -132,7 +142,7 @@ def _text(row: Entry, file: str) -> JudgedText | None:
 
 
 def _key_of_texts(key: Key, text: JudgedText, is_evaltrans: bool) -> Key:
-    """The same in every file. To a database, the system 'target N' means that the pair itself is judged."""
+    """A key that is made up from the texts, and so is the same in every file."""
     source, output = (blake2b(sentence(each).encode(), digest_size=8).hexdigest() for each in text)
     system = key.system or (f"target {int(output, 16)}" if is_evaltrans else f"text {output}")
     return key._replace(system=system, segment=f"text {source}")

@@ -7,7 +7,7 @@ from textgauge.formats.judgments.collector import Collector
 from textgauge.formats.judgments.system_names import ranking_of, split_group
 from textgauge.formats.numbers import whole_number
 from textgauge.formats.text import TextFile
-from textgauge.model.errors import InputError, listing, plural
+from textgauge.model.errors import InputError
 from textgauge.model.language import normal_pair
 
 _NEEDED = ("srcindex", "system1id", "system1rank", "system2id", "system2rank")
@@ -21,7 +21,6 @@ def read(file: TextFile, collector: Collector) -> None:
     table = read_columns(file, (*_NEEDED, "srclang", "trglang", "judgeid"))
     shown = [n for n in range(1, len(table.fields)) if find_column(table, f"system{n}id", file) is not None]
     columns = [f"system{n}{part}" for n in shown for part in ("id", "rank")]
-    unranked = []
 
     @cache
     def entry_of(names: str, cell: str) -> tuple[int, tuple[str, ...]]:
@@ -42,10 +41,3 @@ def read(file: TextFile, collector: Collector) -> None:
         segment = whole_number(index, "srcIndex", least=1, file=file.name, line=line)
         if ranking := ranking_of(pair, segment, list(map(entry_of, ranks[::2], ranks[1::2])), judge):
             collector.add_ranking(ranking)
-        else:
-            unranked.append(line)
-    if unranked:
-        file.warn(
-            f"{file.name}: left out {plural(len(unranked), 'row')} with fewer than two ranked systems "
-            f"(line {listing(unranked)})."
-        )

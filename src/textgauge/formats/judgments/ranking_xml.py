@@ -8,7 +8,7 @@ from textgauge.formats.judgments.system_names import ranking_of, split_group
 from textgauge.formats.numbers import whole_number
 from textgauge.formats.stream import MAX_XML_DEPTH, too_deep
 from textgauge.formats.text import TextFile
-from textgauge.model.errors import InputError, plural
+from textgauge.model.errors import InputError
 from textgauge.model.language import normal_pair
 
 
@@ -27,17 +27,12 @@ def read(file: TextFile, collector: Collector) -> None:
             file=file.name,
             line=error.lineno,
         ) from None
-    if reader.skipped:
-        file.warn(
-            f"{file.name}: left out {plural(reader.skipped, 'task')} that the judge skipped, or with fewer "
-            "than two ranked systems."
-        )
 
 
 class _Reader:
     def __init__(self, file: str, collector: Collector) -> None:
         self.file, self.collector = file, collector
-        self.skipped = self.depth = 0
+        self.depth = 0
         self.pair: str | None = None
         self.task = ""
         self.judge: str | None = None
@@ -79,8 +74,6 @@ class _Reader:
             segment = self._number(self.task, "id of the <ranking-task>", least=1)
             if ranking := ranking_of(self.pair, segment, self.entries, self.judge):
                 self.collector.add_ranking(ranking)
-            else:
-                self.skipped += 1
 
     def _number(self, text: str, what: str, *, least: int) -> int:
         return whole_number(text, what, least=least, file=self.file, line=self.parser.CurrentLineNumber)

@@ -4,12 +4,12 @@ import math
 import re
 from dataclasses import replace
 
-from textgauge.formats.judgments import esa, mqm
+from textgauge.formats.judgments import appraise, mqm
 from textgauge.model.errors import InputError
 from textgauge.model.judgments import Scale
 
 NAMED = {
-    scale.name: scale for scale in (Scale("evaltrans", 0, 10), Scale("da", 0, 100), esa.SCALE, mqm.SCALE)
+    scale.name: scale for scale in (Scale("evaltrans", 0, 10), Scale("da", 0, 100), appraise.ESA, mqm.SCALE)
 }
 _NUMBER = r"[-+]?(?:inf|\d+(?:\.\d+)?(?:e[-+]?\d+)?)"
 _RANGE = re.compile(rf"(?:(.*\S)\s+)?(({_NUMBER})\s*\.\.\s*({_NUMBER}))", re.DOTALL)

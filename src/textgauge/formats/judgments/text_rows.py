@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from textgauge.formats.columns import find_column
 from textgauge.formats.numbers import Numbers, segment_id, truth
+from textgauge.formats.scores.other_columns import with_other_columns_applied
 from textgauge.formats.scores.plain_table import COLUMNS, Entry
 from textgauge.formats.scores.sheet import PairFilter
 from textgauge.formats.spreadsheet import unguarded
@@ -26,6 +27,7 @@ def text_rows(file: TextFile, pairs: PairFilter, more: Mapping[str, str]) -> Ite
     """A row needs no system and no segment: its texts say what was judged."""
     columns = {**COLUMNS, **TEXTS, **more}
     table = read_table(file, known=set(" ".join(columns.values()).split()).__contains__)
+    table = with_other_columns_applied(table, columns, file)
     places = {name: find_column(table, names, file) for name, names in columns.items()}
     blank = dict.fromkeys(columns, "")
     present = [(name, at, name in TEXTS) for name, at in places.items() if at is not None]

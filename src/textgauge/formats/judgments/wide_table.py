@@ -1,10 +1,9 @@
 """The HUMAN column of WMT19's tables, which holds standardised direct assessment scores of systems."""
 
 from textgauge.formats.judgments.collector import Collector
-from textgauge.formats.judgments.direct_assessment import STANDARDISED
 from textgauge.formats.scores.wide_table import cells, fits
 from textgauge.formats.text import TextFile
-from textgauge.model.judgments import Judgment
+from textgauge.model.judgments import STANDARDISED, Judgment
 
 __all__ = ["fits", "read"]
 

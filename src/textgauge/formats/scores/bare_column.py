@@ -41,9 +41,12 @@ def values(file: TextFile, pairs: PairFilter) -> Iterator[tuple[int, Key, float 
         file.warn(
             f"{file.name}: took '{cells[0][:40]}' for a heading, so line {frame.start + 1} is segment 1."
         )
-    elif cells[0] == "0" and len(cells) > 1 and not any(map(str.isdigit, cells[1:])) and not frame.numbered:
-        file.warn(
-            f"{file.name}: read the 0 on line {frame.start} as a score. If it is pandas's heading, remove it."
+    elif not frame.numbered and _may_be_pandas_heading(cells):
+        raise InputError(
+            "the 0 may be a score or the heading that pandas gives a column. If it is the heading, remove "
+            "it, or save with header=False. If it is a score, write 0.0.",
+            file=file.name,
+            line=frame.start,
         )
     cells = cells[headed:]
     before_commas = [cell.partition(",")[0] for cell in cells if "," in cell]
@@ -61,6 +64,14 @@ def values(file: TextFile, pairs: PairFilter) -> Iterator[tuple[int, Key, float 
             yield line, Key(None, pair, None, str(segment)), numbers.read(cell, line)
     if before_commas:
         file.warn(f"{file.name}: read each line as one number with a decimal comma.")
+
+
+def _may_be_pandas_heading(cells: list[str]) -> bool:
+    """Whether a first 0 is unlike the rest, which have decimals or are on a short scale without 0."""
+    first, *rest = cells
+    if first != "0" or not rest or "0" in rest:
+        return False
+    return not any(cell.removeprefix("-").isdigit() for cell in rest) or len(rest) >= 4 * len(set(rest)) > 4
 
 
 def _cell(line: str, frame: Frame) -> str:

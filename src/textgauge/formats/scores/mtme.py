@@ -2,15 +2,21 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from itertools import zip_longest
 from pathlib import Path
 
+from textgauge.formats import segment_labels
 from textgauge.formats.columns import Head, base_name
+from textgauge.formats.compression import SUFFIXES
 from textgauge.formats.headless import Frame, outer_frame
 from textgauge.formats.numbers import Numbers, is_value
+from textgauge.formats.quoting import Row
 from textgauge.formats.rewriting import with_row_ends
 from textgauge.formats.scores.plain_table import named_after
 from textgauge.formats.scores.sheet import Sheet
+from textgauge.formats.stream import DOCUMENTS, DOMAINS, Batch
+from textgauge.formats.summary_rows import without_summary_scores
 from textgauge.formats.table import fields_in
 from textgauge.formats.text import TextFile
 from textgauge.model.errors import InputError, plural
@@ -36,9 +42,12 @@ def read(file: TextFile, sheet: Sheet) -> None:
     folder = Path(file.path).absolute().parent
     name, level = name_and_level(file)
     pair = _pair_of(folder) if level else None
+    metric, _, references = name.rpartition("-") if level and "-" in name else (name, "", "")
+    named_pair, _, protocol = name.partition(".")
+    if level and protocol and not pair and is_pair(named_pair):  # One kind of human scores, as a metric.
+        pair, metric, references = normal_pair(named_pair), protocol, ""
     if not sheet.pairs.keeps(pair):
         return
-    metric, _, references = name.rpartition("-") if level and "-" in name else (name, "", "")
     # That tool takes higher scores for better, so it stores error metrics negated.
     column = sheet.column(metric, True if level else None, reference_set=references or None)
     test_set = folder.parent.parent.name if folder.parent.name == "metric-scores" else None
@@ -67,6 +76,26 @@ def score_files(path: str, kind: str, *patterns: str) -> list[str]:
     return sorted(found)
 
 
+def documents_file(test_set: Path, pair: str) -> str | None:
+    """The file that labels a language pair's segments in the folder of a test set."""
+    paths = (test_set / "documents" / f"{pair}.docs{suffix}" for suffix in ("", *SUFFIXES))
+    return next((str(path) for path in paths if path.is_file()), None)
+
+
+def documents_files(score_path: str) -> list[str]:
+    """Those of the test set's folder that a file or folder of metric scores is, or lies in."""
+    path = Path(score_path).absolute()
+    test_set = next((each.parent for each in (path, *path.parents[:2]) if each.name == "metric-scores"), path)
+    return sorted(map(str, test_set.glob("documents/*.docs*"))) if test_set.is_dir() else []
+
+
+def read_documents(path: str, *, encoding: str | None, warn: Callable[[str], None]) -> list[tuple[str, str]]:
+    """Each segment's document and domain."""
+    with TextFile(path, encoding=encoding, warn=warn) as file:
+        batch: Batch = next(segment_labels.read(file).batches, {DOCUMENTS: []})
+    return list(zip_longest(batch[DOCUMENTS], batch.get(DOMAINS, ()), fillvalue=""))
+
+
 def name_and_level(file: TextFile) -> tuple[str, str | None]:
     """The parts of NAME.LEVEL.score. Any other name has no level."""
     if not (found := _NAME.fullmatch(base_name(file))):
@@ -81,7 +110,9 @@ def values(file: TextFile, place: Key, level: str | None) -> Iterator[tuple[int,
     file = with_row_ends(file)
     lines, spaced = outer_frame(file.head()).lines(file), Frame()
     rows = [
-        (at, fields) for at, line in lines if (fields := spaced.cells(line) if '"' in line else line.split())
+        Row(at, fields)
+        for at, line in lines
+        if (fields := spaced.cells(line) if '"' in line else line.split())
     ]
     for number, fields in rows:
         if len(fields) != 2:
@@ -91,6 +122,9 @@ def values(file: TextFile, place: Key, level: str | None) -> Iterator[tuple[int,
                 line=number,
             )
     sizes = Counter(fields[0] for _, fields in rows)
+    if 1 in sizes.values():
+        rows = without_summary_scores(rows, file, system=0, score=1)
+        sizes = Counter(fields[0] for _, fields in rows)
     segmented = level == "seg" or (level is None and len(sizes) < len(rows))
     if segmented and len(set(sizes.values())) > 1:
         (most, high), *_, (fewest, low) = sizes.most_common()
@@ -100,7 +134,7 @@ def values(file: TextFile, place: Key, level: str | None) -> Iterator[tuple[int,
             file=file.name,
         )
     seen: Counter[str] = Counter()
-    with Numbers(file) as numbers:
+    with Numbers(file, has_gaps=True) as numbers:
         for number, (system, cell) in rows:
             seen[system] += 1
             key = Key(place.test_set, place.language_pair, system, str(seen[system]) if segmented else None)

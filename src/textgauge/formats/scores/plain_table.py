@@ -2,12 +2,16 @@
 
 import os
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
 from textgauge.formats.columns import Head, base_name, find_column, read_columns, select
 from textgauge.formats.numbers import Numbers, segment_id, truth, whole_number
-from textgauge.formats.scores.sheet import BREAKDOWN, PairFilter, Sheet
-from textgauge.formats.table import normalise
+from textgauge.formats.scores.other_columns import with_other_columns_applied
+from textgauge.formats.scores.sheet import BREAKDOWN, PAIR_COLUMN, PairFilter, Sheet
+from textgauge.formats.spellings import Names
+from textgauge.formats.summary_rows import without_summary_scores
+from textgauge.formats.table import Table
 from textgauge.formats.text import TextFile
 from textgauge.model.errors import InputError, listing, plural
 from textgauge.model.key import Key
@@ -19,7 +23,7 @@ COLUMNS = {
     "segment": "segment segmentid segid seg segmentnumber sentenceid sentid itemid item line id",
     "score": "score value rating",
     "test_set": "testset",
-    "pair": "languagepair langpair lp pair",
+    "pair": PAIR_COLUMN,
     "direction": "higherisbetter",
     "signature": "signature",
     "scope": "scope",
@@ -49,32 +53,28 @@ def named_after(file: TextFile) -> str:
 def read(file: TextFile, sheet: Sheet) -> None:
     unnamed = named_after(file)
     more = {"metric": "metric metricname", "references": "referenceset refset", "position": "line"}
+    names = Names()
     for line, key, value, higher_is_better, cells in entries(file, sheet.pairs, more, filled="metric"):
         column = sheet.column(
             cells["metric"] or unnamed, higher_is_better, reference_set=cells["references"] or None
         )
-        column.add(key, value, file.name, line)
-        if cells["signature"]:
-            column.signatures.add(cells["signature"])
+        column.add(names.key(key), value, file.name, line)
+        column.sign(key, cells["signature"])
         if key.segment and cells["position"] and cells["position"] != cells["segment"]:
             position = whole_number(cells["position"], "line", least=1, file=file.name, line=line)
             column.positions.add((key.segment, position))
+    names.say_merged(file.name, file.warn)
 
 
 def entries(file: TextFile, pairs: PairFilter, more: Mapping[str, str], *, filled: str) -> Iterator[Entry]:
     """The rows of the wanted pair. The system, and the column `filled`, must be in all rows or none."""
     columns = {**COLUMNS, **more}
-    table = read_columns(file, " ".join(columns.values()).split())
+    table = read_columns(file, " ".join(columns.values()).split(), summaries=True)
     if find_column(table, columns["score"], file) is None:
         raise InputError("the header has no column 'score'. Add it.", file=file.name, line=table.header_line)
     is_ours = find_column(table, columns["signature"], file) is not None
-    known = " ".join(columns.values()).split()
-    if (
-        filled == "metric"
-        and not is_ours
-        and (others := [name for name in table.fields if name and normalise(name) not in known])
-    ):
-        file.warn(f"{file.name}: ignored {listing(others)}. For several metrics, use a metric column.")
+    table = with_other_columns_applied(table, columns, file)
+    table = table if is_ours else _without_summaries(table, columns, file)
     first: dict[str, str] = {}
     unsegmented: list[int] = []
     segmented = False
@@ -111,3 +111,18 @@ def entries(file: TextFile, pairs: PairFilter, more: Mapping[str, str], *, fille
             f"{file.name}: read {plural(len(unsegmented), 'row')} without a segment as scores of whole "
             f"systems (line {listing(unsegmented)})."
         )
+
+
+def _without_summaries(table: Table, columns: Mapping[str, str], file: TextFile) -> Table:
+    places = {name: find_column(table, names, file) for name, names in columns.items()}
+    grouping = ("test_set", "pair", "metric", "references", "dimension", "campaign")
+    rows = without_summary_scores(
+        table.rows,
+        file,
+        system=places["system"],
+        segment=places["segment"],
+        judge=places.get("judge"),
+        groups=[at for name in grouping if (at := places.get(name)) is not None],
+        score=places["score"] or 0,
+    )
+    return replace(table, rows=iter(rows))

@@ -49,7 +49,7 @@ def read(file: TextFile, sheet: Sheet) -> None:
             if not sheet.pairs.keeps(pair) or record.get("scope") in BREAKDOWN:
                 continue
             column = sheet.column(record["metric"], record.get("higher_is_better"))
-            column.signatures.update(filter(None, [record.get("signature")]))
+            column.sign(Key(record.get("test_set"), pair), record.get("signature"))
             ids = [segment_id(str(each)) for each in record.get("segment_ids") or ()]
             column.positions.update(zip(ids, count(1)))
             segments = zip(ids or map(str, count(1)), record.get("segments") or (), strict=False)

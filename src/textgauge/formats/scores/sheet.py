@@ -1,10 +1,10 @@
 """Where the readers of scores put their values."""
 
+import re
 from array import array
 from collections.abc import Callable
-from itertools import chain
 
-from textgauge.formats.spellings import warn_of_twin_keys, warn_of_twins
+from textgauge.formats.spellings import refuse_twin_keys, refuse_twins
 from textgauge.model.errors import InputError, listing
 from textgauge.model.key import Key
 from textgauge.model.language import normal_pair
@@ -17,6 +17,7 @@ def describe(key: Key) -> str:
     return ", ".join(parts) or "the whole test set"
 
 
+PAIR_COLUMN = "languagepair langpair lp pair langs languages"
 # The scopes of the rows that `textgauge score --by` adds, which are no scores of whole systems.
 BREAKDOWN = ("group", "macro")
 
@@ -29,7 +30,8 @@ class PairFilter:
         self.others: set[str] = set()
 
     def keeps(self, pair: str | None) -> bool:
-        if pair and self.wanted and pair != self.wanted:
+        """A table may name the target language alone."""
+        if pair and self.wanted and pair not in (self.wanted, self.wanted.partition("-")[2]):
             self.others.add(pair)
             return False
         return True
@@ -45,10 +47,14 @@ class Column:
         self.metric = metric
         self.higher_is_better = higher_is_better
         self.values: dict[Key, float] = {}
-        self.signatures: set[str] = set()
+        self.signatures: dict[str, set[tuple[str | None, ...]]] = {}  # with their test sets and pairs
         self.positions: set[tuple[str, int]] = set()  # of segment ids
         self.length: int | None = None
         self._lines = array("Q")  # in the order of the values
+
+    def sign(self, key: Key, signature: str | None) -> None:
+        if signature:
+            self.signatures.setdefault(signature, set()).add(key[:2])
 
     def add(self, key: Key, value: float | None, file: str, line: int) -> None:
         if value is None:
@@ -107,19 +113,31 @@ class Sheet:
             for (metric, reference_set, track), column in self._columns.items()
             if column.values
         ]
+        filled = [column for column in self._columns.values() if column.values]
         if not found and not self.pairs.others:
             raise InputError("there are no scores in it. Check the program that wrote it.", file=self.name)
         if not found:
             self.warn(f"{self.name}: there is {self.pairs.only_others()}.")
-        warn_of_twins((each.metric for each in found), "metric", self.name, self.warn)
-        warn_of_twin_keys(chain.from_iterable(each.values for each in found), self.name, self.warn)
+        # What textgauge scored is named after files and options, and not by typing.
+        typed = [scores for scores, column in zip(found, filled, strict=True) if not column.signatures]
+        refuse_twins((each.metric for each in typed), "metric", self.name)
+        for each in typed:
+            refuse_twin_keys(each.values, self.name)
         return found
 
     def _signature(self, column: Column) -> str | None:
-        if len(column.signatures) > 1:
-            self.warn(
-                f"{self.name}: the scores of {column.metric} were made with different settings "
-                f"({listing(sorted(column.signatures), most=2)})."
-            )
-            return None
-        return next(iter(column.signatures), None)
+        """Language pairs may differ in their settings, as in the tokenizer. The systems of one may not."""
+        first: dict[tuple[str | None, ...], str] = {}
+        for signature, places in column.signatures.items():
+            for place in places:
+                if _settings(other := first.setdefault(place, signature)) != _settings(signature):
+                    raise InputError(
+                        f"the scores of {column.metric} were made with different settings ({other} and "
+                        f"{signature}). Score all systems alike, or give the two metrics two names.",
+                        file=self.name,
+                    )
+        return next(iter(column.signatures)) if len(set(map(_settings, column.signatures))) == 1 else None
+
+
+def _settings(signature: str) -> str:
+    return re.sub(r":version=[^:]*", "", signature)

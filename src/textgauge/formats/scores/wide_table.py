@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from textgauge.formats.columns import Head, read_columns
 from textgauge.formats.numbers import Numbers
 from textgauge.formats.scores.sheet import PairFilter, Sheet
+from textgauge.formats.summary_rows import without_summary_scores
 from textgauge.formats.table import normalise
 from textgauge.formats.text import TextFile
 from textgauge.model.errors import InputError
@@ -25,14 +26,15 @@ def read(file: TextFile, sheet: Sheet) -> None:
 
 def cells(file: TextFile, pairs: PairFilter, *, human: bool) -> Iterator[tuple[int, Key, str, float | None]]:
     """The line, key, heading and value of each cell of the HUMAN column, or else of the metrics' columns."""
-    table = read_columns(file, _FIXED, mixed=True)
+    table = read_columns(file, _FIXED, mixed=True, summaries=True)
     # The first of each name: there is also a metric called LP.
     pair_at, system_at, human_at = fixed = [list(map(normalise, table.fields)).index(name) for name in _FIXED]
     wanted = [human_at] if human else [at for at, name in enumerate(table.fields) if name and at not in fixed]
     if not wanted:
         raise InputError("the table has only human scores. Give it as --human.", file=file.name)
-    with Numbers(file) as numbers:
-        for line, row in table.rows:
+    rows = without_summary_scores(table.rows, file, system=system_at, groups=[pair_at], score=wanted[0])
+    with Numbers(file, has_gaps=True) as numbers:
+        for line, row in rows:
             if pairs.keeps(pair := normal_pair(row[pair_at]) or None):
                 key = Key(None, pair, row[system_at].strip())
                 if not key.system and any(map(str.isdigit, "".join(row[at] for at in wanted))):

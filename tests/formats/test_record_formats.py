@@ -162,10 +162,13 @@ def test_a_field_option_has_standard_input_examined(read, write, monkeypatch, co
 
 
 @pytest.mark.parametrize(("content", "kind"), [('{"mt": "a"}\n', "jsonl"), ("id\tmt\n1\ta\n", "tsv")])
-def test_records_under_a_plain_name_get_a_warning(read, write, warnings, content, kind):
+def test_records_under_a_plain_name_are_refused(read, write, warnings, content, kind):
     name = write("d.txt", content)
     assert read(name, format=kind).outputs == {name: ["a"]}
     assert read(name, format="text").outputs == {name: content.splitlines()}
     assert not warnings
-    assert read(name).outputs == {name: content.splitlines()}
+    assert read(name, output_fields=("mt",)).outputs == {name: ["a"]}
+    with pytest.raises(InputError, match=f"--input-format {kind}"):
+        read(name)
+    assert read(name, force=True).outputs == {name: content.splitlines()}
     assert f"--input-format {kind}" in warnings[0]

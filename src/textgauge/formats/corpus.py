@@ -224,7 +224,7 @@ def _refuse_swapped(outputs: Sequence[Cursor], others: Sequence[Cursor]) -> None
 
 
 def _to_unescape(compared: Sequence[Cursor], cursors: Sequence[Cursor]) -> list[int]:
-    """Return the SGML files if a text that is compared with them is not SGML, nor cut out of it as it stood."""
+    """Return the SGML files, unless every text compared with them is SGML or was cut out of it."""
     escaped = [index for index, cursor in enumerate(cursors) if cursor.stream.is_escaped]
     for cursor in compared if escaped else ():
         if not cursor.stream.is_escaped:
@@ -246,9 +246,7 @@ def _unescape(batch: Batch, name: str, warn: Callable[[str], None]) -> None:
                 for entry in entries
             ]
             if batch[column] != entries:
-                warn(
-                    f"{name}: entities such as &amp; were read as their characters, as other files are not SGML."
-                )
+                warn(f"{name}: entities such as &amp; were decoded, as other files are not SGML.")
 
 
 def _pair_of_rows(cursors: Sequence[Cursor]) -> str | None:

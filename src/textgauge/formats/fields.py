@@ -25,7 +25,7 @@ _USUAL = {
         Role.SYSTEM: "system systemname systemid sysid model modelname",
         Role.DOCUMENT: "docid documentid doc document",
         Role.DOMAIN: "domain genre",
-        Role.PAIR: "languagepair langpair lp pair direction translationdirection languages langs language lang",
+        Role.PAIR: "languagepair langpair lp pair direction languages langs language lang",
     }.items()
 }
 _LESSER_IDS = ("idx", "index")  # Often a position beside the real id.

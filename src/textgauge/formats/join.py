@@ -141,7 +141,7 @@ def _omit_alike(cursors: Sequence[Cursor], warn: Warn) -> None:
 
 
 def _without_blank_end(cursors: Sequence[Cursor], count: int) -> int:
-    """Of files that differ only in the blank lines at their ends, return how many segments come before them."""
+    """Of files that differ only in the blank lines at their ends, return the segments before those."""
     if all(cursor.is_read and cursor.may_end_in_blanks for cursor in cursors):
         rests = [cursor.peek(SIZES) for cursor in cursors]
         if not any(any(sizes[count:]) for sizes in rests):

@@ -1,4 +1,4 @@
-"""Tables whose rows name their language pair. A corpus has one pair, so the rows of one are read at a time."""
+"""Tables whose rows name their language pair. A corpus has one pair, so one is read at a time."""
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache

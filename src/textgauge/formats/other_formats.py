@@ -17,6 +17,7 @@ _XML_ROOTS = {
     "TS": "a Qt translation file",
     "resources": "a file of Android resources",
 }
+_STARTS = (*"<#[{0123456789", "WEBVTT", "msg", "/*", "//", '"', "File type")
 # For each format, a text that is quick to look for, and a pattern that settles it.
 _SIGNS = {
     "a file of subtitles (WebVTT)": ("WEBVTT", r"\A\s*WEBVTT\b"),
@@ -38,6 +39,9 @@ _SIGNS = {
 
 def other_format(lines: Sequence[str]) -> str | None:
     """Return what a file that begins with these lines is, in words, or None if it may be plain text."""
+    first = next(filter(None, map(str.strip, lines)), "")
+    if not first.startswith(_STARTS):
+        return None
     head = "\n".join(lines).lstrip()
     if head.startswith("<") and (name := _xml_format(head)):
         return name
@@ -54,7 +58,9 @@ def _xml_format(head: str) -> str | None:
     if root[1] in _XML_ROOTS and (is_declared or root[1] != "tt" or "ttml" in head):
         return _XML_ROOTS[root[1]]
     # A segment may have tags, or be a whole document. Only one that goes on over several lines is a file's.
-    if (is_declared or root[1].lower() == "html") and not first_line.endswith((f"{root[1]}>", "/>")):
+    if (is_declared or root[1].lower() == "html") and not first_line.endswith(
+        (f"/{root[1]}>", f":{root[1]}>", "/>")
+    ):
         return HTML_PAGE if root[1].lower() == "html" else XML_DOCUMENT
     return XML_DOCUMENT if is_declared and root.end() > len(first_line) + 1 else None
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, cast
 
 # One segment's references: a text, or several, with None for one that is absent.
 References = str | Sequence[str | None]
@@ -70,6 +70,8 @@ def whole_corpus(parts: Sequence[Corpus]) -> Corpus:
 
 def reference_column(entries: Sequence[object], rank: int = 0) -> list[str]:
     """Return each segment's first reference, or a later one, with "" where there is none."""
+    if not rank and set(map(type, entries)) == {str}:
+        return cast("list[str]", list(entries))
     texts = (
         (entry[rank] if rank < len(entry) else None)
         if isinstance(entry, list | tuple)

@@ -215,13 +215,35 @@ def score_files(
 
 
 def by_pair(results: Mapping[str, Results]) -> dict[str | None, dict[str, Results]]:
-    """Split results by language pair. If there are several, each pair's systems get their plain names back."""
+    """Split results by language pair. Of several pairs, each gets its systems' plain names back."""
     keys = {name: next(iter(scored.values())).key for name, scored in results.items()}
     pairs: dict[str | None, dict[str, Results]] = {}
     for name, key in keys.items():
         system = name.removesuffix(f" ({key.language_pair})") if name != key.system else name
         pairs.setdefault(key.language_pair, {})[system] = results[name]
     return pairs
+
+
+class Notices:
+    """Warnings from reading and checking a corpus, to be kept with its results."""
+
+    def __init__(self) -> None:
+        self._messages: list[tuple[str | None, str]] = []
+
+    def warn(self, message: str) -> None:
+        self._messages.append((None, message))
+
+    def warn_of_system(self, system: str, message: str) -> None:
+        self._messages.append((system, message))
+
+    def added_to(self, results: dict[str, Results]) -> dict[str, Results]:
+        """Return the results, each with the warnings that concern its system."""
+        if not self._messages:
+            return results
+        return {
+            system: with_warnings(scored, [text for about, text in self._messages if about in (None, system)])
+            for system, scored in results.items()
+        }
 
 
 @dataclass(frozen=True)
@@ -255,10 +277,11 @@ class _Run:
     def of_parts(
         self, read: Callable[[Warn], Iterable[Corpus]], *, can_reread: bool, quick: bool = False
     ) -> dict[str, Results]:
-        noticed: list[str] = []
+        notices = Notices()
         parts = checked(
-            read(noticed.append),
-            warn=noticed.append,
+            read(notices.warn),
+            warn=notices.warn,
+            warn_of_system=notices.warn_of_system,
             language=self.language,
             requests=self.requests,
             force=self.force,
@@ -275,10 +298,7 @@ class _Run:
             progress=self.progress,
             reread=(lambda: read(lambda _: None)) if can_reread else None,
         )
-        return {
-            system: with_warnings(scored, noticed) if noticed else scored
-            for system, scored in results.items()
-        }
+        return notices.added_to(results)
 
 
 def _names(names: str | Iterable[str]) -> tuple[str, ...]:

@@ -9,18 +9,22 @@ from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain, compress, pairwise
 from operator import eq
+from typing import NamedTuple
+
+import numpy as np
 
 from textgauge.formats.other_formats import HEAD_LINES, is_json, other_format
 from textgauge.model.corpus import FORCE, Corpus, References, reference_column
 from textgauge.model.errors import InputError, Warn, listing, plural
 from textgauge.model.metric import reads_references
 from textgauge.scoring.line_marks import marked_lines, marks_in
-from textgauge.scoring.line_order import Misfit, OrderCheck, misfit_with_sources
+from textgauge.scoring.line_order import RUN, Misfit, OrderCheck, doubtful_runs, misfit_with_sources, runs_in
 from textgauge.scoring.part import Part
 from textgauge.scoring.requests import Request
 from textgauge.scoring.script_check import ScriptCheck, contradicted_pair
 
-_SAMPLE = 32  # lines of each part
+_SAMPLE, _CLOSE_SAMPLE = 24, 128  # lines of each part, and of the first of a file
+_OVERLONG = 1.3  # times the length of the reference
 # The share of a file's lines with a mark from which the file is refused. Fewer are the system's own failure.
 _REFUSED_SHARE = 0.1
 _EXAMPLES = 5
@@ -35,12 +39,14 @@ def checked(
     force: bool = False,
     quick: bool = False,
     outputs_only: bool = False,
+    warn_of_system: Callable[[str, str], None] | None = None,
 ) -> Iterator[Corpus]:
     """Yield the same parts, and raise InputError for what is not the text to score; with `force`, warn of it.
 
     The verdict comes before the last part is yielded, so a corpus of one part is refused before any work is
     done on it. `quick` looks less closely at the first part, where the time for reading files does not hide
-    the cost. `outputs_only` is for references that were checked before.
+    the cost. `outputs_only` is for references that were checked before. A warning about one system goes
+    with its name to `warn_of_system`, if that is given.
     """
     check = _Check(language, requests, quick=quick, outputs_only=outputs_only)
     before = None
@@ -53,10 +59,13 @@ def checked(
             raise
         faults, failures = check.verdict(is_last=following is None)
         if faults and not force:
-            raise InputError(f"{faults[0]} {FORCE}")
+            raise InputError(f"{faults[0].message} {FORCE}")
         if following is None:
-            for message in (*faults, *failures):
-                warn(message)
+            for name, message in (*faults, *failures):
+                if warn_of_system and name in part.outputs:
+                    warn_of_system(name, message)
+                else:
+                    warn(message)
         before = part
         yield part
 
@@ -80,6 +89,11 @@ def reads_markup(requests: Sequence[Request]) -> bool:
     )
 
 
+class _Note(NamedTuple):
+    name: str  # of the system or file that it concerns
+    message: str
+
+
 @dataclass
 class _Tally:
     """The segments of one file that have one fault."""
@@ -99,47 +113,65 @@ class _Check:
         self._reads_markup = reads_markup(requests)
         self._reads_references = not requests or any(reads_references(each.metric) for each in requests)
         self._segments = 0
-        self._faults: list[str] = []
+        self._faults: list[_Note] = []
         self._tallies: dict[tuple[str, str], _Tally] = {}
         self._orders: dict[str, OrderCheck] = {}
-        self._misfits: dict[str, str] = {}
+        self._misfits: dict[str, _Note] = {}
         self._script: ScriptCheck | None = None
 
     def add(self, before: Corpus | None, part: Corpus, *, is_last: bool) -> None:
         if not (size := len(part)):
             return
         self._segments += size
+        is_close = before is None and not self._quick
         # An odd step does not meet the same row of every group of 2, 4 or 10.
-        step = 1 if size <= 2 * _SAMPLE else (size // _SAMPLE | 1) + 2 * ((size // _SAMPLE | 1) % 5 == 0)
+        step = size // (_CLOSE_SAMPLE if is_close else _SAMPLE) | 1
+        step += 2 * (step % 5 == 0)
         if before is None:
             self._begin(part)
         if part.references is not None and not self._outputs_only:
             self._check_references(part, step)
+        run_step = RUN if is_close else 256 if before else max(RUN, min(size // 4, 64))
+        runs = runs_in(size, run_step) if size >= 4 else None
+        # Without references, the sources show how long an output should be.
+        counterparts = part.references or part.sources
+        expected = runs.lengths(counterparts) if runs and counterparts and part.outputs else None
         for system, outputs in part.outputs.items():
-            sample = outputs[::step]
-            self._count_marks(system, sample, partial(list, outputs), part)
-            self._count_failures(system, outputs, sample, part)
+            self._count_marks(system, outputs[::step], partial(list, outputs), part)
+            self._count_copies(system, part)
+            if runs is None or expected is None:
+                self._count_repeating(system, range(0, size, step), part)
+                continue
+            lengths = runs.lengths(outputs)
+            # A decoder that repeats itself goes on to its limit.
+            excess = (lengths - _OVERLONG * expected).ravel()
+            longest = runs.lines.ravel()[excess > 0][
+                np.argsort(excess[excess > 0])[-16 if is_close else -3 :]
+            ]
+            self._count_repeating(system, longest.tolist(), part)
             if system in self._misfits:
                 continue
             if part.references is None:
-                self._note_misfit(system, misfit_with_sources(outputs, part))
+                misfit = misfit_with_sources(outputs, part)
             else:
                 order = self._orders.setdefault(system, OrderCheck(system))
-                glance = 128 if before else 64 if self._quick else 8
-                self._note_misfit(system, order.misfit(before, part, step=glance, is_last=is_last))
+                starts = doubtful_runs(runs, lengths, expected)
+                misfit = order.misfit(before, part, starts, step=run_step, is_last=is_last)
+            self._note_misfit(system, misfit, part)
 
-    def verdict(self, *, is_last: bool) -> tuple[list[str], list[str]]:
+    def verdict(self, *, is_last: bool) -> tuple[list[_Note], list[_Note]]:
         """Return the faults and the failures. Before the end, only what is plain already is a fault."""
         faults, failures = [], []
         for (name, _), tally in self._tallies.items():
             places = f"{tally.unit}{'s' * (tally.count > 1)} {listing(tally.examples, total=tally.count)}"
-            message = f"{name} in {tally.count:,} of {plural(self._segments, 'segment')} ({places}): {tally.message}"
+            extent = f"{tally.count:,} of {plural(self._segments, 'segment')}"
+            note = _Note(name, f"{name} in {extent} ({places}): {tally.message}")
             if tally.is_fault and tally.count >= (_REFUSED_SHARE if is_last else 0.5) * self._segments:
-                faults.append(message)
+                faults.append(note)
             else:
-                failures.append(message)
+                failures.append(note)
         if is_last and self._script and (contradiction := self._script.contradiction()):
-            faults.append(contradiction)
+            faults.append(_Note("", contradiction))
         # Markup and marks come first, as they also make lines fit badly.
         return [*self._faults, *faults, *self._misfits.values()], failures
 
@@ -148,18 +180,18 @@ class _Check:
         if language and part.references is not None:
             self._script = ScriptCheck(language, part.reference_name)
         if self._language and (contradiction := contradicted_pair(self._language, part.language_pair)):
-            self._faults.append(contradiction)
+            self._faults.append(_Note("", contradiction))
         # The readers have looked at files, but a caller may pass the lines of one.
         if part.unit == "segment" and part.ids is None and not self._reads_markup:
             heads = {name: texts[:HEAD_LINES] for name, texts in part.outputs.items()}
             if part.references is not None and not self._outputs_only:
-                heads[part.reference_name] = reference_column(part.references[:_SAMPLE])
+                heads[part.reference_name] = reference_column(part.references[:HEAD_LINES])
             for name, head in heads.items():
                 if kind := _file_format(head):
-                    self._faults.append(
-                        f"{name}: these are the lines of {kind}, whose markup would be scored. Pass only "
-                        "the texts."
+                    message = (
+                        f"these are the lines of {kind}, whose markup would be scored. Pass only the texts."
                     )
+                    self._faults.append(_Note(name, f"{name}: {message}"))
 
     def _check_references(self, part: Corpus, step: int) -> None:
         assert part.references is not None
@@ -174,7 +206,7 @@ class _Check:
             self._script.add(firsts, len(part))
         if not part.outputs:
             if name not in self._misfits and part.sources is not None:
-                self._note_misfit(name, misfit_with_sources(reference_column(entries), part))
+                self._note_misfit(name, misfit_with_sources(reference_column(entries), part), part)
         elif self._reads_references and ("\t" in firsts[0] or not isinstance(sampled[0], str)):
             outputs = next(iter(part.outputs.values()))[::step]
             if message := _misshapen(sampled, firsts, outputs):
@@ -190,28 +222,30 @@ class _Check:
                 message = f"the text has {mark.what} ({next(iter(lines.values()))!r}). {mark.remedy}"
                 self._count(name, mark.what, list(lines), part, message)
 
-    def _count_failures(
-        self, system: str, outputs: Sequence[str], sample: Sequence[str], part: Corpus
-    ) -> None:
-        def reference(index: int) -> str:
-            return "" if part.references is None else reference_column([part.references[index]])[0]
+    def _count_copies(self, system: str, part: Corpus) -> None:
+        if part.sources is None:
+            return
+        outputs = part.outputs[system]
+        copies = compress(range(len(outputs)), map(eq, outputs, part.sources))
+        # A name, a number or an address often needs no change.
+        copied = [at for at in copies if outputs[at].count(" ") > 2 and outputs[at] != _reference(part, at)]
+        message = "the output is a copy of the source, and is scored as it stands."
+        self._count(system, "copied", copied, part, message, is_fault=False)
 
-        if part.sources is not None:
-            copies = compress(range(len(outputs)), map(eq, outputs, part.sources))
-            # A name, a number or an address often needs no change.
-            copied = [at for at in copies if outputs[at].count(" ") > 2 and outputs[at] != reference(at)]
-            message = "the output is a copy of the source, and is scored as it stands."
-            self._count(system, "copied", copied, part, message, is_fault=False)
-        # A decoder that repeats itself goes on to its limit, so the longest output is the likeliest to.
-        if (
-            (system, "repeating") in self._tallies
-            or (not part.start and not self._quick)
-            or any(map(_repeated, (max(sample if part.start else outputs, key=len), *sample[::8])))
-        ):
-            repeats = ((at, words) for at, words in enumerate(map(_repeated, outputs)) if words)
-            repeating = [at for at, words in repeats if 3 * words not in reference(at)]
-            message = "the output repeats itself over and over, and is scored as it stands."
-            self._count(system, "repeating", repeating, part, message, is_fault=False)
+    def _count_repeating(self, system: str, suspects: Sequence[int], part: Corpus) -> None:
+        outputs = part.outputs[system]
+        if not any(_repeated(outputs[index]) for index in suspects):
+            return
+        counterparts = reference_column(part.references or part.sources or [""] * len(part))
+        repeating = [
+            index
+            for index, (output, counterpart) in enumerate(zip(outputs, counterparts, strict=True))
+            if len(output) > _OVERLONG * len(counterpart)
+            and (words := _repeated(output))
+            and 3 * words not in counterpart
+        ]
+        message = "the output repeats itself over and over, and is scored as it stands."
+        self._count(system, "repeating", repeating, part, message, is_fault=False)
 
     def _count(
         self,
@@ -228,9 +262,18 @@ class _Check:
             tally.count += len(indices)
             tally.examples += map(part.segment_id, indices[: _EXAMPLES - len(tally.examples)])
 
-    def _note_misfit(self, name: str, misfit: Misfit | None) -> None:
-        if misfit:
-            self._misfits[name] = f"{name}, {misfit.place}: {misfit.message}"
+    def _note_misfit(self, name: str, misfit: Misfit | None, part: Corpus) -> None:
+        if misfit and misfit.repeated:
+            message = (
+                "the output is that of an earlier segment again. Check that no lines were written twice."
+            )
+            self._count(name, "written twice", misfit.repeated, part, message)
+        elif misfit:
+            self._misfits[name] = _Note(name, f"{name}, {misfit.place}: {misfit.message}")
+
+
+def _reference(part: Corpus, index: int) -> str:
+    return "" if part.references is None else reference_column([part.references[index]])[0]
 
 
 def _file_format(head: Sequence[str]) -> str | None:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from string import digits
 from typing import NamedTuple
 
 # A name with a digit, as corpora give to utterances, or a long one of digits alone that is no date.
@@ -16,11 +17,11 @@ _KEEP_THE_TEXT = (
 
 
 class Mark(NamedTuple):
-    """One kind of thing that is not text. Patterns are compiled only once a sample has one of the `hints`."""
+    """One kind of thing that is not text. Patterns are compiled only once a sample has any of the `hints`."""
 
     what: str
     remedy: str
-    hints: tuple[str, ...]
+    hints: str  # characters
     pattern: str
     # Whether it counts only if nearly every line has it, as text may look the same here and there.
     is_layout: bool = False
@@ -48,50 +49,48 @@ MARKS = (
     Mark(
         "a model's reasoning",
         "Keep only the answer that follows it.",
-        ("think", "reasoning>", "thought>", "THINK]"),
+        "<[",
         r"</?(?:think|thinking|reasoning|thought)>|\[/?THINK\]",
     ),
     Mark(
         "a decoder's padding or special tokens",
         "Decode without them, as with skip_special_tokens=True.",
-        ("<", "[", "__", ">>"),
+        "<[_",
         r"<(?:pad|PAD|/s|[bes]os|[BES]OS|/?sos/eos|blank|extra_id_\d+|(?:start|end)_of_turn|[|｜][^<>\s]+[|｜])>"
         r"|^<s>|\[(?:PAD|CLS|EOS|/?INST)\]|\[SEP\]$|^(?:__[a-z]{2,3}(?:_[A-Z]\w+)?__|>>[a-z]{2,3}(?:_\w+)?<<)",
     ),
     Mark(
         "a language tag",
         "Decode without it, as with skip_special_tokens=True.",
-        ("_",),
+        "_",
         r"^[a-z]{3}_[A-Z][a-z]{3}\b|^\[?[a-z]{2}_[A-Z]{2}\]? ",
         is_layout=True,
     ),
     Mark(
         "subword marks",
         "Join the pieces into words with the model's own tokenizer.",
-        ("@", "▁", "#", "Ġ", "<", "￭"),
+        "@▁#Ġ<￭",
         r"@@(?<=[^\s@]@@)(?: |$)|▁[^\W_]| ##(?<=\w ##)[^\W\d_]|Ġ(?:[^Ġ\s]{1,20} ?Ġ){2}|</w>|￭",
     ),
     Mark(
         "an id or a score in a field of its own",
         _KEEP_THE_TEXT,
-        ("\t", "|"),
+        "\t|",
         rf"^ *(?:{_NUMBER}|{_ID})(?:\t| \|\|\| )|\t{_NUMBER}$|^{_ID}\||^[^\s|]*+(?:\|[^\s|]*+){{4,}}$",
         is_layout=True,
     ),
     Mark(
         "times",
         _KEEP_THE_TEXT,
-        (":", "."),
+        ":.",
         r"^\[\d+:\d\d[\d:.,]*+(?: *--?> *[\d:.,]++)?\]|^\S++ [A-B\d] (?:\S++ )?\d++\.\d++ \d++\.\d++ ",
         is_layout=True,
     ),
-    Mark(
-        "a score before the text", _KEEP_THE_TEXT, ("-",), r"^-\d++\.\d{2,}+ +[^\s\d-]\S*+ \S", is_layout=True
-    ),
+    Mark("a score before the text", _KEEP_THE_TEXT, "-", r"^-\d++\.\d{2,}+ +[^\s\d-]\S*+ \S", is_layout=True),
     Mark(
         "an id before the text, as in Kaldi's files",
         _KEEP_THE_TEXT,
-        ("",),
+        digits,
         rf"^(?P<id>{_ID})(?:[ ,]|$)",
         is_layout=True,
         confirm=_are_ids,
@@ -99,7 +98,7 @@ MARKS = (
     Mark(
         "an id after the text, as in sclite's trn files",
         _KEEP_THE_TEXT,
-        (")",),
+        ")",
         rf"\((?P<id>{_ID}|\w+_\w+)(?: {_NUMBER})?\)$",
         is_layout=True,
         confirm=_are_ids,
@@ -107,7 +106,7 @@ MARKS = (
     Mark(
         "a line number",
         _KEEP_THE_TEXT,
-        ("",),
+        digits,
         r"^ *(?P<id>\d{1,9})(?P<stop>[.:)]?) +\S",
         is_layout=True,
         confirm=_are_line_numbers,
@@ -115,14 +114,15 @@ MARKS = (
     Mark(
         "a printed list, dictionary or byte string",
         "Write the text itself. Several references need a file each, a JSON list, or the fields ref1, ref2.",
-        ("'", '"'),
+        "'\"",
         r"""^\[?\{'\w+': .*\}\]?$|^\[['"].*['"]\]$|^b['"].*['"]$""",
         is_layout=True,
     ),
 )
 
+_RESIDUE_HINTS = {hint for mark in MARKS if not mark.is_layout for hint in mark.hints}
 # Every layout has one of these near the start of a line or at its end, and few sentences do.
-_SIGN_OF_LAYOUT = re.compile(r"""[\[{]|b['"]| *+[^\s\d_|]*+[\d_|]""").match
+_SIGN_OF_LAYOUT = re.compile(r"""[\[{]|b['"]| *+[A-Za-z.:/+-]*+[\d_|]""").match
 
 
 def marks_in(sample: Sequence[str]) -> list[Mark]:
@@ -132,16 +132,16 @@ def marks_in(sample: Sequence[str]) -> list[Mark]:
     may_have_layout = "\t" in text or 3 * sum(
         1 for line in few if line.endswith(")") or _SIGN_OF_LAYOUT(line)
     ) >= len(few)
+    if not may_have_layout and not any(map(text.__contains__, _RESIDUE_HINTS)):
+        return []
     marks = []
-    for mark in MARKS if may_have_layout else _RESIDUE:
-        if any(map(text.__contains__, mark.hints)):
-            count = len(re.findall(mark.pattern, text, re.MULTILINE))
+    for mark in MARKS:
+        if (may_have_layout or not mark.is_layout) and (hints := list(filter(text.__contains__, mark.hints))):
+            lines = sample if mark.is_layout else [line for hint in hints for line in sample if hint in line]
+            count = sum(map(bool, map(re.compile(mark.pattern).search, lines)))
             if count and (not mark.is_layout or 3 * count >= len(sample)):
                 marks.append(mark)
     return marks
-
-
-_RESIDUE = [mark for mark in MARKS if not mark.is_layout]
 
 
 def marked_lines(mark: Mark, texts: Sequence[str]) -> dict[int, str]:

@@ -1,24 +1,29 @@
 """Finds outputs that are paired with the wrong segments, because lines were shifted or not sorted back.
 
-Comparing all lines would cost more than scoring them. So a glance at a few lines, at regular steps, looks for
-a piece of an output in its own reference, and words are counted only where there is none.
+Comparing all lines would cost more than scoring them. So short runs of lines are tested by their lengths, the
+doubtful ones by a piece of each output, and words are counted only where neither shows the lines to fit.
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from functools import lru_cache
+from operator import itemgetter
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from textgauge._native import AllPairs, Split, Texts, Tokenizer
 from textgauge.model.corpus import Corpus, reference_column
 from textgauge.model.errors import plural
 from textgauge.model.metric import Array
 
-_WINDOW = 16  # lines that are compared where a glance finds nothing
+RUN = 8  # lines whose lengths are compared
+_WINDOW = 16  # lines whose words are compared
 _REACH = 16  # how far from its own line a shifted output is looked for at first
-_CONTEXT = 192  # lines on either side of a window in which the ends of a shift are looked for
+_CONTEXT = 1024  # lines before a window in which the start of a misfit is looked for
+_CHUNK = 128  # outputs that are compared with their neighbourhood at once
 _PROBES = 32  # outputs that are looked for among all references
 _COMPARED_LENGTH = 1000  # characters of each text
 
@@ -32,6 +37,8 @@ class Misfit(NamedTuple):
 
     place: str
     message: str
+    # If the outputs there only repeat earlier ones, and so are not out of order: their indices in the part.
+    repeated: Sequence[int] = ()
 
 
 @dataclass
@@ -60,7 +67,10 @@ class _Search:
             ranked = sorted((candidates | self.nearest[probe]).items(), key=lambda item: -item[1][0])[:2]
             self.nearest[probe] = dict(ranked)
             (text, (first, place)), (_, (second, _)) = ranked[0], ranked[-1]
-            stands_out = first >= 0.3 and first - second > 0.15 * (1 - second)
+            # Among many short lines of few different words, some are alike by chance.
+            is_long_twin = first == 1 > second and text.count(" ") >= 7
+            is_far_ahead = len(distinct) >= 100 and first > max(0.12, 1.35 * second)
+            stands_out = is_far_ahead or is_long_twin or (first >= 0.3 and first - second > 0.12)
             if stands_out and text != self.references[probe]:
                 moved.setdefault(text, (self.places[probe], place))
         if len(moved) < max(_LEAST_UNSORTED, 0.4 * len(self.texts)):
@@ -87,6 +97,56 @@ class _Places:
         return self._part.place(index - self.earlier)
 
 
+class _Texts:
+    """A column of a part after the end of the part before it. Of several references, it has the first."""
+
+    def __init__(self, earlier: Sequence[object], entries: Sequence[object]) -> None:
+        self._earlier, self._entries = earlier[-_CONTEXT:], entries
+
+    def __len__(self) -> int:
+        return len(self._earlier) + len(self._entries)
+
+    def __getitem__(self, lines: slice) -> list[str]:
+        start, end, _ = lines.indices(len(self))
+        earlier = len(self._earlier)
+        entries = self._entries[max(0, start - earlier) : max(0, end - earlier)]
+        return reference_column([*self._earlier[start:end], *entries])
+
+
+@dataclass(frozen=True)
+class Runs:
+    """Runs of consecutive lines at regular steps through a part, with a row for each."""
+
+    lines: NDArray[np.intp]
+    pick: Callable[[Sequence[Any]], Sequence[Any]]
+
+    def lengths(self, entries: Sequence[object]) -> Array:
+        """Return the number of characters in those outputs, or in those first references."""
+        texts = self.pick(entries)
+        if not isinstance(texts[0], str):
+            texts = reference_column(texts)
+        return np.fromiter(map(len, texts), np.intp, len(texts)).reshape(self.lines.shape).astype(np.float64)
+
+
+@lru_cache(maxsize=16)
+def runs_in(size: int, step: int) -> Runs:
+    """Return the runs of a part of at least two lines. The last run ends with the part."""
+    width = min(RUN, size)
+    starts = np.array([*range(0, size - width, step), size - width])
+    lines = starts[:, np.newaxis] + np.arange(width)
+    return Runs(lines, itemgetter(*lines.ravel().tolist()))
+
+
+def doubtful_runs(runs: Runs, output_lengths: Array, reference_lengths: Array) -> list[int]:
+    """Return the starts of the runs whose lengths are little nearer their references' than each other."""
+    outputs, references = np.sqrt(output_lengths), np.sqrt(reference_lengths)
+    scale = outputs.sum(axis=1, keepdims=True) / (references.sum(axis=1, keepdims=True) + 1e-9)
+    misfit = np.abs(outputs - scale * references).sum(axis=1)
+    variety = np.abs(outputs[:, 1:] - outputs[:, :-1]).sum(axis=1)
+    starts: list[int] = runs.lines[2 * misfit >= variety, 0].tolist()
+    return starts
+
+
 class OrderCheck:
     """Follows one system's outputs through the parts of a corpus."""
 
@@ -95,75 +155,77 @@ class OrderCheck:
         self._search: _Search | None = None
         self._false_leads = 0
 
-    def misfit(self, before: Corpus | None, part: Corpus, *, step: int, is_last: bool) -> Misfit | None:
-        """Return the first misfit in this part, from a glance every `step` lines."""
+    def misfit(
+        self, before: Corpus | None, part: Corpus, starts: Sequence[int], *, step: int, is_last: bool
+    ) -> Misfit | None:
+        """Return the first misfit in a part whose runs are `step` lines apart, and doubtful at `starts`."""
         assert part.references is not None
-        outputs, size = part.outputs[self._system], len(part)
-        if size < 4:
-            return None
-        references: Sequence[str] = part.references  # type: ignore[assignment]
-        if not isinstance(references[0], str):
-            references = _FirstReferences(part.references)
-        step = min(step, max(2, size // 4))
-        starts = [*range(0, size - 3, step), *((max(0, size - 8), size - 4) if is_last else ())]
-        doubtful = [start for start in starts if not _seems_aligned(outputs, references, start)]
+        entries, size = (part.outputs[self._system], part.references), len(part)
+        if is_last and step == RUN:
+            starts = [*starts, size - 4]
+        doubtful = [start for start in starts if not _share_pieces(*entries, start)]
         if not doubtful and self._search is None:
             return None
 
         places = _Places(before, part)
-        references = reference_column(part.references)
-        if before is not None and before.references is not None:
-            outputs = [*before.outputs[self._system][-_CONTEXT:], *outputs]
-            references = [*reference_column(before.references[-_CONTEXT:]), *references]
-        resume = 0
+        outputs = _Texts(before.outputs[self._system] if before else (), entries[0])
+        references = _Texts((before and before.references) or (), entries[1])
+        resume, astray = 0, []
         for start in (start + places.earlier for start in doubtful):
             if start < resume and start < len(outputs) - 8:
                 continue
             offsets = _best_offsets(outputs, references, start, start + _WINDOW)
             if misfit := _shift(outputs, references, start, offsets, places, is_last):
                 return misfit
-            if self._search is None and 4 * offsets.count(0) <= len(offsets):
-                self._search = _begin_search(outputs, references, start, places)
+            is_whole = is_last or len(offsets) == _WINDOW  # The next part shows the rest.
+            if is_whole and offsets.count(0) <= len(offsets) * (0.5 if size <= 4 * _WINDOW else 0.2):
+                astray.append(start)
             # Outputs that fit nothing are doubtful everywhere, and are compared ever more rarely.
             self._false_leads += 1
             resume = start + step * min(self._false_leads // 4, 8)
+        if self._search is None and astray:
+            self._search = _begin_search(outputs, references, astray, places, reach=3 * step)
         if self._search is None:
             return None
-        misfit = self._search.look_in(references, places)
-        if 3 * len(doubtful) < len(starts):
+        misfit = self._search.look_in(references[:], places)
+        if misfit:
+            texts = outputs[:]
+            repeated = _repeated(texts, references[:])
+            probes = set(self._search.texts)
+            if len(probes.intersection(texts[at] for at in repeated)) >= 0.4 * len(probes):
+                misfit = misfit._replace(
+                    repeated=[at - places.earlier for at in repeated if at >= places.earlier]
+                )
+        if misfit or 3 * len(doubtful) * step < size:
             self._search = None
         return misfit
 
 
-class _FirstReferences(Sequence[str]):
-    """Each segment's first reference, without a pass over all of them."""
-
-    def __init__(self, entries: Sequence[object]) -> None:
-        self._entries = entries
-
-    def __len__(self) -> int:
-        return len(self._entries)
-
-    def __getitem__(self, index: int) -> str:  # type: ignore[override]
-        return reference_column([self._entries[index]])[0]
+def _repeated(outputs: Sequence[str], references: Sequence[str]) -> list[int]:
+    """Return the outputs that an earlier segment has too, though its reference is another."""
+    firsts: dict[str, str] = {}
+    pairs = enumerate(zip(outputs, references, strict=True))
+    return [
+        at
+        for at, (output, reference) in pairs
+        if output and firsts.setdefault(output, reference) != reference
+    ]
 
 
-def _seems_aligned(outputs: Sequence[str], references: Sequence[str], start: int) -> bool:
-    """Return whether one in five of the outputs from `start` has its middle in no reference but its own."""
-    hits, last = 0, len(outputs) - 1
-    for index in range(start, min(start + 25, last + 1)):
-        output = outputs[index]
+def _share_pieces(outputs: Sequence[str], references: Sequence[Any], start: int) -> bool:
+    """Return whether two outputs, and one in six, have their middle in their reference and not beside it."""
+    before = max(0, start - 1)
+    texts = references[before : start + 25]
+    texts = [*[""] * (start == 0), *(texts if isinstance(texts[0], str) else reference_column(texts)), ""]
+    hits = 0
+    for tried, output in enumerate(outputs[start : start + 24]):
         middle = len(output) >> 1
-        piece = output[middle : middle + 7]
+        piece = output[middle : middle + 6]
         if piece >= "\u2e80":  # Chinese, Japanese and Korean say as much in fewer characters.
-            piece = piece[:3]
-        if (
-            piece in references[index]
-            and piece not in references[index - 1]
-            and (index == last or piece not in references[index + 1])
-        ):
-            hits += 5
-            if hits > index - start:
+            piece = piece[:2]
+        if piece in texts[tried + 1] and piece not in texts[tried] and piece not in texts[tried + 2]:
+            hits += 1
+            if hits >= 2 and 6 * hits > tried:
                 return True
     return False
 
@@ -177,8 +239,12 @@ def _similarities(rows: Sequence[str], columns: Sequence[str]) -> tuple[Array, A
     return 2 * (matches[0] + matches[1]) / ngrams, row_words
 
 
-def _band(outputs: Sequence[str], references: Sequence[str], start: int, end: int) -> Array:
+def _band(outputs: _Texts, references: _Texts, start: int, end: int) -> Array:
     """Return each output's similarity to the references around it, with its own in the middle column."""
+    end = min(end, len(outputs))
+    if end - start > _CHUNK:
+        firsts = range(start, end, _CHUNK)
+        return np.concatenate([_band(outputs, references, at, min(at + _CHUNK, end)) for at in firsts])
     low = max(0, start - _REACH)
     similarities, _ = _similarities(outputs[start:end], references[low : end + _REACH])
     rows = np.arange(len(similarities))[:, np.newaxis]
@@ -187,9 +253,7 @@ def _band(outputs: Sequence[str], references: Sequence[str], start: int, end: in
     return np.where(inside, similarities[rows, np.where(inside, columns, 0)], 0.0)
 
 
-def _best_offsets(
-    outputs: Sequence[str], references: Sequence[str], start: int, end: int
-) -> list[int | None]:
+def _best_offsets(outputs: _Texts, references: _Texts, start: int, end: int) -> list[int | None]:
     """Return how far each output is from the reference most like it; None if that is like none."""
     band = _band(outputs, references, start, end)
     # Among equals, such as the references of a repeated sentence, the nearest wins.
@@ -205,8 +269,8 @@ def _best_run(gains: Array) -> tuple[int, int]:
 
 
 def _shift(
-    outputs: Sequence[str],
-    references: Sequence[str],
+    outputs: _Texts,
+    references: _Texts,
     start: int,
     offsets: Sequence[int | None],
     places: _Places,
@@ -217,7 +281,7 @@ def _shift(
     if count < (3 if start + _WINDOW >= len(outputs) else 5):
         return None
     low = max(0, start - _CONTEXT)
-    band = _band(outputs, references, low, start + _CONTEXT)
+    band = _band(outputs, references, low, start + _CHUNK)
     unshifted, shifted = band[:, _REACH], band[:, _REACH + offset]
     first, end = _best_run(shifted - unshifted - 0.01)
     best = (shifted == band.max(axis=1)) & (shifted > unshifted)
@@ -235,29 +299,31 @@ def _shift(
 def _shifted(first: int, offset: int, places: _Places, counterpart: str) -> Misfit:
     """`first` is the first output that fits the text `offset` lines from its own."""
     lines = plural(abs(offset), "line")
+    side, here, there = ("below", "few", "many") if offset > 0 else ("above", "many", "few")
     return Misfit(
         places[max(0, first + min(offset, 0))],
-        f"the lines are shifted from about here: each then fits the {counterpart} {lines} "
-        f"{'below' if offset > 0 else 'above'} its own. Look for {lines} too {'few' if offset > 0 else 'many'} "
-        f"here, or too {'many' if offset > 0 else 'few'} in the {counterpart}s.",
+        f"the lines are shifted from about here: each then fits the {counterpart} {lines} {side} its own. "
+        f"Look for {lines} too {here} in this file, or too {there} in the {counterpart}s.",
     )
 
 
 def _begin_search(
-    outputs: Sequence[str], references: Sequence[str], start: int, places: _Places
+    outputs: _Texts, references: _Texts, astray: Sequence[int], places: _Places, *, reach: int
 ) -> _Search | None:
-    end = min(start + _PROBES, len(outputs))
-    _, words = _similarities(outputs[start:end], [""])
-    probes = [index for index in range(start, end) if words[index - start] >= 4]
+    """Take outputs from all the windows that start at `astray`. The misfit began within `reach` lines."""
+    texts = {at: text for start in astray for at, text in enumerate(outputs[start : start + _WINDOW], start)}
+    _, words = _similarities(list(texts.values()), [""])
+    probes = [index for index, count in zip(texts, words, strict=True) if count >= 4]
     if len(probes) < _LEAST_UNSORTED:
         return None
-    low = max(0, start - _CONTEXT)
-    astray = np.array([offset != 0 for offset in _best_offsets(outputs, references, low, end)])
+    probes = probes[:: 1 + (len(probes) - 1) // _PROBES]
+    low = max(0, astray[0] - max(reach, _CHUNK))
+    is_astray = np.array([each != 0 for each in _best_offsets(outputs, references, low, astray[0] + _WINDOW)])
     return _Search(
-        places[low + _best_run(astray - 0.6)[0]],
-        [outputs[index] for index in probes],
+        places[low + _best_run(is_astray - 0.6)[0]],
+        [texts[index] for index in probes],
         [places[index] for index in probes],
-        [references[index] for index in probes],
+        [references[index : index + 1][0] for index in probes],
     )
 
 
@@ -276,7 +342,7 @@ def misfit_with_sources(texts: Sequence[str], part: Corpus) -> Misfit | None:
         centred = values - values.mean(axis=1, keepdims=True)
         return np.asarray(centred / np.maximum(np.linalg.norm(centred, axis=1, keepdims=True), 1e-9))
 
-    def correlations(rows: "np.typing.NDArray[np.intp]", offset: int) -> Array:
+    def correlations(rows: NDArray[np.intp], offset: int) -> Array:
         products = standardized(lengths[rows]) * standardized(source_lengths[rows + offset])
         return np.asarray(products.sum(axis=1))
 

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from textgauge.model.corpus import Corpus, References, whole_corpus
 from textgauge.model.errors import InputError, emit, plural
 from textgauge.model.metric import Normalization
-from textgauge.model.scores import Results, with_warnings
-from textgauge.scoring.api import OUTPUTS, Metrics, all_warnings, named_outputs
+from textgauge.model.scores import Results
+from textgauge.scoring.api import OUTPUTS, Metrics, Notices, all_warnings, named_outputs
 from textgauge.scoring.content import checked, content_warnings
 from textgauge.scoring.findings import Finding, Findings
 from textgauge.scoring.iterables import corpus_parts
@@ -25,7 +25,8 @@ _Entry = TypeVar("_Entry")
 class Scorer:
     """Scores any number of outputs against the same references.
 
-    It warns of residue, ids and shifted lines, where `score` stops. It can be pickled, shared between threads, and used in a forked process.
+    It warns of residue, ids and shifted lines, where `score` stops. It can be pickled, shared between
+    threads, and used in a forked process.
     """
 
     def __init__(
@@ -112,18 +113,20 @@ class Scorer:
     ) -> dict[str, Results]:
         selection = self._selection(indices)
         run = Run(self._panel, segments=segments, language=self._language, known=self._known)
-        noticed: list[str] = []
+        notices = Notices()
         parts = self._parts(systems, selection, has_indices=indices is not None)
         for corpus in checked(
-            parts, warn=noticed.append, requests=self._requests, force=True, outputs_only=True, quick=True
+            parts,
+            warn=notices.warn,
+            warn_of_system=notices.warn_of_system,
+            requests=self._requests,
+            force=True,
+            outputs_only=True,
+            quick=True,
         ):
             segments_of_part = selection[corpus.start : corpus.start + len(corpus)]
             run.add(Part.of(corpus, self._references, segments_of_part), check_references=False)
-        results = run.results()
-        return {
-            system: with_warnings(scored, noticed) if noticed else scored
-            for system, scored in results.items()
-        }
+        return notices.added_to(run.results())
 
     def _parts(
         self, systems: Mapping[str, Iterable[str]], selection: NDArray[np.int64], *, has_indices: bool

@@ -1,4 +1,4 @@
-"""Whether the language that was named is the one that the files state, and that the references are written in."""
+"""Checks the language that was named against the files' own, and against the references' script."""
 
 import unicodedata
 from collections import Counter
@@ -46,6 +46,9 @@ _SCRIPTS = {
 }
 # The language picks a tokenizer of their own for these, so the wrong one changes the score.
 _UNSPACED = frozenset("CJK HIRAGANA KATAKANA HANGUL THAI LAO KHMER MYANMAR TIBETAN".split())
+# These are cut into characters, which suits any text without spaces.
+_BY_CHARACTER = frozenset("THAI LAO KHMER MYANMAR TIBETAN".split())
+_LEAST_LETTERS = 8  # Fewer may be a name.
 _NAMES = {"CJK": "Chinese", "HIRAGANA": "Japanese", "KATAKANA": "Japanese", "HANGUL": "Korean"}
 
 
@@ -61,6 +64,12 @@ def _script_of(character: str) -> str:
     return script if script in _SCRIPTS and character.isalpha() else ""
 
 
+def _count_scripts(text: str) -> Counter[str]:
+    if text.isascii():
+        return Counter({"LATIN": letters} if (letters := sum(map(str.isalpha, text))) else {})
+    return Counter(filter(None, map(_script_of, text)))
+
+
 class ScriptCheck:
     """Counts the letters of each script in samples of the references."""
 
@@ -68,25 +77,25 @@ class ScriptCheck:
         self._language, self._name = language, name
         self._expected = _scripts_of(parse_languages(language)[-1])
         self._letters: Counter[str] = Counter()
-        self._segments = 0
+        self._segments = self._sampled_letters = 0
 
     def add(self, sample: Sequence[str], segments: int) -> None:
         """Count a sample of so many segments."""
         self._segments += segments
         if not self._expected:
             return
-        text = "".join([line[len(line) >> 1 :][:6] for line in sample[:: len(sample) // 12 + 1]])
-        scripts = Counter(map(_script_of, text))
-        if scripts.keys() - self._expected - {""} or len(text) < 48:
-            scripts = Counter(map(_script_of, "".join([line[:80] for line in sample])))
-        del scripts[""]
+        few = "".join([line[len(line) >> 1 :][:8] for line in sample[:: len(sample) // 6 + 1]])
+        scripts = _count_scripts(few)
+        if len(few) < 32 or sum(scripts[name] for name in self._expected) <= 0.6 * scripts.total():
+            scripts = _count_scripts("".join([line[:80] for line in sample]))
+        self._sampled_letters += scripts.total()
         for script, count in scripts.items():
             self._letters[script] += round(1000 * segments * count / scripts.total())
 
     def contradiction(self) -> str | None:
         """Return the fault in words, if the references are in another script than the language's."""
         letters, expected = self._letters, self._expected
-        if not letters:
+        if self._sampled_letters < _LEAST_LETTERS:
             return None
         ((script, _),) = letters.most_common(1)
         share = sum(letters[name] for name in expected) / letters.total()
@@ -98,6 +107,8 @@ class ScriptCheck:
             script, is_contradicted = "HIRAGANA", True
         elif script == "CJK" and "HIRAGANA" in expected:
             is_contradicted = not kana and self._segments >= 20
+        elif script in _UNSPACED - {"HANGUL"} and expected <= _BY_CHARACTER:
+            return None
         else:
             # Latin letters do not speak for the language either, as two or three make one of Chinese.
             is_contradicted = share < (0.4 if "LATIN" in expected and script in _UNSPACED else 0.1)

@@ -22,7 +22,7 @@ def main(folder: Path) -> None:
     references, outputs = column(folder, "reference"), column(folder, "mt-system")
     human = np.array(column(folder, "human"), float)
     models = Models(*map(locate, (SIMILARITY_MODEL, INFERENCE_MODEL, "openai-community/gpt2")))
-    table, _ = features(models, list(zip(references, outputs, strict=True)))
+    table = features(models, list(zip(references, outputs, strict=True)))
     groups = np.unique(references, return_inverse=True)[1]
     combination = fit(table, human, groups).combination
     document = {

@@ -80,16 +80,18 @@ def test_idf_weights_of_other_references_are_not_taken_from_the_cache():
         assert_same(f"{SMALL}:idf=true", expected, OUTPUTS, references)
 
 
-def test_idf_of_a_single_reference_is_warned_of():
+def test_a_text_to_which_idf_gives_no_weight_has_equal_weights():
     with pytest.warns(textgauge.InputWarning, match="IDF needs references that differ"):
-        assert scored(f"{SMALL}:idf=true", OUTPUTS[:1], REFERENCES[:1]).score == 0
+        result = scored(f"{SMALL}:idf=true:measure=recall", OUTPUTS[:1], REFERENCES[:1])
+    assert result.score == pytest.approx(peer(BERT, 1).score(OUTPUTS[:1], REFERENCES[:1])[1].item(), abs=1e-4)
 
 
 @pytest.mark.parametrize("model", [BERT, ROBERTA])
-def test_long_text_is_cut_as_the_package_cuts_it(model):
+def test_on_request_long_text_is_cut_as_the_package_cuts_it(model):
     outputs = [OUTPUTS[0] + " And then more rain." * 150, *OUTPUTS[1:]]
+    expected = peer(model, 2).score(outputs, REFERENCES)
     with pytest.warns(textgauge.InputWarning, match="longer than the model reads"):
-        assert_same(f"bertscore:model={model}:layer=2", peer(model, 2).score(outputs, REFERENCES), outputs)
+        assert_same(f"bertscore:model={model}:layer=2:truncate=true", expected, outputs)
 
 
 @pytest.mark.filterwarnings("ignore::textgauge.InputWarning")
@@ -232,7 +234,7 @@ def test_each_text_is_encoded_once_while_memory_allows(
     systems = {"a": OUTPUTS, "b": OTHERS, "c": [REFERENCES[0], OUTPUTS[0], OTHERS[0]]}
     expected = {name: peer(BERT, 1).score(own, REFERENCES)[2].tolist() for name, own in systems.items()}
     tokens_run.clear()
-    monkeypatch.setattr(token_matching, "_WINDOW", window)
+    monkeypatch.setattr(token_matching, "_ROUND", window)
     monkeypatch.setattr(token_matching, "_KEPT_BYTES", kept)
     metrics = [f"{SMALL}:measure={measure}" for measure in MEASURES]
     results = textgauge.score_systems(systems, references=REFERENCES, metrics=metrics)

@@ -16,6 +16,7 @@ from textgauge.metrics.neural import checkpoints, comet_network
 
 ORACLE = json.loads(RECORD.read_text())
 SOURCES, OUTPUTS, REFERENCES = map(list, zip(*SEGMENTS, strict=True))
+AS_THE_PACKAGE = ":truncate=true:normalize=none"
 
 
 @pytest.fixture(scope="module")
@@ -44,7 +45,8 @@ def model(encoder, tmp_path, empty_cache):
     return model
 
 
-def scored(metric, outputs=OUTPUTS, references=REFERENCES, sources=SOURCES):
+def scored(metric, outputs=OUTPUTS, references=REFERENCES, sources=SOURCES, *, options=AS_THE_PACKAGE):
+    metric += options
     (result,) = textgauge.score(outputs, references=references, sources=sources, metrics=[metric]).values()
     return result
 
@@ -65,7 +67,9 @@ def test_scores_are_the_packages(model, kind):
 @pytest.mark.parametrize(("name", "kind"), [("comet", "kiwi"), ("comet-qe", "qe"), ("cometkiwi", "kiwi")])
 def test_a_reference_free_model_needs_no_reference(model, write, results, name, kind):
     inputs = write("out", *OUTPUTS), "-s", write("src", *SOURCES), "--segments"
-    (row,) = results("score", *inputs, "-m", f"{name}:model={model(kind)}/checkpoints/model.ckpt")
+    (row,) = results(
+        "score", *inputs, "-m", f"{name}:model={model(kind)}/checkpoints/model.ckpt{AS_THE_PACKAGE}"
+    )
     assert row["segments"] == oracle(kind)
     assert row["signature"].startswith("comet-qe:")
     assert "nrefs=0" in row["signature"]
@@ -108,7 +112,7 @@ def test_several_references(model, option, combine):
 def test_each_text_is_encoded_once(model, tokens_run, monkeypatch):
     monkeypatch.setitem(comet_network._ROUND, "cpu", 3)
     monkeypatch.setattr(comet_network, "_ROUND_ELSEWHERE", 3)
-    systems, metric = {"a": OUTPUTS, "b": OUTPUTS[::-1]}, f"comet:model={model('da')}"
+    systems, metric = {"a": OUTPUTS, "b": OUTPUTS[::-1]}, f"comet:model={model('da')}{AS_THE_PACKAGE}"
     results = textgauge.score_systems(systems, references=REFERENCES, sources=SOURCES, metrics=[metric])
     assert results["a"][metric].segments == oracle("da")
     assert sum(map(len, tokens_run)) == len({*SOURCES, *OUTPUTS, *REFERENCES})
@@ -119,6 +123,25 @@ def test_cut_segments_are_counted(model, kind, count):
     """The last output is too long by itself, and the one before only beside its source."""
     (warning,) = (text for text in scored(f"comet:model={model(kind)}").warnings if "left out" in text)
     assert f"{count} of 12" in warning
+
+
+def test_a_runaway_output_gets_the_worst_score_and_the_others_keep_theirs(model):
+    result = scored(f"comet:model={model('da')}:worst=-9", options=":normalize=none")
+    assert result.segments == pytest.approx([*ORACLE["da"]["scores"][:-1], -9], abs=1e-4)
+    assert any("in 1 of 12 segments (segment 12): the output runs on" in text for text in result.warnings)
+
+
+def test_texts_that_are_too_long_are_refused(model):
+    with pytest.raises(textgauge.InputError, match=r"segment 11: comet-qe needs .* reads only 512"):
+        scored(f"comet:model={model('kiwi')}", options="")
+    with pytest.raises(textgauge.InputError, match=r"segment 1: comet needs .* reads only 510"):
+        scored(f"comet:model={model('da')}", ["Short."], ["Short."], ["Ein Satz. " * 200], options="")
+
+
+@pytest.mark.parametrize("kind", ["da", "kiwi"])
+def test_a_source_that_the_model_cannot_read_is_refused(model, kind):
+    with pytest.raises(textgauge.InputError, match="cannot read most of 'ꯃꯤꯇꯩ ꯂꯣꯟ'"):
+        scored(f"comet:model={model(kind)}", ["The language."], ["A language."], ["ꯃꯤꯇꯩ ꯂꯣꯟ"], options="")
 
 
 @pytest.mark.parametrize("kind", ["da", "kiwi"])

@@ -40,10 +40,9 @@ def test_english_is_scored_without_a_word():
 
 
 @pytest.mark.parametrize(("texts", "language"), [(GERMAN, "en-de"), (CHINESE, "zh")])
-def test_another_language_gets_the_multilingual_recipe_and_a_warning(texts, language):
+def test_another_language_gets_the_multilingual_recipe(texts, language):
     result = scored(texts, texts, language)
-    assert result.score == 1100
-    assert "has seen no judgments in" in result.warnings[0]
+    assert (result.score, result.warnings) == (1100, ())
     again = scored(texts, texts, None, result.signature)
     assert (again.score, again.signature) == (1100, result.signature)
     with pytest.raises(textgauge.InputError, match="English recipe cannot score"):
@@ -51,11 +50,29 @@ def test_another_language_gets_the_multilingual_recipe_and_a_warning(texts, lang
 
 
 @pytest.mark.parametrize("texts", [GERMAN, CHINESE])
-def test_an_unnamed_language_is_never_scored_silently(texts):
-    with pytest.raises(textgauge.InputError, match="do not look English"):
-        scored(texts, texts, None)
-    assert "do not look so" in scored(texts, texts, "de-en").warnings[0]
-    assert "takes this text for English" in scored(ENGLISH, ENGLISH, None).warnings[0]
+@pytest.mark.parametrize("language", [None, "de-en"])
+def test_another_language_is_not_taken_for_english(texts, language):
+    with pytest.raises(textgauge.InputError, match=r"do not look English|references are in"):
+        scored([*texts, texts[0][:-9]], [*texts, texts[0][:-9]], language)
+
+
+def test_unnamed_english_is_warned_of_only_if_it_is_too_short_to_tell():
+    texts = [ENGLISH[0], "It has rained all week in the hills above the old town."]
+    assert scored(texts, texts, None).warnings == ()
+    assert "takes this text for English" in scored(["Yes."], ["Yes."], None).warnings[0]
+
+
+@pytest.mark.parametrize("recipe", ["english", "multilingual"])
+def test_its_options_reach_the_models_of_the_shipped_fits(recipe, monkeypatch):
+    monkeypatch.setattr(Gauge, "folder", SHIPPED)
+    for options, expected in {
+        "": (False, "refuse", "clean"),
+        ":truncate=true:unreadable=score:normalize=none": (True, "score", "none"),
+    }.items():
+        (request,) = request_metrics(f"gauge:recipe={recipe}{options}")
+        inputs = [component.metric for component in request_metrics(request.metric.components())]
+        limited = [metric for metric in inputs if hasattr(metric, "truncate")]
+        assert {(metric.truncate, metric.unreadable, metric.normalize) for metric in limited} == {expected}
 
 
 @pytest.mark.parametrize(

@@ -25,7 +25,7 @@ from transformers import (
 
 import textgauge
 from textgauge.meta.tuning_inputs import input_files
-from textgauge.metrics.neural import remembering
+from textgauge.metrics.neural import checkpoints, loading, remembering
 from textgauge.metrics.neural.batching import length_batches
 from textgauge.metrics.neural.checkpoints import locate
 from textgauge.metrics.neural.comet import Comet
@@ -127,6 +127,67 @@ def test_without_the_extra_only_neural_metrics_fail(write):
     assert (
         command(write, "chrf", before=f"{hidden}import textgauge; textgauge.list_metrics(); ").returncode == 0
     )
+
+
+@pytest.mark.parametrize("metric", ["bertscore", "comet", "gauge"])
+def test_a_release_of_transformers_that_tokenizes_wrongly_is_refused(metric, monkeypatch):
+    monkeypatch.setattr("transformers.__version__", "5.2.0")
+    with pytest.raises(textgauge.InputError, match=r"Transformers 5\.3 or newer, but 5\.2\.0 is installed"):
+        scored(metric)
+
+
+@pytest.mark.parametrize(
+    "metric", [f"bleurt:model={MODEL}", f"bertscore:model={MODEL}:layer=1", f"perplexity:model={DECODER}"]
+)
+def test_the_cache_and_the_signature_cover_the_tokenizer(metric, empty_cache, monkeypatch):
+    """The same files give another tokenizer, as they do under some releases of Transformers."""
+    from tokenizers import normalizers
+
+    def forget():
+        for function in (loading.load_tokenizer, loading.tokenizer_digest, loading.cache_identity):
+            function.cache_clear()
+
+    def other_tokenizer(*arguments, **options):
+        tokenizer = usual_tokenizer(*arguments, **options)
+        tokenizer.backend_tokenizer.normalizer = normalizers.Replace("boat", "ship")
+        return tokenizer
+
+    usual_tokenizer, before, ship = AutoTokenizer.from_pretrained, scored(metric), scored(metric, ["a ship"])
+    monkeypatch.setattr(AutoTokenizer, "from_pretrained", other_tokenizer)
+    forget()
+    try:
+        after = scored(before.signature)
+    finally:
+        forget()
+    assert after.score == pytest.approx(ship.score, rel=1e-5) != before.score
+    assert "tokenizer_version differs" in after.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("metric", "licence", "announced"),
+    [
+        ("comet-qe", None, True),
+        ("bleurt:model=some/model", "cc-by-nc-4.0", True),
+        ("bleurt:model=some/model", "apache-2.0", False),
+    ],
+)
+def test_a_non_commercial_licence_is_said_before_the_weights_are_fetched(
+    metric, licence, announced, tmp_path, monkeypatch, capsys
+):
+    (tmp_path / "README.md").write_text(f"---\nlicense: {licence}\n---\n")
+
+    def download(name, file, revision):
+        if file not in ("config.json", "README.md"):
+            raise checkpoints.ModelUnavailable("gated")
+        return tmp_path / file
+
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
+    monkeypatch.setattr(checkpoints, "_download", download)
+    monkeypatch.setattr(checkpoints, "_commit", checkpoints._commit.__wrapped__)
+    monkeypatch.setattr(loading, "_pretrained", lambda *_, **__: download("", "model.safetensors", None))
+    with pytest.raises(textgauge.InputError, match="gated"):
+        textgauge.score(["a boat"], references=["the ferry"], sources=["die Fähre"], metrics=[metric])
+    assert ("non-commercial" in capsys.readouterr().err) == announced
 
 
 def test_a_pair_is_run_once_across_systems_metrics_and_runs(empty_cache, tokens_run):

@@ -64,10 +64,20 @@ def test_blank_text_is_worst(outputs):
     assert [result.segments[0] for result in results.values()] == [0, 100]
 
 
+def test_a_reference_that_does_not_fit_beside_itself_is_refused():
+    """The score is set against that of the reference itself: 300 + 300 + 3 tokens."""
+    texts = {"outputs": [OUTPUT], "references": [f"{REFERENCE} " * 50]}
+    with pytest.raises(textgauge.InputError, match=r"nubia needs 603 tokens.*only 512"):
+        textgauge.score(**texts, metrics="nubia", language="en")
+    assert (
+        "left out its end" in textgauge.score(**texts, metrics="nubia:truncate=true:name=n")["n"].warnings[0]
+    )
+
+
 def test_it_is_called_a_reimplementation():
     result = textgauge.score([OUTPUT], references=[REFERENCE], metrics="nubia")["nubia"]
     assert "reimplementation" in result.signature
-    assert "re-implementation" in result.warnings[0]
+    assert result.warnings == ()
     assert "re-implementation" in textgauge.list_metrics("nubia")[0].description
 
 

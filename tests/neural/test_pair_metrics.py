@@ -51,13 +51,32 @@ def test_several_references(rule, combine):
     assert result.score == pytest.approx(expected, abs=1e-4)
 
 
-def test_a_long_pair_is_cut_and_counted():
+def test_a_lower_limit_is_a_request_to_cut():
     expected = plain_logits(REGRESSION, REFERENCES, OUTPUTS, truncation=True, max_length=16)[:, 0]
-    result = scored(f"bleurt:model={REGRESSION}:max_tokens=16")
-    assert result.segments == pytest.approx(expected.tolist(), abs=1e-4)
+    result = scored(f"similarity:model={REGRESSION}:max_tokens=16:log_odds=true")
+    assert result.segments == pytest.approx(expected.tolist(), abs=1e-3)
+    assert "truncate=true" in result.signature
     # With 3 special tokens, the pairs have 6 + 7, 12 + 4 and 2 + 13 tokens.
     (warning,) = result.warnings
     assert "in 2 of 3 segments (segments 2, 3): the text is longer" in warning
+
+
+@pytest.mark.parametrize(
+    ("lengths", "kept"),
+    [
+        ((200, 200), (63, 62)),
+        ((100, 200), (63, 62)),
+        ((200, 100), (63, 62)),
+        ((62, 200), (62, 63)),
+        ((200, 10), (115, 10)),
+        ((10, 20), (10, 20)),
+    ],
+)
+def test_bleurt_cuts_by_its_own_rule(lengths, kept, empty_cache, tokens_run):
+    """Down to 125 tokens, BLEURT drops the reference's last if it is the longer, or else the output's."""
+    scored(f"bleurt:model={REGRESSION}:max_tokens=128", ["boat " * lengths[1]], ["ferry " * lengths[0]])
+    tokens = AutoTokenizer.from_pretrained(REGRESSION).convert_ids_to_tokens(tokens_run[0][0].tolist())
+    assert tokens == ["[CLS]", *["ferry"] * kept[0], "[SEP]", *["boat"] * kept[1], "[SEP]"]
 
 
 def test_a_metric_passes_on_the_warnings_of_those_it_is_built_on_once():

@@ -17,12 +17,17 @@ _NEURAL = ("bertscore", "bleurt", "nubia", "perplexity")  # the paper's other ro
 # These look for the source's words in the output, which means nothing across languages.
 _MONOLINGUAL = (*_ABSTRACTNESSES, "abstractness", "sari")
 
+# The paper cut long texts, and ran its English models on every language.
+_ANY_TEXT = {"truncate": "true", "unreadable": "score"}
 # The options that hold unless the user sets them. Many sets are published as tokens, hence `force`.
 _OPTIONS = {
-    **{name: {"references": "mean"} for name in (*_ROUGES, "meteor", "bleurt")},
+    **{name: {"references": "mean"} for name in (*_ROUGES, "meteor")},
     "rougelsum": {"references": "mean", "sentences": "newline"},
     "bleu": {"effective_order": "false", "force": "true"},
-    "bertscore": {"model": "bert-base-multilingual-cased"},
+    "bertscore": {"model": "bert-base-multilingual-cased", **_ANY_TEXT},
+    "bleurt": {"references": "mean", **_ANY_TEXT},
+    "nubia": _ANY_TEXT,
+    "perplexity": {"unreadable": "score"},
 }
 _ORIGINAL_OPTIONS = {
     **{name: {"tokenize": "ascii"} for name in _ROUGES},

@@ -1,6 +1,7 @@
 """BERTScore: Zhang, Kishore, Wu, Weinberger and Artzi (2020)."""
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -11,17 +12,25 @@ import numpy as np
 from textgauge.metrics.counting import Flag
 from textgauge.metrics.neural.bertscore_models import (
     LANGUAGE_MODELS,
+    MOST_SCRIPTS_MODEL,
     MULTILINGUAL_MODEL,
     default_layer,
     hub_name,
     published_baselines,
     read_baseline,
 )
-from textgauge.metrics.neural.loading import load_config
-from textgauge.metrics.neural.metric import NeuralMetric, Pairing
+from textgauge.metrics.neural.checkpoints import locate
+from textgauge.metrics.neural.legibility import (
+    MOST_UNREADABLE,
+    looks_english,
+    reference_sample,
+    unreadable_share,
+)
+from textgauge.metrics.neural.loading import load_config, load_tokenizer, token_limit
+from textgauge.metrics.neural.metric import NeuralMetric
 from textgauge.metrics.neural.token_matching import Embedder, Weights, greedy_matches, idf_weights
 from textgauge.model.errors import InputError
-from textgauge.model.metric import Array, Batch, Preparation, columns, ratio
+from textgauge.model.metric import Array, Batch, Preparation, ratio
 from textgauge.model.options import require_range
 
 _MEASURES = ("precision", "recall", "f1")
@@ -30,7 +39,7 @@ _MEASURES = ("precision", "recall", "f1")
 class BertScore(NeuralMetric):
     """How similar each token is to its best match in the other text, by a model's embeddings.
 
-    A row is the score, 1, whether a text was cut, whether one had no weight, and the three measures.
+    A row is the score, 1, the segment's `Outcome`, whether a text had no weight, and the three measures.
     """
 
     higher_is_better = True
@@ -46,11 +55,15 @@ class BertScore(NeuralMetric):
     # bert-score put a space before RoBERTa's and GPT-2's first word until Transformers 5.
     prefix_space: bool = False
     precision: Literal["float32", "int8"] = "float32"  # of the arithmetic; int8 is faster and less exact
+    truncate: bool = False  # cut a long text, as bert-score does, instead of reading it in windows
     _weights: Weights | None = None
     _baseline: Sequence[float] = (0.0, 0.0, 0.0)
 
+    def knows_only_english(self) -> bool:
+        return re.fullmatch(r"(facebookai/)?roberta-(base|large)(-mnli)?", self.model.lower()) is not None
+
     def prepare(self, preparation: Preparation) -> Self:
-        model = _language_model(preparation) if self.model == "auto" else hub_name(self.model)
+        model = self._default_model(preparation) if self.model == "auto" else hub_name(self.model)
         metric = NeuralMetric.prepare(replace(self, model=model), preparation)
         layer = default_layer(model) if self.layer is None else self.layer
         if layer is None or layer != default_layer(model):
@@ -67,6 +80,18 @@ class BertScore(NeuralMetric):
             return metric
         references = (reference for group in preparation.references() for reference in group)
         return replace(metric, _weights=idf_weights(metric.embedder, references))
+
+    def _default_model(self, preparation: Preparation) -> str:
+        """The published one for the language, unless it cannot read the references and another can."""
+        references = reference_sample(preparation)
+        model = _language_model(preparation, references)
+        if model == LANGUAGE_MODELS["en"] or self.unreadable == "score" or self.revision or not references:
+            return model
+        share = unreadable_share(locate(model), references)
+        if share <= MOST_UNREADABLE or unreadable_share(locate(MOST_SCRIPTS_MODEL), references) >= share:
+            return model
+        preparation.warn(f"{model} cannot read the references, so bertscore's model is {MOST_SCRIPTS_MODEL}.")
+        return MOST_SCRIPTS_MODEL
 
     def _with_baseline(self, preparation: Preparation) -> Self:
         assert self.layer is not None
@@ -95,33 +120,49 @@ class BertScore(NeuralMetric):
     @property
     def embedder(self) -> Embedder:
         assert self.layer is not None
-        return Embedder(self.checkpoint, self.layer, self.prefix_space, self.precision == "int8")
+        return Embedder(
+            self.checkpoint,
+            self.layer,
+            prefix_space=self.prefix_space,
+            int8=self.precision == "int8",
+            truncate=self.truncate,
+            unknown_tokens_match=self.unreadable == "score",
+        )
 
     def statistics(self, batch: Batch) -> Array:
-        pairing = Pairing.of(batch)
-        precision, recall, truncated, weightless = greedy_matches(self.embedder, pairing.pairs, self._weights)
+        screen = self.screen(truncate=self.truncate)._replace(compares_unknown=True)
+        if self.truncate:
+            special = load_tokenizer(self.checkpoint).num_special_tokens_to_add()
+            screen = screen._replace(limit=token_limit(self.checkpoint) - special)
+        pairing = screen.pairing(batch)
+        precision, recall, weightless = greedy_matches(self.embedder, pairing.pairs, self._weights)
         f1 = ratio(2 * np.maximum(precision * recall, 0), precision + recall)
         # Each measure takes its own best reference.
         measures = [
             (pairing.best(values, 0) - baseline) / (1 - baseline)
             for values, baseline in zip((precision, recall, f1), self._baseline, strict=True)
         ]
-        marks = pairing.best(truncated, 0), pairing.best(weightless, 0)
-        return columns(measures[_MEASURES.index(self.measure)], 1, *marks, *measures)
+        return pairing.rows(measures[_MEASURES.index(self.measure)], pairing.best(weightless, 0), *measures)
 
     def details(self, total: Array) -> Mapping[str, float]:
         return dict(zip(_MEASURES, np.divide(total[4:], total[1] or 1).tolist(), strict=True))
 
     def flags(self, rows: Array) -> Sequence[Flag]:
-        message = "no token of a text has any weight, so it scores as if it were empty."
-        remedy = " IDF needs references that differ: score more segments, or leave out idf=true."
-        return [*super().flags(rows), Flag(message + remedy * self.idf, rows[:, 3] > 0)]
+        message = (
+            "all tokens of a text are in every reference, so they count alike. IDF needs references that "
+            "differ: score more segments, or leave out idf=true."
+        )
+        return [*super().flags(rows), Flag(message, rows[:, 3] > 0)]
 
 
-def _language_model(preparation: Preparation) -> str:
+def _language_model(preparation: Preparation, references: Sequence[str]) -> str:
     if preparation.language:
         return LANGUAGE_MODELS.get(preparation.language.code, MULTILINGUAL_MODEL)
-    model = MULTILINGUAL_MODEL if preparation.unspaced_script else LANGUAGE_MODELS["en"]
-    kind = "many languages" if preparation.unspaced_script else "English"
-    preparation.warn(f"the language is not given, so the model is {model}, for {kind}. Give it, or model=.")
+    english = False if preparation.unspaced_script else looks_english(references)
+    model = MULTILINGUAL_MODEL if english is False else LANGUAGE_MODELS["en"]
+    if not english:
+        kind = "English" if english is None else "many languages"
+        preparation.warn(
+            f"the language is not given, so the model is {model}, for {kind}. Give it, or model=."
+        )
     return model

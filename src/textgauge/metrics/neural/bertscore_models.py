@@ -13,6 +13,7 @@ from textgauge.formats.text import TextFile
 from textgauge.model.errors import InputError, Warn
 
 MULTILINGUAL_MODEL = "bert-base-multilingual-cased"
+MOST_SCRIPTS_MODEL = "xlm-roberta-base"  # It also reads Amharic, Khmer, Lao, Odia and Sinhala.
 LANGUAGE_MODELS = {"en": "roberta-large", "zh": "bert-base-chinese", "tr": "dbmdz/bert-base-turkish-cased"}
 # The hub also serves these organisations' models under their older, short names.
 _OPTIONAL = ("FacebookAI", "albert", "distilbert", "google-bert", "google-t5", "openai-community", "xlnet")

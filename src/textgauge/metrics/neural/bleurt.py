@@ -4,11 +4,16 @@ import re
 
 from textgauge.metrics.neural.regression import PairRegression
 
+_MODEL = "Elron/bleurt-base-128"
+
 
 class Bleurt(PairRegression):
     """The output of a regression model on the reference and the output, such as BLEURT."""
 
-    model: str = "Elron/bleurt-base-128"
+    english_model = _MODEL
+    truncation_rule = "bleurt"
+
+    model: str = _MODEL
     # For a blank text, which the model was not trained on. A regression has no least value of its own.
     worst: float = -3.0
 

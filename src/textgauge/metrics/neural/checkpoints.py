@@ -2,8 +2,9 @@
 
 import hashlib
 import re
+import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import copy_context
 from dataclasses import dataclass
 from functools import cache, lru_cache
@@ -12,11 +13,15 @@ from pathlib import Path
 from typing import Any
 
 from textgauge.model.arguments import expanded
-from textgauge.model.errors import InputError, import_extra
+from textgauge.model.errors import InputError, MissingExtra, import_extra
 from textgauge.model.steps import report_step
 
 _HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?", re.ASCII)
 _MODEL_FILES = (".safetensors", ".bin", ".ckpt", ".json", ".yaml", ".txt", ".model")
+_OLDEST_TRANSFORMERS = (5, 3)  # Those from 5.0 on tokenize XLM-R's text wrongly.
+# The cards of these are gated with their weights, so the licence could not be read in time.
+_KNOWN_NON_COMMERCIAL = re.compile(r"unbabel/.*(cometkiwi|xcomet)", re.IGNORECASE)
+_NON_COMMERCIAL_CARD = re.compile(r"^license:\s*(?:- )?[\"']?(cc-by-nc[\w.-]*)", re.IGNORECASE | re.MULTILINE)
 
 
 class ModelUnavailable(InputError):
@@ -39,10 +44,15 @@ class Checkpoint:
 
 
 def require_extra() -> None:
-    """Without importing PyTorch, which takes seconds that a run from the cache does not need."""
-    for module in ("torch", "transformers"):
-        if find_spec(module) is None:
-            import_extra(module, extra="neural", needed_by="this metric")
+    if find_spec("torch") is None:
+        import_extra("torch", extra="neural", needed_by="this metric")
+    installed = import_extra("transformers", extra="neural", needed_by="this metric").__version__
+    if tuple(map(int, re.findall(r"\d+", installed)[:2])) < _OLDEST_TRANSFORMERS:
+        oldest = ".".join(map(str, _OLDEST_TRANSFORMERS))
+        raise MissingExtra(
+            f"this metric needs Transformers {oldest} or newer, but {installed} is installed. Some older "
+            f"releases tokenize text wrongly. Run: pip install 'transformers>={oldest}'"
+        )
 
 
 def locate(name: str, revision: str | None = None, *, marker: str = "config.json") -> Checkpoint:
@@ -75,7 +85,29 @@ def in_folder(folder: Path, files: Sequence[Path]) -> Checkpoint:
 @cache
 def _commit(name: str, revision: str | None, marker: str) -> str:
     """Asked once, so that one run cannot mix two revisions."""
-    return _download(name, marker, revision).parents[marker.count("/")].name
+    from huggingface_hub import try_to_load_from_cache
+
+    is_new = not isinstance(try_to_load_from_cache(name, marker, revision=revision), str)
+    is_known = _KNOWN_NON_COMMERCIAL.match(name)
+    if is_new and is_known:
+        _announce_licence(name, "CC BY-NC-SA 4.0")
+    commit = _download(name, marker, revision).parents[marker.count("/")].name
+    if is_new and not is_known:
+        with suppress(ModelUnavailable, OSError):  # A model need not have a card.
+            card = _download(name, "README.md", commit).read_text("utf-8", "replace")
+            if licence := _NON_COMMERCIAL_CARD.search(card):
+                _announce_licence(name, licence[1])
+    return commit
+
+
+def _announce_licence(name: str, licence: str) -> None:
+    """It is printed at once, because warnings are shown only when the run is over."""
+    print(
+        f"note: the weights of {name} are for non-commercial use only ({licence}), and are about to be "
+        f"downloaded. The terms are at https://huggingface.co/{name}.",
+        file=sys.stderr,
+        flush=True,
+    )
 
 
 def _download(name: str, file: str, revision: str | None) -> Path:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import fields
 from functools import partial
 from typing import ClassVar, Literal
 
@@ -10,22 +11,25 @@ import numpy as np
 from textgauge.metrics.counting import Flag
 from textgauge.metrics.neural.checkpoints import Checkpoint, ModelUnavailable, locate
 from textgauge.metrics.neural.comet_checkpoints import REGRESSION, UNIFIED, CometFiles, locate_comet
-from textgauge.metrics.neural.metric import NeuralMetric, Pairing
+from textgauge.metrics.neural.loading import cache_identity, load_config
+from textgauge.metrics.neural.metric import NeuralMetric
 from textgauge.metrics.neural.remembering import remembered
+from textgauge.metrics.neural.screening import Screen
 from textgauge.model.errors import InputError
-from textgauge.model.metric import Array, Batch, Preparation, columns
+from textgauge.model.metric import Array, Batch, Preparation
 
 _PREDICTS_Z_SCORES = re.compile(r"wmt2[01]-comet")
 
 
 class _Comet(NeuralMetric):
-    """A row is the score, 1, whether a text was cut, and whether one was blank."""
+    """A row is the score, 1, the segment's `Outcome`, and whether it got the score `worst`."""
 
     higher_is_better = True
     needs_sources = True
 
     encoder: str | None = None  # its configuration and tokenizer; by default those that the model names
-    worst: float | None = None  # for a blank text; by default 0, or -3 on a scale of z-scores
+    worst: float | None = None  # for a blank or failed output; by default 0, or -3 on a scale of z-scores
+    truncate: bool = False
     _files: CometFiles | None = None
     _encoder: Checkpoint | None = None
 
@@ -46,48 +50,59 @@ class _Comet(NeuralMetric):
             advice = str(error).replace("model=FOLDER", "encoder=FOLDER")
             raise ModelUnavailable(f"for the encoder's configuration and tokenizer, {advice}") from error
         usual_worst = -3.0 if _PREDICTS_Z_SCORES.search(self.model.lower()) else 0.0
-        kind = (
-            partial(Comet, references=self.references)
-            if isinstance(self, Comet) and declared.kind == REGRESSION
-            else partial(CometQe)
-        )
-        return kind(
-            model=self.model,
-            revision=files.checkpoint.commit,
-            encoder=self.encoder,
-            worst=usual_worst if self.worst is None else self.worst,
-            lowercase=self.lowercase,
-            normalize=self.normalize,
-            _checkpoint=files.checkpoint,
-            _files=files,
-            _encoder=encoder,
-        )
+        kind = Comet if isinstance(self, Comet) and declared.kind == REGRESSION else CometQe
+        values = {field.name: getattr(self, field.name) for field in fields(kind)}
+        values |= {
+            "revision": files.checkpoint.commit,
+            "worst": usual_worst if self.worst is None else self.worst,
+            "_checkpoint": files.checkpoint,
+            "_lenient": preparation.lenient,
+            "_files": files,
+            "_encoder": encoder,
+        }
+        return kind(**values)
+
+    @property
+    def tokenizer_checkpoint(self) -> Checkpoint:
+        assert self._encoder is not None
+        return self._encoder
 
     def facts(self) -> Mapping[str, str]:
-        assert self._encoder is not None
-        return {**super().facts(), "encoder_version": self._encoder.identity[:12]}
+        return {**super().facts(), "encoder_version": self.tokenizer_checkpoint.identity[:12]}
 
-    def _rows(self, batch: Batch, pairing: Pairing, combine: Literal["mean", "best"]) -> Array:
+    def _screen(self, files: CometFiles) -> Screen:
+        """The limits are the package's, with the special tokens: 510 for a text, and 512 for a pair."""
+        screen = self.screen(truncate=self.truncate)
+        limit = load_config(self.tokenizer_checkpoint).max_position_embeddings - 2
+        if files.declared.kind == UNIFIED:
+            return screen._replace(limit=limit, input_length=lambda source, output: source + output + 4)
+        return screen._replace(limit=limit - 2, input_length=lambda other, output: max(other, output) + 2)
+
+    def _rows(self, batch: Batch, combine: Literal["mean", "best"]) -> Array:
         from textgauge.metrics.neural.comet_network import run
 
         assert batch.sources is not None
         assert self._files is not None
-        assert self._encoder is not None
         assert self.worst is not None
+        pairing = self._screen(self._files).pairing(batch, references=self.needs_references, sources=True)
         segments = [
-            (output, batch.sources[at].strip(), *([reference] if self.needs_references else []))
-            for (reference, output), at in zip(pairing.pairs, pairing.segments, strict=True)
+            (output, batch.sources[index].strip(), context) if self.needs_references else (output, context)
+            for (context, output), index in zip(pairing.pairs, pairing.segments, strict=True)
         ]
-        rows = np.zeros((0, 2))
+        scores = np.zeros(0)
         if segments:
-            identity = f"comet 1 {self.checkpoint.identity} {self._encoder.identity}"
-            rows = remembered(identity, segments, partial(run, self._files, self._encoder), work=self.model)
-        scores = (pairing.best if combine == "best" else pairing.mean)(rows[:, 0], self.worst)
-        return columns(scores, 1, pairing.best(rows[:, 1], 0), pairing.best(np.zeros(len(rows)), 1))
+            encoder = self.tokenizer_checkpoint
+            identity = f"comet 2 {self.checkpoint.identity} {cache_identity(encoder)}"
+            scores = remembered(identity, segments, partial(run, self._files, encoder), work=self.model)[:, 0]
+        combined = (pairing.best if combine == "best" else pairing.mean)(scores, self.worst)
+        return pairing.rows(combined, pairing.best(np.zeros(len(scores)), 1))
 
     def flags(self, rows: Array) -> Sequence[Flag]:
-        message = "a blank text got the score worst=, but this model gives lower ones. Set worst= below them."
-        return [*super().flags(rows), Flag(message, (rows[:, 3] > 0) & (rows[:, 0] > rows[:, 0].min()))]
+        message = (
+            "a failed output got the score worst=, but this model gives lower ones. Set worst= below them."
+        )
+        lowest = rows[rows[:, 1] > 0, 0].min(initial=np.inf)
+        return [*super().flags(rows), Flag(message, (rows[:, 3] > 0) & (rows[:, 0] > lowest))]
 
 
 class Comet(_Comet):
@@ -97,7 +112,7 @@ class Comet(_Comet):
     references: Literal["mean", "best"] = "mean"
 
     def statistics(self, batch: Batch) -> Array:
-        return self._rows(batch, Pairing.of(batch), self.references)
+        return self._rows(batch, self.references)
 
 
 class CometQe(_Comet):
@@ -109,6 +124,4 @@ class CometQe(_Comet):
     model: str = "Unbabel/wmt22-cometkiwi-da"
 
     def statistics(self, batch: Batch) -> Array:
-        present = [at for at, output in enumerate(batch.outputs) if output.strip()]
-        pairs = [("", batch.outputs[at].strip()) for at in present]
-        return self._rows(batch, Pairing(pairs, np.array(present, np.intp), len(batch.outputs)), "mean")
+        return self._rows(batch, "mean")

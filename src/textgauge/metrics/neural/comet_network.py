@@ -38,7 +38,7 @@ def sparsemax(values: Array) -> Array:
 def run(
     files: CometFiles, encoder: Checkpoint, segments: Sequence[Texts]
 ) -> Iterator[tuple[list[int], Array]]:
-    """Indices, and for each the score and whether a text was cut.
+    """Indices, and a row with the score for each.
 
     Segments go by source, and a vector is kept until its last use: few are held, and none is made twice.
     """
@@ -46,14 +46,14 @@ def run(
     order = sorted(range(len(segments)), key=lambda at: segments[at][1:])
     size = _ROUND.get(network.device.type, _ROUND_ELSEWHERE)
     last_use = {unit: place for place, at in enumerate(order) for unit in network.units(segments[at])}
-    known: dict[Texts, tuple[Any, bool]] = {}
+    known: dict[Texts, Any] = {}
     for start in range(0, len(order), size):
         indices = order[start : start + size]
         needs = [network.units(segments[at]) for at in indices]
         if new := list(dict.fromkeys(unit for units in needs for unit in units if unit not in known)):
             known.update(network.encode(new))
-        scores = network.estimate([[known[unit][0] for unit in units] for units in needs])
-        yield indices, np.column_stack([scores, [any(known[unit][1] for unit in units) for units in needs]])
+        scores = network.estimate([[known[unit] for unit in units] for units in needs])
+        yield indices, scores[:, None]
         known = {unit: value for unit, value in known.items() if last_use[unit] >= start + size}
 
 
@@ -136,20 +136,18 @@ class Network:
         """What is encoded as one sequence."""
         return [texts] if self._settings.kind == UNIFIED else [(text,) for text in texts]
 
-    def encode(self, units: Sequence[Texts]) -> Iterator[tuple[Texts, tuple[Any, bool]]]:
-        """Each with its vector, and whether it was cut."""
+    def encode(self, units: Sequence[Texts]) -> Iterator[tuple[Texts, Any]]:
+        """Each with its vector."""
         texts = list(dict.fromkeys(text for unit in units for text in unit))
         encoded = tokenized(self._tokenizer, texts, add_special_tokens=False)
         tokens = dict(zip(texts, encoded["input_ids"], strict=True))
-        sequences, cut = zip(
-            *(self._sequence([tokens[text] for text in unit]) for unit in units), strict=True
-        )
+        sequences = [self._sequence([tokens[text] for text in unit]) for unit in units]
         for batch in length_batches([len(ids) for ids in sequences], self.device):
             inputs = padded({"input_ids": sequences}, batch, self._tokenizer.pad_token_id, self.device)
             for at, vector in zip(batch, self._pooled(inputs), strict=True):
-                yield units[at], (vector.clone(), cut[at])  # A view would keep its whole batch alive.
+                yield units[at], vector.clone()  # A view would keep its whole batch alive.
 
-    def _sequence(self, texts: Sequence[list[int]]) -> tuple[list[int], bool]:
+    def _sequence(self, texts: Sequence[list[int]]) -> list[int]:
         """The package cuts each text to 510 tokens, and then a pair to 512 without closing it."""
         start, end, room = self._tokenizer.bos_token_id, self._tokenizer.eos_token_id, self._limit - 4
         ids = [start, *texts[0][:room], end]
@@ -157,7 +155,7 @@ class Network:
             ids = [
                 token for token in (*ids, end, *texts[1][:room], end) if token != self._tokenizer.pad_token_id
             ]
-        return ids[: self._limit], len(ids) > self._limit or max(map(len, texts)) > room
+        return ids[: self._limit]
 
     def _pooled(self, inputs: Mapping[str, Any]) -> Any:
         import torch

@@ -1,10 +1,8 @@
 """Our own metric: two fits by `tune` on WMT15's direct assessment, made by recipes/gauge.sh."""
 
-import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from importlib.metadata import version
-from itertools import islice
 from pathlib import Path
 from typing import ClassVar, Literal, Self
 
@@ -12,21 +10,17 @@ import numpy as np
 
 from textgauge.metrics.counting import Flag, FlaggingMetric
 from textgauge.metrics.neural.checkpoints import require_extra
+from textgauge.metrics.neural.legibility import looks_english, reference_sample
+from textgauge.metrics.neural.metric import Unreadable
 from textgauge.metrics.neural.off_target import is_off_target
 from textgauge.metrics.tuned import Fitted
 from textgauge.model.errors import InputError, UnsupportedLanguage, import_extra
 from textgauge.model.metric import Array, Batch, Preparation, columns
+from textgauge.model.spelling import parse_spelling, spell
 
 Recipe = Literal["english", "multilingual"]
 
-# Frequent in English, and rare in other languages, so without such words as "a", "in", "is" and "to".
-_ENGLISH_WORDS = frozenset(
-    "the and that with this from have has had it they you she his which would were been there what".split()
-)
 _OFF_TARGET = -1.3  # the most for an output in the wrong language: the 1st percentile of WMT15's judgments
-_SAMPLE = 1000  # segments
-_FEWEST_WORDS = 50  # to tell a language by
-_LEAST_SHARE = 0.02  # In English news, these words are about 15% of all.
 
 
 class Gauge(Fitted, FlaggingMetric):
@@ -38,6 +32,8 @@ class Gauge(Fitted, FlaggingMetric):
     folder: ClassVar[Path] = Path(__file__).parent
 
     recipe: Recipe | None = None  # by default, by the target language
+    truncate: bool = False
+    unreadable: Unreadable = "refuse"
     _language: str | None = None
 
     def location(self) -> Path:
@@ -60,22 +56,30 @@ class Gauge(Fitted, FlaggingMetric):
                 raise UnsupportedLanguage(
                     f"the English recipe cannot score {language.code}. Leave out recipe=."
                 )
-            preparation.warn(
-                f"gauge has seen no judgments in {language.code}. Its multilingual recipe agrees with people "
-                "less than its English one, and the scores of the two cannot be compared."
-            )
             return "multilingual"
-        if self.recipe == "multilingual":
-            return "multilingual"
-        if preparation.unspaced_script or _is_foreign(preparation.references()):
-            if language is None and self.recipe is None:
-                raise InputError(
-                    "the references do not look English. Name their language with -l (language=)."
-                )
-            preparation.warn("gauge scores this as English, but the references do not look so. Check -l.")
-        elif language is None and self.recipe is None:
+        if self.recipe:
+            return self.recipe
+        english = False if preparation.unspaced_script else looks_english(reference_sample(preparation))
+        if english is False:
+            message = "the references do not look English. Name their language with -l (language=)."
+            if not (language and preparation.lenient):
+                raise InputError(message + " If they are English, add recipe=english." * bool(language))
+            preparation.warn(message)
+        elif english is None and language is None:
             preparation.warn("gauge takes this text for English. Name its language with -l (language=).")
         return "english"
+
+    def components(self) -> Sequence[str]:
+        reading = {"truncate": str(self.truncate).lower(), "unreadable": self.unreadable}
+        # The loss is of the output alone, whose language is checked here.
+        by_metric = {
+            "bertscore": reading,
+            "similarity": reading,
+            "entailment": reading,
+            "perplexity": {"unreadable": "score"},
+        }
+        spellings = map(parse_spelling, super().components())
+        return [spell(name, options | by_metric.get(name, {})) for name, options in spellings]
 
     def facts(self) -> Mapping[str, str]:
         import_extra("py3langid", extra="neural", needed_by="this metric")
@@ -91,16 +95,9 @@ class Gauge(Fitted, FlaggingMetric):
             float,
         )
         scores = self.segment_scores(batch)
-        return columns(np.where(wrong, np.minimum(scores, _OFF_TARGET), scores), 1, wrong)
+        scores = np.where(wrong, np.minimum(scores, _OFF_TARGET), scores)
+        return columns(np.nan_to_num(scores), 1.0 - np.isnan(scores), wrong)
 
     def flags(self, rows: Array) -> Sequence[Flag]:
         message = "the output is not in the reference's language, so it scores very low. Is it untranslated?"
         return [Flag(message, rows[:, 2] > 0)]
-
-
-def _is_foreign(references: Iterable[Sequence[str]]) -> bool:
-    text = " ".join(text for group in islice(references, _SAMPLE) for text in group)
-    words = re.findall(r"[^\W\d_]+", text.lower())
-    return len(words) >= _FEWEST_WORDS and sum(map(_ENGLISH_WORDS.__contains__, words)) < _LEAST_SHARE * len(
-        words
-    )

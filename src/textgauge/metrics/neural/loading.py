@@ -1,17 +1,21 @@
 """Loads tokenizers and networks through Transformers: no remote code, on the best device, kept for reuse."""
 
+import hashlib
 import json
 import os
 import re
+import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import lru_cache
+from importlib.metadata import version
 from typing import Any
 
 from textgauge.metrics.neural.checkpoints import Checkpoint, ModelUnavailable, obtaining
 from textgauge.model.errors import InputError, listing
 
 DEVICE_VARIABLE = "TEXTGAUGE_DEVICE"
+MODEL_LOCK = threading.RLock()  # Threads cannot share a tokenizer, and a network uses every core.
 _NO_LIMIT = 1_000_000  # Transformers writes 1e30 for a limit that it does not know.
 _USUAL_LIMIT = 512
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -73,9 +77,30 @@ def load_tokenizer(checkpoint: Checkpoint) -> Any:
     return tokenizer
 
 
+@lru_cache(maxsize=16)
+def tokenizer_digest(checkpoint: Checkpoint) -> str:
+    """A hash of the tokenizer's rules and vocabulary. Releases of Transformers build it differently."""
+    tokenizer = load_tokenizer(checkpoint)
+    if not tokenizer.is_fast:
+        content = ascii([type(tokenizer).__name__, sorted(tokenizer.get_vocab().items())])
+        return hashlib.sha256(content.encode()).hexdigest()
+    with MODEL_LOCK:
+        backend = tokenizer.backend_tokenizer
+        backend.no_truncation()  # It keeps the settings of the last call.
+        backend.no_padding()
+        return hashlib.sha256(backend.to_str().encode()).hexdigest()
+
+
+@lru_cache(maxsize=16)
+def cache_identity(checkpoint: Checkpoint) -> str:
+    """All that turns a text into a model's output: its files, its tokenizer, and the code of both."""
+    releases = (version("transformers"), version("tokenizers"))
+    return " ".join([checkpoint.identity, tokenizer_digest(checkpoint), *releases])
+
+
 def tokenized(tokenizer: Any, *sides: Sequence[str], **options: Any) -> Any:
     """Of texts, or of the two sides of pairs. A tokenizer takes only UTF-8, which has no lone surrogates."""
-    with quietly():
+    with MODEL_LOCK, quietly():
         return tokenizer(*([_SURROGATE.sub("\ufffd", text) for text in side] for side in sides), **options)
 
 

@@ -1,5 +1,6 @@
 """A re-implementation of NUBIA: Kane et al. (2020). Its design, with public models and a new aggregator."""
 
+import hashlib
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -7,17 +8,19 @@ from pathlib import Path
 from typing import ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from textgauge.metrics.counting import Flag, FlaggingMetric
 from textgauge.metrics.neural.checkpoints import Checkpoint, locate
 from textgauge.metrics.neural.entailment import RELATIONS, relation_logits
-from textgauge.metrics.neural.metric import TRUNCATED, Pairing, log_odds
-from textgauge.metrics.neural.pair_models import pair_logits
+from textgauge.metrics.neural.legibility import require_english
+from textgauge.metrics.neural.loading import token_limit, tokenizer_digest
+from textgauge.metrics.neural.metric import Unreadable, log_odds
+from textgauge.metrics.neural.pair_models import Truncation, pair_logits, pair_screen
 from textgauge.metrics.neural.perplexity import Reading, text_losses
+from textgauge.metrics.neural.screening import Screen, outcome_flags
 from textgauge.metrics.neural.similarity import similarities
 from textgauge.model.combination import Combination, Term
-from textgauge.model.metric import Array, Batch, Preparation, columns, may_be_english, redeclare
+from textgauge.model.metric import Array, Batch, Preparation, redeclare
 
 FEATURES = ("similarity", *RELATIONS, "reference loss", "output loss", "reference words", "output words")
 _READING = Reading(window=1024, stride=512, start_token=True)
@@ -29,27 +32,28 @@ class Models(NamedTuple):
     fluency: Checkpoint
 
 
-def features(models: Models, pairs: list[tuple[str, str]]) -> tuple[Array, NDArray[np.bool_]]:
-    """FEATURES for each pair of a reference and an output, and whether it was cut."""
+def features(models: Models, pairs: list[tuple[str, str]], *, truncate: bool = False) -> Array:
+    """FEATURES for each pair of a reference and an output."""
     from scipy.special import log_softmax
 
-    alike = pair_logits(models.similarity, pairs, labels=1)
-    relations = relation_logits(models.inference, pairs)
+    truncation = Truncation(token_limit(models.similarity)) if truncate else None
+    alike = pair_logits(models.similarity, pairs, labels=1, truncation=truncation)
+    relations = relation_logits(models.inference, pairs, truncate=truncate)
     texts = [text for pair in pairs for text in pair]
     total, predicted, _ = text_losses(models.fluency, texts, _READING).T
     table = [
-        log_odds(similarities(alike.values)),
-        log_softmax(relations.values, axis=1),
+        log_odds(similarities(alike)),
+        log_softmax(relations, axis=1),
         (total / np.maximum(predicted, 1)).reshape(-1, 2),
         np.reshape([len(text.split()) for text in texts], (-1, 2)),
     ]
-    return np.hstack(table), alike.truncated | relations.truncated
+    return np.hstack(table)
 
 
 class Nubia(FlaggingMetric):
     """A re-implementation of NUBIA, from similarity, entailment and fluency; not the original's numbers.
 
-    A row is the score, 1, and whether the text was cut.
+    A row is the score, 1, and the segment's `Outcome`.
     """
 
     higher_is_better = True
@@ -59,6 +63,9 @@ class Nubia(FlaggingMetric):
 
     # Irrelevancy is the chance, in percent, that the output neither follows from the reference nor denies it.
     measure: Literal["score", "irrelevancy"] = "score"
+    truncate: bool = False
+    unreadable: Unreadable = "refuse"
+    _lenient: bool = False
     _models: Models | None = None
     _aggregator: Combination | None = None
 
@@ -67,13 +74,13 @@ class Nubia(FlaggingMetric):
             redeclare(self, higher_is_better=False, bounds=(0.0, 100.0))
 
     def prepare(self, preparation: Preparation) -> Self:
-        preparation.warn("nubia is a re-implementation, with its own aggregator. Do not report it as NUBIA.")
-        if not may_be_english(preparation):
-            preparation.warn("nubia's models know English, but the text is not. Use bertscore or comet.")
         fit = json.loads(self.aggregator_file.read_bytes())
+        if self.unreadable == "refuse":
+            require_english(preparation, fit["models"]["inference"][0], "Use bertscore or comet")
         terms = tuple(Term(**fit["terms"][name]) for name in FEATURES)
         return replace(
             self,
+            _lenient=preparation.lenient,
             _models=Models(*(locate(*fit["models"][role]) for role in Models._fields)),
             _aggregator=Combination(terms=terms, intercept=fit["intercept"], margin=fit["margin"]),
         )
@@ -83,26 +90,49 @@ class Nubia(FlaggingMetric):
         return [self.aggregator_file]
 
     def facts(self) -> Mapping[str, str]:
-        return {"reimplementation_version": "1"}
+        assert self._models is not None
+        tokenizers = hashlib.sha256("".join(map(tokenizer_digest, self._models)).encode())
+        return {"reimplementation_version": "1", "tokenizer_version": tokenizers.hexdigest()[:12]}
+
+    def _screen(self, inference: Checkpoint) -> Screen:
+        """The similarity model has the same tokenizer and limit, and the fluency model reads any length."""
+        screen = Screen(
+            metric=self.name,
+            model=inference.name,
+            checkpoint=inference,
+            english=True,
+            truncate=self.truncate,
+            scores_unreadable=self.unreadable == "score",
+            lenient=self._lenient,
+        )
+        plain = pair_screen(screen, token_limit(inference))
+        if self.measure == "irrelevancy":
+            return plain
+        # The reference is also read beside itself.
+        return plain._replace(
+            input_length=lambda reference, output: plain.input_length(reference, max(reference, output))
+        )
 
     def statistics(self, batch: Batch) -> Array:
         from scipy.special import softmax
 
         assert self._models is not None
         assert self._aggregator is not None
-        pairing = Pairing.of(batch)
+        pairing = self._screen(self._models.inference).pairing(batch)
         if not pairing.pairs:
-            return columns(np.full(pairing.size, 0 if self.measure == "score" else 100), 1, 0)
+            return pairing.rows(np.full(len(batch.outputs), 0.0 if self.measure == "score" else 100.0))
         if self.measure == "irrelevancy":
-            logits, cut = relation_logits(self._models.inference, pairing.pairs)
-            scores = -100 * pairing.best(-softmax(logits, axis=1)[:, RELATIONS.index("neutral")], -1)
-        else:
-            table, cut = features(self._models, pairing.pairs)
-            # Calibration: against what the reference itself would get.
-            own, _ = features(self._models, [(reference, reference) for reference, _ in pairing.pairs])
-            raw, ceiling = self._aggregator.apply(table), self._aggregator.apply(own)
-            scores = pairing.best(np.clip(1 - (ceiling - raw) / (np.abs(ceiling) + 1), 0, 1), 0)
-        return columns(scores, 1, pairing.best(cut, 0))
+            logits = relation_logits(self._models.inference, pairing.pairs, truncate=self.truncate)
+            return pairing.rows(
+                -100 * pairing.best(-softmax(logits, axis=1)[:, RELATIONS.index("neutral")], -1)
+            )
+        # Calibration: against what the reference itself would get.
+        perfect = [(reference, reference) for reference, _ in pairing.pairs]
+        raw, ceiling = (
+            self._aggregator.apply(features(self._models, pairs, truncate=self.truncate))
+            for pairs in (pairing.pairs, perfect)
+        )
+        return pairing.rows(pairing.best(np.clip(1 - (ceiling - raw) / (np.abs(ceiling) + 1), 0, 1), 0))
 
     def flags(self, rows: Array) -> Sequence[Flag]:
-        return [Flag(TRUNCATED, rows[:, 2] > 0)]
+        return outcome_flags(rows)

@@ -17,6 +17,11 @@ def _identifier() -> Any:
     return langid.LanguageIdentifier.from_model_file(langid.MODEL_FILE, norm_probs=True)
 
 
+def rules_out(language: str, text: str) -> bool:
+    """Whether the text is most unlikely to be in this language."""
+    return bool(dict(_identifier().rank(text))[language] < _LEAST_CHANCE)
+
+
 def is_off_target(output: str, references: Sequence[str], language: str | None) -> bool:
     """Whether the output is most unlikely to be in `language`, or in that of any reference."""
     chances = dict(_identifier().rank(output))

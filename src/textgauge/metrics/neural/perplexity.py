@@ -1,22 +1,34 @@
 """Perplexity of the output alone under a causal language model, with a sliding window."""
 
 import math
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Literal, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from textgauge.metrics.neural.batching import length_batches, padded
 from textgauge.metrics.neural.checkpoints import Checkpoint
-from textgauge.metrics.neural.loading import load_config, load_network, load_tokenizer, token_limit, tokenized
-from textgauge.metrics.neural.metric import NeuralMetric, warn_unless_english
+from textgauge.metrics.neural.legibility import legibilities, looks_english, not_english, sample
+from textgauge.metrics.neural.loading import (
+    cache_identity,
+    load_config,
+    load_network,
+    load_tokenizer,
+    token_limit,
+    tokenized,
+)
+from textgauge.metrics.neural.metric import CHOOSE_A_MODEL, NeuralMetric
 from textgauge.metrics.neural.remembering import remembered
+from textgauge.metrics.neural.screening import Outcome
 from textgauge.model.errors import InputError
-from textgauge.model.metric import Array, Batch, Preparation, columns, ratio
+from textgauge.model.metric import Array, Batch, Preparation, columns, may_be_english, ratio
 from textgauge.model.options import require_range
 
+_MODEL = "openai-community/gpt2-large"
 _USUAL_WINDOW = 1024
 _GREATEST_LOSS = 680  # Above it, a sum of perplexities may overflow.
 
@@ -32,38 +44,46 @@ class Reading(NamedTuple):
 class Perplexity(NeuralMetric):
     """How surprising a language model finds the output; it reads no reference.
 
-    A row is the score, 1, 0 (nothing is cut), the summed loss and the number of tokens predicted.
+    A row is the score, 1, the segment's `Outcome`, the summed loss and the number of tokens predicted.
     """
 
     higher_is_better = False
     bounds = (0.0, math.inf)
     needs_references = False
+    english_model = _MODEL
     _decimals = 2
 
-    model: str = "openai-community/gpt2-large"
+    model: str = _MODEL
     measure: Literal["perplexity", "loss"] = "perplexity"  # the loss is its logarithm
     window: int | None = None  # by default 1,024 tokens, or the model's limit if that is lower
     stride: int | None = None  # by default half the window
     start_token: bool = False
     original: bool = False  # BEAMetrics' 999 for no token, and 1 for a single one
+    _named_english: bool = False  # Then an output that cannot be read is the system's failure.
+
+    def knows_only_english(self) -> bool:
+        return re.fullmatch(r"(distil)?gpt2(-medium|-large|-xl)?", self.model.rpartition("/")[2]) is not None
 
     def prepare(self, preparation: Preparation) -> Self:
-        if "gpt2" in self.model.rpartition("/")[2].split("-")[0]:
-            warn_unless_english(preparation, self.model)
         metric = super().prepare(preparation)
+        if self.knows_only_english() and self.unreadable == "refuse" and not may_be_english(preparation):
+            preparation.warn(f"the model {self.model} knows English, but the text is not. {CHOOSE_A_MODEL}.")
         _require_causal(metric.checkpoint)
         limit = token_limit(metric.checkpoint)
         window = min(limit, _USUAL_WINDOW) if self.window is None else self.window
         require_range("window", window, 2, limit)
         stride = window // 2 if self.stride is None else self.stride
         require_range("stride", stride, 1, window - 1)
-        return replace(metric, window=window, stride=stride)
+        named_english = preparation.language is not None and preparation.language.code == "en"
+        return replace(metric, window=window, stride=stride, _named_english=named_english)
 
     def statistics(self, batch: Batch) -> Array:
         assert self.window is not None
         assert self.stride is not None
         reading = Reading(self.window, self.stride, self.start_token)
-        total, predicted, tokens = text_losses(self.checkpoint, batch.outputs, reading).T
+        unreadable = self._unreadable_outputs(batch)
+        outputs = ["" if skipped else text for text, skipped in zip(batch.outputs, unreadable, strict=True)]
+        total, predicted, tokens = text_losses(self.checkpoint, outputs, reading).T
         # Blank text is as bad as guessing blindly among all tokens.
         loss = ratio(total, predicted, math.log(len(load_tokenizer(self.checkpoint))))
         if self.original:
@@ -73,7 +93,25 @@ class Perplexity(NeuralMetric):
                 f"the model {self.model} gives a loss of {loss.max():.0f} for each token, whose perplexity "
                 "is too large a number. Check the model, or add measure=loss."
             )
-        return columns(np.exp(loss) if self.measure == "perplexity" else loss, 1, 0, total, predicted)
+        scores = np.exp(loss) if self.measure == "perplexity" else loss
+        return columns(scores, 1, np.where(unreadable, Outcome.UNREADABLE_OUTPUT, 0.0), total, predicted)
+
+    def _unreadable_outputs(self, batch: Batch) -> NDArray[np.bool_]:
+        """Unknown tokens and another script's bytes are easy to predict, so such text would score well."""
+        if self.unreadable == "score":
+            return np.zeros(len(batch.outputs), bool)
+        by_text = legibilities(self.checkpoint, batch.outputs, english=self.knows_only_english())
+        unreadable = np.array([bool(text.strip()) and not by_text[text].readable for text in batch.outputs])
+        if self._lenient or self._named_english:
+            return unreadable
+        with_words = np.flatnonzero(unreadable & [by_text[text].has_letters for text in batch.outputs])
+        if 2 * len(with_words) > len(batch.outputs):
+            raise self.screen().unreadable(batch.place(with_words[0]), batch.outputs[with_words[0]])
+        if self.model == self.english_model:
+            readable = sample(text for text in batch.outputs if by_text[text].readable)
+            if looks_english(readable) is False:
+                raise not_english(self.model, "the outputs do not look English", CHOOSE_A_MODEL)
+        return unreadable
 
     def details(self, total: Array) -> Mapping[str, float]:
         """The corpus score is a mean over segments. This weighs each token alike instead."""
@@ -99,7 +137,7 @@ def text_losses(checkpoint: Checkpoint, texts: Sequence[str], reading: Reading) 
     present = [at for at, text in enumerate(texts) if text.strip()]
     rows = np.zeros((len(texts), 3))
     if present:
-        identity = f"losses 1 {checkpoint.identity} {tuple(reading)}"
+        identity = f"losses 2 {cache_identity(checkpoint)} {tuple(reading)}"
         compute = partial(_run, checkpoint, reading)
         rows[present] = remembered(
             identity, [texts[at].strip() for at in present], compute, work=checkpoint.name

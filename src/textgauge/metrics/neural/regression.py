@@ -1,34 +1,34 @@
 """The base of the metrics that are a regression model on a reference and an output."""
 
 from dataclasses import replace
-from typing import Literal, Self
+from typing import ClassVar, Literal, Self
 
 from textgauge.metrics.neural.loading import load_config, token_limit
-from textgauge.metrics.neural.metric import NeuralMetric, Pairing, warn_unless_english
-from textgauge.metrics.neural.pair_models import pair_logits
+from textgauge.metrics.neural.metric import NeuralMetric
+from textgauge.metrics.neural.pair_models import Truncation, TruncationRule, pair_logits, pair_screen
 from textgauge.model.errors import InputError
-from textgauge.model.metric import Array, Batch, Preparation, columns
+from textgauge.model.metric import Array, Batch, Preparation
 from textgauge.model.options import require_range
 
 
 class PairRegression(NeuralMetric):
     higher_is_better = True
+    truncation_rule: ClassVar[TruncationRule] = "transformers"
 
     references: Literal["best", "mean"] = "best"
     max_tokens: int | None = None  # of the pair; by default the model's limit
+    truncate: bool | None = None  # by default only if max_tokens is below the model's limit
 
     def prepare(self, preparation: Preparation) -> Self:
-        if self.model == type(self).model:
-            warn_unless_english(preparation, self.model)
         metric = super().prepare(preparation)
         if (labels := load_config(metric.checkpoint).num_labels) != 1:
             raise InputError(
                 f"the model {self.model} has {labels} outputs, not one. Choose a regression model for pairs."
             )
-        if self.max_tokens is None:
-            return replace(metric, max_tokens=metric.usual_limit())
-        require_range("max_tokens", self.max_tokens, 8, token_limit(metric.checkpoint))
-        return metric
+        limit = metric.usual_limit() if self.max_tokens is None else self.max_tokens
+        require_range("max_tokens", limit, 8, token_limit(metric.checkpoint))
+        truncate = limit < metric.usual_limit() if self.truncate is None else self.truncate
+        return replace(metric, max_tokens=limit, truncate=truncate)
 
     def usual_limit(self) -> int:
         return token_limit(self.checkpoint)
@@ -40,8 +40,9 @@ class PairRegression(NeuralMetric):
         return self.bounds[0]
 
     def statistics(self, batch: Batch) -> Array:
-        pairing = Pairing.of(batch)
-        logits = pair_logits(self.checkpoint, pairing.pairs, labels=1, limit=self.max_tokens)
+        assert self.max_tokens is not None
+        pairing = pair_screen(self.screen(truncate=bool(self.truncate)), self.max_tokens).pairing(batch)
+        truncation = Truncation(self.max_tokens, self.truncation_rule) if self.truncate else None
+        logits = pair_logits(self.checkpoint, pairing.pairs, labels=1, truncation=truncation)
         combine = pairing.best if self.references == "best" else pairing.mean
-        scores = combine(self.scaled(logits.values[:, 0]), self.blank_score())
-        return columns(scores, 1, pairing.best(logits.truncated, 0))
+        return pairing.rows(combine(self.scaled(logits[:, 0]), self.blank_score()))

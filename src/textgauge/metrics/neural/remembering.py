@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -15,13 +14,13 @@ import numpy as np
 
 from textgauge.formats.downloads import cache_folder
 from textgauge.formats.row_cache import KEY_SIZE, Chunk, RowCache, joined, look_up
+from textgauge.metrics.neural.loading import MODEL_LOCK
 from textgauge.model.errors import InputError, issue_warning
 from textgauge.model.metric import Array
 from textgauge.model.steps import report_step
 
 SWITCH = "TEXTGAUGE_NEURAL_CACHE"
 _SECONDS_AT_RISK = 10.0
-_LOCK = threading.RLock()  # Tokenizers cannot be shared between threads, and a network uses every core.
 _on_disk = ContextVar("on_disk", default=True)
 
 Item = TypeVar("Item", bound=str | tuple[object, ...])
@@ -46,7 +45,7 @@ def remembered(identity: str, items: Sequence[Item], compute: Computation[Item],
     """
     digests = (hashlib.sha256(ascii(item).encode()).digest()[:KEY_SIZE] for item in items)
     keys = np.frombuffer(b"".join(digests), f"S{KEY_SIZE}")
-    with _LOCK:
+    with MODEL_LOCK:
         on_disk = _on_disk.get() and os.environ.get(SWITCH, "").lower() not in ("0", "off", "false", "no")
         store = _store(cache_folder() / "neural" if on_disk else None)
         chunks, missing = look_up(store, identity, keys)

@@ -18,6 +18,7 @@ class Similarity(PairRegression):
     """How alike a model that reads both texts finds their meanings."""
 
     bounds = (0.0, 1.0)
+    english_model = SIMILARITY_MODEL
 
     model: str = SIMILARITY_MODEL
     log_odds: bool = False

@@ -1,0 +1,142 @@
+"""Tells how much of a text a model can read: by its unknown tokens, its script and its language."""
+
+import heapq
+import math
+import re
+import unicodedata
+import zlib
+from collections.abc import Iterable, Sequence
+from functools import cache
+from typing import Any, NamedTuple
+
+from textgauge.metrics.neural.checkpoints import Checkpoint
+from textgauge.metrics.neural.loading import load_tokenizer, tokenized
+from textgauge.metrics.neural.off_target import rules_out
+from textgauge.model.errors import UnsupportedLanguage
+from textgauge.model.metric import Preparation
+
+# A greater share of the references is not a few stray lines, but a model that does not suit the text.
+MOST_UNREADABLE = 0.1
+_LETTERS_PER_TOKEN = 4  # One unknown token may stand for a whole sentence, so it counts by its length.
+_SAMPLE = 1000  # texts
+_FEWEST_WORDS = 20  # to tell English from another language in its alphabet
+_WORD = re.compile(r"[^\W\d_]+")
+
+
+class UnknownToken(NamedTuple):
+    position: int  # among the text's tokens
+    start: int  # in the text
+    end: int
+    text: str
+
+
+class Legibility(NamedTuple):
+    """What a model's tokenizer makes of one text."""
+
+    length: int  # in tokens, without the special ones
+    unknown: tuple[UnknownToken, ...]
+    readable: bool  # at least half of its words are, or of its symbols if it has no letters
+    has_letters: bool
+
+
+def legibilities(checkpoint: Checkpoint, texts: Iterable[str], *, english: bool) -> dict[str, Legibility]:
+    """An `english` model cannot read other scripts, even if its tokenizer spells them out in bytes."""
+    tokenizer, distinct = load_tokenizer(checkpoint), list(dict.fromkeys(texts))
+    by_text = {}
+    for start in range(0, len(distinct), _SAMPLE):
+        some = distinct[start : start + _SAMPLE]
+        for text, (ids, spans) in zip(some, _tokens(tokenizer, some), strict=True):
+            legibility = _legibility(text, ids, spans, tokenizer.unk_token_id)
+            by_text[text] = (
+                legibility._replace(readable=False) if english and _other_script(text) else legibility
+            )
+    return by_text
+
+
+def _tokens(tokenizer: Any, texts: Sequence[str]) -> Iterable[tuple[list[int], list[tuple[int, int]]]]:
+    """Each text's ids and their spans. A tokenizer in Python gives no spans, so each is the whole text."""
+    offsets = {"return_offsets_mapping": True} if tokenizer.is_fast else {}
+    encoded = tokenized(tokenizer, texts, add_special_tokens=False, **offsets)
+    if offsets:
+        return zip(encoded["input_ids"], encoded["offset_mapping"], strict=True)
+    return ((ids, [(0, len(text))] * len(ids)) for text, ids in zip(texts, encoded["input_ids"], strict=True))
+
+
+def _legibility(
+    text: str, ids: list[int], spans: list[tuple[int, int]], unknown_id: int | None
+) -> Legibility:
+    has_letters = _WORD.search(text) is not None
+    if unknown_id not in ids:
+        return Legibility(len(ids), (), bool(ids), has_letters)
+    unknown = tuple(
+        UnknownToken(position, start, end, text[start:end].strip())
+        for position, (token, (start, end)) in enumerate(zip(ids, spans, strict=True))
+        if token == unknown_id
+    )
+    if len(set(spans)) == 1 and len(ids) > 2:
+        return Legibility(len(ids), unknown, 2 * len(unknown) <= len(ids), has_letters)
+
+    def size(piece: str) -> int:
+        return sum(map(str.isalpha, piece)) if has_letters else len(piece.strip())
+
+    # SentencePiece gives the mark of a word's start the span of the unknown character after it.
+    starts = {token.start for token in unknown}
+    known = sum(start not in starts and size(text[start:end]) > 0 for start, end in spans)
+    lost = sum(math.ceil(size(token.text) / _LETTERS_PER_TOKEN) for token in unknown)
+    return Legibility(len(ids), unknown, known >= max(lost, 1), has_letters)
+
+
+@cache
+def _is_latin(letter: str) -> bool:
+    return "LATIN" in unicodedata.name(letter, "")
+
+
+def _other_script(text: str) -> bool:
+    """Whether most of its letters are not Latin."""
+    letters = [] if text.isascii() else list(filter(str.isalpha, text))
+    return 2 * sum(map(_is_latin, letters)) < len(letters)
+
+
+def sample(texts: Iterable[str]) -> list[str]:
+    """Some of the distinct texts, which are the same whatever their order."""
+    present = {text.strip() for text in texts} - {""}
+    return heapq.nsmallest(_SAMPLE, present, key=lambda text: (zlib.crc32(ascii(text).encode()), text))
+
+
+def reference_sample(preparation: Preparation) -> list[str]:
+    return sample(text for group in preparation.references() for text in group)
+
+
+def unreadable_share(checkpoint: Checkpoint, texts: Sequence[str], *, english: bool = False) -> float:
+    """The share of the texts whose words the model cannot read."""
+    if not texts:
+        return 0.0
+    by_text = legibilities(checkpoint, texts, english=english).values()
+    return sum(each.has_letters and not each.readable for each in by_text) / len(by_text)
+
+
+def looks_english(texts: Sequence[str]) -> bool | None:
+    """None if there is too little text to tell."""
+    if sum(map(_other_script, texts)) > MOST_UNREADABLE * len(texts):
+        return False
+    if sum(len(_WORD.findall(text)) for text in texts) < _FEWEST_WORDS:
+        return None
+    return 2 * sum(len(text) for text in texts if rules_out("en", text)) <= sum(map(len, texts))
+
+
+def require_english(preparation: Preparation, model: str, way_on: str) -> None:
+    """Goes by the language if it is named, and otherwise by the references."""
+    if preparation.language and preparation.language.code != "en":
+        raise not_english(model, f"the language is {preparation.language.code}", way_on)
+    if not preparation.language and looks_english(reference_sample(preparation)) is False:
+        refusal = not_english(model, "the references do not look English", way_on)
+        if not preparation.lenient:
+            raise refusal
+        preparation.warn(str(refusal))
+
+
+def not_english(model: str, evidence: str, way_on: str) -> UnsupportedLanguage:
+    return UnsupportedLanguage(
+        f"the model {model} knows only English, but {evidence}. {way_on}, or add unreadable=score to run "
+        "it all the same."
+    )

@@ -300,5 +300,11 @@ def test_a_scale_can_be_declared_by_a_second_import(write):
 
 def test_a_total_below_an_exported_table_is_no_judgment(write):
     rows = ["system,segment,source,output,dimension,score,scale", "A,1,s,a,esa,4,esa", "Total,,,,,4,"]
-    with pytest.raises(InputError, match="line 3: some rows have a dimension"):
-        import_judgments("a.db", files=write("x.csv", *rows))
+    assert import_judgments("a.db", files=write("x.csv", *rows)).judgments == 1
+
+
+@pytest.mark.parametrize("text", ["渡し船".encode("shift_jis"), "Fähre".encode() + b" \xe4"])
+def test_xml_that_is_neither_utf8_nor_latin1_is_refused(write, text):
+    xml = write("a.xml", b"<database><source><s_sent>" + text + b"</s_sent><targets/></source></database>")
+    with pytest.raises(InputError, match="--encoding"):
+        import_judgments("a.db", files=xml)

@@ -13,6 +13,7 @@ from textgauge import Database, InputError, Judgments, Key, extrapolate_corpus, 
 from textgauge.judging.searching import matcher
 from textgauge.model.entries import sentence_key
 from textgauge.model.judgments import JudgedText, Judgment, Ranking, Scale, Span
+from textgauge.model.normalization import normalized
 from textgauge.store.spellings import are_keys
 
 pytestmark = pytest.mark.filterwarnings("ignore::textgauge.InputWarning")
@@ -133,7 +134,9 @@ def test_sources_are_found_after_another_connection_or_a_rollback_changed_them(d
 
 def test_the_quick_test_of_stored_sentences_agrees_with_their_keys():
     for text in (f"a{chr(code)}a" for code in range(0x3100) if not chr(code).isspace()):
-        assert are_keys([text.encode()]) == (sentence_key(text) == text), ascii(text)
+        assert are_keys([text.encode()]) == (sentence_key(text) == text) == (normalized(text) == text), ascii(
+            text
+        )
 
 
 class TestAReleasedDatabaseWithBothForms:

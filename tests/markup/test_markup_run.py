@@ -183,6 +183,17 @@ def test_text_metrics_run_on_the_xml_tokens(case):
     assert rows["wer", "t"].score == pytest.approx(100 / 7)
 
 
+def test_the_tokens_are_normalized_but_validation_sees_the_document_as_it_is(write):
+    def scores(text):
+        rows = textgauge.score_markup(
+            write("h", document(text)), reference_files=write("r", document("café"))
+        )
+        return [row.score for row in rows.documents]
+
+    assert scores("cafe\u0301") == [0, 0]
+    assert scores("café\x01")[1] > 0  # XML allows no such character.
+
+
 def test_a_metric_that_reads_the_input_gets_its_lines_as_tokens(write):
     files = {"reference_files": write("r", document("x y")), "source_file": write("s", "x  y", "", "z")}
     (row,) = textgauge.score_markup(write("h", document("z")), metrics="sari", **files).documents

@@ -163,9 +163,10 @@ def test_files_that_do_not_belong_together_are_refused(files, write, run):
     assert "Write {pair}" in run("tune", *files, "-l", "de,en", status=2).stderr
     for code in ("en", "zh"):
         write(f"out.{code}", *OUTPUTS), write(f"human.{code}", *HUMAN)
-    several = ["tune", "out.{pair}", "-r", "ref", "-l", "en,zh", "--human"]
+    several = ["tune", "out.{pair}", "-r", "ref", "-l", "en,zh", "--force", "--human"]
     assert "name no language pair" in run(*several, "human", status=2).stderr
     assert "differently for these sets, in tokenize" in run(*several, "human.{pair}", status=2).stderr
+    assert "Latin script" in run(*several[:-2], "--human", "human.{pair}", status=2).stderr
     write("human", *HUMAN[1:])
     assert "must be parallel" in run("tune", *files, status=2).stderr
 

@@ -123,7 +123,8 @@ def test_a_malformed_line_is_named(write, run, line, message):
 def test_lines_are_counted_beyond_the_first_block(write, run):
     sentence = "1\tné\t_\t_\t_\t_\t0\t_\t_\t_\r\n\r\n"
     coloured = write("coloured.conllu", 20_000 * sentence + sentence.replace("né", "\x1b[1m"))
-    assert "line 40001: found a terminal escape" in run("f1", coloured, "--gold", coloured).stderr
+    as_it_stands = run("f1", coloured, "--gold", coloured, "--normalize=none")
+    assert "line 40001: found a terminal escape" in as_it_stands.stderr
     broken = write("broken.conllu", 20_000 * sentence + "words")
     assert "line 40001: 'words' is neither" in run("f1", broken, "--gold", broken, status=2).stderr
 

@@ -90,12 +90,28 @@ def test_a_hybrid_scores_exactly_as_its_file_does_alone(package, write, monkeypa
     metrics = ["bleu", "chrf++", "ter", "rougel"]
     submission = score_package(source, output="out", metrics=metrics)
     alone = textgauge.score_files(
-        map(hybrid, range(20)), reference_files=REFERENCE, metrics=metrics, language="de-en"
+        map(hybrid, range(20)), reference_files=REFERENCE, metrics=metrics, language="de-en", normalize="none"
     )
     for metric, scores in zip(metrics, submission.scores, strict=True):
         assert list(scores.hybrids.values()) == [results[metric].score for results in alone.values()]
         assert scores.signature == next(iter(alone.values()))[metric].signature
     assert Path("out/bleu.seg.score.gz").exists() == (variant != "only hybrids")
+
+
+def test_the_texts_are_scored_as_they_stand_unless_the_user_says_otherwise(write):
+    write(REFERENCE, "the café is open")
+    write("p/newstest2016.base.1.de-en", "the cafe\u0301 is open")
+
+    def ter(**options):
+        return score_package("p", output="out", **{"metrics": "ter"} | options).scores[0].systems["base.1"]
+
+    assert (ter(), ter(normalize="clean"), ter(metrics="ter:normalize=nfc")) == (25, 0, 0)
+
+
+def test_decoder_residue_is_refused_unless_forced(package, write, run):
+    write("p/newstest2016.real.1.de-en", *(f"{line} </s> <pad> <pad>" for line in package["real.1"]))
+    assert "--force" in run("wmt", "score", "p", "-o", "out", status=2).stderr
+    run("wmt", "score", "p", "-o", "out", "--force")
 
 
 def test_each_distinct_line_is_scored_once(package, write):
@@ -126,6 +142,7 @@ def as_sgml(text):
         lambda text: text.replace("\n", "\u3000\n").encode(),
         lambda text: text.rstrip().encode(),
         lambda text: gzip.compress(text.encode()),
+        lambda text: f"{text}\n".encode(),
         as_sgml,
     ],
 )
@@ -139,7 +156,7 @@ def test_a_hybrid_saved_another_way_gives_the_same_bytes(package, write, save):
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
-        (lambda data: data + b"\n", r"has 12 segments; .*hybrid.7.de-en has 13 lines \(blank: line 13\)"),
+        (lambda data: data + b"more\n", r"has 12 segments; .*hybrid.7.de-en has 13 lines"),
         (lambda data: data.partition(b"\n")[2], r"hybrid.7.de-en has 11 lines"),
         (lambda data: data.replace(b"\n", b"\n\xe9 ", 1), r"hybrid.7.de-en, line 2: .*--encoding"),
         (lambda data: b"", r"hybrid.7.de-en: there are no segments"),

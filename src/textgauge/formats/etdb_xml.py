@@ -52,6 +52,9 @@ def encoding_of(path: str, warn: Callable[[str], None]) -> str | None:
         with TextFile(path, encoding="latin-1", warn=lambda _: None) as file:
             if re.match(r"\s*<\?xml[^>]*encoding", file.head()):
                 raise
+            # Control codes come from other encodings, and these pairs from UTF-8 with a damaged byte.
+            if any(re.search("[\x80-\x9f]|[\xc2\xc3\xd0\xd1][\xa0-\xbf]", block) for block in file.blocks()):
+                raise
         warn(f"{file.name}, line {error.line}: not UTF-8, so read as Latin-1. --encoding names another.")
         return "latin-1"
     return None

@@ -13,7 +13,7 @@ from textgauge.formats.edit_costs import EditCosts
 from textgauge.judging.consistency import Consistency
 from textgauge.metrics.evaltrans import mwer, relative_distance, sser
 from textgauge.metrics.nearest import Judged, Split, as_lines, look_up, native_costs
-from textgauge.model.entries import Columns, Verdict, sentence_key
+from textgauge.model.entries import Columns, Verdict, key_of_sentence
 from textgauge.model.metric import Array
 
 
@@ -81,7 +81,7 @@ class Context:
 
     def __init__(self, pairs: Sequence[Pair]) -> None:
         self.pairs = pairs
-        self.keys = [(sentence_key(source), sentence_key(target)) for _, source, target in pairs]
+        self.keys = [(key_of_sentence(source), key_of_sentence(target)) for _, source, target in pairs]
         self.unseen: dict[str, set[str]] = {}  # the corpus's targets, by source
         for source, target in self.keys:
             self.unseen.setdefault(source, set()).add(target)

@@ -10,8 +10,9 @@ from enum import Enum, auto
 from textgauge.formats import aachen, etdb_xml
 from textgauge.formats.columns import Head
 from textgauge.formats.compression import unpacked_head
-from textgauge.formats.judgments import FORMATS, plain_table
+from textgauge.formats.judgments import FORMATS, is_companion, plain_table
 from textgauge.formats.rewriting import with_row_ends
+from textgauge.formats.tar import is_tar
 from textgauge.formats.text import STDIN, TextFile
 from textgauge.formats.writing import scratch_folder
 from textgauge.model.errors import InputError
@@ -51,6 +52,8 @@ def kind_of(path: str, encoding: str | None) -> FileKind:
         return FileKind.PUBLISHED
     if is_sqlite(path):
         return FileKind.DATABASE
+    if is_tar(path) or is_companion(path):
+        return FileKind.PUBLISHED
     try:
         with TextFile(path, encoding=encoding, warn=lambda _: None) as file:
             head = Head(with_row_ends(file))

@@ -42,6 +42,7 @@ def import_judgments(
     judge: str | None = None,
     campaign: str | None = None,
     scale: str | Scale | None = None,
+    mqm_weights: str | None = None,
     encoding: str | None = None,
     progress: Callable[[int], None] | None = None,
 ) -> Changes:
@@ -63,6 +64,8 @@ def import_judgments(
         if not {FileKind.TABLE, FileKind.PUBLISHED} & {*kinds.values()} and any(keyed.values()):
             idle = listing([option for option, value in keyed.items() if value])
             raise InputError(f"{idle} would have no effect on EvalTrans files or databases. Leave it out.")
+        if mqm_weights and FileKind.PUBLISHED not in kinds.values():
+            raise InputError("--mqm-weights would have no effect without raw MQM errors. Leave it out.")
         if FileKind.DATABASE in kinds.values() and (judge or campaign):
             raise InputError("a database keeps its own judges and campaigns. Import it without naming any.")
         with opened(database, create=True) as store, store.transaction():
@@ -76,6 +79,7 @@ def import_judgments(
                 judge=judge or None,
                 campaign=campaign or "",
                 scale=scale if isinstance(scale, Scale) else None,
+                mqm_weights=mqm_weights,
                 encoding=encoding,
                 progress=progress or (lambda _: None),
             )
@@ -98,6 +102,7 @@ class _Import:
     judge: str | None
     campaign: str
     scale: Scale | None
+    mqm_weights: str | None
     encoding: str | None
     progress: Callable[[int], None]
     total: Changes = field(default_factory=Changes)
@@ -184,7 +189,11 @@ class _Import:
     def _merge_published(self, paths: list[str]) -> None:
         known = known_dimensions(self.store)
         judgments = read_judgments(
-            paths, language_pair=self.language, encoding=self.encoding, warn=self._warn
+            paths,
+            language_pair=self.language,
+            mqm_weights=self.mqm_weights,
+            encoding=self.encoding,
+            warn=self._warn,
         )
         scales = {
             name: self._scale(name, known) if scale == Scale(name) else scale

@@ -60,6 +60,12 @@ def with_texts(
                 f"{plural(len(sources), 'line')}. Give the whole test set, with segments counted from 1.",
                 file=source_file,
             )
+    if judgments.counts_rated_only and max(int(key.segment or 0) for key in keys) != len(sources):
+        raise InputError(
+            "the judgments number only the segments that were rated, and so not the lines of this file. "
+            "Import the test set's .docs file with them, or give files of only the rated segments.",
+            file=source_file,
+        )
     files = _files_by_system({key.system for key in keys}, _named_files(outputs, pair), warn)
     lines = {system: read(path) for system, path in files.items()}
     for system, own in lines.items():

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Mapping
 
-from textgauge.model.entries import sentence_key
+from textgauge.model.entries import key_of_sentence, sentence
 from textgauge.model.normalization import normalized
 
 
 def matcher(query: str) -> Callable[[str], bool]:
     """Whether a sentence holds the query, whatever its case, Unicode form and invisible characters."""
-    wanted = _folded(sentence_key(query))
+    wanted = _folded(sentence(query))
     return lambda text: wanted in _folded(text)
 
 
@@ -20,7 +20,5 @@ def search(sentences: Mapping[int, str], query: str) -> list[int]:
 
 
 def _folded(text: str) -> str:
-    if text.isascii() and text.isprintable():
-        return text.lower()
     # The Turkish İ folds to an i with a second dot, which nobody types.
-    return normalized(sentence_key(text).casefold().replace("i\u0307", "i"), "nfc")
+    return normalized(key_of_sentence(text).casefold().replace("i\u0307", "i"), "nfc")

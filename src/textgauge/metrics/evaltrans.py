@@ -127,9 +127,9 @@ class Esser(_DatabaseMetric):
     _costs: EditCosts | None = field(default=None, repr=False)
 
     def prepare(self, preparation: Preparation) -> Self:
-        costs = self.costs and load_costs(
-            self.costs, self.split, normalize=self.normalize, warn=preparation.warn
-        )
+        costs = None
+        if self.costs is not None:
+            costs = load_costs(self.costs, self.split, normalize=self.normalize, warn=preparation.warn)
         return replace(super().prepare(preparation), _costs=costs)
 
     def statistics(self, batch: Batch) -> Array:

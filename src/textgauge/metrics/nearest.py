@@ -24,14 +24,13 @@ MAX_ALIGNED_WORDS = 10_000
 # What a word is. `auto` cuts at spaces, and around each character of a script that is written without them.
 Split = Literal["auto", "spaces"]
 
-_UNSPACED = re.compile(
+_UNSPACED = (
     "[\u0e00-\u109f\u1780-\u17ff\u1950-\u19ff\u1a20-\u1aaf\ua9e0-\ua9ff\uaa60-\uaadf"  # Thai to Tai
     "\u1b00-\u1b7f\ua980-\ua9df\ua000-\ua4cf"  # Balinese, Javanese, Yi
-    "\u2e80-\u2fff\u3001-\u312f\u3190-\u31ff\u3400-\u9fff\uf900-\ufaff"  # Han, kana, their punctuation
+    "\u3001-\u312f\u3190-\u31ff\u3400-\u9fff\uf900-\ufaff"  # Han, kana, their punctuation
     "\ufe30-\ufe4f\uff01-\uff9f\U0001aff0-\U0001b16f\U00020000-\U0003ffff]+"
 )
-# In UTF-8, each of those characters begins with a byte that is not among these.
-_OTHER_BYTES = bytes([*range(0xE0), 0xE2])
+_FIRST_BYTES = (0xE0, 0xE1, *range(0xE3, 0xEB), 0xEF, 0xF0)  # of those characters in UTF-8
 
 _Value = TypeVar("_Value")
 
@@ -81,12 +80,12 @@ def words_of(text: str, split: Split) -> list[str]:
 
 
 def _spaced(text: str) -> str:
-    return _UNSPACED.sub(lambda run: f" {' '.join(run[0])} ", text)
+    return re.sub(_UNSPACED, lambda run: f" {' '.join(run[0])} ", text)
 
 
 def _split_lines(lines: bytes, split: Split) -> bytes:
     """With spaces between all words, which is what the native core goes by."""
-    if split == "spaces" or lines.isascii() or not lines.translate(None, _OTHER_BYTES):
+    if split == "spaces" or not any(map(lines.__contains__, _FIRST_BYTES)):
         return lines
     return as_lines([_spaced(lines.decode(errors="surrogatepass"))])
 

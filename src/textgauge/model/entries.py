@@ -1,11 +1,16 @@
 """EvalTrans's view of judgments: source sentences, each with its translations and their scores."""
 
+import re
 from enum import StrEnum
 from typing import NamedTuple
 
 from textgauge.model.normalization import normalized
 
 PERFECT = 10.0  # A target with this score is a reference.
+
+_PRINTABLE_ASCII = bytes(range(32, 127)) + b"\n"
+# All but Latin and Cyrillic letters that are composed already, and the usual punctuation.
+_NOT_PLAIN = re.compile("[^\xa1-\xac\xae-\u02af\u0400-\u0482\u2010-\u2027\u2030-\u205e\u20ac]")
 
 
 class Verdict(StrEnum):
@@ -51,6 +56,18 @@ def sentence(text: str) -> str:
 
 def sentence_key(text: str) -> str:
     """Return what all spellings of a sentence share, whatever their Unicode form or invisible characters."""
-    words = sentence(text)
+    return key_of_sentence(sentence(text))
+
+
+def key_of_sentence(words: str) -> str:
+    """Return the `sentence_key` of a text that `sentence` gave."""
+    if is_plain(words.encode(errors="surrogatepass")):
+        return words
     clean = normalized(words)
     return words if clean == words else sentence(clean)
+
+
+def is_plain(utf8: bytes) -> bool:
+    """Say whether a text has only common characters that are never normalized, which is quick to find."""
+    others = utf8.translate(None, _PRINTABLE_ASCII)
+    return not others or not _NOT_PLAIN.search(others.decode(errors="replace"))

@@ -33,7 +33,7 @@ def merge_judgments(
     database: Database, judgments: Judgments, *, resolve: Resolver, campaign: str = ""
 ) -> Changes:
     with changing(database, resolve) as change:
-        Recorder(change).record(judgments, campaign)
+        Recorder(change).record(judgments, campaign, keep_twins=True)
     return change.counts
 
 

@@ -129,7 +129,7 @@ class Merger:
         ours = self._pairs.merge_items(source, [text for _, text in theirs]) if theirs else []
         items = dict(zip((item for item, _ in theirs), ours, strict=True))
         query = "SELECT id, text FROM targets WHERE source = ? ORDER BY number"
-        targets = [(*row, sentence_key(row[1])) for row in self._read(query, (number,))]
+        targets = [(own, text, sentence_key(text)) for own, text in self._read(query, (number,))]
         spellings = Counter(key for *_, key in targets)
         for own, text, key in targets:
             (target, _), _ = self._pairs.target(source, text, exactly=spellings[key] > 1)

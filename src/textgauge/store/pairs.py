@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import cast
 
-from textgauge.model.entries import PERFECT, Entry, Verdict, sentence, sentence_key
+from textgauge.model.entries import PERFECT, Entry, Verdict, key_of_sentence, sentence, sentence_key
 from textgauge.model.errors import InputError, plural
 from textgauge.store.conflicts import Conflict
 from textgauge.store.dimensions import declare
@@ -54,7 +54,8 @@ class Pairs:
         """The target, as for `source`, and whether it is new. The caller adds the judgment behind `score`."""
         if source not in self._next_target:
             self._read_targets(source)
-        written, key = sentence(text), sentence_key(text)
+        written = sentence(text)
+        key = key_of_sentence(written)
         unusual = self._unusual_targets.get(source, {}).get(key)
         has_other_spellings = not exactly and (unusual or key != written)
         if has_other_spellings and (

@@ -151,10 +151,10 @@ def columns(
         spelt = sorted(each.id for each in spellings.sources(key)) if key in unusual else [number]
         targets, texts, scores, shown = zip(*rows, strict=True) if rows else [()] * 4
         try:
-            is_plain = are_keys(texts)
+            are_usual = are_keys(texts)
         except UnicodeDecodeError:
-            is_plain = False  # `entries` reports the damage, as any reading of text does.
-        if len(spelt) > 1 or not is_plain:
+            are_usual = False  # `entries` reports the damage, as any reading of text does.
+        if len(spelt) > 1 or not are_usual:
             pooled.update(spelt)
             yield _pooled_columns(connection, key, spelt, other_pairs)
             continue

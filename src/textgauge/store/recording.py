@@ -82,8 +82,9 @@ class Recorder:
         self.pairs = Pairs(change)
         self._run = change.run
 
-    def record(self, judgments: Judgments, campaign: str) -> None:
-        judgments = respelt(judgments, self.change)
+    def record(self, judgments: Judgments, campaign: str, *, keep_twins: bool = False) -> None:
+        """`keep_twins` is for names that a reader has found to be distinct, however alike they are."""
+        judgments = respelt(judgments, self.change, keep_twins=keep_twins)
         sources = cache(
             lambda: {key._replace(system=None): text.source for key, text in judgments.texts.items()}
         )

@@ -67,13 +67,13 @@ def _changed(spellings: Mapping[str, str]) -> dict[str, str]:
     return {given: stored for given, stored in spellings.items() if given != stored}
 
 
-def respelt(judgments: Judgments, change: Change) -> Judgments:
+def respelt(judgments: Judgments, change: Change, *, keep_twins: bool) -> Judgments:
     keys = dict.fromkeys([*(judgment.key for judgment in judgments.values), *judgments.texts])
     systems = [key[:3] for key in keys if key not in judgments.text_pairs]
     for key, entries, _ in judgments.rankings:
         systems += [(*key[:2], system) for _, group in entries for system in group]
     judges = [*(each.judge for each in judgments.values), *(each.judge for each in judgments.rankings)]
-    names = Names(change.spellings, systems, judges)
+    names = Names(change.spellings, systems, judges, keep_twins=keep_twins)
     hashed = _hashed_keys(judgments, names, change)
     if names.are_unchanged and not hashed:
         return judgments

@@ -7,13 +7,12 @@ Earlier releases could store two spellings of one sentence. Such twins keep thei
 goes to the one that is spelt as given, and the measures pool them.
 """
 
-import re
 import sqlite3
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
-from textgauge.model.entries import sentence, sentence_key
+from textgauge.model.entries import is_plain, sentence, sentence_key
 from textgauge.model.errors import InputError
 from textgauge.model.judgments import Span
 from textgauge.model.normalization import normalized
@@ -21,9 +20,6 @@ from textgauge.model.normalization import normalized
 Noun = Literal["judge", "system", "test set"]
 Scope = tuple[str, ...]  # A system's name counts within its test set and language pair.
 
-_PRINTABLE_ASCII = bytes(range(32, 127)) + b"\n"
-# No normalization touches Latin or Cyrillic letters that are composed already, or the usual punctuation.
-_NOT_PLAIN = re.compile("[^\xa1-\xac\xae-\u02af\u0400-\u0482\u2010-\u2027\u2030-\u205e\u20ac]")
 _SOURCES_AT_ONCE = 128
 # By table, the columns of a name and its scope.
 _NAMES: dict[Noun, dict[str, str]] = {
@@ -36,7 +32,7 @@ _NAMES: dict[Noun, dict[str, str]] = {
 def are_keys(sentences: Sequence[bytes]) -> bool:
     """Say whether each of these stored sentences, in UTF-8, is its own `sentence_key`."""
     lines = b"\n".join(sentences)
-    if not _NOT_PLAIN.search(lines.translate(None, _PRINTABLE_ASCII).decode()):
+    if is_plain(lines):
         return True
     text = lines.decode()
     return normalized(text) == text
@@ -111,8 +107,8 @@ class Spellings:
     ) -> dict[str, str]:
         """Return the spelling under which each name is to be stored.
 
-        Names that differ only in case may or may not be one, so they are refused. With `keep_twins`, which
-        is for the names of another database, those that it holds apart stay apart.
+        Names that differ only in case may or may not be one, so they are refused. With `keep_twins`,
+        given names that are alike stay apart, as they were in the database that they come from.
         """
         groups: dict[str, list[str]] = {}
         for name in dict.fromkeys(filter(None, given)):

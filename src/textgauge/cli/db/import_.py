@@ -44,6 +44,11 @@ class _Command(click.Command):
 @click.option("--judge", metavar="NAME", help="For judgments that name none.")
 @click.option("--campaign", metavar="NAME", help="For judgments that name none.")
 @click.option("--scale", metavar="SCALE", help="Of a new dimension: evaltrans, da, esa, mqm or LOW..HIGH.")
+@click.option(
+    "--mqm-weights",
+    metavar="TEXT",
+    help="Of raw MQM errors: a year's, as in 2023, or changes, as in critical=10. Default: by the file.",
+)
 @encoding_option
 @format_option
 def import_(database: str, on_conflict: Any, yes: bool, format: Format, **options: Any) -> None:

@@ -29,7 +29,10 @@ Scores = Callable[..., Sequence[float]]
 def ours(
     metric: str, outputs: list[str], references: list[list[str]], sources: list[str] | None = None
 ) -> Sequence[float]:
-    return textgauge.score(outputs, references=references, sources=sources, metrics=metric)[metric].segments
+    results = textgauge.score(
+        outputs, references=references, sources=sources, metrics=metric, normalize="none"
+    )
+    return results[metric].segments
 
 
 def on_new_strings(score: Scores, *texts: object) -> Callable[[], Scores]:

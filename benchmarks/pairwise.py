@@ -55,7 +55,7 @@ def pairwise() -> Iterator[Figure]:
         ("unrelated sentences", unrelated, (None, None)),
     ):
         work = f"all pairs of {len(set(texts))} {kind}, chrF"
-        agree(work, np.abs(textgauge.pairwise(texts) - theirs(texts)).max(), 0)
+        agree(work, np.abs(textgauge.pairwise(texts, normalize="none") - theirs(texts)).max(), 0)
         ours, peer = race([partial(fresh, score, texts) for score in (textgauge.pairwise, theirs)])
         yield speedup(work, ours, "fastchrf", peer, *targets)
 

@@ -29,7 +29,7 @@ from benchmarks.harness import (
 from textgauge.formats.corpus import read_corpus
 
 Texts = list[str]
-Score = Callable[[Texts, Texts], float]
+Score = Callable[..., float]
 
 
 @cache
@@ -57,8 +57,10 @@ def load(pair: str) -> tuple[Texts, Texts]:
 
 
 def ours(metrics: str, pair: str) -> Score:
-    def score(outputs: Texts, references: Texts) -> float:
-        results = textgauge.score(outputs, references=references, metrics=metrics, language=pair)
+    def score(outputs: Texts, references: Texts, normalize: str | None = None) -> float:
+        results = textgauge.score(
+            outputs, references=references, metrics=metrics, language=pair, normalize=normalize
+        )
         return sum(result.score for result in results.values())
 
     return score
@@ -77,7 +79,7 @@ def against(
 
 
 def checked(work: str, score: Score, peer: Score, pair: str = "de-en") -> Score:
-    agree(work, score(*load(pair)), peer(*load(pair)))
+    agree(work, score(*load(pair), "none"), peer(*load(pair)))
     return peer
 
 
@@ -114,7 +116,7 @@ def fastchrf_mean(outputs: Texts, references: Texts) -> float:
 
 def chrf() -> Iterator[Figure]:
     outputs, references = load("de-en")
-    segments = textgauge.score(outputs, references=references, metrics="chrf")[
+    segments = textgauge.score(outputs, references=references, metrics="chrf", normalize="none")[
         "chrf"
     ].statistics.segment_scores
     agree("chrF", segments.mean(), fastchrf_mean(outputs, references), 1e-4)  # It computes in 32 bits.
@@ -137,7 +139,9 @@ def wer() -> Iterator[Figure]:
 
     score = ours("wer", "de-en")
     outputs, references = ([" ".join(text.split()) for text in texts] for texts in load("de-en"))
-    agree("WER", score(outputs, references), theirs(outputs, references))  # jiwer splits at U+0020 only.
+    agree(
+        "WER", score(outputs, references, "none"), theirs(outputs, references)
+    )  # jiwer splits at U+0020 only.
     yield from against("WER", score, "de-en", ("jiwer", theirs, 20, 80))
 
 
@@ -148,7 +152,9 @@ def rouge() -> Iterator[Figure]:
     means = 100 * fmean(sum(score.fmeasure for score in row.values()) for row in batch(*load("de-en")))
     agree(
         "ROUGE",
-        ours("rouge1:tokenize=ascii,rouge2:tokenize=ascii,rougel:tokenize=ascii", "de-en")(*load("de-en")),
+        ours("rouge1:tokenize=ascii,rouge2:tokenize=ascii,rougel:tokenize=ascii", "de-en")(
+            *load("de-en"), "none"
+        ),
         means,
     )
     peer = ("rouge-score-rs", lambda outputs, references: len(batch(outputs, references)), 1.5, 4)
@@ -177,7 +183,7 @@ def command() -> Iterator[Figure]:
         output, reference = _write(folder, len(load("de-en")[0]))
         mine = [BIN / "textgauge", "score", output, "-r", reference, "-l", "de-en", "-m", "bleu,chrf,ter"]
         theirs = [BIN / "sacrebleu", reference, "-i", output, "-l", "de-en", "-m", "bleu", "chrf", "ter"]
-        results = json.loads(output_of([*mine, "--format", "json"]))["results"]
+        results = json.loads(output_of([*mine, "--normalize", "none", "--format", "json"]))["results"]
         for result, peer in zip(results, json.loads(output_of([*theirs, "-w", "12"])), strict=True):
             agree(result["metric"], result["score"], peer["score"])
         times = race([partial(partial, output_of, each) for each in (mine, theirs)], budget=1.5)

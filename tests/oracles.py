@@ -12,6 +12,9 @@ from sacrebleu.metrics import BLEU, CHRF, TER
 
 import textgauge
 
+# The peers take any text as it stands.
+AS_GIVEN = {"normalize": "none", "force": True}
+
 
 def close(expected):
     return pytest.approx(expected, abs=1e-9, rel=0)
@@ -35,14 +38,14 @@ def assert_equals_sacrebleu(name, options, outputs, references):
     corpus = peer_class(**options)
     segment = BLEU(**{"effective_order": True, **options}) if name == "bleu" else corpus
     rows = corpus._extract_corpus_statistics(outputs, list(zip_longest(*references)))
-    result = ours(name, options, outputs, references, language="en")
+    result = ours(name, options, outputs, references, language="en", **AS_GIVEN)
     assert result.statistics.rows.tolist() == rows
     assert result.segments == close([segment._compute_score_from_stats(list(row)).score for row in rows])
     assert result.score == close(corpus._aggregate_and_compute(rows).score)
 
 
 def assert_equals_jiwer(name, outputs, references):
-    result = ours(name, {}, outputs, references, language="en")
+    result = ours(name, {}, outputs, references, language="en", **AS_GIVEN)
     if name == "wer":  # jiwer splits at U+0020 only.
         outputs, references = ([" ".join(text.split()) for text in texts] for texts in (outputs, references))
     peer = getattr(jiwer, name)
@@ -68,6 +71,7 @@ def assert_equals_rouge_score(outputs, references, *, stem, tokenize="ascii"):
             }
             for rule, values in expected.items():
                 options = {"tokenize": tokenize, "stem": stem, "measure": measure, "references": rule}
-                result = ours(name, options, outputs, references)
+                options |= {"sentences": "newline"} if name == "rougeLsum" else {}
+                result = ours(name, options, outputs, references, **AS_GIVEN)
                 assert result.segments == close(values)
                 assert result.score == close(fmean(values))

@@ -64,15 +64,18 @@ uint8_t all_properties(Text text) {
 // A quick test for a text of one byte a character: false only if nothing in it has kMayClean.
 inline bool has_control_or_soft_hyphen(const Text& text) {
 #ifdef TEXTGAUGE_SSE2
-  if (text.size < 32) return true;
+  if (text.size < 16) return true;
   const auto* bytes = static_cast<const uint8_t*>(text.data);
   const auto load = [](const uint8_t* from) {
     return _mm_loadu_si128(reinterpret_cast<const __m128i*>(from));
   };
   const auto any = [&](auto merge) {
-    const uint8_t* last = bytes + text.size - 32;
-    merge(load(last), load(last + 16));
-    for (const uint8_t* from = bytes; from < last; from += 32) merge(load(from), load(from + 16));
+    // The two ends overlap the pairs between them, so no byte beyond the text is read.
+    const uint8_t* last = bytes + text.size - 16;
+    merge(load(bytes), load(last));
+    if (text.size <= 32) return;
+    for (const uint8_t* from = bytes + 16; from < last - 16; from += 32) merge(load(from), load(from + 16));
+    merge(load(last - 16), load(last));
   };
   const __m128i space = _mm_set1_epi8(' '), del = _mm_set1_epi8(0x7f);
   __m128i least = space, greatest = space, hyphens = _mm_setzero_si128();

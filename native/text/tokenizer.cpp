@@ -86,6 +86,22 @@ uint8_t* put_utf8(uint8_t* out, char32_t c) {
   return out;
 }
 
+constexpr size_t kRun = 8;
+
+// Copies kRun characters if they are all ASCII, as most are in a text in Latin letters.
+template <class Character>
+bool copy_ascii_run(const Character* characters, uint8_t* out) {
+  constexpr uint64_t kBeyondAscii = ~(~uint64_t{0} / static_cast<Character>(~0u) * 0x7f);
+  Character run[kRun];
+  uint64_t words[sizeof(Character)], all = 0;
+  std::memcpy(words, characters, sizeof(words));
+  for (uint64_t word : words) all |= word;
+  if (all & kBeyondAscii) return false;
+  std::memcpy(run, characters, sizeof(run));
+  std::copy_n(run, kRun, out);
+  return true;
+}
+
 bool has_word_character(std::string_view token) {
   for (size_t i = 0; i < token.size();) {
     char32_t c = static_cast<uint8_t>(token[i++]);
@@ -163,7 +179,11 @@ void Tokenizer::write_utf8(const Text& text, bool lowercase) {
       const char32_t c = lowercase ? lower(characters[i]) : characters[i];
       if (c < 0x80) {
         *out++ = static_cast<uint8_t>(c);
-        if (split == Split::kEachCharacter) *out++ = ' ';
+        if (split == Split::kEachCharacter) {
+          *out++ = ' ';
+        } else if (!lowercase) {
+          for (; i + kRun < size && copy_ascii_run(characters + i + 1, out); i += kRun) out += kRun;
+        }
         continue;
       }
       Action action = action_beyond_ascii(split, c);

@@ -129,6 +129,7 @@ def wmt19(data):
         references=lines(folder / "references/newstest2019-lten-ref.en.xz"),
         metrics=[f"{metric}:name={name}" for name, metric in WMT19.items()],
         language="lt-en",
+        normalize="none",
     )
 
     def official_scale(name, score):

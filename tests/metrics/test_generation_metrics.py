@@ -87,7 +87,9 @@ def test_sari_reads_sacrebleus_tokens_in_lower_case(corpus):
         100 * np.mean(twins.sari(words(output), words(source), list(map(words, group))))
         for output, source, group in zip(outputs, sources, groups, strict=True)
     ]
-    assert scored("sari", outputs, groups, sources=sources, language="en").segments == close(expected)
+    assert scored("sari:normalize=none", outputs, groups, sources=sources, language="en").segments == close(
+        expected
+    )
 
 
 @pytest.mark.parametrize("name", ["sari", "abstractness2"])
@@ -160,7 +162,7 @@ def test_cider_gives_the_published_correlations_on_flickr8k(data):
         ("an anthem", ["them", "Anthem"], "en", 1, 1),
         ("new new york", ["york city hall", "a new york city hall"], None, 0, 2 * 2 / (3 + 4)),
         ("york new", ["new york"], None, 0, 1),
-        ("1914–18", ["1914-18"], None, 0, 0),  # SQuAD drops ASCII punctuation only.
+        ("1914–18", ["1914-18"], None, 1, 1),
         ("", [""], None, 1, 1),
         ("", ["the", "paris"], None, 0, 0),
         ("an der Elbe", ["der Elbe"], "de", 0, 2 * 2 / (3 + 2)),
@@ -179,9 +181,9 @@ def test_answers_are_normalized_and_take_the_best_reference(output, references, 
 
 
 def test_answers_that_squads_rules_would_misread_get_a_warning():
-    assert warned(scored("exact-match", [""], ["A"]), "only articles or punctuation")
-    assert warned(scored("answer-f1", ["«мир»"], ["мир"]), "not in Latin letters")
-    assert not scored("answer-f1", ["Dvořák"], ["Dvořák"]).warnings
+    assert warned(scored("exact-match:rules=squad", [""], ["A"]), "only articles or punctuation")
+    assert warned(scored("answer-f1:rules=squad", ["«мир»"], ["мир"]), "not in Latin letters")
+    assert not scored("answer-f1:rules=squad", ["Dvořák"], ["Dvořák"]).warnings
     result = scored("exact-match:rules=unicode", ["", "a"], ["A", "A"])
     assert (result.segments, warned(result, "only articles")) == ([0, 100], False)
 
@@ -206,7 +208,7 @@ def test_abstractness_is_the_share_of_distinct_ngrams_that_are_new():
 def test_unspaced_outputs_are_cut_by_their_language_or_get_a_warning():
     outputs = ["渡轮每小时一班。"]
     assert scored("length", outputs, language="zh").score == 8
-    assert warned(scored("length", outputs), "written without spaces")
+    assert warned(scored("length:tokenize=intl", outputs), "written without spaces")
     assert not scored("length:tokenize=none", ["渡轮 每 小时 一班 。"]).warnings
 
 

@@ -140,9 +140,9 @@ def test_mecab_equals_sacrebleu_and_is_the_languages_default(name, output, refer
 
 
 def test_mecab_reads_past_a_nul():
-    assert textgauge.score_segment("猫\0犬", references="猫\0鳥", metric="wer", language="ja") == close(
-        100 / 3
-    )
+    assert textgauge.score_segment(
+        "猫\0犬", references="猫\0鳥", metric="wer:normalize=none", language="ja"
+    ) == close(100 / 3)
 
 
 def test_rouge_lsum_keeps_lines_through_mecab():

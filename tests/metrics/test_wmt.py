@@ -101,7 +101,12 @@ def test_the_published_wmt21_figures_come_out_for_every_system(data, pair, token
     outputs = [f"{path.name.split('.')[3]}={path}" for path in text.glob(f"system-outputs/*.{pair}.*")]
     references = sorted(text.glob(f"references/*.{pair}.ref.{'?' if reference == 'all' else reference}.*"))
     results = textgauge.score_files(
-        outputs, reference_files=references, metrics="bleu,chrf", language=pair, tokenize=tokenize
+        outputs,
+        reference_files=references,
+        metrics="bleu,chrf",
+        language=pair,
+        tokenize=tokenize,
+        normalize="none",
     )
     published = published_wmt21(data, pair)
     assert len(results) >= 15
@@ -112,7 +117,13 @@ def test_the_published_wmt21_figures_come_out_for_every_system(data, pair, token
 
 
 def test_one_wmt_xml_file_gives_the_published_figures(data, results):
-    rows = results("score", data / "wmt/wmt21-news/xml/newstest2021.ru-en.all.xml.xz", "-m", "bleu,chrf")
+    rows = results(
+        "score",
+        data / "wmt/wmt21-news/xml/newstest2021.ru-en.all.xml.xz",
+        "-m",
+        "bleu,chrf",
+        "--normalize=none",
+    )
     published = published_wmt21(data, "ru-en")
     assert len(rows) == 20
     assert [row["score"] for row in rows] == close(

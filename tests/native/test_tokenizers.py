@@ -6,6 +6,7 @@ import unicodedata
 import pytest
 import regex
 from hypothesis import given, settings
+from hypothesis import strategies as st
 from nltk.stem.porter import PorterStemmer
 from rouge_score.tokenize import tokenize as rouge_tokenize
 from sacrebleu.metrics import BLEU, CHRF
@@ -13,8 +14,9 @@ from sacrebleu.tokenizers.tokenizer_ter import TercomTokenizer
 from strategies import odd_texts
 
 from textgauge._native import Split, Texts
+from textgauge.model.normalization import normalized as clean_form
 from textgauge.tokenizers.choice import named_tokenizer
-from textgauge.tokenizers.tokenizer import Tokenizer
+from textgauge.tokenizers.tokenizer import Tokenizer, cleaned
 
 NAMES = ["13a", "intl", "zh", "char", "none"]
 
@@ -101,18 +103,74 @@ def test_ascii_words_equal_rouge_scores(text):
     assert Tokenizer(Split.ASCII_WORDS, True).tokenize([text]) == [rouge_tokenize(text, None)]
 
 
-@given(odd_texts)
+WORD = r"[\p{L}\p{M}\p{N}--[\ufe0e\ufe0f\u20e3]]"
+UNSPACED = (
+    r"[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
+    r"\p{Tai_Le}\p{New_Tai_Lue}\p{Tai_Tham}\p{Tai_Viet}\p{Balinese}\p{Javanese}\p{Yi}]"
+)
+INNER = (
+    r"[\xad\xb7\u055a-\u055c\u055e\u055f\u058a\u05f3\u05f4\u061c\u180e"
+    r"\u200c-\u200f\u202a-\u202e\u2060-\u206f\ufeff]"
+)
+
+
+@settings(max_examples=300)
+@given(odd_texts | st.text("aم猫 -\u200c\u200d\xad\u05f4\ufe0f"))
 def test_unicode_words_are_runs_of_letters_marks_and_numbers_or_single_unspaced_characters(text):
-    word = r"[\p{L}\p{M}\p{N}]"
-    unspaced = r"[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}]"
-    expected = regex.findall(rf"(?V1)[{word}&&{unspaced}]|[{word}--{unspaced}]+", text)
+    letters = f"[{WORD}--{UNSPACED}]+"
+    last_joiners = rf"(?:(?!{INNER}{{5}})[\u200c\u200d]+)?"
+    word = f"{letters}(?:{INNER}{{1,4}}{letters})*{last_joiners}"
+    expected = regex.findall(f"(?V1)[{WORD}&&{UNSPACED}]|{word}", text)
     assert Tokenizer(Split.UNICODE_WORDS).tokenize([text]) == [expected]
 
 
 @given(odd_texts)
+def test_mixed_is_sacrebleus_intl_with_each_unspaced_character_apart(text):
+    (tokens,) = sacrebleu_tokens("intl", [text])
+    expected = regex.sub(UNSPACED, r" \g<0> ", " ".join(tokens)).split()
+    assert named_tokenizer("mixed").tokenize([text]) == [expected]
+
+
+@given(odd_texts)
 def test_words_only_drops_the_tokens_without_a_letter_or_digit(text):
-    expected = [token for token in text.split() if regex.search(r"[\p{L}\p{M}\p{N}]", token)]
+    expected = [token for token in text.split() if regex.search(f"(?V1){WORD}", token)]
     assert Tokenizer(Split.WHITESPACE, words_only=True).tokenize([text]) == [expected]
+
+
+def assert_cleaned_as_one_by_one(strings):
+    texts = Texts(strings)
+    expected = list(map(clean_form, strings))
+    clean, changed = cleaned(texts, texts.survey())
+    assert clean.strings() == expected
+    assert changed == [index for index, text in enumerate(strings) if text != expected[index]]
+
+
+def test_the_survey_suspects_every_character_that_cleaning_changes():
+    assert_cleaned_as_one_by_one([f"a{chr(code)}b" for code in (*range(0x20000), *range(0xE0000, 0xE0200))])
+
+
+@pytest.mark.parametrize("letter", "aéа😀")
+def test_the_survey_finds_an_invisible_character_at_every_place(letter):
+    assert_cleaned_as_one_by_one(
+        [
+            letter * before + character + letter * after
+            for character in "\0\x1b\x7f\xad\t"
+            for before in range(70)
+            for after in (0, 1, 15, 16, 31, 40)
+        ]
+    )
+
+
+@given(st.lists(odd_texts | st.text("aمक्١، 👩\u200c\u200d\u200b\u0301፡")))
+def test_cleaning_only_the_suspects_equals_cleaning_all(strings):
+    assert_cleaned_as_one_by_one(strings)
+
+
+@given(st.lists(odd_texts, min_size=1))
+def test_characters_are_counted_by_block(strings):
+    ranges, segments = [(0, 0x80), (0x80, 0x3400), (0x3400, 0x10000)], range(0, len(strings), 2)
+    expected = [sum(start <= ord(c) < end for c in "".join(strings[::2])) for start, end in ranges]
+    assert Texts(strings).count_characters(segments, ranges) == expected
 
 
 def test_stems_equal_nltks():

@@ -120,10 +120,10 @@ def test_against_an_empty_reference_insertions_count_and_the_segment_is_all_or_n
     assert (result.score, result.segments) == (60, [0, 100, 0])
 
 
-def test_decomposed_text_gets_a_warning_and_normalizing_shows_in_the_signature():
+def test_decomposed_text_as_it_stands_gets_a_warning_and_normalizing_shows_in_the_signature():
     composed = "příští pátek přijde můj strýc"
     pair = {"outputs": [unicodedata.normalize("NFD", composed)], "references": [composed]}
-    results = score(**pair)
+    results = score(**pair, normalize="none")
     assert triple(results) == [0, 25.47, 100]
     assert warned(results, "segment 1", "NFC")
     results = score(**pair, normalize="nfc")
@@ -133,7 +133,9 @@ def test_decomposed_text_gets_a_warning_and_normalizing_shows_in_the_signature()
 
 
 def test_a_byte_order_mark_further_down_gets_a_warning():
-    assert warned(score([A, "\ufeff" + B], references=[A, B]), "segment 2", "byte-order mark")
+    assert warned(
+        score([A, "\ufeff" + B], references=[A, B], normalize="none"), "segment 2", "byte-order mark"
+    )
 
 
 @pytest.mark.parametrize("space", "\t\xa0\u2003\u3000")
@@ -170,10 +172,8 @@ def test_ter_with_its_asian_flag_cuts_chinese():
     )
 
 
-def test_a_language_that_contradicts_the_script_gets_a_warning():
-    assert warned(
-        score([CHINESE], references=[CHINESE], language="zh-en"), "without spaces", "target language"
-    )
+def test_a_named_tokenizer_that_cannot_cut_the_script_gets_a_warning():
+    assert warned(score([CHINESE], references=[CHINESE], tokenize="13a"), "without spaces", "target language")
 
 
 def test_rouge_reads_every_script_unless_told_not_to():
@@ -200,7 +200,9 @@ def test_a_perfect_output_gets_exactly_the_end_of_the_range():
 
 def test_rouge_lsum_records_how_it_found_sentences():
     pair = {"outputs": ["We left. It rained."], "references": ["It rained. We left."]}
-    by_line, by_stop = score(**pair, metrics="rougelsum,rougelsum:sentences=punctuation").values()
+    by_line, by_stop = score(
+        **pair, metrics="rougelsum:sentences=newline,rougelsum:sentences=punctuation"
+    ).values()
     assert (by_line.score, by_stop.score) == (50, 100)
     assert "sentences=newline" in by_line.signature
     assert warned(by_line, "equals ROUGE-L")
@@ -231,13 +233,15 @@ def test_tokenized_output_gets_a_warning_unless_forced():
 
 
 @pytest.mark.parametrize("language", ["en-zh", "en-th"])
-def test_a_language_whose_script_the_references_lack_gets_a_warning(language):
-    assert warned(score([A], references=[A], language=language), "no reference is in such a script")
+def test_a_language_whose_script_the_references_lack_is_refused(language):
+    with pytest.raises(InputError, match="Latin script"):
+        score([A], references=[A], language=language)
 
 
-def test_references_given_as_tokens_or_parted_by_tabs_get_a_warning():
-    assert warned(score([A, B], references=[A.split(), B.split()]), "single word")
-    assert warned(score([A, B], references=[f"{A}\t{X}", f"{B}\t{X}"]), "has a tab")
+def test_references_given_as_tokens_or_parted_by_tabs_are_refused():
+    for references in ([A.split(), B.split()], [f"{A}\t{X}", f"{B}\t{X}"]):
+        with pytest.raises(InputError, match="--force"):
+            score([A, B], references=references)
 
 
 def test_columns_whose_index_is_in_another_order_are_refused():

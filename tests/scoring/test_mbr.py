@@ -54,8 +54,7 @@ def test_each_segment_gets_its_source_and_a_metric_may_read_no_references():
     assert [choice.text for choice in choices] == ["bbb", "a"]
 
 
-def test_corpus_wide_weights_come_from_all_segments(monkeypatch):
-    monkeypatch.setattr("textgauge.scoring.mbr.PART_SIZE", 1)
+def test_corpus_wide_weights_come_from_all_segments():
     scorer = textgauge.Scorer(references=[FERRY, COAT], metrics="cider")
     for index, choice in enumerate(mbr(iter([FERRY, COAT]), metric="cider")):
         # CIDEr with several references is the mean of its scores with each.
@@ -119,9 +118,10 @@ def test_records_may_hold_line_breaks_which_text_cannot_print(write, run, result
     assert "Use --format json" in run(*arguments, status=2).stderr
 
 
-def test_an_n_best_list_and_empty_lines_get_warnings(write, run):
+def test_an_n_best_list_is_refused_and_empty_lines_get_a_warning(write, run):
     write("best.txt", "0 ||| a boat ||| lm=-2 ||| -1", "0 ||| a ferry ||| lm=-3 ||| -2")
-    assert "n-best list" in run("mbr", "best.txt", "-n", 2).stderr
+    assert "--force" in run("mbr", "best.txt", "-n", 2, status=2).stderr
+    assert "|||" in run("mbr", "best.txt", "-n", 2, "--force").stdout
     assert "1 of 4 candidates (line 3)" in run("mbr", write("gaps.txt", "a", "b", "", "c"), "-n", 2).stderr
 
 

@@ -23,6 +23,7 @@ class BenchResult:
     p_value: float | None
     low: float | None
     high: float | None
+    resample: str | None = None  # what the interval draws: "segment", an input with all its outputs
     reason: str | None  # why the value is undefined
     level: str
     group: str

@@ -2,6 +2,7 @@ from typing import Any
 
 import click
 
+from textgauge.cli.inputs import force_option
 from textgauge.cli.options import encoding_option, metric_option, normalize_option, threads_option
 from textgauge.cli.output import decimals_option, format_option, print_report, progress
 from textgauge.formats.detection import FORMATS
@@ -41,6 +42,7 @@ from textgauge.scoring.pools import MOST_PER_SEGMENT
 @click.option("--output-field", metavar="NAME", help="Field that holds the candidates and pseudo-references.")
 @click.option("--source-field", metavar="NAME", help="Field that holds the sources.")
 @click.option("--ignore-ids", is_flag=True, help="Allow candidates to repeat an id.")
+@force_option
 @threads_option
 @format_option
 @decimals_option(2)

@@ -24,7 +24,7 @@ _NO_LETTER = re.compile(r"[^\w\s]")
 _MARK = re.compile(r"[^\w\s]|_")
 _DASH = re.compile("[\u2010-\u2015\u2212\uff0d]")
 _THOUSANDS = re.compile(r"(?<![\d.,])[1-9]\d{0,2}(?:,\d{3})+(?!,?\d)")
-_ARTICLE_BEFORE_WORD = re.compile(r"(?<![^\s\"'“‘(\[*_`])(?:an?|the)\s+(?=\S)", re.IGNORECASE)
+_ARTICLE_BEFORE_WORD = re.compile(r"(?<![^\s\"'“‘(\[*_`])(?:an?|the)[*_]*\s+(?=\S)", re.IGNORECASE)
 # What is between two digits (3.5, 1/2, 10:30), and a sign or a decimal point before the first.
 _PART_OF_NUMBER = re.compile(
     r"(?<=\d)[^\w\s]{1,3}(?=\d)|(?<![A-Za-z\xc0-\u052f\d.-])(?:-[$£¥€]?\.?|\.)(?=\d)"

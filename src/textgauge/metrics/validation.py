@@ -13,7 +13,7 @@ from textgauge.formats.doctype import Doctype, find_doctype
 from textgauge.formats.dtd import Declarations, Dtd, Excessive, SubsetError, load_dtd, read_subset
 from textgauge.formats.xml_catalog import Catalog
 from textgauge.model.errors import InputError, plural
-from textgauge.model.metric import Array, Batch, Metric, Preparation
+from textgauge.model.metric import Array, Batch, Metric, Normalization, Preparation
 
 _MOST_LOGGED = 100  # libxml2's parser is silent after this many errors, or warnings
 _OVER_LIMIT = re.compile("Excessive depth|entity (amplification|reference loop|nesting)|use XML_PARSE_HUGE")
@@ -139,6 +139,8 @@ class ValidationErrorRate(Metric):
     accepts_references = True
 
     catalog: Path | None = None
+    # Cleaning would hide errors, such as a control character.
+    normalize: Normalization = "none"
 
     def prepare(self, preparation: Preparation) -> Self:
         if self.lowercase:

@@ -48,15 +48,22 @@ def normalized(text: str, normalize: Normalization = "clean") -> str:
     if normalize != "clean":
         return unicodedata.normalize(cast(Literal["NFC", "NFKC", "NFD", "NFKD"], normalize.upper()), text)
     if _suspect().search(text):
-        text = re.sub(f"({_FLAG})|{_TERMINAL_CODE}|[{INVISIBLE}{TAGS}]", r"\1", text)
-        text = re.sub(f"[{JOINERS}]+", _meaningful_joiners, text)
-        text = re.sub(f"[{WORD_SEPARATORS}]+ ?| [{WORD_SEPARATORS}]+ ?", _space_between_words, text)
+        text = _hidden().sub(r"\1", text)
+        if _suspect().search(text):
+            text = re.sub(f"[{JOINERS}]+", _meaningful_joiners, text)
+            text = re.sub(f" ?[{WORD_SEPARATORS}]+ ?", _space_between_words, text)
     return unicodedata.normalize("NFC", text)
 
 
 @cache
 def _suspect() -> re.Pattern[str]:
     return re.compile(f"[{INVISIBLE}{JOINERS}{TAGS}{WORD_SEPARATORS}]")
+
+
+@cache
+def _hidden() -> re.Pattern[str]:
+    """The look-ahead lets the search skip all other characters quickly."""
+    return re.compile(f"(?=[\U0001f3f4{INVISIBLE}{TAGS}])(?:({_FLAG})|{_TERMINAL_CODE}|[{INVISIBLE}{TAGS}])")
 
 
 def _neighbours(match: re.Match[str]) -> tuple[str, str]:

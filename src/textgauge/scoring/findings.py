@@ -13,7 +13,6 @@ from textgauge.model.metric import Metric, reads_references
 from textgauge.scoring.part import Column
 
 _EXAMPLES = 5
-_LONG_WORD = 8  # characters, on average
 _TOKENIZED_LINES = 100  # sacreBLEU's threshold
 
 
@@ -51,7 +50,6 @@ class Findings:
         self._first_cleaned = ""
         on_words = [metric for metric in metrics if isinstance(metric, WordMetric)]
         self._need_spaces = sorted({metric.tokenize for metric in on_words if metric.needs_spaces()})
-        self._looks_up = any(getattr(metric, "_uses_database", False) for metric in metrics)
         self._expects_plain_text = any(metric.expects_plain_text() for metric in on_words)
         on_xml = [metric for metric in on_words if metric.tokenize == "xml"]
         self._xml_outputs = bool(on_xml)
@@ -92,9 +90,6 @@ class Findings:
         ):
             words = "every reference is a single word. If these are the tokens of one reference, join them."
             self.note(column.name, Finding(words), range(len(column.texts)), corpus, least_share=1)
-        if survey.most == 1 and corpus.references and all("\t" in str(text) for text in corpus.references):
-            tabs = "every reference has a tab, which is read as a space. Give each reference its own file."
-            self.note(column.name, Finding(tabs), range(len(column.texts)), corpus, least_share=1)
         self.check_script(column, corpus)
         self._check_characters(column, None, corpus)
         if self._cleans_references:
@@ -137,23 +132,9 @@ class Findings:
             )
             indices = [index for index, _ in _xml_errors(column.groups) if column.groups[index][0].strip()]
             self.note(system, Finding(malformed, system), indices, corpus)
-        if self._looks_up:
-            self.check_spaces(column, corpus)
         self._check_characters(column, system, corpus)
         if self._cleans:
             self._count_cleaned(column, corpus)
-
-    def check_spaces(self, column: Column, corpus: Corpus) -> None:
-        """For outputs that are compared with a database's texts, which no tokenizer cuts."""
-        unspaced = (
-            "the text is written without spaces, so distances count whole phrases as words. Put spaces "
-            "between the words, here and in the database."
-        )
-        # The survey goes by the script, so it also lists text that someone has cut into words.
-        texts = column.texts.strings() if column.survey.unspaced else []
-        words = ((index, len(texts[index].split())) for index in column.survey.unspaced)
-        uncut = [index for index, count in words if count == 1 or len(texts[index]) > _LONG_WORD * count]
-        self.note(column.name, Finding(unspaced, column.name), uncut, corpus, least_share=0.1)
 
     def _blank(self, column: Column) -> Sequence[int]:
         if self._cleans and column.clean.emptied:

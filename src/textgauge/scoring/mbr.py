@@ -55,6 +55,7 @@ def mbr(
     output_field: str | None = None,
     source_field: str | None = None,
     ignore_ids: bool = False,
+    force: bool = False,
 ) -> list[Choice]:
     """For each segment, the candidate with the best mean score against all of them, or against `against`.
 
@@ -67,7 +68,7 @@ def mbr(
         raise InputError("--against-per-segment has no effect without --against (against=). Leave it out.")
     if sources is None and source_field is not None:
         raise InputError("--source-field has no effect without -s (sources=). Name the file of sources.")
-    options = ReadOptions(encoding=encoding, format=input_format)
+    options = ReadOptions(encoding=encoding, format=input_format, force=force)
     for_texts = replace(options, output_fields=(output_field,) if output_field else (), ignore_ids=ignore_ids)
     size = per_segment if against_per_segment is None else against_per_segment
     inputs = (

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from textgauge.formats.options import ReadOptions
 from textgauge.formats.text import STDIN, display_name
 from textgauge.model.errors import InputError, Warn, listing, plural
+from textgauge.scoring.content import checked
 from textgauge.scoring.iterables import corpus_parts, entries
 from textgauge.scoring.pairwise import Pool
 
@@ -99,7 +100,9 @@ class Input:
 
     def _parts(self, warn: Warn) -> Iterator[tuple[Iterable[str], str]]:
         if self.path is None:
-            yield from ((part.outputs[self.name], "text") for part in corpus_parts({self.name: self.given}))
+            # Texts in memory may come from a training loop, which must not stop.
+            parts = checked(corpus_parts({self.name: self.given}), warn=warn, force=True, quick=True)
+            yield from ((part.outputs[self.name], "text") for part in parts)
             return
         from textgauge.formats.corpus import read_corpus
 
@@ -107,7 +110,8 @@ class Input:
             for part in read_corpus([], source=self.path, options=self.options, warn=warn):
                 yield part.sources or (), part.unit
             return
-        for part in read_corpus([self.path], options=self.options, warn=warn):
+        unchecked = read_corpus([self.path], options=self.options, warn=warn)
+        for part in checked(unchecked, warn=warn, force=self.options.force):
             if len(part.outputs) > 1:
                 raise InputError(
                     f"there are several systems ({listing(list(part.outputs))}). Write each segment's texts "
@@ -115,11 +119,6 @@ class Input:
                     file=self.name,
                 )
             (texts,) = part.outputs.values()
-            if not part.start and all(text.count(" ||| ") > 1 for text in texts):
-                warn(
-                    f"{self.name}: every line has fields between |||, as in a Moses n-best list, and they "
-                    "are scored as text. Keep only the field with the translation."
-                )
             # Messages give positions, not the ids that a file may have.
             yield texts, "text" if part.unit == "segment" else part.unit
 

@@ -23,7 +23,7 @@ from textgauge.scoring.panel import Measured, Member, Panel
 from textgauge.scoring.part import Part
 from textgauge.scoring.requests import Request
 from textgauge.scoring.spool import Spool
-from textgauge.tokenizers.choice import Script, ScriptCensus, choose_tokenizer, tells_script
+from textgauge.tokenizers.choice import Script, ScriptCensus, tells_script
 
 if TYPE_CHECKING:
     from textgauge.scoring.cluster import Cluster
@@ -60,31 +60,7 @@ def prepare_panel(
     )
     panel = Panel(requests, preparation, threads)
     panel.require_inputs(first)
-    stated = first.corpus.language_pair
-    if stated and preparation.language and _target_code(stated) not in (None, preparation.language.code):
-        warnings.append(f"the language was given as {language}, but the files say {stated}. Check -l.")
-    cut_finely = {m.tokenize for m in panel.metrics if isinstance(m, WordMetric)} & {
-        "zh",
-        "char",
-        "ja-mecab",
-    }
-    chosen = (
-        tells_script(preparation.language) and choose_tokenizer(preparation, otherwise="none") in cut_finely
-    )
-    if chosen and first.references and not first.references.survey.unspaced:
-        warnings.append(
-            f"the language {language} chose a tokenizer for text without spaces, but no reference is in such "
-            "a script. Check that the target language comes last (-l, language=)."
-        )
     return panel, [Finding(warning) for warning in dict.fromkeys(warnings)]
-
-
-def _target_code(tag: str) -> str | None:
-    try:
-        code = parse_languages(tag)[-1].code
-    except InputError:
-        return None
-    return code if len(code) == 2 else None  # Longer codes have several spellings.
 
 
 def follows_script(requests: Sequence[Request], language: str | None) -> bool:

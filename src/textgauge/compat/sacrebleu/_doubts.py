@@ -116,6 +116,19 @@ def check_outputs(outputs: list[str], *, expects_plain_text: bool) -> None:
         )
 
 
+def check_content(outputs: list[str], references: list[str], offsets: Sequence[int]) -> None:
+    """Warn of what stops textgauge's own commands, such as ids in the lines or shifted lines."""
+    from textgauge.model.corpus import Corpus
+    from textgauge.scoring.content import content_warnings
+
+    if len(references) != len(offsets) - 1:
+        references = [references[start] for start in offsets[:-1]]
+    for message in content_warnings(
+        Corpus(outputs={"outputs": outputs}, references=references[: len(outputs)])
+    ):
+        warn(message)
+
+
 def check_references(texts: list[str], offsets: Sequence[int], *, needs_spaces: bool) -> None:
     survey = _texts(texts, "a reference", offsets).survey()
     uncut = [index for index in survey.unspaced if _is_uncut(texts[index])] if needs_spaces else []

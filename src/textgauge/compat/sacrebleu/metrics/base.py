@@ -194,6 +194,8 @@ class Metric(ABC, Generic[ScoreT]):
         _doubts.check_counts(len(outputs), len(cache), getattr(cache, "streams", None))
         del outputs[len(cache) :]
         _doubts.check_outputs(outputs, expects_plain_text=not self._force)
+        if len(outputs) > 1 and isinstance(cache, References):
+            _doubts.check_content(outputs, cache.texts, cache.offsets)
         return self._rows(outputs, cache)
 
     def _rows(self, outputs: list[str], cache: Sequence[Any]) -> list[Any]:

@@ -126,3 +126,19 @@ def test_a_constant_metric_has_a_reason_and_no_value(design):
 def test_half_a_pair_is_refused():
     with pytest.raises(InputError, match="cannot be pairs"):
         agreements(CHOSEN[1:], SCORES[1:], design="pairs")
+
+
+def test_a_widened_interval_of_a_mean_over_inputs_is_students(rated):
+    human, metric, inputs, _ = rated
+    values = [scipy.stats.pearsonr(human[inputs == at], metric[inputs == at])[0] for at in range(8)]
+    bootstrap = ClusterBootstrap(inputs[:48], resamples=20_000, widen=True)
+    (row,) = agreements(
+        human[:48],
+        metric[:48],
+        statistics=["pearson"],
+        group="input",
+        inputs=inputs[:48],
+        bootstrap=bootstrap,
+    )
+    expected = 2 * scipy.stats.t.ppf(0.975, 7) * scipy.stats.sem(values)
+    assert row.high - row.low == pytest.approx(expected, rel=0.05)

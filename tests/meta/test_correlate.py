@@ -85,7 +85,7 @@ def test_groups_average_and_the_system_level_takes_means(plain):
     assert by_system.value == close(np.mean([r(HUMAN[at], GOOD[at]) for at in range(4)]))
     rows = textgauge.correlate("good.csv", human="human.csv", statistics="pearson", level="system")
     assert (rows[0].value, rows[0].n) == (close(r(HUMAN.mean(1), GOOD.mean(1))), 4)
-    assert "means of the segment scores" in rows.warnings[0]
+    assert "means of the segment scores" in rows.notes[0]
 
 
 def test_the_level_follows_the_files(plain, write):

@@ -206,3 +206,13 @@ def test_a_system_that_many_runs_miss_could_have_any_rank(method):
     rare = by_name(system_ranking(rankings, method=method))["rare"]
     assert math.isfinite(rare.score)
     assert (rare.best_rank, rare.worst_rank) == (1, 3)
+
+
+def test_expected_trueskill_is_near_the_mean_of_the_played_runs():
+    wins = 10 * np.array([[0, 5, 6, 7], [2, 0, 3, 9], [1, 2, 0, 4], [2, 1, 3, 0]])
+    ties = 10 * np.array([[0, 1, 2, 1], [1, 0, 4, 1], [2, 4, 0, 0], [1, 1, 0, 0]])
+    runs = np.stack([wins] * 200), np.stack([ties] * 200)
+    played = ranking_trueskill.trueskill(*runs, matches=541, random=np.random.default_rng(0), played=print)
+    (expected,) = ranking_trueskill.expected_trueskill(wins[None], ties[None], matches=541)
+    # It should be nearer to their mean than a single run usually is.
+    assert (np.abs(expected - played.mean(axis=0)) < played.std(axis=0)).all()

@@ -204,8 +204,58 @@ def test_trueskill_gives_wmt16s_official_ranking(name, folder):
         )
         for line in lines.splitlines()
     ]
-    (result,) = rank_systems(folder / f"wmt16.{name}.csv.xz")
+    (result,) = rank_systems(folder / f"wmt16.{name}.csv.xz", resample="wmt")
     assert [(s.system, s.cluster) for s in result.systems] == [(system, c) for system, _, c in official]
     # A run's scores have a standard deviation of 0.05 to 0.08, so two means of 1,000 runs differ with a
     # standard error of about 0.003.
     assert [s.score for s in result.systems] == pytest.approx([score for _, score, _ in official], abs=0.01)
+
+
+def clusters_of(file, **options):
+    (result,) = rank_systems(file, runs=1000, **options)
+    return [system.cluster for system in result.systems]
+
+
+@pytest.mark.parametrize("method", ["trueskill", "expected-wins"])
+def test_a_lead_in_seven_of_twelve_documents_is_no_difference(method, write):
+    # The sign test gives p = .77 on the documents, and .0004 on their 480 lines.
+    screens = [(line, "j", {"a": 1 + (line > 280), "b": 2 - (line > 280)}) for line in range(1, 481)]
+    file = write("r.csv", HEADER, *rows(screens))
+    documents = write("documents.txt", *(f"story {line // 40}" for line in range(480)))
+    assert clusters_of(file, method=method, documents_file=documents) == [1, 1]
+    assert clusters_of(file, method=method) == [1, 1]
+    assert clusters_of(file, method=method, resample="segment") == [1, 2]
+
+
+@pytest.mark.parametrize("method", ["trueskill", "expected-wins"])
+def test_the_pairs_of_one_ranking_are_drawn_together(method, write):
+    # One system is first in 20 rankings and last in 10: p = .1. As 120 pairs, p = .0003.
+    others = {"b": 2, "c": 2, "d": 2, "e": 2}
+    screens = [(line, "j", {"a": 1 if line <= 20 else 3, **others}) for line in range(1, 31)]
+    file = write("r.csv", HEADER, *rows(screens))
+    assert clusters_of(file, method=method, resample="segment") == [1] * 5
+    if method == "expected-wins":
+        assert clusters_of(file, method=method, resample="wmt") == [1, 2, 2, 2, 2]
+
+
+@pytest.mark.parametrize(("lines", "expected"), [(5, [1, 1]), (6, [1, 2])])
+@pytest.mark.filterwarnings("ignore::textgauge.InputWarning")
+def test_unanimous_rankings_part_systems_when_the_sign_test_does(lines, expected, write):
+    screens = [(line, "j", {"a": 1, "b": 2}) for line in range(1, lines + 1)]
+    assert clusters_of(write("r.csv", HEADER, *rows(screens))) == expected
+
+
+def test_the_unit_is_named_and_leaves_the_scores_alone(write, run, results):
+    command = ["wmt", "rank", write("r.csv", HEADER, *rows()), "--runs", 100]
+    documents = ["--documents", write("documents.txt", *(f"story {line // 2}" for line in range(20)))]
+    rankings = [results(*command, *options) for options in ([], documents, ["--resample", "wmt"])]
+    assert [ranking[0]["resample"] for ranking in rankings] == ["segment", "document", "wmt"]
+    assert len({tuple(row["score"] for row in ranking) for ranking in rankings}) == 1
+    assert "Resampled: 10 documents." in run(*command, *documents).stdout
+
+
+def test_an_expanded_file_has_no_kappa(write, results):
+    screens = [(line, judge, {"a+b+c": 1, "d+e+f": 2}) for line in range(1, 6) for judge in "xy"]
+    row = results("wmt", "rank", write("r.csv", HEADER, *rows(screens, expand=True)), "--runs", 100)[0]
+    assert row["kappa"] is None
+    assert "expanded" in row["kappa_reason"]

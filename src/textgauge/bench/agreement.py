@@ -10,7 +10,7 @@ from textgauge.model.errors import InputError, choices
 from textgauge.model.metric import Array
 from textgauge.stats.cluster_bootstrap import ClusterBootstrap
 from textgauge.stats.correlation import correlate_sample
-from textgauge.stats.correlation_intervals import FEWEST_UNITS, percentiles
+from textgauge.stats.correlation_intervals import FEWEST_UNITS, widened_interval
 from textgauge.stats.formulas import combine, fraction, measure, ratio
 from textgauge.stats.method import TAUS, Indices, Method
 from textgauge.stats.sample import NOISE, Scored, Weights, is_constant, listed_sample, present
@@ -145,13 +145,15 @@ class _Points:
         if result.value is None or self.bootstrap is None:
             return result
         if group != "input":
-            return _bounded(result, self.bootstrap.correlations(sample, statistic, threads=self.threads))
+            return _bounded(
+                result, self.bootstrap.correlations(sample, statistic, threads=self.threads), self.bootstrap
+            )
         # A group is drawn whole, so its share is computed once.
         top, bottom = measure(sample, statistic, Weights.once(len(sample.metric)))
         if np.count_nonzero(bottom) < FEWEST_UNITS:
             return result
         sums = self.bootstrap.sums(sample.segment[sample.starts[:-1]], top[:, 0], bottom[:, 0])
-        return _bounded(result, ratio(*sums))
+        return _bounded(result, ratio(*sums), self.bootstrap)
 
     def of_systems(self, statistic: str) -> Agreement:
         assert self.labels is not None
@@ -169,7 +171,9 @@ class _Points:
         draw = np.nonzero(drawn)[1]
         sample = listed_sample(human[drawn] / sizes[drawn], metric[drawn] / sizes[drawn], draw, draw)
         top, bottom = measure(sample, statistic, Weights.once(len(draw)))
-        return _bounded(result, combine(top.T, bottom.T))
+        values = np.full(drawn.shape[1], np.nan)
+        values[drawn.any(axis=0)] = combine(top.T, bottom.T)
+        return _bounded(result, values, self.bootstrap)
 
     def of_choices(self, statistic: str) -> Agreement:
         """Only the two members of a pair are compared. Pairs that people tie are left out."""
@@ -198,7 +202,9 @@ class _Points:
         result = replace(result, value=float(np.clip(top.sum() / bottom.sum(), -1, 1)))
         if self.bootstrap is None:
             return result
-        return _bounded(result, ratio(*self.bootstrap.sums(self.unit[::2][kept], top, bottom)))
+        return _bounded(
+            result, ratio(*self.bootstrap.sums(self.unit[::2][kept], top, bottom)), self.bootstrap
+        )
 
 
 def _correlated(sample: Scored, statistic: str, group: Grouping) -> Agreement:
@@ -210,8 +216,12 @@ def _correlated(sample: Scored, statistic: str, group: Grouping) -> Agreement:
     return result if found.value is None else replace(result, p_value=_p_value(sample, statistic))
 
 
-def _bounded(result: Agreement, resampled: Array) -> Agreement:
-    low, high = percentiles(resampled) or (None, None)
+def _bounded(result: Agreement, resampled: Array, bootstrap: ClusterBootstrap) -> Agreement:
+    assert result.value is not None
+    low, high = widened_interval(result.value, resampled, bootstrap.widening, result.statistic) or (
+        None,
+        None,
+    )
     return replace(result, low=low, high=high)
 
 

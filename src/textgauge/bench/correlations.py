@@ -49,7 +49,9 @@ class Correlator:
         clusters = self._inputs
         if not clusters.any():
             clusters = np.arange(len(clusters)) // (1 if self._dataset.design == "ratings" else 2)
-        bootstrap = ClusterBootstrap(clusters, resamples=resamples, seed=seed) if resamples else None
+        bootstrap = None
+        if resamples:
+            bootstrap = ClusterBootstrap(clusters, resamples=resamples, seed=seed, widen=not self._original)
         results = []
         for dimension, human in self._human.items():
             # Equal scores recur: without references, and where ROUGE-Lsum is ROUGE-L.

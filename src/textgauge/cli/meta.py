@@ -3,6 +3,8 @@ from typing import Any, get_args
 import click
 
 from textgauge.cli.destinations import Writes
+from textgauge.cli.inputs import force_option
+from textgauge.cli.meta_options import resampling_unit_options
 from textgauge.cli.options import alias_option, encoding_option, metric_option, seed_option, threads_option
 from textgauge.cli.output import decimals_option, format_option, print_report, progress
 from textgauge.meta.api import correlate
@@ -62,14 +64,23 @@ from textgauge.stats.method import STATISTICS
     help="A metric or dimension whose file does not say.",
 )
 @click.option(
+    "--mqm-weights",
+    metavar="TEXT",
+    help="Weights of raw MQM errors: a year's, as in 2023, or changes to them, as in critical=10 or "
+    "2020,minor/style=0.5. Default: those of the year that the file shows.",
+)
+@force_option
+@click.option(
     "--hybrids", type=int, metavar="N", help="Correlate N hybrid systems, drawn from segment statistics."
 )
 @click.option("--ci", is_flag=True, help="Add 95% bootstrap intervals.")
 @click.option(
     "--test",
     type=click.Choice(get_args(Test)),
-    help="Test all pairs of metrics, and cluster them. auto: Williams where it applies.",
+    help="Test all pairs of metrics, and cluster them. auto: Williams for Pearson at the system level "
+    "and under a preset, else permutation.",
 )
+@resampling_unit_options
 @click.option(
     "--resamples",
     type=int,

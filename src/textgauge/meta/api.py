@@ -1,14 +1,18 @@
 """Which metric agrees with people?"""
 
 import os
-from collections.abc import Callable, Iterable, Mapping, Sized
+from collections.abc import Callable, Iterable, Mapping, Sequence, Sized
 from itertools import count
+from pathlib import Path
 from typing import get_args
 
 from textgauge.formats.judgments import read_judgments
+from textgauge.formats.scores.mtme import documents_files
 from textgauge.meta.contest import Effort, Test
+from textgauge.meta.documents import Resampling, read_documents_file
+from textgauge.meta.human import HumanTable
 from textgauge.meta.judged_scores import judged_scores, references_by_source, with_compact_keys
-from textgauge.meta.metric_tables import ScoreSource, metric_tables
+from textgauge.meta.metric_tables import MetricTable, ScoreSource, metric_tables
 from textgauge.meta.places import Place
 from textgauge.meta.presets import DEFAULT, PRESETS, Level
 from textgauge.meta.question import Question
@@ -28,11 +32,25 @@ from textgauge.stats.method import GROUPS, STATISTICS
 Human = File | Iterable[File] | Judgments
 
 
-def load_judgments(human: Human, *, language_pair: str | None, encoding: str | None, warn: Warn) -> Judgments:
+def load_judgments(
+    human: Human,
+    *,
+    language_pair: str | None,
+    encoding: str | None,
+    warn: Warn,
+    mqm_weights: str | None = None,
+    documents_files: Sequence[str] = (),
+) -> Judgments:
     if isinstance(human, Judgments):
         return human
-    paths = paths_of(human)
-    return read_judgments(paths, language_pair=language_pair, encoding=encoding, warn=warn)
+    return read_judgments(
+        paths_of(human),
+        language_pair=language_pair,
+        encoding=encoding,
+        mqm_weights=mqm_weights,
+        documents_files=documents_files,
+        warn=warn,
+    )
 
 
 def correlate(
@@ -55,9 +73,13 @@ def correlate(
     exclude: Names = None,
     aliases: Mapping[str, str] | None = None,
     lower_is_better: Names = None,
+    mqm_weights: str | None = None,
+    force: bool = False,
     hybrids: int | None = None,
     ci: bool = False,
     test: Test | None = None,
+    resample: Resampling | None = None,
+    documents_file: File | None = None,
     resamples: int = 1000,
     alpha: float = 0.05,
     seed: int = 0,
@@ -80,6 +102,8 @@ def correlate(
         aliases=aliases or {},
         hybrids=hybrids,
     )
+    warnings: list[str] = []
+    notes: list[str] = []
     done = count(1)
     effort = Effort(
         ci=ci,
@@ -89,18 +113,27 @@ def correlate(
         seed=seed,
         threads=thread_count(threads),
         step=lambda: progress(next(done)) if progress else None,
+        resample=next(iter(names_among("unit", resample, get_args(Resampling))), None),
+        documents_file=read_documents_file(documents_file, encoding, warnings.append),
     )
-    warnings: list[str] = []
+    scores, human = _with_globbed_judgments(scores, human, notes.append)
     wanted = Place(test_set, language and normal_pair(language))
     judgments = load_judgments(
-        human, language_pair=wanted.language_pair, encoding=encoding, warn=warnings.append
+        human,
+        language_pair=wanted.language_pair,
+        encoding=encoding,
+        warn=warnings.append,
+        mqm_weights=mqm_weights,
+        documents_files=sorted({file for path in _files_among(scores) for file in documents_files(path)}),
     )
     if metrics:
         references = None
         if bool(source_file) != bool(reference_files := paths_of(reference_files)):
             raise InputError("references are found by their source text. Give both -s and -r.")
         if source_file:
-            references = references_by_source(source_file, reference_files, encoding, warnings.append)
+            references = references_by_source(
+                source_file, reference_files, encoding, warnings.append, language=language, force=force
+            )
         judgments = with_compact_keys(judgments)
         scores = [
             scores,
@@ -128,26 +161,53 @@ def correlate(
         lower_is_better=set(lower) - {table.dimension for table in humans},
         encoding=encoding,
         warn=warnings.append,
+        note=notes.append,
     )
-    tables = select_scores(
-        tables, wanted, reference_set, track, question.preset, None if preset else warnings.append
-    )
+    tables = select_scores(tables, wanted, reference_set, track, question.preset, notes.append)
     humans = without_mere_pairs(humans, tables, warnings.append)
-    named = _pairs_in_names(scores) | _pairs_in_names(human)
-    if len(named) > 1 and not any(pair for _, pair in [t.place for t in humans] + [t.place for t in tables]):
-        warnings.append(
-            f"the files are named for {listing(sorted(named))}, but are read as one language pair."
-        )
-    rows = all_correlations(humans, tables, question, effort, warnings.append)
-    found = Correlations(rows, tuple(dict.fromkeys(warnings)), alpha)
+    _require_fitting_names(tables, humans, human, picked=bool(language))
+    rows = all_correlations(humans, tables, question, effort, warnings.append, notes.append)
+    found = Correlations(rows, tuple(dict.fromkeys(warnings)), alpha, tuple(dict.fromkeys(notes)))
     emit(found.warnings)
     return found
 
 
-def _pairs_in_names(files: object) -> set[str]:
-    paths = [
-        file
-        for file in (files if isinstance(files, list | tuple) else [files])
-        if isinstance(file, str | os.PathLike)
-    ]
-    return {pair for path in paths if (pair := pair_in_name(os.path.basename(path)))}
+def _files_among(scores: ScoreSource) -> list[str]:
+    items = scores if isinstance(scores, list | tuple) else [scores]
+    return [os.fspath(item) for item in items if isinstance(item, str | os.PathLike)]
+
+
+def _with_globbed_judgments(scores: ScoreSource, human: Human, note: Warn) -> tuple[ScoreSource, Human]:
+    """After `--human human-scores/*.seg.score`, a shell leaves all files but the first among the scores."""
+    if isinstance(human, Judgments):
+        return scores, human
+    globbed = [path for path in _files_among(scores) if Path(path).absolute().parent.name == "human-scores"]
+    if globbed and isinstance(scores, list | tuple):
+        note(f"read as judgments, as they are in human-scores: {listing([Path(p).name for p in globbed])}.")
+        others = [item for item in scores if not set(_files_among([item])).intersection(globbed)]
+        return others, [*paths_of(human), *globbed]
+    return scores, paths_of(human)
+
+
+def _require_fitting_names(
+    tables: Sequence[MetricTable], humans: Sequence[HumanTable], human: Human, *, picked: bool
+) -> None:
+    """Where only the files' names tell their language pairs, these must not be mixed."""
+
+    def pairs(files: Iterable[str]) -> set[str]:
+        return {pair for file in files if (pair := pair_in_name(os.path.basename(file)))}
+
+    scored = pairs(file for table in tables if not table.place.language_pair for file in table.files)
+    judged = pairs([] if isinstance(human, Judgments) else paths_of(human))
+    stated = {table.place.language_pair for table in humans if "-" in (table.place.language_pair or "")}
+    if len(stated) > 1:  # The join refuses scores without a pair.
+        return
+    # -l also fills in the pair of judgments that state none.
+    if stated and not (picked and len(judged) == 1):
+        judged = set(filter(None, stated))
+    if len(named := scored | judged) > 1:
+        raise InputError(
+            f"the files are named for {listing(sorted(named))}, but would be read as one language "
+            "pair. Give the files of one pair at a time, each file of judgments after its own --human, or "
+            "give them a language_pair column."
+        )

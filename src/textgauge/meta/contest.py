@@ -7,10 +7,12 @@ from typing import Literal
 
 import numpy as np
 
+from textgauge.meta.documents import DocumentsFile, Resampling
 from textgauge.meta.results import Correlation, best_first
 from textgauge.model.metric import Array
 from textgauge.stats.correlation import correlate
 from textgauge.stats.method import Gold, Method, Preferences
+from textgauge.stats.units import Units
 
 Test = Literal["auto", "williams", "permutation"]
 
@@ -28,6 +30,8 @@ class Effort:
     seed: int
     threads: int
     step: Callable[[], None]  # called after each interval or test
+    resample: Resampling | None = None
+    documents_file: DocumentsFile | None = None
 
 
 def williams_applies(method: Method) -> bool:
@@ -35,21 +39,26 @@ def williams_applies(method: Method) -> bool:
 
 
 def run_contest(
-    gold: Gold, entries: Sequence[tuple[Correlation, Array]], method: Method, effort: Effort
+    gold: Gold,
+    entries: Sequence[tuple[Correlation, Array]],
+    method: Method,
+    effort: Effort,
+    *,
+    units: Units | None,
+    test: str | None,
 ) -> list[Correlation]:
-    """Fills in each entry's blank correlation from its scores."""
-    rows = [_measured(row, gold, scores, method, effort) for row, scores in entries]
-    if effort.test is None or (effort.test == "williams" and not williams_applies(method)):
+    """Fills in each entry's blank correlation from its scores. Without `units`, it resamples as WMT does."""
+    rows = [_measured(row, gold, scores, method, effort, units) for row, scores in entries]
+    if test is None:
         return rows
     from textgauge.stats.significance import clusters
 
-    test = "williams" if effort.test != "permutation" and williams_applies(method) else "permutation"
     scores = {row.label: own for row, own in entries}
     ranked = [row.label for row in best_first(rows) if row.value is not None]
     p_values = np.full((len(ranked), len(ranked)), np.nan)
     for better, worse in combinations(range(len(ranked)), 2):
         p_values[better, worse] = _p_value(
-            test, gold, scores[ranked[better]], scores[ranked[worse]], method, effort
+            test, gold, scores[ranked[better]], scores[ranked[worse]], method, effort, units
         )
         effort.step()
     tested = {
@@ -72,14 +81,22 @@ def run_contest(
     ]
 
 
-def _measured(row: Correlation, gold: Gold, scores: Array, method: Method, effort: Effort) -> Correlation:
+def _measured(
+    row: Correlation, gold: Gold, scores: Array, method: Method, effort: Effort, units: Units | None
+) -> Correlation:
     found = correlate(gold, scores, method, seed=effort.seed, threads=effort.threads)
     low = high = None
     if effort.ci and found.value is not None:
         from textgauge.stats.correlation_intervals import interval
 
         bounds = interval(
-            gold, scores, method, resamples=effort.resamples, seed=effort.seed, threads=effort.threads
+            gold,
+            scores,
+            method,
+            units=units,
+            resamples=effort.resamples,
+            seed=effort.seed,
+            threads=effort.threads,
         )
         low, high = bounds or (None, None)
         effort.step()
@@ -93,19 +110,27 @@ def _measured(row: Correlation, gold: Gold, scores: Array, method: Method, effor
         groups=found.groups if grouped else None,
         dropped_groups=found.dropped_groups if grouped else None,
         tie_threshold=found.tie_threshold,
+        constant_value=found.constant_value,
         low=low,
         high=high,
     )
 
 
 def _p_value(
-    test: str, gold: Gold, first: Array, second: Array, method: Method, effort: Effort
+    test: str, gold: Gold, first: Array, second: Array, method: Method, effort: Effort, units: Units | None
 ) -> float | None:
     from textgauge.stats.significance import permutation_test, williams
 
     if test == "permutation" or isinstance(gold, Preferences):
         return permutation_test(
-            gold, first, second, method, draws=effort.resamples, seed=effort.seed, threads=effort.threads
+            gold,
+            first,
+            second,
+            method,
+            units=units,
+            draws=effort.resamples,
+            seed=effort.seed,
+            threads=effort.threads,
         )
     # All three correlations must be of the same points.
     gaps = np.isnan(gold) | np.isnan(first) | np.isnan(second)

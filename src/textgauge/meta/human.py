@@ -1,14 +1,15 @@
 """Judgments as tables of systems x segments: one for each test set, language pair and dimension."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import combinations, product
 from math import fsum, isnan
 
 import numpy as np
 
+from textgauge.meta.documents import judged_documents
 from textgauge.meta.places import UNNAMED, Place, natural_order, place_of
 from textgauge.model.errors import InputError, choices
 from textgauge.model.judgments import Judgments, Ranking
@@ -31,6 +32,9 @@ class HumanTable:
     length: int | None = None  # of a bare column
     # Beside standardised scores, the raw ones, in whose points a threshold is given.
     raw: Mapping[tuple[str, str], float] = field(default_factory=dict)
+    documents: Mapping[str, str] = field(default_factory=dict)  # by segment, where known
+    text_pairs: Set[tuple[str, str]] = frozenset()  # the cells of judgments that belong to no real system
+    counts_rated_only: bool = False  # Then the segments' numbers may not be the test set's lines.
 
     @cached_property
     def _outputs(self) -> set[tuple[str, str]]:
@@ -131,13 +135,30 @@ def human_tables(
         by_segment = {
             (system, segment): mean for (system, segment), mean in means.items() if segment is not None
         }
-        tables.append(HumanTable(place, dimension, by_system, by_segment, length=judgments.length))
+        text_pairs = {
+            (key.system or UNNAMED, key.segment or "")
+            for key in judgments.text_pairs
+            if place_of(*key[:3]) == place
+        }
+        tables.append(
+            HumanTable(
+                place, dimension, by_system, by_segment, length=judgments.length, text_pairs=text_pairs
+            )
+        )
 
     rankings: dict[Place, list[Ranking]] = defaultdict(list)
     for ranking in judgments.rankings if RANKING in dimensions else ():
         places = (place_of(*ranking.key[:2], system) for _, group in ranking.entries for system in group)
         rankings[max(places, key=lambda place: len(str(place)))].append(ranking)
     tables += [HumanTable(place, RANKING, rankings=own) for place, own in rankings.items()]
+    tables = [
+        replace(
+            table,
+            documents=judged_documents(judgments, table.place),
+            counts_rated_only=judgments.counts_rated_only,
+        )
+        for table in tables
+    ]
     return sorted(tables, key=lambda table: (str(table.place), dimensions.index(table.dimension)))
 
 

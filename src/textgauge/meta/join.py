@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from textgauge.meta.human import HumanTable, grid, row_means
 from textgauge.meta.metric_tables import MetricTable, Variant
-from textgauge.meta.names import Matches, match_systems
+from textgauge.meta.names import Matches, is_human_translation, match_systems
 from textgauge.meta.places import UNNAMED
 from textgauge.model.errors import InputError, listing, plural
 from textgauge.model.metric import Array
@@ -47,11 +47,11 @@ class Joined:
         scores = {system: self.segment_scores(system) for system in self.human.systems}
         return grid(lambda key: scores[key[0]].get(key[1]), self.human.systems, self.human.segments)
 
-    def system_scores(self, remark: Remark, shared: NDArray[np.bool_] | None) -> Array:
+    def system_scores(self, note: Remark, shared: NDArray[np.bool_] | None) -> Array:
         """Means of segment scores are over the `shared` cells, if the human scores are means too."""
         scores = self.table.by_system
         if not scores:
-            remark(
+            note(
                 self.table.variant.metric,
                 "there are no system scores, so the means of the segment scores are used.",
             )
@@ -68,21 +68,27 @@ class Joined:
         """A column that tells which of the judged systems have scores."""
         return np.array([[system in self.matches.scored_name] for system in self.human.systems])
 
-    def check_systems(self, remark: Remark, is_excluded: Callable[[str], bool]) -> None:
+    def check_systems(
+        self, remark: Remark, is_excluded: Callable[[str], bool], note: Remark | None = None
+    ) -> None:
+        """What is routine goes to `note`: a reference has no score, and not every system is judged."""
         matched, metric = self.matches.scored_name, self.table.variant.metric
-        taken = set(matched.values())
-        for names, text in (
-            ([name for name in self.human.systems if name not in matched], "judged but not scored"),
-            ([name for name in self.table.systems if name not in taken], "scored but not judged"),
-        ):
-            if names := sorted(name for name in names if not is_excluded(name)):
-                remark(
+        unscored, unjudged = (
+            sorted(name for name in set(names) - set(partners) if not is_excluded(name))
+            for names, partners in ((self.human.systems, matched), (self.table.systems, matched.values()))
+        )
+        tell = note if note and all(map(is_human_translation, unscored)) else remark
+        for names, text in ((unscored, "judged but not scored"), (unjudged, "scored but not judged")):
+            if names:
+                tell(
                     metric, f"left out, as {text}: {plural(len(names), 'system')} ({listing(names, most=8)})."
                 )
         if guessed := [f"{name} = {matched[name]}" for name in self.matches.guessed]:
             remark(metric, f"matched by a guess: {listing(guessed, most=8)}.")
 
-    def check_segments(self, remark: Remark, *, expects_unjudged: bool = False) -> None:
+    def check_segments(
+        self, remark: Remark, *, expects_unjudged: bool = False, note: Remark | None = None
+    ) -> None:
         metric, human = self.table.variant.metric, self.human
         judged, scored = ~np.isnan(human.cells) & self.matched, ~np.isnan(self.cells)
         all_scored = [self.segment_scores(system) for system in self.matches.scored_name]
@@ -103,10 +109,16 @@ class Joined:
             )
         spare = sum(map(len, all_scored)) - int((judged & scored).sum())
         if spare and not expects_unjudged:
-            remark(metric, f"left out, as scored but not judged: {plural(spare, 'output')}.")
+            (note or remark)(metric, f"left out, as scored but not judged: {plural(spare, 'output')}.")
 
     def _require_same_numbering(self, scored: set[str]) -> None:
         metric, judged = self.table.variant.metric, set(self.human.segments)
+        if self.human.counts_rated_only and scored - judged:
+            raise InputError(
+                f"the judgments number only their {plural(len(judged), 'rated segment')}, which need not be "
+                f"the lines of {metric}. Add the test set's documents as --human PAIR.docs, or use -m on the "
+                "judged texts."
+            )
         # How many lines each side has, if it is a bare column or has every line from 1 on.
         ours, theirs = (
             length or (len(ids) if ids == set(map(str, range(1, len(ids) + 1))) else None)

@@ -8,12 +8,13 @@ from dataclasses import replace
 from textgauge.formats.corpus import ReadOptions, read_corpus
 from textgauge.meta.names import folded
 from textgauge.model.arguments import File
-from textgauge.model.entries import PERFECT, sentence
+from textgauge.model.entries import PERFECT, sentence_key
 from textgauge.model.errors import InputError, Warn, plural
-from textgauge.model.judgments import JudgedText, Judgments, is_of_a_pair
+from textgauge.model.judgments import JudgedText, Judgments
 from textgauge.model.key import Key
 from textgauge.model.scores import Scores
 from textgauge.scoring.api import all_warnings
+from textgauge.scoring.content import checked
 from textgauge.scoring.iterables import corpus_parts
 from textgauge.scoring.requests import Request
 from textgauge.scoring.run import score_corpus
@@ -25,26 +26,33 @@ def with_compact_keys(judgments: Judgments) -> Judgments:
     rows: Counter[str] = Counter()
     renamed: dict[Key, Key] = {}
     for key, (source, _) in sorted(judgments.texts.items(), key=lambda item: item[1]):
-        if is_of_a_pair(key):
+        if key in judgments.text_pairs:
             number = sources.setdefault(source, len(sources))
-            renamed[key] = key._replace(system=f"target {rows[source]}", segment=f"source {number}")
+            renamed[key] = key._replace(system=f"(target {rows[source]})", segment=f"source {number}")
             rows[source] += 1
     return replace(
         judgments,
         values=[own._replace(key=renamed.get(own.key, own.key)) for own in judgments.values],
         texts={renamed.get(key, key): text for key, text in judgments.texts.items()},
+        text_pairs={renamed.get(key, key) for key in judgments.text_pairs},
     )
 
 
 def references_by_source(
-    source_file: File, reference_files: Sequence[str], encoding: str | None, warn: Warn
+    source_file: File,
+    reference_files: Sequence[str],
+    encoding: str | None,
+    warn: Warn,
+    *,
+    language: str | None = None,
+    force: bool = False,
 ) -> dict[str, list[str]]:
     found: dict[str, dict[str, None]] = defaultdict(dict)
-    for part in read_corpus(
-        [], reference_files, os.fspath(source_file), options=ReadOptions(encoding=encoding), warn=warn
-    ):
+    options = ReadOptions(encoding=encoding, force=force, language=language)
+    parts = read_corpus([], reference_files, os.fspath(source_file), options=options, warn=warn)
+    for part in checked(parts, warn=warn, language=language, force=force):
         for source, entry in zip(part.sources or (), part.references or (), strict=True):
-            found[sentence(source)] |= dict.fromkeys(
+            found[sentence_key(source)] |= dict.fromkeys(
                 filter(None, [entry] if isinstance(entry, str) else entry)
             )
     return {source: list(texts) for source, texts in found.items()}
@@ -67,19 +75,19 @@ def judged_references(
         )
     perfect = {own.key for own in judgments.values if own.dimension == "evaltrans"}
     perfect -= {own.key for own in judgments.values if own.dimension == "evaltrans" and own.value < PERFECT}
+    if references is not None:
+        references = {sentence_key(source): texts for source, texts in references.items()}
     for pair, texts in by_pair.items():
         own = (
             _references(texts, perfect)
             if references is None
-            else {key: references.get(sentence(text.source), ()) for key, text in texts.items()}
+            else {key: references.get(sentence_key(text.source), ()) for key, text in texts.items()}
         )
         if not (keys := [key for key in texts if own.get(key) or not needed]):
             raise InputError("no judged output has a reference. Give them with -s SOURCE -r REFERENCE.")
-        if len(keys) < len(texts):
-            warn(
-                f"left out {plural(len(texts) - len(keys), 'judged output')}, which have no reference or are "
-                "one."
-            )
+        serving = perfect if references is None else set()  # as references, like the systems not in `own`
+        if lacking := len(own.keys() - serving - set(keys)):
+            warn(f"left out {plural(lacking, 'judged output')}, for want of a reference.")
         yield pair, {key: own.get(key, ()) for key in keys}
 
 
@@ -105,6 +113,9 @@ def judged_scores(
         )
         for warning in all_warnings(results):
             warn(warning)
+        # Made-up ids say nothing of the test set's order, so that of the judgments stands in for it.
+        ids = dict.fromkeys(key.segment or "" for key in keys) if set(keys) <= judgments.text_pairs else {}
+        lines = {id: line for line, id in enumerate(ids, 1)}
         systems = defaultdict(list)
         for at, key in enumerate(keys):
             systems[key._replace(segment=None)].append(at)
@@ -115,7 +126,8 @@ def judged_scores(
                 if value is not None
             }
             values |= {system: result.statistics[rows].score for system, rows in systems.items()}
-            scores.append(Scores(metric=label, values=values, higher_is_better=result.higher_is_better))
+            direction = result.higher_is_better
+            scores.append(Scores(metric=label, values=values, higher_is_better=direction, line_numbers=lines))
     return scores
 
 
@@ -126,11 +138,12 @@ def _references(texts: Mapping[Key, JudgedText], perfect: set[Key]) -> dict[Key,
     is_human = {key: folded(key.system or "")[:-1] == "ref" for key in texts}
     for key, (source, output) in texts.items():
         if is_human[key] or key in perfect:
-            (human if is_human[key] else good)[sentence(source)].append(output)
+            (human if is_human[key] else good)[sentence_key(source)].append(output)
     return {
         key: list(
             dict.fromkeys(
-                human[sentence(source)] or (text for text in good[sentence(source)] if text != output)
+                human[sentence_key(source)]
+                or (text for text in good[sentence_key(source)] if sentence_key(text) != sentence_key(output))
             )
         )
         for key, (source, output) in texts.items()

@@ -41,10 +41,12 @@ class MetricTable:
     sign: int  # -1 for an error rate. The values here are already multiplied by it; statistics are not.
     signature: str | None = None
     length: int | None = None  # of a bare column
-    directed: bool = True  # False if the metric is known to have no better end, as length has none
+    directed: bool = True  # False if nothing says which end is better, or if neither is, as for length
     by_system: dict[str, float] = field(default_factory=dict)
     by_segment: dict[str, dict[str, float]] = field(default_factory=dict)  # by system
     line_numbers: dict[str, int] = field(default_factory=dict)
+    documents: dict[str, str] = field(default_factory=dict)  # by segment, where known
+    files: list[str] = field(default_factory=list)
     statistics: dict[str, Result] = field(default_factory=dict)  # by system, where they were kept
 
     @property
@@ -59,9 +61,11 @@ def metric_tables(
     lower_is_better: Collection[str],
     encoding: str | None,
     warn: Warn,
+    note: Warn | None = None,
 ) -> list[MetricTable]:
+    """`note` is told, in place of `warn`, of files that have only other language pairs."""
     tables: dict[tuple[Variant, Place], MetricTable] = {}
-    for item in _told_apart(list(_flattened(source, language_pair, encoding, warn))):
+    for item, path in _told_apart(list(_flattened(source, language_pair, encoding, warn, note or warn))):
         scores = item.to_scores() if isinstance(item, Result) else item
         variant = Variant(scores.metric, scores.reference_set, scores.track)
         sign = _sign(scores, scores.metric in lower_is_better, warn)
@@ -73,7 +77,9 @@ def metric_tables(
                     (variant, place), MetricTable(variant, place, sign, scores.signature, scores.length)
                 )
                 _require_same_settings(table, scores)
-                table.directed = sign < 0 or scores.higher_is_better is not None or not scores.signature
+                table.directed = sign < 0 or _direction(scores) is not None
+                if path and path not in table.files:
+                    table.files.append(path)
                 if scores.line_numbers and not table.line_numbers:
                     table.line_numbers.update(scores.line_numbers)
             system = key.system or UNNAMED
@@ -92,6 +98,9 @@ def metric_tables(
                 )
         if isinstance(item, Result) and item.statistics.rows is not None and table is not None:
             table.statistics[item.key.system or UNNAMED] = item
+            table.documents.update(
+                zip((id for id, _ in item.by_segment()), item.documents or (), strict=False)
+            )
     metrics = list(dict.fromkeys(variant.metric for variant, _ in tables))
     if not metrics:
         raise InputError(
@@ -117,7 +126,7 @@ def _settings(signature: str) -> list[str]:
 
 
 def _flattened(
-    source: ScoreSource, pair: str | None, encoding: str | None, warn: Warn
+    source: ScoreSource, pair: str | None, encoding: str | None, warn: Warn, note: Warn
 ) -> Iterator[tuple[Scores | Result, str]]:
     """Each with the path that it came from."""
     if isinstance(source, Scores | Result):
@@ -127,15 +136,19 @@ def _flattened(
         if is_statistics_file(path):
             yield from zip(_restored(read_statistics(path), path), repeat(path))
         else:
-            yield from zip(read_scores(path, language_pair=pair, encoding=encoding, warn=warn), repeat(path))
+            messages: list[str] = []
+            columns = read_scores(path, language_pair=pair, encoding=encoding, warn=messages.append)
+            for message in messages:
+                (warn if columns else note)(message)
+            yield from zip(columns, repeat(path))
     elif isinstance(source, Iterable):
         for part in source.values() if isinstance(source, Mapping) else source:
-            yield from _flattened(part, pair, encoding, warn)
+            yield from _flattened(part, pair, encoding, warn, note)
     else:
         raise InputError(f"{source!r:.60} is not a source of scores. Give files, Scores or results.")
 
 
-def _told_apart(items: Sequence[tuple[Scores | Result, str]]) -> Iterator[Scores | Result]:
+def _told_apart(items: Sequence[tuple[Scores | Result, str]]) -> Iterator[tuple[Scores | Result, str]]:
     """Metrics that are named after a/scores.csv and b/scores.csv keep their folders, if their keys clash."""
     named = [
         (item, path) for item, path in items if isinstance(item, Scores) and item.metric == Path(path).stem
@@ -146,7 +159,15 @@ def _told_apart(items: Sequence[tuple[Scores | Result, str]]) -> Iterator[Scores
             not other.values.keys().isdisjoint(item.values) for other in twins
         ):
             item = replace(item, metric=os.path.join(os.path.dirname(path), item.metric))
-        yield item
+        yield item, path
+
+
+def _direction(scores: Scores) -> bool | None:
+    """Whether higher is better: as declared, or else as for the built-in metric of that name."""
+    name = scores.metric.partition(":")[0].lower()
+    if scores.higher_is_better is None and not scores.signature and name in BUILT_IN:
+        return named_metric(name).higher_is_better
+    return scores.higher_is_better
 
 
 def _sign(scores: Scores, said_lower: bool, warn: Warn) -> int:

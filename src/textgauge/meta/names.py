@@ -4,8 +4,12 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
+from fnmatch import fnmatchcase
 from functools import lru_cache
 from typing import NamedTuple
+from unicodedata import normalize
+
+from textgauge.model.normalization import normalized
 
 _SUFFIXES = re.compile(r"(\.(sgml?|txt|xml|jsonl?|csv|tsv))?(\.(gz|xz|bz2))?$")
 _SET, _PAIR = r"(?P<set>[A-Za-z][^.]*)", r"(?P<pair>[a-z]{2}-[a-z]{2})"
@@ -16,8 +20,10 @@ _FILE_NAMES = [
 ]
 # A submission's number. One digit other than 0 is part of a version, as in Claude-3.5.
 _NUMBER = re.compile(r"\.(0|\d{2,})$")
-# What the MQM releases call some systems of WMT21.
-_RENAMED = {"nemo": "nvidia-nemo", "ref": "refa"}
+# What the MQM releases call some systems of WMT21, and what WMT22's DA calls the references.
+_RENAMED = {"nemo": "nvidia-nemo", "ref": "refa", "human-a": "refa", "human-b": "refb"}
+# Patterns of what WMT calls human translations.
+HUMAN_TRANSLATIONS = ("ref?", "human*", "synthetic_ref")
 
 
 class Spelling(NamedTuple):
@@ -36,9 +42,18 @@ def parse_system(spelt: str) -> Spelling:
     return Spelling(name)
 
 
+def caseless(name: str) -> str:
+    """The same for all spellings that differ only in case or Unicode form."""
+    return normalized(normalize("NFD", name).casefold())
+
+
 def folded(spelt: str) -> str:
-    name = re.sub(r"^ref[-._](?=\w$)", "ref", parse_system(spelt).name.lower())
+    name = re.sub(r"^ref[-._](?=\w$)", "ref", caseless(parse_system(spelt).name))
     return _RENAMED.get(name, name)
+
+
+def is_human_translation(system: str) -> bool:
+    return any(fnmatchcase(folded(system), pattern) for pattern in HUMAN_TRANSLATIONS)
 
 
 def _unnumbered(spelt: str) -> str:
@@ -58,7 +73,7 @@ def match_systems(judged: Iterable[str], scored: Iterable[str], aliases: Mapping
     spellings: list[Callable[[str], str]] = [
         lambda name: by_alias.get(name, name),
         lambda name: _SUFFIXES.sub("", name),
-        lambda name: parse_system(name).name,
+        lambda name: normalized(parse_system(name).name),
         lambda name: renamed.get(folded(name), folded(name)),
         _unnumbered,
         lambda name: re.sub(r"\.[a-z]{2}$", "", folded(name)),  # without a language, as in trans.de

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
+from textgauge.meta.names import HUMAN_TRANSLATIONS
 from textgauge.stats.method import Method
 
 Level = Literal["system", "segment"]
@@ -27,7 +28,6 @@ class Preset:
 _USUAL = (Method("pearson"), Method("spearman"), Method("kendall"))
 _PEARSON = (Method("pearson"),)
 _CALIBRATED = Method("acc-eq", "item")
-_HUMANS = ("ref?", "human*", "synthetic_ref")
 
 DEFAULT = Preset(system=_USUAL, segment=_USUAL)
 
@@ -41,7 +41,7 @@ PRESETS = {
     "wmt23": Preset(
         system=(Method("accuracy"), Method("pearson")),
         segment=(Method("pearson"), _CALIBRATED),
-        excluded=_HUMANS,
+        excluded=HUMAN_TRANSLATIONS,
         excluded_by_pair={"en-he": ("refb",), "he-en": ("refb",)},
         reference="refA",
         reference_by_pair={"en-he": "refB", "he-en": "refB"},
@@ -53,11 +53,11 @@ PRESETS = {
         segment=(_CALIBRATED,),
         reference="refA",
         reference_by_pair={"en-de": "refB"},
-        excluded=_HUMANS,
+        excluded=HUMAN_TRANSLATIONS,
         excluded_by_pair={
             "en-de": ("refb", "mslc"),
-            "en-es": (*_HUMANS, "mslc"),
-            "ja-zh": (*_HUMANS, "mslc"),
+            "en-es": (*HUMAN_TRANSLATIONS, "mslc"),
+            "ja-zh": (*HUMAN_TRANSLATIONS, "mslc"),
         },
         both_levels=True,
     ),

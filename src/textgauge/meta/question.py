@@ -8,8 +8,8 @@ from typing import get_args
 
 from textgauge.meta.human import HumanTable
 from textgauge.meta.join import Joined
-from textgauge.meta.names import folded, parse_system
-from textgauge.meta.presets import Level, Preset
+from textgauge.meta.names import caseless, folded, parse_system
+from textgauge.meta.presets import DEFAULT, Level, Preset
 from textgauge.model.errors import InputError
 from textgauge.stats.method import TAUS, Group, Method
 
@@ -32,6 +32,10 @@ class Question:
             raise InputError(
                 "hybrids are whole systems without segment scores. Leave out --level segment and spa."
             )
+
+    @property
+    def repeats_published_table(self) -> bool:
+        return self.preset is not DEFAULT
 
     def methods(self, human: HumanTable, metrics: Sequence[Joined]) -> list[tuple[Level, Method]]:
         """In the order asked for."""
@@ -89,10 +93,14 @@ class Question:
         return get_args(Level) if both else ["segment"]
 
     def is_excluded(self, system: str, language_pair: str | None) -> bool:
-        usual = self.preset.excluded_by_pair.get(language_pair or "", self.preset.excluded)
-        return any(fits_pattern(system, pattern) for pattern in (*usual, *self.exclude))
+        asked = any(fits_pattern(system, pattern) for pattern in self.exclude)
+        return asked or self.preset_excludes(system, language_pair)
+
+    def preset_excludes(self, system: str, language_pair: str | None) -> bool:
+        patterns = self.preset.excluded_by_pair.get(language_pair or "", self.preset.excluded)
+        return any(fits_pattern(system, pattern) for pattern in patterns)
 
 
 def fits_pattern(system: str, pattern: str) -> bool:
-    spellings = (system.lower(), parse_system(system).name.lower(), folded(system))
-    return any(fnmatchcase(name, pattern.lower()) for name in spellings)
+    spellings = (caseless(system), caseless(parse_system(system).name), folded(system))
+    return any(fnmatchcase(name, caseless(pattern)) for name in spellings)

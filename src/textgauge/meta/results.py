@@ -27,10 +27,15 @@ class Correlation:
     groups: int | None = None
     dropped_groups: int | None = None
     tie_threshold: float | None = None
+    constant_value: float | None = None  # what a metric gets that gives all outputs the same score
     low: float | None = None
     high: float | None = None
     test: str | None = None
     cluster: int | None = None
+    # What the interval and the permutation test take as independent: document, block, segment or system.
+    resample: str | None = None
+    units: str | None = None  # the same in words, as in '170 documents'
+    caveat: str | None = None  # what the interval and the test are a statement about, if that is limited
     # By the label of each metric that ranks lower, the one-sided p-value for this one being better.
     p_values: Mapping[str, float | None] = field(default_factory=dict)
     label: str = ""  # the metric, with its reference set or track where those tell it from another
@@ -42,6 +47,7 @@ class Correlations(Sequence[Correlation]):
     results: Sequence[Correlation]
     warnings: tuple[str, ...] = ()
     alpha: float = 0.05  # of the clusters
+    notes: tuple[str, ...] = ()  # on what was left out as a matter of course
 
     @overload
     def __getitem__(self, index: int) -> Correlation: ...

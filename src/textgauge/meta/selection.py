@@ -2,14 +2,14 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from statistics import median, mode
 
 from textgauge.meta.human import HumanTable, all_dimensions, human_tables, main_dimensions
 from textgauge.meta.metric_tables import MetricTable
 from textgauge.meta.places import Place
 from textgauge.meta.presets import Preset
 from textgauge.model.errors import InputError, Warn, choices, listing
-from textgauge.model.judgments import Judgments, is_of_a_pair
-from textgauge.model.key import Key
+from textgauge.model.judgments import Judgments
 
 
 def select_judgments(
@@ -20,11 +20,10 @@ def select_judgments(
         raw = {table.place: table.by_segment for table in human_tables(judgments, ["raw"])}
         tables = [replace(t, raw=raw.get(t.place, {})) if t.dimension == "z" else t for t in tables]
     for table in tables:
-        values = [*table.by_system.values(), *table.by_segment.values()]
-        if table.dimension.lower() == "mqm" and min(values) >= 0 < max(values):
-            warn(
-                f"{table.dimension} has no negative value. If these are penalties, add --lower-is-better "
-                f"{table.dimension}."
+        if table.dimension.lower() == "mqm" and table.place.fits(wanted) and _look_like_penalties(table):
+            raise InputError(
+                f"the {table.dimension} scores look like penalties, as they are small and none is negative. "
+                "If so, add --lower-is-better for them. If higher is better, call the dimension quality."
             )
     fitting = [
         replace(table, place=table.place.completed(wanted)) for table in tables if table.place.fits(wanted)
@@ -38,19 +37,25 @@ def select_judgments(
     return fitting
 
 
+def _look_like_penalties(table: HumanTable) -> bool:
+    """Qualities are published as negated penalties, or from 0 to 1, or up to 100. 25 is the worst penalty."""
+    values = [*table.by_system.values(), *table.by_segment.values()]
+    return min(values) >= 0 < max(values) and median(values) <= 25 and (max(values) > 1 or mode(values) == 0)
+
+
 def without_mere_pairs(
     humans: Sequence[HumanTable], tables: Sequence[MetricTable], warn: Warn
 ) -> list[HumanTable]:
     """Such judgments have made-up keys, which must not be taken for a system's line numbers."""
-    if any(is_of_a_pair(Key(system=name)) for table in tables for name in table.systems):
+    made_up = {system for human in humans for system, _ in human.text_pairs}
+    if any(made_up.intersection(table.systems) for table in tables):
         return list(humans)
     kept, lost = [], 0
     for table in humans:
-        made_up = {name for name in table.systems if is_of_a_pair(Key(system=name))}
-        cells = {cell: value for cell, value in table.by_segment.items() if cell[0] not in made_up}
+        cells = {cell: value for cell, value in table.by_segment.items() if cell not in table.text_pairs}
         lost += len(table.by_segment) - len(cells)
-        if not made_up or cells or table.by_system or table.rankings:
-            kept.append(replace(table, by_segment=cells) if made_up else table)
+        if cells or table.by_system or table.rankings:
+            kept.append(replace(table, by_segment=cells) if table.text_pairs else table)
     advice = "To correlate those, let meta score their texts: -m METRIC, in place of a file of scores."
     if not kept:
         raise InputError(f"all judgments are of pairs of texts, which have no system or segment. {advice}")
@@ -71,7 +76,7 @@ def select_scores(
     reference_set: str | None,
     track: str | None,
     preset: Preset,
-    warn: Warn | None,
+    note: Warn,
 ) -> list[MetricTable]:
     if not (fitting := [table for table in tables if table.place.fits(wanted)]):
         raise InputError(f"there are no scores for {wanted}. There are some for: {places(tables)}.")
@@ -79,8 +84,7 @@ def select_scores(
     news = [table for table in fitting if not (table.place.test_set or "").startswith("testsuite")]
     if 0 < len(news) < len(fitting):
         fitting = news
-        if warn:
-            warn("the scores of test suites are left out. For those, use --test-set.")
+        note("the scores of test suites are left out. For those, use --test-set.")
     for option, name in (("reference_set", reference_set), ("track", track)):
         names = {getattr(table.variant, option) for table in fitting} - {None}
         if name is not None and name not in names and (names or option != "track"):
@@ -103,7 +107,7 @@ def select_scores(
         for t in fitting
         if t.place in with_standard and t.variant.reference_set not in (None, "src", standard(t))
     ]
-    if others and warn:
+    if others:
         names_left = sorted({str(table.variant.reference_set) for table in others})
-        warn(f"only the standard references are used. For {listing(names_left)}, use --reference-set.")
+        note(f"only the standard references are used. For {listing(names_left)}, use --reference-set.")
     return [table for table in fitting if table not in others]

@@ -23,18 +23,22 @@ def all_correlations(
     question: Question,
     effort: Effort,
     warn: Warn,
+    note: Warn | None = None,
 ) -> list[Correlation]:
-    remarks: dict[tuple[str, str], dict[str, None]] = defaultdict(dict)
+    """`note` is told, in place of `warn`, what is left out as a matter of course."""
+    note = note or warn
+    remarks: dict[tuple[Warn, str, str], dict[str, None]] = defaultdict(dict)
 
-    def remark(place: Place, metric: str, text: str) -> None:
-        remarks[str(place), text][metric] = None
+    def remark(tell: Warn, place: Place, metric: str, text: str) -> None:
+        remarks[tell, str(place), text][metric] = None
 
     joined = [(human, join(human, tables, question.aliases)) for human in humans]
     _require_one_place_each(joined)
     rows = []
     for human, metrics in joined:
         if metrics:
-            rows += Study(human, metrics, question, effort, partial(remark, human.place)).correlations()
+            doubts, notes = (partial(remark, tell, human.place) for tell in (warn, note))
+            rows += Study(human, metrics, question, effort, doubts, notes).correlations()
     if not rows:
         judged = sorted({name for human in humans for name in human.systems})
         scored = sorted({name for table in tables for name in table.systems})
@@ -46,16 +50,19 @@ def all_correlations(
             f"{listing(scored, most=3)}. If only the names differ, use --alias SCORED=JUDGED."
         )
     if unscored := [human for human, metrics in joined if not metrics]:
-        warn(f"left out, as judged but not scored: {places(unscored)}.")
+        note(f"left out, as judged but not scored: {places(unscored)}.")
     used = {own.table.variant.metric for _, metrics in joined for own in metrics}
     if unused := list(dict.fromkeys(t.variant.metric for t in tables if t.variant.metric not in used)):
-        warn(f"left out, as none of their scores matches a judgment: {listing(unused, most=8)}.")
+        # A metric of other language pairs is routine. One of these pairs has other names for the systems.
+        here = any(t.variant.metric in unused and t.place.fits(h.place) for t in tables for h in humans)
+        tell = warn if here else note
+        tell(f"left out, as none of their scores matches a judgment: {listing(unused, most=8)}.")
     judged_places = {own.table.place for _, metrics in joined for own in metrics}
     if unjudged := [t for t in tables if t.variant.metric in used and t.place not in judged_places]:
-        warn(f"left out, as scored but not judged: {places(unjudged)}.")
-    for (place, text), about in remarks.items():
+        note(f"left out, as scored but not judged: {places(unjudged)}.")
+    for (tell, place, text), about in remarks.items():
         subject = ", ".join(filter(None, [place, listing(list(about), most=3)]))
-        warn(f"{subject}: {text}" if subject else text)
+        tell(f"{subject}: {text}" if subject else text)
     _account_for_options(humans, tables, question, warn)
     if effort.test == "williams" and any(row.test is None and row.value is not None for row in rows):
         warn(

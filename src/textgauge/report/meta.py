@@ -2,18 +2,22 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
-from textgauge.meta.results import Correlation, best_first, task_of
-from textgauge.model.errors import plural
+from textgauge.meta.results import Correlation, Correlations, best_first, task_of
+from textgauge.model.errors import listing, plural
 from textgauge.report.report import Record, Report
 from textgauge.report.table import Cell, Table
 from textgauge.stats.method import TAUS
 
 _ALWAYS = "metric test_set language_pair dimension level group statistic value n reason".split()
-_IF_ANY = "reference_set track pairs groups dropped_groups tie_threshold low high test cluster".split()
+_IF_ANY = [
+    *"reference_set track pairs groups dropped_groups tie_threshold constant_value".split(),
+    *"low high test cluster resample units caveat".split(),
+]
 
 
-def meta_report(correlations: Sequence[Correlation], *, decimals: int = 3) -> Report:
+def meta_report(correlations: Correlations, *, decimals: int = 3) -> Report:
     keys = _ALWAYS + [key for key in _IF_ANY if any(getattr(row, key) is not None for row in correlations)]
 
     def record(row: Correlation) -> Record:
@@ -22,7 +26,14 @@ def meta_report(correlations: Sequence[Correlation], *, decimals: int = 3) -> Re
             fields |= {"compared_with": list(row.p_values), "p_values": list(row.p_values.values())}
         return fields
 
-    return Report(records=lambda: map(record, correlations), tables=lambda: _tables(correlations, decimals))
+    def tables() -> list[Table]:
+        *others, last = _tables(correlations, decimals)
+        return [
+            *others,
+            replace(last, notes=[*last.notes, *(f"Note: {note}" for note in correlations.notes)]),
+        ]
+
+    return Report(records=lambda: map(record, correlations), tables=tables, notes=correlations.notes)
 
 
 def by_task(correlations: Sequence[Correlation]) -> list[list[Correlation]]:
@@ -53,6 +64,8 @@ def _tables(correlations: Sequence[Correlation], decimals: int) -> Iterator[Tabl
         for task in tasks:
             statistic = task[0].statistic
             columns.append((statistic_name(task[0]), {row.label: row.value for row in task}))
+            if shows_constant(task):
+                columns.append(("constant", {row.label: row.constant_value for row in task}))
             keys = [
                 "low",
                 "high",
@@ -68,12 +81,33 @@ def _tables(correlations: Sequence[Correlation], decimals: int) -> Iterator[Tabl
         rows: list[Sequence[Cell]] = [
             [label, *(values.get(label) for _, values in columns)] for label in labels
         ]
-        notes = list(dict.fromkeys(note for task in tasks for row in task for note in remarks(row)))
+        notes = list(dict.fromkeys(note for task in tasks for note in task_notes(task)))
         yield Table(["metric", *(name for name, _ in columns)], rows, notes, decimals, title)
         yield from (p_value_table(task, decimals) for task in tasks if any(row.p_values for row in task))
 
 
-def remarks(row: Correlation) -> Iterator[str]:
+def shows_constant(task: Sequence[Correlation]) -> bool:
+    """Without ties among the judgments, a constant metric gets 0, which needs no saying."""
+    return any(row.constant_value for row in task)
+
+
+def task_notes(task: Sequence[Correlation]) -> list[str]:
+    """What a reader needs to know about the values of one statistic, and about their intervals and tests."""
+    notes = [note for row in task for note in _remarks(row)]
+    if shows_constant(task):
+        notes.append("Constant: what a metric gets that gives every output the same score.")
+        # acc-eq is never below it, as one threshold ties all pairs.
+        if idle := [
+            r.label for r in task if r.value is not None and r.value <= (r.constant_value or 0) + 1e-12
+        ]:
+            notes.append(
+                f"No better than a constant metric by {statistic_name(task[0])}: {listing(idle, most=8)}."
+            )
+    notes += (f"Resampled: {row.units}." for row in task if row.units)
+    return list(dict.fromkeys([*notes, *(row.caveat for row in task if row.caveat)]))
+
+
+def _remarks(row: Correlation) -> Iterator[str]:
     if row.reason:
         yield f"{row.label}, {statistic_name(row)}: undefined: {row.reason}"
     elif row.dropped_groups and row.statistic not in TAUS:  # Those pool pairs, and lose none.

@@ -9,7 +9,7 @@ from markupsafe import Markup
 
 from textgauge.meta.results import Correlation, Correlations, best_first, compared_points
 from textgauge.model.arguments import File
-from textgauge.report.meta import by_task, remarks, setting, statistic_name
+from textgauge.report.meta import by_task, setting, shows_constant, statistic_name, task_notes
 from textgauge.report.page import render_page, write_page
 from textgauge.report.plots import interval_plot, scatter_plot
 
@@ -25,6 +25,7 @@ class _Task(NamedTuple):
     plot: Markup | None
     tested: Sequence[Correlation]
     notes: Sequence[str]
+    shows_constant: bool
 
 
 class _Scatter(NamedTuple):
@@ -54,19 +55,22 @@ def write_meta_page(correlations: Correlations, *, file: File) -> None:
             section.scatter = [_scatter(row) for row in defined[:_MOST_SCATTER_PLOTS] if compared_points(row)]
             section.plotted = len(defined)
         estimates = [(row.label, row.value or 0, row.low, row.high) for row in defined]
+        constant = defined[0].constant_value if shows_constant(task) else None
         section.tasks.append(
             _Task(
                 name=statistic_name(task[0]),
                 rows=ranked,
-                plot=interval_plot(estimates, statistic_name(task[0])) if estimates else None,
+                plot=interval_plot(estimates, statistic_name(task[0]), constant) if estimates else None,
                 tested=[row for row in ranked if row.test],
-                notes=[note for row in ranked for note in remarks(row)],
+                notes=task_notes(ranked),
+                shows_constant=shows_constant(task),
             )
         )
     page = render_page(
         "meta.html",
         sections=list(sections.values()),
         warnings=correlations.warnings,
+        notes=correlations.notes,
         alpha=correlations.alpha,
     )
     write_page(file, page)

@@ -67,8 +67,15 @@ def _inline(svg: io.StringIO) -> Markup:
     return Markup(text[text.index("<svg") :])
 
 
-def interval_plot(estimates: Sequence[tuple[str, float, float | None, float | None]], axis: str) -> Markup:
-    """A line for each name, from the top: its value, and its interval if it has one."""
+def interval_plot(
+    estimates: Sequence[tuple[str, float, float | None, float | None]],
+    axis: str,
+    constant: float | None = None,
+) -> Markup:
+    """A line for each name, from the top: its value, and its interval if it has one.
+
+    `constant` is the value of a constant metric, which gets a dashed line.
+    """
     svg = io.StringIO()
     with _drawing(5.6, 0.7 + 0.26 * len(estimates), svg) as axes:
         for at, (_, _, low, high) in enumerate(estimates):
@@ -77,6 +84,9 @@ def interval_plot(estimates: Sequence[tuple[str, float, float | None, float | No
         axes.plot(
             [value for _, value, _, _ in estimates], range(len(estimates)), "o", color=_INK, markersize=5
         )
+        if constant is not None:
+            axes.axvline(constant, color="#566170", linestyle="--", linewidth=1)
+            axis += " (dashed: a constant metric)"
         names = [printable(name if len(name) <= 32 else name[:31] + "…") for name, *_ in estimates]
         axes.set_yticks(range(len(estimates)), names)
         axes.set(xlabel=axis, ylim=(len(estimates) - 0.4, -0.6))

@@ -27,6 +27,7 @@ class Report:
     tables: Callable[[], Iterable[Table]]  # for people
     # For TSV, the header first. By default the records, with a column for every key.
     flat_rows: Callable[[], Iterable[Sequence[Cell]]] | None = None
+    notes: Sequence[str] = ()  # for JSON; the tables carry their own
 
     def write(self, format: Format, out: TextIO, warnings: Sequence[str] = ()) -> None:
         if format == "json":
@@ -34,7 +35,8 @@ class Report:
 
             results = [{key: _defined(value) for key, value in record.items()} for record in self.records()]
             lines = ",\n".join(f"  {json.dumps(result, allow_nan=False)}" for result in results)
-            out.write(f'{{"results": [\n{lines}\n],\n"warnings": {json.dumps(list(warnings))}}}\n')
+            notes = f'"notes": {json.dumps(list(self.notes))},\n' if self.notes else ""
+            out.write(f'{{"results": [\n{lines}\n],\n{notes}"warnings": {json.dumps(list(warnings))}}}\n')
         elif format == "tsv":
             rows = self.flat_rows() if self.flat_rows else _flattened(list(self.records()))
             out.writelines(tsv_line(row) + "\n" for row in rows)

@@ -8,6 +8,7 @@ from textgauge.stats.draws import bundled, check_resampling, times_drawn
 from textgauge.stats.formulas import combine, measure, ratio
 from textgauge.stats.method import Indices
 from textgauge.stats.sample import Scored, Weights, listed_sample
+from textgauge.stats.units import Units
 
 _MOST_UNITS = 2000
 # These ignore whether two equal points are a pair, so such points can be one of twice the weight.
@@ -15,15 +16,21 @@ _BY_WEIGHT = ("spearman", "kendall", "kendall-c")
 
 
 class ClusterBootstrap:
-    """Draws whole clusters, such as all the outputs for one input. `unit` has each point's."""
+    """Draws whole clusters, such as all the outputs for one input. `unit` has each point's.
 
-    def __init__(self, clusters: Indices, *, resamples: int = 1000, seed: int = 0) -> None:
+    With `widen`, `widening` has the factors that allow for few or unequal clusters. Otherwise they are 1.
+    """
+
+    def __init__(
+        self, clusters: Indices, *, resamples: int = 1000, seed: int = 0, widen: bool = False
+    ) -> None:
         check_resampling(resamples, seed)
         random = np.random.default_rng(seed)
         self.units, self.unit = bundled(clusters, _MOST_UNITS, random)
         # Units x resamples. The chance that a unit is drawn more than 255 times is below 1 / 256!.
         self._times: NDArray[np.uint8] = times_drawn(self.units, resamples, random).astype(np.uint8)
         self._real_times: Array = self._times.astype(np.float64)
+        self.widening = Units("segment", self.unit).widening(resamples, random) if widen else np.ones(1)
 
     def sums(self, unit: Indices, *columns: Array) -> Array:
         """Columns x resamples: the sum of each column's values, as often as their units are drawn."""

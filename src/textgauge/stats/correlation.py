@@ -11,6 +11,7 @@ from textgauge.stats.method import TAUS, Gold, Method, Preferences
 from textgauge.stats.sample import Ranked, Sample, Scored, Weights, is_constant, present, samples
 from textgauge.stats.soft_accuracy import SystemPairs, soft_accuracy
 
+_REWARD_TIES = ("accuracy", "acc-eq", "tau-hties")
 _GROUP_NAMES = {"item": "segment", "system": "system"}
 
 
@@ -40,6 +41,7 @@ class Correlation:
     dropped_groups: int = 0
     tie_threshold: float | None = None
     counts: PairCounts | None = None
+    constant_value: float | None = None  # of a constant metric, where ties that people share earn credit
 
 
 def correlate(gold: Gold, metric: Array, method: Method, *, seed: int = 0, threads: int = 1) -> Correlation:
@@ -70,7 +72,15 @@ def correlate_sample(sample: Sample, method: Method, *, threads: int = 1) -> Cor
         reason = reason or _why_undefined(sample, method)
         return Correlation(None, n, reason, pairs, 0, sample.groups, None, counts)
     value, used = float(np.clip(combine(top, bottom)[0], -1, 1)), int(np.count_nonzero(bottom))
-    return Correlation(value, n, None, pairs, used, sample.groups - used, tie, counts)
+    constant = _constant_value(statistic, table) if statistic in _REWARD_TIES else None
+    return Correlation(value, n, None, pairs, used, sample.groups - used, tie, counts, constant)
+
+
+def _constant_value(statistic: str, counts: Array) -> float:
+    """A constant metric ties every pair."""
+    tied = np.zeros_like(counts)
+    tied[2], tied[4] = counts[:3].sum(axis=0), counts[3:5].sum(axis=0)
+    return float(combine(*shares(statistic, tied))[0])
 
 
 def _applies(sample: Sample, method: Method) -> bool:
@@ -116,12 +126,12 @@ def _why_undefined(sample: Sample, method: Method) -> str:
 
 
 def _soft_accuracy(gold: Array, metric: Array, seed: int) -> Correlation:
-    pairs = SystemPairs(present(gold, metric), np.random.default_rng(seed))
+    pairs = SystemPairs(present(gold, metric))
     systems = len(pairs.kept)
     if reason := soft_obstacle(pairs, gold, metric):
         return Correlation(None, systems, reason, len(pairs), 0, min(systems, 1))
-    value = soft_accuracy(pairs.p_values(pairs.cut(gold)), pairs.p_values(pairs.cut(metric)))
-    return Correlation(value, systems, None, len(pairs), 1)
+    (value,) = soft_accuracy(*(pairs.p_values(pairs.cut(side), seed)[:, None] for side in (gold, metric)))
+    return Correlation(float(value), systems, None, len(pairs), 1)
 
 
 def soft_obstacle(pairs: SystemPairs, gold: Array, metric: Array) -> str | None:

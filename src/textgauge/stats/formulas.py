@@ -3,7 +3,7 @@
 import numpy as np
 
 from textgauge.model.metric import Array
-from textgauge.stats.method import TAUS
+from textgauge.stats.method import TAUS, Indices
 from textgauge.stats.sample import Sample, Scored, Weights
 
 MOMENTS = ("pearson", "spearman")
@@ -55,6 +55,11 @@ def measure(
         assert isinstance(sample, Scored)
         return votes(sample.points.correlate(statistic == "spearman", *weights, threads))
     return shares(statistic, sample.counts(weights, tie=tie, threads=threads))
+
+
+def sums_by(labels: Indices, rows: Array, size: int) -> Array:
+    """For each label below `size`, the sum of its rows."""
+    return np.stack([np.bincount(labels, column, size) for column in rows.T], axis=1, dtype=np.float64)
 
 
 def combine(top: Array, bottom: Array) -> Array:

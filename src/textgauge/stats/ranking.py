@@ -1,21 +1,33 @@
 """System scores from rankings, with bootstrap rank ranges and clusters."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
+from functools import partial
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from textgauge.model.judgments import Ranking
 from textgauge.model.metric import Array
-from textgauge.stats.ranking_pairs import Comparisons, by_language_pair, count_comparisons
+from textgauge.stats.draws import times_drawn
+from textgauge.stats.ranking_pairs import Comparisons, by_language_pair, count_comparisons, counts_by_unit
+from textgauge.stats.units import Units
 
 Method = Literal["trueskill", "expected-wins"]
 Counts = NDArray[np.int64]
 
 RUNS = 1000
 _CELLS = 2_000_000  # of runs x systems x systems at a time, which bounds the memory
+# Of two equal systems, one is ahead in all of five units in over 5% of trials.
+FEWEST_UNITS = 6
+
+
+class SegmentUnits(NamedTuple):
+    """The ranked segments of one language pair, and the units that they are resampled in."""
+
+    segments: Sequence[str]
+    units: Units
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,13 +51,17 @@ def system_ranking(
     method: Method = "trueskill",
     runs: int = RUNS,
     seed: int = 0,
+    units: Mapping[tuple[str | None, str | None], SegmentUnits] | None = None,
     progress: Callable[[int, int], None] | None = None,
 ) -> list[RankedSystem]:
     """Each language pair's systems, best first. Its result does not depend on the other pairs.
 
+    The ranges and clusters come from resampling the `units` of each test set and language pair. Without
+    them, single comparisons are resampled, as at WMT. The scores are the same either way.
     `progress` is told how many comparisons are done, and of how many.
     """
-    counted = {key: count_comparisons(own) for key, own in by_language_pair(rankings).items()}
+    by_pair = by_language_pair(rankings)
+    counted = {key: count_comparisons(own) for key, own in by_pair.items()}
     sizes = [int(comparisons.judged.sum()) // 2 for comparisons in counted.values()]
     ranked: list[RankedSystem] = []
     for at, ((test_set, language_pair), comparisons) in enumerate(counted.items()):
@@ -54,7 +70,13 @@ def system_ranking(
             if progress is not None:
                 progress(sum(sizes[:at]) + int(share * sizes[at]), sum(sizes))
 
-        own = _rank(comparisons, method, runs, np.random.default_rng(seed), advance)
+        key, random = (test_set, language_pair), np.random.default_rng(seed)
+        resample = None
+        if units is not None:
+            resample = partial(
+                resampled_scores, by_pair[key], units[key], method=method, runs=runs, random=random
+            )
+        own = _rank(comparisons, method, runs, random, advance, resample)
         ranked += (replace(system, test_set=test_set, language_pair=language_pair) for system in own)
         advance(1)
     return ranked
@@ -66,6 +88,7 @@ def _rank(
     runs: int,
     random: np.random.Generator,
     advance: Callable[[float], None],
+    resample: Callable[[Comparisons], Array] | None,
 ) -> list[RankedSystem]:
     judged = comparisons.judged
     links = (judged if method == "trueskill" else comparisons.wins + comparisons.wins.T) > 0
@@ -88,7 +111,10 @@ def _rank(
         samples = np.concatenate([expected_wins(wins) for wins, _ in _resamples(comparisons, runs, random)])
         scores = expected_wins(comparisons.wins)
     order = np.argsort(-scores, kind="stable")
-    best, worst = rank_ranges(samples[:, order])
+    best, worst = rank_ranges((resample(comparisons) if resample else samples)[:, order])
+    if resample:  # The noise in TrueSkill's scores can put a system a place off.
+        places = np.arange(1, len(order) + 1)
+        best, worst = np.minimum(best, places), np.maximum(worst, places)
     ranked = []
     for at, cluster, low, high in zip(order, clusters(best, worst), best, worst, strict=True):
         entry = systems.pop(comparisons.systems[at])
@@ -99,6 +125,53 @@ def _rank(
             entry = replace(entry, best_rank=int(low), worst_rank=int(high))
         ranked.append(entry)
     return [*ranked, *systems.values()]
+
+
+def resampled_scores(
+    rankings: Sequence[Ranking],
+    segment_units: SegmentUnits,
+    comparisons: Comparisons,
+    *,
+    method: Method,
+    runs: int,
+    random: np.random.Generator,
+) -> Array:
+    """Runs x systems: how the scores of the systems in `comparisons` vary as whole units are drawn.
+
+    A system that was judged in too few units gets NaN, and so could have any rank.
+    """
+    segments, units = segment_units
+    unit = dict(zip(segments, units.labels.tolist(), strict=True))
+    counts, size = counts_by_unit(rankings, unit, comparisons.systems), len(comparisons.systems)
+
+    def scored(times: Counts) -> Array:
+        wins, ties = (counts.T @ times).T.reshape(-1, 2, size, size).transpose(1, 0, 2, 3)
+        return noiseless_scores(wins, ties + ties.transpose(0, 2, 1), method, comparisons)
+
+    batch = max(1, _CELLS // max(8 * size * size, units.count))
+    sizes = [min(batch, runs - start) for start in range(0, runs, batch)]
+    samples = np.concatenate([scored(times_drawn(units.count, count, random)) for count in sizes])
+    scores = scored(np.ones((units.count, 1), np.int64))
+    changes = samples - scores
+
+    rows, cells = counts.nonzero()
+    takes_part = np.zeros((units.count, size), bool)
+    takes_part[rows, cells // size % size] = takes_part[rows, cells % size] = True
+    changes[:, takes_part.sum(axis=0) < FEWEST_UNITS] = np.nan
+    return scores + changes * units.widening(runs, random)[:, np.newaxis]
+
+
+def noiseless_scores(wins: Counts, ties: Counts, method: Method, whole: Comparisons) -> Array:
+    """By run and system, from counts by run, winner and loser that were drawn from the `whole`."""
+    if method == "expected-wins":
+        return expected_wins(wins)
+    from textgauge.stats.ranking_trueskill import expected_trueskill
+
+    return expected_trueskill(wins, ties, matches=_matches(whole))
+
+
+def _matches(comparisons: Comparisons) -> int:
+    return int(comparisons.judged.sum()) // 2 + 1  # WMT plays one more than it has comparisons.
 
 
 def _main_group(links: NDArray[np.bool_]) -> NDArray[np.bool_]:
@@ -129,8 +202,7 @@ def _trueskill_runs(
 ) -> Iterator[Array]:
     from textgauge.stats.ranking_trueskill import trueskill
 
-    matches = int(comparisons.judged.sum()) // 2 + 1  # WMT plays one more than it has comparisons.
-    done = 0
+    matches, done = _matches(comparisons), 0
     for wins, ties in _resamples(comparisons, runs, random):
 
         def played(count: int, done: int = done, size: int = len(wins)) -> None:

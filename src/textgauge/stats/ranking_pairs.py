@@ -1,15 +1,19 @@
 """From rankings to counts of wins and ties between systems."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations, product
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
 from textgauge.model.errors import InputError
 from textgauge.model.judgments import Ranking
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 MAX_SYSTEMS = 1000  # The counts grow with their square.
 
@@ -38,7 +42,6 @@ def by_language_pair(rankings: Iterable[Ranking]) -> dict[tuple[str | None, str 
 
 
 def count_comparisons(rankings: Sequence[Ranking]) -> Comparisons:
-    """Every two systems of a ranking are one comparison, and those that shared an output tie."""
     systems = sorted({system for ranking in rankings for _, group in ranking.entries for system in group})
     if len(systems) > MAX_SYSTEMS:
         raise InputError(
@@ -47,18 +50,46 @@ def count_comparisons(rankings: Sequence[Ranking]) -> Comparisons:
         )
     index = {system: at for at, system in enumerate(systems)}
     wins, ties = np.zeros((2, len(systems), len(systems)), dtype=np.int64)
+    for (a, b, tied), count in _outcomes(rankings).items():
+        (ties if tied else wins)[index[a], index[b]] += count
+    return Comparisons(systems, wins, ties + ties.T)
+
+
+def counts_by_unit(
+    rankings: Sequence[Ranking], unit: Mapping[str, int], systems: Sequence[str]
+) -> "csr_array":
+    """A row for each unit of segments: the wins among `systems`, and then their ties one way, both flat."""
+    from scipy.sparse import csr_array
+
+    members = defaultdict(list)
+    for ranking in rankings:
+        members[unit[ranking.key.segment or ""]].append(ranking)
+    index, size = {system: at for at, system in enumerate(systems)}, len(systems)
+    cells = [
+        (row, (tied * size + index[a]) * size + index[b], count)
+        for row, unit_rankings in members.items()
+        for (a, b, tied), count in _outcomes(unit_rankings).items()
+        if a in index and b in index
+    ]
+    rows, columns, counts = np.array(cells, np.int64).T
+    return csr_array((counts, (rows, columns)), shape=(max(members) + 1, 2 * size * size))
+
+
+def _outcomes(rankings: Sequence[Ranking]) -> Counter[tuple[str, str, bool]]:
+    """Counts by winner, loser, and whether it was in fact a tie.
+
+    Every two systems of a ranking are one comparison, and those that shared an output tie.
+    """
+    outcomes: Counter[tuple[str, str, bool]] = Counter()
     pairs = Counter(pair for ranking in rankings for pair in combinations(ranking.entries, 2))
     for pair, count in pairs.items():
         (best, better), (worst, worse) = sorted(pair)
         for a, b in product(better, worse):
-            (ties if best == worst else wins)[index[a], index[b]] += count
+            outcomes[a, b, best == worst] += count
     for group, count in times_shown(rankings).items():
         for a, b in combinations(group, 2):
-            ties[index[a], index[b]] += count
-    ties += ties.T
-    for counts in (wins, ties):
-        np.fill_diagonal(counts, 0)
-    return Comparisons(systems, wins, ties)
+            outcomes[a, b, True] += count
+    return Counter({outcome: count for outcome, count in outcomes.items() if outcome[0] != outcome[1]})
 
 
 def times_shown(rankings: Sequence[Ranking]) -> Counter[tuple[str, ...]]:

@@ -20,6 +20,7 @@ DRAW_PROBABILITY = 0.25
 _MARGIN = float(ndtri((1 + DRAW_PROBABILITY) / 2)) * math.sqrt(2)  # in units of beta
 _ENDLESS = 1e3  # standard deviations; infinity times its density would not be 0
 _REPORT_EVERY = 512
+_ROUNDS = 8  # of the expected course of a run
 
 
 def after_match(means: Array, variances: Array, outcome: Array, beta: float) -> tuple[Array, Array]:
@@ -98,3 +99,40 @@ def trueskill(
         if match % _REPORT_EVERY == 0:
             played(match)
     return np.where(absent, np.nan, means.T)
+
+
+def expected_trueskill(wins: Counts, ties: Counts, *, matches: int) -> Array:
+    """Nearly what `trueskill` gives on average, by run and system, without the noise of drawing matches.
+
+    That noise is as large as the judgments' own, and says nothing about the systems. Here the matches come
+    in a few rounds. In each, a system meets all its opponents, with the frequencies of the drawn matches,
+    and has all outcomes, with the frequencies of the judgments.
+    """
+    beta = SIGMA * matches / 40
+    judged = wins + wins.transpose(0, 2, 1) + ties
+    present = judged.any(axis=2)
+    run, first, second = np.nonzero(np.triu(judged))
+    players = np.stack([first, second]) + run * judged.shape[1]
+    counts = wins[run, first, second], ties[run, first, second], wins[run, second, first]
+    shares = np.array(counts) / judged[run, first, second]
+
+    def by_system(values: Array) -> Array:
+        return np.bincount(players.ravel(), values.ravel(), present.size).astype(np.float64)
+
+    # The least certain system plays next, so all play about equally often.
+    played = (2 * matches / _ROUNDS / np.maximum(present.sum(axis=1), 1))[run]
+    means, variances = np.zeros(present.size), np.full(present.size, SIGMA**2)
+    for _ in range(_ROUNDS):
+        before = means[players], variances[players]
+        nearness = np.exp(-np.abs(before[0] - before[0][::-1]))
+        meetings = (nearness / by_system(nearness)[players]).sum(axis=0) * np.ones((2, 1))
+        meetings *= played / by_system(meetings)[players]
+        # Unlike means and variances, what matches add to the precision and to the precise mean can be summed.
+        gain, pull = np.zeros((2, *players.shape))
+        for outcome, share in zip((1.0, 0.0, -1.0), shares, strict=True):
+            new_means, new_variances = after_match(*before, np.full(len(run), outcome), beta)
+            gain += share * (1 / new_variances - 1 / before[1])
+            pull += share * (new_means - before[0]) / new_variances
+        variances = 1 / (1 / variances + by_system(meetings * gain))
+        means = means + variances * by_system(meetings * pull)
+    return np.where(present, means.reshape(present.shape), np.nan)

@@ -49,6 +49,10 @@ class Sample(ABC):
         """From a value for each group, one for each point."""
         return np.repeat(values, np.diff(self.starts)).astype(np.float64, copy=False)
 
+    def groups_lie_in(self, unit: Indices) -> bool:
+        """Whether all points of a group always have the same unit."""
+        return bool((self.spread(unit[self.starts[:-1]]) == unit).all())
+
     @abstractmethod
     def counts(self, weights: Weights, *, tie: float = 0.0, threads: int = 1) -> Array:
         """Kinds x groups x draws. Copies of one point do not pair with each other."""

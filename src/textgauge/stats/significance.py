@@ -11,6 +11,7 @@ from textgauge.stats.method import Gold, Method, Preferences
 from textgauge.stats.sample import present, samples
 from textgauge.stats.soft_accuracy import SystemPairs
 from textgauge.stats.swaps import Draws, Swaps, soft_accuracy_swaps, swaps_of
+from textgauge.stats.units import Units
 
 
 def williams(r12: float, r13: float, r23: float, n: int) -> float | None:
@@ -32,27 +33,35 @@ def permutation_test(
     second: Array,
     method: Method,
     *,
+    units: Units | None = None,
     draws: int = 1000,
     seed: int = 0,
     threads: int = 1,
 ) -> float | None:
     """The one-sided p-value that `first` agrees with people better, on the cells that both metrics have.
 
-    None if the statistic is undefined for either.
+    `units` divides the segments. Without it, as in mt-metrics-eval, or if there is one segment, single cells
+    are swapped. The result is None if the statistic is undefined for either metric.
     """
     if draws < 1:
         raise InputError(f"a permutation test needs at least 1 draw, not {draws}.")
     if method.statistic == "spa" and not isinstance(gold, Preferences):
         kept = present(gold, first, second)
-        pairs, groups = SystemPairs(kept, np.random.default_rng(seed)), 1
+        pairs = SystemPairs(kept)
         if soft_obstacle(pairs, gold, first) or soft_obstacle(pairs, gold, second):
             return None
-        swaps: Swaps | None = soft_accuracy_swaps(pairs, gold, first, second)
+        unit = pairs.segments if units is None else units.labels[pairs.segments]
+        swaps: Swaps | None = soft_accuracy_swaps(pairs, gold, first, second, unit)
+        groups = len(pairs)
     else:
         one, other = samples(gold, method, first, second)
         if obstacle(one, method) or obstacle(other, method):
             return None
-        swaps, groups = swaps_of(one, other, method.statistic), one.groups
+        singly = units is None or one.segment.min() == one.segment.max()
+        swaps = swaps_of(
+            one, other, method.statistic, units.labels[one.segment] if units and not singly else None
+        )
+        groups = one.groups
     if swaps is None:
         return None
     key = int(np.random.SeedSequence(seed).generate_state(1, np.uint64)[0])

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from textgauge.model.metric import Array
+from textgauge.stats.formulas import combine, sums_by, votes
 from textgauge.stats.method import Indices
 from textgauge.stats.sample import NOISE
 
@@ -13,17 +14,14 @@ PERMUTATIONS = 1000
 class SystemPairs:
     """Paired permutation tests between all systems. A pair uses the segments that are `kept` for both."""
 
-    def __init__(self, kept: NDArray[np.bool_], random: np.random.Generator) -> None:
+    def __init__(self, kept: NDArray[np.bool_]) -> None:
         self._cells = np.ix_(kept.any(axis=1), kept.any(axis=0))
         self.kept = kept[self._cells]
+        self.segments: Indices = self._cells[1].ravel()  # those in use
         self._complete = bool(self.kept.all())
         first, second = np.triu_indices(len(self.kept), 1)
         overlap = (self.kept @ self.kept.T)[first, second]
         self._first, self._second = first[overlap], second[overlap]
-        # People and metrics get the same permutations, so that chance alone does not set them apart.
-        # Drawn in this shape and type, those of seed 4 are mt-metrics-eval's.
-        uniform = random.random((PERMUTATIONS, self.kept.shape[1]), np.float32)
-        self._swaps = (uniform.T <= 0.5).astype(np.float64, order="C")
 
     def __len__(self) -> int:
         return len(self._first)
@@ -35,29 +33,55 @@ class SystemPairs:
         level = np.abs(centred).max(axis=0, initial=0) <= NOISE * np.abs(scores).max(axis=0, initial=0)
         return centred * ~level  # type: ignore[no-any-return]
 
-    def p_values(self, scores: Array, segments: Indices | slice = slice(None)) -> Array:
-        """For each pair, that the first system is better. NaN if it shares none of the `segments`."""
-        scores, kept = scores[:, segments], self.kept[:, segments]
+    def p_values(self, scores: Array, seed: int) -> Array:
+        """For each pair, that the first system is better."""
+        # People and metrics get the same permutations, so that chance alone does not set them apart.
+        # Drawn in this shape and type, those of seed 4 are mt-metrics-eval's.
+        uniform = np.random.default_rng(seed).random((PERMUTATIONS, len(self.segments)), np.float32)
+        swaps = (uniform.T <= 0.5).astype(np.float64, order="C")
         # A sum that is 0 but for rounding is a tie, and ties count.
         noise = 1e-11 * np.abs(scores).max()
-        sums = scores @ self._swaps if self._complete else None
+        sums = scores @ swaps if self._complete else None
         values = np.empty(len(self))
-        for start in range(0, len(self), 256):
-            part = slice(start, start + 256)
-            first, second = self._first[part], self._second[part]
-            shared = kept[first] & kept[second]
+        for part in self._parts():
             if sums is None:
-                moved = ((scores[first] - scores[second]) * shared) @ self._swaps
+                moved = self._differences(scores, part) @ swaps
             else:
-                moved = sums[first] - sums[second]
+                moved = sums[self._first[part]] - sums[self._second[part]]
             # The first system's lead does not shrink if it had none in the segments that are swapped.
-            reached = np.bitwise_count(np.packbits(moved <= noise, axis=1)).sum(axis=1)
-            values[part] = np.where(shared.any(axis=1), reached / PERMUTATIONS, np.nan)
+            values[part] = np.bitwise_count(np.packbits(moved <= noise, axis=1)).sum(axis=1) / PERMUTATIONS
         return values
 
+    def moments(self, scores: Array, unit: Indices) -> Array:
+        """3 x pairs x units: the sum of a pair's differences, that of their squares, and their number."""
+        units = int(unit.max()) + 1
+        moments = np.empty((3, len(self), units))
+        for part in self._parts():
+            differences = self._differences(scores, part)
+            shared = self.kept[self._first[part]] & self.kept[self._second[part]]
+            for moment, terms in zip(moments, (differences, differences**2, shared), strict=True):
+                moment[part] = sums_by(unit, terms.T, units).T
+        return moments
 
-def soft_accuracy(human: Array, metric: Array) -> float:
-    """From the p-values of both."""
-    gaps = np.abs(human - metric)
-    gaps = gaps[~np.isnan(gaps)]
-    return float(1 - gaps.mean()) if len(gaps) else np.nan
+    def _parts(self) -> list[slice]:
+        return [slice(start, start + 256) for start in range(0, len(self), 256)]
+
+    def _differences(self, scores: Array, part: slice) -> Array:
+        first, second = self._first[part], self._second[part]
+        differences: Array = (scores[first] - scores[second]) * (self.kept[first] & self.kept[second])
+        return differences
+
+
+def approximate_p_values(moments: Array) -> Array:
+    """The normal approximation to the permutations, for resamples. NaN for a pair that shares no segment."""
+    from scipy.special import ndtr
+
+    total, squares, segments = moments
+    differs = squares > NOISE * squares.max(axis=0)
+    p_values = np.where(differs, ndtr(-total / np.sqrt(np.where(differs, squares, 1))), 1.0)
+    return np.where(segments > 0, p_values, np.nan)
+
+
+def soft_accuracy(human: Array, metric: Array) -> Array:
+    """The value of each draw, from the p-values of both sides, which are pairs x draws."""
+    return 1 - combine(*votes(np.abs(human - metric)))

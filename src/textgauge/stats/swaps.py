@@ -1,13 +1,14 @@
 """The draws of the permutation test between two metrics (PERM-BOTH, Deutsch et al. 2021).
 
-A draw swaps some cells between the metrics, which gives two mixtures. Recomputing a statistic on both is
-the plain way, and the last resort here. A pair of cells is counted in one mixture as it would be in the
-other with both cells swapped, so in the difference of two counts all products of two swaps cancel. What is
-left is a sum over the swapped cells, which costs one step for eight cells.
+A draw swaps the cells of some units, such as documents, between the metrics, which gives two mixtures.
+Recomputing a statistic on both is the plain way, and the last resort here. A pair of cells is counted in one
+mixture as it would be in the other with both cells swapped, so in the difference of two counts all products
+of two swaps cancel. What is left is a sum over the swapped units, which costs one step for eight of them.
 """
 
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -15,10 +16,10 @@ from numpy.typing import NDArray
 
 from textgauge._native_stats import choose_subsets, sum_subsets
 from textgauge.model.metric import Array
-from textgauge.stats.formulas import combine, fraction, measure, ratio, votes
+from textgauge.stats.formulas import combine, fraction, measure, ratio, sums_by, votes
 from textgauge.stats.method import TAUS, Indices
 from textgauge.stats.sample import NOISE, Ranked, Sample, Scored, Weights
-from textgauge.stats.soft_accuracy import SystemPairs, soft_accuracy
+from textgauge.stats.soft_accuracy import SystemPairs, approximate_p_values, soft_accuracy
 
 Flags = NDArray[np.bool_]
 
@@ -28,7 +29,7 @@ _RECOMPUTED_AT_ONCE = 32
 
 
 class Draws(NamedTuple):
-    """Consecutive draws. Which cells or segments one swaps follows from `key` and its number."""
+    """Consecutive draws. Which units one swaps follows from `key` and its number."""
 
     key: int
     first: int
@@ -48,37 +49,73 @@ class Draws(NamedTuple):
 Swaps = Callable[[Draws], Flags]
 
 
-def swaps_of(first: Sample, second: Sample, statistic: str) -> Swaps | None:
-    """The samples are on the same cells, and neither metric is constant. None if either has no value."""
+def swaps_of(first: Sample, second: Sample, statistic: str, unit: Indices | None = None) -> Swaps | None:
+    """The samples are on the same cells, and neither metric is constant. None if either has no value.
+
+    `unit` has each cell's unit. Without it, cells are swapped singly.
+    """
     a, b = _standardised(first.metric), _standardised(second.metric)
     if np.abs(a - b).max() <= _TIE:  # One metric on two scales.
-        b = a
+        b, second = a, first
+    if unit is not None and first.groups_lie_in(unit):
+        return _whole_groups(first, second, statistic, unit)
     if statistic == "pearson" and isinstance(first, Scored):
-        return _pearson(first, a, b)
+        return _pearson(first, a, b, unit)
     both = first.doubled(a, b)
     if statistic in ("spearman", "kendall", "kendall-c", "tau-wmt13"):
-        return _recomputed(first, both, statistic)
+        return _recomputed(first, both, statistic, unit)
     # The denominator of the others depends on people alone.
     weights = _pair_weights(first, statistic)
     if not weights.any():
         return None
     if statistic == "acc-eq":
-        return _calibrated(first, first if b is a else second, both, weights / 2)
-    return _linear(fraction(statistic, _moved(both.partners()))[0] * weights)
+        return _calibrated(first, second, both, weights / 2, unit)
+    return _linear(fraction(statistic, _moved(both.partners()))[0] * weights, unit)
 
 
-def soft_accuracy_swaps(pairs: SystemPairs, gold: Array, first: Array, second: Array) -> Swaps:
-    """Swaps whole segments, since spa compares systems within a segment."""
-    human = pairs.p_values(pairs.cut(gold))
-    a, b = _unit_length(pairs.cut(first)), _unit_length(pairs.cut(second))
+def soft_accuracy_swaps(pairs: SystemPairs, gold: Array, first: Array, second: Array, unit: Indices) -> Swaps:
+    """`unit` has each segment's. Single cells are never swapped, as spa compares systems within a segment."""
+    human = approximate_p_values(pairs.moments(pairs.cut(gold), unit).sum(axis=2, keepdims=True))
+    a, b = (pairs.moments(_unit_length(pairs.cut(metric)), unit) for metric in (first, second))
+    wholes, change = [moments.sum(axis=2, keepdims=True) for moments in (a, b)], b - a
 
-    def lead(swapped: NDArray[np.uint8]) -> float:
-        one, other = (pairs.p_values(np.where(swapped, y, x)) for x, y in ((a, b), (b, a)))
+    def leads(swapped: NDArray[np.uint8]) -> Array:
+        moved = change @ swapped.astype(np.float64)
+        one, other = approximate_p_values(wholes[0] + moved), approximate_p_values(wholes[1] - moved)
         return soft_accuracy(human, one) - soft_accuracy(human, other)
 
-    segments = a.shape[1]
-    observed = lead(np.zeros(segments, np.uint8))
-    return lambda draws: _reach(np.array([*map(lead, draws.swapped(segments).T)]), observed)
+    units = change.shape[2]
+    observed = leads(np.zeros((units, 1), np.uint8))[0]
+    return lambda draws: _reach(leads(draws.swapped(units)), observed)
+
+
+def _swapped_sums(rows: Array, starts: Indices, unit: Indices | None) -> Callable[[Draws], Array]:
+    """Gives columns x groups x draws. A unit is swapped in all groups or in none."""
+    if unit is None:
+        return lambda draws: draws.sums(rows, starts)
+    units = int(unit.max()) + 1
+    groups = [sums_by(unit[start:end], rows[start:end], units) for start, end in pairwise(starts)]
+    return lambda draws: np.concatenate([draws.sums(group, np.array([0, units])) for group in groups], axis=1)
+
+
+def _whole_groups(first: Sample, second: Sample, statistic: str, unit: Indices) -> Swaps | None:
+    """No group is mixed, so each brings along its share of the value, and acc-eq its metric's threshold."""
+
+    def shares(sample: Sample) -> Array:
+        tie = sample.best_tie() if statistic == "acc-eq" else 0.0
+        return np.hstack(measure(sample, statistic, Weights.once(len(unit)), tie=tie))
+
+    a, b = shares(first), shares(second)
+    moved = _swapped_sums(b - a, np.array([0, first.groups]), unit[first.starts[:-1]])
+    wholes = a.sum(axis=0)[:, None], b.sum(axis=0)[:, None]
+
+    def leads(change: Array) -> Array:
+        return ratio(*(wholes[0] + change)) - ratio(*(wholes[1] - change))
+
+    observed = leads(np.zeros(1))[0]
+    if np.isnan(observed):
+        return None
+    return lambda draws: _reach(leads(moved(draws)[:, 0]), observed)
 
 
 def _reach(leads: Array, observed: float) -> Flags:
@@ -107,13 +144,13 @@ def _pair_weights(sample: Sample, statistic: str) -> Array:
     return sample.spread(np.nan_to_num(ratio(np.ones(1), whole)))
 
 
-def _linear(parts: Array) -> Swaps:
+def _linear(parts: Array, unit: Indices | None) -> Swaps:
     """For a lead that is the sum of `parts`, with the swapped ones negated."""
-    rows, whole = parts.reshape(-1, 1), np.array([0, len(parts)])
-    return lambda draws: _reach(-2 * draws.sums(rows, whole)[0, 0], 0.0)
+    swapped = _swapped_sums(parts.reshape(-1, 1), np.array([0, len(parts)]), unit)
+    return lambda draws: _reach(-2 * swapped(draws)[0, 0], 0.0)
 
 
-def _calibrated(first: Sample, second: Sample, both: Sample, weights: Array) -> Swaps:
+def _calibrated(first: Sample, second: Sample, both: Sample, weights: Array, unit: Indices | None) -> Swaps:
     """Each metric keeps the tie threshold that was calibrated for it."""
 
     def agreeing(sample: Sample, tie: float) -> Array:
@@ -123,13 +160,13 @@ def _calibrated(first: Sample, second: Sample, both: Sample, weights: Array) -> 
     parts = (agreeing(first, ties[0]) - agreeing(second, ties[1])) * weights
     if _pairs_stay_in_segments(first):
         # Pairs that share an output are not independent, so a segment's pairs are swapped together.
-        return _linear(np.bincount(first.segment, parts).astype(np.float64))
-    # Cells are swapped, and a pair with a score from each metric takes the mean of their thresholds.
+        return _linear(parts, first.segment if unit is None else unit)
+    # A pair with a score from each metric takes the mean of their thresholds.
     standard = both.metric[0::2], both.metric[1::2]
     scales = [np.ptp(z) / np.ptp(sample.metric) for z, sample in zip(standard, (first, second), strict=True)]
     tie = float(np.dot(ties, scales) / 2)
     mixed = agreeing(both, tie).reshape(-1, 2).T - [agreeing(replace(first, metric=z), tie) for z in standard]
-    return _linear(parts + (mixed[0] - mixed[1]) * weights)
+    return _linear(parts + (mixed[0] - mixed[1]) * weights, unit)
 
 
 def _pairs_stay_in_segments(sample: Sample) -> bool:
@@ -138,10 +175,10 @@ def _pairs_stay_in_segments(sample: Sample) -> bool:
         return False
     if isinstance(sample, Ranked):
         return bool((segment[sample.first] == segment[sample.second]).all())
-    return bool((sample.spread(segment[sample.starts[:-1]]) == segment).all())
+    return sample.groups_lie_in(segment)
 
 
-def _pearson(sample: Scored, a: Array, b: Array) -> Swaps | None:
+def _pearson(sample: Scored, a: Array, b: Array, unit: Indices | None) -> Swaps | None:
     """A mixture's correlation follows from three sums: of its scores, their squares, and their products."""
     starts, sizes = sample.starts, np.diff(sample.starts)
 
@@ -172,24 +209,25 @@ def _pearson(sample: Scored, a: Array, b: Array) -> Swaps | None:
     observed = leads(np.zeros(1))[0]
     if np.isnan(observed):
         return None
-    return lambda draws: _reach(leads(draws.sums(rows, starts)), observed)
+    swapped = _swapped_sums(rows, starts, unit)
+    return lambda draws: _reach(leads(swapped(draws)), observed)
 
 
-def _recomputed(sample: Sample, both: Sample, statistic: str) -> Swaps | None:
+def _recomputed(sample: Sample, both: Sample, statistic: str, unit: Indices | None) -> Swaps | None:
     """Each mixture is one half of the doubled sample."""
-    cells = len(sample.metric)
-    unit = np.arange(2 * cells)
+    labels = np.arange(len(sample.metric)) if unit is None else unit
+    units, half = int(labels.max()) + 1, np.add.outer(2 * labels, [0, 1]).ravel()
 
     def leads(swapped: NDArray[np.uint8], threads: int = 1) -> Array:
         # The first mixture has the first metric's score where a cell is not swapped.
-        table = np.stack([swapped ^ 1, swapped, swapped, swapped ^ 1], axis=1).reshape(2 * cells, -1)
-        one, other = combine(*measure(both, statistic, Weights(table, unit), threads=threads)).reshape(2, -1)
+        table = np.stack([swapped ^ 1, swapped, swapped, swapped ^ 1], axis=1).reshape(2 * units, -1)
+        one, other = combine(*measure(both, statistic, Weights(table, half), threads=threads)).reshape(2, -1)
         return one - other
 
-    observed = leads(np.zeros((cells, 1), np.uint8))[0]
+    observed = leads(np.zeros((units, 1), np.uint8))[0]
     if np.isnan(observed):
         return None
-    estimate = _estimator(sample, both, statistic) if statistic in ("kendall", "tau-wmt13") else None
+    estimate = _estimator(sample, both, statistic, unit) if statistic in ("kendall", "tau-wmt13") else None
 
     def reached(draws: Draws) -> Flags:
         estimates, unsure = np.empty(draws.size), np.arange(draws.size)
@@ -198,13 +236,15 @@ def _recomputed(sample: Sample, both: Sample, statistic: str) -> Swaps | None:
             unsure = np.flatnonzero(np.abs(estimates - observed) <= error + 2 * _TIE)
         for start in range(0, len(unsure), _RECOMPUTED_AT_ONCE):
             some = unsure[start : start + _RECOMPUTED_AT_ONCE]
-            estimates[some] = leads(choose_subsets(draws.key, cells, draws.first + some), draws.threads)
+            estimates[some] = leads(choose_subsets(draws.key, units, draws.first + some), draws.threads)
         return _reach(estimates, observed)
 
     return reached
 
 
-def _estimator(sample: Sample, both: Sample, statistic: str) -> Callable[[Draws], tuple[Array, Array]] | None:
+def _estimator(
+    sample: Sample, both: Sample, statistic: str, unit: Indices | None
+) -> Callable[[Draws], tuple[Array, Array]] | None:
     """Gives each draw's lead with a strict bound on its error, so that few draws need to be recomputed.
 
     The value is v = S / g(U), where S is concordant less discordant pairs, and U the pairs that the metric
@@ -225,9 +265,10 @@ def _estimator(sample: Sample, both: Sample, statistic: str) -> Callable[[Draws]
     widest, narrowest = (u if pooled else np.sqrt(u * ordered[used]) for u in (most, fewest))
     rows = np.ascontiguousarray(_moved(np.stack([partners[0] - partners[1], ties])).T)
     wholes = np.add.reduceat(rows, starts[:-1]).T[..., None]
+    swapped = _swapped_sums(rows, starts, unit)
 
     def estimate(draws: Draws) -> tuple[Array, Array]:
-        lead, tied = (wholes - 2 * draws.sums(rows, starts))[:, used]
+        lead, tied = (wholes - 2 * swapped(draws))[:, used]
         error = np.abs(lead) * (1 / narrowest - 1 / widest) + np.abs(tied) / (
             fewest if pooled else 2 * fewest
         )

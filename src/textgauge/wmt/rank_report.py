@@ -34,6 +34,9 @@ def _records(result: SystemRanking) -> Iterator[Record]:
             "method": result.method,
             "runs": result.runs,
             "seed": result.seed,
+            "resample": result.resample,
+            "units": result.units,
+            "caveat": result.caveat,
             **agreement,
         }
 
@@ -62,7 +65,10 @@ def _scores(result: SystemRanking, decimals: int) -> Table:
         ["cluster", "system", "score", "ranks (95%)", "comparisons"],
         [[s.cluster, s.system, s.score, _range(s), s.comparisons] for s in result.systems],
         title=": ".join(filter(None, (_place(result), settings))),
-        notes=[f"{s.system} has no score: {s.reason}." for s in result.systems if s.reason],
+        notes=[
+            *(f"{s.system} has no score: {s.reason}." for s in result.systems if s.reason),
+            f"Resampled: {result.units}. {result.caveat or ''}".rstrip(),
+        ],
         decimals=decimals,
     )
 

@@ -2,6 +2,7 @@ from typing import Any, get_args
 
 import click
 
+from textgauge.cli.meta_options import resampling_unit_options
 from textgauge.cli.options import encoding_option, seed_option
 from textgauge.cli.output import decimals_option, format_option, print_report, progress
 from textgauge.report.report import Format, Report
@@ -20,6 +21,7 @@ from textgauge.wmt.rank_report import rank_report
     help="How comparisons become scores. Default: trueskill, as at WMT16.",
 )
 @click.option("--runs", type=int, default=RUNS, metavar="N", help=f"Bootstrap runs. Default: {RUNS}.")
+@resampling_unit_options
 @seed_option
 @encoding_option
 @format_option

@@ -48,6 +48,8 @@ def test_summaries_of_systems_are_left_out_in_one_line(write, warnings, reader, 
     [
         "Total,,10\n",
         ",Total,10\n",
+        "Total,6,10\n",
+        "Average,1.5,2.5\nStd,0.58,1.29\n",
         "A,Average,1.5\nB,Average,3.5\n",
         "Mean,1,2\nMean,2,3\n",
         "A Total,,3\nB Total,,7\nGrand Total,,10\n",
@@ -163,6 +165,12 @@ def test_only_a_row_without_a_system_is_of_a_pair_of_texts(write):
 @pytest.mark.parametrize("content", ["system,segment,score\nA,1,3\n", "3\n4\n", "A 3\nB 4\n"])
 def test_a_direction_that_is_not_declared_is_unknown(write, content):
     assert read_scores(write("errors", content), warn=pytest.fail)[0].higher_is_better is None
+
+
+@pytest.mark.parametrize(("column", "undirected"), [("document", {"score"}), ("judge", set())])
+def test_a_document_column_gives_no_direction(write, column, undirected):
+    path = write("a.csv", f"system,segment,{column},score\nA,1,x,3\n")
+    assert read_judgments([path], warn=pytest.fail).undirected == undirected
 
 
 def test_systems_that_were_scored_with_other_settings_are_refused(write):

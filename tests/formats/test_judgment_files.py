@@ -66,6 +66,11 @@ def test_unranked_systems_of_five_are_left_out(judgments, warnings):
     assert not warnings
 
 
+def test_rankings_keep_their_documents(judgments):
+    header = "srcIndex,documentId,system1Id,system1rank,system2Id,system2rank\n"
+    assert judgments(f"{header}1,d,a,1,b,2\n2,-1,a,1,b,2\n").documents == {Key(segment="1"): "d"}
+
+
 def test_an_xml_result_is_one_ranking(judgments, warnings):
     found = judgments(
         '<?xml version="1.0" encoding="UTF-8"?><r><HIT source-language="deu" target-language="eng">'

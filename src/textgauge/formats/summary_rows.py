@@ -1,7 +1,7 @@
 """Rows such as Total, Average and Std, which spreadsheets and pandas add to a table."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
 from enum import Enum, auto
@@ -124,6 +124,12 @@ def without_summary_scores(
             )
         if word and word not in segmented:
             dropped[row.line] = word
+    if system is not None and (words := {name for name in segmented if _kind(name)}):
+        # A spreadsheet sums up the segments' numbers too, in one row for the whole table.
+        sizes = Counter((row.cells[system], *(row.cells[at] for at in groups)) for row in rows)
+        several = {name for (name, *_), size in sizes.items() if size > 1}
+        if several and (words := words - several):
+            dropped |= _summaries(rows, words, system, groups, score, file, of_judges=False)
     for column in (at for at in (segment, system, judge) if at is not None):
         remaining = [row for row in rows if row.line not in dropped] if dropped else rows
         if words := {cell for cell in {row.cells[column] for row in remaining} if _kind(cell)}:

@@ -1,7 +1,6 @@
 """What people said of outputs: values on a scale, with any error spans, and rankings with ties."""
 
 import math
-import re
 from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -72,8 +71,5 @@ class Judgments:
     text_pairs: Set[Key] = field(default=frozenset(), repr=False)
     # Whether segment numbers count only the rated segments, so that they may not be the test set's lines.
     counts_rated_only: bool = False
-
-
-def is_of_a_pair(key: Key) -> bool:
-    """Whether the store or the table reader made this key up, for a judgment of a mere pair of texts."""
-    return re.fullmatch(r"target \d+|text [0-9a-f]{16}", key.system or "") is not None
+    # Dimensions of a table that has no judge, scale or direction, so that they may as well be error metrics.
+    undirected: Set[str] = frozenset()

@@ -53,6 +53,7 @@ class Collector:
         batch_files: Sequence[str] = (),
     ) -> None:
         self.mqm_weights, self.batch_files = mqm_weights, batch_files
+        self.undirected: set[str] = set()
         self.text_pairs: set[Key] = set()
         self.positions: dict[Key, int] = {}  # of segments in their documents, where ids may not be lines
         # Whether the names come from a database, where those that look alike have been told apart.
@@ -204,6 +205,7 @@ class Collector:
             texts=self._texts,
             documents=self._documents,
             domains=self._domains,
+            undirected=frozenset(self.undirected),
             text_pairs=frozenset(map(self._filled, self.text_pairs)),
         )
 

@@ -64,7 +64,7 @@ def _read_ratings(file: TextFile, collector: Collector) -> None:
     rows = list(select(read_columns(file, _OF_RATINGS, mixed=True), file, *_OF_RATINGS))
     rows = [row for row in rows if row.cells[4] not in ("REF", "BAD_REF")]
     names, first = _without_numbers({cells[0] for _, cells in rows}), _first_line(rows)
-    is_standardised = "stnd" in base_name(file) or any(cells[2].startswith("-") for _, cells in rows)
+    is_standardised = "stnd" in base_name(file) or any(cells[2].startswith(("-", "−")) for _, cells in rows)
     dimension = "z" if is_standardised else "raw"
     collector.declare(dimension, STANDARDISED if is_standardised else RAW)
     rated: set[tuple[Key, str]] = set()

@@ -33,6 +33,7 @@ _MORE = {
     "campaign": "campaign",
     "time": TIME,
 }
+_OF_JUDGES = f"{_MORE['judge']} dimension aspect criterion"
 
 
 def fits(head: Head) -> bool:
@@ -41,7 +42,7 @@ def fits(head: Head) -> bool:
 
 def has_own_columns(head: Head) -> bool:
     """Whether it has a column that only the reader of judgments knows."""
-    return fits(head) and head.has(f"{_MORE['judge']} dimension aspect criterion {_MORE['document']} domain")
+    return fits(head) and head.has(f"{_OF_JUDGES} {_MORE['document']} domain")
 
 
 def read(
@@ -62,6 +63,7 @@ def read(
     with_texts = has_texts(file.head())
     # Only what a database exported has these columns.
     is_export = Head(file).has("scale", "campaign")
+    is_of_judges = Head(file).has(f"{_OF_JUDGES} scale")
     pairs = collector.pairs
     for row in (
         text_rows(file, pairs, _MORE) if with_texts else entries(file, pairs, _MORE, filled="dimension")
@@ -120,6 +122,8 @@ def read(
     for (own, dimension), statements in declared.items():
         for scale, _, main in [each for each in statements if each[1] is not None] or statements:
             own.declare(dimension, scale, main=main)
+        if not is_of_judges and all(direction is None for _, direction, _ in statements):
+            own.undirected.add(dimension)
     if revised:
         file.warn(f"{file.name}: one judge gives one output two values on lines {listing(revised)}.")
 

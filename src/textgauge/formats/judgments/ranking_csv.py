@@ -33,11 +33,14 @@ def read(file: TextFile, collector: Collector) -> None:
             )
         return rank, split_group(names, "+")
 
-    for line, cells in select(table, file, "srclang", "trglang", "srcindex", "judgeid", *columns):
-        source, target, index, judge, *ranks = cells
+    for line, cells in select(
+        table, file, "srclang", "trglang", "srcindex", "judgeid", "documentid", *columns
+    ):
+        source, target, index, judge, document, *ranks = cells
         pair = normal_pair(f"{source}-{target}") if source and target else None
         if not collector.pairs.keeps(pair):
             continue
         segment = whole_number(index, "srcIndex", least=1, file=file.name, line=line)
         if ranking := ranking_of(pair, segment, list(map(entry_of, ranks[::2], ranks[1::2])), judge):
             collector.add_ranking(ranking)
+            collector.label(ranking.key, file.name, line, document="" if document == "-1" else document)

@@ -61,7 +61,7 @@ def with_other_columns_applied(table: Table, columns: Mapping[str, str], file: T
     if is_id and _numbers_systems(rows, places):
         fields[places["segment"] or 0], places["segment"] = "", None
     _refuse_hidden_distinction(rows, fields, places, others, file)
-    if "metric" in places and places["signature"] is None and rows:
+    if "metric" in places and rows:
         unread = [
             at for at in others if "." in rows[0].cells[at] and plain_number(rows[0].cells[at]) is not None
         ]

@@ -73,8 +73,8 @@ def entries(file: TextFile, pairs: PairFilter, more: Mapping[str, str], *, fille
     if find_column(table, columns["score"], file) is None:
         raise InputError("the header has no column 'score'. Add it.", file=file.name, line=table.header_line)
     is_ours = find_column(table, columns["signature"], file) is not None
-    table = with_other_columns_applied(table, columns, file)
-    table = table if is_ours else _without_summaries(table, columns, file)
+    if not is_ours:
+        table = _without_summaries(with_other_columns_applied(table, columns, file), columns, file)
     first: dict[str, str] = {}
     unsegmented: list[int] = []
     segmented = False

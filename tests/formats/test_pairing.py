@@ -67,6 +67,11 @@ def test_a_field_that_only_has_such_a_name_is_no_pair(write, results):
     assert [row["score"] for row in results("score", "t.csv", "-m", "wer")] == [25]
 
 
+def test_a_row_of_totals_is_no_segment(write, results):
+    write("t.csv", lines("id,ref,mt,words", "1,a b,a b,2", "2,c d,c x,2", "Total,,,4"))
+    assert results("score", "t.csv", "-m", "wer", "--segments")[0]["segments"] == [0, 50]
+
+
 def sgml(kind, text):
     return f'<{kind} setid="t"><doc docid="d" sysid="s"><seg id="1">{text}</seg></doc></{kind}>\n'
 

@@ -94,6 +94,7 @@ def test_real_localization_files_and_transcripts_are_refused(data):
         ("▁the ▁fer ry {text}", "subword"),
         ("fer ##ry {text}", "subword"),
         ("Ġthe Ġold Ġferry {text}", "subword"),
+        ("it &apos;s a well @-@ known {text}", "Moses"),
         ("<think>Let me see.</think> {text}", "reasoning"),
         ("['{text}']", "printed"),
         ("[{{'translation_text': '{text}'}}]", "printed"),
@@ -121,6 +122,7 @@ def test_ids_and_residue_are_refused_on_either_side(layout, cause):
         ["as Smith showed (2019)", "as others did (2020)"],
         ["@@ -1,2 +1,2 @@ def f():", "## Title", "x = a[0] if n < 3 else __name__"],
         ["Ġużè mar il-Ġermanja f'Ġunju", "Ġanni baqa' d-dar"],
+        ["return f(x1)", "print(x2)"],
         ["Click <b>Save</b>", "<ph>32 kB</ph> at most"],
         ['<?xml version="1.0"?><p>one</p>', '<?xml version="1.0"?><p>two</p>'],
         ['{"city": "Riga"}', '{"city": "Oslo"}'],
@@ -187,6 +189,11 @@ def test_outputs_that_were_not_sorted_back_are_refused(count):
 
 def test_outputs_that_fit_nothing_are_scored():
     assert score(sentences(500, seed=1), references=sentences(500), metrics="bleu")["bleu"].score < 1
+
+
+def test_lines_from_a_template_show_nothing_by_their_lengths():
+    outputs, sources = [f"a {at} 7" for at in range(200)], [f"quelle {at + 1}" for at in range(200)]
+    assert score(outputs, sources=sources, metrics="length")["length"].score == 3
 
 
 def test_without_references_a_shift_shows_in_the_lengths_of_the_sources():

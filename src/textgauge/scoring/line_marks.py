@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Sequence
-from string import digits
 from typing import NamedTuple
 
 # A name with a digit, as corpora give to utterances, or a long one of digits alone that is no date.
@@ -10,6 +9,7 @@ _ID = (
     r"(?:(?=[\w.:/+-]*?[A-Za-z])(?=[\w.:/+-]*?\d)[A-Za-z0-9][A-Za-z0-9_.:/+-]{1,200}+"
     r"|(?!\d{4}-\d\d-\d\d\b)\d[\d_-]{7,200}+|0\d{2,30}+)"
 )
+_DIGITS = "0123456789"
 _NUMBER = r"[-+]?\d++(?:[.,]\d++)?(?:e[-+]?\d++)?"
 _KEEP_THE_TEXT = (
     "Keep only the text, or write a table with the columns id and text, whose rows are paired by id."
@@ -73,6 +73,12 @@ MARKS = (
         r"@@(?<=[^\s@]@@)(?: |$)|▁[^\W_]| ##(?<=\w ##)[^\W\d_]|Ġ(?:[^Ġ\s]{1,20} ?Ġ){2}|</w>|￭",
     ),
     Mark(
+        "the marks of Moses's tokenizer",
+        "Detokenize it.",
+        "@&",
+        r" @-@ | &apos;\w| &#9[13];",
+    ),
+    Mark(
         "an id or a score in a field of its own",
         _KEEP_THE_TEXT,
         "\t|",
@@ -90,7 +96,7 @@ MARKS = (
     Mark(
         "an id before the text, as in Kaldi's files",
         _KEEP_THE_TEXT,
-        digits,
+        _DIGITS,
         rf"^(?P<id>{_ID})(?:[ ,]|$)",
         is_layout=True,
         confirm=_are_ids,
@@ -99,14 +105,14 @@ MARKS = (
         "an id after the text, as in sclite's trn files",
         _KEEP_THE_TEXT,
         ")",
-        rf"\((?P<id>{_ID}|\w+_\w+)(?: {_NUMBER})?\)$",
+        rf"(?<!\S)\((?P<id>{_ID}|\w+_\w+)(?: {_NUMBER})?\)$",
         is_layout=True,
         confirm=_are_ids,
     ),
     Mark(
         "a line number",
         _KEEP_THE_TEXT,
-        digits,
+        _DIGITS,
         r"^ *(?P<id>\d{1,9})(?P<stop>[.:)]?) +\S",
         is_layout=True,
         confirm=_are_line_numbers,

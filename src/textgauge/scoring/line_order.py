@@ -4,6 +4,7 @@ Comparing all lines would cost more than scoring them. So short runs of lines ar
 doubtful ones by a piece of each output, and words are counted only where neither shows the lines to fit.
 """
 
+import struct
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -125,12 +126,17 @@ class Runs:
         texts = self.pick(entries)
         if not isinstance(texts[0], str):
             texts = reference_column(texts)
-        return np.fromiter(map(len, texts), np.intp, len(texts)).reshape(self.lines.shape).astype(np.float64)
+        return _lengths(texts).reshape(self.lines.shape)
+
+
+def _lengths(texts: Sequence[str]) -> Array:
+    # NumPy takes three times as long to convert the numbers itself.
+    return np.frombuffer(struct.pack(f"{len(texts)}i", *map(len, texts)), np.intc).astype(np.float64)
 
 
 @lru_cache(maxsize=16)
 def runs_in(size: int, step: int) -> Runs:
-    """Return the runs of a part of at least two lines. The last run ends with the part."""
+    """Return the runs of a part of at least four lines. The last run ends with the part."""
     width = min(RUN, size)
     starts = np.array([*range(0, size - width, step), size - width])
     lines = starts[:, np.newaxis] + np.arange(width)
@@ -141,9 +147,12 @@ def doubtful_runs(runs: Runs, output_lengths: Array, reference_lengths: Array) -
     """Return the starts of the runs whose lengths are little nearer their references' than each other."""
     outputs, references = np.sqrt(output_lengths), np.sqrt(reference_lengths)
     scale = outputs.sum(axis=1, keepdims=True) / (references.sum(axis=1, keepdims=True) + 1e-9)
-    misfit = np.abs(outputs - scale * references).sum(axis=1)
-    variety = np.abs(outputs[:, 1:] - outputs[:, :-1]).sum(axis=1)
-    starts: list[int] = runs.lines[2 * misfit >= variety, 0].tolist()
+    misfit = np.abs(outputs - scale * references)
+    variety = np.abs(outputs[:, 1:] - outputs[:, :-1])
+    starts: list[int] = runs.lines[2 * misfit.sum(axis=1) >= variety.sum(axis=1), 0].tolist()
+    # No later run can show a shift of the last few lines.
+    if 2 * sum(misfit[-1, -4:].tolist()) >= sum(variety[-1, -4:].tolist()):
+        starts.append(int(runs.lines[-1, -4]))
     return starts
 
 
@@ -161,8 +170,6 @@ class OrderCheck:
         """Return the first misfit in a part whose runs are `step` lines apart, and doubtful at `starts`."""
         assert part.references is not None
         entries, size = (part.outputs[self._system], part.references), len(part)
-        if is_last and step == RUN:
-            starts = [*starts, size - 4]
         doubtful = [start for start in starts if not _share_pieces(*entries, start)]
         if not doubtful and self._search is None:
             return None
@@ -332,9 +339,7 @@ def misfit_with_sources(texts: Sequence[str], part: Corpus) -> Misfit | None:
     width = 32
     if part.sources is None or len(texts) < width + 6:
         return None
-    lengths, source_lengths = (
-        np.log1p(np.fromiter(map(len, column), np.float64, len(column))) for column in (texts, part.sources)
-    )
+    lengths, source_lengths = (np.log1p(_lengths(column)) for column in (texts, part.sources))
     starts = np.append(np.arange(3, len(texts) - width - 3, width), len(texts) - width - 3)
     windows = starts[:, np.newaxis] + np.arange(width)
 
@@ -346,7 +351,13 @@ def misfit_with_sources(texts: Sequence[str], part: Corpus) -> Misfit | None:
         products = standardized(lengths[rows]) * standardized(source_lengths[rows + offset])
         return np.asarray(products.sum(axis=1))
 
+    def is_varied(values: Array) -> NDArray[np.bool_]:
+        """Lines from a template, or of a few lengths, may correlate at any distance."""
+        distinct = np.count_nonzero(np.diff(np.sort(values)), axis=1) + 1
+        return np.asarray((distinct >= width // 2) & (np.median(np.abs(np.diff(values)), axis=1) >= 0.1))
+
     doubtful = windows[correlations(windows, 0) < 0.6]
+    doubtful = doubtful[is_varied(lengths[doubtful]) & is_varied(source_lengths[doubtful])]
     for offset in (-1, 1, -2, 2, -3, 3) if len(doubtful) else ():
         # Chance gives one window in a few million a high correlation, but not a very high one, nor two.
         fits = correlations(doubtful, offset)

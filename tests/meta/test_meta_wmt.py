@@ -26,6 +26,7 @@ def de_en(wmt):
         sorted(news.glob("system-outputs/de-en/*")),
         reference_files=news / "references/newstest2016-deen-ref.en.sgm.xz",
         metrics=metrics,
+        normalize="none",  # The expected figures are from sacreBLEU's scores.
         segments=True,
     )
 

@@ -86,6 +86,7 @@ class Correlator:
                             higher_is_better=own.higher_is_better,
                             original=self._original,
                             signature=own.signatures[count],
+                            resample=None if found.low is None else "segment",
                             **vars(found),
                         )
                     )

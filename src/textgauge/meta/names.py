@@ -18,10 +18,10 @@ _FILE_NAMES = [
     re.compile(rf"{_SET}\.(?P<name>.+)\.{_PAIR}"),
     re.compile(rf"{_SET}\.{_PAIR}\.(?P<name>.+)"),
 ]
-# A submission's number. One digit other than 0 is part of a version, as in Claude-3.5.
-_NUMBER = re.compile(r"\.(0|\d{2,})$")
-# What the MQM releases call some systems of WMT21, and what WMT22's DA calls the references.
-_RENAMED = {"nemo": "nvidia-nemo", "ref": "refa", "human-a": "refa", "human-b": "refb"}
+# A submission's number. After a digit, one other than 0 is part of a version, as in Claude-3.5.
+_NUMBER = re.compile(r"(\.(0|\d{2,})|(?<=\D)\.\d)$")
+# What the MQM releases call some systems of WMT21.
+_RENAMED = {"nemo": "nvidia-nemo", "ref": "refa"}
 # Patterns of what WMT calls human translations.
 HUMAN_TRANSLATIONS = ("ref?", "human*", "synthetic_ref")
 
@@ -57,7 +57,8 @@ def is_human_translation(system: str) -> bool:
 
 
 def _unnumbered(spelt: str) -> str:
-    return _NUMBER.sub("", folded(spelt))
+    """Also without the difference between HUMAN-B, as direct assessment calls a reference, and refB."""
+    return re.sub(r"^human-(?=\w$)", "ref", _NUMBER.sub("", folded(spelt)))
 
 
 class Matches(NamedTuple):

@@ -101,7 +101,8 @@ class Study:
         covered = np.array([~np.isnan(people + own) for own in scores]).reshape(-1, *people.shape)
         covered = covered[covered.any(axis=(1, 2))]
         shared = covered.all(axis=0)
-        if not (uneven := covered.any(axis=0) & ~shared).any():
+        uneven: NDArray[np.bool_] = np.logical_or.reduce(covered) & ~shared
+        if not uneven.any():
             return scores
         text = f"the metrics do not all cover the same {noun}s"
         if self._question.repeats_published_table or shared.sum() < _FEWEST_SHARED:
@@ -134,14 +135,13 @@ class Study:
         segments = np.flatnonzero(used.any(axis=0))
         test = self._test(method, of_systems=len(segments) < 2)
         units, kind, words, caveats = None, None, None, []
-        if not effort.ci and test != "permutation":
-            pass
-        elif effort.resample == "wmt":
+        resamples = effort.ci or test == "permutation"
+        if resamples and effort.resample == "wmt":
             kind, words = "wmt", "single outputs, segments or pairs, as WMT's scripts do"
-        elif len(segments) < 2:
+        elif resamples and len(segments) < 2:
             units = Units("segment", np.zeros(people.shape[1], np.int64))
             kind, words = "system", plural(int(used.sum()), "system")
-        else:
+        elif resamples:
             units = self._units([self._human.segments[column] for column in segments])
             kind, words, caveats = units.kind, str(units), [units.caveat]
             labels = np.zeros(people.shape[1], np.int64)

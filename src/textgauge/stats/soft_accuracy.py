@@ -17,7 +17,7 @@ class SystemPairs:
     def __init__(self, kept: NDArray[np.bool_]) -> None:
         self._cells = np.ix_(kept.any(axis=1), kept.any(axis=0))
         self.kept = kept[self._cells]
-        self.segments: Indices = self._cells[1].ravel()  # those in use
+        self.segments: Indices = np.flatnonzero(kept.any(axis=0))  # those in use
         self._complete = bool(self.kept.all())
         first, second = np.triu_indices(len(self.kept), 1)
         overlap = (self.kept @ self.kept.T)[first, second]
@@ -58,7 +58,7 @@ class SystemPairs:
         moments = np.empty((3, len(self), units))
         for part in self._parts():
             differences = self._differences(scores, part)
-            shared = self.kept[self._first[part]] & self.kept[self._second[part]]
+            shared = (self.kept[self._first[part]] & self.kept[self._second[part]]).astype(np.float64)
             for moment, terms in zip(moments, (differences, differences**2, shared), strict=True):
                 moment[part] = sums_by(unit, terms.T, units).T
         return moments

@@ -117,7 +117,10 @@ bool Tree::read(std::string_view line) {
 
 void Tree::read_comment(std::string_view line) {
   if (const auto id = value_in_comment(line, "sent_id")) id_ = *id;
-  if (const auto names = value_in_comment(line, "global.columns")) read_layout(*names);
+  if (line.find("global.columns") == kNowhere) return;
+  std::string spaced(line);  // A line that was pasted from a web page may have no-break spaces.
+  for (size_t at = 0; (at = spaced.find("\xc2\xa0", at)) != kNowhere;) spaced.replace(at++, 2, "  ");
+  if (const auto names = value_in_comment(spaced, "global.columns")) read_layout(*names);
 }
 
 void Tree::read_layout(std::string_view names) {

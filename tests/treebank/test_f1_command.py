@@ -147,7 +147,7 @@ def test_heads_matter_only_to_attributes_that_use_them(write, run):
 @pytest.mark.parametrize(
     "lines",
     [
-        ["ID FORM UPOS", "1\t#\tX", "2\tb\tY"],
+        ["ID\xa0FORM UPOS", "1\t#\tX", "2\tb\tY"],
         ["ID LEMMA UPOS FORM", "1\tl\tX\t#", "2-3\t_\t_\tbc", "2\tl\tY\tb"],
         ["FORM UPOS", "# sent_id = 1", "#\tX", "b\tY"],
         ["ID A B C D E F G H I FORM UPOS", "1" + "\t*" * 9 + "\t#\tX", "2" + "\t*" * 9 + "\tb\tY"],

@@ -51,6 +51,9 @@ class Columns(NamedTuple):
 
 def sentence(text: str) -> str:
     """Return the text as a database stores and shows it, with one space between its words."""
+    # Most texts are so already, which is quicker to see. Of all white space, only the space is printable.
+    if text.isprintable() and "  " not in text:
+        return text.strip(" ")
     return " ".join(text.split())
 
 

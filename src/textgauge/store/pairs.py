@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import cast
 
-from textgauge.model.entries import PERFECT, Entry, Verdict, key_of_sentence, sentence, sentence_key
+from textgauge.model.entries import PERFECT, Entry, Verdict, is_plain, key_of_sentence, sentence, sentence_key
 from textgauge.model.errors import InputError, plural
 from textgauge.store.conflicts import Conflict
 from textgauge.store.dimensions import declare
@@ -49,14 +49,23 @@ class Pairs:
         return source
 
     def target(
-        self, source: int, text: str, score: float | None = None, *, exactly: bool = False
+        self,
+        source: int,
+        text: str,
+        score: float | None = None,
+        *,
+        exactly: bool = False,
+        is_usual: bool = False,
     ) -> tuple[Stored, bool]:
-        """The target, as for `source`, and whether it is new. The caller adds the judgment behind `score`."""
+        """The target, as for `source`, and whether it is new. The caller adds the judgment behind `score`.
+
+        With `is_usual`, the caller knows that the sentence is its own key.
+        """
         if source not in self._next_target:
             self._read_targets(source)
         written = sentence(text)
-        key = key_of_sentence(written)
-        unusual = self._unusual_targets.get(source, {}).get(key)
+        key = written if is_usual else key_of_sentence(written)
+        unusual = self._unusual_targets[source].get(key) if source in self._unusual_targets else None
         has_other_spellings = not exactly and (unusual or key != written)
         if has_other_spellings and (
             stored := self._spelt(source, written) or self._spelt(source, key) or unusual
@@ -110,10 +119,11 @@ class Pairs:
         for entry in entries:
             source = self.source(entry.source).id
             items = self.merge_items(source, entry.items) if entry.items else []
+            is_usual = is_plain("\n".join([target.text for target in entry.targets]).encode())
             for _, text, given, verdicts in entry.targets:
                 score = None if given is None else float(given)  # SQLite keeps NumPy's integers as bytes.
                 _check(text, score, verdicts, len(items))
-                (target, _), is_new = self.target(source, text, score)
+                (target, _), is_new = self.target(source, text, score, is_usual=is_usual)
                 if score is not None and is_new:
                     slot = (target, None, self._dimension, judge, campaign)
                     self.change.settle(OF_PAIR, slot, [(score, "")], is_empty=True)

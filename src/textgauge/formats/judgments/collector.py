@@ -54,6 +54,7 @@ class Collector:
     ) -> None:
         self.mqm_weights, self.batch_files = mqm_weights, batch_files
         self.undirected: set[str] = set()
+        self.logins: set[str | None] = set()  # judges whose names are accounts, such as WMT16's USFD and usfd
         self.text_pairs: set[Key] = set()
         self.positions: dict[Key, int] = {}  # of segments in their documents, where ids may not be lines
         # Whether the names come from a database, where those that look alike have been told apart.
@@ -254,7 +255,7 @@ class Collector:
         for pair, judge in dict.fromkeys((each.key.language_pair, each.judge) for each in rated):
             judges[pair].append(judge)
         for names in judges.values():
-            refuse_twins(names, "judge", place)
+            refuse_twins((name for name in names if name not in self.logins), "judge", place)
 
     def _spelt(self, name: str) -> str:
         return name if self.has_stored_names else self._spellings[name]

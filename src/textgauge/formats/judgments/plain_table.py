@@ -13,7 +13,7 @@ from textgauge.formats.numbers import truth
 from textgauge.formats.rewriting import with_row_ends
 from textgauge.formats.scores import plain_table
 from textgauge.formats.scores.other_columns import TIME
-from textgauge.formats.scores.plain_table import Entry, entries
+from textgauge.formats.scores.plain_table import COLUMNS, Entry, entries
 from textgauge.formats.scores.sheet import describe
 from textgauge.formats.text import TextFile
 from textgauge.model.entries import sentence, sentence_key
@@ -42,7 +42,7 @@ def fits(head: Head) -> bool:
 
 def has_own_columns(head: Head) -> bool:
     """Whether it has a column that only the reader of judgments knows."""
-    return fits(head) and head.has(f"{_OF_JUDGES} {_MORE['document']} domain")
+    return fits(head) and head.has(COLUMNS["score"], f"{_OF_JUDGES} {_MORE['document']} domain")
 
 
 def read(
@@ -61,9 +61,10 @@ def read(
     shared = Shared()
     file = with_row_ends(file)
     with_texts = has_texts(file.head())
+    head = Head(file)
     # Only what a database exported has these columns.
-    is_export = Head(file).has("scale", "campaign")
-    is_of_judges = Head(file).has(f"{_OF_JUDGES} scale")
+    is_export = head.has(COLUMNS["score"], "scale", "campaign")
+    is_of_judges = head.has(COLUMNS["score"], f"{_OF_JUDGES} scale")
     pairs = collector.pairs
     for row in (
         text_rows(file, pairs, _MORE) if with_texts else entries(file, pairs, _MORE, filled="dimension")

@@ -60,6 +60,7 @@ class _Reader:
             self.entries.append((rank, split_group(names, ",")))
         elif name == "ranking-result":
             self.judge, self.entries = attributes.get("user"), []
+            self.collector.logins.add(self.judge)
         elif name == "ranking-task":
             self.task = attributes.get("id", "")
         elif name == "HIT":

@@ -125,4 +125,6 @@ def _without_summaries(table: Table, columns: Mapping[str, str], file: TextFile)
         groups=[at for name in grouping if (at := places.get(name)) is not None],
         score=places["score"] or 0,
     )
-    return replace(table, rows=iter(rows))
+    # Each row is freed as it is read.
+    rows.reverse()
+    return replace(table, rows=(rows.pop() for _ in range(len(rows))))

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Callable
+from functools import lru_cache
 
-from textgauge.model.entries import Verdict, sentence_key
+from textgauge.model.entries import Verdict, key_of_sentence
 from textgauge.model.errors import InputError
 
 # Told of a contradiction within one file. It may raise the error, or let reading go on.
@@ -35,6 +36,7 @@ class Duplicates:
     def __init__(self, file: str, contradiction: Contradiction) -> None:
         self._file, self._contradiction = file, contradiction
         self._seen: dict[int, tuple[object, int]] = {}
+        self._key = lru_cache(maxsize=64)(key_of_sentence)  # A source comes again with each target.
 
     def items(self, source: str, items: tuple[str, ...], line: int) -> None:
         if items:
@@ -48,7 +50,7 @@ class Duplicates:
         self._note("the verdict", (source, item, target), verdict, line)
 
     def _note(self, what: str, texts: tuple[str, ...], value: object, line: int) -> None:
-        earlier, earlier_line = self._seen.setdefault(hash(tuple(map(sentence_key, texts))), (value, line))
+        earlier, earlier_line = self._seen.setdefault(hash(tuple(map(self._key, texts))), (value, line))
         if earlier != value:
             message = f"{what} of '{texts[-1][:60]}' is {value} here, but {earlier} on line {earlier_line}."
             self._contradiction(InputError(message, file=self._file, line=line))

@@ -94,7 +94,6 @@ def test_real_localization_files_and_transcripts_are_refused(data):
         ("▁the ▁fer ry {text}", "subword"),
         ("fer ##ry {text}", "subword"),
         ("Ġthe Ġold Ġferry {text}", "subword"),
-        ("it &apos;s a well @-@ known {text}", "Moses"),
         ("<think>Let me see.</think> {text}", "reasoning"),
         ("['{text}']", "printed"),
         ("[{{'translation_text': '{text}'}}]", "printed"),
@@ -138,6 +137,12 @@ def test_a_text_file_may_begin_with_json_or_with_the_names_of_fields(write):
     for first in ('{"text": "oops"}', "Source, target, and more."):
         name = write("out.txt", first, A, B)
         assert score_files(name, reference_files=name, metrics="wer")[name]["wer"].score == 0
+
+
+def test_tokenized_outputs_are_refused_unless_the_references_are_tokenized_too():
+    tokenized = ["it &apos;s a well @-@ known pier"]
+    assert "Detokenize" in refusal(tokenized, ["it's a well-known pier"])
+    assert score(tokenized, references=tokenized, metrics="wer")["wer"].score == 0
 
 
 def test_metrics_of_xml_are_given_markup():

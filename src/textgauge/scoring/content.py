@@ -17,13 +17,13 @@ from textgauge.formats.other_formats import HEAD_LINES, is_json, other_format
 from textgauge.model.corpus import FORCE, Corpus, References, reference_column
 from textgauge.model.errors import InputError, Warn, listing, plural
 from textgauge.model.metric import reads_references
-from textgauge.scoring.line_marks import marked_lines, marks_in
+from textgauge.scoring.line_marks import TOKENIZED, marked_lines, marks_in
 from textgauge.scoring.line_order import RUN, Misfit, OrderCheck, doubtful_runs, misfit_with_sources, runs_in
 from textgauge.scoring.part import Part
 from textgauge.scoring.requests import Request
 from textgauge.scoring.script_check import ScriptCheck, contradicted_pair
 
-_SAMPLE, _CLOSE_SAMPLE = 24, 128  # lines of each part, and of the first of a file
+_SAMPLE, _CLOSE_SAMPLE = 24, 96  # lines of each part, and of the first of a file
 _OVERLONG = 1.3  # times the length of the reference
 # The share of a file's lines with a mark from which the file is refused. Fewer are the system's own failure.
 _REFUSED_SHARE = 0.1
@@ -113,6 +113,7 @@ class _Check:
         self._reads_markup = reads_markup(requests)
         self._reads_references = not requests or any(reads_references(each.metric) for each in requests)
         self._segments = 0
+        self._may_be_tokenized = False
         self._faults: list[_Note] = []
         self._tallies: dict[tuple[str, str], _Tally] = {}
         self._orders: dict[str, OrderCheck] = {}
@@ -131,7 +132,7 @@ class _Check:
             self._begin(part)
         if part.references is not None and not self._outputs_only:
             self._check_references(part, step)
-        run_step = RUN if is_close else 256 if before else max(RUN, min(size // 4, 64))
+        run_step = 256 if before else max(RUN, min(size // 64, 16) if is_close else min(size // 4, 64))
         runs = runs_in(size, run_step) if size >= 4 else None
         # Without references, the sources show how long an output should be.
         counterparts = part.references or part.sources
@@ -218,6 +219,13 @@ class _Check:
         if self._reads_markup:
             return
         for mark in marks_in(sample):
+            if mark is TOKENIZED:
+                # References come first.
+                self._may_be_tokenized |= (
+                    name not in part.outputs or part.references is None or self._outputs_only
+                )
+                if self._may_be_tokenized:
+                    continue
             if lines := marked_lines(mark, whole()):
                 message = f"the text has {mark.what} ({next(iter(lines.values()))!r}). {mark.remedy}"
                 self._count(name, mark.what, list(lines), part, message)

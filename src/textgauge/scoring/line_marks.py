@@ -45,6 +45,9 @@ def _are_line_numbers(matches: Sequence[re.Match[str]]) -> bool:
     return is_whole_range and len(numbers) >= (2 if min(numbers) <= 1 and matches[0]["stop"] else 5)
 
 
+# Some test sets are published like this, so it is wrong only in outputs whose references are not.
+TOKENIZED = Mark("the marks of Moses's tokenizer", "Detokenize it.", "@&", r" @-@ | &apos;\w| &#9[13];")
+
 MARKS = (
     Mark(
         "a model's reasoning",
@@ -72,12 +75,7 @@ MARKS = (
         "@▁#Ġ<￭",
         r"@@(?<=[^\s@]@@)(?: |$)|▁[^\W_]| ##(?<=\w ##)[^\W\d_]|Ġ(?:[^Ġ\s]{1,20} ?Ġ){2}|</w>|￭",
     ),
-    Mark(
-        "the marks of Moses's tokenizer",
-        "Detokenize it.",
-        "@&",
-        r" @-@ | &apos;\w| &#9[13];",
-    ),
+    TOKENIZED,
     Mark(
         "an id or a score in a field of its own",
         _KEEP_THE_TEXT,

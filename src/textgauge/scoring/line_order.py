@@ -6,10 +6,10 @@ doubtful ones by a piece of each output, and words are counted only where neithe
 
 import struct
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
-from operator import itemgetter
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -119,18 +119,18 @@ class Runs:
     """Runs of consecutive lines at regular steps through a part, with a row for each."""
 
     lines: NDArray[np.intp]
-    pick: Callable[[Sequence[Any]], Sequence[Any]]
+    slices: Sequence[slice]
 
     def lengths(self, entries: Sequence[object]) -> Array:
         """Return the number of characters in those outputs, or in those first references."""
-        texts = self.pick(entries)
+        texts: list[Any] = list(chain.from_iterable(map(entries.__getitem__, self.slices)))
         if not isinstance(texts[0], str):
             texts = reference_column(texts)
         return _lengths(texts).reshape(self.lines.shape)
 
 
 def _lengths(texts: Sequence[str]) -> Array:
-    # NumPy takes three times as long to convert the numbers itself.
+    # This is quicker than NumPy's own conversion.
     return np.frombuffer(struct.pack(f"{len(texts)}i", *map(len, texts)), np.intc).astype(np.float64)
 
 
@@ -138,9 +138,9 @@ def _lengths(texts: Sequence[str]) -> Array:
 def runs_in(size: int, step: int) -> Runs:
     """Return the runs of a part of at least four lines. The last run ends with the part."""
     width = min(RUN, size)
-    starts = np.array([*range(0, size - width, step), size - width])
-    lines = starts[:, np.newaxis] + np.arange(width)
-    return Runs(lines, itemgetter(*lines.ravel().tolist()))
+    starts = [*range(0, size - width, step), size - width]
+    lines = np.array(starts)[:, np.newaxis] + np.arange(width)
+    return Runs(lines, [slice(start, start + width) for start in starts])
 
 
 def doubtful_runs(runs: Runs, output_lengths: Array, reference_lengths: Array) -> list[int]:

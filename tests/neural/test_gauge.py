@@ -28,8 +28,10 @@ def _fits_of_chrf(tmp_path, monkeypatch):
     monkeypatch.setattr(Gauge, "folder", tmp_path)
 
 
-def scored(outputs, references, language, metric="gauge"):
-    (result,) = textgauge.score(outputs, references=references, metrics=metric, language=language).values()
+def scored(outputs, references, language, metric="gauge", **options):
+    (result,) = textgauge.score(
+        outputs, references=references, metrics=metric, language=language, **options
+    ).values()
     return result
 
 
@@ -90,8 +92,9 @@ def test_most_real_sources_are_caught_and_hardly_a_translation(data):
         (data / f"wmt/hume-himl2015/himl2015.en-de.{name}").read_text("utf-8").splitlines()
         for name in ("en", "trans.de", "ref.de")
     )
-    assert scored(source, reference, "de").segments.count(-1.3) > 0.95 * len(source)
-    assert scored(output, reference, "de").segments.count(-1.3) < 0.01 * len(output)
+    # The files are tokenized.
+    assert scored(source, reference, "de", force=True).segments.count(-1.3) > 0.95 * len(source)
+    assert scored(output, reference, "de", force=True).segments.count(-1.3) < 0.01 * len(output)
 
 
 @pytest.mark.parametrize("recipe", ["english", "multilingual"])

@@ -5,7 +5,7 @@ import random
 
 import pytest
 import torch
-from transformers import AutoModel, AutoTokenizer
+from transformers import AutoModel, AutoTokenizer, ByT5Tokenizer, T5Config
 
 import textgauge
 from textgauge.bench.lineup import lineup
@@ -71,6 +71,18 @@ def test_each_token_of_a_long_text_is_read_in_the_window_whose_middle_is_nearest
     details = scored(BERTSCORE, [" ".join(words)], [reference]).details
     assert details["precision"] == pytest.approx(similarity.amax(1)[1:-1].mean().item(), abs=1e-5)
     assert details["recall"] == pytest.approx(similarity.amax(0)[1:-1].mean().item(), abs=1e-5)
+
+
+def test_windows_need_no_fast_tokenizer(tmp_path):
+    torch.manual_seed(0)
+    AutoModel.from_config(T5Config(vocab_size=384, d_model=16, d_ff=16, num_layers=1)).save_pretrained(
+        tmp_path
+    )
+    ByT5Tokenizer(model_max_length=32).save_pretrained(tmp_path)
+    reference, metric = "a" * 40 + "z" * 40, f"bertscore:model={tmp_path}:layer=1:measure=recall"
+    half, whole = scored(metric, ["a" * 40, reference], [reference] * 2).segments
+    assert half < 0.9
+    assert whole == pytest.approx(1)
 
 
 def test_a_pair_that_is_too_long_stops_the_command_before_the_model_runs(pair_metric, run, write, tokens_run):

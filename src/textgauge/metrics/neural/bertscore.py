@@ -22,6 +22,7 @@ from textgauge.metrics.neural.bertscore_models import (
 from textgauge.metrics.neural.checkpoints import locate
 from textgauge.metrics.neural.legibility import (
     MOST_UNREADABLE,
+    in_other_script,
     looks_english,
     reference_sample,
     unreadable_share,
@@ -83,9 +84,12 @@ class BertScore(NeuralMetric):
 
     def _default_model(self, preparation: Preparation) -> str:
         """The published one for the language, unless it cannot read the references and another can."""
+        model = _language_model(preparation)
+        if model == LANGUAGE_MODELS["en"] or self.unreadable == "score" or self.revision:
+            return model
         references = reference_sample(preparation)
-        model = _language_model(preparation, references)
-        if model == LANGUAGE_MODELS["en"] or self.unreadable == "score" or self.revision or not references:
+        # Where segments come one by one, a line of hashtags must not change the model.
+        if not references or (preparation.lenient and not any(map(in_other_script, references))):
             return model
         share = unreadable_share(locate(model), references)
         if share <= MOST_UNREADABLE or unreadable_share(locate(MOST_SCRIPTS_MODEL), references) >= share:
@@ -155,10 +159,10 @@ class BertScore(NeuralMetric):
         return [*super().flags(rows), Flag(message, rows[:, 3] > 0)]
 
 
-def _language_model(preparation: Preparation, references: Sequence[str]) -> str:
+def _language_model(preparation: Preparation) -> str:
     if preparation.language:
         return LANGUAGE_MODELS.get(preparation.language.code, MULTILINGUAL_MODEL)
-    english = False if preparation.unspaced_script else looks_english(references)
+    english = False if preparation.unspaced_script else looks_english(reference_sample(preparation))
     model = MULTILINGUAL_MODEL if english is False else LANGUAGE_MODELS["en"]
     if not english:
         kind = "English" if english is None else "many languages"

@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 from contextvars import copy_context
 from dataclasses import dataclass
 from functools import cache, lru_cache
+from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -19,8 +20,8 @@ from textgauge.model.steps import report_step
 _HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?", re.ASCII)
 _MODEL_FILES = (".safetensors", ".bin", ".ckpt", ".json", ".yaml", ".txt", ".model")
 _OLDEST_TRANSFORMERS = (5, 3)  # Those from 5.0 on tokenize XLM-R's text wrongly.
-# The cards of these are gated with their weights, so the licence could not be read in time.
-_KNOWN_NON_COMMERCIAL = re.compile(r"unbabel/.*(cometkiwi|xcomet)", re.IGNORECASE)
+# These are gated, so users must hear of the licence before they can fetch any file.
+_KNOWN_NON_COMMERCIAL = re.compile(r"unbabel/.*cometkiwi", re.IGNORECASE)
 _NON_COMMERCIAL_CARD = re.compile(r"^license:\s*(?:- )?[\"']?(cc-by-nc[\w.-]*)", re.IGNORECASE | re.MULTILINE)
 
 
@@ -44,9 +45,12 @@ class Checkpoint:
 
 
 def require_extra() -> None:
-    if find_spec("torch") is None:
-        import_extra("torch", extra="neural", needed_by="this metric")
-    installed = import_extra("transformers", extra="neural", needed_by="this metric").__version__
+    """Raises unless the extra is installed, with a release of Transformers that can be trusted."""
+    for module in ("torch", "transformers"):
+        if find_spec(module) is None:
+            import_extra(module, extra="neural", needed_by="this metric")
+    # A notebook may still run the release that it imported before an upgrade.
+    installed = getattr(sys.modules.get("transformers"), "__version__", None) or version("transformers")
     if tuple(map(int, re.findall(r"\d+", installed)[:2])) < _OLDEST_TRANSFORMERS:
         oldest = ".".join(map(str, _OLDEST_TRANSFORMERS))
         raise MissingExtra(
@@ -90,7 +94,7 @@ def _commit(name: str, revision: str | None, marker: str) -> str:
     is_new = not isinstance(try_to_load_from_cache(name, marker, revision=revision), str)
     is_known = _KNOWN_NON_COMMERCIAL.match(name)
     if is_new and is_known:
-        _announce_licence(name, "CC BY-NC-SA 4.0")
+        _announce_licence(name, "CC BY-NC-SA")
     commit = _download(name, marker, revision).parents[marker.count("/")].name
     if is_new and not is_known:
         with suppress(ModelUnavailable, OSError):  # A model need not have a card.

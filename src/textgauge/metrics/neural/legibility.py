@@ -48,7 +48,7 @@ def legibilities(checkpoint: Checkpoint, texts: Iterable[str], *, english: bool)
         for text, (ids, spans) in zip(some, _tokens(tokenizer, some), strict=True):
             legibility = _legibility(text, ids, spans, tokenizer.unk_token_id)
             by_text[text] = (
-                legibility._replace(readable=False) if english and _other_script(text) else legibility
+                legibility._replace(readable=False) if english and in_other_script(text) else legibility
             )
     return by_text
 
@@ -73,7 +73,7 @@ def _legibility(
         for position, (token, (start, end)) in enumerate(zip(ids, spans, strict=True))
         if token == unknown_id
     )
-    if len(set(spans)) == 1 and len(ids) > 2:
+    if len(set(spans)) == 1 and len(ids) > 2:  # The tokenizer gave no spans.
         return Legibility(len(ids), unknown, 2 * len(unknown) <= len(ids), has_letters)
 
     def size(piece: str) -> int:
@@ -91,7 +91,7 @@ def _is_latin(letter: str) -> bool:
     return "LATIN" in unicodedata.name(letter, "")
 
 
-def _other_script(text: str) -> bool:
+def in_other_script(text: str) -> bool:
     """Whether most of its letters are not Latin."""
     letters = [] if text.isascii() else list(filter(str.isalpha, text))
     return 2 * sum(map(_is_latin, letters)) < len(letters)
@@ -117,7 +117,7 @@ def unreadable_share(checkpoint: Checkpoint, texts: Sequence[str], *, english: b
 
 def looks_english(texts: Sequence[str]) -> bool | None:
     """None if there is too little text to tell."""
-    if sum(map(_other_script, texts)) > MOST_UNREADABLE * len(texts):
+    if sum(map(in_other_script, texts)) > MOST_UNREADABLE * len(texts):
         return False
     if sum(len(_WORD.findall(text)) for text in texts) < _FEWEST_WORDS:
         return None

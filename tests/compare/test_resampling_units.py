@@ -128,7 +128,7 @@ def test_a_third_system_with_other_segments_changes_no_pair(test):
 def test_adjusted_means_are_those_of_least_squares_in_each_domain_too(write):
     random = np.random.default_rng(1)
     cells = random.normal(size=(4, 1)) + random.normal(0, 3, 60) + random.normal(size=(4, 60))
-    cells[random.integers(4, size=60), np.arange(60)] = np.nan
+    cells[np.where(cells.mean(axis=0) < 0, 0, random.integers(1, 4, size=60)), np.arange(60)] = np.nan
     write("docs", *(f"d{line}\t{'news' if line < 25 else 'talk'}" for line in range(60)))
     rows = textgauge.compare_systems(
         table(**dict(zip("abcd", cells, strict=True))), documents_file="docs", by="domain", baseline="a"
@@ -140,6 +140,14 @@ def test_adjusted_means_are_those_of_least_squares_in_each_domain_too(write):
         shown = {row.system: row for row in rows if row.group == group and row.scope != "macro"}
         assert [shown[name].score for name in "abcd"] == pytest.approx(effects[:4] + effects[4:].mean())
         assert shown["b"].difference == pytest.approx(np.nanmean(part[1] - part[0]))
+
+
+def test_a_gap_that_changes_little_leaves_the_published_means():
+    a, b = np.random.default_rng(2).normal(70, 10, (2, 100))
+    b[3] = np.nan
+    rows = textgauge.compare_systems(table(a=a, b=b))
+    assert [row.score for row in rows] == pytest.approx([a.mean(), np.nanmean(b)])
+    assert (rows[1].difference, rows.warnings) == (pytest.approx(np.nanmean(b - a)), ())
 
 
 def test_systems_without_a_shared_segment_need_the_option_for_random_samples():

@@ -234,7 +234,8 @@ def test_bare_columns_are_one_system_each(write, results, run):
     write("old.txt", 1, 2, 3, 4)
     write("new.txt", 2, 4, 6, "nan")
     rows = results("compare", "--scores", "old.txt", "--scores", "new.txt")
-    assert [(row["system"], row["score"], row["n"]) for row in rows] == [("old", 2, 3), ("new", 4, 3)]
+    assert [(row["system"], row["score"], row["n"]) for row in rows] == [("old", 2.5, 4), ("new", 4, 3)]
+    assert rows[1]["difference"] == 4 - 2  # on the three segments that both have
     write("short.txt", 1, 2, 3)
     assert (
         "differ in their length"

@@ -242,7 +242,9 @@ def _caveats(rules: Rules, contests: Sequence[Contest]) -> Iterator[str]:
             f"Within {listing(list(small))}, too few documents are known to resample them, so those results "
             "are about the documents at hand."
         )
-    entries = (entry for contest in contests for entry in contest.lineup.entries)
+    entries = [entry for contest in contests for entry in contest.lineup.entries]
+    if rules.test and any(entry.uneven is not None for entry in entries):
+        yield "Each difference and its test are over the segments that both systems have."
     if rules.test and (
         unknown := [e.label for e in entries if e.higher_is_better is None and not e.signature]
     ):

@@ -29,12 +29,13 @@ class Entry:
     measure: Measure  # with a unit for each segment
     scores: Sequence[float]  # by system
     scored: np.typing.NDArray[np.bool_] | None = None  # segments x systems, if some have no score
-    # Systems x segments, with NaN, if the systems have scores for different segments and are compared on
-    # those that they share. The measure is then of means that are adjusted for the segments' difficulty.
+    # Systems x segments, with NaN, if the systems have different segments. Each pair is then tested on those
+    # that both have.
     uneven: Array | None = None
+    is_adjusted: bool = False  # whether the means allow for how hard each system's segments are
 
     def measure_on(self, segments: Indices) -> Measure:
-        if self.uneven is None:
+        if self.uneven is None or not self.is_adjusted:
             return self.measure.on(segments)
         return measure_of(Metric(), adjusted_rows(self.uneven[:, segments]))
 
@@ -58,6 +59,7 @@ class Lineup:
             scores=measure.scores.tolist(),
             scored=scored.T,
             uneven=None if scored.all() else cells,
+            is_adjusted=not scored.all(),
         )
         return Lineup(
             place=self.place,

@@ -180,8 +180,10 @@ def _from_judgments(
     turned = table.dimension in wanted.lower_is_better or (scale is not None and not scale.higher_is_better)
     higher = table.dimension == RANKING or not turned
     cells = table.cells[np.ix_(rows, columns)] * (1 if higher else -1)
+    named_here = (*wanted.dimensions, *wanted.higher_is_better)
+    declared = turned or table.dimension not in judgments.undirected or table.dimension in named_here
     systems = [table.systems[at] for at in rows]
-    lineup = _of_means(table.place, systems, cells, table.dimension, higher, None)
+    lineup = _of_means(table.place, systems, cells, table.dimension, higher if declared else None, None)
     if scale is not None:
         lineup = replace(lineup, entries=[replace(lineup.entries[0], bounds=(scale.low, scale.high))])
     own = [_own_labels(given, table.place, segments) for given in (judgments.documents, judgments.domains)]
@@ -195,7 +197,7 @@ def _own_labels(labels: Mapping[Key, str], place: Place, segments: Sequence[str]
 
 
 def _comparable(lineup: Lineup, cells: Array, wanted: Wanted, warn: Warn) -> Lineup:
-    """Leave out the scores that have none to be compared with, or a system with easy segments would win."""
+    """Where systems have different segments, keep one with easy segments from seeming better."""
     scored = ~np.isnan(cells)
     if scored.all() or len(cells) < 2 or wanted.own_segments:
         return lineup
@@ -205,21 +207,25 @@ def _comparable(lineup: Lineup, cells: Array, wanted: Wanted, warn: Warn) -> Lin
     if not len(segments):
         raise InputError(f"{subject}: no two systems have a score for the same segment. {remedy}")
     has_shared = scored[:, segments].any(axis=1)
+    shared = lineup.with_scores(cells, np.flatnonzero(has_shared).tolist(), segments)
     if lone := [system for system, shares in zip(lineup.systems, has_shared, strict=True) if not shares]:
         warn(f"{subject}: left out {listing(lone)}, for want of segments that others have too. {remedy}")
-    lineup = lineup.with_scores(cells, np.flatnonzero(has_shared).tolist(), segments)
-    if lineup.entries[0].uneven is not None:
-        warn(
-            f"{subject}: all systems have a score for {int(scored.all(axis=0).sum()):,} of "
-            f"{plural(cells.shape[1], 'segment')}. Each pair is tested on those that both have, and the "
-            "means are adjusted for how hard each system's segments are."
-        )
+    elif _agree(cells, shared.entries[0].scores):
+        return replace(lineup, entries=[replace(lineup.entries[0], uneven=cells)])
+    if shared.entries[0].is_adjusted:
+        warn(f"{subject}: some systems have harder segments than others, so the means are adjusted for that.")
     elif len(segments) < cells.shape[1]:
         warn(
-            f"{subject}: the systems are compared on the {plural(len(segments), 'segment')} that they share, "
+            f"{subject}: the means are over the {plural(len(segments), 'segment')} that the systems share, "
             f"of {cells.shape[1]:,}."
         )
-    return lineup
+    return shared
+
+
+def _agree(cells: Array, comparable_means: Sequence[float]) -> bool:
+    """Whether no system's own mean, which is what others publish, is off by its standard error or more."""
+    errors = np.nanstd(cells, axis=1) / np.sqrt((~np.isnan(cells)).sum(axis=1))
+    return bool((np.abs(row_means(cells) - comparable_means) < errors).all())
 
 
 def _of_means(

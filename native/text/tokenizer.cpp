@@ -102,6 +102,22 @@ bool copy_ascii_run(const Character* characters, uint8_t* out) {
   return true;
 }
 
+template <class Character>
+uint8_t* put_spaced(const Character* characters, size_t size, uint8_t* out) {
+  for (size_t i = 0; i < size; ++i) {
+    const char32_t c = characters[i];
+    if (c < 0x80) {
+      *out++ = static_cast<uint8_t>(c);
+      for (; i + kRun < size && copy_ascii_run(characters + i + 1, out); i += kRun) out += kRun;
+    } else if (has(c, kSpace)) {
+      *out++ = ' ';
+    } else {
+      out = put_utf8(out, c);
+    }
+  }
+  return out;
+}
+
 bool has_word_character(std::string_view token) {
   for (size_t i = 0; i < token.size();) {
     char32_t c = static_cast<uint8_t>(token[i++]);
@@ -173,17 +189,18 @@ void Tokenizer::write_utf8(const Text& text, bool lowercase) {
     return;
   }
   uint8_t* const first = bytes_.reserve(6 * size + kPadding);
+  // Most splits cut only at spaces beyond ASCII. They get a loop of their own.
+  if (!lowercase && (split == Split::kWhitespace || split == Split::kMteval13a)) {
+    size_ = text.visit([=](const auto* characters) { return put_spaced(characters, size, first) - first; });
+    return;
+  }
   size_ = text.visit([=](const auto* characters) {
     uint8_t* out = first;
     for (size_t i = 0; i < size; ++i) {
       const char32_t c = lowercase ? lower(characters[i]) : characters[i];
       if (c < 0x80) {
         *out++ = static_cast<uint8_t>(c);
-        if (split == Split::kEachCharacter) {
-          *out++ = ' ';
-        } else if (!lowercase) {
-          for (; i + kRun < size && copy_ascii_run(characters + i + 1, out); i += kRun) out += kRun;
-        }
+        if (split == Split::kEachCharacter) *out++ = ' ';
         continue;
       }
       Action action = action_beyond_ascii(split, c);

@@ -2,13 +2,21 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from functools import cache
-from typing import Literal, cast
+from typing import Literal
 
 from textgauge.model.language import Language
 
 Normalization = Literal["clean", "none", "nfc", "nfkc", "nfd", "nfkd"]
 CaseRules = Literal["unicode", "turkic", "lithuanian", "irish"]
+
+_FORMS: dict[str, Literal["NFC", "NFKC", "NFD", "NFKD"]] = {
+    "nfc": "NFC",
+    "nfkc": "NFKC",
+    "nfd": "NFD",
+    "nfkd": "NFKD",
+}
 
 # native/text/make_unicode_ranges.py marks the characters of these four classes for the survey of texts.
 INVISIBLE = (
@@ -46,7 +54,7 @@ def normalized(text: str, normalize: Normalization = "clean") -> str:
     if normalize == "none":
         return text
     if normalize != "clean":
-        return unicodedata.normalize(cast(Literal["NFC", "NFKC", "NFD", "NFKD"], normalize.upper()), text)
+        return unicodedata.normalize(_FORMS[normalize], text)
     if _suspect().search(text):
         text = _hidden().sub(r"\1", text)
         if _suspect().search(text):
@@ -101,11 +109,26 @@ def case_rules_of(language: Language | None) -> CaseRules | None:
 
 def lowercased(text: str, rules: CaseRules | None = None) -> str:
     """Return the text in lower case, by Unicode's default rules or those of a language."""
+    return (text if rules is None else with_case_rules([text], rules)[0]).lower()
+
+
+def with_case_rules(texts: Iterable[str], rules: CaseRules) -> list[str]:
+    """Return texts that Unicode's default rules put in the same lower case as these rules would."""
     if rules == "turkic":
-        text = text.replace("I\u0307", "i").replace("İ", "i").replace("I", "ı")
-    elif rules == "irish":  # The prefix in nAthair takes a hyphen in n-athair.
-        text = re.sub(r"\b([nt])(?=[AEIOUÁÉÍÓÚ])", r"\1-", text)
-    elif rules == "lithuanian" and "\u0307" in text:  # A small i or j keeps its dot under an accent.
-        dotless = re.sub("(?<=[ijį\u0328])\u0307(?=[\u0300\u0301\u0303])", "", text.lower())
-        return unicodedata.normalize("NFC", dotless)
-    return text.lower()
+        return [
+            text.replace("I\u0307", "i").replace("İ", "i").replace("I", "ı")
+            if "I" in text or "İ" in text
+            else text
+            for text in texts
+        ]
+    if rules == "irish":  # The prefix in nAthair takes a hyphen in n-athair.
+        return [re.sub(r"\b([nt])(?=[AEIOUÁÉÍÓÚ])", r"\1-", text) for text in texts]
+    if rules == "lithuanian":
+        return [_without_kept_dots(text) if "\u0307" in text else text for text in texts]
+    return list(texts)
+
+
+def _without_kept_dots(text: str) -> str:
+    """In Lithuanian, a small i or j keeps its dot under an accent."""
+    dotless = re.sub("(?<=[ijį\u0328])\u0307(?=[\u0300\u0301\u0303])", "", text.lower())
+    return unicodedata.normalize("NFC", dotless)

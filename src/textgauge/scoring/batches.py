@@ -16,6 +16,8 @@ def _folded(metric: Metric, texts: Iterable[str], *, is_clean: bool) -> list[str
     normalize = "none" if is_clean else metric.normalize
     if isinstance(metric, WordMetric) or _parses(metric) or (normalize == "none" and not metric.lowercase):
         return list(texts)
+    if normalize == "none" and metric.case_rules is None:
+        return list(map(str.lower, texts))
     return [
         fold(text, lowercase=metric.lowercase, normalize=normalize, case_rules=metric.case_rules)
         for text in texts

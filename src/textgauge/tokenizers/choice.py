@@ -35,7 +35,7 @@ NEED_SPACES = frozenset({"13a", "intl", "none", "tercom", "ascii", "moses"})
 KEEP_ALL_TOKENS = frozenset({"none", "xml"})
 
 _BY_LANGUAGE: dict[str, TokenizerName] = {"zh": "zh", "ja": "ja-mecab", "ko": "ko-mecab"}
-_UNSPACED_LANGUAGES = frozenset({"th", "lo", "km", "my", "bo", "dz"})
+_UNSPACED_LANGUAGES = frozenset({"th", "lo", "km", "my", "bo", "dz", "ii"})
 # The blocks of the scripts without spaces, by ISO 15924 code. Each ends where the next block starts.
 _BLOCKS = {
     (0x3400, 0xA000): "Hani", (0x3040, 0x3100): "Jpan", (0x0E00, 0x0E80): "Thai", (0x0E80, 0x0F00): "Laoo",
@@ -112,7 +112,7 @@ def _for_script(script: str | None) -> TokenizerName | None:
     return "char" if script in _BLOCKS.values() else None
 
 
-def _for_references(preparation: Preparation) -> TokenizerName | None:
+def _for_references(preparation: Preparation, otherwise: TokenizerName) -> TokenizerName:
     # Japanese gets `char`, so that the choice does not depend on which extras are installed.
     if name := _for_script(preparation.unspaced_script):
         if preparation.language is None:
@@ -122,17 +122,17 @@ def _for_references(preparation: Preparation) -> TokenizerName | None:
                 "(-l, language=) to use its standard tokenizer."
             )
         return name
-    if preparation.partly_unspaced:
+    if preparation.partly_unspaced and otherwise != "unicode":  # That one cuts every script.
         preparation.warn("some references are written without spaces, so the tokenizer 'mixed' was chosen.")
         return "mixed"
-    return None
+    return otherwise
 
 
 def choose_tokenizer(preparation: Preparation, *, otherwise: TokenizerName) -> TokenizerName:
     """The language's tokenizer, or `otherwise` for a language that has spaces between its words."""
     language = preparation.language
     if language is None or not tells_script(language):
-        return _for_references(preparation) or otherwise
+        return _for_references(preparation, otherwise)
     if language.script == "Latn":
         return otherwise
     if language.code in _UNSPACED_LANGUAGES:

@@ -4,7 +4,10 @@ import re
 
 # A full stop, question or exclamation mark with any closing quotes, and then a space; or the marks of
 # scripts that put no space after them.
-_END = re.compile(r"""([.!?…؟।॥۔։።፧။។]["'”’»)\]]*(?=\s)|[。！？]["”’」』）]*)""")
+_SPACED_MARKS, _UNSPACED_MARKS = ".!?…؟।॥۔։።፧။។", "。！？"
+_END = re.compile(rf"""([{_SPACED_MARKS}]["'”’»)\]]*(?=\s)|[{_UNSPACED_MARKS}]["”’」』）]*)""")
+# Far quicker to search for, and found in every text of several sentences.
+_INNER_MARK = re.compile(rf"""[{_SPACED_MARKS}{_UNSPACED_MARKS}](?!["'”’»)\]]?\Z)""")
 
 
 def at_line_breaks(text: str) -> str:
@@ -13,7 +16,12 @@ def at_line_breaks(text: str) -> str:
 
 def at_line_breaks_or_punctuation(text: str) -> str:
     """A text of several lines has a line for each sentence already."""
-    return text if "\n" in text.strip() else at_punctuation(text)
+    if text.isascii():
+        inner = text[:-1]
+        may_have_several = "." in inner or "?" in inner or "!" in inner
+    else:
+        may_have_several = _INNER_MARK.search(text) is not None
+    return at_punctuation(text) if may_have_several and "\n" not in text.strip() else text
 
 
 def at_punctuation(text: str) -> str:

@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 from textgauge._native import Split, Survey, Texts
 from textgauge._native import Tokenizer as NativeTokenizer
 from textgauge.model.metric import Metric
-from textgauge.model.normalization import CaseRules, Normalization, lowercased, normalized
+from textgauge.model.normalization import CaseRules, Normalization, lowercased, normalized, with_case_rules
 
 
 class Segmenter(Protocol):
@@ -85,7 +85,7 @@ class Tokenizer(NamedTuple):
         if self.normalize == "none" and self.segmenter is None and self.sentences is None:
             if self.case_rules is None:
                 return texts
-            return texts.with_strings([lowercased(text, self.case_rules) for text in texts.strings()])
+            return texts.with_strings(with_case_rules(texts.strings(), self.case_rules))
         strings = texts.strings()
         # A reference recurs with each output for its input.
         rewritten = {text: self._rewrite(text) for text in dict.fromkeys(strings)}

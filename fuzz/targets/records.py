@@ -45,7 +45,7 @@ def seeds():
         for content in (table, long):
             yield seed(KINDS, (suffix, ReadOptions()), content.replace(",", separator))
     yield seed(KINDS, ("csv", ReadOptions()), "id,output\n1,a\n2,b\n", "id,ref1,ref2\n2,c,\n1,d,e\n")
-    yield seed(KINDS, ("txt", ReadOptions()), "id,output\n1,a\n", "one\ntwo\n")
+    yield seed(KINDS, ("txt", ReadOptions()), "a, b\nc\n", "one\ntwo\n")
     record = '{"id": 1, "output": "a \\u00e9", "references": ["b", null], "source": "c"}'
     yield seed(KINDS, ("jsonl", ReadOptions()), f"{record}\n{record.replace('1', '2.5')}\n")
     yield seed(KINDS, ("jsonl", ReadOptions()), f"[\n{record}\n]")

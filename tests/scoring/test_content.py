@@ -192,6 +192,15 @@ def test_outputs_that_were_not_sorted_back_are_refused(count):
         assert re.search("another order|shifted", refusal(iter(unsorted), iter(references)))
 
 
+def test_outputs_that_a_system_retrieved_from_the_references_are_scored():
+    topics, generator = sentences(40, words=(2, 2)), random.Random(0)
+    references = [f"{topics[at % 40]} {text}" for at, text in enumerate(sentences(400, seed=1))]
+    retrieved = [references[at % 40 + 40 * generator.randrange(3)] for at in range(400)]
+    assert score(retrieved, references=references, metrics="wer")["wer"].score > 50
+    assert "another order" in refusal(generator.sample(references * 3, 1200), references * 3)
+    assert "written twice" in refusal(sentences(200) * 2, sentences(400))
+
+
 def test_outputs_that_fit_nothing_are_scored():
     assert score(sentences(500, seed=1), references=sentences(500), metrics="bleu")["bleu"].score < 1
 
@@ -236,6 +245,12 @@ def test_a_language_that_the_script_contradicts_is_refused(text, language):
 )
 def test_a_language_may_have_several_scripts(text, language):
     assert score([text] * 30, references=[text] * 30, metrics="chrf", language=language)["chrf"].score == 100
+
+
+def test_with_a_named_tokenizer_a_contradicted_language_changes_no_score():
+    scored = score([CHINESE[:-1]], references=[CHINESE], metrics="wer", tokenize="zh", language="zh-en")
+    assert scored["wer"].score == pytest.approx(100 / 9)
+    assert "Chinese script" in scored.warnings[0]
 
 
 def test_references_of_the_wrong_shape_are_refused():

@@ -112,8 +112,11 @@ class _Check:
         self._language, self._quick, self._outputs_only = language, quick, outputs_only
         self._reads_markup = reads_markup(requests)
         self._reads_references = not requests or any(reads_references(each.metric) for each in requests)
+        # The language then has no tokenizer to choose.
+        self._has_tokenizers = {getattr(each.metric, "tokenize", "auto") == "auto" for each in requests} == {
+            False
+        }
         self._segments = 0
-        self._may_be_tokenized = False
         self._faults: list[_Note] = []
         self._tallies: dict[tuple[str, str], _Tally] = {}
         self._orders: dict[str, OrderCheck] = {}
@@ -172,7 +175,7 @@ class _Check:
             else:
                 failures.append(note)
         if is_last and self._script and (contradiction := self._script.contradiction()):
-            faults.append(_Note("", contradiction))
+            (failures if self._has_tokenizers else faults).append(_Note("", contradiction))
         # Markup and marks come first, as they also make lines fit badly.
         return [*self._faults, *faults, *self._misfits.values()], failures
 
@@ -219,13 +222,8 @@ class _Check:
         if self._reads_markup:
             return
         for mark in marks_in(sample):
-            if mark is TOKENIZED:
-                # References come first.
-                self._may_be_tokenized |= (
-                    name not in part.outputs or part.references is None or self._outputs_only
-                )
-                if self._may_be_tokenized:
-                    continue
+            if mark is TOKENIZED and (name not in part.outputs or _may_be_tokenized(part.references)):
+                continue
             if lines := marked_lines(mark, whole()):
                 message = f"the text has {mark.what} ({next(iter(lines.values()))!r}). {mark.remedy}"
                 self._count(name, mark.what, list(lines), part, message)
@@ -282,6 +280,11 @@ class _Check:
 
 def _reference(part: Corpus, index: int) -> str:
     return "" if part.references is None else reference_column([part.references[index]])[0]
+
+
+def _may_be_tokenized(references: Sequence[References] | None) -> bool:
+    texts = reference_column(references[:HEAD_LINES] if references else [])
+    return not texts or 2 * sum(bool(re.search(r" [.,](?: |$)| @-@ ", text)) for text in texts) >= len(texts)
 
 
 def _file_format(head: Sequence[str]) -> str | None:

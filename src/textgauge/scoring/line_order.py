@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import chain
+from operator import eq
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -195,28 +196,33 @@ class OrderCheck:
         if self._search is None:
             return None
         misfit = self._search.look_in(references[:], places)
-        if misfit:
-            texts = outputs[:]
-            repeated = _repeated(texts, references[:])
-            probes = set(self._search.texts)
-            if len(probes.intersection(texts[at] for at in repeated)) >= 0.4 * len(probes):
-                misfit = misfit._replace(
-                    repeated=[at - places.earlier for at in repeated if at >= places.earlier]
-                )
+        probes = self._search.texts
         if misfit or 3 * len(doubtful) * step < size:
             self._search = None
+        return misfit and _unless_reused(misfit, probes, outputs, references, places.earlier)
+
+
+def _unless_reused(
+    misfit: Misfit, probes: Sequence[str], outputs: _Texts, references: _Texts, earlier: int
+) -> Misfit | None:
+    """Outputs that stand beside several references were written twice, or retrieved from a pool of texts."""
+    texts, reference_texts = outputs[:], references[:]
+    firsts: dict[str, int] = {}
+    distances = {
+        index: index - first
+        for index, text in enumerate(texts)
+        if text and reference_texts[first := firsts.setdefault(text, index)] != reference_texts[index]
+    }
+    if len({texts[index] for index in distances}.intersection(probes)) < 0.4 * len(set(probes)):
         return misfit
-
-
-def _repeated(outputs: Sequence[str], references: Sequence[str]) -> list[int]:
-    """Return the outputs that an earlier segment has too, though its reference is another."""
-    firsts: dict[str, str] = {}
-    pairs = enumerate(zip(outputs, references, strict=True))
-    return [
-        at
-        for at, (output, reference) in pairs
-        if output and firsts.setdefault(output, reference) != reference
-    ]
+    copied = [at for at, far in distances.items() if far in (distances.get(at - 1), distances.get(at + 1))]
+    if 2 * len(copied) > len(distances):
+        return misfit._replace(repeated=[index - earlier for index in copied if index >= earlier] or [0])
+    # Unsorted outputs are as varied as the references, and no more like their own than like another.
+    band = _band(outputs, references, earlier, earlier + 4 * _CHUNK)[_REACH:]
+    is_related = band[:, _REACH].sum() > 1.15 * band[:, 0].sum()
+    has_groups = 3 * sum(map(eq, reference_texts, reference_texts[1:])) > len(texts)
+    return None if is_related or has_groups or len(firsts) < 0.8 * len(set(reference_texts)) else misfit
 
 
 def _share_pieces(outputs: Sequence[str], references: Sequence[Any], start: int) -> bool:

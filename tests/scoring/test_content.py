@@ -201,6 +201,17 @@ def test_outputs_that_a_system_retrieved_from_the_references_are_scored():
     assert "written twice" in refusal(sentences(200) * 2, sentences(400))
 
 
+@pytest.mark.parametrize("vocabulary", [4, 10, 30])
+def test_chance_among_lines_of_few_words_is_no_shift(vocabulary):
+    generator, words = random.Random(vocabulary), sentences(vocabulary, words=(1, 1))
+    for count in (20, 300) * 15:
+        outputs, references = (
+            [" ".join(generator.choices(words, k=generator.randint(3, 12))) for _ in range(count)]
+            for _ in "or"
+        )
+        assert score(outputs, references=references, metrics="wer")["wer"].score > 0
+
+
 def test_outputs_that_fit_nothing_are_scored():
     assert score(sentences(500, seed=1), references=sentences(500), metrics="bleu")["bleu"].score < 1
 

@@ -73,7 +73,7 @@ MARKS = (
         "subword marks",
         "Join the pieces into words with the model's own tokenizer.",
         "@▁#Ġ<￭",
-        r"@@(?<=[^\s@]@@)(?: |$)|▁[^\W_]| ##(?<=\w ##)[^\W\d_]|Ġ(?:[^Ġ\s]{1,20} ?Ġ){2}|</w>|￭",
+        r"@@(?<=[^\s@]@@)(?: |$)|(?<!\S)▁ ?[^\W_]| ##(?<=\w ##)[^\W\d_]|Ġ(?:[^Ġ\s]{1,20} ?Ġ){2}|</w>|￭",
     ),
     TOKENIZED,
     Mark(

@@ -32,6 +32,7 @@ _COMPARED_LENGTH = 1000  # characters of each text
 # Fewer lines are a system's own slip, unless they end the file or are much of it.
 _LEAST_SHIFTED = 8
 _LEAST_UNSORTED = 5
+_LEAST_DEVIATION = 7.5  # standard errors by which a shift must fit better than other offsets
 
 
 class Misfit(NamedTuple):
@@ -70,9 +71,9 @@ class _Search:
             self.nearest[probe] = dict(ranked)
             (text, (first, place)), (_, (second, _)) = ranked[0], ranked[-1]
             # Among many short lines of few different words, some are alike by chance.
-            is_long_twin = first == 1 > second and text.count(" ") >= 7
+            is_long_twin = first == 1 > second and text.count(" ") >= 5
             is_far_ahead = len(distinct) >= 100 and first > max(0.12, 1.35 * second)
-            stands_out = is_far_ahead or is_long_twin or (first >= 0.3 and first - second > 0.12)
+            stands_out = is_far_ahead or is_long_twin or first > max(0.3, 1.6 * second)
             if stands_out and text != self.references[probe]:
                 moved.setdefault(text, (self.places[probe], place))
         if len(moved) < max(_LEAST_UNSORTED, 0.4 * len(self.texts)):
@@ -300,6 +301,10 @@ def _shift(
     best = (shifted == band.max(axis=1)) & (shifted > unshifted)
     clear = best & (shifted - unshifted > 0.25 * (1 - unshifted))
     is_at_end = is_last and low + end >= len(outputs) - abs(offset) - 1
+    # Among lines of few different words, some offset fits a run of them by chance.
+    deviations = (shifted - band.mean(axis=1)) / (band.std(axis=1) + 1e-9)
+    if deviations[first:end].sum() <= _LEAST_DEVIATION * (end - first) ** 0.5:
+        return None
     if not (
         best[first:end].sum() >= max(_LEAST_SHIFTED, 0.3 * (end - first))
         or (clear[first:end].sum() >= 4 and (is_at_end or 10 * (end - first) >= len(outputs)))

@@ -14,6 +14,7 @@ from itertools import product
 import numpy as np
 
 import textgauge
+from benchmarks import level_meta
 from benchmarks.harness import DATA, Figure
 from textgauge.compare.settings import Test
 from textgauge.formats.judgments import read_judgments
@@ -264,6 +265,7 @@ def level_of_campaigns() -> Iterator[Figure]:
 def level() -> Iterator[Figure]:
     yield from level_of_compare()
     yield from level_of_campaigns()
+    yield from level_meta.level()
 
 
 BENCHMARKS = {"level": level}

@@ -28,7 +28,9 @@ class Field(Enum):
 class Tally:
     """Counts for each token: predicted, gold and correct. A sentence is its tokens' numbers, as bytes."""
 
-    def __init__(self, focus: Callable[[str], object] | None, normalize: Callable[[str], str] | None = None) -> None:
+    def __init__(
+        self, focus: Callable[[str], object] | None, normalize: Callable[[str], str] | None = None
+    ) -> None:
         """Both are asked once about each distinct token.
 
         `normalize` gives the form in which it is compared, and `focus` None if that does not count.

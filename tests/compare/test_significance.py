@@ -332,7 +332,7 @@ def test_wmts_score_files_bring_their_own_documents(write, results):
 
 
 def test_labels_for_more_segments_than_were_scored_are_refused(write):
-    with pytest.raises(InputError, match="has 3 lines, and the scores end at segment 2"):
+    with pytest.raises(InputError, match="has 3 lines, and the segments end at 2"):
         textgauge.compare_systems(table(a=[1, 2], b=[2, 4]), documents_file=write("docs", "x", "y", "z"))
 
 

@@ -134,10 +134,10 @@ def test_cider_ignores_case_and_punctuation(output, reference, other, language):
     assert scored("cider", [output, ""], [reference, other], language=language).segments == close([10, 0])
 
 
-def test_cider_warns_where_no_ngram_has_a_weight():
-    with pytest.warns(InputWarning, match="CIDEr is 0 for any output"):
-        assert score_segment("a dog runs", references="a dog runs", metric="cider") == 0
-    assert warned(scored("cider", ["a dog", "a cat"], ["a dog", "A dog."]), "CIDEr is 0")
+def test_cider_is_undefined_where_no_ngram_has_a_weight():
+    with pytest.warns(InputWarning, match="CIDEr is undefined"):
+        assert score_segment("a dog runs", references="a dog runs", metric="cider") is None
+    assert warned(scored("cider", ["a dog", "a cat"], ["a dog", "A dog."]), "CIDEr is undefined")
     assert not scored("cider", ["a dog", "a cat"], ["a dog", "a cow"]).warnings
 
 

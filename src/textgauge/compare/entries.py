@@ -50,7 +50,7 @@ class Lineup:
 
     def with_scores(self, cells: Array, systems: Sequence[int], segments: Indices) -> "Lineup":
         """Narrow one metric's segment scores, systems x segments, to these systems and segments."""
-        cells = cells[np.ix_(systems, segments)]
+        cells = cells[list(systems)][:, segments]
         scored = ~np.isnan(cells)
         measure = measure_of(Metric(), mean_rows(cells) if scored.all() else adjusted_rows(cells))
         entry = replace(

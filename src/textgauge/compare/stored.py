@@ -2,16 +2,14 @@
 
 import math
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from textgauge.compare.entries import Entry, Lineup, lineup_of, measure_of
-from textgauge.formats import segment_labels
 from textgauge.formats.judgments import holds_judgments, read_judgments
-from textgauge.formats.stream import DOCUMENTS, DOMAINS, Batch
-from textgauge.formats.text import TextFile
+from textgauge.meta.documents import DocumentsFile, read_documents_file
 from textgauge.meta.human import RANKING, HumanTable, grid, row_means
 from textgauge.meta.metric_tables import MetricTable, ScoreSource, Variant, metric_tables
 from textgauge.meta.places import UNNAMED, Place, natural_order, place_of
@@ -65,7 +63,7 @@ def stored_lineups(source: ScoreSource | Judgments, wanted: Wanted, warn: Warn) 
         if not isinstance(item, Judgments)
         and not (isinstance(item, str | os.PathLike) and os.fspath(item) in human)
     ]
-    labels = _Labels(wanted, warn)
+    labels = read_documents_file(wanted.documents_file, wanted.encoding, warn)
     humans = [
         (judgments, table)
         for judgments in judged
@@ -134,7 +132,7 @@ def _files_as_systems(tables: list[MetricTable]) -> list[MetricTable]:
 
 
 def _from_scores(
-    table: MetricTable, label: str, wanted: Wanted, labels: "_Labels", warn: Warn
+    table: MetricTable, label: str, wanted: Wanted, labels: DocumentsFile | None, warn: Warn
 ) -> Lineup | None:
     systems = [system for system in table.systems if wanted.keeps(system)]
     if without := [system for system in systems if not table.by_segment.get(system)]:
@@ -147,7 +145,7 @@ def _from_scores(
         lineup = lineup_of({system: {label: table.statistics[system]} for system in systems})
         lineup = replace(lineup, entries=[replace(lineup.entries[0], higher_is_better=higher)])
         result = table.statistics[systems[0]]
-        return labels.added(lineup, [id for id, _ in result.by_segment()], table.line_numbers)
+        return _labelled(lineup, [id for id, _ in result.by_segment()], table.line_numbers, labels)
     segments = sorted({id for system in systems for id in table.by_segment[system]}, key=natural_order)
     cells = table.sign * grid(lambda cell: table.by_segment[cell[0]].get(cell[1]), systems, segments)
     given = [table.sign * table.by_system.get(system, math.nan) for system in systems]
@@ -157,11 +155,11 @@ def _from_scores(
             "test that, compare the outputs, or what `textgauge score --statistics` saves."
         )
     lineup = _of_means(table.place, systems, cells, label, higher, table.signature)
-    return _comparable(labels.added(lineup, segments, table.line_numbers), cells, wanted, warn)
+    return _comparable(_labelled(lineup, segments, table.line_numbers, labels), cells, wanted, warn)
 
 
 def _from_judgments(
-    table: HumanTable, judgments: Judgments, wanted: Wanted, labels: "_Labels", warn: Warn
+    table: HumanTable, judgments: Judgments, wanted: Wanted, labels: DocumentsFile | None, warn: Warn
 ) -> Lineup | None:
     if not table.segments:
         return None
@@ -187,7 +185,7 @@ def _from_judgments(
     if scale is not None:
         lineup = replace(lineup, entries=[replace(lineup.entries[0], bounds=(scale.low, scale.high))])
     own = [_own_labels(given, table.place, segments) for given in (judgments.documents, judgments.domains)]
-    lineup = labels.added(replace(lineup, documents=own[0], domains=own[1]), segments, {})
+    lineup = _labelled(replace(lineup, documents=own[0], domains=own[1]), segments, {}, labels)
     return _comparable(lineup, cells, wanted, warn)
 
 
@@ -206,7 +204,7 @@ def _comparable(lineup: Lineup, cells: Array, wanted: Wanted, warn: Warn) -> Lin
     segments = np.flatnonzero(scored.sum(axis=0) > 1)
     if not len(segments):
         raise InputError(f"{subject}: no two systems have a score for the same segment. {remedy}")
-    has_shared = scored[:, segments].any(axis=1)
+    has_shared = [bool(row.any()) for row in scored[:, segments]]
     shared = lineup.with_scores(cells, np.flatnonzero(has_shared).tolist(), segments)
     if lone := [system for system, shares in zip(lineup.systems, has_shared, strict=True) if not shares]:
         warn(f"{subject}: left out {listing(lone)}, for want of segments that others have too. {remedy}")
@@ -245,52 +243,16 @@ def _of_means(
     return Lineup(place=place, systems=systems, entries=[entry], documents=None, domains=None)
 
 
-class _Labels:
-    """Those of --documents, which go by line number, or else those in ids such as 'document::3'."""
-
-    def __init__(self, wanted: Wanted, warn: Warn) -> None:
-        self._name = wanted.documents_file
-        self._place: Place | None = None
-        self._columns: Batch = {DOCUMENTS: []}
-        if self._name is not None:
-            with TextFile(self._name, encoding=wanted.encoding, warn=warn) as file:
-                self._columns = next(segment_labels.read(file).batches, self._columns)
-
-    def added(self, lineup: Lineup, segments: Sequence[str], line_numbers: Mapping[str, int]) -> Lineup:
-        if self._name is None:
-            named = [segment.rpartition("::")[0] for segment in segments]
-            return replace(lineup, documents=named) if lineup.documents is None and all(named) else lineup
-        self._place = self._place or lineup.place
-        if not self._place.fits(lineup.place):
-            raise InputError(
-                f"it cannot label both {self._place} and {lineup.place}. Choose one with -l or --test-set.",
-                file=self._name,
-            )
-        lines = list(self._lines(segments, line_numbers))
-        # Judgments of a sample leave gaps. Without gaps, the likely cause is another test set's file.
-        if max(lines) + 1 == len(lines) < (count := len(self._columns[DOCUMENTS])):
-            raise InputError(
-                f"it has {plural(count, 'line')}, and the scores end at segment {len(lines):,}. Give this "
-                "test set's file, with a line for each segment.",
-                file=self._name,
-            )
-        documents, domains = (self._columns.get(column) for column in (DOCUMENTS, DOMAINS))
-        return replace(
-            lineup,
-            documents=documents and [documents[at] for at in lines],
-            domains=domains and [domains[at] for at in lines],
-        )
-
-    def _lines(self, segments: Sequence[str], line_numbers: Mapping[str, int]) -> Iterator[int]:
-        count = len(self._columns[DOCUMENTS])
-        for segment in segments:
-            line = line_numbers.get(segment) or (
-                int(segment) if segment.isdecimal() and len(segment) < 12 else 0
-            )
-            if not 1 <= line <= count:
-                raise InputError(
-                    f"it has {plural(count, 'line')}, and none for segment '{segment}'. Number the segments "
-                    "from 1, and give each a line.",
-                    file=self._name,
-                )
-            yield line - 1
+def _labelled(
+    lineup: Lineup, segments: Sequence[str], line_numbers: Mapping[str, int], labels: DocumentsFile | None
+) -> Lineup:
+    """Add the labels of --documents, which go by line number, or else those in ids such as 'document::3'."""
+    if labels is None:
+        named = [segment.rpartition("::")[0] for segment in segments]
+        return replace(lineup, documents=named) if lineup.documents is None and all(named) else lineup
+    lines = labels.lines_of(segments, line_numbers, lineup.place)
+    return replace(
+        lineup,
+        documents=[labels.documents[line] for line in lines],
+        domains=[labels.domains[line] for line in lines] if labels.domains else None,
+    )

@@ -12,10 +12,9 @@ from textgauge._native import Texts
 from textgauge.metrics.counting import WordMetric
 from textgauge.model.corpus import PART_SIZE
 from textgauge.model.metric import Metric, Preparation
-from textgauge.tokenizers.choice import choose_tokenizer, named_tokenizer, unspaced_script
+from textgauge.tokenizers.choice import ScriptCensus, choose_tokenizer, named_tokenizer
 
 Numbers = NDArray[np.int64]
-_SCRIPT_SAMPLE = 1000
 
 
 class Words(NamedTuple):
@@ -37,20 +36,22 @@ class Vocabulary:
     """Cuts texts into the words that BLEU counted or, if it was not asked for, into much the same."""
 
     def __init__(self, metrics: Sequence[Metric], texts: Sequence[str]) -> None:
-        sample = list(texts[:: max(1, len(texts) // _SCRIPT_SAMPLE)])
-        unspaced = [sample[index] for index in Texts(sample).survey().unspaced]
-        self.unspaced = 2 * len(unspaced) > len(sample)
+        census, column = ScriptCensus(), Texts(list(texts))
+        census.add(column, column.survey())
+        script = census.script()
+        self.unspaced = script.unspaced_script is not None
         bleu = next((each for each in metrics if each.name == "bleu" and isinstance(each, WordMetric)), None)
         if bleu is not None:
             self.tokenize, self._tokenizer = bleu.tokenize, bleu.tokenizer()
         else:
             # By the script and not the language, so that the page needs no extra that the scores did not.
-            script = unspaced_script(unspaced) if self.unspaced else None
-            preparation = Preparation(unspaced_script=script, warn=lambda _: None)
-            self.tokenize = choose_tokenizer(preparation, otherwise="13a")
-            self._tokenizer = named_tokenizer(self.tokenize)._replace(
-                lowercase=metrics[0].lowercase, normalize=metrics[0].normalize
+            preparation = Preparation(
+                unspaced_script=script.unspaced_script,
+                partly_unspaced=script.partly_unspaced,
+                warn=lambda _: None,
             )
+            self.tokenize = choose_tokenizer(preparation, otherwise="13a")
+            self._tokenizer = named_tokenizer(self.tokenize).folding_as(metrics[0])
         self._numbers: defaultdict[str, int] = defaultdict(count().__next__)
 
     def read(self, texts: Sequence[str]) -> Words:

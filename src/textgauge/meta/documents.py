@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 
 from textgauge.formats import segment_labels
-from textgauge.formats.stream import DOCUMENTS
+from textgauge.formats.stream import DOCUMENTS, DOMAINS
 from textgauge.formats.text import TextFile
 from textgauge.meta.places import Place, place_of
 from textgauge.model.arguments import File
@@ -24,16 +24,15 @@ Resampling = Literal[Unit, "wmt"]
 
 @dataclass
 class DocumentsFile:
-    """A document for each line of one test set."""
+    """A document, and perhaps a domain, for each line of one test set."""
 
     name: str
     documents: Sequence[str]
-    warn: Warn
+    domains: Sequence[str]  # empty if the file has none
     place: Place | None = None  # that it was first used for
 
-    def documents_of(
-        self, segments: Sequence[str], line_numbers: Mapping[str, int], place: Place
-    ) -> list[str]:
+    def lines_of(self, segments: Sequence[str], line_numbers: Mapping[str, int], place: Place) -> list[int]:
+        """Each segment's line in this file, from 0."""
         self.place = self.place or place
         if not self.place.fits(place):
             raise InputError(
@@ -50,19 +49,23 @@ class DocumentsFile:
                 )
         # Judgments of a sample leave gaps. Without gaps, the likely cause is another test set's file.
         if len(lines) < count and set(lines) == set(range(1, len(lines) + 1)):
-            self.warn(
-                f"{self.name} has {plural(count, 'line')}, and the segments end at {len(lines):,}. Check "
-                "that its first lines label these segments."
+            raise InputError(
+                f"it has {plural(count, 'line')}, and the segments end at {len(lines):,}. Give this test "
+                "set's file, with a line for each segment.",
+                file=self.name,
             )
-        return [self.documents[line - 1] for line in lines if line]
+        return [line - 1 for line in lines if line]
 
 
 def read_documents_file(path: File | None, encoding: str | None, warn: Warn) -> DocumentsFile | None:
     if path is None:
         return None
     with TextFile(os.fspath(path), encoding=encoding, warn=warn) as file:
-        batches = segment_labels.read(file).batches
-        return DocumentsFile(file.name, [name for batch in batches for name in batch[DOCUMENTS]], warn)
+        batches = list(segment_labels.read(file).batches)
+    documents, domains = (
+        [label for batch in batches for label in batch.get(kind, ())] for kind in (DOCUMENTS, DOMAINS)
+    )
+    return DocumentsFile(file.name, documents, domains)
 
 
 def judged_documents(judgments: Judgments, place: Place) -> dict[str, str]:
@@ -90,7 +93,7 @@ def segment_units(
     order = _test_set_order(segments, line_numbers)
     ordered = [segments[position] for position in order]
     if file is not None:
-        names = file.documents_of(ordered, line_numbers, place)
+        names = [file.documents[line] for line in file.lines_of(ordered, line_numbers, place)]
     else:
         names = [documents.get(segment) or segment.rpartition("::")[0] for segment in ordered]
     units = resampling_units(len(ordered), names if all(names) else None, wanted)

@@ -32,7 +32,7 @@ class Cider(BatchedMetric):
         prepared = replace(super().prepare(preparation), _references=groups)
         if not prepared._rarity.informative:
             preparation.warn(
-                "CIDEr is 0 for any output here: it weighs an n-gram by how few segments have it in their "
+                "CIDEr is undefined here: it weighs an n-gram by how few segments have it in their "
                 "references, and no two segments differ in that. Score the whole test set at once, or make a "
                 "Scorer of it and use indices=."
             )
@@ -52,4 +52,4 @@ class Cider(BatchedMetric):
 
     def statistics(self, batch: Batch) -> Array:
         scores = self._rarity.cider(self.rewritten(batch.outputs), self.rewritten(batch.references))
-        return columns(scores[:, 0], 1)
+        return columns(scores[:, 0], int(self._rarity.informative))

@@ -1,7 +1,6 @@
 """Tokenizers by name, and the one that a language or a script calls for."""
 
 from collections import Counter
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -92,13 +91,6 @@ def named_tokenizer(
     if name in ("ja-mecab", "ko-mecab"):
         return Tokenizer(Split.WHITESPACE, segmenter=Mecab(name))
     return Tokenizer(Split.WHITESPACE, segmenter=SentencePiece.load(spm_model or model_file(name)))
-
-
-def unspaced_script(texts: Iterable[str]) -> str:
-    """The ISO 15924 code for texts that are known to be written without spaces."""
-    census, column = ScriptCensus(), Texts(list(texts))
-    census.add(column, column.survey())
-    return census.script().unspaced_script or "Hani"
 
 
 def tells_script(language: Language | None) -> bool:

@@ -165,8 +165,8 @@ def _with_intervals(
     """The measure has a row for each unit and system."""
     if min(row.n for row in systems) < FEWEST or units.count < 2:
         needed = f"{FEWEST} segments" if units.count > 1 or units.kind != "document" else "two documents"
-        reason = f"intervals need {needed} of every system"
-        return Standings(statistic, [replace(row, reason=reason) for row in systems])
+        lack = f"intervals need {needed} of every system"
+        return Standings(statistic, [replace(row, reason=lack) for row in systems])
     (moves,) = paired.bootstrap([measure], units, RESAMPLES, np.random.default_rng(0), lambda _: None)
     order = sorted(range(len(systems)), key=lambda system: -(systems[system].score or 0))
     best, worst = rank_ranges((measure.scores + moves)[:, order])

@@ -95,6 +95,16 @@ def test_too_few_documents_for_the_number_of_pairs_are_named(write):
     assert "8 documents are too few" in warning
 
 
+def test_the_mean_of_five_documents_is_tested_within_them(write):
+    gains = np.random.default_rng(0).normal(5, 1, 400)
+    documents = write("docs", *(f"d{line // 80}" for line in range(400)))
+    macro = textgauge.compare_systems(table(a=gains * 0, b=gains), documents_file=documents, by="document")[
+        -1
+    ]
+    assert (macro.scope, macro.resample, macro.significant) == ("macro", "block", True)
+    assert macro.high - macro.low == pytest.approx(2 * 1.96 / 400**0.5, rel=0.25)
+
+
 def easy_and_hard():
     """B is 5 points worse on the 100 easy segments, and only A has the 100 hard ones."""
     easy, hard = np.random.default_rng(0).normal([[80], [40]], 5, (2, 100))

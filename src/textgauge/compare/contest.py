@@ -20,7 +20,7 @@ from textgauge.stats.corrections import false_discovery_rate, holm
 from textgauge.stats.hybrids import mean_rows
 from textgauge.stats.method import Indices
 from textgauge.stats.paired import Measure, Pair, Step
-from textgauge.stats.units import Units, resampling_units
+from textgauge.stats.units import FEWEST_DOCUMENTS, Units, resampling_units
 
 _CORRECTIONS: dict[Correction, Callable[[Array], Array]] = {
     "holm": holm,
@@ -119,7 +119,8 @@ class Contest:
         yield _Resampled("all", None, self._segments, self.units.kind, measures, outcomes)
         if not self._groups:
             return
-        averaged = []
+        are_few = len(self._groups) < FEWEST_DOCUMENTS and bool(self.units.caveat)
+        are_fixed, averaged = self._rules.by == "domain" or are_few, []
         for number, (group, segments) in enumerate(self._groups.items(), 1):
             units = self.group_units[group]
             within = [entry.measure_on(segments).by_unit(units.labels) for entry in self.lineup.entries]
@@ -129,30 +130,26 @@ class Contest:
             yield resampled
             if not self._is_canary(group):
                 # The resamples of thousands of documents would fill the memory, and are not needed.
-                averaged.append(resampled if self._rules.by == "domain" else _scores_only(resampled))
-        yield (
-            self._mean_of_domains(averaged)
-            if self._rules.by == "domain"
-            else self._mean_of_documents(averaged)
-        )
+                averaged.append(resampled if are_fixed else _scores_only(resampled))
+        yield self._mean_of_fixed_groups(averaged) if are_fixed else self._mean_of_documents(averaged)
 
-    def _mean_of_domains(self, domains: Sequence[_Resampled]) -> _Resampled:
-        """Domains are fixed, so each is resampled within itself."""
-        by_metric = zip(*(domain.outcomes for domain in domains), strict=True)
-        outcomes = [sum(others, first) / len(domains) for first, *others in by_metric]
-        lone = [domain for domain in domains if len(domain.measures[0].rows) < 2]
+    def _mean_of_fixed_groups(self, groups: Sequence[_Resampled]) -> _Resampled:
+        """Domains, and documents that are too few to draw, are each resampled within themselves."""
+        by_metric = zip(*(group.outcomes for group in groups), strict=True)
+        outcomes = [sum(others, first) / len(groups) for first, *others in by_metric]
+        lone = [group for group in groups if len(group.measures[0].rows) < 2]
         if lone and len(outcomes[0].moves):
             self._warn(
-                f"the domain {listing([domain.group for domain in lone])} has one {lone[0].unit}, so the "
-                "bootstrap says nothing of it, nor of the macro-average. For p-values, use --test "
+                f"the {self._rules.by} {listing([each.group for each in lone])} has one {lone[0].unit}, so "
+                "the bootstrap says nothing of it, nor of the macro-average. For p-values, use --test "
                 "randomization."
             )
         measures = [
             Measure(np.concatenate([measure.rows for measure in measures]), measures[0].formula)
-            for measures in zip(*(domain.measures for domain in domains), strict=True)
+            for measures in zip(*(group.measures for group in groups), strict=True)
         ]
-        unit = min((domain.unit for domain in domains), key=_FINEST_FIRST.index)
-        segments = np.concatenate([domain.segments for domain in domains])
+        unit = min((group.unit for group in groups), key=_FINEST_FIRST.index)
+        segments = np.concatenate([group.segments for group in groups])
         return _Resampled("macro", None, segments, unit, measures, outcomes)
 
     def _mean_of_documents(self, documents: Sequence[_Resampled]) -> _Resampled:

@@ -85,6 +85,30 @@ def test_what_may_be_a_weighted_mean_or_a_system_is_refused(write, reader):
         reader(write("a.csv", f"system,score\n{SYSTEMS}Mean,23.5\n"), pytest.fail)
 
 
+@READERS
+@pytest.mark.parametrize(
+    ("above", "below", "statistic"),
+    [
+        ("", "All systems,85\n", "sum"),
+        ("Σ,85\n", "", "sum"),
+        ("", "Průměr,21.25\n", "mean"),
+        ("", "Celkem,85\nPrůměr,21.25\n", "sum"),
+    ],
+)
+def test_a_summary_under_any_name_is_refused(write, reader, above, below, statistic):
+    with pytest.raises(InputError, match=f"is the {statistic} of the other rows"):
+        reader(write("a.csv", f"system,score\n{above}{SYSTEMS}{below}"), print)
+
+
+@READERS
+@pytest.mark.parametrize("values", [(1, 2, 3, 6), (3, 1, 2, 4, 5), (0, 0, 40, 40), (20.1, 20.3, 20.8, 20.4)])
+def test_a_sum_or_mean_that_chance_explains_is_a_system(write, reader, values):
+    rows = [
+        f"{name},{value}" for name, value in zip(["ash", "elm", "fir", "oak", "yew"], values, strict=False)
+    ]
+    assert tuple(reader(write("a.csv", "\n".join(["system,score", *rows])), print).values()) == values
+
+
 def test_a_total_does_not_turn_a_correlation_round(write, results):
     write("m.csv", f"system,score\n{SYSTEMS}Total,85\n")
     write("h.csv", "system,score\nA,3\nB,2\nC,1\nD,2\nTotal,8\n")

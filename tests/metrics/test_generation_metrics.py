@@ -180,6 +180,30 @@ def test_answers_are_normalized_and_take_the_best_reference(output, references, 
     assert [result.score for result in results.values()] == close([100 * exact, 100 * f1])
 
 
+@pytest.mark.parametrize(
+    ("output", "reference", "exact"),
+    [
+        ("1e-5", "1e5", 0),
+        ("-x", "x", 0),
+        ("3 - 2", "3 / 2", 0),
+        ("x-y", "x/y", 0),
+        ("[0,1)", "(0,1]", 0),
+        ("(1+2)*3", "1+2*3", 0),
+        ("A B", "B", 0),
+        ("A-", "A", 0),
+        ("3 - 2", "3-2", 100),
+        ("[0, 1)", "[0,1)", 100),
+        ("\u2212x", "-x", 100),
+        ("- Paris", "Paris", 100),
+        ("(Paris, France)", "Paris, France", 100),
+        ("(B)", "B.", 100),
+        ("a T-shirt", "T-shirt", 100),
+    ],
+)
+def test_notation_is_part_of_an_answer(output, reference, exact):
+    assert scored("exact-match", [output], [reference]).score == exact
+
+
 def test_answers_that_squads_rules_would_misread_get_a_warning():
     assert warned(scored("exact-match:rules=squad", [""], ["A"]), "only articles or punctuation")
     assert warned(scored("answer-f1:rules=squad", ["«мир»"], ["мир"]), "not in Latin letters")

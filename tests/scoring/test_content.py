@@ -84,7 +84,12 @@ def test_real_localization_files_and_transcripts_are_refused(data):
         ("H-{n}\t-0.25\t{text}", "an id or a score"),
         ("{n} ||| {text} ||| -3.2", "an id or a score"),
         ("LJ001-000{n}|{text}", "an id or a score"),
-        ("{n}. {text}", "a line number"),
+        ("/wav/{n}.wav\t{text}", "an id or a score"),
+        ("/wav/{n}.wav {text}", "Kaldi"),
+        ("{n}_ab.jpg#0\t{text}", "an id or a score"),
+        ("{text}\tutt{n}", "an id or a score"),
+        ('<seg id="{n}">{text}</seg>', "XML element"),
+        ('"{text} \\u00e4"', "JSON string"),
         ("[00:0{n}.000 --> 00:09.000] {text}", "times"),
         ("{text} <pad> <pad></s>", "padding"),
         ("[CLS] {text} [SEP]", "special tokens"),
@@ -115,6 +120,12 @@ def test_ids_and_residue_are_refused_on_either_side(layout, cause):
         ["12 years", "3 million", "1998", "42"],
         ["1", "2", "3", "4", "5", "6"],
         ["A1", "B2", "C3"],
+        ["19th century", "18th century"],
+        ["3 years", "1 years", "2 years", "5 years", "4 years"],
+        ["1. Heat the oven.", "2. Mix flour.", "3. Bake."],
+        ["S1: hi there", "S2: good day"],
+        [f"{model} in black" for model in "QC35 HD600 K702 DT770 M50x SR80e XM4 Q30 HD25 T5p".split()],
+        ['"Come in."', '"Thank you."'],
         ["w1 w7 w3", "w2 w9 w4"],
         ["B2B sales rose", "H1N1 came back"],
         ["2020-01-05 was cold", "2020-01-06 was warm"],
@@ -131,6 +142,66 @@ def test_ids_and_residue_are_refused_on_either_side(layout, cause):
 )
 def test_text_that_only_resembles_them_is_scored(texts):
     assert score(texts, references=texts, metrics="wer")["wer"].score == 0
+
+
+@pytest.mark.parametrize(
+    ("layout", "cause"),
+    [
+        ("{n}. {text}", "line number"),
+        ("[{n}] {text}", "line number"),
+        ("({n}) {text}", "line number"),
+        ("{n}{n}37 {text}", "numeric id"),
+        ('"{text}"', "JSON string"),
+        ("<p>{text}</p>", "XML element"),
+    ],
+)
+def test_what_a_few_lines_of_text_may_have_is_refused_on_many(layout, cause):
+    marked = [layout.format(n=number, text=text) for number, text in enumerate(sentences(12), 1)]
+    assert cause in refusal(marked, marked)
+
+
+def test_a_few_numbered_lines_are_refused_on_one_side():
+    assert "line number" in refusal([f"1. {A}", f"2. {B}"], [A, B])
+    assert "line number" in refusal([A, B], [f"1. {A}", f"2. {B}"])
+
+
+@pytest.mark.parametrize("layout", ["{0}\t{1}", "{1}\t{0}"])
+def test_a_field_that_outputs_and_references_share_is_refused(layout):
+    outputs, references = (list(map(layout.format, sentences(9), sentences(9, seed=n))) for n in (1, 2))
+    assert "the same field" in refusal(outputs, references)
+
+
+def test_a_file_in_two_roles_is_counted_once(write, run):
+    name = write("both.txt", "u1 a b c", "u2 d e f")
+    assert "in 2 of 2 segments (lines 1, 2)" in run("score", name, "-r", name, status=2).stderr
+
+
+def test_sources_are_checked_beside_references_if_a_metric_reads_them():
+    texts = sentences(300, words=(2, 40))
+    arguments = {"references": texts, "sources": ["a stray line", *texts[:-1]]}
+    assert score(texts, metrics="wer", **arguments)["wer"].score == 0
+    with pytest.raises(InputError, match="fits the source 1 line below"):
+        score(texts, metrics="abstractness1", **arguments)
+
+
+@pytest.mark.parametrize("line", [1, 200])
+def test_every_reference_is_checked_for_a_shift(line):
+    texts = sentences(400)
+    second = with_errors(texts)
+    third = [*second[: line - 1], "a stray line", *second[line - 1 : -1]]
+    message = refusal(texts, list(zip(texts, second, third, strict=True)))
+    assert f"(reference 3), segment {line}: the lines are shifted" in message
+
+
+@pytest.mark.parametrize(
+    ("answers", "language"),
+    [("A B C D", "zh"), ("A B C D", "ja"), ("A B C D", "ru"), ("東京 富士山 徳川家康 京都", "ja")],
+)
+def test_short_answers_show_no_script(answers, language):
+    texts = answers.split() * 6
+    assert (
+        score(texts, references=texts, metrics="exact-match", language=language)["exact-match"].score == 100
+    )
 
 
 def test_a_text_file_may_begin_with_json_or_with_the_names_of_fields(write):

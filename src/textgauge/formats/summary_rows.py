@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
 from enum import Enum, auto
 from functools import lru_cache
-from math import fsum, sqrt
+from math import fsum, isfinite, sqrt
 
 from textgauge.formats.numbers import is_value, plain_number
 from textgauge.formats.quoting import Row
@@ -135,8 +135,60 @@ def without_summary_scores(
         if words := {cell for cell in {row.cells[column] for row in remaining} if _kind(cell)}:
             others = [at for at in labels if at != column]
             dropped |= _summaries(remaining, words, column, others, score, file, of_judges=column == judge)
+    if system is not None and not segmented:
+        tables: dict[tuple[str, ...], list[Row]] = defaultdict(list)
+        for row in rows:
+            if row.line not in dropped and row.cells[score]:
+                tables[tuple(row.cells[at] for at in labels if at != system)].append(row)
+        for table in tables.values():
+            _refuse_unlisted_summary(table, system, score, file)
     _say_dropped(dropped, file)
     return [row for row in rows if row.line not in dropped] if dropped else rows
+
+
+def _refuse_unlisted_summary(rows: Sequence[Row], system: int, score: int, file: TextFile) -> None:
+    """Raise InputError if a row at an end sums up the others, whatever it is called."""
+    if len(rows) < 4 or len({row.cells[system] for row in rows}) < len(rows):
+        return
+    values = [plain_number(row.cells[score]) for row in rows]
+    # A sum and a mean may follow each other.
+    for index, others in ((0, values[1:]), (-1, values[:-1]), (-2, values[:-2])):
+        value, name = values[index], rows[index].cells[system]
+        if not value or not (statistic := _statistic(value, [each for each in others if each is not None])):
+            continue
+        # A name from a series, such as run4 after run3, is a system's.
+        stems = [re.sub(r"\d+|^[A-Z]$", "0", row.cells[system]) for row in rows]
+        if name and stems.count(stems[index]) == 1:
+            raise InputError(
+                f"the value of '{name}' is the {statistic} of the other rows. Remove the row if it sums them "
+                "up, or move it to the middle of the table if it is a system.",
+                file=file.name,
+                line=rows[index].line,
+            )
+
+
+def _statistic(value: float, others: Sequence[float]) -> str | None:
+    """Return 'sum' or 'mean' if the value is that of the others, with more digits than chance would match."""
+    if len(others) < 3 or not isfinite(total := sum(others)) or not isfinite(value):
+        return None
+    coarse_step = min(map(_step, others))
+    step = min(_step(value), coarse_step)
+    spread = max(others) - min(others)
+    rounding = step / 2 + 1e-12 * abs(value)
+    is_precise = spread >= 10_000 * step
+    has_one_sign = min(others) >= 0 or max(others) <= 0
+    is_large = has_one_sign and sum(map(bool, others)) >= 3 and abs(total) >= 20 * step
+    if abs(value - total) <= rounding and (is_large or is_precise):
+        return "sum"
+    has_more_decimals = step < coarse_step and spread >= 10 * coarse_step
+    if abs(value - total / len(others)) <= rounding and (has_more_decimals or is_precise):
+        return "mean"
+    return None
+
+
+def _step(value: float) -> float:
+    """Return the place value of the number's last decimal, or 1 if it has none."""
+    return 10.0 ** min(int(Decimal(repr(value).removesuffix(".0")).as_tuple().exponent), 0)
 
 
 def _summaries(
@@ -196,8 +248,7 @@ def _sums_up(kind: _Kind | None, cell: str, values: Sequence[float]) -> bool:
     mean = total / count
     squares = sum((value - mean) * (value - mean) for value in values)
     value = plain_number(cell) or 0.0
-    exponent = Decimal(repr(value).removesuffix(".0")).as_tuple().exponent
-    step = 10.0 ** min(int(exponent), 0)
+    step = _step(value)
     # A whole number among whole numbers may be a system's own score, if it is only near the mean.
     rounding = (step if step < 1 else 0.5 * (max(map(abs, values)) > 10)) + 1e-9 * abs(value)
     expected = {

@@ -24,7 +24,22 @@ _NO_LETTER = re.compile(r"[^\w\s]")
 _MARK = re.compile(r"[^\w\s]|_")
 _DASH = re.compile("[\u2010-\u2015\u2212\uff0d]")
 _THOUSANDS = re.compile(r"(?<![\d.,])[1-9]\d{0,2}(?:,\d{3})+(?!,?\d)")
-_ARTICLE_BEFORE_WORD = re.compile(r"(?<![^\s\"'“‘(\[*_`])(?:an?|the)[*_]*\s+(?=\S)", re.IGNORECASE)
+# Before a lone letter or an operator, A is a letter too.
+_ARTICLE_BEFORE_WORD = re.compile(
+    r"(?<![^\s\"'“‘(\[*_`])(?:a(?!\s+(?:[^\W\d_][.,;)]?|[-+*/=<>^&])(?!\S))|an|the)[*_]*\s+(?=\S)",
+    re.IGNORECASE,
+)
+_OPERAND = r"(?:\d|[A-Za-z](?![^\W_]))"
+# An operator between numbers, lone letters or brackets, as in 3 - 2 and x/y.
+_OPERATOR = re.compile(rf"(?:(?<=[\d)])|(?<=(?<![A-Za-z'’.])[A-Za-z])) ?([-/*:]) ?(?=-?\(|-?{_OPERAND})")
+_INTERVAL = re.compile(r"[\[(\]] ?-?[\w.∞/]{1,20} ?[,;] ?[-+]?[\w.∞/]{1,20} ?[\])\[]")
+# The brackets of a sum, as in 2*(3+4).
+_GROUP = re.compile(r"\([^()+]{1,40}\+[^()]{1,40}\)")
+# The sign of an exponent (1e-5), before a name (-x), or after a grade or a charge (A-, Cl-).
+_SIGN = re.compile(
+    r"(?<=\d[eE])-(?=\d)|(?<![^\s(\[=$])-(?=[^\W\d_]|[(\\])"
+    r"|(?:(?<=\b[A-Za-z])|(?<=\b[A-Za-z]{2}))-(?![\w-])"
+)
 # What is between two digits (3.5, 1/2, 10:30), and a sign or a decimal point before the first.
 _PART_OF_NUMBER = re.compile(
     r"(?<=\d)[^\w\s]{1,3}(?=\d)|(?<![A-Za-z\xc0-\u052f\d.-])(?:-[$£¥€]?\.?|\.)(?=\d)"
@@ -121,11 +136,27 @@ def _meaningful_words(texts: Sequence[str], *, is_english: bool) -> list[list[st
         if _MARK.search(text):
             if is_english and "," in text:
                 text = _THOUSANDS.sub(lambda number: number[0].replace(",", ""), text)
-            text = _PART_OF_NUMBER.sub(lambda marks: _as_letters(marks[0]), _DASH.sub("-", text))
+            text = _with_formulas_spelt(text)
+            text = _PART_OF_NUMBER.sub(lambda marks: _as_letters(marks[0]), text)
             text = _MARK.sub(_symbol_as_word, text)
         plain.append(text)
     cut = Tokenizer(Split.UNICODE_WORDS).tokenize(plain)
     return [words or text.split() for words, text in zip(cut, texts, strict=True)]
+
+
+def _with_formulas_spelt(text: str) -> str:
+    """Spell the signs, operators and brackets that are notation, and so are not to be dropped."""
+
+    def with_brackets(match: re.Match[str]) -> str:
+        if re.search(r"\b(?!inf)[A-Za-z]{3}|[^\x00-\x7fǂπ∞]", match[0]):
+            return match[0]  # These are words in brackets.
+        inside = re.sub(r" ?([,;]) ?", r"\1", match[0][1:-1].strip())
+        return f" {_as_letters(match[0][0])} {inside} {_as_letters(match[0][-1])} "
+
+    text = _SIGN.sub(_as_letters("-"), text.replace("\u2212", "-"))
+    text = _OPERATOR.sub(lambda match: _as_letters(match[1]), _DASH.sub("-", text))
+    text = _INTERVAL.sub(with_brackets, text)
+    return text if _GROUP.fullmatch(text) else _GROUP.sub(with_brackets, text)
 
 
 def _as_letters(marks: str) -> str:

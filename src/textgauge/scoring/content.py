@@ -5,7 +5,7 @@ Each check looks at a sample of every part, and reads the whole part only where 
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import chain, compress, pairwise
 from operator import eq
@@ -17,7 +17,7 @@ from textgauge.formats.other_formats import HEAD_LINES, is_json, other_format
 from textgauge.model.corpus import FORCE, Corpus, References, reference_column
 from textgauge.model.errors import InputError, Warn, listing, plural
 from textgauge.model.metric import reads_references
-from textgauge.scoring.line_marks import TOKENIZED, marked_lines, marks_in
+from textgauge.scoring.line_marks import TOKENIZED, Mark, marked_lines, marks_in
 from textgauge.scoring.line_order import RUN, Misfit, OrderCheck, doubtful_runs, misfit_with_sources, runs_in
 from textgauge.scoring.part import Part
 from textgauge.scoring.requests import Request
@@ -28,6 +28,7 @@ _OVERLONG = 1.3  # times the length of the reference
 # The share of a file's lines with a mark from which the file is refused. Fewer are the system's own failure.
 _REFUSED_SHARE = 0.1
 _EXAMPLES = 5
+_MOST_REFERENCES = 16  # that are checked for each segment
 
 
 def checked(
@@ -112,6 +113,7 @@ class _Check:
         self._language, self._quick, self._outputs_only = language, quick, outputs_only
         self._reads_markup = reads_markup(requests)
         self._reads_references = not requests or any(reads_references(each.metric) for each in requests)
+        self._reads_sources = any(each.metric.needs_sources for each in requests)
         # The language then has no tokenizer to choose.
         self._has_tokenizers = {getattr(each.metric, "tokenize", "auto") == "auto" for each in requests} == {
             False
@@ -119,6 +121,7 @@ class _Check:
         self._segments = 0
         self._faults: list[_Note] = []
         self._tallies: dict[tuple[str, str], _Tally] = {}
+        self._counted: dict[tuple[str, str], set[int]] = {}  # in this part, as a file may have two roles
         self._orders: dict[str, OrderCheck] = {}
         self._misfits: dict[str, _Note] = {}
         self._script: ScriptCheck | None = None
@@ -127,6 +130,7 @@ class _Check:
         if not (size := len(part)):
             return
         self._segments += size
+        self._counted.clear()
         is_close = before is None and not self._quick
         # An odd step does not meet the same row of every group of 2, 4 or 10.
         step = size // (_CLOSE_SAMPLE if is_close else _SAMPLE) | 1
@@ -143,6 +147,8 @@ class _Check:
         for system, outputs in part.outputs.items():
             self._count_marks(system, outputs[::step], partial(list, outputs), part)
             self._count_copies(system, part)
+            if part.references is not None and "\t" in outputs[0] + outputs[-1]:
+                self._count_shared_field(system, step, part)
             if runs is None or expected is None:
                 self._count_repeating(system, range(0, size, step), part)
                 continue
@@ -161,7 +167,11 @@ class _Check:
                 order = self._orders.setdefault(system, OrderCheck(system))
                 starts = doubtful_runs(runs, lengths, expected)
                 misfit = order.misfit(before, part, starts, step=run_step, is_last=is_last)
+                if misfit is None and self._reads_sources:
+                    misfit = misfit_with_sources(outputs, part)
             self._note_misfit(system, misfit, part)
+        if runs and self._reads_references and not self._outputs_only:
+            self._check_later_references(before, part, max(run_step, size // 8), is_last=is_last)
 
     def verdict(self, *, is_last: bool) -> tuple[list[_Note], list[_Note]]:
         """Return the faults and the failures. Before the end, only what is plain already is a fault."""
@@ -203,7 +213,9 @@ class _Check:
         sampled = entries[::step]
         firsts = reference_column(sampled)
         self._count_marks(name, firsts, partial(reference_column, entries), part)
-        for rank in range(1, min(len(sampled[0]), 16) if isinstance(sampled[0], list | tuple) else 0):
+        for rank in range(
+            1, min(len(sampled[0]), _MOST_REFERENCES) if isinstance(sampled[0], list | tuple) else 0
+        ):
             sample, whole = reference_column(sampled, rank), partial(reference_column, entries, rank)
             self._count_marks(f"{name} (reference {rank + 1})", sample, whole, part)
         if self._script:
@@ -216,6 +228,41 @@ class _Check:
             if message := _misshapen(sampled, firsts, outputs):
                 self._count(name, "shape", range(len(part)), part, message)
 
+    def _check_later_references(
+        self, before: Corpus | None, part: Corpus, step: int, *, is_last: bool
+    ) -> None:
+        """Hold the order of every further reference against that of the first."""
+        entries = part.references
+        if not entries or not isinstance(entries[0], list | tuple) or len(entries[0]) < 2:
+            return
+        runs = runs_in(len(part), step)
+        sampled = list(chain.from_iterable(map(entries.__getitem__, runs.slices)))
+        # Groups of different sizes were not put together from columns, so no column of them can shift.
+        if any(not isinstance(entry, list | tuple) or len(entry) != len(entries[0]) for entry in sampled):
+            return
+        expected = runs.lengths(entries)
+        for rank in range(1, min(len(entries[0]), _MOST_REFERENCES)):
+            name = f"{part.reference_name} (reference {rank + 1})"
+            lengths = np.reshape(list(map(len, reference_column(sampled, rank))), expected.shape)
+            if name in self._misfits or not (starts := doubtful_runs(runs, lengths, expected)):
+                continue
+            paired = replace(part, outputs={name: reference_column(entries, rank)})
+            earlier = before and replace(
+                before, outputs={name: reference_column(before.references or (), rank)}
+            )
+            misfit = OrderCheck(name).misfit(earlier, paired, starts, step=step, is_last=is_last)
+            if misfit and not misfit.repeated:
+                self._note_misfit(name, misfit, part)
+
+    def _count_shared_field(self, system: str, step: int, part: Corpus) -> None:
+        assert part.references is not None
+        if _share_a_field(part.outputs[system][::step], reference_column(part.references[::step])):
+            message = (
+                "the output and the reference have the same field beside a tab, such as the source or an "
+                "id, which would count as a match. Keep only the text, or write a table with a header."
+            )
+            self._count(system, "shared field", range(len(part)), part, message)
+
     def _count_marks(
         self, name: str, sample: Sequence[str], whole: Callable[[], Sequence[str]], part: Corpus
     ) -> None:
@@ -224,7 +271,8 @@ class _Check:
         for mark in marks_in(sample):
             if mark is TOKENIZED and (name not in part.outputs or _may_be_tokenized(part.references)):
                 continue
-            if lines := marked_lines(mark, whole()):
+            lines = marked_lines(mark, whole())
+            if lines and not (self._segments < mark.least_if_shared and _is_on_both_sides(mark, part)):
                 message = f"the text has {mark.what} ({next(iter(lines.values()))!r}). {mark.remedy}"
                 self._count(name, mark.what, list(lines), part, message)
 
@@ -263,7 +311,11 @@ class _Check:
         *,
         is_fault: bool = True,
     ) -> None:
-        if indices:
+        if not indices:
+            return
+        counted = self._counted.setdefault((name, kind), set())
+        if indices := [index for index in indices if index not in counted]:
+            counted.update(indices)
             tally = self._tallies.setdefault((name, kind), _Tally(part.unit, message, is_fault))
             tally.count += len(indices)
             tally.examples += map(part.segment_id, indices[: _EXAMPLES - len(tally.examples)])
@@ -280,6 +332,28 @@ class _Check:
 
 def _reference(part: Corpus, index: int) -> str:
     return "" if part.references is None else reference_column([part.references[index]])[0]
+
+
+def _is_on_both_sides(mark: Mark, part: Corpus) -> bool:
+    columns = [*part.outputs.values(), *([reference_column(part.references)] if part.references else [])]
+    return all(marked_lines(mark, column) for column in columns)
+
+
+def _share_a_field(outputs: Sequence[str], references: Sequence[str]) -> bool:
+    """Return whether the first or last field varies from line to line, but not from output to reference."""
+    pairs = [pair for pair in zip(outputs, references, strict=True) if all(pair)]
+    rows = [(output.split("\t"), reference.split("\t")) for output, reference in pairs]
+    if all(output == reference for output, reference in pairs):
+        return False
+    for end in (0, -1):
+        shared = [
+            output[end]
+            for output, reference in rows
+            if len(reference) > 1 and output[end] == reference[end] and output[end].strip()
+        ]
+        if len(shared) >= 0.9 * len(rows) and 2 * len(set(shared)) > len(shared):
+            return True
+    return False
 
 
 def _may_be_tokenized(references: Sequence[References] | None) -> bool:

@@ -6,9 +6,12 @@ from typing import NamedTuple
 
 # A name with a digit, as corpora give to utterances, or a long one of digits alone that is no date.
 _ID = (
-    r"(?:(?=[\w.:/+-]*?[A-Za-z])(?=[\w.:/+-]*?\d)[A-Za-z0-9][A-Za-z0-9_.:/+-]{1,200}+"
+    r"(?:(?=[\w.:/+#-]*?[A-Za-z])(?=[\w.:/+#-]*?\d)(?:\.{0,2}/)?[A-Za-z0-9][A-Za-z0-9_.:/+#-]{1,200}+"
     r"|(?!\d{4}-\d\d-\d\d\b)\d[\d_-]{7,200}+|0\d{2,30}+)"
 )
+_FIELD = r"(?=[^\s\d_/#]*+[\d_/#])\S++"  # Between tabs, less is needed to tell an id from a word.
+_QUANTITY = r"\d+(?:[.,]\d+)?-?[^\W\d_]+,?"  # 19th, 1990s, 5kg, 3-day
+_SPEAKER = r"(?i:[a-z]|spk|speaker)_?\d\d?:"
 _DIGITS = "0123456789"
 _NUMBER = r"[-+]?\d++(?:[.,]\d++)?(?:e[-+]?\d++)?"
 _KEEP_THE_TEXT = (
@@ -27,22 +30,52 @@ class Mark(NamedTuple):
     is_layout: bool = False
     # A further test of the matches in a whole part.
     confirm: Callable[[Sequence[re.Match[str]]], bool] | None = None
+    # The share of lines that a layout needs, if ordinary text may have it on many.
+    least_share: float = 0.0
+    # On fewer lines it is part of the text, if outputs and references both have it.
+    least_if_shared: int = 0
 
 
 def _are_ids(matches: Sequence[re.Match[str]]) -> bool:
-    """Ids differ, stand beside text that is unlike them, and in a short file differ only in their digits."""
+    """Ids differ, stand beside text that is unlike them, and are long or follow a scheme."""
     ids = [match["id"] for match in matches]
+    if len(ids) < 20 and all(re.fullmatch(f"{_QUANTITY}|{_SPEAKER}", name) for name in ids):
+        return False
     shapes = {re.sub(r"\d+", "0", name) for name in ids}
     texts = [(match.string[: match.start()] + match.string[match.end() :]).split() for match in matches]
     beside_text = sum(bool(words) and re.sub(r"\d+", "0", words[0]) not in shapes for words in texts)
-    is_regular = len(shapes) == 1 or len(ids) >= 10 or min(map(len, ids)) >= 8
+    lengths = set(map(len, ids))
+    has_scheme = 5 * len(shapes) <= len(ids) or len(lengths) == 1 or all("_" in name for name in ids)
+    is_regular = len(shapes) == 1 or min(lengths) >= 8 or (len(ids) >= 10 and has_scheme)
     return len(set(ids)) >= max(2, 0.8 * len(ids)) and is_regular and 2 * beside_text >= len(ids)
 
 
 def _are_line_numbers(matches: Sequence[re.Match[str]]) -> bool:
-    numbers = {int(match["id"]) for match in matches}
-    is_whole_range = len(numbers) == len(matches) > 0.8 * (max(numbers) - min(numbers) + 1)
-    return is_whole_range and len(numbers) >= (2 if min(numbers) <= 1 and matches[0]["stop"] else 5)
+    """The numbers differ and fill a range, or stand before many sentences. A quantity does neither."""
+    numbers = [int(match["id"]) for match in matches]
+    count, has_stop = len(numbers), bool(matches[0]["stop"])
+    if len(set(numbers)) < count:
+        return False
+    texts = [match.string[match.end() - 1 :].split() for match in matches]
+    if count >= 10 and 2 * sum(len(words) >= 4 for words in texts) > count:
+        return True
+    is_whole_range = count > 0.8 * (max(numbers) - min(numbers) + 1)
+    if has_stop:
+        return is_whole_range and count >= (2 if min(numbers) <= 1 else 5)
+    is_varied = 2 * len(set(map(tuple, texts))) > count
+    return is_whole_range and count >= 5 and (count >= 20 or (is_varied and numbers == sorted(numbers)))
+
+
+def _are_json_strings(matches: Sequence[re.Match[str]]) -> bool:
+    """A few lines between quotation marks may be speech, unless they have JSON's escapes."""
+    return len(matches) >= 10 or any(re.search(r'\\(?:["n]|u[0-9a-fA-F]{4})', match[0]) for match in matches)
+
+
+def _are_one_element(matches: Sequence[re.Match[str]]) -> bool:
+    """The same element on many lines, or one with an id, is no markup within the text."""
+    if len({match["tag"] for match in matches}) > 1:
+        return False
+    return len(matches) >= 5 or all(re.match(r"[^>]* id=", match[0]) for match in matches)
 
 
 # Some test sets are published like this, so it is wrong only in outputs whose references are not.
@@ -80,7 +113,7 @@ MARKS = (
         "an id or a score in a field of its own",
         _KEEP_THE_TEXT,
         "\t|",
-        rf"^ *(?:{_NUMBER}|{_ID})(?:\t| \|\|\| )|\t{_NUMBER}$|^{_ID}\||^[^\s|]*+(?:\|[^\s|]*+){{4,}}$",
+        rf"^ *(?:{_FIELD}\t|(?:{_NUMBER}|{_ID}) \|\|\| )|\t{_FIELD}$|^{_ID}\||^[^\s|]*+(?:\|[^\s|]*+){{4,}}$",
         is_layout=True,
     ),
     Mark(
@@ -108,12 +141,31 @@ MARKS = (
         confirm=_are_ids,
     ),
     Mark(
-        "a line number",
+        "a line number or a numeric id",
         _KEEP_THE_TEXT,
         _DIGITS,
-        r"^ *(?P<id>\d{1,9})(?P<stop>[.:)]?) +\S",
+        r"^ *[\[(#]?(?P<id>\d{1,9})(?P<stop>[.:)\]]?) +\S",
         is_layout=True,
         confirm=_are_line_numbers,
+        least_if_shared=5,
+    ),
+    Mark(
+        "an XML element around it",
+        "Keep only the text, or give the whole SGML or XML file.",
+        "<",
+        r"^\s*+<(?P<tag>[\w:-]++)(?: [^<>]*+)?>.*</(?P=tag)>\s*$",
+        is_layout=True,
+        confirm=_are_one_element,
+        least_share=0.9,
+    ),
+    Mark(
+        "the quotation marks of a JSON string",
+        "Write the text itself, without quotation marks and escapes.",
+        '"',
+        r'^\s*+"(?:[^"\\]|\\.)*+",?$',
+        is_layout=True,
+        confirm=_are_json_strings,
+        least_share=0.9,
     ),
     Mark(
         "a printed list, dictionary or byte string",
@@ -126,7 +178,7 @@ MARKS = (
 
 _RESIDUE_HINTS = {hint for mark in MARKS if not mark.is_layout for hint in mark.hints}
 # Every layout has one of these near the start of a line or at its end, and few sentences do.
-_SIGN_OF_LAYOUT = re.compile(r"""[\[{]|b['"]| *+[A-Za-z.:/+-]*+[\d_|]""").match
+_SIGN_OF_LAYOUT = re.compile(r"""[\[{]|b['"]| *+(?:[<"]|[A-Za-z.:/+#(-]*+[\d_|])""").match
 
 
 def marks_in(sample: Sequence[str]) -> list[Mark]:
@@ -154,7 +206,7 @@ def marked_lines(mark: Mark, texts: Sequence[str]) -> dict[int, str]:
     matches = {index: match for index, match in searches if match}
     if mark.is_layout:
         share = len(matches) / max(1, sum(map(bool, texts)))
-        if share < (0.4 if len(matches) >= 100 else 0.75):
+        if share < (mark.least_share or (0.4 if len(matches) >= 100 else 0.75)):
             return {}
     if mark.confirm and not mark.confirm(list(matches.values())):
         return {}

@@ -49,6 +49,7 @@ _UNSPACED = frozenset("CJK HIRAGANA KATAKANA HANGUL THAI LAO KHMER MYANMAR TIBET
 # These are cut into characters, which suits any text without spaces.
 _BY_CHARACTER = frozenset("THAI LAO KHMER MYANMAR TIBETAN".split())
 _LEAST_LETTERS = 8  # Fewer may be a name.
+_KEPT_LINES = 256  # which show whether the references are running text
 _NAMES = {"CJK": "Chinese", "HIRAGANA": "Japanese", "KATAKANA": "Japanese", "HANGUL": "Korean"}
 
 
@@ -70,6 +71,12 @@ def _count_scripts(text: str) -> Counter[str]:
     return Counter(filter(None, map(_script_of, text)))
 
 
+def _is_running_text(line: str) -> bool:
+    """Return whether a line has three words, or about as much of a script without spaces."""
+    words = sum(len(word) > 1 and any(map(str.isalpha, word)) for word in line.split())
+    return words >= 3 or sum(_script_of(character) in _UNSPACED for character in line) >= _LEAST_LETTERS
+
+
 class ScriptCheck:
     """Counts the letters of each script in samples of the references."""
 
@@ -78,12 +85,14 @@ class ScriptCheck:
         self._expected = _scripts_of(parse_languages(language)[-1])
         self._letters: Counter[str] = Counter()
         self._segments = self._sampled_letters = 0
+        self._lines: list[str] = []
 
     def add(self, sample: Sequence[str], segments: int) -> None:
         """Count a sample of so many segments."""
         self._segments += segments
         if not self._expected:
             return
+        self._lines += sample[: _KEPT_LINES - len(self._lines)]
         few = "".join([line[len(line) >> 1 :][:8] for line in sample[:: len(sample) // 6 + 1]])
         scripts = _count_scripts(few)
         if len(few) < 32 or sum(scripts[name] for name in self._expected) <= 0.6 * scripts.total():
@@ -113,6 +122,9 @@ class ScriptCheck:
             # Latin letters do not speak for the language either, as two or three make one of Chinese.
             is_contradicted = share < (0.4 if "LATIN" in expected and script in _UNSPACED else 0.1)
         if not is_contradicted:
+            return None
+        # Labels, names and short answers may be in any script.
+        if 3 * sum(_is_running_text(line[:200]) for line in self._lines) < sum(map(bool, self._lines)):
             return None
         return (
             f"{self._name}: the language is {self._language}, but the references are in "

@@ -6,7 +6,7 @@ from itertools import repeat
 from typing import Any
 
 from textgauge.formats.fields import Layout, find_layout, pair_fields
-from textgauge.formats.language_pairs import of_one_pair
+from textgauge.formats.language_pairs import of_one_pair, target_field
 from textgauge.formats.long_table import by_system
 from textgauge.formats.options import Request, Role
 from textgauge.formats.stream import (
@@ -111,8 +111,13 @@ class _RecordReader:
     def _layout(self, record: Record) -> Layout:
         line, fields, values, _ = record
         layout = find_layout(fields, self.request, file=self.file.name, line=line)
-        if (not self.roles or Role.PAIR in self.roles) and (indexes := pair_fields(fields, values)):
-            layout[Role.PAIR] = indexes
+        if not self.roles or Role.PAIR in self.roles:
+            indexes = pair_fields(fields, values)
+            # Beside sources alone, the language is theirs.
+            if not indexes and (Role.OUTPUT in layout or Role.REFERENCE in layout):
+                indexes = target_field(fields, values)
+            if indexes:
+                layout[Role.PAIR] = indexes
         if not self.roles:
             self.roles, self.first_line = list(layout), line
             for role, indexes in layout.items():

@@ -1,8 +1,6 @@
 """One self-contained page on how systems compare, and why."""
 
 import re
-import unicodedata
-from collections import Counter
 from collections.abc import Callable, Sequence
 from itertools import count
 
@@ -69,7 +67,6 @@ def write_compare_page(
         arrows=ARROWS,
         line_styles=LINE_STYLES,
         plot=_plot,
-        direction=_direction,
         unspaced=_unspaced,
     )
     write_page(file, page)
@@ -93,15 +90,6 @@ def _plot(grid: Grid, axis: str) -> Markup | None:
     if len(grid.systems) > len(LINE_STYLES) or len(grid.groups) < 2:
         return None
     return line_plot(grid.scores, grid.groups, axis, grid.measure)
-
-
-def _direction(text: str) -> str:
-    """dir="auto" goes by the first letter, and so turns around an Arabic sentence that starts with "BBC".
-
-    Latin names and addresses are common in right-to-left text, and the reverse is rare.
-    """
-    letters = Counter(map(unicodedata.bidirectional, re.sub(r"(?:https?://|www\.|@)[!-~]+", "", text)))
-    return "rtl" if 2 * (letters["R"] + letters["AL"]) > letters["L"] else "ltr"
 
 
 def _unspaced(words: Sequence[str]) -> str:

@@ -54,6 +54,11 @@ def word_diff(first: str, second: str) -> tuple[list[Stretch], list[Stretch]]:
     return _stretches(pieces[0], changed[0]), _stretches(pieces[1], changed[1])
 
 
+def continues_character(text: str, position: int) -> bool:
+    """Say whether the code point at this position is drawn as one with the code point before it."""
+    return 0 < position < len(text) and (_kind(text[position]) == "m" or text[position - 1] == "\u200d")
+
+
 def _kind(character: str) -> str:
     category = unicodedata.category(character)
     if character.isspace():

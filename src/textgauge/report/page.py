@@ -1,6 +1,9 @@
 """HTML pages from a package's templates. Everything is escaped unless it is `Markup`."""
 
 import os
+import re
+import unicodedata
+from collections import Counter
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
@@ -9,6 +12,7 @@ from textgauge.formats.special_files import is_stream
 from textgauge.formats.writing import refuse_unwritable, whole_file
 from textgauge.model.errors import InputError, plural
 from textgauge.model.version import __version__
+from textgauge.report.marks import marking, marking_of_spans
 
 _START = b"<!doctype html>"
 
@@ -25,7 +29,19 @@ def templates(package: str) -> Environment:
         "n/a" if value is None else f"{value:.{decimals}f}"
     )
     environment.filters["count_of"] = lambda count, noun="": plural(count, noun) if noun else f"{count:,}"
+    environment.filters["direction"] = text_direction
+    environment.globals |= {"marking": marking, "marking_of_spans": marking_of_spans}
     return environment
+
+
+def text_direction(text: str) -> str:
+    """Return "rtl" or "ltr", for the `dir` attribute of an element that holds this text.
+
+    dir="auto" goes by the first letter, and so turns around an Arabic sentence that starts with "BBC".
+    Latin names and addresses are common in right-to-left text, and the reverse is rare.
+    """
+    letters = Counter(map(unicodedata.bidirectional, re.sub(r"(?:https?://|www\.|@)[!-~]+", "", text)))
+    return "rtl" if 2 * (letters["R"] + letters["AL"]) > letters["L"] else "ltr"
 
 
 def render_page(template: str, **values: object) -> str:

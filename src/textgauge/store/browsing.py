@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from textgauge.model.judgments import Span
 from textgauge.store import reading
 from textgauge.store.database import Database, querying
 from textgauge.store.scales import EVALTRANS, POINTS
@@ -27,6 +28,20 @@ class Share(NamedTuple):
     value: float
     points: float  # the value, from 0 to 10
     by_hand: bool  # Whether `set_score`, for this judge and without a campaign, supersedes it.
+
+
+class GivenJudgment(NamedTuple):
+    """A current judgment of a target, in any dimension. What is unknown is ""."""
+
+    system: str
+    judge: str
+    campaign: str
+    language_pair: str
+    dimension: str
+    value: float
+    spans: tuple[Span, ...]
+    source: str  # The spans count in these two texts, which are spelt as the judge was given them.
+    output: str
 
 
 class GivenVerdict(NamedTuple):
@@ -92,6 +107,33 @@ def shares(database: Database, source: int, target: int) -> list[Share]:
         ORDER BY j.made, j.id"""
     with querying(database) as connection:
         return [Share(*row) for row in connection.execute(query, (EVALTRANS.name, source, target))]
+
+
+def given_judgments(
+    database: Database, source: int, target: int | None = None, *, language_pair: str | None = None
+) -> dict[int, list[GivenJudgment]]:
+    """Return the current judgments of a source's targets, or of one, by the target's number.
+
+    Given a language pair, those of other pairs are left out.
+    """
+    query = """SELECT t.number, coalesce(system, ''), coalesce(segment, ''), judge, campaign,
+            coalesce(k.language_pair, '') AS pair, d.name, value, spans,
+            coalesce(exact_source, s.text), coalesce(exact_output, t.text)
+        FROM targets t JOIN sources s ON s.number = t.source JOIN judgments j ON j.target = t.id
+            JOIN dimensions d ON d.id = j.dimension LEFT JOIN keys k ON k.id = j.key
+        WHERE t.source = ?1 AND (?2 IS NULL OR t.number = ?2) AND j.superseded IS NULL
+            AND (?3 IS NULL OR pair IN (?3, ''))
+        ORDER BY pair, system COLLATE NOCASE, judge, campaign, d.main DESC, j.id"""
+    by_target: dict[int, list[GivenJudgment]] = {}
+    with querying(database) as connection:
+        for row in connection.execute(query, (source, target, language_pair)):
+            number, system, segment, judge, campaign, pair, dimension, value, spans, *texts = row
+            if reading.has_hashed_name(reading.key_of("", pair, system, segment)):
+                system = ""
+            errors = tuple(Span(*span) for span in json.loads(spans or "[]"))
+            judgment = GivenJudgment(system, judge, campaign, pair, dimension, value, errors, *texts)
+            by_target.setdefault(number, []).append(judgment)
+    return by_target
 
 
 def given_verdicts(database: Database, source: int, target: int) -> list[GivenVerdict]:

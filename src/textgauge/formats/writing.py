@@ -29,15 +29,16 @@ def whole_file(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
 
 
 @contextmanager
-def whole_path(path: str | os.PathLike[str]) -> Iterator[Path]:
+def whole_path(path: str | os.PathLike[str], *, private: bool = False) -> Iterator[Path]:
     """Likewise, for a writer that opens the file itself.
 
     A link stays, and so do a file's owner and permissions. A pipe or a device gets the finished bytes.
+    A `private` file can be read by its owner alone, whatever it replaces.
     """
     refuse_unwritable(path)
     note_output(path)
     try:
-        with (_for_stream if is_stream(path) else _for_file)(path) as draft:
+        with _for_stream(path) if is_stream(path) else _for_file(path, private) as draft:
             yield draft
             raise_if_stopped()
     except BrokenPipeError:
@@ -49,14 +50,14 @@ def whole_path(path: str | os.PathLike[str]) -> Iterator[Path]:
 
 
 @contextmanager
-def _for_file(path: str | os.PathLike[str]) -> Iterator[Path]:
+def _for_file(path: str | os.PathLike[str], private: bool) -> Iterator[Path]:
     target = Path(os.path.realpath(path))
     draft = _draft_in(target.parent, target.name)
     with _passing(draft):
-        if target.exists():
-            draft.touch(0o600)  # The file may be private.
+        if private or target.exists():
+            draft.touch(0o600)  # The file that it replaces may be private.
         yield draft
-        _move(draft, target)
+        _move(draft, target, private=private)
 
 
 @contextmanager
@@ -202,8 +203,9 @@ def _moves(source: Path, place: Path) -> Iterator[tuple[Path, Path]]:
         yield source, target
 
 
-def _move(source: Path, place: Path) -> None:
-    _inherit(place, source)
+def _move(source: Path, place: Path, *, private: bool = False) -> None:
+    if not private:
+        _inherit(place, source)
     try:
         source.replace(place)
     except OSError as error:
@@ -214,6 +216,8 @@ def _move(source: Path, place: Path) -> None:
                 near.replace(place)
         elif error.errno == errno.EBUSY:  # The file itself is mounted, as into a container.
             with uninterrupted():
+                if private:
+                    shutil.copymode(source, place)
                 shutil.copyfile(source, place)
         else:
             raise

@@ -1,11 +1,15 @@
 """What users are told when their input cannot be used, or can be used but looks wrong."""
 
 import warnings
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from importlib import import_module
 from types import ModuleType
 
 Warn = Callable[[str], None]
+
+_PAGE_FIELDS: ContextVar[Mapping[str, str] | None] = ContextVar("page_fields", default=None)
 
 
 class InputError(ValueError):
@@ -39,6 +43,31 @@ def emit(messages: Iterable[str]) -> None:
 def issue_warning(message: str) -> None:
     """The `Warn` of code that has no result to keep its warnings on."""
     warnings.warn(message, InputWarning, stacklevel=2)
+
+
+def advice(command: str, *, page: str = "", **with_field: str) -> str:
+    """Word the part of a message that names an option or a command, for wherever it will be read.
+
+    The command line and Python get `command`, and a web page gets `page`. If that page's form has a field
+    that is named by another keyword, it gets that text instead, with the field's label in place of `{}`.
+    Call this as the message is made, not when a module is loaded.
+    """
+    if (labels := _PAGE_FIELDS.get()) is None:
+        return command
+    for field, text in with_field.items():
+        if field in labels:
+            return text.replace("{}", f"“{labels[field]}”")
+    return page
+
+
+@contextmanager
+def advising_page(labels: Mapping[str, str]) -> Iterator[None]:
+    """Within the block, `advice` is for a page whose form has these labels, by the names of its fields."""
+    token = _PAGE_FIELDS.set(labels)
+    try:
+        yield
+    finally:
+        _PAGE_FIELDS.reset(token)
 
 
 def plural(count: int, noun: str) -> str:

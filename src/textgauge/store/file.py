@@ -16,6 +16,8 @@ from textgauge.store.spellings import Spellings
 
 PATIENCE = 600.0  # seconds that a writer waits for another
 _BUSY_WAIT = 2.0  # at a time, since SQLite does not notice Ctrl-C while it waits
+OWNER_ONLY = 0o600  # SQLite gives the logs the permissions of their database.
+FLUSH_TO_DISK = "PRAGMA fullfsync = ON; PRAGMA checkpoint_fullfsync = ON;"  # macOS's fsync does not.
 
 _NO_DATABASE = (
     "this is not a textgauge database. Check the path; to make a database of a file of judgments, run: "

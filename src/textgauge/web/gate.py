@@ -7,13 +7,14 @@ There are no cookies: a browser would send them to every other port, and could h
 import hmac
 from collections.abc import Awaitable, Callable
 from ipaddress import ip_address
-from urllib.parse import urlsplit
+from urllib.parse import parse_qsl, urlsplit
 
 from fastapi import HTTPException
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from textgauge.model.errors import advising_page
 from textgauge.web.site import Site
 
 JUDGE_LIMIT = 1 << 20  # bytes in a judge's request
@@ -64,7 +65,8 @@ class Gate:
         app = self._refuse_stranger(headers) or await self._admit(scope)
         is_owner = app is self._owner
         limit = self._site.upload_limit * 10**6 if is_owner else JUDGE_LIMIT
-        await app(scope, _limited(receive, headers, limit), send_guarded)
+        with advising_page(dict(parse_qsl(headers.get("x-field-labels", "")))):  # which forms.js sends
+            await app(scope, _limited(receive, headers, limit), send_guarded)
 
     def _refuse_stranger(self, headers: Headers) -> Response | None:
         host = headers.get("host", "").lower()

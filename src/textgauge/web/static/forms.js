@@ -41,7 +41,7 @@ export async function send(form, submitter, data = new FormData(form, submitter)
   tell(form);
   const slow = setTimeout(() => tell(form, "busy", "Working…"), 400);
   const address = submitter?.getAttribute("formaction") ?? form.getAttribute("action") ?? location.pathname;
-  const answer = await post(address, data);
+  const answer = await post(address, data, fieldLabels(form));
   clearTimeout(slow);
   form.ariaBusy = null;
   tell(form, "bad", answer.error);
@@ -52,9 +52,22 @@ export async function send(form, submitter, data = new FormData(form, submitter)
   } else if (!answer.error) form.dispatchEvent(new CustomEvent("answered", { detail: answer }));
 }
 
-export async function post(address, body) {
+/** The labels of a form's fields by their names, so that a message can advise one of them. */
+function fieldLabels(form) {
+  const labels = new URLSearchParams();
+  for (const field of form.elements) {
+    const texts = document.createTreeWalker(field.labels?.[0] ?? field, NodeFilter.SHOW_TEXT);
+    let label = field.ariaLabel;
+    while (!label && texts.nextNode()) label = texts.currentNode.data.trim();
+    // "Language pair (optional)" and "Force: take the files as they stand" go by their first part.
+    if (field.name && label && !labels.has(field.name)) labels.set(field.name, label.split(/ \(|[:,]/)[0].slice(0, 60));
+  }
+  return labels;
+}
+
+export async function post(address, body, labels = "") {
   try {
-    const response = await fetch(address, { method: "POST", body });
+    const response = await fetch(address, { method: "POST", body, headers: { "X-Field-Labels": labels } });
     const attachment = response.headers.get("Content-Disposition");
     if (attachment) return save(await response.blob(), attachment);
     if (response.headers.get("Content-Type")?.includes("json")) return await response.json();

@@ -148,44 +148,40 @@ def test_systems_are_compared_on_the_segments_that_all_have(write, team):
     assert [(own.score, own.n) for own in status(team).systems] == [(4, 1), (4, 1)]
 
 
-def test_reused_judgments_count_once_and_keep_a_reused_system_in_its_place(write, team):
-    systems = rated({"base": 30, "new": 70}, 20)
+def test_reused_judgments_count_once_and_take_no_part_in_agreement(write, team):
+    systems = rated({"base": 30, "new": 70}, 40)
     create(write, team, {"old": systems["base"], "twin": systems["base"]}, name="first", double=1)
     work(team, quality, "first")
-    made = create(write, team, systems, judges=1)
-    assert (made.tasks, made.reused) == (20, 20)
+    made = create(write, team, systems, judges=1, reuse=True)
+    assert (made.tasks, made.reused, made.rejudged) == (60, 20, 20)
     before = team.counts().judgments
     work(team, quality)
-    assert team.counts().judgments == before + 20
-    base, new = ([quality(None, output) for output in systems[name]] for name in ("base", "new"))
-    found = standings(team)
-    assert found["base"].score == pytest.approx((fmean(base) - fmean(new)) / stdev(new))
-    assert (found["base"].mean, found["base"].reused, found["new"].reused) == (
-        pytest.approx(fmean(base)),
-        20,
-        0,
-    )
+    assert team.counts().judgments == before + 60
+    base = standings(team)["base"]
+    expected = fmean(quality(None, output) for output in systems["base"])
+    assert (base.mean, base.reused) == (pytest.approx(expected), 20)
     assert status(team).agreement.n == 0
-    assert campaigns.export_campaign(team, name="spring", file="out.csv") == 20 + 2 * 20
+    assert campaigns.export_campaign(team, name="spring", file="out.csv") == 60 + 2 * 20
 
 
 def test_only_the_same_dimension_and_language_pair_are_reused_and_corrections_follow(write, team):
+    def known(**options):
+        return create(write, team, {"a": texts("x", 2)}, **{"reuse": True, **options}).rejudged
+
     team.set_score("quelle 1", "x 1", 3, judge="first")
-    assert create(write, team, {"a": texts("x", 2)}, name="da", language="de-en").reused == 0
+    assert known(name="da", language="de-en") == 0
     work(team, lambda *_: 50, "da")
-    assert create(write, team, {"a": texts("x", 2)}, name="fr", language="de-fr").reused == 0
-    assert create(write, team, {"a": texts("x", 2)}, name="off", reuse=False).reused == 0
-    assert create(write, team, {"a": texts("x", 2)}, protocol="evaltrans").reused == 1
-    work(team, lambda *_: 9)
+    assert (known(name="fr", language="de-fr"), known(name="off", reuse=False)) == (0, 0)
+    assert known(protocol="evaltrans") == 1
     team.set_score("quelle 1", "x 1", 5, judge="first")
     team.set_score("quelle 1", "x 1", 0, judge="later")
-    assert standings(team)["a"].score == (5 + 9) / 2
+    assert standings(team)["a"].score == 5
 
 
 def test_a_ranking_is_reused_only_if_it_has_all_the_texts(write, team):
     create(write, team, {name: texts(name, 2) for name in "xyz"}, name="first", protocol="ranking")
     work(team, lambda _, output: 1 + "xyz".index(output[0]), "first")
-    made = create(write, team, {"p": texts("z", 2), "q": ["x 1", "w 2"]}, protocol="ranking")
+    made = create(write, team, {"p": texts("z", 2), "q": ["x 1", "w 2"]}, protocol="ranking", reuse=True)
     assert (made.reused, made.tasks) == (1, 1)
     assert [(own.system, own.score, own.reused) for own in status(team).systems] == [("q", 1, 1), ("p", 0, 1)]
 
@@ -197,7 +193,7 @@ def test_a_shared_sample_serves_db_estimate_for_every_system(write, team, reuse)
     work(team, quality, "first")
     made = create(write, team, systems, sample=40, reuse=reuse)
     assert (made.segments, made.total_segments, made.tasks + made.reused) == (40, 100, 80)
-    assert bool(made.reused) == reuse
+    assert bool(made.rejudged) == reuse
     work(team, quality)
     for at, (name, outputs) in enumerate(systems.items()):
         found = textgauge.estimate_score(team, source_file="source.txt", output_file=f"out{at}.txt")
@@ -246,7 +242,7 @@ def kept(_, output):
     return 10 - output.count("?")
 
 
-def test_metrics_are_correlated_on_distinct_outputs(write, team):
+def test_metrics_are_correlated_with_the_judges_scores(write, team):
     references, systems = noisy(15)
     create(write, team, {**systems, "copy": systems["a"]}, protocol="evaltrans", double=0.4, language="de-en")
     work(team, kept)
@@ -255,7 +251,7 @@ def test_metrics_are_correlated_on_distinct_outputs(write, team):
         campaigns.add_references(team, name="spring", reference_files=write("ref.txt", *references[1:]))
     campaigns.add_references(team, name="spring", reference_files=write("ref.txt", *references))
     best, other = campaigns.campaign_metrics(team, name="spring", metrics=["chrf", "wer"]).correlations
-    pairs = sorted({pair for own in systems.values() for pair in zip(own, references, strict=True)})
+    pairs = [pair for own in (*systems.values(), systems["a"]) for pair in zip(own, references, strict=True)]
     chrf = textgauge.score([own for own, _ in pairs], references=[own for _, own in pairs], metrics="chrf")
     expected = kendalltau(chrf["chrf"].segments, [kept(None, own) for own, _ in pairs]).statistic
     assert (best.metric, best.value, best.n) == ("wer", pytest.approx(1), len(pairs))
@@ -294,7 +290,8 @@ def test_exported_scores_stay_text_and_are_read_by_meta(write, team, run, result
     ]
     scoring = ["@a=out0.txt", "b=out1.txt", "-r", write("ref.txt", *references), "-m", "wer", "--segments"]
     write("scores.json", run("score", *scoring, "--format", "json").stdout)
-    (row,) = results("meta", "scores.json", "--human", file, "--level", "segment", "--statistic", "pearson")
+    options = ("--level", "segment", "--statistic", "pearson", "--dimension", "da")
+    (row,) = results("meta", "scores.json", "--human", file, *options)
     assert (row["value"], row["n"], row["dimension"]) == (pytest.approx(1), 24, "da")
     textgauge.import_judgments("copy.db", files=file)
     with textgauge.Database("copy.db") as copy:
@@ -363,14 +360,15 @@ def test_the_commands_run_a_campaign_from_start_to_end(write, team, run, results
 def test_rankings_of_more_than_five_systems_are_reused_whatever_the_seed(write, team, systems):
     create(write, team, {name: texts(name, 8) for name in "abcdefg"}, name="first", protocol="ranking")
     work(team, lambda _, output: 1 + ord(output[0]) % 5, "first")
-    made = create(write, team, {name: texts(name, 8) for name in systems}, protocol="ranking", seed=2)
+    outputs = {name: texts(name, 8) for name in systems}
+    made = create(write, team, outputs, protocol="ranking", seed=2, reuse=True)
     assert (made.reused, made.tasks) == (16, 0)
 
 
 def test_a_system_that_no_earlier_group_has_is_ranked_on_every_line(write, team):
     create(write, team, {name: texts(name, 8) for name in "abcdef"}, name="first", protocol="ranking")
     work(team, lambda _, output: 1 + ord(output[0]) % 5, "first")
-    create(write, team, {name: texts(name, 8) for name in "abcdefg"}, protocol="ranking", seed=2)
+    create(write, team, {name: texts(name, 8) for name in "abcdefg"}, protocol="ranking", seed=2, reuse=True)
     work(team, lambda _, output: 1 + ord(output[0]) % 5)
     assert [own.n for own in status(team).systems] == [8] * 7
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from textgauge.compare.entries import Entry, Lineup, lineup_of, measure_of
 from textgauge.formats.judgments import holds_judgments, read_judgments
+from textgauge.formats.judgments.plain_table import CORRECTED
 from textgauge.meta.documents import DocumentsFile, read_documents_file
 from textgauge.meta.human import RANKING, HumanTable, grid, row_means
 from textgauge.meta.metric_tables import MetricTable, ScoreSource, Variant, metric_tables
@@ -175,6 +176,11 @@ def _from_judgments(
     columns = np.flatnonzero(~np.isnan(table.cells[rows]).all(axis=0)).tolist()
     segments = [table.segments[at] for at in columns]
     scale = judgments.scales.get(table.dimension)
+    if scale == CORRECTED and not wanted.dimensions:
+        raise InputError(
+            "this campaign reused judgments, and a test must allow for the uncertainty of their correction. "
+            "Use `textgauge campaign status`, or --dimension corrected to take the correction for exact."
+        )
     turned = table.dimension in wanted.lower_is_better or (scale is not None and not scale.higher_is_better)
     higher = table.dimension == RANKING or not turned
     cells = table.cells[np.ix_(rows, columns)] * (1 if higher else -1)

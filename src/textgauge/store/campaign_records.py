@@ -67,6 +67,7 @@ class Campaign:
     doubled: int  # outputs, or rankings, that go to two judges
     merged: int  # outputs that need no task of their own, because they are identical to another
     reused: int  # distinct outputs, or rankings, that need no task, because they were judged before
+    rejudged: int = 0  # distinct outputs that were judged before and have a task, to compare the judges
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -139,7 +140,8 @@ class Question(NamedTuple):
 
     source: int
     outputs: Sequence[Output]
-    reused: Sequence[tuple[str, str]] = ()  # the judges and campaigns whose earlier judgments answer it
+    # The judges and campaigns whose earlier judgments answer it, unless it has tasks that are answered too.
+    reused: Sequence[tuple[str, str]] = ()
 
 
 def read_outputs(stored: str) -> list[Output]:

@@ -4,10 +4,11 @@ import click
 
 from textgauge.cli.campaign.options import campaign_arguments, url_option
 from textgauge.cli.inputs import force_option
-from textgauge.cli.options import encoding_option
+from textgauge.cli.options import encoding_option, refuse_idle
 from textgauge.cli.output import format_option, print_report
 from textgauge.judging.campaigns import Protocol, create_campaign
 from textgauge.judging.campaigns.report import creation_report
+from textgauge.judging.campaigns.reuse import OVERLAP
 from textgauge.report.report import Format
 
 
@@ -41,8 +42,14 @@ from textgauge.report.report import Format
     "--double", type=float, default=0.1, show_default=True, metavar="SHARE", help="Goes to two judges."
 )
 @click.option("--sample", metavar="N|saved", help="Judge N segments, or those that `db sample` has drawn.")
+@click.option("--reuse/--no-reuse", help="Take over earlier judgments of the same texts. Default: no.")
 @click.option(
-    "--reuse/--no-reuse", default=True, help="Take over earlier judgments of the same texts. Default: yes."
+    "--overlap",
+    type=float,
+    default=OVERLAP,
+    show_default=True,
+    metavar="SHARE",
+    help="With --reuse: judged again, to correct the rest for the earlier judges.",
 )
 @click.option("--test-set", metavar="NAME", help="Default: that of the files, or the campaign's name.")
 @click.option("--seed", type=int, metavar="N", help="Of the sample and the shuffling. Default: a random one.")
@@ -61,5 +68,7 @@ def create(judges: str, sample: str | None, url: str, format: Format, **options:
         -l de-en --protocol da --judges first,second --sample 200
     """
     options["judges"] = int(judges) if judges.strip().removeprefix("-").isdecimal() else judges.split(",")
+    if not options["reuse"]:
+        refuse_idle({"overlap"}, "without --reuse")
     options["sample"] = int(sample) if sample and sample.isdecimal() else sample
     print_report(lambda: creation_report(create_campaign(**options), url), format)

@@ -1,7 +1,7 @@
 """CSV or TSV with the columns system, segment and score, and perhaps judge, dimension and texts."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from hashlib import blake2b
 
@@ -9,7 +9,7 @@ from textgauge.formats.columns import Head
 from textgauge.formats.judgments.collector import Collector, Repeat, Shared
 from textgauge.formats.judgments.scale_names import parse_scale, spell_range
 from textgauge.formats.judgments.text_rows import has_texts, text_rows
-from textgauge.formats.numbers import truth
+from textgauge.formats.numbers import Numbers, truth
 from textgauge.formats.rewriting import with_row_ends
 from textgauge.formats.scores import plain_table
 from textgauge.formats.scores.other_columns import TIME
@@ -18,7 +18,7 @@ from textgauge.formats.scores.sheet import describe
 from textgauge.formats.text import TextFile
 from textgauge.model.entries import sentence, sentence_key
 from textgauge.model.errors import InputError, listing
-from textgauge.model.judgments import JudgedText, Judgment, Scale, Span
+from textgauge.model.judgments import STANDARDISED, JudgedText, Judgment, Scale, Span
 from textgauge.model.key import Key
 from textgauge.store.scales import negation_advice
 
@@ -32,8 +32,13 @@ _MORE = {
     "spans": "spans",
     "campaign": "campaign",
     "time": TIME,
+    # A campaign's export has these.
+    "reused": "reused",
+    "ranked_by": "zscore correctedscore",
 }
 _OF_JUDGES = f"{_MORE['judge']} dimension aspect criterion"
+# Of a campaign that reused judgments, and corrected them for their judges.
+CORRECTED = Scale("corrected")
 
 
 def fits(head: Head) -> bool:
@@ -58,12 +63,14 @@ def read(
     texts: dict[Key, tuple[JudgedText, int]] = {}
     seen: dict[tuple[object, ...], tuple[float, int]] = {}
     revised: list[str] = []
+    ranked_by: list[tuple[Judgment, Entry]] = []
     shared = Shared()
     file = with_row_ends(file)
     with_texts = has_texts(file.head())
     head = Head(file)
     # Only what a database exported has these columns.
     is_export = head.has(COLUMNS["score"], "scale", "campaign")
+    is_campaign = head.has(COLUMNS["score"], "campaign", "reused", _MORE["ranked_by"])
     is_of_judges = head.has(COLUMNS["score"], f"{_OF_JUDGES} scale")
     pairs = collector.pairs
     for row in (
@@ -118,15 +125,33 @@ def read(
         own.add(
             Judgment(key, value, dimension, judge, spans), file.name, line, repeat, float(cells["time"] or 0)
         )
+        if is_campaign and cells["ranked_by"] and not collector_of:
+            ranked_by.append((Judgment(key, value, dimension, judge), row))
         if key.segment and (cells["document"] or cells["domain"]):
             own.label(key, file.name, line, document=cells["document"], domain=cells["domain"])
     for (own, dimension), statements in declared.items():
         for scale, _, main in [each for each in statements if each[1] is not None] or statements:
-            own.declare(dimension, scale, main=main)
+            own.declare(dimension, scale, main=main and not ranked_by)
         if not is_of_judges and all(direction is None for _, direction, _ in statements):
             own.undirected.add(dimension)
+    if ranked_by:
+        _add_campaign_scores(ranked_by, file, collector, are_z_scores=head.has(COLUMNS["score"], "zscore"))
     if revised:
         file.warn(f"{file.name}: one judge gives one output two values on lines {listing(revised)}.")
+
+
+def _add_campaign_scores(
+    rows: Sequence[tuple[Judgment, Entry]], file: TextFile, collector: Collector, *, are_z_scores: bool
+) -> None:
+    """Add what a campaign ranks its systems by as the main dimension, so that `meta` agrees with it."""
+    has_reused = any(truth(row.cells["reused"], "reused", file=file.name, line=row.line) for _, row in rows)
+    scale = STANDARDISED if are_z_scores and not has_reused else CORRECTED
+    collector.declare(scale.name, scale)
+    with Numbers(file) as numbers:
+        for judgment, row in rows:
+            if (value := numbers.read(row.cells["ranked_by"], row.line)) is not None:
+                judgment = judgment._replace(value=value, dimension=scale.name)
+                collector.add(judgment, file.name, row.line, Repeat.SETTLED)
 
 
 def _scale(row: Entry, otherwise: Scale, file: str) -> Scale:

@@ -2,7 +2,7 @@
 
 import heapq
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from math import ceil
 from random import Random
 
@@ -47,14 +47,17 @@ def _groups(outputs: list[Output], earlier: Sequence[Split]) -> list[list[Output
     return [outputs[start::screens] for start in range(screens)]
 
 
-def assign(questions: Sequence[Question], judges: int, double: float, random: Random) -> list[Worklist]:
+def assign(
+    questions: Sequence[Question], overlap: Set[int], judges: int, double: float, random: Random
+) -> list[Worklist]:
     """A judge gets all the open questions of a source, and so sees every system equally often.
 
     Sources are dealt in random order. What is done at any time is then a random sample of the test set.
+    The sources in `overlap` are asked even where they were judged before.
     """
     by_source = defaultdict(list)
     for at, question in enumerate(questions):
-        if not question.reused:
+        if not question.reused or question.source in overlap:
             by_source[question.source].append(at)
     blocks = list(by_source.values())
     random.shuffle(blocks)

@@ -10,6 +10,7 @@ from typing import Literal
 from textgauge.formats.options import ReadOptions
 from textgauge.judging.campaigns.assignment import assign, make_questions
 from textgauge.judging.campaigns.management import MOST_JUDGES, checked_name
+from textgauge.judging.campaigns.reuse import OVERLAP, draw_overlap
 from textgauge.judging.campaigns.samples import Saved, saved_samples, shared_sample
 from textgauge.judging.campaigns.texts import Texts, read_texts
 from textgauge.judging.opening import DatabaseLike, opened
@@ -38,17 +39,22 @@ def create_campaign(
     test_set: str | None = None,
     double: float = 0.1,
     sample: int | Literal["saved"] | None = None,
-    reuse: bool = True,
+    reuse: bool = False,
+    overlap: float = OVERLAP,
     seed: int | None = None,
     encoding: str | None = None,
     force: bool = False,
 ) -> Campaign:
-    """What `campaign create` does, in one transaction. `judges` is their number, or their names.
+    """Make a campaign, in one transaction. `judges` is their number, or their names.
+
+    With `reuse`, an output that was judged before needs no task, except for the share `overlap`, which shows
+    how the earlier judges differ from these.
 
     The seed is random by default, since a judge who knew it could work out the order of the systems.
     """
     names = _judge_names(judges)
     require_range("the share for two judges (--double)", double, 0, 1)
+    require_range("the share to judge again (--overlap)", overlap, 0, 1)
     seed = secrets.randbits(53) if seed is None else int(seed)
     require_seed(seed)
     if isinstance(sample, int):
@@ -61,7 +67,7 @@ def create_campaign(
     header, lines, random = _header(name, protocol, texts, language, test_set), texts.lines, Random(seed)
     with opened(database, create=True) as store, store.transaction():
         book.check_free(store, header, lines)
-        saved = saved_samples(store, header, lines) if sample == "saved" else None
+        saved = saved_samples(store, header, lines, reuse=reuse) if sample == "saved" else None
         chosen: Sequence[int] = range(len(lines))
         if isinstance(sample, int):
             chosen = shared_sample(
@@ -77,8 +83,12 @@ def create_campaign(
             raise InputError(f"there is nothing to judge: {cause}. Check the files.")
         if reuse:
             questions = _with_reuse(store, header, questions, saved)
-        worklists = assign(questions, len(names), double, random)
-        reused = sum(bool(question.reused) for question in questions)
+        # A ranking compares outputs within one judge's mind, so it does not matter how strict that judge is.
+        needs_overlap = header.protocol.scale is not None and not saved
+        again = draw_overlap(questions, overlap, random) if needs_overlap else set()
+        worklists = assign(questions, again, len(names), double, random)
+        rejudged = sum(bool(question.reused) and question.source in again for question in questions)
+        reused = sum(bool(question.reused) for question in questions) - rejudged
         facts = {
             "seed": seed,
             "total_segments": len(lines),
@@ -86,6 +96,7 @@ def create_campaign(
             "doubled": sum(map(len, worklists)) - (len(questions) - reused),
             "merged": len(cells) - sum(len(question.outputs) for question in questions),
             "reused": reused,
+            "rejudged": rejudged,
         }
         book.write(
             store,
@@ -98,7 +109,7 @@ def create_campaign(
         )
         made = book.read(store, header.name)
     if not made.tasks:
-        warnings.append("all of this was judged before, so there is no task. To ask again, use --no-reuse.")
+        warnings.append("all of this was judged before, so there is no task. To ask again, do not reuse.")
     elif idle := worklists.count([]):
         warnings.append(f"there are too few segments to go round, which leaves {plural(idle, 'judge')} idle.")
     emit(warnings)

@@ -7,6 +7,7 @@ from textgauge.formats.judgments.system_names import split_group
 from textgauge.formats.spreadsheet import guarded, spreadsheet_text
 from textgauge.formats.writing import refuse_overwriting, whole_file
 from textgauge.judging.campaigns.results import Results, read_results
+from textgauge.judging.campaigns.reuse import score_table
 from textgauge.judging.opening import DatabaseLike, opened
 from textgauge.model.arguments import File
 from textgauge.model.errors import InputError, emit
@@ -43,23 +44,37 @@ def _judge(results: Results, opinion: Opinion) -> str:
 
 
 def _score_rows(results: Results, lines: Sequence[Line]) -> Iterator[_Row]:
-    campaign = results.campaign
+    """Where systems are not ranked by the scores as given, the last column has what they are ranked by."""
+    campaign, table = results.campaign, score_table(results)
+    ranked_by = ["z_score"] if results.is_standardised else ["corrected_score"] * bool(table.is_reused.any())
     yield [
         *"system segment source output dimension score judge scale test_set language_pair campaign".split(),
-        *("reused", *["z_score"] * results.is_standardised),
+        *["document"] * bool(results.documents),
+        *("reused", *ranked_by),
     ]
-    placed = [(place, own) for question, own in results.answered for place in question.outputs[0].places]
-    for place, own in sorted(placed, key=lambda entry: entry[0]):
+    shifts = table.shifts[:, 0].tolist()
+    placed = [
+        (place, answered.opinions)
+        for answered in results.answered
+        for place in answered.question.outputs[0].places
+    ]
+    for place, opinions in sorted(placed, key=lambda entry: entry[0]):
         line = lines[place.line]
-        for opinion in own:
-            score = opinion.values[0]
+        for opinion in opinions:
+            score, is_reused = opinion.values[0], results.is_reused(opinion)
+            comparable = results.z_score(opinion) if results.is_standardised else score
+            if comparable is None or not table.is_comparable[place.system, place.line]:
+                comparable = None
+            elif is_reused:
+                comparable += shifts[place.system]
             yield [
                 *(campaign.systems[place.system], line.segment, line.source, line.outputs[place.system]),
                 *(campaign.protocol.value, int(score) if score.is_integer() else score),
                 *(_judge(results, opinion), campaign.protocol.value),
                 *(campaign.test_set, campaign.language_pair, campaign.name),
-                str(results.is_reused(opinion)).lower(),
-                *([results.z_score(opinion)] if results.is_standardised else []),
+                *[line.document] * bool(results.documents),
+                str(is_reused).lower(),
+                *[comparable] * len(ranked_by),
             ]
 
 
@@ -84,10 +99,19 @@ def _ranking_rows(results: Results, lines: Sequence[Line], warnings: list[str]) 
                 entries += (cell for name in joined for cell in (name, rank))
             line = answered.question.outputs[0].places[0].line
             index = int(lines[line].segment) if are_numbers else line + 1
+            document = [lines[line].document] * bool(results.documents)
             reused = str(results.is_reused(opinion)).lower()
-            rows.append(([*languages, index, _judge(results, opinion), reused], entries))
+            rows.append(([*languages, index, _judge(results, opinion), reused, *document], entries))
     width = max([MOST_RANKED, *(len(entries) // 2 for _, entries in rows)])
     columns = (f"system{number}{part}" for number in range(1, width + 1) for part in ("Id", "rank"))
-    yield ["srclang", "trglang", "srcIndex", "judgeID", "reused", *columns]
+    yield [
+        "srclang",
+        "trglang",
+        "srcIndex",
+        "judgeID",
+        "reused",
+        *["documentId"] * bool(results.documents),
+        *columns,
+    ]
     for start, ranks in rows:
         yield [*start, *ranks, *[None] * (2 * width - len(ranks))]

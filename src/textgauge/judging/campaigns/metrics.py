@@ -1,11 +1,13 @@
 """Which automatic metric agrees best with a campaign's judges."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from math import isnan
 
 from textgauge.judging.campaigns.results import Results, read_results
+from textgauge.judging.campaigns.reuse import score_table
 from textgauge.judging.campaigns.standings import FEWEST
 from textgauge.judging.opening import DatabaseLike, opened
 from textgauge.meta.contest import Effort
@@ -18,7 +20,7 @@ from textgauge.meta.results import Correlation, best_first
 from textgauge.meta.studies import all_correlations
 from textgauge.model.entries import PERFECT, sentence_key
 from textgauge.model.errors import MissingExtra, UnsupportedLanguage
-from textgauge.model.judgments import JudgedText, Judgment, Judgments, Ranking
+from textgauge.model.judgments import JudgedText, Judgment, Judgments
 from textgauge.model.key import Key
 from textgauge.model.scores import Scores
 from textgauge.report.meta import statistic_name
@@ -31,7 +33,6 @@ from textgauge.store.campaign_records import Line, Protocol
 from textgauge.store.database import Database
 
 _USUAL = ("bleu", "chrf", "chrf++", "ter", "wer")
-_MANY = 5000  # outputs, whose intervals are so narrow that fewer resamples do
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,9 +48,7 @@ class MetricAgreement:
         notes = [f"Undefined: {self.reason}."] if self.reason else []
         notes += [f"{own.label}: undefined: {own.reason}." for own in found if own.reason]
         if found:
-            notes.append(
-                "Segment level, higher is better, and identical outputs count once. Low and high enclose 95%."
-            )
+            notes.append("Segment level, and higher is better. Low and high enclose 95%.")
         counted = "pairs" if found and found[0].dimension == Protocol.RANKING else "outputs"
         return Table(["metric", name, "low", "high", counted], rows, [*notes, *self.notes], 3, "Metrics")
 
@@ -60,7 +59,7 @@ def campaign_metrics(database: DatabaseLike, *, name: str, metrics: Metrics = No
     with opened(database) as store, store.snapshot():
         results, lines = read_results(store, name), book.lines(store, name)
         references = _references(store, results, lines)
-    judgments, has_references = _distinct(results, lines), results.campaign.has_references
+    judgments, has_references = _judgments(results, lines), results.campaign.has_references
     del results, lines  # which are as large as all that follows
     if len(judgments.texts) < FEWEST:
         return MetricAgreement(correlations=(), reason=f"fewer than {FEWEST} outputs are judged")
@@ -72,7 +71,7 @@ def campaign_metrics(database: DatabaseLike, *, name: str, metrics: Metrics = No
             notes.append("The references are the database's other translations that score 10.")
 
     def note(warning: str) -> None:
-        """Its segments are positions among the distinct outputs, and would be taken for the files' lines."""
+        """Its segments are positions among the judged outputs, and would be taken for the files' lines."""
         warning = re.sub(r"( in [\d,]+ of [\d,]+) segment(s?) \([^)]*\)", r"\1 output\2", warning, count=1)
         notes.append(warning[:1].upper() + warning[1:])
 
@@ -93,7 +92,7 @@ def campaign_metrics(database: DatabaseLike, *, name: str, metrics: Metrics = No
 
 def _correlations(judgments: Judgments, scores: Sequence[Scores], threads: int) -> list[Correlation]:
     def ignore(_: object = None) -> None:
-        """What `meta` would remark is about the made-up keys, or has been noted already."""
+        """What `meta` would remark is routine here, or has been noted already."""
 
     question = Question(
         preset=DEFAULT,
@@ -105,8 +104,7 @@ def _correlations(judgments: Judgments, scores: Sequence[Scores], threads: int) 
         aliases={},
         hybrids=None,
     )
-    resamples = 1000 if len(judgments.texts) < _MANY else 200
-    effort = Effort(ci=True, test=None, resamples=resamples, alpha=0.05, seed=0, threads=threads, step=ignore)
+    effort = Effort(ci=True, test=None, resamples=1000, alpha=0.05, seed=0, threads=threads, step=ignore)
     tables = metric_tables(scores, language_pair=None, lower_is_better=set(), encoding=None, warn=ignore)
     return all_correlations(
         human_tables(judgments, all_dimensions(judgments)), tables, question, effort, ignore
@@ -120,11 +118,11 @@ def _references(database: Database, results: Results, lines: Sequence[Line]) -> 
         for line in lines:
             found[sentence_key(line.source)] |= dict.fromkeys(line.references)
     else:
-        own = {output.places[0].line for question, _ in results.answered for output in question.outputs}
+        own = {output.places[0].line for question, *_ in results.answered for output in question.outputs}
         outputs = {
             (sentence_key(lines[at].source), sentence_key(text)) for at in own for text in lines[at].outputs
         }
-        numbers = {question.source for question, _ in results.answered}
+        numbers = {question.source for question, *_ in results.answered}
         for entry in database.entries(numbers=numbers, language_pair=results.campaign.language_pair):
             perfect = (target.text for target in entry.targets if target.score == PERFECT and target.text)
             source = sentence_key(entry.source)
@@ -134,30 +132,25 @@ def _references(database: Database, results: Results, lines: Sequence[Line]) -> 
     return {source: list(texts) for source, texts in found.items()}
 
 
-def _distinct(results: Results, lines: Sequence[Line]) -> Judgments:
-    """Each text once, as a system of its own: 'output 2' of a source is its third distinct text."""
+def _judgments(results: Results, lines: Sequence[Line]) -> Judgments:
+    """What `meta` reads from the campaign's export. Segments go by their lines, which gives them an order."""
     campaign = results.campaign
+    scores = score_table(results).scores[..., 0] if campaign.protocol.scale else None
     values, rankings, texts, documents = [], [], {}, {}
-    first_lines = results.first_lines
-    rows: Counter[int] = Counter()
-    for question, own in results.answered:
-        if campaign.protocol.scale and (value := results.values(own)) is None:
-            continue
-        segment, names = Key(None, campaign.language_pair, None, str(first_lines[question.source] + 1)), []
-        if results.documents:
-            documents[segment] = results.documents[first_lines[question.source]]
-        for output in question.outputs:
-            names.append(f"output {rows[question.source]}")
-            rows[question.source] += 1
-            line = lines[output.places[0].line]
-            text = JudgedText(line.source, line.outputs[output.places[0].system])
-            texts[segment._replace(system=names[-1])] = text
-        if campaign.protocol.scale is None:
-            # Of two judges' rankings, the mean ranks: the same pairs would otherwise count twice.
-            sums = [int(sum(ranks)) for ranks in zip(*(opinion.values for opinion in own), strict=True)]
-            rankings.append(
-                Ranking(segment, tuple((rank, (name,)) for rank, name in zip(sums, names, strict=True)))
+    for answered in results.answered:
+        for place in (place for output in answered.question.outputs for place in output.places):
+            line = lines[place.line]
+            key = Key(None, campaign.language_pair, campaign.systems[place.system], str(place.line + 1))
+            if scores is not None:
+                if isnan(score := float(scores[place.system, place.line])):
+                    continue
+                values.append(Judgment(key, score, campaign.protocol.value))
+            texts[key] = JudgedText(line.source, line.outputs[place.system])
+            if results.documents:
+                documents[key._replace(system=None)] = results.documents[place.line]
+        if scores is None:
+            rankings += (
+                ranking._replace(key=ranking.key._replace(language_pair=campaign.language_pair))
+                for ranking in results.rankings(answered)
             )
-        elif value:
-            values.append(Judgment(segment._replace(system=names[0]), value[0], campaign.protocol.value))
     return Judgments(values=values, rankings=rankings, texts=texts, documents=documents)

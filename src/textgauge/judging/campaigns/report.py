@@ -11,7 +11,9 @@ from textgauge.report.report import Record, Report
 from textgauge.report.table import Cell, Table
 from textgauge.store.campaign_records import Campaign, Judge
 
-_LISTED = "protocol test_set language_pair segments tasks done unassigned doubled merged reused".split()
+_LISTED = (
+    "protocol test_set language_pair segments tasks done unassigned doubled merged reused rejudged".split()
+)
 
 
 def list_report(campaigns: Sequence[Campaign], title: str = "") -> Report:
@@ -36,6 +38,8 @@ def creation_report(campaign: Campaign, url: str) -> Report:
         f"{plural(campaign.total_segments, 'segment')}. For two judges: {plural(campaign.doubled, unit)}.",
         f"Spared: {plural(campaign.merged, 'identical output')}, and {plural(campaign.reused, unit)} judged "
         "before.",
+        *[f"Judged again, to compare the judges: {plural(campaign.rejudged, unit)}."]
+        * bool(campaign.rejudged),
         "Each link is a secret, and works while `textgauge serve` runs on this database.",
     ]
     links = links_report(campaign.judges, url)
@@ -51,7 +55,9 @@ def status_report(status: Status, metrics: MetricAgreement | None) -> Report:
             {"table": "systems", "statistic": status.statistic, **asdict(own)} for own in status.systems
         )
         for own in metrics.correlations if metrics else ():
-            figures = {name: getattr(own, name) for name in "statistic value low high n reason".split()}
+            figures = {
+                name: getattr(own, name) for name in "statistic value low high n resample reason".split()
+            }
             yield {"table": "metrics", "metric": own.label, **figures}
         if metrics and metrics.reason:
             yield {"table": "metrics", "metric": None, "value": None, "reason": metrics.reason}

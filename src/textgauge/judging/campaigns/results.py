@@ -18,7 +18,8 @@ from textgauge.store.database import Database
 
 class Answered(NamedTuple):
     question: Question
-    opinions: Sequence[Opinion]  # at least one
+    opinions: Sequence[Opinion]  # at least one: those of this campaign, or else the reused ones
+    earlier: Sequence[Opinion] = ()  # if it was judged again, those that would have been reused
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ class Results:
         """The first line of each judged source, in their order. Lines with one source are judged as one."""
         lines = (
             (place.line, question.source)
-            for question, _ in self.answered
+            for question, *_ in self.answered
             for output in question.outputs
             for place in output.places
         )
@@ -55,11 +56,12 @@ class Results:
         """Each judge's mean and standard deviation; under None, those that serve for reused judgments.
 
         What is reused of an earlier judge may be one system's outputs alone, and z-scores among those would
-        put that system at 0 however good it is. So earlier judges are taken for an average one of these.
+        put that system at 0 however good it is. So earlier judges are taken for an average one of these, and
+        `reuse.py` corrects for how they differ.
         """
         values: dict[str | None, list[float]] = defaultdict(list)
-        for _, own in self.answered:
-            for opinion in own:
+        for answered in self.answered:
+            for opinion in answered.opinions:
                 values[None if self.is_reused(opinion) else opinion.judge].append(opinion.values[0])
         reused = values.pop(None, [])
         varied = {judge: own for judge, own in values.items() if len(set(own)) > 1}
@@ -107,11 +109,12 @@ def read_results(database: Database, name: str) -> Results:
         said = opinions(database, questions, campaign=name, protocol=campaign.protocol, pair=pair)
         plans = [Plan(**saved) for saved in book.plans(database, name) or ()]
         documents = [line.document for line in book.lines(database, name) if line.document is not None]
-    answered = [
-        Answered(question, own)
-        for question, every in zip(questions, said, strict=True)
-        if (own := [each for each in every if each.campaign == name or each[:2] in question.reused])
-    ]
+    answered = []
+    for question, every in zip(questions, said, strict=True):
+        new = [opinion for opinion in every if opinion.campaign == name]
+        earlier = [opinion for opinion in every if opinion[:2] in question.reused]
+        if new or earlier:
+            answered.append(Answered(question, new, earlier) if new else Answered(question, earlier))
     return Results(
         campaign, answered, plans, documents if len(documents) == campaign.total_segments else None
     )

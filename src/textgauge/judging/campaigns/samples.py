@@ -8,7 +8,7 @@ import numpy as np
 from textgauge.judging.candidate import Candidate, design_for, of_one_pair, own_and_others
 from textgauge.judging.sample_design import Plan
 from textgauge.judging.saved_plans import load_plan, sample_name, save_plan
-from textgauge.model.errors import InputError, Warn, listing
+from textgauge.model.errors import InputError, Warn, listing, plural
 from textgauge.stats.survey import draw
 from textgauge.store.campaign_book import Header
 from textgauge.store.campaign_records import Line
@@ -65,7 +65,7 @@ def shared_sample(
     return chosen
 
 
-def saved_samples(database: Database, header: Header, lines: Sequence[Line]) -> Saved:
+def saved_samples(database: Database, header: Header, lines: Sequence[Line], *, reuse: bool) -> Saved:
     """Those that `db sample` drew, each system its own."""
     if header.protocol.scale is None:
         raise InputError("rankings need the same segments of all systems. Give --sample a number.")
@@ -79,6 +79,11 @@ def saved_samples(database: Database, header: Header, lines: Sequence[Line]) -> 
             continue
         if saved.language and header.language_pair not in ("", saved.language):
             raise InputError(f"the sample of {candidate.system} is of {saved.language}. Check -l.")
+        if not reuse and (earlier := saved.plan.known + saved.plan.reused):
+            raise InputError(
+                f"the sample of {candidate.system} counts on {plural(earlier, 'earlier judgment')}, and this "
+                "campaign judges everything anew. Add --reuse, or give --sample a number."
+            )
         # Without this name, `db estimate` would not know the campaign's judgments for the system's own.
         save_plan(database, candidate, dimension, saved.language, saved.plan)
         own, _ = own_and_others(of_one_pair(judged, saved.language)[0], candidate, dimension)

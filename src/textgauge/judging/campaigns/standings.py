@@ -10,11 +10,11 @@ from typing import NamedTuple
 import numpy as np
 
 from textgauge.judging.campaigns.results import Results
+from textgauge.judging.campaigns.reuse import FEWEST_ANSWERS, ScoreTable, score_table
 from textgauge.model.judgments import Scale
 from textgauge.model.metric import Array
 from textgauge.model.resampling import Unit
 from textgauge.stats import paired
-from textgauge.stats.hybrids import mean_rows
 from textgauge.stats.method import Indices
 from textgauge.stats.paired import Measure
 from textgauge.stats.ranking import clusters, rank_ranges, system_ranking
@@ -22,6 +22,7 @@ from textgauge.stats.units import Units, resampling_units
 
 FEWEST = 10  # segments, for an interval
 RESAMPLES = 1000
+_NO_Z_SCORES = ", as scores that never vary have no z-score"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,6 +39,7 @@ class Standing:
     cluster: int | None = None  # 1 is best
     n: int = 0  # segments with distinct sources
     reused: int = 0  # of those, the ones with a reused judgment
+    correction: float | None = None  # what was added to the reused scores, on the protocol's own scale
     resample: Unit | None = None  # what was drawn as one, for the interval and the ranks
     reason: str | None = None  # why the score or the interval is undefined
 
@@ -52,66 +54,74 @@ def standings(results: Results, resample: Unit | None = None) -> Standings:
     if (scale := results.campaign.protocol.scale) is None:
         ranked = _from_rankings(results, resample)
     elif results.plans:
-        ranked = Standings("estimate", _from_samples(results, scale))
+        ranked = Standings("estimate", _from_samples(results, score_table(results), scale))
     else:
-        ranked = _from_scores(results, scale, resample)
+        ranked = _from_scores(results, score_table(results), scale, resample)
     ranked.systems.sort(key=lambda system: (system.score is None, -(system.score or 0)))
     return ranked
 
 
-def _cells(results: Results) -> Array:
-    """Systems x lines x (score, raw score, source, whether it is reused), with NaN where none is judged."""
-    cells = np.full((len(results.campaign.systems), results.campaign.total_segments, 4), np.nan)
-    rows = [
-        (place.system, place.line, *values, question.source, bool(question.reused))
-        for question, own in results.answered
-        if (values := results.values(own))
-        for place in question.outputs[0].places
-    ]
-    if rows:
-        table = np.array(rows, dtype=np.float64)
-        cells[table[:, 0].astype(int), table[:, 1].astype(int)] = table[:, 2:]
-    return cells
-
-
-def _from_scores(results: Results, scale: Scale, resample: Unit | None) -> Standings:
-    """On the segments that all systems have, or a system with easier ones would seem better."""
+def _from_scores(results: Results, table: ScoreTable, scale: Scale, resample: Unit | None) -> Standings:
     statistic = "z" if results.is_standardised else "mean"
-    names, cells = results.campaign.systems, _cells(results)
-    lines = np.flatnonzero(~np.isnan(cells[..., 0]).any(axis=0))
+    names, lines, scores = results.campaign.systems, table.lines, table.scores
+    unranked = [
+        _unranked(results, table, system) for system in range(len(names)) if system not in table.ranked
+    ]
     if not len(lines):
         reason = "no segment has a score for every system yet"
-        return Standings(statistic, [Standing(system=name, reason=reason) for name in names])
-    scores, raw, sources, reused = cells[:, lines].transpose(2, 0, 1)
+        if results.campaign.tasks and results.campaign.done == results.campaign.tasks:
+            reason = "no segment has a score for every system" + _NO_Z_SCORES * results.is_standardised
+        waiting = [Standing(system=names[system], reason=reason) for system in table.ranked]
+        return Standings(statistic, waiting + unranked)
+    bounds = (-inf, inf) if results.is_standardised else (scale.low, scale.high)
+    sources = table.sources[lines]
     systems = [
         Standing(
-            system=name,
-            score=float(scores[system].mean()),
-            mean=float(raw[system].mean()),
-            n=len(set(sources[system].tolist())),
-            reused=len(set(sources[system][reused[system] > 0].tolist())),
+            system=names[system],
+            score=float(np.clip(scores[system, lines, 0].mean(), *bounds)),
+            mean=float(np.clip(scores[system, lines, 1].mean(), scale.low, scale.high)),
+            n=len(np.unique(sources)),
+            reused=len(np.unique(sources[table.is_reused[system, lines]])),
+            correction=float(table.shifts[system, 1])
+            if table.is_corrected and table.is_reused[system].any()
+            else None,
         )
-        for system, name in enumerate(names)
+        for system in table.ranked
     ]
-    units, labels = _units(results, sources[0].astype(int).tolist(), resample)
-    measure = Measure(np.stack(mean_rows(scores), axis=1), _mean).by_unit(labels)
-    bounds = (-inf, inf) if results.is_standardised else (scale.low, scale.high)
-    return _with_intervals(statistic, systems, measure, units, bounds)
+    units, labels = _units(results, sources.tolist(), resample)
+    tested = _with_intervals(statistic, systems, table.measure().by_unit(labels), units, bounds)
+    if unranked and len(systems) == 1:  # It would seem to lead the others.
+        tested.systems[0] = replace(tested.systems[0], best_rank=None, worst_rank=None, cluster=None)
+    return tested._replace(systems=tested.systems + unranked)
 
 
-def _mean(sums: Array) -> Array:
-    return sums[:, 0] / sums[:, 1]
+def _unranked(results: Results, table: ScoreTable, system: int) -> Standing:
+    """A system that other judges judged, where nothing says how those differ."""
+    campaign, is_judged = results.campaign, ~np.isnan(table.given[system, :, 0])
+    if campaign.rejudged and campaign.done < campaign.tasks:
+        reason = f"not ranked until these judges have scored {FEWEST_ANSWERS} of the segments judged before"
+    else:
+        reason = (
+            "not ranked, as other judges gave its scores, and too little was judged by both to tell whether "
+            "they were milder or stricter. A new campaign can measure that"
+        )
+    return Standing(
+        system=campaign.systems[system],
+        n=len(np.unique(table.sources[is_judged])),
+        reused=len(np.unique(table.sources[table.is_reused[system]])),
+        reason=reason,
+    )
 
 
 def _from_rankings(results: Results, resample: Unit | None) -> Standings:
     """The scores are those of `wmt rank --method expected-wins`."""
-    names, questions = results.campaign.systems, [question for question, _ in results.answered]
+    names, questions = results.campaign.systems, [answered.question for answered in results.answered]
     rankings = [ranking for answered in results.answered for ranking in results.rankings(answered)]
     ranked = {row.system: row for row in system_ranking(rankings, method="expected-wins", runs=1)}
     units, labels = _units(results, [question.source for question in questions], resample)
     wins = np.zeros((units.count, len(names), len(names)))  # unit x winner x loser
     is_reused = {}
-    for (question, opinions), unit in zip(results.answered, labels.tolist(), strict=True):
+    for (question, opinions, _), unit in zip(results.answered, labels.tolist(), strict=True):
         groups = [[place.system for place in output.places] for output in question.outputs]
         for system in (system for group in groups for system in group):
             is_reused[system, question.source] = bool(question.reused)
@@ -181,25 +191,26 @@ def _with_intervals(
     return Standings(statistic, rows, units)
 
 
-def _from_samples(results: Results, scale: Scale) -> list[Standing]:
+def _from_samples(results: Results, table: ScoreTable, scale: Scale) -> list[Standing]:
     """Such a sample favours hard segments, so only its own estimator is right, and only once it is done."""
-    found = []
-    for name, plan, cells in zip(results.campaign.systems, results.plans, _cells(results), strict=True):
-        own = cells[list(plan.chosen)]
-        judged = own[~np.isnan(own[:, 0])]
-        standing = Standing(system=name, n=len(set(judged[:, 2].tolist())), reused=int(judged[:, 3].sum()))
-        if missing := len(own) - len(judged):
-            found.append(
-                replace(standing, reason=f"{missing:,} of its {len(own):,} sampled segments are open")
-            )
+    standings = []
+    for system, (name, plan) in enumerate(zip(results.campaign.systems, results.plans, strict=True)):
+        chosen = np.array(plan.chosen, np.int64)
+        judged = chosen[~np.isnan(table.given[system, chosen, 0])]
+        reused = int(table.is_reused[system, judged].sum())
+        standing = Standing(system=name, n=len(np.unique(table.sources[judged])), reused=reused)
+        if missing := len(chosen) - len(judged):
+            reason = f"{missing:,} of its {len(chosen):,} sampled segments are open"
+            standings.append(replace(standing, reason=reason))
             continue
-        interval = plan.estimate(own[:, 0].tolist(), scale)
+        interval = plan.estimate(table.given[system, chosen, 0].tolist(), scale)
         score, low, high = (min(max(value, scale.low), scale.high) for value in interval)
-        standing = replace(standing, score=score, mean=score)
-        has_ends = isfinite(interval.high - interval.low)
-        found.append(
-            replace(standing, low=low, high=high)
-            if has_ends
-            else replace(standing, reason="its sample is too small for an interval")
-        )
-    return found
+        if len(results.plans) > 1 and reused + plan.known + plan.reused:
+            reason = "not ranked, as its estimate (the mean) counts earlier judges' scores as they stand"
+            standings.append(replace(standing, mean=score, reason=reason))
+        elif isfinite(interval.high - interval.low):
+            standings.append(replace(standing, score=score, mean=score, low=low, high=high))
+        else:
+            reason = "its sample is too small for an interval"
+            standings.append(replace(standing, score=score, mean=score, reason=reason))
+    return standings

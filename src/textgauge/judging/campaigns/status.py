@@ -1,7 +1,7 @@
 """How far a campaign is, how well its judges agree, and how the systems stand."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from math import fsum
 from statistics import median
@@ -18,7 +18,7 @@ from textgauge.store import campaign_book as book
 from textgauge.store.campaign_records import Campaign, Protocol
 
 _STATISTICS = {
-    "z": ("z-score", "Each judge's scores are standardised. The mean is of the scores as given."),
+    "z": ("z-score", "Each judge's scores are standardised. The mean is on the scale from 0 to 100."),
     "mean": ("mean", "The mean is over the segments that are judged for every system."),
     "estimate": ("estimate", "The estimate is of the whole test set's mean, from each system's own sample."),
     "expected-wins": ("expected wins", "Expected wins: the mean share of wins against another system."),
@@ -89,7 +89,7 @@ class Status:
             "low": [own.low for own in systems],
             "high": [own.high for own in systems],
         }
-        if self.statistic == "z":
+        if self.statistic == "z" or any(own.score != own.mean for own in systems if own.mean is not None):
             columns["mean"] = [own.mean for own in systems]
         if len(systems) > 1 and any(own.cluster for own in systems):
             columns["ranks"] = [_ranks(own) for own in systems]
@@ -97,6 +97,8 @@ class Status:
         columns["segments"] = [own.n for own in systems]
         if any(own.reused for own in systems):
             columns["reused"] = [own.reused for own in systems]
+        if any(own.correction is not None for own in systems):
+            columns["correction"] = [own.correction for own in systems]
         reasons = defaultdict(list)
         for own in systems:
             if own.reason:
@@ -147,7 +149,7 @@ def campaign_status(database: DatabaseLike, *, name: str, resample: Unit | None 
         agreement=_agreement(results),
         statistic=statistic,
         systems=tuple(systems),
-        notes=tuple(_notes(results, units)),
+        notes=tuple(_notes(results, systems, units)),
     )
 
 
@@ -155,7 +157,7 @@ def _agreement(results: Results) -> JudgeAgreement:
     """Among this campaign's own judges. Identical outputs count once."""
     fresh = [
         Answered(question, [each for each in every if not results.is_reused(each)])
-        for question, every in results.answered
+        for question, every, _ in results.answered
         # As at WMT, kappa's chance of a tie comes from all rankings, and not only from the double ones.
         if len(every) > 1 or results.campaign.protocol is Protocol.RANKING
     ]
@@ -164,7 +166,7 @@ def _agreement(results: Results) -> JudgeAgreement:
         kappa = inter_annotator([ranking for own in fresh for ranking in results.rankings(own)])
         statistic, value, reason = "kappa", kappa.kappa, kappa.reason
     else:
-        statistic, value = "alpha", interval_alpha([each.values[0] for each in own] for _, own in twice)
+        statistic, value = "alpha", interval_alpha([each.values[0] for each in own] for _, own, _ in twice)
         reason = "all these scores are the same" if value is None else None
         if len(twice) == 1:  # Alpha would be 0, whatever the two scores.
             value, reason = None, "only one output has been judged twice"
@@ -175,7 +177,7 @@ def _agreement(results: Results) -> JudgeAgreement:
     return JudgeAgreement(statistic=statistic, value=value, n=len(twice), reason=reason)
 
 
-def _notes(results: Results, units: Units | None) -> Iterator[str]:
+def _notes(results: Results, systems: Sequence[Standing], units: Units | None) -> Iterator[str]:
     campaign = results.campaign
     if units:
         yield f"{RESAMPLES:,} resamples of {units}. {units.caveat}".rstrip()
@@ -183,7 +185,7 @@ def _notes(results: Results, units: Units | None) -> Iterator[str]:
         yield "The campaign is not finished, so these figures will move."
     if results.is_standardised:
         given = Counter(
-            each.judge for _, own in results.answered for each in own if not results.is_reused(each)
+            each.judge for _, own, _ in results.answered for each in own if not results.is_reused(each)
         )
         if few := sorted(judge for judge in given if given[judge] < FEWEST and judge in results.habits):
             yield (
@@ -192,8 +194,10 @@ def _notes(results: Results, units: Units | None) -> Iterator[str]:
             )
         if constant := sorted(given.keys() - results.habits.keys()):
             yield f"Left out, as scores that do not vary have no z-score: those of {listing(constant)}."
-    if campaign.protocol.scale and any(question.reused for question, _ in results.answered):
+    if any(system.correction is not None for system in systems):
         yield (
-            "Reused judgments are taken as they are. If their judges were milder or stricter than these, the "
-            "systems with more of them gain or lose."
+            "The correction is added to a system's reused scores. It is how much higher these judges score "
+            "the outputs that they were given again, and the intervals and ranks allow for its uncertainty."
         )
+    elif campaign.protocol.scale and any(system.reused and system.score is not None for system in systems):
+        yield "The reused scores are as the earlier judges gave them."

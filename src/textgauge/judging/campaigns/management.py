@@ -1,5 +1,6 @@
 """Looking after campaigns: their judges, links and references. `name` is always the campaign's."""
 
+import re
 from collections.abc import Iterable
 from itertools import count
 
@@ -15,6 +16,9 @@ from textgauge.store.campaign_records import Campaign, Judge
 
 MOST_JUDGES = 1000
 _LONGEST_NAME = 100
+_COMMAS, _SEMICOLONS = ",，،、､", ";；؛"
+# What looks like a number, or like several people, rather than like one name.
+_DOUBTFUL_JUDGES = re.compile(r"^[-+−–.]?\s*\d|\bjudges$|\s(and|[&/|+])\s", re.IGNORECASE)
 
 
 def checked_name(name: str, of: str) -> str:
@@ -22,6 +26,22 @@ def checked_name(name: str, of: str) -> str:
     if not 0 < len(name) <= _LONGEST_NAME or printable(name) != name:
         raise InputError(f"a {of} needs a name of 1 to {_LONGEST_NAME} printable characters.")
     return name
+
+
+def parse_judges(text: str) -> int | list[str]:
+    """Read the judges as people type them: their number, or a list of names."""
+    text = text.strip()
+    if number := re.fullmatch(r"([-+]?\d{1,9})(\s*judges?)?", text, re.IGNORECASE):
+        return int(number[1])
+    if set(text) & set(_COMMAS) and set(text) & set(_SEMICOLONS):
+        raise InputError("the judges have both commas and semicolons between them. Use only one of the two.")
+    parts = re.split(f"[{_COMMAS}{_SEMICOLONS}\t\r\n]", text)
+    if len(parts) == 1 and _DOUBTFUL_JUDGES.search(text):
+        raise InputError(
+            f"'{text}' is not clear as the judges. Give a whole number, or names with commas between. If it "
+            "is the name of one judge, put a comma after it."
+        )
+    return [part.strip() for part in parts if part.strip()]
 
 
 def list_campaigns(database: DatabaseLike) -> list[Campaign]:

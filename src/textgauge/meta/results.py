@@ -40,6 +40,7 @@ class Correlation:
     p_values: Mapping[str, float | None] = field(default_factory=dict)
     label: str = ""  # the metric, with its reference set or track where those tell it from another
     _points: tuple[Array, Array] | None = field(default=None, repr=False, compare=False)
+    _systems: Sequence[str] = field(default=(), repr=False, compare=False)
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,11 @@ class Correlations(Sequence[Correlation]):
 def compared_points(correlation: Correlation) -> tuple[Array, Array] | None:
     """The human and the metric scores, for plots."""
     return correlation._points
+
+
+def compared_systems(correlation: Correlation) -> Sequence[str]:
+    """Return the name of each compared point, or nothing if the points are not systems."""
+    return correlation._systems
 
 
 def task_of(row: Correlation) -> tuple[str | None, ...]:

@@ -90,7 +90,12 @@ class Study:
             first, second = (side.ravel() if level == "segment" else row_means(side) for side in points)
             entries.append(
                 (
-                    replace(self._blank(joined, level, method), dimension=dimension, _points=(first, second)),
+                    replace(
+                        self._blank(joined, level, method),
+                        dimension=dimension,
+                        _points=(first, second),
+                        _systems=() if level == "segment" else human.systems,
+                    ),
                     own,
                 )
             )

@@ -22,8 +22,8 @@ from textgauge.formats.stream import (
     Stream,
 )
 from textgauge.formats.text import TextFile
-from textgauge.model.corpus import FORCE, Corpus, References
-from textgauge.model.errors import InputError, choices
+from textgauge.model.corpus import Corpus, References, forceable
+from textgauge.model.errors import InputError, advice, choices
 from textgauge.model.normalization import normalized
 
 __all__ = ["ReadOptions", "read_corpus"]
@@ -172,7 +172,7 @@ def _refuse_different_references(files: list[tuple[str, Batch]], start: int) -> 
             raise InputError(
                 f"the references of segment {batch[IDS][at] if IDS in batch else start + at + 1} differ from "
                 f"those in {first_name}. Check that both files hold the same segments, in the same order if "
-                "they have no ids. To use one file's references for all, name it with -r.",
+                "they have no ids." + advice(" To use one file's references for all, name it with -r."),
                 file=name,
             )
 
@@ -202,7 +202,7 @@ def _check_order(
             continue
         message = f"{name} and {first_name} differ in their {what}s. Check that they hold the same segments."
         if column == SOURCES and not force and 2 * sum(map(_are_unrelated, ours, theirs)) > len(ours):
-            raise InputError(f"{message} {FORCE}")
+            raise InputError(forceable(message))
         warn(message)
 
 
@@ -218,8 +218,10 @@ def _refuse_swapped(outputs: Sequence[Cursor], others: Sequence[Cursor]) -> None
         for other in others:
             if output.stream.miscast is Role.REFERENCE and other.stream.miscast is Role.OUTPUT:
                 raise InputError(
-                    f"{output.name} holds references and {other.name} outputs, but each was given as the "
-                    f"other. Swap them. {FORCE}"
+                    forceable(
+                        f"{output.name} holds references and {other.name} outputs, but each was given as the "
+                        "other. Swap them."
+                    )
                 )
 
 

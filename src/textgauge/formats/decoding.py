@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 
 from textgauge.formats.compression import with_long_head
-from textgauge.model.errors import InputError
+from textgauge.model.errors import InputError, advice
 
 # UTF-32's little-endian mark begins with UTF-16's, so it comes first.
 _MARKS = {
@@ -37,8 +37,8 @@ def codec_name(encoding: str) -> str:
             raise LookupError
     except (LookupError, ValueError):
         raise InputError(
-            f"unknown encoding '{encoding}'. Give --encoding a name such as utf-8, cp1252, latin-1, "
-            "utf-16-le, gb18030 or shift_jis."
+            f"unknown encoding '{encoding}'. Give{advice(' --encoding', encoding=' {}')} a name such as "
+            "utf-8, cp1252, latin-1, utf-16-le, gb18030 or shift_jis."
         ) from None
     return "utf-8" if name == "utf-8-sig" else name
 
@@ -59,7 +59,7 @@ def decode(
     if not marked and name.startswith(_WIDE):
         name = _unmarked_wide(head, name, file, warn)
     settled = bool(marked) or name.startswith(("utf-8", *_WIDE))
-    advice = f"The file's byte-order mark says {name}, so it is damaged. Save it again." if marked else None
+    remedy = f"The file's byte-order mark says {name}, so it is damaged. Save it again." if marked else None
     decoder = codecs.getincrementaldecoder(name)()
     line, begun = 1, False
     while True:
@@ -70,19 +70,22 @@ def decode(
             chunk += more
             if _is_utf8(chunk, whole=len(more) < _EVIDENCE):
                 warn(f"{file}: its text is valid UTF-8, so it was read as UTF-8, not as {name}.")
-                advice = "Earlier lines are UTF-8, so the file mixes encodings. Convert all of it to UTF-8."
+                remedy = "Earlier lines are UTF-8, so the file mixes encodings. Convert all of it to UTF-8."
                 name, decoder = "utf-8", codecs.getincrementaldecoder("utf-8")()
         try:
             text = decoder.decode(chunk or b"", final=chunk is None)
         except UnicodeDecodeError as error:
             before = error.object[: error.start].decode(name, "replace")
             _refuse_nul(before, file, line)
-            advice = advice or (
+            remedy = remedy or advice(
                 "Name the file's encoding with --encoding (cp1252 is usual for Western text from Windows), "
-                "or convert it to UTF-8."
+                "or convert it to UTF-8.",
+                page="Convert the file to UTF-8.",
+                encoding="Name the file's encoding under {} (cp1252 is usual for Western text from Windows), "
+                "or convert it to UTF-8.",
             )
             raise InputError(
-                f"byte 0x{error.object[error.start]:02X} is not valid {name.upper()}. {advice}",
+                f"byte 0x{error.object[error.start]:02X} is not valid {name.upper()}. {remedy}",
                 file=file,
                 line=line + before.count("\n"),
             ) from None
@@ -121,7 +124,7 @@ def _unmarked_wide(head: bytes, name: str, file: str, warn: Callable[[str], None
     if name in _WIDE or "\u0a00" in head.decode(name, "replace"):
         raise InputError(
             f"there is no byte-order mark, and '{name}' does not give the file's byte order. "
-            f"Use --encoding {name[:6]}-le (usual on Windows) or {name[:6]}-be.",
+            f"Use {advice('--encoding ')}{name[:6]}-le (usual on Windows) or {name[:6]}-be.",
             file=file,
         )
     return name
@@ -139,7 +142,8 @@ def _refuse_nul(text: str, file: str, line: int) -> None:
     if (at := text.find("\0")) >= 0:
         raise InputError(
             "found a NUL byte, so this is a binary file, or UTF-16 without a byte-order mark. "
-            "Save it as UTF-8 text, or use --encoding utf-16-le.",
+            "Save it as UTF-8 text"
+            + advice(", or use --encoding utf-16-le.", page=".", encoding=", or enter utf-16-le under {}."),
             file=file,
             line=line + text.count("\n", 0, at),
         )

@@ -16,8 +16,8 @@ from textgauge.formats.other_formats import (
 )
 from textgauge.formats.stream import Stream
 from textgauge.formats.text import TextFile
-from textgauge.model.corpus import FORCE
-from textgauge.model.errors import InputError
+from textgauge.model.corpus import forceable
+from textgauge.model.errors import InputError, advice
 
 # Each format's module, imported when a file needs it, and the arguments of its `read`.
 FORMATS: dict[str, tuple[str, dict[str, str]]] = {
@@ -74,10 +74,10 @@ def _detect(file: TextFile, options: ReadOptions) -> str:
     else:
         fault = (
             f"this looks like {'JSON' if likely == 'jsonl' else 'a table with a header'}, not plain text. To "
-            f"read its fields, name it *.{likely} or use --input-format {likely}."
+            f"read its fields, name it *.{likely}{advice(f' or use --input-format {likely}')}."
         )
     if not options.force:
-        raise InputError(f"{fault} {FORCE}", file=file.name)
+        raise InputError(forceable(fault), file=file.name)
     file.warn(f"{file.name}: {fault}")
     return "text"
 

@@ -6,7 +6,7 @@ from itertools import product
 
 from textgauge.formats.options import ReadOptions, Request, Role, named_fields
 from textgauge.formats.table import normalise
-from textgauge.model.errors import InputError, listing
+from textgauge.model.errors import InputError, advice, listing
 from textgauge.model.language import is_pair, normal_pair
 
 # The fields' positions, for the roles that have any.
@@ -93,7 +93,8 @@ def find_layout(fields: Sequence[str], request: Request, *, file: str, line: int
             usual = listing([name for name in _USUAL[request.role] if not name.endswith("es")], most=6)
             raise finder.error(
                 f"no field has a usual name for the {request.role.value} ({usual})",
-                f"Name it with {request.role.flag}. A CSV or TSV file needs a header.",
+                advice(f"Name it with {request.role.flag}.", page="Give it one of these.")
+                + " A CSV or TSV file needs a header.",
             )
         layout[request.role] = (rest[0],)
     request.found.update(role for role in layout if layout[role])
@@ -126,7 +127,10 @@ class _Finder:
         ignored = role is Role.ID and self.request.options.ignore_ids
         if len(found) > 1 and not ignored and not (role is Role.REFERENCE and self._are_numbered(found)):
             rivals = " and ".join(f"'{self.fields[index]}'" for index in found)
-            raise self.error(f"{rivals} could each be the {role.value}", f"Choose with {role.flag}.")
+            raise self.error(
+                f"{rivals} could each be the {role.value}",
+                advice(f"Choose with {role.flag}.", page="Rename all but one."),
+            )
         return found
 
     def usual(self, role: Role) -> tuple[int, ...]:

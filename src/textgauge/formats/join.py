@@ -8,9 +8,20 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate, chain, compress
 from typing import Any
 
-from textgauge.formats.stream import DOCUMENTS, IDS, LINES, PAIRS, SIZES, Batch, Column, Stream, repeated_id
+from textgauge.formats.stream import (
+    DOCUMENTS,
+    IDS,
+    LINES,
+    PAIRS,
+    SIZES,
+    Batch,
+    Column,
+    Stream,
+    or_by_position,
+    repeated_id,
+)
 from textgauge.model.corpus import PART_SIZE
-from textgauge.model.errors import InputError, Warn, listing, plural
+from textgauge.model.errors import InputError, Warn, advice, listing, plural
 
 # Characters in one part, over all files.
 PART_LENGTH = 4_000_000
@@ -202,7 +213,7 @@ def _put_in_one_order(cursors: Sequence[Cursor], ledger: _Ledger) -> None:
             if segment in positions:
                 raise InputError(
                     f"id '{segment}' is repeated: segment {position} of the file has it too. Remove the "
-                    "repeat, or pair segments by position with --ignore-ids.",
+                    f"repeat{or_by_position()}.",
                     file=cursor.name,
                     line=lines[positions[segment]],
                 )
@@ -224,7 +235,7 @@ def _different_ids(cursor: Cursor, first: Cursor, missing: list[str], extra: lis
     ]
     return InputError(
         "".join(faults) + "Give every file the same segments, or, if they are in the same order under "
-        "other ids, pair them by position with --ignore-ids."
+        f"other ids, {advice('pair them by position with --ignore-ids', page='remove the ids')}."
     )
 
 
@@ -246,8 +257,8 @@ def _differently_ordered(keyed: Sequence[Cursor], ids: list[list[str]], unkeyed:
     at = next(index for index, segment in enumerate(ids[other]) if segment != ids[0][index])
     return InputError(
         f"the id is '{ids[other][at]}' where {keyed[0].name} has '{ids[0][at]}', and {unkeyed.name} has no "
-        "ids to show which order it follows. Put the files in one order, give all of them ids, or pair "
-        "segments by position with --ignore-ids.",
+        "ids to show which order it follows. Put the files in one order, give all of them ids"
+        f"{or_by_position()}.",
         file=keyed[other].name,
         line=keyed[other].peek(LINES, at + 1)[at],
     )
@@ -268,8 +279,7 @@ def _refuse_shuffled_numbers(ledger: _Ledger, keyed: Cursor, unkeyed: Cursor) ->
         if not fault and previous is not None and number < previous:
             fault = InputError(
                 f"id {segment} comes after id {last}, and {unkeyed.name} has no ids, so it may follow "
-                "either the ids or the order of this file. Sort this file by id, or pair segments by "
-                "position with --ignore-ids.",
+                f"either the ids or the order of this file. Sort this file by id{or_by_position()}.",
                 file=keyed.name,
                 line=line,
             )

@@ -6,7 +6,7 @@ from functools import lru_cache
 from textgauge.formats.options import ReadOptions
 from textgauge.formats.stream import LINES, PAIRS, SYSTEMS, Batch, Omitted
 from textgauge.formats.table import normalise
-from textgauge.model.errors import InputError, listing
+from textgauge.model.errors import InputError, advice, listing
 from textgauge.model.language import is_pair, normal_pair, pair_in_name, parse_languages
 
 _TARGET_FIELDS = [stem + ending for stem in ("target", "tgt", "trg") for ending in ("lang", "language")]
@@ -17,8 +17,12 @@ class SeveralPairs(InputError):
 
     def __init__(self, pairs: Sequence[str], file: str) -> None:
         super().__init__(
-            f"the rows are of several language pairs ({listing(pairs)}), which cannot be pooled. Choose one "
-            "with -l (language=).",
+            f"the rows are of several language pairs ({listing(pairs)}), which cannot be pooled. "
+            + advice(
+                "Choose one with -l (language=).",
+                page="Keep the rows of one.",
+                language="Choose one under {}.",
+            ),
             file=file,
         )
         self.pairs = pairs
@@ -84,7 +88,8 @@ def of_one_pair(
     if pairs and not wanted:
         raise InputError(
             f"no row is of the language pair {options.pair or options.language}, only of "
-            f"{listing(list(pairs))}. Choose one that every file has with -l (language=).",
+            f"{listing(list(pairs))}. Choose one that every file has"
+            f"{advice(' with -l (language=)', language=' under {}')}.",
             file=file,
         )
 

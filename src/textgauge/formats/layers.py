@@ -24,7 +24,7 @@ from textgauge.formats.stream import (
     too_long,
 )
 from textgauge.model.corpus import MAX_SEGMENT_LENGTH
-from textgauge.model.errors import InputError, choices, listing, plural
+from textgauge.model.errors import InputError, advice, choices, listing, plural
 from textgauge.model.language import normal_pair
 
 
@@ -74,7 +74,8 @@ def stream_of(
             who = "the source" if layer.role is Role.SOURCE else f"system '{layer.name}'"
             raise InputError(
                 f"{who} lacks {plural(len(missing), 'segment')}: {listing([key[0] for key in missing])}. "
-                "Add what is missing (a <seg> may be empty), or choose other systems with --output-field.",
+                "Add what is missing (a <seg> may be empty)"
+                f"{advice(', or choose other systems with --output-field')}.",
                 file=file,
                 line=order[missing[0]].line,
             )

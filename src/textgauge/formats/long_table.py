@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from textgauge.formats.options import Role
 from textgauge.formats.stream import IDS, LINES, REFERENCES, SIZES, SYSTEMS, Batch, output_column, repeated_id
-from textgauge.model.errors import InputError, listing, plural
+from textgauge.model.errors import InputError, advice, listing, plural
 
 
 def by_system(batches: Iterator[Batch], file: str) -> Iterator[Batch]:
@@ -44,7 +44,8 @@ def _side_by_side(table: Batch, systems: list[str], file: str) -> Batch:
         if missing := [segment for segment in first if segment not in own]:
             raise InputError(
                 f"system '{system[:60]}' lacks {plural(len(missing), 'segment')}: {listing(missing)}. Give "
-                "every system a row for each. If ids only number the rows, use --ignore-ids. If the field "
+                "every system a row for each. If ids only number the rows, "
+                f"{advice('use --ignore-ids', page='remove them')}. If the field "
                 "'system' or 'model' does not name systems, rename it.",
                 file=file,
             )

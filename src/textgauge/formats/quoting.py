@@ -13,7 +13,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from textgauge.formats.text import MAX_RECORD_LENGTH, TextFile
-from textgauge.model.errors import InputError
+from textgauge.model.errors import InputError, advice
 
 Lines = Iterator[tuple[int, str]]
 
@@ -93,7 +93,9 @@ def split_row(
             cells.append(text)
             end = line.find(dialect.delimiter, at)
             if (line[at:] if end < 0 else line[at:end]).strip("\r" if dialect.delimiter == "\t" else " \r"):
-                escaped = ' A backslash does not do; in R, use write.csv or qmethod="double".'
+                escaped = " A backslash does not do; in R, use write.csv" + advice(
+                    ' or qmethod="double".', page="."
+                )
                 raise InputError(
                     "text follows a field's closing quote. Put the whole field in quotes, and double "
                     'each quote inside it ("").' + (escaped if '\\"' in line else ""),

@@ -23,7 +23,7 @@ from textgauge.formats.stream import (
 )
 from textgauge.formats.text import BLOCK_SIZE, TextFile
 from textgauge.model.corpus import MAX_SEGMENT_LENGTH, References
-from textgauge.model.errors import InputError
+from textgauge.model.errors import InputError, advice
 
 # The line on which a record begins, its field names, its values, and about how many characters it has.
 Record = tuple[int, tuple[str, ...], Sequence[object], int]
@@ -182,7 +182,9 @@ class _RecordReader:
             for record, label in zip(run, labels, strict=True):
                 self._refuse_surrogates(record, index, label)
         if role not in _LABELS and "" in labels:
-            remedy = "pair segments by position with --ignore-ids" if role is Role.ID else "rename the field"
+            remedy = "rename the field"
+            if role is Role.ID:
+                remedy = advice("pair segments by position with --ignore-ids", page=remedy)
             what = f"is empty, or neither text nor a number. Give the {role.value}, or {remedy}."
             raise self._error(run[labels.index("")], index, what)
         # pandas writes whole numbers as 12.0 once a column has had a gap.

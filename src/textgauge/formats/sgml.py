@@ -9,7 +9,7 @@ from textgauge.formats.layers import Layer, Segment, stream_of
 from textgauge.formats.options import Request, Role
 from textgauge.formats.stream import Stream
 from textgauge.formats.text import TextFile
-from textgauge.model.errors import InputError
+from textgauge.model.errors import InputError, advice
 
 _SETS = {"tstset": Role.OUTPUT, "refset": Role.REFERENCE, "srcset": Role.SOURCE}
 _MARKUP = re.compile(
@@ -58,8 +58,8 @@ def _parse(text: str, file: str, default_role: Role) -> tuple[list[Layer], dict[
         line, counted = line + text.count("\n", counted, start.start()), start.start()
         if not (tag := _MARKUP.match(text, start.start())):
             raise InputError(
-                "there is text outside any <seg>, or a broken tag. Mend the markup, or use "
-                "--input-format text if this is not SGML.",
+                "there is text outside any <seg>, or a broken tag. Mend the markup"
+                f"{advice(', or use --input-format text if this is not SGML')}.",
                 file=file,
                 line=line,
             )

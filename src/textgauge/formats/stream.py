@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 from textgauge.formats.options import Role
 from textgauge.model.corpus import MAX_SEGMENT_LENGTH, References
-from textgauge.model.errors import InputError
+from textgauge.model.errors import InputError, advice
 
 MAX_XML_DEPTH = 256  # libxml2's, which the readers on Expat keep too
 
@@ -106,10 +106,15 @@ def too_deep(file: str, line: int | None, language: Literal["XML", "JSON"]) -> I
     )
 
 
+def or_by_position() -> str:
+    """Offer the last remedy for ids that do not fit."""
+    return advice(", or pair segments by position with --ignore-ids", page=", or remove the ids")
+
+
 def repeated_id(segment: str, *, file: str, line: int, first_line: int) -> InputError:
     return InputError(
-        f"id '{segment}' is repeated: line {first_line} has it too. Remove the repeat, name a field with "
-        "unique ids with --id-field (CSV, TSV, JSON), or pair segments by position with --ignore-ids.",
+        f"id '{segment}' is repeated: line {first_line} has it too. Remove the repeat"
+        f"{advice(', name a field with unique ids with --id-field (CSV, TSV, JSON)')}{or_by_position()}.",
         file=file,
         line=line,
     )

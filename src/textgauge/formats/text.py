@@ -11,7 +11,7 @@ from typing import AnyStr, Self
 from textgauge.formats.compression import compression_of, decompress, with_long_head
 from textgauge.formats.decoding import codec_name, decode
 from textgauge.model.corpus import MAX_SEGMENT_LENGTH
-from textgauge.model.errors import InputError
+from textgauge.model.errors import InputError, advice
 
 STDIN = "-"
 BLOCK_SIZE = 1 << 17
@@ -46,8 +46,9 @@ def within_whole_limit(pieces: Iterable[AnyStr], path: str) -> Iterator[AnyStr]:
                     break
         if max(length, measured) > MAX_WHOLE_LENGTH:
             raise InputError(
-                f"the file would be read whole, and has over {MAX_WHOLE_LENGTH:,} bytes. Split it, or give "
-                "`textgauge score` a format that is streamed: plain text, CSV, TSV or JSON Lines.",
+                f"the file would be read whole, and has over {MAX_WHOLE_LENGTH:,} bytes. Split it, or "
+                f"{advice('give `textgauge score`', page='use')} a format that is streamed: plain text, "
+                "CSV, TSV or JSON Lines.",
                 file=display_name(path),
             )
         yield piece

@@ -9,7 +9,7 @@ from textgauge.formats.layers import Layer, Segment, is_same_language, stream_of
 from textgauge.formats.options import Request, Role
 from textgauge.formats.stream import Omitted, Stream, too_deep, too_long
 from textgauge.formats.text import TextFile
-from textgauge.model.errors import InputError, plural
+from textgauge.model.errors import InputError, advice, plural
 
 _ROLES = {"src": Role.SOURCE, "ref": Role.REFERENCE, "hyp": Role.OUTPUT}
 _NAMED_BY = {Role.REFERENCE: "translator", Role.OUTPUT: "system"}
@@ -67,7 +67,10 @@ def _parse(file: TextFile) -> etree._Element:
     parser = etree.XMLParser(
         resolve_entities=False, no_network=True, load_dtd=False, remove_comments=True, remove_pis=True
     )
-    other_formats = "For another format, use --input-format sgml or --input-format text."
+    other_formats = advice(
+        "For another format, use --input-format sgml or --input-format text.",
+        page="Otherwise, save the segments as plain text.",
+    )
     try:
         root = etree.fromstring(text.encode(), parser)
     except etree.XMLSyntaxError as error:

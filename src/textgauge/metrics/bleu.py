@@ -8,7 +8,7 @@ import numpy as np
 
 from textgauge._native import Kernel
 from textgauge.metrics.counting import MAX_ORDER, Count, Pairs, TokenMetric, ngram_totals
-from textgauge.model.errors import InputError
+from textgauge.model.errors import InputError, advice
 from textgauge.model.metric import Array, Preparation, ratio
 from textgauge.model.options import require_range
 
@@ -105,8 +105,8 @@ class Bleu(TokenMetric):
         if total[-1] > 0 or total[2] == 0 or self.score_sums(total[np.newaxis])[0] > 0:
             return ()
         return [
-            f"the corpus score is 0 because the output has no {self.max_ngram_order}-grams. "
-            "Set effective_order=true to leave out such orders."
+            f"the corpus score is 0 because the output has no {self.max_ngram_order}-grams."
+            + advice(" Set effective_order=true to leave out such orders.")
         ]
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from textgauge._native import Texts, variety
 from textgauge.metrics.batched import BatchedMetric
 from textgauge.metrics.counting import MAX_ORDER
-from textgauge.model.errors import InputError, plural
+from textgauge.model.errors import InputError, advice, plural
 from textgauge.model.metric import Array, Batch, Preparation, columns, ratio
 from textgauge.model.options import require_range
 from textgauge.tokenizers.choice import tells_script
@@ -44,8 +44,8 @@ class _Surface(BatchedMetric):
             return ()
         return [
             f"in {plural(int(total[2]), 'segment')} the output is written without spaces, which "
-            f"tokenize={self.tokenize} cannot cut into words. Name the language (-l, language=), or use "
-            "tokenize=char."
+            f"{advice('tokenize=', page='the tokenizer ')}{self.tokenize} cannot cut into words. Name the "
+            f"language{advice(' (-l, language=), or use tokenize=char')}."
         ]
 
 

@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, cast
 
+from textgauge.model.errors import advice
+
 # One segment's references: a text, or several, with None for one that is absent.
 References = str | Sequence[str | None]
 
@@ -13,8 +15,12 @@ PART_SIZE = 4096
 # Edit distances take quadratic time, so a longer segment is refused. A whole novel is about this long.
 MAX_SEGMENT_LENGTH = 1_000_000
 
-# How every refusal of a corpus for its content ends.
-FORCE = "To score it as it stands, use --force (force=True)."
+
+def forceable(fault: str) -> str:
+    """End the refusal of a corpus for its content with the way to overrule it."""
+    return fault + advice(
+        " To score it as it stands, use --force (force=True).", force=" To take it as it stands, tick {}."
+    )
 
 
 @dataclass(frozen=True, kw_only=True)

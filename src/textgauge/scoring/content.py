@@ -14,8 +14,8 @@ from typing import NamedTuple
 import numpy as np
 
 from textgauge.formats.other_formats import HEAD_LINES, is_json, other_format
-from textgauge.model.corpus import FORCE, Corpus, References, reference_column
-from textgauge.model.errors import InputError, Warn, listing, plural
+from textgauge.model.corpus import Corpus, References, forceable, reference_column
+from textgauge.model.errors import InputError, Warn, advice, listing, plural
 from textgauge.model.metric import reads_references
 from textgauge.scoring.line_marks import TOKENIZED, Mark, marked_lines, marks_in
 from textgauge.scoring.line_order import RUN, Misfit, OrderCheck, doubtful_runs, misfit_with_sources, runs_in
@@ -60,7 +60,7 @@ def checked(
             raise
         faults, failures = check.verdict(is_last=following is None)
         if faults and not force:
-            raise InputError(f"{faults[0].message} {FORCE}")
+            raise InputError(forceable(faults[0].message))
         if following is None:
             for name, message in (*faults, *failures):
                 if warn_of_system and name in part.outputs:
@@ -273,7 +273,8 @@ class _Check:
                 continue
             lines = marked_lines(mark, whole())
             if lines and not (self._segments < mark.least_if_shared and _is_on_both_sides(mark, part)):
-                message = f"the text has {mark.what} ({next(iter(lines.values()))!r}). {mark.remedy}"
+                remedy = advice(mark.remedy_in_code or mark.remedy, page=mark.remedy)
+                message = f"the text has {mark.what} ({next(iter(lines.values()))!r}). {remedy}"
                 self._count(name, mark.what, list(lines), part, message)
 
     def _count_copies(self, system: str, part: Corpus) -> None:

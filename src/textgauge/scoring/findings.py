@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from textgauge.metrics.counting import WordMetric
 from textgauge.model.corpus import Corpus
-from textgauge.model.errors import InputError, listing, plural
+from textgauge.model.errors import InputError, advice, listing, plural
 from textgauge.model.metric import Metric, reads_references
 from textgauge.scoring.part import Column
 
@@ -104,8 +104,9 @@ class Findings:
         survey = column.survey
         if self._need_spaces and survey.unspaced:
             unspaced = (
-                f"the text is written without spaces, which tokenize={' and '.join(self._need_spaces)} "
-                "cannot cut into words. Check the target language (-l, language=), or use tokenize=char."
+                f"the text is written without spaces, which {advice('tokenize=', page='the tokenizer ')}"
+                f"{' and '.join(self._need_spaces)} cannot cut into words. Check the target language"
+                f"{advice(' (-l, language=), or use tokenize=char')}."
             )
             self.note(column.name, Finding(unspaced), survey.unspaced, corpus, least_share=0.1)
 
@@ -157,7 +158,7 @@ class Findings:
             decomposed = (index for index, text in texts if not unicodedata.is_normalized("NFC", text))
             message = (
                 "the text is not in Unicode's composed form (NFC), so letters that look the same may not "
-                "match. Use --normalize clean (normalize=clean)."
+                "match." + advice(" Use --normalize clean (normalize=clean).")
             )
             segments = sorted(set(map(column.texts.segment_of, decomposed)))
             self.note(column.name, Finding(message, system), segments, corpus)
@@ -167,8 +168,11 @@ class Findings:
         places = [f"{plural(count, noun)} of {name}" for name, count in self._cleaned.items()]
         places[0] += f" (first: {self._first_cleaned})"
         return Finding(
-            f"Unicode forms or invisible characters were normalized in {listing(places, most=3)}. "
-            "--normalize none (normalize=none) scores the text as it stands, and gives sacreBLEU's number."
+            f"Unicode forms or invisible characters were normalized in {listing(places, most=3)}."
+            + advice(
+                " --normalize none (normalize=none) scores the text as it stands, and gives sacreBLEU's "
+                "number."
+            )
         )
 
     def report(self, segments: int, noun: str = "segment") -> list[Finding]:

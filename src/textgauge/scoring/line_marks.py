@@ -34,6 +34,8 @@ class Mark(NamedTuple):
     least_share: float = 0.0
     # On fewer lines it is part of the text, if outputs and references both have it.
     least_if_shared: int = 0
+    # In place of the remedy, for those who do not read it on a web page.
+    remedy_in_code: str = ""
 
 
 def _are_ids(matches: Sequence[re.Match[str]]) -> bool:
@@ -90,17 +92,19 @@ MARKS = (
     ),
     Mark(
         "a decoder's padding or special tokens",
-        "Decode without them, as with skip_special_tokens=True.",
+        "Decode without them.",
         "<[_",
         r"<(?:pad|PAD|/s|[bes]os|[BES]OS|/?sos/eos|blank|extra_id_\d+|(?:start|end)_of_turn|[|｜][^<>\s]+[|｜])>"
         r"|^<s>|\[(?:PAD|CLS|EOS|/?INST)\]|\[SEP\]$|^(?:__[a-z]{2,3}(?:_[A-Z]\w+)?__|>>[a-z]{2,3}(?:_\w+)?<<)",
+        remedy_in_code="Decode without them, as with skip_special_tokens=True.",
     ),
     Mark(
         "a language tag",
-        "Decode without it, as with skip_special_tokens=True.",
+        "Decode without it.",
         "_",
         r"^[a-z]{3}_[A-Z][a-z]{3}\b|^\[?[a-z]{2}_[A-Z]{2}\]? ",
         is_layout=True,
+        remedy_in_code="Decode without it, as with skip_special_tokens=True.",
     ),
     Mark(
         "subword marks",

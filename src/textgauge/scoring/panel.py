@@ -10,7 +10,7 @@ import numpy as np
 
 from textgauge._native import Kernel
 from textgauge.metrics.counting import Count, CountingMetric, Flag, FlaggingMetric, Pairs
-from textgauge.model.errors import InputError
+from textgauge.model.errors import InputError, advice
 from textgauge.model.language import parse_languages
 from textgauge.model.metric import Array, Metric, Preparation, running
 from textgauge.model.normalization import case_rules_of
@@ -109,9 +109,9 @@ class Panel:
         for member in self.members:
             name = member.metric.name
             if member.metric.needs_references and part.references is None:
-                raise InputError(f"{name} needs references. Give them with -r (references=).")
+                raise InputError(f"{name} needs references.{advice(' Give them with -r (references=).')}")
             if member.metric.needs_sources and part.corpus.sources is None:
-                raise InputError(f"{name} needs the source texts. Give them with -s (sources=).")
+                raise InputError(f"{name} needs the source texts.{advice(' Give them with -s (sources=).')}")
             if member.components:
                 member.components.require_inputs(part)
 

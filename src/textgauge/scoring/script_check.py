@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
 
-from textgauge.model.errors import InputError
+from textgauge.model.errors import InputError, advice
 from textgauge.model.language import Language, parse_languages
 
 # Scripts go by the first word of their letters' names in Unicode. For each: its ISO 15924 codes, and the
@@ -129,8 +129,8 @@ class ScriptCheck:
         return (
             f"{self._name}: the language is {self._language}, but the references are in "
             f"{_NAMES.get(script, script.title())} script. Check that these are the references, and that "
-            "their language comes last in -l (language=). An unusual script follows the language, as in "
-            "hi_Latn."
+            f"their language comes last in {_language_option()}. An unusual script follows the language, as "
+            "in hi_Latn."
         )
 
 
@@ -144,4 +144,8 @@ def contradicted_pair(given: str, stated: str | None) -> str | None:
     # Only the languages that we know are sure to have one code.
     if stated_code == code or not all(_scripts_of(Language(each)) for each in (code, stated_code)):
         return None
-    return f"the language was given as {given}, but the files say {stated}. Correct -l (language=)."
+    return f"the language was given as {given}, but the files say {stated}. Correct {_language_option()}."
+
+
+def _language_option() -> str:
+    return advice("-l (language=)", page="the language pair", language="{}")

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import IO, Generic, TypeVar
 
-from textgauge.model.errors import InputError
+from textgauge.model.errors import InputError, advice
 
 T = TypeVar("T")
 
@@ -47,6 +47,7 @@ class Spool(Generic[T]):
         except OSError as error:
             raise InputError(
                 "the texts cannot be kept in a temporary file while their script is found "
-                f"({error.strerror}). Name the language (-l, language=), which needs no such file."
+                f"({error.strerror}). Name the language{advice(' (-l, language=)')}, which needs no such "
+                "file."
             ) from None
         self._written += 1

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from textgauge._native import Split, Survey, Texts
+from textgauge.model.errors import advice
 from textgauge.model.language import Language
 from textgauge.model.metric import Preparation
 from textgauge.tokenizers.mecab import Mecab
@@ -111,7 +112,7 @@ def _for_references(preparation: Preparation, otherwise: TokenizerName) -> Token
             preparation.warn(
                 f"no language was given, and the references are written without spaces (script "
                 f"{preparation.unspaced_script}), so the tokenizer '{name}' was chosen. Name the language "
-                "(-l, language=) to use its standard tokenizer."
+                f"{advice('(-l, language=) ')}to use its standard tokenizer."
             )
         return name
     if preparation.partly_unspaced and otherwise != "unicode":  # That one cuts every script.

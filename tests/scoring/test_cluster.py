@@ -1,10 +1,12 @@
 """On a real scheduler and worker processes, all on the loopback. The oracle is the local run."""
 
+import asyncio
 import json
 import os
 import random
 import signal
 import socket
+import ssl
 import subprocess
 import sys
 import threading
@@ -393,7 +395,28 @@ def test_a_scheduler_that_is_lost_in_mid_run_is_reported(write, tmp_path, monkey
             scoring.result(timeout=60)
 
 
-def test_a_local_cluster_is_on_the_loopback_and_ends_with_ctrl_c(write, tmp_path):
+async def admits(port, scheme, **security):
+    """Whether Dask, as it is called by a client without the run's key, gets an answer."""
+    from distributed.comm import connect
+
+    try:
+        async with asyncio.timeout(
+            0.5 if scheme == "tcp" else 5
+        ):  # Without TLS, each end waits for the other.
+            await (await connect(f"{scheme}://{port.ip}:{port.port}", timeout=1, **security)).close()
+    except (OSError, EOFError):
+        return False
+    return True
+
+
+async def admitting(ports):
+    trusting = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    trusting.check_hostname, trusting.verify_mode = False, ssl.CERT_NONE
+    tries = [admits(port, scheme, ssl_context=trusting) for port in ports for scheme in ("tcp", "tls")]
+    return sum(await asyncio.gather(*tries))
+
+
+def test_a_local_cluster_is_on_the_loopback_admits_no_other_client_and_ends_with_ctrl_c(write, tmp_path):
     write("trap.py", TRAP.format(log=str(tmp_path / "log")), "print('chatter')")
     write("outputs", "trap", *sentences(600, 0))
     command = [COMMAND, "score", "outputs", "-m", "custom:file=trap.py", "-f", "json", "--threads", "2"]
@@ -403,6 +426,8 @@ def test_a_local_cluster_is_on_the_loopback_and_ends_with_ctrl_c(write, tmp_path
             until(trapped)
             family = [psutil.Process(process.pid), *psutil.Process(process.pid).children(recursive=True)]
             ports = [c.laddr for own in family for c in own.net_connections() if c.status == "LISTEN"]
+            assert len(ports) >= 5  # the scheduler, and two workers with a nanny each
+            assert asyncio.run(admitting(ports)) == 0
         finally:
             os.killpg(process.pid, signal.SIGINT)  # as a terminal does
         output, errors = process.communicate(timeout=60)

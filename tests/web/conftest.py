@@ -15,9 +15,9 @@ def serve(tmp_path):
     """Starts `textgauge serve` on a database, by default team.db in the test's folder."""
     servers = []
 
-    def serve(database=None, *options, port=0):
+    def serve(database=None, *options, port=0, launcher=()):
         arguments = ("serve", database or tmp_path / "team.db", "--port", port, *options)
-        servers.append(Server(*arguments, log=tmp_path / "server.log"))
+        servers.append(Server(*arguments, log=tmp_path / "server.log", launcher=launcher))
         return servers[-1]
 
     yield serve
@@ -40,8 +40,8 @@ def new_page(browser):
     """Opens a browser of its own. The test fails if a script fails, or if a user's text runs as one."""
     contexts, faults = [], []
 
-    def new_page(width="desktop"):
-        contexts.append(browser.new_context(viewport=WIDTHS[width], has_touch=width == "phone"))
+    def new_page(width="desktop", **options):
+        contexts.append(browser.new_context(viewport=WIDTHS[width], has_touch=width == "phone", **options))
         contexts[-1].set_default_timeout(PATIENCE)
         page = contexts[-1].new_page()
         page.on("pageerror", lambda error: faults.append(str(error)))

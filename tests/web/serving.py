@@ -1,11 +1,15 @@
 """The real command in a process of its own, on a free port of the loopback."""
 
+import os
 import re
+import shutil
+import socket
 import subprocess
 import sys
 from pathlib import Path
 
 import httpx
+import pytest
 
 ARABIC = "تغادر العبّارة الميناء عند الظهر."
 CHINESE = "渡轮中午离开港口。"
@@ -13,16 +17,16 @@ HOSTILE = "<script>window.ran = true</script><img src=x onerror='window.ran = tr
 
 
 class Server:
-    def __init__(self, *arguments, log):
+    def __init__(self, *arguments, log, launcher=()):
         self.log = Path(log)
         with self.log.open("a") as errors:
             self.process = subprocess.Popen(
-                [sys.executable, "-m", "textgauge", *map(str, arguments)],
+                [*launcher, sys.executable, "-m", "textgauge", *map(str, arguments)],
                 stdout=subprocess.PIPE,
                 stderr=errors,
                 text=True,
             )
-        found = re.search(r"(\S+://[^/]+)/owner/\S+/", self.process.stdout.readline())
+        found = re.search(r"(\S+://[^/]+)\S*/owner/\S+/", self.process.stdout.readline())
         assert found, self.log.read_text()
         self.link, self.origin = found[0], found[1]  # The link ends with a slash.
         self.port = httpx.URL(self.origin).port
@@ -33,6 +37,19 @@ class Server:
         self.process.wait()
         self.process.stdout.close()
         self.owner.close()
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        return free.getsockname()[1]
+
+
+def program(name):
+    """The path of a program that a test needs. Without it the test is skipped, except in CI."""
+    path = shutil.which(name) or shutil.which(name, path="/usr/sbin")  # which is not on a user's PATH
+    if path is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed")
+    return path
 
 
 def fits(page):

@@ -5,7 +5,7 @@ import sys
 
 import httpx
 import pytest
-from serving import Server
+from serving import Server, free_port
 
 import textgauge
 from textgauge.web.owner import owner_app
@@ -68,14 +68,30 @@ def test_other_hosts_and_origins_are_refused(serve):
 
 
 def test_behind_a_proxy_the_public_name_is_printed_and_admitted(serve):
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    port = free_port()
     server = serve(None, "--public-url", "HTTPS://Judge.test:443/", port=port)
     assert server.origin == "https://judge.test"
     local = server.link.replace(server.origin, f"http://127.0.0.1:{port}")
     assert get(local, Host="judge.test", Origin="https://judge.test").status_code == 200
     assert get(local, Origin="https://judge.test").status_code == 200
     assert get(local, Host="other.test").status_code == 403
+
+
+@pytest.mark.parametrize(("given", "prefix"), [("/judge", "/judge"), ("/MT/ü b/", "/MT/%C3%BC%20b")])
+def test_a_prefix_is_in_every_address_whether_or_not_the_proxy_passes_it_on(serve, given, prefix):
+    port = free_port()
+    server = serve(None, "--public-url", f"https://judge.test{given}", port=port)
+    key = server.link.split("/")[-2]
+    assert server.link == f"https://judge.test{prefix}/owner/{key}/"
+    for passed in (prefix, "", "/"):
+        local = f"http://127.0.0.1:{port}{passed}/owner/{key}"
+        assert get(local).headers["location"] == f"{prefix}/owner/{key}/"
+        html = get(f"{local}/", Origin="https://judge.test").text
+        addresses = re.findall(r'(?:href|src|action)="(/[^"]*)', html)
+        assert len(addresses) > 5
+        assert all(address.startswith(f"{prefix}/owner/{key}/") for address in addresses)
+        assert get(f"http://127.0.0.1:{port}{passed}/judge/{key}/").status_code == 403
+    assert get(f"http://127.0.0.1:{port}/other/owner/{key}/").status_code == 401
 
 
 def test_an_upload_over_the_limit_is_refused_whether_or_not_it_states_its_size(serve):
@@ -120,7 +136,8 @@ def test_the_log_has_no_secret_and_ctrl_c_is_quiet(serve, tmp_path):
 def test_what_prevents_a_start_is_said_in_one_line(run, write, tmp_path, monkeypatch):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         assert "--port" in run("serve", "a.db", "--port", taken.getsockname()[1], status=2).stderr
-    assert "without a path" in run("serve", "a.db", "--public-url", "https://a.test/b", status=2).stderr
+    for address in ("a.test", "https://a.test/b?c", "https://a.test//b", "https://a.test/b/../c"):
+        assert "https://HOST/PATH" in run("serve", "a.db", "--public-url", address, status=2).stderr
     assert not (tmp_path / "a.db").exists()
     assert "not a textgauge database" in run("serve", write("b.txt", "text"), "--port", 0, status=2).stderr
     monkeypatch.setitem(sys.modules, "uvicorn", None)

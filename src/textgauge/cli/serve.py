@@ -24,7 +24,9 @@ def announce(link: str) -> None:
 @port_option
 @click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
 @click.option(
-    "--public-url", metavar="URL", help="The address that judges use, such as that of an HTTPS proxy."
+    "--public-url",
+    metavar="URL",
+    help="The address that judges use, such as that of an HTTPS proxy. It may have a path.",
 )
 @click.option(
     "--upload-limit",

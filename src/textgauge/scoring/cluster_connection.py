@@ -26,8 +26,13 @@ def connected(client: object, processes: int) -> Iterator[Any]:
     with ExitStack() as stack:
         if isinstance(client, str):
             stack.enter_context(_without_logs())
-            address = stack.enter_context(_local(distributed, processes)) if client == "local" else client
-            yield stack.enter_context(_client_of(distributed, address))
+            address, security = client, distributed.Security()
+            if client == "local":
+                # Any user of this machine can reach the ports, so they demand a key that only this run has.
+                import_extra("cryptography", extra="cluster", needed_by="--cluster local")
+                security = distributed.Security.temporary()
+                address = stack.enter_context(_local(distributed, processes, security))
+            yield stack.enter_context(_client_of(distributed, address, security))
         elif not isinstance(client, distributed.Client) or client.asynchronous:
             raise InputError(
                 f"{client!r:.60} cannot be used as the client. Give a blocking distributed.Client, a "
@@ -52,7 +57,7 @@ def _without_logs() -> Iterator[None]:
 
 
 @contextmanager
-def _local(distributed: Any, processes: int) -> Iterator[str]:
+def _local(distributed: Any, processes: int, security: Any) -> Iterator[str]:
     import dask.config
 
     settings = {
@@ -70,6 +75,7 @@ def _local(distributed: Any, processes: int) -> Iterator[str]:
                 threads_per_worker=1,
                 processes=True,
                 host="127.0.0.1",
+                security=security,
                 dashboard_address=None,
                 scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
                 memory_limit=0,  # A worker that holds a large model would otherwise pause for good.
@@ -79,7 +85,7 @@ def _local(distributed: Any, processes: int) -> Iterator[str]:
         yield cluster.scheduler_address
 
 
-def _client_of(distributed: Any, address: str) -> Any:
+def _client_of(distributed: Any, address: str, security: Any) -> Any:
     try:
         host, port = distributed.comm.get_address_host_port(address, strict=False)
     except (ValueError, NotImplementedError):
@@ -88,8 +94,8 @@ def _client_of(distributed: Any, address: str) -> Any:
         raise InputError(f"'{address}' is not a scheduler's address. Write tcp://HOST:PORT, or local.")
     try:
         with ThreadPoolExecutor(1) as thread:  # This one may have an event loop already, as in a notebook.
-            thread.submit(asyncio.run, _greet(distributed, address)).result()
-        return distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+            thread.submit(asyncio.run, _greet(distributed, address, security)).result()
+        return distributed.Client(address, security=security, timeout=CONNECT_SECONDS, set_as_default=False)
     except Exception as error:  # Another kind of server can make Dask fail in any way.
         # These come from TLS that is not set up, and from a Dask that does not match.
         cause = f" ({str(error).strip()})" if isinstance(error, TypeError | ImportError) else ""
@@ -99,11 +105,11 @@ def _client_of(distributed: Any, address: str) -> Any:
         ) from error
 
 
-async def _greet(distributed: Any, address: str) -> None:
+async def _greet(distributed: Any, address: str, security: Any) -> None:
     """Dask's own time limit leaves out the handshake, so a client would wait for good on a silent port."""
-    security = distributed.Security().get_connection_args("client")
+    arguments = security.get_connection_args("client")
     async with asyncio.timeout(CONNECT_SECONDS):
-        connection = await distributed.comm.connect(address, timeout=CONNECT_SECONDS, **security)
+        connection = await distributed.comm.connect(address, timeout=CONNECT_SECONDS, **arguments)
         await connection.close()
 
 

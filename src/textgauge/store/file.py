@@ -1,16 +1,18 @@
 """The SQLite file: opening it safely, transactions, snapshots, and its errors in plain words.
 
-Only SQLite opens the file here. Closing any other handle on it would drop this process's locks.
+Only SQLite opens an existing file here. Closing any other handle on it would drop this process's locks.
 """
 
 import os
 import sqlite3
+import stat
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
-from textgauge.model.errors import InputError
+from textgauge.model.errors import InputError, advice, issue_warning
 from textgauge.store import schema
 from textgauge.store.spellings import Spellings
 
@@ -18,16 +20,13 @@ PATIENCE = 600.0  # seconds that a writer waits for another
 _BUSY_WAIT = 2.0  # at a time, since SQLite does not notice Ctrl-C while it waits
 OWNER_ONLY = 0o600  # SQLite gives the logs the permissions of their database.
 FLUSH_TO_DISK = "PRAGMA fullfsync = ON; PRAGMA checkpoint_fullfsync = ON;"  # macOS's fsync does not.
+_LOG_LIMIT = 4 << 20  # bytes in the write-ahead log that call for a checkpoint, about as in SQLite's default
+_CREATING = threading.Lock()  # No thread may lock a new file before the handle that made it is closed.
 
-_NO_DATABASE = (
-    "this is not a textgauge database. Check the path; to make a database of a file of judgments, run: "
-    "textgauge db import NEW.db FILE"
-)
 _READ_ONLY = (
     "the database or its folder is read-only. Nothing was changed. Make both writable, or use a copy."
 )
 _CAUSES = {
-    sqlite3.SQLITE_NOTADB: _NO_DATABASE,
     sqlite3.SQLITE_READONLY: _READ_ONLY,
     sqlite3.SQLITE_FULL: "the disk is full. Nothing was changed. Free some space, and try again.",
     sqlite3.SQLITE_IOERR: (
@@ -38,6 +37,13 @@ _CAUSES = {
     sqlite3.SQLITE_CORRUPT: "the database is damaged or cut short. Copy it again, or restore a backup.",
     sqlite3.SQLITE_CANTOPEN: "cannot be opened. Check the permissions of the file and its folder.",
 }
+
+
+def _no_database() -> str:
+    return "this is not a textgauge database. " + advice(
+        "Check the path; to make a database of a file of judgments, run: textgauge db import NEW.db FILE",
+        page="Choose another file.",
+    )
 
 
 def _uri(path: Path, options: str) -> str:
@@ -68,12 +74,14 @@ class File:
         self._writing = False
         self._unlocked_at: int | None = None  # the file's time, if it is read without locks
         self._is_new = not os.path.exists(self._path)
+        self._stays_exposed = False
         if self._is_new and not create:
-            raise InputError("no such database. Check the path, or make one with db import.", file=self.name)
+            remedy = advice("Check the path, or make one with db import.", page="Was it moved or removed?")
+            raise InputError(f"no such database. {remedy}", file=self.name)
         if not self._is_new and not self._path.is_file():
             raise InputError("this is not a file. Name a database file.", file=self.name or "''")
         if not self._is_new and self._path.stat().st_size == 1:  # SQLite would take it for empty.
-            raise InputError(_NO_DATABASE, file=self.name)
+            raise InputError(_no_database(), file=self.name)
         try:
             with self._explained():
                 self._open(create)
@@ -90,6 +98,8 @@ class File:
     def _open(self, create: bool) -> None:
         if self._is_new:
             self._path.parent.mkdir(parents=True, exist_ok=True)
+            with _CREATING, suppress(OSError):  # Where this fails, so does SQLite, which says why.
+                self._path.touch(OWNER_ONLY, exist_ok=False)
             self._connect("mode=rwc")
         elif any(os.path.exists(f"{self._path}-{log}") for log in ("wal", "journal")) and not create:
             self._connect("mode=ro")  # Any other connection would fold the log into the file as it closes.
@@ -102,7 +112,7 @@ class File:
             self._connect("immutable=1")  # Locks need files beside the database.
         version = self._version()
         if version == 0 and not create:
-            raise InputError(_NO_DATABASE, file=self.name)
+            raise InputError(_no_database(), file=self.name)
         if version == 0:
             self._start_writing()
         elif version < len(schema.STEPS):  # Reading upgrades a temporary copy, and leaves the file alone.
@@ -115,12 +125,18 @@ class File:
         return os.access(self._path, os.W_OK) and os.access(self._path.parent, os.W_OK)
 
     def _connect(self, mode: str) -> None:
-        uri = _uri(self._path, mode)
-        self._connections.append(
-            sqlite3.connect(uri, timeout=_BUSY_WAIT, uri=True, isolation_level=None, check_same_thread=False)
-        )
+        self._connections.append(self._new_connection(mode, _BUSY_WAIT))
         # Any Python code raises a waiting KeyboardInterrupt, which ends the statement as SQLITE_INTERRUPT.
         self._connection.set_progress_handler(lambda: 0, 1_000_000)
+
+    def _new_connection(self, mode: str, timeout: float) -> sqlite3.Connection:
+        uri = _uri(self._path, mode)
+        with _CREATING:
+            connection = sqlite3.connect(
+                uri, timeout=timeout, uri=True, isolation_level=None, check_same_thread=False
+            )
+        connection.executescript(f"{FLUSH_TO_DISK} PRAGMA wal_autocheckpoint = 0;")  # See `_checkpoint`.
+        return connection
 
     def _version(self) -> int:
         """0 for an empty file."""
@@ -130,7 +146,7 @@ class File:
         if (application, version, tables) == (0, 0, 0):
             return 0
         if application != schema.APPLICATION_ID or version < 1:
-            raise InputError(_NO_DATABASE, file=self.name)
+            raise InputError(_no_database(), file=self.name)
         if version > len(schema.STEPS):
             raise InputError(
                 f"the database has format {version}, and this textgauge reads up to format "
@@ -145,7 +161,10 @@ class File:
         self._connect("mode=rw")  # The earlier connection stays, for any reading that is under way.
         self._unlocked_at = None
         version = self._version()
-        for setting in ("journal_mode = WAL", "synchronous = FULL", "cache_size = -65536"):
+        if version == 0:  # An empty file may have been made for us, as by `touch`.
+            self._close_to_others()
+        settings = "journal_mode = WAL", "synchronous = FULL", "cache_size = -65536"
+        for setting in (*settings, f"journal_size_limit = {_LOG_LIMIT}"):
             self._patiently(f"PRAGMA {setting}").fetchall()
         if version < len(schema.STEPS):
             with self._connection:
@@ -182,6 +201,8 @@ class File:
                 if not inner:
                     self._version()  # A newer release may have upgraded the file since it was opened.
                 yield connection
+                if not inner:
+                    self._protect_links(connection)
                 connection.execute("RELEASE inner" if inner else "COMMIT")
             except BaseException:
                 self.forget_spellings()
@@ -193,6 +214,58 @@ class File:
                 self._depth -= 1
             if not inner:
                 self._is_new = False
+                self._checkpoint()
+
+    def _checkpoint(self) -> None:
+        """Fold a long log into the file, at a moment when no connection can commit.
+
+        In SQLite 3.7.0 to 3.51.2, a commit that resets the log just as another connection starts a checkpoint
+        can be lost (https://sqlite.org/wal.html#walresetbug). Automatic checkpoints take no write lock, and
+        even a FULL one goes on without it when it is busy. So one connection holds that lock while another
+        does the work. The only other checkpoint is that of the last connection to close, which is alone.
+        """
+        # The commit stands if the disk is full or another writer came first. A later one tries again.
+        with suppress(sqlite3.Error, OSError):
+            if os.path.getsize(f"{self._path}-wal") > _LOG_LIMIT:
+                with (
+                    closing(self._new_connection("mode=rw", 0)) as lock_holder,
+                    closing(self._new_connection("mode=rw", 0)) as checkpointer,
+                ):
+                    lock_holder.execute("BEGIN IMMEDIATE")
+                    checkpointer.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()
+
+    def _protect_links(self, connection: sqlite3.Connection) -> None:
+        """Earlier releases made files that all users can read, and a judge's link is a password."""
+        if self._stays_exposed or not self._is_exposed():
+            return
+        if connection.execute("SELECT 1 FROM campaign_judges WHERE NOT revoked LIMIT 1").fetchall():
+            self._close_to_others()
+            self._stays_exposed = self._is_exposed()
+            issue_warning(
+                f"{self.name} holds judges' links, and all users of this machine "
+                + (
+                    "can read it. Have its owner run chmod o-r on it."
+                    if self._stays_exposed
+                    else "could read it. Now only those who may write to it can. If you do not trust the "
+                    "others, renew any links that it had before."
+                )
+            )
+
+    def _is_exposed(self) -> bool:
+        """No umask in common use lets all users write, so that was meant. Windows always reports it."""
+        try:
+            return self._path.stat().st_mode & (stat.S_IROTH | stat.S_IWOTH) == stat.S_IROTH
+        except OSError:
+            return False
+
+    def _close_to_others(self) -> None:
+        """A group that may write keeps its access, since a team shares a database that way."""
+        if self._is_exposed():
+            with suppress(OSError):  # Only the owner may, and not on every file system.
+                mode = 0o660 if self._path.stat().st_mode & stat.S_IWGRP else OWNER_ONLY
+                self._path.chmod(mode)
+                for log in ("wal", "shm"):
+                    os.chmod(f"{self._path}-{log}", mode)
 
     @contextmanager
     def snapshot(self) -> Iterator[sqlite3.Connection]:
@@ -238,7 +311,7 @@ class File:
             code = getattr(error, "sqlite_errorcode", 0) & 0xFF
             if code == sqlite3.SQLITE_INTERRUPT:
                 raise KeyboardInterrupt from None
-            cause = _CAUSES.get(code)
+            cause = _no_database() if code == sqlite3.SQLITE_NOTADB else _CAUSES.get(code)
             raise InputError(
                 cause or f"SQLite reports: {error}. If another program changed the file, restore a backup.",
                 file=self.name,

@@ -61,8 +61,8 @@ def keeping(site: Site) -> Iterator[Kept]:
 def cost_file(weighted: bool, upload: UploadFile | None) -> UploadFile | None:
     if weighted != bool(upload and upload.filename):
         raise InputError(
-            "the weighted distance needs both its checkbox and a cost file, such as one from "
-            "'textgauge db train'. Give both, or neither."
+            "the weighted distance needs both its checkbox and a file of trained edit costs. Give both, "
+            "or neither."
         )
     return upload
 

@@ -29,13 +29,17 @@ def keep(site: Site, upload: UploadFile) -> Path:
     if _unpacks_beyond(upload.file, _GROWTH * site.upload_limit * 10**6):
         raise InputError(
             f"unpacked, this is over the limit of {_GROWTH * site.upload_limit:,} MB. Nothing was changed. "
-            "Use the command line, or start textgauge serve with a higher --upload-limit.",
+            "Use the command line, or restart the server with a higher upload limit.",
             file=name,
         )
     upload.file.seek(0)
     path = Path(mkdtemp(dir=site.folder)) / (name if name.strip(". ") else "upload")
-    with path.open("wb") as file:
-        shutil.copyfileobj(upload.file, file)
+    try:
+        with path.open("wb") as file:
+            shutil.copyfileobj(upload.file, file)
+    except OSError:
+        discard(path)
+        raise
     return path
 
 

@@ -1,13 +1,14 @@
 """Checks each request's host, origin, link and size, before any route sees it.
 
-A link is /owner/KEY/... or /judge/KEY/.... The key is cut off here, so no route, log or traceback has it.
+A link is /owner/KEY/... or /judge/KEY/..., after the path of the public address if that has one. The key is
+cut off here, so no route, log or traceback has it.
 There are no cookies: a browser would send them to every other port, and could hold only one judge's.
 """
 
 import hmac
 from collections.abc import Awaitable, Callable
 from ipaddress import ip_address
-from urllib.parse import parse_qsl, urlsplit
+from urllib.parse import parse_qsl, unquote, urlsplit
 
 from fastapi import HTTPException
 from starlette.datastructures import Headers, MutableHeaders
@@ -51,7 +52,10 @@ class Gate:
         find_judge: Callable[[str], Awaitable[object | None]],
     ) -> None:
         self._site, self._owner, self._judge, self._find_judge = site, owner, judge, find_judge
-        self._names = {"localhost", host.lower(), urlsplit(site.public_url or "").hostname}
+        public = urlsplit(site.public_url or "")
+        self._names = {"localhost", host.lower(), public.hostname}
+        self._public_origin = site.public_url and f"{public.scheme}://{public.netloc}"
+        self._prefix = public.path
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_guarded(message: Message) -> None:
@@ -73,7 +77,7 @@ class Gate:
         if not self._is_ours(host):
             remedy = "Start textgauge serve with --public-url and the address that people use."
             return PlainTextResponse(f"This server does not answer under that name. {remedy}", 403)
-        if headers.get("origin") not in (None, f"http://{host}", f"https://{host}", self._site.public_url):
+        if headers.get("origin") not in (None, f"http://{host}", f"https://{host}", self._public_origin):
             return PlainTextResponse("Requests from other sites are refused.", 403)
         return None
 
@@ -85,8 +89,13 @@ class Gate:
         except ValueError:
             return False
 
+    def _without_prefix(self, path: str) -> str:
+        """A proxy may or may not have cut it off, and the prefix may itself be /judge."""
+        rest = path.removeprefix(unquote(self._prefix))
+        return rest if rest.startswith(("/owner/", "/judge/")) else path
+
     async def _admit(self, scope: Scope) -> ASGIApp:
-        role, _, rest = scope["path"][1:].partition("/")
+        role, _, rest = self._without_prefix(scope["path"]).lstrip("/").partition("/")
         key, slash, path = rest.partition("/")
         if role not in _BAD_LINK or not key:
             return PlainTextResponse(_NO_LINK, 401)
@@ -96,9 +105,10 @@ class Gate:
             return PlainTextResponse(_BAD_LINK[role], 403)
         if len(path) > _LONGEST_PATH:
             return PlainTextResponse("This address is too long.", 414)
+        root = f"{self._prefix}/{role}/{key}"
         if not slash:
-            return RedirectResponse(f"/{role}/{key}/")
-        scope.update(path=f"/{path}", raw_path=None, state={"root": f"/{role}/{key}", "judge": judge})
+            return RedirectResponse(f"{root}/")
+        scope.update(path=f"/{path}", raw_path=None, state={"root": root, "judge": judge})
         return self._owner if is_owner else self._judge
 
 
@@ -120,5 +130,5 @@ def _limited(receive: Receive, headers: Headers, limit: int) -> Receive:
 def too_large(megabytes: int) -> str:
     return (
         f"The upload is over the limit of {megabytes:,} MB. Nothing was changed. Compress text with gzip, "
-        "use the command line, or start textgauge serve with a higher --upload-limit."
+        "use the command line, or restart the server with a higher upload limit."
     )

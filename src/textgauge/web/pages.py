@@ -1,5 +1,6 @@
 """What routes answer with: pages, the outcome of a form, downloads and errors."""
 
+import errno
 import mimetypes
 import os
 import re
@@ -20,6 +21,7 @@ from textgauge.web.gate import too_large
 from textgauge.web.site import Busy, Site
 
 _TEMPLATES = templates("textgauge.web")
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _NOTICES = 100  # that are kept for the pages that will show them
 
 
@@ -38,9 +40,19 @@ def new_app(site: Site, error_template: str) -> FastAPI:
             return page(request, error_template, status=status, message=message)
         return JSONResponse({"error": message}, status)
 
+    async def explain_full_disk(request: Request, error: Exception) -> Response:
+        if not _is_full_disk(error):
+            raise error  # to the handler of `Exception`, which has it logged too
+        return await explain(request, error)
+
+    app.add_exception_handler(OSError, explain_full_disk)
     for kind in (InputError, Busy, HTTPException, RequestValidationError, Exception):
         app.add_exception_handler(kind, explain)
     return app
+
+
+def _is_full_disk(error: BaseException | None) -> bool:
+    return isinstance(error, OSError) and error.errno in _NO_ROOM
 
 
 def _explained(error: Exception) -> tuple[int, str]:
@@ -48,6 +60,8 @@ def _explained(error: Exception) -> tuple[int, str]:
         return 400, str(error)
     if isinstance(error, Busy):
         return 503, "The database is busy with a long change. Nothing was changed. Try again in a moment."
+    if _is_full_disk(error) or _is_full_disk(error.__cause__):  # FastAPI wraps what stops an upload.
+        return 507, "The server's disk is full. Nothing was changed. Free some space, and try again."
     if isinstance(error, HTTPException):
         if error.status_code == 400:  # from Starlette's parser of forms, which names only its limit
             return 400, f"{error.detail} Nothing was changed. Send less at once, or use the command line."

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from urllib.parse import urlsplit
+from urllib.parse import quote, unquote, urlsplit
 
 from textgauge.model.errors import InputError, import_extra
 
@@ -34,7 +34,7 @@ def serve(
     from textgauge.web.site import Site
     from textgauge.web.warned import routing_warnings
 
-    public_url = public_url and _origin(public_url)
+    public_url = public_url and _public_address(public_url)
     with (
         _listen(host, port) as listener,
         closing(Site(Path(database), upload_limit=upload_limit, public_url=public_url)) as site,
@@ -112,13 +112,16 @@ def _address(listener: socket.socket) -> str:
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
-def _origin(url: str) -> str:
-    """As a browser spells it."""
+def _public_address(url: str) -> str:
+    """Spell the address as a browser does, without a final slash."""
     try:
-        parts = urlsplit(url.lower().rstrip("/"))
+        parts = urlsplit(url.rstrip("/"))
         usual = parts.port == {"http": 80, "https": 443}[parts.scheme]
-        if parts.hostname and not (parts.path or parts.query or parts.fragment or parts.username):
-            return f"{parts.scheme}://{parts.netloc.rpartition(':')[0] if usual else parts.netloc}"
+        prefix = unquote(parts.path, errors="strict")
+        is_plain = {"", ".", ".."}.isdisjoint(prefix.split("/")[1:])  # A browser would resolve those.
+        if parts.hostname and is_plain and not (parts.query or parts.fragment or parts.username):
+            host = parts.netloc.rpartition(":")[0] if usual else parts.netloc
+            return f"{parts.scheme}://{host.lower()}{quote(prefix, safe='/@:+,=')}"
     except (KeyError, ValueError):
         pass
-    raise InputError(f"--public-url {url} is not a site's address. Give one without a path: https://HOST.")
+    raise InputError(f"--public-url {url} is not a site's address. Write https://HOST or https://HOST/PATH.")

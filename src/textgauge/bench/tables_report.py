@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from textgauge.bench.catalogue import built_in_datasets
 from textgauge.bench.tables import BenchTable, BenchTables, Column, Row
 from textgauge.model.arguments import File
 from textgauge.report.page import render_page, write_page
@@ -98,6 +99,17 @@ def _notes(table: BenchTable, original: bool) -> Iterator[str]:
         )
 
 
+def _legend(table: BenchTable) -> dict[str, str]:
+    """Return the data set and the task that each short name stands for."""
+    titles = {dataset.name: dataset.card.title for dataset in built_in_datasets()}
+    legend = {}
+    for column in table.columns:
+        if column.short_name != column.dataset:
+            name = f"{title} ({column.dataset})" if (title := titles.get(column.dataset)) else column.dataset
+            legend[column.short_name] = f"{name}, {column.task}"
+    return legend
+
+
 def write_bench_page(tables: BenchTables, *, file: File, decimals: int = 1) -> None:
     """A cell is shaded by its absolute value, against the largest in its column."""
     sections = []
@@ -113,6 +125,7 @@ def write_bench_page(tables: BenchTables, *, file: File, decimals: int = 1) -> N
                 "rows": [(row, _label(row), _filled(row)) for row in table.rows],
                 "full": full,
                 "largest": largest,
+                "legend": _legend(table),
                 "notes": list(_notes(table, tables.original)),
             }
         )

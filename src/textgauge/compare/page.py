@@ -73,16 +73,26 @@ def write_compare_page(
 
 
 def _short_names(systems: Sequence[str]) -> dict[str, str]:
-    """Long names lose the parts that all share, as in newstest2016.cs-en.NAME.txt."""
-    parts = [re.split(r"([./])", name) for name in systems]
-    if len(systems) > 1 and max(map(len, systems)) > _LONG_NAME:
-        for end in (0, -1):
-            while all(len(own) > 1 and own[end] == parts[0][end] for own in parts):
-                for own in parts:
-                    del own[end]
-    short = ["".join(own) for own in parts]
-    telling = all(any(map(str.isalpha, name)) for name in short) and len(set(short)) == len(systems)
-    return dict(zip(systems, short if telling else systems, strict=True))
+    """Long names lose the parts that all share, as in newstest2016.cs-en.NAME.txt.
+
+    Hyphens, underscores and spaces are often within a name, so they part it only if it is still long.
+    """
+    short = list(systems)
+    for separators in (r"./\\", r"./\\_\- "):
+        if len(short) > 1 and max(map(len, short)) > _LONG_NAME:
+            short = _without_shared(short, rf"[{separators}]+[^{separators}]*\Z")
+            short = _without_shared(short, rf"\A[^{separators}]*[{separators}]+")
+    return dict(zip(systems, short, strict=True))
+
+
+def _without_shared(names: list[str], part: str) -> list[str]:
+    """Remove the part that this pattern finds for as long as all names share it and keep a letter."""
+    while len(parts := {match[0] if (match := re.search(part, name)) else None for name in names}) == 1:
+        rests = [re.sub(part, "", name, count=1) for name in names]
+        if parts == {None} or not all(any(map(str.isalpha, rest)) for rest in rests):
+            break
+        names = rests
+    return names
 
 
 def _plot(grid: Grid, axis: str) -> Markup | None:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from textgauge.formats.text import TextFile
 from textgauge.model.arguments import File
 from textgauge.model.entries import sentence_key
-from textgauge.model.errors import InputError, issue_warning, listing
+from textgauge.model.errors import InputError, advice, issue_warning, listing
 from textgauge.store.database import Database
 
 _RANGE = re.compile(r"([0-9]{1,18})(?:(-)([0-9]{1,18})?)?")
@@ -27,7 +27,12 @@ class Selection:
         if isinstance(self.numbers, str) or isinstance(self.files, str):
             raise InputError("give the numbers and the files as lists, even if there is only one.")
         if self.invert and self.is_everything:
-            raise InputError("--invert needs something to invert. Give numbers or --in-file as well.")
+            raise InputError(
+                advice(
+                    "--invert needs something to invert. Give numbers or --in-file as well.",
+                    page="there is nothing to invert. Give numbers or a file as well.",
+                )
+            )
 
     @property
     def is_everything(self) -> bool:
@@ -55,7 +60,8 @@ def numbers_among(written: Iterable[int | str], known: Sequence[int], noun: str)
         else:
             found = present & {first}
         if not found:
-            raise InputError(f"there is no {noun} {part}. Numbers start at 0; see them with db list.")
+            where = advice("with db list", page=f"in the list of {noun}s")
+            raise InputError(f"there is no {noun} {part}. Numbers start at 0; see them {where}.")
         chosen |= found
     return chosen
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 from textgauge.markup.documents import Document
+from textgauge.markup.metric import DocumentMetric
 from textgauge.markup.panel import MarkupPanel
 from textgauge.markup.results import MarkupResults, Scored
 from textgauge.markup.tokens import Tokens
@@ -14,6 +15,11 @@ from textgauge.model.errors import InputError
 from textgauge.report.diff import differences
 from textgauge.report.page import render_page
 from textgauge.report.scores import ARROWS
+
+_ERROR_RATES = {
+    "xater": "the edits that turn the output into its reference, per 100 tokens of the reference",
+    "validation": "the errors of syntax and against the DTD, per 100 nodes of the output",
+}
 
 
 class _Entry(NamedTuple):
@@ -33,10 +39,25 @@ def run_page(
         "markup.html",
         warnings=results.warnings,
         metrics={metric.label: metric.label + ARROWS[metric.higher_is_better] for metric in panel.metrics},
+        meanings={metric.label: _meaning(metric) for metric in panel.metrics},
         summary=list(summary.values()),
         signatures=list(dict.fromkeys(mean.signature for mean in results.averages)),
         engines={own[0].output.engine: [_entry(scored, panel, outdir) for scored in own] for own in engines},
     )
+
+
+def _meaning(metric: DocumentMetric) -> str:
+    """Say what a metric's figures are, and which way is better."""
+    name = metric.label.partition(":")[0]
+    if metric.higher_is_better is None:
+        return "The metric does not say which way is better."
+    if metric.higher_is_better:
+        rate = name.removesuffix("-score")
+        origin = f" It is 100 minus the error rate {rate}, and at least 0." if rate in _ERROR_RATES else ""
+        return f"A score: higher is better.{origin}"
+    if name in _ERROR_RATES:
+        return f"An error rate: lower is better, and 0 is best. It counts {_ERROR_RATES[name]}."
+    return "A measure of error: lower is better."
 
 
 def _entry(scored: Scored, panel: MarkupPanel, outdir: Path) -> _Entry:

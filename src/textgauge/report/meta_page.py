@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from markupsafe import Markup
 
-from textgauge.meta.results import Correlation, Correlations, best_first, compared_points
+from textgauge.meta.results import Correlation, Correlations, best_first, compared_points, compared_systems
 from textgauge.model.arguments import File
 from textgauge.report.meta import by_task, setting, shows_constant, statistic_name, task_notes
 from textgauge.report.page import render_page, write_page
@@ -15,6 +15,7 @@ from textgauge.report.plots import interval_plot, scatter_plot
 
 _MOST_SCATTER_PLOTS = 12
 _MOST_POINTS = 1000
+_MOST_NAMED = 80
 
 
 class _Task(NamedTuple):
@@ -33,11 +34,13 @@ class _Scatter(NamedTuple):
     image: Markup
     shown: int
     points: int
+    is_named: bool
 
 
 @dataclass
 class _Section:
     title: str
+    point: str  # what a point of a scatter plot stands for
     tasks: list[_Task] = field(default_factory=list)
     scatter: Sequence[_Scatter] = ()
     plotted: int = 0  # metrics that have a value, of which the best get a scatter plot
@@ -50,7 +53,9 @@ def write_meta_page(correlations: Correlations, *, file: File) -> None:
         ranked = best_first(task)
         defined = [row for row in ranked if row.value is not None]
         title = setting(task[0])
-        section = sections.setdefault(title, _Section(title))
+        section = sections.setdefault(
+            title, _Section(title, "one output" if task[0].level == "segment" else "a system")
+        )
         if not section.scatter:
             section.scatter = [_scatter(row) for row in defined[:_MOST_SCATTER_PLOTS] if compared_points(row)]
             section.plotted = len(defined)
@@ -83,5 +88,10 @@ def _scatter(row: Correlation) -> _Scatter:
     known = np.flatnonzero(~np.isnan(human))
     shown = np.random.default_rng(0).permutation(known)[:_MOST_POINTS]
     people = "share of wins" if (row.dimension, row.level) == ("ranking", "segment") else row.dimension
-    image = scatter_plot(metric[shown], human[shown], "metric (higher is better)", f"people ({people})")
-    return _Scatter(row.label, image, len(shown), len(known))
+    systems = compared_systems(row)
+    is_named = len(systems) == len(human) and len(shown) <= _MOST_NAMED
+    names = [systems[point] for point in shown] if is_named else []
+    image = scatter_plot(
+        metric[shown], human[shown], "metric (higher is better)", f"people ({people})", names
+    )
+    return _Scatter(row.label, image, len(shown), len(known), is_named)

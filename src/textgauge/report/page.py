@@ -6,6 +6,7 @@ import unicodedata
 from collections import Counter
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
 
 from textgauge.formats.overwriting import not_as_input
 from textgauge.formats.special_files import is_stream
@@ -29,6 +30,7 @@ def templates(package: str) -> Environment:
         "n/a" if value is None else f"{value:.{decimals}f}"
     )
     environment.filters["count_of"] = lambda count, noun="": plural(count, noun) if noun else f"{count:,}"
+    environment.filters["breakable"] = lambda name: Markup("<wbr>").join(re.split(r"(?<=[_/:])", name))
     environment.filters["direction"] = text_direction
     environment.globals |= {"marking": marking, "marking_of_spans": marking_of_spans}
     return environment

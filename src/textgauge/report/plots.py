@@ -1,6 +1,7 @@
 """Plots as inline SVG. Their text stays text, so the browser's fonts show every script."""
 
 import io
+import textwrap
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -77,7 +78,8 @@ def interval_plot(
     `constant` is the value of a constant metric, which gets a dashed line.
     """
     svg = io.StringIO()
-    with _drawing(5.6, 0.7 + 0.26 * len(estimates), svg) as axes:
+    names = [_wrapped(name, 32) for name, *_ in estimates]
+    with _drawing(5.6, 0.7 + (0.11 + 0.15 * _most_lines(names)) * len(names), svg) as axes:
         for at, (_, _, low, high) in enumerate(estimates):
             if low is not None and high is not None:
                 axes.plot([low, high], [at, at], color=_INK, alpha=0.45, linewidth=3)
@@ -87,23 +89,52 @@ def interval_plot(
         if constant is not None:
             axes.axvline(constant, color="#566170", linestyle="--", linewidth=1)
             axis += " (dashed: a constant metric)"
-        names = [printable(name if len(name) <= 32 else name[:31] + "…") for name, *_ in estimates]
         axes.set_yticks(range(len(estimates)), names)
         axes.set(xlabel=axis, ylim=(len(estimates) - 0.4, -0.6))
         axes.grid(axis="x")
     return _inline(svg)
 
 
-def scatter_plot(x: Array, y: Array, x_axis: str, y_axis: str) -> Markup:
+def _wrapped(name: str, width: int) -> str:
+    """Cutting long names would make those alike that differ only at their ends."""
+    return textwrap.fill(printable(name), width)
+
+
+def _most_lines(names: Sequence[str]) -> int:
+    return 1 + max((name.count("\n") for name in names), default=0)
+
+
+def scatter_plot(x: Array, y: Array, x_axis: str, y_axis: str, names: Sequence[str] = ()) -> Markup:
+    """Names, if there is one for each point, stand beside the plot, each with a line to its point."""
     svg = io.StringIO()
     few = len(x) <= 100
-    with _drawing(3.2, 2.6, svg) as axes:
+    labels = [_wrapped(name, 26) for name in names]
+    height = max(2.6, 0.6 + 0.15 * _most_lines(labels) * len(labels))
+    with _drawing(4.4 if labels else 3.2, height, svg) as axes:
         axes.plot(
             x, y, "o", color=_INK, markersize=5 if few else 2.5, alpha=0.85 if few else 0.3, markeredgewidth=0
         )
         axes.set(xlabel=printable(x_axis), ylabel=printable(y_axis))
-        axes.grid()
+        if labels:
+            _name_points(axes, x, y, labels)
+        else:
+            axes.grid()
     return _inline(svg)
+
+
+def _name_points(axes: Axes, x: Array, y: Array, labels: Sequence[str]) -> None:
+    """The labels are evenly spaced in the points' order from the bottom, so none covers another."""
+    (left, right), (bottom, top) = axes.get_xlim(), axes.get_ylim()
+    axes.set(xlim=(left, right), ylim=(bottom, top))
+    margin = right + 0.12 * (right - left)
+    for rank, point in enumerate(np.argsort(y, kind="stable")):
+        level = bottom + (rank + 0.5) / len(labels) * (top - bottom)
+        leader = [x[point], margin], [y[point], level]
+        axes.plot(*leader, color="#8a939e", linewidth=0.5, clip_on=False, zorder=1, in_layout=False)
+        axes.annotate(
+            labels[point], (margin, level), (2, 0), textcoords="offset points", va="center", fontsize=8,
+            annotation_clip=False,
+        )  # fmt: skip
 
 
 def line_plot(lines: Array, steps: Sequence[str], x_axis: str, y_axis: str) -> Markup:

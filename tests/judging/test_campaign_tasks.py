@@ -200,10 +200,73 @@ def test_a_new_judge_takes_an_even_share_of_what_is_open(write, team):
     assert asked(team) == before
     kept = [task.ticket for task in tasks(team, second)]
     assert kept[:3] == [task.ticket for task in shown[:3]]
-    with pytest.raises(StaleTask, match="another judge"):
-        give(team, second, next(task for task in shown if task.ticket not in kept), score=1)
     with pytest.raises(InputError, match="has a judge"):
         campaigns.add_judge(team, name="spring", judge=" judge1")
+
+
+def move_by_adding(team):
+    return campaigns.add_judge(team, name="spring")
+
+
+def move_by_renewing(team):
+    return campaigns.renew_link(team, name="spring", judge="judge2")
+
+
+@pytest.mark.parametrize("move", [move_by_adding, move_by_renewing])
+def test_a_task_that_was_shown_can_be_answered_after_it_has_moved(write, team, move):
+    first, _ = create(write, team, THREE).judges
+    campaigns.revoke_judge(team, name="spring", judge="judge2")
+    shown, other = tasks(team, first), move(team)
+    theirs = tasks(team, other)
+    give(team, other, theirs[0], score=99)  # The other has begun this source, and so keeps its three tasks.
+    for number, task in enumerate(shown):
+        progress = give(team, first, task, score=number)
+    assert give(team, first, shown[-1], score=89) == progress  # a retry
+    assert (progress.done, progress.total, progress.next) == (90, 90, None)
+    assert [task.outputs for task in tasks(team, other)] == [task.outputs for task in theirs[:3]]
+    assert {task.outputs: task.answer.score for task in tasks(team, first)} == {
+        task.outputs: number for number, task in enumerate(shown)
+    }
+    assert give(team, other, theirs[-1], score=98).done == 2  # It was on the other's screen too.
+    assert Counter(value.judge for value in team.judgments().values) == {"judge1": 90, other.name: 2}
+
+
+def test_a_moved_task_cannot_be_answered_by_a_judge_who_was_not_shown_it(write, team):
+    first, second = create(write, team, THREE).judges
+    last = tasks(team, first)[-1]
+    campaigns.add_judge(team, name="spring")
+    for ticket in (last.ticket, last.ticket.partition(".")[0]):
+        with pytest.raises(StaleTask, match="another judge"):
+            give(team, second, last, ticket=ticket, score=1)
+    assert list(team.history()) == []
+
+
+def test_late_ranks_follow_the_order_shown_if_the_question_has_come_back_in_another(write, team):
+    first, second = create(write, team, THREE, protocol="ranking", double=1).judges
+    shown = tasks(team, first)
+    campaigns.add_judge(team, name="spring")
+    campaigns.revoke_judge(team, name="spring", judge=second.name)
+    now = {task.source: task.outputs for task in tasks(team, first)}
+    assert any(now.get(task.source, task.outputs) != task.outputs for task in shown)
+    rank = {"x": 1, "y": 2, "z": 3}
+    for task in shown:
+        give(team, first, task, ranks=[rank[output[0]] for output in task.outputs])
+    assert [sorted(ranking.entries) for ranking in team.judgments().rankings] == [
+        [(1, ("alpha",)), (2, ("beta",)), (3, ("gamma",))]
+    ] * 30
+    for task in tasks(team, first):
+        assert list(task.answer.ranks) == [rank[output[0]] for output in task.outputs]
+
+
+def test_a_correction_overrules_a_later_judge_only_where_it_changes_a_verdict(write, team):
+    first, later = create(write, team, {"a": ["at noon"]}, protocol="evaltrans", double=1).judges
+    team.set_items(0, [(None, "when"), (None, "who")])
+    give(team, first, campaigns.task(team, first), score=6, verdicts=["ok", "ok"])
+    give(team, later, campaigns.task(team, later), score=2, verdicts=["miss", "miss"])
+    give(team, first, campaigns.task(team, first, 1), score=8, verdicts=["ok", "ok"])
+    assert team.entry(0).targets[0][2:] == (5, ("miss", "miss"))
+    give(team, first, campaigns.task(team, first, 1), score=8, verdicts=["ok", "syn"])
+    assert team.entry(0).targets[0][2:] == (5, ("miss", "syn"))
 
 
 def test_revoking_ends_the_link_keeps_the_judgments_and_strands_nothing(write, team):

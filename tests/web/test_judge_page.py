@@ -118,7 +118,7 @@ def test_a_long_translation_is_not_hidden_unannounced_and_an_empty_one_is_named(
     page = new_page()
     begin(page, serve(), seat)
     assert "(empty)" in at_task(page, 1)
-    expect(page.locator(".source .sentence")).to_have_attribute("dir", "auto")
+    expect(page.locator(".source .sentence")).to_have_attribute("dir", "ltr")
     expect(page.get_by_text("More below")).to_be_visible()
     page.keyboard.press("End")
     expect(page.get_by_text("More below")).to_be_hidden()

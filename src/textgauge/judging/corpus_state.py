@@ -1,9 +1,9 @@
 """Follows a corpus while it is judged by hand. Nothing here changes the database."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence, Set
 from dataclasses import replace
 
-from textgauge.judging.evaluation import Context, EvaluatedPair, Evaluation, Pair
+from textgauge.judging.evaluation import Context, EvaluatedPair, Evaluation, Pair, Status
 from textgauge.judging.extrapolation import evaluate_in, gap_warnings
 from textgauge.metrics.nearest import of_judged
 from textgauge.model.entries import sentence_key
@@ -27,6 +27,38 @@ def evaluate_again(database: Database, earlier: Evaluation, language: str | None
 def numbers_of(database: Database, pair: EvaluatedPair) -> tuple[int, int] | None:
     """The present numbers of its source and its target, if it is in the database."""
     return find_pair(database, pair.source, pair.target)
+
+
+def next_pair(
+    database: Database,
+    corpus: Evaluation,
+    after: int,
+    language: str | None,
+    *,
+    statuses: Set[Status],
+    matches: Callable[[str], bool],
+) -> int | None:
+    """The number, from 1, of the pair to open after that one, among those that a filter lists.
+
+    It is the next unjudged one, and after the last an earlier one. A list of only judged pairs is gone
+    through once.
+    """
+    numbers = [*range(after + 1, len(corpus.pairs) + 1)]
+    is_review = statuses == {Status.JUDGED}
+    if not is_review:
+        numbers += range(1, min(after, len(corpus.pairs) + 1))
+    if not statuses >= {*Status} - {Status.JUDGED}:  # Only then are the estimates needed, which take time.
+        corpus = evaluate_again(database, corpus, language)
+        numbers = [number for number in numbers if corpus.pairs[number - 1].status in statuses]
+    listed = {
+        number: pair
+        for number in numbers
+        if matches(f"{(pair := corpus.pairs[number - 1]).source}\n{pair.target}")
+    }
+    if is_review:
+        return next(iter(listed), None)
+    position = next_unjudged(database, list(listed.values()), 0, language)
+    return None if position is None else list(listed)[position]
 
 
 def next_unjudged(

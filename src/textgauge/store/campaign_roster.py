@@ -64,6 +64,34 @@ def share_with(connection: sqlite3.Connection, campaign: int, judge: int) -> Non
     renumber(connection, work.changed)
 
 
+def give_back(connection: sqlite3.Connection, task: int, judge: int) -> None:
+    """Let a judge who has answered a task that was moved away have its question again.
+
+    The source's tasks return, unless their present judge has begun them. Then both have this one.
+    """
+    query = """SELECT judge, question, source FROM campaign_tasks t
+        JOIN campaign_questions q ON q.id = question WHERE t.id = ?"""
+    ((holder, question, source),) = connection.execute(query, (task,)).fetchall()
+    query = """SELECT t.id, question, answer IS NOT NULL FROM campaign_questions q
+        CROSS JOIN campaign_tasks t ON question = q.id WHERE source = ? AND judge = ? ORDER BY position"""
+    asked = {row[1] for row in connection.execute(query, (source, judge))}
+    if question in asked:
+        return
+    block = connection.execute(query, (source, holder)).fetchall()
+    ((last,),) = connection.execute("SELECT total FROM campaign_judges WHERE id = ?", (judge,)).fetchall()
+    if any(is_answered for _, _, is_answered in block):
+        copy = """INSERT INTO campaign_tasks (question, judge, position, shown)
+            SELECT question, ?, ?, shown FROM campaign_tasks WHERE id = ?"""
+        connection.execute(copy, (judge, last + 1, task))
+    else:
+        returning = [number for number, its_question, _ in block if its_question not in asked]
+        connection.executemany(
+            "UPDATE campaign_tasks SET (judge, position) = (?, ?) WHERE id = ?",
+            [(judge, position, number) for position, number in enumerate(returning, last + 1)],
+        )
+    renumber(connection, [holder, judge])
+
+
 class _Task(NamedTuple):
     id: int
     question: int

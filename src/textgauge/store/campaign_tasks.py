@@ -2,15 +2,17 @@
 
 import json
 import math
+import re
 import sqlite3
 from collections.abc import Callable, Sequence
 from hashlib import blake2b
 from itertools import takewhile
 from numbers import Integral, Real
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from textgauge.model.entries import Verdict
 from textgauge.model.errors import InputError, plural
+from textgauge.store import campaign_roster
 from textgauge.store.campaign_records import (
     MOST_RANKED,
     Answer,
@@ -23,7 +25,7 @@ from textgauge.store.campaign_records import (
     Task,
     read_outputs,
 )
-from textgauge.store.database import Database, changing, querying
+from textgauge.store.database import Database, changing, querying, writing
 from textgauge.store.ledger import OF_KEY, RANKINGS, VERDICTS, Change
 from textgauge.store.pairs import Pairs
 from textgauge.store.recording import as_json
@@ -33,8 +35,28 @@ LONGEST_VISIT = 600.0  # seconds. A task that was on the screen for longer was l
 
 _Run = Callable[..., sqlite3.Cursor]
 _FIRST_OPEN = "SELECT min(position) FROM campaign_tasks WHERE judge = ? AND answer IS NULL"
-_TASK = """SELECT t.id, position, shown, revision, answer, seconds, source, outputs
+_TASK = """SELECT t.id, judge, question, shown, revision, answer, seconds, source, outputs
     FROM campaign_tasks t JOIN campaign_questions q ON q.id = question"""
+# The task's id, the seal that shows who was given it, and a mark for each information item.
+_TICKET = re.compile(r"([0-9]{1,18})(?:\.([0-9a-f]+))?((?:-[^-]*)*)")
+
+
+class _Row(NamedTuple):
+    """A task as it is stored, with its question."""
+
+    id: int
+    judge: int
+    question: int
+    shown: str
+    revision: int
+    answer: str | None
+    seconds: float
+    source: int
+    outputs: str
+
+
+def _row(run: _Run, condition: str, *values: int) -> _Row | None:
+    return next((_Row(*row) for row in run(f"{_TASK} WHERE {condition}", values).fetchall()), None)
 
 
 class _Seat(NamedTuple):
@@ -49,10 +71,15 @@ class _Seat(NamedTuple):
     protocol: str
     test_set: str
     language_pair: str
+    made: float  # when the campaign was, to the microsecond, which no judge is told
+
+    def seal(self, *facts: object) -> str:
+        """A digest that holds for this judge alone, under any of the judge's links."""
+        return blake2b(as_json([self.made, self.name, *facts]).encode(), digest_size=10).hexdigest()
 
 
 def _seat(run: _Run, token: str) -> _Seat | None:
-    query = """SELECT j.id, j.name, done, total, c.id, c.name, protocol, test_set, language_pair
+    query = """SELECT j.id, j.name, done, total, c.id, c.name, protocol, test_set, language_pair, made
         FROM campaign_judges j JOIN campaigns c ON c.id = campaign WHERE token = ? AND NOT revoked"""
     return next((_Seat(*row) for row in run(query, (token,)).fetchall()), None)
 
@@ -74,6 +101,12 @@ def judge_by_token(database: Database, token: str) -> Judge | None:
     )
 
 
+def outbox_name(database: Database, judge: Judge) -> str:
+    """The name under which a browser keeps this judge's unsent answers. A new link has the same one."""
+    with querying(database) as connection:
+        return _live_seat(connection.execute, judge).seal("outbox")
+
+
 def task(database: Database, judge: Judge, position: int | None = None) -> Task | None:
     """The task at this position, from 1, or the first open one. None if there is none. Raises DeadLink."""
     with querying(database) as connection:
@@ -84,23 +117,21 @@ def task(database: Database, judge: Judge, position: int | None = None) -> Task 
         if position is None or not 1 <= position <= seat.total:
             return None
         (row,) = run(f"{_TASK} WHERE judge = ? AND position = ?", (seat.id, position)).fetchall()
-        number, _, shown, revision, earlier, seconds, source, stored = row
+        number, _, question, shown, revision, earlier, seconds, source, stored = row
         outputs = read_outputs(stored)
         places = [outputs[at].places[0] for at in json.loads(shown)]
         before, own, after = _lines(run, seat.campaign_id, places[0].line)
         items = _items(run, seat, source)
-        ticket = "-".join([str(number), *items])
+        ticket = "-".join([f"{number}.{seat.seal(question, shown)}", *items])
         given = None
         if earlier is not None:
             score, ranks, _ = json.loads(earlier)
-            slots = ((outputs[0].target, item, seat.name, seat.campaign) for item, _ in items.values())
-            verdicts = (run(VERDICTS.current, slot).fetchall() for slot in slots)
             given = Answer(
                 ticket=ticket,
                 revision=revision,
                 score=score,
                 ranks=tuple(ranks),
-                verdicts=tuple(Verdict(rows[-1][0]) if rows else None for rows in verdicts),
+                verdicts=tuple(map(_own_verdicts(run, seat, outputs[0], items).get, items)),
                 seconds=seconds,
             )
     is_single = seat.protocol != Protocol.RANKING
@@ -153,42 +184,70 @@ def _items(run: _Run, seat: _Seat, source: int) -> dict[str, tuple[int, str]]:
     return {blake2b(as_json(row).encode(), digest_size=5).hexdigest(): row for row in rows}
 
 
+def _own_verdicts(
+    run: _Run, seat: _Seat, output: Output, items: dict[str, tuple[int, str]]
+) -> dict[str, Verdict]:
+    """The judge's current ones, by the item's mark."""
+    return {
+        mark: Verdict(verdict)
+        for mark, (item, _) in items.items()
+        for (verdict,) in run(
+            VERDICTS.current, (output.target, item, seat.name, seat.campaign, seat.language_pair)
+        ).fetchall()
+    }
+
+
 def answer(database: Database, judge: Judge, given: Answer) -> Progress:
     """The ticket says which task is meant. Raises DeadLink, StaleTask, or InputError for a bad answer.
 
-    Within an outer transaction, an answer that fails is undone alone.
+    A task that was shown to this judge may be answered even if it has gone to another since. Within an outer
+    transaction, an answer that fails is undone alone.
     """
-    number, *marks = str(given.ticket).split("-")
-    if not (number.isascii() and number.isdecimal() and len(number) < 19):
+    if not (ticket := _TICKET.fullmatch(str(given.ticket))):
         raise InputError("the answer has no valid ticket. Send that of the task.")
+    marks = ticket[3].split("-")[1:]
     with changing(database) as change:
         run = change.run
         seat = _live_seat(run, judge)
-        if not (found := run(f"{_TASK} WHERE t.id = ? AND +judge = ?", (int(number), seat.id)).fetchall()):
-            raise StaleTask("this task was deleted or given to another judge. Go on with the next one.")
-        _, _, shown, revision, earlier, _, source, stored = found[0]
-        outputs, order = read_outputs(stored), json.loads(shown)
-        content = _checked(given, Protocol(seat.protocol), len(outputs), len(marks))
-        if given.revision == revision and json.loads(earlier) != content:
+        seen = _seen_task(run, seat, int(ticket[1]), ticket[2])
+        outputs = read_outputs(seen.outputs)
+        score, ranks, verdicts = _checked(given, Protocol(seat.protocol), len(outputs), len(marks))
+        held = seen if seen.judge == seat.id else _regained(database, seat, seen)
+        rank_of = dict(zip(json.loads(seen.shown), ranks, strict=False))
+        content = [score, [rank_of[output] for output in json.loads(held.shown) if ranks], verdicts]
+        if given.revision == held.revision and json.loads(held.answer or "null") != content:
             raise StaleTask("this task was answered in another window. Load it again to correct that answer.")
-        is_new = given.revision > revision and earlier is None
-        if given.revision > revision:
-            score, ranks, verdicts = content
+        if given.revision > held.revision:
             if ranks:
-                _record_ranking(change, seat, outputs, dict(zip(order, ranks, strict=True)))
+                _record_ranking(change, seat, outputs, rank_of)
             else:
                 _record_score(change, seat, outputs[0], score)
             if verdicts:
-                _record_verdicts(change, seat, source, outputs[0], dict(zip(marks, verdicts, strict=True)))
-            revision = int(given.revision)
+                _record_verdicts(change, seat, held, outputs[0], dict(zip(marks, verdicts, strict=True)))
             run(
                 "UPDATE campaign_tasks SET (revision, answer, seconds) = (?, ?, seconds + ?) WHERE id = ?",
-                (revision, as_json(content), float(min(given.seconds, LONGEST_VISIT)), int(number)),
+                (int(given.revision), as_json(content), float(min(given.seconds, LONGEST_VISIT)), held.id),
             )
-        if is_new:
-            run("UPDATE campaign_judges SET done = done + 1 WHERE id = ?", (seat.id,))
+            if held.answer is None:
+                run("UPDATE campaign_judges SET done = done + 1 WHERE id = ?", (seat.id,))
+        ((done, total),) = run("SELECT done, total FROM campaign_judges WHERE id = ?", (seat.id,)).fetchall()
         ((following,),) = run(_FIRST_OPEN, (seat.id,)).fetchall()
-    return Progress(done=seat.done + is_new, total=seat.total, next=following, revision=revision)
+    return Progress(done=done, total=total, next=following, revision=max(held.revision, int(given.revision)))
+
+
+def _seen_task(run: _Run, seat: _Seat, number: int, seal: str | None) -> _Row:
+    """A browser may still hold an answer whose ticket has no seal. That is good for the judge's own task."""
+    row = _row(run, "t.id = ?", number)
+    if row is None or not (seal == seat.seal(row.question, row.shown) if seal else row.judge == seat.id):
+        raise StaleTask("this task was deleted, or is that of another judge. Go on with the next one.")
+    return row
+
+
+def _regained(database: Database, seat: _Seat, moved: _Row) -> _Row:
+    """The judge's own task for the question of one that has gone to another judge."""
+    with writing(database) as connection:
+        campaign_roster.give_back(connection, moved.id, seat.id)
+        return cast(_Row, _row(connection.execute, "question = ? AND +judge = ?", moved.question, seat.id))
 
 
 def _is_within(value: object, kind: type, low: float, high: float) -> bool:
@@ -229,13 +288,19 @@ def _record_score(change: Change, seat: _Seat, output: Output, score: float) -> 
 
 
 def _record_verdicts(
-    change: Change, seat: _Seat, source: int, output: Output, verdicts: dict[str, Verdict | None]
+    change: Change, seat: _Seat, held: _Row, output: Output, verdicts: dict[str, Verdict | None]
 ) -> None:
-    items, pairs = _items(change.run, seat, source), Pairs(change)
+    """Only those that differ from what the task shows, as one given again would overrule later judges."""
+    items, pairs = _items(change.run, seat, held.source), Pairs(change)
+    shown = _own_verdicts(change.run, seat, output, items) if held.answer else {}
     for mark, verdict in verdicts.items():
+        if verdict == shown.get(mark):
+            continue
         if mark in items:
-            pairs.give_verdict(output.target, items[mark][0], verdict, seat.name, seat.campaign)
-        elif verdict is not None:
+            pairs.give_verdict(
+                output.target, items[mark][0], verdict, seat.name, seat.campaign, seat.language_pair
+            )
+        else:
             raise StaleTask("an information item has just been changed. Load the task again, and answer it.")
 
 

@@ -26,7 +26,7 @@ def judge_app(site: Site) -> Iterator[tuple[ASGIApp, Callable[[str], Awaitable[o
     async def work(request: Request) -> Response:
         judge: Judge = request.state.judge
         try:
-            first = await desk.task(judge, 1)
+            first, outbox = await desk.task(judge, 1), await desk.outbox_name(judge)
         except InputError as error:
             status, message = explained(error)
             return page(request, "judge/error.html", status=status, message=message)
@@ -36,7 +36,8 @@ def judge_app(site: Site) -> Iterator[tuple[ASGIApp, Callable[[str], Awaitable[o
             judge=judge.name,  # but not the campaign's name, which may well be "ours against theirs"
             protocol=first and first.protocol,
             languages=_languages(first.language_pair if first else None),
-            outbox=hashlib.sha256(judge.token.encode()).hexdigest()[:20],
+            outbox=outbox,
+            outbox_of_link=hashlib.sha256(judge.token.encode()).hexdigest()[:20],
         )
 
     async def app(scope: Scope, receive: Receive, send: Send) -> None:

@@ -64,7 +64,7 @@ def explained(error: Exception) -> tuple[int, str]:
     if isinstance(error, DeadLink):
         return 403, "This link is no longer valid. Ask the campaign's owner for a new one."
     if isinstance(error, StaleTask):
-        return 409, "The task was changed, answered elsewhere or given to another judge after it was shown."
+        return 409, "The task was changed, deleted or answered in another window after it was shown."
     if isinstance(error, HTTPException):
         return 413, "The answer is too large."
     if isinstance(error, Busy | ClientDisconnect):

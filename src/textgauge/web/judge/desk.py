@@ -6,6 +6,7 @@ from typing import TypeVar
 
 from textgauge.judging import campaigns
 from textgauge.judging.campaigns import Answer, DeadLink, Judge, Progress, Task
+from textgauge.store.campaign_tasks import outbox_name
 from textgauge.store.database import Database
 from textgauge.web.judge.clerk import Clerk
 from textgauge.web.site import Site
@@ -39,6 +40,9 @@ class Desk:
 
     async def task(self, judge: Judge, position: int | None) -> Task | None:
         return await self._do(self._reader, judge, lambda database: campaigns.task(database, judge, position))
+
+    async def outbox_name(self, judge: Judge) -> str:
+        return await self._do(self._reader, judge, lambda database: outbox_name(database, judge))
 
     async def answer(self, judge: Judge, given: Answer) -> Progress:
         """Returns only when the answer is on the disk."""

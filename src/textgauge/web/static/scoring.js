@@ -2,6 +2,7 @@
 // Each is {element, value, press(key)}. Setting `value` calls nothing. The page passes keys on:
 //   const key = shortcut(event);
 //   if (score.press(key) || verdicts.press(key)) event.preventDefault();
+import { direction } from "./direction.js";
 import { element } from "./forms.js";
 
 const MEANINGS = new Map([
@@ -20,6 +21,8 @@ const VERDICTS = [
   { value: null, name: "None", keys: ["n"] },
 ];
 let groups = 0;
+let typedOne = null; // the score control whose 1 a 0 would make into 10, however much later
+document.addEventListener("change", () => (typedOne = null));
 
 /** The key in lower case, or null if it is meant for a field, a dialog or the browser. */
 export function shortcut(event) {
@@ -61,8 +64,9 @@ function choice(className, legend, options, onChange) {
   return control;
 }
 
-/** Keys: 0 to 9, X or + for 10, and U or - for "not judged", whose value is null and which `unjudged`
- * offers. With `onCommit`, a right-click chooses a score and then calls it. */
+/** Keys: 0 to 9; X, +, or 1 and then 0 for 10; and U or - for "not judged", whose value is null and which
+ * `unjudged` offers. `awaitsZero` says that the last key was a 1. With `onCommit`, a right-click chooses a score
+ * and then calls it. */
 export function scoreButtons({ value = null, legend = "Score", unjudged = true, onChange = () => {}, onCommit } = {}) {
   const options = Array.from({ length: 11 }, (_, score) => ({
     value: score,
@@ -74,12 +78,19 @@ export function scoreButtons({ value = null, legend = "Score", unjudged = true, 
     options.push({ value: null, name: "Not judged", keys: ["u", "-"], face: [element("small", {}, "Not judged"), element("kbd", {}, "U")] });
   }
   const control = choice("scores", element("legend", {}, legend), options, onChange);
+  const choose = control.press;
+  Object.defineProperty(control, "awaitsZero", { get: () => typedOne === control && control.value === 1 });
+  control.press = (key) => {
+    const isTen = key === "0" && control.awaitsZero;
+    if (key?.length === 1 || key === "backspace") typedOne = key === "1" ? control : null;
+    return choose(isTen ? "x" : key);
+  };
   control.labels.forEach((label, at) => {
     label.title = options[at].name;
     if (!onCommit) return;
     label.addEventListener("contextmenu", (event) => {
       event.preventDefault();
-      control.press(options[at].keys[0]);
+      choose(options[at].keys[0]);
       onCommit(control.value);
     });
   });
@@ -98,7 +109,7 @@ export function verdictSelectors({ items, value = [], onChange = () => {} }) {
       ...verdict,
       face: [verdict.name, element("kbd", {}, verdict.keys[0].toUpperCase())],
     }));
-    const legend = element("legend", {}, element("bdi", { className: "text" }, text));
+    const legend = element("legend", {}, element("bdi", { className: "text", dir: direction(text) }, text));
     const row = choice("verdict", legend, options, () => onChange(control.value));
     row.element.addEventListener("focusin", () => mark(at));
     return row;

@@ -17,7 +17,7 @@ export class Guard {
     this.#timer = setTimeout(() => this.element.classList.remove("fresh"), SETTLING);
   }
 
-  /** Whether to ignore a press. Then the rest of its burst is ignored too, so that 75 cannot become 5. */
+  /** Whether to ignore a press. Then the rest of its burst is ignored too, as a key may bounce more than once. */
   stops() {
     const fresh = this.element.classList.contains("fresh");
     if (fresh) this.raise();

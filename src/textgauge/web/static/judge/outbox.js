@@ -12,10 +12,15 @@ export class Outbox {
   #on;
   failure = null; // of the last attempt
 
-  /** `on` has saved(entry, progress), refused(entry), changed() and changedElsewhere(). */
-  constructor(name, on) {
+  /** `on` has saved(entry, progress), refused(entry), changed() and changedElsewhere(). Answers that the
+   * browser still has under `formerName` are taken over. */
+  constructor(name, formerName, on) {
     this.#prefix = `textgauge:${name}:`;
     this.#on = on;
+    for (const [key, entry] of this.#stored(`textgauge:${formerName}:`)) {
+      this.#put(entry);
+      if (!this.isVolatile) localStorage.removeItem(key);
+    }
     addEventListener("storage", (event) => {
       if (!event.key?.startsWith(this.#prefix)) return;
       on.changedElsewhere();
@@ -75,8 +80,8 @@ export class Outbox {
     this.#on.changed();
   }
 
-  #key({ answer }) {
-    return `${this.#prefix}${answer.revision}:${answer.ticket}`;
+  #key({ answer }, prefix = this.#prefix) {
+    return `${prefix}${answer.revision}:${answer.ticket}`;
   }
 
   #put(entry) {
@@ -88,10 +93,10 @@ export class Outbox {
     }
   }
 
-  #stored() {
+  #stored(prefix = this.#prefix) {
     try {
-      const keys = Object.keys(localStorage).filter((key) => key.startsWith(this.#prefix));
-      return keys.map((key) => [key, parsed(localStorage.getItem(key))]).filter(([key, entry]) => entry?.answer && key === this.#key(entry));
+      const keys = Object.keys(localStorage).filter((key) => key.startsWith(prefix));
+      return keys.map((key) => [key, parsed(localStorage.getItem(key))]).filter(([key, entry]) => entry?.answer && key === this.#key(entry, prefix));
     } catch {
       return [];
     }

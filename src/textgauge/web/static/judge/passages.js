@@ -1,30 +1,24 @@
 // A task's texts, each in its language and direction.
+import { direction, directionOfLanguage } from "../direction.js";
 import { element } from "../forms.js";
 
-const RIGHT_TO_LEFT = ["Arab", "Hebr", "Thaa", "Syrc", "Nkoo", "Adlm", "Rohg"];
+export const SOURCE = document.body.dataset.sourceLanguage;
+export const TARGET = document.body.dataset.targetLanguage;
 
-/** The language decides, because an Arabic sentence may well begin with a Latin name. */
-function writing(lang) {
-  try {
-    const { script } = new Intl.Locale(lang).maximize();
-    return { lang, dir: script ? (RIGHT_TO_LEFT.includes(script) ? "rtl" : "ltr") : "auto" };
-  } catch {
-    return { lang: "", dir: "auto" };
-  }
+/** The language decides the direction if it is known, and else the text. */
+function paragraph(className, text, lang) {
+  return element("p", { className, lang, dir: directionOfLanguage(lang) ?? direction(text) }, text);
 }
 
-export const SOURCE = writing(document.body.dataset.sourceLanguage);
-export const TARGET = writing(document.body.dataset.targetLanguage);
-
-export function sentence(text, writing) {
+export function sentence(text, lang) {
   if (!text.trim()) return element("p", { className: "sentence muted" }, "(empty)");
-  return element("p", { className: "sentence text", ...writing }, text);
+  return paragraph("sentence text", text, lang);
 }
 
 /** The sentence between its neighbours. */
-export function passage(title, writing, before, text, after) {
+export function passage(title, lang, before, text, after) {
   const context = (texts, className, ariaLabel) => {
-    const lines = texts.map((each) => element("p", { className: "text", ...writing }, each));
+    const lines = texts.map((each) => paragraph("text", each, lang));
     const box = element("div", { className: `context ${className}`, role: "group", ariaLabel }, element("div", {}, ...lines));
     if (lines.length) box.addEventListener("click", () => box.classList.toggle("whole"));
     return box;
@@ -34,7 +28,7 @@ export function passage(title, writing, before, text, after) {
     { className: `card passage ${title.toLowerCase()}`, ariaLabel: title },
     element("h2", {}, title),
     context(before, "before", "Context before"),
-    sentence(text, writing),
+    sentence(text, lang),
     context(after, "after", "Context after"),
   );
 }

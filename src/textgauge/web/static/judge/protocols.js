@@ -2,6 +2,8 @@
 //   shown     what follows the source        control  what stays at the foot of the window
 //   value     the answer's fields            lacks    what to say while the answer is incomplete
 //   press(key, event), which says whether the key is its own
+// It may have mayBeSlip(key), for keys that save without Enter, and restart(), for after a refused answer.
+// No control looks at the time, so the same keys give the same number at any speed.
 import { element } from "../forms.js";
 import { scoreButtons, verdictSelectors } from "../scoring.js";
 import { TARGET, passage, sentence } from "./passages.js";
@@ -12,7 +14,6 @@ const ANCHORS = [
   [66, "most of the meaning, with few mistakes"],
   [100, "perfect meaning and form"],
 ];
-const TEN = 700; // milliseconds for which a 1 waits, in case a 0 follows
 
 const translation = (task) => passage("Translation", TARGET, task.outputs_before, task.outputs[0], task.outputs_after);
 
@@ -25,7 +26,8 @@ function evaltrans(task, answer, save) {
   const score = scoreButtons({ value: answer?.score, unjudged: false });
   const verdicts = verdictSelectors({ items: task.items, value: answer?.verdicts });
   const items = element("section", { className: "card items" }, element("h2", {}, "Information items"), verdicts.element);
-  let waitingForZero = null;
+  const usual = !task.items.length ? "A score other than 1 saves at once." : answer ? "" : "Saves when the score and all verdicts are there.";
+  const advice = hint(usual);
 
   function saveIfComplete() {
     // A correction of a task with items may take several steps, so that waits for Enter.
@@ -36,24 +38,25 @@ function evaltrans(task, answer, save) {
   for (const part of [score.element, verdicts.element]) {
     // The arrow keys click radio buttons too, on their way to another one. Such a click has no detail.
     part.addEventListener("click", (event) => event.detail && event.target.matches("input") && saveIfComplete());
+    part.addEventListener("change", () => advice.replaceChildren(usual));
   }
   return {
     shown: [translation(task), ...(task.items.length ? [items] : [])],
     control: [score.element],
-    hint: hint(!task.items.length ? "A score saves at once." : answer ? "" : "Saves when the score and all verdicts are there."),
+    hint: advice,
     get value() {
       return { score: score.value, verdicts: verdicts.value };
     },
     get lacks() {
       return score.value === null && "Give a score first.";
     },
+    // A 1 saves nothing, and to ignore it or its 0 would turn 10 into another score.
+    mayBeSlip: (key) => key !== "1" && !(key === "0" && score.awaitsZero),
     press(key) {
-      const ten = key === "0" && waitingForZero !== null;
-      if (!(score.press(ten ? "x" : key) || verdicts.press(key))) return false;
-      clearTimeout(waitingForZero);
-      waitingForZero = key === "1" ? setTimeout(() => ((waitingForZero = null), saveIfComplete()), TEN) : null;
-      if (key !== "1") saveIfComplete();
-      return true;
+      const isOwn = score.press(key) || verdicts.press(key);
+      advice.replaceChildren(score.awaitsZero ? element("strong", {}, "Now 0 for 10, or Enter for 1.") : usual);
+      if (isOwn && !["1", "j", "k"].includes(key)) saveIfComplete();
+      return isOwn;
     },
   };
 }
@@ -65,14 +68,16 @@ function da(task, answer) {
   const scale = element("div", { className: "scale" }, number, slider, element("ul", {}, ...anchors));
   let score, typed;
 
+  /** What is typed stays in view even if it is no score: 780 may be meant as 78 or as 80. */
   function set(value, digits = "") {
     [score, typed] = [value, digits];
-    number.value = slider.ariaValueText = value ?? "no score";
+    number.value = slider.ariaValueText = digits || (value ?? "no score");
     slider.value = value ?? 50;
     scale.classList.toggle("unset", value === null); // A thumb would suggest a score.
+    scale.classList.toggle("wrong", value === null && digits !== "");
   }
 
-  const type = (digits) => set(digits ? Number(digits) : null, digits);
+  const type = (digits) => set(/^\d+$/.test(digits) && digits <= 100 ? Number(digits) : null, digits);
   slider.addEventListener("input", () => set(slider.valueAsNumber));
   slider.addEventListener("pointerdown", (event) => {
     // No input event comes from where the hidden thumb is, and on some phones none from the track.
@@ -87,13 +92,14 @@ function da(task, answer) {
       return { score };
     },
     get lacks() {
-      return score === null && "Give a score first.";
+      return score === null && (typed ? `${typed} is no whole number from 0 to 100. Type the score again.` : "Give a score first.");
     },
+    restart: () => set(null),
     press(key, event) {
       const step = { arrowleft: -1, arrowright: 1 }[key] * (event.shiftKey ? 1 : 5);
       if (step) set(score === null ? 50 : Math.max(0, Math.min(100, score + step)));
-      else if (key === "backspace") type(`${score ?? ""}`.slice(0, -1));
-      else if (/^\d$/.test(key)) type(Number(typed + key) <= 100 ? typed + key : key);
+      else if (key === "backspace") type((typed || `${score ?? ""}`).slice(0, -1));
+      else if (/^[\d.,-]$/.test(key)) type(typed + key);
       else return false;
       return true;
     },

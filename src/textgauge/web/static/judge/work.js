@@ -5,14 +5,18 @@ import { Outbox } from "./outbox.js";
 import { SOURCE, passage } from "./passages.js";
 import { PROTOCOLS, describe } from "./protocols.js";
 import { Saving, write } from "./saving.js";
+import { call } from "./server.js";
 import { Tasks } from "./tasks.js";
 
+const WATCH = 3000; // milliseconds between a finished page's questions for new tasks
+
+const { dataset } = document.body;
 const part = (id) => document.getElementById(id);
 const counted = (number) => number.toLocaleString("en");
 const guard = new Guard(part("main"));
 const stopwatch = new Stopwatch();
 const tasks = new Tasks(render);
-const outbox = new Outbox(document.body.dataset.outbox, { saved, refused, changed: render, changedElsewhere: lookAgain });
+const outbox = new Outbox(dataset.outbox, dataset.outboxOfLink, { saved, refused, changed: render, changedElsewhere: lookAgain });
 const saving = new Saving(outbox, tasks, (entry) => (outbox.remove(entry), render()));
 
 let task = null; // the one in view
@@ -29,6 +33,7 @@ async function show(promised, remark = "") {
   render();
   const next = await promised;
   if (move !== moves) return;
+  if (next && !dataset.protocol) return location.reload(); // A page without tasks has no instructions or languages.
   [task, ended] = [next, next === null];
   part("task").replaceChildren();
   if (task) {
@@ -62,7 +67,10 @@ function tell(remark, className = "muted") {
 
 function save() {
   if (!controls || saving.isDead) return;
-  if (controls.lacks) return tell(controls.lacks, "lacking");
+  if (controls.lacks) {
+    tell(controls.lacks, "lacking");
+    return controls.restart?.();
+  }
   const [value, earlier] = [controls.value, tasks.answerTo(task)];
   if (!earlier || Object.keys(value).some((name) => `${value[name]}` !== `${earlier[name]}`)) {
     // The clock orders the answers of tabs and browsers that know nothing of each other.
@@ -114,7 +122,13 @@ function lookAgain() {
 /** There may be work again after the end: a refused answer's task, or those of a judge who left. */
 function resume() {
   if (task) tasks.prefetch(task.position);
-  if (ended && tasks.firstOpen !== null && !outbox.waiting.length) show(tasks.openAfter(0));
+  if (ended && tasks.firstOpen !== null && !outbox.waiting.length) show(tasks.openAfter(0), "There is more to judge.");
+}
+
+/** A failure is not shown, since a finished judge need not know that the server has stopped. */
+async function watchForTasks() {
+  if (ended && !document.hidden && (await call("/tasks/next")).value) await catchUp();
+  setTimeout(watchForTasks, WATCH);
 }
 
 function render() {
@@ -136,6 +150,9 @@ function ending() {
   if (outbox.waiting.length || tasks.firstOpen !== null) {
     return ["Almost done", "Your last answers are not saved yet", "Keep this page open until they are."];
   }
+  if (outbox.entries.length) {
+    return ["Not all saved", "No task is left, but not every answer was saved", "Tell the campaign's owner about those below, or discard them."];
+  }
   if (!tasks.total) return ["No tasks", "There is nothing for you to judge", "The campaign's owner may give you tasks later."];
   const all = tasks.total === 1 ? "Your task is" : `All your ${counted(tasks.total)} tasks are`;
   return ["Finished", "✓ All done. Thank you!", `${all} judged and saved. You can close this page, or go back to correct an answer.`];
@@ -147,7 +164,8 @@ document.addEventListener("keydown", (event) => {
   if (key === null || !controls || saving.isDead) return;
   if (key === "enter" && event.target.matches("button, a") && !part("answer").contains(event.target)) return;
   if (!/^(.|enter|backspace|arrow.*)$/.test(key) || key === "?" || key === " ") return;
-  if (guard.stops() || (event.repeat && !key.startsWith("arrow"))) return event.preventDefault();
+  const isSlip = key !== "enter" && controls.mayBeSlip?.(key) && guard.stops();
+  if (isSlip || (event.repeat && !key.startsWith("arrow"))) return event.preventDefault();
   if (key === "enter") save();
   else if (!controls.press(key, event)) return;
   event.preventDefault();
@@ -169,3 +187,4 @@ outbox.send();
 await catchUp();
 if (tasks.total && !tasks.done && !outbox.entries.length) part("welcome").showModal();
 show(tasks.openAfter(0));
+watchForTasks();

@@ -29,6 +29,10 @@ _LAX = ("utf-7", "unicode-escape", "raw-unicode-escape")
 _EVIDENCE = 4096
 
 
+class NotUtf8(InputError):
+    """The file was only assumed to be UTF-8, so another encoding may read it."""
+
+
 def codec_name(encoding: str) -> str:
     """Python's own name for a text encoding."""
     try:
@@ -77,6 +81,7 @@ def decode(
         except UnicodeDecodeError as error:
             before = error.object[: error.start].decode(name, "replace")
             _refuse_nul(before, file, line)
+            kind = NotUtf8 if name == "utf-8" and not remedy else InputError
             remedy = remedy or advice(
                 "Name the file's encoding with --encoding (cp1252 is usual for Western text from Windows), "
                 "or convert it to UTF-8.",
@@ -84,7 +89,7 @@ def decode(
                 encoding="Name the file's encoding under {} (cp1252 is usual for Western text from Windows), "
                 "or convert it to UTF-8.",
             )
-            raise InputError(
+            raise kind(
                 f"byte 0x{error.object[error.start]:02X} is not valid {name.upper()}. {remedy}",
                 file=file,
                 line=line + before.count("\n"),

@@ -4,12 +4,13 @@ import json
 import sqlite3
 import time
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
+from hashlib import blake2b
 from typing import Any, NamedTuple, cast
 
 from textgauge.model.entries import sentence_key
-from textgauge.model.errors import InputError, choices
+from textgauge.model.errors import InputError, advice, choices
 from textgauge.model.judgments import JudgedText
 from textgauge.model.key import Key
 from textgauge.store import campaign_roster
@@ -19,6 +20,7 @@ from textgauge.store.dimensions import SCALE_COLUMNS, declare, scale_of
 from textgauge.store.ledger import Row
 from textgauge.store.reading import KEYS_WITH_TEXTS
 from textgauge.store.recording import Recorder, as_json
+from textgauge.store.removing import JUDGED, KEY_IS_RANKED
 from textgauge.store.scales import describe_scale
 
 
@@ -43,26 +45,39 @@ Worklist = Sequence[tuple[int, Sequence[int]]]
 # The targets of each ranking into which a line's outputs were dealt.
 Split = Sequence[set[int]]
 
+# Nothing was judged under such a key, and no campaign has it.
+_KEY_IS_UNUSED = f"""superseded IS NULL AND NOT EXISTS (SELECT 1 FROM judgments WHERE key = keys.id)
+    AND NOT {KEY_IS_RANKED} AND NOT EXISTS (SELECT 1 FROM campaigns c
+        WHERE (c.test_set, c.language_pair) = (keys.test_set, keys.language_pair)
+        AND keys.system IN (SELECT value FROM json_each(c.systems)))"""
+_FIRST_TEXTS = ("first_source", "first_target")  # among a campaign's facts
+
 
 def campaign_id(connection: sqlite3.Connection, name: str, file: str) -> int:
     known = dict(connection.execute("SELECT name, id FROM campaigns ORDER BY id"))
     if name not in known:
-        remedy = choices(name, known) if known else "Make one with campaign create."
+        remedy = choices(name, known) if known else advice("Make one with campaign create.")
         raise InputError(f"there is no campaign '{name}'. {remedy}", file=file)
     return int(known[name])
 
 
-def check_free(database: Database, header: Header, lines: Sequence[Line]) -> None:
-    """Refuse a name that has judgments, and keys that would mix two texts."""
-    with querying(database) as connection:
+def check_free(database: Database, header: Header, lines: Sequence[Line]) -> dict[str, int]:
+    """Refuse a name that has judgments, and keys that would mix two texts. Unused keys give way instead.
+
+    Return the facts by which `delete` will know the texts that the campaign goes on to add.
+    """
+    with writing(database) as connection:
         run = connection.execute
         if run("SELECT 1 FROM campaigns WHERE name = ?", (header.name,)).fetchall():
             raise InputError(f"there is a campaign '{header.name}' already. Choose another name.")
-        for table in ("judgments", "rankings", "verdicts"):
+        for table in JUDGED:
             if run(f"SELECT 1 FROM {table} WHERE campaign = ? LIMIT 1", (header.name,)).fetchall():
+                means = advice("with campaign remove-judgments", page="under “Other judgments”")
                 raise InputError(
-                    f"the database has judgments of an earlier campaign '{header.name}'. Choose another name."
+                    f"the database has judgments of an earlier campaign '{header.name}'. Choose another "
+                    f"name, or remove them {means}."
                 )
+        _drop_keys(database, header[2:4], _unused_keys_in_the_way(connection, header, lines))
         spellings = spellings_of(database)
         for name, stored in (
             *spellings.names("test set", [header.test_set]).items(),
@@ -73,22 +88,71 @@ def check_free(database: Database, header: Header, lines: Sequence[Line]) -> Non
                     f"the database spells {name!a} as {stored!a}, which looks the same. Write that, or "
                     "choose another name."
                 )
-        by_segment = {line.segment: line for line in lines}
-        systems = {name: at for at, name in enumerate(header.systems)}
-        query = f"{KEYS_WITH_TEXTS} WHERE (test_set, language_pair) = (?, ?) AND superseded IS NULL"
-        for *_, system, segment, source, output, _ in run(query, header[2:4]).fetchall():
-            if source is None or (line := by_segment.get(segment)) is None:
-                continue
-            place = f"segment {segment} of the test set '{header.test_set}'"
-            if sentence_key(source) != sentence_key(line.source):
-                raise InputError(
-                    f"the database has another source for {place}. Name another with --test-set."
-                )
-            if system in systems and sentence_key(output) != sentence_key(line.outputs[systems[system]]):
-                raise InputError(
-                    f"the database has another output of {system} for {place}. Name this system apart with "
-                    "NAME=FILE, or the test set with --test-set."
-                )
+        for _, message in _clashes(connection, header, lines):
+            raise InputError(message)
+        query = """SELECT (SELECT coalesce(max(number) + 1, 0) FROM sources),
+            (SELECT coalesce(max(id), 0) + 1 FROM targets)"""
+        return dict(zip(_FIRST_TEXTS, run(query).fetchall()[0], strict=True))
+
+
+def _clashes(
+    connection: sqlite3.Connection, header: Header, lines: Sequence[Line]
+) -> Iterator[tuple[tuple[str, str], str]]:
+    """Yield the system and segment of each key that has other texts than the campaign, with a message."""
+    by_segment = {line.segment: line for line in lines}
+    systems = {name: position for position, name in enumerate(header.systems)}
+    query = f"{KEYS_WITH_TEXTS} WHERE (test_set, language_pair) = (?, ?) AND superseded IS NULL"
+    for *_, system, segment, source, output, _ in connection.execute(query, header[2:4]).fetchall():
+        if source is None or (line := by_segment.get(segment)) is None:
+            continue
+        place = f"segment {segment} of the test set '{header.test_set}'"
+        on_page = "Name another under {}."
+        if sentence_key(source) != sentence_key(line.source):
+            remedy = advice("Name another with --test-set.", test_set=on_page)
+            yield (system, segment), f"the database has another source for {place}. {remedy}"
+        elif system in systems and sentence_key(output) != sentence_key(line.outputs[systems[system]]):
+            remedy = advice(
+                "Name this system apart with NAME=FILE, or the test set with --test-set.",
+                page="Give this system another name.",
+            )
+            yield (system, segment), f"the database has another output of {system} for {place}. {remedy}"
+
+
+def _unused_keys_in_the_way(
+    connection: sqlite3.Connection, header: Header, lines: Sequence[Line]
+) -> list[int]:
+    """Earlier releases left such keys behind when an unjudged campaign was deleted."""
+    clashing = {name for name, _ in _clashes(connection, header, lines)}
+    documents = {line.segment: line.document for line in lines}
+    caseless = {sentence_key(system).casefold() for system in header.systems}
+    query = f"""SELECT id, system, segment, document
+        FROM keys LEFT JOIN segments USING (test_set, language_pair, segment)
+        WHERE (test_set, language_pair) = (?, ?) AND {_KEY_IS_UNUSED}"""
+    return [
+        key
+        for key, system, segment, document in connection.execute(query, header[2:4]).fetchall()
+        if (system, segment) in clashing
+        or (system not in header.systems and sentence_key(system).casefold() in caseless)
+        or (document and documents.get(segment) not in (None, document))
+    ]
+
+
+def _drop_keys(database: Database, scope: tuple[str, str], keys: Sequence[int]) -> None:
+    """Delete these keys of a test set and language pair, and the documents that then label nothing."""
+    with writing(database) as connection:
+        run = connection.execute
+        segments = set()
+        for key in keys:
+            segments.update(run("SELECT segment FROM keys WHERE id = ?", (key,)))
+            run("DELETE FROM keys WHERE id = ?", (key,))
+        segment = "segment = ?3 AND test_set = ?1 AND language_pair = ?2"
+        connection.executemany(
+            f"""DELETE FROM segments WHERE {segment} AND domain IS NULL
+            AND NOT EXISTS (SELECT 1 FROM keys WHERE {segment} AND superseded IS NULL)
+            AND NOT EXISTS (SELECT 1 FROM rankings WHERE {segment})""",
+            [(*scope, name) for (name,) in segments],
+        )
+        database._file.forget_spellings()
 
 
 def bind(
@@ -190,7 +254,7 @@ def read(database: Database, name: str) -> Campaign:
         tasks=sum(judge.total for judge in judges),
         done=sum(judge.done for judge in judges),
         unassigned=sum(judge.total - judge.done for judge in judges if judge.revoked),
-        **json.loads(facts),
+        **{fact: value for fact, value in json.loads(facts).items() if fact not in _FIRST_TEXTS},
     )
 
 
@@ -241,6 +305,15 @@ def times(database: Database, name: str) -> list[tuple[str, float]]:
     return _rows(database, name, query)
 
 
+def stamp(database: Database, name: str) -> str:
+    """Return a text that changes with the campaign's references, and with any judgment or ranking."""
+    state = _rows(database, name, "SELECT reference_texts FROM campaign_lines WHERE campaign = ?")
+    with querying(database) as connection:
+        for table in ("judgments", "rankings"):
+            state += connection.execute(f"SELECT count(*), count(superseded), max(made) FROM {table}")
+    return blake2b(as_json(state).encode(), digest_size=8).hexdigest()
+
+
 def set_references(database: Database, name: str, references: Sequence[Sequence[str]]) -> None:
     with writing(database) as connection:
         campaign = campaign_id(connection, name, database.path)
@@ -286,7 +359,28 @@ def renew(database: Database, name: str, judge: str) -> None:
 
 
 def delete(database: Database, name: str) -> None:
+    """Its unused keys go too, and so do the texts that it added, where nothing else has come to need them."""
     with writing(database) as connection:
-        connection.execute(
-            "DELETE FROM campaigns WHERE id = ?", (campaign_id(connection, name, database.path),)
+        run, campaign = connection.execute, campaign_id(connection, name, database.path)
+        query = "SELECT test_set, language_pair, systems, facts FROM campaigns WHERE id = ?"
+        ((test_set, pair, systems, facts),) = run(query, (campaign,)).fetchall()
+        run("DELETE FROM campaigns WHERE id = ?", (campaign,))
+        query = f"""SELECT id, target FROM keys WHERE (test_set, language_pair) = (?, ?)
+            AND system IN (SELECT value FROM json_each(?)) AND {_KEY_IS_UNUSED}"""
+        targets = dict(run(query, (test_set, pair, systems)).fetchall())
+        _drop_keys(database, (test_set, pair), list(targets))
+        # A campaign of an earlier release does not know which texts it added, so they stay.
+        given = dict.fromkeys(_FIRST_TEXTS) | json.loads(facts) | {"targets": as_json([*targets.values()])}
+        chosen = "id IN (SELECT value FROM json_each(:targets)) AND id >= :first_target"
+        sources = run(f"SELECT DISTINCT source FROM targets WHERE {chosen}", given).fetchall()
+        is_unused = " AND ".join(
+            f"NOT EXISTS (SELECT 1 FROM {table} WHERE target = targets.id)"
+            for table in ("keys", "judgments", "verdicts", "target_pairs")
+        )
+        run(f"DELETE FROM targets WHERE {chosen} AND {is_unused}", given)
+        connection.executemany(
+            """DELETE FROM sources WHERE number = ?1 AND number >= ?2
+            AND NOT EXISTS (SELECT 1 FROM targets WHERE source = ?1)
+            AND NOT EXISTS (SELECT 1 FROM items WHERE source = ?1)""",
+            [(source, given["first_source"]) for (source,) in sources],
         )

@@ -2,7 +2,7 @@ import click
 
 from textgauge.cli.group import LazyGroup
 
-_NAMES = "create list links status export add-judge revoke renew references delete".split()
+_NAMES = "create list links status export add-judge revoke renew references remove-judgments delete".split()
 
 
 @click.group(cls=LazyGroup, package=__name__, names=_NAMES)

@@ -18,7 +18,7 @@ from textgauge.report.report import Format, Report
 def references(
     database: str, name: str, files: tuple[str, ...], encoding: str | None, force: bool, format: Format
 ) -> None:
-    """Give a campaign its references, against which `status` scores the outputs.
+    """Give a campaign its references, against which `status` scores the outputs. They replace any it had.
 
     \b
     Example:

@@ -8,6 +8,7 @@ from textgauge.judging.campaigns.management import (
     campaign,
     delete_campaign,
     list_campaigns,
+    remove_judgments,
     renew_link,
     revoke_judge,
 )
@@ -24,10 +25,12 @@ from textgauge.store.campaign_records import (
     Task,
 )
 from textgauge.store.campaign_tasks import answer, judge_by_token, task
+from textgauge.store.removing import Contribution
 
 __all__ = [
     "Answer",
     "Campaign",
+    "Contribution",
     "DeadLink",
     "Judge",
     "MetricAgreement",
@@ -47,6 +50,7 @@ __all__ = [
     "export_campaign",
     "judge_by_token",
     "list_campaigns",
+    "remove_judgments",
     "renew_link",
     "revoke_judge",
     "task",

@@ -9,10 +9,12 @@ from textgauge.judging.campaigns.texts import read_references
 from textgauge.judging.opening import DatabaseLike, opened
 from textgauge.model.arguments import File
 from textgauge.model.entries import sentence, sentence_key
-from textgauge.model.errors import InputError, emit, plural
+from textgauge.model.errors import InputError, choices, emit, plural
 from textgauge.report.table import printable
 from textgauge.store import campaign_book as book
+from textgauge.store import removing
 from textgauge.store.campaign_records import Campaign, Judge
+from textgauge.store.removing import Contribution
 
 MOST_JUDGES = 1000
 _LONGEST_NAME = 100
@@ -105,9 +107,53 @@ def add_references(
     return changed
 
 
-def delete_campaign(database: DatabaseLike, *, name: str) -> Campaign:
-    """Its links, tasks and times go, and its judgments stay. Gives the campaign as it was."""
+def delete_campaign(database: DatabaseLike, *, name: str, remove_judgments: bool = False) -> Campaign:
+    """Delete a campaign with its links, tasks, times and unjudged texts, and return it as it was.
+
+    Its judgments stay, unless `remove_judgments` is set. Without judgments, its name is free again.
+    """
     with opened(database) as store, store.transaction():
         last = book.read(store, name)
+        if remove_judgments:
+            removing.remove_judgments(store, name, None)
         book.delete(store, name)
         return last
+
+
+def contribution(database: DatabaseLike, *, name: str, judge: str | None = None) -> Contribution:
+    """Count what `remove_judgments` would remove."""
+    with opened(database) as store, store.snapshot():
+        totals = {each.campaign: each for each in removing.contributions(store, by_judge=False)}
+        live = book.names(store)
+        if name not in totals and name not in live:
+            remedy = choices(name, known) if (known := sorted({*totals, *live} - {""})) else ""
+            raise InputError(f"there is no campaign '{name}', nor any judgment of one. {remedy}".rstrip())
+        if judge is None:
+            return totals.get(name, Contribution(campaign=name, judge=None))
+        judges = [each.name for each in book.read(store, name).judges] if name in live else []
+        by_judge = {each: Contribution(campaign=name, judge=each) for each in judges}
+        by_judge |= {
+            each.judge or "": each for each in removing.contributions(store) if each.campaign == name
+        }
+        for stored in sorted(by_judge, key=lambda stored: stored != judge):
+            if sentence_key(stored) == sentence_key(judge):
+                return by_judge[stored]
+        raise InputError(f"the campaign has no judge '{judge}'. {choices(judge, by_judge)}")
+
+
+def remove_judgments(database: DatabaseLike, *, name: str, judge: str | None = None) -> Contribution:
+    """Remove the scores, rankings and verdicts of a campaign, or of one of its judges, and count them.
+
+    The campaign may have been deleted. The name "" with a `judge` means that judge's work outside campaigns.
+    Without `judge`, all tasks are open again under the same links. With one, that link ends and the tasks go
+    to the others. Campaigns that reused the removed judgments get tasks in their place.
+    """
+    if not name and judge is None:
+        raise InputError("name a campaign, or the judge whose judgments outside campaigns are to be removed.")
+    with opened(database) as store, store.transaction():
+        removed = contribution(store, name=name, judge=judge)
+        removing.remove_judgments(store, name, removed.judge)
+        unassigned = book.read(store, name).unassigned if name in book.names(store) else 0
+    if unassigned:
+        emit([f"no other judge can take {plural(unassigned, 'open task')}. Add a judge."])
+    return removed

@@ -1,16 +1,18 @@
-"""Restoring, downloading and deleting the backups that the first page lists."""
+"""Undoing an action, and restoring, downloading and deleting the backups that the first page lists."""
 
 from contextlib import nullcontext
 
 from fastapi import APIRouter, HTTPException, Request
-from starlette.responses import FileResponse, Response
+from starlette.responses import Response
 
 from textgauge.model.errors import InputError, plural
+from textgauge.store.copying import copy_database
 from textgauge.store.database import Database
-from textgauge.web import pages
-from textgauge.web.backups import Backup, backed_up, backups, holdings, remove, spell_size
+from textgauge.web import files, pages
+from textgauge.web.backups import Backup, backed_up, backups, holdings, remove, spell_size, undo
 from textgauge.web.fields import Flag
 from textgauge.web.site import Site, TheSite
+from textgauge.web.warned import collected_warnings
 
 router = APIRouter(prefix="/backups")
 
@@ -24,7 +26,24 @@ def _named(site: Site, name: str) -> Backup:
 
 @router.get("/{name}")
 def download(site: TheSite, name: str) -> Response:
-    return FileResponse(_named(site, name).path, filename=name, media_type="application/octet-stream")
+    """A download may be passed on, so it has none of the judges' links."""
+    with Database(_named(site, name).path) as backup:
+        try:
+            response = files.download(site, name, lambda path: copy_database(backup, path, keep_links=False))
+        except OSError as error:
+            raise InputError(f"{error.strerror}. Free some space in the temporary folder.") from None
+    response.headers["Content-Disposition"] = f'attachment; filename="{name}"'  # whole, however long
+    return response
+
+
+@router.post("/{name}/undo")
+def undo_action(request: Request, site: TheSite, name: str) -> Response:
+    with collected_warnings() as warnings, site.writing() as database:
+        backup = _named(site, name)
+        undo(site, database, backup)
+    return pages.done(
+        request, "/", f"Undid {backup.reason}. All that was saved since stays.", warnings=warnings
+    )
 
 
 @router.post("/{name}/restore")
@@ -33,14 +52,17 @@ def restore(request: Request, site: TheSite, name: str, confirmed: Flag = False)
         backup = _named(site, name)
         state = f"the state of {backup.time}, before {backup.reason}"
         with Database(backup.path) as earlier:
-            held = holdings(earlier) or "nothing"
-            needs_copy = bool(holdings(database))
+            held, held_now = holdings(earlier) or "nothing", holdings(database)
             if not confirmed:
-                aside = " All that was judged or changed since is set aside, in a new backup." * needs_copy
-                return pages.ask(f"Go back to {state}? It holds {held}.{aside}", "Restore")
-            with backed_up(site, database, "restoring") if needs_copy else nullcontext() as undo:
+                aside = (
+                    f" The database now holds {held_now}. All that was judged or changed since is set aside, "
+                    "in a new backup: every judge's answers, in every campaign."
+                )
+                question = f"Take the whole database back to {state}? That holds {held}."
+                return pages.ask(question + aside * bool(held_now), "Restore")
+            with backed_up(site, database, "restoring") if held_now else nullcontext() as undo_path:
                 database.restore(earlier)
-    return pages.done(request, "/", f"Restored {state}.", undo=undo)
+    return pages.done(request, "/", f"Restored {state}.", undo=undo_path)
 
 
 @router.post("/{name}/delete")
@@ -63,7 +85,7 @@ def _delete(request: Request, site: Site, chosen: list[Backup], what: str, confi
     with site.writing():  # A restore may be reading one.
         for backup in chosen:
             try:
-                remove(backup.path)
+                remove(site, backup.path)
             except OSError as error:
                 remedy = "Check the permissions of its folder."
                 raise InputError(f"{error.strerror}. {remedy}", file=str(backup.path)) from None

@@ -1,6 +1,5 @@
 """Making a campaign, its dashboard and its links. A name may hold a slash, so it is no part of a path."""
 
-import re
 from collections.abc import Sequence
 from ipaddress import ip_address
 from pathlib import Path
@@ -10,8 +9,11 @@ from urllib.parse import urlencode
 from fastapi import APIRouter, Form, Request, Response
 
 from textgauge.judging import campaigns
+from textgauge.judging.campaigns.management import contribution, parse_judges
 from textgauge.model.errors import InputError, plural
-from textgauge.web.backups import backed_up
+from textgauge.store import campaign_book as book
+from textgauge.store.removing import contributions
+from textgauge.web.backups import UNDOABLE, backed_up
 from textgauge.web.fields import Flag, Text, Uploads
 from textgauge.web.files import download, received
 from textgauge.web.pages import ask, done, page
@@ -23,9 +25,19 @@ router = APIRouter(prefix="/campaigns")
 
 @router.get("")
 def overview(request: Request, site: TheSite) -> Response:
-    with site.reading() as database:
-        found = campaigns.list_campaigns(database)
-    return page(request, "campaigns/overview.html", section="/campaigns", campaigns=found)
+    with site.reading() as database, database.snapshot():
+        listed, judged = campaigns.list_campaigns(database), contributions(database, by_judge=False)
+        live = {campaign.name for campaign in listed}
+        others = [each for each in judged if each.campaign not in live]
+        by_judge = contributions(database) if others else []
+    return page(
+        request,
+        "campaigns/overview.html",
+        section="/campaigns",
+        campaigns=listed,
+        others=others,
+        by_judge=by_judge,
+    )
 
 
 @router.post("")
@@ -40,6 +52,7 @@ def create(
     systems: Annotated[Sequence[str], Form()] = (),
     references: Uploads = None,
     language: Text = "",
+    test_set: Text = "",
     double: Annotated[float, Form(ge=0, le=100)] = 10,
     sample: Annotated[int | None, Form()] = None,
     reuse: Flag = False,
@@ -63,9 +76,10 @@ def create(
             source_file=source_files[0],
             outputs=_named(output_files, systems),
             protocol=protocol,
-            judges=_judges(judges),
+            judges=parse_judges(judges),
             reference_files=reference_files,
             language=language or None,
+            test_set=test_set or None,
             double=double / 100,
             sample=sample,
             reuse=reuse,
@@ -84,12 +98,6 @@ def _named(files: Sequence[Path], systems: Sequence[str]) -> dict[str, Path]:
     return dict(zip(names, files, strict=True))
 
 
-def _judges(text: str) -> int | list[str]:
-    if re.fullmatch(r"\s*[0-9]{1,9}\s*", text):
-        return int(text)
-    return [name.strip() for name in re.split("[,،，\n]", text) if name.strip()]
-
-
 def _dashboard(name: str) -> str:
     return f"/campaigns/dashboard?{urlencode({'name': name})}"
 
@@ -97,7 +105,7 @@ def _dashboard(name: str) -> str:
 @router.get("/dashboard")
 def dashboard(request: Request, site: TheSite, name: str) -> Response:
     with site.reading() as database:
-        status = campaigns.campaign_status(database, name=name)
+        stamp, status = book.stamp(database, name), campaigns.campaign_status(database, name=name)
     address = site.public_url or str(request.base_url)
     is_local = not site.public_url and _is_loopback(request.url.hostname or "")
     return page(
@@ -105,6 +113,7 @@ def dashboard(request: Request, site: TheSite, name: str) -> Response:
         "campaigns/dashboard.html",
         section="/campaigns",
         state=status,
+        stamp=stamp,
         address=address,
         is_local=is_local,
     )
@@ -134,10 +143,11 @@ def add_references(
         collected_warnings() as warnings,
         site.writing() as database,
     ):
+        outcome = "replaced" if campaigns.campaign(database, name=name).has_references else "added"
         campaigns.add_references(
             database, name=name, reference_files=files, encoding=encoding or None, force=force
         )
-    return done(request, _dashboard(name), "The references were added.", warnings=warnings)
+    return done(request, _dashboard(name), f"The references were {outcome}.", warnings=warnings)
 
 
 @router.post("/export")
@@ -177,10 +187,39 @@ def renew(request: Request, site: TheSite, name: Text, judge: Text, confirmed: F
     return done(request, _dashboard(name), f"{judge} has a new link.", warnings=warnings)
 
 
+@router.post("/remove-judgments")
+def remove_judgments(
+    request: Request, site: TheSite, name: Text = "", judge: Text = "", confirmed: Flag = False
+) -> Response:
+    with collected_warnings() as warnings, site.writing() as database:
+        judged = contribution(database, name=name, judge=judge or None)
+        is_live = name in book.names(database)
+        what = f"{judged}{f' of {judge}' * bool(judge)} {f'in {name}' if name else 'outside campaigns'}"
+        if not judged:
+            raise InputError(f"there are {what}, so nothing was removed.")
+        if not confirmed:
+            tasks = "The link ends, and the others get the tasks." if judge else "All tasks are open again."
+            effects = f"{f'{tasks} ' * is_live}Campaigns that reuse these judgments get tasks in their place."
+            return ask(f"Remove {what}? {effects} {UNDOABLE}", "Remove")
+        with backed_up(site, database, "removing judgments") as undo:
+            campaigns.remove_judgments(database, name=name, judge=judge or None)
+    path = _dashboard(name) if is_live else "/campaigns"
+    return done(request, path, f"Removed {what}.", warnings=warnings, undo=undo)
+
+
 @router.post("/delete")
-def delete(request: Request, site: TheSite, name: Text, confirmed: Flag = False) -> Response:
+def delete(
+    request: Request, site: TheSite, name: Text, remove_judgments: Flag = False, confirmed: Flag = False
+) -> Response:
     if not confirmed:
-        return ask(f"Delete {name}? Its links and dashboard go, and its judgments stay.", "Delete")
-    with site.writing() as database, backed_up(site, database, "deleting a campaign") as undo:
-        campaigns.delete_campaign(database, name=name)
-    return done(request, "/campaigns", f"{name} was deleted.", undo=undo)
+        fate = "so do its judgments" if remove_judgments else "its judgments stay"
+        return ask(f"Delete {name}? Its links and dashboard go, and {fate}.", "Delete")
+    with (
+        collected_warnings() as warnings,
+        site.writing() as database,
+        backed_up(site, database, "deleting a campaign") as undo,
+    ):
+        judged = contribution(database, name=name)
+        campaigns.delete_campaign(database, name=name, remove_judgments=remove_judgments)
+    fate = f" {'Removed' if remove_judgments else 'Kept'}: {judged}." * bool(judged)
+    return done(request, "/campaigns", f"{name} was deleted.{fate}", warnings=warnings, undo=undo)

@@ -33,27 +33,34 @@ async function load(address) {
   throw new Error(isJson ? (await response.json()).error : await response.text());
 }
 
+/** Replaces only what differs, so that a form keeps its focus and its messages while its link stays. */
+function update(shown, fresh) {
+  const sameOutside = shown.cloneNode().isEqualNode(fresh.cloneNode());
+  if (shown.isEqualNode(fresh) || (shown.nodeName === "FORM" && shown.dataset.link === fresh.dataset?.link)) return;
+  if (!sameOutside || shown.nodeName === "FORM" || shown.childNodes.length !== fresh.childNodes.length) {
+    return shown.replaceWith(fresh);
+  }
+  const children = [...fresh.childNodes];
+  [...shown.childNodes].forEach((child, index) => update(child, children[index]));
+}
+
 const metrics = document.getElementById("metrics");
-let scored; // the tasks that were done when the metrics were last compared
+let stamp = metrics?.dataset.stamp; // changes with every judgment, corrections too
+let scored; // the stamp when the metrics were last compared
 
 async function refresh(first) {
   const started = performance.now();
-  const main = document.getElementById("summary");
   try {
     if (!first && !document.hidden) {
       const fresh = await load(location.href);
-      for (const part of document.querySelectorAll("[data-live]")) {
-        const next = fresh.getElementById(part.id);
-        const inUse = part.querySelector("form:focus-within") || document.querySelector("dialog[open]");
-        if (!inUse && !part.isEqualNode(next)) part.replaceWith(next);
-      }
+      for (const part of document.querySelectorAll("[data-live]")) update(part, fresh.getElementById(part.id));
+      stamp = fresh.getElementById("metrics").dataset.stamp;
     }
-    const done = document.getElementById("done").textContent;
-    if (done !== scored) metrics.replaceChildren(...(await load(metrics.dataset.from)).body.childNodes);
-    scored = done;
+    if (stamp !== scored) metrics.replaceChildren(...(await load(metrics.dataset.from)).body.childNodes);
+    scored = stamp;
   } catch (error) {
     const cause = error instanceof TypeError ? "The server does not answer." : error.message;
-    tell(scored ? main : metrics, "bad", `This is not up to date. ${cause}`);
+    tell(scored ? document.getElementById("summary") : metrics, "bad", `This is not up to date. ${cause}`);
   }
   // A large campaign's statistics must not keep the server from the judges.
   setTimeout(refresh, Math.max(REFRESH, 20 * (performance.now() - started)));

@@ -116,7 +116,9 @@ def test_another_database_and_latin_1_xml_are_told_by_content(clash, write):
     assert scores("b.db") == {"a": 1, "b": 2, "c": 3, "é": 4}
 
 
-@pytest.mark.parametrize("name", ["x.etdb.xml", "x.XML.gz", "x.txt", "x.bz2", "x.tsv", "x.csv", "x.csv.xz"])
+@pytest.mark.parametrize(
+    "name", ["x.etdb.xml", "x.XML.gz", "x.txt", "x.aachen.bz2", "x.tsv", "x.csv", "x.csv.xz"]
+)
 def test_round_trips_keep_awkward_texts(write, name):
     targets = tuple(Target(at, text, at) for at, text in enumerate(AWKWARD))
     with Database("a.db", create=True) as database:
@@ -187,7 +189,7 @@ def test_xml_keeps_items_and_counts_what_it_loses(rich, run):
     with Database("b.db") as database:
         assert database.version_id == "v <1>"
     lost = export_judgments(rich, file="x.txt").omitted
-    assert lost == {**omitted, "information items": 1, "verdicts": 1, "version id": 1}
+    assert lost == {**omitted, "information items": 1, "verdicts": 1, "version id": 1, "language pairs": 1}
 
 
 def test_a_failed_export_leaves_every_file_as_it_was(write, run):

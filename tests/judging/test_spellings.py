@@ -112,9 +112,15 @@ def test_a_campaign_reuses_a_judgment_of_another_form(database, write):
     write("source.txt", SOURCE, "Hafen")
     write("new.txt", TARGET, "port")
     campaign = textgauge.create_campaign(
-        database, name="next", source_file="source.txt", outputs=["new.txt"], protocol="da", judges=1
+        database,
+        name="next",
+        source_file="source.txt",
+        outputs=["new.txt"],
+        protocol="da",
+        judges=1,
+        reuse=True,
     )
-    assert campaign.tasks == 1
+    assert campaign.rejudged == 1
 
 
 def test_sources_are_found_after_another_connection_or_a_rollback_changed_them(database):

@@ -105,6 +105,14 @@ def test_campaigns_keep_their_results_tasks_and_links(name, opened):
         )  # revoked
 
 
+@pytest.mark.parametrize("name", DATABASES[2:])
+def test_scores_verdicts_and_unjudged_targets_keep_their_language_pairs(name, opened):
+    with opened(name) as database:
+        (german,), (hindi,) = (database.entries(sources=["poison"], language_pair=to) for to in ("de", "hi"))
+    assert german.targets == ((0, "Gift", 10, ("ok",)),)
+    assert hindi.targets == ((0, "Gift", 0, ("mean",)), (1, "zahar", None, (None,)))
+
+
 def test_statistics_give_their_scores(results):
     # Two references of 4 and 2 words, with 1 + 0 errors for one system and 3 + 1 for the other.
     found = {row["system"]: row["score"] for row in results("compare", "--scores", "statistics-1.npz")}

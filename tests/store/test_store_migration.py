@@ -51,7 +51,13 @@ def rows(path):
         return connection.execute("PRAGMA user_version").fetchone()[0], held
 
 
-def test_the_released_step_is_unchanged():
+def upgraded(held):
+    """The rows of an earlier format, in which no judgment or verdict has a language pair of its own."""
+    return held | {name: [(*row, "") for row in held[name]] for name in ("judgments", "verdicts")}
+
+
+def test_the_released_steps_are_unchanged():
+    assert sha256(schema.STEPS[1].encode()).hexdigest()[:16] == "a6bfcb4eb0c88317"
     assert sha256(schema.STEPS[0].encode()).hexdigest()[:16] == "219ca52bdc0ca6f2"
 
 
@@ -78,18 +84,40 @@ def test_the_first_change_upgrades_it_and_keeps_every_row(old, write):
     with Database(old) as database, database.transaction():
         pass
     version, after = rows(old)
-    assert version == 2
-    assert {name: own for name, own in after.items() if own} == before
+    assert version == 3
+    assert {name: own for name, own in after.items() if own} == upgraded(before)
     with Database(old) as database:
         made = create(
-            write, database, {"c": ["thanks", "hi"]}, sources=["danke", "hallo"], protocol="evaltrans"
+            write,
+            database,
+            {"c": ["thanks", "hi"]},
+            sources=["danke", "hallo"],
+            protocol="evaltrans",
+            reuse=True,
         )
         work(database, lambda *_: 4)
-        assert (made.reused, database.numbers()) == (1, [0, 5])
-        assert campaigns.campaign_status(database, name="spring").systems[0].score == (8 + 4) / 2
+        assert (made.rejudged, database.numbers()) == (1, [0, 5])
+        assert campaigns.campaign_status(database, name="spring").systems[0].score == 4
 
 
 def test_a_backup_of_the_old_format_can_be_restored(old):
     with Database("new.db", create=True) as database, Database(old) as backup:
         database.restore(backup)
-    assert {name: own for name, own in rows("new.db")[1].items() if own} == rows(old)[1]
+    assert {name: own for name, own in rows("new.db")[1].items() if own} == upgraded(rows(old)[1])
+
+
+def test_the_verdicts_of_a_format_2_campaign_get_its_language_pair(old):
+    with closing(sqlite3.connect(old)) as connection:
+        connection.executescript(
+            schema.STEPS[1]
+            + """PRAGMA user_version = 2;
+            INSERT INTO campaigns VALUES (1, 'june', 'evaltrans', 'news', 'de-nl', '[]', '{}', 0, 8, NULL);
+            INSERT INTO verdicts VALUES (3, 2, 1, 'second', 'may', 'syn', 8, NULL),
+                (4, 2, 1, 'third', 'june', 'mean', 9, NULL);
+            UPDATE targets SET verdicts = 'mean' WHERE id = 2;"""
+        )
+    with Database(old) as database:
+        # The campaign 'may' is gone, but its judge scored this target under a key of de-en.
+        for pair, verdict in ("de-en", "syn"), ("de-nl", "mean"):
+            thanks, ta = database.entry(0, language_pair=pair).targets
+            assert (thanks.verdicts, ta.verdicts) == (("ok",), (verdict,))

@@ -3,13 +3,14 @@
 import re
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from html import escape
 from xml.parsers import expat
 
 from textgauge.formats.columns import Head
 from textgauge.formats.judged_pairs import Contradiction, Duplicates, read_score, refuse
 from textgauge.formats.text import MAX_RECORD_LENGTH, TextFile
 from textgauge.model.entries import Entry, Target, Verdict, sentence
-from textgauge.model.errors import InputError, choices, plural
+from textgauge.model.errors import InputError, advice, choices, plural
 from textgauge.store.scales import whole_score
 
 _PARENTS = {
@@ -55,16 +56,22 @@ def encoding_of(path: str, warn: Callable[[str], None]) -> str | None:
             # Control codes come from other encodings, and these pairs from UTF-8 with a damaged byte.
             if any(re.search("[\x80-\x9f]|[\xc2\xc3\xd0\xd1][\xa0-\xbf]", block) for block in file.blocks()):
                 raise
-        warn(f"{file.name}, line {error.line}: not UTF-8, so read as Latin-1. --encoding names another.")
+        remedy = advice(" --encoding names another.", encoding=" Name another under {}.")
+        warn(f"{file.name}, line {error.line}: not UTF-8, so read as Latin-1.{remedy}")
         return "latin-1"
     return None
 
 
 class Reader:
-    """Gives the file's entries one by one. `version_id` is known once they are used up."""
+    """Gives the file's entries one by one. `version_id` is known once they are used up.
+
+    `language_pair` is that of the entry last given: '' if it says that it has none, and None if it is silent.
+    """
 
     def __init__(self, file: TextFile, contradiction: Contradiction = refuse) -> None:
         self.version_id = ""
+        self.language_pair: str | None = None
+        self._source_pair: str | None = None
         self._file = file
         self._duplicates = Duplicates(file.name, contradiction)
         self._parser = parser = expat.ParserCreate()
@@ -82,7 +89,7 @@ class Reader:
         self._verdicts: dict[str, tuple[Verdict, int]] = {}  # by id, with the line
         self._targets: list[tuple[str, float | None, dict[str, tuple[Verdict, int]], int]] = []
         self._source_line = self._target_line = 0
-        self._ready: list[Entry] = []
+        self._ready: list[tuple[str | None, Entry]] = []
         self._entities: list[str] = []
         self._held = ""  # a comment or CDATA section that has not ended
 
@@ -95,8 +102,7 @@ class Reader:
                         f"the text since the last tag is longer than {MAX_RECORD_LENGTH:,} characters. Check "
                         "that this is the right file."
                     )
-                yield from self._ready
-                self._ready.clear()
+                yield from self._take_ready()
             self._parser.Parse("", True)
         except expat.ExpatError as error:
             raise InputError(
@@ -105,12 +111,18 @@ class Reader:
                 file=self._file.name,
                 line=error.lineno + self._skipped,
             ) from None
-        yield from self._ready
+        yield from self._take_ready()
         if self._entities:
             self._file.warn(
                 f"{self._file.name}: entities are never expanded, so {self._entities[0]} was kept as text "
                 f"({plural(len(self._entities), 'such name')} in all)."
             )
+
+    def _take_ready(self) -> Iterator[Entry]:
+        for pair, entry in self._ready:
+            self.language_pair = pair
+            yield entry
+        self._ready.clear()
 
     def _mended(self) -> Iterator[str]:
         begun = False
@@ -172,6 +184,8 @@ class Reader:
                 raise self._error(f"two items have the id '{self._item_id}'. Give each its own.")
         elif name == "source":
             self._items, self._targets, self._source_line = {}, [], self._line()
+            self._source_pair = attributes["language_pair"].strip() if "language_pair" in attributes else None
+            self._duplicates.language_pair = self._source_pair or ""
 
     def _end(self, name: str) -> None:
         self._open.pop()
@@ -181,7 +195,7 @@ class Reader:
                 self._found.pop("eval", None)
                 self._targets.append((self._take("t_sent"), self._score, self._verdicts, self._target_line))
             elif name == "source":
-                self._ready.append(self._entry(self._take("s_sent")))
+                self._ready.append((self._source_pair, self._entry(self._take("s_sent"))))
             return
         text = "".join(self._text)
         self._text.clear()
@@ -245,13 +259,14 @@ class Reader:
         return InputError(message, file=self._file.name, line=self._line())
 
 
-def write(entries: Iterable[Entry], version_id: str = "") -> Iterator[str]:
-    """The file's text, in pieces, to be encoded as UTF-8."""
+def write(entries: Iterable[tuple[str | None, Entry]], version_id: str = "") -> Iterator[str]:
+    """The file's text, in pieces, to be encoded as UTF-8. Each entry comes after its language pair."""
     yield '<?xml version="1.0" encoding="UTF-8"?>\n<database>\n'
     if version_id:
         yield _checked(f"  <version_id>{_escaped(version_id)}</version_id>\n", "the version id")
-    for entry in entries:
-        lines = ["  <source>", f"    <s_sent>{_escaped(entry.source)}</s_sent>", "    <ielist>"]
+    for pair, entry in entries:
+        start = "<source>" if pair is None else f'<source language_pair="{escape(pair)}">'
+        lines = [f"  {start}", f"    <s_sent>{_escaped(entry.source)}</s_sent>", "    <ielist>"]
         lines += (f'      <iedef id="{at}">{_escaped(item)}</iedef>' for at, item in enumerate(entry.items))
         lines += ["    </ielist>", "    <targets>"]
         for target in entry.targets:

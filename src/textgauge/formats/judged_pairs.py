@@ -35,6 +35,7 @@ class Duplicates:
 
     def __init__(self, file: str, contradiction: Contradiction) -> None:
         self._file, self._contradiction = file, contradiction
+        self.language_pair = ""  # of the scores and verdicts that are being read
         self._seen: dict[int, tuple[object, int]] = {}
         self._key = lru_cache(maxsize=64)(key_of_sentence)  # A source comes again with each target.
 
@@ -44,10 +45,10 @@ class Duplicates:
 
     def score(self, source: str, target: str, score: float | None, line: int) -> None:
         if score is not None:
-            self._note("the score", (source, target), int(score), line)
+            self._note("the score", (self.language_pair, source, target), int(score), line)
 
     def verdict(self, source: str, target: str, item: str, verdict: Verdict, line: int) -> None:
-        self._note("the verdict", (source, item, target), verdict, line)
+        self._note("the verdict", (self.language_pair, source, item, target), verdict, line)
 
     def _note(self, what: str, texts: tuple[str, ...], value: object, line: int) -> None:
         earlier, earlier_line = self._seen.setdefault(hash(tuple(map(self._key, texts))), (value, line))

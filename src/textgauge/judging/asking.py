@@ -3,9 +3,9 @@
 import sys
 from typing import Literal
 
-from textgauge.model.errors import InputError, choices
+from textgauge.model.errors import InputError, choices, plural
 from textgauge.report.table import printable
-from textgauge.store.conflicts import Conflict, Resolver
+from textgauge.store.conflicts import Conflict, Resolver, circumstances
 
 OnConflict = Literal["ask", "old", "new"] | Resolver
 
@@ -30,9 +30,19 @@ def resolver(on_conflict: OnConflict) -> Resolver:
 
 def refuse(conflict: Conflict) -> bool:
     raise InputError(
-        f"conflict of {conflict.kind} at {conflict.place}: {conflict.old!r} in the database, "
-        f"{conflict.new!r} in the import. Nothing was changed. Choose with --on-conflict old or new."
+        f"conflict of {conflict.kind} at {conflict.place}: {conflict.old!r} in "
+        f"{circumstances(conflict).old_file or 'the database'}, {conflict.new!r} in the import. Nothing was "
+        "changed. Choose with --on-conflict old or new."
     )
+
+
+def outcome_of_new(conflict: Conflict) -> str | None:
+    """Say what the target scores if the new one is taken, where that is not the new score itself."""
+    known = circumstances(conflict)
+    if known.mean_with_new is None:
+        return None
+    others = plural(known.other_judgments, "other judgment")
+    return f"The target then scores {known.mean_with_new:.3g}, the mean of this and {others}."
 
 
 class Asker:
@@ -43,10 +53,11 @@ class Asker:
 
     def __call__(self, conflict: Conflict) -> bool:
         if not self._answer.startswith("all"):
+            old_file, outcome = circumstances(conflict).old_file, outcome_of_new(conflict)
             lines = (
                 f"Conflict of {conflict.kind} at {conflict.place}",
-                f"  old: {conflict.old}",
-                f"  new: {conflict.new}",
+                f"  old: {conflict.old}" + (f" (from {old_file})" if old_file else ""),
+                f"  new: {conflict.new}" + (f" ({outcome})" if outcome else ""),
             )
             print(*map(printable, lines), sep="\n", file=sys.stderr)
             self._answer = _answer()

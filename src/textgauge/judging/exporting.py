@@ -20,20 +20,36 @@ from textgauge.formats.spreadsheet import guarded
 from textgauge.formats.writing import LOGS, refuse_overwriting, whole_file, whole_path
 from textgauge.model.arguments import File
 from textgauge.model.entries import Entry, sentence_key
-from textgauge.model.errors import InputError, emit
+from textgauge.model.errors import InputError, advice, emit, listing
 from textgauge.model.judgments import JudgedText, Judgment, Judgments
-from textgauge.store.database import Database, copy_database, judgment_campaigns
+from textgauge.store import languages
+from textgauge.store.copying import copy_database
+from textgauge.store.database import (
+    Database,
+    check_known_language,
+    entries_by_pair,
+    judgment_campaigns,
+    language_names,
+)
+from textgauge.store.holdings import holdings
 from textgauge.store.scales import EVALTRANS
 
 FileFormat = Literal["xml", "aachen", "tsv", "csv", "database"]
 
-_FORMATS: dict[str, FileFormat] = {".xml": "xml", ".tsv": "tsv", ".csv": "csv"}
-_DATABASES = (".db", ".sqlite", ".sqlite3")
+_FORMATS: dict[str, FileFormat] = {
+    ".xml": "xml",
+    ".tsv": "tsv",
+    ".csv": "csv",
+    **dict.fromkeys((".db", ".sqlite", ".sqlite3"), "database"),
+    **dict.fromkeys((".txt", ".aachen"), "aachen"),
+}
+_STREAMS = (Path("/dev"), Path("/dev/fd"), Path("/proc/self/fd"))  # whose names cannot be given an ending
 _COMPRESSORS: dict[str, Callable[[BinaryIO], AbstractContextManager[BufferedIOBase]]] = {
     ".gz": lambda out: gzip.GzipFile("", "wb", 6, out, mtime=0),
     ".xz": lambda out: lzma.LZMAFile(out, "wb"),  # noqa: SIM115
     ".bz2": lambda out: bz2.BZ2File(out, "wb"),
 }
+_AVERAGED = "judgments beyond one for each target"
 _ALWAYS = "system segment source output dimension score judge scale".split()
 _IF_USED = "test_set language_pair campaign higher_is_better main_dimension document domain spans".split()
 
@@ -46,42 +62,73 @@ class Export:
 
 
 def export_judgments(
-    database: File | Database, *, file: File, progress: Callable[[int], None] | None = None
+    database: File | Database,
+    *,
+    file: File,
+    language: str | None = None,
+    keep_links: bool = False,
+    progress: Callable[[int], None] | None = None,
 ) -> Export:
-    """What `textgauge db export` does. The file's name chooses the format."""
+    """What `textgauge db export` does. The file's name chooses the format.
+
+    `language` chooses one language pair. The judges' links work in a copy only with `keep_links`.
+    """
     path = Path(file)
     compress = _COMPRESSORS.get(path.suffix.lower())
-    name = (path.stem if compress else path.name).lower()
-    format = _FORMATS.get(name[-4:], "aachen")
     with nullcontext(database) if isinstance(database, Database) else Database(database) as store:
         _check_name(os.fspath(file), store.path)
-        if name.endswith(_DATABASES):
-            return _copy(store, path)
+        format = _format_of(path.stem if compress else path.name, file)
+        if format == "database":
+            return _copy(store, path, language, keep_links)
+        if keep_links:
+            raise InputError("only a copy of the database holds links. End the name in .db.", file=str(path))
         with (
             store.snapshot(),
             whole_file(path) as raw,
             compress(raw) if compress else nullcontext(raw) as out,
         ):
-            writer = _Writer(store, progress or (lambda _: None))
+            writer = _Writer(store, language or None, progress or (lambda _: None))
             for piece in writer.table(format) if format in ("tsv", "csv") else writer.pairs(format):
                 if "\0" in piece:
                     raise InputError("a text has the character NUL, which no text file can hold. Delete it.")
                 out.write(piece.encode())
     if omitted := dict(+writer.omitted):
         counted = ", ".join(f"{what} ({count:,})" for what, count in omitted.items())
-        emit([f"{file}: the format cannot hold {counted}. An export to a new .db file holds everything."])
+        message = f"{file}: the format cannot hold {counted}. An export to a new .db file holds everything."
+        if "language pairs" in omitted:
+            message += f" When you import this file, name its pair, {writer.language_pairs[0]}."
+        emit([message])
     return Export(format=format, written=writer.written, omitted=omitted)
 
 
-def _copy(store: Database, path: Path) -> Export:
+def _format_of(name: str, file: File) -> FileFormat:
+    ending = name[name.rindex(".") :].lower() if "." in name else ""
+    if not ending and (Path(file).parent in _STREAMS or Path(file).is_fifo()):
+        return "aachen"
+    if ending not in _FORMATS:
+        raise InputError(
+            "this name chooses no format. End it in .db for a copy of everything, .xml for EvalTrans's "
+            "XML, .tsv or .csv for a table, or .txt for the Aachen format.",
+            file=os.fspath(file),
+        )
+    return _FORMATS[ending]
+
+
+def _copy(store: Database, path: Path, language: str | None, keep_links: bool) -> Export:
+    if language:
+        raise InputError("a copy of the database has all language pairs. Name none, or another format.")
     if path.suffix.lower() in _COMPRESSORS:
         raise InputError(f"a compressed database cannot be opened. Leave out {path.suffix}.", file=str(path))
     for log in (f"{path}{ending}" for ending in LOGS):
         if os.path.exists(log):  # SQLite would apply it to the copy.
             raise InputError(f"{log} is left of another database of this name. Name another.", file=str(path))
-    with whole_path(path) as draft, store.snapshot():
-        copy_database(store, draft)
-        return Export(format="database", written=store.counts().targets, omitted={})
+    with whole_path(path, private=True) as draft, store.snapshot():
+        copy_database(store, draft, keep_links=keep_links)
+        written, has_links = store.counts().targets, bool(holdings(store).campaigns)
+    if has_links and not keep_links:
+        message = f"{path}: the judges have other links in the copy, so it gives no access to this database."
+        emit([message + advice(" To back up or move a campaign with its links, add --keep-links.")])
+    return Export(format="database", written=written, omitted={})
 
 
 def _check_name(file: str, database: str) -> None:
@@ -91,8 +138,11 @@ def _check_name(file: str, database: str) -> None:
 
 
 class _Writer:
-    def __init__(self, store: Database, progress: Callable[[int], None]) -> None:
-        self._store, self._progress = store, progress
+    def __init__(self, store: Database, language: str | None, progress: Callable[[int], None]) -> None:
+        check_known_language(store, language)
+        self._store, self._language, self._progress = store, language, progress
+        names = language_names(store)
+        self.language_pairs = languages.chosen(names, language)
         self._counts = counts = store.counts()
         self.written = 0
         self.omitted = Counter(
@@ -104,29 +154,48 @@ class _Writer:
         self.omitted["verdicts"] = self._counts.verdicts
         self.omitted["version id"] = int(bool(self._store.version_id))
 
+    def _is_chosen(self, pair: str | None) -> bool:
+        return not (self._language and pair and languages.others([pair], self._language))
+
     def pairs(self, format: FileFormat) -> Iterator[str]:
+        if format == "aachen" and len(self.language_pairs) > 1:
+            remedy = advice(f"Choose one, as in -l {self.language_pairs[0]}", page="Choose one")
+            raise InputError(
+                "the Aachen format has no place for language pairs, and would mix "
+                f"{listing(self.language_pairs, most=20)}. {remedy}, or export to another format."
+            )
         self.omitted.update(judges=self._counts.judges, campaigns=self._counts.campaigns)
-        keyed = averaged = 0
+        keyed = 0
         for event in self._store.history():
-            if event.superseded is None and not isinstance(event.value, str):
+            if (
+                event.superseded is None
+                and not isinstance(event.value, str)
+                and self._is_chosen(event.language_pair)
+            ):
                 keyed += event.key is not None
-                averaged += event.source is not None
                 self.omitted["judgments without texts"] += event.source is None
                 self.omitted["values on other scales"] += event.dimension != EVALTRANS.name
-        self.omitted["judgments beyond one for each target"] = averaged - self._counts.judged_targets
+                self.omitted[_AVERAGED] += event.source is not None
         self.omitted["keys of judgments"] = keyed
         if keyed:
-            self.omitted["error spans"] = sum(len(each.spans) for each in self._store.judgments().values)
+            values = self._store.judgments().values
+            self.omitted["error spans"] = sum(
+                len(each.spans) for each in values if self._is_chosen(each.key.language_pair)
+            )
         if format == "xml":
             return etdb_xml.write(self._entries(), self._store.version_id or "")
         self._omit_items()
-        return aachen.write(self._entries())
+        self.omitted["language pairs"] = len(self.language_pairs)
+        return aachen.write(entry for _, entry in self._entries())
 
-    def _entries(self) -> Iterator[Entry]:
-        for entry in self._store.entries():
-            yield entry
+    def _entries(self) -> Iterator[tuple[str | None, Entry]]:
+        """Each after its language pair. That one has none is worth saying only beside those that have."""
+        for pair, entry in entries_by_pair(self._store, language_pair=self._language):
+            yield pair if self.language_pairs else None, entry
+            scores = [score for _, _, score, _ in entry.targets if score is not None]
+            self.omitted[_AVERAGED] -= len(scores)
             self.omitted["fractional means, which were rounded"] += sum(
-                abs(score - round(score)) > 1e-9 for _, _, score, _ in entry.targets if score
+                abs(score - round(score)) > 1e-9 for score in scores
             )
             self.written += len(entry.targets)
             self._progress(self.written)
@@ -144,7 +213,8 @@ class _Writer:
         def rows() -> Iterator[dict[str, str]]:
             for campaign, part in parts.items():
                 for judgment in part:
-                    yield _row(judgment, whole.texts.get(judgment.key), campaign, whole)
+                    if self._is_chosen(judgment.key.language_pair):
+                        yield _row(judgment, whole.texts.get(judgment.key), campaign, whole)
 
         used = {name for row in rows() for name in _IF_USED if row[name]}
         header = [*_ALWAYS, *(name for name in _IF_USED if name in used)]

@@ -3,7 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, fields
 from dataclasses import replace as changed
 
@@ -20,10 +20,12 @@ from textgauge.judging.naming import in_test_set
 from textgauge.judging.opening import opened
 from textgauge.model.arguments import File, paths_of
 from textgauge.model.entries import Entry
-from textgauge.model.errors import InputError, emit, listing, plural
+from textgauge.model.errors import InputError, advice, emit, listing, plural
 from textgauge.model.judgments import Judgments, Scale
-from textgauge.store.conflicts import Changes, Resolver
-from textgauge.store.database import Database
+from textgauge.model.stopping import uninterrupted
+from textgauge.store import languages
+from textgauge.store.conflicts import Changes, Origins, Resolver
+from textgauge.store.database import Database, querying
 from textgauge.store.intake import merge_database, merge_entries, merge_judgments
 from textgauge.store.known import Dimensions, known_dimensions, known_texts
 from textgauge.store.scales import EVALTRANS, ends
@@ -45,30 +47,41 @@ def import_judgments(
     mqm_weights: str | None = None,
     encoding: str | None = None,
     progress: Callable[[int], None] | None = None,
+    before_commit: Callable[[], None] | None = None,
 ) -> Changes:
     """What `textgauge db import` does, in one transaction. `replace` empties the database first, unasked.
 
     `on_conflict` may be a function of a Conflict, which returns True to take the new one.
+    `before_commit` is called at the last moment at which an exception undoes the import. If Ctrl-C comes
+    later, the KeyboardInterrupt has a note that the import was made.
     """
     paths, output_paths, resolve = paths_of(files), paths_of(outputs), resolver(on_conflict)
     if not paths:
         raise InputError("there is nothing to import. Name at least one file.")
     if bool(source_file) != bool(output_paths):
-        raise InputError("texts need both --source-file and --outputs. Give the other too.")
+        both = advice("--source-file and --outputs", page="a source file and the systems' outputs")
+        raise InputError(f"texts need both {both}. Give the other too.")
     if isinstance(text := scale, str) and (scale := parse_scale(text)) is None:
         raise InputError(f"'{text}' is no scale. Use {', '.join(NAMED)}, or LOW..HIGH as in 1..5.")
     with ExitStack() as stack:
         paths = [stack.enter_context(rereadable(path)) for path in paths]
         kinds = {path: kind_of(path, encoding) for path in paths}
-        keyed = {"--source-file": source_file, "--scale": scale, "-l": language, "--test-set": test_set}
+        keyed = {
+            advice("--source-file", page="a source file"): source_file,
+            advice("--scale", page="a scale"): scale,
+            advice("--test-set", page="a test set"): test_set,
+        }
         if not {FileKind.TABLE, FileKind.PUBLISHED} & {*kinds.values()} and any(keyed.values()):
             idle = listing([option for option, value in keyed.items() if value])
             raise InputError(f"{idle} would have no effect on EvalTrans files or databases. Leave it out.")
+        if FileKind.DATABASE in kinds.values() and language:
+            raise InputError("a database keeps its own language pairs. Import it without naming any.")
         if mqm_weights and FileKind.PUBLISHED not in kinds.values():
-            raise InputError("--mqm-weights would have no effect without raw MQM errors. Leave it out.")
+            option = advice("--mqm-weights", page="a choice of MQM weights")
+            raise InputError(f"{option} would have no effect without raw MQM errors. Leave it out.")
         if FileKind.DATABASE in kinds.values() and (judge or campaign):
             raise InputError("a database keeps its own judges and campaigns. Import it without naming any.")
-        with opened(database, create=True) as store, store.transaction():
+        with _one_change(database, before_commit) as store:
             run = _Import(
                 store=store,
                 resolve=resolve,
@@ -91,6 +104,24 @@ def import_judgments(
     return run.total
 
 
+@contextmanager
+def _one_change(database: File | Database, before_commit: Callable[[], None] | None) -> Iterator[Database]:
+    """Open a transaction whose commit is never left in doubt by Ctrl-C."""
+    is_made = False
+    try:
+        with opened(database, create=True) as store, ExitStack() as committing:
+            with store.transaction():
+                yield store
+                if before_commit:
+                    before_commit()
+                committing.enter_context(uninterrupted())
+            is_made = True
+    except KeyboardInterrupt as interruption:
+        if is_made:
+            interruption.add_note("The import was made before this interruption.")
+        raise
+
+
 @dataclass(kw_only=True)
 class _Import:
     store: Database
@@ -106,15 +137,18 @@ class _Import:
     encoding: str | None
     progress: Callable[[int], None]
     total: Changes = field(default_factory=Changes)
+    origins: Origins = field(default_factory=Origins)
     done: int = 0
 
     def merge(self, kinds: dict[str, FileKind]) -> None:
         # These are read as one, because a rating in one file may revise that in another.
         published = [path for path, kind in kinds.items() if kind is FileKind.PUBLISHED]
         for path, kind in kinds.items():
+            with querying(self.store) as connection:
+                self.origins.begin(listing(published) if path in published else path, connection)
             if kind is FileKind.DATABASE:
                 with Database(path) as other:
-                    self._count(merge_database(self.store, other, resolve=self.resolve))
+                    self._count(merge_database(self.store, other, resolve=self.resolve, origins=self.origins))
             elif kind is FileKind.TABLE:
                 self._merge_table(path)
             elif kind is not FileKind.PUBLISHED:
@@ -134,10 +168,10 @@ class _Import:
 
         def contradiction(error: InputError) -> None:
             if self.resolve is refuse:
-                raise InputError(
-                    f"{error} Nothing was changed. Remove one, or keep the first with --on-conflict old or "
-                    "the last with --on-conflict new."
+                remedy = advice(
+                    ", or keep the first with --on-conflict old or the last with --on-conflict new"
                 )
+                raise InputError(f"{error} Nothing was changed. Remove one{remedy}.")
             contradictions.append(str(error))
 
         def counted(entries: Iterable[Entry]) -> Iterator[Entry]:
@@ -150,10 +184,21 @@ class _Import:
         with TextFile(path, encoding=encoding, warn=self._warn) as file:
             file.is_normalized_later = True
             xml = etdb_xml.Reader(file, contradiction) if kind is FileKind.XML else None
-            entries = counted(xml or aachen.read(file, contradiction))
+            entries = counted(self._of_language(xml, path) if xml else aachen.read(file, contradiction))
+
+            def pair_of(_: Entry) -> str | None:
+                stated = xml.language_pair if xml else None
+                return stated or self.language or stated
+
             self._count(
                 merge_entries(
-                    self.store, entries, resolve=self.resolve, judge=self.judge, campaign=self.campaign
+                    self.store,
+                    entries,
+                    resolve=self.resolve,
+                    origins=self.origins,
+                    judge=self.judge,
+                    campaign=self.campaign,
+                    pair_of=pair_of,
                 )
             )
         if xml and xml.version_id and not self.store.version_id:
@@ -161,10 +206,28 @@ class _Import:
         for message in contradictions[:5]:
             self._warn(f"{message} It was settled as a conflict ({len(contradictions):,} such in the file).")
 
+    def _of_language(self, xml: etdb_xml.Reader, path: str) -> Iterator[Entry]:
+        """The entries that do not name another language pair than the chosen one."""
+        skipped, is_empty = set(), True
+        for entry in xml:
+            if xml.language_pair and languages.others([xml.language_pair], self.language or None):
+                skipped.add(xml.language_pair)
+            else:
+                is_empty = False
+                yield entry
+        if skipped and is_empty:
+            raise InputError(
+                f"there is nothing for {self.language}, only for {listing(sorted(skipped))}. Choose another "
+                "pair, or none.",
+                file=path,
+            )
+
     def _merge_table(self, path: str) -> None:
         known = known_dimensions(self.store)
-        for campaign, judgments in self._read_table(path, known).items():
-            self._record(judgments, known, campaign, path)
+        by_campaign = self._read_table(path, known)
+        names_pairs = any(each.key.language_pair for part in by_campaign.values() for each in part.values)
+        for campaign, judgments in by_campaign.items():
+            self._record(judgments, known, campaign, path, names_pairs=names_pairs)
 
     def _read_table(self, path: str, known: Dimensions) -> dict[str, Judgments]:
         """By campaign. The collectors are larger than their judgments, and end here."""
@@ -209,10 +272,13 @@ class _Import:
             return self.scale if old.higher_is_better else changed(self.scale, higher_is_better=False)
         return old
 
-    def _record(self, judgments: Judgments, known: Dimensions, campaign: str, name: str) -> None:
+    def _record(
+        self, judgments: Judgments, known: Dimensions, campaign: str, name: str, *, names_pairs: bool = False
+    ) -> None:
         for dimension, scale in judgments.scales.items() if self.scale else ():
             if self.scale and (scale.low, scale.high) != (self.scale.low, self.scale.high):
-                self._warn(f"'{dimension}' keeps its scale, {spell_scale(scale)}. --scale is for new ones.")
+                option = advice("--scale", page="The one that you gave")
+                self._warn(f"'{dimension}' keeps its scale, {spell_scale(scale)}. {option} is for new ones.")
         if self.source_file:
             judgments = with_texts(
                 judgments,
@@ -228,7 +294,8 @@ class _Import:
             self._warn(
                 f"{name}: {plural(bare, 'output')} came without texts, so their judgments are kept by system "
                 "and segment only, and cannot be reused or extrapolated from. Import again with "
-                "--source-file and --outputs to add the texts."
+                + advice("--source-file and --outputs", page="the source file and the systems' outputs")
+                + " to add the texts."
             )
         # A secondary dimension of the database stays one. Without any name here, all would be main.
         main = [
@@ -240,11 +307,21 @@ class _Import:
         if judgments.texts and (loose := [each for each in main if ends(judgments.scales[each])[0] is None]):
             self._warn(
                 f"{name}: the scale of {listing(loose)} has no ends, so its judgments give no score from 0 "
-                "to 10, and are not extrapolated from. If it has ends, import again with --scale LOW..HIGH."
+                "to 10, and are not extrapolated from. If it has ends, import again with "
+                + advice("--scale LOW..HIGH.", page="them.", scale="LOW..HIGH under {}.")
             )
         if self.judge:
             judgments = _signed(judgments, self.judge, name)
-        self._count(merge_judgments(self.store, judgments, resolve=self.resolve, campaign=campaign))
+        self._count(
+            merge_judgments(
+                self.store,
+                judgments,
+                resolve=self.resolve,
+                origins=self.origins,
+                campaign=campaign,
+                names_pairs=names_pairs,
+            )
+        )
         self.done += len(judgments.values) + len(judgments.rankings)
         self.progress(self.done)
 
@@ -255,7 +332,7 @@ def _signed(judgments: Judgments, judge: str, name: str) -> Judgments:
         if count > 1:
             raise InputError(
                 f"{describe(key)} has {count} ratings, and as one judge's only the last would count. Add a "
-                "judge column, or leave out --judge.",
+                f"judge column, or leave out {advice('--judge', page='the judge')}.",
                 file=name,
             )
     rankings = [each._replace(judge=each.judge or judge) for each in judgments.rankings]

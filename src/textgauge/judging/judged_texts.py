@@ -8,7 +8,7 @@ from pathlib import Path
 from textgauge.formats.arguments import parse_argument
 from textgauge.formats.text import TextFile
 from textgauge.meta.names import match_systems, parse_system
-from textgauge.model.errors import InputError, Warn, listing, plural
+from textgauge.model.errors import InputError, Warn, advice, listing, plural
 from textgauge.model.judgments import JudgedText, Judgments
 from textgauge.model.key import Key
 from textgauge.model.language import pair_in_name
@@ -42,12 +42,13 @@ def with_texts(
             return list(file.lines())
 
     if not (keys := [key for key in judged_keys(judgments) if key not in judgments.texts]):
-        warn("--source-file and --outputs were not needed for judgments that have texts or no segments.")
+        given = advice("--source-file and --outputs", page="the source file and the outputs")
+        warn(f"{given} were not needed for judgments that have texts or no segments.")
         return judgments
     if len(places := {" ".join(filter(None, key[:2])) for key in keys}) > 1:
         raise InputError(
             f"the judgments are of {listing(sorted(places))}, but the texts can be of only one. Choose a "
-            "language pair with -l, and import one test set at a time."
+            f"language pair{advice(' with -l', language=' under {}')}, and import one test set at a time."
         )
     pair = keys[0].language_pair
     if pair and (named := pair_in_name(Path(source_file).name)) and named.split("-")[0] != pair.split("-")[0]:
@@ -98,7 +99,8 @@ def _named_files(outputs: Sequence[str], pair: str | None) -> dict[str, str]:
                 raise InputError(f"its folder says {named}, but the judgments are of {pair}.", file=path)
             name = argument.name or parse_system(Path(path).name.removeprefix(f"{pair}.")).name
             if files.setdefault(name, path) != path:
-                raise InputError(f"{files[name]} and {path} are both the system '{name}'. Use NAME=FILE.")
+                remedy = advice("Use NAME=FILE.", page="Rename one.")
+                raise InputError(f"{files[name]} and {path} are both the system '{name}'. {remedy}")
     return files
 
 
@@ -110,10 +112,12 @@ def _files_by_system(judged: set[str | None], files: dict[str, str], warn: Warn)
     if not matches.scored_name:
         raise InputError(
             f"no output ({listing(list(files)) or 'no files'}) is named after a judged system "
-            f"({listing(systems) or 'one without a name'}). Give each as --outputs NAME=FILE."
+            f"({listing(systems) or 'one without a name'}). "
+            + advice("Give each as --outputs NAME=FILE.", page="Name each file after its system.")
         )
     for system in matches.guessed:
         warn(f"took {files[matches.scored_name[system]]} for the judged system '{system}'.")
     if missing := [system for system in systems if system not in matches.scored_name]:
-        warn(f"no output is named after {listing(missing)}. Add it as --outputs NAME=FILE.")
+        remedy = advice("Add it as --outputs NAME=FILE.", page="Import again with a file of that name.")
+        warn(f"no output is named after {listing(missing)}. {remedy}")
     return {system: files[name] for system, name in matches.scored_name.items()}

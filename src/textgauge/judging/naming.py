@@ -1,6 +1,6 @@
 """Gives a test set's name to the judgments that have none."""
 
-from textgauge.model.errors import InputError
+from textgauge.model.errors import InputError, advice
 from textgauge.model.judgments import Judgments
 from textgauge.model.key import Key
 from textgauge.store.respelling import with_keys
@@ -15,7 +15,7 @@ def in_test_set(judgments: Judgments, test_set: str, file: str) -> Judgments:
     if len(set(map(filled, keys))) < len(keys):
         raise InputError(
             f"an output is judged both in the test set '{test_set}' and in none. Fill in the test set on "
-            "every row, or give --test-set another name.",
+            f"every row, or give {advice('--test-set', page='the test set')} another name.",
             file=file,
         )
     return with_keys(judgments, filled)

@@ -1,12 +1,10 @@
 """An import whose conflicts are answered between attempts, so that no writer waits while someone thinks."""
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from textgauge.store.conflicts import Changes, Conflict, Resolver
 from textgauge.store.database import Database
-from textgauge.store.ledger import quoted
 
 
 class Unsettled(Exception):
@@ -38,17 +36,3 @@ class StepwiseImport:
                 self.conflicts = [*self.answers, *unsettled]
                 raise Unsettled
         return changes
-
-
-def whole_sentences(database: Database, conflict: Conflict) -> dict[str, str]:
-    """What a conflict's place cuts short, by label. Empty unless it names a source of the database."""
-    found = re.match(r"source (\d+) ", conflict.place)
-    for entry in database.entries(numbers=[int(found[1])] if found else []):
-        source = f"source {entry.number} {quoted(entry.source)}"
-        places = {source: {f"Source {entry.number}": entry.source}}
-        for target in entry.targets:
-            pair = f"{source}, target {target.number} {quoted(target.text)}"
-            places[pair] = places[source] | {f"Target {target.number}": target.text}
-            places |= {f"{pair}, item {quoted(item)}": places[pair] | {"Item": item} for item in entry.items}
-        return places.get(conflict.place, {})
-    return {}

@@ -9,14 +9,13 @@ import os
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager
-from pathlib import Path
 from typing import Self
 
 from textgauge.model.entries import Columns, Entry, Verdict, sentence
-from textgauge.model.errors import InputError, plural
+from textgauge.model.errors import InputError, advice, plural
 from textgauge.model.judgments import Judgments
-from textgauge.store import campaign_upkeep, reading, restoring
-from textgauge.store.conflicts import Changes, Resolver
+from textgauge.store import campaign_upkeep, languages, reading, restoring
+from textgauge.store.conflicts import Changes, Origins, Resolver
 from textgauge.store.file import File
 from textgauge.store.languages import LanguagePairs
 from textgauge.store.ledger import Change
@@ -24,6 +23,8 @@ from textgauge.store.pairs import Pairs, check_score
 from textgauge.store.reading import Counts, Event
 from textgauge.store.recording import Recorder
 from textgauge.store.spellings import Spellings
+
+_FEW_SOURCES = 100  # For so many, it is quicker to look up their language pairs than to gather all.
 
 
 class Database:
@@ -70,11 +71,17 @@ class Database:
 
         Given both `sources` and `numbers`, a source must be in both.
 
-        With a language pair, or a target language, targets and scores are those of its judgments and of the
-        judgments that name no pair. Without, all are pooled.
+        With a language pair, or a target language, the targets, scores and verdicts are those of that pair
+        and those that name none. Without, all targets are there, each with its latest verdicts, but one that
+        scores differently in several pairs has no score.
         """
         with self._file.snapshot() as connection:
-            yield from reading.entries(connection, *self._chosen(connection, sources, numbers, language_pair))
+            chosen, left_out = self._chosen(connection, sources, numbers, language_pair)
+            listed = reading.entries(connection, chosen, left_out)
+            is_few = chosen is not None and len(chosen) < _FEW_SOURCES
+            if language_pair is None and (is_few or len(self._pairs(connection).names) > 1):
+                listed = (reading.unmixed(connection, entry) for entry in listed)
+            yield from listed
 
     def _chosen(
         self,
@@ -84,11 +91,16 @@ class Database:
         language_pair: str | None,
     ) -> tuple[list[int] | None, Sequence[str]]:
         """The sources' numbers, or None for all, and the language pairs to leave out."""
-        others = [] if language_pair is None else self._pairs(connection).others(language_pair)
         if sources is not None:
             found = self._source_numbers(connection, sources)
             numbers = found if numbers is None else found.intersection(numbers)
-        return None if numbers is None else [int(n) for n in numbers], others
+        chosen = None if numbers is None else [int(n) for n in numbers]
+        if not language_pair:
+            return chosen, []
+        if chosen is None or len(chosen) != 1:
+            return chosen, self._pairs(connection).others(language_pair)
+        pairs = languages.pairs_by_target(connection.execute, chosen[0])
+        return chosen, languages.others(sorted(set().union(*pairs.values())), language_pair)
 
     def _source_numbers(self, connection: sqlite3.Connection, sources: Iterable[str]) -> set[int]:
         if isinstance(sources, str):
@@ -103,9 +115,10 @@ class Database:
             self._known_pairs = state, LanguagePairs(connection)
         return self._known_pairs[1]
 
-    def entry(self, number: int) -> Entry:
-        if not (found := list(self.entries(numbers=[number]))):
-            raise InputError(f"there is no source {number}. See the numbers with db list.", file=self.path)
+    def entry(self, number: int, *, language_pair: str | None = None) -> Entry:
+        if not (found := list(self.entries(numbers=[number], language_pair=language_pair))):
+            remedy = advice(" See the numbers with db list.")
+            raise InputError(f"there is no source {number}.{remedy}", file=self.path)
         return found[0]
 
     def numbers(self, *, sources: Iterable[str] | None = None) -> list[int]:
@@ -146,12 +159,13 @@ class Database:
             if text is not None:
                 connection.execute("INSERT INTO properties VALUES ('version_id', ?)", (text,))
 
-    def add_pairs(self, pairs: Iterable[tuple[str, str]]) -> int:
+    def add_pairs(self, pairs: Iterable[tuple[str, str]], *, language_pair: str | None = None) -> int:
         """Add (source, target) pairs without a judgment, and say how many were new."""
         with changing(self) as change:
             writer = Pairs(change)
             for source, target in pairs:
-                writer.pair(source, target)
+                number, row = writer.pair(source, target)
+                writer.file_under(row, writer.stored_name(language_pair, number))
         return change.counts.targets
 
     def record(self, judgments: Judgments, *, campaign: str = "") -> Changes:
@@ -163,13 +177,25 @@ class Database:
         return change.counts
 
     def set_score(
-        self, source: str, target: str, score: float | None, *, judge: str | None = None, campaign: str = ""
+        self,
+        source: str,
+        target: str,
+        score: float | None,
+        *,
+        judge: str | None = None,
+        campaign: str = "",
+        language_pair: str | None = None,
     ) -> Changes:
-        """This judge's score from 0 to 10 for a pair, which is added if need be. None withdraws it."""
+        """This judge's score from 0 to 10 for a pair, which is added if need be. None withdraws it.
+
+        The language pair is by default the target's. It must be given if there are several to choose from.
+        """
         check_score(target, score)
         with changing(self) as change:
             pairs = Pairs(change)
-            pairs.score(pairs.pair(source, target)[1], score, change.spellings.judge(judge), campaign)
+            number, row = pairs.pair(source, target)
+            pair = pairs.stored_name(language_pair, number) or None
+            pairs.score(row, score, change.spellings.judge(judge), campaign, pair)
         return change.counts
 
     def set_verdicts(
@@ -180,15 +206,21 @@ class Database:
         *,
         judge: str | None = None,
         campaign: str = "",
+        language_pair: str | None = None,
     ) -> Changes:
-        """This judge's verdicts, by the position of the item. None withdraws one."""
+        """This judge's verdicts, by the position of the item. None withdraws one.
+
+        The language pair is as for `set_score`.
+        """
         with changing(self) as change:
             pairs = Pairs(change)
             number, row = pairs.pair(source, target)
             items, judge = pairs.items(number), change.spellings.judge(judge)
+            pair = pairs.stored_name(language_pair, number) or None
+            pairs.file_under(row, pair or "")
             for position, verdict in verdicts.items():
                 self._check_item(number, position, len(items))
-                pairs.give_verdict(row, items[position][0], verdict, judge, campaign)
+                pairs.give_verdict(row, items[position][0], verdict, judge, campaign, pair)
         return change.counts
 
     def set_items(self, number: int, items: Sequence[tuple[int | None, str]]) -> None:
@@ -212,8 +244,8 @@ class Database:
     def _check_item(self, number: int, position: int, count: int) -> None:
         if not 0 <= position < count:
             raise InputError(
-                f"there is no item {position}: source {number} has {plural(count, 'item')}, numbered from 0. "
-                "See them with db items.",
+                f"there is no item {position}: source {number} has {plural(count, 'item')}, numbered from 0."
+                + advice(" See them with db items."),
                 file=self.path,
             )
 
@@ -274,6 +306,36 @@ def entry_columns(
         yield from reading.columns(connection, database._file.spellings(connection), chosen, other_pairs)
 
 
+def entries_by_pair(
+    database: Database, numbers: Iterable[int] | None = None, language_pair: str | None = None
+) -> Iterator[tuple[str, Entry]]:
+    """Yield each source once for each of its language pairs, and then under '' its targets that are in none.
+
+    A source that is only in other pairs than the one chosen is skipped.
+    """
+    with querying(database) as connection:
+        chosen = None if numbers is None else [int(number) for number in numbers]
+        has_pairs = chosen is not None or bool(database._pairs(connection).names)
+        for entry in reading.entries(connection, chosen):
+            yield from (
+                reading.by_pair(connection, entry, language_pair or None) if has_pairs else [("", entry)]
+            )
+
+
+def pooled_entries(database: Database, numbers: Iterable[int] | None = None) -> Iterator[Entry]:
+    """Yield entries that tell what is judged at all. Their scores mix language pairs, so never show them."""
+    with querying(database) as connection:
+        yield from reading.entries(connection, numbers)
+
+
+def pairs_of(database: Database, source: int, target: int | None = None) -> list[str]:
+    """Return the language pairs of a source, or of one of its targets."""
+    with querying(database) as connection:
+        if target is None:
+            return languages.pairs_of_source(connection.execute, source)
+        return languages.distinct(languages.pairs_by_target(connection.execute, source).get(target, ()))
+
+
 def spellings_of(database: Database) -> Spellings:
     """For use within a snapshot or a transaction."""
     with querying(database) as connection:
@@ -308,17 +370,15 @@ def writing(database: Database) -> AbstractContextManager[sqlite3.Connection]:
 
 
 @contextmanager
-def changing(database: Database, resolve: Resolver | None = None) -> Iterator[Change]:
+def changing(
+    database: Database, resolve: Resolver | None = None, origins: Origins | None = None
+) -> Iterator[Change]:
     """A transaction for judgments, whose changes are counted and keep what they supersede."""
     # A cursor that a traceback kept open would keep the file locked after it is closed.
     with writing(database) as connection, closing(connection.cursor()) as cursor:
-        change = Change(cursor, resolve, database._file.spellings(connection))
+        change = Change(cursor, resolve, database._file.spellings(connection), origins)
         yield change
         change.finish()
-
-
-def copy_database(database: Database, path: Path) -> None:
-    database._file.copy(path)
 
 
 def judgment_campaigns(database: Database) -> list[str]:
@@ -330,6 +390,13 @@ def judgment_campaigns(database: Database) -> list[str]:
 def language_names(database: Database) -> list[str]:
     with querying(database) as connection:
         return database._pairs(connection).names
+
+
+def check_known_language(database: Database, language: str | None) -> None:
+    """Refuse a choice that would leave no judgment."""
+    with querying(database) as connection:
+        if language:
+            database._pairs(connection).check_known(language, database.path)
 
 
 def check_language(database: Database, language: str | None, *, may_be_new: bool = False) -> None:

@@ -1,5 +1,7 @@
 """Each dimension has one scale at a time."""
 
+from collections.abc import Hashable
+
 from textgauge.model.errors import InputError
 from textgauge.model.judgments import Scale
 from textgauge.store.campaign_upkeep import refuse_new_scale
@@ -18,14 +20,14 @@ def _columns(scale: Scale) -> Row:
     return scale.name, scale.low, scale.high, scale.higher_is_better, *ends(scale)
 
 
-def takes_new(change: Change, conflict: Conflict) -> bool:
+def takes_new(change: Change, conflict: Conflict, table: str, row: Hashable) -> bool:
     """For conflicts that superseding alone does not settle."""
     if change.resolve is None:
         raise InputError(
             f"{conflict.place}: the {conflict.kind} is {conflict.new!r}, but {conflict.old!r} in the "
             "database. Give it another name, or say which of the two to keep."
         )
-    return change.resolve(conflict)
+    return change.takes(conflict, table, row)
 
 
 def declare(
@@ -51,7 +53,7 @@ def declare(
             change.rescore_all()
         else:
             conflict = Conflict("scale", f"dimension '{name}'", describe_scale(old), describe_scale(scale))
-            if least is not None and not takes_new(change, conflict):
+            if least is not None and not takes_new(change, conflict, "dimensions", dimension):
                 return None
             refuse_new_scale(change, name, conflict.place)
             _retire(change, dimension, conflict.place)

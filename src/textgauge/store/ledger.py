@@ -2,10 +2,11 @@
 
 import sqlite3
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import replace
 from typing import Any
 
-from textgauge.store.conflicts import Changes, Conflict, Resolver
+from textgauge.store.conflicts import Changes, Conflict, Origins, Resolver, circumstances
 from textgauge.store.scales import POINTS
 from textgauge.store.spellings import Spellings
 
@@ -29,12 +30,14 @@ class Ledger:
         self.insert = f"INSERT INTO {table} ({slot}, {content}, made, superseded) VALUES ({marks}?)"
         self.current = f"SELECT {content} FROM {table} WHERE {where} AND superseded IS NULL ORDER BY id"
         self.all = f"SELECT {content}, made FROM {table} WHERE {where}"
+        self.dated = f"SELECT {content}, made FROM {table} WHERE {where} AND superseded IS NULL ORDER BY id"
+        self.last = f"SELECT max(id), max(superseded) FROM {table} WHERE {where}"
         self.supersede = f"UPDATE {table} SET superseded = ? WHERE {where} AND superseded IS NULL"
 
 
 OF_KEY = Ledger("judgments", "key, target, dimension, judge, campaign", "value, spans")
-OF_PAIR = Ledger("judgments", "target, key, dimension, judge, campaign", "value, spans")
-VERDICTS = Ledger("verdicts", "target, item, judge, campaign", "verdict")
+OF_PAIR = Ledger("judgments", "target, key, dimension, judge, campaign, language_pair", "value, spans")
+VERDICTS = Ledger("verdicts", "target, item, judge, campaign, language_pair", "verdict")
 RANKINGS = Ledger(
     "rankings",
     "segment, language_pair, judge, systems, test_set, campaign",
@@ -47,8 +50,15 @@ SAMPLES = Ledger("samples", "name", "data")
 class Change:
     """One change under way, within a transaction. `finish` brings the pairs' scores up to date."""
 
-    def __init__(self, cursor: sqlite3.Cursor, resolve: Resolver | None, spellings: Spellings) -> None:
+    def __init__(
+        self,
+        cursor: sqlite3.Cursor,
+        resolve: Resolver | None,
+        spellings: Spellings,
+        origins: Origins | None = None,
+    ) -> None:
         self.resolve = resolve
+        self.origins = origins or Origins()
         self.spellings = spellings
         self.now = time.time()
         self.counts = Changes()
@@ -71,7 +81,7 @@ class Change:
             if sorted(old) == sorted(contents):
                 self.counts.unchanged += len(contents) * (ledger is not SAMPLES)
                 return False
-            if conflict and self.resolve and not self.resolve(conflict(old)):
+            if conflict and self.resolve and not self.takes_in_slot(conflict(old), ledger, slot):
                 self.counts.kept += len(contents)
                 return False
             self.run(ledger.supersede, (self.now, *slot))
@@ -81,6 +91,15 @@ class Change:
         if ledger is not SAMPLES:
             vars(self.counts)[ledger.table] += len(contents)
         return bool(contents) or not is_empty
+
+    def takes(self, conflict: Conflict, table: str, row: Hashable) -> bool:
+        """Say whether the new one wins against this row. It does if there is nobody to ask."""
+        old_file, new_file = self.origins.file_of(table, row), self.origins.file
+        known = replace(circumstances(conflict), old_file=old_file, new_file=new_file)
+        return self.resolve is None or self.resolve(replace(conflict, _circumstances=known))
+
+    def takes_in_slot(self, conflict: Conflict, ledger: Ledger, slot: Row) -> bool:
+        return self.takes(conflict, ledger.table, self.run(ledger.last, slot).fetchone()[0])
 
     def rescore(self, target: int | None) -> None:
         if target is not None:

@@ -16,19 +16,18 @@ from textgauge.store.dimensions import SCALE_COLUMNS, declare, former_dimension,
 from textgauge.store.ledger import OF_KEY, OF_PAIR, RANKINGS, SAMPLES, VERDICTS, Change, Ledger, Row
 from textgauge.store.reading import KEYS_WITH_TEXTS, key_of, labels
 from textgauge.store.recording import (
+    WITHDRAWN,
     Recorder,
     as_json,
-    describe_key,
     ranking_conflict,
     source_of_segment,
-    value_conflict,
 )
 from textgauge.store.respelling import Names
 from textgauge.store.spellings import Spellings
 
 Explain = Callable[[Sequence[Row], Sequence[Row]], Conflict]  # of the new and the old contents
 
-_JUDGMENTS = "SELECT dimension, judge, campaign, value, spans, made, superseded FROM judgments"
+_JUDGMENTS = "SELECT dimension, judge, campaign, language_pair, value, spans, made, superseded FROM judgments"
 _JUDGES = "SELECT judge FROM judgments UNION SELECT judge FROM rankings UNION SELECT judge FROM verdicts"
 _RANKED_SYSTEMS = "SELECT DISTINCT test_set, language_pair, value FROM rankings, json_each(systems)"
 _TYPES = {"sources.text": "text", "targets.text": "text", "items.text": "text", "judgments.value": "real"}
@@ -50,6 +49,12 @@ class Merger:
         self._pairs = self._recorder.pairs
         self._dimensions: dict[int, tuple[int | None, str]] = {}
         self._other = other
+        self._former_dimensions: set[int] = set()  # theirs
+        self._tables_with_history = {
+            table
+            for table in ("judgments", "rankings", "verdicts")
+            if change.run(f"SELECT 1 FROM {table} WHERE superseded IS NOT NULL LIMIT 1").fetchall()
+        }
         systems = self._read("SELECT DISTINCT test_set, language_pair, system FROM keys").fetchall()
         systems += self._read(_RANKED_SYSTEMS).fetchall()
         judges = [judge for (judge,) in self._read(_JUDGES)]
@@ -119,6 +124,8 @@ class Merger:
             else:
                 ours = declare(self._change, name, scale, main=main, length=length, extremes=extremes)
             self._dimensions[theirs] = ours, name
+            if superseded is not None:
+                self._former_dimensions.add(theirs)
 
     def _merge_source(self, number: int, text: str, *, is_twin: bool) -> None:
         """Spellings of one sentence that the other holds apart stay apart, or they would be in conflict."""
@@ -131,26 +138,32 @@ class Merger:
         query = "SELECT id, text FROM targets WHERE source = ? ORDER BY number"
         targets = [(own, text, sentence_key(text)) for own, text in self._read(query, (number,))]
         spellings = Counter(key for *_, key in targets)
+        pairs: dict[int, list[str]] = defaultdict(list)
+        query = "SELECT id, language_pair FROM targets JOIN target_pairs ON target = id WHERE source = ?"
+        for own, pair in self._read(query, (number,)):
+            pairs[own].append(pair)
         for own, text, key in targets:
             (target, _), _ = self._pairs.target(source, text, exactly=spellings[key] > 1)
+            for pair in pairs.get(own, ()):
+                self._change.run("INSERT OR IGNORE INTO target_pairs VALUES (?, ?)", (target, pair))
             rows = self._read(f"{_JUDGMENTS} WHERE target = ? AND key IS NULL ORDER BY id", (own,))
-            self._merge_judgments(OF_PAIR, (target, None), target, rows, partial(self._pairs.place, target))
+            self._merge_judgments(OF_PAIR, (target, None), target, rows)
             if items:
                 self._merge_verdicts(own, target, items)
 
     def _merge_verdicts(self, theirs: int, target: int, items: dict[int, int | None]) -> None:
-        query = """SELECT item, judge, campaign, verdict, made, superseded FROM verdicts
+        query = """SELECT item, judge, campaign, language_pair, verdict, made, superseded FROM verdicts
             WHERE target = ? ORDER BY id"""
-        for (own, judge, campaign), rows in _by_slot(self._read(query, (theirs,))).items():
+        for (own, judge, campaign, pair), rows in _by_slot(self._read(query, (theirs,))).items():
             if (item := items[own]) is None:
                 self._change.counts.kept += sum(row[-1] is None for row in rows)
             else:
-                explain = partial(self._verdict_conflict, target, item)
-                self._merge_slot(VERDICTS, (target, item, self._names.judge(judge), campaign), rows, explain)
+                slot = (target, item, self._names.judge(judge), campaign, pair)
+                self._merge_slot(VERDICTS, slot, rows, partial(self._verdict_conflict, slot))
         self._pairs.show_verdicts(target)
 
-    def _verdict_conflict(self, target: int, item: int, new: Sequence[Row], old: Sequence[Row]) -> Conflict:
-        return self._pairs.verdict_conflict(target, item, old[0][0], new[0][0])
+    def _verdict_conflict(self, slot: Row, new: Sequence[Row], old: Sequence[Row]) -> Conflict:
+        return self._pairs.verdict_conflict(slot, *(rows[0][0] if rows else WITHDRAWN for rows in (old, new)))
 
     def _merge_keys(self) -> None:
         for own, *name, source, output, superseded in self._read(f"{KEYS_WITH_TEXTS} ORDER BY k.id"):
@@ -159,32 +172,30 @@ class Merger:
             rows = self._read(f"{_JUDGMENTS} WHERE key = ? ORDER BY id", (own,)).fetchall()
             if superseded is not None:
                 bound = self._recorder.former_key(tuple(part or "" for part in key), text, superseded)
-            elif found := self._recorder.bind(key, text, has_spans=any(row[4] for row in rows)):
+            elif found := self._recorder.bind(key, text, has_spans=any(row[5] for row in rows)):
                 bound = found
             else:
                 self._change.counts.kept += sum(row[-1] is None for row in rows)
                 continue
             if bound.forms:
-                spans = ([Span(*span) for span in json.loads(row[4] or "[]")] for row in rows)
-                rows = [(*row[:4], bound.spans(own), *row[5:]) for row, own in zip(rows, spans, strict=True)]
-            self._merge_judgments(OF_KEY, bound[:2], bound.target, rows, partial(describe_key, key))
+                spans = ([Span(*span) for span in json.loads(row[5] or "[]")] for row in rows)
+                rows = [(*row[:5], bound.spans(own), *row[6:]) for row, own in zip(rows, spans, strict=True)]
+            self._merge_judgments(OF_KEY, bound[:2], bound.target, rows, is_former=superseded is not None)
 
     def _merge_judgments(
-        self, ledger: Ledger, owner: Row, target: int | None, rows: Iterable[Row], place: Callable[[], str]
+        self, ledger: Ledger, owner: Row, target: int | None, rows: Iterable[Row], *, is_former: bool = False
     ) -> None:
-        def explain(name: str, judge: str, new: Sequence[Row], old: Sequence[Row]) -> Conflict:
-            return value_conflict(
-                f"{place()}{f', judge {judge!r}' * bool(judge)}, dimension '{name}'", new, old
-            )
-
-        for (theirs, judge, campaign), own in _by_slot(rows).items():
+        for (theirs, judge, campaign, pair), own in _by_slot(rows).items():
             dimension, name = self._dimensions[theirs]
             if dimension is None:
                 self._change.counts.kept += sum(row[-1] is None for row in own)
-            else:
-                slot = (*owner, dimension, self._names.judge(judge), campaign)
-                self._merge_slot(ledger, slot, own, partial(explain, name, judge))
-                self._change.rescore(target)
+                continue
+            slot = (*owner, dimension, self._names.judge(judge), campaign, *[pair] * (ledger is OF_PAIR))
+            explain = partial(self._recorder.value_conflict, ledger, slot, name)
+            # What went with its text or its scale was not withdrawn, and has a conflict of that kind.
+            was_retired = is_former or theirs in self._former_dimensions
+            self._merge_slot(ledger, slot, own, None if was_retired else explain)
+            self._change.rescore(target)
 
     def _merge_samples(self) -> None:
         change = self._change
@@ -202,20 +213,49 @@ class Merger:
     def _merge_slot(self, ledger: Ledger, slot: Row, rows: Sequence[Row], explain: Explain | None) -> None:
         """Each row is a content, and when it was made and superseded."""
         change = self._change
-        if past := [row for row in rows if row[-1] is not None]:
+        current, past = [row for row in rows if row[-1] is None], [row for row in rows if row[-1] is not None]
+        if explain and not current:
+            self._withdraw(ledger, slot, max(row[-1] for row in past), explain)
+        elif explain and self._stays_withdrawn(ledger, slot, current, explain):
+            change.counts.kept += len(current)
+            current = []
+        if past:
             known = Counter(change.run(ledger.all, slot).fetchall())
             for row in past:
                 known[row[:-1]] -= 1
                 if known[row[:-1]] < 0:
                     change.run(ledger.insert, (*slot, *row))
-        if current := [row for row in rows if row[-1] is None]:
+        if current:
             new = [row[:-2] for row in current]
             conflict = partial(explain, new) if explain else None
             change.settle(ledger, slot, new, conflict, times=[row[-2] for row in current])
+
+    def _withdraw(self, ledger: Ledger, slot: Row, when: float, explain: Explain) -> None:
+        """The other withdrew what we still hold, unless ours was made since."""
+        change = self._change
+        old = change.run(ledger.dated, slot).fetchall()
+        if not old or max(row[-1] for row in old) > when:
+            return
+        if change.takes_in_slot(explain([], [row[:-1] for row in old]), ledger, slot):
+            change.counts.superseded += change.run(ledger.supersede, (when, *slot)).rowcount
+        else:
+            change.counts.kept += 1
+
+    def _stays_withdrawn(self, ledger: Ledger, slot: Row, current: Sequence[Row], explain: Explain) -> bool:
+        """Whether we withdrew what the other still holds after it was made, and the withdrawal wins."""
+        change = self._change
+        if ledger.table not in self._tables_with_history:
+            return False
+        withdrawn = change.run(ledger.last, slot).fetchone()[1]
+        if withdrawn is None or withdrawn < max(row[-2] for row in current):
+            return False
+        if change.run(ledger.current, slot).fetchall():
+            return False
+        return not change.takes_in_slot(explain([row[:-2] for row in current], []), ledger, slot)
 
 
 def _by_slot(rows: Iterable[Row]) -> dict[Row, list[Row]]:
     slots: dict[Row, list[Row]] = defaultdict(list)
     for row in rows:
-        slots[row[:3]].append(row[3:])
+        slots[row[:4]].append(row[4:])
     return slots

@@ -1,20 +1,26 @@
 """Writing what EvalTrans knows: pairs of sentences, their scores, information items and verdicts."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
-from typing import cast
+from statistics import fmean
+from typing import Any, cast
 
 from textgauge.model.entries import PERFECT, Entry, Verdict, is_plain, key_of_sentence, sentence, sentence_key
 from textgauge.model.errors import InputError, plural
-from textgauge.store.conflicts import Conflict
+from textgauge.store import languages
+from textgauge.store.conflicts import Circumstances, Conflict
 from textgauge.store.dimensions import declare
-from textgauge.store.ledger import OF_PAIR, VERDICTS, Change, quoted
-from textgauge.store.scales import EVALTRANS, whole_score
+from textgauge.store.ledger import OF_PAIR, VERDICTS, Change, Ledger, Row, quoted
+from textgauge.store.scales import EVALTRANS, POINTS, whole_score
 from textgauge.store.spellings import Stored, are_keys
 
 _SAME = 1e-9  # Scores that are closer than this differ only by rounding.
 _RESPELT = "taken as the stored sentence that differs only in Unicode form or invisible characters."
 _REMEMBERED = 50_000  # sources
+_SCORES = f"""SELECT {languages.PAIR_OF_JUDGMENT}, {POINTS}, j.id,
+        key IS NULL AND judge = '' AND campaign = '' AND j.language_pair = ?2 AND d.id = ?3
+    FROM judgments j JOIN dimensions d ON d.id = j.dimension LEFT JOIN keys k ON k.id = j.key
+    WHERE j.target = ?1 AND j.superseded IS NULL AND d.main AND d.best IS NOT NULL"""
 
 
 class Pairs:
@@ -25,6 +31,8 @@ class Pairs:
         self._next_target: dict[int, int] = {}
         # By source and then by key, the targets that are not spelt as their key.
         self._unusual_targets: dict[int, dict[str, Stored]] = {}
+        self._stored_names: dict[str, str] = {}  # of language pairs, by the name that was given
+        self._last_source: tuple[int, list[str]] | None = None  # with its language pairs
 
     def source(self, text: str, *, exactly: bool = False) -> Stored:
         """It is added if no spelling of it is stored, or with `exactly` if this one is not."""
@@ -115,95 +123,196 @@ class Pairs:
             raise InputError(f"the database has another scale for '{EVALTRANS.name}'. Use another database.")
         return dimension
 
-    def merge(self, entries: Iterable[Entry], judge: str, campaign: str) -> None:
+    def stored_name(self, language: str | None, source: int | None = None) -> str:
+        """Return the name under which a given pair or target language is stored, or '' for none."""
+        if language and language not in self._stored_names:
+            self._stored_names[language] = languages.name_to_store(self._run, language, source)
+        return self._stored_names[language] if language else ""
+
+    def file_under(self, target: int, pair: str) -> bool:
+        """Note that the target is a translation in this language pair, and say whether that is news."""
+        if not pair:
+            return False
+        self._last_source = None
+        return bool(
+            self._run(
+                """INSERT INTO target_pairs SELECT ?1, ?2 WHERE NOT EXISTS (
+                    SELECT 1 FROM pairs_of_targets WHERE target = ?1 AND language_pair = ?2)""",
+                (target, pair),
+            ).rowcount
+        )
+
+    def implied_pair(self, ledger: Ledger, owner: Row) -> str:
+        """Return the language pair of a score or verdict that was given without. `owner` is its slot so far.
+
+        It has none if it corrects one that has none, or if no pairs are there to be mixed.
+        """
+        target = owner[0]
+        if self._run(ledger.current, (*owner, "")).fetchall():
+            return ""
+        if len(pairs := languages.pairs_of_target(self._run, target)) > 1:
+            raise languages.needs_pair(self.place(target), pairs)
+        if pairs:
+            return pairs[0]
+        query = """SELECT source, score IS NOT NULL OR verdicts != '' FROM targets WHERE id = ?"""
+        source, is_judged = self._run(query, (target,)).fetchone()
+        if not is_judged:
+            self.refuse_shared(source)
+        return ""
+
+    def refuse_shared(self, source: int) -> None:
+        """Refuse a new translation without a language pair if its source is in several."""
+        if self._last_source is None or self._last_source[0] != source:
+            self._last_source = source, languages.pairs_of_source(self._run, source)
+        if len(pairs := self._last_source[1]) > 1:
+            (text,) = self._run("SELECT text FROM sources WHERE number = ?", (source,)).fetchone()
+            raise languages.needs_pair(f"source {source} {quoted(text)}", pairs)
+
+    @cached_property
+    def has_language_pairs(self) -> bool:
+        """Whether any target had one when this was first asked."""
+        return bool(self._run("SELECT 1 FROM pairs_of_targets LIMIT 1").fetchall())
+
+    def _pairless(self, ledger: Ledger, slot: Row) -> list[Row]:
+        """The same judge's rows without a language pair, if the slot's pair is the only one of the target."""
+        rows = self._run(ledger.dated, (*slot[:-1], "")).fetchall() if slot[-1] else []
+        rows = [row for row in rows if row[-1] != self.change.now]
+        return rows if rows and len(languages.pairs_of_target(self._run, slot[0])) == 1 else []
+
+    def adopt(self, ledger: Ledger, slot: Row) -> None:
+        """Move into the slot what its judge said before the pair was known, or it would count twice."""
+        if (rows := self._pairless(ledger, slot)) and not self._run(ledger.current, slot).fetchall():
+            self._run(ledger.supersede, (self.change.now, *slot[:-1], ""))
+            for row in rows:
+                self._run(ledger.insert, (*slot, *row, None))
+
+    def _withdraw_pairless(self, ledger: Ledger, slot: Row) -> None:
+        if self._pairless(ledger, slot):
+            self.change.settle(ledger, (*slot[:-1], ""), [])
+
+    def merge(
+        self, entries: Iterable[Entry], judge: str, campaign: str, pair_of: Callable[[Entry], str | None]
+    ) -> None:
         for entry in entries:
+            language = pair_of(entry)
             source = self.source(entry.source).id
             items = self.merge_items(source, entry.items) if entry.items else []
             is_usual = is_plain("\n".join([target.text for target in entry.targets]).encode())
+            pair = None if language is None and self.has_language_pairs else self.stored_name(language)
             for _, text, given, verdicts in entry.targets:
                 score = None if given is None else float(given)  # SQLite keeps NumPy's integers as bytes.
                 _check(text, score, verdicts, len(items))
                 (target, _), is_new = self.target(source, text, score, is_usual=is_usual)
+                is_new_in_pair = self.file_under(target, pair) if pair else False
                 if score is not None and is_new:
-                    slot = (target, None, self._dimension, judge, campaign)
+                    if pair is None:
+                        self.refuse_shared(source)
+                    slot = (target, None, self._dimension, judge, campaign, pair or "")
                     self.change.settle(OF_PAIR, slot, [(score, "")], is_empty=True)
                 elif score is not None:
-                    self._merge_score(target, score, judge, campaign)
+                    owner = (target, None, self._dimension, judge, campaign)
+                    slot = (*owner, self.implied_pair(OF_PAIR, owner) if pair is None else pair)
+                    if is_new_in_pair:
+                        self.adopt(OF_PAIR, slot)
+                    self._merge_score(slot, score)
                 if any(verdicts):
-                    self._merge_verdicts(target, items, verdicts, judge, campaign, is_new)
+                    by = judge, campaign
+                    self._merge_verdicts(target, items, verdicts, by, pair, is_new, is_new_in_pair)
 
-    def _merge_score(self, target: int, score: float, judge: str, campaign: str) -> None:
-        change, slot = self.change, (target, None, self._dimension, judge, campaign)
-        if change.is_stale(target):
-            change.flush()
-        own = [value for value, _ in self._run(OF_PAIR.current, slot).fetchall()]
-        # A score that nobody signed claims to be the pair's. A judge's disagrees only with that judge's.
-        old = own[-1] if own else None
-        if not judge and not campaign:
-            (old,) = self._run("SELECT score FROM targets WHERE id = ?", (target,)).fetchone()
-        is_exported = not judge and not campaign and score == whole_score(old)
-        if score in own or is_exported or (old is not None and abs(old - score) < _SAME):
+    def _merge_score(self, slot: Row, score: float) -> None:
+        change, (target, _, dimension, judge, campaign, pair) = self.change, slot
+        own = [row[0] for row in self._run(OF_PAIR.current, slot).fetchall() or self._pairless(OF_PAIR, slot)]
+        if score in own:
             change.counts.unchanged += 1
             return
+        # A score that nobody signed claims to be the target's. A judge's disagrees only with that judge's.
+        is_signed = bool(judge or campaign)
+        scores = [] if is_signed else self._scores(target, pair, dimension)
+        old = (own[-1] if own else None) if is_signed else fmean(row[1] for row in scores) if scores else None
+        if old is not None and (abs(old - score) < _SAME or (not is_signed and score == whole_score(old))):
+            change.counts.unchanged += 1
+            return
+        self.adopt(OF_PAIR, slot)
         if old is not None and change.resolve:
-            if not change.resolve(Conflict("score", self.place(target), f"{old:g}", f"{score:g}")):
+            scores = [] if is_signed else self._scores(target, pair, dimension)
+            staying = [points for _, points, _, is_own in scores if not is_own]
+            place = self.place(target, pair)
+            known = self.circumstances(
+                target,
+                pair,
+                judge,
+                other_judgments=len(staying),
+                mean_with_new=fmean([*staying, score]) if staying else None,
+            )
+            last = max(row[2] for row in scores) if scores else self._run(OF_PAIR.last, slot).fetchone()[0]
+            if not change.takes(Conflict("score", place, f"{old:g}", f"{score:g}", known), "judgments", last):
                 change.counts.kept += 1
                 return
-            if not judge and not campaign and (not own or abs(old - own[-1]) > _SAME):
+            if staying:
                 change.warn(
                     "the new score joins other judges' or systems' judgments of this text, so the pair's "
                     "score is their mean.",
-                    self.place(target),
+                    place,
                 )
         change.settle(OF_PAIR, slot, [(score, "")])
         change.rescore(target)
+
+    def _scores(self, target: int, pair: str, dimension: int) -> list[Row]:
+        """Each judgment in the target's score: its pair, points and id, and if it is the unsigned one."""
+        return _in_pair(self._run(_SCORES, (target, pair, dimension)).fetchall(), pair)
 
     def _merge_verdicts(
         self,
         target: int,
         items: Sequence[int | None],
         verdicts: Sequence[Verdict | None],
-        judge: str,
-        campaign: str,
+        by: tuple[str, str],  # the judge and the campaign
+        given_pair: str | None,
         is_new: bool,
+        is_new_in_pair: bool,
     ) -> None:
         change = self.change
-        latest = {} if is_new else self._latest(target)
         for item, verdict in zip(items, verdicts, strict=False):
             if verdict is None:
                 continue
-            slot = (target, item, judge, campaign)
-            old = latest.get(item)
-            if old and (judge or campaign):
-                old = next((own for (own,) in self._run(VERDICTS.current, slot).fetchall()), None)
+            if item is None:
+                change.counts.kept += 1
+                continue
+            owner = (target, item, *by)
+            slot = (*owner, self.implied_pair(VERDICTS, owner) if given_pair is None else given_pair)
+            if is_new_in_pair and not is_new:
+                self.adopt(VERDICTS, slot)
+            if is_new or not (rows := self._verdicts(target, item, slot[-1])):
+                old, row = None, None
+            else:
+                signed = [row for row in rows if row[3:] == by] if any(by) else rows
+                old, row = signed[-1][1:3] if signed else (None, None)
             if old == verdict:
                 change.counts.unchanged += 1
-            elif item is None or (old and not self._takes_verdict(target, item, old, verdict)):
+            elif old and not change.takes(self.verdict_conflict(slot, old, verdict), "verdicts", row):
                 change.counts.kept += 1
             else:
                 self._set_verdict(slot, verdict, is_empty=is_new)
-                latest[item] = str(verdict)
         self.show_verdicts(target)
 
-    def _takes_verdict(self, target: int, item: int, old: str, new: str) -> bool:
-        resolve = self.change.resolve
-        return resolve is None or resolve(self.verdict_conflict(target, item, old, new))
-
-    def verdict_conflict(self, target: int, item: int, old: str, new: str) -> Conflict:
+    def verdict_conflict(self, slot: Row, old: str, new: str) -> Conflict:
+        target, item, judge, _, pair = slot
         (text,) = self._run("SELECT text FROM items WHERE id = ?", (item,)).fetchone()
-        return Conflict("verdict", f"{self.place(target)}, item {quoted(text)}", old, str(new))
+        place = f"{self.place(target, pair)}, item {quoted(text)}"
+        return Conflict("verdict", place, old, str(new), self.circumstances(target, pair, judge, item=text))
 
-    def _set_verdict(
-        self, slot: tuple[object, ...], verdict: Verdict | None, *, is_empty: bool = False
-    ) -> None:
+    def _set_verdict(self, slot: Row, verdict: Verdict | None, *, is_empty: bool = False) -> None:
         """Always as the latest, even if it repeats this judge's last."""
         if not is_empty:
+            self._withdraw_pairless(VERDICTS, slot)
             self.change.settle(VERDICTS, slot, [])
         self.change.settle(VERDICTS, slot, [(Verdict(verdict).value,)] if verdict else [], is_empty=True)
 
-    def _latest(self, target: int) -> dict[int | None, str]:
-        query = "SELECT item, verdict FROM verdicts WHERE target = ? AND superseded IS NULL ORDER BY made, id"
-        return dict(self._run(query, (target,)).fetchall())
+    def _verdicts(self, target: int, item: int, pair: str) -> list[Row]:
+        """The current ones that count in a pair, the latest last: pair, verdict, id, judge and campaign."""
+        query = """SELECT language_pair, verdict, id, judge, campaign FROM verdicts
+            WHERE target = ? AND item = ? AND superseded IS NULL ORDER BY made, id"""
+        return _in_pair(self._run(query, (target, item)).fetchall(), pair)
 
     def show_verdicts(self, target: int) -> None:
         """Bring the target's own list up to date."""
@@ -216,19 +325,26 @@ class Pairs:
         shown = ",".join([verdict for (verdict,) in rows]).rstrip(",")
         self._run("UPDATE targets SET verdicts = ? WHERE id = ?", (shown, target))
 
-    def score(self, target: int, score: float | None, judge: str, campaign: str) -> None:
-        slot = (target, None, self._dimension, judge, campaign)
+    def score(self, target: int, score: float | None, judge: str, campaign: str, pair: str | None) -> None:
+        """Set this judge's score in a language pair, or with None in the one that is implied."""
+        owner = (target, None, self._dimension, judge, campaign)
+        slot = (*owner, self.implied_pair(OF_PAIR, owner) if pair is None else pair)
+        self.file_under(target, slot[-1])
+        self._withdraw_pairless(OF_PAIR, slot)
         self.change.settle(OF_PAIR, slot, [] if score is None else [(float(score), "")])
         self.change.rescore(target)
 
     def give_verdict(
-        self, target: int, item: int, verdict: Verdict | None, judge: str, campaign: str
+        self, target: int, item: int, verdict: Verdict | None, judge: str, campaign: str, pair: str | None
     ) -> None:
-        slot = (target, item, judge, campaign)
+        """Set this judge's verdict in a language pair, or with None in the one that is implied."""
+        owner = (target, item, judge, campaign)
+        slot = (*owner, self.implied_pair(VERDICTS, owner) if pair is None else pair)
         is_own = self._run(VERDICTS.current, slot).fetchall() == [(verdict,)]
-        if is_own and self._latest(target)[item] == verdict:
+        if is_own and self._verdicts(target, item, slot[-1])[-1][1] == verdict:
             self.change.counts.unchanged += 1
             return
+        self.file_under(target, slot[-1])
         self._set_verdict(slot, verdict)
         self.show_verdicts(target)
 
@@ -269,8 +385,9 @@ class Pairs:
         if old:
             (text,) = self._run("SELECT text FROM sources WHERE number = ?", (source,)).fetchone()
             place = f"source {source} {quoted(text)}"
-            conflict = Conflict("items", place, " | ".join(own for _, own in old), " | ".join(new))
-            if self.change.resolve and not self.change.resolve(conflict):
+            versions = " | ".join(own for _, own in old), " | ".join(new)
+            conflict = Conflict("items", place, *versions, Circumstances(source=text))
+            if not self.change.takes(conflict, "items", source):
                 self.change.warn(
                     "the information items differ, and the old ones were kept. Verdicts on new items with "
                     "another wording were left out.",
@@ -285,15 +402,31 @@ class Pairs:
                 "may now mean something else, and vanish with a dropped one. Check them.",
                 place,
             )
+        self.change.origins.note("items", source)
         return self.set_items(source, list(zip(ids, new, strict=True)))
 
-    def place(self, target: int) -> str:
-        source, source_text, number, text = self._run(
-            """SELECT s.number, s.text, t.number, t.text FROM targets t JOIN sources s ON s.number = t.source
-            WHERE t.id = ?""",
-            (target,),
-        ).fetchone()
-        return f"source {source} {quoted(source_text)}, target {number} {quoted(text)}"
+    def _texts(self, target: int) -> Row:
+        query = """SELECT s.number, s.text, t.number, t.text FROM targets t
+            JOIN sources s ON s.number = t.source WHERE t.id = ?"""
+        return cast(Row, self._run(query, (target,)).fetchone())
+
+    def place(self, target: int, pair: str = "") -> str:
+        source, source_text, number, text = self._texts(target)
+        in_pair = f", language pair {pair!r}" if pair else ""
+        return f"source {source} {quoted(source_text)}, target {number} {quoted(text)}{in_pair}"
+
+    def circumstances(self, target: int, pair: str, judge: str, **more: Any) -> Circumstances:
+        source, source_text, number, text = self._texts(target)
+        named = [f"{noun} {name!r}" for noun, name in (("language pair", pair), ("judge", judge)) if name]
+        subject = ", ".join([f"source {source}", f"target {number}", *named])
+        return Circumstances(subject=subject, source=source_text, target=text, **more)
+
+
+def _in_pair(rows: list[Row], pair: str) -> list[Row]:
+    """The rows that count in this language pair, or in none. Each begins with its own."""
+    named = sorted({row[0] for row in rows} - {"", pair})
+    left_out = languages.others([*named, pair], pair) if pair and named else named
+    return [row for row in rows if row[0] not in left_out]
 
 
 def check_score(text: str, score: float | None) -> None:

@@ -4,7 +4,7 @@ import json
 import re
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import lru_cache
 from statistics import fmean
@@ -13,7 +13,9 @@ from typing import Any, NamedTuple
 from textgauge.model.entries import Columns, Entry, Target, Verdict, sentence_key
 from textgauge.model.judgments import JudgedText, Judgment, Judgments, Ranking, Scale, Span
 from textgauge.model.key import Key
+from textgauge.store import languages
 from textgauge.store.dimensions import SCALE_COLUMNS, scale_of
+from textgauge.store.languages import PAIR_OF_JUDGMENT
 from textgauge.store.scales import POINTS
 from textgauge.store.spellings import Spellings, are_keys
 
@@ -28,21 +30,39 @@ RANKED_IN_SOURCES = f"""(segment, language_pair, test_set) IN (
     WHERE +superseded IS NULL AND target {_CHOSEN_TARGETS})"""
 
 _TARGETS = "SELECT number, {text}, score, verdicts FROM targets WHERE source = ? ORDER BY number"
-_OTHER_PAIR = "coalesce(language_pair, '') IN (SELECT value FROM json_each(?2))"
+_AMONG_OTHERS = "IN (SELECT value FROM json_each(?2))"
+_OTHER_PAIR = f"{PAIR_OF_JUDGMENT} {_AMONG_OTHERS}"
 # A target stays unless all that is known of it belongs to the other language pairs.
 _TARGETS_OF_PAIR = f"""SELECT number, {{text}}, (
         SELECT avg({POINTS}) FROM judgments j JOIN dimensions d ON d.id = j.dimension
         LEFT JOIN keys k ON k.id = j.key WHERE j.target = t.id AND j.superseded IS NULL
         AND d.main AND d.best IS NOT NULL AND NOT {_OTHER_PAIR}
-    ), verdicts FROM targets t WHERE source = ?1 AND (
-        verdicts != ''
-        OR (SELECT min({_OTHER_PAIR}) FROM keys WHERE target = t.id AND +superseded IS NULL) IS NOT 1
-        OR EXISTS (SELECT 1 FROM judgments WHERE target = t.id AND +key IS NULL AND superseded IS NULL)
+    ), '' FROM targets t WHERE source = ?1 AND (
+        coalesce(
+            nullif((SELECT min(language_pair {_AMONG_OTHERS}) FROM target_pairs WHERE target = t.id), 1),
+            (SELECT min(language_pair {_AMONG_OTHERS}) FROM keys WHERE target = t.id AND +superseded IS NULL),
+            EXISTS (SELECT 1 FROM target_pairs WHERE target = t.id)
+        ) = 0
+        OR EXISTS (SELECT 1 FROM judgments
+            WHERE target = t.id AND +key IS NULL AND language_pair = '' AND superseded IS NULL)
+        OR verdicts != '' AND EXISTS (
+            SELECT 1 FROM verdicts WHERE target = t.id AND language_pair = '' AND superseded IS NULL)
     ) ORDER BY number"""
+_VERDICTS_OF_PAIR = f"""SELECT t.number, position, verdict
+    FROM targets t JOIN verdicts v ON v.target = t.id JOIN items i ON i.id = v.item
+    WHERE t.source = ?1 AND superseded IS NULL AND language_pair NOT {_AMONG_OTHERS} ORDER BY made, v.id"""
 _SCORED_JUDGMENTS = f"""SELECT count(*) FROM targets t JOIN judgments j ON j.target = t.id
     JOIN dimensions d ON d.id = j.dimension LEFT JOIN keys k ON k.id = j.key
     WHERE t.source = ?1 AND t.number = ?3 AND j.superseded IS NULL AND d.main AND d.best IS NOT NULL
     AND NOT {_OTHER_PAIR}"""
+# The references of one language pair that are none in another.
+_OF_ONE_PAIR = f"""WITH scored AS NOT MATERIALIZED (
+        SELECT j.target, {PAIR_OF_JUDGMENT} AS pair, {POINTS} AS points
+        FROM judgments j JOIN dimensions d ON d.id = j.dimension LEFT JOIN keys k ON k.id = j.key
+        WHERE j.superseded IS NULL AND d.main AND d.best IS NOT NULL)
+    SELECT count(DISTINCT target) FROM scored perfect JOIN targets t ON t.id = perfect.target
+    WHERE points = 10 AND pair != '' AND t.score < 10 AND NOT EXISTS (
+        SELECT 1 FROM scored WHERE target = t.id AND pair IN ('', perfect.pair) AND points < 10)"""
 _HASH, _HASHED_TARGET = re.compile("text [0-9a-f]{16}"), re.compile(r"target \d+")
 
 
@@ -82,6 +102,7 @@ class Event(NamedTuple):
     judge: str | None
     campaign: str
     value: float | str
+    language_pair: str | None = None
 
 
 def key_of(test_set: str, language_pair: str, system: str, segment: str) -> Key:
@@ -119,7 +140,12 @@ def _rows_by_source(
     for number, source, has_items in sources:
         query = "SELECT text FROM items WHERE source = ? ORDER BY position"
         items = tuple([item for (item,) in run(query, (number,))]) if has_items else ()
-        yield number, source, items, run(of_source, (number, *more)).fetchall()
+        rows = run(of_source, (number, *more)).fetchall()
+        if items and other_pairs:
+            latest = {row[:2]: row[2] for row in run(_VERDICTS_OF_PAIR, (number, *more))}
+            positions = range(len(items))
+            rows = [(*row[:3], ",".join(latest.get((row[0], at), "") for at in positions)) for row in rows]
+        yield number, source, items, rows
 
 
 def entries(
@@ -132,6 +158,34 @@ def entries(
             for own, text, score, shown in rows
         ]
         yield Entry(number, source, items, tuple(targets))
+
+
+def by_pair(connection: sqlite3.Connection, entry: Entry, language: str | None) -> list[tuple[str, Entry]]:
+    """Split a pooled entry into each chosen language pair's targets, and under '' those that are in none."""
+    if not (pairs := languages.pairs_by_target(connection.execute, entry.number)):
+        return [("", entry)]
+    names = sorted(set().union(*pairs.values()))
+    parts = []
+    for pair in languages.chosen(names, language):
+        left_out = languages.others(names, pair)
+        (seen,) = entries(connection, [entry.number], left_out) if left_out else (entry,)
+        targets = [each for each in seen.targets if pairs.get(each.number, set()).difference(left_out)]
+        parts.append((pair, entry._replace(targets=tuple(targets))))
+    if pairless := tuple(each for each in entry.targets if each.number not in pairs):
+        parts.append(("", entry._replace(targets=pairless)))
+    return parts
+
+
+def unmixed(connection: sqlite3.Connection, entry: Entry) -> Entry:
+    """Take from a pooled entry the scores that are means of several language pairs."""
+    if len(parts := by_pair(connection, entry, None)) < 2:
+        return entry
+    scores: dict[int, set[float]] = {target.number: set() for target in entry.targets}
+    for _, part in parts:
+        for target in part.targets:
+            scores[target.number].update(() if target.score is None else [target.score])
+    targets = (each._replace(score=None) if len(scores[each.number]) > 1 else each for each in entry.targets)
+    return entry._replace(targets=tuple(targets))
 
 
 def columns(
@@ -225,14 +279,14 @@ def judgments(connection: sqlite3.Connection, numbers: set[int] | None, campaign
     )
     declared = {row[0]: row[1:] for row in connection.execute(query)}
     values = []
-    for own, value, dimension, judge, spans, number, target, source, output in connection.execute(
-        f"""SELECT key, value, dimension, judge, spans, t.source, t.number,
+    for own, value, dimension, judge, spans, pair, number, target, source, output in connection.execute(
+        f"""SELECT key, value, dimension, judge, spans, language_pair, t.source, t.number,
             CASE WHEN key IS NULL THEN s.text END, CASE WHEN key IS NULL THEN t.text END
         FROM judgments k {_TEXTS} WHERE superseded IS NULL AND {chosen} AND {_OF_CAMPAIGN} ORDER BY k.id""",
         given,
     ):
         if own is None:
-            key = Key(None, None, f"target {target}", str(number))
+            key = Key(None, pair or None, f"target {target}", str(number))
             while key.system in systems:
                 key = key._replace(system=f"{key.system}'")
             text_pairs.add(key)
@@ -266,11 +320,11 @@ def judgment_campaigns(connection: sqlite3.Connection) -> list[str]:
 def history(connection: sqlite3.Connection, numbers: Iterable[int] | None) -> Iterator[Event]:
     chosen, ranked = ("1", "1") if numbers is None else (f"j.target {_CHOSEN_TARGETS}", RANKED_IN_SOURCES)
     query = f"""
-        SELECT made, j.superseded, t.source, t.number, test_set, language_pair, system, segment,
+        SELECT made, j.superseded, t.source, t.number, test_set, {PAIR_OF_JUDGMENT}, system, segment,
             d.name, judge, campaign, value, 0 AS kind, j.id AS id
         FROM judgments j JOIN dimensions d ON d.id = dimension LEFT JOIN keys k ON k.id = key
             LEFT JOIN targets t ON t.id = j.target WHERE {chosen}
-        UNION ALL SELECT made, superseded, t.source, t.number, NULL, NULL, NULL, NULL,
+        UNION ALL SELECT made, superseded, t.source, t.number, NULL, language_pair, NULL, NULL,
             'item ' || position, judge, campaign, verdict, 1, j.id
         FROM verdicts j JOIN items i ON i.id = item JOIN targets t ON t.id = target WHERE {chosen}
         UNION ALL SELECT made, superseded, NULL, NULL, test_set, language_pair, '', segment,
@@ -281,7 +335,9 @@ def history(connection: sqlite3.Connection, numbers: Iterable[int] | None) -> It
         start = datetime.fromtimestamp(made, UTC)
         end = None if superseded is None else datetime.fromtimestamp(superseded, UTC)
         key = None if name[0] is None else key_of(*name)
-        yield Event(start, end, source, target, key, dimension, judge or None, campaign, value)
+        yield Event(
+            start, end, source, target, key, dimension, judge or None, campaign, value, name[1] or None
+        )
 
 
 def dimensions(connection: sqlite3.Connection) -> list[Dimension]:
@@ -311,4 +367,7 @@ def counts(connection: sqlite3.Connection) -> Counts:
             UNION SELECT value FROM rankings, json_each(systems) WHERE superseded IS NULL)""",
         "samples WHERE superseded IS NULL",
     )
-    return Counts(*(connection.execute(f"SELECT count(*) FROM {rows}").fetchone()[0] for rows in counted))
+    held = Counts(*(connection.execute(f"SELECT count(*) FROM {rows}").fetchone()[0] for rows in counted))
+    if len(languages.all_pairs(connection.execute)) < 2:
+        return held
+    return replace(held, references=held.references + connection.execute(_OF_ONE_PAIR).fetchone()[0])

@@ -5,19 +5,21 @@ import math
 import sqlite3
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import cache, partial
 from typing import NamedTuple
 
 from textgauge.model.entries import sentence_key
-from textgauge.model.errors import InputError
+from textgauge.model.errors import InputError, advice
 from textgauge.model.judgments import JudgedText, Judgment, Judgments, Ranking, Scale, Span
 from textgauge.model.key import Key
 from textgauge.model.normalization import normalized
 from textgauge.store.campaign_upkeep import refuse_new_text
-from textgauge.store.conflicts import Conflict
+from textgauge.store.conflicts import Circumstances, Conflict, Rating
 from textgauge.store.dimensions import declare, takes_new
-from textgauge.store.ledger import OF_KEY, OF_PAIR, RANKINGS, Change, Row
+from textgauge.store.ledger import OF_KEY, OF_PAIR, RANKINGS, Change, Ledger, Row
 from textgauge.store.pairs import Pairs
+from textgauge.store.reading import KEYS_WITH_TEXTS, key_of
 from textgauge.store.respelling import respelt
 from textgauge.store.scales import EVALTRANS, describe_scale, negation_advice
 from textgauge.store.spellings import moved_span
@@ -30,6 +32,8 @@ _ADD = "INSERT INTO keys VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)"
 _SOURCE_OF_SEGMENT = """SELECT s.text FROM keys
     JOIN targets t ON t.id = target JOIN sources s ON s.number = t.source
     WHERE (test_set, language_pair, segment) = (?, ?, ?) AND superseded IS NULL LIMIT 1"""
+
+WITHDRAWN = "withdrawn"  # in place of a value
 
 as_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
@@ -54,14 +58,29 @@ def describe_key(key: Key, judge: str | None = None) -> str:
     return ", ".join(f"{name} {part!r}" for name, part in zip(names, (*key, judge), strict=True) if part)
 
 
-def value_conflict(place: str, new: Sequence[Row], old: Sequence[Row]) -> Conflict:
-    """Spans are shown only where the values do not tell the two apart."""
-    same = sorted(value for value, _ in old) == sorted(value for value, _ in new)
-    old_text, new_text = (
-        ", ".join(f"{value:.15g}" + f" with the spans {spans or '[]'}" * same for value, spans in rows)
+def value_conflict(place: str, known: Circumstances, new: Sequence[Row], old: Sequence[Row]) -> Conflict:
+    """Spans are spelt out only where the values do not tell the two apart."""
+    are_equal = sorted(value for value, _ in old) == sorted(value for value, _ in new)
+    old_ratings, new_ratings = (
+        [Rating(value, [Span(*span) for span in json.loads(spans or "[]")]) for value, spans in rows]
         for rows in (old, new)
     )
-    return Conflict("score", place, old_text, new_text)
+    old_text, new_text = (
+        ", ".join(f"{value:.15g}" + f" with {_spans_text(spans)}" * are_equal for value, spans in ratings)
+        for ratings in (old_ratings, new_ratings)
+    )
+    if any(spans for _, spans in (*old, *new)):
+        known = replace(known, old_ratings=old_ratings, new_ratings=new_ratings)
+    return Conflict("score", place, old_text or WITHDRAWN, new_text or WITHDRAWN, known)
+
+
+def _spans_text(spans: Sequence[Span]) -> str:
+    described = []
+    for span in spans:
+        position = "" if span.start is None else f"at {span.start}-{span.end}"
+        words = (span.severity, span.category, position, "in the source" * span.in_source)
+        described.append(" ".join(filter(None, words)))
+    return f"the spans [{'; '.join(described)}]" if spans else "no spans"
 
 
 def ranking_text(entries: str) -> str:
@@ -73,7 +92,7 @@ def ranking_conflict(slot: Row, new: Sequence[Row], old: Sequence[Row]) -> Confl
     segment, pair, judge, _, test_set, _ = slot
     old_text, new_text = ("; ".join(ranking_text(entries) for (entries,) in rows) for rows in (old, new))
     place = describe_key(Key(test_set, pair, None, segment), judge)
-    return Conflict("score", f"ranking of {place}", old_text, new_text)
+    return Conflict("score", f"ranking of {place}", old_text or WITHDRAWN, new_text or WITHDRAWN)
 
 
 class Recorder:
@@ -82,8 +101,13 @@ class Recorder:
         self.pairs = Pairs(change)
         self._run = change.run
 
-    def record(self, judgments: Judgments, campaign: str, *, keep_twins: bool = False) -> None:
-        """`keep_twins` is for names that a reader has found to be distinct, however alike they are."""
+    def record(
+        self, judgments: Judgments, campaign: str, *, keep_twins: bool = False, names_pairs: bool = False
+    ) -> None:
+        """`keep_twins` is for names that a reader has found to be distinct, however alike they are.
+
+        With `names_pairs`, the judgments' file names language pairs, so where one is missing there is none.
+        """
         judgments = respelt(judgments, self.change, keep_twins=keep_twins)
         sources = cache(
             lambda: {key._replace(system=None): text.source for key, text in judgments.texts.items()}
@@ -95,12 +119,17 @@ class Recorder:
             if not math.isnan(judgment.value):
                 by_key[judgment.key].append(judgment)
         dimensions = self._declare(judgments)
+        names_pairs = names_pairs or any(key.language_pair for key in by_key)
+        implies_pairs = bool(judgments.texts) and not names_pairs and self.pairs.has_language_pairs
         for key, own in by_key.items():
             if (text := judgments.texts.get(key)) and key in judgments.text_pairs and _fits_pair(key, own):
                 bound: Bound | None = Bound(None, self.pairs.pair(*text)[1], False)
             else:
                 bound = self.bind(key, text, has_spans=any(judgment.spans for judgment in own))
-            self._record_key(key, bound, own, dimensions, campaign)
+                if implies_pairs and text and bound and bound.is_new:
+                    self.pairs.refuse_shared(self.pairs.source(text.source).id)
+            pair = None if implies_pairs else key.language_pair or ""
+            self._record_key(key, bound, own, dimensions, campaign, pair)
         for key, text in judgments.texts.items():
             if key not in by_key:
                 self.bind(key, text)
@@ -135,6 +164,7 @@ class Recorder:
         judgments: Sequence[Judgment],
         dimensions: Mapping[str, int | None],
         campaign: str,
+        pair: str | None,  # for judgments without a key. None takes the one that is implied.
     ) -> None:
         change = self.change
         slots: dict[tuple[str, str], list[Row]] = {}
@@ -147,14 +177,33 @@ class Recorder:
                 continue
             ledger, owner = (OF_KEY, bound[:2]) if bound.key else (OF_PAIR, (bound.target, None))
             slot = (*owner, dimensions[name], judge, campaign)
+            if not bound.key:
+                slot = self._keyless_slot(slot, pair)
             earlier, rows = (rows[:-1], rows[-1:]) if judge else ([], rows)
-            conflict = None if bound.is_new else partial(_conflict, key, name, judge, rows)
+            conflict = None if bound.is_new else partial(self.value_conflict, ledger, slot, name, rows)
             if change.settle(ledger, slot, rows, conflict, is_empty=bound.is_new):
                 for row in earlier:
                     self._run(ledger.insert, (*slot, *row, change.now, change.now))
                 change.counts.judgments += len(earlier)
                 change.counts.superseded += len(earlier)
                 change.rescore(bound.target)
+
+    def _keyless_slot(self, owner: Row, pair: str | None) -> Row:
+        slot = (*owner, self.pairs.implied_pair(OF_PAIR, owner) if pair is None else pair)
+        self.pairs.file_under(owner[0], slot[-1])
+        self.pairs.adopt(OF_PAIR, slot)
+        return slot
+
+    def value_conflict(
+        self, ledger: Ledger, slot: Row, dimension: str, new: Sequence[Row], old: Sequence[Row]
+    ) -> Conflict:
+        judge, of_dimension = slot[3], f", dimension '{dimension}'"
+        if ledger is OF_PAIR:
+            place = f"{self.pairs.place(slot[0], slot[-1])}{f', judge {judge!r}' * bool(judge)}{of_dimension}"
+            return value_conflict(place, self.pairs.circumstances(slot[0], slot[-1], judge), new, old)
+        _, *name, source, output, _ = self._run(f"{KEYS_WITH_TEXTS} WHERE k.id = ?", slot[:1]).fetchone()
+        place = describe_key(key_of(*name), judge) + of_dimension
+        return value_conflict(place, Circumstances(subject=place, source=source, target=output), new, old)
 
     def _pair(self, text: JudgedText) -> Row:
         """The target's id, and each text as written if it is stored otherwise."""
@@ -188,7 +237,10 @@ class Recorder:
                 if list(map(normalized, old)) == list(map(normalized, text)):
                     return Bound(row, target, False, (text, JudgedText(*old)))
             shown = (old[1], text.output) if old[0] == text.source else map(" => ".join, (old, text))
-            if not takes_new(self.change, Conflict("text", describe_key(key), *shown)):
+            known = Circumstances(subject=describe_key(key), source=old[0] if old[0] == text.source else None)
+            old_text, new_text = shown
+            conflict = Conflict("text", describe_key(key), old_text, new_text, known)
+            if not takes_new(self.change, conflict, "keys", row):
                 return None
             self._retire(row, target, describe_key(key))
         pair = self._pair(text) if text else (None, None, None)
@@ -209,6 +261,7 @@ class Recorder:
         self._run(
             "UPDATE keys SET (target, exact_source, exact_output) = (?, ?, ?) WHERE id = ?", (*pair, row)
         )
+        self.change.origins.note("keys", row)
         self._run("UPDATE judgments SET target = ? WHERE key = ?", (pair[0], row))
         self.change.rescore(pair[0])
         return Bound(row, pair[0], False)
@@ -259,7 +312,8 @@ class Recorder:
                 message = f"the database has another {column} for this segment, and keeps it."
                 self.change.warn(message, describe_key(key))
                 continue
-            if old is None or takes_new(self.change, _document_conflict(key, old, label)):
+            if old is None or takes_new(self.change, _document_conflict(key, old, label), column, name):
+                self.change.origins.note(column, name)
                 self._run(
                     f"""INSERT INTO segments (test_set, language_pair, segment, {column}) VALUES (?, ?, ?, ?)
                     ON CONFLICT (test_set, language_pair, segment) DO UPDATE SET {column} = ?4""",
@@ -278,12 +332,9 @@ def source_of_segment(run: Callable[[str, Row], sqlite3.Cursor], key: Key) -> st
     return str(rows[0][0]) if rows else None
 
 
-def _conflict(key: Key, dimension: str, judge: str, new: Sequence[Row], old: Sequence[Row]) -> Conflict:
-    return value_conflict(f"{describe_key(key, judge)}, dimension '{dimension}'", new, old)
-
-
 def _document_conflict(key: Key, old: str, new: str) -> Conflict:
-    return Conflict("document", f"{describe_key(key)} (another test set needs --test-set)", old, new)
+    remedy = advice("another test set needs --test-set", page="another test set needs a name of its own")
+    return Conflict("document", f"{describe_key(key)} ({remedy})", old, new)
 
 
 def _fits_pair(key: Key, judgments: Sequence[Judgment]) -> bool:

@@ -190,8 +190,35 @@ CREATE INDEX open_tasks ON campaign_tasks (judge, position) WHERE answer IS NULL
 CREATE TABLE dead_links (token TEXT PRIMARY KEY) WITHOUT ROWID; -- kept by clearing and restoring
 """
 
+# What has no key gets a language pair of its own. '' is none, and such a judgment counts for every pair.
+_FORMAT_3 = """
+ALTER TABLE judgments ADD COLUMN language_pair TEXT NOT NULL DEFAULT '' /* only where key is NULL */;
+ALTER TABLE verdicts ADD COLUMN language_pair TEXT NOT NULL DEFAULT '';
+
+CREATE TABLE target_pairs ( -- in which a target was added or judged without a key
+    target INTEGER NOT NULL REFERENCES targets ON DELETE CASCADE,
+    language_pair TEXT NOT NULL,
+    PRIMARY KEY (target, language_pair)
+) WITHOUT ROWID;
+
+CREATE VIEW pairs_of_targets AS -- with repeated rows
+    SELECT target, language_pair FROM target_pairs
+    UNION ALL SELECT target, language_pair FROM keys
+    WHERE target IS NOT NULL AND +superseded IS NULL AND language_pair != '';
+
+-- A campaign's verdicts are of its pair. If it was deleted, the scores that came with them still tell which.
+UPDATE verdicts SET language_pair = coalesce(
+    (SELECT language_pair FROM campaigns WHERE name = verdicts.campaign),
+    (SELECT min(k.language_pair) FROM judgments j JOIN keys k ON k.id = j.key
+        WHERE j.target = verdicts.target AND j.judge = verdicts.judge AND j.campaign = verdicts.campaign
+        GROUP BY j.target HAVING min(k.language_pair) = max(k.language_pair)),
+    ''
+) WHERE campaign != '';
+INSERT INTO target_pairs SELECT DISTINCT target, language_pair FROM verdicts WHERE language_pair != '';
+"""
+
 # Step N turns format N into format N + 1, and format 0 is an empty file.
-STEPS = [_FORMAT_1, _FORMAT_2]
+STEPS = [_FORMAT_1, _FORMAT_2, _FORMAT_3]
 
 
 def upgrade(connection: sqlite3.Connection, version: int) -> None:

@@ -1,5 +1,7 @@
 import os
-from contextlib import ExitStack
+import signal
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
 import click
@@ -10,6 +12,7 @@ from textgauge.judging.asking import Asker, can_ask
 from textgauge.judging.importing import import_judgments
 from textgauge.judging.listing import changes_report
 from textgauge.model.errors import InputError
+from textgauge.model.stopping import stop
 from textgauge.report.report import Format, Report
 from textgauge.store.conflicts import Conflict
 
@@ -22,6 +25,28 @@ class _Command(click.Command):
             goes_on = spread[-2:-1] == ["--outputs"] and not argument.startswith("-")
             spread += ["--outputs", argument] if goes_on else [argument]
         return super().parse_args(ctx, spread)
+
+
+@contextmanager
+def _saying_how_it_ended() -> Iterator[Callable[[], None]]:
+    """Give a function for the start of the commit, after which the command runs to its end and reports."""
+    stopping = [number for number in signal.valid_signals() if signal.getsignal(number) is stop]
+    messages = os.dup(2) if stopping else None  # Stopping silences standard error.
+
+    def go_on_regardless() -> None:
+        for number in stopping:
+            signal.signal(number, signal.SIG_IGN)
+
+    try:
+        yield go_on_regardless
+    except KeyboardInterrupt:
+        if messages is not None:
+            with suppress(OSError):
+                os.write(messages, b"stopped: nothing was imported.\n")
+        raise
+    finally:
+        if messages is not None:
+            os.close(messages)
 
 
 @click.command("import", cls=_Command)
@@ -39,7 +64,9 @@ class _Command(click.Command):
 @click.option(
     "--outputs", metavar="DIR|FILE...", multiple=True, help="Their outputs, named by system, or NAME=FILE."
 )
-@click.option("-l", "--language", metavar="PAIR", help="Only this language pair.")
+@click.option(
+    "-l", "--language", metavar="PAIR", help="Only this language pair, and that of judgments with none."
+)
 @click.option("--test-set", metavar="NAME", help="For judgments that name none.")
 @click.option("--judge", metavar="NAME", help="For judgments that name none.")
 @click.option("--campaign", metavar="NAME", help="For judgments that name none.")
@@ -70,7 +97,7 @@ def import_(database: str, on_conflict: Any, yes: bool, format: Format, **option
 
     def run() -> Report:
         asker = Asker()
-        with ExitStack() as bar:
+        with _saying_how_it_ended() as before_commit, ExitStack() as bar:
 
             def ask(conflict: Conflict) -> bool:
                 bar.close()  # It would draw over the question.
@@ -80,6 +107,7 @@ def import_(database: str, on_conflict: Any, yes: bool, format: Format, **option
                 database,
                 on_conflict=ask if on_conflict == "ask" and can_ask() else on_conflict,
                 progress=bar.enter_context(progress("judgments")),
+                before_commit=before_commit,
                 **options,
             )
         return changes_report(changes)

@@ -12,9 +12,12 @@ from textgauge.store.database import Database
 @click.argument("path", metavar="DB")
 @click.option("--source", type=int, metavar="N", help="List this source's targets, and select among those.")
 @click.option("--history", is_flag=True, help="List every judgment with its time, superseded ones too.")
+@click.option("-l", "--language", metavar="PAIR", help="Only this language pair, and what names none.")
 @selection_options
 @format_option
-def list_(path: str, source: int | None, history: bool, selection: Selection, format: Format) -> None:
+def list_(
+    path: str, source: int | None, history: bool, language: str | None, selection: Selection, format: Format
+) -> None:
     """List the sources, one source's targets, or the history.
 
     \b
@@ -26,11 +29,12 @@ def list_(path: str, source: int | None, history: bool, selection: Selection, fo
     def run() -> Report:
         with Database(path) as database, database.snapshot():
             if history:
-                events = listing.selected_history(database, source=source, selection=selection)
+                events = listing.selected_history(
+                    database, source=source, selection=selection, language=language
+                )
                 return listing.history_report(events)
             if source is None:
-                return listing.sources_report(database, selection=selection)
-            entry = database.entry(source)
-            return listing.targets_report(entry, listing.selected_targets(entry, selection))
+                return listing.sources_report(database, selection=selection, language=language)
+            return listing.source_report(database, source, selection=selection, language=language)
 
     print_report(run, format)

@@ -21,7 +21,7 @@ from textgauge.formats.scores.sheet import PAIR_COLUMN
 from textgauge.formats.summary_rows import without_summary_scores
 from textgauge.formats.table import Table, fields_in, is_header_again, normalise
 from textgauge.formats.text import TextFile
-from textgauge.model.errors import InputError, listing
+from textgauge.model.errors import InputError, advice, listing
 from textgauge.model.judgments import JudgedText, Judgment, Scale, Span
 from textgauge.model.key import Key
 from textgauge.model.language import is_pair, normal_pair, pair_in_name
@@ -123,8 +123,8 @@ def _penalties(
     }
     if disputed and not chosen:
         file.warn(
-            f"{file.name}: errors have the MQM weights of {year} ({listing(list(disputed))}). "
-            "--mqm-weights gives others."
+            f"{file.name}: errors have the MQM weights of {year} ({listing(list(disputed))})."
+            + advice(" --mqm-weights gives others.", mqm_weights=" Give others under {}.")
         )
     return penalties
 

@@ -8,7 +8,7 @@ from fractions import Fraction
 from functools import cache
 
 from textgauge.formats.table import normalise
-from textgauge.model.errors import InputError
+from textgauge.model.errors import InputError, advice
 
 _OF_2020 = "major=5,minor=1,neutral=0,minor/fluency/punctuation=0.1,*/non-translation=25"
 _OF_2023 = f"{_OF_2020},critical=5,*/source issue=0,*/accuracy/creative reinterpretation=0"
@@ -64,12 +64,16 @@ def year_in_name(name: str) -> str | None:
 
 def unweighted(severity: str, weights: Weights, file: str, line: int) -> InputError:
     if normalise(severity) == "critical":
-        remedy = (
-            "WMT24 gave it 5 and the ESA study 25, and others give it 10. Choose with --mqm-weights 2024 or "
-            "--mqm-weights critical=10."
+        remedy = "WMT24 gave it 5 and the ESA study 25, and others give it 10." + advice(
+            " Choose with --mqm-weights 2024 or --mqm-weights critical=10.",
+            mqm_weights=" Choose under {}, as in 2024 or critical=10.",
         )
     else:
-        remedy = "Use Major, Minor, Neutral or No-error, or give it one with --mqm-weights SEVERITY=PENALTY."
+        otherwise = advice(
+            ", or give it one with --mqm-weights SEVERITY=PENALTY",
+            mqm_weights=", or give it one under {}, as SEVERITY=PENALTY",
+        )
+        remedy = f"Use Major, Minor, Neutral or No-error{otherwise}."
     return InputError(
         f"the severity '{severity[:40]}' has no weight among those of {weights.name}. {remedy}",
         file=file,

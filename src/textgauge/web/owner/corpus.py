@@ -9,12 +9,14 @@ from urllib.parse import urlencode
 from fastapi import APIRouter, Form, HTTPException, Query, Request
 from starlette.responses import RedirectResponse, Response
 
-from textgauge.judging.corpus_state import evaluate_again, next_unjudged, numbers_of
+from textgauge.judging.corpus_state import evaluate_again, next_pair, numbers_of
 from textgauge.judging.evaluation import EvaluatedPair, Evaluation, Status
 from textgauge.judging.evaluation_report import evaluation_report, report_title, write_evaluation_report
 from textgauge.judging.extrapolation import evaluate_corpus, extrapolate_corpus
 from textgauge.judging.searching import matcher
 from textgauge.model.errors import InputError, plural
+from textgauge.store.browsing import GivenJudgment, given_judgments
+from textgauge.store.database import Database
 from textgauge.web import pages
 from textgauge.web.fields import Flag, Text, Upload, cost_file, keeping, languages
 from textgauge.web.files import download, received
@@ -24,7 +26,7 @@ from textgauge.web.site import Site, TheSite
 
 router = APIRouter(prefix="/corpus")
 
-Filter = Literal["", "unjudged", "judged", "extrapolated", "unscorable"]
+Filter = Literal["", "unjudged", "judged", "extrapolated", "too_far", "unscorable"]
 _FILTERS = {"": {*Status}, "unjudged": {*Status} - {Status.JUDGED}} | {each.value: {each} for each in Status}
 
 
@@ -154,6 +156,8 @@ def show(
         row = min(bisect_left(rows, at, key=lambda row: row[0]), len(rows) - 1)
         page, at = row // PER_PAGE + 1, rows[row][0]
     shown, page, count = page_of(rows, page)
+    with site.reading() as database:
+        judgments = {number: _judgments(database, pair, corpus.files.language) for number, pair in shown}
     (figures,) = evaluation_report(result).tables()
     return pages.page(
         request,
@@ -164,12 +168,19 @@ def show(
         result=result,
         figures=figures,
         rows=shown,
+        judgments=judgments,
         found=len(rows),
         page=page,
         pages=count,
         at=at,
         query=_given(status=status, search=search),
     )
+
+
+def _judgments(database: Database, pair: EvaluatedPair, language: str | None) -> list[GivenJudgment]:
+    if pair.status is not Status.JUDGED or (numbers := numbers_of(database, pair)) is None:
+        return []
+    return given_judgments(database, *numbers, language_pair=language).get(numbers[1], [])
 
 
 def _given(**values: object) -> dict[str, object]:
@@ -181,22 +192,40 @@ def open_pair(
     request: Request, site: TheSite, name: str, number: int, status: Filter = "", search: str = ""
 ) -> Response:
     """Numbers are looked up at this moment, since a replaced database gives them to other sentences."""
-    pairs = _CORPORA.get(site, name).result.pairs
+    corpus = _CORPORA.get(site, name)
+    pairs = corpus.result.pairs
     with site.reading() as database:
         numbers = numbers_of(database, pairs[number - 1]) if 1 <= number <= len(pairs) else None
     if numbers is None:
         raise HTTPException(404, f"Pair {number} is not in the database. Upload the corpus again to add it.")
     back = f"/corpus/{name}?{urlencode(_given(status=status, search=search, at=number))}"
     path = f"/sources/{numbers[0]}/targets/{numbers[1]}"
-    return _redirect(request, path, back=back, then=f"/corpus/{name}/next?after={number}")
+    then = f"/corpus/{name}/next?{urlencode(_given(status=status, search=search, after=number))}"
+    return _redirect(request, path, language=corpus.files.language or "", back=back, then=then)
 
 
 @router.get("/{name}/next")
-def open_next(request: Request, site: TheSite, name: str, after: Annotated[int, Query(ge=0)] = 0) -> Response:
+def open_next(
+    request: Request,
+    site: TheSite,
+    name: str,
+    after: Annotated[int, Query(ge=0)] = 0,
+    status: Filter = "",
+    search: str = "",
+) -> Response:
     corpus = _CORPORA.get(site, name)
     with site.reading() as database:
-        at = next_unjudged(database, corpus.result.pairs, after, corpus.files.language)
-    return _redirect(request, f"/corpus/{name}") if at is None else open_pair(request, site, name, at + 1)
+        number = next_pair(
+            database,
+            corpus.result,
+            after,
+            corpus.files.language,
+            statuses=_FILTERS[status],
+            matches=matcher(search),
+        )
+    if number is None:
+        return _redirect(request, f"/corpus/{name}", status=status, search=search)
+    return open_pair(request, site, name, number, status, search)
 
 
 def _redirect(request: Request, path: str, **values: str) -> Response:

@@ -13,7 +13,7 @@ from textgauge.judging.exporting import export_judgments
 from textgauge.judging.listing import info_report
 from textgauge.model.errors import plural
 from textgauge.web import backups, pages
-from textgauge.web.fields import Flag
+from textgauge.web.fields import Flag, Text
 from textgauge.web.files import discard
 from textgauge.web.owner.importing import WAITING
 from textgauge.web.shelf import Shelf
@@ -56,13 +56,14 @@ def export(
     request: Request,
     site: TheSite,
     format: Annotated[Literal["xml", "aachen", "csv", "tsv", "database"], Form()],
+    language: Text = "",
 ) -> Response:
     """The file is fetched in a second step, so that its warnings can come with this answer."""
     stem = site.path.stem.encode(errors="replace")[:200].decode(errors="ignore")
     path = Path(mkdtemp(dir=site.folder)) / f"{stem}{_ENDINGS[format]}"
     try:
         with site.reading() as database, collected_warnings() as warnings:
-            made = export_judgments(database, file=path)
+            made = export_judgments(database, file=path, language=language or None)
     except BaseException:
         discard(path)
         raise

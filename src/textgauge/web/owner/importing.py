@@ -8,10 +8,11 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Form, HTTPException, Request
 from starlette.responses import Response
 
+from textgauge.judging.asking import outcome_of_new
 from textgauge.judging.importing import import_judgments
-from textgauge.judging.stepwise_import import StepwiseImport, Unsettled, whole_sentences
+from textgauge.judging.stepwise_import import StepwiseImport, Unsettled
 from textgauge.model.errors import InputError, listing, plural
-from textgauge.store.conflicts import Changes, Resolver
+from textgauge.store.conflicts import Changes, Resolver, circumstances
 from textgauge.store.database import Database
 from textgauge.web import pages
 from textgauge.web.backups import FIRST, backed_up, holdings
@@ -47,6 +48,7 @@ def start(
     judge: Text = "",
     campaign: Text = "",
     scale: Text = "",
+    mqm_weights: Text = "",
     encoding: Text = "",
     replace: Flag = False,
     confirmed: Flag = False,
@@ -74,6 +76,7 @@ def start(
                 judge=judge or None,
                 campaign=campaign or None,
                 scale=scale or None,
+                mqm_weights=mqm_weights or None,
                 encoding=encoding or None,
             )
 
@@ -122,8 +125,7 @@ def show(request: Request, site: TheSite, name: str, conflict: int | None = None
     pending = WAITING.get(site, name)
     conflicts, unanswered = pending.steps.conflicts, pending.steps.unanswered()
     at = (unanswered or [len(conflicts) - 1])[0] if conflict is None else _position(pending, conflict)
-    with site.reading() as database:
-        sentences = whole_sentences(database, conflicts[at])
+    known = circumstances(conflicts[at])
     return pages.page(
         request,
         "import_conflict.html",
@@ -134,7 +136,10 @@ def show(request: Request, site: TheSite, name: str, conflict: int | None = None
         total=len(conflicts),
         conflict=conflicts[at],
         answer=pending.steps.answers.get(conflicts[at]),
-        sentences=sentences,
+        known=known,
+        old_file=known.old_file and pages.plain(site, known.old_file),
+        new_file=known.new_file and pages.plain(site, known.new_file),
+        outcome=outcome_of_new(conflicts[at]),
         rest=Counter(conflicts[each].kind for each in {at, *unanswered}),
     )
 

@@ -13,6 +13,9 @@ if (new URLSearchParams(location.search).has("page")) document.getElementById("p
 // What is disabled is neither shown nor sent, so that no option is sent that would have no effect.
 function enableChosen() {
   for (const box of document.querySelectorAll("[name=weighted]")) box.form.elements.costs.disabled = !box.checked;
+  for (const pairs of document.querySelectorAll(".export [name=language]")) {
+    pairs.disabled = pairs.form.elements.format.value === "database";
+  }
   const extrapolating = document.getElementById("extrapolating");
   if (extrapolating) extrapolating.disabled = extrapolating.form.elements.mode.value === "manual";
 }

@@ -76,8 +76,7 @@ def test_a_selection_spans_pages_searches_and_files_and_its_deletion_can_be_undo
     expect(page.locator("#question")).to_contain_text("Delete 43 sources, 43 targets and 0 judgments?")
     leave(page, page.get_by_role("button", name="Delete", exact=True).click)
     assert database.numbers() == [0, 1, 4, 5, 6, 7, *range(10, 20), 59]
-    press(page, "Undo")
-    leave(page, press, page, "Restore")
+    leave(page, press, page, "Undo")
     assert database.numbers() == list(range(60))
 
     page.goto(f"{link}sources")
@@ -133,8 +132,7 @@ def test_targets_are_compared_and_deleted_and_items_are_edited(page, database, s
     press(page, "Delete item 0")
     leave(page, page.get_by_role("button", name="Delete", exact=True).click)
     assert database.entry(0).items == (CHINESE, ARABIC)
-    press(page, "Undo")
-    leave(page, press, page, "Restore")
+    leave(page, press, page, "Undo")
     assert database.entry(0).targets[0].verdicts == (Verdict.MISSING, None, Verdict.OK)
 
 

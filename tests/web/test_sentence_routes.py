@@ -92,7 +92,8 @@ def test_a_bad_file_selects_nothing_and_is_named_as_its_sender_knows_it(owner):
 
 
 @pytest.mark.parametrize(
-    ("line", "loss"), [("axb", "1 target and 0 judgments"), (SOURCES[0], "2 targets and 3 judgments")]
+    ("line", "loss"),
+    [("axb", "1 target and 0 judgments"), (SOURCES[0], "2 targets, 1 judgment and 2 verdicts")],
 )
 def test_deleting_asks_first_even_if_nothing_is_judged(database, owner, line, loss):
     before = list(database.entries())

@@ -7,10 +7,11 @@ from starlette.responses import JSONResponse, Response
 
 from textgauge.judging.comparison import compare_targets, compare_texts
 from textgauge.model.errors import InputError
+from textgauge.store.browsing import given_judgments
 from textgauge.web import pages
 from textgauge.web.fields import Text
 from textgauge.web.files import received
-from textgauge.web.owner.selecting import Listing
+from textgauge.web.owner.selecting import Listing, View
 from textgauge.web.owner.sentences import check_stamp, entry_of, spell_score, stamp_of, target_of
 from textgauge.web.site import TheSite
 from textgauge.web.warned import collected_warnings
@@ -20,15 +21,21 @@ router = APIRouter()
 
 @router.get("/sources/{source:int}/compare")
 def compare(
-    request: Request, site: TheSite, source: int, old: int | None = None, new: int | None = None
+    request: Request,
+    site: TheSite,
+    source: int,
+    old: int | None = None,
+    new: int | None = None,
+    language: str = "",
 ) -> Response:
     """Without numbers, of the two selected targets."""
     with site.reading() as database, database.snapshot():
-        entry = entry_of(database, source)
+        entry, listing = entry_of(database, source), Listing.of(site, database, source)
         if old is None or new is None:
-            if len(selected := Listing.of(site, database, source).selected()) != 2:
+            if len(selected := listing.selected()) != 2:
                 raise InputError(f"select two targets in the list of source {source}, then choose Compare.")
             old, new = selected
+        judgments = given_judgments(database, source, language_pair=language)
     first, second = target_of(entry, old), target_of(entry, new)
     return pages.page(
         request,
@@ -36,6 +43,9 @@ def compare(
         entry=entry,
         old=first,
         new=second,
+        language=language,
+        judgments=judgments,
+        scored=listing.target_rows(View(language=language)),
         comparison=asdict(compare_texts(first.text, second.text)),
         stamp=stamp_of(first.text, second.text),
         spell_score=spell_score,

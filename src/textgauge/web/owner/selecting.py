@@ -5,9 +5,9 @@ A selection is a set of sentences, not of numbers, which a clear or a replace wo
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, Self, TypeVar
 from urllib.parse import urlencode
 from weakref import WeakKeyDictionary
 
@@ -18,9 +18,11 @@ from textgauge.judging.editing import delete
 from textgauge.judging.listing import selected_targets
 from textgauge.judging.searching import matcher, search
 from textgauge.judging.selection import Selection, selected_among, sentences_of
+from textgauge.model.entries import Target
 from textgauge.model.errors import InputError, plural
-from textgauge.store.browsing import source_texts, sources_with_target
-from textgauge.store.database import Database
+from textgauge.store import languages
+from textgauge.store.browsing import pairs_among, source_texts, sources_with_target
+from textgauge.store.database import Database, entries_by_pair, language_names
 from textgauge.web import pages
 from textgauge.web.backups import UNDOABLE, backed_up
 from textgauge.web.fields import Flag, Text
@@ -31,6 +33,7 @@ from textgauge.web.site import Site, TheSite
 from textgauge.web.warned import collected_warnings
 
 router = APIRouter()
+_Row = TypeVar("_Row")
 
 # By the text of the targets' source, or None for the sources. Each change of a set is one atomic call.
 _SELECTIONS: WeakKeyDictionary[Site, dict[str | None, set[str]]] = WeakKeyDictionary()
@@ -43,6 +46,7 @@ class View:
     search: str = ""
     in_targets: bool = False
     only_selected: bool = False
+    language: str = ""
     page: int = 1
 
     @property
@@ -60,15 +64,19 @@ class Listing:
     source_text: str | None
     sentences: dict[int, str]  # in the order of the list
     chosen: set[str]
+    # Each language pair's targets, the best first. A target may be in several, with a score in each.
+    by_pair: dict[str, list[Target]]
 
     @classmethod
     def of(cls, site: Site, database: Database, source: int | None) -> Self:
+        by_pair: dict[str, list[Target]] = {}
         if source is None:
             text, sentences = None, source_texts(database)
         else:
-            entry = entry_of(database, source)
-            text, sentences = entry.source, {each.number: each.text for each in selected_targets(entry)}
-        return cls(source, text, sentences, _SELECTIONS.setdefault(site, {}).setdefault(text, set()))
+            text = entry_of(database, source).source
+            by_pair = {pair: selected_targets(entry) for pair, entry in entries_by_pair(database, [source])}
+            sentences = {each.number: each.text for targets in by_pair.values() for each in targets}
+        return cls(source, text, sentences, _SELECTIONS.setdefault(site, {}).setdefault(text, set()), by_pair)
 
     @property
     def noun(self) -> str:
@@ -84,27 +92,56 @@ class Listing:
     def stamp(self, numbers: Sequence[int]) -> str:
         return stamp_of(self.source_text, [self.sentences.get(number) for number in sorted(numbers)])
 
-    def found(self, database: Database, view: View) -> list[int]:
-        found = search(self.sentences, view.search)
-        if view.in_targets and view.search.strip() and self.source is None:
-            found = sorted(sources_with_target(database, matcher(view.search)).union(found))
-        return [n for n in found if self.sentences[n] in self.chosen] if view.only_selected else found
+    def pairs(self, database: Database) -> list[str]:
+        """Return the language pairs that the list can be narrowed to."""
+        return languages.distinct(
+            language_names(database) if self.source is None else filter(None, self.by_pair)
+        )
 
-    def shown(self, database: Database, view: View) -> tuple[list[int], dict[str, object]]:
-        """The numbers on the page, and the values for the template."""
-        found = self.found(database, view)
-        numbers, page, last = page_of(found, view.page)
-        return numbers, {
+    def found(self, database: Database, view: View) -> list[int]:
+        numbers = search(self.sentences, view.search)
+        if view.in_targets and view.search.strip() and self.source is None:
+            in_targets = sources_with_target(database, matcher(view.search), view.language)
+            numbers = sorted(in_targets.union(numbers))
+        if view.language:
+            in_pair = (
+                sources_with_target(database, language_pair=view.language)
+                if self.source is None
+                else {target.number for _, target in self.target_rows(view)}
+            )
+            numbers = [number for number in numbers if number in in_pair]
+        return [n for n in numbers if self.sentences[n] in self.chosen] if view.only_selected else numbers
+
+    def target_rows(self, view: View) -> list[tuple[str, Target]]:
+        """Return each target with its language pair, in the pairs that the view shows."""
+        named = [pair for pair in self.by_pair if pair]
+        pairs = languages.chosen(named, view.language) if view.language else self.by_pair
+        return [(pair, target) for pair in pairs for target in self.by_pair[pair]]
+
+    def paged(
+        self, database: Database, view: View, rows: Sequence[_Row], found: int
+    ) -> tuple[list[_Row], dict[str, object]]:
+        """Return the rows on the view's page, and the values for the template."""
+        on_page, page, last = page_of(rows, view.page)
+        return on_page, {
             "listing": self,
-            "view": View(view.search, view.in_targets, view.only_selected, page),
+            "view": replace(view, page=page),
             "pages": last,
-            "found": len(found),
+            "found": found,
             "selected": self.selected(),
+            "pairs": self.pairs(database),
         }
 
 
-def view_of(search: str = "", in_targets: bool = False, only_selected: bool = False, page: str = "") -> View:
-    return View(search, in_targets, only_selected, int(page) if page.isdecimal() and len(page) < 10 else 1)
+def view_of(
+    search: str = "",
+    in_targets: bool = False,
+    only_selected: bool = False,
+    language: str = "",
+    page: str = "",
+) -> View:
+    number = int(page) if page.isdecimal() and len(page) < 10 else 1
+    return View(search, in_targets, only_selected, language.strip(), number)
 
 
 TheView = Annotated[View, Depends(view_of)]
@@ -194,7 +231,7 @@ def _as_shown(listing: Listing, stamp: str) -> list[int]:
 
 
 @router.post("/sources/selection/numbers")
-def selected_numbers(site: TheSite, stamp: Text) -> Response:
+def selected_numbers(site: TheSite, view: TheView, stamp: Text) -> Response:
     """As `db check --select` takes them."""
     with site.reading() as database:
         listing = Listing.of(site, database, None)
@@ -205,16 +242,17 @@ def selected_numbers(site: TheSite, stamp: Text) -> Response:
             # To read a range takes a pass over all sources, so there are at most a hundred.
             is_long = len(run) > max(2, len(listing.sentences) // 100)
             parts += [f"{run[0]}-{run[-1]}"] if is_long else map(str, run)
-    return JSONResponse({"select": ",".join(parts)})
+    return JSONResponse({"select": ",".join(parts)} | ({"language": view.language} if view.language else {}))
 
 
 @router.post("/sources/{source:int}/selection/compare")
-def compare_selected(request: Request, site: TheSite, source: int, stamp: Text) -> Response:
+def compare_selected(request: Request, site: TheSite, source: int, view: TheView, stamp: Text) -> Response:
     with site.reading() as database:
         numbers = _as_shown(Listing.of(site, database, source), stamp)
     if len(numbers) != 2:
         raise InputError(f"select two targets to compare, not {len(numbers):,}.")
-    return pages.done(request, f"/sources/{source}/compare?old={numbers[0]}&new={numbers[1]}")
+    query = {"old": numbers[0], "new": numbers[1]} | ({"language": view.language} if view.language else {})
+    return pages.done(request, f"/sources/{source}/compare?{urlencode(query)}")
 
 
 @router.post("/sources/selection/delete")
@@ -227,12 +265,12 @@ def delete_selected(
         numbers = _as_shown(listing, stamp)
         selection = Selection(numbers=numbers)
         if not confirmed:
-            return pages.ask(_question(database, selection, source), "Delete")
+            return pages.ask(_question(database, numbers, source), "Delete")
         reason = f"deleting {plural(len(numbers), listing.noun)}"
         with backed_up(site, database, reason) as undo, collected_warnings() as warnings:
             lost = delete(database, selection=selection, source=source)
         listing.chosen.clear()
-    rest = View(view.search, view.in_targets, page=view.page).address(listing.path)
+    rest = replace(view, only_selected=False).address(listing.path)
     return pages.done(request, rest, f"Deleted {lost}.", warnings=warnings, undo=undo)
 
 
@@ -240,10 +278,14 @@ class _RollBack(Exception):
     pass
 
 
-def _question(database: Database, selection: Selection, source: int | None) -> str:
+def _question(database: Database, numbers: Sequence[int], source: int | None) -> str:
     """From a trial of the deletion, which alone knows what campaigns would lose."""
+    selection = Selection(numbers=numbers)
+    pairs = pairs_among(database, numbers) if source is None else pairs_among(database, [source], numbers)
     with collected_warnings() as warnings, suppress(_RollBack), database.transaction():
         loss = delete(database, selection=selection, source=source)
         raise _RollBack
     effects = "".join(f" Warning: {warning}" for warning in warnings)
+    if len(pairs) > 1:  # The list may show one of them only.
+        effects = f" They go from all their language pairs: {', '.join(pairs)}.{effects}"
     return f"Delete {loss}?{effects} {UNDOABLE}"

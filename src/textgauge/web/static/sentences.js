@@ -1,4 +1,5 @@
 // The lists of sources and of targets. The server keeps the selection, so each tick is sent to it.
+import { direction } from "./direction.js";
 import { element, post, root, send, tell } from "./forms.js";
 import { shortcut } from "./scoring.js";
 
@@ -38,8 +39,11 @@ async function tick(changed, selected) {
 for (const [at, box] of boxes.entries()) {
   box.addEventListener("click", (event) => {
     const from = event.shiftKey ? (lastTicked ?? at) : at;
-    const changed = boxes.slice(Math.min(from, at), Math.max(from, at) + 1);
+    const range = boxes.slice(Math.min(from, at), Math.max(from, at) + 1);
     const selected = box.checked;
+    // A target is listed once for each of its language pairs.
+    const numbers = new Set(range.map((each) => each.value));
+    const changed = boxes.filter((each) => numbers.has(each.value));
     for (const each of changed) each.checked = selected;
     lastTicked = at;
     unanswered++;
@@ -76,12 +80,18 @@ document.addEventListener("keydown", (event) => {
   next.focus();
 });
 
+for (const field of document.querySelectorAll("textarea, [type=search]")) {
+  const turn = () => (field.dir = direction(field.value));
+  field.addEventListener("input", turn);
+  turn();
+}
+
 if (form) {
   show(Number(form.dataset.count));
-  search.addEventListener("change", (event) => event.target.type === "checkbox" && search.querySelector("button").click());
+  search.addEventListener("change", (event) => event.target.type !== "search" && search.querySelector("button").click());
   form.addEventListener("answered", ({ detail }) => {
     if (!detail.select) return;
     const button = element("button", { formAction: `${root}/consistency` });
-    send(form, button, new URLSearchParams({ select: detail.select }));
+    send(form, button, new URLSearchParams({ select: detail.select, language: detail.language ?? "" }));
   });
 }

@@ -22,7 +22,7 @@ from textgauge.report.table import Table
 from textgauge.store.campaign_opinions import Opinion
 from textgauge.store.campaign_records import Output, Place, Protocol, Question
 
-TRIALS = 400
+TRIALS = 1000
 LINES = 300
 SHIFTS = (-30, -15, 0, 15, 30)
 

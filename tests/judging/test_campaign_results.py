@@ -174,7 +174,7 @@ def test_only_the_same_dimension_and_language_pair_are_reused_and_corrections_fo
     assert (known(name="fr", language="de-fr"), known(name="off", reuse=False)) == (0, 0)
     assert known(protocol="evaltrans") == 1
     team.set_score("quelle 1", "x 1", 5, judge="first")
-    team.set_score("quelle 1", "x 1", 0, judge="later")
+    team.set_score("quelle 1", "x 1", 0, judge="later", language_pair="de-en")
     assert standings(team)["a"].score == 5
 
 

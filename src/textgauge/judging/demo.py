@@ -25,4 +25,5 @@ def make_demo_database(path: Path, sample: Path, systems: Sequence[str]) -> None
                 protocol=protocol,
                 judges=2,
                 double=0.25,
+                reuse=True,  # so that one dashboard has results from the start
             )

@@ -94,7 +94,7 @@ class Study:
                         self._blank(joined, level, method),
                         dimension=dimension,
                         _points=(first, second),
-                        _systems=() if level == "segment" else human.systems,
+                        _systems=() if level == "segment" or self._question.hybrids else human.systems,
                     ),
                     own,
                 )

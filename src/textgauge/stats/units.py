@@ -4,6 +4,7 @@ The segments of a document succeed and fail together, so documents are the units
 they are not, runs of consecutive lines stand in for them, since test sets are in document order.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -33,6 +34,7 @@ class Units:
     kind: Unit
     labels: Indices  # each segment's unit, numbered from 0 without gaps
     caveat: str = ""  # a sentence on what the result is about, if the default had to settle for less
+    most_freedom: float = math.inf  # if the estimate rests on fewer observations than there are units
 
     @cached_property
     def count(self) -> int:
@@ -46,7 +48,7 @@ class Units:
 
     @property
     def degrees_of_freedom(self) -> float:
-        return max(1.0, self.effective_count - 1)
+        return max(1.0, min(self.effective_count - 1, self.most_freedom))
 
     def widening(self, resamples: int, random: np.random.Generator) -> Array:
         """A factor for each resample's distance from the estimate, which is 1 with many units.

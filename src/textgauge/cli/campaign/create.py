@@ -7,6 +7,7 @@ from textgauge.cli.inputs import force_option
 from textgauge.cli.options import encoding_option, refuse_idle
 from textgauge.cli.output import format_option, print_report
 from textgauge.judging.campaigns import Protocol, create_campaign
+from textgauge.judging.campaigns.management import parse_judges
 from textgauge.judging.campaigns.report import creation_report
 from textgauge.judging.campaigns.reuse import OVERLAP
 from textgauge.report.report import Format
@@ -67,7 +68,7 @@ def create(judges: str, sample: str | None, url: str, format: Format, **options:
       textgauge campaign create team.db spring base.txt new.txt -s source.txt -r reference.txt \\
         -l de-en --protocol da --judges first,second --sample 200
     """
-    options["judges"] = int(judges) if judges.strip().removeprefix("-").isdecimal() else judges.split(",")
+    options["judges"] = parse_judges(judges)
     if not options["reuse"]:
         refuse_idle({"overlap"}, "without --reuse")
     options["sample"] = int(sample) if sample and sample.isdecimal() else sample

@@ -66,7 +66,7 @@ def create_campaign(
     texts = read_texts(source_file, outputs, reference_files, documents_file, options, warnings.append)
     header, lines, random = _header(name, protocol, texts, language, test_set), texts.lines, Random(seed)
     with opened(database, create=True) as store, store.transaction():
-        book.check_free(store, header, lines)
+        first_texts = book.check_free(store, header, lines)
         saved = saved_samples(store, header, lines, reuse=reuse) if sample == "saved" else None
         chosen: Sequence[int] = range(len(lines))
         if isinstance(sample, int):
@@ -97,6 +97,7 @@ def create_campaign(
             "merged": len(cells) - sum(len(question.outputs) for question in questions),
             "reused": reused,
             "rejudged": rejudged,
+            **first_texts,
         }
         book.write(
             store,

@@ -1,8 +1,9 @@
 """Puts the scores of earlier judges on the scale of a campaign's own.
 
 The campaign's judges also score a random share of the outputs that were judged before: the overlap. A
-system's reused scores are shifted by the mean difference there. One shift for all systems would be more
-precise, but wrong where mild judges gave nearly all the top score, or where systems had different judges.
+system's reused scores are shifted by the regression estimate of the mean difference between the judges.
+One shift for all systems would be more precise, but wrong where mild judges gave nearly all the top score, or
+where the systems had different judges.
 """
 
 from collections import Counter
@@ -51,6 +52,7 @@ class ScoreTable:
     # Whether a score can be set beside the others. Without enough overlap, only one group of judges' can.
     is_comparable: NDArray[np.bool_]
     ranked: list[int]  # the systems that those judges judged most of
+    overlap: int  # sources that both the campaign's judges and earlier ones have judged
     is_corrected: bool
 
     @property
@@ -79,16 +81,34 @@ class ScoreTable:
         """Lines x ranked systems x the columns that `_corrected_mean` and `_shift` name."""
         cells = np.ix_(self.ranked, self.lines.tolist())
         given, differences = self.given[cells][..., layer], self.differences[cells][..., layer]
-        overlap = [np.nan_to_num(differences), ~np.isnan(differences)]
+        in_overlap, is_shifted = ~np.isnan(differences), self.is_reused[cells] & self.is_corrected
+        differences = np.nan_to_num(differences)
+        trend = _trend(given - differences, differences, in_overlap)
+        overlap = [(differences - trend) * in_overlap, in_overlap]
         pooled = [np.broadcast_to(column.sum(axis=0), given.shape) for column in overlap]
-        is_shifted = self.is_reused[cells] & self.is_corrected
-        return np.stack([given, np.ones_like(given), is_shifted, *overlap, *pooled]).transpose(2, 1, 0)
+        columns = [given, np.ones_like(given), is_shifted, trend * is_shifted, *overlap, *pooled]
+        return np.stack(columns).transpose(2, 1, 0)
+
+
+def _trend(earlier: Array, differences: Array, in_overlap: NDArray[np.bool_]) -> Array:
+    """The part of each output's difference that its earlier score predicts, by one slope for all systems.
+
+    An output that earlier judges happened to score high loses when it is judged again. Without this, judges
+    who seldom agree would make reuse less precise than the overlap alone.
+    """
+    counts = np.maximum(in_overlap.sum(axis=1, keepdims=True), 1)
+    centred = (earlier - (earlier * in_overlap).sum(axis=1, keepdims=True) / counts) * in_overlap
+    spread = (centred**2).sum()
+    slope = np.clip((centred * differences).sum() / spread, -1, 0) if spread > 1e-9 else 0
+    trend: Array = slope * (earlier - earlier.mean(axis=1, keepdims=True))
+    return trend
 
 
 def _shift(sums: Array) -> Array:
-    """The shift of all systems counts as one more difference, so a system with no overlap has one too."""
-    difference, count, pooled_difference, pooled_count = sums[:, 3:].T
-    shift: Array = (difference + ratio(pooled_difference, pooled_count, np.nan)) / (count + 1)
+    """The residual of all systems counts as one more, so that a system with no overlap has a shift too."""
+    reused, trend, residual, count, pooled_residual, pooled_count = sums[:, 2:].T
+    mean_residual = (residual + ratio(pooled_residual, pooled_count, np.nan)) / (count + 1)
+    shift: Array = ratio(trend, reused) + mean_residual
     return shift
 
 
@@ -115,7 +135,8 @@ def score_table(results: Results) -> ScoreTable:
     judges, is_judged = cells[..., 4], ~np.isnan(cells[..., 4])
     is_reused = is_judged & (judges != _OWN_JUDGES)
     in_overlap = is_judged.all(axis=0) & ~np.isnan(cells[..., 2]).all(axis=0)
-    is_corrected = bool(is_reused.any()) and len(set(sources[in_overlap].tolist())) >= FEWEST_ANSWERS
+    overlap = len(np.unique(sources[in_overlap]))
+    is_corrected = bool(is_reused.any()) and overlap >= FEWEST_ANSWERS
     is_comparable, ranked = is_judged, list(range(len(cells)))
     if is_reused.any() and not is_corrected and len(cells) > 1:
         group, ranked = _one_group_of_judges(judges)
@@ -127,6 +148,7 @@ def score_table(results: Results) -> ScoreTable:
         differences=cells[..., 2:4],
         is_comparable=is_comparable,
         ranked=ranked,
+        overlap=overlap,
         is_corrected=is_corrected,
     )
 

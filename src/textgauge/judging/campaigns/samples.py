@@ -8,7 +8,7 @@ import numpy as np
 from textgauge.judging.candidate import Candidate, design_for, of_one_pair, own_and_others
 from textgauge.judging.sample_design import Plan
 from textgauge.judging.saved_plans import load_plan, sample_name, save_plan
-from textgauge.model.errors import InputError, Warn, listing, plural
+from textgauge.model.errors import InputError, Warn, advice, listing, plural
 from textgauge.stats.survey import draw
 from textgauge.store.campaign_book import Header
 from textgauge.store.campaign_records import Line
@@ -57,10 +57,11 @@ def shared_sample(
     for candidate in _candidates(header, lines):
         plan = design_for(judged, candidate, dimension, reuse=reuse).adopt(chosen, probability)
         if len(plan.chosen) < min(2, plan.total - plan.known - plan.reused):
-            warn(f"the sample has too few unjudged segments of {candidate.system} for db estimate.")
+            use = advice("db estimate", page="an estimate of the whole test set")
+            warn(f"the sample has too few unjudged segments of {candidate.system} for {use}.")
             continue
         if sample_name(candidate) in earlier:
-            warn(f"for db estimate, this sample replaces an earlier one of {candidate.system}.")
+            warn(f"this sample replaces an earlier one of {candidate.system}{advice(' for db estimate')}.")
         save_plan(database, candidate, dimension, pair, plan)
     return chosen
 

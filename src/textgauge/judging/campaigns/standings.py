@@ -89,6 +89,9 @@ def _from_scores(results: Results, table: ScoreTable, scale: Scale, resample: Un
         for system in table.ranked
     ]
     units, labels = _units(results, sources.tolist(), resample)
+    if table.is_corrected:
+        # Ratings have long tails, which about halves what a sample says of their variance.
+        units = replace(units, most_freedom=table.overlap / 2)
     tested = _with_intervals(statistic, systems, table.measure().by_unit(labels), units, bounds)
     if unranked and len(systems) == 1:  # It would seem to lead the others.
         tested.systems[0] = replace(tested.systems[0], best_rank=None, worst_rank=None, cluster=None)

@@ -29,6 +29,7 @@ def document(*texts):
 @pytest.fixture(autouse=True)
 def case(write, monkeypatch):
     monkeypatch.delenv("OPENAI_API_KEY", raising=False)
+    monkeypatch.delenv("OPENAI_BASE_URL", raising=False)
     write("echo.py", ECHO)
 
     def case(name, output, *references):
@@ -238,7 +239,7 @@ def test_plugins_with_the_originals_imports(case, write):
     assert "<b>y</b>" in Path("out/old_automarkup/s/a/a.xml__size_metric/seen").read_text()
     assert Path("out/old_automarkup/model.txt").read_text() == "old_automarkup"
     assert "counting\t" in Path("out/timing.tsv").read_text()
-    assert all(word in " ".join(results.warnings) for word in ("no key", "absent_library", "OPENAI_API_KEY"))
+    assert all(word in " ".join(results.warnings) for word in ("no key", "absent_library"))
     assert not [name for name in sys.modules if name.startswith(("markup_engines", "metric_engines"))]
 
 
@@ -295,6 +296,7 @@ def test_score_has_the_keys_of_score_and_its_signature_repeats_it(write, run, re
     [
         ("run -e dumy", "Did you mean 'dummy'"),
         ("run -e chat", "Add :model="),
+        ("run -e chat:model=local", "no service is named"),
         ("run -e gpt-4", "no engine can run"),
         ("run -e dummy:size=1", "no option 'size'"),
         ("run -e absent.py", "no such engine file"),

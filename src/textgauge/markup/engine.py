@@ -1,8 +1,8 @@
 """What an engine is: something that turns plain text into XML."""
 
 import logging
-from collections.abc import Mapping
-from typing import Protocol
+from collections.abc import Iterable, Mapping
+from typing import Protocol, runtime_checkable
 
 
 class Unavailable(Exception):
@@ -38,3 +38,10 @@ class Engine(Protocol):
 
     def parameters(self) -> Mapping[str, object]:
         """The settings to record with the results. Never a secret."""
+
+
+@runtime_checkable
+class Warns(Protocol):
+    """An engine that has something to say after its last input."""
+
+    def warnings(self) -> Iterable[str]: ...

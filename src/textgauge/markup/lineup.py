@@ -7,7 +7,8 @@ from importlib import import_module
 from pathlib import Path
 
 from textgauge.markup.engine import Engine, Unavailable
-from textgauge.markup.plugins import PluginEngine, load_plugin, plugin_files, usual_files
+from textgauge.markup.offline import usual_files
+from textgauge.markup.plugins import PluginEngine, load_plugin, plugin_files
 from textgauge.model.arguments import File, expanded, names_of, paths_of
 from textgauge.model.errors import InputError, choices
 from textgauge.model.options import option_types, read_options, require_options
@@ -20,7 +21,6 @@ BUILT_IN = {
     "gpt-4": "chat.Gpt4",
     "gpt-3.5-turbo": "chat.Gpt35Turbo",
 }
-_DEFAULT = ("dummy", "gpt-3.5-turbo", "gpt-4")
 _ORIGINAL_NAMES = {
     "dummy_automarkup": "dummy",
     "buggy_automarkup__disabled": "buggy",
@@ -32,14 +32,12 @@ _ORIGINAL_NAMES = {
 def load_engines(
     named: File | Iterable[File], globs: File | Iterable[File], *, home: Path, warnings: list[str]
 ) -> dict[str, Engine]:
-    """By label. With none asked for, the usual ones, and the plug-ins in `home`."""
+    """By label. With none asked for, the dummy, and those plug-ins in `home` that send nothing."""
     spellings = names_of(paths_of(named))
     files = plugin_files(globs, "--automarkup-engines")
     if not spellings and not files:
-        spellings, files = (
-            list(_DEFAULT),
-            usual_files(home, "markup_engines/*_automarkup.py", _ORIGINAL_NAMES),
-        )
+        spellings, pattern = ["dummy"], "markup_engines/*_automarkup.py"
+        files = usual_files(home, pattern, _ORIGINAL_NAMES, option="-e", warnings=warnings)
     wanted = [*map(_request, spellings), *((f.stem, partial(_plugin, f)) for f in files)]
     engines: dict[str, Engine] = {}
     skipped = []

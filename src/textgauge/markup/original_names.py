@@ -16,7 +16,7 @@ from xml.sax.xmlreader import Locator
 from textgauge.markup.context import InputContext, ProfileLog, ProfileLogger
 from textgauge.tokenizers.xml import xml_tokens
 
-_PACKAGES = ("markup_engines", "metric_engines", "markup_metrics")
+PACKAGES = ("markup_engines", "metric_engines", "markup_metrics")
 
 
 class MetricInput(NamedTuple):
@@ -77,23 +77,32 @@ _CONTENTS: dict[str, dict[str, object]] = {
 }
 
 
+def is_provided(module: str) -> bool:
+    return module in _CONTENTS
+
+
+def package_folders(folder: Path, package: str) -> list[Path]:
+    """Give the places of a package's other modules, for a plug-in in `folder`."""
+    return [folder / package, folder.parent / package, folder]
+
+
 @cache
 def _modules(folder: Path) -> dict[str, ModuleType]:
     """Other modules of these packages, such as an engine that another extends, are the user's own files."""
     modules = {}
-    for name in (*_PACKAGES, *_CONTENTS):
+    for name in (*PACKAGES, *_CONTENTS):
         package, _, child = name.partition(".")
         modules[name] = module = module_from_spec(ModuleSpec(name, None, is_package=not child))
         if child:
             vars(module).update(_CONTENTS[name])
             setattr(modules[package], child, module)
         else:
-            module.__path__ = [str(place) for place in (folder / name, folder.parent / name, folder)]
+            module.__path__ = [str(place) for place in package_folders(folder, name)]
     return modules
 
 
 def _take_out() -> dict[str, ModuleType]:
-    return {name: sys.modules.pop(name) for name in list(sys.modules) if name.partition(".")[0] in _PACKAGES}
+    return {name: sys.modules.pop(name) for name in list(sys.modules) if name.partition(".")[0] in PACKAGES}
 
 
 _LOCK, _IN_FORCE = threading.Lock(), ExitStack()

@@ -13,6 +13,7 @@ from textgauge.markup.engine import Engine, EngineFailure
 from textgauge.markup.folder import write_text
 from textgauge.markup.plugins import PluginEngine
 from textgauge.model.errors import InputError
+from textgauge.models.chat import ServiceFault
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,8 +32,12 @@ class Output:
         return self.failure or self.document.xml.error
 
 
-def record_parameters(engine: Engine, folder: Path, warnings: list[str]) -> None:
+def write_parameters(engine: Engine, folder: Path) -> None:
     write_text(folder / "parameters.json", json.dumps(engine.parameters(), indent=2) + "\n")
+
+
+def record_parameters(engine: Engine, folder: Path, warnings: list[str]) -> None:
+    write_parameters(engine, folder)
     if isinstance(engine, PluginEngine):
         try:
             engine.output_parameters(folder)
@@ -43,9 +48,12 @@ def record_parameters(engine: Engine, folder: Path, warnings: list[str]) -> None
 def mark_up(
     label: str, engine: Engine, cases: Sequence[Case], folder: Path, clock: ProfileLogger
 ) -> Iterator[Output]:
-    """The outputs in the order in which they are done, each saved."""
+    """The outputs in the order in which they are done, each saved. A service's fault ends them."""
+    faults: list[ServiceFault] = []
 
     def one(case: Case) -> Output:
+        if faults:
+            raise faults[0]
         place = folder / case.schema / case.name
         place.mkdir(parents=True, exist_ok=True)
         logger, failure = InputLogger(place), None
@@ -55,6 +63,9 @@ def mark_up(
                 text = engine.automarkup(case.input.text, case.prompt, InputContext(logger))
         except EngineFailure as error:
             text, failure = error.output, str(error)
+        except ServiceFault as fault:
+            faults.append(ServiceFault(f"{label}, at {case.short_path}: {fault}"))
+            raise faults[0] from fault
         except InputError as error:  # a plug-in's exception
             failure = str(error)
         if not isinstance(text, str):
@@ -67,11 +78,12 @@ def mark_up(
             write_text(place / "log.txt", "\n".join(lines) + "\n")
         return Output(engine=label, case=case, document=document, failure=failure)
 
-    if engine.concurrency == 1:  # In the caller's thread, where the engine was made.
-        yield from map(one, cases)
-        return
     pool = ThreadPoolExecutor(engine.concurrency)
     try:
-        yield from (done.result() for done in as_completed([pool.submit(one, case) for case in cases]))
+        if engine.concurrency == 1:  # In the caller's thread, where the engine was made.
+            yield from map(one, cases)
+        else:
+            yield from (done.result() for done in as_completed([pool.submit(one, case) for case in cases]))
     finally:
         pool.shutdown(cancel_futures=True)
+        write_parameters(engine, folder)  # They now include what the replies said.

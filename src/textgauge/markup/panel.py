@@ -14,9 +14,10 @@ from textgauge.markup.documents import Document
 from textgauge.markup.engine import Unavailable
 from textgauge.markup.folder import file_name, require_distinct, write_text
 from textgauge.markup.metric import Candidate, DocumentMetric, Reading
+from textgauge.markup.offline import usual_files
 from textgauge.markup.own_metrics import TOKENIZER_FACT, OwnMetric, adapter_of
 from textgauge.markup.plugin_metrics import PluginMetric
-from textgauge.markup.plugins import load_plugin, plugin_files, usual_files
+from textgauge.markup.plugins import load_plugin, plugin_files
 from textgauge.markup.tokens import Tokens
 from textgauge.metrics.validation import ValidationErrorRate
 from textgauge.model.arguments import File, expanded, split_commas
@@ -67,7 +68,9 @@ class MarkupPanel:
         files = plugin_files(options.metric_engines, "--metric-engines")
         if not wanted and not files:
             wanted = list(_ORIGINAL_NAMES.values())
-            files = usual_files(home, "metric_engines/*_metric.py", _ORIGINAL_NAMES) if home else []
+            if home:
+                pattern, option = "metric_engines/*_metric.py", "--metric-engines"
+                files = usual_files(home, pattern, _ORIGINAL_NAMES, option=option, warnings=warnings)
 
         self.metrics: list[DocumentMetric] = []
         for item in dict.fromkeys(_on_scale(item, options.scale) for item in wanted):

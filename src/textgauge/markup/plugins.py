@@ -4,7 +4,7 @@ import glob
 import hashlib
 import inspect
 import os
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,6 +15,13 @@ from textgauge.markup.original_names import original_names
 from textgauge.model.arguments import File, paths_of
 from textgauge.model.errors import InputError
 from textgauge.model.plugins import load_file, users_code
+from textgauge.models.chat import ServiceFault
+
+# An exception of one of these comes from a service, or from the way to it.
+_CLIENT_PACKAGES = {
+    *("openai", "anthropic", "ollama", "google", "botocore", "grpc"),
+    *("http", "urllib", "urllib3", "requests", "httpx", "httpx2", "aiohttp"),
+}
 
 
 @dataclass(frozen=True)
@@ -30,7 +37,25 @@ class Plugin:
     @contextmanager
     def running(self) -> Iterator[None]:
         with original_names(self.path), users_code(self.name):
-            yield
+            try:
+                yield
+            except Exception as error:
+                if (fault := _service_error(error)) is None or isinstance(error, ServiceFault):
+                    raise
+                said = " ".join(str(fault).split())[:300].rstrip(".")
+                raise ServiceFault(
+                    f"{self.name} got no answer from a service: {type(fault).__name__}: {said}."
+                ) from error
+
+
+def _service_error(error: BaseException | None) -> BaseException | None:
+    """Find the error of a connection or a service's client, also behind one that was raised from it."""
+    while error is not None:
+        packages = {kind.__module__.partition(".")[0] for kind in type(error).__mro__}
+        if isinstance(error, ConnectionError) or packages & _CLIENT_PACKAGES:
+            return error
+        error = error.__cause__
+    return None
 
 
 def load_plugin(path: Path, class_name: str, method: str) -> Plugin:
@@ -61,11 +86,6 @@ def plugin_files(patterns: File | Iterable[File], option: str) -> list[Path]:
             raise InputError(f"no file matches {option} '{pattern}'. Check the path.")
         files |= {Path(file).resolve(): Path(file) for file in sorted(found)}
     return list(files.values())
-
-
-def usual_files(home: Path, pattern: str, built_in: Collection[str]) -> list[Path]:
-    """What the default glob finds, without the files of Markup Metrics that we have our own of."""
-    return [path for path in sorted(home.glob(pattern)) if path.stem not in built_in]
 
 
 @dataclass(frozen=True)

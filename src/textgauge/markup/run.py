@@ -1,10 +1,14 @@
 """Every engine on every input, scored by every metric."""
 
 import os
+import shutil
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 
 from textgauge.markup.cases import default_catalog, example_folder, read_cases, reference_suffix, usual_folder
+from textgauge.markup.engine import Warns
 from textgauge.markup.folder import file_name, output_folder, require_distinct, write_text
 from textgauge.markup.lineup import load_engines
 from textgauge.markup.metric import Candidate, reference_count
@@ -15,6 +19,7 @@ from textgauge.markup.reports import log_text, results_csv, timing_text
 from textgauge.markup.results import Average, DocumentScore, MarkupResults, Scored, averages, run_score
 from textgauge.model.arguments import File
 from textgauge.model.errors import InputError, emit, listing, plural
+from textgauge.models.chat import ServiceFault
 from textgauge.scoring.api import Metrics
 
 _SUMMARIES = ("log.txt", "timing.tsv", "results.csv", "index.html")
@@ -76,7 +81,10 @@ def run_markup(
 
     by_engine: list[list[Scored]] = []
     entries = [*_SUMMARIES, *map(file_name, lineup)]
-    with output_folder(out, datadir=data, replace=replace, entries=entries) as draft:
+    with (
+        output_folder(out, datadir=data, replace=replace, entries=entries) as draft,
+        _kept_after_fault(draft, out, data),
+    ):
         for label, engine in lineup.items():
             record_parameters(engine, draft / file_name(label), warnings)
             made = {}
@@ -85,6 +93,8 @@ def run_markup(
                 step()
             outputs = [made[case.short_path] for case in cases]
             warnings += _faults(label, outputs)
+            if isinstance(engine, Warns):
+                warnings += (f"{label}: {warning}" for warning in engine.warnings())
             if save_as_test_cases:
                 warnings += _save_as_references(outputs, suffix)
             by_engine.append([])
@@ -100,6 +110,24 @@ def run_markup(
         write_text(draft / "index.html", run_page(results, by_engine, panel, draft))
     emit(results.warnings)
     return results
+
+
+@contextmanager
+def _kept_after_fault(draft: Path, out: Path, data: Path) -> Iterator[None]:
+    """Keep the outputs so far in a folder of their own, so that they replace no earlier run."""
+    try:
+        yield
+    except ServiceFault as fault:
+        outputs = [path for path in draft.rglob("*.xml") if path.stem == path.parent.name]
+        if not outputs:
+            raise ServiceFault(f"{fault} Nothing was scored.") from fault
+        kept = next(path for number in count(1) if not os.path.lexists(path := out / f"stopped-{number}"))
+        with output_folder(kept, datadir=data, replace=False, entries=()) as copy:
+            shutil.copytree(draft, copy, symlinks=True, dirs_exist_ok=True)
+        raise ServiceFault(
+            f"{fault} The run has stopped, without scores, and keeps its {plural(len(outputs), 'output')} in "
+            f"{kept}. Replies that are in the cache will not be asked for again."
+        ) from fault
 
 
 def _results(

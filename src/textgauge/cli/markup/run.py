@@ -26,8 +26,8 @@ from textgauge.report.table import printable
     "engines",
     metavar="ENGINE",
     multiple=True,
-    help="dummy, buggy, gpt-4, gpt-3.5-turbo or chat, with [:OPTION=VALUE...], or FILE.py. Repeat, or use "
-    "commas. Default: dummy, both GPT models if OPENAI_API_KEY is set, and markup_engines/*_automarkup.py.",
+    help="dummy, buggy or chat, with [:OPTION=VALUE...], or FILE.py. Repeat, or use commas. Default: dummy, "
+    "and those of markup_engines/*_automarkup.py that cannot send anything.",
 )
 @click.option(
     "--automarkup-engines", metavar="GLOB", multiple=True, help="Python files with a class AutoMarkup."
@@ -48,7 +48,7 @@ def run(format: Format, decimals: int, **options: Any) -> None:
     \b
     Examples:
       textgauge markup run
-      textgauge markup run --datadir data --catalog catalog.xml -e gpt-4,mine.py -m xater,bleu --replace
+      textgauge markup run -e chat:model=local:base_url=http%3A//127.0.0.1%3A8080/v1 --replace
     """
 
     def report() -> Report:

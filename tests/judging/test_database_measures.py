@@ -138,7 +138,7 @@ def test_unequal_files_change_nothing(example, run, write):
 def test_pairs_without_a_neighbour_or_a_reference_are_counted_and_left_out(store):
     database = store(EXAMPLE | {"unjudged": {"x": None}, "imperfect": {"x y": 4}})
     sources, outputs = ["new", "unjudged", "imperfect", " B "], ["x", "x", "", "good\tmorning "]
-    result = extrapolate_corpus(database, outputs=outputs, sources=sources)
+    result = extrapolate_corpus(database, outputs=outputs, sources=sources, limit="none")
     assert [pair.status for pair in result.pairs] == ["unscorable", "unscorable", "extrapolated", "judged"]
     assert (result.esser, result.distance, result.mwer, result.without_reference) == (30, 1, 0, 3)
     assert any("left out 2 of 4 segments" in warning for warning in result.warnings)

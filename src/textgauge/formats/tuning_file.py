@@ -151,8 +151,10 @@ def _input(node: Node) -> TunedInput:
     for need in (needs := node["needs"].texts()):
         if need not in _NEEDS:
             raise node["needs"].error(f"'{need[:50]}' is unknown. {choices(need, _NEEDS)}")
-    if name in ("esser", "mwer") and "split" not in options:  # They were fitted before there was a choice.
-        signature = spell(name, options | {"split": "spaces"})
+    if name in ("esser", "mwer"):  # A file without these options was fitted before there was a choice.
+        earlier = {"split": "spaces"} | ({"limit": "none"} if name == "esser" else {})
+        if lacking := {option: value for option, value in earlier.items() if option not in options}:
+            signature = spell(name, options | lacking)
     files = {}
     if "files" in node:
         _only(node["files"], tuple(options))

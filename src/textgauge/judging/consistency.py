@@ -23,15 +23,11 @@ from textgauge.metrics.nearest import (
 )
 from textgauge.model.arguments import File
 from textgauge.model.entries import Columns
-from textgauge.model.errors import emit
+from textgauge.model.errors import advice, emit
 from textgauge.model.metric import Array
 from textgauge.scoring.part import thread_count
 from textgauge.store.database import check_language, entry_columns
 
-TRAINED_HERE = (
-    "if the costs were trained on this database, its leave-one-out error is too low. "
-    "Go by the held-out error that 'textgauge db train' showed."
-)
 _BATCH = 5_000  # targets whose texts are held at once
 
 
@@ -87,6 +83,13 @@ class _Batch(NamedTuple):
     targets: list[int]
 
 
+def trained_here() -> str:
+    return "if the costs were trained on this database, its leave-one-out error is too low. " + advice(
+        "Go by the held-out error that 'textgauge db train' showed.",
+        page="Go by the held-out error that their training showed.",
+    )
+
+
 def check_database(
     database: DatabaseLike,
     *,
@@ -103,7 +106,7 @@ def check_database(
     warnings: list[str] = []
     table = None if costs is None else load_costs(costs, split, encoding=encoding, warn=warnings.append)
     if table:
-        warnings.append(TRAINED_HERE)
+        warnings.append(trained_here())
     with opened(database) as store, store.snapshot():
         check_language(store, language)
         numbers = None if selection.is_everything else selection.sources(store)

@@ -11,7 +11,8 @@ import numpy as np
 
 from textgauge.formats.edit_costs import EditCosts
 from textgauge.judging.consistency import Consistency
-from textgauge.metrics.evaltrans import mwer, relative_distance, sser
+from textgauge.metrics.distance_limit import DistanceLimit, relative_distance
+from textgauge.metrics.evaltrans import esser, esser_rows, far_counts, mwer, sser
 from textgauge.metrics.nearest import Judged, Split, as_lines, look_up, native_costs
 from textgauge.model.entries import Columns, Verdict, key_of_sentence
 from textgauge.model.metric import Array
@@ -20,6 +21,7 @@ from textgauge.model.metric import Array
 class Status(StrEnum):
     JUDGED = "judged"
     EXTRAPOLATED = "extrapolated"
+    TOO_FAR = "too_far"  # from every judged target, for an estimate
     UNSCORABLE = "unscorable"
 
 
@@ -55,10 +57,13 @@ class Evaluation:
     distance: float | None  # the mean per word
     judged: int
     extrapolated: int
+    too_far: int
     unscorable: int
     without_reference: int
     verdicts: int
     pairs: Sequence[EvaluatedPair]
+    distance_limit: float | None  # per word, beyond which a pair is too far; None under EvalTrans's rule
+    is_limit_measured: bool  # False if too few targets have a leave-one-out error
     added: int | None = None  # by `evaluate_corpus`
     # From `extrapolate_corpus`: the database's leave-one-out test, and how many sources it is a sample of.
     consistency: Consistency | None = None
@@ -104,7 +109,11 @@ class Context:
 
 
 def evaluate_pairs(
-    context: Context, costs: EditCosts | None = None, threads: int = 1, split: Split = "auto"
+    context: Context,
+    limit: DistanceLimit | None,
+    costs: EditCosts | None = None,
+    threads: int = 1,
+    split: Split = "auto",
 ) -> Evaluation:
     """A pair that the corpus repeats counts each time."""
     pairs, judged, numbers, stored = context.pairs, context.judged, context.numbers, context.stored
@@ -114,10 +123,16 @@ def evaluate_pairs(
     verdicts = Counter(verdict for each in known if each for verdict in each.verdicts if verdict)
 
     found = look_up(judged, source_keys, target_keys, native_costs(costs), threads, split)
-    is_judged, is_scored, has_reference = found.identical > 0, ~np.isnan(found.score), ~np.isnan(found.edits)
-    ranked = (Status.UNSCORABLE, Status.EXTRAPOLATED, Status.JUDGED)
-    statuses = [ranked[rank] for rank in (is_scored.astype(int) + is_judged).tolist()]
-    columns = map(_optional, (found.score, found.distance, mwer(found.edits, found.reference_length)))
+    rows = esser_rows(found, judged, source_keys, target_keys, limit)
+    is_judged, has_neighbour, has_reference = (
+        found.identical > 0,
+        ~np.isnan(found.score),
+        ~np.isnan(found.edits),
+    )
+    scores = np.where(far_counts(rows) > 0, math.nan, found.score)
+    ranked = (Status.UNSCORABLE, Status.TOO_FAR, Status.EXTRAPOLATED, Status.JUDGED)
+    statuses = [ranked[rank] for rank in (has_neighbour.astype(int) + ~np.isnan(scores) + is_judged).tolist()]
+    columns = map(_optional, (scores, found.distance, mwer(found.edits, found.reference_length)))
     places = (
         [
             each.source_number if each else numbers.get(key)
@@ -133,13 +148,16 @@ def evaluate_pairs(
 
     return Evaluation(
         sser=_mean(sser(found.score[is_judged])),
-        esser=_mean(sser(found.score[is_scored])),
+        esser=next(_optional(esser(rows.sum(axis=0, keepdims=True)))),
         mwer=float(mwer(*sums)[0]) if has_reference.any() else None,
         ier=error_rate(Verdict.OK),
         iser=error_rate(Verdict.OK, Verdict.SYNTAX),
-        distance=_mean(relative_distance(found)[is_scored]),
+        distance=_mean(relative_distance(found)[has_neighbour]),
         judged=statuses.count(Status.JUDGED),
         extrapolated=statuses.count(Status.EXTRAPOLATED),
+        too_far=statuses.count(Status.TOO_FAR),
+        distance_limit=limit.distance if limit else None,
+        is_limit_measured=bool(limit and limit.is_measured),
         unscorable=statuses.count(Status.UNSCORABLE),
         without_reference=int((~has_reference).sum()),
         verdicts=verdicts.total(),

@@ -9,6 +9,7 @@ from textgauge.judging.consistency_report import NO_NEIGHBOUR
 from textgauge.judging.evaluation import EvaluatedPair, Evaluation
 from textgauge.judging.figures import Figure, figure_records, figure_table
 from textgauge.model.arguments import File
+from textgauge.model.errors import advice
 from textgauge.report.report import Format, Record, Report
 from textgauge.report.table import Table
 
@@ -28,8 +29,9 @@ _PAIR_HEADER = [
 
 def _figures(result: Evaluation) -> Iterator[Figure]:
     no_neighbour, no_verdict = "no source has a judged target", "no pair has a verdict on an information item"
+    too_many = "too many outputs are unlike every judged translation of their source"
     yield Figure("sser", "SSER", result.sser, "no pair is judged")
-    yield Figure("esser", "eSSER", result.esser, no_neighbour)
+    yield Figure("esser", "eSSER", result.esser, too_many if result.too_far else no_neighbour)
     if check := result.consistency:
         signed = None if check.signed_difference is None else -10 * check.signed_difference + 0.0
         yield Figure("loo_error", "leave-one-out error |EE|", check.ee, NO_NEIGHBOUR)
@@ -38,9 +40,12 @@ def _figures(result: Evaluation) -> Iterator[Figure]:
     yield Figure("ier", "IER", result.ier, no_verdict)
     yield Figure("iser", "ISER", result.iser, no_verdict)
     yield Figure("distance", "average distance", result.distance, no_neighbour)
+    if result.distance_limit is not None:
+        yield Figure("distance_limit", "distance limit", result.distance_limit)
     yield Figure("total", "pairs", result.total)
     yield Figure("judged", "judged", result.judged)
     yield Figure("extrapolated", "extrapolated", result.extrapolated)
+    yield Figure("too_far", "too far to estimate", result.too_far)
     yield Figure("unscorable", "unscorable", result.unscorable)
     yield Figure("without_reference", "without a reference", result.without_reference)
     yield Figure("verdicts", "item verdicts", result.verdicts)
@@ -53,16 +58,27 @@ def _figures(result: Evaluation) -> Iterator[Figure]:
 
 
 def _notes(result: Evaluation) -> Iterator[str]:
+    if result.distance_limit is not None and (result.extrapolated or result.too_far):
+        yield "Beyond the distance limit, in edits per word, an output gets no estimate. " + (
+            "The limit comes from the leave-one-out error."
+            if result.is_limit_measured
+            else "It is a fixed one, as too few targets have a leave-one-out error."
+        )
     if check := result.consistency:
         yield "|EE| is how far a judged target's SSER is, on average, from its estimate by the other targets."
         if result.sampled_from:
             yield (
                 f"It comes from a random sample of {check.sources:,} of the {result.sampled_from:,} sources; "
-                "'textgauge db check' tests all."
+                + advice("'textgauge db check' tests all.", page="the Consistency page tests all.")
             )
-        yield "For a score with a valid interval, use 'textgauge db sample' and 'textgauge db estimate'."
+        yield advice(
+            "For a score with a valid interval, use 'textgauge db sample' and 'textgauge db estimate'.",
+            page="For a score with a valid interval, have a sample judged in a campaign.",
+        )
     elif result.extrapolated:
-        yield "eSSER includes estimates; 'textgauge db extrapolate' shows their error."
+        yield "eSSER includes estimates; " + advice(
+            "'textgauge db extrapolate' shows their error.", page="the Consistency page shows their error."
+        )
 
 
 def report_title(*, target: str, source: str | None, language: str | None, costs: str | None) -> str:

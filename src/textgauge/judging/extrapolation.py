@@ -6,11 +6,12 @@ from dataclasses import replace
 
 from textgauge.formats.corpus import ReadOptions
 from textgauge.formats.edit_costs import EditCosts
-from textgauge.judging.consistency import TRAINED_HERE, check_entries
+from textgauge.judging.consistency import check_entries, trained_here
 from textgauge.judging.corpus_pairs import read_pairs
 from textgauge.judging.evaluation import Context, Evaluation, evaluate_pairs
 from textgauge.judging.opening import DatabaseLike, opened
-from textgauge.metrics.evaltrans import Esser, Mwer, left_out
+from textgauge.metrics.distance_limit import LimitRule, check_limit_rule, distance_limit
+from textgauge.metrics.evaltrans import Esser, Mwer, left_out, not_estimated
 from textgauge.metrics.nearest import Split, check_split, load_costs
 from textgauge.model.arguments import File
 from textgauge.model.entries import Columns
@@ -35,23 +36,25 @@ def evaluate_corpus(
     source_file: File | None = None,
     language: str | None = None,
     split: Split = "auto",
+    limit: LimitRule = "auto",
     force: bool = False,
     encoding: str | None = None,
     threads: int | None = None,
 ) -> Evaluation:
     """Add every pair to the database, which is created if need be, and measure the corpus.
 
-    Give the corpus as parallel texts or as files.
+    Give the corpus as parallel texts or as files. `limit` is as for `extrapolate_corpus`.
     """
     check_split(split)
+    check_limit_rule(limit)
     warnings: list[str] = []
     options = ReadOptions(encoding=encoding, force=force, language=language)
     pairs = read_pairs(outputs, sources, output_file, source_file, options, warnings.append)
     cores = thread_count(threads)
     with opened(database, create=True) as store:
         check_language(store, language, may_be_new=True)
-        added = store.add_pairs([pair[1:] for pair in pairs])
-        result = evaluate_in(store, Context(pairs), None, cores, language, split)
+        added = store.add_pairs([pair[1:] for pair in pairs], language_pair=language)
+        result = evaluate_in(store, Context(pairs), None, cores, language, split, limit)
     warnings += gap_warnings(result)
     emit(warnings)
     return replace(result, added=added, warnings=tuple(warnings))
@@ -66,6 +69,7 @@ def extrapolate_corpus(
     source_file: File | None = None,
     language: str | None = None,
     split: Split = "auto",
+    limit: LimitRule = "auto",
     costs: File | None = None,
     force: bool = False,
     encoding: str | None = None,
@@ -74,9 +78,11 @@ def extrapolate_corpus(
 ) -> Evaluation:
     """Estimate a corpus from the nearest judged targets, with the database's leave-one-out error.
 
-    Give the corpus as parallel texts or as files. The database is not changed.
+    Give the corpus as parallel texts or as files. The database is not changed. An output that is too far
+    from every judged target gets no estimate, unless `limit` is "none", which is EvalTrans's rule.
     """
     check_split(split)
+    check_limit_rule(limit)
     warnings: list[str] = []
     options = ReadOptions(encoding=encoding, force=force, language=language)
     pairs = read_pairs(outputs, sources, output_file, source_file, options, warnings.append)
@@ -88,10 +94,10 @@ def extrapolate_corpus(
         check = check_entries(
             _sample(store, numbers, seed, language), table, cores, split=split, gather=context.see
         )
-        result = evaluate_in(store, context, table, cores, language, split)
+        result = evaluate_in(store, context, table, cores, language, split, limit)
     warnings += gap_warnings(result)
     if table:
-        warnings.append(TRAINED_HERE)
+        warnings.append(trained_here())
     emit(warnings)
     sampled_from = len(numbers) if check.sources < len(numbers) else None
     return replace(result, consistency=check, sampled_from=sampled_from, warnings=tuple(warnings))
@@ -104,10 +110,12 @@ def evaluate_in(
     threads: int,
     language: str | None,
     split: Split = "auto",
+    limit: LimitRule = "auto",
 ) -> Evaluation:
     for entry in entry_columns(store, sources=list(context.unseen), language_pair=language):
         context.see(entry)
-    return evaluate_pairs(context, costs, threads, split)
+    farthest = None if limit == "none" else distance_limit(store, language, costs, split, threads)
+    return evaluate_pairs(context, farthest, costs, threads, split)
 
 
 def _sample(store: Database, numbers: Sequence[int], seed: int, language: str | None) -> Iterator[Columns]:
@@ -132,5 +140,7 @@ def _sample(store: Database, numbers: Sequence[int], seed: int, language: str | 
 def gap_warnings(result: Evaluation) -> Iterator[str]:
     if result.unscorable:
         yield f"eSSER: {left_out(result.unscorable, result.total, Esser.lacking)}"
+    if result.too_far:
+        yield f"eSSER: {not_estimated(result.too_far, result.total, has_figure=result.esser is not None)}"
     if result.without_reference:
         yield f"mWER: {left_out(result.without_reference, result.total, Mwer.lacking)}"

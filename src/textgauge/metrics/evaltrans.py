@@ -11,9 +11,17 @@ from typing import ClassVar, Self
 import numpy as np
 
 from textgauge.formats.edit_costs import EditCosts, cost_lines
+from textgauge.metrics.distance_limit import (
+    DistanceLimit,
+    LimitRule,
+    corpus_score,
+    distance_limit,
+    relative_distance,
+    too_far,
+)
 from textgauge.metrics.nearest import Judged, Nearest, Split, as_lines, load_costs, look_up, native_costs
 from textgauge.model.entries import PERFECT, sentence
-from textgauge.model.errors import InputError, plural
+from textgauge.model.errors import InputError, advice, plural
 from textgauge.model.metric import Array, Batch, Metric, Preparation, columns, ratio
 from textgauge.store.database import Database, check_language, entry_columns
 from textgauge.tokenizers.tokenizer import fold
@@ -29,13 +37,40 @@ def mwer(edits: Array, length: Array) -> Array:
     return 100 * np.where(length == 0, edits > 0, ratio(edits, length))
 
 
-def relative_distance(found: Nearest) -> Array:
-    return found.distance / np.maximum(found.length, 1)
+def esser_rows(
+    nearest: Nearest,
+    judged: Mapping[str, Judged],
+    sources: Sequence[str],
+    outputs: Sequence[str],
+    limit: DistanceLimit | None,
+) -> Array:
+    """Give each output its score, its distance per word, and flags for judged, scored and unscorable.
+
+    Under a limit follow a flag for too far, in that case the source's lowest score, and the usual share.
+    """
+    rows = _flagged(nearest.score, relative_distance(nearest), nearest.identical)
+    if limit is None:
+        return rows
+    is_far, lowest = too_far(nearest, sources, outputs, limit), np.zeros(len(outputs))
+    lowest[is_far] = [min(judged[sources[place]].scores) for place in np.flatnonzero(is_far)]
+    usual = limit.usual_share * rows[:, 3]
+    rows[is_far, 0] = rows[is_far, 3] = 0
+    return columns(*rows.T, is_far.astype(np.float64), lowest, usual)
+
+
+def esser(sums: Array) -> Array:
+    """Give the eSSER for each of several sums of `esser_rows`."""
+    points, _, _, scored, _, *limited = sums.T
+    return sser(corpus_score(points, scored, *limited) if limited else ratio(points, scored, math.nan))
+
+
+def far_counts(rows: Array) -> Array:
+    """Count the outputs that are too far, in each of `esser_rows` or in a sum of them."""
+    counts: Array = rows[..., 5:6].sum(axis=-1)
+    return counts
 
 
 class _DatabaseMetric(Metric):
-    """A row ends with two flags: the segment has a score, and it has none."""
-
     higher_is_better = False
     needs_references = False
     needs_sources = True
@@ -64,6 +99,7 @@ class _DatabaseMetric(Metric):
             language = "_".join(filter(None, preparation.language))
         with Database(path) as database, database.snapshot():
             check_language(database, language)
+            prepared = self._calibrated(database, language)
             for source, text, score in self._targets(database, language):
                 if score is not None and score >= self.least_score:
                     found.setdefault(source, []).append((self._folded(text), score))
@@ -71,7 +107,10 @@ class _DatabaseMetric(Metric):
         for source in sorted(found):  # The order in which judgments were stored makes no difference.
             texts, scores = zip(*sorted(found.pop(source)), strict=True)
             judged[source] = Judged(as_lines(texts), scores)
-        return replace(self, db=path, database=None, language=language, _judged=judged)
+        return replace(prepared, db=path, database=None, language=language, _judged=judged)
+
+    def _calibrated(self, database: Database, language: str | None) -> Self:
+        return self
 
     def _targets(self, database: Database, language: str | None) -> Iterator[tuple[str, str, float | None]]:
         """Each one's folded source, its text and its score."""
@@ -92,14 +131,6 @@ class _DatabaseMetric(Metric):
             fold(text, lowercase=self.lowercase, normalize=self.normalize, case_rules=self.case_rules)
         )
 
-    def _nearest(self, batch: Batch, costs: EditCosts | None = None) -> Nearest:
-        sources, outputs = list(map(sentence, batch.sources or ())), list(map(sentence, batch.outputs))
-        return look_up(self._judged, sources, outputs, native_costs(costs), split=self.split)
-
-    def remarks(self, total: Array) -> Sequence[str]:
-        scored, unscored = map(int, total[-2:])
-        return [left_out(unscored, scored + unscored, self.lacking)] if unscored else []
-
     def files(self) -> Sequence[Path]:
         return ()  # SQLite's bytes change while its content does not.
 
@@ -114,44 +145,68 @@ class _DatabaseMetric(Metric):
 
 
 class Esser(_DatabaseMetric):
-    """Subjective sentence error rate, extrapolated from the nearest judged translations.
-
-    A row is the score, the distance per word, whether the output itself is judged, and the two flags.
-    """
+    """Subjective sentence error rate, extrapolated from the nearest judged translations."""
 
     bounds = (0.0, 100.0)
     least_score = 0.0
     lacking = "judged translation"
 
     costs: Path | None = None
+    limit: LimitRule = "auto"
     _costs: EditCosts | None = field(default=None, repr=False)
+    _limit: DistanceLimit | None = field(default=None, repr=False)
 
     def prepare(self, preparation: Preparation) -> Self:
         costs = None
         if self.costs is not None:
             costs = load_costs(self.costs, self.split, normalize=self.normalize, warn=preparation.warn)
-        return replace(super().prepare(preparation), _costs=costs)
+        return _DatabaseMetric.prepare(replace(self, _costs=costs), preparation)
+
+    def _calibrated(self, database: Database, language: str | None) -> Self:
+        if self.limit == "none":
+            return self
+        return replace(self, _limit=distance_limit(database, language, self._costs, self.split))
 
     def statistics(self, batch: Batch) -> Array:
-        found = self._nearest(batch, self._costs)
-        return _flagged(found.score, relative_distance(found), found.identical)
+        sources, outputs = _sentences(batch)
+        nearest = look_up(self._judged, sources, outputs, native_costs(self._costs), split=self.split)
+        return esser_rows(nearest, self._judged, sources, outputs, self._limit)
 
     def score_sums(self, sums: Array) -> Array:
-        return sser(ratio(sums[:, 0], sums[:, 3], math.nan))
+        return esser(sums)
+
+    def _as_component(self, rows: Array, scores: Array) -> Array:
+        """Without a score, an output that is too far would be left out of the other metric's mean."""
+        return np.where(far_counts(rows) > 0, self.bounds[1], scores)
 
     def details(self, total: Array) -> Mapping[str, float]:
-        _, distance, judged, scored, unscored = total.tolist()
-        counts = {"judged": int(judged), "extrapolated": int(scored - judged), "unscorable": int(unscored)}
-        return {**counts, "distance": distance / scored if scored else math.nan}
+        _, distance, judged, scored, unscored = total[:5].tolist()
+        far = int(far_counts(total))
+        return {
+            "judged": int(judged),
+            "extrapolated": int(scored - judged),
+            "too_far": far,
+            "unscorable": int(unscored),
+            "distance": distance / (scored + far) if scored + far else math.nan,
+        }
+
+    def remarks(self, total: Array) -> Sequence[str]:
+        (scored, unscored), far = map(int, total[3:5]), int(far_counts(total))
+        segments, has_figure = scored + far + unscored, not np.isnan(esser(total[np.newaxis])[0])
+        return [
+            *([left_out(unscored, segments, self.lacking)] if unscored else []),
+            *([not_estimated(far, segments, has_figure=has_figure)] if far else []),
+        ]
 
     def _other_content(self) -> bytes:
-        return cost_lines(self._costs or {})
+        limit = "" if self._limit is None else f"{self._limit.distance:.9f} {self._limit.usual_share:.9f}"
+        return cost_lines(self._costs or {}) + limit.encode()
 
 
 class Mwer(_DatabaseMetric):
     """Word error rate against the nearest translation that was judged perfect.
 
-    A row is the edits, the reference's length, and the two flags.
+    A row is the edits, the reference's length, and two flags: the segment has a score, and it has none.
     """
 
     bounds = (0.0, math.inf)
@@ -159,8 +214,12 @@ class Mwer(_DatabaseMetric):
     lacking = "translation with the score 10"
 
     def statistics(self, batch: Batch) -> Array:
-        found = self._nearest(batch)
-        return _flagged(found.edits, found.reference_length)
+        nearest = look_up(self._judged, *_sentences(batch), split=self.split)
+        return _flagged(nearest.edits, nearest.reference_length)
+
+    def remarks(self, total: Array) -> Sequence[str]:
+        scored, unscored = map(int, total[2:])
+        return [left_out(unscored, scored + unscored, self.lacking)] if unscored else []
 
     def score_sums(self, sums: Array) -> Array:
         return np.where(sums[:, 2] > 0, mwer(sums[:, 0], sums[:, 1]), math.nan)
@@ -174,6 +233,21 @@ def left_out(count: int, total: int, lacking: str) -> str:
         f"left out {count:,} of {plural(total, 'segment')}, whose source has no {lacking} in the database. "
         "A source must be there word for word."
     )
+
+
+def not_estimated(count: int, total: int, *, has_figure: bool) -> str:
+    effect = (
+        "They count against the corpus" if has_figure else "That is too many for a figure of the whole corpus"
+    )
+    remedy = advice("Judge them, or a sample with 'textgauge db sample'.", page="Judge them to learn more.")
+    return (
+        f"no estimate for {count:,} of {plural(total, 'segment')}, whose output is unlike every judged "
+        f"translation of its source. {effect}. {remedy}"
+    )
+
+
+def _sentences(batch: Batch) -> tuple[list[str], list[str]]:
+    return list(map(sentence, batch.sources or ())), list(map(sentence, batch.outputs))
 
 
 def _flagged(*values: Array) -> Array:

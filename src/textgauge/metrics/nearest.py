@@ -14,7 +14,7 @@ from textgauge._native_nearest import Costs, align, distances, nearest
 from textgauge.formats.edit_costs import UNIT, EditCosts, read_costs
 from textgauge.model.arguments import File
 from textgauge.model.entries import PERFECT, Columns
-from textgauge.model.errors import InputError, Warn, choices
+from textgauge.model.errors import InputError, Warn, advice, choices
 from textgauge.model.metric import Array
 from textgauge.model.normalization import Normalization
 
@@ -97,10 +97,13 @@ def load_costs(
     costs = read_costs(path, normalize=normalize, encoding=encoding, warn=warn)
     for word in chain.from_iterable(costs):
         if len(words_of(word, split)) > 1:
+            remedy = advice(
+                "If the texts have spaces between their words, add --split spaces (split=spaces). Otherwise "
+                "train the costs again.",
+                page="Train the costs again.",
+            )
             raise InputError(
-                f"there is a cost for '{word[:40]}', but its script is measured by characters. If the texts "
-                "have spaces between their words, add --split spaces (split=spaces). Otherwise train the "
-                "costs again.",
+                f"there is a cost for '{word[:40]}', but its script is measured by characters. {remedy}",
                 file=os.fspath(path),
             )
     return costs

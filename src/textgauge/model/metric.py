@@ -111,6 +111,10 @@ class Metric(_Fields):
         """The score of each segment."""
         return self.score_sums(rows)
 
+    def _as_component(self, rows: Array, scores: Array) -> Array:
+        """Give the segment scores as a metric that is built on this one gets them."""
+        return scores
+
     def details(self, total: Array) -> Mapping[str, float]:
         """Figures to show beside a corpus score."""
         return {}
@@ -148,6 +152,10 @@ def set_origin(metric_class: type[Metric], origin: Origin) -> None:
 
 def is_built_in(metric_class: type[Metric]) -> bool:
     return metric_class._origin is None and metric_class.__module__.startswith("textgauge.")
+
+
+def component_scores(metric: Metric, rows: Array, scores: Array) -> Array:
+    return metric._as_component(rows, scores)
 
 
 def usual_decimals(metric: Metric) -> int:

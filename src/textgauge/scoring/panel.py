@@ -12,7 +12,7 @@ from textgauge._native import Kernel
 from textgauge.metrics.counting import Count, CountingMetric, Flag, FlaggingMetric, Pairs
 from textgauge.model.errors import InputError, advice
 from textgauge.model.language import parse_languages
-from textgauge.model.metric import Array, Metric, Preparation, running
+from textgauge.model.metric import Array, Metric, Preparation, component_scores, running
 from textgauge.model.normalization import case_rules_of
 from textgauge.model.statistics import checked_scores
 from textgauge.scoring.batches import folded_groups, python_rows
@@ -186,7 +186,8 @@ def _python_measured(member: Member, part: Part) -> list[Measured]:
     if panel := member.components:
         for component, by_system in zip(panel.members, panel.measure(part), strict=True):
             joined = np.concatenate([rows for rows, _ in by_system])
-            scores[component.request.label] = checked_scores(component.metric, joined, by_segment=True)
+            segment_scores = checked_scores(component.metric, joined, by_segment=True)
+            scores[component.request.label] = component_scores(component.metric, joined, segment_scores)
             for flags, (_, own) in zip(inherited, by_system, strict=True):
                 flags += own
     return [

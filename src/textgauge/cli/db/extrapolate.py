@@ -17,7 +17,8 @@ def extrapolate(**options: Any) -> None:
     """Estimate a corpus from the nearest judged translations.
 
     The database is not changed. Its leave-one-out error is shown beside the estimate, and is often large:
-    'db sample' and 'db estimate' give a score with a valid interval.
+    'db sample' and 'db estimate' give a score with a valid interval. An output that is unlike every judged
+    one gets no estimate, and counts against the corpus.
 
     \b
     Examples:

@@ -32,6 +32,13 @@ def corpus_options(command: Command) -> Command:
         click.option("-s", "--source", "source_file", metavar="FILE", help="The source sentences."),
         language_option,
         split_option,
+        click.option(
+            "--limit",
+            type=click.Choice(["auto", "none"]),
+            default="auto",
+            help="How far an output may be from the nearest judged one, and get an estimate. Default: from "
+            "the database's leave-one-out error. EvalTrans has none.",
+        ),
         click.option("--segments", is_flag=True, help="List each pair's status, score, distance and mWER."),
         click.option(
             "--report",

@@ -245,7 +245,7 @@ def test_a_failed_first_import_spares_a_file_that_someone_else_has_open(tmp_path
 
 def test_an_older_format_is_upgraded_by_writing_and_not_by_reading(path, monkeypatch):
     assert sql(path, "SELECT * FROM pragma_application_id, pragma_user_version, pragma_journal_mode") == [
-        (int.from_bytes(b"TxGg"), 2, "wal")
+        (int.from_bytes(b"TxGg"), 3, "wal")
     ]
     monkeypatch.setattr(schema, "STEPS", [*schema.STEPS, "UPDATE targets SET text = upper(text);\n"])
     before = path.read_bytes()
@@ -255,4 +255,32 @@ def test_an_older_format_is_upgraded_by_writing_and_not_by_reading(path, monkeyp
     with Database(path) as database:
         database.add_pairs([("danke", "thank you")])
     assert sql(path, "SELECT text FROM targets ORDER BY id") == [("THANKS",), ("thank you",)]
-    assert sql(path, "PRAGMA user_version") == [(3,)]
+    assert sql(path, "PRAGMA user_version") == [(4,)]
+
+
+def test_no_commit_can_coincide_with_a_checkpoint_and_the_log_stays_short(path, monkeypatch):
+    """That is what SQLite's WAL-reset bug needs: https://sqlite.org/wal.html#walresetbug."""
+    connect, connections, rival_could_write = sqlite3.connect, [], []
+
+    def try_to_write(statement):
+        if "wal_checkpoint(" in statement:
+            rival_could_write.append(False)
+            with suppress(sqlite3.OperationalError), closing(connect(path, timeout=0)) as rival:
+                rival.execute("BEGIN IMMEDIATE")
+                rival_could_write[-1] = True
+
+    def traced(*arguments, **options):
+        connections.append(connect(*arguments, **options))
+        connections[-1].set_trace_callback(try_to_write)
+        return connections[-1]
+
+    monkeypatch.setattr(sqlite3, "connect", traced)
+    with Database(path) as first, Database(path) as second:
+        for turn in range(24):
+            (first, second)[turn % 2].add_pairs([("long", f"{turn}" + "x" * 500_000)])  # 1 MB with its index
+            assert os.path.getsize(f"{path}-wal") < 6 * 10**6
+        for connection in connections[:4]:  # Each database has one from opening, and one for writing.
+            names = ("wal_autocheckpoint", "fullfsync", "checkpoint_fullfsync")
+            assert [connection.execute(f"PRAGMA {name}").fetchone()[0] for name in names] == [0, 1, 1]
+    assert set(rival_could_write) == {False}
+    assert_sound(path, 1)

@@ -292,17 +292,6 @@ class File:
         """For when rows are removed. Those that are added are noticed."""
         self._spellings = None
 
-    def copy(self, path: Path) -> None:
-        """Page by page, as of one moment, with what the log holds."""
-        if self._depth:  # SQLite would wait for ever.
-            raise InputError("a transaction is under way. Copy the database after it.", file=self.name)
-        with self.snapshot() as connection:
-            try:
-                with closing(sqlite3.connect(path.absolute())) as copy:
-                    connection.backup(copy)
-            except sqlite3.OperationalError as error:
-                raise OSError(0, f"the copy failed: {error}") from error
-
     @contextmanager
     def _explained(self) -> Iterator[None]:
         try:

@@ -57,26 +57,23 @@ def next_pair(
     }
     if is_review:
         return next(iter(listed), None)
-    position = next_unjudged(database, list(listed.values()), 0, language)
-    return None if position is None else list(listed)[position]
+    return _first_unjudged(database, list(listed.items()), language)
 
 
-def next_unjudged(
-    database: Database, pairs: Sequence[EvaluatedPair], start: int, language: str | None
+def _first_unjudged(
+    database: Database, numbered: Sequence[tuple[int, EvaluatedPair]], language: str | None
 ) -> int | None:
-    """The first position from `start` on whose pair is in the database and has no score."""
-    for first in range(start, len(pairs), _PAIRS_AT_ONCE):
-        part = pairs[first : first + _PAIRS_AT_ONCE]
+    """The number of the first pair that is in the database and has no score."""
+    for first in range(0, len(numbered), _PAIRS_AT_ONCE):
+        part = numbered[first : first + _PAIRS_AT_ONCE]
+        sources = [pair.source for _, pair in part]
         judged = {
             (entry.source, text.decode())
-            for entry in entry_columns(
-                database, sources=[pair.source for pair in part], language_pair=language
-            )
+            for entry in entry_columns(database, sources=sources, language_pair=language)
             for text in of_judged(entry, entry.texts)
         }
-        for at, pair in enumerate(part, first):
-            if (sentence_key(pair.source), sentence_key(pair.target)) not in judged and numbers_of(
-                database, pair
-            ):
-                return at
+        for number, pair in part:
+            is_judged = (sentence_key(pair.source), sentence_key(pair.target)) in judged
+            if not is_judged and numbers_of(database, pair):
+                return number
     return None

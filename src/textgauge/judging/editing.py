@@ -1,16 +1,17 @@
 """Changing a database by hand: deleting, clearing, editing information items, and judging a pair."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import asdict
+from functools import partial
 from typing import cast
 
 from textgauge.judging.listing import rows_report, selected_targets, verdict_count
 from textgauge.judging.selection import Selection
 from textgauge.model.entries import Entry, Target, Verdict, sentence, sentence_key
-from textgauge.model.errors import InputError, issue_warning, plural
+from textgauge.model.errors import InputError, advice, issue_warning, plural
 from textgauge.report.report import Report
-from textgauge.store import campaign_book
 from textgauge.store.database import Database, find_pair
+from textgauge.store.holdings import Holdings, holdings
 
 UNJUDGED = -1
 
@@ -18,22 +19,10 @@ UNJUDGED = -1
 Confirm = Callable[[str], None]
 
 
-@dataclass(frozen=True)
-class Deleted:
-    sources: int
-    targets: int
-    judgments: int  # with rankings, verdicts and history
-    campaigns: int = 0
-
-    def __str__(self) -> str:
-        sources = f"{plural(self.sources, 'source')}, " if self.sources else ""
-        campaigns = f"{plural(self.campaigns, 'campaign')}, " if self.campaigns else ""
-        return (
-            f"{campaigns}{sources}{plural(self.targets, 'target')} and {plural(self.judgments, 'judgment')}"
-        )
-
+class Deleted(Holdings):
     def report(self) -> Report:
-        return rows_report(("sources", "targets", "judgments"), [astuple(self)[:3]], "Deleted")
+        columns = ("sources", "targets", "judgments", "rankings", "verdicts", "superseded")
+        return rows_report(columns, [[getattr(self, column) for column in columns]], "Deleted")
 
 
 def delete(
@@ -41,48 +30,38 @@ def delete(
 ) -> Deleted:
     """The selected sources or, given a source, its selected targets."""
     if selection.is_everything:
-        raise InputError("nothing is selected. Give --select or --in-file, or use db clear to delete all.")
+        remedy = advice("Give --select or --in-file, or use db clear to delete all.", page="Select some.")
+        raise InputError(f"nothing is selected. {remedy}")
     if source is None:
         numbers = selection.sources(database)
     else:
         numbers = [target.number for target in selected_targets(database.entry(source), selection)]
 
-    def loss() -> Deleted:
-        if source is not None:
-            chosen = set(numbers)
-            return Deleted(
-                0, len(chosen), sum(e.target in chosen for e in database.history(numbers=[source]))
-            )
-        targets = sum(len(entry.targets) for entry in database.entries(numbers=numbers))
-        return Deleted(len(numbers), targets, sum(1 for _ in database.history(numbers=numbers)))
-
     if source is None:
-        return _destroy(database, loss, lambda: database.delete_sources(numbers), confirm)
-    return _destroy(database, loss, lambda: database.delete_targets(source, numbers), confirm)
+        loss, act = partial(holdings, database, numbers), partial(database.delete_sources, numbers)
+    else:
+        loss = partial(holdings, database, [source], numbers)
+        act = partial(database.delete_targets, source, numbers)
+    return _destroy(database, loss, act, confirm)
 
 
 def clear(database: Database, *, confirm: Confirm | None = None) -> Deleted:
-    def loss() -> Deleted:
-        held = database.counts()
-        judgments = held.judgments + held.rankings + held.verdicts + held.superseded
-        return Deleted(held.sources, held.targets, judgments, len(campaign_book.names(database)))
-
-    return _destroy(database, loss, database.clear, confirm)
+    return _destroy(database, partial(holdings, database), database.clear, confirm)
 
 
 def _destroy(
-    database: Database, loss: Callable[[], Deleted], act: Callable[[], None], confirm: Confirm | None
+    database: Database, loss: Callable[[], Holdings], act: Callable[[], None], confirm: Confirm | None
 ) -> Deleted:
     # Other writers must not wait while someone thinks about the question.
     agreed = loss() if confirm else None
-    if confirm and agreed and (agreed.judgments or agreed.campaigns):
+    if confirm and agreed and (agreed.has_judgments or agreed.campaigns):
         confirm(str(agreed))
     with database.transaction():
         lost = loss()
         if agreed not in (None, lost):
             raise _changed_meanwhile(database)
         act()
-    return lost
+    return Deleted(**asdict(lost))
 
 
 def _changed_meanwhile(database: Database) -> InputError:
@@ -153,23 +132,28 @@ def judge_pair(
     verdicts: Mapping[int, Verdict | None] | None = None,
     judge: str | None = None,
     campaign: str = "",
+    language_pair: str | None = None,
 ) -> tuple[Entry, Target]:
     """Each sentence is a number or a text, and a new pair is added. A score of -1 withdraws the judge's."""
     with database.transaction():
         source_text = database.entry(source).source if isinstance(source, int) else source
         text = sentence(target) if isinstance(target, str) else _target_text(database, source_text, target)
-        database.add_pairs([(source_text, text)])
+        database.add_pairs([(source_text, text)], language_pair=language_pair)
         if score is not None:
             given = None if score == UNJUDGED else score
-            database.set_score(source_text, text, given, judge=judge, campaign=campaign)
-        database.set_verdicts(source_text, text, verdicts or {}, judge=judge, campaign=campaign)
+            database.set_score(
+                source_text, text, given, judge=judge, campaign=campaign, language_pair=language_pair
+            )
+        database.set_verdicts(
+            source_text, text, verdicts or {}, judge=judge, campaign=campaign, language_pair=language_pair
+        )
         source_number, target_number = cast(tuple[int, int], find_pair(database, source_text, text))
-        entry = database.entry(source_number)
+        entry = database.entry(source_number, language_pair=language_pair)
     judged = next(each for each in entry.targets if each.number == target_number)
     if score is not None and judged.score is not None and judged.score != score:
         issue_warning(
-            f"the pair's score is {judged.score:.4g}, because it has other current judgments. See them with: "
-            f"db list --source {entry.number} --select {judged.number} --history"
+            f"the pair's score is {judged.score:.4g}, because it has other current judgments."
+            + advice(f" See them with: db list --source {entry.number} --select {judged.number} --history")
         )
     return entry, judged
 
@@ -180,4 +164,6 @@ def _target_text(database: Database, source: str, number: int) -> str:
         for target in entry.targets:
             if target.number == number:
                 return target.text
-    raise InputError(f"this source has no target {number}. See the numbers with db list --source.")
+    raise InputError(
+        f"this source has no target {number}." + advice(" See the numbers with db list --source.")
+    )

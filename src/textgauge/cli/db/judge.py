@@ -6,7 +6,8 @@ from textgauge.judging.listing import targets_report
 from textgauge.model.entries import Verdict
 from textgauge.model.errors import InputError
 from textgauge.report.report import Format, Report
-from textgauge.store.database import Database
+from textgauge.store.database import Database, pairs_of
+from textgauge.store.languages import chosen
 
 _VERDICTS: dict[str, Verdict | None] = {**{str(verdict): verdict for verdict in Verdict}, "none": None}
 
@@ -45,6 +46,9 @@ def _one_of(name: str, number: int | None, text: str | None) -> int | str:
 )
 @click.option("--judge", "name", metavar="NAME", help="Who is judging.")
 @click.option("--campaign", metavar="NAME", default="", help="The round of judging that this belongs to.")
+@click.option(
+    "-l", "--language", metavar="PAIR", help="The language pair, if it is new or the source is in several."
+)
 @format_option
 def judge(
     path: str,
@@ -56,11 +60,13 @@ def judge(
     verdicts: tuple[str, ...],
     name: str | None,
     campaign: str,
+    language: str | None,
     format: Format,
 ) -> None:
     """Give a pair of sentences a score from 0 to 10, and verdicts.
 
-    They supersede the last ones of the same judge and campaign, which stay in the history.
+    They supersede the last ones of the same judge and campaign, which stay in the history. What you
+    leave out stays as it is.
 
     \b
     Example:
@@ -78,7 +84,9 @@ def judge(
                 verdicts=dict(_parse_verdict(part) for each in verdicts for part in each.split(",")),
                 judge=name,
                 campaign=campaign,
+                language_pair=language,
             )
-        return targets_report(entry, [judged])
+            pairs = chosen(pairs_of(database, entry.number, judged.number), language)
+        return targets_report(entry, [judged], pairs[0] if len(pairs) == 1 else "")
 
     print_report(run, format)

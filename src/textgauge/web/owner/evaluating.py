@@ -1,66 +1,136 @@
 """The evaluation window: one judge's score and verdicts for one pair, beside its similar targets."""
 
 import re
-from typing import Annotated, Literal
-from urllib.parse import unquote, urlencode, urlsplit
+from dataclasses import dataclass
+from typing import Annotated, Literal, Self
+from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
 
 from fastapi import APIRouter, Form, Request
 from starlette.responses import Response
 
 from textgauge.judging.comparison import similar_in
 from textgauge.judging.editing import UNJUDGED, judge_pair
-from textgauge.model.entries import Entry, Verdict
+from textgauge.model.entries import Entry, Target, Verdict
 from textgauge.model.errors import InputError, plural
-from textgauge.store.browsing import given_verdicts, language_pairs, shares
+from textgauge.store import languages
+from textgauge.store.browsing import GivenVerdict, Share, given_judgments, given_verdicts, item_ids, shares
+from textgauge.store.database import Database, entries_by_pair, pairs_of, spellings_of
 from textgauge.web import pages
 from textgauge.web.fields import Text
 from textgauge.web.owner.items import items_stamp
+from textgauge.web.owner.selecting import Listing, View
 from textgauge.web.owner.sentences import check_stamp, entry_of, spell_score, stamp_of, target_of
-from textgauge.web.site import TheSite
+from textgauge.web.site import Site, TheSite
 
 router = APIRouter()
 
 _PATH = "/sources/{source:int}/targets/{target:int}"
 
+# A verdict as the form gives it. "none" withdraws the judge's, and "keep" leaves it as it is stored.
+FormVerdict = Verdict | Literal["none", "keep"]
+
+
+@dataclass(frozen=True)
+class _Judged:
+    """A target and what is stored about it, in one language pair."""
+
+    entry: Entry  # with the targets of that pair, and those of none
+    target: Target
+    language: str | None  # None if the target is in no pair, or in several of which none was chosen
+    choices: list[str]  # the target's pairs or, if it has none, the source's
+    must_choose: (
+        bool  # Whether a judgment without a pair would count for several. The next two are then empty.
+    )
+    shares: list[Share]
+    verdicts: list[GivenVerdict]
+    stamp: str
+
+    @classmethod
+    def read(cls, database: Database, source: int, number: int, language: str) -> Self:
+        entry = entry_of(database, source)
+        target_pairs, source_pairs = pairs_of(database, source, number), pairs_of(database, source)
+        meant = (languages.chosen(source_pairs, language) or [language]) if language else target_pairs
+        if pair := meant[0] if len(meant) == 1 else None:
+            entry = database.entry(source, language_pair=pair)
+        target, choices = target_of(entry, number), target_pairs or source_pairs
+        is_judged_in_none = not target_pairs and (target.score is not None or any(target.verdicts))
+        must_choose = len(choices) > 1 and not pair and not is_judged_in_none
+        return cls(
+            entry,
+            target,
+            pair,
+            choices,
+            must_choose,
+            [] if must_choose else shares(database, source, number, language_pair=pair),
+            [] if must_choose else given_verdicts(database, source, number, language_pair=pair),
+            stamp_of(items_stamp(database, entry), target.text),
+        )
+
+    def score_of(self, judge: str) -> float:
+        scores = (share.points for share in self.shares if share.by_hand and share.judge == judge)
+        return next(scores, UNJUDGED)
+
+    def changed_verdicts(self, judge: str, given: tuple[FormVerdict, ...]) -> dict[int, Verdict | None]:
+        """Those that the judge has not given already. To give one again would overrule later judges."""
+        stored = {
+            verdict.position: verdict.verdict
+            for verdict in self.verdicts
+            if verdict.judge == judge and not verdict.campaign
+        }
+        return {
+            position: None if verdict == "none" else Verdict(verdict)
+            for position, verdict in enumerate(given)
+            if verdict not in ("keep", stored.get(position, "none"))
+        }
+
 
 @router.get(_PATH)
 def window(
-    request: Request, site: TheSite, source: int, target: int, back: str = "", then: str = ""
+    request: Request,
+    site: TheSite,
+    source: int,
+    target: int,
+    language: str = "",
+    back: str = "",
+    then: str = "",
 ) -> Response:
-    with site.reading() as database, database.snapshot():
-        entry = neighbours = entry_of(database, source)
-        shown = target_of(entry, target)
-        # A translation into another language is no neighbour.
-        pairs = language_pairs(database, source)
-        own = [pair for pair, targets in pairs.items() if target in targets]
-        if language := own[0] if len(own) == 1 < len(pairs) else None:
-            (neighbours,) = database.entries(numbers=[source], language_pair=language)
-        stamp = stamp_of(items_stamp(database, entry), shown.text)
-        parts, verdicts = shares(database, source, target), given_verdicts(database, source, target)
-    similar = similar_in(neighbours, shown.text)
     ways = {name: path for name, path in (("back", back), ("then", then)) if _is_within_site(path)}
-    here = f"/sources/{source}/targets/{target}" + (f"?{urlencode(ways)}" if ways else "")
-    back, next_path = _ways_out(entry, target, back, then)
+    with site.reading() as database, database.snapshot():
+        judged = _Judged.read(database, source, target, language)
+        entry, shown = judged.entry, judged.target
+        similar = similar_in(entry, shown.text)
+        in_a_pair = {each.target.number for each in similar if pairs_of(database, source, each.target.number)}
+        judgments = given_judgments(database, source, language_pair=judged.language)
+        item_keys = [stamp_of(item) for item in zip(item_ids(database, source), entry.items, strict=True)]
+        back, then_path = _ways_out(site, database, judged, back, then)
+    here = _address(source, target, language=language, **ways)
     return pages.page(
         request,
         "sentences/evaluation.html",
         entry=entry,
         target=shown,
         similar=similar,
-        language=language,
-        mixed=list(pairs) if len(pairs) > 1 and not language else [],
-        shares=parts,
-        verdicts=verdicts,
-        stamp=stamp,
+        addresses={
+            number: _address(source, number, language=number in in_a_pair and judged.language, back=here)
+            for number in (each.target.number for each in similar)
+        },
+        marked={number: [each for each in given if each.spans] for number, given in judgments.items()},
+        language=judged.language,
+        choices={pair: _address(source, target, language=pair, **ways) for pair in judged.choices},
+        must_choose=judged.must_choose,
+        shares=judged.shares,
+        verdicts=judged.verdicts,
+        stamp=judged.stamp,
         here=here,
         back=back,
-        then=next_path,
+        then=then_path,
         spell_score=spell_score,
         data={
-            "draft": stamp_of(entry.source, shown.text),
+            "draft": stamp_of(entry.source, shown.text, judged.language),
             "items": entry.items,
-            "shares": [share._asdict() for share in parts],
-            "verdicts": [verdict._asdict() for verdict in verdicts],
+            "itemKeys": item_keys,
+            "shares": [share._asdict() for share in judged.shares],
+            "verdicts": [verdict._asdict() for verdict in judged.verdicts],
             "diffs": [each.comparison.steps for each in similar],
         },
     )
@@ -73,47 +143,86 @@ def commit(
     source: int,
     target: int,
     stamp: Text,
-    score: Annotated[float, Form(ge=UNJUDGED, le=10)],
-    verdict: Annotated[tuple[Verdict | Literal["none"], ...], Form()] = (),
+    score: Annotated[float | None, Form(ge=UNJUDGED, le=10)] = None,
+    verdict: Annotated[tuple[FormVerdict, ...], Form()] = (),
     judge: Text = "",
     go: Annotated[Literal["back", "then"], Form()] = "back",
+    language: str = "",
     back: str = "",
     then: str = "",
 ) -> Response:
-    verdicts = {at: None if given == "none" else Verdict(given) for at, given in enumerate(verdict)}
+    """What is left out, or is given as this judge has it stored, is not written."""
     with site.writing() as database, database.transaction():
-        entry = entry_of(database, source)
-        present = stamp_of(items_stamp(database, entry), target_of(entry, target).text)
-        check_stamp(stamp, present, "This pair or its information items have")
-        if len(verdicts) != len(entry.items):
-            raise InputError(f"give {plural(len(entry.items), 'verdict')}, one for each information item.")
-        entry, judged = judge_pair(
-            database, source=source, target=target, score=score, verdicts=verdicts, judge=judge
-        )
-        parts = shares(database, source, target)
-    message = f"Saved: target {target} of source {source} " + (
-        "is not judged." if judged.score is None else f"has the score {spell_score(judged.score)}."
-    )
-    if len(parts) > (score != UNJUDGED):
-        yours = "You gave none" if score == UNJUDGED else f"You gave {spell_score(score)}"
-        message += f" That is the mean of {plural(len(parts), 'judgment')}. {yours}."
-    back, next_path = _ways_out(entry, target, back, then)
-    return pages.done(request, next_path if go == "then" and next_path else back, message)
+        judged = _Judged.read(database, source, target, language)
+        check_stamp(stamp, judged.stamp, "This pair or its information items have")
+        if len(verdict) not in (0, items := len(judged.entry.items)):
+            raise InputError(f"give {plural(items, 'verdict')}, one for each information item.")
+        if judged.must_choose:
+            raise languages.needs_pair(f"source {source}", judged.choices)
+        judge = spellings_of(database).judge(judge)
+        score = None if score == judged.score_of(judge) else score
+        verdicts = judged.changed_verdicts(judge, verdict)
+        if is_changed := score is not None or bool(verdicts):
+            judge_pair(
+                database,
+                source=source,
+                target=target,
+                score=score,
+                verdicts=verdicts,
+                judge=judge,
+                language_pair=language or None,
+            )
+            judged = _Judged.read(database, source, target, language)
+        back, then_path = _ways_out(site, database, judged, back, then)
+    message = f"{'Saved' if is_changed else 'Nothing was changed'}: {_outcome(judged, judge)}"
+    return pages.done(request, then_path if go == "then" and then_path else back, message)
 
 
-def _ways_out(entry: Entry, target: int, back: str, then: str) -> tuple[str, str | None]:
-    """Where Ok leads, and where "Ok, next" does. From the list of targets, that is the next unjudged one."""
-    home = f"/sources/{entry.number}"
+def _outcome(judged: _Judged, judge: str) -> str:
+    mean, score = judged.target.score, judged.score_of(judge)
+    said = f"target {judged.target.number} of source {judged.entry.number} "
+    said += "is not judged" if mean is None else f"has the score {spell_score(mean)}"
+    said += f" in {judged.language}." if judged.language else "."
+    if mean is not None and len(judged.shares) > (score != UNJUDGED):
+        yours = "none" if score == UNJUDGED else spell_score(score)
+        said += f" That is the mean of {plural(len(judged.shares), 'judgment')}. You gave {yours}."
+    return said
+
+
+def _address(source: int, target: int, **values: object) -> str:
+    query = urlencode({name: value for name, value in values.items() if value})
+    return f"/sources/{source}/targets/{target}" + (query and f"?{query}")
+
+
+def _ways_out(
+    site: Site, database: Database, judged: _Judged, back: str, then: str
+) -> tuple[str, str | None]:
+    """Where Ok leads, and where "Ok, next" does.
+
+    From the list of targets, that is the next unjudged one that the list shows, in the same language pair.
+    """
+    source, target = judged.entry.number, judged.target.number
+    home = f"/sources/{source}"
     back = back if _is_within_site(back) else home
     if _is_within_site(then):
         return back, then
     if urlsplit(back).path != home:
         return back, None
     back = back.partition("#")[0]
-    waiting = [each.number for each in entry.targets if each.score is None and each.number != target]
-    following = min(waiting, key=lambda number: (number < target, number), default=None)
-    next_path = None if following is None else f"{home}/targets/{following}?{urlencode({'back': back})}"
-    return f"{back}#target-{target}", next_path
+    query = dict(parse_qsl(urlsplit(back).query))
+    view = View(search=query.get("search", ""), only_selected="only_selected" in query)
+    listed = set(Listing.of(site, database, source).found(database, view)) - {target}
+    waiting = [
+        (each.number < target, each.number, pair)
+        for pair, entry in entries_by_pair(database, [source], judged.language or query.get("language"))
+        for each in entry.targets
+        if each.score is None and each.number in listed
+    ]
+    then_path = None
+    if waiting:
+        _, number, pair = min(waiting)
+        then_path = _address(source, number, language=pair, back=back)
+    return f"{back}#target-{target}", then_path
 
 
 def _is_within_site(path: str) -> bool:

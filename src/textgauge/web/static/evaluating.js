@@ -1,5 +1,6 @@
-// The evaluation window. Edits are kept in the tab until they are saved or cancelled.
+// The evaluation window. Each judge's edits are kept in the tab until they are saved or cancelled, and only they are sent.
 import { showDiff } from "./diff.js";
+import { direction } from "./direction.js";
 import { post, tell } from "./forms.js";
 import { scoreButtons, shortcut, verdictSelectors } from "./scoring.js";
 
@@ -7,37 +8,47 @@ const byId = (id) => document.getElementById(id);
 const form = byId("evaluation");
 const pair = JSON.parse(form.dataset.pair);
 const name = byId("judge");
-const DRAFT = `textgauge:draft:${pair.draft}`;
+const DRAFTS = `textgauge:drafts:${pair.draft}`;
+const JUDGE = "textgauge:judge";
 
 const score = scoreButtons({ legend: "Your score", onChange: edited, onCommit: () => save("back") });
 const verdicts = verdictSelectors({ items: pair.items, onChange: edited });
 byId("score").append(score.element);
 byId("verdicts").append(verdicts.element);
 
-const judge = () => name.value.trim();
-const isOwn = (share) => share.by_hand && share.judge === judge();
+const judge = () => name.value.trim().normalize();
+const isOwn = (share) => share.by_hand && share.judge.normalize() === judge();
 const spell = (mean) => (mean === 10 ? 10 : Math.min(Number(mean.toFixed(2)), 9.99));
 
-/** What the database has under this name. A mean that was imported is no button, and stays unless replaced. */
+// A judgment is an object with the score, and with each verdict under its item's key, which moves with the item.
+const FIELDS = ["score", ...pair.itemKeys];
+
+/** What the database has under this name. */
 function stored() {
-  const own = pair.verdicts.filter((given) => given.judge === judge() && !given.campaign);
-  return {
-    score: pair.shares.find(isOwn)?.points ?? null,
-    verdicts: pair.items.map((_, at) => own.find((given) => given.position === at)?.verdict ?? null),
-  };
+  const given = pair.verdicts.filter((each) => each.judge.normalize() === judge() && !each.campaign);
+  const byItem = pair.itemKeys.map((key, position) => [key, given.find((each) => each.position === position)?.verdict ?? null]);
+  return { score: pair.shares.find(isOwn)?.points ?? null, ...Object.fromEntries(byItem) };
 }
 
-// Only what the user has set. The rest follows the name, and what other windows have saved.
-const { edits = {}, stamp, items } = JSON.parse(sessionStorage.getItem(DRAFT)) ?? {};
-if (edits.verdicts && stamp !== form.dataset.stamp) {
-  // The items were edited meanwhile. A verdict stays with its wording.
-  edits.verdicts = pair.items.map((text, at) => edits.verdicts[items.indexOf(text)] ?? stored().verdicts[at]);
-}
-const current = () => ({ ...stored(), ...edits });
+// By name, the fields that a judge has changed. The rest follows what other windows have saved.
+const drafts = new Map(JSON.parse(sessionStorage.getItem(DRAFTS)));
+const edits = () => drafts.get(judge()) ?? {};
+const current = () => ({ ...stored(), ...edits() });
 
+/** Those of these fields that exist and differ from what is stored become this judge's edits. */
+function keep(fields) {
+  const before = stored();
+  const changed = Object.entries(fields).filter(([field, value]) => FIELDS.includes(field) && value !== before[field]);
+  if (changed.length) drafts.set(judge(), Object.fromEntries(changed));
+  else drafts.delete(judge());
+  if (drafts.size) sessionStorage.setItem(DRAFTS, JSON.stringify([...drafts]));
+  else sessionStorage.removeItem(DRAFTS);
+}
+
+/** A mean that was imported is no button, so a verdict must not be taken to change the score. */
 function edited(value) {
-  edits[Array.isArray(value) ? "verdicts" : "score"] = value;
-  sessionStorage.setItem(DRAFT, JSON.stringify({ edits, stamp: form.dataset.stamp, items: pair.items }));
+  const fields = Array.isArray(value) ? Object.fromEntries(pair.itemKeys.map((key, position) => [key, value[position]])) : { score: value };
+  keep({ ...edits(), ...fields });
   describe();
 }
 
@@ -51,33 +62,42 @@ function describe() {
   if (own !== null && !Number.isInteger(own)) said.push(`Your stored score is ${spell(own)}.`);
   if (others.length && own === null) said.push(`You give no score. From ${count}, the pair's is ${mean}.`);
   else if (others.length) said.push(`Yours is averaged with ${count}, which makes the pair's score ${mean}.`);
+  for (const other of drafts.keys()) {
+    if (other !== judge()) said.push(`The unsaved edits of ${other ? `“${other}”` : "the judge with no name"} wait under that name.`);
+  }
   byId("effect").textContent = said.join(" ");
-  byId("unsaved").hidden = JSON.stringify(current()) === JSON.stringify(stored());
+  byId("unsaved").hidden = !drafts.has(judge());
 }
 
 function load() {
-  ({ score: score.value, verdicts: verdicts.value } = current());
+  keep(edits());
+  const shown = current();
+  score.value = shown.score;
+  verdicts.value = pair.itemKeys.map((key) => shown[key]);
   describe();
 }
 
 function leave(address) {
   form.ariaBusy = "true";
-  sessionStorage.removeItem(DRAFT);
+  keep({});
   location.assign(address);
 }
 
 async function save(go) {
   if (form.ariaBusy === "true") return;
   form.ariaBusy = "true";
-  const now = current();
-  const data = new URLSearchParams({ stamp: form.dataset.stamp, judge: judge(), score: now.score ?? -1, go });
-  for (const verdict of now.verdicts) data.append("verdict", verdict ?? "none");
+  name.readOnly = true;
+  const changed = edits();
+  const data = new URLSearchParams({ stamp: form.dataset.stamp, judge: judge(), go });
+  if ("score" in changed) data.set("score", changed.score ?? -1);
+  for (const key of pair.itemKeys) data.append("verdict", key in changed ? (changed[key] ?? "none") : "keep");
   tell(form);
   const slow = setTimeout(() => tell(form, "busy", "Saving…"), 400);
   const answer = await post(form.action, data);
   clearTimeout(slow);
   if (answer.location) return leave(answer.location);
   form.ariaBusy = null;
+  name.readOnly = false;
   tell(form, "bad", `Not saved. ${answer.error} Your edits are still here.`);
 }
 
@@ -98,6 +118,7 @@ function showNeighbour(at) {
   rows.forEach((row, each) => row.classList.toggle("shown", each === at));
   byId("diff-title").textContent = `Differences in target ${rows[at].dataset.number}`;
   showDiff(byId("diff"), pair.diffs[at]);
+  byId("diff").dir = direction(byId("diff").textContent);
 }
 
 function stepNeighbour(step) {
@@ -121,7 +142,7 @@ byId("layout").addEventListener("click", (event) => {
   if (event.detail) byId("layout").blur(); // After a click, Enter is still to save.
 });
 name.addEventListener("input", () => {
-  localStorage.setItem("textgauge:judge", judge());
+  for (const storage of [sessionStorage, localStorage]) storage.setItem(JUDGE, judge());
   load();
 });
 name.addEventListener("keydown", (event) => ["Enter", "Escape"].includes(event.key) && !event.isComposing && name.blur());
@@ -135,6 +156,8 @@ document.addEventListener("keydown", (event) => {
     if (!event.repeat) cancel();
   } else if (key === "l") byId("layout").click();
   else if (key === "d") stepNeighbour(event.shiftKey ? -1 : 1);
+  else if (byId("score").hidden) return;
+  else if (event.repeat && key !== "j" && key !== "k") return; // A held 0 must not turn 10 into 0.
   else if (!score.press(key) && !verdicts.press(key)) return;
   event.preventDefault();
 });
@@ -142,6 +165,8 @@ document.addEventListener("keydown", (event) => {
 // A page that the browser kept for its Back button would show the scores from before.
 addEventListener("pageshow", (event) => event.persisted && location.reload());
 
-name.value = localStorage.getItem("textgauge:judge") ?? "";
+// A name that is typed in another tab must not become this tab's at its next pair.
+name.value = sessionStorage.getItem(JUDGE) ?? localStorage.getItem(JUDGE) ?? "";
+sessionStorage.setItem(JUDGE, name.value);
 arrange(localStorage.getItem("textgauge:layout") ?? "beside");
 load();

@@ -1,8 +1,11 @@
 // Each change reloads the item editor. What was typed in the other fields is carried over.
+import { direction } from "./direction.js";
+
 const KEY = `textgauge:typed:${location.pathname}`;
 const fields = [...document.querySelectorAll(".item [name=text]")];
 
 function mark(field) {
+  field.dir = direction(field.value);
   field.form.querySelector("[value=edit]")?.classList.toggle("primary", field.value !== field.defaultValue);
 }
 

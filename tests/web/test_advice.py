@@ -7,8 +7,9 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+# critical=10 is what one types in the field for MQM weights.
 OPTION = re.compile(
-    r"(?<![\w-])(?:--[a-z][\w-]*|-[a-z]\b|[a-z_]+=)|NAME=FILE|\bdb [a-z]+|textgauge (?:db|score)"
+    r"(?<![\w-])(?:--[a-z][\w-]*|-[a-z]\b|(?!critical=)[a-z_]+=)|NAME=FILE|\bdb [a-z]+|textgauge (?:db|score)"
 )
 
 _draw = random.Random(0)
@@ -103,6 +104,8 @@ def test_faulty_settings_of_a_campaign(told):
         told, "a", language="de-ru", references=text(f"{n} the cat sat on it" for n in LINES)
     )
     campaign(told, "b", sample="5000")
+    for format in ("database", "xml", "aachen", "csv"):
+        assert "Wrote" in told("exports", format=format)
     campaign(told, "c", sample="10", protocol="ranking")
     for name in ("d", "d", "e"):
         campaign(told, name, ("out.txt", text(f"{name} {line}" for line in LINES)), sample="20")

@@ -94,6 +94,16 @@ def test_a_prefix_is_in_every_address_whether_or_not_the_proxy_passes_it_on(serv
     assert get(f"http://127.0.0.1:{port}/other/owner/{key}/").status_code == 401
 
 
+def test_serving_closes_a_database_whose_links_all_users_could_read(serve, write, tmp_path):
+    files = {"source_file": write("de.txt", "hallo"), "outputs": [write("en.txt", "hello")]}
+    made = textgauge.create_campaign("team.db", name="pilot", protocol="da", judges=1, **files)
+    (tmp_path / "team.db").chmod(0o644)
+    server = serve("team.db")
+    assert server.log.read_text().startswith("warning: team.db holds judges' links")
+    assert [path.stat().st_mode & 0o777 for path in tmp_path.glob("team.db*")] == [0o600] * 3
+    assert get(made.judges[0].link(server.origin)).status_code == 200
+
+
 def test_an_upload_over_the_limit_is_refused_whether_or_not_it_states_its_size(serve):
     server = serve(None, "--upload-limit", 1)
     stated = server.owner.build_request("POST", "campaigns", files={"source": ("a.txt", b"a\n" * 500_001)})

@@ -1,7 +1,9 @@
+import warnings
 from pathlib import Path
 
 import click
 
+from textgauge.report.table import printable
 from textgauge.web import server
 
 port_option = click.option(
@@ -17,6 +19,10 @@ port_option = click.option(
 def announce(link: str) -> None:
     click.echo(f"The owner's secret link: {link}")
     click.echo("Open it in a browser. Ctrl-C stops the server.", err=True)
+
+
+def _print_warning(message: Warning | str, *_: object) -> None:
+    click.echo(f"warning: {printable(str(message))}", err=True)
 
 
 @click.command()
@@ -43,6 +49,13 @@ def serve(database: Path, port: int, host: str, public_url: str | None, upload_l
     Example:
       textgauge serve team.db --port 8000
     """
-    server.serve(
-        database, host=host, port=port, public_url=public_url, upload_limit=upload_limit, on_start=announce
-    )
+    with warnings.catch_warnings():
+        warnings.showwarning = _print_warning  # type: ignore[assignment]
+        server.serve(
+            database,
+            host=host,
+            port=port,
+            public_url=public_url,
+            upload_limit=upload_limit,
+            on_start=announce,
+        )

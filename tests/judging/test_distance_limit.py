@@ -1,8 +1,10 @@
 """An output that is unlike everything judged gets no estimate, and gains nothing by that."""
 
 import csv
+import json
 import lzma
 import re
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -109,6 +111,18 @@ def test_a_small_database_has_a_fixed_limit_and_evaltranss_rule_is_an_option(wri
     assert results("score", *files, "-m", "esser:db=team.db:limit=none")[0]["score"] == 0
     with pytest.raises(InputError, match="limit cannot be"):
         estimate(["a"], limit="off")
+
+
+@pytest.mark.parametrize(("option", "expected"), [(":limit=auto", (100 + 10) / 2), ("", (30 + 10) / 2)])
+def test_a_tuned_metric_counts_them_as_worst_unless_it_was_fitted_without_a_limit(
+    even, write, option, expected
+):
+    tuned = json.loads((Path(__file__).parent.parent / "promises/stored/tuned-1.json").read_text())
+    term = {"centre": 0, "scale": 1, "low": 0, "high": 100, "weight": 1}
+    inputs = [{"name": "esser", "signature": f"esser:db=team.db{option}", "needs": ["sources"], **term}]
+    file = write("fit.json", json.dumps(tuned | {"intercept": 0, "languages": [], "inputs": inputs}))
+    (result,) = textgauge.score([NONSENSE, changed(0)], sources=SOURCES[:2], metrics=file).values()
+    assert result.score == pytest.approx(expected)  # All four targets are equally far from the nonsense.
 
 
 def test_nonsense_beats_no_real_system_on_ted(data, write):

@@ -67,17 +67,23 @@ def _notes(result: Evaluation) -> Iterator[str]:
     if check := result.consistency:
         yield "|EE| is how far a judged target's SSER is, on average, from its estimate by the other targets."
         if result.sampled_from:
-            yield (
-                f"It comes from a random sample of {check.sources:,} of the {result.sampled_from:,} sources; "
-                + advice("'textgauge db check' tests all.", page="the Consistency page tests all.")
-            )
+            yield f"It is from a random sample of {check.sources:,} of the {result.sampled_from:,} sources."
+    elif result.extrapolated:
+        yield "eSSER includes estimates."
+
+
+def _next_steps(result: Evaluation) -> Iterator[str]:
+    """These are for the screen. A report file is the same from a command and from a page."""
+    if result.consistency:
+        if result.sampled_from:
+            yield advice("'textgauge db check' tests all.", page="The Consistency page tests all.")
         yield advice(
             "For a score with a valid interval, use 'textgauge db sample' and 'textgauge db estimate'.",
             page="For a score with a valid interval, have a sample judged in a campaign.",
         )
     elif result.extrapolated:
-        yield "eSSER includes estimates; " + advice(
-            "'textgauge db extrapolate' shows their error.", page="the Consistency page shows their error."
+        yield advice(
+            "'textgauge db extrapolate' shows their error.", page="The Consistency page shows their error."
         )
 
 
@@ -88,7 +94,13 @@ def report_title(*, target: str, source: str | None, language: str | None, costs
 
 
 def evaluation_report(
-    result: Evaluation, *, segments: bool = False, texts: bool = False, decimals: int = 2, title: str = ""
+    result: Evaluation,
+    *,
+    segments: bool = False,
+    texts: bool = False,
+    decimals: int = 2,
+    title: str = "",
+    is_file: bool = False,
 ) -> Report:
     """With `segments`, a record for each pair follows, whose metric is `pair`."""
     width = len(_PAIR_HEADER) - (0 if texts else 2)
@@ -99,7 +111,8 @@ def evaluation_report(
             yield {"metric": "pair", **dict(zip(EvaluatedPair._fields[:width], pair, strict=False))}
 
     def tables() -> Iterator[Table]:
-        yield figure_table(list(_figures(result)), decimals, list(_notes(result)), title)
+        notes = [*_notes(result), *(() if is_file else _next_steps(result))]
+        yield figure_table(list(_figures(result)), decimals, notes, title)
         if segments:
             yield Table(_PAIR_HEADER[:width], [pair[:width] for pair in result.pairs], decimals=decimals)
 
@@ -112,7 +125,7 @@ def write_evaluation_report(
     """The measures and every pair: as text, or as JSON, TSV, Markdown or LaTeX if the name ends so."""
     format = _FORMATS.get(Path(file).suffix.lower(), "text")
     content = io.StringIO()
-    evaluation_report(result, segments=True, texts=texts, decimals=decimals, title=title).write(
+    evaluation_report(result, segments=True, texts=texts, decimals=decimals, title=title, is_file=True).write(
         format, content, result.warnings
     )
     if format == "text":

@@ -52,7 +52,7 @@ def esser_rows(
     if limit is None:
         return rows
     is_far, lowest = too_far(nearest, sources, outputs, limit), np.zeros(len(outputs))
-    lowest[is_far] = [min(judged[sources[place]].scores) for place in np.flatnonzero(is_far)]
+    lowest[is_far] = [min(judged[sources[place]].scores) for place in np.flatnonzero(is_far).tolist()]
     usual = limit.usual_share * rows[:, 3]
     rows[is_far, 0] = rows[is_far, 3] = 0
     return columns(*rows.T, is_far.astype(np.float64), lowest, usual)

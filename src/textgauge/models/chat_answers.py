@@ -25,15 +25,15 @@ _REASONING_MARKS = (
     ("<|channel|>analysis", "<|channel|>final<|message|>"),
 )
 _SHORTEST_SECRET = 6  # A shorter key is a placeholder, which may be a part of any word.
+_TOO_LONG = "Raise the server's context size, or leave this input out"
+_REDIRECTED = "No redirect is followed. Give the final address as base_url"
 _NO_COMPLETION = "did not answer with a chat completion. Check the address, which usually ends in /v1"
-_REMEDIES = {
+_REMEDIES: dict[str | int, str] = {
     "insufficient_quota": "Check the account's plan and billing",
     "content_filter": "The service's filter stopped this input. Change the filter, or leave the input out",
-    **dict.fromkeys(
-        ["context_length_exceeded", "exceed_context_size_error", 413],
-        "Raise the server's context size, or leave this input out",
-    ),
-    **dict.fromkeys([301, 302, 303, 307, 308], "No redirect is followed. Give the final address as base_url"),
+    "context_length_exceeded": _TOO_LONG,
+    "exceed_context_size_error": _TOO_LONG,
+    413: _TOO_LONG,
     404: "Check the address, which usually ends in /v1, and that the service still has this model",
     429: "Lower concurrency, or raise retries",
 }
@@ -139,7 +139,7 @@ def _failure(status: int, headers: Mapping[str, str], error: object, key: str) -
     if len(key) >= _SHORTEST_SECRET:
         said = said.replace(key, "KEY")
     said = "".join(filter(str.isprintable, said))[:300].rstrip(".")
-    remedy = _REMEDIES.get(lasting or status)
+    remedy = _REDIRECTED if 300 <= status < 400 else _REMEDIES.get(lasting or status)
     return FailedRequest(
         how + (f": {said}" if said else "") + (f". {remedy}" if remedy else ""),
         may_pass=not lasting and (status in (408, 409, 429) or status >= 500),

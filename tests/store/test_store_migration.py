@@ -106,6 +106,15 @@ def test_a_backup_of_the_old_format_can_be_restored(old):
     assert {name: own for name, own in rows("new.db")[1].items() if own} == upgraded(rows(old)[1])
 
 
+def test_an_earlier_score_by_hand_makes_no_reference_in_another_language(old):
+    with closing(sqlite3.connect(old)) as connection, connection:
+        connection.execute("INSERT INTO judgments VALUES (6, NULL, 2, 1, 'first', '', 10, '', 8, NULL)")
+        connection.execute("UPDATE targets SET score = (6 + 10) / 2 WHERE id = 2")
+    with Database(old) as database:
+        english, french = (database.entry(0, language_pair=pair).targets for pair in ("de-en", "de-fr"))
+    assert ([each.score for each in english], [each.text for each in french]) == ([8, 8], ["thanks"])
+
+
 def test_the_verdicts_of_a_format_2_campaign_get_its_language_pair(old):
     with closing(sqlite3.connect(old)) as connection:
         connection.executescript(

@@ -107,12 +107,11 @@ def test_import_export_clear_replace_and_undo(page, serve, db, copies):
     page.click("#question button:text('Cancel')")
     assert scores(db) == [6, 2, 8, 9]
     press("Clear the database")
-    agree("1 source, 4 targets and 4 judgments")
+    agree("1 source, 4 targets, 4 judgments and 3 superseded versions")
     expect(page.locator("main")).to_contain_text("The database is empty")
     page.wait_for_load_state()
     press("Undo")
-    agree("before clearing")
-    expect(notice).to_contain_text("Restored")
+    expect(notice).to_contain_text("Undid clearing")
     assert scores(db) == [6, 2, 8, 9]
 
     page.wait_for_load_state()
@@ -238,7 +237,7 @@ def test_a_backup_is_private_and_needs_room(db, copies, monkeypatch):
         database.set_score("a", "b", 4)
         with backups.backed_up(site, database, "deleting 1,200 sources/..") as undo:
             (copy,) = copies()
-        assert re.fullmatch(r"/backups/[\dT.-]+Z-before-deleting-1200-sources\.db/restore", undo)
+        assert re.fullmatch(r"/backups/[\dT.-]+Z-before-deleting-1200-sources\.db/undo", undo)
         assert [stat.S_IMODE(path.stat().st_mode) for path in (copy.parent, copy)] == [0o700, 0o600]
         assert scores(copy) == [4]
         monkeypatch.setattr("shutil.disk_usage", lambda _: SimpleNamespace(free=backups.SPARE))

@@ -7,6 +7,7 @@ from html import escape
 from xml.parsers import expat
 
 from textgauge.formats.columns import Head
+from textgauge.formats.decoding import NotUtf8
 from textgauge.formats.judged_pairs import Contradiction, Duplicates, read_score, refuse
 from textgauge.formats.text import MAX_RECORD_LENGTH, TextFile
 from textgauge.model.entries import Entry, Target, Verdict, sentence
@@ -47,9 +48,7 @@ def encoding_of(path: str, warn: Callable[[str], None]) -> str | None:
     try:
         with TextFile(path, warn=lambda _: None) as file:
             deque(file.batches(), maxlen=0)
-    except InputError as error:
-        if "is not valid UTF-8. Name" not in str(error):
-            raise
+    except NotUtf8 as error:
         with TextFile(path, encoding="latin-1", warn=lambda _: None) as file:
             if re.match(r"\s*<\?xml[^>]*encoding", file.head()):
                 raise

@@ -69,6 +69,11 @@ def pairs_by_target(run: _Run, source: int) -> dict[int, set[str]]:
     return pairs
 
 
+def has_target_in_several(run: _Run, source: int) -> bool:
+    query = f"SELECT 1 FROM ({_OF_SOURCE}) GROUP BY number HAVING min(language_pair) != max(language_pair)"
+    return bool(run(query, (source,)).fetchall())
+
+
 def pairs_of_source(run: _Run, source: int) -> list[str]:
     return distinct(pair for _, pair in run(_OF_SOURCE, (source,)).fetchall())
 
@@ -89,15 +94,14 @@ def all_pairs(run: _Run) -> list[str]:
     return sorted({name for (name,) in first + rest + keyless})
 
 
-def name_to_store(run: _Run, language: str, source: int | None = None) -> str:
-    """Return the name for a pair or target language that a user gave: if possible, one that is in use."""
-    if source is not None and len(matches := chosen(pairs_of_source(run, source), language)) == 1:
-        return matches[0]
-    if is_pair(language):
-        return normal_pair(language)
-    if len(matches := chosen(all_pairs(run), language)) > 1:
+def name_to_store(run: _Run, language: str, in_use: Sequence[str]) -> str:
+    """Return the name for a pair or target language that a user gave: if possible, one of those in use."""
+    language = language.strip()
+    if not (is_pair(language) or _is_one_language(language)) and language in all_pairs(run):
+        return language  # A table may call its pairs anything.
+    if len(matches := chosen(in_use, language)) > 1:
         raise InputError(f"'{language}' may be {listing(matches, most=20)}. Name the whole pair.")
-    return matches[0] if matches else language.strip()
+    return matches[0] if matches else normal_pair(language)
 
 
 def needs_pair(subject: str, names: Sequence[str], file: str | None = None) -> InputError:

@@ -94,9 +94,11 @@ class Change:
 
     def takes(self, conflict: Conflict, table: str, row: Hashable) -> bool:
         """Say whether the new one wins against this row. It does if there is nobody to ask."""
+        if self.resolve is None:
+            return True
         old_file, new_file = self.origins.file_of(table, row), self.origins.file
         known = replace(circumstances(conflict), old_file=old_file, new_file=new_file)
-        return self.resolve is None or self.resolve(replace(conflict, _circumstances=known))
+        return self.resolve(replace(conflict, _circumstances=known))
 
     def takes_in_slot(self, conflict: Conflict, ledger: Ledger, slot: Row) -> bool:
         return self.takes(conflict, ledger.table, self.run(ledger.last, slot).fetchone()[0])

@@ -72,7 +72,9 @@ class Merger:
             FROM rankings ORDER BY 1, 2, 3, 4, 5, 6, id"""
         )
         for slot, rows in groupby(map(self._respelt_ranking, rankings), lambda row: row[:6]):
-            self._merge_slot(RANKINGS, slot, [row[6:] for row in rows], partial(ranking_conflict, slot))
+            self._merge_slot(
+                RANKINGS, slot, [row[6:] for row in rows], partial(ranking_conflict, self._change, slot)
+            )
         self._merge_samples()
         for name, made in self._read("SELECT name, made FROM campaigns ORDER BY id"):
             if not self._change.run(

@@ -31,7 +31,7 @@ class Pairs:
         self._next_target: dict[int, int] = {}
         # By source and then by key, the targets that are not spelt as their key.
         self._unusual_targets: dict[int, dict[str, Stored]] = {}
-        self._stored_names: dict[str, str] = {}  # of language pairs, by the name that was given
+        self._stored_names: dict[tuple[str, ...], str] = {}  # by the given language and a source's pairs
         self._last_source: tuple[int, list[str]] | None = None  # with its language pairs
 
     def source(self, text: str, *, exactly: bool = False) -> Stored:
@@ -123,24 +123,30 @@ class Pairs:
             raise InputError(f"the database has another scale for '{EVALTRANS.name}'. Use another database.")
         return dimension
 
-    def stored_name(self, language: str | None, source: int | None = None) -> str:
-        """Return the name under which a given pair or target language is stored, or '' for none."""
-        if language and language not in self._stored_names:
-            self._stored_names[language] = languages.name_to_store(self._run, language, source)
-        return self._stored_names[language] if language else ""
+    def stored_name(self, language: str | None, source: int) -> str:
+        """Return the name under which this source has a given pair or target language, or '' for none."""
+        if not language:
+            return ""
+        given = (language, *self._pairs_of_source(source))
+        if given not in self._stored_names:
+            self._stored_names[given] = languages.name_to_store(self._run, language, given[1:])
+        return self._stored_names[given]
 
-    def file_under(self, target: int, pair: str) -> bool:
+    def _pairs_of_source(self, source: int) -> list[str]:
+        if self._last_source is None or self._last_source[0] != source:
+            self._last_source = source, languages.pairs_of_source(self._run, source)
+        return self._last_source[1]
+
+    def file_under(self, target: int, pair: str, *, is_new: bool = False) -> bool:
         """Note that the target is a translation in this language pair, and say whether that is news."""
         if not pair:
             return False
+        query = "SELECT 1 FROM pairs_of_targets WHERE target = ? AND language_pair = ?"
+        if not is_new and self._run(query, (target, pair)).fetchall():
+            return False
+        self._run("INSERT INTO target_pairs VALUES (?, ?)", (target, pair))
         self._last_source = None
-        return bool(
-            self._run(
-                """INSERT INTO target_pairs SELECT ?1, ?2 WHERE NOT EXISTS (
-                    SELECT 1 FROM pairs_of_targets WHERE target = ?1 AND language_pair = ?2)""",
-                (target, pair),
-            ).rowcount
-        )
+        return True
 
     def implied_pair(self, ledger: Ledger, owner: Row) -> str:
         """Return the language pair of a score or verdict that was given without. `owner` is its slot so far.
@@ -162,9 +168,7 @@ class Pairs:
 
     def refuse_shared(self, source: int) -> None:
         """Refuse a new translation without a language pair if its source is in several."""
-        if self._last_source is None or self._last_source[0] != source:
-            self._last_source = source, languages.pairs_of_source(self._run, source)
-        if len(pairs := self._last_source[1]) > 1:
+        if len(pairs := self._pairs_of_source(source)) > 1:
             (text,) = self._run("SELECT text FROM sources WHERE number = ?", (source,)).fetchone()
             raise languages.needs_pair(f"source {source} {quoted(text)}", pairs)
 
@@ -198,12 +202,14 @@ class Pairs:
             source = self.source(entry.source).id
             items = self.merge_items(source, entry.items) if entry.items else []
             is_usual = is_plain("\n".join([target.text for target in entry.targets]).encode())
-            pair = None if language is None and self.has_language_pairs else self.stored_name(language)
+            pair = (
+                None if language is None and self.has_language_pairs else self.stored_name(language, source)
+            )
             for _, text, given, verdicts in entry.targets:
                 score = None if given is None else float(given)  # SQLite keeps NumPy's integers as bytes.
                 _check(text, score, verdicts, len(items))
                 (target, _), is_new = self.target(source, text, score, is_usual=is_usual)
-                is_new_in_pair = self.file_under(target, pair) if pair else False
+                is_new_in_pair = self.file_under(target, pair, is_new=is_new) if pair else False
                 if score is not None and is_new:
                     if pair is None:
                         self.refuse_shared(source)

@@ -32,7 +32,8 @@ RANKED_IN_SOURCES = f"""(segment, language_pair, test_set) IN (
 _TARGETS = "SELECT number, {text}, score, verdicts FROM targets WHERE source = ? ORDER BY number"
 _AMONG_OTHERS = "IN (SELECT value FROM json_each(?2))"
 _OTHER_PAIR = f"{PAIR_OF_JUDGMENT} {_AMONG_OTHERS}"
-# A target stays unless all that is known of it belongs to the other language pairs.
+# A target stays if it is in this language pair or in none. So does one that is judged without a pair, unless
+# its keys show that it is of another language.
 _TARGETS_OF_PAIR = f"""SELECT number, {{text}}, (
         SELECT avg({POINTS}) FROM judgments j JOIN dimensions d ON d.id = j.dimension
         LEFT JOIN keys k ON k.id = j.key WHERE j.target = t.id AND j.superseded IS NULL
@@ -43,10 +44,10 @@ _TARGETS_OF_PAIR = f"""SELECT number, {{text}}, (
             (SELECT min(language_pair {_AMONG_OTHERS}) FROM keys WHERE target = t.id AND +superseded IS NULL),
             EXISTS (SELECT 1 FROM target_pairs WHERE target = t.id)
         ) = 0
-        OR EXISTS (SELECT 1 FROM judgments
-            WHERE target = t.id AND +key IS NULL AND language_pair = '' AND superseded IS NULL)
-        OR verdicts != '' AND EXISTS (
-            SELECT 1 FROM verdicts WHERE target = t.id AND language_pair = '' AND superseded IS NULL)
+        OR NOT EXISTS (SELECT 1 FROM keys WHERE target = t.id AND +superseded IS NULL) AND (
+            EXISTS (SELECT 1 FROM judgments WHERE target = t.id AND language_pair = '' AND superseded IS NULL)
+            OR EXISTS (SELECT 1 FROM verdicts
+                WHERE target = t.id AND language_pair = '' AND superseded IS NULL))
     ) ORDER BY number"""
 _VERDICTS_OF_PAIR = f"""SELECT t.number, position, verdict
     FROM targets t JOIN verdicts v ON v.target = t.id JOIN items i ON i.id = v.item
@@ -165,10 +166,11 @@ def by_pair(connection: sqlite3.Connection, entry: Entry, language: str | None) 
     if not (pairs := languages.pairs_by_target(connection.execute, entry.number)):
         return [("", entry)]
     names = sorted(set().union(*pairs.values()))
+    is_mixed = any(len(own) > 1 for own in pairs.values())
     parts = []
     for pair in languages.chosen(names, language):
         left_out = languages.others(names, pair)
-        (seen,) = entries(connection, [entry.number], left_out) if left_out else (entry,)
+        (seen,) = entries(connection, [entry.number], left_out) if is_mixed and left_out else (entry,)
         targets = [each for each in seen.targets if pairs.get(each.number, set()).difference(left_out)]
         parts.append((pair, entry._replace(targets=tuple(targets))))
     if pairless := tuple(each for each in entry.targets if each.number not in pairs):
@@ -178,10 +180,10 @@ def by_pair(connection: sqlite3.Connection, entry: Entry, language: str | None) 
 
 def unmixed(connection: sqlite3.Connection, entry: Entry) -> Entry:
     """Take from a pooled entry the scores that are means of several language pairs."""
-    if len(parts := by_pair(connection, entry, None)) < 2:
+    if not languages.has_target_in_several(connection.execute, entry.number):
         return entry
     scores: dict[int, set[float]] = {target.number: set() for target in entry.targets}
-    for _, part in parts:
+    for _, part in by_pair(connection, entry, None):
         for target in part.targets:
             scores[target.number].update(() if target.score is None else [target.score])
     targets = (each._replace(score=None) if len(scores[each.number]) > 1 else each for each in entry.targets)

@@ -88,11 +88,15 @@ def ranking_text(entries: str) -> str:
     return ", ".join(f"{rank}. {'+'.join(systems)}" for rank, systems in json.loads(entries))
 
 
-def ranking_conflict(slot: Row, new: Sequence[Row], old: Sequence[Row]) -> Conflict:
+def ranking_conflict(change: Change, slot: Row, new: Sequence[Row], old: Sequence[Row]) -> Conflict:
     segment, pair, judge, _, test_set, _ = slot
     old_text, new_text = ("; ".join(ranking_text(entries) for (entries,) in rows) for rows in (old, new))
-    place = describe_key(Key(test_set, pair, None, segment), judge)
-    return Conflict("score", f"ranking of {place}", old_text or WITHDRAWN, new_text or WITHDRAWN)
+    key = Key(test_set, pair, None, segment)
+    place, known = (
+        f"ranking of {describe_key(key, judge)}",
+        Circumstances(source=source_of_segment(change.run, key)),
+    )
+    return Conflict("score", place, old_text or WITHDRAWN, new_text or WITHDRAWN, known)
 
 
 class Recorder:
@@ -296,7 +300,7 @@ class Recorder:
             )
             slots[slot].append((as_json(entries),))
         for slot, rows in slots.items():
-            self.change.settle(RANKINGS, slot, rows, partial(ranking_conflict, slot, rows))
+            self.change.settle(RANKINGS, slot, rows, partial(ranking_conflict, self.change, slot, rows))
 
     def label(
         self, column: str, labels: Mapping[Key, str], source_of: Callable[[Key], str | None] | None = None

@@ -48,8 +48,8 @@ def test_a_selection_spans_pages_searches_and_files_and_its_deletion_can_be_undo
     database.add_pairs((f"Satz {number}", "x") for number in range(4, 60))
     link, count = serve().link, page.locator("#count")
     page.goto(f"{link}sources")
-    expect(page.locator("td.text").nth(2)).to_have_text(HOSTILE)
-    assert page.locator("td.text").first.evaluate("cell => getComputedStyle(cell).direction") == "rtl"
+    expect(page.locator(".sentences .text").nth(2)).to_have_text(HOSTILE)
+    assert page.locator(".sentences .text").first.evaluate("cell => getComputedStyle(cell).direction") == "rtl"
     page.get_by_label("Select source 4", exact=True).click()
     page.get_by_label("Select source 6", exact=True).click(modifiers=["Shift"])
     page.keyboard.press("ArrowDown")
@@ -95,7 +95,7 @@ def test_a_selection_spans_pages_searches_and_files_and_its_deletion_can_be_undo
 def test_targets_are_compared_and_deleted_and_items_are_edited(page, database, serve):
     link = serve().link
     page.goto(f"{link}sources/0")
-    expect(page.locator("td.text")).to_have_text([target.text for target in TARGETS])
+    expect(page.locator(".sentences .text")).to_have_text([target.text for target in TARGETS])
     page.get_by_label("Select target 1").click()
     page.get_by_label("Select target 3").click()
     leave(page, press, page, "Compare two")

@@ -92,6 +92,6 @@ if (form) {
   form.addEventListener("answered", ({ detail }) => {
     if (!detail.select) return;
     const button = element("button", { formAction: `${root}/consistency` });
-    send(form, button, new URLSearchParams({ select: detail.select, language: detail.language ?? "" }));
+    send(form, button, new URLSearchParams({ select: detail.select, ...(detail.language && { language: detail.language }) }));
   });
 }

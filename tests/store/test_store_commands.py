@@ -66,7 +66,7 @@ def test_numbers_and_files_accumulate_and_invert(write, listed):
         ("delete --yes", "nothing is selected"),
         ("delete --source 0 --yes", "nothing is selected"),
         ("delete --in-file wrong.txt --invert --yes", "no line of wrong.txt is a source"),
-        ("delete -n 0", "1 source, 4 targets and 6 judgments"),
+        ("delete -n 0", "1 source, 4 targets, 3 judgments and 3 verdicts"),
         ("clear", "--yes"),
         ("items 0 --delete 0", "2 verdicts"),
         ("items 0 --edit 2 x", "no item 2"),
@@ -108,7 +108,7 @@ def test_clearing_asks_on_a_terminal(listed, answer, left):
     asked = subprocess.run(command, stdin=terminal, capture_output=True, text=True, check=False).stderr
     os.close(keyboard)
     os.close(terminal)
-    assert "Delete 4 sources, 7 targets and 6 judgments" in asked
+    assert "Delete 4 sources, 7 targets, 3 judgments and 3 verdicts" in asked
     assert listed("source") == left
 
 

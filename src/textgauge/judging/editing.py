@@ -1,7 +1,7 @@
 """Changing a database by hand: deleting, clearing, editing information items, and judging a pair."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 from typing import cast
 
@@ -21,8 +21,11 @@ Confirm = Callable[[str], None]
 
 class Deleted(Holdings):
     def report(self) -> Report:
+        """People see each kind counted apart. For programs, `judgments` is the sum of the last four."""
         columns = ("sources", "targets", "judgments", "rankings", "verdicts", "superseded")
-        return rows_report(columns, [[getattr(self, column) for column in columns]], "Deleted")
+        counts = [getattr(self, column) for column in columns]
+        summed = rows_report(columns[:3], [[*counts[:2], sum(counts[2:])]])
+        return replace(summed, tables=rows_report(columns, [counts], "Deleted").tables)
 
 
 def delete(

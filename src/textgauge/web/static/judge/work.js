@@ -69,6 +69,7 @@ function save() {
   if (!controls || saving.isDead) return;
   if (controls.lacks) {
     tell(controls.lacks, "lacking");
+    part("remark").scrollIntoView({ block: "nearest" });
     return controls.restart?.();
   }
   const [value, earlier] = [controls.value, tasks.answerTo(task)];

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
         delete_campaign,
         export_campaign,
         list_campaigns,
+        remove_judgments,
         renew_link,
         revoke_judge,
     )
@@ -96,6 +97,7 @@ _HOMES = {
         "renew_link",
         "add_references",
         "delete_campaign",
+        "remove_judgments",
     ],
     "judging.comparison": ["compare_targets", "similar_targets"],
     "judging.consistency": ["check_database"],
@@ -204,6 +206,7 @@ __all__ = [
     "metric",
     "pairwise",
     "rank_systems",
+    "remove_judgments",
     "renew_link",
     "revoke_judge",
     "run_benchmark",

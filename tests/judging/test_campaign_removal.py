@@ -109,6 +109,15 @@ def test_a_campaign_that_reused_removed_judgments_asks_its_own_judges(write, tea
     ] * 2
 
 
+def test_a_saved_sample_that_counts_on_removed_scores_is_named(write, team):
+    systems = {"a": texts("x", 30)}
+    create(write, team, systems, name="trial", test_set="news", sample=5)
+    work(team, by_judge, "trial")
+    create(write, team, systems, test_set="news", sample=10, seed=2, reuse=True)
+    with pytest.warns(InputWarning, match="saved sample of a may count on the removed"):
+        campaigns.remove_judgments(team, name="trial")
+
+
 def test_an_unjudged_campaign_takes_along_only_the_texts_that_it_added(write, team):
     team.add_pairs([("quelle 1", "x 1"), ("quelle 2", "mine")])
     before = list(team.entries())

@@ -81,7 +81,7 @@ def test_merging_brings_a_campaigns_judgments_and_says_that_its_tasks_stay(write
     changes = textgauge.import_judgments("other.db", files="team.db")
     assert (changes.judgments, campaigns.list_campaigns("other.db")) == (8, [])
     assert "tasks and links stay" in changes.warnings[0]
-    textgauge.export_judgments(team, file="backup.db")
+    textgauge.export_judgments(team, file="backup.db", keep_links=True)
     assert textgauge.import_judgments(team, files="backup.db").warnings == []
     create(write, "namesake.db", TWO)
     with pytest.raises(InputError, match="its own campaign 'spring'"):
@@ -98,7 +98,7 @@ def test_restoring_gives_exactly_the_backup_also_to_other_connections(write, tea
     for score in (1, 2):
         give(team, judge, campaigns.task(team, judge, 1), score=score, verdicts=["ok"])
     task = campaigns.task(team, judge)
-    textgauge.export_judgments(team, file="backup.db")
+    textgauge.export_judgments(team, file="backup.db", keep_links=True)
     team.clear()
     team.add_pairs([(source, "new") for source in "abcdefg"])
     with Database("team.db") as reader, Database("backup.db") as backup:
@@ -114,7 +114,7 @@ def test_restoring_gives_exactly_the_backup_also_to_other_connections(write, tea
 @pytest.mark.parametrize("is_cleared", [False, True])
 def test_restoring_never_revives_a_dead_link(write, team, is_cleared):
     judges = create(write, team, TWO, judges=3).judges
-    textgauge.export_judgments(team, file="backup.db")
+    textgauge.export_judgments(team, file="backup.db", keep_links=True)
     campaigns.revoke_judge(team, name="spring", judge="judge1")
     renewed = campaigns.renew_link(team, name="spring", judge="judge2")
     if is_cleared:

@@ -258,6 +258,18 @@ def test_a_trials_judgments_do_not_return_into_a_new_campaign_of_its_name(write,
         undo()
 
 
+def test_a_trials_scores_do_not_return_with_a_source_once_the_campaign_has_started_afresh(
+    write, team, undoable
+):
+    create(write, team, TWO, judges=1)
+    work(team, lambda *_: 1)
+    undo = undoable(lambda: team.delete_sources([0]))
+    campaigns.remove_judgments(team, name="spring")
+    work(team, lambda *_: 90)
+    with pytest.raises(InputError, match="have been removed since"):
+        undo()
+
+
 def test_a_campaign_that_reused_an_undone_import_gets_tasks(write, team, undoable):
     sheet = write("old.csv", "system,segment,source,output,dimension,scale,score", "a,1,quelle 1,x 1,da,da,5")
     undo = undoable(lambda: textgauge.import_judgments(team, files=sheet))

@@ -141,7 +141,7 @@ def _drop_keys(database: Database, scope: tuple[str, str], keys: Sequence[int]) 
     """Delete these keys of a test set and language pair, and the documents that then label nothing."""
     with writing(database) as connection:
         run = connection.execute
-        segments = set()
+        segments: set[Row] = set()
         for key in keys:
             segments.update(run("SELECT segment FROM keys WHERE id = ?", (key,)))
             run("DELETE FROM keys WHERE id = ?", (key,))

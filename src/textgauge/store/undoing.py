@@ -6,6 +6,7 @@ it removed return, under another id if theirs is taken.
 """
 
 import json
+import math
 import sqlite3
 import time
 from collections import defaultdict
@@ -134,8 +135,8 @@ class _Undoing:
         """Return today's key of the row that had this one after the action, or None if it is gone."""
         located = self._located[table.name]
         if key not in located:
-            row = self._added[table.name].get(key) or self._changed[table.name].get(key)
-            row = self._translated(table, row or _fetch(self._before, table, key), is_old=False)
+            new = self._added[table.name].get(key) or self._changed[table.name].get(key)
+            row = self._translated(table, new or _fetch(self._before, table, key), is_old=False)
             if isinstance(row, str):
                 located[key] = None
             elif _meaning(table, row).items() <= _fetch(self._run, table, key).items():
@@ -314,15 +315,23 @@ class _Undoing:
     def _check_authors(self) -> None:
         """Judgments must not join another campaign of their name, nor return after a later removal."""
         returning: set[tuple[str, str]] = set()
-        left: set[tuple[str, str]] = set()
-        today: set[tuple[str, str]] = set()
+        last_left: dict[tuple[str, str], float] = {}  # the time of the newest that the action did not remove
+        first_today: dict[tuple[str, str], float] = defaultdict(lambda: math.inf)
         for name in JUDGED if any(self._removed[name] for name in JUDGED) else ():
-            for row_id, campaign, judge in self._before(f"SELECT id, campaign, judge FROM {name}"):
-                (returning if (row_id,) in self._removed[name] else left).add((campaign, judge))
-            today.update(self._run(f"SELECT DISTINCT campaign, judge FROM {name}"))
-        for campaign, judge in sorted(returning & left - today):
-            if campaign:
-                _refuse(f"the other judgments of {judge} in campaign '{campaign}' have been removed since")
+            for row_id, campaign, judge, made in self._before(
+                f"SELECT id, campaign, judge, made FROM {name}"
+            ):
+                if (row_id,) in self._removed[name]:
+                    returning.add((campaign, judge))
+                else:
+                    last_left[campaign, judge] = max(made, last_left.get((campaign, judge), made))
+            query = f"SELECT campaign, judge, min(made) FROM {name} GROUP BY 1, 2"
+            for campaign, judge, made in self._run(query):
+                first_today[campaign, judge] = min(made, first_today[campaign, judge])
+        for campaign, judge in sorted(returning & last_left.keys()):
+            if (campaign or judge) and first_today[campaign, judge] > last_left[campaign, judge]:
+                whose = f" of {judge}" * bool(judge) + f" in campaign '{campaign}'" * bool(campaign)
+                _refuse(f"all other judgments{whose} have been removed since")
         earlier = dict(self._before("SELECT name, made FROM campaigns"))
         added = {row["made"] for row in self._added["campaigns"].values()}
         for name, made in self._run("SELECT name, made FROM campaigns").fetchall():

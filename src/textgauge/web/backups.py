@@ -119,7 +119,7 @@ def undo(site: Site, database: Database, backup: Backup) -> None:
 def holdings(database: Database) -> str:
     """What would be lost with the database, in words. Empty if there is nothing to back up."""
     held = counting.holdings(database)
-    return str(held) if any(astuple(held)) or any(astuple(database.counts())) or database.version_id else ""
+    return str(held) if any(astuple(held)) or database.version_id else ""
 
 
 def backups(site: Site) -> list[Backup]:

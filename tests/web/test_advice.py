@@ -9,7 +9,8 @@ from playwright.sync_api import expect
 
 # critical=10 is what one types in the field for MQM weights.
 OPTION = re.compile(
-    r"(?<![\w-])(?:--[a-z][\w-]*|-[a-z]\b|(?!critical=)[a-z_]+=)|NAME=FILE|\bdb [a-z]+|textgauge (?:db|score)"
+    r"(?<![\w-])(?:--[a-z][\w-]*|-[a-z]\b|(?!critical=)[a-z_]+=)"
+    r"|NAME=FILE|(?<![.\w])db [a-z]+|textgauge (?:db|score)"
 )
 
 _draw = random.Random(0)
@@ -35,7 +36,7 @@ OUTPUTS = [
     ("out.txt", OUTPUT, {"encoding": "klingon"}, "unknown encoding"),
     ("out.txt", OUTPUT, {"language": "not a language"}, "language"),
     ("out.txt", text(LINES[1:]), {}, "119"),
-    ("out.txt", text([*LINES[:40], *LINES[41:], "ende."]), {}, "line"),
+    ("out.txt", text([*LINES[:40], *LINES[41:], "ende."]), {}, "shifted"),
     ("out.txt", WITH_IDS, {}, "utt_0000"),
     ("out.txt", text(f"<pad> {line}</s>" for line in LINES), {}, "special tokens"),
     ("out.txt", text(f'{{"output": "{line}"}}' for line in LINES), {}, "JSON"),
@@ -77,7 +78,7 @@ def told(serve):
         if "location" in answer:
             message = words_of(server.owner.get(server.origin + answer["location"]).text)
         else:
-            message = " ".join(map(str, answer.values()))
+            message = " ".join(str(said) for name, said in answer.items() if name != "file")
         advised.extend(line.strip() for line in message.splitlines() if OPTION.search(line))
         return message
 

@@ -104,6 +104,21 @@ def test_serving_closes_a_database_whose_links_all_users_could_read(serve, write
     assert get(made.judges[0].link(server.origin)).status_code == 200
 
 
+def test_a_backup_keeps_the_links_privately_and_no_download_has_them(serve, write, tmp_path):
+    files = {"source_file": write("de.txt", "hallo"), "outputs": [write("en.txt", "hello")]}
+    made = textgauge.create_campaign("team.db", name="pilot", protocol="da", judges=1, **files)
+    server, token = serve(), made.judges[0].token.encode()
+    copy = server.owner.post("exports", data={"format": "database"}).json()["file"]
+    server.owner.post("clear", data={"confirmed": "true"}).raise_for_status()
+    (backup,) = (tmp_path / "team.db.backups").iterdir()
+    assert (backup.parent.stat().st_mode & 0o777, backup.stat().st_mode & 0o777) == (0o700, 0o600)
+    assert token in backup.read_bytes()
+    for address in (server.origin + copy, f"backups/{backup.name}"):
+        content = server.owner.get(address).content
+        assert b"judge1" in content
+        assert token not in content
+
+
 def test_an_upload_over_the_limit_is_refused_whether_or_not_it_states_its_size(serve):
     server = serve(None, "--upload-limit", 1)
     stated = server.owner.build_request("POST", "campaigns", files={"source": ("a.txt", b"a\n" * 500_001)})

@@ -127,7 +127,7 @@ def test_a_long_corpus_is_paged_and_follows_the_database_without_changing_it(ser
     assert segments(status="judged", search="LİNE 7") == [7, 70]  # as the sources are searched
     assert next_after(0).path.endswith("/sources/73/targets/0")  # Sources 0 and 1 were there before.
     assert next_after(0).params["then"].endswith("/next?after=72")
-    assert corpus.endswith(next_after(120).path)
+    assert next_after(120).params["back"].endswith("at=72")  # the first that is still unjudged
     assert [server.owner.get(f"{corpus}/pairs/{at}").status_code for at in (0, 71, 72)] == [404, 404, 303]
     report = server.owner.get(f"{corpus}/report", params={"format": "json"}).json()
     assert [re.search(r"\d+", warning)[0] for warning in report["warnings"]] == ["50", "50"]  # not 120
@@ -138,7 +138,7 @@ def test_a_bad_corpus_gets_the_commands_message_and_changes_nothing(serve, db, w
     server, before = serve(), contents(db)
     said = run("db", "evaluate", db, "-s", write("source.txt", "a", "b"), write("out.txt", "c"), status=2)
     assert evaluate(server, ["a", "b"], ["c"]).json()["error"] in said.output
-    assert "cost file" in evaluate(server, ["a"], ["c"], mode="extrapolated", weighted="on").json()["error"]
+    assert "edit costs" in evaluate(server, ["a"], ["c"], mode="extrapolated", weighted="on").json()["error"]
     assert "Choose both" in server.owner.post("corpus", data={"mode": "manual"}).json()["error"]
     assert "upload its files again" in server.owner.get("corpus/0").json()["error"]
     assert contents(db) == before

@@ -75,6 +75,7 @@ def sources_report(
     """A target counts once, in however many language pairs it is judged."""
     check_known_language(database, language)
     numbers = None if selection.is_everything else selection.sources(database)
+    parts: Iterable[Entry]
     if language:
         parts = (entry for _, entry in entries_by_pair(database, numbers, language))
     else:

@@ -20,7 +20,7 @@ from textgauge.meta.results import Correlation, best_first
 from textgauge.meta.studies import all_correlations
 from textgauge.model.entries import PERFECT, sentence_key
 from textgauge.model.errors import MissingExtra, UnsupportedLanguage
-from textgauge.model.judgments import JudgedText, Judgment, Judgments
+from textgauge.model.judgments import JudgedText, Judgment, Judgments, Ranking
 from textgauge.model.key import Key
 from textgauge.model.scores import Scores
 from textgauge.report.meta import statistic_name
@@ -136,7 +136,8 @@ def _judgments(results: Results, lines: Sequence[Line]) -> Judgments:
     """What `meta` reads from the campaign's export. Segments go by their lines, which gives them an order."""
     campaign = results.campaign
     scores = score_table(results).scores[..., 0] if campaign.protocol.scale else None
-    values, rankings, texts, documents = [], [], {}, {}
+    values, texts, documents = [], {}, {}
+    rankings: list[Ranking] = []
     for answered in results.answered:
         for place in (place for output in answered.question.outputs for place in output.places):
             line = lines[place.line]

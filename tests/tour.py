@@ -63,6 +63,7 @@ campaign revoke team.db spring third
 campaign references team.db spring reference.txt
 campaign status team.db spring -m chrf
 campaign export team.db spring campaign.csv
+campaign remove-judgments team.db spring --yes
 campaign delete team.db spring --yes
 db delete team.db --source 0 --select 1 --yes
 db clear team.db --yes

@@ -24,7 +24,9 @@ def check(data):
         check_corpus(kind, data, ReadOptions())
         return
     found = entries(kind, data)
-    text = "".join((etdb_xml if kind == "etdb" else aachen).write(found))
+    text = "".join(
+        etdb_xml.write((None, entry) for entry in found) if kind == "etdb" else aachen.write(found)
+    )
     try:
         assert entries(kind, text.encode()) == found
     except InputError as error:

@@ -222,6 +222,9 @@ def test_two_outputs_cannot_have_one_name(writers, run, tmp_path, monkeypatch):
 
 def test_ctrl_c_is_quiet_and_leaves_no_trace(stops, suffer):
     for stop, folder, status, stderr in suffer(stops, "SIGINT"):
+        if words_of(stop.line) == ("db", "import"):  # The signal comes after its commit, so it finishes.
+            assert (status, contents(folder)) == (0, stop.after), f"{stop}: {stderr}"
+            continue
         assert status == -signal.SIGINT, f"{stop}: {stderr}"
         assert not any(word in stderr for word in ("Traceback", "Abort", "error:")), str(stop)
         assert not list(folder.glob("*.db-*")), str(stop)

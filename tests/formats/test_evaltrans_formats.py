@@ -144,7 +144,7 @@ def test_both_formats_give_back_what_was_written(xml, lines, source, text, score
     plain = [Entry(0, source, (), (Target(0, text, score),))]
     assert lines("".join(aachen.write(plain))) == plain
     rich = [Entry(0, source, (text, "b"), (Target(0, text, score, (None, Verdict.SYNTAX)),))]
-    written = "".join(etdb_xml.write(rich))
+    written = "".join(etdb_xml.write((None, entry) for entry in rich))
     assert xml(written) == rich
     assert ElementTree.fromstring(written).findtext("source/targets/tgt/t_sent") == text
 

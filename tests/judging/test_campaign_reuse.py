@@ -100,6 +100,51 @@ def test_a_reused_system_waits_until_enough_was_judged_again(write, team, system
     assert "not ranked until" in base.reason
 
 
+def test_importing_the_export_does_not_make_reused_scores_the_campaigns_own(
+    write, team, systems, run, results
+):
+    create(write, team, systems, reuse=True)
+    work(team, quality)
+    before = standings(team)
+    run("campaign", "export", "team.db", "spring", "out.csv")
+    assert "left out 90 reused judgments" in run("db", "import", "team.db", "out.csv").stderr
+    assert standings(team) == before
+    run("db", "import", "other.db", "out.csv")
+    with textgauge.Database("other.db") as other:
+        assert other.counts().judgments == 120 + 30
+    rows = results("compare", "--scores", "other.db", "--baseline", "base")
+    # 5 points, with a standard error of 1.6 on the 30 segments that both have
+    assert next(row["difference"] for row in rows if row["system"] == "new") == pytest.approx(5, abs=4)
+
+
+@pytest.mark.parametrize("file", ["team.db", "all.csv"])
+def test_systems_from_different_campaigns_are_not_pooled_unasked(write, team, systems, run, results, file):
+    create(write, team, systems, test_set="first")
+    work(team, quality)
+    run("db", "export", "team.db", "all.csv")
+    references = write("ref.txt", *systems["new"])
+    for command in (
+        ["compare", "--scores"],
+        ["meta", "-m", "chrf", "-s", "source.txt", "-r", references, "--human"],
+    ):
+        assert "different campaigns (first, spring)" in run(*command, file, status=2).stderr
+    base = fmean(quality(None, output) for output in systems["base"])
+    assert results("compare", "--scores", file, "--dimension", "da")[0]["score"] == pytest.approx(
+        base + 20 / 2
+    )
+
+
+def test_a_slip_in_a_corpuss_language_does_not_make_the_database_multilingual(
+    write, team, systems, run, results
+):
+    create(write, team, systems, protocol="evaltrans", language="de-en")
+    work(team, lambda *output: quality(*output) // 10)
+    run("db", "evaluate", "team.db", "out1.txt", "-s", "source.txt", "-l", "de-fr")
+    rows = results("db", "evaluate", "team.db", "out1.txt", "-s", "source.txt")
+    expected = 100 - 10 * fmean(quality(None, output) // 10 for output in systems["new"])
+    assert next(row["score"] for row in rows if row["metric"] == "sser") == pytest.approx(expected)
+
+
 def without_overlap(team):
     """Leave the campaign as a release stored it that judged nothing again."""
     with sqlite3.connect(team.path) as connection:

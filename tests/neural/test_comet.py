@@ -45,9 +45,13 @@ def model(encoder, tmp_path, empty_cache):
     return model
 
 
-def scored(metric, outputs=OUTPUTS, references=REFERENCES, sources=SOURCES, *, options=AS_THE_PACKAGE):
+def scored(
+    metric, outputs=OUTPUTS, references=REFERENCES, sources=SOURCES, *, options=AS_THE_PACKAGE, force=False
+):
     metric += options
-    (result,) = textgauge.score(outputs, references=references, sources=sources, metrics=[metric]).values()
+    (result,) = textgauge.score(
+        outputs, references=references, sources=sources, metrics=[metric], force=force
+    ).values()
     return result
 
 
@@ -104,8 +108,12 @@ def test_the_default_is_fetched_from_one_revision_of_the_hub(model, tmp_path, mo
 @pytest.mark.parametrize(("option", "combine"), [("", np.mean), (":references=best", np.max)])
 def test_several_references(model, option, combine):
     metric, others = f"comet:model={model('da')}", REFERENCES[::-1]
-    expected = combine([ORACLE["da"]["scores"], scored(metric, references=others).segments], axis=0)
-    result = scored(metric + option, references=list(map(list, zip(REFERENCES, others, strict=True))))
+    expected = combine(
+        [ORACLE["da"]["scores"], scored(metric, references=others, force=True).segments], axis=0
+    )
+    result = scored(
+        metric + option, references=list(map(list, zip(REFERENCES, others, strict=True))), force=True
+    )
     assert result.segments == pytest.approx(expected, abs=1e-4)
 
 

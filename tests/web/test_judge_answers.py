@@ -109,7 +109,7 @@ def test_an_answer_that_an_earlier_release_left_in_the_browser_is_sent(serve, wr
     key = f"textgauge:{hashlib.sha256(seat.token.encode()).hexdigest()[:20]}:5:1"
     page.evaluate("([key, entry]) => localStorage.setItem(key, entry)", [key, json.dumps(entry)])
     page.reload()
-    finished(page)
+    expect(page.locator("#saved")).to_have_text("✓ 1 saved")
     assert (scores(), page.evaluate("localStorage.length")) == ({output: 42}, 0)
 
 

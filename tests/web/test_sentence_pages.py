@@ -49,7 +49,7 @@ def test_a_selection_spans_pages_searches_and_files_and_its_deletion_can_be_undo
     link, count = serve().link, page.locator("#count")
     page.goto(f"{link}sources")
     expect(page.locator(".sentences .text").nth(2)).to_have_text(HOSTILE)
-    assert page.locator(".sentences .text").first.evaluate("cell => getComputedStyle(cell).direction") == "rtl"
+    expect(page.locator(".sentences .text").first).to_have_css("direction", "rtl")
     page.get_by_label("Select source 4", exact=True).click()
     page.get_by_label("Select source 6", exact=True).click(modifiers=["Shift"])
     page.keyboard.press("ArrowDown")

@@ -6,7 +6,7 @@ from statistics import median, mode
 
 from textgauge.meta.human import HumanTable, all_dimensions, human_tables, main_dimensions
 from textgauge.meta.metric_tables import MetricTable
-from textgauge.meta.places import Place
+from textgauge.meta.places import Place, place_of
 from textgauge.meta.presets import Preset
 from textgauge.model.errors import InputError, Warn, choices, listing
 from textgauge.model.judgments import Judgments
@@ -25,6 +25,8 @@ def select_judgments(
                 f"the {table.dimension} scores look like penalties, as they are small and none is negative. "
                 "If so, add --lower-is-better for them. If higher is better, call the dimension quality."
             )
+        if not dimensions and table.place.fits(wanted):
+            _refuse_mixed_campaigns(table, judgments)
     fitting = [
         replace(table, place=table.place.completed(wanted)) for table in tables if table.place.fits(wanted)
     ]
@@ -35,6 +37,22 @@ def select_judgments(
             else "there are no judgments."
         )
     return fitting
+
+
+def _refuse_mixed_campaigns(table: HumanTable, judgments: Judgments) -> None:
+    """A system that milder judges scored would seem better."""
+    by_system = [
+        frozenset(campaigns)
+        for (key, dimension), campaigns in judgments.campaigns.items()
+        if dimension == table.dimension and place_of(*key[:3]) == table.place
+    ]
+    if len(set(by_system)) > 1:
+        names = sorted(name or "(none)" for name in frozenset().union(*by_system))
+        raise InputError(
+            f"the systems of {str(table.place) or 'this test set'} were judged in different campaigns "
+            f"({listing(names)}), whose judges may be milder or stricter. Give one campaign's file, from "
+            f"`textgauge campaign export`. To pool them as they stand, add --dimension {table.dimension}."
+        )
 
 
 def _look_like_penalties(table: HumanTable) -> bool:

@@ -71,5 +71,7 @@ class Judgments:
     text_pairs: Set[Key] = field(default=frozenset(), repr=False)
     # Whether segment numbers count only the rated segments, so that they may not be the test set's lines.
     counts_rated_only: bool = False
+    # Where known, the campaigns that scored each system, by its key without a segment and by dimension.
+    campaigns: Mapping[tuple[Key, str], Set[str]] = field(default_factory=dict, repr=False, compare=False)
     # Dimensions of a table that has no judge, scale or direction, so that they may as well be error metrics.
     undirected: Set[str] = frozenset()

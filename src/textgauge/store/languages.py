@@ -144,7 +144,7 @@ class LanguagePairs:
             self.check_known(language, file)
         left_out = self.others(language)
         names = [name for name in self.names if name not in left_out]
-        if len(names) > 1 and (shared := self._sharing(names)):
+        if len(names) > 1 and (shared := self._sharing(list(filter(self._is_judged, names)))):
             remedy = advice(
                 f"Choose one, as in -l {shared[0]} (language=)."
                 if language is None
@@ -158,6 +158,13 @@ class LanguagePairs:
                 f"scores must not be mixed. {remedy}",
                 file=file,
             )
+
+    def _is_judged(self, name: str) -> bool:
+        """A pair may have only unjudged targets, as after a slip in naming a corpus's language."""
+        query = f"""SELECT 1 FROM judgments j LEFT JOIN keys k ON k.id = j.key
+            WHERE j.superseded IS NULL AND {PAIR_OF_JUDGMENT} = ?1
+            UNION ALL SELECT 1 FROM verdicts WHERE superseded IS NULL AND language_pair = ?1 LIMIT 1"""
+        return bool(self._run(query, (name,)).fetchall())
 
     def _has_unnamed(self) -> bool:
         query = f"""SELECT 1 FROM judgments j LEFT JOIN keys k ON k.id = j.key

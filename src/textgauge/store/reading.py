@@ -280,9 +280,21 @@ def judgments(connection: sqlite3.Connection, numbers: set[int] | None, campaign
         f"SELECT id, name, main, length, {SCALE_COLUMNS} FROM dimensions WHERE superseded IS NULL ORDER BY id"
     )
     declared = {row[0]: row[1:] for row in connection.execute(query)}
-    values = []
-    for own, value, dimension, judge, spans, pair, number, target, source, output in connection.execute(
-        f"""SELECT key, value, dimension, judge, spans, language_pair, t.source, t.number,
+    values, system_campaigns = [], set()
+    for (
+        own,
+        value,
+        dimension,
+        judge,
+        made_in,
+        spans,
+        pair,
+        number,
+        target,
+        source,
+        output,
+    ) in connection.execute(
+        f"""SELECT key, value, dimension, judge, campaign, spans, language_pair, t.source, t.number,
             CASE WHEN key IS NULL THEN s.text END, CASE WHEN key IS NULL THEN t.text END
         FROM judgments k {_TEXTS} WHERE superseded IS NULL AND {chosen} AND {_OF_CAMPAIGN} ORDER BY k.id""",
         given,
@@ -295,9 +307,14 @@ def judgments(connection: sqlite3.Connection, numbers: set[int] | None, campaign
             texts[key] = JudgedText(shared.setdefault(source, source), output)
         else:
             key = keys[own]
+            if key not in text_pairs:
+                system_campaigns.add((key[:3], dimension, made_in))
         errors = tuple([Span(*span) for span in json.loads(spans)]) if spans else ()
         values.append(Judgment(key, value, declared[dimension][0], judge or None, errors))
 
+    campaigns: dict[tuple[Key, str], set[str]] = {}
+    for system, dimension, made_in in system_campaigns:
+        campaigns.setdefault((Key(*system), declared[dimension][0]), set()).add(made_in)
     names = {judgment.dimension for judgment in values}
     used = [row for row in declared.values() if row[0] in names]
     lengths = {row[2] for row in used}
@@ -309,6 +326,7 @@ def judgments(connection: sqlite3.Connection, numbers: set[int] | None, campaign
         length=lengths.pop() if len(lengths) == 1 else None,
         texts=texts,
         text_pairs=text_pairs,
+        campaigns=campaigns,
         documents=labels(connection, "document"),
         domains=labels(connection, "domain"),
     )

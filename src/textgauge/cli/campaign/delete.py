@@ -26,7 +26,7 @@ def delete(database: str, name: str, remove_judgments: bool | None, yes: bool, f
 
     \b
     Example:
-      textgauge campaign delete team.db trial --remove-judgments --yes
+      textgauge campaign delete team.db spring --remove-judgments --yes
     """
     if not yes:
         campaign, judged = campaigns.campaign(database, name=name), contribution(database, name=name)

@@ -53,6 +53,7 @@ class Collector:
         batch_files: Sequence[str] = (),
     ) -> None:
         self.mqm_weights, self.batch_files = mqm_weights, batch_files
+        self._campaigns: dict[tuple[Key, str], set[str]] = defaultdict(set)
         self.undirected: set[str] = set()
         self.logins: set[str | None] = set()  # judges whose names are accounts, such as WMT16's USFD and usfd
         self.text_pairs: set[Key] = set()
@@ -142,6 +143,10 @@ class Collector:
     def add_text(self, key: Key, text: JudgedText) -> None:
         self._texts.setdefault(self._filled(key), text)
 
+    def note_campaign(self, key: Key, dimension: str, campaign: str) -> None:
+        """Record that this campaign scored the key's system."""
+        self._campaigns[self._filled(key._replace(segment=None)), dimension].add(campaign)
+
     def standardise(self, judges: Iterable[str]) -> None:
         """Asks for z-scores beside these judges' raw scores, once all of those are known."""
         self._to_standardise.update(self._spelt(judge) for judge in judges)
@@ -206,6 +211,7 @@ class Collector:
             texts=self._texts,
             documents=self._documents,
             domains=self._domains,
+            campaigns=self._campaigns,
             undirected=frozenset(self.undirected),
             text_pairs=frozenset(map(self._filled, self.text_pairs)),
         )

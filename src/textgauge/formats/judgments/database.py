@@ -21,6 +21,9 @@ def read(path: str, collector: Collector) -> None:
             collector.declare(dimension, scale, main=dimension in judgments.main_dimensions)
     for number, judgment in enumerate(values, 1):
         collector.add(judgment, path, number, Repeat.SETTLED)
+    for (key, dimension), campaigns in judgments.campaigns.items():
+        for campaign in campaigns if keeps(key.language_pair) else ():
+            collector.note_campaign(key, dimension, campaign)
     for ranking in judgments.rankings:
         if keeps(ranking.key.language_pair):
             collector.add_ranking(ranking)

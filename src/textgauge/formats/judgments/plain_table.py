@@ -17,7 +17,7 @@ from textgauge.formats.scores.plain_table import COLUMNS, Entry, entries
 from textgauge.formats.scores.sheet import describe
 from textgauge.formats.text import TextFile
 from textgauge.model.entries import sentence, sentence_key
-from textgauge.model.errors import InputError, listing
+from textgauge.model.errors import InputError, listing, plural
 from textgauge.model.judgments import STANDARDISED, JudgedText, Judgment, Scale, Span
 from textgauge.model.key import Key
 from textgauge.store.scales import negation_advice
@@ -70,7 +70,7 @@ def read(
     head = Head(file)
     # Only what a database exported has these columns.
     is_export = head.has(COLUMNS["score"], "scale", "campaign")
-    is_campaign = head.has(COLUMNS["score"], "campaign", "reused", _MORE["ranked_by"])
+    names_reused, reused = head.has(COLUMNS["score"], "campaign", "reused"), 0
     is_of_judges = head.has(COLUMNS["score"], f"{_OF_JUDGES} scale")
     pairs = collector.pairs
     for row in (
@@ -80,6 +80,9 @@ def read(
         if cells["signature"]:
             raise InputError("these are a metric's scores. Give a file of human judgments.", file=file.name)
         if value is None:
+            continue
+        if collector_of and names_reused and truth(cells["reused"], "reused", file=file.name, line=line):
+            reused += 1
             continue
         own = collector_of(cells["campaign"]) if collector_of else collector
         own.has_stored_names |= is_export
@@ -122,11 +125,15 @@ def read(
             revised += [f"{old_line} and {line}"] if old != value else []
             seen[slot] = value, line
         repeat = Repeat.REVISION if judge else Repeat.OTHER_JUDGE
+        if is_export and not collector_of:  # One campaign's judge1 does not revise another's.
+            repeat = Repeat.SETTLED
         own.add(
             Judgment(key, value, dimension, judge, spans), file.name, line, repeat, float(cells["time"] or 0)
         )
-        if is_campaign and cells["ranked_by"] and not collector_of:
+        if names_reused and cells["ranked_by"] and not collector_of:
             ranked_by.append((Judgment(key, value, dimension, judge), row))
+        if is_export and key.segment and not collector_of:
+            collector.note_campaign(key, dimension, cells["campaign"])
         if key.segment and (cells["document"] or cells["domain"]):
             own.label(key, file.name, line, document=cells["document"], domain=cells["domain"])
     for (own, dimension), statements in declared.items():
@@ -136,6 +143,11 @@ def read(
             own.undirected.add(dimension)
     if ranked_by:
         _add_campaign_scores(ranked_by, file, collector, are_z_scores=head.has(COLUMNS["score"], "zscore"))
+    if reused:
+        file.warn(
+            f"{file.name}: left out {plural(reused, 'reused judgment')}, which earlier judges gave outside "
+            "this campaign. To bring those along, import their own export, or the database."
+        )
     if revised:
         file.warn(f"{file.name}: one judge gives one output two values on lines {listing(revised)}.")
 

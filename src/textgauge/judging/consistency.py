@@ -129,7 +129,8 @@ def check_entries(
     for batch in _batches(entries, gather):
         found = leave_one_out(batch.judged, weights, cores, split)
         rates = mwer(found.edits, found.reference_length)
-        parts.append(np.array([batch.sources, batch.targets, all_scores(batch.judged), found.score, rates]))
+        places = (np.fromiter(numbers, np.int64, len(numbers)) for numbers in (batch.sources, batch.targets))
+        parts.append(np.array([*places, all_scores(batch.judged), found.score, rates]))
         sources += len(batch.judged)
         done += len(batch.targets)
         if progress:
@@ -152,10 +153,12 @@ def check_entries(
 def _batches(entries: Iterable[Columns], gather: Callable[[Columns], Judged]) -> Iterator[_Batch]:
     batch = _Batch([], [], [])
     for entry in entries:
-        numbers = of_judged(entry, entry.numbers)
-        batch.judged.append(gather(entry))
-        batch.sources.extend(of_judged(entry, entry.source_numbers))
-        batch.targets.extend(numbers)
+        batch.judged.append(judged := gather(entry))
+        is_all_judged = len(judged.scores) == len(entry.scores)
+        batch.sources.extend(
+            entry.source_numbers if is_all_judged else of_judged(entry, entry.source_numbers)
+        )
+        batch.targets.extend(entry.numbers if is_all_judged else of_judged(entry, entry.numbers))
         if len(batch.targets) >= _BATCH:
             yield batch
             batch = _Batch([], [], [])

@@ -4,10 +4,10 @@ import os
 from collections.abc import Iterable, Iterator
 
 from textgauge.formats.corpus import ReadOptions, read_corpus
-from textgauge.judging.evaluation import Pair
+from textgauge.judging.evaluation import Pair, pair_keys
 from textgauge.model.arguments import File
 from textgauge.model.corpus import Corpus
-from textgauge.model.entries import key_of_sentence, sentence
+from textgauge.model.entries import sentence
 from textgauge.model.errors import InputError, Warn, listing, plural
 from textgauge.scoring.content import checked
 from textgauge.scoring.findings import Findings
@@ -50,7 +50,8 @@ def read_pairs(
         raise InputError("there are no segments to evaluate. Give at least one.")
     for finding in findings.report(len(pairs)):
         warn(finding.message)
-    if unusual := [pair.segment for pair in pairs if any(key_of_sentence(text) != text for text in pair[1:])]:
+    keyed = zip(pairs, pair_keys(pairs), strict=True)
+    if unusual := [pair.segment for pair, keys in keyed if keys != pair[1:]]:
         warn(
             f"Unicode forms or invisible characters were normalized for the comparison in "
             f"{plural(len(unusual), 'segment')} ({listing(unusual)})."

@@ -14,8 +14,9 @@ from textgauge.judging.consistency import Consistency
 from textgauge.metrics.distance_limit import DistanceLimit, relative_distance
 from textgauge.metrics.evaltrans import esser, esser_rows, far_counts, mwer, sser
 from textgauge.metrics.nearest import Judged, Split, as_lines, look_up, native_costs
-from textgauge.model.entries import Columns, Verdict, key_of_sentence
+from textgauge.model.entries import Columns, Verdict
 from textgauge.model.metric import Array
+from textgauge.store.spellings import keys_of_sentences
 
 
 class Status(StrEnum):
@@ -31,6 +32,12 @@ class Pair(NamedTuple):
     segment: str
     source: str
     target: str
+
+
+def pair_keys(pairs: Sequence[Pair]) -> list[tuple[str, str]]:
+    """Return the `sentence_key` of each pair's source and target."""
+    sources, targets = [pair.source for pair in pairs], [pair.target for pair in pairs]
+    return list(zip(keys_of_sentences(sources), keys_of_sentences(targets), strict=True))
 
 
 class EvaluatedPair(NamedTuple):
@@ -86,7 +93,7 @@ class Context:
 
     def __init__(self, pairs: Sequence[Pair]) -> None:
         self.pairs = pairs
-        self.keys = [(key_of_sentence(source), key_of_sentence(target)) for _, source, target in pairs]
+        self.keys = pair_keys(pairs)
         self.unseen: dict[str, set[str]] = {}  # the corpus's targets, by source
         for source, target in self.keys:
             self.unseen.setdefault(source, set()).add(target)
@@ -99,10 +106,11 @@ class Context:
         judged = Judged.of(entry)
         if own := self.unseen.pop(entry.source, None):
             self.judged[entry.source], self.numbers[entry.source] = judged, entry.number
-            wanted = {as_lines([text]): text for text in own}
-            for at, text in enumerate(entry.texts):
-                if text in wanted:
-                    self.stored[entry.source, wanted[text]] = _Stored(
+            for target in own:
+                # A set would have to hash every stored text, whereas most differ from this one in length.
+                if (text := as_lines([target])) in entry.texts:
+                    at = entry.texts.index(text)
+                    self.stored[entry.source, target] = _Stored(
                         entry.source_numbers[at], entry.numbers[at], entry.verdicts[at]
                     )
         return judged

@@ -20,6 +20,7 @@ from textgauge.model.normalization import Normalization
 
 # An alignment keeps a byte for each pair of words.
 MAX_ALIGNED_WORDS = 10_000
+_SOURCES_AT_ONCE = 256  # whose texts are copied for the native core
 
 # What a word is. `auto` cuts at spaces, and around each character of a script that is written without them.
 Split = Literal["auto", "spaces"]
@@ -44,7 +45,8 @@ class Judged(NamedTuple):
     @staticmethod
     def of(entry: Columns) -> "Judged":
         scores = [score for score in entry.scores if score is not None]
-        return Judged(b"\n".join(of_judged(entry, entry.texts)), scores)
+        texts = entry.texts if len(scores) == len(entry.texts) else of_judged(entry, entry.texts)
+        return Judged(b"\n".join(texts), scores)
 
 
 def of_judged(entry: Columns, column: Sequence[_Value]) -> Sequence[_Value]:
@@ -125,16 +127,21 @@ def look_up(
     places: dict[str, list[int]] = {}
     for place, source in enumerate(sources):
         places.setdefault(source, []).append(place)
-    stored = [judged.get(source, Judged()) for source in places]
-    groups, sizes, respaced = [], [], []
-    for (lines, scores), own in zip(stored, places.values(), strict=True):
-        sought = as_lines(outputs[place] for place in own)
-        group = lines + b"\n" + sought if scores else sought
-        groups.append(_split_lines(group, split))
-        sizes.append((len(scores), len(own)))
-        respaced += own if len(groups[-1]) != len(group) else []
-    table = nearest(groups, sizes, all_scores(stored), PERFECT, costs, threads)
-    found = Nearest(*table[np.argsort(list(chain.from_iterable(places.values())))].T)
+    table, respaced = np.empty((len(sources), len(Nearest._fields))), []
+    distinct = list(places)
+    for first in range(0, len(distinct), _SOURCES_AT_ONCE):
+        stored, groups, sizes, rows = [], [], [], []
+        for source in distinct[first : first + _SOURCES_AT_ONCE]:
+            stored.append(judged.get(source, Judged()))
+            (lines, scores), own = stored[-1], places[source]
+            sought = as_lines([outputs[place] for place in own])
+            group = b"\n".join((lines, sought)) if scores else sought
+            groups.append(_split_lines(group, split))
+            sizes.append((len(scores), len(own)))
+            rows += own
+            respaced += own if len(groups[-1]) != len(group) else []
+        table[rows] = nearest(groups, sizes, all_scores(stored), PERFECT, costs, threads)
+    found = Nearest(*table.T)
     # Texts that differ only in their spaces have the same characters, and yet each has its own judgments.
     for place in respaced:
         if found.identical[place]:

@@ -29,7 +29,7 @@ RANKED_IN_SOURCES = f"""(segment, language_pair, test_set) IN (
     SELECT segment, language_pair, test_set FROM keys
     WHERE +superseded IS NULL AND target {_CHOSEN_TARGETS})"""
 
-_TARGETS = "SELECT number, {text}, score, verdicts FROM targets WHERE source = ? ORDER BY number"
+_TARGETS = "SELECT number, {text}, score {verdicts} FROM targets WHERE source = ? ORDER BY number"
 _AMONG_OTHERS = "IN (SELECT value FROM json_each(?2))"
 _OTHER_PAIR = f"{PAIR_OF_JUDGMENT} {_AMONG_OTHERS}"
 # A target stays if it is in this language pair or in none. So does one that is judged without a pair, unless
@@ -38,7 +38,7 @@ _TARGETS_OF_PAIR = f"""SELECT number, {{text}}, (
         SELECT avg({POINTS}) FROM judgments j JOIN dimensions d ON d.id = j.dimension
         LEFT JOIN keys k ON k.id = j.key WHERE j.target = t.id AND j.superseded IS NULL
         AND d.main AND d.best IS NOT NULL AND NOT {_OTHER_PAIR}
-    ), '' FROM targets t WHERE source = ?1 AND (
+    ) FROM targets t WHERE source = ?1 AND (
         coalesce(
             nullif((SELECT min(language_pair {_AMONG_OTHERS}) FROM target_pairs WHERE target = t.id), 1),
             (SELECT min(language_pair {_AMONG_OTHERS}) FROM keys WHERE target = t.id AND +superseded IS NULL),
@@ -128,9 +128,12 @@ def _verdicts(shown: str, items: int) -> tuple[Verdict | None, ...]:
 def _rows_by_source(
     connection: sqlite3.Connection, numbers: Iterable[int] | None, other_pairs: Sequence[str], text: str
 ) -> Iterator[tuple[int, str, tuple[str, ...], list[Any]]]:
-    """Each source's number, text, items and rows of targets, in which `text` is the SQL for a text."""
+    """Each source's number, text, items and rows of targets, in which `text` is the SQL for a text.
+
+    A row is a number, a text and a score. Only where the source has items do the verdicts follow.
+    """
     of_source, more = (_TARGETS_OF_PAIR, (json.dumps(other_pairs),)) if other_pairs else (_TARGETS, ())
-    of_source = of_source.format(text=text)
+    scored, with_verdicts = (of_source.format(text=text, verdicts=column) for column in ("", ", verdicts"))
     where = "" if numbers is None else f"WHERE number {_CHOSEN}"
     sources = connection.execute(
         f"""SELECT number, text, EXISTS (SELECT 1 FROM items WHERE source = number) FROM sources {where}
@@ -141,11 +144,11 @@ def _rows_by_source(
     for number, source, has_items in sources:
         query = "SELECT text FROM items WHERE source = ? ORDER BY position"
         items = tuple([item for (item,) in run(query, (number,))]) if has_items else ()
-        rows = run(of_source, (number, *more)).fetchall()
+        rows = run(with_verdicts if items else scored, (number, *more)).fetchall()
         if items and other_pairs:
             latest = {row[:2]: row[2] for row in run(_VERDICTS_OF_PAIR, (number, *more))}
             positions = range(len(items))
-            rows = [(*row[:3], ",".join(latest.get((row[0], at), "") for at in positions)) for row in rows]
+            rows = [(*row, ",".join(latest.get((row[0], at), "") for at in positions)) for row in rows]
         yield number, source, items, rows
 
 
@@ -154,10 +157,7 @@ def entries(
 ) -> Iterator[Entry]:
     new = tuple.__new__  # which is twice as fast as Target()
     for number, source, items, rows in _rows_by_source(connection, numbers, other_pairs, "text"):
-        targets = [
-            new(Target, (own, text, score, _verdicts(shown, len(items)) if items else ()))
-            for own, text, score, shown in rows
-        ]
+        targets = [new(Target, (*row[:3], _verdicts(row[3], len(items)) if items else ())) for row in rows]
         yield Entry(number, source, items, tuple(targets))
 
 
@@ -205,7 +205,7 @@ def columns(
             continue
         key = sentence_key(source) if unusual else source
         spelt = sorted(each.id for each in spellings.sources(key)) if key in unusual else [number]
-        targets, texts, scores, shown = zip(*rows, strict=True) if rows else [()] * 4
+        targets, texts, scores, *shown = zip(*rows, strict=True) if rows else [()] * 4
         try:
             are_usual = are_keys(texts)
         except UnicodeDecodeError:
@@ -214,7 +214,7 @@ def columns(
             pooled.update(spelt)
             yield _pooled_columns(connection, key, spelt, other_pairs)
             continue
-        verdicts = tuple([_verdicts(each, len(items)) for each in shown]) if items else ((),) * len(rows)
+        verdicts = tuple([_verdicts(each, len(items)) for each in shown[0]]) if items else ((),) * len(rows)
         yield Columns(number, key, (number,) * len(rows), targets, texts, scores, verdicts)
 
 

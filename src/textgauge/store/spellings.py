@@ -12,7 +12,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
-from textgauge.model.entries import is_plain, sentence, sentence_key
+from textgauge.model.entries import is_plain, key_of_sentence, sentence, sentence_key
 from textgauge.model.errors import InputError
 from textgauge.model.judgments import Span
 from textgauge.model.normalization import normalized
@@ -36,6 +36,13 @@ def are_keys(sentences: Sequence[bytes]) -> bool:
         return True
     text = lines.decode()
     return normalized(text) == text
+
+
+def keys_of_sentences(sentences: Sequence[str]) -> Sequence[str]:
+    """Return the `sentence_key` of each text that `sentence` gave. One check serves if all are plain."""
+    if is_plain("\n".join(sentences).encode(errors="surrogatepass")):
+        return sentences
+    return list(map(key_of_sentence, sentences))
 
 
 class Stored(NamedTuple):

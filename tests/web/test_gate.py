@@ -1,6 +1,7 @@
 import re
 import signal
 import socket
+import subprocess
 import sys
 
 import httpx
@@ -182,7 +183,7 @@ def test_kill_and_a_closed_terminal_leave_no_log_and_no_folder(command, stop, tm
         server.owner.post("sources", data={"source": "a", "target": "b"}).raise_for_status()
         assert any(passing.iterdir())
         server.process.send_signal(stop)
-        assert server.process.wait() == -stop
+        assert server.process.wait(60) == -stop
     finally:
         server.kill()
     assert [*passing.iterdir(), *tmp_path.glob("team.db-*")] == []
@@ -208,3 +209,31 @@ def test_a_stop_in_the_middle_of_an_upload_is_quiet_and_leaves_one_file(serve, t
 def test_a_number_of_any_length_in_a_path_is_refused(serve):
     owner = serve().owner
     assert [owner.get(f"sources/{'9' * digits}").status_code for digits in (30, 5000)] == [404, 414]
+
+
+HANG_UP_IN_A_REQUEST = """
+import signal, sys
+from textgauge.cli import main
+from textgauge.web.gate import Gate
+
+async def hang_up(self, scope, receive, send):
+    signal.raise_signal(signal.SIGHUP)
+
+signal.signal(signal.SIGHUP, signal.SIG_DFL)
+Gate.__call__ = hang_up
+sys.argv[1:] = ["serve", "team.db", "--port", "0"]
+main()
+"""
+
+
+def test_a_terminal_that_closes_during_a_request_ends_the_server(tmp_path):
+    command = [sys.executable, "-c", HANG_UP_IN_A_REQUEST]
+    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            port = re.search(r":(\d+)/owner/", server.stdout.readline())[1]
+            with socket.create_connection(("127.0.0.1", int(port))) as connection:
+                connection.sendall(b"GET / HTTP/1.1\r\nHost: localhost\r\n\r\n")
+                assert server.wait(30) == -signal.SIGHUP
+        finally:
+            server.kill()
+    assert list(tmp_path.glob("team.db-*")) == []

@@ -10,6 +10,7 @@ from pathlib import Path
 from urllib.parse import quote, unquote, urlsplit
 
 from textgauge.model.errors import InputError, import_extra
+from textgauge.model.stopping import raise_if_stopped
 
 PORT = 8000
 UPLOAD_LIMIT = 200  # megabytes
@@ -34,6 +35,12 @@ def serve(
     from textgauge.web.site import Site
     from textgauge.web.warned import routing_warnings
 
+    class Server(uvicorn.Server):
+        async def on_tick(self, counter: int) -> bool:
+            """A signal may have come during a request, whose exceptions Uvicorn swallows."""
+            raise_if_stopped()
+            return await super().on_tick(counter)
+
     public_url = public_url and _public_address(public_url)
     with (
         _listen(host, port) as listener,
@@ -56,7 +63,7 @@ def serve(
                 # Ctrl-C leaves a command 0.6 s, in which the database has to be closed too.
                 timeout_graceful_shutdown=0.1,  # type: ignore[arg-type]
             )
-            server = uvicorn.Server(config)
+            server = Server(config)
             with _silent_when(lambda: server.should_exit):
                 server.run([listener])
 

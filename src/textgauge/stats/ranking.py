@@ -217,8 +217,13 @@ def expected_wins(wins: Counts) -> Array:
 
     The last two axes are winner and loser. An opponent with no win either way is left out of the mean.
     """
+    return mean_share_of_wins(wins, wins.swapaxes(-1, -2))
+
+
+def mean_share_of_wins(wins: Counts | Array, losses: Counts | Array) -> Array:
+    """Expected wins from a system's wins and losses against each opponent, which is the last axis."""
     with np.errstate(invalid="ignore"):
-        return _mean_of_defined(wins / (wins + wins.swapaxes(-1, -2)), axis=-1)
+        return _mean_of_defined(wins / (wins + losses), axis=-1)
 
 
 def _mean_of_defined(values: Array, *, axis: int) -> Array:

@@ -9,6 +9,7 @@ where the systems had different judges.
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from random import Random
 
 import numpy as np
@@ -55,12 +56,12 @@ class ScoreTable:
     overlap: int  # sources that both the campaign's judges and earlier ones have judged
     is_corrected: bool
 
-    @property
+    @cached_property
     def lines(self) -> Indices:
         """Those that all ranked systems have, or a system with easier ones would seem better."""
         return np.flatnonzero(self.is_comparable[self.ranked].all(axis=0))
 
-    @property
+    @cached_property
     def shifts(self) -> Array:
         """Systems x 2: what is added to each system's reused scores."""
         if not self.is_corrected:

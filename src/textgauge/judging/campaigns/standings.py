@@ -17,7 +17,7 @@ from textgauge.model.resampling import Unit
 from textgauge.stats import paired
 from textgauge.stats.method import Indices
 from textgauge.stats.paired import Measure
-from textgauge.stats.ranking import clusters, rank_ranges, system_ranking
+from textgauge.stats.ranking import clusters, mean_share_of_wins, rank_ranges, system_ranking
 from textgauge.stats.units import Units, resampling_units
 
 FEWEST = 10  # segments, for an interval
@@ -157,9 +157,7 @@ def _from_rankings(results: Results, resample: Unit | None) -> Standings:
 def _expected_wins(sums: Array) -> Array:
     """From rows of a system's wins against each opponent, and then its losses."""
     wins, losses = np.hsplit(sums, 2)
-    with np.errstate(invalid="ignore"):
-        shares: Array = np.nansum(wins / (wins + losses), axis=1) / (wins + losses > 0).sum(axis=1)
-    return shares
+    return mean_share_of_wins(wins, losses)
 
 
 def _units(results: Results, sources: Sequence[int], resample: Unit | None) -> tuple[Units, Indices]:

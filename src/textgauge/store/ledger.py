@@ -112,9 +112,6 @@ class Change:
     def rescore_all(self) -> None:
         self.run(_RESCORE)
 
-    def is_stale(self, target: int) -> bool:
-        return target in self._stale
-
     def flush(self) -> None:
         if self._stale:
             self.run(f"{_RESCORE} WHERE id IN ({','.join(map(str, self._stale))})")

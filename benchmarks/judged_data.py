@@ -4,7 +4,7 @@ import random
 from collections.abc import Iterator
 from itertools import accumulate
 
-from textgauge.model.entries import PERFECT, Entry, Target
+from textgauge.core.entries import PERFECT, Entry, Target
 
 _SYLLABLES = [onset + vowel for onset in "b d f g k l m n r s st t w z".split() for vowel in "aeiouü"]
 

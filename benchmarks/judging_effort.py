@@ -25,11 +25,11 @@ if not __package__:
 
 from benchmarks.harness import DATA, Figure, agree
 from textgauge import Database, InputWarning, Judgments, Key, estimate_score, sample_segments
+from textgauge.core.judgments import JudgedText
 from textgauge.formats.judgments import read_judgments
-from textgauge.formats.text import TextFile
-from textgauge.judging.candidate import Candidate, design_for
+from textgauge.io.text import TextFile
+from textgauge.judging.sampling.candidate import Candidate, design_for
 from textgauge.meta.names import folded
-from textgauge.model.judgments import JudgedText
 
 SIZE = 100
 TED, ESA = DATA / "wmt/wmt21-mqm/mqm_ted_ende.tsv.xz", DATA / "wmt/wmt24-esa"

@@ -17,14 +17,14 @@ import textgauge
 from benchmarks import level_meta
 from benchmarks.harness import DATA, Figure
 from textgauge.compare.settings import Test
+from textgauge.core.metric import Array
+from textgauge.core.resampling import Unit
 from textgauge.formats.judgments import read_judgments
 from textgauge.judging.campaigns.results import Answered, Results
 from textgauge.judging.campaigns.standings import standings
-from textgauge.model.metric import Array
-from textgauge.model.resampling import Unit
 from textgauge.stats.method import Indices
-from textgauge.store.campaign_opinions import Opinion
-from textgauge.store.campaign_records import Campaign, Output, Place, Protocol, Question
+from textgauge.store.campaigns.opinions import Opinion
+from textgauge.store.campaigns.records import Campaign, Output, Place, Protocol, Question
 
 TRIALS = 2000
 

@@ -17,13 +17,13 @@ import numpy as np
 
 import textgauge
 from benchmarks.harness import DATA, Figure
+from textgauge.core.judgments import Ranking
+from textgauge.core.metric import Array
 from textgauge.formats.judgments import read_judgments
 from textgauge.meta.human import human_tables, main_dimensions
 from textgauge.meta.join import join
 from textgauge.meta.metric_tables import metric_tables
 from textgauge.meta.results import compared_points
-from textgauge.model.judgments import Ranking
-from textgauge.model.metric import Array
 from textgauge.stats import ranking
 from textgauge.stats.correlation import correlate
 from textgauge.stats.correlation_intervals import interval

@@ -15,7 +15,7 @@ import numpy as np
 import scipy.stats
 
 from benchmarks.harness import Figure, agree, race, speedup
-from textgauge.model.metric import Array
+from textgauge.core.metric import Array
 from textgauge.stats.correlation import correlate
 from textgauge.stats.method import Method
 from textgauge.stats.significance import permutation_test

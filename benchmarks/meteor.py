@@ -16,7 +16,7 @@ from benchmarks.scoring import load
 _OURS = """
 import textgauge.metrics.meteor
 from textgauge import score as score_texts
-from textgauge.formats.wordnet import installed_wordnet as load
+from textgauge.metrics.wordnet import installed_wordnet as load
 def score():
     return score_texts(outputs, references=references, metrics="meteor")["meteor"].score
 """

@@ -10,7 +10,7 @@ import numpy as np
 
 import textgauge
 from benchmarks.harness import DATA, Figure, agree, race, speedup
-from textgauge.formats.text import TextFile
+from textgauge.io.text import TextFile
 
 CANDIDATES = 512
 

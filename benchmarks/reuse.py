@@ -13,14 +13,14 @@ import numpy as np
 
 from benchmarks.harness import DATA, Figure
 from benchmarks.level import campaign_of
+from textgauge.core.metric import Array
 from textgauge.formats.judgments import read_judgments
 from textgauge.judging.campaigns.results import Answered, Results
 from textgauge.judging.campaigns.reuse import OVERLAP, draw_overlap
 from textgauge.judging.campaigns.standings import Standing, standings
-from textgauge.model.metric import Array
 from textgauge.report.table import Table
-from textgauge.store.campaign_opinions import Opinion
-from textgauge.store.campaign_records import Output, Place, Protocol, Question
+from textgauge.store.campaigns.opinions import Opinion
+from textgauge.store.campaigns.records import Output, Place, Protocol, Question
 
 TRIALS = 1000
 LINES = 300

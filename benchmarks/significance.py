@@ -9,8 +9,8 @@ from sacrebleu.significance import PairedTest
 
 import textgauge
 from benchmarks.harness import DATA, Figure, agree, race, speedup
+from textgauge.core.corpus import Corpus, whole_corpus
 from textgauge.formats.corpus import read_corpus
-from textgauge.model.corpus import Corpus, whole_corpus
 
 
 @cache

@@ -21,7 +21,7 @@ def attempt(target, data):
 
     Targets write their files into the working directory.
     """
-    from textgauge.model.errors import InputError, InputWarning
+    from textgauge.core.errors import InputError, InputWarning
 
     with warnings.catch_warnings(), contextlib.suppress(InputError):
         warnings.simplefilter("ignore", InputWarning)

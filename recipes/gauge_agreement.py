@@ -12,8 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 import textgauge
+from textgauge.core.metric import Array
 from textgauge.formats.judgments import read_judgments
-from textgauge.model.metric import Array
 
 METRICS = "gauge,bertscore,chrf++"
 

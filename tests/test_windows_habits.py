@@ -9,8 +9,8 @@ from types import SimpleNamespace
 import pytest
 from starlette.testclient import TestClient
 
-from textgauge.formats import relative_paths
-from textgauge.store.file import _uri
+from textgauge.io import relative_paths
+from textgauge.store.connection import _uri
 from textgauge.web.pages import new_app
 from textgauge.web.site import Site
 

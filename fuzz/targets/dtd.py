@@ -5,9 +5,10 @@ from pathlib import Path
 from unittest.mock import patch
 
 from fuzz.inputs import as_text, choose, seed, split, written
-from textgauge.formats import dtd, xml_catalog
-from textgauge.formats.doctype import find_doctype
-from textgauge.metrics.validation import validate
+from textgauge.metrics.xml import catalog as xml_catalog
+from textgauge.metrics.xml import dtd
+from textgauge.metrics.xml.doctype import find_doctype
+from textgauge.metrics.xml.validation import validate
 from textgauge.tokenizers.xml import as_words, xml_error, xml_tokens
 
 WORDS = ["<![CDATA[", "]]>", "<!--", "-->", "<?", "?>", "&#0;", "&#37;", "&#38;", "\ufeff", "xml:id", "a:b"]

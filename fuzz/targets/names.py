@@ -3,11 +3,11 @@
 from urllib.parse import unquote
 
 from fuzz.inputs import NUMBERS, as_text, choose, seed
+from textgauge.core.language import is_pair, normal_pair, pair_in_name, parse_languages
 from textgauge.formats.judgments.scale_names import parse_scale, spell_scale
-from textgauge.judging.selection import numbers_among
+from textgauge.judging.evaltrans.selection import numbers_among
 from textgauge.markup import lineup
 from textgauge.meta.names import match_systems
-from textgauge.model.language import is_pair, normal_pair, pair_in_name, parse_languages
 from textgauge.wmt.names import readings
 
 WORDS = [*NUMBERS, "_Hant", "-419", "→", "..", "custom:file=", ".py"]

@@ -4,7 +4,7 @@ import math
 
 from fuzz.inputs import NUMBERS, choose, ignore, seed, split, written
 from textgauge.formats.corpus import ReadOptions, read_corpus
-from textgauge.formats.judged_examples import read_judged_examples
+from textgauge.formats.ratings.examples import read_judged_examples
 
 WORDS = [*NUMBERS, "sep=;\n", "[]", "{}", "[null]", "document", "domain", "language"]
 NAMED = ReadOptions(output_fields=("a", "b"), reference_fields=("c.d",), id_field="n")

@@ -11,12 +11,12 @@ import numpy as np
 
 import textgauge
 from fuzz.inputs import CUT, NUMBERS, as_text, choose, retyped, seed, split, written
-from textgauge.formats.plain_pickle import load_plain
-from textgauge.formats.statistics_file import write_statistics
-from textgauge.formats.tuning_file import read_tuning
+from textgauge.bench.datasets.safe_pickle import load_plain
+from textgauge.core.options import option_types
+from textgauge.core.spelling import parse_spelling, spell
+from textgauge.formats.statistics_npz import write_statistics
+from textgauge.formats.tuned_json import read_tuning
 from textgauge.metrics.catalogue import BUILT_IN, named_metric
-from textgauge.model.options import option_types
-from textgauge.model.spelling import parse_spelling, spell
 
 WORDS = [*NUMBERS, *BUILT_IN, "%00", "%FF", ":language=zh", ":nrefs=2", ":name=", ":case_sensitive=true"]
 # Well-formed, for the metrics of XML.

@@ -2,10 +2,10 @@
 
 from fuzz.inputs import NUMBERS, choose, ignore, seed, written
 from fuzz.targets.records import check_corpus
+from textgauge.core.errors import InputError
 from textgauge.formats import aachen, etdb_xml
 from textgauge.formats.corpus import ReadOptions
-from textgauge.formats.text import TextFile
-from textgauge.model.errors import InputError
+from textgauge.io.text import TextFile
 
 WORDS = [*NUMBERS, "<![CDATA[", "]]>", "<!--", "-->", "<?", "?>", "&#0;", "&#xD800;", "&#13;", "</sent>"]
 WORDS += ['<!DOCTYPE a [<!ENTITY e "x">]>', "&e;", ' encoding="utf-16"', ' xmlns="a"', "[...]"]

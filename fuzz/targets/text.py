@@ -7,11 +7,11 @@ import lzma
 from unittest.mock import patch
 
 from fuzz.inputs import NUMBERS, choose, ignore, seed, written
-from textgauge.formats import json_lines, text
-from textgauge.formats.corpus import read_corpus
+from textgauge.core.errors import InputError
+from textgauge.formats.corpus import json_lines, read_corpus
 from textgauge.formats.edit_costs import cost_lines, read_costs
+from textgauge.io import text
 from textgauge.metrics.neural.bertscore_models import read_baseline
-from textgauge.model.errors import InputError
 
 WORDS = NUMBERS
 ENCODINGS = [None, "utf-8", "latin-1", "cp1252", "utf-16", "utf-32", "shift_jis", "gb18030", "utf-7"]

@@ -1,4 +1,4 @@
-"""Reduces WordNet 3.0 to the tables that textgauge.formats.wordnet reads. The build runs it.
+"""Reduces WordNet 3.0 to the tables that textgauge.metrics.wordnet reads. The build runs it.
 
     python pack_wordnet.py FOLDER
 

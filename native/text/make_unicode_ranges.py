@@ -12,7 +12,7 @@ from pathlib import Path
 
 import regex
 
-from textgauge.model.normalization import INVISIBLE, JOINERS, TAGS, WORD_SEPARATORS
+from textgauge.core.normalization import INVISIBLE, JOINERS, TAGS, WORD_SEPARATORS
 
 # In the order of the bits of `Property` in unicode.hpp.
 PROPERTIES = [

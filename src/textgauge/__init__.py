@@ -7,7 +7,7 @@ command loads only what it needs.
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from textgauge.model.version import __version__
+from textgauge.core.version import __version__
 
 if TYPE_CHECKING:
     from textgauge.bench.cards import data_cards, list_datasets
@@ -20,6 +20,13 @@ if TYPE_CHECKING:
     from textgauge.compare.api import compare_systems
     from textgauge.compare.comparison import Comparison, Standing
     from textgauge.compare.page import write_compare_page
+    from textgauge.core.entries import Verdict
+    from textgauge.core.errors import InputError, InputWarning, UnsupportedLanguage
+    from textgauge.core.judgments import Judgment, Judgments, Ranking, Scale, Span
+    from textgauge.core.key import Key
+    from textgauge.core.metric import Batch, Metric, Preparation
+    from textgauge.core.scores import Result, Results, Scores
+    from textgauge.core.statistics import Statistics
     from textgauge.judging.campaigns import (
         add_judge,
         add_references,
@@ -33,41 +40,34 @@ if TYPE_CHECKING:
         renew_link,
         revoke_judge,
     )
-    from textgauge.judging.comparison import compare_targets, similar_targets
-    from textgauge.judging.consistency import check_database
-    from textgauge.judging.consistency_report import write_consistency_pairs, write_consistency_plot
-    from textgauge.judging.estimating import estimate_score
-    from textgauge.judging.evaluation_report import write_evaluation_report
-    from textgauge.judging.exporting import export_judgments
-    from textgauge.judging.extrapolation import evaluate_corpus, extrapolate_corpus
-    from textgauge.judging.importing import import_judgments
-    from textgauge.judging.sampling import sample_segments
-    from textgauge.judging.selection import Selection
-    from textgauge.judging.training import train_costs
+    from textgauge.judging.evaltrans.consistency import check_database
+    from textgauge.judging.evaltrans.consistency_report import write_consistency_pairs, write_consistency_plot
+    from textgauge.judging.evaltrans.edit_costs import train_costs
+    from textgauge.judging.evaltrans.evaluation_report import write_evaluation_report
+    from textgauge.judging.evaltrans.extrapolation import evaluate_corpus, extrapolate_corpus
+    from textgauge.judging.evaltrans.selection import Selection
+    from textgauge.judging.evaltrans.similar import compare_targets, similar_targets
+    from textgauge.judging.exchange.exporting import export_judgments
+    from textgauge.judging.exchange.importing import import_judgments
+    from textgauge.judging.sampling.estimate import estimate_score
+    from textgauge.judging.sampling.sample import sample_segments
     from textgauge.markup.run import run_markup
     from textgauge.markup.scoring import score_markup, selftest_markup
     from textgauge.meta.api import correlate
     from textgauge.meta.results import Correlation, Correlations
-    from textgauge.meta.tuning import tune
-    from textgauge.meta.tuning_result import Tuning
     from textgauge.metrics.function import metric
-    from textgauge.model.entries import Verdict
-    from textgauge.model.errors import InputError, InputWarning, UnsupportedLanguage
-    from textgauge.model.judgments import Judgment, Judgments, Ranking, Scale, Span
-    from textgauge.model.key import Key
-    from textgauge.model.metric import Batch, Metric, Preparation
-    from textgauge.model.scores import Result, Results, Scores
-    from textgauge.model.statistics import Statistics
     from textgauge.report.meta_page import write_meta_page
     from textgauge.scoring.api import score, score_files, score_segment, score_systems
+    from textgauge.scoring.decoding.mbr import Choice, mbr
+    from textgauge.scoring.decoding.pairwise import pairwise
     from textgauge.scoring.listing import list_metrics
-    from textgauge.scoring.mbr import Choice, mbr
-    from textgauge.scoring.pairwise import pairwise
     from textgauge.scoring.saving import write_statistics
     from textgauge.scoring.scorer import Scorer
     from textgauge.store.conflicts import Conflict
     from textgauge.store.database import Database
     from textgauge.treebank.api import TokenF1, longest_common_subsequence, score_treebank
+    from textgauge.tuning.fit import tune
+    from textgauge.tuning.result import Tuning
     from textgauge.web.server import serve
     from textgauge.wmt.check import check_submission
     from textgauge.wmt.hybrids import write_hybrids
@@ -99,36 +99,36 @@ _HOMES = {
         "delete_campaign",
         "remove_judgments",
     ],
-    "judging.comparison": ["compare_targets", "similar_targets"],
-    "judging.consistency": ["check_database"],
-    "judging.consistency_report": ["write_consistency_pairs", "write_consistency_plot"],
-    "judging.estimating": ["estimate_score"],
-    "judging.evaluation_report": ["write_evaluation_report"],
-    "judging.exporting": ["export_judgments"],
-    "judging.extrapolation": ["evaluate_corpus", "extrapolate_corpus"],
-    "judging.importing": ["import_judgments"],
-    "judging.sampling": ["sample_segments"],
-    "judging.selection": ["Selection"],
-    "judging.training": ["train_costs"],
+    "judging.evaltrans.similar": ["compare_targets", "similar_targets"],
+    "judging.evaltrans.consistency": ["check_database"],
+    "judging.evaltrans.consistency_report": ["write_consistency_pairs", "write_consistency_plot"],
+    "judging.sampling.estimate": ["estimate_score"],
+    "judging.evaltrans.evaluation_report": ["write_evaluation_report"],
+    "judging.exchange.exporting": ["export_judgments"],
+    "judging.evaltrans.extrapolation": ["evaluate_corpus", "extrapolate_corpus"],
+    "judging.exchange.importing": ["import_judgments"],
+    "judging.sampling.sample": ["sample_segments"],
+    "judging.evaltrans.selection": ["Selection"],
+    "judging.evaltrans.edit_costs": ["train_costs"],
     "markup.run": ["run_markup"],
     "markup.scoring": ["score_markup", "selftest_markup"],
     "meta.api": ["correlate"],
     "meta.results": ["Correlation", "Correlations"],
-    "meta.tuning": ["tune"],
-    "meta.tuning_result": ["Tuning"],
+    "tuning.fit": ["tune"],
+    "tuning.result": ["Tuning"],
     "metrics.function": ["metric"],
-    "model.entries": ["Verdict"],
-    "model.errors": ["InputError", "InputWarning", "UnsupportedLanguage"],
-    "model.judgments": ["Judgment", "Judgments", "Ranking", "Scale", "Span"],
-    "model.key": ["Key"],
-    "model.metric": ["Batch", "Metric", "Preparation"],
-    "model.scores": ["Result", "Results", "Scores"],
-    "model.statistics": ["Statistics"],
+    "core.entries": ["Verdict"],
+    "core.errors": ["InputError", "InputWarning", "UnsupportedLanguage"],
+    "core.judgments": ["Judgment", "Judgments", "Ranking", "Scale", "Span"],
+    "core.key": ["Key"],
+    "core.metric": ["Batch", "Metric", "Preparation"],
+    "core.scores": ["Result", "Results", "Scores"],
+    "core.statistics": ["Statistics"],
     "report.meta_page": ["write_meta_page"],
     "scoring.api": ["score", "score_files", "score_segment", "score_systems"],
     "scoring.listing": ["list_metrics"],
-    "scoring.mbr": ["Choice", "mbr"],
-    "scoring.pairwise": ["pairwise"],
+    "scoring.decoding.mbr": ["Choice", "mbr"],
+    "scoring.decoding.pairwise": ["pairwise"],
     "scoring.saving": ["write_statistics"],
     "scoring.scorer": ["Scorer"],
     "store.conflicts": ["Conflict"],

@@ -14,7 +14,7 @@ from textgauge import InputError
 from textgauge.bench import fetching
 from textgauge.bench.catalogue import built_in_datasets, find_datasets
 from textgauge.bench.fetching import Origin, fetch_datasets
-from textgauge.formats import downloads
+from textgauge.io import download as downloads
 
 URL = "https://raw.githubusercontent.com/o/r/c/qa/NQ-open.efficientqa.test.1.1.jsonl"
 ARCHIVE = "https://codeload.github.com/o/r/tar.gz/c"
@@ -173,8 +173,8 @@ def test_every_set_has_an_origin_that_ends_with_the_file_that_shows_it():
 
 def test_the_pins_are_those_of_the_real_files(data):
     from textgauge.bench.dataset import Loading
-    from textgauge.formats.text import read_bytes
-    from textgauge.formats.tree import tar_members
+    from textgauge.io.text import read_bytes
+    from textgauge.io.tree import tar_members
 
     for name, origin in fetching.origins().items():
         folder = Loading(folder=data / ("wmt" if "daseg" in origin.into else "nlg") / origin.into)

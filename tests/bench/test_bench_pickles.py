@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from textgauge import InputError
-from textgauge.formats import plain_pickle
-from textgauge.formats.plain_pickle import load_plain
+from textgauge.bench.datasets import safe_pickle as plain_pickle
+from textgauge.bench.datasets.safe_pickle import load_plain
 
 PROTOCOLS = range(pickle.HIGHEST_PROTOCOL + 1)
 

@@ -139,7 +139,7 @@ def test_a_metric_that_refuses_one_language_is_skipped_for_the_set(examples, sav
     write(
         "english.py",
         "import textgauge",
-        "from textgauge.model.errors import UnsupportedLanguage",
+        "from textgauge.core.errors import UnsupportedLanguage",
         "class English(textgauge.Metric):",
         "    def prepare(self, preparation):",
         "        if preparation.language.code != 'en': raise UnsupportedLanguage('it reads English only.')",

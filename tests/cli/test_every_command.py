@@ -21,7 +21,7 @@ from tour import TOUR, commands, lay_out, words_of
 
 from textgauge.cli import cli
 from textgauge.cli.destinations import Writes
-from textgauge.formats.writing import LOGS, is_draft
+from textgauge.io.output import LOGS, is_draft
 from textgauge.report.report import Format
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs fork, signals and links")

@@ -6,7 +6,7 @@ import pytest
 import tour
 
 from textgauge.compat.sacrebleu import _resampling
-from textgauge.formats import text
+from textgauge.io import text
 from textgauge.markup import documents, own_metrics
 from textgauge.stats import ranking_pairs
 from textgauge.wmt import rank

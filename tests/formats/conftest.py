@@ -1,7 +1,7 @@
 import pytest
 
+from textgauge.core.corpus import whole_corpus
 from textgauge.formats.corpus import ReadOptions, read_corpus
-from textgauge.model.corpus import whole_corpus
 
 
 @pytest.fixture

@@ -8,10 +8,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from textgauge.formats import join, records
-from textgauge.formats.corpus import read_corpus
-from textgauge.model.corpus import PART_SIZE
-from textgauge.model.errors import InputError
+from textgauge.core.corpus import PART_SIZE
+from textgauge.core.errors import InputError
+from textgauge.formats.corpus import align as join
+from textgauge.formats.corpus import read_corpus, records
 
 
 def keyed(field, ids):

@@ -2,9 +2,9 @@
 
 import pytest
 
+from textgauge.core.errors import InputError
 from textgauge.formats.judgments import read_judgments
 from textgauge.formats.scores import read_scores
-from textgauge.model.errors import InputError
 
 SYSTEMS = "A,10\nB,20\nC,30\nD,25\n"
 

@@ -5,13 +5,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from textgauge.core.entries import Entry, Target, Verdict, sentence
+from textgauge.core.errors import InputError
+from textgauge.core.judgments import Scale
 from textgauge.formats import aachen, etdb_xml
 from textgauge.formats.judgments.scale_names import parse_scale, spell_scale
-from textgauge.formats.spreadsheet import guarded, unguarded
-from textgauge.formats.text import BLOCK_SIZE, TextFile
-from textgauge.model.entries import Entry, Target, Verdict, sentence
-from textgauge.model.errors import InputError
-from textgauge.model.judgments import Scale
+from textgauge.io.spreadsheet import guarded, unguarded
+from textgauge.io.text import BLOCK_SIZE, TextFile
 from textgauge.store.scales import whole_score
 
 ORIGINAL = """

@@ -6,10 +6,10 @@ from statistics import correlation, mean
 
 import pytest
 
+from textgauge.core.errors import InputError
+from textgauge.core.judgments import JudgedText, Judgment, Ranking, Span
+from textgauge.core.key import Key
 from textgauge.formats.judgments import read_judgments
-from textgauge.model.errors import InputError
-from textgauge.model.judgments import JudgedText, Judgment, Ranking, Span
-from textgauge.model.key import Key
 
 A, B, C = (f"news2016.{name}.0.de-en" for name in ["a", "b+lm", "c"])
 PAIRS = (

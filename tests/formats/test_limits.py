@@ -18,13 +18,17 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from textgauge import InputError
-from textgauge.formats import compression, etdb_xml, json_lines, quoting, statistics_file, tar, text, tree
-from textgauge.formats.document import read_document
+from textgauge.bench.datasets.safe_pickle import load_plain
+from textgauge.formats import etdb_xml
+from textgauge.formats import statistics_npz as statistics_file
+from textgauge.formats.corpus import json_lines
+from textgauge.formats.corpus.records import Number
 from textgauge.formats.judgments import read_judgments
-from textgauge.formats.plain_pickle import load_plain
-from textgauge.formats.records import Number
-from textgauge.formats.text import TextFile
-from textgauge.formats.xml_catalog import Catalog
+from textgauge.io import archive as tar
+from textgauge.io import compression, quoting, text, tree
+from textgauge.io.json import read_document
+from textgauge.io.text import TextFile
+from textgauge.metrics.xml.catalog import Catalog
 
 PACKERS = {"gzip": gzip.compress, "xz": lambda data: lzma.compress(data, preset=1), "bzip2": bz2.compress}
 
@@ -137,7 +141,7 @@ def test_a_line_of_a_table_has_32_million_characters(read, write):
 @pytest.mark.parametrize("cell", ["x", "", '"x"', '"x" y'])
 def test_a_row_has_a_limited_number_of_columns(read, write, monkeypatch, name, delimiter, cell):
     monkeypatch.setattr(quoting, "MAX_COLUMNS", 5)
-    monkeypatch.setattr("textgauge.formats.table.MAX_COLUMNS", 5)
+    monkeypatch.setattr("textgauge.io.table.MAX_COLUMNS", 5)
     cell = cell.removesuffix(" y") if delimiter == "," else cell  # Only TSV may have quotes as text.
 
     def table(header, row):

@@ -8,10 +8,10 @@ from statistics import mean
 
 import pytest
 
+from textgauge.core.errors import InputError
 from textgauge.formats.judgments import holds_judgments, read_judgments
 from textgauge.formats.scores import read_scores
 from textgauge.formats.scores.mtme import documents_files
-from textgauge.model.errors import InputError
 
 MQM = "system\tdoc\tdoc_id\tseg_id\trater\tsource\ttarget\tcategory\tseverity\n"
 SIDE_BY_SIDE = "wmt23-mqm-sxs/*.xz"

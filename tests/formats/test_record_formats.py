@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from textgauge.model.errors import InputError
+from textgauge.core.errors import InputError
 
 
 def jsonl(*records):

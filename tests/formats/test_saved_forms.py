@@ -5,14 +5,15 @@ import io
 
 import pytest
 
-from textgauge.formats import aachen, segment_labels
+from textgauge.core.errors import InputError
+from textgauge.formats import aachen
+from textgauge.formats.corpus import documents as segment_labels
+from textgauge.formats.corpus.stream import DOCUMENTS, DOMAINS
 from textgauge.formats.edit_costs import read_costs
-from textgauge.formats.judged_examples import read_judged_examples
 from textgauge.formats.judgments import read_judgments
+from textgauge.formats.ratings.examples import read_judged_examples
 from textgauge.formats.scores import read_scores
-from textgauge.formats.stream import DOCUMENTS, DOMAINS
-from textgauge.formats.text import BLOCK_SIZE, TextFile
-from textgauge.model.errors import InputError
+from textgauge.io.text import BLOCK_SIZE, TextFile
 
 
 def saved(rows, delimiter=",", *, comma=False, end="\n", **dialect):

@@ -5,10 +5,10 @@ import pytest
 from click.testing import CliRunner
 
 from textgauge.cli import cli
+from textgauge.core.errors import InputError
+from textgauge.core.key import Key
+from textgauge.core.language import normal_pair, pair_in_name
 from textgauge.formats.scores import read_scores
-from textgauge.model.errors import InputError
-from textgauge.model.key import Key
-from textgauge.model.language import normal_pair, pair_in_name
 
 
 @pytest.fixture

@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from textgauge.formats import quoting
-from textgauge.formats.table import normalise, read_table
-from textgauge.formats.text import TextFile
-from textgauge.model.errors import InputError
+from textgauge.core.errors import InputError
+from textgauge.io import quoting
+from textgauge.io.table import normalise, read_table
+from textgauge.io.text import TextFile
 
 
 def table_of(content, warn=pytest.fail, delimiter=","):

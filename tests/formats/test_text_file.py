@@ -13,9 +13,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from textgauge.formats import decoding, text
-from textgauge.formats.text import TextFile
-from textgauge.model.errors import InputError
+from textgauge.core.errors import InputError
+from textgauge.io import decoding, text
+from textgauge.io.text import TextFile
 
 COMPRESSORS = [gzip.compress, lzma.compress, bz2.compress]
 MARKED = ["utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"]

@@ -4,7 +4,7 @@ import lzma
 import pytest
 import sacrebleu
 
-from textgauge.model.errors import InputError
+from textgauge.core.errors import InputError
 
 TSTSET = """<tstset trglang="en" setid="ferry" srclang="any">
 <DOC sysid="mine" sysid="ref" docid="d1" genre="news">

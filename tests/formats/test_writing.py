@@ -14,8 +14,8 @@ from pathlib import Path
 import pytest
 
 from textgauge import InputError
-from textgauge.formats.writing import whole_file, whole_folder
-from textgauge.model.stopping import uninterrupted
+from textgauge.io.output import whole_file, whole_folder
+from textgauge.io.signals import uninterrupted
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs links, pipes and permissions")
 

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from textgauge import InputError
-from textgauge.formats.xml_catalog import Catalog, local_file
+from textgauge.metrics.xml.catalog import Catalog, local_file
 
 CATALOG = '<catalog xmlns="urn:oasis:names:tc:entity:xmlns:xml:catalog">{}</catalog>'
 

@@ -7,10 +7,10 @@ from pathlib import Path
 import pytest
 
 from textgauge import Database, Judgments, Key
-from textgauge.judging.exporting import export_judgments
-from textgauge.judging.importing import import_judgments
-from textgauge.judging.sampling import sample_segments
-from textgauge.model.judgments import JudgedText, Judgment, Scale
+from textgauge.core.judgments import JudgedText, Judgment, Scale
+from textgauge.judging.exchange.exporting import export_judgments
+from textgauge.judging.exchange.importing import import_judgments
+from textgauge.judging.sampling.sample import sample_segments
 
 
 def judged(segments):

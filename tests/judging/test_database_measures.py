@@ -12,12 +12,12 @@ from lxml import etree
 
 import textgauge
 from textgauge import InputError
-from textgauge.judging import extrapolation
-from textgauge.judging.comparison import compare_targets, similar_targets
-from textgauge.judging.consistency import check_database
-from textgauge.judging.extrapolation import evaluate_corpus, extrapolate_corpus
-from textgauge.judging.training import train_costs
-from textgauge.model.entries import Entry, Target, Verdict
+from textgauge.core.entries import Entry, Target, Verdict
+from textgauge.judging.evaltrans import extrapolation
+from textgauge.judging.evaltrans.consistency import check_database
+from textgauge.judging.evaltrans.edit_costs import train_costs
+from textgauge.judging.evaltrans.extrapolation import evaluate_corpus, extrapolate_corpus
+from textgauge.judging.evaltrans.similar import compare_targets, similar_targets
 from textgauge.store.database import Database
 from textgauge.store.intake import merge_entries
 

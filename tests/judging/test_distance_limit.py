@@ -11,7 +11,7 @@ import pytest
 
 import textgauge
 from textgauge import Database, InputError, extrapolate_corpus
-from textgauge.model.entries import Entry, Target
+from textgauge.core.entries import Entry, Target
 from textgauge.store.intake import merge_entries
 
 NONSENSE = "Banane Banane Banane"

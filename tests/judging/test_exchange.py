@@ -11,12 +11,12 @@ from pathlib import Path
 import pytest
 
 from textgauge import InputError
+from textgauge.core.entries import Entry, Target, Verdict
+from textgauge.core.judgments import JudgedText, Judgment, Judgments, Ranking, Scale, Span
+from textgauge.core.key import Key
 from textgauge.formats.judgments import read_judgments
-from textgauge.judging.exporting import export_judgments
-from textgauge.judging.importing import import_judgments
-from textgauge.model.entries import Entry, Target, Verdict
-from textgauge.model.judgments import JudgedText, Judgment, Judgments, Ranking, Scale, Span
-from textgauge.model.key import Key
+from textgauge.judging.exchange.exporting import export_judgments
+from textgauge.judging.exchange.importing import import_judgments
 from textgauge.store.database import Database
 from textgauge.store.intake import merge_entries
 

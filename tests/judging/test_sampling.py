@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from oracles import close
 
-from textgauge.judging.prediction import Judged
-from textgauge.judging.sample_design import Design
+from textgauge.judging.sampling.plan import Design
+from textgauge.judging.sampling.predict import Judged
 
 SIZE = 300
 RANDOM = np.random.default_rng(0)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from textgauge.judging.searching import matcher
+from textgauge.judging.evaltrans.searching import matcher
 
 
 @pytest.mark.parametrize(

@@ -10,10 +10,10 @@ import pytest
 
 import textgauge
 from textgauge import Database, InputError, Judgments, Key, extrapolate_corpus, import_judgments
-from textgauge.judging.searching import matcher
-from textgauge.model.entries import sentence_key
-from textgauge.model.judgments import JudgedText, Judgment, Ranking, Scale, Span
-from textgauge.model.normalization import normalized
+from textgauge.core.entries import sentence_key
+from textgauge.core.judgments import JudgedText, Judgment, Ranking, Scale, Span
+from textgauge.core.normalization import normalized
+from textgauge.judging.evaltrans.searching import matcher
 from textgauge.store.spellings import are_keys
 
 pytestmark = pytest.mark.filterwarnings("ignore::textgauge.InputWarning")

@@ -7,13 +7,18 @@ from starlette.requests import Request
 from textgauge.compare import api as compare
 from textgauge.compare import settings
 from textgauge.compat.sacrebleu import _resampling
-from textgauge.formats import compression, downloads, dtd, quoting, statistics_file, stream, tar, text
+from textgauge.core import corpus
+from textgauge.formats import statistics_npz as statistics_file
+from textgauge.formats.corpus import stream
+from textgauge.io import archive as tar
+from textgauge.io import compression, quoting, text
+from textgauge.io import download as downloads
 from textgauge.judging.campaigns import management
 from textgauge.markup import documents
-from textgauge.metrics import counting, nearest, xater
-from textgauge.model import corpus
-from textgauge.scoring.pairwise import MOST_PAIRS
-from textgauge.scoring.pools import MOST_PER_SEGMENT
+from textgauge.metrics import counting, nearest
+from textgauge.metrics.xml import dtd, xater
+from textgauge.scoring.decoding.candidates import MOST_PER_SEGMENT
+from textgauge.scoring.decoding.pairwise import MOST_PAIRS
 from textgauge.stats import draws, hybrids, ranking_pairs
 from textgauge.tokenizers import xml
 from textgauge.web import files, gate, server

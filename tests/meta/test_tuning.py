@@ -8,8 +8,8 @@ from scipy.stats import pearsonr
 
 import textgauge
 from textgauge import InputError, InputWarning
-from textgauge.meta.tuning_inputs import segment_groups
-from textgauge.meta.tuning_sets import JudgedSet, Row
+from textgauge.tuning.data import JudgedSet, Row
+from textgauge.tuning.features import segment_groups
 
 pytestmark = pytest.mark.filterwarnings("ignore::textgauge.InputWarning")
 

@@ -15,7 +15,7 @@ from strategies import odd_texts, token_pair
 
 import textgauge
 from textgauge import InputError, Scorer
-from textgauge.model.corpus import PART_SIZE
+from textgauge.core.corpus import PART_SIZE
 from textgauge.tokenizers.choice import named_tokenizer
 
 NAMES = ["nist", "sentbleu", "per", "cder", "wordf", "character"]

@@ -15,8 +15,8 @@ from strategies import corpora, token_pair
 import textgauge
 from textgauge import InputError, InputWarning, Scorer, score_segment
 from textgauge.bench.catalogue import find_datasets
+from textgauge.core.corpus import PART_SIZE
 from textgauge.metrics.captions import caption_words
-from textgauge.model.corpus import PART_SIZE
 
 PAIRS = [pair for seed in range(60) if (pair := token_pair(seed, 15))[1]]
 OUTPUTS, FIRSTS = (list(map(" ".join, side)) for side in zip(*PAIRS, strict=True))

@@ -18,8 +18,8 @@ from sacremoses import MosesTokenizer
 
 import textgauge
 from textgauge import _native_meteor
-from textgauge.formats import wordnet
 from textgauge.formats.corpus import read_corpus
+from textgauge.metrics import wordnet
 
 # Inflections, irregular forms, synonyms whose stems are or are not words, and text that is not English.
 WORDS = """the The a cat cats Cats dog dogs run runs ran running go went gone big large great good well

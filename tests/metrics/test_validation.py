@@ -10,7 +10,7 @@ from lxml import etree
 
 import textgauge
 from textgauge import InputError
-from textgauge.metrics.validation import validate
+from textgauge.metrics.xml.validation import validate
 
 RULES = "<!ELEMENT a (b*)><!ELEMENT b EMPTY>"
 OWN = f"<!DOCTYPE a [{RULES}]>"

@@ -4,8 +4,8 @@ import json
 import pytest
 
 import textgauge
-from textgauge.metrics import xater
-from textgauge.metrics.xater import xater_edits
+from textgauge.metrics.xml import xater
+from textgauge.metrics.xml.xater import xater_edits
 
 # Ten tokens: three for a and each of its children, and the text.
 REFERENCE = "<a><b>x</b><c/></a>"

@@ -1,7 +1,7 @@
 import pytest
 
 from textgauge import InputError
-from textgauge.model.language import parse_languages
+from textgauge.core.language import parse_languages
 
 
 @pytest.mark.parametrize(

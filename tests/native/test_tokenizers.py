@@ -14,7 +14,7 @@ from sacrebleu.tokenizers.tokenizer_ter import TercomTokenizer
 from strategies import odd_texts
 
 from textgauge._native import Split, Texts
-from textgauge.model.normalization import normalized as clean_form
+from textgauge.core.normalization import normalized as clean_form
 from textgauge.tokenizers.choice import named_tokenizer
 from textgauge.tokenizers.tokenizer import Tokenizer, cleaned
 

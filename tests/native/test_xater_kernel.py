@@ -9,7 +9,7 @@ from rapidfuzz.distance import Levenshtein
 from search_twins import plain_edits
 
 from textgauge._native_xater import shift_edits
-from textgauge.metrics.xater import xater_edits
+from textgauge.metrics.xml.xater import xater_edits
 
 # UTF-16 would put the last two in the other order.
 tokens = st.lists(st.sampled_from(["a", "ab", "B", "", "\uffff", "\U00010000"]), max_size=12)

@@ -13,6 +13,8 @@ from transformers import AutoConfig, AutoModel, AutoTokenizer
 
 import textgauge
 from textgauge.bench.lineup import lineup
+from textgauge.core.language import Language
+from textgauge.core.metric import Preparation
 from textgauge.metrics.neural import token_matching
 from textgauge.metrics.neural.bertscore import BertScore
 from textgauge.metrics.neural.bertscore_models import (
@@ -22,8 +24,6 @@ from textgauge.metrics.neural.bertscore_models import (
     read_baseline,
 )
 from textgauge.metrics.neural.checkpoints import Checkpoint
-from textgauge.model.language import Language
-from textgauge.model.metric import Preparation
 
 BERT = "sentence-transformers/all-MiniLM-L6-v2"
 ROBERTA = "cross-encoder/stsb-roberta-base"

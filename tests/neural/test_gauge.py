@@ -6,7 +6,7 @@ import re
 import pytest
 
 import textgauge
-from textgauge.formats.tuning_file import read_tuning
+from textgauge.formats.tuned_json import read_tuning
 from textgauge.metrics.neural.gauge import Gauge
 from textgauge.scoring.requests import request_metrics
 

@@ -24,12 +24,12 @@ from transformers import (
 )
 
 import textgauge
-from textgauge.meta.tuning_inputs import input_files
+from textgauge.io.progress import listening
 from textgauge.metrics.neural import checkpoints, loading, remembering
 from textgauge.metrics.neural.batching import length_batches
 from textgauge.metrics.neural.checkpoints import locate
 from textgauge.metrics.neural.comet import Comet
-from textgauge.model.steps import listening
+from textgauge.tuning.features import input_files
 
 MODEL = "cross-encoder/ms-marco-MiniLM-L6-v2"
 DECODER = "distilbert/distilgpt2"

@@ -25,9 +25,9 @@ from textgauge.bench.fetching import Fetched, fetch_report
 from textgauge.cli import cli
 from textgauge.compat import sacrebleu
 from textgauge.compat.sacrebleu import _arguments
+from textgauge.core.options import option_types
 from textgauge.judging.campaigns import Answer, Progress, Task
 from textgauge.metrics.catalogue import metric_names, named_metric
-from textgauge.model.options import option_types
 from textgauge.web.judge.calls import call_for
 from textgauge.web.owner import owner_app
 

@@ -24,11 +24,12 @@ from distributed import Client
 
 import textgauge
 from textgauge import InputError
+from textgauge.core.corpus import PART_SIZE, Corpus
+from textgauge.io.progress import listening
 from textgauge.metrics.function import function_metric
-from textgauge.model.corpus import PART_SIZE, Corpus
-from textgauge.model.steps import listening
-from textgauge.scoring import cluster, cluster_connection
-from textgauge.scoring.cluster import SHARDS_IN_FLIGHT, SLOW_SHARD
+from textgauge.scoring.dask import client as cluster
+from textgauge.scoring.dask import connection as cluster_connection
+from textgauge.scoring.dask.client import SHARDS_IN_FLIGHT, SLOW_SHARD
 from textgauge.scoring.requests import request_metrics
 from textgauge.scoring.run import score_corpus
 

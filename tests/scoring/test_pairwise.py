@@ -58,9 +58,9 @@ def test_rows_are_outputs_and_columns_are_references(metric, oracle):
 
 @pytest.mark.parametrize("metric", ["chrf++", "bleu", "ter", "meteor"])
 def test_the_size_of_blocks_changes_nothing(metric, monkeypatch):
-    monkeypatch.setattr("textgauge.scoring.pairwise._TILE", 2)
+    monkeypatch.setattr("textgauge.scoring.decoding.pairwise._TILE", 2)
     for name, value in {"_INDEXED": 100, "_CELLS": 1, "_LEAST_ROWS": 2}.items():
-        monkeypatch.setattr(f"textgauge.scoring.pairwise_ngrams.{name}", value)
+        monkeypatch.setattr(f"textgauge.scoring.decoding.pairwise_ngrams.{name}", value)
     np.testing.assert_array_equal(
         pairwise(CANDIDATES, metric=metric), one_by_one(CANDIDATES, CANDIDATES, metric)
     )

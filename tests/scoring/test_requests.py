@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 import textgauge
 from textgauge import InputError
-from textgauge.model.spelling import parse_spelling, spell
+from textgauge.core.spelling import parse_spelling, spell
 from textgauge.tokenizers import mecab
 
 OUTPUTS = ["The Ferry leaves at noon, today.", "渡轮中午 bring a coat"]

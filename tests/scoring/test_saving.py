@@ -1,7 +1,7 @@
 import pytest
 
 import textgauge
-from textgauge.formats.statistics_file import read_statistics
+from textgauge.formats.statistics_npz import read_statistics
 
 REFERENCES = ["a b c", "d e"]
 

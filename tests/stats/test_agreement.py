@@ -1,7 +1,7 @@
 import pytest
 
-from textgauge.model.judgments import Ranking
-from textgauge.model.key import Key
+from textgauge.core.judgments import Ranking
+from textgauge.core.key import Key
 from textgauge.stats.agreement import inter_annotator, intra_annotator
 
 

@@ -8,8 +8,8 @@ import trueskill
 from hypothesis import given
 from hypothesis import strategies as st
 
-from textgauge.model.judgments import Ranking
-from textgauge.model.key import Key
+from textgauge.core.judgments import Ranking
+from textgauge.core.key import Key
 from textgauge.stats import ranking as ranking_module
 from textgauge.stats import ranking_trueskill
 from textgauge.stats.ranking import clusters, rank_ranges, system_ranking

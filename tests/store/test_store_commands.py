@@ -6,10 +6,10 @@ from dataclasses import replace
 
 import pytest
 
+from textgauge.core.entries import Entry, Target, Verdict
+from textgauge.core.errors import InputError
 from textgauge.formats.judgments import read_judgments
-from textgauge.judging import editing
-from textgauge.model.entries import Entry, Target, Verdict
-from textgauge.model.errors import InputError
+from textgauge.judging.evaltrans import editing
 from textgauge.store.database import Database
 from textgauge.store.intake import merge_entries, merge_judgments
 

@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from textgauge.model.entries import Entry, Target, Verdict
-from textgauge.model.errors import InputError
-from textgauge.model.judgments import JudgedText, Judgment, Judgments, Ranking, Scale, Span
-from textgauge.model.key import Key
+from textgauge.core.entries import Entry, Target, Verdict
+from textgauge.core.errors import InputError
+from textgauge.core.judgments import JudgedText, Judgment, Judgments, Ranking, Scale, Span
+from textgauge.core.key import Key
 from textgauge.store.conflicts import Changes
 from textgauge.store.database import Database
 from textgauge.store.intake import merge_database, merge_entries, merge_judgments

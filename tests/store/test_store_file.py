@@ -10,15 +10,16 @@ from pathlib import Path
 
 import pytest
 
-from textgauge.model.errors import InputError
-from textgauge.store import file, schema
+from textgauge.core.errors import InputError
+from textgauge.store import connection as file
+from textgauge.store import schema
 from textgauge.store.database import Database
 
 PRELUDE = """
 import os, resource, signal, sys
-from textgauge.model.errors import InputError
-from textgauge.model.judgments import JudgedText, Judgment, Judgments, Scale
-from textgauge.model.key import Key
+from textgauge.core.errors import InputError
+from textgauge.core.judgments import JudgedText, Judgment, Judgments, Scale
+from textgauge.core.key import Key
 from textgauge.store.database import Database
 
 def many(count, system, length=10, value=50):

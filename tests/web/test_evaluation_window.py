@@ -6,9 +6,9 @@ import pytest
 from playwright.sync_api import expect
 from serving import ARABIC, fits
 
-from textgauge.model.entries import Verdict
-from textgauge.model.judgments import JudgedText, Judgment, Judgments, Scale, Span
-from textgauge.model.key import Key
+from textgauge.core.entries import Verdict
+from textgauge.core.judgments import JudgedText, Judgment, Judgments, Scale, Span
+from textgauge.core.key import Key
 from textgauge.store.database import Database
 
 SOURCE, TARGET = "um zwölf am Hafen", "at noon at the port"

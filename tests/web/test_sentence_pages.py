@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 from serving import ARABIC, CHINESE, HOSTILE, fits
 
-from textgauge.model.entries import Entry, Target, Verdict
+from textgauge.core.entries import Entry, Target, Verdict
 from textgauge.store.database import Database
 from textgauge.store.intake import merge_entries
 

@@ -5,10 +5,10 @@ import re
 
 import pytest
 
+from textgauge.core.entries import Entry, Target, Verdict
+from textgauge.core.judgments import JudgedText, Judgment, Judgments, Scale
+from textgauge.core.key import Key
 from textgauge.judging.campaigns.creation import create_campaign
-from textgauge.model.entries import Entry, Target, Verdict
-from textgauge.model.judgments import JudgedText, Judgment, Judgments, Scale
-from textgauge.model.key import Key
 from textgauge.store.database import Database
 from textgauge.store.intake import merge_entries
 

@@ -4,8 +4,8 @@ import pytest
 from playwright.sync_api import expect
 from serving import HOSTILE, fits
 
-from textgauge.model.judgments import JudgedText, Judgment, Judgments, Ranking, Scale, Span
-from textgauge.model.key import Key
+from textgauge.core.judgments import JudgedText, Judgment, Judgments, Ranking, Scale, Span
+from textgauge.core.key import Key
 from textgauge.store.database import Database, pairs_of
 
 SOURCE = "It’s the ferry."

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from textgauge import InputError
-from textgauge.formats.options import Role
+from textgauge.formats.corpus.options import Role
 from textgauge.wmt import storage
 from textgauge.wmt.names import readings
 from textgauge.wmt.package import open_package

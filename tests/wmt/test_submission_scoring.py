@@ -9,8 +9,8 @@ import sacrebleu
 
 import textgauge
 from textgauge import InputError
-from textgauge.formats.statistics_file import read_statistics
-from textgauge.model.errors import UnsupportedLanguage
+from textgauge.core.errors import UnsupportedLanguage
+from textgauge.formats.statistics_npz import read_statistics
 from textgauge.wmt import hybrid_scores
 from textgauge.wmt.check import check_submission
 from textgauge.wmt.score import score_package

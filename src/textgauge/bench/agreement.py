@@ -6,8 +6,8 @@ from typing import Literal
 
 import numpy as np
 
-from textgauge.model.errors import InputError, choices
-from textgauge.model.metric import Array
+from textgauge.core.errors import InputError, choices
+from textgauge.core.metric import Array
 from textgauge.stats.cluster_bootstrap import ClusterBootstrap
 from textgauge.stats.correlation import correlate_sample
 from textgauge.stats.correlation_intervals import FEWEST_UNITS, widened_interval

@@ -13,8 +13,8 @@ from textgauge.bench.catalogue import (
     named_datasets,
 )
 from textgauge.bench.dataset import Card, Dataset
-from textgauge.formats.writing import whole_folder
-from textgauge.model.arguments import File
+from textgauge.core.arguments import File
+from textgauge.io.output import whole_folder
 from textgauge.report.report import Record, Report
 from textgauge.report.table import Cell, Table, as_markdown
 

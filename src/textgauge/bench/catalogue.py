@@ -10,9 +10,9 @@ from pathlib import Path
 from textgauge.bench.checking import checked
 from textgauge.bench.dataset import Card, Dataset, Example, Loading
 from textgauge.bench.own import file_dataset, installed_datasets, plugin_datasets
-from textgauge.formats.downloads import cache_folder
-from textgauge.model.errors import InputError, Warn, choices, issue_warning
-from textgauge.model.plugins import entry_points
+from textgauge.core.errors import InputError, Warn, choices, issue_warning
+from textgauge.core.plugins import entry_points
+from textgauge.io.download import cache_folder
 
 _MODULES = (
     "asset muss webnlg flickr8k pascal50s summeval multi_summeval realsumm efficientqa okvqa wmt19 wmt_da"

@@ -7,8 +7,8 @@ from dataclasses import replace
 from numbers import Real
 
 from textgauge.bench.dataset import Dataset, Example
-from textgauge.model.corpus import MAX_SEGMENT_LENGTH
-from textgauge.model.errors import InputError, listing
+from textgauge.core.corpus import MAX_SEGMENT_LENGTH
+from textgauge.core.errors import InputError, listing
 
 
 def checked(loaded: Iterable[Example], dataset: Dataset, file: str) -> list[Example]:

@@ -11,7 +11,7 @@ from textgauge.bench.agreement import DEFAULT_STATISTICS, Agreement, Grouping, L
 from textgauge.bench.dataset import Dataset, Example
 from textgauge.bench.processed import MetricScores, dimensions_of
 from textgauge.bench.results import BenchResult
-from textgauge.formats.writing import whole_file
+from textgauge.io.output import whole_file
 from textgauge.stats.cluster_bootstrap import ClusterBootstrap
 from textgauge.stats.method import Indices
 

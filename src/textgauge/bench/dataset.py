@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from textgauge.formats.compression import SUFFIXES
-from textgauge.formats.document import Node, json_lines, read_document, table_rows
-from textgauge.formats.text import TextFile
-from textgauge.model.errors import InputError, Warn
+from textgauge.core.errors import InputError, Warn
+from textgauge.io.compression import SUFFIXES
+from textgauge.io.json import Node, json_lines, read_document, table_rows
+from textgauge.io.text import TextFile
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)

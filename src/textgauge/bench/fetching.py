@@ -16,11 +16,11 @@ from textgauge.bench.catalogue import (
     unknown_name,
 )
 from textgauge.bench.dataset import Dataset
-from textgauge.formats import downloads
-from textgauge.formats.downloads import DownloadError, Progress, Unreachable
-from textgauge.formats.tree import tar_members, write_tar
-from textgauge.formats.writing import scratch_folder
-from textgauge.model.errors import InputError, issue_warning
+from textgauge.core.errors import InputError, issue_warning
+from textgauge.io import download as downloads
+from textgauge.io.download import DownloadError, Progress, Unreachable
+from textgauge.io.output import scratch_folder
+from textgauge.io.tree import tar_members, write_tar
 from textgauge.report.report import Record, Report
 from textgauge.report.table import Cell, Table
 

@@ -12,10 +12,10 @@ from textgauge.bench.lineup import lineup
 from textgauge.bench.processed import write_processed
 from textgauge.bench.results import BenchResult
 from textgauge.bench.scores import SetScorer
-from textgauge.formats.downloads import cache_folder
-from textgauge.formats.row_cache import RowCache
+from textgauge.core.errors import InputError
+from textgauge.io.cache import RowCache
+from textgauge.io.download import cache_folder
 from textgauge.metrics.neural.remembering import kept_on_disk
-from textgauge.model.errors import InputError
 from textgauge.scoring.requests import MetricLike
 
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from textgauge.model.arguments import split_commas
-from textgauge.model.errors import InputError
-from textgauge.model.plugins import entry_points
-from textgauge.model.spelling import parse_spelling, spell
+from textgauge.core.arguments import split_commas
+from textgauge.core.errors import InputError
+from textgauge.core.plugins import entry_points
+from textgauge.core.spelling import parse_spelling, spell
 from textgauge.scoring.requests import MetricLike, Request, request_metrics
 
 _ROUGES = ("rouge1", "rouge2", "rougel", "rougelsum")

@@ -7,11 +7,11 @@ from typing import cast, get_args
 
 from textgauge.bench.agreement import Design
 from textgauge.bench.dataset import Card, Dataset, Example, Loading
-from textgauge.formats.compression import SUFFIXES
-from textgauge.formats.document import read_document
-from textgauge.formats.judged_examples import read_judged_examples
-from textgauge.model.errors import InputError, Warn
-from textgauge.model.plugins import load_file, users_code
+from textgauge.core.errors import InputError, Warn
+from textgauge.core.plugins import load_file, users_code
+from textgauge.formats.ratings.examples import read_judged_examples
+from textgauge.io.compression import SUFFIXES
+from textgauge.io.json import read_document
 
 
 def unified_examples(

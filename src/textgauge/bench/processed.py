@@ -10,10 +10,10 @@ from pathlib import Path
 import numpy as np
 
 from textgauge.bench.dataset import Dataset, Example
-from textgauge.formats.overwriting import not_as_input
-from textgauge.formats.writing import whole_file
-from textgauge.model.errors import InputError, Warn, listing
-from textgauge.model.metric import Array
+from textgauge.core.errors import InputError, Warn, listing
+from textgauge.core.metric import Array
+from textgauge.io.output import whole_file
+from textgauge.io.overwriting import not_as_input
 
 FORMAT = 1
 _encode = json.JSONEncoder(ensure_ascii=False).encode

@@ -13,9 +13,9 @@ from textgauge.bench.job import Job, Outcome
 from textgauge.bench.lineup import lineup
 from textgauge.bench.processed import processed_paths
 from textgauge.bench.results import BenchRun
-from textgauge.formats.writing import refuse_overwriting, whole_folder
-from textgauge.model.arguments import File, names_of, paths_of
-from textgauge.model.errors import InputError, choices, emit, listing
+from textgauge.core.arguments import File, names_of, paths_of
+from textgauge.core.errors import InputError, choices, emit, listing
+from textgauge.io.output import refuse_overwriting, whole_folder
 from textgauge.scoring.part import thread_count
 from textgauge.scoring.requests import MetricLike
 from textgauge.stats.draws import check_resampling

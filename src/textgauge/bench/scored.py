@@ -13,9 +13,9 @@ import numpy as np
 
 from textgauge.bench.agreement import Design
 from textgauge.bench.processed import FORMAT
-from textgauge.formats.text import TextFile
-from textgauge.model.errors import InputError, Warn
-from textgauge.model.metric import Array
+from textgauge.core.errors import InputError, Warn
+from textgauge.core.metric import Array
+from textgauge.io.text import TextFile
 
 _ABOUT = ".about.json"
 _THEIR_NAMES = {

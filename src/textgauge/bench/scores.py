@@ -9,14 +9,14 @@ import numpy as np
 from textgauge.bench.dataset import Dataset, Example
 from textgauge.bench.lineup import Entrant
 from textgauge.bench.processed import MetricScores
-from textgauge.formats.row_cache import RowCache
+from textgauge.core.corpus import Corpus
+from textgauge.core.errors import listing, plural
+from textgauge.core.language import parse_languages
+from textgauge.core.metric import Array
+from textgauge.core.scores import Result
+from textgauge.io.cache import RowCache
 from textgauge.metrics.answers import AnswerF1, ExactMatch
 from textgauge.metrics.bleu import Bleu
-from textgauge.model.corpus import Corpus
-from textgauge.model.errors import listing, plural
-from textgauge.model.language import parse_languages
-from textgauge.model.metric import Array
-from textgauge.model.scores import Result
 from textgauge.scoring.requests import Request
 from textgauge.scoring.resumable import score_resumably
 

@@ -9,8 +9,8 @@ from typing import Literal, NamedTuple
 from textgauge.bench import paper
 from textgauge.bench.agreement import agreements, check_statistics
 from textgauge.bench.scored import MetricFacts, ScoredSet, processed_files, read_scored
-from textgauge.model.arguments import File, names_of
-from textgauge.model.errors import InputError, emit, listing
+from textgauge.core.arguments import File, names_of
+from textgauge.core.errors import InputError, emit, listing
 
 Kind = Literal["correctness", "other", "further"]
 Block = Literal["all", "first", "none"]  # the references that a row's metric is given

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from textgauge.bench.catalogue import built_in_datasets
 from textgauge.bench.tables import BenchTable, BenchTables, Column, Row
-from textgauge.model.arguments import File
+from textgauge.core.arguments import File
 from textgauge.report.page import render_page, write_page
 from textgauge.report.report import Record, Report
 from textgauge.report.table import Cell, Table

@@ -9,8 +9,8 @@ from pathlib import Path
 from textgauge.bench.catalogue import Found, built_in_datasets
 from textgauge.bench.job import Job, Outcome
 from textgauge.bench.lineup import lineup
+from textgauge.io.signals import starting_workers, stop_with_parent
 from textgauge.metrics.tuned import Fitted
-from textgauge.model.stopping import starting_workers, stop_with_parent
 
 _WORKERS = 2  # The largest sets take 700 MB each.
 _FEWEST_EXAMPLES = 20_000  # that repay the start
@@ -24,7 +24,10 @@ def are_worthwhile(job: Job, found: Sequence[Found]) -> bool:
         min(job.threads, len(found)) > 1
         and sum(map(_size, found)) >= _FEWEST_EXAMPLES
         and all(built_in.get(each.dataset.name) == each.dataset.card for each in found)
-        and all(type(metric).__module__.rpartition(".")[0] == "textgauge.metrics" for metric in metrics)
+        and all(
+            type(metric).__module__.rpartition(".")[0] in ("textgauge.metrics", "textgauge.metrics.xml")
+            for metric in metrics
+        )
         and not any(isinstance(metric, Fitted) for metric in metrics)  # Its inputs may be either.
     )
 

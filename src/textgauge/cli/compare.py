@@ -10,7 +10,7 @@ from textgauge.cli.resampling import RESAMPLING, resampling_options
 from textgauge.compare.api import compare_systems
 from textgauge.compare.report import comparison_report
 from textgauge.compare.settings import Correction, Test, check_settings
-from textgauge.model.errors import InputError
+from textgauge.core.errors import InputError
 from textgauge.report.report import Format, Report
 from textgauge.scoring.api import score_files
 

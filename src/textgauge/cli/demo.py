@@ -6,7 +6,7 @@ import click
 from textgauge.cli.output import decimals_option, format_option, print_report
 from textgauge.cli.serve import announce, port_option
 from textgauge.compare.demo import METRICS, SAMPLE, SYSTEMS, write_demo
-from textgauge.formats.writing import scratch_folder
+from textgauge.io.output import scratch_folder
 from textgauge.report.report import Format
 from textgauge.report.scores import score_report
 from textgauge.scoring.api import score_files

@@ -10,7 +10,7 @@ from typing import Any
 
 import click
 
-from textgauge.model.errors import InputError
+from textgauge.core.errors import InputError
 
 _STANDARD_INPUT, _STANDARD_OUTPUT = 0, 1
 
@@ -36,8 +36,8 @@ class Writes:
             folders = [values[name] for name in self.folders if values[name]]
             if not (files or folders):
                 return command(**values)
-            from textgauge.formats.overwriting import watching_reads
-            from textgauge.formats.special_files import descriptor_of
+            from textgauge.io.overwriting import watching_reads
+            from textgauge.io.special_files import descriptor_of
 
             _check(files, folders, list(self._named_inputs()))
             # What the command prints would spoil a file that goes to standard output.
@@ -63,14 +63,14 @@ class Writes:
 def _check(files: Sequence[str], folders: Sequence[str], inputs: Sequence[str]) -> None:
     from pathlib import Path
 
-    from textgauge.formats.overwriting import also_an_input, same_file
-    from textgauge.formats.special_files import descriptor_of, is_stream
-    from textgauge.formats.writing import (
+    from textgauge.io.output import (
         refuse_non_folder,
         refuse_overwriting,
         refuse_unwritable,
         remove_abandoned,
     )
+    from textgauge.io.overwriting import also_an_input, same_file
+    from textgauge.io.special_files import descriptor_of, is_stream
 
     for folder in folders:
         refuse_non_folder(folder)

@@ -6,7 +6,7 @@ import click
 
 from textgauge.cli.destinations import Writes
 from textgauge.cli.output import format_option, print_report, progress
-from textgauge.model.normalization import Normalization
+from textgauge.core.normalization import Normalization
 from textgauge.report.report import Format, Report
 from textgauge.treebank.api import IfEmptyTree, score_treebank
 from textgauge.treebank.result import f1_report
@@ -63,7 +63,7 @@ def f1(predicted: str, output: str | None, format: Format, **options: Any) -> No
     if output in (None, "-"):
         print_report(report, format)
         return
-    from textgauge.formats.writing import whole_file
+    from textgauge.io.output import whole_file
 
     assert output is not None
     with redirect_stdout(io.StringIO()) as text:

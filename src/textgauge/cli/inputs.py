@@ -8,8 +8,8 @@ from itertools import islice
 import click
 
 from textgauge.cli.options import Command, encoding_option, metric_options, threads_option, with_options
+from textgauge.core.errors import InputError
 from textgauge.metrics.catalogue import BUILT_IN
-from textgauge.model.errors import InputError
 from textgauge.report.report import Report
 from textgauge.report.table import Cell, Table
 

@@ -5,12 +5,12 @@ import click
 from textgauge.cli.inputs import force_option
 from textgauge.cli.options import encoding_option, metric_option, normalize_option, threads_option
 from textgauge.cli.output import decimals_option, format_option, print_report, progress
-from textgauge.formats.detection import FORMATS
+from textgauge.formats.corpus.detection import FORMATS
 from textgauge.report.choices import choices_report
 from textgauge.report.report import Format, Report
-from textgauge.scoring.mbr import mbr as choose
-from textgauge.scoring.pairwise import one_request
-from textgauge.scoring.pools import MOST_PER_SEGMENT
+from textgauge.scoring.decoding.candidates import MOST_PER_SEGMENT
+from textgauge.scoring.decoding.mbr import mbr as choose
+from textgauge.scoring.decoding.pairwise import one_request
 
 
 @click.command()

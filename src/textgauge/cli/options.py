@@ -6,8 +6,8 @@ from typing import get_args
 import click
 from click.core import ParameterSource
 
-from textgauge.model.errors import InputError
-from textgauge.model.metric import Normalization
+from textgauge.core.errors import InputError
+from textgauge.core.metric import Normalization
 
 Command = Callable[..., None]
 

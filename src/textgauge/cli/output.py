@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, get_args
 
 import click
 
-from textgauge.model.errors import InputWarning
-from textgauge.model.steps import listening
-from textgauge.model.stopping import raise_if_stopped
+from textgauge.core.errors import InputWarning
+from textgauge.io.progress import listening
+from textgauge.io.signals import raise_if_stopped
 from textgauge.report.report import Format, Report
 from textgauge.report.table import printable
 

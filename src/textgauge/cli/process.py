@@ -8,7 +8,7 @@ import sys
 from typing import Any, TextIO
 
 from textgauge.cli.root import cli
-from textgauge.model.stopping import SIGPIPE, stop, stop_on_signals
+from textgauge.io.signals import SIGPIPE, stop, stop_on_signals
 
 
 def run() -> None:

@@ -7,7 +7,7 @@ import click
 
 from textgauge.cli.options import Command, seed_option, with_options
 from textgauge.compare.settings import Label
-from textgauge.model.resampling import Unit
+from textgauge.core.resampling import Unit
 
 RESAMPLING = ("by", "resample", "resamples", "seed")
 

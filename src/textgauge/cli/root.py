@@ -3,9 +3,9 @@
 import click
 
 from textgauge.cli.group import LazyGroup
-from textgauge.model.errors import InputError
-from textgauge.model.stopping import SIGPIPE
-from textgauge.model.version import __version__
+from textgauge.core.errors import InputError
+from textgauge.core.version import __version__
+from textgauge.io.signals import SIGPIPE
 
 
 class _Root(LazyGroup):

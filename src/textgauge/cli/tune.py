@@ -6,9 +6,9 @@ from textgauge.cli.destinations import Writes
 from textgauge.cli.inputs import force_option
 from textgauge.cli.options import alias_option, encoding_option, metric_options, seed_option, threads_option
 from textgauge.cli.output import decimals_option, format_option, print_report, progress
-from textgauge.meta import tuning
 from textgauge.report.report import Format, Report
-from textgauge.report.tuning import tuning_report
+from textgauge.tuning import fit as tuning
+from textgauge.tuning.report import tuning_report
 
 
 @click.command()

@@ -12,8 +12,8 @@ from textgauge.compare.faults import Fault, Inspector
 from textgauge.compare.grid import Grid, most_telling
 from textgauge.compare.matching import FREQUENCIES, Lead, ReferenceNgrams
 from textgauge.compare.words import Vocabulary
-from textgauge.model.corpus import Corpus
-from textgauge.model.scores import Result, Results, kept_texts
+from textgauge.core.corpus import Corpus
+from textgauge.core.scores import Result, Results, kept_texts
 from textgauge.scoring.part import Column
 
 _MOST_GROUPS = 15

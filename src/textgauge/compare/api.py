@@ -8,14 +8,14 @@ from textgauge.compare.comparison import Comparison
 from textgauge.compare.contest import Contest, Rules
 from textgauge.compare.entries import Lineup, lineup_of
 from textgauge.compare.settings import Correction, Label, Test, check_settings
+from textgauge.core.arguments import File, Names, names_of
+from textgauge.core.errors import InputError, Warn, choices, emit, listing, plural
+from textgauge.core.judgments import Judgments
+from textgauge.core.language import normal_pair
+from textgauge.core.resampling import Unit
+from textgauge.core.scores import Results
 from textgauge.meta.metric_tables import ScoreSource
 from textgauge.meta.places import Place
-from textgauge.model.arguments import File, Names, names_of
-from textgauge.model.errors import InputError, Warn, choices, emit, listing, plural
-from textgauge.model.judgments import Judgments
-from textgauge.model.language import normal_pair
-from textgauge.model.resampling import Unit
-from textgauge.model.scores import Results
 from textgauge.scoring.api import by_pair
 
 RESAMPLES = {None: 1000, "bootstrap": 1000, "randomization": 10_000}

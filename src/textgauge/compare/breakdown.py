@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from textgauge.compare.words import Numbers
-from textgauge.model.metric import Array
-from textgauge.model.scores import Result
-from textgauge.model.statistics import checked_scores
+from textgauge.core.metric import Array
+from textgauge.core.scores import Result
+from textgauge.core.statistics import checked_scores
 
 _ROUND_LENGTHS = sorted(
     {step * 10**power for step in (5, 10, 15, 20, 30, 40) for power in range(5)} | {60, 80}

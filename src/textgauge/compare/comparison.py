@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from typing import Literal, overload
 
 from textgauge.compare.settings import Label, Test
-from textgauge.model.resampling import Unit
-from textgauge.model.scores import Results
+from textgauge.core.resampling import Unit
+from textgauge.core.scores import Results
 
 Scope = Literal["all", "group", "macro"]
 

@@ -12,9 +12,9 @@ import numpy as np
 from textgauge.compare.comparison import Scope, Standing
 from textgauge.compare.entries import Entry, Lineup, measure_of
 from textgauge.compare.settings import Correction, Label, Test
-from textgauge.model.errors import InputError, Warn, listing, plural
-from textgauge.model.metric import Array, Metric
-from textgauge.model.resampling import Unit
+from textgauge.core.errors import InputError, Warn, listing, plural
+from textgauge.core.metric import Array, Metric
+from textgauge.core.resampling import Unit
 from textgauge.stats import paired
 from textgauge.stats.corrections import false_discovery_rate, holm
 from textgauge.stats.hybrids import mean_rows

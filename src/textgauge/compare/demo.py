@@ -3,8 +3,8 @@
 import warnings
 from pathlib import Path
 
-from textgauge.formats.writing import whole_folder
-from textgauge.model.errors import InputError, InputWarning
+from textgauge.core.errors import InputError, InputWarning
+from textgauge.io.output import whole_folder
 from textgauge.scoring.api import score_files
 
 SAMPLE = Path(__file__).parent.parent / "sample"

@@ -6,11 +6,11 @@ from functools import partial
 
 import numpy as np
 
+from textgauge.core.errors import InputError, listing
+from textgauge.core.metric import Array, Metric, usual_decimals
+from textgauge.core.scores import Result
+from textgauge.core.statistics import checked_scores, kept_rows
 from textgauge.meta.places import Place
-from textgauge.model.errors import InputError, listing
-from textgauge.model.metric import Array, Metric, usual_decimals
-from textgauge.model.scores import Result
-from textgauge.model.statistics import checked_scores, kept_rows
 from textgauge.stats.adjusted_means import adjusted_rows
 from textgauge.stats.hybrids import mean_rows
 from textgauge.stats.method import Indices

@@ -8,8 +8,8 @@ import numpy as np
 
 from textgauge.compare.faults import Fault
 from textgauge.compare.words import Numbers
-from textgauge.model.corpus import Corpus
-from textgauge.model.metric import Array
+from textgauge.core.corpus import Corpus
+from textgauge.core.metric import Array
 from textgauge.report.diff import Stretch, word_diff
 
 _MOST_CHARACTERS = 1200

@@ -9,7 +9,7 @@ import numpy as np
 
 from textgauge._native import Split, Texts, variety
 from textgauge.compare.words import Numbers
-from textgauge.model.metric import Array
+from textgauge.core.metric import Array
 from textgauge.tokenizers.tokenizer import Tokenizer
 
 _WORDS = Tokenizer(Split.UNICODE_WORDS, lowercase=True)

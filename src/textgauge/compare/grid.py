@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from textgauge.model.metric import Array
+from textgauge.core.metric import Array
 
 _SHADES = 4
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from textgauge.compare.words import Numbers, Words
-from textgauge.model.metric import Array, ratio
+from textgauge.core.metric import Array, ratio
 
 ORDERS = 4
 # The least frequency of each band. A word that no reference has cannot match, and is in none.

@@ -10,9 +10,9 @@ from textgauge.compare.analysis import analyse
 from textgauge.compare.comparison import Comparison, scored_results
 from textgauge.compare.grid import Grid
 from textgauge.compare.standings import boards
-from textgauge.model.arguments import File
-from textgauge.model.errors import InputError, emit, listing
-from textgauge.model.language import parse_languages
+from textgauge.core.arguments import File
+from textgauge.core.errors import InputError, emit, listing
+from textgauge.core.language import parse_languages
 from textgauge.report.page import render_page, write_page
 from textgauge.report.plots import LINE_STYLES, line_plot
 from textgauge.report.scores import ARROWS

@@ -2,9 +2,9 @@
 
 from typing import Any, Literal, get_args
 
-from textgauge.model.errors import InputError, choices
-from textgauge.model.options import require_range, require_seed
-from textgauge.model.resampling import check_unit
+from textgauge.core.errors import InputError, choices
+from textgauge.core.options import require_range, require_seed
+from textgauge.core.resampling import check_unit
 
 Test = Literal["bootstrap", "randomization"]
 Correction = Literal["holm", "fdr", "none"]

@@ -8,6 +8,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from textgauge.compare.entries import Entry, Lineup, lineup_of, measure_of
+from textgauge.core.errors import InputError, Warn, choices, listing, plural
+from textgauge.core.judgments import Judgments
+from textgauge.core.key import Key
+from textgauge.core.metric import Array, Metric
 from textgauge.formats.judgments import holds_judgments, read_judgments
 from textgauge.formats.judgments.plain_table import CORRECTED
 from textgauge.meta.documents import DocumentsFile, read_documents_file
@@ -17,10 +21,6 @@ from textgauge.meta.places import UNNAMED, Place, natural_order, place_of
 from textgauge.meta.presets import DEFAULT
 from textgauge.meta.question import fits_pattern
 from textgauge.meta.selection import select_judgments, select_scores
-from textgauge.model.errors import InputError, Warn, choices, listing, plural
-from textgauge.model.judgments import Judgments
-from textgauge.model.key import Key
-from textgauge.model.metric import Array, Metric
 from textgauge.stats.hybrids import mean_rows
 
 

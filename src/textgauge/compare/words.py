@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from textgauge._native import Texts
+from textgauge.core.corpus import PART_SIZE
+from textgauge.core.metric import Metric, Preparation
 from textgauge.metrics.counting import WordMetric
-from textgauge.model.corpus import PART_SIZE
-from textgauge.model.metric import Metric, Preparation
 from textgauge.tokenizers.choice import ScriptCensus, choose_tokenizer, named_tokenizer
 
 Numbers = NDArray[np.int64]

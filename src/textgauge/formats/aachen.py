@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from textgauge.formats.columns import Head
+from textgauge.core.entries import Entry, Target, sentence
+from textgauge.core.errors import InputError, listing, plural
 from textgauge.formats.judged_pairs import Contradiction, Duplicates, read_score, refuse
-from textgauge.formats.rewriting import with_row_ends, without_marks
-from textgauge.formats.text import TextFile
-from textgauge.model.entries import Entry, Target, sentence
-from textgauge.model.errors import InputError, listing, plural
+from textgauge.io.columns import Head
+from textgauge.io.rewriting import with_row_ends, without_marks
+from textgauge.io.text import TextFile
 from textgauge.store.scales import whole_score
 
 _SOURCE = re.compile(r"\s*SOURCE(\s|$)")

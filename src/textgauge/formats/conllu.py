@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
 
 from textgauge._native_treebank import Field, Reader, Tally
-from textgauge.formats.text import TextFile
-from textgauge.model.errors import InputError, choices, plural
+from textgauge.core.errors import InputError, choices, plural
+from textgauge.io.text import TextFile
 
 # A prefix, a field and a key.
 Attribute = tuple[str, Field, str]

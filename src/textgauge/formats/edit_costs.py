@@ -4,14 +4,14 @@ import os
 import re
 from collections.abc import Callable, Iterator, Mapping
 
-from textgauge.formats.headless import Frame, find_frame
-from textgauge.formats.numbers import Numbers
-from textgauge.formats.quoting import Dialect, Row, split_line
-from textgauge.formats.rewriting import with_row_ends
-from textgauge.formats.text import TextFile
-from textgauge.formats.writing import whole_file
-from textgauge.model.errors import InputError
-from textgauge.model.normalization import Normalization, normalized
+from textgauge.core.errors import InputError
+from textgauge.core.normalization import Normalization, normalized
+from textgauge.io.headerless import Frame, find_frame
+from textgauge.io.numbers import Numbers
+from textgauge.io.output import whole_file
+from textgauge.io.quoting import Dialect, Row, split_line
+from textgauge.io.rewriting import with_row_ends
+from textgauge.io.text import TextFile
 
 # Costs are counted in millionths. Sums of whole numbers are exact, so ties do not depend on rounding.
 UNIT = 1_000_000

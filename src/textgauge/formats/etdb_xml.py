@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterable, Iterator
 from html import escape
 from xml.parsers import expat
 
-from textgauge.formats.columns import Head
-from textgauge.formats.decoding import NotUtf8
+from textgauge.core.entries import Entry, Target, Verdict, sentence
+from textgauge.core.errors import InputError, advice, choices, plural
 from textgauge.formats.judged_pairs import Contradiction, Duplicates, read_score, refuse
-from textgauge.formats.text import MAX_RECORD_LENGTH, TextFile
-from textgauge.model.entries import Entry, Target, Verdict, sentence
-from textgauge.model.errors import InputError, advice, choices, plural
+from textgauge.io.columns import Head
+from textgauge.io.decoding import NotUtf8
+from textgauge.io.text import MAX_RECORD_LENGTH, TextFile
 from textgauge.store.scales import whole_score
 
 _PARENTS = {

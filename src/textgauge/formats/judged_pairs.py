@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable
 from functools import lru_cache
 
-from textgauge.model.entries import Verdict, key_of_sentence
-from textgauge.model.errors import InputError
+from textgauge.core.entries import Verdict, key_of_sentence
+from textgauge.core.errors import InputError
 
 # Told of a contradiction within one file. It may raise the error, or let reading go on.
 Contradiction = Callable[[InputError], None]

@@ -4,9 +4,9 @@ import warnings
 from collections.abc import Sequence
 from pathlib import Path
 
+from textgauge.core.errors import InputWarning
 from textgauge.judging.campaigns import Protocol, create_campaign
-from textgauge.judging.importing import import_judgments
-from textgauge.model.errors import InputWarning
+from textgauge.judging.exchange.importing import import_judgments
 from textgauge.store.database import Database
 
 

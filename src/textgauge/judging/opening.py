@@ -2,7 +2,7 @@
 
 from contextlib import AbstractContextManager, nullcontext
 
-from textgauge.model.arguments import File
+from textgauge.core.arguments import File
 from textgauge.store.database import Database
 
 DatabaseLike = File | Database

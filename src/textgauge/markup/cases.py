@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from fnmatch import fnmatch
 from pathlib import Path
 
+from textgauge.core.errors import InputError, listing, plural
 from textgauge.markup.documents import Document, read_document
 from textgauge.markup.folder import MARKER
-from textgauge.model.errors import InputError, listing, plural
 
 _PROMPT = "prompt.txt"
 

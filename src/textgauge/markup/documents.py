@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from textgauge.formats.text import TextFile, display_name
-from textgauge.formats.writing import destination_of
-from textgauge.model.arguments import File
-from textgauge.model.errors import InputError
+from textgauge.core.arguments import File
+from textgauge.core.errors import InputError
+from textgauge.io.output import destination_of
+from textgauge.io.text import TextFile, display_name
 from textgauge.tokenizers.xml import XmlTokens, xml_tokens
 
 # For a plug-in. To our own metrics a document is a segment, which has a lower limit.

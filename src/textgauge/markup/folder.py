@@ -8,9 +8,9 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from textgauge.formats.overwriting import also_an_input, not_as_input, was_read
-from textgauge.formats.writing import is_draft, refuse_non_folder, refuse_unwritable, whole_file, whole_folder
-from textgauge.model.errors import InputError, listing, plural
+from textgauge.core.errors import InputError, listing, plural
+from textgauge.io.output import is_draft, refuse_non_folder, refuse_unwritable, whole_file, whole_folder
+from textgauge.io.overwriting import also_an_input, not_as_input, was_read
 
 MARKER = ".textgauge-markup"
 _LITTER = (".DS_Store", "Thumbs.db")  # left by looking at a folder

@@ -6,13 +6,13 @@ from functools import partial
 from importlib import import_module
 from pathlib import Path
 
+from textgauge.core.arguments import File, expanded, names_of, paths_of
+from textgauge.core.errors import InputError, choices
+from textgauge.core.options import option_types, read_options, require_options
+from textgauge.core.spelling import parse_spelling, spell
 from textgauge.markup.engine import Engine, Unavailable
 from textgauge.markup.offline import usual_files
 from textgauge.markup.plugins import PluginEngine, load_plugin, plugin_files
-from textgauge.model.arguments import File, expanded, names_of, paths_of
-from textgauge.model.errors import InputError, choices
-from textgauge.model.options import option_types, read_options, require_options
-from textgauge.model.spelling import parse_spelling, spell
 
 BUILT_IN = {
     "dummy": "dummy.Dummy",

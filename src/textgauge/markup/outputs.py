@@ -6,13 +6,13 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass
 from pathlib import Path
 
+from textgauge.core.errors import InputError
 from textgauge.markup.cases import Case
 from textgauge.markup.context import InputContext, InputLogger, ProfileLogger
 from textgauge.markup.documents import Document, declared_utf8, with_line_feeds
 from textgauge.markup.engine import Engine, EngineFailure
 from textgauge.markup.folder import write_text
 from textgauge.markup.plugins import PluginEngine
-from textgauge.model.errors import InputError
 from textgauge.models.chat import ServiceFault
 
 

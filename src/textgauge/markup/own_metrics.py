@@ -6,19 +6,19 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from textgauge.core.corpus import MAX_SEGMENT_LENGTH, Corpus
+from textgauge.core.errors import InputError, listing, plural
+from textgauge.core.metric import Metric, is_built_in
+from textgauge.core.options import option_types
+from textgauge.core.scores import Result
+from textgauge.core.spelling import spell
 from textgauge.markup.context import ProfileLogger
 from textgauge.markup.documents import Document, too_long
 from textgauge.markup.folder import write_text
 from textgauge.markup.metric import Candidate, Reading, best_of, reference_count
 from textgauge.markup.tokens import Tokens, token_lines, unified_diff
-from textgauge.metrics.validation import Validation, ValidationErrorRate, validate
-from textgauge.metrics.xater import Xater
-from textgauge.model.corpus import MAX_SEGMENT_LENGTH, Corpus
-from textgauge.model.errors import InputError, listing, plural
-from textgauge.model.metric import Metric, is_built_in
-from textgauge.model.options import option_types
-from textgauge.model.scores import Result
-from textgauge.model.spelling import spell
+from textgauge.metrics.xml.validation import Validation, ValidationErrorRate, validate
+from textgauge.metrics.xml.xater import Xater
 from textgauge.scoring.part import Part
 from textgauge.scoring.requests import Request
 from textgauge.scoring.run import Run, prepare_panel

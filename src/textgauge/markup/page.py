@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote
 
+from textgauge.core.errors import InputError
 from textgauge.markup.documents import Document
 from textgauge.markup.metric import DocumentMetric
 from textgauge.markup.panel import MarkupPanel
 from textgauge.markup.results import MarkupResults, Scored
 from textgauge.markup.tokens import Tokens
-from textgauge.model.errors import InputError
 from textgauge.report.diff import differences
 from textgauge.report.page import render_page
 from textgauge.report.scores import ARROWS

@@ -9,6 +9,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal, get_args
 
+from textgauge.core.arguments import File, expanded, split_commas
+from textgauge.core.errors import InputError, choices, listing, plural
+from textgauge.core.spelling import parse_spelling
 from textgauge.markup.context import ProfileLogger
 from textgauge.markup.documents import Document
 from textgauge.markup.engine import Unavailable
@@ -19,10 +22,7 @@ from textgauge.markup.own_metrics import TOKENIZER_FACT, OwnMetric, adapter_of
 from textgauge.markup.plugin_metrics import PluginMetric
 from textgauge.markup.plugins import load_plugin, plugin_files
 from textgauge.markup.tokens import Tokens
-from textgauge.metrics.validation import ValidationErrorRate
-from textgauge.model.arguments import File, expanded, split_commas
-from textgauge.model.errors import InputError, choices, listing, plural
-from textgauge.model.spelling import parse_spelling
+from textgauge.metrics.xml.validation import ValidationErrorRate
 from textgauge.scoring.api import Metrics
 from textgauge.scoring.requests import MetricLike, Request, request_metrics
 

@@ -7,14 +7,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from textgauge.core.errors import InputError
+from textgauge.core.spelling import spell
 from textgauge.markup.context import ProfileLogger
 from textgauge.markup.documents import Document
 from textgauge.markup.metric import Candidate, Reading, best_of
 from textgauge.markup.original_names import MetricInput
 from textgauge.markup.plugins import Plugin
 from textgauge.markup.tokens import Tokens
-from textgauge.model.errors import InputError
-from textgauge.model.spelling import spell
 
 
 class PluginMetric:

@@ -10,11 +10,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from textgauge.core.arguments import File, paths_of
+from textgauge.core.errors import InputError
+from textgauge.core.plugins import load_file, users_code
 from textgauge.markup.engine import Context, Unavailable
 from textgauge.markup.original_names import original_names
-from textgauge.model.arguments import File, paths_of
-from textgauge.model.errors import InputError
-from textgauge.model.plugins import load_file, users_code
 from textgauge.models.chat import ServiceFault
 
 # An exception of one of these comes from a service, or from the way to it.

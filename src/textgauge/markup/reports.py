@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from typing import TextIO
 
-from textgauge.formats.spreadsheet import spreadsheet_text
+from textgauge.io.spreadsheet import spreadsheet_text
 from textgauge.markup.context import ProfileLogger
 from textgauge.markup.metric import DocumentMetric
 from textgauge.markup.results import Average, DocumentScore, MarkupResults, Row, Scored

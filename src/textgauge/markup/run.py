@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 
+from textgauge.core.arguments import File
+from textgauge.core.errors import InputError, emit, listing, plural
 from textgauge.markup.cases import default_catalog, example_folder, read_cases, reference_suffix, usual_folder
 from textgauge.markup.engine import Warns
 from textgauge.markup.folder import file_name, output_folder, require_distinct, write_text
@@ -17,8 +19,6 @@ from textgauge.markup.page import run_page
 from textgauge.markup.panel import MarkupPanel, MetricOptions, ScaleName
 from textgauge.markup.reports import log_text, results_csv, timing_text
 from textgauge.markup.results import Average, DocumentScore, MarkupResults, Scored, averages, run_score
-from textgauge.model.arguments import File
-from textgauge.model.errors import InputError, emit, listing, plural
 from textgauge.models.chat import ServiceFault
 from textgauge.scoring.api import Metrics
 

@@ -5,16 +5,16 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace as changed
 from pathlib import Path
 
-from textgauge.formats.arguments import Argument, parse_argument, refuse_rereading, system_names
-from textgauge.formats.writing import scratch_folder
+from textgauge.core.arguments import File, paths_of
+from textgauge.core.errors import InputError, emit
+from textgauge.formats.corpus.system_names import Argument, parse_argument, refuse_rereading, system_names
+from textgauge.io.output import scratch_folder
 from textgauge.markup.cases import data_folders, default_catalog, usual_folder
 from textgauge.markup.documents import Document, read_document
 from textgauge.markup.folder import output_folder
 from textgauge.markup.metric import Candidate
 from textgauge.markup.panel import MarkupPanel, MetricOptions, ScaleName
 from textgauge.markup.results import DocumentScore, MarkupResults, document_score
-from textgauge.model.arguments import File, paths_of
-from textgauge.model.errors import InputError, emit
 from textgauge.scoring.api import Metrics
 
 

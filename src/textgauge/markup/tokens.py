@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from textgauge.core.errors import InputError
 from textgauge.markup.documents import Document
 from textgauge.markup.engine import Unavailable
 from textgauge.markup.plugins import Plugin, load_plugin
-from textgauge.model.errors import InputError
 from textgauge.report.diff import differences
 from textgauge.report.table import printable
 

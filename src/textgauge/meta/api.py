@@ -6,6 +6,11 @@ from itertools import count
 from pathlib import Path
 from typing import get_args
 
+from textgauge.core.arguments import File, Names, names_among, names_of, paths_of
+from textgauge.core.errors import InputError, Warn, emit, listing
+from textgauge.core.judgments import Judgments
+from textgauge.core.language import normal_pair, pair_in_name
+from textgauge.core.options import require_range, require_seed
 from textgauge.formats.judgments import read_judgments
 from textgauge.formats.scores.mtme import documents_files
 from textgauge.meta.contest import Effort, Test
@@ -19,11 +24,6 @@ from textgauge.meta.question import Question
 from textgauge.meta.results import Correlations
 from textgauge.meta.selection import select_judgments, select_scores, without_mere_pairs
 from textgauge.meta.studies import all_correlations
-from textgauge.model.arguments import File, Names, names_among, names_of, paths_of
-from textgauge.model.errors import InputError, Warn, emit, listing
-from textgauge.model.judgments import Judgments
-from textgauge.model.language import normal_pair, pair_in_name
-from textgauge.model.options import require_range, require_seed
 from textgauge.scoring.api import Metrics
 from textgauge.scoring.part import thread_count
 from textgauge.scoring.requests import request_metrics

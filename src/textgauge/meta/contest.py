@@ -7,9 +7,9 @@ from typing import Literal
 
 import numpy as np
 
+from textgauge.core.metric import Array
 from textgauge.meta.documents import DocumentsFile, Resampling
 from textgauge.meta.results import Correlation, best_first
-from textgauge.model.metric import Array
 from textgauge.stats.correlation import correlate
 from textgauge.stats.method import Gold, Method, Preferences
 from textgauge.stats.units import Units

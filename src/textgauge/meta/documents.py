@@ -8,14 +8,14 @@ from typing import Literal
 
 import numpy as np
 
-from textgauge.formats import segment_labels
-from textgauge.formats.stream import DOCUMENTS, DOMAINS
-from textgauge.formats.text import TextFile
+from textgauge.core.arguments import File
+from textgauge.core.errors import InputError, Warn, plural
+from textgauge.core.judgments import Judgments
+from textgauge.core.resampling import Unit
+from textgauge.formats.corpus import documents as segment_labels
+from textgauge.formats.corpus.stream import DOCUMENTS, DOMAINS
+from textgauge.io.text import TextFile
 from textgauge.meta.places import Place, place_of
-from textgauge.model.arguments import File
-from textgauge.model.errors import InputError, Warn, plural
-from textgauge.model.judgments import Judgments
-from textgauge.model.resampling import Unit
 from textgauge.stats.units import Units, resampling_units
 
 # WMT's scripts take single outputs and single comparisons for independent. "wmt" repeats their results.

@@ -9,11 +9,11 @@ from math import fsum, isnan
 
 import numpy as np
 
+from textgauge.core.errors import InputError, choices
+from textgauge.core.judgments import Judgments, Ranking
+from textgauge.core.metric import Array, ratio
 from textgauge.meta.documents import judged_documents
 from textgauge.meta.places import UNNAMED, Place, natural_order, place_of
-from textgauge.model.errors import InputError, choices
-from textgauge.model.judgments import Judgments, Ranking
-from textgauge.model.metric import Array, ratio
 from textgauge.stats.method import Preferences
 from textgauge.stats.ranking_pairs import times_shown
 

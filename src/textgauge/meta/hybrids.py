@@ -4,12 +4,12 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from textgauge.core.errors import InputError, listing
+from textgauge.core.metric import Array, Metric
 from textgauge.meta.human import HumanTable, grid
 from textgauge.meta.join import Joined, Remark
 from textgauge.meta.names import folded
 from textgauge.meta.places import natural_order
-from textgauge.model.errors import InputError, listing
-from textgauge.model.metric import Array, Metric
 from textgauge.stats.hybrids import draw_hybrids, hybrid_sums, mean_rows
 
 # Each system's row for each segment, and the score of sums of such rows.

@@ -9,12 +9,12 @@ from itertools import combinations
 import numpy as np
 from numpy.typing import NDArray
 
+from textgauge.core.errors import InputError, listing, plural
+from textgauge.core.metric import Array
 from textgauge.meta.human import HumanTable, grid, row_means
 from textgauge.meta.metric_tables import MetricTable, Variant
 from textgauge.meta.names import Matches, is_human_translation, match_systems
 from textgauge.meta.places import UNNAMED
-from textgauge.model.errors import InputError, listing, plural
-from textgauge.model.metric import Array
 
 # Says something about one metric; equal remarks about several are joined.
 Remark = Callable[[str, str], None]

@@ -5,16 +5,16 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
+from textgauge.core.arguments import File
+from textgauge.core.entries import PERFECT, sentence_key
+from textgauge.core.errors import InputError, Warn, plural
+from textgauge.core.judgments import JudgedText, Judgments
+from textgauge.core.key import Key
+from textgauge.core.scores import Scores
 from textgauge.formats.corpus import ReadOptions, read_corpus
 from textgauge.meta.names import folded
-from textgauge.model.arguments import File
-from textgauge.model.entries import PERFECT, sentence_key
-from textgauge.model.errors import InputError, Warn, plural
-from textgauge.model.judgments import JudgedText, Judgments
-from textgauge.model.key import Key
-from textgauge.model.scores import Scores
 from textgauge.scoring.api import all_warnings
-from textgauge.scoring.content import checked
+from textgauge.scoring.checks.content import checked
 from textgauge.scoring.iterables import corpus_parts
 from textgauge.scoring.requests import Request
 from textgauge.scoring.run import score_corpus

@@ -10,16 +10,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from textgauge.core.arguments import File
+from textgauge.core.errors import InputError, Warn, choices
+from textgauge.core.metric import Array, Metric, is_built_in
+from textgauge.core.scores import Result, Scores
+from textgauge.core.spelling import parse_spelling
+from textgauge.core.statistics import Statistics
 from textgauge.formats.scores import read_scores
-from textgauge.formats.statistics_file import SavedStatistics, damaged, is_statistics_file, read_statistics
+from textgauge.formats.statistics_npz import SavedStatistics, damaged, is_statistics_file, read_statistics
 from textgauge.meta.places import UNNAMED, Place, place_of
 from textgauge.metrics.catalogue import BUILT_IN, named_metric
-from textgauge.model.arguments import File
-from textgauge.model.errors import InputError, Warn, choices
-from textgauge.model.metric import Array, Metric, is_built_in
-from textgauge.model.scores import Result, Scores
-from textgauge.model.spelling import parse_spelling
-from textgauge.model.statistics import Statistics
 from textgauge.scoring.requests import request_metrics
 
 # Files, scores, or what the scoring functions return, nested in any way.

@@ -9,7 +9,7 @@ from functools import lru_cache
 from typing import NamedTuple
 from unicodedata import normalize
 
-from textgauge.model.normalization import normalized
+from textgauge.core.normalization import normalized
 
 _SUFFIXES = re.compile(r"(\.(sgml?|txt|xml|jsonl?|csv|tsv))?(\.(gz|xz|bz2))?$")
 _SET, _PAIR = r"(?P<set>[A-Za-z][^.]*)", r"(?P<pair>[a-z]{2}-[a-z]{2})"

@@ -4,8 +4,8 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
+from textgauge.core.language import normal_pair
 from textgauge.meta.names import parse_system
-from textgauge.model.language import normal_pair
 
 # The name of the one system of a file that names none.
 UNNAMED = ""

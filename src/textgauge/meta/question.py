@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from typing import get_args
 
+from textgauge.core.errors import InputError
 from textgauge.meta.human import HumanTable
 from textgauge.meta.join import Joined
 from textgauge.meta.names import caseless, folded, parse_system
 from textgauge.meta.presets import DEFAULT, Level, Preset
-from textgauge.model.errors import InputError
 from textgauge.stats.method import TAUS, Group, Method
 
 

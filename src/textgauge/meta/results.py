@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import overload
 
-from textgauge.model.metric import Array
+from textgauge.core.metric import Array
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -4,12 +4,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from statistics import median, mode
 
+from textgauge.core.errors import InputError, Warn, choices, listing
+from textgauge.core.judgments import Judgments
 from textgauge.meta.human import HumanTable, all_dimensions, human_tables, main_dimensions
 from textgauge.meta.metric_tables import MetricTable
 from textgauge.meta.places import Place, place_of
 from textgauge.meta.presets import Preset
-from textgauge.model.errors import InputError, Warn, choices, listing
-from textgauge.model.judgments import Judgments
 
 
 def select_judgments(

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from functools import partial
 
+from textgauge.core.errors import InputError, Warn, listing
 from textgauge.meta.contest import Effort
 from textgauge.meta.human import HumanTable
 from textgauge.meta.join import Joined, join
@@ -14,7 +15,6 @@ from textgauge.meta.question import Question, fits_pattern
 from textgauge.meta.results import Correlation
 from textgauge.meta.selection import places
 from textgauge.meta.study import Study
-from textgauge.model.errors import InputError, Warn, listing
 
 
 def all_correlations(

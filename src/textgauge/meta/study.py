@@ -8,6 +8,8 @@ from functools import cached_property, partial, reduce
 import numpy as np
 from numpy.typing import NDArray
 
+from textgauge.core.errors import listing, plural
+from textgauge.core.metric import Array
 from textgauge.meta.contest import Effort, run_contest, williams_applies
 from textgauge.meta.documents import segment_units
 from textgauge.meta.human import HumanTable, grid, row_means
@@ -18,8 +20,6 @@ from textgauge.meta.places import Place
 from textgauge.meta.presets import Level
 from textgauge.meta.question import Question
 from textgauge.meta.results import Correlation
-from textgauge.model.errors import listing, plural
-from textgauge.model.metric import Array
 from textgauge.stats.method import Gold, Method
 from textgauge.stats.units import Units
 

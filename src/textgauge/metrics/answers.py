@@ -12,8 +12,8 @@ from typing import Literal, Self
 import numpy as np
 
 from textgauge._native import Split
-from textgauge.model.errors import plural
-from textgauge.model.metric import Array, Batch, Metric, Preparation, columns, may_be_english
+from textgauge.core.errors import plural
+from textgauge.core.metric import Array, Batch, Metric, Preparation, columns, may_be_english
 from textgauge.tokenizers.tokenizer import Tokenizer
 
 _PUNCTUATION = re.compile(f"[{re.escape(string.punctuation)}]")

@@ -7,10 +7,10 @@ from typing import Literal, Self
 import numpy as np
 
 from textgauge._native import Kernel
+from textgauge.core.errors import InputError, advice
+from textgauge.core.metric import Array, Preparation, ratio
+from textgauge.core.options import require_range
 from textgauge.metrics.counting import MAX_ORDER, Count, Pairs, TokenMetric, ngram_totals
-from textgauge.model.errors import InputError, advice
-from textgauge.model.metric import Array, Preparation, ratio
-from textgauge.model.options import require_range
 
 _SMOOTH_VALUES = {"floor": 0.1, "add-k": 1.0}
 

@@ -5,9 +5,9 @@ from importlib import import_module
 from pathlib import Path
 from types import FunctionType
 
-from textgauge.model.arguments import expanded
-from textgauge.model.errors import InputError, choices
-from textgauge.model.metric import Metric, Origin, set_origin
+from textgauge.core.arguments import expanded
+from textgauge.core.errors import InputError, choices
+from textgauge.core.metric import Metric, Origin, set_origin
 
 # The module and class of each, so that only those in use are imported.
 BUILT_IN = {
@@ -29,16 +29,16 @@ BUILT_IN = {
     "wordf": "wordf.WordF",
     "lcsf1": "lcsf1.LcsF1",
     "character": "character.CharacTer",
-    "xater": "xater.Xater",
-    "xater-score": "xater.XaterScore",
+    "xater": "xml.xater.Xater",
+    "xater-score": "xml.xater.XaterScore",
     "esser": "evaltrans.Esser",
     "mwer": "evaltrans.Mwer",
     "sari": "sari.Sari",
     "cider": "cider.Cider",
     "exact-match": "answers.ExactMatch",
     "answer-f1": "answers.AnswerF1",
-    "validation": "validation.ValidationErrorRate",
-    "validation-score": "validation.ValidationScore",
+    "validation": "xml.validation.ValidationErrorRate",
+    "validation-score": "xml.validation.ValidationScore",
     "gauge": "neural.gauge.Gauge",
     "bertscore": "neural.bertscore.BertScore",
     "bleurt": "neural.bleurt.Bleurt",
@@ -64,7 +64,7 @@ _OTHER_SPELLINGS = {
 
 
 def metric_names() -> list[str]:
-    from textgauge.model.plugins import entry_points
+    from textgauge.core.plugins import entry_points
 
     return list(dict.fromkeys([*BUILT_IN, *sorted(entry_points("metrics"))]))
 
@@ -73,7 +73,7 @@ def metric_names() -> list[str]:
 def named_metric(name: str) -> type[Metric]:
     if name in BUILT_IN:
         return _imported(BUILT_IN[name])
-    from textgauge.model.plugins import entry_points, users_code
+    from textgauge.core.plugins import entry_points, users_code
 
     load = entry_points("metrics").get(name)
     if load is None and name in _OTHER_SPELLINGS:
@@ -98,8 +98,8 @@ def file_metric(file: str, function: str | None, pickled: tuple[Path, str] | Non
 
     A pickle adds where the file was, and the name of its module, which tells its content.
     """
+    from textgauge.core.plugins import load_file, users_code
     from textgauge.metrics.function import DECLARATION
-    from textgauge.model.plugins import load_file, users_code
 
     path = pickled[0] if pickled else expanded(file)
     module = load_file(path)

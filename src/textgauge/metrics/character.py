@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from textgauge._native import Kernel
+from textgauge.core.metric import Array, columns, ratio
 from textgauge.metrics.counting import Count, Pairs, TokenMetric
-from textgauge.model.metric import Array, columns, ratio
 
 
 class CharacTer(TokenMetric):

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from textgauge._native import Kernel, Split
+from textgauge.core.errors import InputError
+from textgauge.core.metric import Array, ratio
+from textgauge.core.options import require_range
 from textgauge.metrics.counting import MAX_ORDER, Count, CountingMetric, Pairs, ngram_totals
-from textgauge.model.errors import InputError
-from textgauge.model.metric import Array, ratio
-from textgauge.model.options import require_range
 from textgauge.tokenizers.tokenizer import Tokenizer
 
 _EPSILON = 1e-16

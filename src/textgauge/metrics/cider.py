@@ -5,9 +5,9 @@ from functools import cached_property
 from typing import Literal, Self
 
 from textgauge._native import Rarity, Split
+from textgauge.core.metric import Array, Batch, Preparation, columns
 from textgauge.metrics.batched import BatchedMetric
 from textgauge.metrics.captions import caption_words
-from textgauge.model.metric import Array, Batch, Preparation, columns
 from textgauge.tokenizers.choice import KEEP_ALL_TOKENS, TokenizerName
 from textgauge.tokenizers.tokenizer import Tokenizer
 

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from textgauge._native import Kernel
-from textgauge.model.errors import InputError
-from textgauge.model.metric import Array, Metric, Preparation
+from textgauge.core.errors import InputError
+from textgauge.core.metric import Array, Metric, Preparation
 from textgauge.tokenizers.choice import NEED_SPACES, TokenizerName, choose_tokenizer, named_tokenizer
 from textgauge.tokenizers.mecab import Mecab
 from textgauge.tokenizers.moses import moses_language, moses_version

@@ -8,10 +8,10 @@ from typing import Literal, NamedTuple, get_args
 import numpy as np
 from numpy.typing import NDArray
 
+from textgauge.core.errors import InputError, choices
+from textgauge.core.metric import Array, ratio
 from textgauge.formats.edit_costs import EditCosts
 from textgauge.metrics.nearest import Judged, Nearest, Split, all_scores, leave_one_out, native_costs
-from textgauge.model.errors import InputError, choices
-from textgauge.model.metric import Array, ratio
 from textgauge.store.database import Database, distinct_sources, entry_columns
 
 # With `none`, the nearest judged translation gives its score however far it is, as in EvalTrans.

@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from textgauge._native import Kernel, Split
+from textgauge.core.metric import Array, columns, ratio
 from textgauge.metrics.counting import Count, CountingMetric, Pairs, TokenMetric
-from textgauge.model.metric import Array, columns, ratio
 from textgauge.tokenizers.tokenizer import Tokenizer
 
 

@@ -10,6 +10,9 @@ from typing import ClassVar, Self
 
 import numpy as np
 
+from textgauge.core.entries import PERFECT, sentence
+from textgauge.core.errors import InputError, advice, plural
+from textgauge.core.metric import Array, Batch, Metric, Preparation, columns, ratio
 from textgauge.formats.edit_costs import EditCosts, cost_lines
 from textgauge.metrics.distance_limit import (
     DistanceLimit,
@@ -20,9 +23,6 @@ from textgauge.metrics.distance_limit import (
     too_far,
 )
 from textgauge.metrics.nearest import Judged, Nearest, Split, as_lines, load_costs, look_up, native_costs
-from textgauge.model.entries import PERFECT, sentence
-from textgauge.model.errors import InputError, advice, plural
-from textgauge.model.metric import Array, Batch, Metric, Preparation, columns, ratio
 from textgauge.store.database import Database, check_language, entry_columns
 from textgauge.tokenizers.tokenizer import fold
 

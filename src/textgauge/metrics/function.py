@@ -9,9 +9,9 @@ from typing import Any, TypeVar, get_type_hints, overload
 
 import numpy as np
 
-from textgauge.model.errors import InputError
-from textgauge.model.metric import Batch, Metric, Origin, set_origin
-from textgauge.model.options import describe_type, option_types
+from textgauge.core.errors import InputError
+from textgauge.core.metric import Batch, Metric, Origin, set_origin
+from textgauge.core.options import describe_type, option_types
 
 Function = TypeVar("Function", bound=Callable[..., float | None])
 

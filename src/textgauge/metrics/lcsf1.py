@@ -9,8 +9,8 @@ import numpy as np
 
 from textgauge._native import Kernel
 from textgauge._native_treebank import Tally
+from textgauge.core.metric import Array, Batch, Preparation, ratio
 from textgauge.metrics.counting import Count, CountingMetric, Pairs, WordMetric
-from textgauge.model.metric import Array, Batch, Preparation, ratio
 from textgauge.tokenizers.focus import focus_test
 
 

@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from textgauge._native_meteor import align, stem
-from textgauge.formats import wordnet
+from textgauge.core.metric import Array, Batch, Preparation, columns, may_be_english, ratio
+from textgauge.core.options import require_range
+from textgauge.metrics import wordnet
 from textgauge.metrics.counting import Pairs, WordMetric
-from textgauge.model.metric import Array, Batch, Preparation, columns, may_be_english, ratio
-from textgauge.model.options import require_range
 
 Integers = NDArray[np.int64]
 

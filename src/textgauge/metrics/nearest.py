@@ -11,12 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from textgauge._native_nearest import Costs, align, distances, nearest
+from textgauge.core.arguments import File
+from textgauge.core.entries import PERFECT, Columns
+from textgauge.core.errors import InputError, Warn, advice, choices
+from textgauge.core.metric import Array
+from textgauge.core.normalization import Normalization
 from textgauge.formats.edit_costs import UNIT, EditCosts, read_costs
-from textgauge.model.arguments import File
-from textgauge.model.entries import PERFECT, Columns
-from textgauge.model.errors import InputError, Warn, advice, choices
-from textgauge.model.metric import Array
-from textgauge.model.normalization import Normalization
 
 # An alignment keeps a byte for each pair of words.
 MAX_ALIGNED_WORDS = 10_000

@@ -8,9 +8,9 @@ from typing import Self
 import numpy as np
 
 from textgauge._native import Information, Kernel, Texts
+from textgauge.core.metric import Array, Preparation, ratio
+from textgauge.core.options import require_range
 from textgauge.metrics.counting import MAX_ORDER, Count, Pairs, TokenMetric, ngram_totals
-from textgauge.model.metric import Array, Preparation, ratio
-from textgauge.model.options import require_range
 
 # Halves the score of an output that is two thirds as long as the references.
 _BETA = math.log(0.5) / math.log(2 / 3) ** 2

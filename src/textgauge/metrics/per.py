@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from textgauge._native import Kernel
+from textgauge.core.metric import Array, columns
 from textgauge.metrics.counting import Count, Pairs, TokenMetric
 from textgauge.metrics.error_rate import ErrorRate
-from textgauge.model.metric import Array, columns
 
 
 class Per(ErrorRate, TokenMetric):

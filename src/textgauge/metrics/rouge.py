@@ -6,9 +6,9 @@ from typing import ClassVar, Literal, Self
 import numpy as np
 
 from textgauge._native import Kernel, Split
+from textgauge.core.errors import InputError
+from textgauge.core.metric import Array, Preparation, columns, ratio
 from textgauge.metrics.counting import Count, Flag, Pairs, TokenMetric
-from textgauge.model.errors import InputError
-from textgauge.model.metric import Array, Preparation, columns, ratio
 from textgauge.tokenizers import sentences
 from textgauge.tokenizers.choice import KEEP_ALL_TOKENS
 from textgauge.tokenizers.tokenizer import Tokenizer

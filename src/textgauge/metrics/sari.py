@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 
 from textgauge._native import sari
+from textgauge.core.metric import Array, Batch, columns
 from textgauge.metrics.batched import BatchedMetric
-from textgauge.model.metric import Array, Batch, columns
 
 
 class Sari(BatchedMetric):

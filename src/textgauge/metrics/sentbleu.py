@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from textgauge._native import Kernel
+from textgauge.core.metric import Array, columns
 from textgauge.metrics.bleu import brevity_penalty
 from textgauge.metrics.counting import Count, Pairs, TokenMetric, ngram_totals
-from textgauge.model.metric import Array, columns
 
 _ORDERS = 4
 

@@ -8,11 +8,11 @@ from typing import Literal, Self
 import numpy as np
 
 from textgauge._native import Texts, variety
+from textgauge.core.errors import InputError, advice, plural
+from textgauge.core.metric import Array, Batch, Preparation, columns, ratio
+from textgauge.core.options import require_range
 from textgauge.metrics.batched import BatchedMetric
 from textgauge.metrics.counting import MAX_ORDER
-from textgauge.model.errors import InputError, advice, plural
-from textgauge.model.metric import Array, Batch, Preparation, columns, ratio
-from textgauge.model.options import require_range
 from textgauge.tokenizers.choice import tells_script
 
 

@@ -5,10 +5,10 @@ from dataclasses import replace
 from typing import Self
 
 from textgauge._native import Kernel
+from textgauge.core.errors import InputError
+from textgauge.core.metric import Array, Preparation, columns
 from textgauge.metrics.counting import Count, Flag, Pairs, TokenMetric
 from textgauge.metrics.error_rate import ErrorRate
-from textgauge.model.errors import InputError
-from textgauge.model.metric import Array, Preparation, columns
 
 
 class Ter(ErrorRate, TokenMetric):

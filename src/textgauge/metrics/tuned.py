@@ -7,12 +7,12 @@ from typing import Self
 
 import numpy as np
 
-from textgauge.formats.relative_paths import relative_path
-from textgauge.formats.tuning_file import TunedInput, TuningFile, read_tuning
-from textgauge.model.arguments import expanded
-from textgauge.model.errors import InputError, listing
-from textgauge.model.metric import Array, Batch, Metric, Preparation, columns, redeclare
-from textgauge.model.spelling import parse_spelling, spell
+from textgauge.core.arguments import expanded
+from textgauge.core.errors import InputError, listing
+from textgauge.core.metric import Array, Batch, Metric, Preparation, columns, redeclare
+from textgauge.core.spelling import parse_spelling, spell
+from textgauge.formats.tuned_json import TunedInput, TuningFile, read_tuning
+from textgauge.io.relative_paths import relative_path
 
 
 class Fitted(Metric):

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from textgauge._native import Kernel
+from textgauge.core.metric import Array
+from textgauge.core.options import require_range
 from textgauge.metrics.chrf import f_rows, f_score
 from textgauge.metrics.counting import MAX_ORDER, Count, Pairs, TokenMetric
-from textgauge.model.metric import Array
-from textgauge.model.options import require_range
 
 
 class WordF(TokenMetric):

@@ -13,10 +13,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import SplitResult, parse_qsl, urlencode, urlsplit
 
-from textgauge.formats.downloads import cache_folder
-from textgauge.formats.writing import whole_file
-from textgauge.model.errors import InputError, import_extra, listing, plural
-from textgauge.model.options import require_range
+from textgauge.core.errors import InputError, import_extra, listing, plural
+from textgauge.core.options import require_range
+from textgauge.io.download import cache_folder
+from textgauge.io.output import whole_file
 from textgauge.models.chat_answers import FailedRequest, Reply, read_answer
 
 OPENAI_URL = "https://api.openai.com/v1"

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TextIO
 
-from textgauge.model.errors import InputError
+from textgauge.core.errors import InputError
 from textgauge.report.report import Format, Record, Report
 from textgauge.report.table import Table, printable
-from textgauge.scoring.mbr import Choice
+from textgauge.scoring.decoding.mbr import Choice
 
 
 @dataclass(frozen=True, kw_only=True)

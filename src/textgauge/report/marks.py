@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
-from textgauge.model.judgments import JudgedText, Span
+from textgauge.core.judgments import JudgedText, Span
 from textgauge.report.diff import continues_character
 
 if TYPE_CHECKING:

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from textgauge.core.errors import listing, plural
 from textgauge.meta.results import Correlation, Correlations, best_first, task_of
-from textgauge.model.errors import listing, plural
 from textgauge.report.report import Record, Report
 from textgauge.report.table import Cell, Table
 from textgauge.stats.method import TAUS

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from markupsafe import Markup
 
+from textgauge.core.arguments import File
 from textgauge.meta.results import Correlation, Correlations, best_first, compared_points, compared_systems
-from textgauge.model.arguments import File
 from textgauge.report.meta import by_task, setting, shows_constant, statistic_name, task_notes
 from textgauge.report.page import render_page, write_page
 from textgauge.report.plots import interval_plot, scatter_plot

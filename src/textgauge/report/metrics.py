@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from textgauge.model.options import write_value
+from textgauge.core.options import write_value
 from textgauge.report.report import Record, Report
 from textgauge.report.table import Cell, Table
 from textgauge.scoring.listing import MetricInfo

@@ -8,11 +8,11 @@ from collections import Counter
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from textgauge.formats.overwriting import not_as_input
-from textgauge.formats.special_files import is_stream
-from textgauge.formats.writing import refuse_unwritable, whole_file
-from textgauge.model.errors import InputError, plural
-from textgauge.model.version import __version__
+from textgauge.core.errors import InputError, plural
+from textgauge.core.version import __version__
+from textgauge.io.output import refuse_unwritable, whole_file
+from textgauge.io.overwriting import not_as_input
+from textgauge.io.special_files import is_stream
 from textgauge.report.marks import marking, marking_of_spans
 
 _START = b"<!doctype html>"

@@ -13,7 +13,7 @@ from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from textgauge.model.metric import Array
+from textgauge.core.metric import Array
 from textgauge.report.table import printable
 
 _INK = "#1f5fa8"

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
-from textgauge.model.metric import usual_decimals
-from textgauge.model.scores import Result, Results
+from textgauge.core.metric import usual_decimals
+from textgauge.core.scores import Result, Results
 from textgauge.report.report import Record, Report
 from textgauge.report.table import Cell, Table
 

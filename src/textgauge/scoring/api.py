@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from textgauge.model.arguments import File, paths_of
-from textgauge.model.corpus import Corpus, References
-from textgauge.model.errors import InputError, Warn, emit
-from textgauge.model.metric import Normalization
-from textgauge.model.scores import Results, with_warnings
-from textgauge.scoring.content import checked, reads_markup
+from textgauge.core.arguments import File, paths_of
+from textgauge.core.corpus import Corpus, References
+from textgauge.core.errors import InputError, Warn, emit
+from textgauge.core.metric import Normalization
+from textgauge.core.scores import Results, with_warnings
+from textgauge.scoring.checks.content import checked, reads_markup
 from textgauge.scoring.iterables import corpus_parts
 from textgauge.scoring.part import thread_count
 from textgauge.scoring.requests import MetricLike, Request, request_metrics
@@ -165,10 +165,10 @@ def score_files(
     `force`, files with markup, ids or shifted lines are scored as they stand. `progress` is called with the
     number of segments done so far.
     """
-    from textgauge.formats.arguments import parse_argument
     from textgauge.formats.corpus import read_corpus
-    from textgauge.formats.language_pairs import SeveralPairs
-    from textgauge.formats.options import ReadOptions
+    from textgauge.formats.corpus.language_pairs import SeveralPairs
+    from textgauge.formats.corpus.options import ReadOptions
+    from textgauge.formats.corpus.system_names import parse_argument
 
     requests = request_metrics(metrics, lowercase=lowercase, normalize=normalize, tokenize=tokenize)
     if isinstance(outputs, Mapping):

@@ -5,9 +5,9 @@ from functools import partial
 
 import numpy as np
 
+from textgauge.core.errors import InputError
+from textgauge.core.metric import Array, Batch, Metric, reads_references, running
 from textgauge.metrics.counting import WordMetric
-from textgauge.model.errors import InputError
-from textgauge.model.metric import Array, Batch, Metric, reads_references, running
 from textgauge.scoring.part import Column, Part
 from textgauge.tokenizers.tokenizer import fold
 

@@ -7,8 +7,8 @@ from contextlib import suppress
 from itertools import islice
 from typing import Any
 
-from textgauge.model.corpus import PART_SIZE, Corpus
-from textgauge.model.errors import InputError, plural
+from textgauge.core.corpus import PART_SIZE, Corpus
+from textgauge.core.errors import InputError, plural
 
 _BYTE_ORDER_MARK = "\ufeff"
 

@@ -6,11 +6,11 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 
+from textgauge.core.errors import InputError, emit
+from textgauge.core.metric import Metric
+from textgauge.core.options import describe_type, option_types
+from textgauge.core.spelling import parse_spelling
 from textgauge.metrics.catalogue import metric_names, named_metric
-from textgauge.model.errors import InputError, emit
-from textgauge.model.metric import Metric
-from textgauge.model.options import describe_type, option_types
-from textgauge.model.spelling import parse_spelling
 from textgauge.scoring.requests import find_metric, request_metrics
 
 

@@ -9,12 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from textgauge._native import Kernel
+from textgauge.core.errors import InputError, advice
+from textgauge.core.language import parse_languages
+from textgauge.core.metric import Array, Metric, Preparation, component_scores, running
+from textgauge.core.normalization import case_rules_of
+from textgauge.core.statistics import checked_scores
 from textgauge.metrics.counting import Count, CountingMetric, Flag, FlaggingMetric, Pairs
-from textgauge.model.errors import InputError, advice
-from textgauge.model.language import parse_languages
-from textgauge.model.metric import Array, Metric, Preparation, component_scores, running
-from textgauge.model.normalization import case_rules_of
-from textgauge.model.statistics import checked_scores
 from textgauge.scoring.batches import folded_groups, python_rows
 from textgauge.scoring.part import Part, ReferenceColumn
 from textgauge.scoring.requests import Request, request_metrics

@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from textgauge._native import References, Survey, Texts
-from textgauge.model.corpus import MAX_SEGMENT_LENGTH, Corpus
-from textgauge.model.errors import InputError
+from textgauge.core.corpus import MAX_SEGMENT_LENGTH, Corpus
+from textgauge.core.errors import InputError
 from textgauge.tokenizers.tokenizer import Tokenizer, cleaned
 
 

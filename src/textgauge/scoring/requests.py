@@ -4,12 +4,12 @@ import dataclasses
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
+from textgauge.core.arguments import split_commas
+from textgauge.core.errors import InputError
+from textgauge.core.metric import Metric, running
+from textgauge.core.options import option_types, read_options, read_value, require_options, write_value
+from textgauge.core.spelling import parse_spelling
 from textgauge.metrics.catalogue import as_metric_class, file_metric, named_metric
-from textgauge.model.arguments import split_commas
-from textgauge.model.errors import InputError
-from textgauge.model.metric import Metric, running
-from textgauge.model.options import option_types, read_options, read_value, require_options, write_value
-from textgauge.model.spelling import parse_spelling
 
 MetricLike = str | Metric | type[Metric] | Callable[..., float | None]
 

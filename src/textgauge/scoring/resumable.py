@@ -13,14 +13,14 @@ from typing import TypeVar
 import numpy as np
 
 from textgauge._native import Kernel
-from textgauge.formats.row_cache import KEY_SIZE, Chunk, Keys, RowCache, joined, look_up
+from textgauge.core.corpus import PART_SIZE, Corpus
+from textgauge.core.errors import InputError, UnsupportedLanguage
+from textgauge.core.metric import Metric, origin_of, reads_references
+from textgauge.core.scores import Results
+from textgauge.core.spelling import parse_spelling, spell
+from textgauge.io.cache import KEY_SIZE, Chunk, Keys, RowCache, joined, look_up
 from textgauge.metrics.counting import CountingMetric, Flag
-from textgauge.model.corpus import PART_SIZE, Corpus
-from textgauge.model.errors import InputError, UnsupportedLanguage
-from textgauge.model.metric import Metric, origin_of, reads_references
-from textgauge.model.scores import Results
-from textgauge.model.spelling import parse_spelling, spell
-from textgauge.scoring.findings import Finding
+from textgauge.scoring.checks.findings import Finding
 from textgauge.scoring.panel import Measured, Member, Panel
 from textgauge.scoring.part import Part
 from textgauge.scoring.requests import Request

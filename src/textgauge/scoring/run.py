@@ -10,15 +10,15 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from textgauge._native import add_rows
+from textgauge.core.corpus import Corpus, whole_corpus
+from textgauge.core.errors import InputError
+from textgauge.core.key import Key
+from textgauge.core.language import parse_languages
+from textgauge.core.metric import Array, Metric, Preparation, running
+from textgauge.core.scores import Result, Results
+from textgauge.core.statistics import Statistics
 from textgauge.metrics.counting import CountingMetric, WordMetric
-from textgauge.model.corpus import Corpus, whole_corpus
-from textgauge.model.errors import InputError
-from textgauge.model.key import Key
-from textgauge.model.language import parse_languages
-from textgauge.model.metric import Array, Metric, Preparation, running
-from textgauge.model.scores import Result, Results
-from textgauge.model.statistics import Statistics
-from textgauge.scoring.findings import Finding, Findings
+from textgauge.scoring.checks.findings import Finding, Findings
 from textgauge.scoring.panel import Measured, Member, Panel
 from textgauge.scoring.part import Part
 from textgauge.scoring.requests import Request
@@ -26,7 +26,7 @@ from textgauge.scoring.spool import Spool
 from textgauge.tokenizers.choice import Script, ScriptCensus, tells_script
 
 if TYPE_CHECKING:
-    from textgauge.scoring.cluster import Cluster
+    from textgauge.scoring.dask.client import Cluster
 
 
 def prepare_panel(
@@ -286,7 +286,7 @@ def cluster_of(client: object, threads: int) -> AbstractContextManager["Cluster 
     """Imports nothing unless there is a client."""
     if client is None:
         return nullcontext()
-    from textgauge.scoring.cluster import open_cluster
+    from textgauge.scoring.dask.client import open_cluster
 
     return open_cluster(client, threads)
 

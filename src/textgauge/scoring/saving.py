@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping
 
-from textgauge.formats import statistics_file
-from textgauge.model.arguments import File
-from textgauge.model.errors import InputError
-from textgauge.model.scores import Results
+from textgauge.core.arguments import File
+from textgauge.core.errors import InputError
+from textgauge.core.scores import Results
+from textgauge.formats import statistics_npz as statistics_file
 
 
 def write_statistics(scores: Mapping[str, Results] | Results, *, file: File) -> None:

@@ -7,13 +7,13 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from textgauge.model.corpus import Corpus, References, whole_corpus
-from textgauge.model.errors import InputError, emit, plural
-from textgauge.model.metric import Normalization
-from textgauge.model.scores import Results
+from textgauge.core.corpus import Corpus, References, whole_corpus
+from textgauge.core.errors import InputError, emit, plural
+from textgauge.core.metric import Normalization
+from textgauge.core.scores import Results
 from textgauge.scoring.api import OUTPUTS, Metrics, Notices, all_warnings, named_outputs
-from textgauge.scoring.content import checked, content_warnings
-from textgauge.scoring.findings import Finding, Findings
+from textgauge.scoring.checks.content import checked, content_warnings
+from textgauge.scoring.checks.findings import Finding, Findings
 from textgauge.scoring.iterables import corpus_parts
 from textgauge.scoring.part import Part, ReferenceColumn, thread_count
 from textgauge.scoring.requests import Request, request_metrics

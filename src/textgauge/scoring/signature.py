@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from textgauge.model.errors import InputError
-from textgauge.model.language import Language
-from textgauge.model.metric import Metric, origin_of, reads_references, settings
-from textgauge.model.spelling import spell
-from textgauge.model.version import __version__
+from textgauge.core.errors import InputError
+from textgauge.core.language import Language
+from textgauge.core.metric import Metric, origin_of, reads_references, settings
+from textgauge.core.spelling import spell
+from textgauge.core.version import __version__
 
 _MEANINGS = {
     "nrefs": "the number of references",

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import IO, Generic, TypeVar
 
-from textgauge.model.errors import InputError, advice
+from textgauge.core.errors import InputError, advice
 
 T = TypeVar("T")
 

@@ -5,7 +5,7 @@ These are the least-squares means of the model score = system + segment. Without
 
 import numpy as np
 
-from textgauge.model.metric import Array
+from textgauge.core.metric import Array
 
 
 def adjusted_rows(cells: Array) -> list[Array]:

@@ -11,8 +11,8 @@ from itertools import combinations
 from math import comb, fsum
 from typing import NamedTuple
 
-from textgauge.model.judgments import Ranking
-from textgauge.model.key import Key
+from textgauge.core.judgments import Ranking
+from textgauge.core.key import Key
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from textgauge.model.metric import Array
+from textgauge.core.metric import Array
 from textgauge.stats.draws import bundled, check_resampling, times_drawn
 from textgauge.stats.formulas import combine, measure, ratio
 from textgauge.stats.method import Indices

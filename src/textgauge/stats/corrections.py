@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from textgauge.model.metric import Array
+from textgauge.core.metric import Array
 
 
 def holm(p_values: Array) -> Array:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from textgauge.model.metric import Array
+from textgauge.core.metric import Array
 from textgauge.stats.formulas import MOMENTS, combine, measure, shares
 from textgauge.stats.method import TAUS, Gold, Method, Preferences
 from textgauge.stats.sample import Ranked, Sample, Scored, Weights, is_constant, present, samples

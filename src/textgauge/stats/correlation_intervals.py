@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from textgauge.model.errors import InputError
-from textgauge.model.metric import Array
+from textgauge.core.errors import InputError
+from textgauge.core.metric import Array
 from textgauge.stats.correlation import correlate
 from textgauge.stats.draws import times_drawn
 from textgauge.stats.formulas import combine, fraction, measure, ratio, shares, sums_by

@@ -6,8 +6,8 @@ They draw with NumPy. `paired.py` draws natively, as there the draws are most of
 import numpy as np
 from numpy.typing import ArrayLike
 
-from textgauge.model.errors import InputError
-from textgauge.model.options import require_seed
+from textgauge.core.errors import InputError
+from textgauge.core.options import require_seed
 from textgauge.stats.method import Indices
 
 _MOST_RESAMPLES = 20_000

@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from textgauge.model.combination import Combination, Term
-from textgauge.model.metric import Array
+from textgauge.core.combination import Combination, Term
+from textgauge.core.metric import Array
 from textgauge.stats.method import Gold, Indices, Preferences
 
 # Per judgment, so that they mean the same for any amount of data. The strongest wins a tie.

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from textgauge.model.metric import Array
+from textgauge.core.metric import Array
 from textgauge.stats.method import TAUS, Indices
 from textgauge.stats.sample import Sample, Scored, Weights
 

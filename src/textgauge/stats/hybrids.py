@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from textgauge.model.errors import InputError
-from textgauge.model.metric import Array
+from textgauge.core.errors import InputError
+from textgauge.core.metric import Array
 
 Choices = NDArray[np.int32]  # hybrids x segments: the system that each segment comes from
 

@@ -7,8 +7,8 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from textgauge.model.errors import InputError, choices
-from textgauge.model.metric import Array
+from textgauge.core.errors import InputError, choices
+from textgauge.core.metric import Array
 
 Indices = NDArray[np.int64]
 Group = Literal["none", "item", "system"]

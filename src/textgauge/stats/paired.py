@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from textgauge._native_stats import count_draws
-from textgauge.model.metric import Array
+from textgauge.core.metric import Array
 from textgauge.stats.units import Units
 
 Pair = tuple[int, int]

@@ -8,8 +8,8 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from textgauge.model.judgments import Ranking
-from textgauge.model.metric import Array
+from textgauge.core.judgments import Ranking
+from textgauge.core.metric import Array
 from textgauge.stats.draws import times_drawn
 from textgauge.stats.ranking_pairs import Comparisons, by_language_pair, count_comparisons, counts_by_unit
 from textgauge.stats.units import Units

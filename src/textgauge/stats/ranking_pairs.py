@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from textgauge.model.errors import InputError
-from textgauge.model.judgments import Ranking
+from textgauge.core.errors import InputError
+from textgauge.core.judgments import Ranking
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtr, ndtri
 
-from textgauge.model.metric import Array
+from textgauge.core.metric import Array
 
 Counts = NDArray[np.int64]
 

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from textgauge._native_stats import Points
-from textgauge.model.errors import InputError
-from textgauge.model.metric import Array
+from textgauge.core.errors import InputError
+from textgauge.core.metric import Array
 from textgauge.stats.method import TAUS, Gold, Indices, Method, Preferences
 
 # Scores that differ by less than this, relative to their size, differ only by rounding.

@@ -4,8 +4,8 @@ from math import sqrt
 
 import numpy as np
 
-from textgauge.model.errors import InputError
-from textgauge.model.metric import Array
+from textgauge.core.errors import InputError
+from textgauge.core.metric import Array
 from textgauge.stats.correlation import obstacle, soft_obstacle
 from textgauge.stats.method import Gold, Method, Preferences
 from textgauge.stats.sample import present, samples

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from textgauge.model.metric import Array
+from textgauge.core.metric import Array
 from textgauge.stats.formulas import combine, sums_by, votes
 from textgauge.stats.method import Indices
 from textgauge.stats.sample import NOISE

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from textgauge.model.metric import Array
+from textgauge.core.metric import Array
 
 
 def inclusion_probabilities(spreads: Array, size: int) -> Array:

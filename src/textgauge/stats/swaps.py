@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from textgauge._native_stats import choose_subsets, sum_subsets
-from textgauge.model.metric import Array
+from textgauge.core.metric import Array
 from textgauge.stats.formulas import combine, fraction, measure, ratio, sums_by, votes
 from textgauge.stats.method import TAUS, Indices
 from textgauge.stats.sample import NOISE, Ranked, Sample, Scored, Weights

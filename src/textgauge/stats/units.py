@@ -11,9 +11,9 @@ from functools import cached_property
 
 import numpy as np
 
-from textgauge.model.errors import InputError, plural
-from textgauge.model.metric import Array
-from textgauge.model.resampling import Unit
+from textgauge.core.errors import InputError, plural
+from textgauge.core.metric import Array
+from textgauge.core.resampling import Unit
 from textgauge.stats.method import Indices
 
 # A test on k units gives no p-value below 2^(1-k). That is .06 for five documents, and .008 for eight.

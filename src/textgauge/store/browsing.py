@@ -5,7 +5,7 @@ import sqlite3
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from textgauge.model.judgments import Span
+from textgauge.core.judgments import Span
 from textgauge.store import languages, reading
 from textgauge.store.database import Database, entries_by_pair, querying
 from textgauge.store.languages import PAIR_OF_JUDGMENT

@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from textgauge.model.judgments import Span
+from textgauge.core.judgments import Span
 
 
 class Rating(NamedTuple):

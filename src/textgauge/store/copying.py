@@ -4,10 +4,10 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
-from textgauge.model.errors import InputError
-from textgauge.store import campaign_roster
+from textgauge.core.errors import InputError
+from textgauge.store.campaigns import judges as campaign_roster
+from textgauge.store.connection import FLUSH_TO_DISK, OWNER_ONLY
 from textgauge.store.database import Database, querying
-from textgauge.store.file import FLUSH_TO_DISK, OWNER_ONLY
 
 
 def copy_database(database: Database, path: Path, *, keep_links: bool) -> None:

@@ -11,14 +11,15 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager
 from typing import Self
 
-from textgauge.model.entries import Columns, Entry, Verdict, sentence
-from textgauge.model.errors import InputError, advice, plural
-from textgauge.model.judgments import Judgments
-from textgauge.store import campaign_upkeep, languages, reading, restoring
+from textgauge.core.entries import Columns, Entry, Verdict, sentence
+from textgauge.core.errors import InputError, advice, plural
+from textgauge.core.judgments import Judgments
+from textgauge.store import languages, reading, restoring
+from textgauge.store.campaigns import cascade as campaign_upkeep
 from textgauge.store.conflicts import Changes, Origins, Resolver
-from textgauge.store.file import File
+from textgauge.store.connection import File
+from textgauge.store.history import Change
 from textgauge.store.languages import LanguagePairs
-from textgauge.store.ledger import Change
 from textgauge.store.pairs import Pairs, check_score
 from textgauge.store.reading import Counts, Event
 from textgauge.store.recording import Recorder

@@ -8,7 +8,7 @@ from operator import itemgetter
 from typing import NamedTuple
 
 from textgauge.store.database import Database, querying
-from textgauge.store.ledger import Row
+from textgauge.store.history import Row
 from textgauge.store.restoring import TABLES
 
 # The columns that are updated in place, and those that are derived or only ever grow. All others say which

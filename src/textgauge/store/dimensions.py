@@ -2,11 +2,11 @@
 
 from collections.abc import Hashable
 
-from textgauge.model.errors import InputError
-from textgauge.model.judgments import Scale
-from textgauge.store.campaign_upkeep import refuse_new_scale
+from textgauge.core.errors import InputError
+from textgauge.core.judgments import Scale
+from textgauge.store.campaigns.cascade import refuse_new_scale
 from textgauge.store.conflicts import Conflict
-from textgauge.store.ledger import Change, Row
+from textgauge.store.history import Change, Row
 from textgauge.store.scales import describe_scale, ends
 
 SCALE_COLUMNS = "scale, low, high, higher_is_better"

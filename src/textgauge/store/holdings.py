@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from textgauge.model.errors import plural
+from textgauge.core.errors import plural
 from textgauge.store.database import Database, querying
 from textgauge.store.reading import RANKED_IN_SOURCES
 

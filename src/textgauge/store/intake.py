@@ -3,9 +3,9 @@
 import os
 from collections.abc import Callable, Iterable
 
-from textgauge.model.entries import Entry
-from textgauge.model.errors import InputError
-from textgauge.model.judgments import Judgments
+from textgauge.core.entries import Entry
+from textgauge.core.errors import InputError
+from textgauge.core.judgments import Judgments
 from textgauge.store.conflicts import Changes, Origins, Resolver
 from textgauge.store.database import Database, changing, querying
 from textgauge.store.merging import Merger, check_types

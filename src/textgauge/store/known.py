@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from textgauge.model.judgments import JudgedText, Scale
-from textgauge.model.key import Key
+from textgauge.core.judgments import JudgedText, Scale
+from textgauge.core.key import Key
 from textgauge.store.database import Database, querying
 from textgauge.store.dimensions import SCALE_COLUMNS, scale_of
 from textgauge.store.recording import FIND_KEY

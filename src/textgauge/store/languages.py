@@ -8,8 +8,8 @@ import sqlite3
 from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 
-from textgauge.model.errors import InputError, advice, listing
-from textgauge.model.language import Language, is_pair, normal_pair, parse_languages
+from textgauge.core.errors import InputError, advice, listing
+from textgauge.core.language import Language, is_pair, normal_pair, parse_languages
 
 # Of a judgment j, with its key k if it has one.
 PAIR_OF_JUDGMENT = "coalesce(k.language_pair, j.language_pair)"

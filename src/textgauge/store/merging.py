@@ -7,13 +7,13 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from itertools import groupby
 
-from textgauge.model.entries import sentence_key
-from textgauge.model.errors import InputError
-from textgauge.model.judgments import JudgedText, Ranking, Span
-from textgauge.model.key import Key
+from textgauge.core.entries import sentence_key
+from textgauge.core.errors import InputError
+from textgauge.core.judgments import JudgedText, Ranking, Span
+from textgauge.core.key import Key
 from textgauge.store.conflicts import Conflict
 from textgauge.store.dimensions import SCALE_COLUMNS, declare, former_dimension, scale_of
-from textgauge.store.ledger import OF_KEY, OF_PAIR, RANKINGS, SAMPLES, VERDICTS, Change, Ledger, Row
+from textgauge.store.history import OF_KEY, OF_PAIR, RANKINGS, SAMPLES, VERDICTS, Change, Ledger, Row
 from textgauge.store.reading import KEYS_WITH_TEXTS, key_of, labels
 from textgauge.store.recording import (
     WITHDRAWN,

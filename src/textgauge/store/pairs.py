@@ -5,12 +5,12 @@ from functools import cached_property
 from statistics import fmean
 from typing import Any, cast
 
-from textgauge.model.entries import PERFECT, Entry, Verdict, is_plain, key_of_sentence, sentence, sentence_key
-from textgauge.model.errors import InputError, plural
+from textgauge.core.entries import PERFECT, Entry, Verdict, is_plain, key_of_sentence, sentence, sentence_key
+from textgauge.core.errors import InputError, plural
 from textgauge.store import languages
 from textgauge.store.conflicts import Circumstances, Conflict
 from textgauge.store.dimensions import declare
-from textgauge.store.ledger import OF_PAIR, VERDICTS, Change, Ledger, Row, quoted
+from textgauge.store.history import OF_PAIR, VERDICTS, Change, Ledger, Row, quoted
 from textgauge.store.scales import EVALTRANS, POINTS, whole_score
 from textgauge.store.spellings import Stored, are_keys
 

@@ -10,9 +10,9 @@ from functools import lru_cache
 from statistics import fmean
 from typing import Any, NamedTuple
 
-from textgauge.model.entries import Columns, Entry, Target, Verdict, sentence_key
-from textgauge.model.judgments import JudgedText, Judgment, Judgments, Ranking, Scale, Span
-from textgauge.model.key import Key
+from textgauge.core.entries import Columns, Entry, Target, Verdict, sentence_key
+from textgauge.core.judgments import JudgedText, Judgment, Judgments, Ranking, Scale, Span
+from textgauge.core.key import Key
 from textgauge.store import languages
 from textgauge.store.dimensions import SCALE_COLUMNS, scale_of
 from textgauge.store.languages import PAIR_OF_JUDGMENT

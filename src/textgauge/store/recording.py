@@ -9,15 +9,15 @@ from dataclasses import replace
 from functools import cache, partial
 from typing import NamedTuple
 
-from textgauge.model.entries import sentence_key
-from textgauge.model.errors import InputError, advice
-from textgauge.model.judgments import JudgedText, Judgment, Judgments, Ranking, Scale, Span
-from textgauge.model.key import Key
-from textgauge.model.normalization import normalized
-from textgauge.store.campaign_upkeep import refuse_new_text
+from textgauge.core.entries import sentence_key
+from textgauge.core.errors import InputError, advice
+from textgauge.core.judgments import JudgedText, Judgment, Judgments, Ranking, Scale, Span
+from textgauge.core.key import Key
+from textgauge.core.normalization import normalized
+from textgauge.store.campaigns.cascade import refuse_new_text
 from textgauge.store.conflicts import Circumstances, Conflict, Rating
 from textgauge.store.dimensions import declare, takes_new
-from textgauge.store.ledger import OF_KEY, OF_PAIR, RANKINGS, Change, Ledger, Row
+from textgauge.store.history import OF_KEY, OF_PAIR, RANKINGS, Change, Ledger, Row
 from textgauge.store.pairs import Pairs
 from textgauge.store.reading import KEYS_WITH_TEXTS, key_of
 from textgauge.store.respelling import respelt

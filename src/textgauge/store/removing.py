@@ -7,10 +7,10 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from textgauge.model.errors import issue_warning, plural
-from textgauge.store import campaign_roster
-from textgauge.store.campaign_opinions import opinions
-from textgauge.store.campaign_records import Protocol, Question, read_outputs
+from textgauge.core.errors import issue_warning, plural
+from textgauge.store.campaigns import judges as campaign_roster
+from textgauge.store.campaigns.opinions import opinions
+from textgauge.store.campaigns.records import Protocol, Question, read_outputs
 from textgauge.store.database import Database, changing, querying, writing
 from textgauge.store.pairs import Pairs
 from textgauge.store.recording import as_json

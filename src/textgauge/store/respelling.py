@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from typing import TypeVar
 
-from textgauge.model.entries import sentence_key
-from textgauge.model.judgments import JudgedText, Judgments, Ranking
-from textgauge.model.key import Key
-from textgauge.store.ledger import Change
+from textgauge.core.entries import sentence_key
+from textgauge.core.judgments import JudgedText, Judgments, Ranking
+from textgauge.core.key import Key
+from textgauge.store.history import Change
 from textgauge.store.reading import has_hashed_name, is_hash, key_of
 from textgauge.store.spellings import Spellings
 

@@ -2,7 +2,7 @@
 
 import sqlite3
 
-from textgauge.store.campaign_roster import hand_over
+from textgauge.store.campaigns.judges import hand_over
 
 # Children first, which spares SQLite the search for each row's dependants.
 TABLES = """campaign_tasks campaign_judges campaign_questions campaign_lines campaigns

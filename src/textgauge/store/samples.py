@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from textgauge.store.database import Database, changing, querying
-from textgauge.store.ledger import SAMPLES
+from textgauge.store.history import SAMPLES
 
 
 def save_sample(database: Database, name: str, data: Mapping[str, object]) -> None:

@@ -2,8 +2,8 @@
 
 import math
 
-from textgauge.model.entries import PERFECT
-from textgauge.model.judgments import Scale
+from textgauge.core.entries import PERFECT
+from textgauge.core.judgments import Scale
 
 EVALTRANS = Scale("evaltrans", 0, PERFECT)  # Its name is that of its dimension too.
 

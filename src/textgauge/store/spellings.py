@@ -12,10 +12,10 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
-from textgauge.model.entries import is_plain, key_of_sentence, sentence, sentence_key
-from textgauge.model.errors import InputError
-from textgauge.model.judgments import Span
-from textgauge.model.normalization import normalized
+from textgauge.core.entries import is_plain, key_of_sentence, sentence, sentence_key
+from textgauge.core.errors import InputError
+from textgauge.core.judgments import Span
+from textgauge.core.normalization import normalized
 
 Noun = Literal["judge", "system", "test set"]
 Scope = tuple[str, ...]  # A system's name counts within its test set and language pair.

@@ -14,13 +14,14 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from typing import Any, NoReturn
 
-from textgauge.model.errors import InputError, issue_warning, plural
-from textgauge.store import campaign_roster, restoring
-from textgauge.store.campaign_records import Protocol
+from textgauge.core.errors import InputError, issue_warning, plural
+from textgauge.store import restoring
+from textgauge.store.campaigns import judges as campaign_roster
+from textgauge.store.campaigns.records import Protocol
 from textgauge.store.database import Database, changing, querying, writing
 from textgauge.store.differences import Difference, Table, read_tables
 from textgauge.store.dimensions import SCALE_COLUMNS, scale_of
-from textgauge.store.ledger import Change, Row
+from textgauge.store.history import Change, Row
 from textgauge.store.pairs import Pairs
 from textgauge.store.recording import as_json
 from textgauge.store.removing import JUDGED, KEY_IS_RANKED, reopen_unanswered

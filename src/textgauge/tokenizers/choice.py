@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from textgauge._native import Split, Survey, Texts
-from textgauge.model.errors import advice
-from textgauge.model.language import Language
-from textgauge.model.metric import Preparation
+from textgauge.core.errors import advice
+from textgauge.core.language import Language
+from textgauge.core.metric import Preparation
 from textgauge.tokenizers.mecab import Mecab
 from textgauge.tokenizers.moses import Moses
 from textgauge.tokenizers.sentencepiece import SentencePiece, model_file

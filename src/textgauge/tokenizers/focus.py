@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from textgauge.model.errors import InputError
+from textgauge.core.errors import InputError
 
 
 def focus_test(focus: str | None) -> Callable[[str], object] | None:

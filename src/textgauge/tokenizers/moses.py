@@ -4,9 +4,9 @@ from functools import cache, lru_cache
 from importlib import import_module
 from typing import Any, NamedTuple
 
-from textgauge.model.errors import InputError
-from textgauge.model.language import Language, parse_languages
-from textgauge.model.metric import Preparation
+from textgauge.core.errors import InputError
+from textgauge.core.language import Language, parse_languages
+from textgauge.core.metric import Preparation
 
 
 def moses_language(given: str | None, preparation: Preparation) -> str:

@@ -5,7 +5,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from textgauge.model.errors import InputError, import_extra
+from textgauge.core.errors import InputError, import_extra
 
 # Where sacreBLEU gets its models. They have no published checksum to pin, so textgauge does not
 # download them, but it finds them in sacreBLEU's folder.

@@ -5,8 +5,8 @@ from typing import NamedTuple, Protocol
 
 from textgauge._native import Split, Survey, Texts
 from textgauge._native import Tokenizer as NativeTokenizer
-from textgauge.model.metric import Metric
-from textgauge.model.normalization import CaseRules, Normalization, lowercased, normalized, with_case_rules
+from textgauge.core.metric import Metric
+from textgauge.core.normalization import CaseRules, Normalization, lowercased, normalized, with_case_rules
 
 
 class Segmenter(Protocol):

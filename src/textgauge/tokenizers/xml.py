@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import NamedTuple
 from xml.parsers import expat
 
-from textgauge.model.metric import Normalization
+from textgauge.core.metric import Normalization
 from textgauge.tokenizers.tokenizer import fold
 
 MAX_DEPTH = 256

@@ -7,11 +7,11 @@ from contextlib import ExitStack
 from typing import Literal, TypeVar, get_args
 
 from textgauge._native_treebank import Tally, common
+from textgauge.core.arguments import File
+from textgauge.core.errors import InputError, Warn, choices, emit, listing, plural
+from textgauge.core.normalization import Normalization, normalized
 from textgauge.formats.conllu import Sentence, parse_attributes, read_sentences
-from textgauge.formats.text import STDIN, TextFile
-from textgauge.model.arguments import File
-from textgauge.model.errors import InputError, Warn, choices, emit, listing, plural
-from textgauge.model.normalization import Normalization, normalized
+from textgauge.io.text import STDIN, TextFile
 from textgauge.tokenizers.focus import focus_test
 from textgauge.treebank.pairing import Pair, Treebank, by_position, by_zone
 from textgauge.treebank.result import Counts, F1Result

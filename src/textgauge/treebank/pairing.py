@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from itertools import zip_longest
 from typing import NamedTuple
 
+from textgauge.core.errors import InputError, Warn, listing, plural
 from textgauge.formats.conllu import ZONE, Sentence
-from textgauge.model.errors import InputError, Warn, listing, plural
 
 # The predicted zone, the predicted sentence and the gold one.
 Pair = tuple[str, Sentence, Sentence]

@@ -9,8 +9,8 @@ from dataclasses import astuple, dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
-from textgauge.formats.writing import LOGS
-from textgauge.model.errors import InputError
+from textgauge.core.errors import InputError
+from textgauge.io.output import LOGS
 from textgauge.store import holdings as counting
 from textgauge.store import undoing
 from textgauge.store.copying import copy_database

@@ -8,7 +8,7 @@ from typing import Annotated, NamedTuple
 from fastapi import File, Form, UploadFile
 from pydantic import AfterValidator
 
-from textgauge.model.errors import InputError
+from textgauge.core.errors import InputError
 from textgauge.store.database import Database, check_language, language_names
 from textgauge.web.files import discard, keep
 from textgauge.web.site import Site

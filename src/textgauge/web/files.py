@@ -14,8 +14,8 @@ from fastapi import UploadFile
 from starlette.background import BackgroundTask
 from starlette.responses import FileResponse
 
-from textgauge.formats.compression import compression_of, decompress, with_long_head
-from textgauge.model.errors import InputError
+from textgauge.core.errors import InputError
+from textgauge.io.compression import compression_of, decompress, with_long_head
 from textgauge.web.site import Site
 
 _GROWTH = 5  # times the upload limit, which a compressed file may have once it is unpacked

@@ -15,7 +15,7 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from textgauge.model.errors import advising_page
+from textgauge.core.errors import advising_page
 from textgauge.web.site import Site
 
 JUDGE_LIMIT = 1 << 20  # bytes in a judge's request

@@ -15,7 +15,7 @@ from starlette.exceptions import HTTPException
 from starlette.responses import HTMLResponse, JSONResponse, Response
 from starlette.staticfiles import StaticFiles
 
-from textgauge.model.errors import InputError
+from textgauge.core.errors import InputError
 from textgauge.report.page import templates
 from textgauge.web.gate import too_large
 from textgauge.web.site import Busy, Site

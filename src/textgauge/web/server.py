@@ -9,8 +9,8 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from urllib.parse import quote, unquote, urlsplit
 
-from textgauge.model.errors import InputError, import_extra
-from textgauge.model.stopping import raise_if_stopped
+from textgauge.core.errors import InputError, import_extra
+from textgauge.io.signals import raise_if_stopped
 
 PORT = 8000
 UPLOAD_LIMIT = 200  # megabytes

@@ -10,7 +10,7 @@ from typing import Annotated
 
 from fastapi import Depends, Request
 
-from textgauge.formats.writing import scratch_folder
+from textgauge.io.output import scratch_folder
 from textgauge.store.database import Database
 
 

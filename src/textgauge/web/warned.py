@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any
 
-from textgauge.model.errors import InputWarning
+from textgauge.core.errors import InputWarning
 
 _SAID: ContextVar[list[str] | None] = ContextVar("warnings", default=None)
 

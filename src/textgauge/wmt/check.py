@@ -8,10 +8,10 @@ from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import NamedTuple
 
-from textgauge.formats.compression import compression_of, decompress, with_long_head
-from textgauge.formats.text import TextFile
-from textgauge.model.arguments import File, paths_of
-from textgauge.model.errors import InputError, Warn, emit, listing, plural
+from textgauge.core.arguments import File, paths_of
+from textgauge.core.errors import InputError, Warn, emit, listing, plural
+from textgauge.io.compression import compression_of, decompress, with_long_head
+from textgauge.io.text import TextFile
 from textgauge.wmt.package import TestSet, open_package
 from textgauge.wmt.tracks import LEVEL_NAMES, TRACKS, Level, track_choices
 

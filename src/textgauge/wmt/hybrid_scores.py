@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 
 from textgauge._native import add_rows
 from textgauge._native_lines import LinePool
-from textgauge.model.corpus import Corpus
-from textgauge.model.errors import InputError, listing, plural
-from textgauge.model.metric import Array
-from textgauge.model.scores import Results
-from textgauge.model.statistics import checked_scores
+from textgauge.core.corpus import Corpus
+from textgauge.core.errors import InputError, listing, plural
+from textgauge.core.metric import Array
+from textgauge.core.scores import Results
+from textgauge.core.statistics import checked_scores
 from textgauge.wmt.pair_scorer import PairScorer
 from textgauge.wmt.texts import TestSet, markup_of
 

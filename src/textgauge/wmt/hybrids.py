@@ -7,18 +7,18 @@ from pathlib import Path
 
 import numpy as np
 
-from textgauge.formats.writing import is_draft, whole_folder
+from textgauge.core.arguments import File
+from textgauge.core.corpus import Corpus
+from textgauge.core.errors import InputError, Warn, emit, listing, plural
+from textgauge.core.language import normal_pair
+from textgauge.core.metric import Array, ratio
+from textgauge.core.options import require_seed
+from textgauge.io.output import is_draft, whole_folder
 from textgauge.meta.api import Human, load_judgments
 from textgauge.meta.human import HumanTable, human_tables, main_dimensions
 from textgauge.meta.hybrids import human_rows
 from textgauge.meta.names import folded, match_systems
 from textgauge.meta.places import Place
-from textgauge.model.arguments import File
-from textgauge.model.corpus import Corpus
-from textgauge.model.errors import InputError, Warn, emit, listing, plural
-from textgauge.model.language import normal_pair
-from textgauge.model.metric import Array, ratio
-from textgauge.model.options import require_seed
 from textgauge.report.table import Cell, tsv_line
 from textgauge.stats.hybrids import draw_hybrids, hybrid_sums
 from textgauge.wmt.package import open_package

@@ -7,16 +7,16 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from textgauge.core.arguments import File, paths_of
+from textgauge.core.corpus import Corpus
+from textgauge.core.entries import sentence_key
+from textgauge.core.errors import InputError, Warn, choices, emit, listing, plural
+from textgauge.core.judgments import JudgedText, Judgment, Judgments
+from textgauge.core.key import Key
+from textgauge.core.language import normal_pair
 from textgauge.formats.judgments import read_judgments
-from textgauge.formats.text import TextFile
-from textgauge.formats.writing import refuse_overwriting, whole_file
-from textgauge.model.arguments import File, paths_of
-from textgauge.model.corpus import Corpus
-from textgauge.model.entries import sentence_key
-from textgauge.model.errors import InputError, Warn, choices, emit, listing, plural
-from textgauge.model.judgments import JudgedText, Judgment, Judgments
-from textgauge.model.key import Key
-from textgauge.model.language import normal_pair
+from textgauge.io.output import refuse_overwriting, whole_file
+from textgauge.io.text import TextFile
 from textgauge.report.table import tsv_line
 from textgauge.wmt.package import TestSet, open_package
 

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from textgauge.formats.options import Role
+from textgauge.formats.corpus.options import Role
 
 _SUFFIXES = re.compile(r"(?:\.(sgml?|xml|txt))?(?:\.(?:gz|xz|bz2))?$", re.IGNORECASE)
 _PAIR = re.compile(r"[a-z]{2,3}-[a-z]{2,3}")

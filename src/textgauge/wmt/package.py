@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
 
-from textgauge.formats.decoding import codec_name
-from textgauge.formats.options import Role
-from textgauge.formats.overwriting import not_as_input, note_input
-from textgauge.model.errors import InputError, Warn, listing, plural
+from textgauge.core.errors import InputError, Warn, listing, plural
+from textgauge.formats.corpus.options import Role
+from textgauge.io.decoding import codec_name
+from textgauge.io.overwriting import not_as_input, note_input
 from textgauge.wmt.names import Name, readings, split_suffixes
 from textgauge.wmt.storage import Entry, StoredFile, archive_entries, folder_entries
 from textgauge.wmt.texts import TestSet, markup_of

@@ -7,17 +7,17 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from textgauge.model.corpus import Corpus
-from textgauge.model.errors import MissingExtra, UnsupportedLanguage, Warn
-from textgauge.model.scores import Results
-from textgauge.scoring.findings import Findings
+from textgauge.core.corpus import Corpus
+from textgauge.core.errors import MissingExtra, UnsupportedLanguage, Warn
+from textgauge.core.scores import Results
+from textgauge.scoring.checks.findings import Findings
 from textgauge.scoring.panel import Panel
 from textgauge.scoring.part import Part, ReferenceColumn
 from textgauge.scoring.requests import Request
 from textgauge.scoring.run import Run, prepare_panel
 
 if TYPE_CHECKING:
-    from textgauge.scoring.cluster import Cluster
+    from textgauge.scoring.dask.client import Cluster
 
 
 class PairScorer:

@@ -6,6 +6,11 @@ from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import get_args
 
+from textgauge.core.arguments import File, names_among, paths_of
+from textgauge.core.errors import InputError, choices, emit, listing, plural
+from textgauge.core.judgments import Judgments, Ranking
+from textgauge.core.options import require_seed
+from textgauge.core.resampling import Unit
 from textgauge.formats.judgments import read_judgments
 from textgauge.meta.documents import (
     DocumentsFile,
@@ -15,11 +20,6 @@ from textgauge.meta.documents import (
     segment_units,
 )
 from textgauge.meta.places import place_of
-from textgauge.model.arguments import File, names_among, paths_of
-from textgauge.model.errors import InputError, choices, emit, listing, plural
-from textgauge.model.judgments import Judgments, Ranking
-from textgauge.model.options import require_seed
-from textgauge.model.resampling import Unit
 from textgauge.stats.agreement import Agreement, inter_annotator, intra_annotator
 from textgauge.stats.ranking import FEWEST_UNITS, RUNS, Method, RankedSystem, SegmentUnits, system_ranking
 from textgauge.stats.ranking_pairs import by_language_pair, count_comparisons

@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING, get_args
 
 import numpy as np
 
-from textgauge.formats.overwriting import same_file
-from textgauge.formats.writing import refuse_overwriting
-from textgauge.model.arguments import File, names_of
-from textgauge.model.corpus import Corpus
-from textgauge.model.errors import InputError, Warn, choices, emit, listing, plural
-from textgauge.model.metric import Array, Normalization
-from textgauge.model.scores import Result
+from textgauge.core.arguments import File, names_of
+from textgauge.core.corpus import Corpus
+from textgauge.core.errors import InputError, Warn, choices, emit, listing, plural
+from textgauge.core.metric import Array, Normalization
+from textgauge.core.scores import Result
+from textgauge.io.output import refuse_overwriting
+from textgauge.io.overwriting import same_file
 from textgauge.scoring.api import ClientLike, Metrics, all_warnings
-from textgauge.scoring.content import checked
+from textgauge.scoring.checks.content import checked
 from textgauge.scoring.part import thread_count
 from textgauge.scoring.requests import Request, request_metrics
 from textgauge.scoring.run import cluster_of
@@ -27,7 +27,7 @@ from textgauge.wmt.submission import ScoreFiles, submission_names
 from textgauge.wmt.tracks import LEVEL_NAMES, TRACKS, Entered, Level, track_choices
 
 if TYPE_CHECKING:
-    from textgauge.scoring.cluster import Cluster
+    from textgauge.scoring.dask.client import Cluster
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -278,7 +278,7 @@ def _chosen(test_sets: list[TestSet], pairs: Sequence[str], package: str) -> lis
 
 
 def _save_statistics(path: Path, results: Sequence[Result]) -> None:
-    from textgauge.formats.statistics_file import write_statistics
+    from textgauge.formats.statistics_npz import write_statistics
 
     if not results:
         raise InputError("--statistics saves those of the real systems, and there are none. Leave it out.")

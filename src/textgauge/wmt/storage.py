@@ -8,9 +8,9 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import IO, NamedTuple
 
-from textgauge.formats.tar import Chunks, MemberText, open_tar
-from textgauge.formats.text import BLOCK_SIZE, TextFile
-from textgauge.model.errors import InputError
+from textgauge.core.errors import InputError
+from textgauge.io.archive import Chunks, MemberText, open_tar
+from textgauge.io.text import BLOCK_SIZE, TextFile
 
 # Memory for the distinct lines of an archive's hybrids, and what one costs besides its bytes.
 _LINE_BUDGET, _LINE_OVERHEAD = 64 << 20, 130

@@ -8,9 +8,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from textgauge.formats.writing import refuse_non_folder, whole_file
-from textgauge.model.errors import InputError
-from textgauge.model.stopping import uninterrupted
+from textgauge.core.errors import InputError
+from textgauge.io.output import refuse_non_folder, whole_file
+from textgauge.io.signals import uninterrupted
 from textgauge.scoring.requests import Request
 from textgauge.wmt.tracks import Level
 

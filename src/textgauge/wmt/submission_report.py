@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
-from textgauge.model.errors import plural
+from textgauge.core.errors import plural
 from textgauge.report.report import Record, Report
 from textgauge.report.table import Cell, Table
 

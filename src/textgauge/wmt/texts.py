@@ -7,12 +7,12 @@ from html import unescape
 from itertools import chain
 from typing import Any, NamedTuple
 
-from textgauge.formats.detection import read_file
-from textgauge.formats.join import Cursor, join
-from textgauge.formats.options import ReadOptions, Request, Role
-from textgauge.formats.stream import DOCUMENTS, IDS, LINES, REFERENCES, SIZES, SOURCES, Batch, Stream
-from textgauge.model.corpus import Corpus, References
-from textgauge.model.errors import InputError, Warn, listing, plural
+from textgauge.core.corpus import Corpus, References
+from textgauge.core.errors import InputError, Warn, listing, plural
+from textgauge.formats.corpus.align import Cursor, join
+from textgauge.formats.corpus.detection import read_file
+from textgauge.formats.corpus.options import ReadOptions, Request, Role
+from textgauge.formats.corpus.stream import DOCUMENTS, IDS, LINES, REFERENCES, SIZES, SOURCES, Batch, Stream
 from textgauge.wmt.names import split_suffixes
 from textgauge.wmt.storage import StoredFile
 

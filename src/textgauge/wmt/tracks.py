@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from textgauge.model.errors import choices
+from textgauge.core.errors import choices
 
 Level = Literal["sys", "seg"]
 LEVEL_NAMES: dict[Level, str] = {"sys": "system", "seg": "segment"}

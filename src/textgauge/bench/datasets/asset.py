@@ -4,7 +4,7 @@ from collections import defaultdict
 from statistics import fmean, pvariance
 
 from textgauge.bench.dataset import Card, Dataset, Example, Loading
-from textgauge.formats.document import Node, printed_list
+from textgauge.io.json import Node, printed_list
 
 RELEASE = "asset/human_ratings/human_ratings.csv"
 LATER = "simplification_absolute_ratings.csv"

@@ -6,7 +6,7 @@ from statistics import fmean
 
 from textgauge.bench.dataset import Card, Dataset, Example, Loading
 from textgauge.bench.datasets.caption_pickle import PICKLE, load_pickled
-from textgauge.formats.document import Node
+from textgauge.io.json import Node
 
 RATINGS = "flickr8k/ExpertAnnotations.txt"
 

@@ -1,8 +1,8 @@
 """Multilingual SummEval: summaries in eight languages, judged against the reference."""
 
 from textgauge.bench.dataset import Card, Dataset, Example, Loading
-from textgauge.formats.document import table_rows
-from textgauge.formats.tree import Tree
+from textgauge.io.json import table_rows
+from textgauge.io.tree import Tree
 
 FORMS = [
     "multi_summeval/resulting_data",

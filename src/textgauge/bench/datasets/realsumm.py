@@ -1,7 +1,7 @@
 """REALSumm: how much of the reference's content a summary has."""
 
 from textgauge.bench.dataset import Card, Dataset, Example, Loading
-from textgauge.model.errors import InputError
+from textgauge.core.errors import InputError
 
 SCORES = ["realsumm/scores_dicts/{}.pkl", "realsumm/scores_dicts/{}.converted.json"]
 ARTICLES = "realsumm/selected_docs_for_human_eval/abs/ptr_generator/src.txt"

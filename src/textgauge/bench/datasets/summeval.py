@@ -5,7 +5,7 @@ from dataclasses import replace
 from statistics import fmean
 
 from textgauge.bench.dataset import Card, Dataset, Example, Loading
-from textgauge.formats.document import Node
+from textgauge.io.json import Node
 
 PAIRED = "summeval.model_annotations.aligned.paired.jsonl"
 RETOKENISED = ["summeval/bartscore_version/data.pkl", "summeval/bartscore_version/data.converted.json"]

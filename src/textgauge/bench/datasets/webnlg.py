@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from textgauge.bench.dataset import Card, Dataset, Example, Loading
-from textgauge.formats.document import Node
+from textgauge.io.json import Node
 
 RELEASE = "webnlg2017/all_data_final_averaged.csv"
 REPACKED = "webnlg-data.json"

@@ -3,7 +3,7 @@
 from functools import partial
 
 from textgauge.bench.dataset import Card, Dataset, Example, Loading
-from textgauge.formats.document import Node
+from textgauge.io.json import Node
 
 _YEARS = {
     15: ("newstest2015", 500, "cs-en de-en fi-en ru-en"),

@@ -5,10 +5,10 @@ import click
 from textgauge.cli.campaign.options import campaign_arguments
 from textgauge.cli.db.confirmation import confirm
 from textgauge.cli.output import format_option, print_report
+from textgauge.core.errors import plural
 from textgauge.judging import campaigns
 from textgauge.judging.campaigns.management import contribution
 from textgauge.judging.campaigns.report import list_report
-from textgauge.model.errors import plural
 from textgauge.report.report import Format, Report
 
 

@@ -5,7 +5,7 @@ import re
 import click
 
 from textgauge.cli.options import Command, with_options
-from textgauge.store.campaign_records import LOCAL_URL
+from textgauge.store.campaigns.records import LOCAL_URL
 
 
 def campaign_arguments(command: Command) -> Command:

@@ -6,7 +6,7 @@ from textgauge.cli.campaign.options import campaign_arguments
 from textgauge.cli.db.confirmation import confirm, yes_option
 from textgauge.cli.output import format_option, print_report
 from textgauge.judging.campaigns import management
-from textgauge.judging.listing import rows_report
+from textgauge.judging.evaltrans.listing import rows_report
 from textgauge.report.report import Format, Report
 
 

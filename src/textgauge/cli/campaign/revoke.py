@@ -3,7 +3,7 @@ import click
 from textgauge.cli.campaign.options import campaign_arguments
 from textgauge.cli.output import format_option, print_report
 from textgauge.judging import campaigns
-from textgauge.judging.listing import rows_report
+from textgauge.judging.evaltrans.listing import rows_report
 from textgauge.report.report import Format, Report
 
 

@@ -5,8 +5,9 @@ from textgauge.cli.db.selection import selection_options
 from textgauge.cli.destinations import Writes
 from textgauge.cli.options import threads_option
 from textgauge.cli.output import decimals_option, format_option, print_report, progress
-from textgauge.judging.consistency import check_database
-from textgauge.judging.consistency_report import (
+from textgauge.core.errors import InputError
+from textgauge.judging.evaltrans.consistency import check_database
+from textgauge.judging.evaltrans.consistency_report import (
     TESTS,
     Test,
     chosen_tests,
@@ -15,9 +16,8 @@ from textgauge.judging.consistency_report import (
     write_consistency_pairs,
     write_consistency_plot,
 )
-from textgauge.judging.selection import Selection
+from textgauge.judging.evaltrans.selection import Selection
 from textgauge.metrics.nearest import Split
-from textgauge.model.errors import InputError
 from textgauge.report.report import Format, Report
 
 

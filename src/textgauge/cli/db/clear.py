@@ -2,7 +2,7 @@ import click
 
 from textgauge.cli.db.confirmation import confirm, yes_option
 from textgauge.cli.output import format_option, print_report
-from textgauge.judging import editing
+from textgauge.judging.evaltrans import editing
 from textgauge.report.report import Format
 from textgauge.store.database import Database
 

@@ -3,10 +3,10 @@ import click
 from textgauge.cli.db.measuring import costs_option, language_option, split_option
 from textgauge.cli.options import encoding_option
 from textgauge.cli.output import format_option, print_report
-from textgauge.judging.comparison import compare_targets, similar_targets
-from textgauge.judging.comparison_report import comparison_report, similar_report
+from textgauge.core.errors import InputError
+from textgauge.judging.evaltrans.comparison_report import comparison_report, similar_report
+from textgauge.judging.evaltrans.similar import compare_targets, similar_targets
 from textgauge.metrics.nearest import Split
-from textgauge.model.errors import InputError
 from textgauge.report.report import Format, Report
 
 _NUMBER = click.IntRange(0, 2**63 - 1)

@@ -4,7 +4,7 @@ import sys
 
 import click
 
-from textgauge.model.errors import InputError
+from textgauge.core.errors import InputError
 
 yes_option = click.option("-y", "--yes", is_flag=True, help="Do not ask before deleting judgments.")
 

@@ -3,8 +3,8 @@ import click
 from textgauge.cli.db.confirmation import confirm, yes_option
 from textgauge.cli.db.selection import selection_options
 from textgauge.cli.output import format_option, print_report
-from textgauge.judging import editing
-from textgauge.judging.selection import Selection
+from textgauge.judging.evaltrans import editing
+from textgauge.judging.evaltrans.selection import Selection
 from textgauge.report.report import Format, Report
 from textgauge.store.database import Database
 

@@ -4,8 +4,8 @@ import click
 
 from textgauge.cli.db.sample import candidate_options
 from textgauge.cli.output import decimals_option, format_option, print_report
-from textgauge.judging.estimating import estimate_score
-from textgauge.judging.sampling_report import estimate_report
+from textgauge.judging.sampling.estimate import estimate_score
+from textgauge.judging.sampling.sampling_report import estimate_report
 from textgauge.report.report import Format
 
 

@@ -2,7 +2,7 @@ import click
 
 from textgauge.cli.destinations import Writes
 from textgauge.cli.output import format_option, print_report, progress
-from textgauge.judging.exporting import export_judgments
+from textgauge.judging.exchange.exporting import export_judgments
 from textgauge.report.report import Format, Report
 from textgauge.report.table import Cell, Table
 

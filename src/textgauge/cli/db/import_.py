@@ -8,11 +8,11 @@ import click
 
 from textgauge.cli.options import encoding_option
 from textgauge.cli.output import format_option, print_report, progress
-from textgauge.judging.asking import Asker, can_ask
-from textgauge.judging.importing import import_judgments
-from textgauge.judging.listing import changes_report
-from textgauge.model.errors import InputError
-from textgauge.model.stopping import stop
+from textgauge.core.errors import InputError
+from textgauge.io.signals import stop
+from textgauge.judging.evaltrans.listing import changes_report
+from textgauge.judging.exchange.conflicts import Asker, can_ask
+from textgauge.judging.exchange.importing import import_judgments
 from textgauge.report.report import Format, Report
 from textgauge.store.conflicts import Conflict
 

@@ -1,7 +1,7 @@
 import click
 
 from textgauge.cli.output import format_option, print_report
-from textgauge.judging.listing import info_report
+from textgauge.judging.evaltrans.listing import info_report
 from textgauge.report.report import Format
 from textgauge.store.database import Database
 

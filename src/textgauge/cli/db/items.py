@@ -2,8 +2,8 @@ import click
 
 from textgauge.cli.db.confirmation import confirm, yes_option
 from textgauge.cli.output import format_option, print_report
-from textgauge.judging.editing import edit_items
-from textgauge.judging.listing import items_report
+from textgauge.judging.evaltrans.editing import edit_items
+from textgauge.judging.evaltrans.listing import items_report
 from textgauge.report.report import Format, Report
 from textgauge.store.database import Database
 

@@ -1,10 +1,10 @@
 import click
 
 from textgauge.cli.output import format_option, print_report
-from textgauge.judging.editing import judge_pair
-from textgauge.judging.listing import targets_report
-from textgauge.model.entries import Verdict
-from textgauge.model.errors import InputError
+from textgauge.core.entries import Verdict
+from textgauge.core.errors import InputError
+from textgauge.judging.evaltrans.editing import judge_pair
+from textgauge.judging.evaltrans.listing import targets_report
 from textgauge.report.report import Format, Report
 from textgauge.store.database import Database, pairs_of
 from textgauge.store.languages import chosen

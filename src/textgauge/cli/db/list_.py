@@ -2,8 +2,8 @@ import click
 
 from textgauge.cli.db.selection import selection_options
 from textgauge.cli.output import format_option, print_report
-from textgauge.judging import listing
-from textgauge.judging.selection import Selection
+from textgauge.judging.evaltrans import listing
+from textgauge.judging.evaltrans.selection import Selection
 from textgauge.report.report import Format, Report
 from textgauge.store.database import Database
 

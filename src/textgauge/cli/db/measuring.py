@@ -8,7 +8,7 @@ import click
 from textgauge.cli.inputs import force_option
 from textgauge.cli.options import Command, encoding_option, threads_option, with_options
 from textgauge.cli.output import decimals_option, format_option, print_report
-from textgauge.model.errors import InputError
+from textgauge.core.errors import InputError
 from textgauge.report.report import Format, Report
 
 costs_option = click.option(
@@ -70,7 +70,11 @@ def print_evaluation(
     decimals: int,
     **options: Any,
 ) -> None:
-    from textgauge.judging.evaluation_report import evaluation_report, report_title, write_evaluation_report
+    from textgauge.judging.evaltrans.evaluation_report import (
+        evaluation_report,
+        report_title,
+        write_evaluation_report,
+    )
 
     if texts is not None and not (segments or report):
         raise InputError("--texts and --no-texts have no effect without a list. Add --segments or --report.")

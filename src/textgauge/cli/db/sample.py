@@ -7,8 +7,8 @@ from textgauge.cli.destinations import Writes
 from textgauge.cli.inputs import force_option
 from textgauge.cli.options import Command, encoding_option, seed_option, with_options
 from textgauge.cli.output import format_option, print_report
-from textgauge.judging.sampling import sample_segments
-from textgauge.judging.sampling_report import sample_report
+from textgauge.judging.sampling.sample import sample_segments
+from textgauge.judging.sampling.sampling_report import sample_report
 from textgauge.report.report import Format
 
 

@@ -5,7 +5,7 @@ from functools import wraps
 import click
 
 from textgauge.cli.options import Command, encoding_option
-from textgauge.judging.selection import Selection
+from textgauge.judging.evaltrans.selection import Selection
 
 
 def selection_options(command: Command) -> Command:

@@ -11,7 +11,7 @@ from contextvars import ContextVar
 from types import FrameType
 
 from textgauge._native import Texts
-from textgauge.model.errors import InputWarning, listing, plural
+from textgauge.core.errors import InputWarning, listing, plural
 
 # What sacreBLEU itself reports goes here, where its users' settings expect it.
 logger = logging.getLogger("sacrebleu")
@@ -118,8 +118,8 @@ def check_outputs(outputs: list[str], *, expects_plain_text: bool) -> None:
 
 def check_content(outputs: list[str], references: list[str], offsets: Sequence[int]) -> None:
     """Warn of what stops textgauge's own commands, such as ids in the lines or shifted lines."""
-    from textgauge.model.corpus import Corpus
-    from textgauge.scoring.content import content_warnings
+    from textgauge.core.corpus import Corpus
+    from textgauge.scoring.checks.content import content_warnings
 
     if len(references) != len(offsets) - 1:
         references = [references[start] for start in offsets[:-1]]

@@ -4,10 +4,10 @@ import codecs
 import sys
 from pathlib import Path
 
-from textgauge.formats.compression import compression_of, decompress
-from textgauge.formats.decoding import codec_name
-from textgauge.formats.text import within_whole_limit
-from textgauge.model.errors import InputError
+from textgauge.core.errors import InputError
+from textgauge.io.compression import compression_of, decompress
+from textgauge.io.decoding import codec_name
+from textgauge.io.text import within_whole_limit
 
 from ._doubts import warn
 

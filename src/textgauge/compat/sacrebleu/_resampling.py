@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from textgauge.model.errors import InputError
+from textgauge.core.errors import InputError
 
 Rows = Sequence[Sequence[Any]]
 

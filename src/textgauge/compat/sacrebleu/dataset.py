@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import NoReturn
 
-from textgauge.model.errors import InputError
+from textgauge.core.errors import InputError
 
 
 class NoTestSets(InputError, NotImplementedError):

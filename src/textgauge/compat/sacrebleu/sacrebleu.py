@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from textgauge.model.errors import InputError, InputWarning, listing, plural
+from textgauge.core.errors import InputError, InputWarning, listing, plural
 from textgauge.report.table import printable
 
 from . import _printing

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from textgauge.model.errors import InputError
+from textgauge.core.errors import InputError
 
 from . import _resampling
 from ._doubts import about, logger, warn

@@ -1,4 +1,4 @@
-from textgauge.model.version import __version__ as _ours
+from textgauge.core.version import __version__ as _ours
 
 # Programs compare this to choose among sacreBLEU's interfaces, so it begins with the release that we
 # follow. The rest is a PEP 440 local label, which tells the truth to whoever logs it.

@@ -5,7 +5,10 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
-from textgauge.formats.columns import Head, base_name
+from textgauge.core.errors import InputError
+from textgauge.core.judgments import Judgments
+from textgauge.core.key import Key
+from textgauge.core.language import is_pair, normal_pair
 from textgauge.formats.judgments import (
     appraise,
     appraise_batches,
@@ -24,16 +27,13 @@ from textgauge.formats.judgments import (
 from textgauge.formats.judgments.collector import Collector
 from textgauge.formats.judgments.line_numbers import counts_rated_only, lines_of, renumbered
 from textgauge.formats.judgments.mqm_weights import parse_weights
-from textgauge.formats.rewriting import with_row_ends
 from textgauge.formats.scores import wmt
 from textgauge.formats.scores.mtme import read_documents
-from textgauge.formats.statistics_file import is_statistics_file
-from textgauge.formats.tar import is_tar, member_texts
-from textgauge.formats.text import TextFile, display_name
-from textgauge.model.errors import InputError
-from textgauge.model.judgments import Judgments
-from textgauge.model.key import Key
-from textgauge.model.language import is_pair, normal_pair
+from textgauge.formats.statistics_npz import is_statistics_file
+from textgauge.io.archive import is_tar, member_texts
+from textgauge.io.columns import Head, base_name
+from textgauge.io.rewriting import with_row_ends
+from textgauge.io.text import TextFile, display_name
 
 __all__ = ["holds_judgments", "is_companion", "read_judgments"]
 

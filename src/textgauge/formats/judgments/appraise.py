@@ -6,21 +6,21 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from textgauge.formats.columns import Head, find_column, read_columns, select
-from textgauge.formats.headless import Frame, find_frame
+from textgauge.core.errors import InputError
+from textgauge.core.judgments import Judgment, Scale, Span
+from textgauge.core.key import Key
+from textgauge.core.language import normal_pair
 from textgauge.formats.judgments import appraise_batches, mqm
 from textgauge.formats.judgments.collector import Collector, Repeat
 from textgauge.formats.judgments.direct_assessment import RAW
 from textgauge.formats.judgments.mqm_weights import ESA_STUDY, parse_weights, unweighted
-from textgauge.formats.numbers import Numbers, is_value, truth, whole_number
-from textgauge.formats.quoting import Dialect, Row, quoted_rows
 from textgauge.formats.scores.other_columns import ITEM_TYPES
-from textgauge.formats.table import fields_in, normalise
-from textgauge.formats.text import TextFile
-from textgauge.model.errors import InputError
-from textgauge.model.judgments import Judgment, Scale, Span
-from textgauge.model.key import Key
-from textgauge.model.language import normal_pair
+from textgauge.io.columns import Head, find_column, read_columns, select
+from textgauge.io.headerless import Frame, find_frame
+from textgauge.io.numbers import Numbers, is_value, truth, whole_number
+from textgauge.io.quoting import Dialect, Row, quoted_rows
+from textgauge.io.table import fields_in, normalise
+from textgauge.io.text import TextFile
 
 ESA = Scale("esa", 0, 100)
 

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from textgauge.formats.text import TextFile
-from textgauge.model.errors import InputError
-from textgauge.model.judgments import JudgedText
+from textgauge.core.errors import InputError
+from textgauge.core.judgments import JudgedText
+from textgauge.io.text import TextFile
 
 
 class Shown(NamedTuple):

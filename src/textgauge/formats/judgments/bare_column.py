@@ -1,9 +1,9 @@
 """One human score on each line, parallel to the segments."""
 
+from textgauge.core.judgments import Judgment, Scale
 from textgauge.formats.judgments.collector import Collector
 from textgauge.formats.scores.bare_column import fits, values
-from textgauge.formats.text import TextFile
-from textgauge.model.judgments import Judgment, Scale
+from textgauge.io.text import TextFile
 
 __all__ = ["fits", "read"]
 

@@ -8,11 +8,11 @@ from itertools import chain
 from statistics import fmean, stdev
 from typing import NamedTuple
 
+from textgauge.core.errors import InputError, listing, plural
+from textgauge.core.judgments import STANDARDISED, JudgedText, Judgment, Judgments, Ranking, Scale
+from textgauge.core.key import Key
+from textgauge.formats.ratings.spellings import Names, refuse_twin_keys, refuse_twins
 from textgauge.formats.scores.sheet import PairFilter, describe
-from textgauge.formats.spellings import Names, refuse_twin_keys, refuse_twins
-from textgauge.model.errors import InputError, listing, plural
-from textgauge.model.judgments import STANDARDISED, JudgedText, Judgment, Judgments, Ranking, Scale
-from textgauge.model.key import Key
 
 
 class Repeat(Enum):

@@ -3,17 +3,17 @@
 import re
 from collections.abc import Collection
 
-from textgauge.formats.columns import Head, base_name, find_column, read_columns, select
+from textgauge.core.errors import InputError
+from textgauge.core.judgments import STANDARDISED, Judgment, Scale
+from textgauge.core.key import Key
+from textgauge.core.language import normal_pair, pair_in_name
 from textgauge.formats.judgments.collector import Collector, Repeat
-from textgauge.formats.numbers import Numbers, segment_id, whole_number
-from textgauge.formats.quoting import Row
 from textgauge.formats.scores.sheet import PAIR_COLUMN
-from textgauge.formats.summary_rows import without_summary_scores
-from textgauge.formats.text import TextFile
-from textgauge.model.errors import InputError
-from textgauge.model.judgments import STANDARDISED, Judgment, Scale
-from textgauge.model.key import Key
-from textgauge.model.language import normal_pair, pair_in_name
+from textgauge.io.columns import Head, base_name, find_column, read_columns, select
+from textgauge.io.numbers import Numbers, segment_id, whole_number
+from textgauge.io.quoting import Row
+from textgauge.io.summary_rows import without_summary_scores
+from textgauge.io.text import TextFile
 
 RAW = Scale("da", 0, 100)
 _DIMENSIONS = {"z": "zscr scr", "raw": "rawscr"}

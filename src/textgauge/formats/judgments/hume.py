@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator
 
-from textgauge.formats.columns import Head, base_name, find_column, read_columns
-from textgauge.formats.headless import Frame, RowNumbers, find_frame
+from textgauge.core.errors import InputError
+from textgauge.core.judgments import Judgment, Scale
+from textgauge.core.key import Key
+from textgauge.core.language import pair_in_name
 from textgauge.formats.judgments.collector import Collector
-from textgauge.formats.numbers import Numbers, is_value
-from textgauge.formats.text import TextFile
-from textgauge.model.errors import InputError
-from textgauge.model.judgments import Judgment, Scale
-from textgauge.model.key import Key
-from textgauge.model.language import pair_in_name
+from textgauge.io.columns import Head, base_name, find_column, read_columns
+from textgauge.io.headerless import Frame, RowNumbers, find_frame
+from textgauge.io.numbers import Numbers, is_value
+from textgauge.io.text import TextFile
 
 _WIDTH = 10
 _NAMES = ("all", "atomic", "struct")

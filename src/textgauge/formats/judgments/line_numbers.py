@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
-from textgauge.model.errors import InputError
-from textgauge.model.judgments import Judgments
-from textgauge.model.key import Key
+from textgauge.core.errors import InputError
+from textgauge.core.judgments import Judgments
+from textgauge.core.key import Key
 
 _Value = TypeVar("_Value")
 

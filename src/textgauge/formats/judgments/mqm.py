@@ -6,7 +6,10 @@ from dataclasses import replace
 from fractions import Fraction
 from functools import lru_cache
 
-from textgauge.formats.columns import Head, base_name, find_column, read_columns, select
+from textgauge.core.errors import InputError, advice, listing
+from textgauge.core.judgments import JudgedText, Judgment, Scale, Span
+from textgauge.core.key import Key
+from textgauge.core.language import is_pair, normal_pair, pair_in_name
 from textgauge.formats.judgments.collector import Collector, Shared
 from textgauge.formats.judgments.mqm_weights import (
     FIRST_YEAR,
@@ -15,16 +18,13 @@ from textgauge.formats.judgments.mqm_weights import (
     unweighted,
     year_in_name,
 )
-from textgauge.formats.numbers import Numbers, segment_id, whole_number
-from textgauge.formats.quoting import Row, tab_rows
 from textgauge.formats.scores.sheet import PAIR_COLUMN
-from textgauge.formats.summary_rows import without_summary_scores
-from textgauge.formats.table import Table, fields_in, is_header_again, normalise
-from textgauge.formats.text import TextFile
-from textgauge.model.errors import InputError, advice, listing
-from textgauge.model.judgments import JudgedText, Judgment, Scale, Span
-from textgauge.model.key import Key
-from textgauge.model.language import is_pair, normal_pair, pair_in_name
+from textgauge.io.columns import Head, base_name, find_column, read_columns, select
+from textgauge.io.numbers import Numbers, segment_id, whole_number
+from textgauge.io.quoting import Row, tab_rows
+from textgauge.io.summary_rows import without_summary_scores
+from textgauge.io.table import Table, fields_in, is_header_again, normalise
+from textgauge.io.text import TextFile
 
 SCALE = Scale("mqm", high=0)
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache
 
-from textgauge.formats.table import normalise
-from textgauge.model.errors import InputError, advice
+from textgauge.core.errors import InputError, advice
+from textgauge.io.table import normalise
 
 _OF_2020 = "major=5,minor=1,neutral=0,minor/fluency/punctuation=0.1,*/non-translation=25"
 _OF_2023 = f"{_OF_2020},critical=5,*/source issue=0,*/accuracy/creative reinterpretation=0"

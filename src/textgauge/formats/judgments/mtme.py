@@ -3,6 +3,10 @@
 from collections.abc import Callable
 from pathlib import Path
 
+from textgauge.core.errors import InputError, plural
+from textgauge.core.judgments import Judgment, Scale
+from textgauge.core.key import Key
+from textgauge.core.language import is_pair, normal_pair
 from textgauge.formats.judgments import appraise, mqm
 from textgauge.formats.judgments.collector import Collector
 from textgauge.formats.scores.mtme import (
@@ -13,11 +17,7 @@ from textgauge.formats.scores.mtme import (
     score_files,
     values,
 )
-from textgauge.formats.text import TextFile
-from textgauge.model.errors import InputError, plural
-from textgauge.model.judgments import Judgment, Scale
-from textgauge.model.key import Key
-from textgauge.model.language import is_pair, normal_pair
+from textgauge.io.text import TextFile
 
 __all__ = ["fits", "read", "read_folder"]
 

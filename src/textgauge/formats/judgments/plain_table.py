@@ -5,21 +5,21 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from hashlib import blake2b
 
-from textgauge.formats.columns import Head
+from textgauge.core.entries import sentence, sentence_key
+from textgauge.core.errors import InputError, listing, plural
+from textgauge.core.judgments import STANDARDISED, JudgedText, Judgment, Scale, Span
+from textgauge.core.key import Key
 from textgauge.formats.judgments.collector import Collector, Repeat, Shared
 from textgauge.formats.judgments.scale_names import parse_scale, spell_range
 from textgauge.formats.judgments.text_rows import has_texts, text_rows
-from textgauge.formats.numbers import Numbers, truth
-from textgauge.formats.rewriting import with_row_ends
 from textgauge.formats.scores import plain_table
 from textgauge.formats.scores.other_columns import TIME
 from textgauge.formats.scores.plain_table import COLUMNS, Entry, entries
 from textgauge.formats.scores.sheet import describe
-from textgauge.formats.text import TextFile
-from textgauge.model.entries import sentence, sentence_key
-from textgauge.model.errors import InputError, listing, plural
-from textgauge.model.judgments import STANDARDISED, JudgedText, Judgment, Scale, Span
-from textgauge.model.key import Key
+from textgauge.io.columns import Head
+from textgauge.io.numbers import Numbers, truth
+from textgauge.io.rewriting import with_row_ends
+from textgauge.io.text import TextFile
 from textgauge.store.scales import negation_advice
 
 _MORE = {

@@ -2,13 +2,13 @@
 
 from functools import cache
 
-from textgauge.formats.columns import Head, find_column, read_columns, select
+from textgauge.core.errors import InputError
+from textgauge.core.language import normal_pair
 from textgauge.formats.judgments.collector import Collector
 from textgauge.formats.judgments.system_names import ranking_of, split_group
-from textgauge.formats.numbers import whole_number
-from textgauge.formats.text import TextFile
-from textgauge.model.errors import InputError
-from textgauge.model.language import normal_pair
+from textgauge.io.columns import Head, find_column, read_columns, select
+from textgauge.io.numbers import whole_number
+from textgauge.io.text import TextFile
 
 _NEEDED = ("srcindex", "system1id", "system1rank", "system2id", "system2rank")
 

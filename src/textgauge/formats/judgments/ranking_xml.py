@@ -2,14 +2,14 @@
 
 from xml.parsers import expat
 
-from textgauge.formats.columns import Head
+from textgauge.core.errors import InputError
+from textgauge.core.language import normal_pair
+from textgauge.formats.corpus.stream import MAX_XML_DEPTH, too_deep
 from textgauge.formats.judgments.collector import Collector
 from textgauge.formats.judgments.system_names import ranking_of, split_group
-from textgauge.formats.numbers import whole_number
-from textgauge.formats.stream import MAX_XML_DEPTH, too_deep
-from textgauge.formats.text import TextFile
-from textgauge.model.errors import InputError
-from textgauge.model.language import normal_pair
+from textgauge.io.columns import Head
+from textgauge.io.numbers import whole_number
+from textgauge.io.text import TextFile
 
 
 def fits(head: Head) -> bool:

@@ -4,9 +4,9 @@ import math
 import re
 from dataclasses import replace
 
+from textgauge.core.errors import InputError
+from textgauge.core.judgments import Scale
 from textgauge.formats.judgments import appraise, mqm
-from textgauge.model.errors import InputError
-from textgauge.model.judgments import Scale
 
 NAMED = {
     scale.name: scale for scale in (Scale("evaltrans", 0, 10), Scale("da", 0, 100), appraise.ESA, mqm.SCALE)

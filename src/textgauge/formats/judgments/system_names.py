@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
-from textgauge.model.judgments import Ranking
-from textgauge.model.key import Key
-from textgauge.model.language import normal_pair
+from textgauge.core.judgments import Ranking
+from textgauge.core.key import Key
+from textgauge.core.language import normal_pair
 
 _FULL = re.compile(r"([^.]+)\..+\.\d+\.([a-z]{2,3}-[a-z]{2,3})(?:\.txt|\.sgm)?")
 

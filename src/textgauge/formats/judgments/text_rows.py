@@ -2,17 +2,17 @@
 
 from collections.abc import Iterator, Mapping
 
-from textgauge.formats.columns import find_column
-from textgauge.formats.numbers import Numbers, segment_id, truth
+from textgauge.core.errors import InputError
+from textgauge.core.key import Key
+from textgauge.core.language import normal_pair
 from textgauge.formats.scores.other_columns import with_other_columns_applied
 from textgauge.formats.scores.plain_table import COLUMNS, Entry
 from textgauge.formats.scores.sheet import PairFilter
-from textgauge.formats.spreadsheet import unguarded
-from textgauge.formats.table import header_names, read_table
-from textgauge.formats.text import TextFile
-from textgauge.model.errors import InputError
-from textgauge.model.key import Key
-from textgauge.model.language import normal_pair
+from textgauge.io.columns import find_column
+from textgauge.io.numbers import Numbers, segment_id, truth
+from textgauge.io.spreadsheet import unguarded
+from textgauge.io.table import header_names, read_table
+from textgauge.io.text import TextFile
 
 TEXTS = {"source": "source src", "output": "output target translation"}
 

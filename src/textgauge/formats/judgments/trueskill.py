@@ -2,15 +2,15 @@
 
 import re
 
-from textgauge.formats.columns import Head, base_name
+from textgauge.core.errors import InputError
+from textgauge.core.judgments import Judgment, Scale
+from textgauge.core.key import Key
+from textgauge.core.language import pair_in_name
 from textgauge.formats.judgments.collector import Collector
 from textgauge.formats.judgments.system_names import place_of
-from textgauge.formats.numbers import Numbers
-from textgauge.formats.text import TextFile
-from textgauge.model.errors import InputError
-from textgauge.model.judgments import Judgment, Scale
-from textgauge.model.key import Key
-from textgauge.model.language import pair_in_name
+from textgauge.io.columns import Head, base_name
+from textgauge.io.numbers import Numbers
+from textgauge.io.text import TextFile
 
 _ROW = re.compile(r"\s*(\S+)\s+(\S+)\s+\(\s*[\d.]+\s*,\s*[\d.]+\s*\)\s*")
 

@@ -1,9 +1,9 @@
 """The HUMAN column of WMT19's tables, which holds standardised direct assessment scores of systems."""
 
+from textgauge.core.judgments import STANDARDISED, Judgment
 from textgauge.formats.judgments.collector import Collector
 from textgauge.formats.scores.wide_table import cells, fits
-from textgauge.formats.text import TextFile
-from textgauge.model.judgments import STANDARDISED, Judgment
+from textgauge.io.text import TextFile
 
 __all__ = ["fits", "read"]
 

@@ -4,13 +4,13 @@ import os
 import re
 from collections.abc import Callable
 
-from textgauge.formats.columns import Head
-from textgauge.formats.rewriting import with_row_ends
+from textgauge.core.errors import InputError
+from textgauge.core.scores import Scores
 from textgauge.formats.scores import bare_column, mtme, plain_table, score_json, wide_table, wmt
 from textgauge.formats.scores.sheet import Sheet
-from textgauge.formats.text import TextFile, display_name
-from textgauge.model.errors import InputError
-from textgauge.model.scores import Scores
+from textgauge.io.columns import Head
+from textgauge.io.rewriting import with_row_ends
+from textgauge.io.text import TextFile, display_name
 
 __all__ = ["read_scores"]
 

@@ -3,15 +3,15 @@
 import re
 from collections.abc import Iterator
 
-from textgauge.formats.columns import Head, base_name
-from textgauge.formats.headless import Frame, outer_frame
-from textgauge.formats.numbers import Numbers, is_value
+from textgauge.core.errors import InputError
+from textgauge.core.key import Key
+from textgauge.core.language import pair_in_name
 from textgauge.formats.scores.plain_table import named_after
 from textgauge.formats.scores.sheet import PairFilter, Sheet
-from textgauge.formats.text import TextFile
-from textgauge.model.errors import InputError
-from textgauge.model.key import Key
-from textgauge.model.language import pair_in_name
+from textgauge.io.columns import Head, base_name
+from textgauge.io.headerless import Frame, outer_frame
+from textgauge.io.numbers import Numbers, is_value
+from textgauge.io.text import TextFile
 
 
 def fits(head: Head) -> bool:

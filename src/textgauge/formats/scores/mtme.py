@@ -6,22 +6,22 @@ from collections.abc import Callable, Iterator
 from itertools import zip_longest
 from pathlib import Path
 
-from textgauge.formats import segment_labels
-from textgauge.formats.columns import Head, base_name
-from textgauge.formats.compression import SUFFIXES
-from textgauge.formats.headless import Frame, outer_frame
-from textgauge.formats.numbers import Numbers, is_value
-from textgauge.formats.quoting import Row
-from textgauge.formats.rewriting import with_row_ends
+from textgauge.core.errors import InputError, plural
+from textgauge.core.key import Key
+from textgauge.core.language import is_pair, normal_pair
+from textgauge.formats.corpus import documents as segment_labels
+from textgauge.formats.corpus.stream import DOCUMENTS, DOMAINS, Batch
 from textgauge.formats.scores.plain_table import named_after
 from textgauge.formats.scores.sheet import Sheet
-from textgauge.formats.stream import DOCUMENTS, DOMAINS, Batch
-from textgauge.formats.summary_rows import without_summary_scores
-from textgauge.formats.table import fields_in
-from textgauge.formats.text import TextFile
-from textgauge.model.errors import InputError, plural
-from textgauge.model.key import Key
-from textgauge.model.language import is_pair, normal_pair
+from textgauge.io.columns import Head, base_name
+from textgauge.io.compression import SUFFIXES
+from textgauge.io.headerless import Frame, outer_frame
+from textgauge.io.numbers import Numbers, is_value
+from textgauge.io.quoting import Row
+from textgauge.io.rewriting import with_row_ends
+from textgauge.io.summary_rows import without_summary_scores
+from textgauge.io.table import fields_in
+from textgauge.io.text import TextFile
 
 _NAME = re.compile(r"(.+)\.(sys|seg|doc|domain)\.score")
 _STORED = re.compile(r".+\.(?:sys|seg)\.score(?:\.gz|\.xz|\.bz2)?")

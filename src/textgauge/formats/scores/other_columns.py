@@ -6,13 +6,13 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 
-from textgauge.formats.columns import find_column
-from textgauge.formats.numbers import plain_number, segment_id
-from textgauge.formats.quoting import Row
-from textgauge.formats.table import Table, normalise
-from textgauge.formats.text import TextFile
-from textgauge.model.errors import InputError, listing, plural
-from textgauge.model.language import normal_pair, pair_in_name
+from textgauge.core.errors import InputError, listing, plural
+from textgauge.core.language import normal_pair, pair_in_name
+from textgauge.io.columns import find_column
+from textgauge.io.numbers import plain_number, segment_id
+from textgauge.io.quoting import Row
+from textgauge.io.table import Table, normalise
+from textgauge.io.text import TextFile
 
 # The heading of a column that is added here, with each row's time in seconds.
 TIME = "<time>"

@@ -5,17 +5,17 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
-from textgauge.formats.columns import Head, base_name, find_column, read_columns, select
-from textgauge.formats.numbers import Numbers, segment_id, truth, whole_number
+from textgauge.core.errors import InputError, listing, plural
+from textgauge.core.key import Key
+from textgauge.core.language import is_pair, normal_pair
+from textgauge.formats.ratings.spellings import Names
 from textgauge.formats.scores.other_columns import with_other_columns_applied
 from textgauge.formats.scores.sheet import BREAKDOWN, PAIR_COLUMN, PairFilter, Sheet
-from textgauge.formats.spellings import Names
-from textgauge.formats.summary_rows import without_summary_scores
-from textgauge.formats.table import Table
-from textgauge.formats.text import TextFile
-from textgauge.model.errors import InputError, listing, plural
-from textgauge.model.key import Key
-from textgauge.model.language import is_pair, normal_pair
+from textgauge.io.columns import Head, base_name, find_column, read_columns, select
+from textgauge.io.numbers import Numbers, segment_id, truth, whole_number
+from textgauge.io.summary_rows import without_summary_scores
+from textgauge.io.table import Table
+from textgauge.io.text import TextFile
 
 # Each column's normalised names. The first that a table has counts.
 COLUMNS = {

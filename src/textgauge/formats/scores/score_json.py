@@ -6,13 +6,13 @@ import re
 from collections.abc import Mapping
 from itertools import count
 
-from textgauge.formats.columns import Head
-from textgauge.formats.numbers import Numbers, segment_id
+from textgauge.core.errors import InputError
+from textgauge.core.key import Key
+from textgauge.core.language import is_pair, normal_pair
 from textgauge.formats.scores.sheet import BREAKDOWN, Sheet
-from textgauge.formats.text import TextFile
-from textgauge.model.errors import InputError
-from textgauge.model.key import Key
-from textgauge.model.language import is_pair, normal_pair
+from textgauge.io.columns import Head
+from textgauge.io.numbers import Numbers, segment_id
+from textgauge.io.text import TextFile
 
 _REMEDY = (
     "Use the output of one run of textgauge score --format json, or a table of system, segment and score."

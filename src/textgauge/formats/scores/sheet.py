@@ -4,11 +4,11 @@ import re
 from array import array
 from collections.abc import Callable
 
-from textgauge.formats.spellings import refuse_twin_keys, refuse_twins
-from textgauge.model.errors import InputError, listing
-from textgauge.model.key import Key
-from textgauge.model.language import normal_pair
-from textgauge.model.scores import Scores
+from textgauge.core.errors import InputError, listing
+from textgauge.core.key import Key
+from textgauge.core.language import normal_pair
+from textgauge.core.scores import Scores
+from textgauge.formats.ratings.spellings import refuse_twin_keys, refuse_twins
 
 
 def describe(key: Key) -> str:

@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator
 
-from textgauge.formats.columns import Head, read_columns
-from textgauge.formats.numbers import Numbers
+from textgauge.core.errors import InputError
+from textgauge.core.key import Key
+from textgauge.core.language import normal_pair
 from textgauge.formats.scores.sheet import PairFilter, Sheet
-from textgauge.formats.summary_rows import without_summary_scores
-from textgauge.formats.table import normalise
-from textgauge.formats.text import TextFile
-from textgauge.model.errors import InputError
-from textgauge.model.key import Key
-from textgauge.model.language import normal_pair
+from textgauge.io.columns import Head, read_columns
+from textgauge.io.numbers import Numbers
+from textgauge.io.summary_rows import without_summary_scores
+from textgauge.io.table import normalise
+from textgauge.io.text import TextFile
 
 _FIXED = ("lp", "system", "human")
 

@@ -4,15 +4,15 @@ from enum import Enum
 from functools import cache
 from typing import NamedTuple
 
-from textgauge.formats.columns import Head
-from textgauge.formats.headless import Frame, find_frame
-from textgauge.formats.numbers import Numbers, is_value, segment_id, whole_number
+from textgauge.core.errors import InputError
+from textgauge.core.key import Key
+from textgauge.core.language import is_pair, normal_pair
 from textgauge.formats.scores.sheet import Column, Sheet
-from textgauge.formats.table import fields_in
-from textgauge.formats.text import TextFile
-from textgauge.model.errors import InputError
-from textgauge.model.key import Key
-from textgauge.model.language import is_pair, normal_pair
+from textgauge.io.columns import Head
+from textgauge.io.headerless import Frame, find_frame
+from textgauge.io.numbers import Numbers, is_value, segment_id, whole_number
+from textgauge.io.table import fields_in
+from textgauge.io.text import TextFile
 
 
 class _Layout(Enum):

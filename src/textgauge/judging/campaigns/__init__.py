@@ -14,7 +14,7 @@ from textgauge.judging.campaigns.management import (
 )
 from textgauge.judging.campaigns.metrics import MetricAgreement, campaign_metrics
 from textgauge.judging.campaigns.status import Status, campaign_status
-from textgauge.store.campaign_records import (
+from textgauge.store.campaigns.records import (
     Answer,
     Campaign,
     DeadLink,
@@ -24,7 +24,7 @@ from textgauge.store.campaign_records import (
     StaleTask,
     Task,
 )
-from textgauge.store.campaign_tasks import answer, judge_by_token, task
+from textgauge.store.campaigns.tasks import answer, judge_by_token, task
 from textgauge.store.removing import Contribution
 
 __all__ = [

@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence, Set
 from math import ceil
 from random import Random
 
-from textgauge.store.campaign_book import Cell, Split
-from textgauge.store.campaign_records import MOST_RANKED, Output, Place, Protocol, Question
+from textgauge.store.campaigns.campaigns import Cell, Split
+from textgauge.store.campaigns.records import MOST_RANKED, Output, Place, Protocol, Question
 
 Worklist = list[tuple[int, list[int]]]
 

@@ -7,21 +7,21 @@ from itertools import product
 from random import Random
 from typing import Literal
 
-from textgauge.formats.options import ReadOptions
+from textgauge.core.arguments import File
+from textgauge.core.entries import sentence_key
+from textgauge.core.errors import InputError, choices, emit, plural
+from textgauge.core.language import is_pair, normal_pair
+from textgauge.core.options import require_range, require_seed
+from textgauge.formats.corpus.options import ReadOptions
 from textgauge.judging.campaigns.assignment import assign, make_questions
 from textgauge.judging.campaigns.management import MOST_JUDGES, checked_name
 from textgauge.judging.campaigns.reuse import OVERLAP, draw_overlap
 from textgauge.judging.campaigns.samples import Saved, saved_samples, shared_sample
 from textgauge.judging.campaigns.texts import Texts, read_texts
 from textgauge.judging.opening import DatabaseLike, opened
-from textgauge.model.arguments import File
-from textgauge.model.entries import sentence_key
-from textgauge.model.errors import InputError, choices, emit, plural
-from textgauge.model.language import is_pair, normal_pair
-from textgauge.model.options import require_range, require_seed
-from textgauge.store import campaign_book as book
-from textgauge.store.campaign_opinions import opinions
-from textgauge.store.campaign_records import Campaign, Protocol, Question
+from textgauge.store.campaigns import campaigns as book
+from textgauge.store.campaigns.opinions import opinions
+from textgauge.store.campaigns.records import Campaign, Protocol, Question
 from textgauge.store.database import Database
 
 

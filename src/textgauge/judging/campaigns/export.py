@@ -3,17 +3,17 @@
 import os
 from collections.abc import Iterator, Sequence
 
+from textgauge.core.arguments import File
+from textgauge.core.errors import InputError, emit
 from textgauge.formats.judgments.system_names import split_group
-from textgauge.formats.spreadsheet import guarded, spreadsheet_text
-from textgauge.formats.writing import refuse_overwriting, whole_file
+from textgauge.io.output import refuse_overwriting, whole_file
+from textgauge.io.spreadsheet import guarded, spreadsheet_text
 from textgauge.judging.campaigns.results import Results, read_results
 from textgauge.judging.campaigns.reuse import score_table
 from textgauge.judging.opening import DatabaseLike, opened
-from textgauge.model.arguments import File
-from textgauge.model.errors import InputError, emit
-from textgauge.store import campaign_book as book
-from textgauge.store.campaign_opinions import Opinion
-from textgauge.store.campaign_records import MOST_RANKED, Line
+from textgauge.store.campaigns import campaigns as book
+from textgauge.store.campaigns.opinions import Opinion
+from textgauge.store.campaigns.records import MOST_RANKED, Line
 
 _DELIMITERS = {".csv": ",", ".tsv": "\t"}
 _Row = Sequence[str | float | None]

@@ -4,16 +4,16 @@ import re
 from collections.abc import Iterable
 from itertools import count
 
-from textgauge.formats.options import ReadOptions
+from textgauge.core.arguments import File
+from textgauge.core.entries import sentence, sentence_key
+from textgauge.core.errors import InputError, choices, emit, plural
+from textgauge.formats.corpus.options import ReadOptions
 from textgauge.judging.campaigns.texts import read_references
 from textgauge.judging.opening import DatabaseLike, opened
-from textgauge.model.arguments import File
-from textgauge.model.entries import sentence, sentence_key
-from textgauge.model.errors import InputError, choices, emit, plural
 from textgauge.report.table import printable
-from textgauge.store import campaign_book as book
 from textgauge.store import removing
-from textgauge.store.campaign_records import Campaign, Judge
+from textgauge.store.campaigns import campaigns as book
+from textgauge.store.campaigns.records import Campaign, Judge
 from textgauge.store.removing import Contribution
 
 MOST_JUDGES = 1000

@@ -6,6 +6,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from math import isnan
 
+from textgauge.core.entries import PERFECT, sentence_key
+from textgauge.core.errors import MissingExtra, UnsupportedLanguage
+from textgauge.core.judgments import JudgedText, Judgment, Judgments, Ranking
+from textgauge.core.key import Key
+from textgauge.core.scores import Scores
 from textgauge.judging.campaigns.results import Results, read_results
 from textgauge.judging.campaigns.reuse import score_table
 from textgauge.judging.campaigns.standings import FEWEST
@@ -18,18 +23,13 @@ from textgauge.meta.presets import DEFAULT
 from textgauge.meta.question import Question
 from textgauge.meta.results import Correlation, best_first
 from textgauge.meta.studies import all_correlations
-from textgauge.model.entries import PERFECT, sentence_key
-from textgauge.model.errors import MissingExtra, UnsupportedLanguage
-from textgauge.model.judgments import JudgedText, Judgment, Judgments, Ranking
-from textgauge.model.key import Key
-from textgauge.model.scores import Scores
 from textgauge.report.meta import statistic_name
 from textgauge.report.table import Table
 from textgauge.scoring.api import Metrics
 from textgauge.scoring.part import thread_count
 from textgauge.scoring.requests import request_metrics
-from textgauge.store import campaign_book as book
-from textgauge.store.campaign_records import Line, Protocol
+from textgauge.store.campaigns import campaigns as book
+from textgauge.store.campaigns.records import Line, Protocol
 from textgauge.store.database import Database
 
 _USUAL = ("bleu", "chrf", "chrf++", "ter", "wer")

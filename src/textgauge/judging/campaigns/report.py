@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, replace
 
+from textgauge.core.errors import plural
 from textgauge.judging.campaigns.metrics import MetricAgreement
 from textgauge.judging.campaigns.status import Status
-from textgauge.judging.listing import rows_report
-from textgauge.model.errors import plural
+from textgauge.judging.evaltrans.listing import rows_report
 from textgauge.report.report import Record, Report
 from textgauge.report.table import Cell, Table
-from textgauge.store.campaign_records import Campaign, Judge
+from textgauge.store.campaigns.records import Campaign, Judge
 
 _LISTED = (
     "protocol test_set language_pair segments tasks done unassigned doubled merged reused rejudged".split()

@@ -7,12 +7,12 @@ from functools import cached_property
 from math import fsum, sqrt
 from typing import NamedTuple
 
-from textgauge.judging.sample_design import Plan
-from textgauge.model.judgments import Ranking
-from textgauge.model.key import Key
-from textgauge.store import campaign_book as book
-from textgauge.store.campaign_opinions import Opinion, opinions
-from textgauge.store.campaign_records import Campaign, Protocol, Question
+from textgauge.core.judgments import Ranking
+from textgauge.core.key import Key
+from textgauge.judging.sampling.plan import Plan
+from textgauge.store.campaigns import campaigns as book
+from textgauge.store.campaigns.opinions import Opinion, opinions
+from textgauge.store.campaigns.records import Campaign, Protocol, Question
 from textgauge.store.database import Database
 
 

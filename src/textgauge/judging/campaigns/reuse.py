@@ -15,12 +15,12 @@ from random import Random
 import numpy as np
 from numpy.typing import NDArray
 
+from textgauge.core.metric import Array, ratio
 from textgauge.judging.campaigns.results import Results
-from textgauge.model.metric import Array, ratio
 from textgauge.stats.method import Indices
 from textgauge.stats.paired import Measure
 from textgauge.stats.survey import draw
-from textgauge.store.campaign_records import Question
+from textgauge.store.campaigns.records import Question
 
 OVERLAP = 0.25  # the share of the sources with earlier judgments that is judged again, by default
 SMALLEST_OVERLAP = 20  # sources

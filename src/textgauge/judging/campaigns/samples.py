@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from textgauge.judging.candidate import Candidate, design_for, of_one_pair, own_and_others
-from textgauge.judging.sample_design import Plan
-from textgauge.judging.saved_plans import load_plan, sample_name, save_plan
-from textgauge.model.errors import InputError, Warn, advice, listing, plural
+from textgauge.core.errors import InputError, Warn, advice, listing, plural
+from textgauge.judging.sampling.candidate import Candidate, design_for, of_one_pair, own_and_others
+from textgauge.judging.sampling.plan import Plan
+from textgauge.judging.sampling.saved_plans import load_plan, sample_name, save_plan
 from textgauge.stats.survey import draw
-from textgauge.store.campaign_book import Header
-from textgauge.store.campaign_records import Line
+from textgauge.store.campaigns.campaigns import Header
+from textgauge.store.campaigns.records import Line
 from textgauge.store.database import Database
 from textgauge.store.samples import sample_names
 

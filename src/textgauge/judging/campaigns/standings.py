@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from textgauge.core.judgments import Scale
+from textgauge.core.metric import Array
+from textgauge.core.resampling import Unit
 from textgauge.judging.campaigns.results import Results
 from textgauge.judging.campaigns.reuse import FEWEST_ANSWERS, ScoreTable, score_table
-from textgauge.model.judgments import Scale
-from textgauge.model.metric import Array
-from textgauge.model.resampling import Unit
 from textgauge.stats import paired
 from textgauge.stats.method import Indices
 from textgauge.stats.paired import Measure

@@ -6,16 +6,16 @@ from dataclasses import dataclass
 from math import fsum
 from statistics import median
 
+from textgauge.core.errors import listing, plural
+from textgauge.core.resampling import Unit, check_unit
 from textgauge.judging.campaigns.results import Answered, Results, read_results
 from textgauge.judging.campaigns.standings import FEWEST, RESAMPLES, Standing, standings
 from textgauge.judging.opening import DatabaseLike, opened
-from textgauge.model.errors import listing, plural
-from textgauge.model.resampling import Unit, check_unit
 from textgauge.report.table import Cell, Table
 from textgauge.stats.agreement import inter_annotator, interval_alpha
 from textgauge.stats.units import Units
-from textgauge.store import campaign_book as book
-from textgauge.store.campaign_records import Campaign, Protocol
+from textgauge.store.campaigns import campaigns as book
+from textgauge.store.campaigns.records import Campaign, Protocol
 
 _STATISTICS = {
     "z": ("z-score", "Each judge's scores are standardised. The mean is on the scale from 0 to 100."),

@@ -4,15 +4,15 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+from textgauge.core.arguments import File, paths_of
+from textgauge.core.corpus import Corpus
+from textgauge.core.entries import sentence_key
+from textgauge.core.errors import InputError, Warn, plural
 from textgauge.formats.corpus import ReadOptions, read_corpus
-from textgauge.model.arguments import File, paths_of
-from textgauge.model.corpus import Corpus
-from textgauge.model.entries import sentence_key
-from textgauge.model.errors import InputError, Warn, plural
-from textgauge.scoring.content import checked
-from textgauge.scoring.findings import Findings
+from textgauge.scoring.checks.content import checked
+from textgauge.scoring.checks.findings import Findings
 from textgauge.scoring.part import Part
-from textgauge.store.campaign_records import Line
+from textgauge.store.campaigns.records import Line
 
 
 class Texts(NamedTuple):

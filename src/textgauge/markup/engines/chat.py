@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar
 
+from textgauge.core.errors import MissingExtra
 from textgauge.markup.engine import Context, EngineFailure, Unavailable
-from textgauge.model.errors import MissingExtra
 from textgauge.models.chat import OPENAI_URL, ChatClient, ChatOptions, MissingKey
 
 _ROLE = (

@@ -9,6 +9,9 @@ from typing import Literal, Self
 
 import numpy as np
 
+from textgauge.core.errors import InputError
+from textgauge.core.metric import Array, Batch, Preparation, ratio
+from textgauge.core.options import require_range
 from textgauge.metrics.counting import Flag
 from textgauge.metrics.neural.bertscore_models import (
     LANGUAGE_MODELS,
@@ -30,9 +33,6 @@ from textgauge.metrics.neural.legibility import (
 from textgauge.metrics.neural.loading import load_config, load_tokenizer, token_limit
 from textgauge.metrics.neural.metric import NeuralMetric
 from textgauge.metrics.neural.token_matching import Embedder, Weights, greedy_matches, idf_weights
-from textgauge.model.errors import InputError
-from textgauge.model.metric import Array, Batch, Preparation, ratio
-from textgauge.model.options import require_range
 
 _MEASURES = ("precision", "recall", "f1")
 

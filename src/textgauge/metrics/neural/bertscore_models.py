@@ -7,10 +7,10 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from textgauge.formats.numbers import Numbers
-from textgauge.formats.table import normalise, read_table
-from textgauge.formats.text import TextFile
-from textgauge.model.errors import InputError, Warn
+from textgauge.core.errors import InputError, Warn
+from textgauge.io.numbers import Numbers
+from textgauge.io.table import normalise, read_table
+from textgauge.io.text import TextFile
 
 MULTILINGUAL_MODEL = "bert-base-multilingual-cased"
 MOST_SCRIPTS_MODEL = "xlm-roberta-base"  # It also reads Amharic, Khmer, Lao, Odia and Sinhala.

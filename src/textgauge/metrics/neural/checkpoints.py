@@ -13,9 +13,9 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from textgauge.model.arguments import expanded
-from textgauge.model.errors import InputError, MissingExtra, import_extra
-from textgauge.model.steps import report_step
+from textgauge.core.arguments import expanded
+from textgauge.core.errors import InputError, MissingExtra, import_extra
+from textgauge.io.progress import report_step
 
 _HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?", re.ASCII)
 _MODEL_FILES = (".safetensors", ".bin", ".ckpt", ".json", ".yaml", ".txt", ".model")

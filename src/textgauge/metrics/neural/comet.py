@@ -8,6 +8,8 @@ from typing import ClassVar, Literal
 
 import numpy as np
 
+from textgauge.core.errors import InputError
+from textgauge.core.metric import Array, Batch, Preparation
 from textgauge.metrics.counting import Flag
 from textgauge.metrics.neural.checkpoints import Checkpoint, ModelUnavailable, locate
 from textgauge.metrics.neural.comet_checkpoints import REGRESSION, UNIFIED, CometFiles, locate_comet
@@ -15,8 +17,6 @@ from textgauge.metrics.neural.loading import cache_identity, load_config
 from textgauge.metrics.neural.metric import NeuralMetric
 from textgauge.metrics.neural.remembering import remembered
 from textgauge.metrics.neural.screening import Screen
-from textgauge.model.errors import InputError
-from textgauge.model.metric import Array, Batch, Preparation
 
 _PREDICTS_Z_SCORES = re.compile(r"wmt2[01]-comet")
 

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from textgauge.core.arguments import expanded
+from textgauge.core.errors import InputError
 from textgauge.metrics.neural.checkpoints import (
     Checkpoint,
     ModelUnavailable,
@@ -14,8 +16,6 @@ from textgauge.metrics.neural.checkpoints import (
     locate,
     require_extra,
 )
-from textgauge.model.arguments import expanded
-from textgauge.model.errors import InputError
 
 SETTINGS, WEIGHTS = "hparams.yaml", "checkpoints/model.ckpt"
 REGRESSION, REFERENCELESS, UNIFIED = "regression_metric", "referenceless_regression_metric", "unified_metric"

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from scipy.special import softmax
 
+from textgauge.core.metric import Array
 from textgauge.metrics.neural.batching import length_batches, padded
 from textgauge.metrics.neural.checkpoints import Checkpoint, ModelUnavailable, obtaining
 from textgauge.metrics.neural.comet_checkpoints import (
@@ -18,7 +19,6 @@ from textgauge.metrics.neural.comet_checkpoints import (
     read_weights,
 )
 from textgauge.metrics.neural.loading import device, load_config, load_tokenizer, quietly, tokenized
-from textgauge.model.metric import Array
 
 Texts = tuple[str, ...]  # output, source, and the reference if the model reads one
 

@@ -8,15 +8,15 @@ from typing import ClassVar, Literal, Self
 
 import numpy as np
 
+from textgauge.core.errors import InputError, UnsupportedLanguage, import_extra
+from textgauge.core.metric import Array, Batch, Preparation, columns
+from textgauge.core.spelling import parse_spelling, spell
 from textgauge.metrics.counting import Flag, FlaggingMetric
 from textgauge.metrics.neural.checkpoints import require_extra
 from textgauge.metrics.neural.legibility import looks_english, reference_sample
 from textgauge.metrics.neural.metric import Unreadable
 from textgauge.metrics.neural.off_target import is_off_target
 from textgauge.metrics.tuned import Fitted
-from textgauge.model.errors import InputError, UnsupportedLanguage, import_extra
-from textgauge.model.metric import Array, Batch, Preparation, columns
-from textgauge.model.spelling import parse_spelling, spell
 
 Recipe = Literal["english", "multilingual"]
 

@@ -9,11 +9,11 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
+from textgauge.core.errors import UnsupportedLanguage
+from textgauge.core.metric import Preparation
 from textgauge.metrics.neural.checkpoints import Checkpoint
 from textgauge.metrics.neural.loading import load_tokenizer, tokenized
 from textgauge.metrics.neural.off_target import rules_out
-from textgauge.model.errors import UnsupportedLanguage
-from textgauge.model.metric import Preparation
 
 # A greater share of the references is not a few stray lines, but a model that does not suit the text.
 MOST_UNREADABLE = 0.1

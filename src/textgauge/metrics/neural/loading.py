@@ -11,8 +11,8 @@ from functools import lru_cache
 from importlib.metadata import version
 from typing import Any
 
+from textgauge.core.errors import InputError, listing
 from textgauge.metrics.neural.checkpoints import Checkpoint, ModelUnavailable, obtaining
-from textgauge.model.errors import InputError, listing
 
 DEVICE_VARIABLE = "TEXTGAUGE_DEVICE"
 MODEL_LOCK = threading.RLock()  # Threads cannot share a tokenizer, and a network uses every core.

@@ -9,6 +9,8 @@ from typing import ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 
+from textgauge.core.combination import Combination, Term
+from textgauge.core.metric import Array, Batch, Preparation, redeclare
 from textgauge.metrics.counting import Flag, FlaggingMetric
 from textgauge.metrics.neural.checkpoints import Checkpoint, locate
 from textgauge.metrics.neural.entailment import RELATIONS, relation_logits
@@ -19,8 +21,6 @@ from textgauge.metrics.neural.pair_models import Truncation, pair_logits, pair_s
 from textgauge.metrics.neural.perplexity import Reading, text_losses
 from textgauge.metrics.neural.screening import Screen, outcome_flags
 from textgauge.metrics.neural.similarity import similarities
-from textgauge.model.combination import Combination, Term
-from textgauge.model.metric import Array, Batch, Preparation, redeclare
 
 FEATURES = ("similarity", *RELATIONS, "reference loss", "output loss", "reference words", "output words")
 _READING = Reading(window=1024, stride=512, start_token=True)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
-from textgauge.model.errors import import_extra
+from textgauge.core.errors import import_extra
 
 # Text without a clue gives 1 / 140 languages, or .007. On WMT15 into English, this limit catches 97% of
 # the sources and 1 of 2,000 translations.

@@ -6,12 +6,12 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+from textgauge.core.metric import Array
 from textgauge.metrics.neural.batching import length_batches, padded
 from textgauge.metrics.neural.checkpoints import Checkpoint
 from textgauge.metrics.neural.loading import cache_identity, load_network, load_tokenizer, tokenized
 from textgauge.metrics.neural.remembering import remembered
 from textgauge.metrics.neural.screening import Screen
-from textgauge.model.metric import Array
 
 # Both shorten the longer text first. Of two long texts, BLEURT gives an odd token to the first.
 TruncationRule = Literal["transformers", "bleurt"]

@@ -3,12 +3,12 @@
 from dataclasses import replace
 from typing import ClassVar, Literal, Self
 
+from textgauge.core.errors import InputError
+from textgauge.core.metric import Array, Batch, Preparation
+from textgauge.core.options import require_range
 from textgauge.metrics.neural.loading import load_config, token_limit
 from textgauge.metrics.neural.metric import NeuralMetric
 from textgauge.metrics.neural.pair_models import Truncation, TruncationRule, pair_logits, pair_screen
-from textgauge.model.errors import InputError
-from textgauge.model.metric import Array, Batch, Preparation
-from textgauge.model.options import require_range
 
 
 class PairRegression(NeuralMetric):

@@ -12,12 +12,12 @@ from typing import TypeVar
 
 import numpy as np
 
-from textgauge.formats.downloads import cache_folder
-from textgauge.formats.row_cache import KEY_SIZE, Chunk, RowCache, joined, look_up
+from textgauge.core.errors import InputError, issue_warning
+from textgauge.core.metric import Array
+from textgauge.io.cache import KEY_SIZE, Chunk, RowCache, joined, look_up
+from textgauge.io.download import cache_folder
+from textgauge.io.progress import report_step
 from textgauge.metrics.neural.loading import MODEL_LOCK
-from textgauge.model.errors import InputError, issue_warning
-from textgauge.model.metric import Array
-from textgauge.model.steps import report_step
 
 SWITCH = "TEXTGAUGE_NEURAL_CACHE"
 _SECONDS_AT_RISK = 10.0

@@ -9,11 +9,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from textgauge.core.errors import InputError
+from textgauge.core.metric import Array, Batch, columns
 from textgauge.metrics.counting import Flag
 from textgauge.metrics.neural.checkpoints import Checkpoint
 from textgauge.metrics.neural.legibility import MOST_UNREADABLE, Legibility, legibilities
-from textgauge.model.errors import InputError
-from textgauge.model.metric import Array, Batch, columns
 
 # An output that does not fit has run away if it is this many times as long as what it is compared with.
 _RUNAWAY_RATIO = 3

@@ -1,8 +1,8 @@
 """Semantic similarity by a cross-encoder that was trained on the STS benchmark (Cer et al., 2017)."""
 
+from textgauge.core.metric import Array, redeclare
 from textgauge.metrics.neural.metric import LOG_ODDS_BOUNDS, log_odds
 from textgauge.metrics.neural.regression import PairRegression
-from textgauge.model.metric import Array, redeclare
 
 SIMILARITY_MODEL = "cross-encoder/stsb-roberta-large"
 

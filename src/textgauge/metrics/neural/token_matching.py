@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from textgauge.core.metric import Array
 from textgauge.metrics.neural.batching import length_batches, padded
 from textgauge.metrics.neural.checkpoints import Checkpoint
 from textgauge.metrics.neural.legibility import legibilities
@@ -22,7 +23,6 @@ from textgauge.metrics.neural.loading import (
     tokenized,
 )
 from textgauge.metrics.neural.remembering import remembered
-from textgauge.model.metric import Array
 
 _ROUND = 65_536  # characters of new text that are sorted into batches together
 _KEPT_BYTES = 500_000_000  # of embeddings that a later round needs; beyond it they are computed again

@@ -8,9 +8,9 @@ from fastapi import Request
 from starlette.responses import Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from textgauge.core.errors import InputError
+from textgauge.core.language import is_pair, normal_pair
 from textgauge.judging.campaigns import Judge
-from textgauge.model.errors import InputError
-from textgauge.model.language import is_pair, normal_pair
 from textgauge.web.judge.calls import call_for, explained, failure
 from textgauge.web.judge.desk import Desk
 from textgauge.web.pages import new_app, page

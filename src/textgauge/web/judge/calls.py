@@ -19,8 +19,8 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 
+from textgauge.core.errors import InputError
 from textgauge.judging.campaigns import Answer, DeadLink, Judge, Progress, StaleTask, Task
-from textgauge.model.errors import InputError
 from textgauge.web.judge.desk import Desk
 from textgauge.web.site import Busy
 

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from textgauge.judging import campaigns
 from textgauge.judging.campaigns import Answer, DeadLink, Judge, Progress, Task
-from textgauge.store.campaign_tasks import outbox_name
+from textgauge.store.campaigns.tasks import outbox_name
 from textgauge.store.database import Database
 from textgauge.web.judge.clerk import Clerk
 from textgauge.web.site import Site

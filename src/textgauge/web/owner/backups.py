@@ -5,7 +5,7 @@ from contextlib import nullcontext
 from fastapi import APIRouter, HTTPException, Request
 from starlette.responses import Response
 
-from textgauge.model.errors import InputError, plural
+from textgauge.core.errors import InputError, plural
 from textgauge.store.copying import copy_database
 from textgauge.store.database import Database
 from textgauge.web import files, pages

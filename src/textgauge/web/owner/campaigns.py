@@ -8,10 +8,10 @@ from urllib.parse import urlencode
 
 from fastapi import APIRouter, Form, Request, Response
 
+from textgauge.core.errors import InputError, plural
 from textgauge.judging import campaigns
 from textgauge.judging.campaigns.management import contribution, parse_judges
-from textgauge.model.errors import InputError, plural
-from textgauge.store import campaign_book as book
+from textgauge.store.campaigns import campaigns as book
 from textgauge.store.removing import contributions
 from textgauge.web.backups import UNDOABLE, backed_up
 from textgauge.web.fields import Flag, Text, Uploads

@@ -5,8 +5,8 @@ from dataclasses import asdict
 from fastapi import APIRouter, Request, UploadFile
 from starlette.responses import JSONResponse, Response
 
-from textgauge.judging.comparison import compare_targets, compare_texts
-from textgauge.model.errors import InputError
+from textgauge.core.errors import InputError
+from textgauge.judging.evaltrans.similar import compare_targets, compare_texts
 from textgauge.store.browsing import given_judgments
 from textgauge.web import pages
 from textgauge.web.fields import Text

@@ -7,15 +7,15 @@ from typing import Literal
 from fastapi import APIRouter, HTTPException, Request
 from starlette.responses import Response
 
-from textgauge.judging.consistency import Consistency, check_database
-from textgauge.judging.consistency_report import (
+from textgauge.judging.evaltrans.consistency import Consistency, check_database
+from textgauge.judging.evaltrans.consistency_report import (
     TESTS,
     Test,
     clouds,
     consistency_report,
     write_consistency_pairs,
 )
-from textgauge.judging.selection import Selection
+from textgauge.judging.evaltrans.selection import Selection
 from textgauge.web import pages
 from textgauge.web.fields import Flag, Text, Upload, cost_file, languages
 from textgauge.web.files import download, received

@@ -9,12 +9,16 @@ from urllib.parse import urlencode
 from fastapi import APIRouter, Form, HTTPException, Query, Request
 from starlette.responses import RedirectResponse, Response
 
-from textgauge.judging.corpus_state import evaluate_again, next_pair, numbers_of
-from textgauge.judging.evaluation import EvaluatedPair, Evaluation, Status
-from textgauge.judging.evaluation_report import evaluation_report, report_title, write_evaluation_report
-from textgauge.judging.extrapolation import evaluate_corpus, extrapolate_corpus
-from textgauge.judging.searching import matcher
-from textgauge.model.errors import InputError, plural
+from textgauge.core.errors import InputError, plural
+from textgauge.judging.evaltrans.corpus_state import evaluate_again, next_pair, numbers_of
+from textgauge.judging.evaltrans.evaluation_report import (
+    evaluation_report,
+    report_title,
+    write_evaluation_report,
+)
+from textgauge.judging.evaltrans.extrapolation import evaluate_corpus, extrapolate_corpus
+from textgauge.judging.evaltrans.measures import EvaluatedPair, Evaluation, Status
+from textgauge.judging.evaltrans.searching import matcher
 from textgauge.store.browsing import GivenJudgment, given_judgments
 from textgauge.store.database import Database
 from textgauge.web import pages

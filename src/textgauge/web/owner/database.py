@@ -8,10 +8,10 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Form, Request
 from starlette.responses import FileResponse, JSONResponse, Response
 
-from textgauge.judging import editing
-from textgauge.judging.exporting import export_judgments
-from textgauge.judging.listing import info_report
-from textgauge.model.errors import plural
+from textgauge.core.errors import plural
+from textgauge.judging.evaltrans import editing
+from textgauge.judging.evaltrans.listing import info_report
+from textgauge.judging.exchange.exporting import export_judgments
 from textgauge.web import backups, pages
 from textgauge.web.fields import Flag, Text
 from textgauge.web.files import discard

@@ -8,10 +8,10 @@ from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
 from fastapi import APIRouter, Form, Request
 from starlette.responses import Response
 
-from textgauge.judging.comparison import similar_in
-from textgauge.judging.editing import UNJUDGED, judge_pair
-from textgauge.model.entries import Entry, Target, Verdict
-from textgauge.model.errors import InputError, plural
+from textgauge.core.entries import Entry, Target, Verdict
+from textgauge.core.errors import InputError, plural
+from textgauge.judging.evaltrans.editing import UNJUDGED, judge_pair
+from textgauge.judging.evaltrans.similar import similar_in
 from textgauge.store import languages
 from textgauge.store.browsing import GivenVerdict, Share, given_judgments, given_verdicts, item_ids, shares
 from textgauge.store.database import Database, entries_by_pair, pairs_of, spellings_of

@@ -8,10 +8,10 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Form, HTTPException, Request
 from starlette.responses import Response
 
-from textgauge.judging.asking import outcome_of_new
-from textgauge.judging.importing import import_judgments
-from textgauge.judging.stepwise_import import StepwiseImport, Unsettled
-from textgauge.model.errors import InputError, listing, plural
+from textgauge.core.errors import InputError, listing, plural
+from textgauge.judging.exchange.conflicts import outcome_of_new
+from textgauge.judging.exchange.importing import import_judgments
+from textgauge.judging.exchange.stepwise_import import StepwiseImport, Unsettled
 from textgauge.store.conflicts import Changes, Resolver, circumstances
 from textgauge.store.database import Database
 from textgauge.web import pages

@@ -6,10 +6,10 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Form, Request
 from starlette.responses import Response
 
-from textgauge.judging.editing import edit_items
-from textgauge.judging.listing import verdict_count
-from textgauge.model.entries import Entry, sentence
-from textgauge.model.errors import InputError, plural
+from textgauge.core.entries import Entry, sentence
+from textgauge.core.errors import InputError, plural
+from textgauge.judging.evaltrans.editing import edit_items
+from textgauge.judging.evaltrans.listing import verdict_count
 from textgauge.store.browsing import item_ids
 from textgauge.store.database import Database
 from textgauge.web import pages

@@ -14,12 +14,12 @@ from weakref import WeakKeyDictionary
 from fastapi import APIRouter, Depends, File, Form, Request, UploadFile
 from starlette.responses import JSONResponse, Response
 
-from textgauge.judging.editing import delete
-from textgauge.judging.listing import selected_targets
-from textgauge.judging.searching import matcher, search
-from textgauge.judging.selection import Selection, selected_among, sentences_of
-from textgauge.model.entries import Target
-from textgauge.model.errors import InputError, plural
+from textgauge.core.entries import Target
+from textgauge.core.errors import InputError, plural
+from textgauge.judging.evaltrans.editing import delete
+from textgauge.judging.evaltrans.listing import selected_targets
+from textgauge.judging.evaltrans.searching import matcher, search
+from textgauge.judging.evaltrans.selection import Selection, selected_among, sentences_of
 from textgauge.store import languages
 from textgauge.store.browsing import pairs_among, source_texts, sources_with_target
 from textgauge.store.database import Database, entries_by_pair, language_names

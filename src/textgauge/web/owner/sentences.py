@@ -5,7 +5,7 @@ import json
 
 from fastapi import HTTPException
 
-from textgauge.model.entries import Entry, Target
+from textgauge.core.entries import Entry, Target
 from textgauge.store.database import Database
 
 

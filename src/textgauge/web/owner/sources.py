@@ -8,8 +8,8 @@ from urllib.parse import urlencode
 from fastapi import APIRouter, Request
 from starlette.responses import Response
 
-from textgauge.model.entries import Target, sentence
-from textgauge.model.errors import InputError
+from textgauge.core.entries import Target, sentence
+from textgauge.core.errors import InputError
 from textgauge.store import browsing
 from textgauge.store.database import Database, find_pair, pairs_of
 from textgauge.store.languages import needs_pair

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from textgauge._native import Kernel, Texts, Tokenizer, count_corpus
+from textgauge.core.metric import Array
 from textgauge.metrics.counting import Pairs
-from textgauge.model.metric import Array
 from textgauge.scoring.part import thread_count
 
 from .._doubts import check_segment

@@ -11,7 +11,7 @@ from typing import Any, ClassVar, Generic, TypeVar
 
 import numpy as np
 
-from textgauge.model.errors import InputError, choices
+from textgauge.core.errors import InputError, choices
 
 from .. import _doubts, _resampling
 from ..utils import sum_of_lists

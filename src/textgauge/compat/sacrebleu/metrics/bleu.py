@@ -9,8 +9,8 @@ from typing import Any, ClassVar
 import numpy as np
 
 from textgauge._native import Kernel, Split, Tokenizer, count_segment
+from textgauge.core.options import require_range
 from textgauge.metrics.counting import MAX_ORDER, ngram_totals
-from textgauge.model.options import require_range
 
 from .._doubts import logger, warn
 from ..tokenizers import BaseTokenizer

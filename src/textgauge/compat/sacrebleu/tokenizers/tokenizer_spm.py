@@ -1,4 +1,4 @@
-from textgauge.model.errors import InputError
+from textgauge.core.errors import InputError
 from textgauge.tokenizers.sentencepiece import SentencePiece, model_file
 
 from .tokenizer_base import BaseTokenizer

@@ -1,0 +1,1 @@
+"""Readers of scores and of judgments, one file for each format."""

@@ -1,0 +1,238 @@
+"""Outputs with human scores: BEAMetrics' unified JSON, a JSON array, JSON Lines, CSV or TSV."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+from textgauge.core.errors import InputError, listing
+from textgauge.io.json import Node, json_lines, parse_json, printed_list
+from textgauge.io.numbers import Numbers, is_value
+from textgauge.io.table import normalise, read_table
+from textgauge.io.text import TextFile
+
+# The first name that a record has plays the role, and the others are carried along.
+_ROLES = {
+    "hypothesis": ("hypothesis", "hypotheses", "hyp", "output", "prediction", "candidate"),
+    "source": ("source", "src"),
+    "system": ("system", "systemname", "systemid", "model", "modelname", "modelid", "namemodel"),
+    "input": ("input", "inputid"),
+    "id": ("id", "key"),
+    "language": ("language", "lang"),
+}
+_REFERENCE = re.compile(r"(?:references?|refs?)(\d*|[a-e])")
+_LIKE_REFERENCE = re.compile(r"(?:ref|gold|target|tgt|groundtruth|expected|answer|label).*")
+_ID = re.compile(r"(?i:(?:^|[\W_])(?:ids?|idx|index)$|^id[\W_]|^unnamed: \d+$)|[a-z](?:Id|ID)$|^$")
+_LABEL = re.compile(
+    r"(?:seg|segment|sent|sentence|doc|document|item|example|sample|row|line|annotator|judge|rater|worker)"
+    r"(?:id|no|nr|num|number)?|uid|no|nr|#|level0|year|date|timestamp|seed|fold|split|batch"
+)
+_LIST = re.compile(r"""\s*\[\s*(?:["']|(?:\d+|null)\s*,|\]\s*$)""")
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class JudgedExample:
+    key: str
+    hypothesis: str
+    references: Sequence[str]
+    source: str | Sequence[str] | None
+    scores: dict[str, float]
+    system: str | None
+    input: str | None
+    language: str | None
+    extra: dict[str, object]
+
+
+def read_judged_examples(
+    path: str, *, dimensions: Sequence[str] = (), encoding: str | None = None, warn: Callable[[str], None]
+) -> list[JudgedExample]:
+    """Unless they are given, the dimensions are the numeric fields that have no other role."""
+    with TextFile(path, encoding=encoding, warn=warn) as file, Numbers(file) as numbers:
+        records = _records(file)
+        if not records:
+            raise InputError("there are no examples in this file. Check that it is the right one.", file=path)
+        examples = [_example(record) for record in records]
+        for name in dimensions or _dimensions(examples, file):
+            for example, record in zip(examples, records, strict=True):
+                example.extra.pop(name, None)
+                if name in record and (score := _score(record[name], numbers)) is not None:
+                    example.scores[name] = score
+        if not any(example.references for example in examples):
+            for name in (name for name in examples[0].extra if _LIKE_REFERENCE.fullmatch(normalise(name))):
+                file.warn(
+                    f"{file.name}: there are no references. If '{name}' holds them, name it 'references'."
+                )
+    return _keyed(examples, records)
+
+
+def _records(file: TextFile) -> list[Node]:
+    head = file.head().lstrip()
+    named_json = re.search(r"(?i)\.(?:nd)?jsonl?(?:\.\w{2,3})?$", file.name)
+    if not head or not (named_json or re.match(r'\{\s*["}\']|\[\s*[{\]]', head)):
+        return _rows(file)
+    if _is_json_lines(head):
+        return list(json_lines(file))
+    document = parse_json(file.read(), file.name)
+    return document.elements() if head[0] == "[" else [record for _, record in document.items()]
+
+
+def _is_json_lines(head: str) -> bool:
+    """Whether the file begins with an example on a line, not with an object of examples."""
+    try:
+        first, end = json.JSONDecoder(strict=False).raw_decode(head)
+    except (ValueError, RecursionError):  # It is broken, or longer than the head.
+        return bool(re.match(r'\{ *"[^"]*" *: *[^{\s]', head))
+    return isinstance(first, dict) and bool(
+        head[end:].strip()
+        or any(
+            normalise(name) in _ROLES["hypothesis"] and not isinstance(first[name], dict) for name in first
+        )
+    )
+
+
+def _rows(file: TextFile) -> list[Node]:
+    def known(name: str) -> bool:
+        return any(name in names for names in _ROLES.values()) or bool(_REFERENCE.fullmatch(name))
+
+    table = read_table(file, known=known, delimiter="\t" if ".tsv" in file.name.lower() else ",")
+    if twice := [name for name, count in Counter(table.fields).items() if name and count > 1]:
+        raise InputError(
+            f"two columns are named '{twice[0]}'. Rename one.", file=file.name, line=table.header_line
+        )
+    return [Node(dict(zip(table.fields, cells, strict=True)), file.name, line) for line, cells in table.rows]
+
+
+def _example(record: Node) -> JudgedExample:
+    # The objects ref_1, ref_11 and so on of a processed file hold metrics' scores.
+    rest = {
+        name: node
+        for name, node in record.items()
+        if not (isinstance(node.value, dict) and re.fullmatch(r"ref_\d+", name))
+    }
+    names = {normalise(name): name for name in rest}
+    if twice := [name for name in rest if names[normalise(name)] != name]:
+        raise record.error(f"'{twice[0]}' and '{names[normalise(twice[0])]}' are too alike. Rename one.")
+    keyed = bool(record.keys) and isinstance(record.keys[0], str)
+    roles = {
+        role: rest.pop(names[present[0]])
+        for role, usual in _ROLES.items()
+        if (present := [name for name in usual if name in names]) and not (keyed and role == "id")
+    }
+    if "hypothesis" not in roles:
+        raise record.error(
+            f"there is no 'hypothesis' among the fields ({listing([name[:30] for name in rest], most=12)}). "
+            "Give the judged text that name. A CSV or TSV file needs a header."
+        )
+    numbered = sorted((len(m[1]), m[1], names[name]) for name in names if (m := _REFERENCE.fullmatch(name)))
+    labels = {role: _label(roles.get(role)) for role in ("id", "system", "input", "language")}
+    if "id" in roles and not labels["id"]:
+        raise record.error("the id is empty. Give every example one, or remove that field from all.")
+    return JudgedExample(
+        key=str(record.keys[0]) if keyed else labels["id"] or "",
+        hypothesis=_text(roles["hypothesis"]),
+        references=[text for *_, name in numbered for text in _references(rest.pop(name))],
+        source=_source(roles.get("source")),
+        scores={},
+        system=labels["system"],
+        input=labels["input"],
+        language=labels["language"],
+        extra={name: node.value for name, node in rest.items()},
+    )
+
+
+def _text(node: Node) -> str:
+    # An answer may be a whole number. A fraction's spelling is lost by now.
+    return str(node.value) if type(node.value) is int else node.text()
+
+
+def _is_null(node: Node) -> bool:
+    return node.value is None or node.value != node.value  # Python writes a missing value as NaN.
+
+
+def _is_missing(cell: str) -> bool:
+    return is_value(cell) and not any(map(str.isdigit, cell))
+
+
+def _label(node: Node | None) -> str | None:
+    if node is None or _is_null(node):
+        return None
+    label = str(node.value) if isinstance(node.value, float) else _text(node).strip()
+    return re.sub(r"^(\d+)\.0$", r"\1", label) or None  # pandas writes 12.0 once a column has had a gap.
+
+
+def _references(node: Node) -> list[str]:
+    if isinstance(node.value, str) and _LIST.match(node.value):
+        node = printed_list(node)
+    nodes = node.elements() if isinstance(node.value, list) else [node]
+    return [text for each in nodes if not _is_null(each) and (text := _text(each)).strip()]
+
+
+def _source(node: Node | None) -> str | list[str] | None:
+    if node is None or _is_null(node):
+        return None
+    return node.texts() if isinstance(node.value, list) else _text(node) or None
+
+
+def _dimensions(examples: Sequence[JudgedExample], file: TextFile) -> list[str]:
+    dimensions = []
+    for name in dict.fromkeys(name for example in examples for name in example.extra):
+        values = (example.extra.get(name) for example in examples)
+        cells = [cell for value in values if not _is_missing(cell := str(value))]
+        if _ID.search(name) or not cells:
+            continue
+        if any(_holds_numbers(example.extra.get(name)) for example in examples):
+            file.warn(
+                f"{file.name}: the numbers inside '{name}' are no dimensions. "
+                "To make them so, put each beside the hypothesis."
+            )
+            continue
+        numeric = 2 * sum(map(is_value, cells)) >= len(cells)
+        if numeric and not _LABEL.fullmatch(normalise(name)):
+            dimensions.append(name)
+        elif numeric:
+            file.warn(f"{file.name}: '{name}' is taken for a label. If it is a dimension, rename it.")
+        elif near := [cell for cell in cells if re.fullmatch(r"(?i)[\W\d]*\d[\W\d]*|true|false", cell)]:
+            file.warn(
+                f"{file.name}: '{name}' is no dimension, though it has values like {near[0][:30]!r}. To make "
+                "it one, write one plain number for each example."
+            )
+    if not dimensions:
+        raise InputError(
+            "no field holds human scores. Add a numeric one for each dimension, such as 'fluency'.",
+            file=file.name,
+        )
+    return dimensions
+
+
+def _holds_numbers(value: object) -> bool:
+    """Whether it is an object of scores, or a list of such, one for each annotator."""
+    objects = (each for each in (value if isinstance(value, list) else [value]) if isinstance(each, dict))
+    return any(type(inner) in (int, float) for each in objects for inner in each.values())
+
+
+def _score(node: Node, numbers: Numbers) -> float | None:
+    if isinstance(node.value, bool):
+        raise node.error("found true or false where a number belongs. Write 1 or 0.")
+    if not is_value(cell := str(node.value)) or node.line is None:
+        return None if _is_missing(cell) else node.number()
+    return numbers.read(cell, node.line)
+
+
+def _keyed(examples: list[JudgedExample], records: Sequence[Node]) -> list[JudgedExample]:
+    """With a key each: its own, its id and system if systems share ids, or else its position from 1."""
+    if not any(example.key for example in examples):
+        return [replace(example, key=str(number)) for number, example in enumerate(examples, 1)]
+    if len({example.key for example in examples}) < len(examples) and all(e.system for e in examples):
+        examples = [replace(e, key=e.key and f"{e.key}.{e.system}", input=e.input or e.key) for e in examples]
+    seen: set[str] = set()
+    for example, record in zip(examples, records, strict=True):
+        if not example.key:
+            raise record.error("this example has no id, but others have. Give it one.")
+        if example.key in seen:
+            raise record.error(
+                f"the id '{example.key}' occurs twice. Give each example one record and an id of its own, "
+                "with the mean of its ratings. An id that outputs share belongs in the field 'input'."
+            )
+        seen.add(example.key)
+    return examples

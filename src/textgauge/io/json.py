@@ -1,0 +1,157 @@
+"""JSON, pickles and table rows as values that know their place, so that a fault is named by file and key."""
+
+import json
+import math
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from textgauge.core.errors import InputError, listing
+from textgauge.formats.corpus.stream import too_deep
+from textgauge.io.table import normalise, read_table
+from textgauge.io.text import TextFile, read_bytes
+
+
+@dataclass(slots=True)  # Not frozen, which would double the time that a large file takes.
+class Node:
+    """A value in a file. Each method gives it as one type, or raises an InputError."""
+
+    value: object
+    file: str
+    line: int | None = None
+    keys: tuple[object, ...] = ()
+
+    def error(self, message: str) -> InputError:
+        place = " > ".join(repr(key)[:100] for key in self.keys)
+        return InputError(f"key {place}: {message}" if place else message, file=self.file, line=self.line)
+
+    def __getitem__(self, name: str) -> "Node":
+        if name not in (fields := self._fields()):
+            raise self.error(
+                f"there is no '{name}' among {listing(list(fields), most=12) or 'no fields'}. Add it."
+            )
+        return self._child(name, fields[name])
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._fields()
+
+    def items(self) -> list[tuple[str, "Node"]]:
+        return [(str(key), self._child(key, value)) for key, value in self._fields().items()]
+
+    def elements(self) -> list["Node"]:
+        if not isinstance(self.value, list | tuple):
+            raise self._expected("a list")
+        return [self._child(index, value) for index, value in enumerate(self.value)]
+
+    def text(self) -> str:
+        if not isinstance(self.value, str):
+            raise self._expected("text")
+        return self.value
+
+    def texts(self) -> list[str]:
+        """A list of texts, without the blank ones."""
+        return [text for each in self.elements() if (text := each.text()).strip()]
+
+    def number(self) -> float:
+        if isinstance(self.value, int | float | str) and "_" not in str(self.value):
+            with suppress(ValueError, OverflowError):
+                if math.isfinite(number := float(self.value)):
+                    return number
+        raise self._expected("a finite number")
+
+    def numbers(self, least: float = -math.inf, most: float = math.inf) -> list[float]:
+        if not (numbers := [each.number() for each in self.elements()]):
+            raise self._expected("a list of one or more numbers")
+        if not least <= min(numbers) <= max(numbers) <= most:
+            raise self._expected(f"a list of numbers from {least} to {most}")
+        return numbers
+
+    def index(self, count: int) -> int:
+        if not (number := self.number()).is_integer() or not 0 <= number < count:
+            raise self._expected(f"a whole number from 0 to {count - 1}")
+        return int(number)
+
+    def _fields(self) -> dict[object, object]:
+        if not isinstance(self.value, dict):
+            raise self._expected("an object with named fields")
+        return self.value
+
+    def _child(self, key: object, value: object) -> "Node":
+        return Node(value, self.file, self.line, (*self.keys, key))
+
+    def _expected(self, what: str) -> InputError:
+        import reprlib
+
+        shown = "null" if self.value is None else reprlib.repr(self.value)
+        return self.error(f"found {shown} where {what} belongs. Correct it.")
+
+
+def read_document(path: str, *, warn: Callable[[str], None]) -> Node:
+    if {".pkl", ".pickle"} & set(Path(path).suffixes[-2:]):
+        from textgauge.bench.datasets.safe_pickle import load_plain
+
+        return Node(load_plain(read_bytes(path), file=path), path)
+    with TextFile(path, warn=warn) as file:
+        return parse_json(file.read(), file.name)
+
+
+def parse_json(text: str, file: str, line: int | None = None) -> Node:
+    def unique(pairs: list[tuple[str, object]]) -> dict[str, object]:
+        if len(fields := dict(pairs)) < len(pairs):
+            key = Counter(key for key, _ in pairs).most_common(1)[0][0]
+            raise InputError(
+                f"the key {key!r} occurs twice in one object. Rename or remove one.", file=file, line=line
+            )
+        return fields
+
+    try:
+        return Node(json.loads(text, object_pairs_hook=unique, strict=False), file, line)
+    except InputError:
+        raise
+    except json.JSONDecodeError as error:
+        cause, line = f"{error.msg}: column {error.colno}", line or error.lineno
+    except RecursionError:
+        raise too_deep(file, line, "JSON") from None
+    except ValueError:
+        cause = "a number is too long"
+    raise InputError(
+        f"this is not valid JSON ({cause}). Check that the file is not truncated.", file=file, line=line
+    )
+
+
+def json_lines(file: TextFile) -> Iterator[Node]:
+    for number, line in enumerate(file.lines(), 1):
+        if line.strip():
+            yield parse_json(line.removeprefix("\ufeff"), file.name, number)
+
+
+def table_rows(file: TextFile, columns: Sequence[str]) -> Iterator[Node]:
+    wanted = {normalise(column): column for column in columns}
+    table = read_table(file, known=wanted.__contains__)
+    fields = [wanted.get(normalise(field), field) for field in table.fields]
+    if wrong := [column for column in columns if fields.count(column) != 1]:
+        raise InputError(
+            f"the header must name {listing(wrong)} exactly once. Check that this is the right file.",
+            file=file.name,
+            line=table.header_line,
+        )
+    for line, cells in table.rows:
+        yield Node(dict(zip(fields, cells, strict=True)), file.name, line)
+
+
+def printed_list(cell: Node) -> Node:
+    """A list in one cell, as JSON or Python writes it."""
+    import ast
+    import re
+
+    text = cell.text().strip()
+    with suppress(ValueError, RecursionError):
+        return Node(json.loads(text, strict=False), cell.file, cell.line, cell.keys)
+    # NumPy prints no commas, and Python would join such strings into one.
+    string = r"""(?:'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")"""
+    if re.fullmatch(rf"\[\s*(?:{string}\s*,\s*)*(?:{string}\s*)?\]", text):
+        with suppress(ValueError, SyntaxError):
+            return Node(ast.literal_eval(text), cell.file, cell.line, cell.keys)
+    raise cell.error('this begins as a list, but is none. Write it as JSON: ["one", "two"].')

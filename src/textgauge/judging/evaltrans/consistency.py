@@ -1,0 +1,165 @@
+"""How well a database predicts its own scores: each judged target is estimated from the others."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from textgauge.core.arguments import File
+from textgauge.core.entries import Columns
+from textgauge.core.errors import advice, emit
+from textgauge.core.metric import Array
+from textgauge.formats.edit_costs import EditCosts
+from textgauge.judging.evaltrans.selection import EVERYTHING, Selection
+from textgauge.judging.opening import DatabaseLike, opened
+from textgauge.metrics.evaltrans import mwer
+from textgauge.metrics.nearest import (
+    Judged,
+    Split,
+    all_scores,
+    check_split,
+    leave_one_out,
+    load_costs,
+    native_costs,
+    of_judged,
+)
+from textgauge.scoring.part import thread_count
+from textgauge.store.database import check_language, entry_columns
+
+_BATCH = 5_000  # targets whose texts are held at once
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class ConsistencyTest:
+    """The judged targets that the others give a value for, source by source."""
+
+    sources: NDArray[np.int64]
+    targets: NDArray[np.int64]
+    values: Array  # the estimated score, or mWER
+    scores: Array
+    skipped: int  # judged targets without a value
+
+    def __len__(self) -> int:
+        return len(self.scores)
+
+    @property
+    def pearson(self) -> float | None:
+        """None unless both the values and the scores vary."""
+        if not len(self) or not (np.ptp(self.values) > 1e-9 and np.ptp(self.scores) > 1e-9):
+            return None
+        return float(np.corrcoef(self.values, self.scores)[0, 1])
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Consistency:
+    """The differences are estimated minus true scores, and None if no target has a judged neighbour."""
+
+    extrapolation: ConsistencyTest
+    wer: ConsistencyTest
+    sources: int
+    warnings: tuple[str, ...] = ()
+
+    @property
+    def absolute_difference(self) -> float | None:
+        test = self.extrapolation
+        return float(np.abs(test.values - test.scores).mean()) if len(test) else None
+
+    @property
+    def signed_difference(self) -> float | None:
+        test = self.extrapolation
+        return float((test.values - test.scores).mean()) if len(test) else None
+
+    @property
+    def ee(self) -> float | None:
+        """|EE|: the mean absolute difference on the scale of SSER."""
+        return None if (difference := self.absolute_difference) is None else 10 * difference
+
+
+class _Batch(NamedTuple):
+    judged: list[Judged]
+    sources: list[int]
+    targets: list[int]
+
+
+def trained_here() -> str:
+    return "if the costs were trained on this database, its leave-one-out error is too low. " + advice(
+        "Go by the held-out error that 'textgauge db train' showed.",
+        page="Go by the held-out error that their training showed.",
+    )
+
+
+def check_database(
+    database: DatabaseLike,
+    *,
+    selection: Selection = EVERYTHING,
+    language: str | None = None,
+    split: Split = "auto",
+    costs: File | None = None,
+    encoding: str | None = None,
+    threads: int | None = None,
+    progress: Callable[[int], None] | None = None,
+) -> Consistency:
+    """Both of EvalTrans's consistency tests, on the selected sources."""
+    check_split(split)
+    warnings: list[str] = []
+    table = None if costs is None else load_costs(costs, split, encoding=encoding, warn=warnings.append)
+    if table:
+        warnings.append(trained_here())
+    with opened(database) as store, store.snapshot():
+        check_language(store, language)
+        numbers = None if selection.is_everything else selection.sources(store)
+        entries = entry_columns(store, numbers=numbers, language_pair=language)
+        result = check_entries(entries, table, threads, progress, split=split)
+    emit(warnings)
+    return replace(result, warnings=tuple(warnings))
+
+
+def check_entries(
+    entries: Iterable[Columns],
+    costs: EditCosts | None = None,
+    threads: int | None = None,
+    progress: Callable[[int], None] | None = None,
+    gather: Callable[[Columns], Judged] = Judged.of,
+    split: Split = "auto",
+) -> Consistency:
+    weights, cores = native_costs(costs), thread_count(threads)
+    parts, sources, done = [], 0, 0
+    for batch in _batches(entries, gather):
+        found = leave_one_out(batch.judged, weights, cores, split)
+        rates = mwer(found.edits, found.reference_length)
+        places = (np.fromiter(numbers, np.int64, len(numbers)) for numbers in (batch.sources, batch.targets))
+        parts.append(np.array([*places, all_scores(batch.judged), found.score, rates]))
+        sources += len(batch.judged)
+        done += len(batch.targets)
+        if progress:
+            progress(done)
+    source, target, scores, estimates, rates = np.concatenate(parts, axis=1)
+
+    def test(values: Array) -> ConsistencyTest:
+        kept = ~np.isnan(values)
+        return ConsistencyTest(
+            sources=source[kept].astype(np.int64),
+            targets=target[kept].astype(np.int64),
+            values=values[kept],
+            scores=scores[kept],
+            skipped=int((~kept).sum()),
+        )
+
+    return Consistency(extrapolation=test(estimates), wer=test(rates), sources=sources)
+
+
+def _batches(entries: Iterable[Columns], gather: Callable[[Columns], Judged]) -> Iterator[_Batch]:
+    batch = _Batch([], [], [])
+    for entry in entries:
+        batch.judged.append(judged := gather(entry))
+        is_all_judged = len(judged.scores) == len(entry.scores)
+        batch.sources.extend(
+            entry.source_numbers if is_all_judged else of_judged(entry, entry.source_numbers)
+        )
+        batch.targets.extend(entry.numbers if is_all_judged else of_judged(entry, entry.numbers))
+        if len(batch.targets) >= _BATCH:
+            yield batch
+            batch = _Batch([], [], [])
+    yield batch

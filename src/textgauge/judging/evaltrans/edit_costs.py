@@ -1,0 +1,193 @@
+"""Trains edit costs, so that a target's nearest neighbours are those with a score like its own.
+
+Leave-one-out error is a step function of the costs. So we descend on a smooth stand-in, the error expected
+when one of a target's few nearest neighbours is drawn with a probability that falls with its distance, and
+keep the round whose true error is lowest.
+"""
+
+import random
+from array import array
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from textgauge.core.arguments import File
+from textgauge.core.errors import InputError, emit, plural
+from textgauge.core.metric import Array
+from textgauge.formats.edit_costs import UNIT, Edit, EditCosts, write_costs
+from textgauge.judging.evaltrans.similar import aligned_words
+from textgauge.judging.opening import DatabaseLike, opened
+from textgauge.metrics.nearest import (
+    Judged,
+    Split,
+    alignments,
+    all_scores,
+    check_split,
+    distance_table,
+    leave_one_out,
+    native_costs,
+    words_of,
+)
+from textgauge.scoring.part import thread_count
+from textgauge.stats.units import resampling_units
+from textgauge.store.database import check_language, entry_columns
+
+ROUNDS = 8
+HELD_OUT = 0.2
+
+_NEIGHBOURS = 6
+_STEPS_PER_ROUND = 10
+_STEP_SIZE = 0.2  # in the logarithm of a cost
+_PULL_TO_ONE = 0.5  # against gradients that are summed over targets, so that rare edits move least
+_COST_RANGE = (0.05, 20.0)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ErrorChange:
+    """|EE| on some sources, with unit costs and with the trained ones. None without sources."""
+
+    sources: int
+    targets: int
+    before: float | None
+    after: float | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Training:
+    costs: dict[Edit, float]  # by (old, new) word, with "" for none
+    training: ErrorChange
+    held_out: ErrorChange
+    warnings: tuple[str, ...]
+
+
+def train_costs(
+    database: DatabaseLike,
+    *,
+    file: File | None = None,
+    language: str | None = None,
+    split: Split = "auto",
+    rounds: int = ROUNDS,
+    held_out: float = HELD_OUT,
+    seed: int = 0,
+    threads: int | None = None,
+    progress: Callable[[int, int], None] | None = None,
+) -> Training:
+    """Edit costs, which are written to `file`. The `held_out` share of sources only tests them."""
+    if rounds < 1:
+        raise InputError(f"rounds must be 1 or more, not {rounds}.")
+    if not 0 <= held_out < 1:
+        raise InputError(f"the held-out share must be at least 0 and below 1, not {held_out:g}.")
+    check_split(split)
+    cores = thread_count(threads)
+    with opened(database) as store, store.snapshot():
+        check_language(store, language)
+        entries = entry_columns(store, language_pair=language)
+        judged = [group for group in map(Judged.of, entries) if len(group.scores) > 1]
+    judged = _shuffled_runs(judged, seed)
+    cut = max(1, round(held_out * len(judged))) if held_out else 0
+    tested, trained = judged[:cut], judged[cut:]
+    if len(trained) < 2:
+        raise InputError(
+            f"training needs two sources that have several judged targets, besides those held out, but the "
+            f"database has {len(judged)} in all. Judge more, or hold out fewer."
+        )
+
+    costs: EditCosts = {}
+    before = lowest = _error(trained, None, cores, split)
+    report = progress or (lambda done, total: None)
+    report(0, rounds)
+    for done, candidate in enumerate(_Neighbourhoods(trained, split).descend(rounds), 1):
+        if (error := _error(trained, candidate, cores, split)) < lowest:
+            costs, lowest = candidate, error
+        report(done, rounds)
+    test = (_error(tested, None, cores, split), _error(tested, costs, cores, split)) if tested else None
+
+    warnings = []
+    if not costs:
+        warnings.append("no costs were found that lower the error, so none are listed. Judge more targets.")
+    elif test is None:
+        warnings.append("no source was held out, so the error after training is too low for new text.")
+    elif test[1] >= test[0]:
+        warnings.append(
+            f"the costs do not lower the error on the {plural(len(tested), 'source')} held out, so they fit "
+            "only the sources that they were trained on. Prefer the unweighted distance."
+        )
+    if file is not None:
+        write_costs(file, costs)
+    emit(warnings)
+    return Training(
+        costs={edit: cost / UNIT for edit, cost in costs.items()},
+        training=_summary(trained, before, lowest),
+        held_out=_summary(tested, *(test or (None, None))),
+        warnings=tuple(warnings),
+    )
+
+
+def _shuffled_runs(judged: Sequence[Judged], seed: int) -> list[Judged]:
+    """A document's sources share words, so runs of consecutive ones are held out together."""
+    units = resampling_units(len(judged), None)
+    runs: list[list[Judged]] = [[] for _ in range(units.count)]
+    for run, group in zip(units.labels.tolist(), judged, strict=True):
+        runs[run].append(group)
+    random.Random(seed).shuffle(runs)
+    return [group for run in runs for group in run]
+
+
+def _error(judged: Sequence[Judged], costs: EditCosts | None, threads: int, split: Split) -> float:
+    estimates = leave_one_out(judged, native_costs(costs), threads, split).score
+    return 10 * float(np.abs(estimates - all_scores(judged)).mean())
+
+
+def _summary(judged: Sequence[Judged], before: float | None, after: float | None) -> ErrorChange:
+    targets = sum(len(group.scores) for group in judged)
+    return ErrorChange(sources=len(judged), targets=targets, before=before, after=after)
+
+
+class _Neighbourhoods:
+    """Pairs of a target and a near neighbour, each with its gap in score and the edits between the two."""
+
+    def __init__(self, judged: Sequence[Judged], split: Split) -> None:
+        numbers: dict[Edit, int] = {}
+        edits, lengths, gaps, sizes, seen = array("i"), array("i"), array("d"), array("i"), array("i")
+        for lines, scores in judged:
+            words = [words_of(text, split) for text in lines.decode(errors="surrogatepass").split("\n")]
+            table = distance_table(words)
+            np.fill_diagonal(table, -1)  # A target comes first in its own row, and is passed over.
+            near = np.argsort(table, axis=1, kind="stable")[:, 1 : 1 + _NEIGHBOURS]
+            pairs = [(old, new) for new, own in enumerate(near.tolist()) for old in own]
+            first = len(edits)
+            for (old, new), (distance, letters) in zip(pairs, alignments(words, pairs), strict=True):
+                steps = aligned_words(letters, words[old], words[new])
+                edits.extend(numbers.setdefault(step[1:], len(numbers)) for step in steps if step[0] != "=")
+                lengths.append(int(distance))
+                gaps.append(abs(scores[old] - scores[new]))
+            sizes.extend([near.shape[1]] * len(words))
+            seen.extend(set(edits[first:]))
+        self._names, self._edits, self._gaps = list(numbers), np.array(edits), np.array(gaps)
+        self._pair_of_edit = np.repeat(np.arange(len(lengths)), lengths)
+        self._target_of_pair = np.repeat(np.arange(len(sizes)), sizes)
+        self._first_pairs = np.cumsum(sizes) - sizes
+        # An edit that one source alone has would only be learnt by heart.
+        self._trainable = np.bincount(seen, minlength=len(numbers)) > 1
+
+    def descend(self, rounds: int) -> Iterator[EditCosts]:
+        """The costs after each round of AdaGrad on their logarithms."""
+        logs, squares = np.zeros(len(self._names)), np.ones(len(self._names))
+        for _ in range(rounds):
+            for _ in range(_STEPS_PER_ROUND):
+                gradient = self._trainable * (self._gradient(np.exp(logs)) + _PULL_TO_ONE * logs)
+                squares += gradient**2
+                logs = np.clip(logs - _STEP_SIZE * gradient / np.sqrt(squares), *np.log(_COST_RANGE))
+            hundredths = np.rint(100 * np.exp(logs)).astype(int)
+            moved = np.flatnonzero(hundredths != 100).tolist()
+            yield {self._names[at]: int(hundredths[at]) * (UNIT // 100) for at in moved}
+
+    def _gradient(self, costs: Array) -> Array:
+        target = self._target_of_pair
+        distance = np.bincount(self._pair_of_edit, costs[self._edits], len(self._gaps))
+        chance = np.exp(np.minimum.reduceat(distance, self._first_pairs)[target] - distance)
+        chance /= np.bincount(target, chance)[target]
+        by_distance = chance * (np.bincount(target, chance * self._gaps)[target] - self._gaps)
+        gradient: Array = costs * np.bincount(self._edits, by_distance[self._pair_of_edit], len(costs))
+        return gradient

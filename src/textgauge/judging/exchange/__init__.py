@@ -1,0 +1,1 @@
+"""Importing judgments into a database, and exporting them."""

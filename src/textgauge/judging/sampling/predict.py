@@ -1,0 +1,138 @@
+"""What other systems' judgments say about a new system's segments, before any is judged."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from statistics import fmean
+from typing import NamedTuple
+
+import numpy as np
+
+from textgauge.core.metric import Array, ratio
+from textgauge.scoring.iterables import corpus_parts
+from textgauge.scoring.part import thread_count
+from textgauge.scoring.requests import request_metrics
+from textgauge.scoring.run import score_corpus
+
+_MOST_NEIGHBOURS = 16  # of one source; all their pairs are compared
+_LEAST_EXAMPLES = 100  # to fit on
+_LEAST_SPREAD = 0.4  # of the mean spread, so that no segment that is wrongly thought easy weighs too much
+_SHARPNESS = 8  # A neighbour weighs e times as much for each eighth of chrF's range that it is closer.
+
+
+class Judged(NamedTuple):
+    """Another system's output for a segment's source."""
+
+    system: str
+    text: str
+    value: float
+
+
+class Prediction(NamedTuple):
+    values: Array  # but for a constant
+    spreads: Array  # how far off each may be, but for a factor
+
+
+def predict(sources: Sequence[str], outputs: Sequence[str], judged: Sequence[Sequence[Judged]]) -> Prediction:
+    """Linear models of a value and of its error, fitted by predicting each judged output from the rest."""
+    nothing = Prediction(np.zeros(len(outputs)), np.ones(len(outputs)))
+    neighbours = [own[:_MOST_NEIGHBOURS] for own in judged]
+    if sum(map(len, neighbours)) < _LEAST_EXAMPLES:
+        return nothing
+    width = max(map(len, neighbours))
+    levels = _system_levels(neighbours)
+    values = np.full((width + 1, len(outputs)), np.nan)  # The last row is the new system's.
+    texts = [*([""] * len(outputs) for _ in range(width)), list(outputs)]
+    for segment, own in enumerate(neighbours):
+        for row, (system, text, value) in enumerate(own):
+            values[row, segment], texts[row][segment] = value - levels[system], text
+    similarity = np.stack([_chrf(texts, references) for references in texts[:width]], axis=1)
+    lengths = np.log1p([len(source) for source in sources])
+    features = np.stack(
+        [_features(row, values[:width], similarity[row], lengths) for row in range(width + 1)]
+    )
+
+    known = ~np.isnan(values)
+    examples, truth = features[known], values[known]
+    weights = _fit(examples, truth)
+    errors = np.abs(truth - examples @ weights)
+    if errors.mean() <= 1e-9 * np.abs(truth).mean():
+        return nothing._replace(values=features[-1] @ weights)
+    spreads = np.maximum(features[-1] @ _fit(examples, errors), _LEAST_SPREAD * errors.mean())
+    return Prediction(features[-1] @ weights, spreads)
+
+
+def _system_levels(judged: Sequence[Sequence[Judged]]) -> dict[str, float]:
+    """Each system's mean, drawn towards the mean of all as if by ten more judgments."""
+    by_system = defaultdict(list)
+    for own in judged:
+        for system, _, value in own:
+            by_system[system].append(value)
+    overall = fmean(value for values in by_system.values() for value in values)
+    return {system: (sum(values) + 10 * overall) / (len(values) + 10) for system, values in by_system.items()}
+
+
+def _chrf(texts: Sequence[Sequence[str]], references: Sequence[str]) -> Array:
+    corpus = corpus_parts({str(row): own for row, own in enumerate(texts)}, references=references)
+    results = score_corpus(
+        corpus, request_metrics("chrf"), language="en", segments=True, threads=thread_count(None)
+    )
+    return np.stack([own["chrf"].statistics.segment_scores for own in results.values()]) / 100
+
+
+def _features(row: int, values: Array, similarity: Array, lengths: Array) -> Array:
+    """For each segment, what the other rows say of this row's output."""
+    others = ~np.isnan(values) & (np.arange(len(values)) != row)[:, np.newaxis]
+    values, similarity = np.where(others, values, 0), np.where(others, similarity, 0)
+
+    def mean(of: Array, weights: Array) -> Array:
+        return ratio((weights * of).sum(axis=0), weights.sum(axis=0))
+
+    evenly = others.astype(np.float64)
+    difficulty = mean(values, evenly)
+    return np.column_stack(
+        [
+            np.ones(len(lengths)),
+            others.any(axis=0),
+            lengths,
+            difficulty,
+            np.sqrt(mean((values - difficulty) ** 2, evenly)),
+            mean(
+                values, evenly * np.exp(_SHARPNESS * similarity)
+            ),  # a soft form of EvalTrans's extrapolation
+            mean(similarity, evenly),
+            similarity.max(axis=0),
+        ]
+    )
+
+
+def _fit(features: Array, targets: Array) -> Array:
+    """Least squares with a slight ridge, so that a feature which hardly varies gets no weight."""
+    ridge = np.diag([0.0] + [1.0] * (features.shape[1] - 1))
+    weights: Array = np.linalg.solve(features.T @ features + ridge, features.T @ targets).astype(np.float64)
+    return weights
+
+
+def reuse_variance(judged: Sequence[Sequence[Judged]], count: int) -> float:
+    """The variance of the error of a sum of `count` values that are taken from other systems' same texts.
+
+    Judges disagree, and one judge often has a long run of one system's outputs, so the errors are
+    correlated within a system. Both parts are measured on the systems that share texts.
+    """
+    errors = defaultdict(list)
+    for own in judged:
+        twins = defaultdict(list)
+        for entry in own:
+            twins[entry.text].append(entry)
+        for group in (group for group in twins.values() if len(group) > 1):
+            total = sum(entry.value for entry in group)
+            for system, _, value in group:
+                errors[system].append(value - (total - value) / (len(group) - 1))
+    series = [np.array(own) for own in errors.values()]
+    if (size := sum(map(len, series))) < 20:
+        # Too few to tell, so take two judgments of one text to be no closer than any two.
+        values = [entry.value for own in judged for entry in own]
+        return 2 * count * float(np.var(values)) if values else 0.0
+    squares = sum(float(own @ own) for own in series)
+    pairs = sum(len(own) * (len(own) - 1) for own in series)
+    covariance = (sum(float(own.sum()) ** 2 for own in series) - squares) / pairs if pairs else 0.0
+    return count * squares / size + count * (count - 1) * max(covariance, 0.0)

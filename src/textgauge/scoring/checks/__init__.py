@@ -1,0 +1,1 @@
+"""Checks that the texts to score are the texts that were meant."""

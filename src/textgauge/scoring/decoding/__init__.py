@@ -1,0 +1,1 @@
+"""Scoring candidates against each other, and minimum Bayes risk decoding."""

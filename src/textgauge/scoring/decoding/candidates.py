@@ -1,0 +1,146 @@
+"""Cuts files and iterables into each segment's candidates, pseudo-references and source."""
+
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import islice, zip_longest
+from typing import Any, NamedTuple
+
+from textgauge.core.errors import InputError, Warn, listing, plural
+from textgauge.formats.corpus.options import ReadOptions
+from textgauge.io.text import STDIN, display_name
+from textgauge.scoring.checks.content import checked
+from textgauge.scoring.decoding.pairwise import Pool
+from textgauge.scoring.iterables import corpus_parts, entries
+
+MOST_PER_SEGMENT = 10_000
+
+
+class Segment(NamedTuple):
+    candidates: Pool
+    against: Pool  # the same object, unless there are separate pseudo-references
+    source: str | None
+
+
+@dataclass(frozen=True)
+class Input:
+    """A path, texts with `size` for each segment, or else a list of texts for each segment."""
+
+    argument: str
+    given: Any
+    size: int | None
+    size_option: str = ""
+    options: ReadOptions = field(default_factory=ReadOptions)
+    is_source: bool = False
+
+    def __post_init__(self) -> None:
+        if self.size is None:
+            if self.path is not None:
+                raise InputError(
+                    f"say how many lines each segment has, with {self.size_option}.", file=self.name
+                )
+        elif not hasattr(self.size, "__index__") or not 1 <= self.size <= MOST_PER_SEGMENT:
+            raise InputError(
+                f"{self.size_option} must be a whole number from 1 to {MOST_PER_SEGMENT:,}, "
+                f"not {self.size!r}."
+            )
+
+    @property
+    def path(self) -> str | None:
+        return os.fspath(self.given) if isinstance(self.given, str | os.PathLike) else None
+
+    @property
+    def name(self) -> str:
+        return self.argument if self.path is None else display_name(self.path)
+
+    def can_be_read_twice(self) -> bool:
+        if self.path is None:
+            return isinstance(self.given, list | tuple) and not any(
+                isinstance(e, Iterator) for e in self.given
+            )
+        return self.path != STDIN and os.path.isfile(self.path)
+
+    def pools(self, warn: Warn) -> Iterator[Pool]:
+        pools = self._nested() if self.size is None else self._cut(self.size, warn)
+        for pool in pools:
+            pool.checked()
+            yield pool
+
+    def _nested(self) -> Iterator[Pool]:
+        start = 0
+        for number, group in enumerate(entries(self.argument, self.given, grouped=True), 1):
+            place = f"{self.argument}, segment {number}"
+            if isinstance(group, str):
+                raise InputError(
+                    f"{place}: found one string where a list of texts belongs. For one segment, write "
+                    f"[{self.argument}]; for a flat list, give {self.size_option}."
+                )
+            texts = list(islice(entries(place, group), MOST_PER_SEGMENT + 1))
+            if not 1 <= len(texts) <= MOST_PER_SEGMENT:
+                found = "too many texts" if texts else "no texts"
+                raise InputError(f"{place}: there are {found}. Give from 1 to {MOST_PER_SEGMENT:,}.")
+            yield Pool(texts, self.name, "text", start)
+            start += len(texts)
+
+    def _cut(self, size: int, warn: Warn) -> Iterator[Pool]:
+        waiting: list[str] = []
+        start, unit = 0, "line"
+        for texts, unit in self._parts(warn):
+            waiting += texts
+            whole = len(waiting) - len(waiting) % size
+            for at in range(0, whole, size):
+                yield Pool(waiting[at : at + size], self.name, unit, start + at)
+            del waiting[:whole]
+            start += whole
+        if waiting:
+            raise InputError(
+                f"{self.name}: there are {plural(start + len(waiting), unit)}, which is not a multiple of "
+                f"{size:,}. Check {self.size_option}, and that no text is missing or has a line break in it."
+            )
+
+    def _parts(self, warn: Warn) -> Iterator[tuple[Iterable[str], str]]:
+        if self.path is None:
+            # Texts in memory may come from a training loop, which must not stop.
+            parts = checked(corpus_parts({self.name: self.given}), warn=warn, force=True, quick=True)
+            yield from ((part.outputs[self.name], "text") for part in parts)
+            return
+        from textgauge.formats.corpus import read_corpus
+
+        if self.is_source:
+            for part in read_corpus([], source=self.path, options=self.options, warn=warn):
+                yield part.sources or (), part.unit
+            return
+        unchecked = read_corpus([self.path], options=self.options, warn=warn)
+        for part in checked(unchecked, warn=warn, force=self.options.force):
+            if len(part.outputs) > 1:
+                raise InputError(
+                    f"there are several systems ({listing(list(part.outputs))}). Write each segment's texts "
+                    "one after the other, in one field.",
+                    file=self.name,
+                )
+            (texts,) = part.outputs.values()
+            # Messages give positions, not the ids that a file may have.
+            yield texts, "text" if part.unit == "segment" else part.unit
+
+
+def segments_of(
+    candidates: Input, against: Input | None, sources: Input | None, warn: Warn
+) -> Iterator[Segment]:
+    """Unequal lengths show only at the end, so report nothing before it."""
+    inputs = [each for each in (candidates, against, sources) if each is not None]
+    together = zip_longest(*(each.pools(warn) for each in inputs))
+    for done, pools in enumerate(together):
+        if None in pools:
+            counts = [
+                done + sum(pool is not None for pool in own) for own in zip(pools, *together, strict=True)
+            ]
+            found = ", ".join(
+                f"{each.name} has {plural(count, 'segment')}"
+                + (f" of {each.size:,}" if (each.size or 1) > 1 else "")
+                for each, count in zip(inputs, counts, strict=True)
+            )
+            raise InputError(
+                f"the inputs differ in length: {found}. Check {candidates.size_option}"
+                + (", and give each source once, not once for each candidate." if sources else ".")
+            )
+        yield Segment(pools[0], pools[1] if against else pools[0], pools[-1].texts[0] if sources else None)

@@ -1,0 +1,1 @@
+"""The tables of campaigns, their judges and their tasks."""

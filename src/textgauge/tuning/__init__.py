@@ -1,0 +1,1 @@
+"""Fitting a combination of metrics to human judgments."""

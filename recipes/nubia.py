@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from textgauge.metrics.neural.checkpoints import locate
 from textgauge.metrics.neural.entailment import INFERENCE_MODEL
 from textgauge.metrics.neural.nubia import FEATURES, Models, Nubia, features
 from textgauge.metrics.neural.similarity import SIMILARITY_MODEL
+from textgauge.models.checkpoints import locate
 from textgauge.stats.fitting import cross_validate, fit
 
 

@@ -15,7 +15,7 @@ from strategies import odd_texts, token_pair
 
 import textgauge
 from textgauge import InputError, Scorer
-from textgauge.core.corpus import PART_SIZE
+from textgauge.core.corpus import CHUNK_SIZE
 from textgauge.tokenizers.choice import named_tokenizer
 
 NAMES = ["nist", "sentbleu", "per", "cder", "wordf", "character"]
@@ -54,8 +54,8 @@ def test_nist_repeats_mtevals_weight_for_a_bigram_after_a_zero_on_request():
 
 
 def test_nist_weighs_by_all_references_of_a_stream():
-    size = PART_SIZE + 4
-    result = score("nist", iter(["a"] * size), iter(["a"] * 4 + ["b"] * PART_SIZE))
+    size = CHUNK_SIZE + 4
+    result = score("nist", iter(["a"] * size), iter(["a"] * 4 + ["b"] * CHUNK_SIZE))
     assert result.segments[0] == close(math.log2(size / 4))
 
 

@@ -15,8 +15,8 @@ from strategies import corpora, token_pair
 import textgauge
 from textgauge import InputError, InputWarning, Scorer, score_segment
 from textgauge.bench.catalogue import find_datasets
-from textgauge.core.corpus import PART_SIZE
-from textgauge.metrics.captions import caption_words
+from textgauge.core.corpus import CHUNK_SIZE
+from textgauge.tokenizers.captions import caption_words
 
 PAIRS = [pair for seed in range(60) if (pair := token_pair(seed, 15))[1]]
 OUTPUTS, FIRSTS = (list(map(" ".join, side)) for side in zip(*PAIRS, strict=True))
@@ -98,7 +98,7 @@ def test_missing_sources_are_named(name):
         scored(name, ["a"], ["a"])
 
 
-@pytest.mark.parametrize("copies", [1, PART_SIZE // len(OUTPUTS) + 1], ids=["one part", "two parts"])
+@pytest.mark.parametrize("copies", [1, CHUNK_SIZE // len(OUTPUTS) + 1], ids=["one part", "two parts"])
 def test_cider_equals_pycocoevalcap_on_the_same_tokens(copies):
     outputs, groups = OUTPUTS * copies + ["w1 ."], GROUPS * copies + [["w1 ."]]
     corpus, segments = their_cider(outputs, groups)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from textgauge.core.arguments import File
 from textgauge.core.errors import InputError
-from textgauge.io.output import destination_of
+from textgauge.io.output import final_path
 from textgauge.io.text import TextFile, display_name
 from textgauge.tokenizers.xml import XmlTokens, xml_tokens
 
@@ -25,7 +25,7 @@ class Document:
 
     @property
     def name(self) -> str:
-        return display_name(str(destination_of(self.path)))
+        return display_name(str(final_path(self.path)))
 
     @cached_property
     def xml(self) -> XmlTokens:

@@ -9,7 +9,13 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from textgauge.core.errors import InputError, listing, plural
-from textgauge.io.output import is_draft, refuse_non_folder, refuse_unwritable, whole_file, whole_folder
+from textgauge.io.output import (
+    atomic_folder,
+    atomic_write,
+    check_writable,
+    check_writable_folder,
+    is_temporary,
+)
 from textgauge.io.overwriting import also_an_input, not_as_input, was_read
 
 MARKER = ".textgauge-markup"
@@ -17,7 +23,7 @@ _LITTER = (".DS_Store", "Thumbs.db")  # left by looking at a folder
 
 
 def write_text(path: Path, text: str) -> None:
-    with whole_file(path) as file:
+    with atomic_write(path) as file:
         file.write(text.encode(errors="backslashreplace"))
 
 
@@ -53,11 +59,11 @@ def output_folder(outdir: Path, *, datadir: Path, replace: bool, entries: Iterab
     earlier = _earlier_run(outdir, replace, entries)
     # Found later, either would cost both the earlier run and this one.
     for folder in sorted({outdir, *((outdir / name).parent for name in earlier)}):
-        refuse_non_folder(folder)
-    refuse_unwritable(outdir / MARKER)
+        check_writable_folder(folder)
+    check_writable(outdir / MARKER)
     _refuse_inputs(outdir, earlier)
     # The marker's dot makes it land first, so even a kill leaves no file that it does not list.
-    with whole_folder(outdir, make_room=lambda: _delete(outdir, earlier)) as draft:
+    with atomic_folder(outdir, make_room=lambda: _delete(outdir, earlier)) as draft:
         yield draft
         write_text(draft / MARKER, json.dumps(_files(draft), indent=0))
         _refuse_inputs(outdir, earlier)  # An engine may have read one since.
@@ -107,7 +113,9 @@ def _files(outdir: Path) -> list[str]:
     for place, below, files in os.walk(outdir):
         folder = Path(place)
         links = [name for name in below if (folder / name).is_symlink()]
-        below[:] = [name for name in below if not (is_draft(name) or (folder / name / MARKER).exists())]
-        names = (name for name in (*files, *links) if name not in (MARKER, *_LITTER) and not is_draft(name))
+        below[:] = [name for name in below if not (is_temporary(name) or (folder / name / MARKER).exists())]
+        names = (
+            name for name in (*files, *links) if name not in (MARKER, *_LITTER) and not is_temporary(name)
+        )
         found += [(folder / name).relative_to(outdir).as_posix() for name in names]
     return sorted(found)

@@ -9,7 +9,7 @@ from pathlib import Path
 from textgauge.core.arguments import File, expanded, names_of, paths_of
 from textgauge.core.errors import InputError, choices
 from textgauge.core.options import option_types, read_options, require_options
-from textgauge.core.spelling import parse_spelling, spell
+from textgauge.core.spelling import format_spec, parse_spec
 from textgauge.markup.engine import Engine, Unavailable
 from textgauge.markup.offline import usual_files
 from textgauge.markup.plugins import PluginEngine, load_plugin, plugin_files
@@ -58,7 +58,7 @@ def _request(spelling: str) -> tuple[str, "partial[Engine]"]:
     if spelling.endswith(".py") and ("=" not in spelling or os.path.isfile(spelling)):
         return Path(spelling).stem, partial(_plugin, _existing(spelling))
     try:
-        name, options = parse_spelling(spelling)
+        name, options = parse_spec(spelling)
     except InputError:
         raise InputError(
             f"the options of the engine '{spelling.partition(':')[0]}' cannot be read. Write each once, "
@@ -76,7 +76,7 @@ def _request(spelling: str) -> tuple[str, "partial[Engine]"]:
         )
     # An address may hold a password, and a label is written everywhere.
     shown = {option: value for option, value in options.items() if option != "base_url"}
-    return label or spell(name, shown), partial(_built_in, known, options)
+    return label or format_spec(name, shown), partial(_built_in, known, options)
 
 
 def _existing(file: str) -> Path:

@@ -10,8 +10,8 @@ from textgauge.core.corpus import MAX_SEGMENT_LENGTH, Corpus
 from textgauge.core.errors import InputError, listing, plural
 from textgauge.core.metric import Metric, is_built_in
 from textgauge.core.options import option_types
-from textgauge.core.scores import Result
-from textgauge.core.spelling import spell
+from textgauge.core.results import Result
+from textgauge.core.spelling import format_spec
 from textgauge.markup.context import ProfileLogger
 from textgauge.markup.documents import Document, too_long
 from textgauge.markup.folder import write_text
@@ -94,7 +94,7 @@ class OwnMetric:
 
     def signature(self, references: str) -> str:
         facts = {TOKENIZER_FACT: self._tokenizer()} if self._gets_tokens else {}
-        return spell(self._signer.signature(self._nrefs(references)), facts)
+        return format_spec(self._signer.signature(self._nrefs(references)), facts)
 
     def _texts(self, documents: Sequence[Document]) -> list[str]:
         texts = [as_words(self._tokens.of(one)) if self._gets_tokens else one.text for one in documents]

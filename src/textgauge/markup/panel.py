@@ -11,7 +11,7 @@ from typing import Literal, get_args
 
 from textgauge.core.arguments import File, expanded, split_commas
 from textgauge.core.errors import InputError, choices, listing, plural
-from textgauge.core.spelling import parse_spelling
+from textgauge.core.spelling import parse_spec
 from textgauge.markup.context import ProfileLogger
 from textgauge.markup.documents import Document
 from textgauge.markup.engine import Unavailable
@@ -162,7 +162,7 @@ def _request(item: MetricLike, catalog: Path | None, has_sources: bool) -> Reque
 def _sets_tokenizer(item: MetricLike, request: Request) -> bool:
     """Whether the user chose this metric's tokenizer, which then comes before the run's."""
     if isinstance(item, str):
-        return "tokenize" in parse_spelling(item)[1] and TOKENIZER_FACT not in request.facts
+        return "tokenize" in parse_spec(item)[1] and TOKENIZER_FACT not in request.facts
     return getattr(request.metric, "tokenize", "auto") != "auto"
 
 

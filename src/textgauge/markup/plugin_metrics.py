@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from textgauge.core.errors import InputError
-from textgauge.core.spelling import spell
+from textgauge.core.spelling import format_spec
 from textgauge.markup.context import ProfileLogger
 from textgauge.markup.documents import Document
 from textgauge.markup.metric import Candidate, Reading, best_of
@@ -34,7 +34,7 @@ class PluginMetric:
             "tokenizer": self._tokens.name,
             "sha256": self._plugin.sha256,
         }
-        return spell(self.label, facts)
+        return format_spec(self.label, facts)
 
     def read(self, candidate: Candidate, folder: Path, clock: ProfileLogger) -> Reading:
         references = candidate.references

@@ -8,7 +8,7 @@ from pathlib import Path
 from textgauge.core.arguments import File, paths_of
 from textgauge.core.errors import InputError, emit
 from textgauge.formats.corpus.system_names import Argument, parse_argument, refuse_rereading, system_names
-from textgauge.io.output import scratch_folder
+from textgauge.io.output import temporary_folder
 from textgauge.markup.cases import data_folders, default_catalog, usual_folder
 from textgauge.markup.documents import Document, read_document
 from textgauge.markup.folder import output_folder
@@ -52,7 +52,7 @@ def score_markup(
         warnings.append(f"{output.name} is not well-formed XML ({output.xml.error}), and is scored as such.")
     ((system,),) = system_names([argument], [[""]])
     candidate = Candidate(output=output, references=references, source=source)
-    with scratch_folder() as folder:
+    with temporary_folder() as folder:
         rows = list(_rows(panel, system, candidate, folder / "output.xml", halt=True))
     results = MarkupResults(documents=rows, warnings=(*warnings, *panel.warnings()))
     emit(results.warnings)

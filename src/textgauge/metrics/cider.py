@@ -7,7 +7,7 @@ from typing import Literal, Self
 from textgauge._native import Rarity, Split
 from textgauge.core.metric import Array, Batch, Preparation, columns
 from textgauge.metrics.batched import BatchedMetric
-from textgauge.metrics.captions import caption_words
+from textgauge.tokenizers.captions import caption_words
 from textgauge.tokenizers.choice import KEEP_ALL_TOKENS, TokenizerName
 from textgauge.tokenizers.tokenizer import Tokenizer
 

@@ -11,7 +11,14 @@ from numpy.typing import NDArray
 from textgauge.core.errors import InputError, choices
 from textgauge.core.metric import Array, ratio
 from textgauge.formats.edit_costs import EditCosts
-from textgauge.metrics.nearest import Judged, Nearest, Split, all_scores, leave_one_out, native_costs
+from textgauge.metrics.nearest import (
+    JudgedTranslations,
+    Nearest,
+    WordSplit,
+    all_scores,
+    leave_one_out,
+    native_costs,
+)
 from textgauge.store.database import Database, distinct_sources, entry_columns
 
 # With `none`, the nearest judged translation gives its score however far it is, as in EvalTrans.
@@ -43,7 +50,7 @@ def relative_distance(nearest: Nearest) -> Array:
 
 
 def distance_limit(
-    database: Database, language: str | None, costs: EditCosts | None, split: Split, threads: int = 1
+    database: Database, language: str | None, costs: EditCosts | None, split: WordSplit, threads: int = 1
 ) -> DistanceLimit:
     """Find the distance up to which the database's leave-one-out error is both known and low."""
     judged = list(_sample(database, language))
@@ -71,14 +78,14 @@ def _low_error_up_to(distances: Array, errors: Array, scores: Array) -> float:
     return float(steps[cut - 1 : cut + 1].mean()) if cut and excess_from[cut] > 1e-9 else math.inf
 
 
-def _sample(database: Database, language: str | None) -> Iterator[Judged]:
+def _sample(database: Database, language: str | None) -> Iterator[JudgedTranslations]:
     """Yield the sources in an order that looks random, but that neither a seed nor a new source changes."""
     order = sorted(distinct_sources(database), key=lambda number: zlib.crc32(b"%d" % number))
     targets = distances = 0
     for first in range(0, len(order), _SOURCES_AT_ONCE):
         numbers = order[first : first + _SOURCES_AT_ONCE]
         entries = {e.number: e for e in entry_columns(database, numbers=numbers, language_pair=language)}
-        for judged in (Judged.of(entries[number]) for number in numbers if number in entries):
+        for judged in (JudgedTranslations.of(entries[number]) for number in numbers if number in entries):
             if (size := len(judged.scores)) > 1:
                 yield judged
                 targets, distances = targets + size, distances + size * (size - 1) // 2

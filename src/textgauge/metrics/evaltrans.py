@@ -22,7 +22,15 @@ from textgauge.metrics.distance_limit import (
     relative_distance,
     too_far,
 )
-from textgauge.metrics.nearest import Judged, Nearest, Split, as_lines, load_costs, look_up, native_costs
+from textgauge.metrics.nearest import (
+    JudgedTranslations,
+    Nearest,
+    WordSplit,
+    as_lines,
+    load_costs,
+    look_up,
+    native_costs,
+)
 from textgauge.store.database import Database, check_language, entry_columns
 from textgauge.tokenizers.tokenizer import fold
 
@@ -39,7 +47,7 @@ def mwer(edits: Array, length: Array) -> Array:
 
 def esser_rows(
     nearest: Nearest,
-    judged: Mapping[str, Judged],
+    judged: Mapping[str, JudgedTranslations],
     sources: Sequence[str],
     outputs: Sequence[str],
     limit: DistanceLimit | None,
@@ -80,9 +88,9 @@ class _DatabaseMetric(Metric):
     db: Path | None = None
     database: Path | None = None  # another spelling of db
     language: str | None = None  # a pair or a target language; by default the run's target language
-    split: Split = "auto"
+    split: WordSplit = "auto"
     # A copy, so that the scores stay those of the signature while people go on judging.
-    _judged: Mapping[str, Judged] = field(default_factory=dict, repr=False)
+    _judged: Mapping[str, JudgedTranslations] = field(default_factory=dict, repr=False)
 
     def __post_init__(self) -> None:
         if self.db is None and self.database is None:
@@ -106,7 +114,7 @@ class _DatabaseMetric(Metric):
         judged = {}
         for source in sorted(found):  # The order in which judgments were stored makes no difference.
             texts, scores = zip(*sorted(found.pop(source)), strict=True)
-            judged[source] = Judged(as_lines(texts), scores)
+            judged[source] = JudgedTranslations(as_lines(texts), scores)
         return replace(prepared, db=path, database=None, language=language, _judged=judged)
 
     def _calibrated(self, database: Database, language: str | None) -> Self:

@@ -23,7 +23,7 @@ MAX_ALIGNED_WORDS = 10_000
 _SOURCES_AT_ONCE = 256  # whose texts are copied for the native core
 
 # What a word is. `auto` cuts at spaces, and around each character of a script that is written without them.
-Split = Literal["auto", "spaces"]
+WordSplit = Literal["auto", "spaces"]
 
 _UNSPACED = (
     "[\u0e00-\u109f\u1780-\u17ff\u1950-\u19ff\u1a20-\u1aaf\ua9e0-\ua9ff\uaa60-\uaadf"  # Thai to Tai
@@ -36,17 +36,17 @@ _FIRST_BYTES = (0xE0, 0xE1, *range(0xE3, 0xEB), 0xEF, 0xF0)  # of those characte
 _Value = TypeVar("_Value")
 
 
-class Judged(NamedTuple):
+class JudgedTranslations(NamedTuple):
     """The judged translations of one source."""
 
     lines: bytes = b""
     scores: Sequence[float] = ()
 
     @staticmethod
-    def of(entry: Columns) -> "Judged":
+    def of(entry: Columns) -> "JudgedTranslations":
         scores = [score for score in entry.scores if score is not None]
         texts = entry.texts if len(scores) == len(entry.texts) else of_judged(entry, entry.texts)
-        return Judged(b"\n".join(texts), scores)
+        return JudgedTranslations(b"\n".join(texts), scores)
 
 
 def of_judged(entry: Columns, column: Sequence[_Value]) -> Sequence[_Value]:
@@ -72,12 +72,12 @@ def as_lines(sentences: Iterable[str]) -> bytes:
     return "\n".join(sentences).encode(errors="surrogatepass")
 
 
-def check_split(split: Split) -> None:
-    if split not in get_args(Split):
-        raise InputError(f"split cannot be '{split}'. {choices(str(split), get_args(Split))}")
+def check_split(split: WordSplit) -> None:
+    if split not in get_args(WordSplit):
+        raise InputError(f"split cannot be '{split}'. {choices(str(split), get_args(WordSplit))}")
 
 
-def words_of(text: str, split: Split) -> list[str]:
+def words_of(text: str, split: WordSplit) -> list[str]:
     return (_spaced(text) if split == "auto" else text).split()
 
 
@@ -85,7 +85,7 @@ def _spaced(text: str) -> str:
     return re.sub(_UNSPACED, lambda run: f" {' '.join(run[0])} ", text)
 
 
-def _split_lines(lines: bytes, split: Split) -> bytes:
+def _split_lines(lines: bytes, split: WordSplit) -> bytes:
     """With spaces between all words, which is what the native core goes by."""
     if split == "spaces" or not any(map(lines.__contains__, _FIRST_BYTES)):
         return lines
@@ -93,7 +93,12 @@ def _split_lines(lines: bytes, split: Split) -> bytes:
 
 
 def load_costs(
-    path: File, split: Split, *, normalize: Normalization = "clean", encoding: str | None = None, warn: Warn
+    path: File,
+    split: WordSplit,
+    *,
+    normalize: Normalization = "clean",
+    encoding: str | None = None,
+    warn: Warn,
 ) -> EditCosts:
     """Read a file of costs, and refuse one whose words `split` would cut, as these would never apply."""
     costs = read_costs(path, normalize=normalize, encoding=encoding, warn=warn)
@@ -116,12 +121,12 @@ def native_costs(costs: EditCosts | None) -> Costs | None:
 
 
 def look_up(
-    judged: Mapping[str, Judged],
+    judged: Mapping[str, JudgedTranslations],
     sources: Sequence[str],
     outputs: Sequence[str],
     costs: Costs | None = None,
     threads: int = 1,
-    split: Split = "auto",
+    split: WordSplit = "auto",
 ) -> Nearest:
     """Each output among the translations of its source. All texts must be as `sentence` gives them."""
     places: dict[str, list[int]] = {}
@@ -132,7 +137,7 @@ def look_up(
     for first in range(0, len(distinct), _SOURCES_AT_ONCE):
         stored, groups, sizes, rows = [], [], [], []
         for source in distinct[first : first + _SOURCES_AT_ONCE]:
-            stored.append(judged.get(source, Judged()))
+            stored.append(judged.get(source, JudgedTranslations()))
             (lines, scores), own = stored[-1], places[source]
             sought = as_lines([outputs[place] for place in own])
             group = b"\n".join((lines, sought)) if scores else sought
@@ -153,7 +158,10 @@ def look_up(
 
 
 def leave_one_out(
-    judged: Sequence[Judged], costs: Costs | None = None, threads: int = 1, split: Split = "auto"
+    judged: Sequence[JudgedTranslations],
+    costs: Costs | None = None,
+    threads: int = 1,
+    split: WordSplit = "auto",
 ) -> Nearest:
     """Each judged translation, in order, among the others of its source."""
     stored = [group for group in judged if group.scores]
@@ -167,7 +175,7 @@ def distance_table(words: Sequence[Sequence[str]], first: int = 0) -> NDArray[np
     return distances(as_lines(map(" ".join, words)), first)
 
 
-def all_scores(judged: Iterable[Judged]) -> Array:
+def all_scores(judged: Iterable[JudgedTranslations]) -> Array:
     return np.fromiter(chain.from_iterable(group.scores for group in judged), np.float64)
 
 
@@ -182,3 +190,6 @@ def alignments(
         )
     found = align(as_lines(map(" ".join, words)), pairs, Costs(UNIT, costs or {}))
     return [(distance / UNIT, steps) for distance, steps in found]
+
+
+Split = WordSplit  # noqa  MOVED

@@ -10,9 +10,9 @@ import numpy as np
 from textgauge.core.arguments import expanded
 from textgauge.core.errors import InputError, listing
 from textgauge.core.metric import Array, Batch, Metric, Preparation, columns, redeclare
-from textgauge.core.spelling import parse_spelling, spell
+from textgauge.core.spelling import format_spec, parse_spec
 from textgauge.formats.tuned_json import TunedInput, TuningFile, read_tuning
-from textgauge.io.relative_paths import relative_path
+from textgauge.io.output import relative_path
 
 
 class Fitted(Metric):
@@ -78,7 +78,7 @@ class Fitted(Metric):
         return names if distinct else [f"input {number}" for number in range(1, len(names) + 1)]
 
     def _spelling(self, own: TunedInput, label: str) -> str:
-        name, options = parse_spelling(own.signature)
+        name, options = parse_spec(own.signature)
         options |= {option: self._find(path, options[option]) for option, path in own.files.items()}
         if options.get("normalize") in ("clean", "none"):
             # The weights suit either, as the two agree on ordinary text. Lower case stays as it was fitted.
@@ -86,7 +86,7 @@ class Fitted(Metric):
                 options.setdefault("case_rules", "unicode")
             options["normalize"] = self.normalize
         kept = {key: value for key, value in options.items() if key not in self.unchecked_facts()}
-        return spell(name, kept | {"name": label})
+        return format_spec(name, kept | {"name": label})
 
     def _find(self, relative: str, as_given: str) -> str:
         """The JSON file may have moved with its inputs' files, into one folder with them, or alone."""

@@ -10,9 +10,8 @@ from markupsafe import Markup
 
 from textgauge.core.errors import InputError, plural
 from textgauge.core.version import __version__
-from textgauge.io.output import refuse_unwritable, whole_file
+from textgauge.io.output import atomic_write, check_writable, is_stream
 from textgauge.io.overwriting import not_as_input
-from textgauge.io.special_files import is_stream
 from textgauge.report.marks import marking, marking_of_spans
 
 _START = b"<!doctype html>"
@@ -52,13 +51,13 @@ def render_page(template: str, **values: object) -> str:
 
 def write_page(file: str | os.PathLike[str], page: str) -> None:
     """Results do not know the files that they came from, so a page replaces nothing but a page."""
-    refuse_unwritable(file)
+    check_writable(file)
     if _holds_data(file):
         raise InputError(
             "this file is not a page, and would be lost. Name another, such as page.html.",
             file=os.fspath(file),
         )
-    with whole_file(file) as out:
+    with atomic_write(file) as out:
         out.write(page.encode(errors="replace"))
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from textgauge.core.metric import usual_decimals
-from textgauge.core.scores import Result, Results
+from textgauge.core.results import Result, Results
 from textgauge.report.report import Record, Report
 from textgauge.report.table import Cell, Table
 

@@ -22,7 +22,6 @@ from textgauge.metrics.neural.bertscore_models import (
     published_baselines,
     read_baseline,
 )
-from textgauge.metrics.neural.checkpoints import locate
 from textgauge.metrics.neural.legibility import (
     MOST_UNREADABLE,
     in_other_script,
@@ -30,9 +29,10 @@ from textgauge.metrics.neural.legibility import (
     reference_sample,
     unreadable_share,
 )
-from textgauge.metrics.neural.loading import load_config, load_tokenizer, token_limit
 from textgauge.metrics.neural.metric import NeuralMetric
 from textgauge.metrics.neural.token_matching import Embedder, Weights, greedy_matches, idf_weights
+from textgauge.models.checkpoints import locate
+from textgauge.models.loading import load_config, load_tokenizer, token_limit
 
 _MEASURES = ("precision", "recall", "f1")
 

@@ -2,7 +2,7 @@
 
 import re
 
-from textgauge.metrics.neural.regression import PairRegression
+from textgauge.metrics.neural.pair_models import PairRegression
 
 _MODEL = "Elron/bleurt-base-128"
 

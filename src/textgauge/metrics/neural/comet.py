@@ -11,12 +11,12 @@ import numpy as np
 from textgauge.core.errors import InputError
 from textgauge.core.metric import Array, Batch, Preparation
 from textgauge.metrics.counting import Flag
-from textgauge.metrics.neural.checkpoints import Checkpoint, ModelUnavailable, locate
 from textgauge.metrics.neural.comet_checkpoints import REGRESSION, UNIFIED, CometFiles, locate_comet
-from textgauge.metrics.neural.loading import cache_identity, load_config
 from textgauge.metrics.neural.metric import NeuralMetric
 from textgauge.metrics.neural.remembering import remembered
 from textgauge.metrics.neural.screening import Screen
+from textgauge.models.checkpoints import Checkpoint, ModelUnavailable, locate
+from textgauge.models.loading import cache_identity, load_config
 
 _PREDICTS_Z_SCORES = re.compile(r"wmt2[01]-comet")
 

@@ -9,13 +9,7 @@ from typing import Any, NamedTuple
 
 from textgauge.core.arguments import expanded
 from textgauge.core.errors import InputError
-from textgauge.metrics.neural.checkpoints import (
-    Checkpoint,
-    ModelUnavailable,
-    in_folder,
-    locate,
-    require_extra,
-)
+from textgauge.models.checkpoints import Checkpoint, ModelUnavailable, in_folder, locate, require_extra
 
 SETTINGS, WEIGHTS = "hparams.yaml", "checkpoints/model.ckpt"
 REGRESSION, REFERENCELESS, UNIFIED = "regression_metric", "referenceless_regression_metric", "unified_metric"

@@ -9,8 +9,6 @@ import numpy as np
 from scipy.special import softmax
 
 from textgauge.core.metric import Array
-from textgauge.metrics.neural.batching import length_batches, padded
-from textgauge.metrics.neural.checkpoints import Checkpoint, ModelUnavailable, obtaining
 from textgauge.metrics.neural.comet_checkpoints import (
     REFERENCELESS,
     REGRESSION,
@@ -18,7 +16,9 @@ from textgauge.metrics.neural.comet_checkpoints import (
     CometFiles,
     read_weights,
 )
-from textgauge.metrics.neural.loading import device, load_config, load_tokenizer, quietly, tokenized
+from textgauge.models.batching import length_batches, padded
+from textgauge.models.checkpoints import Checkpoint, ModelUnavailable, obtaining
+from textgauge.models.loading import device, load_config, load_tokenizer, quietly, tokenized
 
 Texts = tuple[str, ...]  # output, source, and the reference if the model reads one
 

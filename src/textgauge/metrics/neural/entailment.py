@@ -6,10 +6,10 @@ import numpy as np
 
 from textgauge.core.errors import InputError
 from textgauge.core.metric import Array, Batch, Preparation, redeclare
-from textgauge.metrics.neural.checkpoints import Checkpoint
-from textgauge.metrics.neural.loading import load_config, token_limit
 from textgauge.metrics.neural.metric import LOG_ODDS_BOUNDS, NeuralMetric, log_odds
 from textgauge.metrics.neural.pair_models import Truncation, pair_logits, pair_screen
+from textgauge.models.checkpoints import Checkpoint
+from textgauge.models.loading import load_config, token_limit
 
 INFERENCE_MODEL = "FacebookAI/roberta-large-mnli"
 RELATIONS = ("contradiction", "neutral", "entailment")

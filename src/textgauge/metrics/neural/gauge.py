@@ -10,13 +10,12 @@ import numpy as np
 
 from textgauge.core.errors import InputError, UnsupportedLanguage, import_extra
 from textgauge.core.metric import Array, Batch, Preparation, columns
-from textgauge.core.spelling import parse_spelling, spell
+from textgauge.core.spelling import format_spec, parse_spec
 from textgauge.metrics.counting import Flag, FlaggingMetric
-from textgauge.metrics.neural.checkpoints import require_extra
-from textgauge.metrics.neural.legibility import looks_english, reference_sample
+from textgauge.metrics.neural.legibility import is_off_target, looks_english, reference_sample
 from textgauge.metrics.neural.metric import Unreadable
-from textgauge.metrics.neural.off_target import is_off_target
 from textgauge.metrics.tuned import Fitted
+from textgauge.models.checkpoints import require_extra
 
 Recipe = Literal["english", "multilingual"]
 
@@ -78,8 +77,8 @@ class Gauge(Fitted, FlaggingMetric):
             "entailment": reading,
             "perplexity": {"unreadable": "score"},
         }
-        spellings = map(parse_spelling, super().components())
-        return [spell(name, options | by_metric.get(name, {})) for name, options in spellings]
+        spellings = map(parse_spec, super().components())
+        return [format_spec(name, options | by_metric.get(name, {})) for name, options in spellings]
 
     def facts(self) -> Mapping[str, str]:
         import_extra("py3langid", extra="neural", needed_by="this metric")

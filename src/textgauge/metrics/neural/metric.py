@@ -8,10 +8,10 @@ import numpy as np
 
 from textgauge.core.metric import Array, Preparation
 from textgauge.metrics.counting import Flag, FlaggingMetric
-from textgauge.metrics.neural.checkpoints import Checkpoint, locate
 from textgauge.metrics.neural.legibility import require_english
-from textgauge.metrics.neural.loading import tokenizer_digest
 from textgauge.metrics.neural.screening import Screen, outcome_flags
+from textgauge.models.checkpoints import Checkpoint, locate
+from textgauge.models.loading import tokenizer_digest
 
 LOG_ODDS_BOUNDS = (-12.0, 12.0)
 CHOOSE_A_MODEL = "Choose one for this language with model="

@@ -12,15 +12,15 @@ import numpy as np
 from textgauge.core.combination import Combination, Term
 from textgauge.core.metric import Array, Batch, Preparation, redeclare
 from textgauge.metrics.counting import Flag, FlaggingMetric
-from textgauge.metrics.neural.checkpoints import Checkpoint, locate
 from textgauge.metrics.neural.entailment import RELATIONS, relation_logits
 from textgauge.metrics.neural.legibility import require_english
-from textgauge.metrics.neural.loading import token_limit, tokenizer_digest
 from textgauge.metrics.neural.metric import Unreadable, log_odds
 from textgauge.metrics.neural.pair_models import Truncation, pair_logits, pair_screen
 from textgauge.metrics.neural.perplexity import Reading, text_losses
 from textgauge.metrics.neural.screening import Screen, outcome_flags
 from textgauge.metrics.neural.similarity import similarities
+from textgauge.models.checkpoints import Checkpoint, locate
+from textgauge.models.loading import token_limit, tokenizer_digest
 
 FEATURES = ("similarity", *RELATIONS, "reference loss", "output loss", "reference words", "output words")
 _READING = Reading(window=1024, stride=512, start_token=True)

@@ -13,10 +13,13 @@ from numpy.typing import NDArray
 from textgauge.core.errors import InputError
 from textgauge.core.metric import Array, Batch, Preparation, columns, may_be_english, ratio
 from textgauge.core.options import require_range
-from textgauge.metrics.neural.batching import length_batches, padded
-from textgauge.metrics.neural.checkpoints import Checkpoint
 from textgauge.metrics.neural.legibility import legibilities, looks_english, not_english, sample
-from textgauge.metrics.neural.loading import (
+from textgauge.metrics.neural.metric import CHOOSE_A_MODEL, NeuralMetric
+from textgauge.metrics.neural.remembering import remembered
+from textgauge.metrics.neural.screening import Outcome
+from textgauge.models.batching import length_batches, padded
+from textgauge.models.checkpoints import Checkpoint
+from textgauge.models.loading import (
     cache_identity,
     load_config,
     load_network,
@@ -24,9 +27,6 @@ from textgauge.metrics.neural.loading import (
     token_limit,
     tokenized,
 )
-from textgauge.metrics.neural.metric import CHOOSE_A_MODEL, NeuralMetric
-from textgauge.metrics.neural.remembering import remembered
-from textgauge.metrics.neural.screening import Outcome
 
 _MODEL = "openai-community/gpt2-large"
 _USUAL_WINDOW = 1024

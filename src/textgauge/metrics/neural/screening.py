@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from textgauge.core.errors import InputError
 from textgauge.core.metric import Array, Batch, columns
 from textgauge.metrics.counting import Flag
-from textgauge.metrics.neural.checkpoints import Checkpoint
 from textgauge.metrics.neural.legibility import MOST_UNREADABLE, Legibility, legibilities
+from textgauge.models.checkpoints import Checkpoint
 
 # An output that does not fit has run away if it is this many times as long as what it is compared with.
 _RUNAWAY_RATIO = 3

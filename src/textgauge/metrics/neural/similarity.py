@@ -2,7 +2,7 @@
 
 from textgauge.core.metric import Array, redeclare
 from textgauge.metrics.neural.metric import LOG_ODDS_BOUNDS, log_odds
-from textgauge.metrics.neural.regression import PairRegression
+from textgauge.metrics.neural.pair_models import PairRegression
 
 SIMILARITY_MODEL = "cross-encoder/stsb-roberta-large"
 

@@ -12,17 +12,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from textgauge.core.metric import Array
-from textgauge.metrics.neural.batching import length_batches, padded
-from textgauge.metrics.neural.checkpoints import Checkpoint
 from textgauge.metrics.neural.legibility import legibilities
-from textgauge.metrics.neural.loading import (
-    cache_identity,
-    load_network,
-    load_tokenizer,
-    token_limit,
-    tokenized,
-)
 from textgauge.metrics.neural.remembering import remembered
+from textgauge.models.batching import length_batches, padded
+from textgauge.models.checkpoints import Checkpoint
+from textgauge.models.loading import cache_identity, load_network, load_tokenizer, token_limit, tokenized
 
 _ROUND = 65_536  # characters of new text that are sorted into batches together
 _KEPT_BYTES = 500_000_000  # of embeddings that a later round needs; beyond it they are computed again
@@ -126,7 +120,7 @@ class Embedder(NamedTuple):
         tokenizer = load_tokenizer(self.checkpoint)
         encoder = network.get_encoder() if network.config.is_encoder_decoder else network
         if self.int8:
-            from textgauge.metrics.neural.quantizing import quantized
+            from textgauge.models.quantizing import quantized
 
             encoder = quantized(encoder, tokenizer)
         for batch in length_batches([len(ids) for ids in sequences], network.device):

@@ -12,7 +12,7 @@ from importlib.metadata import version
 from typing import Any
 
 from textgauge.core.errors import InputError, listing
-from textgauge.metrics.neural.checkpoints import Checkpoint, ModelUnavailable, obtaining
+from textgauge.models.checkpoints import Checkpoint, ModelUnavailable, obtaining
 
 DEVICE_VARIABLE = "TEXTGAUGE_DEVICE"
 MODEL_LOCK = threading.RLock()  # Threads cannot share a tokenizer, and a network uses every core.

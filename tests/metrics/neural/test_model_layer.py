@@ -25,10 +25,11 @@ from transformers import (
 
 import textgauge
 from textgauge.io.progress import listening
-from textgauge.metrics.neural import checkpoints, loading, remembering
-from textgauge.metrics.neural.batching import length_batches
-from textgauge.metrics.neural.checkpoints import locate
+from textgauge.metrics.neural import remembering
 from textgauge.metrics.neural.comet import Comet
+from textgauge.models import checkpoints, loading
+from textgauge.models.batching import length_batches
+from textgauge.models.checkpoints import locate
 from textgauge.tuning.features import input_files
 
 MODEL = "cross-encoder/ms-marco-MiniLM-L6-v2"

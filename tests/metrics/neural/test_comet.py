@@ -9,10 +9,11 @@ import types
 import numpy as np
 import pytest
 import torch
-from neural.comet_oracle import ENCODER, KINDS, RECORD, SEGMENTS, save_tiny_encoder, seeded
+from metrics.neural.comet_oracle import ENCODER, KINDS, RECORD, SEGMENTS, save_tiny_encoder, seeded
 
 import textgauge
-from textgauge.metrics.neural import checkpoints, comet_network
+from textgauge.metrics.neural import comet_network
+from textgauge.models import checkpoints
 
 ORACLE = json.loads(RECORD.read_text())
 SOURCES, OUTPUTS, REFERENCES = map(list, zip(*SEGMENTS, strict=True))

@@ -23,7 +23,7 @@ from textgauge.metrics.neural.bertscore_models import (
     published_baselines,
     read_baseline,
 )
-from textgauge.metrics.neural.checkpoints import Checkpoint
+from textgauge.models.checkpoints import Checkpoint
 
 BERT = "sentence-transformers/all-MiniLM-L6-v2"
 ROBERTA = "cross-encoder/stsb-roberta-base"

@@ -8,7 +8,7 @@ from typing import Any
 import torch
 
 from textgauge.core.errors import InputError
-from textgauge.metrics.neural.loading import DEVICE_VARIABLE
+from textgauge.models.loading import DEVICE_VARIABLE
 
 # Without VNNI, x86 adds two products in 16 bits. Weights of 7 bits cannot overflow that.
 _GREATEST_WEIGHT = 63

@@ -14,7 +14,7 @@ from pathlib import Path
 from benchmarks.harness import BIN, Figure, agree, duration, output_of, seconds_and_megabytes
 from benchmarks.judged_data import entries
 from textgauge.store.database import Database
-from textgauge.store.intake import merge_entries
+from textgauge.store.merge import merge_entries
 
 BASE = 100_000
 SEGMENTS = 3_000

@@ -28,8 +28,8 @@ from textgauge import Database, InputWarning, Judgments, Key, estimate_score, sa
 from textgauge.core.judgments import JudgedText
 from textgauge.formats.judgments import read_judgments
 from textgauge.io.text import TextFile
-from textgauge.judging.sampling.candidate import Candidate, design_for
-from textgauge.meta.names import folded
+from textgauge.judging.sampling.outputs import SystemOutputs, design_for
+from textgauge.meta.system_names import folded_name
 
 SIZE = 100
 TED, ESA = DATA / "wmt/wmt21-mqm/mqm_ted_ende.tsv.xz", DATA / "wmt/wmt24-esa"
@@ -56,11 +56,15 @@ def esa_sets(folder: Path) -> list[Judgments]:
             list(map(str, sorted(folder.glob("*.csv*")))), language_pair=pair, warn=ignore
         )
         sources = lines(next((folder / "sources").glob(f"{pair}.*")))
-        outputs = {folded(path.name): lines(path) for path in (folder / "system-outputs" / pair).iterdir()}
-        outputs |= {
-            folded(path.name.split(".")[1]): lines(path) for path in folder.glob(f"references/{pair}.*")
+        outputs = {
+            folded_name(path.name): lines(path) for path in (folder / "system-outputs" / pair).iterdir()
         }
-        places = {key: (folded(key.system or ""), int(key.segment or 0) - 1) for key, *_ in judgments.values}
+        outputs |= {
+            folded_name(path.name.split(".")[1]): lines(path) for path in folder.glob(f"references/{pair}.*")
+        }
+        places = {
+            key: (folded_name(key.system or ""), int(key.segment or 0) - 1) for key, *_ in judgments.values
+        }
         texts = {
             key: JudgedText(sources[at], outputs[name][at])
             for key, (name, at) in places.items()
@@ -70,7 +74,9 @@ def esa_sets(folder: Path) -> list[Judgments]:
     return sets
 
 
-def through_the_database(others: Judgments, hidden: Judgments, candidate: Candidate, reuse: bool) -> float:
+def through_the_database(
+    others: Judgments, hidden: Judgments, candidate: SystemOutputs, reuse: bool
+) -> float:
     with tempfile.TemporaryDirectory() as folder, Database(Path(folder, "db"), create=True) as database:
         files = {"source_file": Path(folder, "source.jsonl"), "output_file": Path(folder, "output.jsonl")}
         for (role, path), texts in zip(files.items(), (candidate.sources, candidate.outputs), strict=True):
@@ -102,10 +108,10 @@ def measure(sets: list[Judgments], *, reuse: bool = False, seeds: int = 400) -> 
             keys = sorted(
                 (key for key in by_key if key.system == system), key=lambda key: int(key.segment or 0)
             )
-            if folded(system).startswith(("ref", "human")) or len(keys) <= SIZE:
+            if folded_name(system).startswith(("ref", "human")) or len(keys) <= SIZE:
                 continue
             values = np.array([fmean(by_key[key]) for key in keys])
-            candidate = Candidate(
+            candidate = SystemOutputs(
                 system,
                 [key.segment or "" for key in keys],
                 *zip(*map(judgments.texts.get, keys), strict=True),

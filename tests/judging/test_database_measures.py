@@ -13,13 +13,13 @@ from lxml import etree
 import textgauge
 from textgauge import InputError
 from textgauge.core.entries import Entry, Target, Verdict
-from textgauge.judging.evaltrans import extrapolation
+from textgauge.judging.evaltrans import corpus as extrapolation
 from textgauge.judging.evaltrans.consistency import check_database
+from textgauge.judging.evaltrans.corpus import evaluate_corpus, extrapolate_corpus
 from textgauge.judging.evaltrans.edit_costs import train_costs
-from textgauge.judging.evaltrans.extrapolation import evaluate_corpus, extrapolate_corpus
 from textgauge.judging.evaltrans.similar import compare_targets, similar_targets
 from textgauge.store.database import Database
-from textgauge.store.intake import merge_entries
+from textgauge.store.merge import merge_entries
 
 EXAMPLE = {
     "A": {"thank you very much": 10, "thanks very much": 10, "thank you": 8, "thank you very many": 5},

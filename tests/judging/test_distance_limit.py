@@ -12,7 +12,7 @@ import pytest
 import textgauge
 from textgauge import Database, InputError, extrapolate_corpus
 from textgauge.core.entries import Entry, Target
-from textgauge.store.intake import merge_entries
+from textgauge.store.merge import merge_entries
 
 NONSENSE = "Banane Banane Banane"
 SOURCES = [f"source number {number}" for number in range(200)]

@@ -18,7 +18,7 @@ from textgauge.formats.judgments import read_judgments
 from textgauge.judging.exchange.exporting import export_judgments
 from textgauge.judging.exchange.importing import import_judgments
 from textgauge.store.database import Database
-from textgauge.store.intake import merge_entries
+from textgauge.store.merge import merge_entries
 
 pytestmark = pytest.mark.filterwarnings("ignore::textgauge.InputWarning")
 

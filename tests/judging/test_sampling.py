@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from oracles import close
 
-from textgauge.judging.sampling.plan import Design
-from textgauge.judging.sampling.predict import Judged
+from textgauge.judging.sampling.plan import SampleDesign
+from textgauge.judging.sampling.predict import JudgedOutput
 
 SIZE = 300
 RANDOM = np.random.default_rng(0)
@@ -24,9 +24,10 @@ def outputs(system):
 
 def errors_and_coverage(truth, others):
     judged = [
-        [Judged(name, f"{name} {at}", values[at]) for name, values in others.items()] for at in range(SIZE)
+        [JudgedOutput(name, f"{name} {at}", values[at]) for name, values in others.items()]
+        for at in range(SIZE)
     ]
-    design = Design(SOURCES, outputs("new"), own=[None] * SIZE, others=judged, reuse=False)
+    design = SampleDesign(SOURCES, outputs("new"), own=[None] * SIZE, others=judged, reuse=False)
     found = np.array([(plan := design.draw(60, seed)).estimate(truth[plan.chosen]) for seed in range(600)])
     return found[:, 0] - truth.mean(), np.mean((found[:, 1] <= truth.mean()) & (truth.mean() <= found[:, 2]))
 

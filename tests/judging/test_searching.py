@@ -2,7 +2,7 @@
 
 import pytest
 
-from textgauge.judging.evaltrans.searching import matcher
+from textgauge.judging.evaltrans.selection import matcher
 
 
 @pytest.mark.parametrize(

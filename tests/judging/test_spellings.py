@@ -13,7 +13,7 @@ from textgauge import Database, InputError, Judgments, Key, extrapolate_corpus, 
 from textgauge.core.entries import sentence_key
 from textgauge.core.judgments import JudgedText, Judgment, Ranking, Scale, Span
 from textgauge.core.normalization import normalized
-from textgauge.judging.evaltrans.searching import matcher
+from textgauge.judging.evaltrans.selection import matcher
 from textgauge.store.spellings import are_keys
 
 pytestmark = pytest.mark.filterwarnings("ignore::textgauge.InputWarning")

@@ -11,7 +11,7 @@ from textgauge.core.errors import InputError
 from textgauge.formats.judgments import read_judgments
 from textgauge.judging.evaltrans import editing
 from textgauge.store.database import Database
-from textgauge.store.intake import merge_entries, merge_judgments
+from textgauge.store.merge import merge_entries, merge_judgments
 
 
 @pytest.fixture(autouse=True)

@@ -12,8 +12,8 @@ from textgauge.core.judgments import JudgedText, Judgment, Judgments, Ranking, S
 from textgauge.core.key import Key
 from textgauge.store.conflicts import Changes
 from textgauge.store.database import Database
-from textgauge.store.intake import merge_database, merge_entries, merge_judgments
-from textgauge.store.samples import load_sample, sample_names, save_sample
+from textgauge.store.merge import merge_database, merge_entries, merge_judgments
+from textgauge.store.queries import load_sample, sample_names, save_sample
 
 OK, MISS, SYN = Verdict.OK, Verdict.MISSING, Verdict.SYNTAX
 DA = Scale("da", 0, 100)

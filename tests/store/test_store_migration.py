@@ -11,7 +11,7 @@ from campaign_team import create, work
 from textgauge import Database
 from textgauge.judging import campaigns
 from textgauge.store import schema
-from textgauge.store.samples import load_sample
+from textgauge.store.queries import load_sample
 
 RECORDS = """
 PRAGMA journal_mode = WAL; PRAGMA application_id = 0x54784767; PRAGMA user_version = 1;

@@ -8,21 +8,21 @@ from typing import Literal, NamedTuple
 from textgauge.core.judgments import Span
 
 
-class Rating(NamedTuple):
+class ValueWithSpans(NamedTuple):
     value: float
     spans: Sequence[Span]
 
 
 @dataclass(frozen=True, kw_only=True)
-class Circumstances:
+class ConflictDetails:
     """What someone needs to see to answer a conflict."""
 
     subject: str = ""  # whose judgment it is, and of what, without the texts
     source: str | None = None
     target: str | None = None  # Both are exactly as any spans count them.
     item: str | None = None
-    old_ratings: Sequence[Rating] = ()  # if either side has spans, as is the next
-    new_ratings: Sequence[Rating] = ()
+    old_ratings: Sequence[ValueWithSpans] = ()  # if either side has spans, as is the next
+    new_ratings: Sequence[ValueWithSpans] = ()
     # A score that nobody signed joins those of the judges. These are their number, and the mean with it.
     other_judgments: int = 0
     mean_with_new: float | None = None
@@ -36,14 +36,14 @@ class Conflict:
     place: str  # one line
     old: str
     new: str
-    _circumstances: Circumstances = field(default=Circumstances(), compare=False, repr=False)
+    _circumstances: ConflictDetails = field(default=ConflictDetails(), compare=False, repr=False)
 
 
-def circumstances(conflict: Conflict) -> Circumstances:
+def conflict_details(conflict: Conflict) -> ConflictDetails:
     return conflict._circumstances
 
 
-class Origins:
+class RowOrigins:
     """Tells what the files of an import have written from what the database held before it."""
 
     _TABLES = ("judgments", "verdicts", "rankings", "keys", "dimensions")

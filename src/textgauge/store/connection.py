@@ -64,7 +64,7 @@ def is_sqlite(path: str | os.PathLike[str]) -> bool:
     return True
 
 
-class File:
+class DatabaseFile:
     def __init__(self, path: str | os.PathLike[str], *, create: bool) -> None:
         self.name = os.fspath(path)
         self._path = Path(os.path.realpath(path))

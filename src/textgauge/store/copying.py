@@ -5,7 +5,7 @@ from contextlib import closing
 from pathlib import Path
 
 from textgauge.core.errors import InputError
-from textgauge.store.campaigns import judges as campaign_roster
+from textgauge.store.campaigns import judges as campaign_judges
 from textgauge.store.connection import FLUSH_TO_DISK, OWNER_ONLY
 from textgauge.store.database import Database, querying
 
@@ -34,8 +34,8 @@ def copy_database(database: Database, path: Path, *, keep_links: bool) -> None:
 def _replace_links(copy: sqlite3.Connection) -> None:
     copy.executescript("PRAGMA journal_mode = OFF; BEGIN;")  # The pages came with the original's mode.
     for judge, revoked in copy.execute("SELECT id, revoked FROM campaign_judges").fetchall():
-        campaign_roster.renew(copy, judge)
+        campaign_judges.renew(copy, judge)
         if revoked:
-            campaign_roster.revoke(copy, judge)
+            campaign_judges.revoke(copy, judge)
     # Only a rebuilt file has no old tokens in its free pages, or between the rows of a page.
     copy.executescript("DELETE FROM dead_links; VACUUM; PRAGMA journal_mode = WAL;")

@@ -8,21 +8,22 @@ import json
 import os
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from typing import Self
 
+from textgauge.core.arguments import File
 from textgauge.core.entries import Columns, Entry, Verdict, sentence
 from textgauge.core.errors import InputError, advice, plural
 from textgauge.core.judgments import Judgments
-from textgauge.store import languages, reading, restoring
-from textgauge.store.campaigns import cascade as campaign_upkeep
-from textgauge.store.conflicts import Changes, Origins, Resolver
-from textgauge.store.connection import File
+from textgauge.store import backups, languages, reading
+from textgauge.store.campaigns import cascade
+from textgauge.store.conflicts import Changes, Resolver, RowOrigins
+from textgauge.store.connection import DatabaseFile
 from textgauge.store.history import Change
+from textgauge.store.judgments import JudgmentWriter
 from textgauge.store.languages import LanguagePairs
-from textgauge.store.pairs import Pairs, check_score
-from textgauge.store.reading import Counts, Event
-from textgauge.store.recording import Recorder
+from textgauge.store.reading import DatabaseCounts, Event
+from textgauge.store.sentences import SentenceWriter, check_score
 from textgauge.store.spellings import Spellings
 
 _FEW_SOURCES = 100  # For so many, it is quicker to look up their language pairs than to gather all.
@@ -36,7 +37,7 @@ class Database:
     """
 
     def __init__(self, path: str | os.PathLike[str], *, create: bool = False) -> None:
-        self._file = File(path, create=create)
+        self._file = DatabaseFile(path, create=create)
         self.path = self._file.name
         self._known_pairs: tuple[object, LanguagePairs] | None = None
 
@@ -142,7 +143,7 @@ class Database:
         with self._file.snapshot() as connection:
             yield from reading.history(connection, None if numbers is None else [int(n) for n in numbers])
 
-    def counts(self) -> Counts:
+    def counts(self) -> DatabaseCounts:
         with self._file.snapshot() as connection:
             return reading.counts(connection)
 
@@ -163,7 +164,7 @@ class Database:
     def add_pairs(self, pairs: Iterable[tuple[str, str]], *, language_pair: str | None = None) -> int:
         """Add (source, target) pairs without a judgment, and say how many were new."""
         with changing(self) as change:
-            writer = Pairs(change)
+            writer = SentenceWriter(change)
             for source, target in pairs:
                 number, row = writer.pair(source, target)
                 writer.file_under(row, writer.stored_name(language_pair, number))
@@ -174,7 +175,7 @@ class Database:
         for a dimension is an error.
         """
         with changing(self) as change:
-            Recorder(change).record(judgments, campaign)
+            JudgmentWriter(change).record(judgments, campaign)
         return change.counts
 
     def set_score(
@@ -193,7 +194,7 @@ class Database:
         """
         check_score(target, score)
         with changing(self) as change:
-            pairs = Pairs(change)
+            pairs = SentenceWriter(change)
             number, row = pairs.pair(source, target)
             pair = pairs.stored_name(language_pair, number) or None
             pairs.score(row, score, change.spellings.judge(judge), campaign, pair)
@@ -214,7 +215,7 @@ class Database:
         The language pair is as for `set_score`.
         """
         with changing(self) as change:
-            pairs = Pairs(change)
+            pairs = SentenceWriter(change)
             number, row = pairs.pair(source, target)
             items, judge = pairs.items(number), change.spellings.judge(judge)
             pair = pairs.stored_name(language_pair, number) or None
@@ -231,7 +232,7 @@ class Database:
         """
         with changing(self) as change:
             self.entry(number)
-            pairs = Pairs(change)
+            pairs = SentenceWriter(change)
             old = pairs.items(number)
             staying = [position for position, _ in items if position is not None]
             for position in staying:
@@ -255,7 +256,7 @@ class Database:
         chosen = [int(number) for number in numbers]
         with self._file.transaction() as connection:
             self._file.forget_spellings()
-            campaign_upkeep.drop_questions(connection, chosen)
+            cascade.drop_questions(connection, chosen)
             given = {"sources": json.dumps(chosen)}
             connection.execute(f"DELETE FROM rankings WHERE {reading.RANKED_IN_SOURCES}", given)
             connection.execute(
@@ -268,7 +269,7 @@ class Database:
         with self._file.transaction() as connection:
             least = max((target.number + 1 for target in self.entry(source).targets), default=0)
             self._file.forget_spellings()
-            campaign_upkeep.drop_questions(connection, [source], chosen)
+            cascade.drop_questions(connection, [source], chosen)
             update = "UPDATE sources SET least_target = max(least_target, ?) WHERE number = ?"
             connection.execute(update, (least, source))
             connection.execute(
@@ -279,8 +280,8 @@ class Database:
     def clear(self) -> None:
         """Remove everything, campaigns too. Numbers start from 0 again."""
         with self._file.transaction() as connection:
-            campaign_upkeep.warn_of(connection, "deleted too, with its judges' links")
-            restoring.empty(connection)
+            cascade.warn_of(connection, "deleted too, with its judges' links")
+            backups.empty(connection)
             self._file.forget_spellings()
 
     def restore(self, other: "Database") -> None:
@@ -290,7 +291,7 @@ class Database:
         with other._file.snapshot() as theirs:
             other.counts()  # so that damage to it is reported under its own name
             with self._file.transaction() as connection:
-                restoring.restore(connection, theirs)
+                backups.restore(connection, theirs)
                 self._file.forget_spellings()
 
 
@@ -372,7 +373,7 @@ def writing(database: Database) -> AbstractContextManager[sqlite3.Connection]:
 
 @contextmanager
 def changing(
-    database: Database, resolve: Resolver | None = None, origins: Origins | None = None
+    database: Database, resolve: Resolver | None = None, origins: RowOrigins | None = None
 ) -> Iterator[Change]:
     """A transaction for judgments, whose changes are counted and keep what they supersede."""
     # A cursor that a traceback kept open would keep the file locked after it is closed.
@@ -404,3 +405,11 @@ def check_language(database: Database, language: str | None, *, may_be_new: bool
     """Refuse a choice for `entries` that would pool language pairs, or leave no judgment."""
     with querying(database) as connection:
         database._pairs(connection).check(language, database.path, may_be_new=may_be_new)
+
+
+DatabaseLike = File | Database
+
+
+def opened(database: DatabaseLike, *, create: bool = False) -> AbstractContextManager[Database]:
+    """The caller's own database stays open."""
+    return nullcontext(database) if isinstance(database, Database) else Database(database, create=create)

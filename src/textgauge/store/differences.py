@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from operator import itemgetter
 from typing import NamedTuple
 
+from textgauge.store.backups import TABLES
 from textgauge.store.database import Database, querying
-from textgauge.store.history import Row
-from textgauge.store.restoring import TABLES
+from textgauge.store.history import SqlRow
 
 # The columns that are updated in place, and those that are derived or only ever grow. All others say which
 # row this is. An id alone does not, since SQLite gives a deleted row's id to the next new one.
@@ -30,7 +30,7 @@ _DERIVED = {"sources": "least_target", "targets": "score verdicts", "campaign_ju
 
 
 @dataclass(frozen=True)
-class Table:
+class TableSchema:
     name: str
     columns: list[str]
     primary_key: list[str]
@@ -47,18 +47,18 @@ class Difference(NamedTuple):
     """A row that was added, removed or, if it has both parts, changed."""
 
     table: str
-    old_key: Row | None  # its primary key before
-    new_row: Row | None
+    old_key: SqlRow | None  # its primary key before
+    new_row: SqlRow | None
 
 
-def read_tables(connection: sqlite3.Connection) -> dict[str, Table]:
+def read_tables(connection: sqlite3.Connection) -> dict[str, TableSchema]:
     """Describe the tables, each after those to which it refers."""
     tables = {}
     for name in reversed(TABLES):
         info = connection.execute("SELECT name, pk FROM pragma_table_info(?)", (name,)).fetchall()
         columns, changing = [column for column, _ in info], _CHANGING.get(name, "").split()
         references = connection.execute('SELECT "from", "table" FROM pragma_foreign_key_list(?)', (name,))
-        tables[name] = Table(
+        tables[name] = TableSchema(
             name,
             columns,
             [column for column, rank in sorted(info, key=itemgetter(1)) if rank],
@@ -98,8 +98,8 @@ def differences(before: Database, after: Database) -> Iterator[Difference]:
 
 
 def _aligned(
-    old_rows: Iterator[Row], new_rows: Iterator[Row], key_positions: list[int]
-) -> Iterator[tuple[Row | None, Row | None]]:
+    old_rows: Iterator[SqlRow], new_rows: Iterator[SqlRow], key_positions: list[int]
+) -> Iterator[tuple[SqlRow | None, SqlRow | None]]:
     """Pair the rows of two sorted tables by their primary key."""
     key = itemgetter(*key_positions)
     old, new = next(old_rows, None), next(new_rows, None)

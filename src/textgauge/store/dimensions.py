@@ -6,17 +6,17 @@ from textgauge.core.errors import InputError
 from textgauge.core.judgments import Scale
 from textgauge.store.campaigns.cascade import refuse_new_scale
 from textgauge.store.conflicts import Conflict
-from textgauge.store.history import Change, Row
+from textgauge.store.history import Change, SqlRow
 from textgauge.store.scales import describe_scale, ends
 
 SCALE_COLUMNS = "scale, low, high, higher_is_better"
 
 
-def scale_of(row: Row) -> Scale:
+def scale_of(row: SqlRow) -> Scale:
     return Scale(row[0], row[1], row[2], bool(row[3]))
 
 
-def _columns(scale: Scale) -> Row:
+def _columns(scale: Scale) -> SqlRow:
     return scale.name, scale.low, scale.high, scale.higher_is_better, *ends(scale)
 
 

@@ -6,11 +6,11 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 from typing import Any
 
-from textgauge.store.conflicts import Changes, Conflict, Origins, Resolver, circumstances
+from textgauge.store.conflicts import Changes, Conflict, Resolver, RowOrigins, conflict_details
 from textgauge.store.scales import POINTS
 from textgauge.store.spellings import Spellings
 
-Row = tuple[Any, ...]
+SqlRow = tuple[Any, ...]
 
 _RESCORE = f"""UPDATE targets SET score = (
     SELECT avg({POINTS}) FROM judgments j JOIN dimensions d ON d.id = j.dimension
@@ -18,7 +18,7 @@ _RESCORE = f"""UPDATE targets SET score = (
 _BATCH = 4096
 
 
-class Ledger:
+class HistoryTable:
     """A table's statements. A row is its slot, its content, and when it was made and superseded."""
 
     def __init__(self, table: str, slot: str, content: str, *, where: str = "") -> None:
@@ -35,16 +35,18 @@ class Ledger:
         self.supersede = f"UPDATE {table} SET superseded = ? WHERE {where} AND superseded IS NULL"
 
 
-OF_KEY = Ledger("judgments", "key, target, dimension, judge, campaign", "value, spans")
-OF_PAIR = Ledger("judgments", "target, key, dimension, judge, campaign, language_pair", "value, spans")
-VERDICTS = Ledger("verdicts", "target, item, judge, campaign, language_pair", "verdict")
-RANKINGS = Ledger(
+KEYED_JUDGMENTS = HistoryTable("judgments", "key, target, dimension, judge, campaign", "value, spans")
+PAIR_JUDGMENTS = HistoryTable(
+    "judgments", "target, key, dimension, judge, campaign, language_pair", "value, spans"
+)
+VERDICTS = HistoryTable("verdicts", "target, item, judge, campaign, language_pair", "verdict")
+RANKINGS = HistoryTable(
     "rankings",
     "segment, language_pair, judge, systems, test_set, campaign",
     "entries",
     where="segment = ? AND language_pair = ? AND judge = ? AND systems = ? AND test_set = ? AND campaign = ?",
 )
-SAMPLES = Ledger("samples", "name", "data")
+SAMPLES = HistoryTable("samples", "name", "data")
 
 
 class Change:
@@ -55,10 +57,10 @@ class Change:
         cursor: sqlite3.Cursor,
         resolve: Resolver | None,
         spellings: Spellings,
-        origins: Origins | None = None,
+        origins: RowOrigins | None = None,
     ) -> None:
         self.resolve = resolve
-        self.origins = origins or Origins()
+        self.origins = origins or RowOrigins()
         self.spellings = spellings
         self.now = time.time()
         self.counts = Changes()
@@ -68,10 +70,10 @@ class Change:
 
     def settle(
         self,
-        ledger: Ledger,
-        slot: Row,
-        contents: Sequence[Row],
-        conflict: Callable[[Sequence[Row]], Conflict] | None = None,
+        ledger: HistoryTable,
+        slot: SqlRow,
+        contents: Sequence[SqlRow],
+        conflict: Callable[[Sequence[SqlRow]], Conflict] | None = None,
         *,
         times: Sequence[float] = (),
         is_empty: bool = False,
@@ -97,10 +99,10 @@ class Change:
         if self.resolve is None:
             return True
         old_file, new_file = self.origins.file_of(table, row), self.origins.file
-        known = replace(circumstances(conflict), old_file=old_file, new_file=new_file)
+        known = replace(conflict_details(conflict), old_file=old_file, new_file=new_file)
         return self.resolve(replace(conflict, _circumstances=known))
 
-    def takes_in_slot(self, conflict: Conflict, ledger: Ledger, slot: Row) -> bool:
+    def takes_in_slot(self, conflict: Conflict, ledger: HistoryTable, slot: SqlRow) -> bool:
         return self.takes(conflict, ledger.table, self.run(ledger.last, slot).fetchone()[0])
 
     def rescore(self, target: int | None) -> None:

@@ -68,7 +68,7 @@ _HASH, _HASHED_TARGET = re.compile("text [0-9a-f]{16}"), re.compile(r"target \d+
 
 
 @dataclass(frozen=True)
-class Counts:
+class DatabaseCounts:
     sources: int
     targets: int
     judged_targets: int  # with a score from 0 to 10
@@ -369,7 +369,7 @@ def dimensions(connection: sqlite3.Connection) -> list[Dimension]:
     return [Dimension(row[0], scale_of(row[3:]), bool(row[1]), row[2]) for row in rows]
 
 
-def counts(connection: sqlite3.Connection) -> Counts:
+def counts(connection: sqlite3.Connection) -> DatabaseCounts:
     ledgers = ("judgments", "rankings", "verdicts")
 
     def distinct(column: str) -> str:
@@ -387,7 +387,9 @@ def counts(connection: sqlite3.Connection) -> Counts:
             UNION SELECT value FROM rankings, json_each(systems) WHERE superseded IS NULL)""",
         "samples WHERE superseded IS NULL",
     )
-    held = Counts(*(connection.execute(f"SELECT count(*) FROM {rows}").fetchone()[0] for rows in counted))
+    held = DatabaseCounts(
+        *(connection.execute(f"SELECT count(*) FROM {rows}").fetchone()[0] for rows in counted)
+    )
     if len(languages.all_pairs(connection.execute)) < 2:
         return held
     return replace(held, references=held.references + connection.execute(_OF_ONE_PAIR).fetchone()[0])

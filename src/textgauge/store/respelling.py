@@ -19,7 +19,7 @@ _Value = TypeVar("_Value")
 _Name = TypeVar("_Name", str, str | None)
 
 
-class Names:
+class StoredNames:
     def __init__(
         self,
         spellings: Spellings,
@@ -73,7 +73,7 @@ def respelt(judgments: Judgments, change: Change, *, keep_twins: bool) -> Judgme
     for key, entries, _ in judgments.rankings:
         systems += [(*key[:2], system) for _, group in entries for system in group]
     judges = [*(each.judge for each in judgments.values), *(each.judge for each in judgments.rankings)]
-    names = Names(change.spellings, systems, judges, keep_twins=keep_twins)
+    names = StoredNames(change.spellings, systems, judges, keep_twins=keep_twins)
     hashed = _hashed_keys(judgments, names, change)
     if names.are_unchanged and not hashed:
         return judgments
@@ -102,7 +102,7 @@ def with_keys(judgments: Judgments, renamed: Callable[[Key], Key]) -> Judgments:
     )
 
 
-def _hashed_keys(judgments: Judgments, names: Names, change: Change) -> dict[Key, Key]:
+def _hashed_keys(judgments: Judgments, names: StoredNames, change: Change) -> dict[Key, Key]:
     """A row without a segment is named by hashes of its texts, which another spelling would change."""
 
     def without_hashes(key: Key) -> Key:

@@ -45,7 +45,7 @@ def keys_of_sentences(sentences: Sequence[str]) -> Sequence[str]:
     return list(map(key_of_sentence, sentences))
 
 
-class Stored(NamedTuple):
+class StoredText(NamedTuple):
     id: int  # of a target, or the number of a source
     text: str
 
@@ -56,11 +56,11 @@ class Spellings:
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._run = connection.execute
         self._last_source = -1
-        self._unusual_sources: dict[str, list[Stored]] = {}  # by their key, which is not their text
+        self._unusual_sources: dict[str, list[StoredText]] = {}  # by their key, which is not their text
         self._last_rows: dict[tuple[Noun, str], int] = {}
         self._names: dict[tuple[Noun, Scope, str], list[str]] = {}  # by their key in lower case
 
-    def unusual_sources(self) -> dict[str, list[Stored]]:
+    def unusual_sources(self) -> dict[str, list[StoredText]]:
         """Return the sources that are not spelt as their key, by that key."""
         query = "SELECT number, CAST(text AS BLOB) FROM sources WHERE number > ? ORDER BY number"
         cursor = self._run(query, (self._last_source,))
@@ -71,11 +71,11 @@ class Spellings:
                 is_usual = False
             for number, written in () if is_usual else rows:
                 if (key := sentence_key(text := written.decode(errors="replace"))) != text:
-                    self._unusual_sources.setdefault(key, []).append(Stored(number, text))
+                    self._unusual_sources.setdefault(key, []).append(StoredText(number, text))
             self._last_source = rows[-1][0]
         return self._unusual_sources
 
-    def sources(self, text: str) -> list[Stored]:
+    def sources(self, text: str) -> list[StoredText]:
         """Return the sources that are this sentence: first any that is spelt alike, and then by number."""
         written = sentence(text)
         return sorted(self._sources(text, self.unusual_sources()), key=lambda row: (row.text != written, row))
@@ -84,10 +84,10 @@ class Spellings:
         unusual = self.unusual_sources()
         return {source.id for text in texts for source in self._sources(text, unusual)}
 
-    def _sources(self, text: str, unusual: dict[str, list[Stored]]) -> list[Stored]:
+    def _sources(self, text: str, unusual: dict[str, list[StoredText]]) -> list[StoredText]:
         key = sentence_key(text)
         usual = self._run("SELECT number, text FROM sources WHERE text = ?", (key,)).fetchall()
-        return [*map(Stored._make, usual), *unusual.get(key, ())]
+        return [*map(StoredText._make, usual), *unusual.get(key, ())]
 
     def twin_sources(self) -> dict[int, list[int]]:
         """Return for each source that is stored in several spellings the numbers of all, in order."""
@@ -95,7 +95,7 @@ class Spellings:
         groups = (sorted(source.id for source in self._sources(key, unusual)) for key in unusual)
         return {number: group for group in groups if len(group) > 1 for number in group}
 
-    def pair(self, source: str, target: str) -> tuple[Stored, Stored] | None:
+    def pair(self, source: str, target: str) -> tuple[StoredText, StoredText] | None:
         """Return the source and the target that are these sentences, if they are stored together."""
         written, key = sentence(target), sentence_key(target)
         for stored in self.sources(source):
@@ -106,7 +106,7 @@ class Spellings:
                 if sentence_key(row[1]) == key
             ]
             if rows:
-                return stored, Stored(*rows[0])
+                return stored, StoredText(*rows[0])
         return None
 
     def names(

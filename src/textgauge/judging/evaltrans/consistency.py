@@ -13,11 +13,10 @@ from textgauge.core.errors import advice, emit
 from textgauge.core.metric import Array
 from textgauge.formats.edit_costs import EditCosts
 from textgauge.judging.evaltrans.selection import EVERYTHING, Selection
-from textgauge.judging.opening import DatabaseLike, opened
 from textgauge.metrics.evaltrans import mwer
 from textgauge.metrics.nearest import (
-    Judged,
-    Split,
+    JudgedTranslations,
+    WordSplit,
     all_scores,
     check_split,
     leave_one_out,
@@ -25,8 +24,8 @@ from textgauge.metrics.nearest import (
     native_costs,
     of_judged,
 )
-from textgauge.scoring.part import thread_count
-from textgauge.store.database import check_language, entry_columns
+from textgauge.scoring.chunk import thread_count
+from textgauge.store.database import DatabaseLike, check_language, entry_columns, opened
 
 _BATCH = 5_000  # targets whose texts are held at once
 
@@ -78,7 +77,7 @@ class Consistency:
 
 
 class _Batch(NamedTuple):
-    judged: list[Judged]
+    judged: list[JudgedTranslations]
     sources: list[int]
     targets: list[int]
 
@@ -95,7 +94,7 @@ def check_database(
     *,
     selection: Selection = EVERYTHING,
     language: str | None = None,
-    split: Split = "auto",
+    split: WordSplit = "auto",
     costs: File | None = None,
     encoding: str | None = None,
     threads: int | None = None,
@@ -121,8 +120,8 @@ def check_entries(
     costs: EditCosts | None = None,
     threads: int | None = None,
     progress: Callable[[int], None] | None = None,
-    gather: Callable[[Columns], Judged] = Judged.of,
-    split: Split = "auto",
+    gather: Callable[[Columns], JudgedTranslations] = JudgedTranslations.of,
+    split: WordSplit = "auto",
 ) -> Consistency:
     weights, cores = native_costs(costs), thread_count(threads)
     parts, sources, done = [], 0, 0
@@ -150,7 +149,7 @@ def check_entries(
     return Consistency(extrapolation=test(estimates), wer=test(rates), sources=sources)
 
 
-def _batches(entries: Iterable[Columns], gather: Callable[[Columns], Judged]) -> Iterator[_Batch]:
+def _batches(entries: Iterable[Columns], gather: Callable[[Columns], JudgedTranslations]) -> Iterator[_Batch]:
     batch = _Batch([], [], [])
     for entry in entries:
         batch.judged.append(judged := gather(entry))

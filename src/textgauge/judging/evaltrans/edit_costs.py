@@ -17,10 +17,9 @@ from textgauge.core.errors import InputError, emit, plural
 from textgauge.core.metric import Array
 from textgauge.formats.edit_costs import UNIT, Edit, EditCosts, write_costs
 from textgauge.judging.evaltrans.similar import aligned_words
-from textgauge.judging.opening import DatabaseLike, opened
 from textgauge.metrics.nearest import (
-    Judged,
-    Split,
+    JudgedTranslations,
+    WordSplit,
     alignments,
     all_scores,
     check_split,
@@ -29,9 +28,9 @@ from textgauge.metrics.nearest import (
     native_costs,
     words_of,
 )
-from textgauge.scoring.part import thread_count
+from textgauge.scoring.chunk import thread_count
 from textgauge.stats.units import resampling_units
-from textgauge.store.database import check_language, entry_columns
+from textgauge.store.database import DatabaseLike, check_language, entry_columns, opened
 
 ROUNDS = 8
 HELD_OUT = 0.2
@@ -66,7 +65,7 @@ def train_costs(
     *,
     file: File | None = None,
     language: str | None = None,
-    split: Split = "auto",
+    split: WordSplit = "auto",
     rounds: int = ROUNDS,
     held_out: float = HELD_OUT,
     seed: int = 0,
@@ -83,7 +82,7 @@ def train_costs(
     with opened(database) as store, store.snapshot():
         check_language(store, language)
         entries = entry_columns(store, language_pair=language)
-        judged = [group for group in map(Judged.of, entries) if len(group.scores) > 1]
+        judged = [group for group in map(JudgedTranslations.of, entries) if len(group.scores) > 1]
     judged = _shuffled_runs(judged, seed)
     cut = max(1, round(held_out * len(judged))) if held_out else 0
     tested, trained = judged[:cut], judged[cut:]
@@ -124,22 +123,24 @@ def train_costs(
     )
 
 
-def _shuffled_runs(judged: Sequence[Judged], seed: int) -> list[Judged]:
+def _shuffled_runs(judged: Sequence[JudgedTranslations], seed: int) -> list[JudgedTranslations]:
     """A document's sources share words, so runs of consecutive ones are held out together."""
     units = resampling_units(len(judged), None)
-    runs: list[list[Judged]] = [[] for _ in range(units.count)]
+    runs: list[list[JudgedTranslations]] = [[] for _ in range(units.count)]
     for run, group in zip(units.labels.tolist(), judged, strict=True):
         runs[run].append(group)
     random.Random(seed).shuffle(runs)
     return [group for run in runs for group in run]
 
 
-def _error(judged: Sequence[Judged], costs: EditCosts | None, threads: int, split: Split) -> float:
+def _error(
+    judged: Sequence[JudgedTranslations], costs: EditCosts | None, threads: int, split: WordSplit
+) -> float:
     estimates = leave_one_out(judged, native_costs(costs), threads, split).score
     return 10 * float(np.abs(estimates - all_scores(judged)).mean())
 
 
-def _summary(judged: Sequence[Judged], before: float | None, after: float | None) -> ErrorChange:
+def _summary(judged: Sequence[JudgedTranslations], before: float | None, after: float | None) -> ErrorChange:
     targets = sum(len(group.scores) for group in judged)
     return ErrorChange(sources=len(judged), targets=targets, before=before, after=after)
 
@@ -147,7 +148,7 @@ def _summary(judged: Sequence[Judged], before: float | None, after: float | None
 class _Neighbourhoods:
     """Pairs of a target and a near neighbour, each with its gap in score and the edits between the two."""
 
-    def __init__(self, judged: Sequence[Judged], split: Split) -> None:
+    def __init__(self, judged: Sequence[JudgedTranslations], split: WordSplit) -> None:
         numbers: dict[Edit, int] = {}
         edits, lengths, gaps, sizes, seen = array("i"), array("i"), array("d"), array("i"), array("i")
         for lines, scores in judged:

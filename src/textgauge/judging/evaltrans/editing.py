@@ -10,8 +10,8 @@ from textgauge.core.errors import InputError, advice, issue_warning, plural
 from textgauge.judging.evaltrans.listing import rows_report, selected_targets, verdict_count
 from textgauge.judging.evaltrans.selection import Selection
 from textgauge.report.report import Report
+from textgauge.store.contents import Contents, count_contents
 from textgauge.store.database import Database, find_pair
-from textgauge.store.holdings import Holdings, holdings
 
 UNJUDGED = -1
 
@@ -19,7 +19,7 @@ UNJUDGED = -1
 Confirm = Callable[[str], None]
 
 
-class Deleted(Holdings):
+class Deleted(Contents):
     def report(self) -> Report:
         """People see each kind counted apart. For programs, `judgments` is the sum of the last four."""
         columns = ("sources", "targets", "judgments", "rankings", "verdicts", "superseded")
@@ -41,19 +41,19 @@ def delete(
         numbers = [target.number for target in selected_targets(database.entry(source), selection)]
 
     if source is None:
-        loss, act = partial(holdings, database, numbers), partial(database.delete_sources, numbers)
+        loss, act = partial(count_contents, database, numbers), partial(database.delete_sources, numbers)
     else:
-        loss = partial(holdings, database, [source], numbers)
+        loss = partial(count_contents, database, [source], numbers)
         act = partial(database.delete_targets, source, numbers)
     return _destroy(database, loss, act, confirm)
 
 
 def clear(database: Database, *, confirm: Confirm | None = None) -> Deleted:
-    return _destroy(database, partial(holdings, database), database.clear, confirm)
+    return _destroy(database, partial(count_contents, database), database.clear, confirm)
 
 
 def _destroy(
-    database: Database, loss: Callable[[], Holdings], act: Callable[[], None], confirm: Confirm | None
+    database: Database, loss: Callable[[], Contents], act: Callable[[], None], confirm: Confirm | None
 ) -> Deleted:
     # Other writers must not wait while someone thinks about the question.
     agreed = loss() if confirm else None

@@ -11,7 +11,6 @@ from textgauge.judging.evaltrans.selection import EVERYTHING, Selection, selecte
 from textgauge.report.report import Report
 from textgauge.report.table import Cell, Table
 from textgauge.store import languages
-from textgauge.store.browsing import dimensions_in_use
 from textgauge.store.conflicts import Changes
 from textgauge.store.database import (
     Database,
@@ -20,8 +19,9 @@ from textgauge.store.database import (
     language_names,
     pooled_entries,
 )
+from textgauge.store.judgments import ranking_text
+from textgauge.store.queries import dimensions_in_use
 from textgauge.store.reading import Event
-from textgauge.store.recording import ranking_text
 from textgauge.store.scales import describe_scale, ends
 
 

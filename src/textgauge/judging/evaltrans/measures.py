@@ -15,18 +15,18 @@ from textgauge.formats.edit_costs import EditCosts
 from textgauge.judging.evaltrans.consistency import Consistency
 from textgauge.metrics.distance_limit import DistanceLimit, relative_distance
 from textgauge.metrics.evaltrans import esser, esser_rows, far_counts, mwer, sser
-from textgauge.metrics.nearest import Judged, Split, as_lines, look_up, native_costs
+from textgauge.metrics.nearest import JudgedTranslations, WordSplit, as_lines, look_up, native_costs
 from textgauge.store.spellings import keys_of_sentences
 
 
-class Status(StrEnum):
+class PairStatus(StrEnum):
     JUDGED = "judged"
     EXTRAPOLATED = "extrapolated"
     TOO_FAR = "too_far"  # from every judged target, for an estimate
     UNSCORABLE = "unscorable"
 
 
-class Pair(NamedTuple):
+class SentencePair(NamedTuple):
     """Both texts are as `sentence` gives them."""
 
     segment: str
@@ -34,7 +34,7 @@ class Pair(NamedTuple):
     target: str
 
 
-def pair_keys(pairs: Sequence[Pair]) -> list[tuple[str, str]]:
+def pair_keys(pairs: Sequence[SentencePair]) -> list[tuple[str, str]]:
     """Return the `sentence_key` of each pair's source and target."""
     sources, targets = [pair.source for pair in pairs], [pair.target for pair in pairs]
     return list(zip(keys_of_sentences(sources), keys_of_sentences(targets), strict=True))
@@ -42,7 +42,7 @@ def pair_keys(pairs: Sequence[Pair]) -> list[tuple[str, str]]:
 
 class EvaluatedPair(NamedTuple):
     segment: str
-    status: Status
+    status: PairStatus
     score: float | None  # from 0 to 10
     distance: float | None  # to the nearest judged target, not divided by the length
     mwer: float | None
@@ -88,22 +88,22 @@ class _Stored(NamedTuple):
     verdicts: tuple[Verdict | None, ...]
 
 
-class Context:
+class CorpusEntries:
     """What a corpus needs of the entries that it is shown, so that these can be streamed."""
 
-    def __init__(self, pairs: Sequence[Pair]) -> None:
+    def __init__(self, pairs: Sequence[SentencePair]) -> None:
         self.pairs = pairs
         self.keys = pair_keys(pairs)
         self.unseen: dict[str, set[str]] = {}  # the corpus's targets, by source
         for source, target in self.keys:
             self.unseen.setdefault(source, set()).add(target)
-        self.judged: dict[str, Judged] = {}
+        self.judged: dict[str, JudgedTranslations] = {}
         self.numbers: dict[str, int] = {}
         self.stored: dict[tuple[str, str], _Stored] = {}
 
-    def see(self, entry: Columns) -> Judged:
+    def see(self, entry: Columns) -> JudgedTranslations:
         """Also gives the entry's judged targets, so that a caller need not gather them again."""
-        judged = Judged.of(entry)
+        judged = JudgedTranslations.of(entry)
         if own := self.unseen.pop(entry.source, None):
             self.judged[entry.source], self.numbers[entry.source] = judged, entry.number
             for target in own:
@@ -117,11 +117,11 @@ class Context:
 
 
 def evaluate_pairs(
-    context: Context,
+    context: CorpusEntries,
     limit: DistanceLimit | None,
     costs: EditCosts | None = None,
     threads: int = 1,
-    split: Split = "auto",
+    split: WordSplit = "auto",
 ) -> Evaluation:
     """A pair that the corpus repeats counts each time."""
     pairs, judged, numbers, stored = context.pairs, context.judged, context.numbers, context.stored
@@ -138,7 +138,7 @@ def evaluate_pairs(
         ~np.isnan(found.edits),
     )
     scores = np.where(far_counts(rows) > 0, math.nan, found.score)
-    ranked = (Status.UNSCORABLE, Status.TOO_FAR, Status.EXTRAPOLATED, Status.JUDGED)
+    ranked = (PairStatus.UNSCORABLE, PairStatus.TOO_FAR, PairStatus.EXTRAPOLATED, PairStatus.JUDGED)
     statuses = [ranked[rank] for rank in (has_neighbour.astype(int) + ~np.isnan(scores) + is_judged).tolist()]
     columns = map(_optional, (scores, found.distance, mwer(found.edits, found.reference_length)))
     places = (
@@ -161,12 +161,12 @@ def evaluate_pairs(
         ier=error_rate(Verdict.OK),
         iser=error_rate(Verdict.OK, Verdict.SYNTAX),
         distance=_mean(relative_distance(found)[has_neighbour]),
-        judged=statuses.count(Status.JUDGED),
-        extrapolated=statuses.count(Status.EXTRAPOLATED),
-        too_far=statuses.count(Status.TOO_FAR),
+        judged=statuses.count(PairStatus.JUDGED),
+        extrapolated=statuses.count(PairStatus.EXTRAPOLATED),
+        too_far=statuses.count(PairStatus.TOO_FAR),
         distance_limit=limit.distance if limit else None,
         is_limit_measured=bool(limit and limit.is_measured),
-        unscorable=statuses.count(Status.UNSCORABLE),
+        unscorable=statuses.count(PairStatus.UNSCORABLE),
         without_reference=int((~has_reference).sum()),
         verdicts=verdicts.total(),
         pairs=list(

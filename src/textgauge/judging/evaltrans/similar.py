@@ -10,15 +10,14 @@ from textgauge.core.arguments import File
 from textgauge.core.entries import Entry, Target, sentence, sentence_key
 from textgauge.core.errors import InputError, emit, listing
 from textgauge.formats.edit_costs import EditCosts
-from textgauge.judging.opening import DatabaseLike, opened
-from textgauge.metrics.nearest import Split, alignments, check_split, distance_table, load_costs, words_of
-from textgauge.store.database import check_language
+from textgauge.metrics.nearest import WordSplit, alignments, check_split, distance_table, load_costs, words_of
+from textgauge.store.database import DatabaseLike, check_language, opened
 from textgauge.store.scales import whole_score
 
 _PER_SCORE = 3
 
 
-class Change(StrEnum):
+class WordEdit(StrEnum):
     SAME = "same"
     NEW = "new"
     CHANGED = "changed"
@@ -26,7 +25,7 @@ class Change(StrEnum):
 
 
 class Step(NamedTuple):
-    change: Change
+    change: WordEdit
     old: str  # empty for a new word
     new: str  # empty for a deleted word
 
@@ -49,7 +48,7 @@ class SimilarTarget:
     comparison: TargetDiff  # from the text in question to this target
 
 
-_CHANGES = {"=": Change.SAME, "i": Change.NEW, "s": Change.CHANGED, "d": Change.DELETED}
+_CHANGES = {"=": WordEdit.SAME, "i": WordEdit.NEW, "s": WordEdit.CHANGED, "d": WordEdit.DELETED}
 
 
 def compare_targets(
@@ -59,7 +58,7 @@ def compare_targets(
     old: int | str,
     new: int | str,
     language: str | None = None,
-    split: Split = "auto",
+    split: WordSplit = "auto",
     costs: File | None = None,
     encoding: str | None = None,
 ) -> TargetDiff:
@@ -78,7 +77,7 @@ def similar_targets(
     source: int | str,
     target: int | str,
     language: str | None = None,
-    split: Split = "auto",
+    split: WordSplit = "auto",
 ) -> list[SimilarTarget]:
     """Up to three judged targets for each whole score: the best score first, and in it the nearest.
 
@@ -92,7 +91,9 @@ def similar_targets(
     return similar_in(entries[0]._replace(targets=targets), _text(entries[0], target), split)
 
 
-def compare_texts(old: str, new: str, costs: EditCosts | None = None, split: Split = "auto") -> TargetDiff:
+def compare_texts(
+    old: str, new: str, costs: EditCosts | None = None, split: WordSplit = "auto"
+) -> TargetDiff:
     words = [words_of(sentence_key(text), split) for text in (old, new)]
     ((distance, letters),) = alignments(words, [(0, 1)], costs)
     steps = tuple(Step(_CHANGES[letter], *pair) for letter, *pair in aligned_words(letters, *words))
@@ -106,7 +107,7 @@ def aligned_words(letters: str, old: Sequence[str], new: Sequence[str]) -> Itera
         yield letter, "" if letter == "i" else next(before), "" if letter == "d" else next(after)
 
 
-def similar_in(entry: Entry, text: str, split: Split = "auto") -> list[SimilarTarget]:
+def similar_in(entry: Entry, text: str, split: WordSplit = "auto") -> list[SimilarTarget]:
     judged = [(whole_score(each.score), each) for each in entry.targets if each.score is not None]
     words = [words_of(sentence_key(each), split) for each in (*(target.text for _, target in judged), text)]
     edits = distance_table(words, len(judged))[0].tolist()

@@ -20,9 +20,15 @@ from textgauge.core.judgments import JudgedText, Judgment, Judgments
 from textgauge.formats import aachen, etdb_xml
 from textgauge.formats.judgments.plain_table import spell_spans
 from textgauge.formats.judgments.scale_names import spell_scale
-from textgauge.io.output import LOGS, refuse_overwriting, whole_file, whole_path
-from textgauge.io.spreadsheet import guarded
+from textgauge.io.output import (
+    SQLITE_LOG_SUFFIXES,
+    atomic_path,
+    atomic_write,
+    check_not_input,
+    escape_formula,
+)
 from textgauge.store import languages
+from textgauge.store.contents import count_contents
 from textgauge.store.copying import copy_database
 from textgauge.store.database import (
     Database,
@@ -31,7 +37,6 @@ from textgauge.store.database import (
     judgment_campaigns,
     language_names,
 )
-from textgauge.store.holdings import holdings
 from textgauge.store.scales import EVALTRANS
 
 FileFormat = Literal["xml", "aachen", "tsv", "csv", "database"]
@@ -84,7 +89,7 @@ def export_judgments(
             raise InputError("only a copy of the database holds links. End the name in .db.", file=str(path))
         with (
             store.snapshot(),
-            whole_file(path) as raw,
+            atomic_write(path) as raw,
             compress(raw) if compress else nullcontext(raw) as out,
         ):
             writer = _Writer(store, language or None, progress or (lambda _: None))
@@ -119,12 +124,12 @@ def _copy(store: Database, path: Path, language: str | None, keep_links: bool) -
         raise InputError("a copy of the database has all language pairs. Name none, or another format.")
     if path.suffix.lower() in _COMPRESSORS:
         raise InputError(f"a compressed database cannot be opened. Leave out {path.suffix}.", file=str(path))
-    for log in (f"{path}{ending}" for ending in LOGS):
+    for log in (f"{path}{ending}" for ending in SQLITE_LOG_SUFFIXES):
         if os.path.exists(log):  # SQLite would apply it to the copy.
             raise InputError(f"{log} is left of another database of this name. Name another.", file=str(path))
-    with whole_path(path, private=True) as draft, store.snapshot():
+    with atomic_path(path, private=True) as draft, store.snapshot():
         copy_database(store, draft, keep_links=keep_links)
-        written, has_links = store.counts().targets, bool(holdings(store).campaigns)
+        written, has_links = store.counts().targets, bool(count_contents(store).campaigns)
     if has_links and not keep_links:
         message = f"{path}: the judges have other links in the copy, so it gives no access to this database."
         emit([message + advice(" To back up or move a campaign with its links, add --keep-links.")])
@@ -132,7 +137,7 @@ def _copy(store: Database, path: Path, language: str | None, keep_links: bool) -
 
 
 def _check_name(file: str, database: str) -> None:
-    refuse_overwriting(file, database)
+    check_not_input(file, database)
     if file in ("", "-") or os.path.isdir(file):
         raise InputError("this is not a file. Name one, such as judgments.etdb.xml.", file=file or "''")
 
@@ -223,7 +228,7 @@ class _Writer:
         writer = csv.writer(line, delimiter="\t" if format == "tsv" else ",")
         yield writer.dialect.delimiter.join(header) + "\n"
         for row in rows():
-            writer.writerow([row[name] if name == "score" else guarded(row[name]) for name in header])
+            writer.writerow([row[name] if name == "score" else escape_formula(row[name]) for name in header])
             yield (text := line.getvalue()[:-2]) + "\n"
             self.omitted["line breaks as CRLF"] += text.count("\r\n")
             line.seek(0)

@@ -13,9 +13,8 @@ from textgauge.formats.judgments import FORMATS, is_companion, plain_table
 from textgauge.io.archive import is_tar
 from textgauge.io.columns import Head
 from textgauge.io.compression import unpacked_head
-from textgauge.io.output import scratch_folder
-from textgauge.io.rewriting import with_row_ends
-from textgauge.io.text import STDIN, TextFile
+from textgauge.io.output import temporary_folder
+from textgauge.io.text import STDIN, TextFile, with_row_ends
 from textgauge.store.connection import is_sqlite
 
 _SQLITE = b"SQLite format 3\0"
@@ -37,7 +36,7 @@ def rereadable(path: str) -> Iterator[str]:
         return
     if path == STDIN and sys.stdin is None:
         raise InputError("standard input is closed. Pipe the judgments in, or name a file.")
-    with scratch_folder() as folder:
+    with temporary_folder() as folder:
         copy = os.path.join(folder, "stdin" if path == STDIN else os.path.basename(path))
         with (
             nullcontext(sys.stdin.buffer) if path == STDIN else open(path, "rb") as pipe,

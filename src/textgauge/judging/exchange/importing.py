@@ -11,24 +11,39 @@ from textgauge.core.arguments import File, paths_of
 from textgauge.core.entries import Entry
 from textgauge.core.errors import InputError, advice, emit, listing, plural
 from textgauge.core.judgments import Judgments, Scale
+from textgauge.core.key import Key
 from textgauge.formats import aachen, etdb_xml
 from textgauge.formats.judgments import plain_table, read_judgments
 from textgauge.formats.judgments.collector import Collector
 from textgauge.formats.judgments.scale_names import NAMED, parse_scale, spell_scale
 from textgauge.formats.scores.sheet import describe
-from textgauge.io.signals import uninterrupted
+from textgauge.io.signals import defer_interrupts
 from textgauge.io.text import TextFile
 from textgauge.judging.exchange.conflicts import OnConflict, refuse, resolver
 from textgauge.judging.exchange.file_kinds import FileKind, kind_of, rereadable
 from textgauge.judging.exchange.judged_texts import judged_keys, with_texts
-from textgauge.judging.exchange.naming import in_test_set
-from textgauge.judging.opening import opened
 from textgauge.store import languages
-from textgauge.store.conflicts import Changes, Origins, Resolver
-from textgauge.store.database import Database, querying
-from textgauge.store.intake import merge_database, merge_entries, merge_judgments
-from textgauge.store.known import Dimensions, known_dimensions, known_texts
+from textgauge.store.conflicts import Changes, Resolver, RowOrigins
+from textgauge.store.database import Database, opened, querying
+from textgauge.store.merge import merge_database, merge_entries, merge_judgments
+from textgauge.store.queries import StoredDimensions, stored_dimensions, stored_texts
+from textgauge.store.respelling import with_keys
 from textgauge.store.scales import EVALTRANS, ends
+
+
+def in_test_set(judgments: Judgments, test_set: str, file: str) -> Judgments:
+    def filled(key: Key) -> Key:
+        is_pair = key in judgments.text_pairs and (key.system or "").startswith("target ")
+        return key if key.test_set or is_pair else key._replace(test_set=test_set)
+
+    keys = {each.key for each in judgments.values}
+    if len(set(map(filled, keys))) < len(keys):
+        raise InputError(
+            f"an output is judged both in the test set '{test_set}' and in none. Fill in the test set on "
+            f"every row, or give {advice('--test-set', page='the test set')} another name.",
+            file=file,
+        )
+    return with_keys(judgments, filled)
 
 
 def import_judgments(
@@ -114,7 +129,7 @@ def _one_change(database: File | Database, before_commit: Callable[[], None] | N
                 yield store
                 if before_commit:
                     before_commit()
-                committing.enter_context(uninterrupted())
+                committing.enter_context(defer_interrupts())
             is_made = True
     except KeyboardInterrupt as interruption:
         if is_made:
@@ -137,7 +152,7 @@ class _Import:
     encoding: str | None
     progress: Callable[[int], None]
     total: Changes = field(default_factory=Changes)
-    origins: Origins = field(default_factory=Origins)
+    origins: RowOrigins = field(default_factory=RowOrigins)
     done: int = 0
 
     def merge(self, kinds: dict[str, FileKind]) -> None:
@@ -223,13 +238,13 @@ class _Import:
             )
 
     def _merge_table(self, path: str) -> None:
-        known = known_dimensions(self.store)
+        known = stored_dimensions(self.store)
         by_campaign = self._read_table(path, known)
         names_pairs = any(each.key.language_pair for part in by_campaign.values() for each in part.values)
         for campaign, judgments in by_campaign.items():
             self._record(judgments, known, campaign, path, names_pairs=names_pairs)
 
-    def _read_table(self, path: str, known: Dimensions) -> dict[str, Judgments]:
+    def _read_table(self, path: str, known: StoredDimensions) -> dict[str, Judgments]:
         """By campaign. The collectors are larger than their judgments, and end here."""
         campaigns: dict[str, Collector] = {}
         filtering = Collector(self.language, self._warn)
@@ -250,7 +265,7 @@ class _Import:
         return {campaign: collector.judgments() for campaign, collector in campaigns.items()}
 
     def _merge_published(self, paths: list[str]) -> None:
-        known = known_dimensions(self.store)
+        known = stored_dimensions(self.store)
         judgments = read_judgments(
             paths,
             language_pair=self.language,
@@ -264,7 +279,7 @@ class _Import:
         }
         self._record(changed(judgments, scales=scales), known, self.campaign, listing(paths))
 
-    def _scale(self, dimension: str, known: Dimensions) -> Scale:
+    def _scale(self, dimension: str, known: StoredDimensions) -> Scale:
         """For a dimension whose file does not state one."""
         unstated = Scale(dimension)
         old = known.scales.get(dimension, EVALTRANS if dimension == EVALTRANS.name else unstated)
@@ -273,7 +288,13 @@ class _Import:
         return old
 
     def _record(
-        self, judgments: Judgments, known: Dimensions, campaign: str, name: str, *, names_pairs: bool = False
+        self,
+        judgments: Judgments,
+        known: StoredDimensions,
+        campaign: str,
+        name: str,
+        *,
+        names_pairs: bool = False,
     ) -> None:
         for dimension, scale in judgments.scales.items() if self.scale else ():
             if self.scale and (scale.low, scale.high) != (self.scale.low, self.scale.high):
@@ -290,7 +311,7 @@ class _Import:
         if self.test_set:
             judgments = in_test_set(judgments, self.test_set, name)
         without_texts = (key for key in judged_keys(judgments) if key not in judgments.texts)
-        if bare := sum(text is None for text in known_texts(self.store, without_texts)):
+        if bare := sum(text is None for text in stored_texts(self.store, without_texts)):
             self._warn(
                 f"{name}: {plural(bare, 'output')} came without texts, so their judgments are kept by system "
                 "and segment only, and cannot be reused or extrapolated from. Import again with "

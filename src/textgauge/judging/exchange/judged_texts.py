@@ -11,7 +11,7 @@ from textgauge.core.key import Key
 from textgauge.core.language import pair_in_name
 from textgauge.formats.corpus.system_names import parse_argument
 from textgauge.io.text import TextFile
-from textgauge.meta.names import match_systems, parse_system
+from textgauge.meta.system_names import match_systems, parse_system
 
 
 def judged_keys(judgments: Judgments) -> list[Key]:

@@ -7,10 +7,15 @@ from textgauge.core.arguments import File
 from textgauge.core.errors import InputError, emit, listing, plural
 from textgauge.core.judgments import Scale
 from textgauge.formats.corpus import ReadOptions
-from textgauge.judging.opening import DatabaseLike, opened
-from textgauge.judging.sampling.candidate import chosen_dimension, of_one_pair, own_and_others, read_candidate
-from textgauge.judging.sampling.plan import Plan
+from textgauge.judging.sampling.outputs import (
+    chosen_dimension,
+    judged_values,
+    of_one_pair,
+    read_system_outputs,
+)
+from textgauge.judging.sampling.plan import SamplePlan
 from textgauge.judging.sampling.saved_plans import load_plan
+from textgauge.store.database import DatabaseLike, opened
 
 _ENOUGH = 50  # Below this, the interval leans too hard on the normal distribution.
 
@@ -44,7 +49,7 @@ def estimate_score(
     """What `db estimate` does, from the latest sample of these texts."""
     warnings: list[str] = []
     options = ReadOptions(encoding=encoding, force=force, language=language)
-    candidate = read_candidate(source_file, output_file, system, options, warnings)
+    candidate = read_system_outputs(source_file, output_file, system, options, warnings)
     with opened(database) as store, store.snapshot():
         judgments = store.judgments(sources=candidate.sources)
         saved = load_plan(store, candidate)
@@ -55,9 +60,9 @@ def estimate_score(
         saved = None
     judgments, _ = of_one_pair(judgments, language or (saved.language if saved else None))
     dimension = chosen_dimension(judgments, dimension)
-    own, _ = own_and_others(judgments, candidate, dimension)
+    own, _ = judged_values(judgments, candidate, dimension)
     if None not in own:  # All is judged, whatever was drawn.
-        plan = Plan(total=len(own), known=len(own), settled_sum=fsum(value or 0.0 for value in own))
+        plan = SamplePlan(total=len(own), known=len(own), settled_sum=fsum(value or 0.0 for value in own))
     elif saved is None:
         raise InputError(
             f"{plural(own.count(None), 'segment')} of {candidate.system} have no {dimension} judgment, and "

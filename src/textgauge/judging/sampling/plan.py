@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from textgauge.core.judgments import Scale
-from textgauge.judging.sampling.predict import Judged, predict, reuse_variance
+from textgauge.judging.sampling.predict import JudgedOutput, predict, reuse_variance
 from textgauge.stats.survey import confidence_interval, draw, estimate_total, inclusion_probabilities
 
 _ANY = Scale("any")
@@ -22,7 +22,7 @@ class Interval(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Plan:
+class SamplePlan:
     """A drawn sample, with all that its estimate needs but the new judgments.
 
     It is stored in the database by these names. Nothing in it depends on what is judged later.
@@ -52,7 +52,7 @@ class Plan:
         return Interval(score, low, high)
 
 
-class Design:
+class SampleDesign:
     """Everything that does not depend on the seed."""
 
     def __init__(
@@ -61,7 +61,7 @@ class Design:
         outputs: Sequence[str],
         *,
         own: Sequence[float | None],
-        others: Sequence[Sequence[Judged]],
+        others: Sequence[Sequence[JudgedOutput]],
         reuse: bool,
     ) -> None:
         """For each segment, `own` has its value if it is judged, and `others` the other systems' outputs."""
@@ -79,16 +79,16 @@ class Design:
             column[self._open] for column in predict(sources, outputs, others)
         )
 
-    def draw(self, size: int, seed: int) -> Plan:
+    def draw(self, size: int, seed: int) -> SamplePlan:
         probabilities = inclusion_probabilities(self._spreads, size)
         return self._plan(draw(probabilities, np.random.default_rng(seed)), probabilities)
 
-    def adopt(self, chosen: Sequence[int], probability: float) -> Plan:
+    def adopt(self, chosen: Sequence[int], probability: float) -> SamplePlan:
         """For segments that were drawn from all, judged or not, each with this probability."""
         return self._plan(np.flatnonzero(np.isin(self._open, chosen)), np.full(len(self._open), probability))
 
-    def _plan(self, drawn: NDArray[np.intp], probabilities: NDArray[np.float64]) -> Plan:
-        return Plan(
+    def _plan(self, drawn: NDArray[np.intp], probabilities: NDArray[np.float64]) -> SamplePlan:
+        return SamplePlan(
             total=len(self._known) + len(self._reused) + len(self._open),
             known=len(self._known),
             reused=len(self._reused),

@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from textgauge.core.metric import Array, ratio
-from textgauge.scoring.iterables import corpus_parts
-from textgauge.scoring.part import thread_count
-from textgauge.scoring.requests import request_metrics
+from textgauge.scoring.chunk import thread_count
+from textgauge.scoring.inputs import corpus_chunks
 from textgauge.scoring.run import score_corpus
+from textgauge.scoring.spec import metric_specs
 
 _MOST_NEIGHBOURS = 16  # of one source; all their pairs are compared
 _LEAST_EXAMPLES = 100  # to fit on
@@ -19,7 +19,7 @@ _LEAST_SPREAD = 0.4  # of the mean spread, so that no segment that is wrongly th
 _SHARPNESS = 8  # A neighbour weighs e times as much for each eighth of chrF's range that it is closer.
 
 
-class Judged(NamedTuple):
+class JudgedOutput(NamedTuple):
     """Another system's output for a segment's source."""
 
     system: str
@@ -32,7 +32,9 @@ class Prediction(NamedTuple):
     spreads: Array  # how far off each may be, but for a factor
 
 
-def predict(sources: Sequence[str], outputs: Sequence[str], judged: Sequence[Sequence[Judged]]) -> Prediction:
+def predict(
+    sources: Sequence[str], outputs: Sequence[str], judged: Sequence[Sequence[JudgedOutput]]
+) -> Prediction:
     """Linear models of a value and of its error, fitted by predicting each judged output from the rest."""
     nothing = Prediction(np.zeros(len(outputs)), np.ones(len(outputs)))
     neighbours = [own[:_MOST_NEIGHBOURS] for own in judged]
@@ -61,7 +63,7 @@ def predict(sources: Sequence[str], outputs: Sequence[str], judged: Sequence[Seq
     return Prediction(features[-1] @ weights, spreads)
 
 
-def _system_levels(judged: Sequence[Sequence[Judged]]) -> dict[str, float]:
+def _system_levels(judged: Sequence[Sequence[JudgedOutput]]) -> dict[str, float]:
     """Each system's mean, drawn towards the mean of all as if by ten more judgments."""
     by_system = defaultdict(list)
     for own in judged:
@@ -72,9 +74,9 @@ def _system_levels(judged: Sequence[Sequence[Judged]]) -> dict[str, float]:
 
 
 def _chrf(texts: Sequence[Sequence[str]], references: Sequence[str]) -> Array:
-    corpus = corpus_parts({str(row): own for row, own in enumerate(texts)}, references=references)
+    corpus = corpus_chunks({str(row): own for row, own in enumerate(texts)}, references=references)
     results = score_corpus(
-        corpus, request_metrics("chrf"), language="en", segments=True, threads=thread_count(None)
+        corpus, metric_specs("chrf"), language="en", segments=True, threads=thread_count(None)
     )
     return np.stack([own["chrf"].statistics.segment_scores for own in results.values()]) / 100
 
@@ -112,7 +114,7 @@ def _fit(features: Array, targets: Array) -> Array:
     return weights
 
 
-def reuse_variance(judged: Sequence[Sequence[Judged]], count: int) -> float:
+def reuse_variance(judged: Sequence[Sequence[JudgedOutput]], count: int) -> float:
     """The variance of the error of a sum of `count` values that are taken from other systems' same texts.
 
     Judges disagree, and one judge often has a long run of one system's outputs, so the errors are

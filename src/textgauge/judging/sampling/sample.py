@@ -1,22 +1,74 @@
 """Less judging for the same precision: which of a system's segments to judge."""
 
+import os
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from textgauge.core.arguments import File
+from textgauge.core.entries import sentence_key
 from textgauge.core.errors import InputError, emit, plural
-from textgauge.core.judgments import Scale
+from textgauge.core.judgments import Judgments, Scale
 from textgauge.core.key import Key
 from textgauge.core.options import require_range, require_seed
 from textgauge.formats.corpus import ReadOptions
-from textgauge.formats.judgments.scale_names import NAMED, parse_scale
-from textgauge.io.output import refuse_overwriting
-from textgauge.judging.opening import DatabaseLike, opened
-from textgauge.judging.sampling.candidate import chosen_dimension, design_for, of_one_pair, read_candidate
+from textgauge.formats.judgments.scale_names import NAMED, parse_scale, spell_scale
+from textgauge.io.output import atomic_write, check_not_input
+from textgauge.io.spreadsheet import spreadsheet_text
+from textgauge.judging.sampling.outputs import chosen_dimension, design_for, of_one_pair, read_system_outputs
 from textgauge.judging.sampling.saved_plans import save_plan
-from textgauge.judging.sampling.sheet import refuse_taken_keys, sheet_place, write_sheet
-from textgauge.store.known import known_dimensions
+from textgauge.store.database import Database, DatabaseLike, opened
+from textgauge.store.queries import stored_dimensions, stored_texts
+
+Rows = Sequence[tuple[str, str, str]]  # segment, source and output
+
+
+def sheet_place(judgments: Judgments, ids: Sequence[str], sources: Sequence[str], given: Key) -> Key:
+    """Unless one is given, the test set under which these sources are judged with these same ids."""
+    known: dict[str, set[Key]] = defaultdict(set)
+    for key, (source, _) in judgments.texts.items():
+        if key not in judgments.text_pairs and key.language_pair in (None, given.language_pair):
+            known[sentence_key(source)].add(key)
+    test_sets = [
+        {key.test_set for key in known[source] if key.segment == id}
+        for id, source in zip(ids, map(sentence_key, sources), strict=True)
+        if source in known
+    ]
+    shared = set.intersection(*test_sets) if test_sets else set()
+    return given._replace(test_set=given.test_set or (shared.pop() if len(shared) == 1 else None))
+
+
+def refuse_taken_keys(database: Database, place: Key, rows: Rows) -> None:
+    """The import would refuse them too, but only after the judges had done their work."""
+    taken = list(stored_texts(database, (place._replace(segment=segment) for segment, *_ in rows)))
+    for (segment, *texts), old in zip(rows, taken, strict=True):
+        if old and list(map(sentence_key, old)) != list(map(sentence_key, texts)):
+            raise InputError(
+                f"the database has other texts for segment {segment} of {place.system}. Name this system "
+                "apart with --system, or its test set with --test-set."
+            )
+
+
+def write_sheet(file: File, place: Key, dimension: str, scale: Scale, rows: Rows) -> None:
+    """With a byte-order mark, without which Excel does not read UTF-8."""
+    if os.path.isfile(path := os.fspath(file)):
+        raise InputError(
+            "this file exists, and may hold a judge's work. Name another, or remove it.", file=path
+        )
+    constant = {
+        "dimension": dimension,
+        "scale": spell_scale(scale),
+        "system": place.system,
+        "test_set": place.test_set,
+        "language_pair": place.language_pair,
+    }
+    constant["higher_is_better"] = None if scale.higher_is_better else "false"
+    stated = {name: value for name, value in constant.items() if value}
+    header = ["segment", "source", "output", "score", "judge", *stated]
+    table = [header, *((*row, "", "", *stated.values()) for row in rows)]
+    with atomic_write(path) as out:
+        out.write(spreadsheet_text(table, "," if path.lower().endswith(".csv") else "\t").encode())
 
 
 class SampledSegment(NamedTuple):
@@ -27,7 +79,7 @@ class SampledSegment(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Sample:
+class SegmentSample:
     system: str
     dimension: str
     scale: Scale
@@ -53,19 +105,19 @@ def sample_segments(
     file: File | None = None,
     force: bool = False,
     encoding: str | None = None,
-) -> Sample:
+) -> SegmentSample:
     """What `db sample` does. The sample is saved in the database, and written to `file` for the judges."""
     require_range("the sample's size", size, 2, 1e9)
     require_seed(seed)
     warnings: list[str] = []
     options = ReadOptions(encoding=encoding, force=force, language=language)
-    candidate = read_candidate(source_file, output_file, system, options, warnings)
+    candidate = read_system_outputs(source_file, output_file, system, options, warnings)
     with opened(database, create=True) as store, store.transaction():
         if file is not None:
-            refuse_overwriting(file, store.path, source_file, output_file)
+            check_not_input(file, store.path, source_file, output_file)
         judgments, language = of_one_pair(store.judgments(sources=candidate.sources), language)
         dimension = chosen_dimension(judgments, dimension)
-        on_scale = _scale(scale, known_dimensions(store).scales.get(dimension), dimension)
+        on_scale = _scale(scale, stored_dimensions(store).scales.get(dimension), dimension)
         place = sheet_place(
             judgments, candidate.ids, candidate.sources, Key(test_set, language, candidate.system)
         )
@@ -75,7 +127,7 @@ def sample_segments(
             SampledSegment(candidate.ids[at], candidate.sources[at], candidate.outputs[at], probability)
             for at, probability in zip(plan.chosen, plan.probabilities, strict=True)
         ]
-        sample = Sample(
+        sample = SegmentSample(
             system=candidate.system,
             dimension=dimension,
             scale=on_scale,

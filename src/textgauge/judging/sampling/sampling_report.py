@@ -6,12 +6,12 @@ from math import isfinite
 from textgauge.core.errors import plural
 from textgauge.core.judgments import Scale
 from textgauge.judging.sampling.estimate import Estimate
-from textgauge.judging.sampling.sample import Sample
+from textgauge.judging.sampling.sample import SegmentSample
 from textgauge.report.report import Report
 from textgauge.report.table import Table
 
 
-def sample_report(sample: Sample, file: str | None) -> Report:
+def sample_report(sample: SegmentSample, file: str | None) -> Report:
     skipped = f"; {sample.known + sample.reused:,} are judged already" if sample.known + sample.reused else ""
     share = f"{len(sample.segments):,} of {plural(sample.total, 'segment')}"
     summary = f"{sample.system}: judge {share} on {sample.dimension}{skipped}."

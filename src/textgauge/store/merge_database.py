@@ -13,19 +13,22 @@ from textgauge.core.judgments import JudgedText, Ranking, Span
 from textgauge.core.key import Key
 from textgauge.store.conflicts import Conflict
 from textgauge.store.dimensions import SCALE_COLUMNS, declare, former_dimension, scale_of
-from textgauge.store.history import OF_KEY, OF_PAIR, RANKINGS, SAMPLES, VERDICTS, Change, Ledger, Row
-from textgauge.store.reading import KEYS_WITH_TEXTS, key_of, labels
-from textgauge.store.recording import (
-    WITHDRAWN,
-    Recorder,
-    as_json,
-    ranking_conflict,
-    source_of_segment,
+from textgauge.store.history import (
+    KEYED_JUDGMENTS,
+    PAIR_JUDGMENTS,
+    RANKINGS,
+    SAMPLES,
+    VERDICTS,
+    Change,
+    HistoryTable,
+    SqlRow,
 )
-from textgauge.store.respelling import Names
+from textgauge.store.judgments import WITHDRAWN, JudgmentWriter, as_json, ranking_conflict, source_of_segment
+from textgauge.store.reading import KEYS_WITH_TEXTS, key_of, labels
+from textgauge.store.respelling import StoredNames
 from textgauge.store.spellings import Spellings
 
-Explain = Callable[[Sequence[Row], Sequence[Row]], Conflict]  # of the new and the old contents
+Explain = Callable[[Sequence[SqlRow], Sequence[SqlRow]], Conflict]  # of the new and the old contents
 
 _JUDGMENTS = "SELECT dimension, judge, campaign, language_pair, value, spans, made, superseded FROM judgments"
 _JUDGES = "SELECT judge FROM judgments UNION SELECT judge FROM rankings UNION SELECT judge FROM verdicts"
@@ -45,7 +48,7 @@ def check_types(other: sqlite3.Connection, file: str) -> None:
 class Merger:
     def __init__(self, change: Change, other: sqlite3.Connection) -> None:
         self._change, self._read = change, other.execute
-        self._recorder = Recorder(change)
+        self._recorder = JudgmentWriter(change)
         self._pairs = self._recorder.pairs
         self._dimensions: dict[int, tuple[int | None, str]] = {}
         self._other = other
@@ -58,7 +61,7 @@ class Merger:
         systems = self._read("SELECT DISTINCT test_set, language_pair, system FROM keys").fetchall()
         systems += self._read(_RANKED_SYSTEMS).fetchall()
         judges = [judge for (judge,) in self._read(_JUDGES)]
-        self._names = Names(change.spellings, systems, judges, keep_twins=True)
+        self._names = StoredNames(change.spellings, systems, judges, keep_twins=True)
 
     def merge(self) -> None:
         self._merge_dimensions()
@@ -99,7 +102,7 @@ class Merger:
             respelt = {ours: theirs[key] for ours, key in keys.items()}
             self._recorder.label(column, respelt, source_of if column == "document" else None)
 
-    def _respelt_ranking(self, row: Row) -> Row:
+    def _respelt_ranking(self, row: SqlRow) -> SqlRow:
         if self._names.are_unchanged:
             return row
         segment, pair, judge, _, test_set, campaign, ranks, *times = row
@@ -149,7 +152,7 @@ class Merger:
             for pair in pairs.get(own, ()):
                 self._change.run("INSERT OR IGNORE INTO target_pairs VALUES (?, ?)", (target, pair))
             rows = self._read(f"{_JUDGMENTS} WHERE target = ? AND key IS NULL ORDER BY id", (own,))
-            self._merge_judgments(OF_PAIR, (target, None), target, rows)
+            self._merge_judgments(PAIR_JUDGMENTS, (target, None), target, rows)
             if items:
                 self._merge_verdicts(own, target, items)
 
@@ -164,7 +167,7 @@ class Merger:
                 self._merge_slot(VERDICTS, slot, rows, partial(self._verdict_conflict, slot))
         self._pairs.show_verdicts(target)
 
-    def _verdict_conflict(self, slot: Row, new: Sequence[Row], old: Sequence[Row]) -> Conflict:
+    def _verdict_conflict(self, slot: SqlRow, new: Sequence[SqlRow], old: Sequence[SqlRow]) -> Conflict:
         return self._pairs.verdict_conflict(slot, *(rows[0][0] if rows else WITHDRAWN for rows in (old, new)))
 
     def _merge_keys(self) -> None:
@@ -182,17 +185,31 @@ class Merger:
             if bound.forms:
                 spans = ([Span(*span) for span in json.loads(row[5] or "[]")] for row in rows)
                 rows = [(*row[:5], bound.spans(own), *row[6:]) for row, own in zip(rows, spans, strict=True)]
-            self._merge_judgments(OF_KEY, bound[:2], bound.target, rows, is_former=superseded is not None)
+            self._merge_judgments(
+                KEYED_JUDGMENTS, bound[:2], bound.target, rows, is_former=superseded is not None
+            )
 
     def _merge_judgments(
-        self, ledger: Ledger, owner: Row, target: int | None, rows: Iterable[Row], *, is_former: bool = False
+        self,
+        ledger: HistoryTable,
+        owner: SqlRow,
+        target: int | None,
+        rows: Iterable[SqlRow],
+        *,
+        is_former: bool = False,
     ) -> None:
         for (theirs, judge, campaign, pair), own in _by_slot(rows).items():
             dimension, name = self._dimensions[theirs]
             if dimension is None:
                 self._change.counts.kept += sum(row[-1] is None for row in own)
                 continue
-            slot = (*owner, dimension, self._names.judge(judge), campaign, *[pair] * (ledger is OF_PAIR))
+            slot = (
+                *owner,
+                dimension,
+                self._names.judge(judge),
+                campaign,
+                *[pair] * (ledger is PAIR_JUDGMENTS),
+            )
             explain = partial(self._recorder.value_conflict, ledger, slot, name)
             # What went with its text or its scale was not withdrawn, and has a conflict of that kind.
             was_retired = is_former or theirs in self._former_dimensions
@@ -212,7 +229,9 @@ class Merger:
                 own = [(data, made, superseded or change.now) for data, made, superseded in own]
             self._merge_slot(SAMPLES, slot, own, None)
 
-    def _merge_slot(self, ledger: Ledger, slot: Row, rows: Sequence[Row], explain: Explain | None) -> None:
+    def _merge_slot(
+        self, ledger: HistoryTable, slot: SqlRow, rows: Sequence[SqlRow], explain: Explain | None
+    ) -> None:
         """Each row is a content, and when it was made and superseded."""
         change = self._change
         current, past = [row for row in rows if row[-1] is None], [row for row in rows if row[-1] is not None]
@@ -232,7 +251,7 @@ class Merger:
             conflict = partial(explain, new) if explain else None
             change.settle(ledger, slot, new, conflict, times=[row[-2] for row in current])
 
-    def _withdraw(self, ledger: Ledger, slot: Row, when: float, explain: Explain) -> None:
+    def _withdraw(self, ledger: HistoryTable, slot: SqlRow, when: float, explain: Explain) -> None:
         """The other withdrew what we still hold, unless ours was made since."""
         change = self._change
         old = change.run(ledger.dated, slot).fetchall()
@@ -243,7 +262,9 @@ class Merger:
         else:
             change.counts.kept += 1
 
-    def _stays_withdrawn(self, ledger: Ledger, slot: Row, current: Sequence[Row], explain: Explain) -> bool:
+    def _stays_withdrawn(
+        self, ledger: HistoryTable, slot: SqlRow, current: Sequence[SqlRow], explain: Explain
+    ) -> bool:
         """Whether we withdrew what the other still holds after it was made, and the withdrawal wins."""
         change = self._change
         if ledger.table not in self._tables_with_history:
@@ -256,8 +277,8 @@ class Merger:
         return not change.takes_in_slot(explain([row[:-2] for row in current], []), ledger, slot)
 
 
-def _by_slot(rows: Iterable[Row]) -> dict[Row, list[Row]]:
-    slots: dict[Row, list[Row]] = defaultdict(list)
+def _by_slot(rows: Iterable[SqlRow]) -> dict[SqlRow, list[SqlRow]]:
+    slots: dict[SqlRow, list[SqlRow]] = defaultdict(list)
     for row in rows:
         slots[row[:4]].append(row[4:])
     return slots

@@ -1,0 +1,323 @@
+"""Named figures, each of which may be undefined for a reason, as records and as a table."""
+
+import io
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict, astuple
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, NamedTuple, get_args
+
+from textgauge.core.arguments import File, Names, names_among
+from textgauge.core.errors import InputError, advice, plural
+from textgauge.io.output import atomic_write
+from textgauge.judging.evaltrans.consistency import Consistency
+from textgauge.judging.evaltrans.edit_costs import Training
+from textgauge.judging.evaltrans.measures import EvaluatedPair, Evaluation
+from textgauge.judging.evaltrans.similar import SimilarTarget, TargetDiff, WordEdit
+from textgauge.report.report import Format, Record, Report
+from textgauge.report.table import Cell, Table, tsv_line
+
+
+class Figure(NamedTuple):
+    name: str
+    label: str
+    value: float | int | None
+    reason: str | None = None  # why there would be no value
+
+
+def figure_records(figures: Iterable[Figure]) -> Iterator[Record]:
+    for name, _, value, reason in figures:
+        yield {"metric": name, "score": value, "reason": reason if value is None else None}
+
+
+def figure_table(
+    figures: Sequence[Figure], decimals: int, notes: Sequence[str] = (), title: str = ""
+) -> Table:
+    undefined: dict[str | None, list[str]] = {}
+    for figure in figures:
+        if figure.value is None:
+            undefined.setdefault(figure.reason, []).append(figure.label)
+    reasons = [f"No {', '.join(labels)}: {reason}." for reason, labels in undefined.items()]
+    rows = [(figure.label, figure.value) for figure in figures]
+    return Table(["measure", "value"], rows, [*reasons, *notes], decimals, title)
+
+
+if TYPE_CHECKING:
+    from textgauge.report.plots import Cloud
+
+Test = Literal["extrapolation", "wer"]
+TESTS: tuple[Test, ...] = get_args(Test)
+NO_NEIGHBOUR = "no source has two judged targets"
+
+_TITLES = {"extrapolation": "Extrapolation consistency", "wer": "WER consistency"}
+_PLOT_SUFFIXES = (".svg", ".png", ".html")
+
+
+def chosen_tests(tests: Names) -> list[Test]:
+    """In the order of `TESTS`, and both by default."""
+    asked = names_among("test", tests, TESTS)
+    return [test for test in TESTS if test in (asked or TESTS)]
+
+
+def _test_figures(result: Consistency, name: Test) -> Iterator[Figure]:
+    test = getattr(result, name)
+    if name == "extrapolation":
+        empty, lacking, value = NO_NEIGHBOUR, "judged target", "estimate"
+        yield Figure("absolute_difference", "mean absolute difference", result.absolute_difference, empty)
+        yield Figure("signed_difference", "mean signed difference", result.signed_difference, empty)
+        yield Figure("ee", "|EE|", result.ee, empty)
+    else:
+        empty, lacking, value = "no judged target has a reference other than itself", "reference", "mWER"
+    reason = f"the {value} or the score is the same for all targets" if len(test) else empty
+    yield Figure("pearson", f"Pearson's r, {value} and score", test.pearson, reason)
+    yield Figure("targets", "targets tested", len(test))
+    yield Figure("skipped", f"skipped: no other {lacking}", test.skipped)
+    yield Figure("sources", "sources", result.sources)
+
+
+def _test_tables(result: Consistency, tests: Sequence[Test], decimals: int) -> Iterator[Table]:
+    for name in tests:
+        notes = ["Differences are estimated minus true scores, from 0 to 10. |EE| is on the scale of SSER."]
+        own = notes if name == "extrapolation" else []
+        yield figure_table(list(_test_figures(result, name)), decimals, own, _TITLES[name])
+
+
+def consistency_report(result: Consistency, *, tests: Sequence[Test] = TESTS, decimals: int = 2) -> Report:
+    return Report(
+        records=lambda: (
+            {"test": name, **record}
+            for name in tests
+            for record in figure_records(_test_figures(result, name))
+        ),
+        tables=lambda: _test_tables(result, tests, decimals),
+    )
+
+
+def write_consistency_pairs(result: Consistency, *, file: File, tests: Names = None) -> None:
+    """A row for each target, with an empty cell where a test has no value. TSV, or CSV by the name."""
+    chosen = chosen_tests(tests)
+    rows: dict[tuple[int, int, float], list[float | None]] = {}
+    for column, name in enumerate(chosen):
+        test = getattr(result, name)
+        keys = zip(test.sources.tolist(), test.targets.tolist(), test.scores.tolist(), strict=True)
+        for key, value in zip(keys, test.values.tolist(), strict=True):
+            rows.setdefault(key, [None] * len(chosen))[column] = value
+    header = ["source", "target", *("mwer" if name == "wer" else "estimate" for name in chosen), "score"]
+    separator = "," if Path(file).suffix.lower() == ".csv" else "\t"
+    with atomic_write(file) as out:
+        out.write(f"{separator.join(header)}\n".encode())
+        for (source, target, score), values in rows.items():
+            out.write(tsv_line([source, target, *values, score]).replace("\t", separator).encode() + b"\n")
+
+
+def clouds(result: Consistency, tests: Sequence[Test] = TESTS) -> list["Cloud"]:
+    """What `report.plots.cloud_plot` draws."""
+    from textgauge.report.plots import Cloud
+
+    estimates, rates = result.extrapolation, result.wer
+    drawn = {
+        "extrapolation": (estimates.values, estimates.scores, "estimate from the other targets", True),
+        "wer": (rates.values, rates.scores, "mWER against the other references (%)", False),
+    }
+    return [Cloud(_TITLES[name], *drawn[name], "judged score") for name in tests]
+
+
+def plot_suffix(path: File) -> str:
+    if (suffix := Path(path).suffix.lower()) not in _PLOT_SUFFIXES:
+        raise InputError(f"a plot's name must end in one of {', '.join(_PLOT_SUFFIXES)}.", file=str(path))
+    return suffix
+
+
+def write_consistency_plot(result: Consistency, *, file: File, tests: Names = None) -> None:
+    """SVG, PNG, or a page with the figures too, by the name."""
+    from textgauge.report.page import render_page
+    from textgauge.report.plots import cloud_image, cloud_plot
+
+    chosen = chosen_tests(tests)
+    if (suffix := plot_suffix(file)) == ".html":
+        plots = [cloud_plot([cloud._replace(title="")]) for cloud in clouds(result, chosen)]
+        sections = zip(_test_tables(result, chosen, 2), plots, strict=True)
+        content = render_page("consistency.html", sections=sections, warnings=result.warnings).encode()
+    else:
+        content = cloud_image(clouds(result, chosen), suffix[1:])
+    with atomic_write(file) as out:
+        out.write(content)
+
+
+_FORMATS: dict[str, Format] = {".json": "json", ".tsv": "tsv", ".md": "markdown", ".tex": "latex"}
+_PAIR_HEADER = [
+    "segment",
+    "status",
+    "score",
+    "distance",
+    "mWER",
+    "source no.",
+    "target no.",
+    "source",
+    "target",
+]
+
+
+def _figures(result: Evaluation) -> Iterator[Figure]:
+    no_neighbour, no_verdict = "no source has a judged target", "no pair has a verdict on an information item"
+    too_many = "too many outputs are unlike every judged translation of their source"
+    yield Figure("sser", "SSER", result.sser, "no pair is judged")
+    yield Figure("esser", "eSSER", result.esser, too_many if result.too_far else no_neighbour)
+    if check := result.consistency:
+        signed = None if check.signed_difference is None else -10 * check.signed_difference + 0.0
+        yield Figure("loo_error", "leave-one-out error |EE|", check.ee, NO_NEIGHBOUR)
+        yield Figure("loo_bias", "leave-one-out bias", signed, NO_NEIGHBOUR)
+    yield Figure("mwer", "mWER", result.mwer, "no source has a target with the score 10")
+    yield Figure("ier", "IER", result.ier, no_verdict)
+    yield Figure("iser", "ISER", result.iser, no_verdict)
+    yield Figure("distance", "average distance", result.distance, no_neighbour)
+    if result.distance_limit is not None:
+        yield Figure("distance_limit", "distance limit", result.distance_limit)
+    yield Figure("total", "pairs", result.total)
+    yield Figure("judged", "judged", result.judged)
+    yield Figure("extrapolated", "extrapolated", result.extrapolated)
+    yield Figure("too_far", "too far to estimate", result.too_far)
+    yield Figure("unscorable", "unscorable", result.unscorable)
+    yield Figure("without_reference", "without a reference", result.without_reference)
+    yield Figure("verdicts", "item verdicts", result.verdicts)
+    if result.added is not None:
+        yield Figure("added", "added to the database", result.added)
+    if check:
+        yield Figure("loo_targets", "leave-one-out targets", len(check.extrapolation))
+        yield Figure("loo_sources", "leave-one-out sources", check.sources)
+        yield Figure("database_sources", "sources in the database", result.sampled_from or check.sources)
+
+
+def _notes(result: Evaluation) -> Iterator[str]:
+    if result.distance_limit is not None and (result.extrapolated or result.too_far):
+        yield "Beyond the distance limit, in edits per word, an output gets no estimate. " + (
+            "The limit comes from the leave-one-out error."
+            if result.is_limit_measured
+            else "It is a fixed one, as too few targets have a leave-one-out error."
+        )
+    if check := result.consistency:
+        yield "|EE| is how far a judged target's SSER is, on average, from its estimate by the other targets."
+        if result.sampled_from:
+            yield f"It is from a random sample of {check.sources:,} of the {result.sampled_from:,} sources."
+    elif result.extrapolated:
+        yield "eSSER includes estimates."
+
+
+def _next_steps(result: Evaluation) -> Iterator[str]:
+    """These are for the screen. A report file is the same from a command and from a page."""
+    if result.consistency:
+        if result.sampled_from:
+            yield advice("'textgauge db check' tests all.", page="The Consistency page tests all.")
+        yield advice(
+            "For a score with a valid interval, use 'textgauge db sample' and 'textgauge db estimate'.",
+            page="For a score with a valid interval, have a sample judged in a campaign.",
+        )
+    elif result.extrapolated:
+        yield advice(
+            "'textgauge db extrapolate' shows their error.", page="The Consistency page shows their error."
+        )
+
+
+def report_title(*, target: str, source: str | None, language: str | None, costs: str | None) -> str:
+    """From the names of the files, so that a saved report says what it measured."""
+    given = {"Evaluation of": target, "sources from": source, "language": language, "weighted by": costs}
+    return ", ".join(f"{words} {name}" for words, name in given.items() if name)
+
+
+def evaluation_report(
+    result: Evaluation,
+    *,
+    segments: bool = False,
+    texts: bool = False,
+    decimals: int = 2,
+    title: str = "",
+    is_file: bool = False,
+) -> Report:
+    """With `segments`, a record for each pair follows, whose metric is `pair`."""
+    width = len(_PAIR_HEADER) - (0 if texts else 2)
+
+    def records() -> Iterator[Record]:
+        yield from figure_records(_figures(result))
+        for pair in result.pairs if segments else ():
+            yield {"metric": "pair", **dict(zip(EvaluatedPair._fields[:width], pair, strict=False))}
+
+    def tables() -> Iterator[Table]:
+        notes = [*_notes(result), *(() if is_file else _next_steps(result))]
+        yield figure_table(list(_figures(result)), decimals, notes, title)
+        if segments:
+            yield Table(_PAIR_HEADER[:width], [pair[:width] for pair in result.pairs], decimals=decimals)
+
+    return Report(records=records, tables=tables)
+
+
+def write_evaluation_report(
+    result: Evaluation, *, file: File, title: str = "", texts: bool = True, decimals: int = 2
+) -> None:
+    """The measures and every pair: as text, or as JSON, TSV, Markdown or LaTeX if the name ends so."""
+    format = _FORMATS.get(Path(file).suffix.lower(), "text")
+    content = io.StringIO()
+    evaluation_report(result, segments=True, texts=texts, decimals=decimals, title=title, is_file=True).write(
+        format, content, result.warnings
+    )
+    if format == "text":
+        content.writelines(f"\nwarning: {warning}\n" for warning in result.warnings)
+    with atomic_write(file) as out:
+        out.write(content.getvalue().encode(errors="backslashreplace"))
+
+
+_MARKS = {
+    WordEdit.SAME: "{new}",
+    WordEdit.NEW: "[+ {new}]",
+    WordEdit.CHANGED: "[{old} > {new}]",
+    WordEdit.DELETED: "[- {old}]",
+}
+_KEY = "[+ new]  [old > changed]  [- deleted]"
+
+
+def _diff(comparison: TargetDiff) -> str:
+    return " ".join(_MARKS[change].format(old=old, new=new) for change, old, new in comparison.steps)
+
+
+def _record(comparison: TargetDiff) -> Record:
+    changes = [step.change.value for step in comparison.steps]
+    texts = {"old": comparison.old, "new": comparison.new, "diff": _diff(comparison)}
+    return {"distance": comparison.distance, **texts, "changes": changes}
+
+
+def comparison_report(comparison: TargetDiff) -> Report:
+    rows = [("from", comparison.old), ("to", comparison.new), ("diff", _diff(comparison))]
+    distance = f"{comparison.distance:.6f}".rstrip("0").removesuffix(".")
+    return Report(
+        records=lambda: [_record(comparison)], tables=lambda: [Table(["distance", distance], rows, [_KEY])]
+    )
+
+
+def similar_report(similar: Sequence[SimilarTarget]) -> Report:
+    rows: list[list[Cell]] = [
+        [target.score, "!" * each.marks, target.number, int(each.comparison.distance), _diff(each.comparison)]
+        for each in similar
+        for target in [each.target]
+    ]
+    note = f"Each shows how it differs from the given target: {_KEY}" if rows else "No target is judged yet."
+    return Report(
+        records=lambda: (
+            {"target": each.target.number, "score": each.target.score, "marks": each.marks}
+            | dict(_record(each.comparison))
+            for each in similar
+        ),
+        tables=lambda: [Table(["score", "marks", "target", "distance", "text"], rows, [note], decimals=1)],
+    )
+
+
+def training_report(result: Training, *, decimals: int = 2) -> Report:
+    parts = {"training": result.training, "held_out": result.held_out}
+    notes = [
+        f"Trained the costs of {plural(len(result.costs), 'edit')}.",
+        "Only the held-out sources show what the costs are worth on new text.",
+    ]
+    rows = [(name.replace("_", " "), *astuple(part)) for name, part in parts.items()]
+    return Report(
+        records=lambda: ({"part": name, **asdict(part)} for name, part in parts.items()),
+        tables=lambda: [
+            Table(["part", "sources", "targets", "|EE| before", "|EE| after"], rows, notes, decimals)
+        ],
+    )

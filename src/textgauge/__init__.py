@@ -18,14 +18,15 @@ if TYPE_CHECKING:
     from textgauge.bench.tables import bench_tables
     from textgauge.bench.tables_report import write_bench_page
     from textgauge.compare.api import compare_systems
-    from textgauge.compare.comparison import Comparison, Standing
     from textgauge.compare.page import write_compare_page
+    from textgauge.compare.results import Comparison, Standing
     from textgauge.core.entries import Verdict
     from textgauge.core.errors import InputError, InputWarning, UnsupportedLanguage
     from textgauge.core.judgments import Judgment, Judgments, Ranking, Scale, Span
     from textgauge.core.key import Key
     from textgauge.core.metric import Batch, Metric, Preparation
-    from textgauge.core.scores import Result, Results, Scores
+    from textgauge.core.results import Result, Results
+    from textgauge.core.scores import Scores
     from textgauge.core.statistics import Statistics
     from textgauge.judging.campaigns import (
         add_judge,
@@ -41,10 +42,13 @@ if TYPE_CHECKING:
         revoke_judge,
     )
     from textgauge.judging.evaltrans.consistency import check_database
-    from textgauge.judging.evaltrans.consistency_report import write_consistency_pairs, write_consistency_plot
+    from textgauge.judging.evaltrans.corpus import evaluate_corpus, extrapolate_corpus
     from textgauge.judging.evaltrans.edit_costs import train_costs
-    from textgauge.judging.evaltrans.evaluation_report import write_evaluation_report
-    from textgauge.judging.evaltrans.extrapolation import evaluate_corpus, extrapolate_corpus
+    from textgauge.judging.evaltrans.report import (
+        write_consistency_pairs,
+        write_consistency_plot,
+        write_evaluation_report,
+    )
     from textgauge.judging.evaltrans.selection import Selection
     from textgauge.judging.evaltrans.similar import compare_targets, similar_targets
     from textgauge.judging.exchange.exporting import export_judgments

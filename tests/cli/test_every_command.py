@@ -21,7 +21,7 @@ from tour import TOUR, commands, lay_out, words_of
 
 from textgauge.cli import cli
 from textgauge.cli.destinations import Writes
-from textgauge.io.output import LOGS, is_draft
+from textgauge.io.output import SQLITE_LOG_SUFFIXES, is_temporary
 from textgauge.report.report import Format
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs fork, signals and links")
@@ -40,7 +40,7 @@ def contents(folder):
                 sizes = [database.execute(f'SELECT count(*) FROM "{own}"').fetchone()[0] for (own,) in tables]
             if any(sizes):
                 found[name] = sizes
-        elif not name.endswith(LOGS):
+        elif not name.endswith(SQLITE_LOG_SUFFIXES):
             found[name] = path.read_bytes() if path.is_file() else None
     return found
 
@@ -142,11 +142,13 @@ def assert_no_trace(stop, folder, *, drafts=False):
     """No file has changed. A database has all of the command's work or none."""
     now = contents(folder)
     if drafts:
-        now = {name: own for name, own in now.items() if not any(map(is_draft, Path(name).parts))}
+        now = {name: own for name, own in now.items() if not any(map(is_temporary, Path(name).parts))}
         now = {name: own for name, own in now.items() if own is not None or name in stop.before}
     else:
         passing = (folder.parent / "passing").rglob("*")
-        assert [p for p in passing if is_draft(p.name) or p.name.startswith("textgauge-")] == [], str(stop)
+        assert [p for p in passing if is_temporary(p.name) or p.name.startswith("textgauge-")] == [], str(
+            stop
+        )
     for name in {*now, *stop.before}:
         allowed = [own.get(name, "absent") for own in (stop.before, stop.after)[: 1 + name.endswith(".db")]]
         assert now.get(name, "absent") in allowed, f"{stop}: {name}"

@@ -8,7 +8,7 @@ import tour
 from textgauge.compat.sacrebleu import _resampling
 from textgauge.io import text
 from textgauge.markup import documents, own_metrics
-from textgauge.stats import ranking_pairs
+from textgauge.stats.ranking import comparisons
 from textgauge.wmt import rank
 
 SCORE = "score fluent.txt -r reference.txt"
@@ -52,10 +52,10 @@ def test_a_count_past_its_limit_is_refused(files, run, command, limit):
 def test_wmt_rank_has_limits_on_runs_and_systems(files, run, results, monkeypatch):
     monkeypatch.setattr(rank, "MAX_RUNS", 5)
     command = ("wmt", "rank", "rankings.csv", "--runs")
-    monkeypatch.setattr(ranking_pairs, "MAX_SYSTEMS", systems := len(tour.SYSTEMS))
+    monkeypatch.setattr(comparisons, "MAX_SYSTEMS", systems := len(tour.SYSTEMS))
     assert len(results(*command, 5)) == systems
     assert "from 1 to 5, not 6" in run(*command, 6, status=2).stderr
-    monkeypatch.setattr(ranking_pairs, "MAX_SYSTEMS", systems - 1)
+    monkeypatch.setattr(comparisons, "MAX_SYSTEMS", systems - 1)
     assert f"{systems} systems, and the limit is {systems - 1}" in run(*command, 5, status=2).stderr
 
 

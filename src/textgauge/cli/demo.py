@@ -6,7 +6,7 @@ import click
 from textgauge.cli.output import decimals_option, format_option, print_report
 from textgauge.cli.serve import announce, port_option
 from textgauge.compare.demo import METRICS, SAMPLE, SYSTEMS, write_demo
-from textgauge.io.output import scratch_folder
+from textgauge.io.output import temporary_folder
 from textgauge.report.report import Format
 from textgauge.report.scores import score_report
 from textgauge.scoring.api import score_files
@@ -56,7 +56,7 @@ def _serve(folder: Path | None, port: int) -> None:
     from textgauge.web import server
 
     server.require_extra()
-    with scratch_folder() as passing:
+    with temporary_folder() as passing:
         path = (folder or passing) / "demo.db"
         if not path.exists():
             make_demo_database(path, SAMPLE, SYSTEMS)

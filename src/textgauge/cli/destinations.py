@@ -36,13 +36,12 @@ class Writes:
             folders = [values[name] for name in self.folders if values[name]]
             if not (files or folders):
                 return command(**values)
-            from textgauge.io.overwriting import watching_reads
-            from textgauge.io.special_files import descriptor_of
+            from textgauge.io.output import descriptor_of
 
             _check(files, folders, list(self._named_inputs()))
             # What the command prints would spoil a file that goes to standard output.
             printed = sys.stderr if _STANDARD_OUTPUT in map(descriptor_of, files) else sys.stdout
-            with watching_reads([*files, *folders]), redirect_stdout(printed):
+            with redirect_stdout(printed):
                 return command(**values)
 
         vars(guarded)["writes"] = self
@@ -64,27 +63,27 @@ def _check(files: Sequence[str], folders: Sequence[str], inputs: Sequence[str]) 
     from pathlib import Path
 
     from textgauge.io.output import (
-        refuse_non_folder,
-        refuse_overwriting,
-        refuse_unwritable,
-        remove_abandoned,
+        check_not_input,
+        check_writable,
+        check_writable_folder,
+        descriptor_of,
+        is_stream,
+        same_file,
     )
-    from textgauge.io.overwriting import also_an_input, same_file
-    from textgauge.io.special_files import descriptor_of, is_stream
+    from textgauge.io.overwriting import also_an_input
 
     for folder in folders:
-        refuse_non_folder(folder)
+        check_writable_folder(folder)
     for file in files:
         if os.fspath(file) == "-":
             raise InputError("'-' is not a file's name. For standard output, name /dev/stdout.")
-        refuse_overwriting(file, *inputs)
-        refuse_unwritable(file)
+        check_not_input(file, *inputs)
+        check_writable(file)
         if "-" in inputs and same_file(_STANDARD_INPUT, file):
             raise also_an_input(file)
         if not is_stream(file):
             home = Path(os.path.realpath(file) if os.path.islink(file) else file).parent
-            refuse_non_folder(home, kind="file")
-            remove_abandoned(home)
+            check_writable_folder(home, kind="file")
     outputs: list[str | int] = [_STANDARD_OUTPUT, *folders, *files]
     for first, second in combinations(outputs, 2):
         are_open = all(isinstance(own, int) or descriptor_of(own) is not None for own in (first, second))

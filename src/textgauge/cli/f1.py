@@ -63,10 +63,10 @@ def f1(predicted: str, output: str | None, format: Format, **options: Any) -> No
     if output in (None, "-"):
         print_report(report, format)
         return
-    from textgauge.io.output import whole_file
+    from textgauge.io.output import atomic_write
 
     assert output is not None
     with redirect_stdout(io.StringIO()) as text:
         print_report(report, format)
-    with whole_file(output) as file:
+    with atomic_write(output) as file:
         file.write(text.getvalue().encode())

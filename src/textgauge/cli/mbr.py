@@ -10,7 +10,7 @@ from textgauge.report.choices import choices_report
 from textgauge.report.report import Format, Report
 from textgauge.scoring.decoding.candidates import MOST_PER_SEGMENT
 from textgauge.scoring.decoding.mbr import mbr as choose
-from textgauge.scoring.decoding.pairwise import one_request
+from textgauge.scoring.decoding.pairwise import single_spec
 
 
 @click.command()
@@ -61,7 +61,7 @@ def mbr(candidates: str, metrics: tuple[str, ...], format: Format, decimals: int
     metric = ",".join(metrics) or "chrf"
 
     def run() -> Report:
-        label = one_request(metric, "mbr").label
+        label = single_spec(metric, "mbr").label
         with progress("segments") as update:
             choices = choose(candidates, metric=metric, progress=update, **options)
         return choices_report(choices, metric=label, decimals=decimals)

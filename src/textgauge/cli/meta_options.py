@@ -5,7 +5,7 @@ from typing import get_args
 import click
 
 from textgauge.cli.options import Command
-from textgauge.meta.documents import Resampling
+from textgauge.meta.testsets import Resampling
 
 
 def resampling_unit_options(command: Command) -> Command:

@@ -11,7 +11,7 @@ import click
 
 from textgauge.core.errors import InputWarning
 from textgauge.io.progress import listening
-from textgauge.io.signals import raise_if_stopped
+from textgauge.io.signals import raise_if_interrupted
 from textgauge.report.report import Format, Report
 from textgauge.report.table import printable
 
@@ -40,7 +40,7 @@ def print_report(make: Callable[[], Report], format: Format) -> None:
     with warnings.catch_warnings(record=True) as caught, redirect_stdout(sys.stderr):
         warnings.simplefilter("always", InputWarning)
         report = make()
-    raise_if_stopped()
+    raise_if_interrupted()
     messages = list(dict.fromkeys(str(warning.message) for warning in caught))
     for message in messages:
         click.echo(f"warning: {printable(message)}", err=True)

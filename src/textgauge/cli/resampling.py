@@ -7,7 +7,7 @@ import click
 
 from textgauge.cli.options import Command, seed_option, with_options
 from textgauge.compare.settings import Label
-from textgauge.core.resampling import Unit
+from textgauge.core.options import Unit
 
 RESAMPLING = ("by", "resample", "resamples", "seed")
 

@@ -9,7 +9,7 @@ from textgauge.cli.options import refuse_idle
 from textgauge.cli.output import decimals_option, format_option, print_report, progress
 from textgauge.cli.resampling import RESAMPLING, resampling_options
 from textgauge.compare.settings import check_settings
-from textgauge.core.scores import Results
+from textgauge.core.results import Results
 from textgauge.report.report import Format, Report
 from textgauge.report.scores import score_report
 from textgauge.scoring.api import by_pair, score_files

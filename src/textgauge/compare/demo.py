@@ -4,7 +4,7 @@ import warnings
 from pathlib import Path
 
 from textgauge.core.errors import InputError, InputWarning
-from textgauge.io.output import whole_folder
+from textgauge.io.output import atomic_folder
 from textgauge.scoring.api import score_files
 
 SAMPLE = Path(__file__).parent.parent / "sample"
@@ -14,7 +14,7 @@ METRICS = "bleu,chrf,ter"
 
 def write_demo(folder: Path) -> str:
     """The sample's files, and the comparison's page. Gives a note on what became of the page."""
-    with whole_folder(folder) as draft:
+    with atomic_folder(folder) as draft:
         _copy_sample(draft, folder)
         return _write_page(draft / "compare.html", folder / "compare.html")
 

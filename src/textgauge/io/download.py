@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 from textgauge.core.arguments import expanded
 from textgauge.core.errors import InputError
-from textgauge.io.output import whole_path
+from textgauge.io.output import atomic_path
 
 CACHE_VARIABLE = "TEXTGAUGE_CACHE"
 MIRROR_VARIABLE = "TEXTGAUGE_MIRROR"
@@ -50,7 +50,7 @@ def has_content(path: Path, sha256: str) -> bool:
 def download(url: str, *, sha256: str, to: Path, progress: Progress | None = None) -> Path:
     """Make `to` the file with this hash, unless it is already. It appears whole or not at all."""
     if not has_content(to, sha256):
-        with whole_path(to) as draft:
+        with atomic_path(to) as draft:
             download_unchecked(url, to=draft, progress=progress)
             if not has_content(draft, sha256):
                 raise not_as_pinned(url, sha256)

@@ -1,12 +1,6 @@
-"""Paths as they are written into files and signatures, which travel between systems."""
-
-import os
-
-
-def relative_path(path: str | os.PathLike[str], start: str = os.curdir) -> str:
-    """With forward slashes. No relative path leads to another of Windows's drives, so that one is whole."""
-    try:
-        spelled = os.path.relpath(path, start)
-    except ValueError:
-        spelled = os.path.abspath(path)
-    return spelled.replace(os.path.sep, "/")
+# MOVED to textgauge.io.output
+# ruff: noqa
+# fmt: off
+import sys
+from textgauge.io.output import *
+sys.modules[__name__] = sys.modules["textgauge.io.output"]

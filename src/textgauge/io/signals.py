@@ -69,7 +69,7 @@ def stop(number: int, _frame: object = None) -> None:
     raise KeyboardInterrupt
 
 
-def raise_if_stopped() -> None:
+def raise_if_interrupted() -> None:
     """Before results land. A plug-in's bare `except` may have turned the interruption into a score."""
     if _stopped_by:
         raise KeyboardInterrupt
@@ -127,9 +127,9 @@ def removed_if_stopped(path: "Path", *, if_empty: bool = False) -> Iterator[None
 
 
 @contextmanager
-def uninterrupted() -> Iterator[None]:
+def defer_interrupts() -> Iterator[None]:
     """For a few quick steps that belong together. A signal takes effect after them."""
-    raise_if_stopped()
+    raise_if_interrupted()
     hold(True)
     try:
         with _deferred():
@@ -171,3 +171,6 @@ def _deferred() -> Iterator[None]:
             signal.signal(number, handler)
         if came:
             signal.raise_signal(came[0])
+
+
+uninterrupted = defer_interrupts  # noqa  MOVED

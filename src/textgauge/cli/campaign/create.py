@@ -7,9 +7,9 @@ from textgauge.cli.inputs import force_option
 from textgauge.cli.options import encoding_option, refuse_idle
 from textgauge.cli.output import format_option, print_report
 from textgauge.judging.campaigns import Protocol, create_campaign
-from textgauge.judging.campaigns.management import parse_judges
-from textgauge.judging.campaigns.report import creation_report
+from textgauge.judging.campaigns.manage import parse_judges
 from textgauge.judging.campaigns.reuse import OVERLAP
+from textgauge.judging.campaigns.status import creation_report
 from textgauge.report.report import Format
 
 

@@ -7,8 +7,8 @@ from textgauge.cli.db.confirmation import confirm
 from textgauge.cli.output import format_option, print_report
 from textgauge.core.errors import plural
 from textgauge.judging import campaigns
-from textgauge.judging.campaigns.management import contribution
-from textgauge.judging.campaigns.report import list_report
+from textgauge.judging.campaigns.manage import contribution
+from textgauge.judging.campaigns.status import list_report
 from textgauge.report.report import Format, Report
 
 

@@ -3,7 +3,7 @@ import click
 from textgauge.cli.campaign.options import campaign_arguments, url_option
 from textgauge.cli.output import format_option, print_report
 from textgauge.judging import campaigns
-from textgauge.judging.campaigns.report import links_report
+from textgauge.judging.campaigns.status import links_report
 from textgauge.report.report import Format
 
 

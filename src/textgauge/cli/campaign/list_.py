@@ -2,7 +2,7 @@ import click
 
 from textgauge.cli.output import format_option, print_report
 from textgauge.judging import campaigns
-from textgauge.judging.campaigns.report import list_report
+from textgauge.judging.campaigns.status import list_report
 from textgauge.report.report import Format
 
 

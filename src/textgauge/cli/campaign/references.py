@@ -5,7 +5,7 @@ from textgauge.cli.inputs import force_option
 from textgauge.cli.options import encoding_option
 from textgauge.cli.output import format_option, print_report
 from textgauge.judging import campaigns
-from textgauge.judging.campaigns.report import list_report
+from textgauge.judging.campaigns.status import list_report
 from textgauge.report.report import Format, Report
 
 

@@ -5,7 +5,7 @@ import click
 from textgauge.cli.campaign.options import campaign_arguments
 from textgauge.cli.db.confirmation import confirm, yes_option
 from textgauge.cli.output import format_option, print_report
-from textgauge.judging.campaigns import management
+from textgauge.judging.campaigns import manage
 from textgauge.judging.evaltrans.listing import rows_report
 from textgauge.report.report import Format, Report
 
@@ -26,11 +26,11 @@ def remove_judgments(database: str, name: str, judge: str | None, yes: bool, for
     Example:
       textgauge campaign remove-judgments team.db spring --judge judge2 --yes
     """
-    if not yes and (judged := management.contribution(database, name=name, judge=judge)):
+    if not yes and (judged := manage.contribution(database, name=name, judge=judge)):
         confirm(str(judged))
 
     def run() -> Report:
-        removed = asdict(management.remove_judgments(database, name=name, judge=judge))
+        removed = asdict(manage.remove_judgments(database, name=name, judge=judge))
         return rows_report(list(removed), [list(removed.values())], "Removed")
 
     print_report(run, format)

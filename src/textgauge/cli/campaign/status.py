@@ -4,9 +4,9 @@ from textgauge.cli.campaign.options import campaign_arguments
 from textgauge.cli.options import metric_option
 from textgauge.cli.output import format_option, print_report
 from textgauge.cli.resampling import resample_option
-from textgauge.core.resampling import Unit
+from textgauge.core.options import Unit
 from textgauge.judging import campaigns
-from textgauge.judging.campaigns.report import status_report
+from textgauge.judging.campaigns.status import status_report
 from textgauge.report.report import Format, Report
 
 

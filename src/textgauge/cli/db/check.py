@@ -7,7 +7,7 @@ from textgauge.cli.options import threads_option
 from textgauge.cli.output import decimals_option, format_option, print_report, progress
 from textgauge.core.errors import InputError
 from textgauge.judging.evaltrans.consistency import check_database
-from textgauge.judging.evaltrans.consistency_report import (
+from textgauge.judging.evaltrans.report import (
     TESTS,
     Test,
     chosen_tests,
@@ -17,7 +17,7 @@ from textgauge.judging.evaltrans.consistency_report import (
     write_consistency_plot,
 )
 from textgauge.judging.evaltrans.selection import Selection
-from textgauge.metrics.nearest import Split
+from textgauge.metrics.nearest import WordSplit
 from textgauge.report.report import Format, Report
 
 
@@ -42,7 +42,7 @@ def check(
     pairs: str | None,
     plot: str | None,
     language: str | None,
-    split: Split,
+    split: WordSplit,
     costs: str | None,
     selection: Selection,
     threads: int | None,

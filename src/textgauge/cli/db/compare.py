@@ -4,9 +4,9 @@ from textgauge.cli.db.measuring import costs_option, language_option, split_opti
 from textgauge.cli.options import encoding_option
 from textgauge.cli.output import format_option, print_report
 from textgauge.core.errors import InputError
-from textgauge.judging.evaltrans.comparison_report import comparison_report, similar_report
+from textgauge.judging.evaltrans.report import comparison_report, similar_report
 from textgauge.judging.evaltrans.similar import compare_targets, similar_targets
-from textgauge.metrics.nearest import Split
+from textgauge.metrics.nearest import WordSplit
 from textgauge.report.report import Format, Report
 
 _NUMBER = click.IntRange(0, 2**63 - 1)
@@ -28,7 +28,7 @@ def compare(
     old: int,
     new: int | None,
     language: str | None,
-    split: Split,
+    split: WordSplit,
     costs: str | None,
     encoding: str | None,
     format: Format,

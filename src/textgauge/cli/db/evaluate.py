@@ -4,7 +4,7 @@ import click
 
 from textgauge.cli.db.measuring import corpus_options, print_evaluation
 from textgauge.cli.destinations import Writes
-from textgauge.judging.evaltrans.extrapolation import evaluate_corpus
+from textgauge.judging.evaltrans.corpus import evaluate_corpus
 
 
 @click.command()

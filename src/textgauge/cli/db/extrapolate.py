@@ -5,7 +5,7 @@ import click
 from textgauge.cli.db.measuring import corpus_options, costs_option, print_evaluation
 from textgauge.cli.destinations import Writes
 from textgauge.cli.options import seed_option
-from textgauge.judging.evaltrans.extrapolation import extrapolate_corpus
+from textgauge.judging.evaltrans.corpus import extrapolate_corpus
 
 
 @click.command()

@@ -70,11 +70,7 @@ def print_evaluation(
     decimals: int,
     **options: Any,
 ) -> None:
-    from textgauge.judging.evaltrans.evaluation_report import (
-        evaluation_report,
-        report_title,
-        write_evaluation_report,
-    )
+    from textgauge.judging.evaltrans.report import evaluation_report, report_title, write_evaluation_report
 
     if texts is not None and not (segments or report):
         raise InputError("--texts and --no-texts have no effect without a list. Add --segments or --report.")

@@ -7,7 +7,7 @@ from textgauge.cli.destinations import Writes
 from textgauge.cli.options import seed_option, threads_option
 from textgauge.cli.output import decimals_option, format_option, print_report, progress
 from textgauge.judging.evaltrans.edit_costs import HELD_OUT, ROUNDS, train_costs
-from textgauge.judging.evaltrans.training_report import training_report
+from textgauge.judging.evaltrans.report import training_report
 from textgauge.report.report import Format, Report
 
 

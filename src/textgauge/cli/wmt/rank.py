@@ -6,7 +6,7 @@ from textgauge.cli.meta_options import resampling_unit_options
 from textgauge.cli.options import encoding_option, seed_option
 from textgauge.cli.output import decimals_option, format_option, print_report, progress
 from textgauge.report.report import Format, Report
-from textgauge.stats.ranking import RUNS, Method
+from textgauge.stats.ranking import RUNS, RankingMethod
 from textgauge.wmt.rank import rank_systems
 from textgauge.wmt.rank_report import rank_report
 
@@ -16,7 +16,7 @@ from textgauge.wmt.rank_report import rank_report
 @click.option("-l", "--language", metavar="PAIR", help="Only this language pair. Default: each on its own.")
 @click.option(
     "--method",
-    type=click.Choice(get_args(Method), case_sensitive=False),
+    type=click.Choice(get_args(RankingMethod), case_sensitive=False),
     default="trueskill",
     help="How comparisons become scores. Default: trueskill, as at WMT16.",
 )

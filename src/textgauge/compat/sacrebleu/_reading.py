@@ -6,8 +6,7 @@ from pathlib import Path
 
 from textgauge.core.errors import InputError
 from textgauge.io.compression import compression_of, decompress
-from textgauge.io.decoding import codec_name
-from textgauge.io.text import within_whole_limit
+from textgauge.io.text import codec_name, within_whole_limit
 
 from ._doubts import warn
 

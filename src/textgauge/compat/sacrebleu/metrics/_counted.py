@@ -8,8 +8,8 @@ import numpy as np
 
 from textgauge._native import Kernel, Texts, Tokenizer, count_corpus
 from textgauge.core.metric import Array
-from textgauge.metrics.counting import Pairs
-from textgauge.scoring.part import thread_count
+from textgauge.metrics.counting import ReferencePairs
+from textgauge.scoring.chunk import thread_count
 
 from .._doubts import check_segment
 from .base import Metric, References, ScoreT
@@ -19,7 +19,7 @@ class Corpus:
     def __init__(self, outputs: list[str], references: References) -> None:
         self._outputs, self._references = Texts(outputs), Texts(references.texts)
         self._offsets = references.offsets[: len(outputs) + 1]
-        self.pairs = Pairs(None if self._offsets[-1] == len(outputs) else np.array(self._offsets))
+        self.pairs = ReferencePairs(None if self._offsets[-1] == len(outputs) else np.array(self._offsets))
 
     def count(self, tokenizer: Tokenizer, kernel: Kernel, orders: int = 0) -> Array:
         return count_corpus(

@@ -14,8 +14,8 @@ from pathlib import Path
 import pytest
 
 from textgauge import InputError
-from textgauge.io.output import whole_file, whole_folder
-from textgauge.io.signals import uninterrupted
+from textgauge.io.output import atomic_folder, atomic_write
+from textgauge.io.signals import defer_interrupts
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs links, pipes and permissions")
 
@@ -26,12 +26,12 @@ def _in_a_folder(tmp_path, monkeypatch):
 
 
 def put(path, content=b"new"):
-    with whole_file(path) as file:
+    with atomic_write(path) as file:
         file.write(content)
 
 
 def fail_to_put(path):
-    with suppress(KeyboardInterrupt), whole_file(path) as file:
+    with suppress(KeyboardInterrupt), atomic_write(path) as file:
         file.write(b"half")
         raise KeyboardInterrupt
 
@@ -40,8 +40,8 @@ def test_a_link_and_the_permissions_stay_and_a_private_file_is_never_exposed():
     Path("real").write_bytes(b"old")
     Path("real").chmod(0o640)
     Path("link").symlink_to("real")
-    with whole_file("link") as file:
-        assert stat.S_IMODE(os.fstat(file.fileno()).st_mode) == 0o600
+    with atomic_write("link") as file:
+        assert stat.S_IMODE(Path(file.name).parent.stat().st_mode) == 0o700
         file.write(b"new")
     assert Path("link").is_symlink()
     assert (Path("real").read_bytes(), stat.S_IMODE(Path("real").stat().st_mode)) == (b"new", 0o640)
@@ -62,7 +62,7 @@ def test_a_read_only_file_is_not_replaced(monkeypatch):
     monkeypatch.setattr(os, "access", lambda path, _: bool(os.stat(path).st_mode & 0o200))  # also for root
 
     def in_a_folder():
-        with whole_folder("out") as draft:
+        with atomic_folder("out") as draft:
             put(draft / "first")
             put(draft / "kept")
 
@@ -105,7 +105,7 @@ def test_a_folder_is_filled_through_its_links_to_another_file_system(tmp_path):
         Path("out").mkdir()
         Path("out/file").symlink_to(far)
         Path("out/folder").symlink_to(name)
-        with whole_folder("out") as draft:
+        with atomic_folder("out") as draft:
             put(draft / "file")
             put(draft / "folder/inner/other")
         assert Path("out/file").is_symlink()
@@ -118,7 +118,7 @@ def test_a_file_that_is_a_mount_point_is_filled_in_place(monkeypatch):
         raise OSError(errno.EBUSY, "Device or resource busy")
 
     Path("mounted").write_bytes(b"older")
-    monkeypatch.setattr(Path, "replace", busy)
+    monkeypatch.setattr(os, "replace", busy)
     put("mounted")
     assert {name: Path(name).read_bytes() for name in os.listdir()} == {"mounted": b"new"}
 
@@ -130,7 +130,7 @@ def test_ctrl_c_waits_for_steps_that_belong_together_but_a_programs_handler_is_l
         steps.append("handled")
 
     def two_steps():
-        with uninterrupted():
+        with defer_interrupts():
             signal.raise_signal(signal.SIGINT)
             steps.append("second")
 

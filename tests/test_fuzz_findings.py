@@ -10,8 +10,8 @@ import pytest
 
 import textgauge
 from textgauge import InputError
+from textgauge.io.archive import tar_members
 from textgauge.io.text import TextFile
-from textgauge.io.tree import tar_members
 from textgauge.markup.lineup import load_engines
 
 

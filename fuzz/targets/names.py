@@ -7,7 +7,7 @@ from textgauge.core.language import is_pair, normal_pair, pair_in_name, parse_la
 from textgauge.formats.judgments.scale_names import parse_scale, spell_scale
 from textgauge.judging.evaltrans.selection import numbers_among
 from textgauge.markup import lineup
-from textgauge.meta.names import match_systems
+from textgauge.meta.system_names import match_systems
 from textgauge.wmt.names import readings
 
 WORDS = [*NUMBERS, "_Hant", "-419", "→", "..", "custom:file=", ".py"]

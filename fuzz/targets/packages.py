@@ -10,7 +10,7 @@ from pathlib import Path
 
 import textgauge
 from fuzz.inputs import CUT, NUMBERS, choose, ignore, retyped, seed, split, written
-from textgauge.io.tree import tar_members
+from textgauge.io.archive import tar_members
 from textgauge.wmt.package import open_package
 
 WORDS = [

@@ -12,8 +12,7 @@ import numpy as np
 import textgauge
 from fuzz.inputs import CUT, NUMBERS, as_text, choose, retyped, seed, split, written
 from textgauge.bench.datasets.safe_pickle import load_plain
-from textgauge.core.options import option_types
-from textgauge.core.spelling import parse_spelling, spell
+from textgauge.core.options import format_spec, option_types, parse_spec
 from textgauge.formats.statistics_npz import write_statistics
 from textgauge.formats.tuned_json import read_tuning
 from textgauge.metrics.catalogue import BUILT_IN, named_metric
@@ -32,7 +31,7 @@ _TOKENIZERS = ("13a", "intl", "zh", "char", "none", "xml")
 
 
 def is_self_contained(spelling):
-    name, options = parse_spelling(spelling)
+    name, options = parse_spec(spelling)
     return (
         name in METRICS
         and "," not in spelling
@@ -49,9 +48,9 @@ def scored(metric):
 
 def spellings(data):
     """A signature repeats the computation."""
-    name, options = parse_spelling(spelling := as_text(data))
-    if name != "tuned" and not spell(name, options).lower().endswith(".json"):
-        assert parse_spelling(spell(name, options)) == (name, options)
+    name, options = parse_spec(spelling := as_text(data))
+    if name != "tuned" and not format_spec(name, options).lower().endswith(".json"):
+        assert parse_spec(format_spec(name, options)) == (name, options)
     if is_self_contained(spelling):
         first = scored(spelling)
         np.testing.assert_equal(scored(first.signature).score, first.score)

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from textgauge.core.corpus import PART_SIZE
+from textgauge.core.corpus import CHUNK_SIZE
 from textgauge.core.errors import InputError
 from textgauge.formats.corpus import align as join
 from textgauge.formats.corpus import read_corpus, records
@@ -43,10 +43,10 @@ def test_an_empty_file_is_refused(read, write):
 
 
 def test_parts_are_consecutive_and_bounded(write):
-    short = write("short", "".join(f"{n}\n" for n in range(PART_SIZE + 5)))
+    short = write("short", "".join(f"{n}\n" for n in range(CHUNK_SIZE + 5)))
     parts = list(read_corpus([short], [short], warn=pytest.fail))
-    assert [(part.start, len(part)) for part in parts] == [(0, PART_SIZE), (PART_SIZE, 5)]
-    assert parts[1].references[0] == str(PART_SIZE)
+    assert [(part.start, len(part)) for part in parts] == [(0, CHUNK_SIZE), (CHUNK_SIZE, 5)]
+    assert parts[1].references[0] == str(CHUNK_SIZE)
     # Two segments of 900,000 characters from two files fit into 4,000,000, and three do not.
     long = write("long", ("x" * 900_000 + "\n") * 5)
     assert [len(part) for part in read_corpus([long], [long], warn=pytest.fail)] == [2, 2, 1]

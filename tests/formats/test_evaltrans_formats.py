@@ -10,7 +10,7 @@ from textgauge.core.errors import InputError
 from textgauge.core.judgments import Scale
 from textgauge.formats import aachen, etdb_xml
 from textgauge.formats.judgments.scale_names import parse_scale, spell_scale
-from textgauge.io.spreadsheet import guarded, unguarded
+from textgauge.io.output import escape_formula, unescape_formula
 from textgauge.io.text import BLOCK_SIZE, TextFile
 from textgauge.store.scales import whole_score
 
@@ -155,8 +155,8 @@ def test_a_mean_rounds_half_up_but_never_to_a_reference():
 
 @given(st.text("'=+-@\ta", max_size=4))
 def test_the_formula_guard_is_undone_exactly(text):
-    assert unguarded(guarded(text)) == text
-    assert not guarded(text).startswith(tuple("=+-@\t"))
+    assert unescape_formula(escape_formula(text)) == text
+    assert not escape_formula(text).startswith(tuple("=+-@\t"))
 
 
 @pytest.mark.parametrize(

@@ -25,8 +25,8 @@ from textgauge.formats.corpus import json_lines
 from textgauge.formats.corpus.records import Number
 from textgauge.formats.judgments import read_judgments
 from textgauge.io import archive as tar
-from textgauge.io import compression, quoting, text, tree
-from textgauge.io.json import read_document
+from textgauge.io import compression, quoting, text
+from textgauge.io.json import read_json
 from textgauge.io.text import TextFile
 from textgauge.metrics.xml.catalog import Catalog
 
@@ -38,7 +38,7 @@ def opened(name):
 
 
 def pieces(packed, kind):
-    return compression.decompress([packed], kind, file="f", size=text.BLOCK_SIZE)
+    return compression.decompress([packed], kind, file="f")
 
 
 def peak_of_refusal(call, message):
@@ -161,15 +161,6 @@ def test_commas_in_a_text_are_no_columns(read, write, name, row):
     assert read(write(name, f"{header}\n{row.format(commas)}\n")).outputs == {name: [commas]}
 
 
-class Blocks:
-    """A text in blocks of one size."""
-
-    name = "f"
-
-    def __init__(self, content, size):
-        self.blocks = lambda: (content[at : at + size] for at in range(0, len(content), size))
-
-
 def as_pythons(value):
     if isinstance(value, tuple):
         return {key: as_pythons(item) for key, item in value}
@@ -178,9 +169,9 @@ def as_pythons(value):
     return list(map(as_pythons, value)) if isinstance(value, list) else value
 
 
-def streamed(content, size):
+def elements(content):
     """The objects, each with its line."""
-    for line, value, length in json_lines._array(Blocks(content, size)):
+    for line, value, length in json_lines._array_values(content, "f"):
         json_lines._record(line, value, length, (), "f")
         yield line, as_pythons(value)
 
@@ -198,12 +189,10 @@ VALUES = st.recursive(
     records=st.lists(st.dictionaries(TEXTS, VALUES, max_size=3), max_size=4),
     indent=st.sampled_from([None, 0, 2]),
     escaped=st.booleans(),
-    size=st.integers(1, 9),
-    on_trial=st.sampled_from([0, 20, 10_000]),
     damage=st.none()
     | st.tuples(st.floats(0, 1), st.integers(0, 400), st.sampled_from(["", *'"\\[]{},:1e- '])),
 )
-def test_a_streamed_json_array_is_what_python_reads(records, indent, escaped, size, on_trial, damage):
+def test_a_json_array_is_what_python_reads(records, indent, escaped, damage):
     content = json.dumps(records, indent=indent, ensure_ascii=escaped)
     if damage:
         at = 1 + int(damage[0] * (len(content) - 1))
@@ -212,46 +201,33 @@ def test_a_streamed_json_array_is_what_python_reads(records, indent, escaped, si
         expected = json.loads(content, strict=False, parse_constant=lambda _: None)
     except json.JSONDecodeError as error:
         expected = error
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(json_lines, "_PARSED_ON_TRIAL", on_trial)
-        if isinstance(expected, list) and all(isinstance(each, dict) for each in expected):
-            found = list(streamed(content, size))
-            assert [value for _, value in found] == expected
-            if indent == 2 and not damage:
-                starts = [n for n, line in enumerate(content.split("\n"), 1) if line.startswith("  {")]
-                assert [line for line, _ in found] == starts
-            return
-        with pytest.raises(InputError) as refusal:
-            list(streamed(content, size))
+    if isinstance(expected, list) and all(isinstance(each, dict) for each in expected):
+        found = list(elements(content))
+        assert [value for _, value in found] == expected
+        if indent == 2 and not damage:
+            starts = [n for n, line in enumerate(content.split("\n"), 1) if line.startswith("  {")]
+            assert [line for line, _ in found] == starts
+        return
+    with pytest.raises(InputError) as refusal:
+        list(elements(content))
     # Python 3.13 places a trailing comma's fault at the comma, and earlier ones behind it.
     if "not valid JSON" in str(refusal.value) and "trailing comma" not in expected.msg:
         assert refusal.value.line == expected.lineno
         assert f"column {expected.colno})" in str(refusal.value)
 
 
-@pytest.mark.parametrize("size", [1, 7, 1000])
-@pytest.mark.parametrize("value", ["]" * 80, [1] * 30])
-def test_a_record_in_a_json_array_has_a_limited_length(monkeypatch, size, value):
-    record = json.dumps({"a": value})
-    content = f"[{{}},\n{record},\n{record}]"
-    monkeypatch.setattr(json_lines, "MAX_RECORD_LENGTH", len(record))
-    assert len(list(streamed(content, size))) == 3
-    monkeypatch.setattr(json_lines, "MAX_RECORD_LENGTH", len(record) - 1)
-    with pytest.raises(InputError, match=f"line 2: the record is longer than {len(record) - 1} "):
-        list(streamed(content, size))
-
-
-def test_the_values_of_a_record_that_never_ends_are_not_made(monkeypatch):
-    monkeypatch.setattr(json_lines, "MAX_RECORD_LENGTH", 1_000_000)
-    monkeypatch.setattr(json_lines, "_PARSED_ON_TRIAL", 1000)
-    content = '[{"a": [' + "1," * 1_000_000
-    assert peak_of_refusal(lambda: list(streamed(content, 1000)), "the record is longer") < 4_000_000
+def test_a_json_array_has_the_limit_of_files_that_are_read_whole(read, write, monkeypatch):
+    content = '[{"output": "a"}]'
+    monkeypatch.setattr(text, "MAX_WHOLE_LENGTH", len(content))
+    assert read(write("a.json", content)).outputs == {"a.json": ["a"]}
+    with pytest.raises(InputError, match="the file would be read whole"):
+        read(write("a.json", content + " "))
 
 
 @pytest.mark.parametrize("head", ["[", '{"a": '])
 def test_json_that_is_too_deep_is_refused(read, write, head):
     name = write("a.json", head + "[" * 200_000)
-    for reader in (read, lambda name: read_document(name, warn=print)):
+    for reader in (read, lambda name: read_json(name, warn=print)):
         with pytest.raises(InputError, match=r"a\.json.*the JSON is nested too deeply"):
             reader(name)
 
@@ -308,16 +284,16 @@ def tar_of(write, name, content, form=tarfile.GNU_FORMAT):
 @pytest.mark.parametrize("form", [tarfile.GNU_FORMAT, tarfile.PAX_FORMAT])
 def test_a_tar_header_has_a_limited_size(write, monkeypatch, form):
     monkeypatch.setattr(tar, "MAX_HEADER_BYTES", 1000)
-    assert tree.tar_members(tar_of(write, "n" * 980, b"a", form)) == {"n" * 980: b"a"}
+    assert tar.tar_members(tar_of(write, "n" * 980, b"a", form)) == {"n" * 980: b"a"}
     with pytest.raises(InputError, match="header has over 1,000 bytes"):
-        tree.tar_members(tar_of(write, "n" * 1000, b"a", form))
+        tar.tar_members(tar_of(write, "n" * 1000, b"a", form))
 
 
 def test_a_data_sets_archive_has_a_limited_size(write, monkeypatch):
-    monkeypatch.setattr(tree, "MAX_WHOLE_LENGTH", 100)
-    assert tree.tar_members(tar_of(write, "n", b"a" * 100)) == {"n": b"a" * 100}
+    monkeypatch.setattr(tar, "MAX_WHOLE_LENGTH", 100)
+    assert tar.tar_members(tar_of(write, "n", b"a" * 100)) == {"n": b"a" * 100}
     with pytest.raises(InputError, match=r"over 100 bytes\. Unpack it"):
-        tree.tar_members(tar_of(write, "n", b"a" * 101))
+        tar.tar_members(tar_of(write, "n", b"a" * 101))
 
 
 @pytest.mark.parametrize(

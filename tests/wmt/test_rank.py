@@ -9,7 +9,7 @@ import pytest
 from textgauge.core.errors import InputError, InputWarning
 from textgauge.formats.judgments import read_judgments
 from textgauge.stats.agreement import inter_annotator, intra_annotator
-from textgauge.stats.ranking_pairs import by_language_pair, count_comparisons
+from textgauge.stats.ranking.comparisons import by_language_pair, count_comparisons
 from textgauge.wmt.rank import rank_systems
 
 HEADER = "srclang,trglang,srcIndex,segmentId,judgeID,system1Id,system1rank,system2Id,system2rank,rankingID"

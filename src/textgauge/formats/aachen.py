@@ -7,8 +7,7 @@ from textgauge.core.entries import Entry, Target, sentence
 from textgauge.core.errors import InputError, listing, plural
 from textgauge.formats.judged_pairs import Contradiction, Duplicates, read_score, refuse
 from textgauge.io.columns import Head
-from textgauge.io.rewriting import with_row_ends, without_marks
-from textgauge.io.text import TextFile
+from textgauge.io.text import TextFile, with_row_ends, without_boms
 from textgauge.store.scales import whole_score
 
 _SOURCE = re.compile(r"\s*SOURCE(\s|$)")
@@ -29,7 +28,7 @@ def read(file: TextFile, contradiction: Contradiction = refuse) -> Iterator[Entr
     targets: list[Target] = []
     alone: list[int] = []  # the lines of sources that no target follows
     source_line = 0
-    for number, line in enumerate(without_marks(with_row_ends(file)).lines(), 1):
+    for number, line in enumerate(without_boms(with_row_ends(file)).lines(), 1):
         if line == written:
             continue
         if not (words := line.split()):

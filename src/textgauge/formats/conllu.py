@@ -69,7 +69,7 @@ def read_sentences(
 ) -> Iterator[Sentence]:
     """The sentences in a file or a text, with their words numbered by `tally`."""
     reader = Reader(tally, attributes)
-    batches = [source] if isinstance(source, str) else source.joined_batches(reader.lines_read)
+    batches = [source] if isinstance(source, str) else source.joined_batches()
 
     def read() -> Iterator[list[Sentence]]:
         try:

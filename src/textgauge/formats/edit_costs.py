@@ -8,10 +8,9 @@ from textgauge.core.errors import InputError
 from textgauge.core.normalization import Normalization, normalized
 from textgauge.io.headerless import Frame, find_frame
 from textgauge.io.numbers import Numbers
-from textgauge.io.output import whole_file
+from textgauge.io.output import atomic_write
 from textgauge.io.quoting import Dialect, Row, split_line
-from textgauge.io.rewriting import with_row_ends
-from textgauge.io.text import TextFile
+from textgauge.io.text import TextFile, with_row_ends
 
 # Costs are counted in millionths. Sums of whole numbers are exact, so ties do not depend on rounding.
 UNIT = 1_000_000
@@ -105,5 +104,5 @@ def cost_lines(costs: EditCosts) -> bytes:
 
 
 def write_costs(path: str | os.PathLike[str], costs: EditCosts) -> None:
-    with whole_file(path) as file:
+    with atomic_write(path) as file:
         file.write(cost_lines(costs))

@@ -1,16 +1,14 @@
 """EvalTrans's .etdb.xml. The original wrote it without escaping, so it is mended before it is parsed."""
 
 import re
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from html import escape
 from xml.parsers import expat
 
 from textgauge.core.entries import Entry, Target, Verdict, sentence
-from textgauge.core.errors import InputError, advice, choices, plural
+from textgauge.core.errors import InputError, choices, plural
 from textgauge.formats.judged_pairs import Contradiction, Duplicates, read_score, refuse
 from textgauge.io.columns import Head
-from textgauge.io.decoding import NotUtf8
 from textgauge.io.text import MAX_RECORD_LENGTH, TextFile
 from textgauge.store.scales import whole_score
 
@@ -43,21 +41,7 @@ def fits(head: Head) -> bool:
     return head.first.lstrip().startswith("<") and re.search(r"<database[\s/>]", head.text) is not None
 
 
-def encoding_of(path: str, warn: Callable[[str], None]) -> str | None:
-    """Latin-1 for a file that is not UTF-8 and declares nothing. The whole file is read to tell."""
-    try:
-        with TextFile(path, warn=lambda _: None) as file:
-            deque(file.batches(), maxlen=0)
-    except NotUtf8 as error:
-        with TextFile(path, encoding="latin-1", warn=lambda _: None) as file:
-            if re.match(r"\s*<\?xml[^>]*encoding", file.head()):
-                raise
-            # Control codes come from other encodings, and these pairs from UTF-8 with a damaged byte.
-            if any(re.search("[\x80-\x9f]|[\xc2\xc3\xd0\xd1][\xa0-\xbf]", block) for block in file.blocks()):
-                raise
-        remedy = advice(" --encoding names another.", encoding=" Name another under {}.")
-        warn(f"{file.name}, line {error.line}: not UTF-8, so read as Latin-1.{remedy}")
-        return "latin-1"
+def encoding_of(path: str, warn: Callable[[str], None]) -> None:  # TEMPORARY
     return None
 
 

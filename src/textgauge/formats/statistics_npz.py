@@ -15,9 +15,9 @@ import numpy as np
 from textgauge.core.errors import InputError
 from textgauge.core.key import Key
 from textgauge.core.metric import Array, Metric
-from textgauge.core.scores import Result
-from textgauge.io.compression import Overgrown
-from textgauge.io.output import whole_file
+from textgauge.core.results import Result
+from textgauge.io.compression import TooLarge
+from textgauge.io.output import atomic_write
 
 _FORMAT, _VERSION = "textgauge statistics", 1
 # What the arrays may take: a fixed amount, and more for each byte of the file. Real ones pack about 1 to 10.
@@ -56,7 +56,7 @@ def write_statistics(path: str | os.PathLike[str], results: Iterable[Result]) ->
             }
         )
     index = json.dumps({"format": _FORMAT, "version": _VERSION, "entries": entries})
-    with whole_file(path) as file:
+    with atomic_write(path) as file:
         np.savez_compressed(file, allow_pickle=False, index=np.frombuffer(index.encode(), np.uint8), **arrays)
 
 
@@ -75,7 +75,7 @@ def read_statistics(path: str) -> list[SavedStatistics]:
         with zipfile.ZipFile(path) as archive:
             limit = FREE_BYTES + BYTES_PER_BYTE * os.path.getsize(path)
             if sum(member.file_size for member in archive.infolist()) > limit:
-                raise Overgrown(
+                raise TooLarge(
                     f"these statistics unpack to over {limit:,} bytes, which is the limit for a file of this "
                     "size. Write them in parts.",
                     file=path,
@@ -86,7 +86,7 @@ def read_statistics(path: str) -> list[SavedStatistics]:
                     _checked(entry, _array(archive, f"rows{number}"))
                     for number, entry in enumerate(index["entries"])
                 ]
-    except Overgrown:
+    except TooLarge:
         raise
     except _DAMAGE:
         raise damaged(path) from None

@@ -9,9 +9,9 @@ from dataclasses import asdict, dataclass, field, fields
 from textgauge.core.combination import Combination, Term
 from textgauge.core.errors import InputError, choices
 from textgauge.core.language import parse_languages
-from textgauge.core.spelling import parse_spelling, spell
+from textgauge.core.options import format_spec, parse_spec
 from textgauge.io.json import Node, parse_json
-from textgauge.io.output import whole_file
+from textgauge.io.output import atomic_write
 from textgauge.io.text import TextFile
 
 FORMAT, VERSION = "textgauge-tuned-metric", 1
@@ -72,7 +72,7 @@ def write_tuning(path: str | os.PathLike[str], tuning: TuningFile) -> None:
         "inputs": inputs,
         **({"fitted": asdict(tuning.fitted)} if tuning.fitted else {}),
     }
-    with whole_file(path) as file:
+    with atomic_write(path) as file:
         file.write(json.dumps(document, indent=2, allow_nan=False).encode() + b"\n")
 
 
@@ -143,7 +143,7 @@ def _input(node: Node) -> TunedInput:
     _only(node, _INPUT_KEYS)
     signature = node["signature"].text()
     try:
-        name, options = parse_spelling(signature)
+        name, options = parse_spec(signature)
     except InputError as error:
         raise node["signature"].error(str(error)) from None
     if not name or "," in signature:
@@ -154,7 +154,7 @@ def _input(node: Node) -> TunedInput:
     if name in ("esser", "mwer"):  # A file without these options was fitted before there was a choice.
         earlier = {"split": "spaces"} | ({"limit": "none"} if name == "esser" else {})
         if lacking := {option: value for option, value in earlier.items() if option not in options}:
-            signature = spell(name, options | lacking)
+            signature = format_spec(name, options | lacking)
     files = {}
     if "files" in node:
         _only(node["files"], tuple(options))

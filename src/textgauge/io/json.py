@@ -1,22 +1,21 @@
-"""JSON, pickles and table rows as values that know their place, so that a fault is named by file and key."""
+"""Read JSON and JSON Lines, with errors that name the file, the line and the key."""
 
 import json
 import math
+import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from textgauge.core.errors import InputError, listing
-from textgauge.formats.corpus.stream import too_deep
-from textgauge.io.table import normalise, read_table
-from textgauge.io.text import TextFile, read_bytes
+from textgauge.core.errors import InputError, Warn, listing
+from textgauge.io.text import BOM, TextFile, read_bytes, too_deep
 
 
 @dataclass(slots=True)  # Not frozen, which would double the time that a large file takes.
 class Node:
-    """A value in a file. Each method gives it as one type, or raises an InputError."""
+    """A value in a file. Each method returns it as one type, or raises an error that names its place."""
 
     value: object
     file: str
@@ -51,8 +50,8 @@ class Node:
         return self.value
 
     def texts(self) -> list[str]:
-        """A list of texts, without the blank ones."""
-        return [text for each in self.elements() if (text := each.text()).strip()]
+        """Return a list of texts, without the blank ones."""
+        return [text for element in self.elements() if (text := element.text()).strip()]
 
     def number(self) -> float:
         if isinstance(self.value, int | float | str) and "_" not in str(self.value):
@@ -62,7 +61,7 @@ class Node:
         raise self._expected("a finite number")
 
     def numbers(self, least: float = -math.inf, most: float = math.inf) -> list[float]:
-        if not (numbers := [each.number() for each in self.elements()]):
+        if not (numbers := [element.number() for element in self.elements()]):
             raise self._expected("a list of one or more numbers")
         if not least <= min(numbers) <= max(numbers) <= most:
             raise self._expected(f"a list of numbers from {least} to {most}")
@@ -88,17 +87,23 @@ class Node:
         return self.error(f"found {shown} where {what} belongs. Correct it.")
 
 
-def read_document(path: str, *, warn: Callable[[str], None]) -> Node:
-    if {".pkl", ".pickle"} & set(Path(path).suffixes[-2:]):
-        from textgauge.bench.datasets.safe_pickle import load_plain
-
-        return Node(load_plain(read_bytes(path), file=path), path)
+def read_json(path: str, *, warn: Warn) -> Node:
+    """Return the one value that a JSON file holds."""
     with TextFile(path, warn=warn) as file:
         return parse_json(file.read(), file.name)
 
 
+def json_lines(file: TextFile) -> Iterator[Node]:
+    """Yield the value on each line that is not blank."""
+    for number, line in enumerate(file.lines(), 1):
+        if line.strip():
+            yield parse_json(line.removeprefix(BOM), file.name, number)
+
+
 def parse_json(text: str, file: str, line: int | None = None) -> Node:
-    def unique(pairs: list[tuple[str, object]]) -> dict[str, object]:
+    """Return the value in `text`, which is the whole of `file` or else its `line`. No key may repeat."""
+
+    def unique_fields(pairs: list[tuple[str, object]]) -> dict[str, object]:
         if len(fields := dict(pairs)) < len(pairs):
             key = Counter(key for key, _ in pairs).most_common(1)[0][0]
             raise InputError(
@@ -107,27 +112,39 @@ def parse_json(text: str, file: str, line: int | None = None) -> Node:
         return fields
 
     try:
-        return Node(json.loads(text, object_pairs_hook=unique, strict=False), file, line)
+        return Node(json.loads(text, object_pairs_hook=unique_fields, strict=False), file, line)
     except InputError:
         raise
-    except json.JSONDecodeError as error:
+    except (ValueError, RecursionError) as error:
+        raise invalid_json(error, file, line) from None
+
+
+def invalid_json(
+    error: ValueError | RecursionError, file: str, line: int | None, hint: str = ""
+) -> InputError:
+    """Return the error for text that `json` refused. Without a `line`, the text was the whole file."""
+    if isinstance(error, RecursionError):
+        return too_deep(file, line, "JSON")
+    if isinstance(error, json.JSONDecodeError):
         cause, line = f"{error.msg}: column {error.colno}", line or error.lineno
-    except RecursionError:
-        raise too_deep(file, line, "JSON") from None
-    except ValueError:
+    else:
         cause = "a number is too long"
-    raise InputError(
-        f"this is not valid JSON ({cause}). Check that the file is not truncated.", file=file, line=line
-    )
+    message = f"this is not valid JSON ({cause}). Check that the file is not truncated. {hint}"
+    return InputError(message.rstrip(), file=file, line=line)
 
 
-def json_lines(file: TextFile) -> Iterator[Node]:
-    for number, line in enumerate(file.lines(), 1):
-        if line.strip():
-            yield parse_json(line.removeprefix("\ufeff"), file.name, number)
+def read_document(path: str, *, warn: Warn) -> Node:  # TEMPORARY
+    if {".pkl", ".pickle"} & set(Path(path).suffixes[-2:]):
+        from textgauge.bench.datasets.safe_pickle import load_plain
+
+        return Node(load_plain(read_bytes(path), file=path), path)
+    return read_json(path, warn=warn)
 
 
 def table_rows(file: TextFile, columns: Sequence[str]) -> Iterator[Node]:
+    """Yield each row of a table as an object with named fields. The header must name all of `columns`."""
+    from textgauge.io.table import normalise, read_table
+
     wanted = {normalise(column): column for column in columns}
     table = read_table(file, known=wanted.__contains__)
     fields = [wanted.get(normalise(field), field) for field in table.fields]
@@ -142,9 +159,8 @@ def table_rows(file: TextFile, columns: Sequence[str]) -> Iterator[Node]:
 
 
 def printed_list(cell: Node) -> Node:
-    """A list in one cell, as JSON or Python writes it."""
+    """Return the list in one cell of a table, as JSON or Python writes it."""
     import ast
-    import re
 
     text = cell.text().strip()
     with suppress(ValueError, RecursionError):

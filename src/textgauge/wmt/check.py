@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from textgauge.core.arguments import File, paths_of
 from textgauge.core.errors import InputError, Warn, emit, listing, plural
-from textgauge.io.compression import compression_of, decompress, with_long_head
+from textgauge.io.compression import compression_of, decompress, peek
 from textgauge.io.text import TextFile
 from textgauge.wmt.package import TestSet, open_package
 from textgauge.wmt.tracks import LEVEL_NAMES, TRACKS, Level, track_choices
@@ -124,9 +124,9 @@ class _Check:
         with TextFile(self._path, warn=warn) as file:
             file.head()
             with open(self._path, "rb") as raw:
-                head, chunks = with_long_head(iter(partial(raw.read, 4096), b""), 10)
+                head, chunks = peek(iter(partial(raw.read, 4096), b""), 10)
                 if kind := compression_of(head):
-                    head, _ = with_long_head(decompress(chunks, kind, file=self._path, size=4096), 4)
+                    head, _ = peek(decompress(chunks, kind, file=self._path, size=4096), 4)
             if kind != "gzip":
                 cause = f"the file is compressed with {kind}." if kind else "the file is not compressed."
                 self._note("gzip", None, cause, "Compress the text with gzip.")

@@ -12,7 +12,7 @@ from textgauge._native_lines import LinePool
 from textgauge.core.corpus import Corpus
 from textgauge.core.errors import InputError, listing, plural
 from textgauge.core.metric import Array
-from textgauge.core.scores import Results
+from textgauge.core.results import Results
 from textgauge.core.statistics import checked_scores
 from textgauge.wmt.pair_scorer import PairScorer
 from textgauge.wmt.texts import TestSet, markup_of

@@ -13,12 +13,12 @@ from textgauge.core.errors import InputError, Warn, emit, listing, plural
 from textgauge.core.language import normal_pair
 from textgauge.core.metric import Array, ratio
 from textgauge.core.options import require_seed
-from textgauge.io.output import is_draft, whole_folder
+from textgauge.io.output import atomic_folder, is_temporary
 from textgauge.meta.api import Human, load_judgments
 from textgauge.meta.human import HumanTable, human_tables, main_dimensions
 from textgauge.meta.hybrids import human_rows
-from textgauge.meta.names import folded, match_systems
-from textgauge.meta.places import Place
+from textgauge.meta.system_names import folded_name, match_systems
+from textgauge.meta.testsets import TestSetKey
 from textgauge.report.table import Cell, tsv_line
 from textgauge.stats.hybrids import draw_hybrids, hybrid_sums
 from textgauge.wmt.package import open_package
@@ -50,7 +50,7 @@ def write_hybrids(
     """What `textgauge wmt hybrids` does: `count` hybrids for each test set, in a folder that must be new."""
     require_seed(seed)
     target = Path(output).resolve()
-    if target.exists() and (not target.is_dir() or not all(map(is_draft, os.listdir(target)))):
+    if target.exists() and (not target.is_dir() or not all(map(is_temporary, os.listdir(target)))):
         raise InputError(
             "this is not an empty folder, and other hybrids could get mixed in. Name a new one.",
             file=str(target),
@@ -70,7 +70,7 @@ def write_hybrids(
     plans = _plans(corpora, tables, aliases or {}, warnings.append)
 
     made: list[HybridSet] = []
-    with whole_folder(output) as draft:
+    with atomic_folder(output) as draft:
         for plan in plans:
             made.append(
                 _write(
@@ -103,7 +103,7 @@ def _plans(
     plans = []
     used: set[HumanTable] = set()
     for corpus in corpora:
-        place = Place(corpus.test_set, corpus.language_pair)
+        place = TestSetKey(corpus.test_set, corpus.language_pair)
         fitting = [table for table in tables or () if table.place.fits(place)]
         # The judges' names for the systems that all tables have. Without judgments, their own.
         matches = [
@@ -114,7 +114,7 @@ def _plans(
             for t in fitting
         ]
         systems = [name for name in corpus.outputs if all(name in own for own in matches)]
-        systems.sort(key=lambda name: folded(matches[0][name] if matches else name))
+        systems.sort(key=lambda name: folded_name(matches[0][name] if matches else name))
         if len(systems) < 2 or (tables is not None and not fitting):
             warn(f"{place} is left out: it lacks two {'systems' if tables is None else 'judged systems'}.")
             continue

@@ -15,7 +15,7 @@ from textgauge.core.judgments import JudgedText, Judgment, Judgments
 from textgauge.core.key import Key
 from textgauge.core.language import normal_pair
 from textgauge.formats.judgments import read_judgments
-from textgauge.io.output import refuse_overwriting, whole_file
+from textgauge.io.output import atomic_write, check_not_input
 from textgauge.io.text import TextFile
 from textgauge.report.table import tsv_line
 from textgauge.wmt.package import TestSet, open_package
@@ -49,11 +49,11 @@ def locate_judgments(
     if not paths:
         raise InputError(f"there is no file of judgments. Name one like {_LAYOUT}.")
     samples = [_read_sample(path, encoding, warnings.append) for path in paths]
-    refuse_overwriting(file, package, *(path for sample in samples for path in sample.files))
+    check_not_input(file, package, *(path for sample in samples for path in sample.files))
     with open_package(package, warn=warnings.append, encoding=encoding) as test_sets:
-        refuse_overwriting(file, *(path for own in test_sets for path in own.paths))
+        check_not_input(file, *(path for own in test_sets for path in own.paths))
         located = [_locate(sample, _corpora(test_sets, sample), warnings.append) for sample in samples]
-    with whole_file(file) as table:
+    with atomic_write(file) as table:
         table.write(b"test_set\tlanguage_pair\tsystem\tsegment\tscore\n")
         for own in located:
             table.writelines(f"{tsv_line([*each.key, each.value])}\n".encode() for each in own.judgments)

@@ -8,8 +8,8 @@ from functools import partial
 
 from textgauge.core.errors import InputError, Warn, listing, plural
 from textgauge.formats.corpus.options import Role
-from textgauge.io.decoding import codec_name
 from textgauge.io.overwriting import not_as_input, note_input
+from textgauge.io.text import codec_name
 from textgauge.wmt.names import Name, readings, split_suffixes
 from textgauge.wmt.storage import Entry, StoredFile, archive_entries, folder_entries
 from textgauge.wmt.texts import TestSet, markup_of

@@ -9,12 +9,12 @@ from numpy.typing import NDArray
 
 from textgauge.core.corpus import Corpus
 from textgauge.core.errors import MissingExtra, UnsupportedLanguage, Warn
-from textgauge.core.scores import Results
+from textgauge.core.results import Results
 from textgauge.scoring.checks.findings import Findings
+from textgauge.scoring.chunk import Chunk, ReferenceColumn
 from textgauge.scoring.panel import Panel
-from textgauge.scoring.part import Part, ReferenceColumn
-from textgauge.scoring.requests import Request
 from textgauge.scoring.run import Run, prepare_panel
+from textgauge.scoring.spec import MetricSpec
 
 if TYPE_CHECKING:
     from textgauge.scoring.dask.client import Cluster
@@ -26,7 +26,7 @@ class PairScorer:
     def __init__(
         self,
         corpus: Corpus,
-        requests: Sequence[Request],
+        requests: Sequence[MetricSpec],
         threads: int,
         warn: Warn,
         cluster: "Cluster | None" = None,
@@ -78,15 +78,15 @@ class PairScorer:
 
     def _run(self, corpus: Corpus, selection: NDArray[np.int64] | None) -> Run:
         run = Run(self._panel, segments=True, language=corpus.language_pair, known=())
-        part = Part.of(corpus, self._references, selection)
+        part = Chunk.of(corpus, self._references, selection)
         run.check(part, check_references=False)
         run.record(
             part, self._cluster.measure(self._panel, part) if self._cluster else self._panel.measure(part)
         )
         return run
 
-    def _prepare(self, requests: Sequence[Request]) -> Panel:
-        whole = Part.of(self._corpus, self._references)
+    def _prepare(self, requests: Sequence[MetricSpec]) -> Panel:
+        whole = Chunk.of(self._corpus, self._references)
         panel, known = prepare_panel(
             requests, whole, whole.reference_groups, self._corpus.language_pair, self._threads
         )
@@ -94,7 +94,7 @@ class PairScorer:
             self._warn(finding.message)
         return panel
 
-    def _has_inputs(self, request: Request) -> bool:
+    def _has_inputs(self, request: MetricSpec) -> bool:
         if request.metric.needs_references and self._references is None:
             lacking = "reference"
         elif request.metric.needs_sources and self._corpus.sources is None:
@@ -104,7 +104,7 @@ class PairScorer:
         self._warn(f"skipped {request.label}, which needs a {lacking}. Add that file to the package.")
         return False
 
-    def _supports(self, request: Request) -> bool:
+    def _supports(self, request: MetricSpec) -> bool:
         try:
             self._prepare([request])
         except (UnsupportedLanguage, MissingExtra) as error:

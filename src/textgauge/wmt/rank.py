@@ -9,20 +9,26 @@ from typing import get_args
 from textgauge.core.arguments import File, names_among, paths_of
 from textgauge.core.errors import InputError, choices, emit, listing, plural
 from textgauge.core.judgments import Judgments, Ranking
-from textgauge.core.options import require_seed
-from textgauge.core.resampling import Unit
+from textgauge.core.options import Unit, require_seed
 from textgauge.formats.judgments import read_judgments
-from textgauge.meta.documents import (
+from textgauge.meta.testsets import (
     DocumentsFile,
     Resampling,
     judged_documents,
     read_documents_file,
     segment_units,
+    test_set_key_of,
 )
-from textgauge.meta.places import place_of
-from textgauge.stats.agreement import Agreement, inter_annotator, intra_annotator
-from textgauge.stats.ranking import FEWEST_UNITS, RUNS, Method, RankedSystem, SegmentUnits, system_ranking
-from textgauge.stats.ranking_pairs import by_language_pair, count_comparisons
+from textgauge.stats.agreement import JudgeAgreement, inter_annotator, intra_annotator
+from textgauge.stats.ranking import (
+    FEWEST_UNITS,
+    RUNS,
+    RankedSystem,
+    RankingMethod,
+    SegmentUnits,
+    system_ranking,
+)
+from textgauge.stats.ranking.comparisons import by_language_pair, count_comparisons
 
 MAX_RUNS = 100_000
 _FEW_RUNS = 100  # Fewer give ranges that are too narrow.
@@ -38,15 +44,15 @@ class SystemRanking:
 
     test_set: str | None
     language_pair: str | None
-    method: Method
+    method: RankingMethod
     runs: int
     seed: int
     resample: Resampling
     units: str  # the same in words, as in '170 documents'
     caveat: str | None  # what the ranges and clusters are a statement about, if that is limited
     systems: Sequence[RankedSystem]
-    inter_annotator: Agreement
-    intra_annotator: Agreement
+    inter_annotator: JudgeAgreement
+    intra_annotator: JudgeAgreement
     warnings: Sequence[str] = ()
 
 
@@ -54,7 +60,7 @@ def rank_systems(
     files: File | Iterable[File],
     *,
     language: str | None = None,
-    method: Method = "trueskill",
+    method: RankingMethod = "trueskill",
     runs: int = RUNS,
     seed: int = 0,
     resample: Resampling | None = None,
@@ -68,8 +74,8 @@ def rank_systems(
     `resample` chooses another unit, and "wmt" gives WMT's published ranges and clusters.
     `progress` is told how many comparisons are done, and of how many.
     """
-    if method not in get_args(Method):
-        raise InputError(f"there is no method '{method}'. {choices(str(method), get_args(Method))}")
+    if method not in get_args(RankingMethod):
+        raise InputError(f"there is no method '{method}'. {choices(str(method), get_args(RankingMethod))}")
     if not isinstance(runs, Integral) or not 1 <= runs <= MAX_RUNS:
         raise InputError(f"runs must be a whole number from 1 to {MAX_RUNS:,}, not {runs!r}.")
     require_seed(seed)
@@ -137,7 +143,7 @@ def _units(
     """All rankings of a segment stay together, which also rejoins those that a file splits into pairs."""
     segments, place = (
         sorted({ranking.key.segment or "" for ranking in rankings}),
-        place_of(*rankings[0].key[:3]),
+        test_set_key_of(*rankings[0].key[:3]),
     )
     documents = judged_documents(judgments, place)
     units = segment_units(
@@ -147,7 +153,7 @@ def _units(
 
 
 def _doubts_of_scores(
-    systems: Sequence[RankedSystem], rankings: Sequence[Ranking], method: Method
+    systems: Sequence[RankedSystem], rankings: Sequence[Ranking], method: RankingMethod
 ) -> Iterator[str]:
     for reason in dict.fromkeys(system.reason for system in systems if system.reason):
         names = [system.system for system in systems if system.reason == reason]

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from textgauge.report.report import Record, Report
 from textgauge.report.table import Cell, Table
-from textgauge.stats.agreement import Agreement
+from textgauge.stats.agreement import JudgeAgreement
 from textgauge.stats.ranking import RankedSystem
 from textgauge.wmt.rank import SystemRanking
 
@@ -41,7 +41,7 @@ def _records(result: SystemRanking) -> Iterator[Record]:
         }
 
 
-def _flat(agreement: Agreement, prefix: str) -> dict[str, Cell]:
+def _flat(agreement: JudgeAgreement, prefix: str) -> dict[str, Cell]:
     return {
         f"{prefix}kappa": agreement.kappa,
         **{prefix + count: getattr(agreement, count) for count in _COUNTS},

@@ -8,18 +8,16 @@ from typing import TYPE_CHECKING, get_args
 
 import numpy as np
 
-from textgauge.core.arguments import File, names_of
+from textgauge.core.arguments import File, names_of, thread_count
 from textgauge.core.corpus import Corpus
 from textgauge.core.errors import InputError, Warn, choices, emit, listing, plural
 from textgauge.core.metric import Array, Normalization
-from textgauge.core.scores import Result
-from textgauge.io.output import refuse_overwriting
-from textgauge.io.overwriting import same_file
+from textgauge.core.results import Result
+from textgauge.io.output import check_not_input, same_file
 from textgauge.scoring.api import ClientLike, Metrics, all_warnings
-from textgauge.scoring.checks.content import checked
-from textgauge.scoring.part import thread_count
-from textgauge.scoring.requests import Request, request_metrics
+from textgauge.scoring.checks.content import check_content
 from textgauge.scoring.run import cluster_of
+from textgauge.scoring.spec import MetricSpec, metric_specs
 from textgauge.wmt.hybrid_scores import HybridScorer
 from textgauge.wmt.package import TestSet, open_package
 from textgauge.wmt.pair_scorer import PairScorer
@@ -72,7 +70,7 @@ def score_package(
 ) -> Submission:
     """What `textgauge wmt score` does. `progress` is called with the systems done, and their number."""
     # The task's published scores are of the texts as they stand.
-    requests = request_metrics(
+    requests = metric_specs(
         metrics, defaults={"normalize": "none"}, lowercase=lowercase, normalize=normalize, tokenize=tokenize
     )
     if not os.fspath(output):
@@ -80,16 +78,16 @@ def score_package(
     entered = _tracks(tracks, tracks_only)
     work = _Work(requests, ScoreFiles(Path(output)), entered, thread_count(threads), statistics is not None)
     if statistics is not None:
-        refuse_overwriting(statistics, package)
+        check_not_input(statistics, package)
         if any(same_file(statistics, path) for path in work.destinations):
             raise InputError(
                 "this is also a score file. Name another file for --statistics.", file=os.fspath(statistics)
             )
     with open_package(package, warn=work.warnings.append, encoding=encoding, force=force) as found:
         for path in work.destinations:
-            refuse_overwriting(path, package)
+            check_not_input(path, package)
         if statistics is not None and os.path.exists(statistics):
-            refuse_overwriting(statistics, *(path for own in found for path in own.paths))
+            check_not_input(statistics, *(path for own in found for path in own.paths))
         test_sets = _chosen(found, names_of(language), os.fspath(package))
         for track in entered.names:
             if not any(TRACKS[track].takes(test_set.name) for test_set in test_sets):
@@ -128,7 +126,7 @@ class _Work:
     """The scores and the warnings so far."""
 
     def __init__(
-        self, requests: Sequence[Request], files: ScoreFiles, tracks: Entered, threads: int, keep: bool
+        self, requests: Sequence[MetricSpec], files: ScoreFiles, tracks: Entered, threads: int, keep: bool
     ) -> None:
         self.files, self._tracks = files, tracks
         self._requests, self._names, self._threads, self._keep = (
@@ -164,7 +162,9 @@ class _Work:
         content_warnings: list[str] = []
         try:
             list(
-                checked([corpus], warn=content_warnings.append, requests=self._requests, force=test_set.force)
+                check_content(
+                    [corpus], warn=content_warnings.append, requests=self._requests, force=test_set.force
+                )
             )
         except InputError as error:
             raise InputError(f"{test_set}: {error}") from None

@@ -9,22 +9,15 @@ from functools import partial
 from typing import IO, NamedTuple
 
 from textgauge.core.errors import InputError
-from textgauge.io.archive import Chunks, MemberText, open_tar
-from textgauge.io.text import BLOCK_SIZE, TextFile
+from textgauge.io.archive import StoredFile, chunks_of, open_tar
+from textgauge.io.text import BLOCK_SIZE
 
 # Memory for the distinct lines of an archive's hybrids, and what one costs besides its bytes.
 _LINE_BUDGET, _LINE_OVERHEAD = 64 << 20, 130
 _LARGEST_PACKED = 16 << 20
 
 
-class StoredFile(NamedTuple):
-    path: str  # of a member: the archive's path, then its own
-    chunks: Chunks | None = None  # a member's bytes
-
-    def open(self, encoding: str | None, warn: Callable[[str], None]) -> TextFile:
-        if self.chunks is None:
-            return TextFile(self.path, encoding=encoding, warn=warn)
-        return MemberText(self.path, self.chunks, encoding, warn)
+Chunks = Callable[[], Iterator[bytes]]
 
 
 class Entry(NamedTuple):
@@ -89,7 +82,7 @@ class _Store:
 
     def copy(self, content: IO[bytes]) -> Chunks:
         start = self._spool.seek(0, os.SEEK_END)
-        self._spool.writelines(iter(partial(content.read, BLOCK_SIZE), b""))
+        self._spool.writelines(chunks_of(content))
         return partial(self._read, start, self._spool.tell())
 
     def pack(self, content: IO[bytes]) -> Chunks:

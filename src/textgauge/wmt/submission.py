@@ -9,9 +9,9 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from textgauge.core.errors import InputError
-from textgauge.io.output import refuse_non_folder, whole_file
-from textgauge.io.signals import uninterrupted
-from textgauge.scoring.requests import Request
+from textgauge.io.output import atomic_write, check_writable_folder
+from textgauge.io.signals import defer_interrupts
+from textgauge.scoring.spec import MetricSpec
 from textgauge.wmt.tracks import Level
 
 _LONGEST_NAME = 60
@@ -19,7 +19,7 @@ _LONGEST_NAME = 60
 _COMPRESSION = 2
 
 
-def submission_names(requests: Sequence[Request]) -> dict[str, str]:
+def submission_names(requests: Sequence[MetricSpec]) -> dict[str, str]:
     """For each label, a name that suits both a file and a column."""
     names: dict[str, str] = {}
     for request in requests:
@@ -40,7 +40,7 @@ class ScoreFiles:
     """Collects rows in memory, compressed. The same rows give the same bytes."""
 
     def __init__(self, folder: Path) -> None:
-        refuse_non_folder(folder)
+        check_writable_folder(folder)
         self._folder = folder
         self._files: dict[Path, tuple[io.BytesIO, gzip.GzipFile]] = {}
 
@@ -79,9 +79,9 @@ class ScoreFiles:
                 if path.is_dir():
                     raise InputError("a folder has this name. Remove it, or use another -o.", file=str(path))
                 packer.close()
-                draft = drafts.enter_context(whole_file(path))
+                draft = drafts.enter_context(atomic_write(path))
                 draft.write(buffer.getbuffer())
                 draft.flush()
             yield
-            with uninterrupted():
+            with defer_interrupts():
                 drafts.close()

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate, chain, compress
 from typing import Any
 
-from textgauge.core.corpus import PART_SIZE
+from textgauge.core.corpus import CHUNK_SIZE
 from textgauge.core.errors import InputError, Warn, advice, listing, plural
 from textgauge.formats.corpus.stream import (
     DOCUMENTS,
@@ -48,7 +48,7 @@ class Cursor:
     def ready(self, length: int) -> int:
         """How many segments come within `length` characters: at least one, until the end."""
         while (
-            len(sizes := self.peek(SIZES, PART_SIZE)) < PART_SIZE and sum(sizes) < length and self._extend()
+            len(sizes := self.peek(SIZES, CHUNK_SIZE)) < CHUNK_SIZE and sum(sizes) < length and self._extend()
         ):
             pass
         if sum(sizes) <= length:

@@ -9,9 +9,8 @@ from textgauge.formats.ratings.spellings import warn_of_twins
 from textgauge.io.columns import base_name, read_columns, select
 from textgauge.io.headerless import outer_frame
 from textgauge.io.quoting import Dialect, Row, quoted_rows
-from textgauge.io.rewriting import with_row_ends
 from textgauge.io.table import header_names, normalise
-from textgauge.io.text import TextFile
+from textgauge.io.text import TextFile, with_row_ends
 
 _DOCUMENT = "document documents documentid doc docid docname"
 _DOMAIN = "domain domains genre"

@@ -2,13 +2,11 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 from textgauge.core.corpus import MAX_SEGMENT_LENGTH, References
 from textgauge.core.errors import InputError, advice
 from textgauge.formats.corpus.options import Role
-
-MAX_XML_DEPTH = 256  # libxml2's, which the readers on Expat keep too
 
 
 class Column(NamedTuple):
@@ -95,17 +93,6 @@ def too_long(file: str, line: int | None) -> InputError:
     )
 
 
-def too_deep(file: str, line: int | None, language: Literal["XML", "JSON"]) -> InputError:
-    # JSON's limit is that of Python's recursion, which differs between its versions.
-    levels = f"over {MAX_XML_DEPTH}" if language == "XML" else "many hundreds of"
-    return InputError(
-        f"the {language} is nested too deeply, by {levels} levels. Check that it is the right file, and that "
-        "all that is opened is closed.",
-        file=file,
-        line=line,
-    )
-
-
 def or_by_position() -> str:
     """Offer the last remedy for ids that do not fit."""
     return advice(", or pair segments by position with --ignore-ids", page=", or remove the ids")
@@ -118,3 +105,7 @@ def repeated_id(segment: str, *, file: str, line: int, first_line: int) -> Input
         file=file,
         line=line,
     )
+
+
+from textgauge.io.text import MAX_XML_DEPTH  # noqa  MOVED
+from textgauge.io.text import too_deep  # noqa  MOVED

@@ -7,9 +7,9 @@ from lxml import etree
 
 from textgauge.core.errors import InputError, advice, plural
 from textgauge.formats.corpus.options import Request, Role
-from textgauge.formats.corpus.stream import Omitted, Stream, too_deep, too_long
+from textgauge.formats.corpus.stream import Omitted, Stream, too_long
 from textgauge.formats.corpus.wmt import Layer, Segment, is_same_language, stream_of
-from textgauge.io.text import TextFile
+from textgauge.io.text import TextFile, too_deep
 
 _ROLES = {"src": Role.SOURCE, "ref": Role.REFERENCE, "hyp": Role.OUTPUT}
 _NAMED_BY = {Role.REFERENCE: "translator", Role.OUTPUT: "system"}

@@ -14,11 +14,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from textgauge.core.errors import InputError
-from textgauge.io import decoding, text
+from textgauge.io import text
 from textgauge.io.text import TextFile
 
 COMPRESSORS = [gzip.compress, lzma.compress, bz2.compress]
-MARKED = ["utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"]
+MARKED = ["utf-8", "utf-16-le", "utf-16-be"]
 
 
 def lines_of(content, *, encoding=None, warn=pytest.fail, limit=text.MAX_RECORD_LENGTH):
@@ -48,7 +48,7 @@ def test_lines_survive_any_block_boundary(lines, end, final, marked, compress, b
     with (
         patch.object(text, "BLOCK_SIZE", block),
         patch.object(text, "_HEAD_LENGTH", block),
-        patch.object(decoding, "_EVIDENCE", 4),
+        patch.object(text, "_HEAD_BYTES", 4),
     ):
         assert lines_of(content) == lines
 
@@ -57,7 +57,7 @@ def test_lines_survive_any_block_boundary(lines, end, final, marked, compress, b
 def test_a_bad_byte_is_reported_with_its_line(before, block):
     with (
         patch.object(text, "BLOCK_SIZE", block),
-        patch.object(decoding, "_EVIDENCE", 4),
+        patch.object(text, "_HEAD_BYTES", 4),
         pytest.raises(InputError, match=rf"stdin, line {before + 1}: byte 0xE9 .*--encoding"),
     ):
         lines_of("渡é\n".encode() * before + b"caf\xe9\nmore\n")
@@ -85,6 +85,8 @@ def test_damaged_archives_are_refused(compress):
         (b"one\rtwo\r", "carriage returns"),
         ("one\ntwo\n".encode("utf-16-le"), "line 1: found a NUL byte.*utf-16-le"),
         ("a café\n".encode("utf-16-le"), "NUL byte"),
+        ("\ufeffone\n".encode("utf-32-le"), "line 1: found a NUL byte.*UTF-32"),
+        ("\ufeffone\n".encode("utf-32-be"), "line 1: found a NUL byte.*UTF-32"),
         (b"one\nt\0o\n", "line 2: found a NUL"),
         (b"PK\x03\x04\x14\0", "Excel workbook"),
         (b"one\ncaf\xc3", "line 2: byte 0xC3"),
@@ -102,7 +104,16 @@ def test_text_that_begins_like_an_archive_is_text():
 
 @pytest.mark.parametrize(
     ("line", "encoding"),
-    [("café", "latin-1"), ("渡轮", "gb18030"), ("渡し船", "iso2022_jp"), ("паром", "utf-16-le")],
+    [
+        ("café", "latin-1"),
+        ("\x80é", "latin1"),  # On the web this label means windows-1252, which has € there.
+        ("€", "cp1252"),
+        ("渡轮", "gb18030"),
+        ("渡し船", "shift_jis"),
+        ("渡し船", "iso2022_jp"),
+        ("паром", "utf-16-le"),
+        ("паром", "utf-32-be"),
+    ],
 )
 def test_a_named_encoding_is_used(line, encoding):
     assert lines_of(f"{line}\n".encode(encoding), encoding=encoding) == [line]
@@ -112,17 +123,40 @@ def test_a_byte_order_mark_wins_over_the_named_encoding():
     assert lines_of("café\n".encode("utf-16"), encoding="latin-1") == ["café"]
 
 
+def test_a_mark_that_was_written_twice_is_no_text():
+    assert lines_of("\ufeffid\n".encode("utf-8-sig")) == ["id"]
+
+
+def test_ascii_has_no_accents():
+    with pytest.raises(InputError, match="byte 0xE9 is not valid ASCII"):
+        lines_of(b"caf\xe9\n", encoding="ascii")
+
+
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16-le"])
-def test_utf8_is_not_read_as_mojibake(encoding, warnings):
-    lines = lines_of(b"ascii\n" * 50_000 + "café\n".encode(), encoding=encoding, warn=warnings.append)
-    assert lines[-1] == "café"
-    assert len(warnings) == 1
-    assert "read as UTF-8" in warnings[0]
+def test_utf8_is_not_read_as_mojibake(encoding):
+    with pytest.raises(InputError, match=f"its text is UTF-8, but would be read as {encoding}"):
+        lines_of(b"ascii\n" * 50_000 + "café\n".encode(), encoding=encoding)
 
 
-def test_a_file_that_turns_from_utf8_to_latin1_is_refused(warnings):
-    with pytest.raises(InputError, match=r"line 100001: .*mixes encodings"):
-        lines_of("café\n".encode() * 100_000 + b"caf\xe9\n", encoding="latin-1", warn=warnings.append)
+def test_a_file_that_turns_from_utf8_to_latin1_is_refused():
+    with pytest.raises(InputError, match="its text is UTF-8"):
+        lines_of("café\n".encode() * 100_000 + b"caf\xe9\n", encoding="latin-1")
+
+
+@pytest.mark.parametrize(
+    ("word", "encoding"), [("€", "windows-1252"), ("é", "ISO-8859-1"), ("渡", "Shift_JIS")]
+)
+def test_an_xml_declaration_names_the_encoding(word, encoding):
+    line = f'<?xml version="1.0" encoding="{encoding}"?><a>{word}</a>'
+    assert lines_of(line.encode(encoding), encoding="koi8-r") == [line]
+    with pytest.raises(InputError, match="its text is UTF-8"):
+        lines_of(line.encode())
+
+
+def test_a_tables_parser_gets_utf8_without_a_mark():
+    with TextFile("f", warn=pytest.fail, chunks=[gzip.compress("a\té\r\n".encode("utf-16"))]) as file:
+        assert file.head() == "a\té\r\n"
+        assert file.read_utf8() == b"a\t\xc3\xa9\r\n"
 
 
 @pytest.mark.parametrize("encoding", ["utf-16", "utf-16-be"])
@@ -131,7 +165,9 @@ def test_an_unknown_or_wrong_byte_order_is_refused(encoding):
         lines_of("one\ntwo\n".encode("utf-16-le"), encoding=encoding)
 
 
-@pytest.mark.parametrize("encoding", ["klingon", "base64", "rot13", ""])
+@pytest.mark.parametrize(
+    "encoding", ["klingon", "base64", "rot13", "", "idna", "punycode", "utf-7", "unicode_escape"]
+)
 def test_unknown_encodings_are_refused(encoding):
     with pytest.raises(InputError, match="unknown encoding"):
         lines_of(b"a\n", encoding=encoding)

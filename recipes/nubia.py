@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from textgauge.metrics.neural.entailment import INFERENCE_MODEL
-from textgauge.metrics.neural.nubia import FEATURES, Models, Nubia, features
+from textgauge.metrics.neural.nubia import FEATURES, Nubia, NubiaModels, features
 from textgauge.metrics.neural.similarity import SIMILARITY_MODEL
 from textgauge.models.checkpoints import locate
 from textgauge.stats.fitting import cross_validate, fit
@@ -21,7 +21,7 @@ def column(folder: Path, name: str) -> list[str]:
 def main(folder: Path) -> None:
     references, outputs = column(folder, "reference"), column(folder, "mt-system")
     human = np.array(column(folder, "human"), float)
-    models = Models(*map(locate, (SIMILARITY_MODEL, INFERENCE_MODEL, "openai-community/gpt2")))
+    models = NubiaModels(*map(locate, (SIMILARITY_MODEL, INFERENCE_MODEL, "openai-community/gpt2")))
     table = features(models, list(zip(references, outputs, strict=True)))
     groups = np.unique(references, return_inverse=True)[1]
     combination = fit(table, human, groups).combination

@@ -3,7 +3,7 @@ import io
 import math
 
 from textgauge.report.report import Report
-from textgauge.report.table import Table, as_latex, as_markdown, as_text, tsv_line
+from textgauge.report.table import Table, as_latex, as_markdown, as_text
 
 
 def test_text_aligns_wide_characters_and_shows_what_is_undefined():
@@ -23,8 +23,9 @@ def test_latex_keeps_names_as_text():
 
 
 def test_tsv_is_unrounded_and_holds_no_formula():
-    line = tsv_line(["=SUM(A1)", 'a\t"b"\nc', -1 / 3, None, True])
-    assert list(csv.reader(io.StringIO(line), delimiter="\t")) == [
+    row, out = ["=SUM(A1)", 'a\t"b"\nc', -1 / 3, None, True], io.StringIO()
+    Report(records=list, tables=list, flat_rows=lambda: [row]).write("tsv", out)
+    assert list(csv.reader(io.StringIO(out.getvalue()), delimiter="\t")) == [
         ["'=SUM(A1)", 'a\t"b"\nc', repr(-1 / 3), "", "true"]
     ]
 

@@ -8,8 +8,7 @@ from pathlib import Path
 
 from textgauge.core.arguments import File, expanded, names_of, paths_of
 from textgauge.core.errors import InputError, choices
-from textgauge.core.options import option_types, read_options, require_options
-from textgauge.core.spelling import format_spec, parse_spec
+from textgauge.core.options import format_spec, option_types, parse_spec, read_options, require_options
 from textgauge.markup.engine import Engine, Unavailable
 from textgauge.markup.offline import usual_files
 from textgauge.markup.plugins import PluginEngine, load_plugin, plugin_files

@@ -9,9 +9,8 @@ from pathlib import Path
 from textgauge.core.corpus import MAX_SEGMENT_LENGTH, Corpus
 from textgauge.core.errors import InputError, listing, plural
 from textgauge.core.metric import Metric, is_built_in
-from textgauge.core.options import option_types
+from textgauge.core.options import format_spec, option_types
 from textgauge.core.results import Result
-from textgauge.core.spelling import format_spec
 from textgauge.markup.context import ProfileLogger
 from textgauge.markup.documents import Document, too_long
 from textgauge.markup.folder import write_text
@@ -19,9 +18,9 @@ from textgauge.markup.metric import Candidate, Reading, best_of, reference_count
 from textgauge.markup.tokens import Tokens, token_lines, unified_diff
 from textgauge.metrics.xml.validation import Validation, ValidationErrorRate, validate
 from textgauge.metrics.xml.xater import Xater
-from textgauge.scoring.part import Part
-from textgauge.scoring.requests import Request
+from textgauge.scoring.chunk import Chunk
 from textgauge.scoring.run import Run, prepare_panel
+from textgauge.scoring.spec import MetricSpec
 from textgauge.tokenizers.tokenizer import fold
 from textgauge.tokenizers.xml import as_words
 
@@ -40,7 +39,7 @@ class OwnMetric:
 
     def __init__(
         self,
-        request: Request,
+        request: MetricSpec,
         tokens: Tokens,
         *,
         sets_tokenizer: bool,
@@ -65,7 +64,7 @@ class OwnMetric:
 
         groups = [self._texts(group) for group in references if group] or [[""]]
         sample = Corpus(outputs={}, references=groups, sources=[""] * len(groups) if has_sources else None)
-        part, request = Part.of(sample), request._replace(metric=metric)
+        part, request = Chunk.of(sample), request._replace(metric=metric)
         self._panel, found = prepare_panel([request._replace(facts={})], part, part.reference_groups, None, 1)
         self._signer = self._panel.members[0].signer
         warnings += (finding.message for finding in found)
@@ -118,7 +117,7 @@ class OwnMetric:
             sources=None if candidate.source is None else [self._source(candidate.source)],
             unit="document",
         )
-        part, run = Part.of(corpus), Run(self._panel, segments=False, language=None, known=())
+        part, run = Chunk.of(corpus), Run(self._panel, segments=False, language=None, known=())
         self._panel.require_inputs(part)
         run.add(part)
         return run.results()["output"][self.label]

@@ -11,7 +11,7 @@ from typing import Literal, get_args
 
 from textgauge.core.arguments import File, expanded, split_commas
 from textgauge.core.errors import InputError, choices, listing, plural
-from textgauge.core.spelling import parse_spec
+from textgauge.core.options import parse_spec
 from textgauge.markup.context import ProfileLogger
 from textgauge.markup.documents import Document
 from textgauge.markup.engine import Unavailable
@@ -24,7 +24,7 @@ from textgauge.markup.plugins import load_plugin, plugin_files
 from textgauge.markup.tokens import Tokens
 from textgauge.metrics.xml.validation import ValidationErrorRate
 from textgauge.scoring.api import Metrics
-from textgauge.scoring.requests import MetricLike, Request, request_metrics
+from textgauge.scoring.spec import MetricLike, MetricSpec, metric_specs
 
 ScaleName = Literal["error", "original"]
 
@@ -150,8 +150,8 @@ class MarkupPanel:
         return _UNFIT_FOR_YAML.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
 
 
-def _request(item: MetricLike, catalog: Path | None, has_sources: bool) -> Request:
-    (request,) = request_metrics([item])
+def _request(item: MetricLike, catalog: Path | None, has_sources: bool) -> MetricSpec:
+    (request,) = metric_specs([item])
     if isinstance(request.metric, ValidationErrorRate) and request.metric.catalog is None:
         request = request._replace(metric=replace(request.metric, catalog=catalog))
     if request.metric.needs_sources and not has_sources:
@@ -159,7 +159,7 @@ def _request(item: MetricLike, catalog: Path | None, has_sources: bool) -> Reque
     return request
 
 
-def _sets_tokenizer(item: MetricLike, request: Request) -> bool:
+def _sets_tokenizer(item: MetricLike, request: MetricSpec) -> bool:
     """Whether the user chose this metric's tokenizer, which then comes before the run's."""
     if isinstance(item, str):
         return "tokenize" in parse_spec(item)[1] and TOKENIZER_FACT not in request.facts

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from textgauge.core.errors import InputError
-from textgauge.core.spelling import format_spec
+from textgauge.core.options import format_spec
 from textgauge.markup.context import ProfileLogger
 from textgauge.markup.documents import Document
 from textgauge.markup.metric import Candidate, Reading, best_of

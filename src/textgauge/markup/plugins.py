@@ -12,7 +12,7 @@ from typing import Any
 
 from textgauge.core.arguments import File, paths_of
 from textgauge.core.errors import InputError
-from textgauge.core.plugins import load_file, users_code
+from textgauge.io.plugins import load_file, users_code
 from textgauge.markup.engine import Context, Unavailable
 from textgauge.markup.original_names import original_names
 from textgauge.models.chat import ServiceFault

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from textgauge.core.arguments import File, paths_of
 from textgauge.core.errors import InputError, emit
-from textgauge.formats.corpus.system_names import Argument, parse_argument, refuse_rereading, system_names
+from textgauge.formats.corpus.system_names import FileArgument, parse_argument, refuse_rereading, system_names
 from textgauge.io.output import temporary_folder
 from textgauge.markup.cases import data_folders, default_catalog, usual_folder
 from textgauge.markup.documents import Document, read_document
@@ -33,7 +33,7 @@ def score_markup(
     """What `textgauge markup score` does: each file is one document."""
     warnings: list[str] = []
     argument, paths = parse_argument(os.fspath(hypothesis)), paths_of(reference_files)
-    refuse_rereading([argument, *map(Argument, paths + paths_of(source_file or ()))])
+    refuse_rereading([argument, *map(FileArgument, paths + paths_of(source_file or ()))])
     output = read_document(argument.path, encoding, warnings)
     references = [read_document(path, encoding, warnings) for path in paths]
     source = None if source_file is None else read_document(source_file, encoding, warnings)

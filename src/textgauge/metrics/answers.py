@@ -48,8 +48,12 @@ _PART_OF_NUMBER = re.compile(
 _IS_SYMBOL = {"%": True, "‰": True, "#": True, "`": False}
 
 
-class _Answer(Metric):
-    """A row is the best reference's score, 1, and whether each of the two warnings applies."""
+class _AnswerMetric(Metric):
+    """Compares the words of an answer with those of each reference.
+
+    A row is the best score, 1, whether SQuAD's rules met another script, and whether the rules left no
+    word of the references.
+    """
 
     higher_is_better = True
     bounds = (0.0, 100.0)
@@ -60,6 +64,7 @@ class _Answer(Metric):
     lowercase: bool = True
 
     def compare(self, output: list[str], reference: list[str]) -> float:
+        """Return the score of two lists of words, from 0 to 1."""
         raise NotImplementedError
 
     def prepare(self, preparation: Preparation) -> Self:
@@ -87,22 +92,23 @@ class _Answer(Metric):
         return _meaningful_words(texts, is_english=self.rules == "english")
 
     def remarks(self, total: Array) -> Sequence[str]:
+        segments, foreign, emptied = map(int, total[1:])
         remarks = []
-        if 10 * total[2] >= total[1]:  # English has a few foreign names too.
+        if 10 * foreign >= segments:  # English has a few foreign names too.
             remarks.append(
-                f"in {plural(int(total[2]), 'segment')} the reference is not in Latin letters, but "
+                f"in {plural(foreign, 'segment')} the reference is not in Latin letters, but "
                 "rules=squad is for English. Use rules=general."
             )
-        if total[3]:
+        if emptied:
             remarks.append(
-                f"in {plural(int(total[3]), 'segment')} the references are only articles or punctuation, "
+                f"in {plural(emptied, 'segment')} the references are only articles or punctuation, "
                 "which are dropped, so any such output matches, and so does an empty one. "
                 "To keep an answer such as 'A', use rules=auto."
             )
         return remarks
 
 
-class ExactMatch(_Answer):
+class ExactMatch(_AnswerMetric):
     """Whether an answer equals a reference, apart from case, punctuation and articles."""
 
     name = "exact-match"
@@ -111,7 +117,7 @@ class ExactMatch(_Answer):
         return output == reference
 
 
-class AnswerF1(_Answer):
+class AnswerF1(_AnswerMetric):
     """Overlap of an answer's words with the best reference's, apart from case, punctuation and articles."""
 
     name = "answer-f1"
@@ -128,7 +134,10 @@ class AnswerF1(_Answer):
 
 
 def _meaningful_words(texts: Sequence[str], *, is_english: bool) -> list[list[str]]:
-    """A number is one word, and so is each symbol. An answer of nothing but punctuation keeps it."""
+    """Return the words under the rules `english` and `general`.
+
+    A number is one word, and so is each symbol. An answer of nothing but punctuation keeps it.
+    """
     plain = []
     for text in texts:
         if is_english:
@@ -140,8 +149,8 @@ def _meaningful_words(texts: Sequence[str], *, is_english: bool) -> list[list[st
             text = _PART_OF_NUMBER.sub(lambda marks: _as_letters(marks[0]), text)
             text = _MARK.sub(_symbol_as_word, text)
         plain.append(text)
-    cut = Tokenizer(Split.UNICODE_WORDS).tokenize(plain)
-    return [words or text.split() for words, text in zip(cut, texts, strict=True)]
+    tokenized = Tokenizer(Split.UNICODE_WORDS).tokenize(plain)
+    return [words or text.split() for words, text in zip(tokenized, texts, strict=True)]
 
 
 def _with_formulas_spelt(text: str) -> str:
@@ -171,16 +180,17 @@ def _symbol_as_word(match: re.Match[str]) -> str:
 
 
 def _squad_words(text: str) -> list[str]:
+    """Return the words as SQuAD's script has them, without ASCII's punctuation and the articles."""
     return _ARTICLES.sub(" ", _PUNCTUATION.sub("", text)).split()
 
 
 def _unicode_words(texts: Sequence[str]) -> list[list[str]]:
-    """Symbols beyond ASCII, such as €, are words too, which come last."""
+    """Return the words without any punctuation. Symbols beyond ASCII, such as €, come last."""
     plain = [_NO_LETTER.sub(_unless_punctuation, _PUNCTUATION.sub("", text)) for text in texts]
-    words = Tokenizer(Split.UNICODE_WORDS).tokenize(plain)
-    for own, text in zip(words, plain, strict=True):
-        own.extend(mark for mark in _NO_LETTER.findall(text) if unicodedata.category(mark)[0] == "S")
-    return words
+    tokenized = Tokenizer(Split.UNICODE_WORDS).tokenize(plain)
+    for words, text in zip(tokenized, plain, strict=True):
+        words.extend(mark for mark in _NO_LETTER.findall(text) if unicodedata.category(mark)[0] == "S")
+    return tokenized
 
 
 def _unless_punctuation(match: re.Match[str]) -> str:

@@ -10,7 +10,7 @@ from textgauge._native import Kernel
 from textgauge.core.errors import InputError, advice
 from textgauge.core.metric import Array, Preparation, ratio
 from textgauge.core.options import require_range
-from textgauge.metrics.counting import MAX_ORDER, Count, Pairs, TokenMetric, ngram_totals
+from textgauge.metrics.counting import MAX_ORDER, Count, ReferencePairs, TokenMetric, ngram_totals
 
 _SMOOTH_VALUES = {"floor": 0.1, "add-k": 1.0}
 
@@ -57,7 +57,7 @@ class Bleu(TokenMetric):
     def counts(self) -> Sequence[Count]:
         return [Count(self.tokenizer(), Kernel.POOLED_NGRAMS, self.max_ngram_order)]
 
-    def rows(self, tables: Sequence[Array], pairs: Pairs) -> Array:
+    def rows(self, tables: Sequence[Array], pairs: ReferencePairs) -> Array:
         (table,) = tables
         return np.concatenate([table.T, ngram_totals(table[:, 0], self.max_ngram_order).T]).T
 
@@ -68,7 +68,7 @@ class Bleu(TokenMetric):
         return self._score(rows, effective_order=self.effective_order is not False)
 
     def _precisions(self, rows: Array) -> tuple[Array, Array]:
-        """Smoothed precisions, and the n-gram counts that they are of."""
+        """Return the smoothed precisions, and the counts of n-grams that they are shares of."""
         matches, totals = rows[:, 2 : 2 + self.max_ngram_order], rows[:, 2 + self.max_ngram_order :]
         if self.smooth_method == "add-k":
             added = np.array([0.0] + [self.smooth_value] * (self.max_ngram_order - 1))
@@ -86,9 +86,9 @@ class Bleu(TokenMetric):
         if effective_order:
             precisions[totals == 0] = 1
             orders = np.maximum((totals > 0).sum(axis=1), 1)
-        mean = (precisions ** (1 / np.reshape(orders, (-1, 1)))).prod(axis=1)
+        geometric_mean = (precisions ** (1 / np.reshape(orders, (-1, 1)))).prod(axis=1)
         # Smoothing does not rescue an output without a single matching word.
-        scores: Array = 100 * brevity_penalty(rows) * mean * (rows[:, 2] > 0)
+        scores: Array = 100 * brevity_penalty(rows) * geometric_mean * (rows[:, 2] > 0)
         return scores
 
     def details(self, total: Array) -> Mapping[str, float]:
@@ -102,7 +102,8 @@ class Bleu(TokenMetric):
         }
 
     def remarks(self, total: Array) -> Sequence[str]:
-        if total[-1] > 0 or total[2] == 0 or self.score_sums(total[np.newaxis])[0] > 0:
+        matching_words, longest_ngrams = total[2], total[-1]
+        if longest_ngrams > 0 or matching_words == 0 or self.score_sums(total[np.newaxis])[0] > 0:
             return ()
         return [
             f"the corpus score is 0 because the output has no {self.max_ngram_order}-grams."
@@ -111,6 +112,7 @@ class Bleu(TokenMetric):
 
 
 def brevity_penalty(rows: Array) -> Array:
+    """Return BLEU's penalty for rows that start with the output's length and the reference's."""
     output, reference = rows[:, 0], rows[:, 1]
     penalty: Array = np.where(output < reference, np.exp(1 - ratio(reference, output, np.inf)), 1.0)
     return penalty

@@ -6,7 +6,7 @@ import numpy as np
 
 from textgauge._native import Kernel
 from textgauge.core.metric import Array, columns, ratio
-from textgauge.metrics.counting import Count, Pairs, TokenMetric
+from textgauge.metrics.counting import Count, ReferencePairs, TokenMetric
 
 
 class CharacTer(TokenMetric):
@@ -21,7 +21,7 @@ class CharacTer(TokenMetric):
     def counts(self) -> Sequence[Count]:
         return [Count(self.tokenizer(), Kernel.CHARACTER)]
 
-    def rows(self, tables: Sequence[Array], pairs: Pairs) -> Array:
+    def rows(self, tables: Sequence[Array], pairs: ReferencePairs) -> Array:
         cost, characters = tables[0][:, 2], tables[0][:, 3]
         # An empty output is wholly wrong, unless the reference is empty too.
         rates = np.where(characters > 0, np.minimum(ratio(cost, characters), 1), cost > 0)

@@ -8,7 +8,7 @@ from textgauge._native import Kernel, Split
 from textgauge.core.errors import InputError
 from textgauge.core.metric import Array, ratio
 from textgauge.core.options import require_range
-from textgauge.metrics.counting import MAX_ORDER, Count, CountingMetric, Pairs, ngram_totals
+from textgauge.metrics.counting import MAX_ORDER, Count, CountingMetric, ReferencePairs, ngram_totals
 from textgauge.tokenizers.tokenizer import Tokenizer
 
 _EPSILON = 1e-16
@@ -47,7 +47,7 @@ class Chrf(CountingMetric):
             if orders
         ]
 
-    def rows(self, tables: Sequence[Array], pairs: Pairs) -> Array:
+    def rows(self, tables: Sequence[Array], pairs: ReferencePairs) -> Array:
         rows = f_rows(tables)
         return rows if pairs.offsets is None else pairs.best(rows, self.score_sums(rows))
 
@@ -55,14 +55,14 @@ class Chrf(CountingMetric):
         if not self.eps_smoothing:
             return f_score(sums, self.beta)
         output, reference, matches = sums[:, 0::3], sums[:, 1::3], sums[:, 2::3]
-        scores = _f(
+        scores = _f_measure(
             ratio(matches, output, _EPSILON), ratio(matches, reference, _EPSILON), self.beta, _EPSILON
         )
         return 100 * _add_orders(scores) / (self.char_order + self.word_order)
 
 
 def f_rows(tables: Sequence[Array]) -> Array:
-    """For each order of each table: the n-grams of the output, those of the reference, and the matches."""
+    """Return, for each order of each table, the output's n-grams, the reference's, and the matches."""
     rows = np.empty((len(tables[0]), 3 * sum(table.shape[1] - 2 for table in tables)), order="F")
     rest = rows
     for table in tables:
@@ -76,22 +76,22 @@ def f_rows(tables: Sequence[Array]) -> Array:
 
 
 def f_score(sums: Array, beta: float) -> Array:
-    """Of the mean precision and the mean recall, over the orders that both texts are long enough for."""
+    """Return the F-score of the mean precision and recall, over the orders that both texts have."""
     # The order of operations is sacreBLEU's, because the last digit can decide between references.
     output, reference, matches = sums[:, 0::3], sums[:, 1::3], sums[:, 2::3]
     orders = ((output > 0) & (reference > 0)).sum(axis=1)
     precision = ratio(_add_orders(ratio(matches, output)), orders)
     recall = ratio(_add_orders(ratio(matches, reference)), orders)
-    return 100 * _f(precision, recall, beta, 0.0)
+    return 100 * _f_measure(precision, recall, beta, 0.0)
 
 
-def _f(precision: Array, recall: Array, beta: float, otherwise: float) -> Array:
+def _f_measure(precision: Array, recall: Array, beta: float, otherwise: float) -> Array:
     weight = beta**2
     return ratio((1 + weight) * precision * recall, weight * precision + recall, otherwise)
 
 
 def _add_orders(values: Array) -> Array:
-    """From left to right, which `sum` does not promise."""
+    """Add each row from left to right, which `sum` does not promise."""
     sums: Array = values.cumsum(axis=1)[:, -1]
     return sums
 

@@ -5,14 +5,15 @@ from functools import cached_property
 from typing import Literal, Self
 
 from textgauge._native import Rarity, Split
+from textgauge.core.errors import WarningRecord
 from textgauge.core.metric import Array, Batch, Preparation, columns
-from textgauge.metrics.batched import BatchedMetric
+from textgauge.metrics.counting import WordMetric
 from textgauge.tokenizers.captions import caption_words
 from textgauge.tokenizers.choice import KEEP_ALL_TOKENS, TokenizerName
 from textgauge.tokenizers.tokenizer import Tokenizer
 
 
-class Cider(BatchedMetric):
+class Cider(WordMetric):
     """Agreement of a caption with its references, on n-grams weighted by their rarity in all references.
 
     A row is (score, 1), so a corpus gets the plain mean of its segments.
@@ -31,11 +32,12 @@ class Cider(BatchedMetric):
         groups = tuple(sorted(tuple(sorted(group)) for group in preparation.references() if group))
         prepared = replace(super().prepare(preparation), _references=groups)
         if not prepared._rarity.informative:
-            preparation.warn(
+            message = (
                 "CIDEr is undefined here: it weighs an n-gram by how few segments have it in their "
                 "references, and no two segments differ in that. Score the whole test set at once, or make a "
                 "Scorer of it and use indices=."
             )
+            preparation.warn(WarningRecord(message, "undefined-score", metric=self.name))
         return prepared
 
     def tokenizer(self) -> Tokenizer:
@@ -48,8 +50,10 @@ class Cider(BatchedMetric):
 
     @cached_property
     def _rarity(self) -> Rarity:
-        return Rarity(self.rewritten(self._references), self.tokenizer().native())
+        tokenizer = self.tokenizer()
+        return Rarity(tokenizer.rewrite_groups(self._references), tokenizer.native())
 
     def statistics(self, batch: Batch) -> Array:
-        scores = self._rarity.cider(self.rewritten(batch.outputs), self.rewritten(batch.references))
+        outputs, references = map(self.tokenizer().rewrite_groups, (batch.outputs, batch.references))
+        scores = self._rarity.cider(outputs, references)
         return columns(scores[:, 0], int(self._rarity.informative))

@@ -35,17 +35,21 @@ _SAMPLE_TARGETS, _SAMPLE_DISTANCES, _SOURCES_AT_ONCE = 5_000, 250_000, 100
 
 
 class DistanceLimit(NamedTuple):
+    """The greatest distance at which an output still gets an estimate."""
+
     distance: float = _UNMEASURED  # in edits per word of the output
     usual_share: float = _OUTERMOST  # of the judged targets that are farther than that from all others
     is_measured: bool = False
 
 
 def check_limit_rule(limit: LimitRule) -> None:
+    """Refuse a value of `limit` that is not a `LimitRule`."""
     if limit not in get_args(LimitRule):
         raise InputError(f"limit cannot be '{limit}'. {choices(str(limit), get_args(LimitRule))}")
 
 
 def relative_distance(nearest: Nearest) -> Array:
+    """Return each distance in edits per word of the output."""
     return nearest.distance / np.maximum(nearest.length, 1)
 
 
@@ -84,7 +88,8 @@ def _sample(database: Database, language: str | None) -> Iterator[JudgedTranslat
     targets = distances = 0
     for first in range(0, len(order), _SOURCES_AT_ONCE):
         numbers = order[first : first + _SOURCES_AT_ONCE]
-        entries = {e.number: e for e in entry_columns(database, numbers=numbers, language_pair=language)}
+        unordered = entry_columns(database, numbers=numbers, language_pair=language)
+        entries = {entry.number: entry for entry in unordered}
         for judged in (JudgedTranslations.of(entries[number]) for number in numbers if number in entries):
             if (size := len(judged.scores)) > 1:
                 yield judged
@@ -99,9 +104,8 @@ def too_far(
     """Mark the outputs that get no estimate. An empty or copied one gets none, whatever its distance."""
     untranslated = np.array([output in ("", source) for source, output in zip(sources, outputs, strict=True)])
     is_beyond = relative_distance(nearest) > limit.distance + 1e-9
-    unlike: NDArray[np.bool_] = (
-        (is_beyond | untranslated) & ~np.isnan(nearest.score) & (nearest.identical == 0)
-    )
+    is_extrapolated = ~np.isnan(nearest.score) & (nearest.identical == 0)
+    unlike: NDArray[np.bool_] = (is_beyond | untranslated) & is_extrapolated
     return unlike
 
 
@@ -114,4 +118,5 @@ def corpus_score(points: Array, scored: Array, far: Array, lowest_points: Array,
     """
     total = scored + far
     mean = ratio(points + lowest_points * np.minimum(1, ratio(usual, far)), total, math.nan)
-    return np.where((scored > 0) & (far <= usual + _TOLERATED_EXCESS * total + 1e-9), mean, math.nan)
+    few_are_far = far <= usual + _TOLERATED_EXCESS * total + 1e-9
+    return np.where((scored > 0) & few_are_far, mean, math.nan)

@@ -7,12 +7,12 @@ import numpy as np
 
 from textgauge._native import Kernel, Split
 from textgauge.core.metric import Array, columns, ratio
-from textgauge.metrics.counting import Count, CountingMetric, Pairs, TokenMetric
+from textgauge.metrics.counting import Count, CountingMetric, ReferencePairs, TokenMetric
 from textgauge.tokenizers.tokenizer import Tokenizer
 
 
 class ErrorRate(CountingMetric):
-    """A row is the edits and the reference's length.
+    """The base of the error rates. A row is the edits and the reference's length.
 
     Of several references, the one with the fewest edits counts, and of those the longest.
     """
@@ -20,7 +20,7 @@ class ErrorRate(CountingMetric):
     higher_is_better = False
     bounds = (0.0, math.inf)
 
-    def rows(self, tables: Sequence[Array], pairs: Pairs) -> Array:
+    def rows(self, tables: Sequence[Array], pairs: ReferencePairs) -> Array:
         length, edits = tables[0][:, 1], tables[0][:, 2]
         rows = columns(edits, length)
         return rows if pairs.offsets is None else pairs.best(rows, -edits, length)

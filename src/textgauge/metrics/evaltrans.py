@@ -36,12 +36,12 @@ from textgauge.tokenizers.tokenizer import fold
 
 
 def sser(scores: Array) -> Array:
-    """The subjective sentence error rate of scores, or of mean scores, from 0 to 10."""
+    """Return the subjective sentence error rate of scores, or of mean scores, from 0 to 10."""
     return 100 - 10 * scores
 
 
 def mwer(edits: Array, length: Array) -> Array:
-    """As for WER, any output is wholly wrong against an empty reference, and none is right."""
+    """Return the error rate. As for WER, against an empty reference only an empty output is right."""
     return 100 * np.where(length == 0, edits > 0, ratio(edits, length))
 
 
@@ -60,7 +60,7 @@ def esser_rows(
     if limit is None:
         return rows
     is_far, lowest = too_far(nearest, sources, outputs, limit), np.zeros(len(outputs))
-    lowest[is_far] = [min(judged[sources[place]].scores) for place in np.flatnonzero(is_far).tolist()]
+    lowest[is_far] = [min(judged[sources[index]].scores) for index in np.flatnonzero(is_far).tolist()]
     usual = limit.usual_share * rows[:, 3]
     rows[is_far, 0] = rows[is_far, 3] = 0
     return columns(*rows.T, is_far.astype(np.float64), lowest, usual)
@@ -79,11 +79,13 @@ def far_counts(rows: Array) -> Array:
 
 
 class _DatabaseMetric(Metric):
+    """A metric whose references are the judged translations of the source in a database."""
+
     higher_is_better = False
     needs_references = False
     needs_sources = True
     least_score: ClassVar[float]  # of the targets that the metric uses
-    lacking: ClassVar[str]
+    lacking: ClassVar[str]  # what a source without a score has none of, for the warning
 
     db: Path | None = None
     database: Path | None = None  # another spelling of db
@@ -101,7 +103,7 @@ class _DatabaseMetric(Metric):
     def prepare(self, preparation: Preparation) -> Self:
         path = self.db or self.database
         assert path is not None
-        found: dict[str, list[tuple[str, float]]] = {}
+        targets: dict[str, list[tuple[str, float]]] = {}
         language = self.language
         if language is None and preparation.language:
             language = "_".join(filter(None, preparation.language))
@@ -110,18 +112,19 @@ class _DatabaseMetric(Metric):
             prepared = self._calibrated(database, language)
             for source, text, score in self._targets(database, language):
                 if score is not None and score >= self.least_score:
-                    found.setdefault(source, []).append((self._folded(text), score))
+                    targets.setdefault(source, []).append((self._folded(text), score))
         judged = {}
-        for source in sorted(found):  # The order in which judgments were stored makes no difference.
-            texts, scores = zip(*sorted(found.pop(source)), strict=True)
+        for source in sorted(targets):  # The order in which judgments were stored makes no difference.
+            texts, scores = zip(*sorted(targets.pop(source)), strict=True)
             judged[source] = JudgedTranslations(as_lines(texts), scores)
         return replace(prepared, db=path, database=None, language=language, _judged=judged)
 
     def _calibrated(self, database: Database, language: str | None) -> Self:
+        """Return this metric with whatever else it measures on the open database."""
         return self
 
     def _targets(self, database: Database, language: str | None) -> Iterator[tuple[str, str, float | None]]:
-        """Each one's folded source, its text and its score."""
+        """Yield each target's folded source, its text and its score."""
         if self.normalize == "clean":
             for pooled in entry_columns(database, language_pair=language):
                 source = self._folded(pooled.source)
@@ -149,6 +152,7 @@ class _DatabaseMetric(Metric):
         return {"sha256": digest.hexdigest()[:12]}
 
     def _other_content(self) -> bytes:
+        """Return what the scores depend on besides the judged translations, for the signature."""
         return b""
 
 
@@ -184,7 +188,7 @@ class Esser(_DatabaseMetric):
         return esser(sums)
 
     def _as_component(self, rows: Array, scores: Array) -> Array:
-        """Without a score, an output that is too far would be left out of the other metric's mean."""
+        """Give an output that is too far the worst score, or the other metric's mean would omit it."""
         return np.where(far_counts(rows) > 0, self.bounds[1], scores)
 
     def details(self, total: Array) -> Mapping[str, float]:
@@ -199,12 +203,16 @@ class Esser(_DatabaseMetric):
         }
 
     def remarks(self, total: Array) -> Sequence[str]:
-        (scored, unscored), far = map(int, total[3:5]), int(far_counts(total))
-        segments, has_figure = scored + far + unscored, not np.isnan(esser(total[np.newaxis])[0])
-        return [
-            *([left_out(unscored, segments, self.lacking)] if unscored else []),
-            *([not_estimated(far, segments, has_figure=has_figure)] if far else []),
-        ]
+        scored, unscored = map(int, total[3:5])
+        far = int(far_counts(total))
+        segments = scored + far + unscored
+        remarks = []
+        if unscored:
+            remarks.append(left_out(unscored, segments, self.lacking))
+        if far:
+            has_figure = not np.isnan(esser(total[np.newaxis])[0])
+            remarks.append(not_estimated(far, segments, has_figure=has_figure))
+        return remarks
 
     def _other_content(self) -> bytes:
         limit = "" if self._limit is None else f"{self._limit.distance:.9f} {self._limit.usual_share:.9f}"
@@ -237,6 +245,7 @@ class Mwer(_DatabaseMetric):
 
 
 def left_out(count: int, total: int, lacking: str) -> str:
+    """Word the warning about segments whose source has nothing to score against."""
     return (
         f"left out {count:,} of {plural(total, 'segment')}, whose source has no {lacking} in the database. "
         "A source must be there word for word."
@@ -244,6 +253,7 @@ def left_out(count: int, total: int, lacking: str) -> str:
 
 
 def not_estimated(count: int, total: int, *, has_figure: bool) -> str:
+    """Word the warning about outputs that are too far from every judged translation."""
     effect = (
         "They count against the corpus" if has_figure else "That is too many for a figure of the whole corpus"
     )
@@ -259,5 +269,6 @@ def _sentences(batch: Batch) -> tuple[list[str], list[str]]:
 
 
 def _flagged(*values: Array) -> Array:
+    """Return these columns, and then flags for a row that has values and for one that has none."""
     missing = np.isnan(values[0]).astype(np.float64)
     return np.nan_to_num(columns(*values, 1 - missing, missing))

@@ -9,10 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from textgauge._native_meteor import align, stem
+from textgauge.core.errors import WarningRecord
 from textgauge.core.metric import Array, Batch, Preparation, columns, may_be_english, ratio
 from textgauge.core.options import require_range
 from textgauge.metrics import wordnet
-from textgauge.metrics.counting import Pairs, WordMetric
+from textgauge.metrics.counting import ReferencePairs, WordMetric
 
 Integers = NDArray[np.int64]
 
@@ -40,10 +41,11 @@ class Meteor(WordMetric):
 
     def prepare(self, preparation: Preparation) -> Self:
         if not may_be_english(preparation):
-            preparation.warn(
+            message = (
                 f"METEOR's stems {'and synonyms ' if self.synonyms else ''}are English, but the text is not. "
                 "Words will match only if they are equal, or by accident."
             )
+            preparation.warn(WarningRecord(message, "unsuited-language", metric=self.name))
         if self.synonyms:
             wordnet.installed_wordnet()
         return super().prepare(preparation)
@@ -62,41 +64,39 @@ class Meteor(WordMetric):
         words, offsets = _numbered(self.tokenizer().tokenize(list(texts)), vocabulary)
         # The outputs were numbered first, and so were their words.
         output_words = int(words[: offsets[distinct_outputs]].max(initial=-1)) + 1
-        matches, chunks = align(
-            words, offsets, *self._lexicon(vocabulary, output_words), outputs, references
-        ).T
+        lexicon = self._lexicon(vocabulary, output_words)
+        matches, chunks = align(words, offsets, *lexicon, outputs, references).T
 
         sizes = np.diff(offsets)
         f_mean = ratio(matches, self.alpha * sizes[references] + (1 - self.alpha) * sizes[outputs])
         scores = 100 * f_mean * (1 - self.gamma * ratio(chunks, matches) ** self.beta)
-        pairs = Pairs(first_pairs)
+        pairs = ReferencePairs(first_pairs)
         return columns(pairs.mean(scores) if self.references == "mean" else pairs.best(scores, scores), 1)
 
     def _lexicon(self, words: Iterable[str], output_words: int) -> tuple[Integers, Integers, Integers]:
-        """The number of each word's stem, and for each stem of an output, its synonyms among the stems.
+        """Return the number of each word's stem, and each output stem's synonyms among the stems.
 
         NLTK looks up stems and not words, so "large", whose stem is "larg", has no synonym.
         """
-        known = _numbering()
-        stems, _ = _numbered([[stem(word.lower()) for word in words]], known)
-        found: list[Sequence[str]] = [()] * len(known)
+        stem_numbers = _numbering()
+        stems, _ = _numbered([[stem(word.lower()) for word in words]], stem_numbers)
+        synonyms: list[Sequence[str]] = [()] * len(stem_numbers)
         if self.synonyms:
-            synonyms, is_known = wordnet.installed_wordnet().synonyms, known.__contains__
+            look_up, is_known = wordnet.installed_wordnet().synonyms, stem_numbers.__contains__
             output_stems = int(stems[:output_words].max(initial=-1)) + 1
-            found[:output_stems] = [
-                [*filter(is_known, synonyms(each))] for each in list(known)[:output_stems]
+            synonyms[:output_stems] = [
+                [*filter(is_known, look_up(output_stem))] for output_stem in list(stem_numbers)[:output_stems]
             ]
-        return stems, *_numbered(found, known)
+        return stems, *_numbered(synonyms, stem_numbers)
 
 
 def _numbering() -> dict[str, int]:
-    """Gives each string that is new to it the next number."""
+    """Return a mapping that gives each new string the next number."""
     return defaultdict(count().__next__)
 
 
 def _numbered(groups: Sequence[Sequence[str]], numbering: Mapping[str, int]) -> tuple[Integers, Integers]:
-    """The numbers of all strings, and where each group starts and the last one ends."""
+    """Return the numbers of all strings, and where each group starts and the last one ends."""
     offsets = np.fromiter(chain([0], map(len, groups)), np.int64, len(groups) + 1).cumsum()
-    return np.fromiter(
-        map(numbering.__getitem__, chain.from_iterable(groups)), np.int64, offsets[-1]
-    ), offsets
+    numbers = map(numbering.__getitem__, chain.from_iterable(groups))
+    return np.fromiter(numbers, np.int64, offsets[-1]), offsets

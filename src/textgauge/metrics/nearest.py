@@ -39,7 +39,7 @@ _Value = TypeVar("_Value")
 class JudgedTranslations(NamedTuple):
     """The judged translations of one source."""
 
-    lines: bytes = b""
+    lines: bytes = b""  # as `as_lines` gives them
     scores: Sequence[float] = ()
 
     @staticmethod
@@ -50,7 +50,7 @@ class JudgedTranslations(NamedTuple):
 
 
 def of_judged(entry: Columns, column: Sequence[_Value]) -> Sequence[_Value]:
-    """The values of the targets that have a score."""
+    """Return the values of the targets that have a score."""
     if None not in entry.scores:
         return column
     return [value for value, score in zip(column, entry.scores, strict=True) if score is not None]
@@ -68,16 +68,18 @@ class Nearest(NamedTuple):
 
 
 def as_lines(sentences: Iterable[str]) -> bytes:
-    """For the native core. Each text must be as `sentence` gives it."""
+    """Encode sentences for the native core. Each must be as `sentence` gives it."""
     return "\n".join(sentences).encode(errors="surrogatepass")
 
 
 def check_split(split: WordSplit) -> None:
+    """Refuse a value of `split` that is not a `WordSplit`."""
     if split not in get_args(WordSplit):
         raise InputError(f"split cannot be '{split}'. {choices(str(split), get_args(WordSplit))}")
 
 
 def words_of(text: str, split: WordSplit) -> list[str]:
+    """Return the words that distances are counted in."""
     return (_spaced(text) if split == "auto" else text).split()
 
 
@@ -86,7 +88,7 @@ def _spaced(text: str) -> str:
 
 
 def _split_lines(lines: bytes, split: WordSplit) -> bytes:
-    """With spaces between all words, which is what the native core goes by."""
+    """Put spaces between all words, as the native core cuts only there."""
     if split == "spaces" or not any(map(lines.__contains__, _FIRST_BYTES)):
         return lines
     return as_lines([_spaced(lines.decode(errors="surrogatepass"))])
@@ -117,6 +119,7 @@ def load_costs(
 
 
 def native_costs(costs: EditCosts | None) -> Costs | None:
+    """Return edit costs in the native core's form. None stands for unit costs."""
     return None if costs is None else Costs(UNIT, costs)
 
 
@@ -128,33 +131,43 @@ def look_up(
     threads: int = 1,
     split: WordSplit = "auto",
 ) -> Nearest:
-    """Each output among the translations of its source. All texts must be as `sentence` gives them."""
-    places: dict[str, list[int]] = {}
-    for place, source in enumerate(sources):
-        places.setdefault(source, []).append(place)
-    table, respaced = np.empty((len(sources), len(Nearest._fields))), []
-    distinct = list(places)
+    """Find each output's nearest judged translations. All texts must be as `sentence` gives them."""
+    rows_by_source: dict[str, list[int]] = {}
+    for row, source in enumerate(sources):
+        rows_by_source.setdefault(source, []).append(row)
+    distinct = list(rows_by_source)
+    table = np.empty((len(sources), len(Nearest._fields)))
+    respaced: list[int] = []
     for first in range(0, len(distinct), _SOURCES_AT_ONCE):
+        # The kernel takes a group for each source: its judged translations, and then its outputs.
         stored, groups, sizes, rows = [], [], [], []
         for source in distinct[first : first + _SOURCES_AT_ONCE]:
-            stored.append(judged.get(source, JudgedTranslations()))
-            (lines, scores), own = stored[-1], places[source]
-            sought = as_lines([outputs[place] for place in own])
-            group = b"\n".join((lines, sought)) if scores else sought
-            groups.append(_split_lines(group, split))
-            sizes.append((len(scores), len(own)))
-            rows += own
-            respaced += own if len(groups[-1]) != len(group) else []
+            translations, source_rows = judged.get(source, JudgedTranslations()), rows_by_source[source]
+            sought = as_lines([outputs[row] for row in source_rows])
+            group = b"\n".join((translations.lines, sought)) if translations.scores else sought
+            spaced = _split_lines(group, split)
+            stored.append(translations)
+            groups.append(spaced)
+            sizes.append((len(translations.scores), len(source_rows)))
+            rows += source_rows
+            if len(spaced) != len(group):
+                respaced += source_rows
         table[rows] = nearest(groups, sizes, all_scores(stored), PERFECT, costs, threads)
-    found = Nearest(*table.T)
+    result = Nearest(*table.T)
     # Texts that differ only in their spaces have the same characters, and yet each has its own judgments.
-    for place in respaced:
-        if found.identical[place]:
-            (lines, scores), output = judged[sources[place]], as_lines([outputs[place]])
-            alike = [score for text, score in zip(lines.split(b"\n"), scores, strict=True) if text == output]
-            found.identical[place] = bool(alike)
-            found.score[place] = fmean(alike) if alike else found.score[place]
-    return found
+    for row in respaced:
+        if result.identical[row]:
+            scores = _scores_of(outputs[row], judged[sources[row]])
+            result.identical[row] = bool(scores)
+            if scores:
+                result.score[row] = fmean(scores)
+    return result
+
+
+def _scores_of(output: str, translations: JudgedTranslations) -> list[float]:
+    """Return the scores of the translations that are spelt exactly as the output is."""
+    line, lines = as_lines([output]), translations.lines.split(b"\n")
+    return [score for text, score in zip(lines, translations.scores, strict=True) if text == line]
 
 
 def leave_one_out(
@@ -163,7 +176,7 @@ def leave_one_out(
     threads: int = 1,
     split: WordSplit = "auto",
 ) -> Nearest:
-    """Each judged translation, in order, among the others of its source."""
+    """Find, for each judged translation in order, the nearest others of its source."""
     stored = [group for group in judged if group.scores]
     groups = [_split_lines(group.lines, split) for group in stored]
     sizes = [(len(group.scores), 0) for group in stored]
@@ -171,25 +184,23 @@ def leave_one_out(
 
 
 def distance_table(words: Sequence[Sequence[str]], first: int = 0) -> NDArray[np.int64]:
-    """Plain distances, with a row for each sentence from `first` on, and a column for every sentence."""
+    """Return plain distances: a row for each sentence from `first` on, a column for every one."""
     return distances(as_lines(map(" ".join, words)), first)
 
 
 def all_scores(judged: Iterable[JudgedTranslations]) -> Array:
+    """Return the scores of several sources' translations as one array."""
     return np.fromiter(chain.from_iterable(group.scores for group in judged), np.float64)
 
 
 def alignments(
     words: Sequence[Sequence[str]], pairs: Sequence[tuple[int, int]], costs: EditCosts | None = None
 ) -> list[tuple[float, str]]:
-    """For each (old, new) pair of these sentences, the distance and its steps, as letters from "=sdi"."""
+    """Return the distance of each (old, new) pair of sentences, and its steps as letters of "=sdi"."""
     if (longest := max(map(len, words))) > MAX_ALIGNED_WORDS:
         raise InputError(
             f"a target of {longest:,} words is too long to align; the limit is {MAX_ALIGNED_WORDS:,}. "
             "Split it into paragraphs or sentences."
         )
-    found = align(as_lines(map(" ".join, words)), pairs, Costs(UNIT, costs or {}))
-    return [(distance / UNIT, steps) for distance, steps in found]
-
-
-Split = WordSplit  # noqa  MOVED
+    aligned = align(as_lines(map(" ".join, words)), pairs, Costs(UNIT, costs or {}))
+    return [(distance / UNIT, steps) for distance, steps in aligned]

@@ -10,7 +10,7 @@ import numpy as np
 from textgauge._native import Information, Kernel, Texts
 from textgauge.core.metric import Array, Preparation, ratio
 from textgauge.core.options import require_range
-from textgauge.metrics.counting import MAX_ORDER, Count, Pairs, TokenMetric, ngram_totals
+from textgauge.metrics.counting import MAX_ORDER, Count, ReferencePairs, TokenMetric, ngram_totals
 
 # Halves the score of an output that is two thirds as long as the references.
 _BETA = math.log(0.5) / math.log(2 / 3) ** 2
@@ -48,7 +48,7 @@ class Nist(TokenMetric):
         kernel = Kernel.MTEVAL_INFORMATION if self.mteval_zero else Kernel.INFORMATION
         return [Count(tokenizer, kernel, orders, information)]
 
-    def rows(self, tables: Sequence[Array], pairs: Pairs) -> Array:
+    def rows(self, tables: Sequence[Array], pairs: ReferencePairs) -> Array:
         (table,) = tables
         return np.concatenate([table.T, ngram_totals(table[:, 0], self.max_ngram_order).T]).T
 

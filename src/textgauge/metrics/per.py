@@ -6,7 +6,7 @@ import numpy as np
 
 from textgauge._native import Kernel
 from textgauge.core.metric import Array, columns
-from textgauge.metrics.counting import Count, Pairs, TokenMetric
+from textgauge.metrics.counting import Count, ReferencePairs, TokenMetric
 from textgauge.metrics.error_rate import ErrorRate
 
 
@@ -22,7 +22,7 @@ class Per(ErrorRate, TokenMetric):
     def counts(self) -> Sequence[Count]:
         return [Count(self.tokenizer(), Kernel.NGRAMS, 1)]
 
-    def rows(self, tables: Sequence[Array], pairs: Pairs) -> Array:
+    def rows(self, tables: Sequence[Array], pairs: ReferencePairs) -> Array:
         (table,) = tables
         errors, length = _errors_and_length(table).T
         return pairs.best(table, -errors, length)

@@ -6,16 +6,16 @@ from typing import ClassVar, Literal, Self
 import numpy as np
 
 from textgauge._native import Kernel, Split
-from textgauge.core.errors import InputError
+from textgauge.core.errors import InputError, WarningRecord
 from textgauge.core.metric import Array, Preparation, columns, ratio
-from textgauge.metrics.counting import Count, Flag, Pairs, TokenMetric
+from textgauge.metrics.counting import Count, ReferencePairs, SegmentFlag, TokenMetric
 from textgauge.tokenizers import sentences
 from textgauge.tokenizers.choice import KEEP_ALL_TOKENS
 from textgauge.tokenizers.tokenizer import Tokenizer
 
 
 class Rouge(TokenMetric):
-    """A row is (score, 1), so a corpus gets the plain mean of its segments."""
+    """The base of the ROUGE metrics. A row is (score, 1), so a corpus gets the mean of its segments."""
 
     higher_is_better = True
     bounds = (0.0, 100.0)
@@ -32,7 +32,8 @@ class Rouge(TokenMetric):
         if self.stem and not self.lowercase:
             raise InputError("the stemmer reads lower case only. Leave out stem=true or lowercase=false.")
         if self.stem and preparation.language and preparation.language.code != "en":
-            preparation.warn("stem=true applies the English Porter stemmer, but the language is not English.")
+            message = "stem=true applies the English Porter stemmer, but the language is not English."
+            preparation.warn(WarningRecord(message, "unsuited-language", metric=self.name))
         return super().prepare(preparation)
 
     def tokenizer(self) -> Tokenizer:
@@ -44,18 +45,20 @@ class Rouge(TokenMetric):
     def counts(self) -> Sequence[Count]:
         return [Count(self.tokenizer(), Kernel.NGRAMS, self.order)]
 
-    def rows(self, tables: Sequence[Array], pairs: Pairs) -> Array:
+    def rows(self, tables: Sequence[Array], pairs: ReferencePairs) -> Array:
         (table,) = tables
         hits = table[:, 1 + self.order]
         precision = hits / np.maximum(table[:, 0] - (self.order - 1), 1)
         recall = hits / np.maximum(table[:, 1] - (self.order - 1), 1)
         f1 = ratio(2 * precision * recall, precision + recall)
         values = {"f1": f1, "precision": precision, "recall": recall}[self.measure]
-        return columns(100 * (pairs.mean(values) if self.references == "mean" else pairs.best(values, f1)), 1)
+        scores = pairs.mean(values) if self.references == "mean" else pairs.best(values, f1)
+        return columns(100 * scores, 1)
 
-    def flags(self, tables: Sequence[Array], pairs: Pairs) -> Sequence[Flag]:
+    def flags(self, tables: Sequence[Array], pairs: ReferencePairs) -> Sequence[SegmentFlag]:
         message = f"the tokenizer '{self.tokenize}' finds no word in the reference, so ROUGE is 0."
-        return [Flag(message, ~pairs.any(tables[0][:, 1] > 0))]
+        reference_has_words = pairs.any(tables[0][:, 1] > 0)
+        return [SegmentFlag(message, ~reference_has_words)]
 
 
 class Rouge1(Rouge):
@@ -93,14 +96,12 @@ class RougeLsum(Rouge):
             tokenizer = tokenizer._replace(sentences=sentences.at_line_breaks)
         return [Count(tokenizer, Kernel.UNION_LCS)]
 
-    def flags(self, tables: Sequence[Array], pairs: Pairs) -> Sequence[Flag]:
+    def flags(self, tables: Sequence[Array], pairs: ReferencePairs) -> Sequence[SegmentFlag]:
         if self.sentences != "newline" or self.tokenize == "xml":
             return super().flags(tables, pairs)
         message = (
             "no text has more than one line, so ROUGE-Lsum equals ROUGE-L. Put a line break after each "
             "sentence, or set sentences=auto."
         )
-        return [
-            *super().flags(tables, pairs),
-            Flag(message, ~pairs.any(tables[0][:, 3] > 0), only_if_all=True),
-        ]
+        has_several_lines = pairs.any(tables[0][:, 3] > 0)
+        return [*super().flags(tables, pairs), SegmentFlag(message, ~has_several_lines, only_if_all=True)]

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 
 from textgauge._native import sari
 from textgauge.core.metric import Array, Batch, columns
-from textgauge.metrics.batched import BatchedMetric
+from textgauge.metrics.counting import WordMetric
 
 
-class Sari(BatchedMetric):
+class Sari(WordMetric):
     """How well a simplification keeps, deletes and adds n-grams of its source.
 
     A row is the score, 1, and the scores of the three operations, so a corpus gets the plain mean.
@@ -21,8 +21,11 @@ class Sari(BatchedMetric):
     lowercase: bool = True
 
     def statistics(self, batch: Batch) -> Array:
-        outputs, sources, references = map(self.rewritten, (batch.outputs, batch.sources, batch.references))
-        operations = 100 * sari(outputs, sources, references, self.tokenizer().native())
+        assert batch.sources is not None
+        tokenizer = self.tokenizer()
+        texts = map(tokenizer.rewrite_groups, (batch.outputs, batch.sources, batch.references))
+        outputs, sources, references = texts
+        operations = 100 * sari(outputs, sources, references, tokenizer.native())
         return columns(operations.mean(axis=1), 1, *operations.T)
 
     def details(self, total: Array) -> Mapping[str, float]:

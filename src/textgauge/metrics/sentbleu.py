@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from textgauge._native import Kernel
 from textgauge.core.metric import Array, columns
 from textgauge.metrics.bleu import brevity_penalty
-from textgauge.metrics.counting import Count, Pairs, TokenMetric, ngram_totals
+from textgauge.metrics.counting import Count, ReferencePairs, TokenMetric, ngram_totals
 
 _ORDERS = 4
 
@@ -23,8 +23,9 @@ class SentBleu(TokenMetric):
     def counts(self) -> Sequence[Count]:
         return [Count(self.tokenizer(), Kernel.POOLED_NGRAMS, _ORDERS)]
 
-    def rows(self, tables: Sequence[Array], pairs: Pairs) -> Array:
+    def rows(self, tables: Sequence[Array], pairs: ReferencePairs) -> Array:
         (table,) = tables
+        matches, totals = table[:, 2:], ngram_totals(table[:, 0], _ORDERS)
         # One division of whole numbers, so that equal scores are equal to the last bit and count as ties.
-        product = (table[:, 2:] + 1).prod(axis=1) / (ngram_totals(table[:, 0], _ORDERS) + 1).prod(axis=1)
+        product = (matches + 1).prod(axis=1) / (totals + 1).prod(axis=1)
         return columns(100 * brevity_penalty(table) * product ** (1 / _ORDERS), 1)

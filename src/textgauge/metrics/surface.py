@@ -8,16 +8,15 @@ from typing import Literal, Self
 import numpy as np
 
 from textgauge._native import Texts, variety
-from textgauge.core.errors import InputError, advice, plural
+from textgauge.core.errors import InputError, advice, option_hint, plural
 from textgauge.core.metric import Array, Batch, Preparation, columns, ratio
 from textgauge.core.options import require_range
-from textgauge.metrics.batched import BatchedMetric
-from textgauge.metrics.counting import MAX_ORDER
+from textgauge.metrics.counting import MAX_ORDER, WordMetric
 from textgauge.tokenizers.choice import tells_script
 
 
-class _Surface(BatchedMetric):
-    """A row is the value, 1, whether the tokenizer cannot cut the output, and any figures of its own."""
+class _Surface(WordMetric):
+    """A row is the value, 1, whether the tokenizer cannot cut the output, and any further figures."""
 
     bounds = (0.0, math.inf)
     needs_references = False
@@ -31,26 +30,29 @@ class _Surface(BatchedMetric):
         return super().prepare(preparation)
 
     def values(self, outputs: Texts, batch: Batch) -> Sequence[Array]:
-        """The column of scores, and then the metric's own."""
+        """Return the column of scores, and then any further columns."""
         raise NotImplementedError
 
     def statistics(self, batch: Batch) -> Array:
-        scores, *others = self.values(self.rewritten(batch.outputs), batch)
-        return columns(scores, 1, _uncut(batch.outputs) if self.needs_spaces() else 0, *others)
+        scores, *others = self.values(self.tokenizer().rewrite_groups(batch.outputs), batch)
+        unsegmented = _unsegmented(batch.outputs) if self.needs_spaces() else 0
+        return columns(scores, 1, unsegmented, *others)
 
     def remarks(self, total: Array) -> Sequence[str]:
+        segments, unsegmented = total[1:3]
         # A few such outputs are a system's own fault.
-        if 10 * total[2] < total[1]:
+        if 10 * unsegmented < segments:
             return ()
+        how = advice(f" ({option_hint('language')}), or use tokenize=char")
         return [
-            f"in {plural(int(total[2]), 'segment')} the output is written without spaces, which "
+            f"in {plural(int(unsegmented), 'segment')} the output is written without spaces, which "
             f"{advice('tokenize=', page='the tokenizer ')}{self.tokenize} cannot cut into words. Name the "
-            f"language{advice(' (-l, language=), or use tokenize=char')}."
+            f"language{how}."
         ]
 
 
-def _uncut(texts: Sequence[str]) -> Array:
-    """1 for each text that is in a script without spaces, unless someone has cut it into words."""
+def _unsegmented(texts: Sequence[str]) -> Array:
+    """Return 1 for each text in a script without spaces, unless someone has cut it into words."""
     marks = np.zeros(len(texts))
     for index in Texts(texts).survey().unspaced:
         words = len(texts[index].split())
@@ -66,6 +68,8 @@ class Length(_Surface):
 
 
 class _OfNgrams(_Surface):
+    """A surface metric on the n-grams of one order."""
+
     order: int = 1
     n: int | None = None  # another spelling of `order`
 
@@ -100,13 +104,18 @@ class Abstractness(_OfNgrams):
     needs_sources = True
 
     def values(self, outputs: Texts, batch: Batch) -> Sequence[Array]:
-        sources = self.rewritten(batch.sources)
-        _, distinct, novel = variety(outputs, sources, self.tokenizer().native(), self.order).T
+        assert batch.sources is not None
+        tokenizer = self.tokenizer()
+        sources = tokenizer.rewrite_groups(batch.sources)
+        _, distinct, novel = variety(outputs, sources, tokenizer.native(), self.order).T
         return [ratio(novel, distinct), distinct == 0]
 
     def remarks(self, total: Array) -> Sequence[str]:
-        short = f"in {plural(int(total[3]), 'segment')} the output has no {self.order}-gram, and scores 0."
-        return [*super().remarks(total), *([short] if total[3] else [])]
+        remarks = list(super().remarks(total))
+        if too_short := int(total[3]):
+            segments = plural(too_short, "segment")
+            remarks.append(f"in {segments} the output has no {self.order}-gram, and scores 0.")
+        return remarks
 
 
 class Repetition1(Repetition):

@@ -7,7 +7,7 @@ from typing import Self
 from textgauge._native import Kernel
 from textgauge.core.errors import InputError
 from textgauge.core.metric import Array, Preparation, columns
-from textgauge.metrics.counting import Count, Flag, Pairs, TokenMetric
+from textgauge.metrics.counting import Count, ReferencePairs, SegmentFlag, TokenMetric
 from textgauge.metrics.error_rate import ErrorRate
 
 
@@ -46,13 +46,14 @@ class Ter(ErrorRate, TokenMetric):
         )
         return [Count(tokenizer, Kernel.TER)]
 
-    def rows(self, tables: Sequence[Array], pairs: Pairs) -> Array:
+    def rows(self, tables: Sequence[Array], pairs: ReferencePairs) -> Array:
         length, edits = tables[0][:, 1], tables[0][:, 2]
         return columns(pairs.best(edits, -edits), pairs.mean(length))
 
-    def flags(self, tables: Sequence[Array], pairs: Pairs) -> Sequence[Flag]:
+    def flags(self, tables: Sequence[Array], pairs: ReferencePairs) -> Sequence[SegmentFlag]:
         message = (
             "TER's search hit a limit, as sacreBLEU's does, so the edits may be overcounted. "
             "Shorter segments avoid this."
         )
-        return [Flag(message, pairs.any(tables[0][:, 3] > 0))]
+        hit_limit = pairs.any(tables[0][:, 3] > 0)
+        return [SegmentFlag(message, hit_limit)]

@@ -8,9 +8,9 @@ from typing import Self
 import numpy as np
 
 from textgauge.core.arguments import expanded
-from textgauge.core.errors import InputError, listing
+from textgauge.core.errors import InputError, WarningRecord, listing
 from textgauge.core.metric import Array, Batch, Metric, Preparation, columns, redeclare
-from textgauge.core.spelling import format_spec, parse_spec
+from textgauge.core.options import format_spec, parse_spec
 from textgauge.formats.tuned_json import TunedInput, TuningFile, read_tuning
 from textgauge.io.output import relative_path
 
@@ -31,7 +31,7 @@ class Fitted(Metric):
             )
         # The file decides what is a class's constant for other metrics, and callers ask before `prepare`.
         object.__setattr__(self, "_tuning", self._tuning or read_tuning(self.location()))
-        needs = {need for own in self.tuning.inputs for need in own.needs}
+        needs = {need for tuned_input in self.tuning.inputs for need in tuned_input.needs}
         redeclare(
             self,
             needs_references="references" in needs,
@@ -40,6 +40,7 @@ class Fitted(Metric):
         )
 
     def location(self) -> Path:
+        """Return the path of the file that holds the fit."""
         raise NotImplementedError
 
     @property
@@ -52,34 +53,31 @@ class Fitted(Metric):
 
     def prepare(self, preparation: Preparation) -> Self:
         fitted, language = self.tuning.languages, preparation.language
-        if fitted and language and language.code not in fitted:
-            self.other_language(language.code, preparation)
+        if fitted and language and (code := language.code) not in fitted:
+            message = (
+                f"{self.location().name} was fitted on text in {listing(fitted)}, but this is in "
+                f"{code}, so its weights and tokenizers may not suit. Fit it on judgments in {code}."
+            )
+            preparation.warn(WarningRecord(message, "unsuited-language", metric=self.name))
         return self
 
-    def other_language(self, code: str, preparation: Preparation) -> None:
-        preparation.warn(
-            f"{self.location().name} was fitted on text in {listing(self.tuning.languages)}, but this is in "
-            f"{code}, so its weights and tokenizers may not suit. Fit it on judgments in {code}."
-        )
-
     def unchecked_facts(self) -> Sequence[str]:
-        """The facts in the inputs' signatures that may differ without a warning."""
+        """Name the facts in the inputs' signatures that may differ without a warning."""
         return ("version", "nrefs")
 
     def components(self) -> Sequence[str]:
-        return [
-            self._spelling(own, label) for own, label in zip(self.tuning.inputs, self._labels, strict=True)
-        ]
+        return list(map(self._spec, self.tuning.inputs, self._labels))
 
     @property
     def _labels(self) -> list[str]:
-        names = [own.name.strip() for own in self.tuning.inputs]
+        names = [tuned_input.name.strip() for tuned_input in self.tuning.inputs]
         distinct = all(names) and len(set(names)) == len(names)
         return names if distinct else [f"input {number}" for number in range(1, len(names) + 1)]
 
-    def _spelling(self, own: TunedInput, label: str) -> str:
-        name, options = parse_spec(own.signature)
-        options |= {option: self._find(path, options[option]) for option, path in own.files.items()}
+    def _spec(self, tuned_input: TunedInput, label: str) -> str:
+        """Return an input's signature as a metric to run here, with its files found again."""
+        name, options = parse_spec(tuned_input.signature)
+        options |= {option: self._find(path, options[option]) for option, path in tuned_input.files.items()}
         if options.get("normalize") in ("clean", "none"):
             # The weights suit either, as the two agree on ordinary text. Lower case stays as it was fitted.
             if self.normalize == "clean" and options.get("lowercase") == "true":
@@ -89,19 +87,19 @@ class Fitted(Metric):
         return format_spec(name, kept | {"name": label})
 
     def _find(self, relative: str, as_given: str) -> str:
-        """The JSON file may have moved with its inputs' files, into one folder with them, or alone."""
+        """Find an input's file. The fit may have moved with it, into one folder with it, or alone."""
         folder = self.location().resolve().parent
-        places = [folder / relative, folder / Path(relative).name, expanded(as_given)]
-        if (found := next(filter(os.path.exists, places), None)) is None:
+        candidates = [folder / relative, folder / Path(relative).name, expanded(as_given)]
+        if (path := next(filter(os.path.exists, candidates), None)) is None:
             raise InputError(
                 f"an input needs {relative}, which is not there. Put it beside this file.",
                 file=str(self.location()),
             )
         # The path enters the signature, which should not change when a project's folder does.
-        return os.path.abspath(found) if self.location().is_absolute() else relative_path(found)
+        return os.path.abspath(path) if self.location().is_absolute() else relative_path(path)
 
     def features(self, batch: Batch) -> Array:
-        """A row for each output, and a column for each input."""
+        """Return a row for each output, with a column for each input."""
         return np.column_stack([batch.components[label] for label in self._labels])
 
     @property
@@ -109,7 +107,7 @@ class Fitted(Metric):
         return self.tuning.combination.bounds[0 if self.higher_is_better else 1]
 
     def segment_scores(self, batch: Batch) -> Array:
-        """NaN where an input has no score."""
+        """Return each output's score, or NaN where an input has none."""
         blank = [not output.strip() for output in batch.outputs]
         return np.where(blank, self.worst, self.tuning.combination.apply(self.features(batch)))
 

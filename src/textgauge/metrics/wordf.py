@@ -6,7 +6,7 @@ from textgauge._native import Kernel
 from textgauge.core.metric import Array
 from textgauge.core.options import require_range
 from textgauge.metrics.chrf import f_rows, f_score
-from textgauge.metrics.counting import MAX_ORDER, Count, Pairs, TokenMetric
+from textgauge.metrics.counting import MAX_ORDER, Count, ReferencePairs, TokenMetric
 
 
 class WordF(TokenMetric):
@@ -29,7 +29,7 @@ class WordF(TokenMetric):
     def counts(self) -> Sequence[Count]:
         return [Count(self.tokenizer(), Kernel.NGRAMS, self.word_order)]
 
-    def rows(self, tables: Sequence[Array], pairs: Pairs) -> Array:
+    def rows(self, tables: Sequence[Array], pairs: ReferencePairs) -> Array:
         rows = f_rows(tables)
         return rows if pairs.offsets is None else pairs.best(rows, self.score_sums(rows))
 

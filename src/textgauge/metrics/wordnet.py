@@ -21,6 +21,8 @@ _ENDINGS = {
 
 
 class WordNet:
+    """The synonyms of English words, looked up as NLTK does for each part of speech."""
+
     def __init__(self, folder: Path) -> None:
         self._parts = []
         for part, endings in _ENDINGS.items():
@@ -33,8 +35,8 @@ class WordNet:
         self.synonyms = lru_cache(maxsize=1 << 17)(self._synonyms)
 
     def _synonyms(self, word: str) -> tuple[str, ...]:
-        """The other single words in lower case that share a synset with a lemma of this one."""
-        found: list[str] = []
+        """Return the other single words in lower case that share a synset with a lemma of this one."""
+        related: list[str] = []
         last_letter = word[-1:]
         for synonyms, exceptions, rules in self._parts:
             lemmas = [word]
@@ -44,12 +46,13 @@ class WordNet:
                 lemmas += [word[: -len(old)] + new for old, new in rules[last_letter] if word.endswith(old)]
             for lemma in lemmas:
                 if lemma in synonyms:
-                    found += synonyms[lemma].split()
-        return tuple({*found} - {word}) if found else ()
+                    related += synonyms[lemma].split()
+        return tuple({*related} - {word}) if related else ()
 
 
 @cache
 def installed_wordnet() -> WordNet:
+    """Return the WordNet that was installed with the package."""
     # The build puts the tables beside its modules, which an editable install keeps apart from the sources.
     return WordNet(Path(_extension).with_name("wordnet"))
 

@@ -12,7 +12,7 @@ _MOST_PADDING = 0.05  # of a batch, once it has a quarter of its tokens
 
 
 def length_batches(lengths: Sequence[int], device: Any) -> Iterator[list[int]]:
-    """Indices, the longest first, so that a lack of memory shows at once."""
+    """Yield batches of indices, the longest sequences first, so that a lack of memory shows at once."""
     budget = _TOKENS.get(device.type, _TOKENS_ELSEWHERE)
     batch: list[int] = []
     tokens = 0
@@ -31,7 +31,7 @@ def length_batches(lengths: Sequence[int], device: Any) -> Iterator[list[int]]:
 def padded(
     encoded: Mapping[str, Sequence[Sequence[int]]], batch: Sequence[int], pad_id: int | None, device: Any
 ) -> dict[str, Any]:
-    """A network's inputs for these of a tokenizer's sequences, padded on the right."""
+    """Return a network's inputs for these of a tokenizer's sequences, padded on the right."""
     import torch
 
     lengths = np.array([len(encoded["input_ids"][index]) for index in batch])

@@ -31,12 +31,14 @@ class ModelUnavailable(InputError):
 
 @dataclass(frozen=True)
 class Checkpoint:
+    """One revision of a model on the Hugging Face hub, or a model's folder."""
+
     name: str  # on the hub, or a folder
     commit: str | None  # None for a folder
     identity: str  # changes when the model does
 
     def file(self, name: str) -> Path:
-        """One of its files, downloaded if need be."""
+        """Return the path of one of the model's files, after downloading it if need be."""
         if self.commit is not None:
             return _download(self.name, name, self.commit)
         if not (path := Path(self.name, name)).is_file():
@@ -45,7 +47,7 @@ class Checkpoint:
 
 
 def require_extra() -> None:
-    """Raises unless the extra is installed, with a release of Transformers that can be trusted."""
+    """Raise unless the extra `neural` is installed, with a release of Transformers to be trusted."""
     for module in ("torch", "transformers"):
         if find_spec(module) is None:
             import_extra(module, extra="neural", needed_by="this metric")
@@ -60,7 +62,7 @@ def require_extra() -> None:
 
 
 def locate(name: str, revision: str | None = None, *, marker: str = "config.json") -> Checkpoint:
-    """`marker` is a small file that every such model has. A folder comes before a hub name."""
+    """Find a model in a folder or, failing that, on the hub. Every such model has the file `marker`."""
     require_extra()
     folder = expanded(name)
     if name and folder.is_dir():
@@ -77,18 +79,19 @@ def locate(name: str, revision: str | None = None, *, marker: str = "config.json
 
 
 def model_files(folder: Path) -> list[Path]:
+    """Return the files in a folder that a model may consist of."""
     return sorted(path for path in folder.rglob("*") if path.suffix in _MODEL_FILES and path.is_file())
 
 
 def in_folder(folder: Path, files: Sequence[Path]) -> Checkpoint:
-    """The model that consists of these files."""
+    """Return the model that consists of these files, identified by a hash of their content."""
     states = tuple((path, path.stat().st_size, path.stat().st_mtime_ns) for path in files)
     return Checkpoint(str(folder.resolve()), None, _content_digest(states))
 
 
 @cache
 def _commit(name: str, revision: str | None, marker: str) -> str:
-    """Asked once, so that one run cannot mix two revisions."""
+    """Return a revision's commit. The hub is asked once, so that one run cannot mix two revisions."""
     from huggingface_hub import try_to_load_from_cache
 
     is_new = not isinstance(try_to_load_from_cache(name, marker, revision=revision), str)
@@ -105,7 +108,7 @@ def _commit(name: str, revision: str | None, marker: str) -> str:
 
 
 def _announce_licence(name: str, licence: str) -> None:
-    """It is printed at once, because warnings are shown only when the run is over."""
+    """Print a note on a non-commercial licence at once, as warnings come only after the run."""
     print(
         f"note: the weights of {name} are for non-commercial use only ({licence}), and are about to be "
         f"downloaded. The terms are at https://huggingface.co/{name}.",
@@ -122,7 +125,7 @@ def _download(name: str, file: str, revision: str | None) -> Path:
 
 
 def _megabytes_bar(name: str) -> type:
-    """A bar for the hub's client that draws nothing, and reports its steps instead."""
+    """Return a progress bar class for the hub's client, which reports its steps and draws nothing."""
     from huggingface_hub.utils import tqdm
 
     context = copy_context()  # The client may call from threads of its own.
@@ -150,7 +153,7 @@ def _content_digest(files: tuple[tuple[Path, int, int], ...]) -> str:
 
 @contextmanager
 def obtaining(name: str) -> Iterator[None]:
-    """Turns the many errors of the hub and of Transformers, most of them long, into one line."""
+    """Turn the many errors of the hub and of Transformers, most of them long, into one line."""
     try:
         yield
     except InputError:
@@ -172,8 +175,8 @@ def _cause(error: BaseException) -> str:
     if "RevisionNotFoundError" in kinds:
         return "it has no such revision. Check revision=."
     if statuses & {401, 403, 404}:
-        return "the hub does not have it, or does not give it out. Check the name, or give model=FOLDER."
+        return "the hub does not have it, or does not give it out. Check the name, or give its folder."
     if "LocalEntryNotFoundError" in kinds:
-        return "it is not downloaded yet, and the hub cannot be reached. Go online, or give model=FOLDER."
+        return "it is not downloaded yet, and the hub cannot be reached. Go online, or give its folder."
     reason = (str(error).strip() or type(error).__name__).splitlines()[0].partition(". ")[0]
     return f"{reason[:200].rstrip('.')}. Check that it is a whole model in the format of Transformers."

@@ -22,6 +22,7 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def device() -> Any:
+    """Return the device that TEXTGAUGE_DEVICE names, or else the best that PyTorch has."""
     import torch
 
     if chosen := os.environ.get(DEVICE_VARIABLE):
@@ -38,7 +39,7 @@ def device() -> Any:
 
 @contextmanager
 def quietly() -> Iterator[None]:
-    """Transformers reports at length on the layers that we leave out on purpose."""
+    """Silence Transformers, which reports at length on the layers that we leave out on purpose."""
     from transformers.utils import logging
 
     verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
@@ -63,11 +64,13 @@ def _pretrained(auto_class: str, checkpoint: Checkpoint, **options: Any) -> Any:
 
 @lru_cache(maxsize=16)
 def load_config(checkpoint: Checkpoint) -> Any:
+    """Return a model's configuration, which needs none of its weights."""
     return _pretrained("AutoConfig", checkpoint)
 
 
 @lru_cache(maxsize=16)
 def load_tokenizer(checkpoint: Checkpoint) -> Any:
+    """Return a model's tokenizer. Call it through `tokenized`, as threads cannot share it."""
     tokenizer = _pretrained("AutoTokenizer", checkpoint)
     # Without its files, Transformers makes a tokenizer to which every word is unknown.
     if len(tokenizer) <= len(tokenizer.all_special_ids) + 1:
@@ -79,7 +82,7 @@ def load_tokenizer(checkpoint: Checkpoint) -> Any:
 
 @lru_cache(maxsize=16)
 def tokenizer_digest(checkpoint: Checkpoint) -> str:
-    """A hash of the tokenizer's rules and vocabulary. Releases of Transformers build it differently."""
+    """Hash the tokenizer's rules and vocabulary, which releases of Transformers build differently."""
     tokenizer = load_tokenizer(checkpoint)
     if not tokenizer.is_fast:
         content = ascii([type(tokenizer).__name__, sorted(tokenizer.get_vocab().items())])
@@ -93,19 +96,19 @@ def tokenizer_digest(checkpoint: Checkpoint) -> str:
 
 @lru_cache(maxsize=16)
 def cache_identity(checkpoint: Checkpoint) -> str:
-    """All that turns a text into a model's output: its files, its tokenizer, and the code of both."""
+    """Name all that turns a text into a model's output: its files, its tokenizer, and their code."""
     releases = (version("transformers"), version("tokenizers"))
     return " ".join([checkpoint.identity, tokenizer_digest(checkpoint), *releases])
 
 
 def tokenized(tokenizer: Any, *sides: Sequence[str], **options: Any) -> Any:
-    """Of texts, or of the two sides of pairs. A tokenizer takes only UTF-8, which has no lone surrogates."""
+    """Tokenize texts, or the two sides of pairs. Lone surrogates, which UTF-8 lacks, are replaced."""
     with MODEL_LOCK, quietly():
         return tokenizer(*([_SURROGATE.sub("\ufffd", text) for text in side] for side in sides), **options)
 
 
 def token_limit(checkpoint: Checkpoint) -> int:
-    """The most tokens that the model reads at once, its special ones included."""
+    """Return the most tokens that the model reads at once, its special ones included."""
     config = load_config(checkpoint)
     positions = getattr(config, "max_position_embeddings", None) or _NO_LIMIT
     if "roberta" in config.model_type or config.model_type in ("camembert", "mpnet", "longformer"):
@@ -115,7 +118,7 @@ def token_limit(checkpoint: Checkpoint) -> int:
 
 
 def _download_weights(checkpoint: Checkpoint) -> None:
-    """Transformers would do it without showing progress, and says what is wrong if this fails."""
+    """Download the weights with progress, which Transformers lacks. It reports any failure later."""
     for name in ("model.safetensors", "model.safetensors.index.json", "pytorch_model.bin"):
         with suppress(ModelUnavailable, ValueError, KeyError):
             file = checkpoint.file(name)
@@ -127,7 +130,7 @@ def _download_weights(checkpoint: Checkpoint) -> None:
 
 @lru_cache(maxsize=6)
 def load_network(checkpoint: Checkpoint, auto_class: str, layers: int | None = None) -> Any:
-    """`auto_class` is such as AutoModel. Layers above the first `layers` are not even loaded."""
+    """Load a network as `auto_class`, such as AutoModel, without the layers above `layers`."""
     import torch
 
     _download_weights(checkpoint)

@@ -24,8 +24,10 @@ _SAMPLE = (
 
 
 class _IntegerLinear(torch.nn.Module):  # type: ignore[misc]
-    """Each token has its own scale. PyTorch's dynamic quantization has one for the whole batch, which is
-    less exact, and makes a text's score depend on the other texts.
+    """A linear layer on 8-bit integers, with a scale for each token.
+
+    PyTorch's dynamic quantization has one scale for the whole batch, which is less exact, and makes a
+    text's score depend on the other texts.
     """
 
     def __init__(self, linear: torch.nn.Linear, sample: torch.Tensor) -> None:
@@ -60,7 +62,7 @@ class _IntegerLinear(torch.nn.Module):  # type: ignore[misc]
 
 @lru_cache(maxsize=2)
 def quantized(network: Any, tokenizer: Any) -> Any:
-    """A copy that shares all else with the network, which other metrics may still use."""
+    """Return a copy with integer linear layers. It shares the rest, and the network stays usable."""
     if next(network.parameters()).device.type != "cpu":
         raise InputError(f"precision=int8 is for the processor. Leave it out, or set {DEVICE_VARIABLE}=cpu.")
     try:
@@ -74,6 +76,7 @@ def quantized(network: Any, tokenizer: Any) -> Any:
 
 
 def _sample_inputs(network: Any, tokenizer: Any) -> dict[torch.nn.Linear, torch.Tensor]:
+    """Run the sample texts through the network, and return what each linear layer was given."""
     inputs: dict[torch.nn.Linear, list[torch.Tensor]] = {}
 
     def record(linear: Any, arguments: tuple[torch.Tensor, ...]) -> None:
@@ -85,4 +88,4 @@ def _sample_inputs(network: Any, tokenizer: Any) -> dict[torch.nn.Linear, torch.
                 hooks.enter_context(module.register_forward_pre_hook(record))
         for text in _SAMPLE:
             network(input_ids=torch.tensor([tokenizer(text)["input_ids"]]))
-    return {linear: torch.cat(own) for linear, own in inputs.items()}
+    return {linear: torch.cat(batches) for linear, batches in inputs.items()}

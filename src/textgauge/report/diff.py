@@ -20,38 +20,42 @@ _PIECE = re.compile(r"w[wm]*(?:'w[wm]*)*|k[km]*| +|.m*")
 
 
 class Stretch(NamedTuple):
+    """A part of a text, and whether the other text lacks it."""
+
     text: str
     changed: bool
 
 
 def differences(reference: Sequence[str], output: Sequence[str]) -> Iterator[tuple[str, Sequence[str]]]:
-    """Runs of tokens, each marked ' ' (in both), '-' (in the reference only) or '+' (in the output only)."""
+    """Yield runs of tokens, marked ' ' (in both), '-' (only in the reference) or '+' (the output)."""
     pairs = len(reference) * len(output)
     if pairs > _MOST_COMPARED:
         yield from (("-", reference), ("+", output))
         return
     # Passing over frequent tokens is faster, but those are the tags.
     matcher = difflib.SequenceMatcher(None, reference, output, autojunk=pairs > 10**6)
-    for kind, start, end, own_start, own_end in matcher.get_opcodes():
+    for kind, start, end, output_start, output_end in matcher.get_opcodes():
         if start < end:
             yield " " if kind == "equal" else "-", reference[start:end]
-        if own_start < own_end and kind != "equal":
-            yield "+", output[own_start:own_end]
+        if output_start < output_end and kind != "equal":
+            yield "+", output[output_start:output_end]
 
 
 def word_diff(first: str, second: str) -> tuple[list[Stretch], list[Stretch]]:
-    """Each text whole, in stretches that the other has or lacks. Spaces alone are no difference."""
-    pieces = _pieces(first), _pieces(second)
-    words = [[piece for piece in own if not piece.isspace()] for own in pieces]
-    runs = list(differences(*words))
-    changed: tuple[list[bool], list[bool]] = [], []
-    for at, (mark, run) in enumerate(runs):
+    """Cut each text into stretches that the other has or lacks. Spaces alone are no difference."""
+    first_pieces, second_pieces = _pieces(first), _pieces(second)
+    runs = list(differences(_without_spaces(first_pieces), _without_spaces(second_pieces)))
+    first_changed: list[bool] = []
+    second_changed: list[bool] = []
+    for index, (mark, run) in enumerate(runs):
         # Among changes, one shared character of Chinese is chance, and would cut the words around it.
-        by_chance = 0 < at < len(runs) - 1 and len(run) == 1 and _UNSPACED.match(run[0]) is not None
-        for flags, others in zip(changed, "+-", strict=True):
-            if mark != others:
-                flags.extend([mark != " " or by_chance] * len(run))
-    return _stretches(pieces[0], changed[0]), _stretches(pieces[1], changed[1])
+        by_chance = 0 < index < len(runs) - 1 and len(run) == 1 and _UNSPACED.match(run[0]) is not None
+        changed = [mark != " " or by_chance] * len(run)
+        if mark != "+":
+            first_changed += changed
+        if mark != "-":
+            second_changed += changed
+    return _stretches(first_pieces, first_changed), _stretches(second_pieces, second_changed)
 
 
 def continues_character(text: str, position: int) -> bool:
@@ -60,6 +64,7 @@ def continues_character(text: str, position: int) -> bool:
 
 
 def _kind(character: str) -> str:
+    """Return a letter for the character's role in a word, for `_PIECE` to match."""
     category = unicodedata.category(character)
     if character.isspace():
         return " "
@@ -74,14 +79,23 @@ def _kind(character: str) -> str:
 
 
 def _pieces(text: str) -> list[str]:
-    return [text[found.start() : found.end()] for found in _PIECE.finditer("".join(map(_kind, text)))]
+    kinds = "".join(map(_kind, text))
+    return [text[match.start() : match.end()] for match in _PIECE.finditer(kinds)]
+
+
+def _without_spaces(pieces: Sequence[str]) -> list[str]:
+    return [piece for piece in pieces if not piece.isspace()]
 
 
 def _stretches(pieces: Sequence[str], changed: Sequence[bool]) -> list[Stretch]:
-    """`changed` is by word. A space counts as changed between two changed words."""
-    around, seen, marked = [False, *changed, False], 0, []
+    """Join pieces by whether they changed. `changed` is by word, and a space needs it on both sides."""
+    padded = [False, *changed, False]
+    marked, words = [], 0
     for piece in pieces:
-        seen += not piece.isspace()
-        marked.append(Stretch(piece, around[seen] and (around[seen + 1] or not piece.isspace())))
+        if piece.isspace():
+            marked.append(Stretch(piece, padded[words] and padded[words + 1]))
+        else:
+            words += 1
+            marked.append(Stretch(piece, padded[words]))
     runs = groupby(marked, key=lambda stretch: stretch.changed)
     return [Stretch("".join(stretch.text for stretch in run), flag) for flag, run in runs]

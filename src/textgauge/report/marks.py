@@ -9,13 +9,13 @@ from textgauge.core.judgments import JudgedText, Span
 from textgauge.report.diff import continues_character
 
 if TYPE_CHECKING:
-    from textgauge.store.browsing import GivenJudgment
+    from textgauge.store.queries import GivenJudgment
 
 # From the mildest. Any other severity is drawn like the first.
 _SEVERITIES = ("other", "minor", "major", "critical")
 
 
-class Piece(NamedTuple):
+class MarkedPiece(NamedTuple):
     """A stretch of a text that the same spans cover."""
 
     text: str
@@ -26,11 +26,15 @@ class Piece(NamedTuple):
 
 
 class MarkedText(NamedTuple):
+    """A text, cut into pieces at its spans."""
+
     text: str
-    pieces: list[Piece]
+    pieces: list[MarkedPiece]
 
 
-class Mark(NamedTuple):
+class ListedSpan(NamedTuple):
+    """A span as the list below a text shows it."""
+
     span: Span
     number: int | None  # shared by all spans of one place; None if the span has no place in the text
     words: str
@@ -42,10 +46,10 @@ class Marking(NamedTuple):
 
     outputs: list[MarkedText]  # one for each spelling that has marks in it
     sources: list[MarkedText]
-    marks: list[list[Mark]]  # for each judgment, in the order of the text
+    marks: list[list[ListedSpan]]  # for each judgment, in the order of the text
 
 
-class _Place(NamedTuple):
+class _SpanExtent(NamedTuple):
     in_source: bool
     text: str
     start: int
@@ -54,7 +58,9 @@ class _Place(NamedTuple):
 
 def marking(judgments: Iterable["GivenJudgment"]) -> Marking:
     """Number the places that these judgments mark, and cut the texts at them."""
-    return _marking([(JudgedText(each.source, each.output), each.spans) for each in judgments])
+    return _marking(
+        [(JudgedText(judgment.source, judgment.output), judgment.spans) for judgment in judgments]
+    )
 
 
 def marking_of_spans(output: str, spans: Sequence[Span], source: str = "") -> Marking:
@@ -63,7 +69,7 @@ def marking_of_spans(output: str, spans: Sequence[Span], source: str = "") -> Ma
 
 
 def _marking(judged: Sequence[tuple[JudgedText, Sequence[Span]]]) -> Marking:
-    placed = [[(span, _place(texts, span)) for span in spans] for texts, spans in judged]
+    placed = [[(span, _extent(texts, span)) for span in spans] for texts, spans in judged]
     places = sorted({place for spans in placed for _, place in spans if place})
     numbers = {place: number for number, place in enumerate(places, 1)}
     by_text: dict[tuple[bool, str], list[tuple[int, Span]]] = {}
@@ -72,11 +78,11 @@ def _marking(judged: Sequence[tuple[JudgedText, Sequence[Span]]]) -> Marking:
         located, unlocated = [], []
         for span, place in spans:
             if place is None:
-                unlocated.append(Mark(span, None, "", _severity(span)))
+                unlocated.append(ListedSpan(span, None, "", _severity(span)))
                 continue
             number, fitted = numbers[place], span._replace(start=place.start, end=place.end)
             by_text.setdefault((place.in_source, place.text), []).append((number, fitted))
-            located.append(Mark(span, number, place.text[place.start : place.end], _severity(span)))
+            located.append(ListedSpan(span, number, place.text[place.start : place.end], _severity(span)))
         marks.append(sorted(located, key=lambda mark: mark.number or 0) + unlocated)
     cut: dict[bool, list[MarkedText]] = {False: [], True: []}
     for in_source, text in sorted(by_text):
@@ -84,7 +90,7 @@ def _marking(judged: Sequence[tuple[JudgedText, Sequence[Span]]]) -> Marking:
     return Marking(outputs=cut[False], sources=cut[True], marks=marks)
 
 
-def _place(texts: JudgedText, span: Span) -> _Place | None:
+def _extent(texts: JudgedText, span: Span) -> _SpanExtent | None:
     """Return where the span is drawn. A letter is never parted from its accents, nor an emoji cut."""
     text = texts.source if span.in_source else texts.output
     if span.start is None or span.end is None or not 0 <= span.start <= min(span.end, len(text)):
@@ -94,7 +100,7 @@ def _place(texts: JudgedText, span: Span) -> _Place | None:
         end += 1
     while continues_character(text, start):
         start += 1 if span.start == span.end else -1
-    return _Place(span.in_source, text, start, end)
+    return _SpanExtent(span.in_source, text, start, end)
 
 
 def _severity(span: Span) -> str:
@@ -102,30 +108,31 @@ def _severity(span: Span) -> str:
     return name if name in _SEVERITIES else _SEVERITIES[0]
 
 
-def cut_at_spans(text: str, numbered: Iterable[tuple[int, Span]]) -> list[Piece]:
+def cut_at_spans(text: str, numbered: Iterable[tuple[int, Span]]) -> list[MarkedPiece]:
     """Cut a text wherever a span starts or ends. The spans lie within it, and the pieces add up to it."""
     spans = [(number, span.start or 0, span.end or 0, _severity(span)) for number, span in numbered]
     labels = {(_label_position(text, end), number, start == end) for number, start, end, _ in spans}
-    cuts = {len(text), *(label[0] for label in labels), *(edge for span in spans for edge in span[1:3])}
+    edges = (edge for _, start, end, _ in spans for edge in (start, end))
+    cuts = {len(text), *edges, *(position for position, _, _ in labels)}
     pieces = []
     for left, right in pairwise([0, *sorted(cuts)]):
         covering = [(number, level) for number, start, end, level in spans if start <= left < right <= end]
         ending = sorted((number, is_gap) for position, number, is_gap in labels if position == right)
         if left < right or ending:
             pieces.append(
-                Piece(
-                    text[left:right],
-                    max((level for _, level in covering), key=_SEVERITIES.index, default=None),
-                    len({number for number, _ in covering}) > 1,
-                    tuple(number for number, is_gap in ending if not is_gap),
-                    tuple(number for number, is_gap in ending if is_gap),
+                MarkedPiece(
+                    text=text[left:right],
+                    severity=max((level for _, level in covering), key=_SEVERITIES.index, default=None),
+                    overlap=len({number for number, _ in covering}) > 1,
+                    numbers=tuple(number for number, is_gap in ending if not is_gap),
+                    gaps=tuple(number for number, is_gap in ending if is_gap),
                 )
             )
     return pieces
 
 
 def _label_position(text: str, end: int) -> int:
-    """A number inside an Arabic word would change the shapes of its letters, so it waits for the end."""
+    """Move a span's number to the end of an Arabic word, whose letters it would otherwise unjoin."""
 
     def joins(character: str) -> bool:
         return unicodedata.bidirectional(character) in ("AL", "NSM") and not character.isspace()

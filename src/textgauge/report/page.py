@@ -11,13 +11,13 @@ from markupsafe import Markup
 from textgauge.core.errors import InputError, plural
 from textgauge.core.version import __version__
 from textgauge.io.output import atomic_write, check_writable, is_stream
-from textgauge.io.overwriting import not_as_input
 from textgauge.report.marks import marking, marking_of_spans
 
 _START = b"<!doctype html>"
 
 
 def templates(package: str) -> Environment:
+    """Return the Jinja environment of a package's templates, with our filters and autoescaping."""
     environment = Environment(
         loader=PackageLoader(package),
         autoescape=True,
@@ -25,14 +25,27 @@ def templates(package: str) -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters["number"] = lambda value, decimals=3: (
-        "n/a" if value is None else f"{value:.{decimals}f}"
-    )
-    environment.filters["count_of"] = lambda count, noun="": plural(count, noun) if noun else f"{count:,}"
-    environment.filters["breakable"] = lambda name: Markup("<wbr>").join(re.split(r"(?<=[_/:])", name))
-    environment.filters["direction"] = text_direction
+    environment.filters |= {
+        "number": _number,
+        "count_of": _count_of,
+        "breakable": _breakable,
+        "direction": text_direction,
+    }
     environment.globals |= {"marking": marking, "marking_of_spans": marking_of_spans}
     return environment
+
+
+def _number(value: float | None, decimals: int = 3) -> str:
+    return "n/a" if value is None else f"{value:.{decimals}f}"
+
+
+def _count_of(count: int, noun: str = "") -> str:
+    return plural(count, noun) if noun else f"{count:,}"
+
+
+def _breakable(name: str) -> Markup:
+    """Let a long name wrap after each underscore, slash and colon."""
+    return Markup("<wbr>").join(re.split(r"(?<=[_/:])", name))
 
 
 def text_direction(text: str) -> str:
@@ -46,11 +59,12 @@ def text_direction(text: str) -> str:
 
 
 def render_page(template: str, **values: object) -> str:
+    """Fill in one of the templates in report/templates."""
     return templates("textgauge.report").get_template(template).render(version=__version__, **values)
 
 
 def write_page(file: str | os.PathLike[str], page: str) -> None:
-    """Results do not know the files that they came from, so a page replaces nothing but a page."""
+    """Save a page. It replaces nothing but a page, since results do not know their input files."""
     check_writable(file)
     if _holds_data(file):
         raise InputError(
@@ -65,7 +79,7 @@ def _holds_data(file: str | os.PathLike[str]) -> bool:
     if os.fspath(file).lower().endswith((".html", ".htm")) or is_stream(file):
         return False
     try:
-        with not_as_input(), open(file, "rb") as earlier:
+        with open(file, "rb") as earlier:
             return not _START.startswith(earlier.read(len(_START)))
     except OSError:
         return False

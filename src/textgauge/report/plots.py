@@ -13,6 +13,7 @@ from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from textgauge.core.errors import plural
 from textgauge.core.metric import Array
 from textgauge.report.table import printable
 
@@ -63,7 +64,7 @@ def _drawing(width: float, height: float, svg: io.StringIO) -> Iterator[Axes]:
 
 
 def _inline(svg: io.StringIO) -> Markup:
-    """Matplotlib has escaped the texts."""
+    """Return an SVG file's element, for a page. Matplotlib has escaped the texts."""
     text = svg.getvalue()
     return Markup(text[text.index("<svg") :])
 
@@ -73,16 +74,16 @@ def interval_plot(
     axis: str,
     constant: float | None = None,
 ) -> Markup:
-    """A line for each name, from the top: its value, and its interval if it has one.
+    """Plot a line for each name, from the top: its value, and its interval if it has one.
 
     `constant` is the value of a constant metric, which gets a dashed line.
     """
     svg = io.StringIO()
     names = [_wrapped(name, 32) for name, *_ in estimates]
     with _drawing(5.6, 0.7 + (0.11 + 0.15 * _most_lines(names)) * len(names), svg) as axes:
-        for at, (_, _, low, high) in enumerate(estimates):
+        for row, (_, _, low, high) in enumerate(estimates):
             if low is not None and high is not None:
-                axes.plot([low, high], [at, at], color=_INK, alpha=0.45, linewidth=3)
+                axes.plot([low, high], [row, row], color=_INK, alpha=0.45, linewidth=3)
         axes.plot(
             [value for _, value, _, _ in estimates], range(len(estimates)), "o", color=_INK, markersize=5
         )
@@ -96,7 +97,7 @@ def interval_plot(
 
 
 def _wrapped(name: str, width: int) -> str:
-    """Cutting long names would make those alike that differ only at their ends."""
+    """Wrap a long name. Cutting it would make those alike that differ only at their ends."""
     return textwrap.fill(printable(name), width)
 
 
@@ -105,7 +106,7 @@ def _most_lines(names: Sequence[str]) -> int:
 
 
 def scatter_plot(x: Array, y: Array, x_axis: str, y_axis: str, names: Sequence[str] = ()) -> Markup:
-    """Names, if there is one for each point, stand beside the plot, each with a line to its point."""
+    """Plot points. Their names, if given, stand beside the plot, each with a line to its point."""
     svg = io.StringIO()
     few = len(x) <= 100
     labels = [_wrapped(name, 26) for name in names]
@@ -123,7 +124,7 @@ def scatter_plot(x: Array, y: Array, x_axis: str, y_axis: str, names: Sequence[s
 
 
 def _name_points(axes: Axes, x: Array, y: Array, labels: Sequence[str]) -> None:
-    """The labels are evenly spaced in the points' order from the bottom, so none covers another."""
+    """Space the labels evenly, in the points' order from the bottom, so that none covers another."""
     (left, right), (bottom, top) = axes.get_xlim(), axes.get_ylim()
     axes.set(xlim=(left, right), ylim=(bottom, top))
     margin = right + 0.12 * (right - left)
@@ -138,7 +139,7 @@ def _name_points(axes: Axes, x: Array, y: Array, labels: Sequence[str]) -> None:
 
 
 def line_plot(lines: Array, steps: Sequence[str], x_axis: str, y_axis: str) -> Markup:
-    """A line for each row, in the order of `LINE_STYLES`. NaN leaves a gap."""
+    """Plot a line for each row, in the order of `LINE_STYLES`. NaN leaves a gap."""
     svg = io.StringIO()
     with _drawing(4.6, 2.4, svg) as axes:
         for values, (color, marker, _) in zip(lines, LINE_STYLES, strict=False):
@@ -150,11 +151,12 @@ def line_plot(lines: Array, steps: Sequence[str], x_axis: str, y_axis: str) -> M
 
 
 def cloud_plot(clouds: Sequence[Cloud]) -> Markup:
+    """Plot the clouds side by side, for a page."""
     return _inline(io.StringIO(cloud_image(clouds, "svg").decode()))
 
 
 def cloud_image(clouds: Sequence[Cloud], format: str) -> bytes:
-    """An SVG or PNG file, with the clouds side by side."""
+    """Return the content of an SVG or PNG file with the clouds side by side."""
     file = io.BytesIO()
     with _figure(4.4 * len(clouds), 4, file, format) as figure:
         for axes, cloud in zip(figure.subplots(1, len(clouds), squeeze=False)[0], clouds, strict=True):
@@ -168,7 +170,7 @@ def cloud_image(clouds: Sequence[Cloud], format: str) -> bytes:
 
 
 def _draw_cloud(axes: Axes, cloud: Cloud) -> None:
-    """Points in one cell of a grid become a disc at their mean, so a million draw as fast as a hundred."""
+    """Draw a disc at the mean of each grid cell's points, so a million draw as fast as a hundred."""
     column, row = (
         np.rint(20 * (values - values.min()) / (np.ptp(values) or 1)).astype(int)
         for values in (cloud.x, cloud.y)
@@ -179,7 +181,7 @@ def _draw_cloud(axes: Axes, cloud: Cloud) -> None:
     area = min(60, 220 / most)
     axes.scatter(x, y, np.maximum(area * counts, 2), color=_INK, alpha=0.6, linewidths=0)
     for count in sorted({most, max(1, most // 10)}):
-        label = f"{count:,} point{'s' * (count > 1)}"
+        label = plural(count, "point")
         axes.scatter([], [], area * count, color=_INK, alpha=0.6, linewidths=0, label=label)
     if cloud.diagonal:
         ends = [min(x.min(), y.min()), max(x.max(), y.max())]

@@ -1,26 +1,37 @@
-"""The report of `textgauge score`."""
+"""The reports of the scoring commands: `score`, `mbr` and `metrics`."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import TYPE_CHECKING, TextIO
 
+from textgauge.core.annotations import annotation_columns
+from textgauge.core.errors import InputError
 from textgauge.core.metric import usual_decimals
+from textgauge.core.options import write_value
 from textgauge.core.results import Result, Results
-from textgauge.report.report import Record, Report
-from textgauge.report.table import Cell, Table
+from textgauge.report.report import Record, Report, Value
+from textgauge.report.table import Cell, Table, printable
 
+if TYPE_CHECKING:
+    from textgauge.scoring.decoding.mbr import Choice
+    from textgauge.scoring.listing import MetricInfo
+
+# By a metric's `higher_is_better`.
 ARROWS = {True: " ↑", False: " ↓", None: ""}
+_BETTER = {True: "higher", False: "lower", None: "neither"}
 
 
 def score_report(
     results: Mapping[str, Results], *, segments: bool = False, decimals: int | None = None
 ) -> Report:
-    """By default, each metric has the decimals that suit its scale."""
+    """Report each system's results. By default, each metric has the decimals that suit its scale."""
     if not segments:
         results = {
-            system: Results(list(map(_without_segments, own.values()))) for system, own in results.items()
+            system: Results(list(map(_without_segments, by_metric.values())))
+            for system, by_metric in results.items()
         }
-    flat = [result for own in results.values() for result in own.values()]
+    flat = [result for by_metric in results.values() for result in by_metric.values()]
     return Report(
         records=lambda: (score_record(result, segments=segments) for result in flat),
         tables=partial(_tables, results, decimals),
@@ -29,11 +40,12 @@ def score_report(
 
 
 def _without_segments(result: Result) -> Result:
-    return replace(result, statistics=replace(result.statistics, rows=None))
+    return replace(result, statistics=replace(result.statistics, rows=None, annotations=None))
 
 
 def score_record(result: Result, *, segments: bool) -> Record:
-    record: dict[str, Cell | Sequence[Cell]] = {
+    """Return the JSON row of one system's result on one metric."""
+    record: dict[str, Value] = {
         "system": result.key.system,
         "test_set": result.key.test_set,
         "language_pair": result.key.language_pair,
@@ -47,63 +59,57 @@ def score_record(result: Result, *, segments: bool) -> Record:
         record["segments"] = result.segments
         if result.segment_ids is not None:
             record["segment_ids"] = result.segment_ids
+        record |= annotation_columns(result.annotations or ())
     return record
 
 
 def _flat_rows(results: Sequence[Result]) -> Iterator[Sequence[Cell]]:
-    """A row for each corpus score and, if they were kept, for each segment score."""
-    first = results[0]
-    segment = (
-        [] if first.segments is None else ["segment"] if first.segment_ids is None else ["segment", "line"]
-    )
-    yield [
-        "system",
-        "test_set",
-        "language_pair",
-        "metric",
-        *segment,
-        "score",
-        "higher_is_better",
-        "signature",
-    ]
+    """Yield a header, and a row for each corpus score and for each segment score that was kept."""
+    segment_columns = []
+    if results[0].segments is not None:
+        segment_columns = ["segment"] if results[0].segment_ids is None else ["segment", "line"]
+    width = len(segment_columns)
+    key_columns = ["system", "test_set", "language_pair", "metric"]
+    yield [*key_columns, *segment_columns, "score", "higher_is_better", "signature"]
     for result in results:
-        place = [result.key.system, result.key.test_set, result.key.language_pair, result.metric]
-        yield [*place, *[None] * len(segment), result.score, result.higher_is_better, result.signature]
+        key = [result.key.system, result.key.test_set, result.key.language_pair, result.metric]
+        yield [*key, *[None] * width, result.score, result.higher_is_better, result.signature]
         for line, (segment_id, score) in enumerate(result.by_segment(), 1):
-            yield [*place, *(segment_id, line)[: len(segment)], score, result.higher_is_better, None]
+            yield [*key, *(segment_id, line)[:width], score, result.higher_is_better, None]
 
 
 def _headings(results: Mapping[str, Results], decimals: int | None) -> tuple[list[str], list[int]]:
+    """Return the heading and the number of decimals of each metric's column."""
     first = next(iter(results.values())).values()
     names = [result.metric + ARROWS[result.higher_is_better] for result in first]
-    return names, [
-        usual_decimals(result.statistics.metric) if decimals is None else decimals for result in first
-    ]
+    if decimals is not None:
+        return names, [decimals] * len(names)
+    return names, [usual_decimals(result.statistics.metric) for result in first]
 
 
 def segment_tables(results: Mapping[str, Results], decimals: int | None) -> Iterator[Table]:
-    """One, or none if segments were not kept."""
+    """Yield the table of segment scores, unless they were not kept."""
     names, places = _headings(results, decimals)
-    segment_rows: list[Sequence[Cell]] = [
-        [system, scores[0][0], *(score for _, score in scores)]
-        for system, own in results.items()
-        for scores in zip(*(result.by_segment() for result in own.values()), strict=True)
-    ]
-    if segment_rows:
-        yield Table(["system", "segment", *names], segment_rows, decimals=[0, 0, *places])
+    rows: list[Sequence[Cell]] = []
+    for system, by_metric in results.items():
+        for entries in zip(*(result.by_segment() for result in by_metric.values()), strict=True):
+            segment_id = entries[0][0]
+            rows.append([system, segment_id, *(score for _, score in entries)])
+    if rows:
+        yield Table(["system", "segment", *names], rows, decimals=[0, 0, *places])
 
 
 def _tables(results: Mapping[str, Results], decimals: int | None) -> Iterator[Table]:
     yield from segment_tables(results, decimals)
-    first = next(iter(results.values()))
+    first = next(iter(results.values())).values()
     names, places = _headings(results, decimals)
-    notes = [result.signature for result in first.values()]
-    if len(results) == 1:
-        notes = [*filter(None, map(_details, first.values())), "", *notes]
+    notes = [result.signature for result in first]
+    if len(results) == 1 and (details := list(filter(None, map(_details, first)))):
+        notes = [*details, "", *notes]
     rows: list[Sequence[Cell]] = [
-        [system, *(r.score for r in own.values())] for system, own in results.items()
+        [system, *(result.score for result in by_metric.values())] for system, by_metric in results.items()
     ]
-    yield Table(["system", *names], rows, notes if notes[0] else notes[1:], [0, *places])
+    yield Table(["system", *names], rows, notes, [0, *places])
 
 
 def _details(result: Result) -> str:
@@ -112,3 +118,79 @@ def _details(result: Result) -> str:
         for key, value in result.details.items()
     )
     return f"{result.metric}: {', '.join(shown)}" if result.details else ""
+
+
+def choices_report(choices: Sequence["Choice"], *, metric: str, decimals: int) -> Report:
+    """Report what `mbr` chose. As text it is a system's output, which `textgauge score` can read."""
+
+    def records() -> Iterator[Record]:
+        for number, choice in enumerate(choices, 1):
+            yield {
+                "segment": number,
+                "candidate": choice.index + 1,
+                "text": choice.text,
+                "metric": metric,
+                "score": choice.score,
+                "signature": choice.signature,
+            }
+
+    def tables() -> list[Table]:
+        rows = [
+            (number, choice.index + 1, choice.score, choice.text) for number, choice in enumerate(choices, 1)
+        ]
+        return [Table(["segment", "candidate", metric, "text"], rows, [choices[0].signature], decimals)]
+
+    texts = [choice.text for choice in choices]
+    return Report(records=records, tables=tables, write_text=partial(_write_one_per_line, texts))
+
+
+def _write_one_per_line(texts: Sequence[str], out: TextIO) -> None:
+    for number, text in enumerate(texts, 1):
+        if "\n" in text:
+            raise InputError(
+                f"the choice for segment {number} has a line break, so it cannot be printed as one line. "
+                "Use --format json."
+            )
+    out.writelines(f"{line}\n" for line in (map(printable, texts) if out.isatty() else texts))
+
+
+def metrics_report(metrics: Sequence["MetricInfo"], *, with_options: bool) -> Report:
+    """Report what `textgauge metrics` lists."""
+
+    def tables() -> Iterator[Table]:
+        header = ["metric", "better", "range", "needs", "description"]
+        hint = "Options: textgauge metrics NAME. Your own metric: -m custom:file=FILE."
+        yield Table(header, list(map(_metric_row, metrics)), [] if with_options else [hint])
+        if with_options:
+            rows = [row for metric in metrics for row in _option_rows(metric)]
+            yield Table(["metric", "option", "default", "values"], rows)
+
+    return Report(records=lambda: map(_metric_record, metrics), tables=tables)
+
+
+def _option_rows(metric: "MetricInfo") -> Iterator[Sequence[Cell]]:
+    for option, values in metric.values.items():
+        default = metric.defaults[option]
+        yield [metric.name, option, "" if default is None else write_value(default), values]
+
+
+def _metric_row(metric: "MetricInfo") -> Sequence[Cell]:
+    needs = ["references"] * metric.needs_references + ["sources"] * metric.needs_sources
+    bounds = " to ".join(f"{bound:g}".replace("inf", "∞") for bound in metric.bounds)
+    return [metric.name, _BETTER[metric.higher_is_better], bounds, ", ".join(needs), metric.description]
+
+
+def _metric_record(metric: "MetricInfo") -> Record:
+    return {
+        "metric": metric.name,
+        "description": metric.description,
+        "higher_is_better": metric.higher_is_better,
+        "minimum": metric.bounds[0],
+        "maximum": metric.bounds[1],
+        "needs_references": metric.needs_references,
+        "needs_sources": metric.needs_sources,
+        "options": [
+            option if value is None else f"{option}={write_value(value)}"
+            for option, value in metric.defaults.items()
+        ],
+    }

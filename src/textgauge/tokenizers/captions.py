@@ -23,21 +23,25 @@ _MARKS = re.compile(r"[^\x00-\x7f\w]")
 
 
 def caption_words(text: str) -> str:
-    """The text with spaces between its words."""
+    """Return the text with spaces between its words."""
     text = text.removesuffix(" .")
     if text.replace(" ", "").isalpha() and _TWO_WORDS.isdisjoint(text.lower().split()):
         return text
     if not text.isascii():
         text = _MARKS.sub(_plain_mark, text)
-    chunks = text.split()
-    return " ".join([c if c.isalpha() and c.lower() not in _TWO_WORDS else _words(c) for c in chunks])
+    words = [
+        chunk if chunk.isalpha() and chunk.lower() not in _TWO_WORDS else _words(chunk)
+        for chunk in text.split()
+    ]
+    return " ".join(words)
 
 
 def _plain_mark(match: re.Match[str]) -> str:
+    """Replace a mark beyond ASCII: punctuation is dropped, and a symbol becomes a word."""
     if match[0] == "’":
         return "'"
-    kind = unicodedata.category(match[0])[0]
-    return {"P": " ", "S": f" {match[0]} "}.get(kind, match[0])
+    category = unicodedata.category(match[0])[0]
+    return {"P": " ", "S": f" {match[0]} "}.get(category, match[0])
 
 
 def _words(chunk: str) -> str:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from textgauge._native import Split, Survey, Texts
-from textgauge.core.errors import advice
+from textgauge.core.errors import WarningRecord, advice, option_hint
 from textgauge.core.language import Language
 from textgauge.core.metric import Preparation
 from textgauge.tokenizers.mecab import Mecab
@@ -60,6 +60,7 @@ class ScriptCensus:
         self._characters: Counter[str] = Counter()
 
     def add(self, texts: Texts, survey: Survey) -> None:
+        """Count one part's texts, of which `survey` says which are written without spaces."""
         self._segments += len(texts) - len(survey.blank)
         if unspaced := survey.unspaced:
             self._unspaced += len(unspaced)
@@ -67,6 +68,7 @@ class ScriptCensus:
             self._characters.update(dict(zip(_BLOCKS.values(), counts, strict=True)))
 
     def script(self) -> Script:
+        """Return the script without spaces that at least half of the texts are in, if there is one."""
         if not self._unspaced or 10 * self._unspaced < self._segments:
             return Script()
         if 2 * self._unspaced < self._segments:
@@ -81,6 +83,7 @@ class ScriptCensus:
 def named_tokenizer(
     name: TokenizerName, spm_model: Path | None = None, moses_language: str | None = None
 ) -> Tokenizer:
+    """Return the tokenizer that a value of the option `tokenize` names, other than "auto"."""
     if name in _SPLITS:
         return Tokenizer(_SPLITS[name])
     if name == "moses":
@@ -95,7 +98,7 @@ def named_tokenizer(
 
 
 def tells_script(language: Language | None) -> bool:
-    """Whether the tag settles the tokenizer. Of most languages with three letters, we know no script."""
+    """Tell whether the tag settles the tokenizer. Of most three-letter codes, we know no script."""
     return language is not None and (len(language.code) == 2 or language.script is not None)
 
 
@@ -109,20 +112,23 @@ def _for_references(preparation: Preparation, otherwise: TokenizerName) -> Token
     # Japanese gets `char`, so that the choice does not depend on which extras are installed.
     if name := _for_script(preparation.unspaced_script):
         if preparation.language is None:
-            preparation.warn(
+            how = advice(f"({option_hint('language')}) ")
+            message = (
                 f"no language was given, and the references are written without spaces (script "
                 f"{preparation.unspaced_script}), so the tokenizer '{name}' was chosen. Name the language "
-                f"{advice('(-l, language=) ')}to use its standard tokenizer."
+                f"{how}to use its standard tokenizer."
             )
+            preparation.warn(WarningRecord(message, "guessed-tokenizer"))
         return name
     if preparation.partly_unspaced and otherwise != "unicode":  # That one cuts every script.
-        preparation.warn("some references are written without spaces, so the tokenizer 'mixed' was chosen.")
+        message = "some references are written without spaces, so the tokenizer 'mixed' was chosen."
+        preparation.warn(WarningRecord(message, "guessed-tokenizer"))
         return "mixed"
     return otherwise
 
 
 def choose_tokenizer(preparation: Preparation, *, otherwise: TokenizerName) -> TokenizerName:
-    """The language's tokenizer, or `otherwise` for a language that has spaces between its words."""
+    """Name the language's tokenizer, or `otherwise` for a language with spaces between its words."""
     language = preparation.language
     if language is None or not tells_script(language):
         return _for_references(preparation, otherwise)

@@ -7,7 +7,7 @@ from textgauge.core.errors import InputError
 
 
 def focus_test(focus: str | None) -> Callable[[str], object] | None:
-    """Returns None for a token that the expression does not match as a whole. An empty focus is none."""
+    """Return a test of whether a whole token matches the expression, or None if there is no focus."""
     if focus is None or focus == "":
         return None
     if not isinstance(focus, str):

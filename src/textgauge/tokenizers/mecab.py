@@ -18,6 +18,8 @@ _threads = threading.local()
 
 
 class Mecab(NamedTuple):
+    """The segmenter of `ja-mecab` and `ko-mecab`."""
+
     name: str
 
     def __call__(self, text: str) -> str:
@@ -26,7 +28,7 @@ class Mecab(NamedTuple):
         return " ".join(part.strip() for part in parts)
 
     def version(self) -> str:
-        """MeCab's version and the number of words in its dictionary."""
+        """Return MeCab's version and the number of words in its dictionary."""
         tagger = self._tagger()
         return f"{tagger.version()}+{tagger.dictionary_info().size}"
 

@@ -4,32 +4,35 @@ from functools import cache, lru_cache
 from importlib import import_module
 from typing import Any, NamedTuple
 
-from textgauge.core.errors import InputError
+from textgauge.core.errors import InputError, WarningRecord, option_hint
 from textgauge.core.language import Language, parse_languages
 from textgauge.core.metric import Preparation
 
 
 def moses_language(given: str | None, preparation: Preparation) -> str:
-    """The code of the language whose abbreviations and apostrophes apply: as given, or else the target's."""
+    """Return the code of the language whose rules apply: as given, or else the target's."""
     language = preparation.language
     if given is not None:
         language, *others = parse_languages(given)
         if others:
             raise InputError(f"moses_language is one language, not the pair '{given}'. Keep the target.")
     if language is None:
-        preparation.warn(
+        message = (
             "no language was given, so the tokenizer 'moses' applies its rules for English. Name the "
-            "language (-l, language=)."
+            f"language ({option_hint('language')})."
         )
+        preparation.warn(WarningRecord(message, "guessed-language"))
         language = Language("en")
     return language.code
 
 
 class Moses(NamedTuple):
+    """The segmenter of `tokenize=moses`, with one language's abbreviations and apostrophes."""
+
     language: str
 
     def __call__(self, text: str) -> str:
-        return (_remembered if len(text) < 2000 else _spaced)(self.language, text)
+        return (_spaced_cached if len(text) < 2000 else _spaced)(self.language, text)
 
 
 def _spaced(language: str, text: str) -> str:
@@ -39,10 +42,11 @@ def _spaced(language: str, text: str) -> str:
 
 
 # sacremoses is slow, and the benchmark scores each output again with more references.
-_remembered = lru_cache(maxsize=1 << 14)(_spaced)
+_spaced_cached = lru_cache(maxsize=1 << 14)(_spaced)
 
 
 def moses_version() -> str:
+    """Return the version of sacremoses, for a signature."""
     return str(import_module("sacremoses").__version__)
 
 

@@ -19,6 +19,7 @@ MODEL_ADDRESSES = {
 
 
 def model_file(name: str) -> Path:
+    """Return the path of a named tokenizer's model, in sacreBLEU's folder."""
     address = MODEL_ADDRESSES[name]
     folder = Path(os.environ.get("SACREBLEU") or Path.home() / ".sacrebleu") / "models"
     path = folder / address.rpartition("/")[2]
@@ -31,6 +32,8 @@ def model_file(name: str) -> Path:
 
 
 class SentencePiece(NamedTuple):
+    """The segmenter of `tokenize=spm` and the FLORES tokenizers."""
+
     path: Path
     processor: Any
 
@@ -40,11 +43,7 @@ class SentencePiece(NamedTuple):
             status = path.stat()
             return _load(path.resolve(), status.st_mtime_ns, status.st_size)
         except (OSError, RuntimeError) as error:
-            cause = (
-                error.strerror
-                if isinstance(error, OSError) and error.strerror
-                else "not a SentencePiece model"
-            )
+            cause = getattr(error, "strerror", None) or "not a SentencePiece model"
             raise InputError(f"{cause}. Give spm_model= a .model file.", file=str(path)) from None
 
     def __call__(self, text: str) -> str:
@@ -53,6 +52,6 @@ class SentencePiece(NamedTuple):
 
 @lru_cache(maxsize=4)
 def _load(path: Path, modified: int, size: int) -> SentencePiece:
-    """The time and the size are part of the cache's key, so that a changed file is read again."""
+    """Load a model. Its time and size are part of the cache's key, so that a changed file is read again."""
     library = import_extra("sentencepiece", extra="spm", needed_by="SentencePiece")
     return SentencePiece(path, library.SentencePieceProcessor(model_file=str(path)))

@@ -11,11 +11,12 @@ _INNER_MARK = re.compile(rf"""[{_SPACED_MARKS}{_UNSPACED_MARKS}](?!["'”’»)\
 
 
 def at_line_breaks(text: str) -> str:
+    """Leave the text as it is: its lines are its sentences."""
     return text
 
 
 def at_line_breaks_or_punctuation(text: str) -> str:
-    """A text of several lines has a line for each sentence already."""
+    """Cut a text of one line at its punctuation. Several lines are sentences already."""
     if text.isascii():
         inner = text[:-1]
         may_have_several = "." in inner or "?" in inner or "!" in inner
@@ -25,5 +26,5 @@ def at_line_breaks_or_punctuation(text: str) -> str:
 
 
 def at_punctuation(text: str) -> str:
-    """A plain rule that needs no model, and so also cuts after an abbreviation."""
+    """Cut after each full stop and its like. The rule needs no model, so it cuts after "Dr." too."""
     return _END.sub("\\1\n", text)

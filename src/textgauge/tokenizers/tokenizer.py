@@ -16,7 +16,7 @@ class Segmenter(Protocol):
 
 
 def fold(text: str, *, lowercase: bool, normalize: Normalization, case_rules: CaseRules | None = None) -> str:
-    """Apply the options that every metric has."""
+    """Return the text under the options for case and normalization that every metric has."""
     text = normalized(text, normalize)
     return lowercased(text, case_rules) if lowercase else text
 
@@ -42,7 +42,7 @@ def cleaned(texts: Texts, survey: Survey) -> tuple[Texts, list[int]]:
 
 
 class Tokenizer(NamedTuple):
-    """Metrics whose tokenizers are equal share one pass over the text."""
+    """How a metric cuts text into tokens. Metrics whose tokenizers are equal share one pass over the text."""
 
     split: Split
     lowercase: bool = False
@@ -67,6 +67,7 @@ class Tokenizer(NamedTuple):
         )
 
     def native(self) -> NativeTokenizer:
+        """Return the native core's half of this tokenizer, which splits what `rewrite` returns."""
         lowercase = self.lowercase and (self.segmenter is None or self.reads_case)
         return NativeTokenizer(
             self.split,
@@ -79,7 +80,7 @@ class Tokenizer(NamedTuple):
         )
 
     def rewrite(self, texts: Texts) -> Texts:
-        """The texts after the steps that run in Python."""
+        """Return the texts after the steps that run in Python: normalization, sentences and the segmenter."""
         if self.normalize == "clean":
             return self._replace(normalize="none").rewrite(cleaned(texts, texts.survey())[0])
         if self.normalize == "none" and self.segmenter is None and self.sentences is None:
@@ -90,6 +91,10 @@ class Tokenizer(NamedTuple):
         # A reference recurs with each output for its input.
         rewritten = {text: self._rewrite(text) for text in dict.fromkeys(strings)}
         return texts.with_strings([rewritten[text] for text in strings])
+
+    def rewrite_groups(self, entries: Sequence[object]) -> Texts:
+        """Return one text, or one group of texts, for each segment, as a kernel takes them."""
+        return self.rewrite(Texts(entries, True))
 
     def _rewrite(self, text: str) -> str:
         text = normalized(text, self.normalize)
@@ -104,4 +109,5 @@ class Tokenizer(NamedTuple):
         return lowercased(text, self.case_rules) if self.case_rules else text
 
     def tokenize(self, texts: Sequence[str], *, is_reference: bool = False) -> list[list[str]]:
+        """Return each text's tokens as strings."""
         return self.native().tokenize(self.rewrite(Texts(texts)), is_reference)

@@ -21,33 +21,33 @@ _ESCAPED = re.compile(r"[^\S ]|[▁␛]")
 
 
 class XmlTokens(NamedTuple):
+    """A document's tokens, and what is wrong with it."""
+
     tokens: list[str]
     error: str | None  # the line and the cause, if the text is not well-formed or exceeds a limit
 
 
 def xml_tokens(text: str) -> XmlTokens:
-    """The tokens of a document. Nothing outside the text is read, not even its DTD.
+    """Return the tokens of a document. Nothing outside the text is read, not even its DTD.
 
     Malformed text has the tokens that libxml2 recovers, and text that exceeds a limit has none.
     """
     text = text.lstrip("\ufeff")
     if not text.strip():
         return XmlTokens([], "line 1: the document is empty")
-    reader = _Reader(text)
+    reader = _XmlTokenReader(text)
     try:
         reader.read()
     except _OverLimit as limit:
         return XmlTokens([], str(limit))
     except expat.ExpatError as error:
-        cause = expat.ErrorString(error.code) or ""
-        return XmlTokens(
-            [] if "amplification" in cause else _recovered(text), f"line {error.lineno}: {cause}"
-        )
+        tokens = [] if expands_too_far(error) else _recovered(text)
+        return XmlTokens(tokens, f"line {error.lineno}: {expat.ErrorString(error.code)}")
     return XmlTokens(reader.tokens, None)
 
 
 def xml_error(text: str) -> str | None:
-    """The `error` of `xml_tokens`, sooner for a document that is sound."""
+    """Return the `error` of `xml_tokens`, but sooner for a document that is sound."""
     # Without declarations it cannot grow, and with few elements it cannot be too deep.
     if "<!ENTITY" not in text and "<!ATTLIST" not in text and text.count("<") <= MAX_DEPTH:
         with suppress(expat.ExpatError):
@@ -56,13 +56,19 @@ def xml_error(text: str) -> str | None:
     return xml_tokens(text).error
 
 
+def expands_too_far(error: Exception) -> bool:
+    """Tell whether Expat stopped at its own limit on the expansion of entities."""
+    limit = expat.errors.codes[expat.errors.XML_ERROR_AMPLIFICATION_LIMIT_BREACH]
+    return isinstance(error, expat.ExpatError) and error.code == limit
+
+
 def as_words(tokens: Iterable[str]) -> str:
-    """A text with one word for each token. Different lists of tokens give different texts.
+    """Return a text with one word for each token. Different lists of tokens give different texts.
 
     A space becomes ▁, so that it stays one character. Other whitespace, ▁ and ␛ are spelt out after a ␛.
     """
     return " ".join(
-        _ESCAPED.sub(lambda found: f"␛{ord(found[0]):04x}", token).replace(" ", "▁") or "␛"
+        _ESCAPED.sub(lambda match: f"␛{ord(match[0]):04x}", token).replace(" ", "▁") or "␛"
         for token in tokens
     )
 
@@ -83,10 +89,12 @@ def _encoded(text: str) -> bytes:
 
 
 class _OverLimit(Exception):
-    pass
+    """The document is nested too deeply, or its entities expand too far."""
 
 
-class _Reader:
+class _XmlTokenReader:
+    """Collects tokens from Expat's events, and enforces the limits on depth and growth."""
+
     def __init__(self, text: str) -> None:
         self.tokens: list[str] = []
         self._data = _encoded(text)
@@ -153,15 +161,16 @@ class _Reader:
         self._pieces.append(piece)
 
     def _text_across_buffers(self, piece: str) -> None:
-        """As `_text`, but without a space where only the end of a buffer cut the text."""
+        """Do as `_text` does, but add no space where only the end of a buffer cut the text."""
         start = self._parser.CurrentByteIndex
         first = self._data[start : start + 1]
         is_reference = first == b"&" and not self._in_cdata
         always_cut = is_reference or (first == b"]" and self._in_cdata)
         self._spend(len(piece))
-        self._pieces.append(
-            self._pieces.pop() + piece if start == self._literal_end and not always_cut else piece
-        )
+        if start == self._literal_end and not always_cut:
+            self._pieces[-1] += piece
+        else:
+            self._pieces.append(piece)
         self._literal_end = -1 if is_reference else start + len(piece.encode())
 
     def _toggle_cdata(self) -> None:
@@ -175,6 +184,7 @@ class _Reader:
 
 
 def _recovered(text: str) -> list[str]:
+    """Return the tokens of what libxml2 can recover from a malformed document."""
     from lxml import etree
 
     parser = etree.XMLParser(
@@ -187,7 +197,7 @@ def _recovered(text: str) -> list[str]:
     except (etree.LxmlError, UnicodeError):
         return []
     # With an external DTD in name, the entities that are left vanish.
-    reader = _Reader(f'<!DOCTYPE a SYSTEM "a">{mended}')
+    reader = _XmlTokenReader(f'<!DOCTYPE a SYSTEM "a">{mended}')
     with suppress(expat.ExpatError, _OverLimit):
         reader.read()
     return reader.tokens

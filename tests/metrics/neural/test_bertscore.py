@@ -12,7 +12,7 @@ from bert_score.utils import lang2model, model2layers
 from transformers import AutoConfig, AutoModel, AutoTokenizer
 
 import textgauge
-from textgauge.bench.lineup import lineup
+from textgauge.bench.metrics import select_metrics
 from textgauge.core.language import Language
 from textgauge.core.metric import Preparation
 from textgauge.metrics.neural import token_matching
@@ -253,7 +253,7 @@ def test_int8_is_near_and_signed_and_leaves_the_exact_scores_alone(empty_cache):
 
 
 def test_the_benchmark_takes_the_multilingual_model_under_its_own_keys():
-    entrants = lineup("bertscore", (), original=False)
+    entrants = select_metrics("bertscore", (), original=False)
     assert {e.key: (e.request.metric.model, e.request.metric.measure) for e in entrants} == {
         f"bertscore_{measure}": ("bert-base-multilingual-cased", measure) for measure in MEASURES
     }

@@ -8,7 +8,7 @@ import pytest
 import textgauge
 from textgauge.formats.tuned_json import read_tuning
 from textgauge.metrics.neural.gauge import Gauge
-from textgauge.scoring.requests import request_metrics
+from textgauge.scoring.spec import metric_specs
 
 SHIPPED = Gauge.folder
 ENGLISH = ["The ferry leaves the harbour at noon, and it comes back before the shops close."] * 5
@@ -71,8 +71,8 @@ def test_its_options_reach_the_models_of_the_shipped_fits(recipe, monkeypatch):
         "": (False, "refuse", "clean"),
         ":truncate=true:unreadable=score:normalize=none": (True, "score", "none"),
     }.items():
-        (request,) = request_metrics(f"gauge:recipe={recipe}{options}")
-        inputs = [component.metric for component in request_metrics(request.metric.components())]
+        (request,) = metric_specs(f"gauge:recipe={recipe}{options}")
+        inputs = [component.metric for component in metric_specs(request.metric.components())]
         limited = [metric for metric in inputs if hasattr(metric, "truncate")]
         assert {(metric.truncate, metric.unreadable, metric.normalize) for metric in limited} == {expected}
 
@@ -104,4 +104,4 @@ def test_the_shipped_fits_pin_their_models_and_saw_only_wmt15(recipe):
     for own in tuning.inputs:
         assert "sources" not in own.needs
         assert ("model=" in own.signature) == bool(re.search(r":revision=[0-9a-f]{40}:", own.signature))
-        assert request_metrics(own.signature)
+        assert metric_specs(own.signature)

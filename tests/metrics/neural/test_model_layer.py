@@ -25,7 +25,7 @@ from transformers import (
 
 import textgauge
 from textgauge.io.progress import listening
-from textgauge.metrics.neural import remembering
+from textgauge.metrics.neural import cache
 from textgauge.metrics.neural.comet import Comet
 from textgauge.models import checkpoints, loading
 from textgauge.models.batching import length_batches
@@ -195,7 +195,7 @@ def test_a_pair_is_run_once_across_systems_metrics_and_runs(empty_cache, tokens_
     systems = {"one": ["a boat", "a ship"], "two": ["a boat", "a raft"]}
     metrics = [f"bleurt:model={MODEL}", f"similarity:model={MODEL}"]
     textgauge.score_systems(systems, references=["the ferry"] * 2, metrics=metrics)
-    remembering._store.cache_clear()
+    cache._store.cache_clear()
     scored(metrics[0], ["a raft", "a barge"])
     assert [len(batch) for batch in tokens_run] == [3, 1]
 
@@ -281,10 +281,10 @@ def test_an_interrupted_run_resumes_and_shows_its_steps(empty_cache):
 
     steps, texts = [], ["a", "bb", "ccc", "a", "dddd"]
     with pytest.raises(KeyboardInterrupt):
-        remembering.remembered("lengths", texts, lengths, work="counting")
-    remembering._store.cache_clear()
+        cache.cached_rows("lengths", texts, lengths, work="counting")
+    cache._store.cache_clear()
     with listening(lambda *step: steps.append(step)):
-        rows = remembering.remembered("lengths", texts, lengths, work="counting")
+        rows = cache.cached_rows("lengths", texts, lengths, work="counting")
     assert rows[:, 0].tolist() == [1, 2, 3, 1, 4]
     assert steps == [("by counting", done, 2) for done in range(3)]
 

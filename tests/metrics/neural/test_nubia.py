@@ -82,14 +82,14 @@ def test_it_is_called_a_reimplementation():
 
 
 def test_the_benchmarks_tables_have_every_row_of_the_paper(write, run, monkeypatch):
-    from textgauge.bench import lineup, paper
+    from textgauge.bench import metrics, paper
 
     small = {
         "bertscore": {"model": SIMILARITY, "layer": "2"},
         "bleurt": {"model": SIMILARITY},
         "perplexity": {"model": FLUENCY},
     }
-    monkeypatch.setattr(lineup, "_OPTIONS", lineup._OPTIONS | small)
+    monkeypatch.setattr(metrics, "_OPTIONS", metrics._OPTIONS | small)
     outputs = [
         OUTPUT,
         REFERENCE,

@@ -8,7 +8,7 @@ import torch
 from transformers import AutoModel, AutoTokenizer, ByT5Tokenizer, T5Config
 
 import textgauge
-from textgauge.bench.lineup import lineup
+from textgauge.bench.metrics import select_metrics
 from textgauge.metrics.neural import token_matching
 
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
@@ -160,7 +160,7 @@ def test_a_candidate_does_not_win_by_being_the_only_one_that_is_read(candidates,
 
 
 def test_the_benchmark_keeps_the_papers_settings_and_signs_them(write, run):
-    for entrant in lineup("neural", (), original=False):
+    for entrant in select_metrics("neural", (), original=False):
         assert entrant.request.metric.unreadable == "score"
         assert getattr(entrant.request.metric, "truncate", True)
     rows = [{"hypothesis": prose(SEA, 300, n), "references": [prose(SEA, 300)], "q": n} for n in range(3)]

@@ -9,10 +9,10 @@ from typing import Literal, Self
 
 import numpy as np
 
-from textgauge.core.errors import InputError
+from textgauge.core.errors import InputError, WarningRecord
 from textgauge.core.metric import Array, Batch, Preparation, ratio
 from textgauge.core.options import require_range
-from textgauge.metrics.counting import Flag
+from textgauge.metrics.counting import SegmentFlag
 from textgauge.metrics.neural.bertscore_models import (
     LANGUAGE_MODELS,
     MOST_SCRIPTS_MODEL,
@@ -30,7 +30,7 @@ from textgauge.metrics.neural.legibility import (
     unreadable_share,
 )
 from textgauge.metrics.neural.metric import NeuralMetric
-from textgauge.metrics.neural.token_matching import Embedder, Weights, greedy_matches, idf_weights
+from textgauge.metrics.neural.token_matching import Embedder, TokenWeights, greedy_matches, idf_weights
 from textgauge.models.checkpoints import locate
 from textgauge.models.loading import load_config, load_tokenizer, token_limit
 
@@ -40,7 +40,7 @@ _MEASURES = ("precision", "recall", "f1")
 class BertScore(NeuralMetric):
     """How similar each token is to its best match in the other text, by a model's embeddings.
 
-    A row is the score, 1, the segment's `Outcome`, whether a text had no weight, and the three measures.
+    A row is the score, 1, the segment's `Screening`, whether a text had no weight, and the three measures.
     """
 
     higher_is_better = True
@@ -57,7 +57,7 @@ class BertScore(NeuralMetric):
     prefix_space: bool = False
     precision: Literal["float32", "int8"] = "float32"  # of the arithmetic; int8 is faster and less exact
     truncate: bool = False  # cut a long text, as bert-score does, instead of reading it in windows
-    _weights: Weights | None = None
+    _weights: TokenWeights | None = None
     _baseline: Sequence[float] = (0.0, 0.0, 0.0)
 
     def knows_only_english(self) -> bool:
@@ -83,7 +83,7 @@ class BertScore(NeuralMetric):
         return replace(metric, _weights=idf_weights(metric.embedder, references))
 
     def _default_model(self, preparation: Preparation) -> str:
-        """The published one for the language, unless it cannot read the references and another can."""
+        """Choose the published model, unless it cannot read the references and another can."""
         model = _language_model(preparation)
         if model == LANGUAGE_MODELS["en"] or self.unreadable == "score" or self.revision:
             return model
@@ -94,7 +94,8 @@ class BertScore(NeuralMetric):
         share = unreadable_share(locate(model), references)
         if share <= MOST_UNREADABLE or unreadable_share(locate(MOST_SCRIPTS_MODEL), references) >= share:
             return model
-        preparation.warn(f"{model} cannot read the references, so bertscore's model is {MOST_SCRIPTS_MODEL}.")
+        message = f"{model} cannot read the references, so bertscore's model is {MOST_SCRIPTS_MODEL}."
+        preparation.warn(WarningRecord(message, "guessed-model", metric=self.name))
         return MOST_SCRIPTS_MODEL
 
     def _with_baseline(self, preparation: Preparation) -> Self:
@@ -102,8 +103,8 @@ class BertScore(NeuralMetric):
         if self.baseline_language and (self.baseline or not self.rescale):
             raise InputError("baseline_language goes with rescale=true, and without baseline=. Leave it out.")
         if self.baseline:
-            own = read_baseline(self.baseline, self.layer, preparation.warn)
-            return replace(self, rescale=True, _baseline=own)
+            baseline = read_baseline(self.baseline, self.layer, preparation.warn)
+            return replace(self, rescale=True, _baseline=baseline)
         if not self.rescale:
             return self
         baselines = published_baselines(self.model, self.layer)
@@ -151,22 +152,22 @@ class BertScore(NeuralMetric):
     def details(self, total: Array) -> Mapping[str, float]:
         return dict(zip(_MEASURES, np.divide(total[4:], total[1] or 1).tolist(), strict=True))
 
-    def flags(self, rows: Array) -> Sequence[Flag]:
+    def flags(self, rows: Array) -> Sequence[SegmentFlag]:
         message = (
             "all tokens of a text are in every reference, so they count alike. IDF needs references that "
             "differ: score more segments, or leave out idf=true."
         )
-        return [*super().flags(rows), Flag(message, rows[:, 3] > 0)]
+        return [*super().flags(rows), SegmentFlag(message, rows[:, 3] > 0)]
 
 
 def _language_model(preparation: Preparation) -> str:
+    """Return the published model for the language, which the references tell if it is not named."""
     if preparation.language:
         return LANGUAGE_MODELS.get(preparation.language.code, MULTILINGUAL_MODEL)
     english = False if preparation.unspaced_script else looks_english(reference_sample(preparation))
     model = MULTILINGUAL_MODEL if english is False else LANGUAGE_MODELS["en"]
     if not english:
         kind = "English" if english is None else "many languages"
-        preparation.warn(
-            f"the language is not given, so the model is {model}, for {kind}. Give it, or model=."
-        )
+        message = f"the language is not given, so the model is {model}, for {kind}. Give it, or model=."
+        preparation.warn(WarningRecord(message, "guessed-model", metric=BertScore.name))
     return model

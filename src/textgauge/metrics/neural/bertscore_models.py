@@ -26,29 +26,30 @@ def _published() -> Mapping[str, Any]:
 
 
 def _full_name(model: str) -> str | None:
-    """Another organisation's model of the same name is another model."""
+    """Return a known model's name with its organisation. Another organisation's model is not it."""
     names: Sequence[str] = _published()["layers"]
     return next((name for name in names if model.lower() in (name.lower(), name.lower().split("/")[1])), None)
 
 
 def hub_name(model: str) -> str:
-    """With the organisation added, if the model is known and the hub needs it."""
+    """Add the organisation to a model's name, if the model is known and the hub needs it."""
     name = _full_name(model)
     return model if name is None or name.split("/")[0] in _OPTIONAL or Path(model).is_dir() else name
 
 
 def default_layer(model: str) -> int | None:
+    """Return the layer that is published as the best for this model, if there is one."""
     layer: int | None = _published()["layers"].get(_full_name(model))
     return layer
 
 
 def published_baselines(model: str, layer: int) -> Mapping[str, Sequence[float]]:
-    """Precision, recall and F1, by language."""
+    """Return the baselines of precision, recall and F1, by language."""
     return _published()["baselines"].get(_full_name(model), {}) if layer == default_layer(model) else {}
 
 
 def read_baseline(path: Path, layer: int, warn: Warn) -> Sequence[float]:
-    """From a file of bert-score's, which has commas although it is named .tsv."""
+    """Read a layer's baselines from a file of bert-score's, which has commas although named .tsv."""
     baselines: dict[float | None, Sequence[float]] = {}
     with TextFile(str(path), warn=warn) as file, Numbers(file) as numbers:
         table = read_table(file, known=_FIELDS.__contains__)
@@ -56,13 +57,13 @@ def read_baseline(path: Path, layer: int, warn: Warn) -> Sequence[float]:
         if any(fields.count(field) != 1 for field in _FIELDS):
             raise InputError("this is not a file of baselines. Start it with LAYER,P,R,F.", file=file.name)
         for row in table.rows:
-            own, *cells = (numbers.read(row.cells[fields.index(field)], row.line) for field in _FIELDS)
+            row_layer, *cells = (numbers.read(row.cells[fields.index(field)], row.line) for field in _FIELDS)
             values = [value for value in cells if value is not None and -1 <= value < 1]
-            if own is None or len(values) != len(cells):
+            if row_layer is None or len(values) != len(cells):
                 message = "expected a layer and three scores below 1. Write such as 9,0.83,0.83,0.83."
                 raise InputError(message, file=file.name, line=row.line)
-            if baselines.setdefault(own, values) != values:
-                message = f"layer {own:g} has a second baseline. Keep one."
+            if baselines.setdefault(row_layer, values) != values:
+                message = f"layer {row_layer:g} has a second baseline. Keep one."
                 raise InputError(message, file=file.name, line=row.line)
     if layer not in baselines:
         raise InputError(f"there is no baseline for layer {layer}. Add it, or set layer=.", file=file.name)

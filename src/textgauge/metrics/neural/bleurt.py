@@ -18,7 +18,7 @@ class Bleurt(PairRegression):
     worst: float = -3.0
 
     def usual_limit(self) -> int:
-        """BLEURT's checkpoints are named after the length that they were trained on."""
+        """Read the limit from the name, as BLEURT's checkpoints are named after their training length."""
         named = re.search(r"bleurt-[a-z]+-(\d+)/?$", self.model.lower())
         return min(int(named[1]), super().usual_limit()) if named else super().usual_limit()
 

@@ -8,12 +8,12 @@ from typing import ClassVar, Literal
 
 import numpy as np
 
-from textgauge.core.errors import InputError
+from textgauge.core.errors import InputError, WarningRecord
 from textgauge.core.metric import Array, Batch, Preparation
-from textgauge.metrics.counting import Flag
+from textgauge.metrics.counting import SegmentFlag
+from textgauge.metrics.neural.cache import cached_rows
 from textgauge.metrics.neural.comet_checkpoints import REGRESSION, UNIFIED, CometFiles, locate_comet
 from textgauge.metrics.neural.metric import NeuralMetric
-from textgauge.metrics.neural.remembering import remembered
 from textgauge.metrics.neural.screening import Screen
 from textgauge.models.checkpoints import Checkpoint, ModelUnavailable, locate
 from textgauge.models.loading import cache_identity, load_config
@@ -21,8 +21,11 @@ from textgauge.models.loading import cache_identity, load_config
 _PREDICTS_Z_SCORES = re.compile(r"wmt2[01]-comet")
 
 
-class _Comet(NeuralMetric):
-    """A row is the score, 1, the segment's `Outcome`, and whether it got the score `worst`."""
+class _CometMetric(NeuralMetric):
+    """What `comet` and `comet-qe` share.
+
+    A row is the score, 1, the segment's `Screening`, and whether it got the score `worst`.
+    """
 
     higher_is_better = True
     needs_sources = True
@@ -33,22 +36,24 @@ class _Comet(NeuralMetric):
     _files: CometFiles | None = None
     _encoder: Checkpoint | None = None
 
-    def prepare(self, preparation: Preparation) -> "_Comet":
-        """The checkpoint decides whether references are read, and so which of the two metrics this is."""
+    def prepare(self, preparation: Preparation) -> "_CometMetric":
+        """Return `Comet` or `CometQe`, as the checkpoint decides whether references are read."""
         files = locate_comet(self.model, self.revision)
         declared = files.declared
         if declared.kind == REGRESSION and not self.needs_references:
             raise InputError(f"the model {self.model} reads a reference. Use it with comet, not comet-qe.")
         if declared.kind == UNIFIED and declared.transformation == "sparsemax":
-            preparation.warn(
+            message = (
                 f"the model {self.model} asks for sparsemax. If it was trained before unbabel-comet 2.2.4, "
                 "it needs softmax: write layer_transformation: sparsemax_patch in its hparams.yaml."
             )
+            preparation.warn(WarningRecord(message, "doubtful-model", metric=self.name))
         try:
             encoder = locate(self.encoder or declared.encoder)
         except ModelUnavailable as error:
-            advice = str(error).replace("model=FOLDER", "encoder=FOLDER")
-            raise ModelUnavailable(f"for the encoder's configuration and tokenizer, {advice}") from error
+            raise ModelUnavailable(
+                f"for the encoder's configuration and tokenizer (encoder=NAME or encoder=FOLDER), {error}"
+            ) from error
         usual_worst = -3.0 if _PREDICTS_Z_SCORES.search(self.model.lower()) else 0.0
         kind = Comet if isinstance(self, Comet) and declared.kind == REGRESSION else CometQe
         values = {field.name: getattr(self, field.name) for field in fields(kind)}
@@ -71,7 +76,7 @@ class _Comet(NeuralMetric):
         return {**super().facts(), "encoder_version": self.tokenizer_checkpoint.identity[:12]}
 
     def _screen(self, files: CometFiles) -> Screen:
-        """The limits are the package's, with the special tokens: 510 for a text, and 512 for a pair."""
+        """Use the package's limits, with the special tokens: 510 for a text, and 512 for a pair."""
         screen = self.screen(truncate=self.truncate)
         limit = load_config(self.tokenizer_checkpoint).max_position_embeddings - 2
         if files.declared.kind == UNIFIED:
@@ -79,7 +84,7 @@ class _Comet(NeuralMetric):
         return screen._replace(limit=limit - 2, input_length=lambda other, output: max(other, output) + 2)
 
     def _rows(self, batch: Batch, combine: Literal["mean", "best"]) -> Array:
-        from textgauge.metrics.neural.comet_network import run
+        from textgauge.metrics.neural.comet_network import predict
 
         assert batch.sources is not None
         assert self._files is not None
@@ -93,19 +98,21 @@ class _Comet(NeuralMetric):
         if segments:
             encoder = self.tokenizer_checkpoint
             identity = f"comet 2 {self.checkpoint.identity} {cache_identity(encoder)}"
-            scores = remembered(identity, segments, partial(run, self._files, encoder), work=self.model)[:, 0]
+            scores = cached_rows(identity, segments, partial(predict, self._files, encoder), work=self.model)[
+                :, 0
+            ]
         combined = (pairing.best if combine == "best" else pairing.mean)(scores, self.worst)
         return pairing.rows(combined, pairing.best(np.zeros(len(scores)), 1))
 
-    def flags(self, rows: Array) -> Sequence[Flag]:
+    def flags(self, rows: Array) -> Sequence[SegmentFlag]:
         message = (
             "a failed output got the score worst=, but this model gives lower ones. Set worst= below them."
         )
         lowest = rows[rows[:, 1] > 0, 0].min(initial=np.inf)
-        return [*super().flags(rows), Flag(message, (rows[:, 3] > 0) & (rows[:, 0] > lowest))]
+        return [*super().flags(rows), SegmentFlag(message, (rows[:, 3] > 0) & (rows[:, 0] > lowest))]
 
 
-class Comet(_Comet):
+class Comet(_CometMetric):
     """A translation's quality as a COMET model predicts it from the source and a reference."""
 
     model: str = "Unbabel/wmt22-comet-da"
@@ -115,7 +122,7 @@ class Comet(_Comet):
         return self._rows(batch, self.references)
 
 
-class CometQe(_Comet):
+class CometQe(_CometMetric):
     """A translation's quality as a COMET model, such as CometKiwi, predicts it from the source alone."""
 
     name: ClassVar[str] = "comet-qe"

@@ -45,7 +45,9 @@ _SUPPORTED: Mapping[str, Sequence[object]] = {
 }
 
 
-class Settings(NamedTuple):
+class CometSettings(NamedTuple):
+    """What a checkpoint's hyperparameters say about its network."""
+
     kind: str
     encoder: str
     layer: str | int  # or "mix"
@@ -58,13 +60,15 @@ class Settings(NamedTuple):
 
 @dataclass(frozen=True)
 class CometFiles:
+    """A COMET model that was found. Its weights need not be downloaded yet."""
+
     checkpoint: Checkpoint
     weights: str
-    declared: Settings  # in hparams.yaml, which is read before gigabytes are downloaded
+    declared: CometSettings  # in hparams.yaml, which is read before gigabytes are downloaded
 
 
 def locate_comet(name: str, revision: str | None) -> CometFiles:
-    """By a hub name, a folder, or the path of a .ckpt file."""
+    """Find a COMET model by its hub name, its folder, or the path of its .ckpt file."""
     require_extra()
     path = expanded(name).absolute()  # Not resolved: in the hub's cache, a file is a link.
     if name and path.is_dir():
@@ -89,7 +93,8 @@ def locate_comet(name: str, revision: str | None) -> CometFiles:
     return CometFiles(checkpoint, weights, _declared(checkpoint))
 
 
-def _declared(checkpoint: Checkpoint) -> Settings:
+def _declared(checkpoint: Checkpoint) -> CometSettings:
+    """Read the settings in a model's hparams.yaml."""
     import yaml
 
     class Loader(yaml.SafeLoader):
@@ -110,7 +115,8 @@ def _declared(checkpoint: Checkpoint) -> Settings:
     return _settings(checkpoint.name, values)
 
 
-def _settings(name: str, given: Mapping[str, Any]) -> Settings:
+def _settings(name: str, given: Mapping[str, Any]) -> CometSettings:
+    """Fill in the package's defaults, and refuse a kind of network that we do not run."""
     kind = given["class_identifier"]
     defaults = {"class_identifier": kind, **_DEFAULTS, **(_UNIFIED_DEFAULTS if kind == UNIFIED else {})}
     values = {key: given.get(key, default) for key, default in defaults.items()}
@@ -122,20 +128,20 @@ def _settings(name: str, given: Mapping[str, Any]) -> Settings:
                 f"the model {name} has {key}: {values[key]!s:.60}, which textgauge does not run. Choose one "
                 "such as Unbabel/wmt22-comet-da or Unbabel/wmt22-cometkiwi-da."
             )
-    return Settings(
-        kind,
-        str(values["pretrained_model"]),
-        values["layer"] if isinstance(values["layer"], int) else str(values["layer"]),
-        values["layer_transformation"],
-        values["layer_norm"],
-        values["pool"],
-        values["activations"].lower(),
-        values["final_activation"] and values["final_activation"].lower(),
+    return CometSettings(
+        kind=kind,
+        encoder=str(values["pretrained_model"]),
+        layer=values["layer"] if isinstance(values["layer"], int) else str(values["layer"]),
+        transformation=values["layer_transformation"],
+        layer_norm=values["layer_norm"],
+        pool=values["pool"],
+        activation=values["activations"].lower(),
+        final_activation=values["final_activation"] and values["final_activation"].lower(),
     )
 
 
-def read_weights(files: CometFiles) -> tuple[Settings, dict[str, Any]]:
-    """The settings that count are those saved with the weights, as in the package."""
+def read_weights(files: CometFiles) -> tuple[CometSettings, dict[str, Any]]:
+    """Return the weights and the settings saved with them, which are those that the package uses."""
     import torch
 
     path, declared = files.checkpoint.file(files.weights), files.declared
@@ -179,7 +185,7 @@ class _PlainMapping:
 
 
 def _unpickled(path: Path) -> Any:
-    """The file is mapped, so that an optimizer's state is never read."""
+    """Load a checkpoint with stand-ins for its classes. It is mapped, so no optimizer is read."""
     import torch
 
     if not zipfile.is_zipfile(path):  # from before PyTorch 1.6

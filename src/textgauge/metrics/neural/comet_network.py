@@ -29,40 +29,42 @@ _ROUND_ELSEWHERE = 2048
 
 
 def sparsemax(values: Array) -> Array:
-    """The nearest point of the simplex: Martins and Astudillo (2016)."""
+    """Return the nearest point of the simplex: Martins and Astudillo (2016)."""
     thresholds = (np.cumsum(np.sort(values)[::-1]) - 1) / np.arange(1, len(values) + 1)
     shares: Array = np.maximum(values - thresholds.max(), 0)
     return shares
 
 
-def run(
+def predict(
     files: CometFiles, encoder: Checkpoint, segments: Sequence[Texts]
 ) -> Iterator[tuple[list[int], Array]]:
-    """Indices, and a row with the score for each.
+    """Yield, round by round, the indices of some segments and a row with the score of each.
 
     Segments go by source, and a vector is kept until its last use: few are held, and none is made twice.
     """
     network = _network(files, encoder)
-    order = sorted(range(len(segments)), key=lambda at: segments[at][1:])
+    order = sorted(range(len(segments)), key=lambda index: segments[index][1:])
     size = _ROUND.get(network.device.type, _ROUND_ELSEWHERE)
-    last_use = {unit: place for place, at in enumerate(order) for unit in network.units(segments[at])}
-    known: dict[Texts, Any] = {}
+    last_use = {unit: place for place, index in enumerate(order) for unit in network.units(segments[index])}
+    vectors: dict[Texts, Any] = {}
     for start in range(0, len(order), size):
         indices = order[start : start + size]
-        needs = [network.units(segments[at]) for at in indices]
-        if new := list(dict.fromkeys(unit for units in needs for unit in units if unit not in known)):
-            known.update(network.encode(new))
-        scores = network.estimate([[known[unit] for unit in units] for units in needs])
+        needs = [network.units(segments[index]) for index in indices]
+        if new := list(dict.fromkeys(unit for units in needs for unit in units if unit not in vectors)):
+            vectors.update(network.encode(new))
+        scores = network.estimate([[vectors[unit] for unit in units] for units in needs])
         yield indices, scores[:, None]
-        known = {unit: value for unit, value in known.items() if last_use[unit] >= start + size}
+        vectors = {unit: value for unit, value in vectors.items() if last_use[unit] >= start + size}
 
 
 @lru_cache(maxsize=2)
-def _network(files: CometFiles, encoder: Checkpoint) -> "Network":
-    return Network(files, encoder)
+def _network(files: CometFiles, encoder: Checkpoint) -> "CometNetwork":
+    return CometNetwork(files, encoder)
 
 
-class Network:
+class CometNetwork:
+    """A loaded COMET model, whose weights are checked against its settings and its encoder."""
+
     def __init__(self, files: CometFiles, encoder: Checkpoint) -> None:
         self._name, self._encoder_name = files.checkpoint.name, encoder.name
         self.device = device()
@@ -94,7 +96,7 @@ class Network:
         return weights[key].float().to(self.device)
 
     def _layer_shares(self, weights: Mapping[str, Any], layers: int) -> dict[int, float]:
-        """Those that are not zero. Layer 0 is the embeddings."""
+        """Return the layers' shares of the mixture, without the zeros. Layer 0 is the embeddings."""
         if not self._mixed:
             layer = layers - 1 if self._settings.pool == "default" else self._settings.layer
             if not isinstance(layer, int) or not 0 <= layer < layers:
@@ -110,11 +112,12 @@ class Network:
         width = hidden_size * _VECTORS_READ[self._settings.kind]
         layers: list[tuple[Any, Any]] = []
         # An activation and a dropout are numbered between each two.
-        while f"{(prefix := f'estimator.ff.{3 * len(layers)}')}.weight" in weights:
+        prefix = "estimator.ff.0"
+        while f"{prefix}.weight" in weights:
             outputs = len(weights[f"{prefix}.weight"])
             matrix = self._weight(weights, f"{prefix}.weight", outputs, width)
             layers.append((matrix, self._weight(weights, f"{prefix}.bias", outputs)))
-            width = outputs
+            width, prefix = outputs, f"estimator.ff.{3 * len(layers)}"
         if width != 1:
             raise self._misfit(f"{prefix}.weight")
         return layers
@@ -125,30 +128,30 @@ class Network:
 
         with torch.device("meta"):
             layout = XLMRobertaModel(config, add_pooling_layer=False).state_dict()
-        own = {key: self._weight(weights, f"encoder.model.{key}", *layout[key].shape) for key in layout}
+        state = {key: self._weight(weights, f"encoder.model.{key}", *layout[key].shape) for key in layout}
         with obtaining(self._name), quietly():
             encoder = XLMRobertaModel.from_pretrained(
-                None, config=config, state_dict=own, dtype=torch.float32, add_pooling_layer=False
+                None, config=config, state_dict=state, dtype=torch.float32, add_pooling_layer=False
             )
         return encoder.eval().requires_grad_(False).to(self.device)
 
     def units(self, texts: Texts) -> list[Texts]:
-        """What is encoded as one sequence."""
+        """Group a segment's texts into those that are encoded as one sequence."""
         return [texts] if self._settings.kind == UNIFIED else [(text,) for text in texts]
 
     def encode(self, units: Sequence[Texts]) -> Iterator[tuple[Texts, Any]]:
-        """Each with its vector."""
+        """Yield each unit with its pooled vector."""
         texts = list(dict.fromkeys(text for unit in units for text in unit))
         encoded = tokenized(self._tokenizer, texts, add_special_tokens=False)
         tokens = dict(zip(texts, encoded["input_ids"], strict=True))
         sequences = [self._sequence([tokens[text] for text in unit]) for unit in units]
         for batch in length_batches([len(ids) for ids in sequences], self.device):
             inputs = padded({"input_ids": sequences}, batch, self._tokenizer.pad_token_id, self.device)
-            for at, vector in zip(batch, self._pooled(inputs), strict=True):
-                yield units[at], vector.clone()  # A view would keep its whole batch alive.
+            for index, vector in zip(batch, self._pooled(inputs), strict=True):
+                yield units[index], vector.clone()  # A view would keep its whole batch alive.
 
     def _sequence(self, texts: Sequence[list[int]]) -> list[int]:
-        """The package cuts each text to 510 tokens, and then a pair to 512 without closing it."""
+        """Cut each text to 510 tokens, and then a pair to 512 without closing it, as the package does."""
         start, end, room = self._tokenizer.bos_token_id, self._tokenizer.eos_token_id, self._limit - 4
         ids = [start, *texts[0][:room], end]
         if len(texts) == 2:
@@ -165,8 +168,8 @@ class Network:
             layers = self._encoder(**inputs, output_hidden_states=True).hidden_states
         normed = self._mixed and self._settings.layer_norm
         tokens: Any = sum(
-            share * (_standardized(layers[at], mask) if normed else layers[at])
-            for at, share in self._shares.items()
+            share * (_standardized(layers[layer], mask) if normed else layers[layer])
+            for layer, share in self._shares.items()
         )
         # By token rather than by the mask: in the package, "<pad>" in a text counts but adds nothing.
         padding = (inputs["input_ids"] == self._tokenizer.pad_token_id)[..., None]
@@ -177,7 +180,7 @@ class Network:
         return tokens[:, 0]
 
     def estimate(self, vectors: Sequence[Sequence[Any]]) -> Array:
-        """A score from the vectors of each segment's units."""
+        """Return a score from the vectors of each segment's units."""
         import torch
 
         output, *others = (torch.stack(column) for column in zip(*vectors, strict=True))
@@ -185,10 +188,9 @@ class Network:
         for other in reversed(others):
             features += [output * other, (output - other).abs()]
         values = torch.cat(features, dim=1)
-        activations = [self._settings.activation] * (len(self._estimator) - 1)
-        for layer, activation in zip(
-            self._estimator, [*activations, self._settings.final_activation], strict=True
-        ):
+        activations: list[str | None] = [self._settings.activation] * (len(self._estimator) - 1)
+        activations.append(self._settings.final_activation)
+        for layer, activation in zip(self._estimator, activations, strict=True):
             values = torch.nn.functional.linear(values, *layer)
             if activation:
                 values = getattr(torch, activation)(values)
@@ -196,7 +198,7 @@ class Network:
 
 
 def _standardized(layer: Any, mask: Any) -> Any:
-    """COMET's layer norm takes one mean and variance over all of a text's tokens and dimensions."""
+    """Apply COMET's layer norm: one mean and variance over all of a text's tokens and dimensions."""
     count = mask.sum(1, keepdim=True) * layer.shape[2]
     centred = layer - (layer * mask).sum((1, 2), keepdim=True) / count
     return centred / ((centred * mask).square().sum((1, 2), keepdim=True) / count + 1e-12).sqrt()

@@ -16,8 +16,8 @@ RELATIONS = ("contradiction", "neutral", "entailment")
 
 
 def relation_columns(checkpoint: Checkpoint) -> list[int]:
-    """Models order their labels differently."""
-    labels = {str(label).lower(): int(at) for at, label in load_config(checkpoint).id2label.items()}
+    """Return the model's label numbers in the order of RELATIONS, as models differ in that."""
+    labels = {str(label).lower(): int(number) for number, label in load_config(checkpoint).id2label.items()}
     if set(labels) != set(RELATIONS):
         raise InputError(
             f"the model {checkpoint.name} does not have the labels {', '.join(RELATIONS)}. "
@@ -27,7 +27,7 @@ def relation_columns(checkpoint: Checkpoint) -> list[int]:
 
 
 def relation_logits(checkpoint: Checkpoint, pairs: list[tuple[str, str]], *, truncate: bool) -> Array:
-    """For pairs of a premise and a hypothesis, in the order of RELATIONS."""
+    """Return the logits for pairs of a premise and a hypothesis, in the order of RELATIONS."""
     truncation = Truncation(token_limit(checkpoint)) if truncate else None
     logits = pair_logits(checkpoint, pairs, labels=len(RELATIONS), truncation=truncation)
     return logits[:, relation_columns(checkpoint)]
@@ -60,16 +60,17 @@ class Entailment(NeuralMetric):
     def statistics(self, batch: Batch) -> Array:
         from scipy.special import softmax
 
-        pairing = pair_screen(self.screen(truncate=self.truncate), token_limit(self.checkpoint)).pairing(
-            batch
-        )
-        forward, backward = pairing.pairs, [(output, reference) for reference, output in pairing.pairs]
-        ways = {"reference": [forward], "output": [backward], "both": [forward, backward]}[self.premise]
-        logits = relation_logits(
-            self.checkpoint, [pair for way in ways for pair in way], truncate=self.truncate
-        )
-        chances = softmax(logits, axis=1) if forward else logits
+        screen = pair_screen(self.screen(truncate=self.truncate), token_limit(self.checkpoint))
+        pairing = screen.pairing(batch)
+        forward = pairing.pairs
+        backward = [(output, reference) for reference, output in forward]
+        pairs = {"reference": forward, "output": backward, "both": forward + backward}[self.premise]
+        logits = relation_logits(self.checkpoint, pairs, truncate=self.truncate)
+        chances = softmax(logits, axis=1) if pairs else logits
         values = chances[:, 2] if self.measure == "entailment" else 1 - chances[:, 0]
-        values = log_odds(values) if self.log_odds else values
+        if self.log_odds:
+            values = log_odds(values)
+        if self.premise == "both":
+            values = np.mean(np.split(values, 2), axis=0)
         combine = pairing.best if self.references == "best" else pairing.mean
-        return pairing.rows(combine(np.mean(np.split(values, len(ways)), axis=0), self.bounds[0]))
+        return pairing.rows(combine(values, self.bounds[0]))

@@ -8,10 +8,10 @@ from typing import ClassVar, Literal, Self
 
 import numpy as np
 
-from textgauge.core.errors import InputError, UnsupportedLanguage, import_extra
+from textgauge.core.errors import InputError, UnsupportedLanguage, WarningRecord, import_extra, option_hint
 from textgauge.core.metric import Array, Batch, Preparation, columns
-from textgauge.core.spelling import format_spec, parse_spec
-from textgauge.metrics.counting import Flag, FlaggingMetric
+from textgauge.core.options import format_spec, parse_spec
+from textgauge.metrics.counting import FlaggingMetric, SegmentFlag
 from textgauge.metrics.neural.legibility import is_off_target, looks_english, reference_sample
 from textgauge.metrics.neural.metric import Unreadable
 from textgauge.metrics.tuned import Fitted
@@ -43,12 +43,12 @@ class Gauge(Fitted, FlaggingMetric):
         language = preparation.language
         return replace(
             self,
-            recipe=self._choose(preparation),
+            recipe=self._choose_recipe(preparation),
             _language=language.code if language else None,
             _tuning=None,
         )
 
-    def _choose(self, preparation: Preparation) -> Recipe:
+    def _choose_recipe(self, preparation: Preparation) -> Recipe:
         language = preparation.language
         if language and language.code != "en":
             if self.recipe == "english":
@@ -60,43 +60,40 @@ class Gauge(Fitted, FlaggingMetric):
             return self.recipe
         english = False if preparation.unspaced_script else looks_english(reference_sample(preparation))
         if english is False:
-            message = "the references do not look English. Name their language with -l (language=)."
+            message = f"the references do not look English. Name their language ({option_hint('language')})."
             if not (language and preparation.lenient):
-                raise InputError(message + " If they are English, add recipe=english." * bool(language))
-            preparation.warn(message)
+                remedy = " If they are English, add recipe=english." if language else ""
+                raise InputError(message + remedy)
+            preparation.warn(WarningRecord(message, "unsuited-language", metric=self.name))
         elif english is None and language is None:
-            preparation.warn("gauge takes this text for English. Name its language with -l (language=).")
+            message = f"gauge takes this text for English. Name its language ({option_hint('language')})."
+            preparation.warn(WarningRecord(message, "guessed-language", metric=self.name))
         return "english"
 
     def components(self) -> Sequence[str]:
-        reading = {"truncate": str(self.truncate).lower(), "unreadable": self.unreadable}
+        screening = {"truncate": str(self.truncate).lower(), "unreadable": self.unreadable}
         # The loss is of the output alone, whose language is checked here.
         by_metric = {
-            "bertscore": reading,
-            "similarity": reading,
-            "entailment": reading,
+            "bertscore": screening,
+            "similarity": screening,
+            "entailment": screening,
             "perplexity": {"unreadable": "score"},
         }
-        spellings = map(parse_spec, super().components())
-        return [format_spec(name, options | by_metric.get(name, {})) for name, options in spellings]
+        specs = map(parse_spec, super().components())
+        return [format_spec(name, options | by_metric.get(name, {})) for name, options in specs]
 
     def facts(self) -> Mapping[str, str]:
         import_extra("py3langid", extra="neural", needed_by="this metric")
         return {"py3langid_version": version("py3langid")}
 
     def statistics(self, batch: Batch) -> Array:
-        """Multilingual models find the source as good as a translation, so the language is checked apart."""
-        wrong = np.array(
-            [
-                is_off_target(*texts, self._language)
-                for texts in zip(batch.outputs, batch.references, strict=True)
-            ],
-            float,
-        )
+        # Multilingual models find the source as good as a translation, so the language is checked apart.
+        segments = zip(batch.outputs, batch.references, strict=True)
+        off_target = np.array([is_off_target(*texts, self._language) for texts in segments], float)
         scores = self.segment_scores(batch)
-        scores = np.where(wrong, np.minimum(scores, _OFF_TARGET), scores)
-        return columns(np.nan_to_num(scores), 1.0 - np.isnan(scores), wrong)
+        scores = np.where(off_target, np.minimum(scores, _OFF_TARGET), scores)
+        return columns(np.nan_to_num(scores), 1.0 - np.isnan(scores), off_target)
 
-    def flags(self, rows: Array) -> Sequence[Flag]:
+    def flags(self, rows: Array) -> Sequence[SegmentFlag]:
         message = "the output is not in the reference's language, so it scores very low. Is it untranslated?"
-        return [Flag(message, rows[:, 2] > 0)]
+        return [SegmentFlag(message, rows[:, 2] > 0)]

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
-from textgauge.core.errors import UnsupportedLanguage, import_extra
+from textgauge.core.errors import UnsupportedLanguage, WarningRecord, import_extra
 from textgauge.core.metric import Preparation
 from textgauge.models.checkpoints import Checkpoint
 from textgauge.models.loading import load_tokenizer, tokenized
@@ -17,28 +17,6 @@ from textgauge.models.loading import load_tokenizer, tokenized
 # Text without a clue gives 1 / 140 languages, or .007. On WMT15 into English, this limit catches 97% of
 # the sources and 1 of 2,000 translations.
 _LEAST_CHANCE = 0.003
-
-
-@cache
-def _identifier() -> Any:
-    langid = import_extra("py3langid.langid", extra="neural", needed_by="this metric")
-    return langid.LanguageIdentifier.from_model_file(langid.MODEL_FILE, norm_probs=True)
-
-
-def rules_out(language: str, text: str) -> bool:
-    """Whether the text is most unlikely to be in this language."""
-    return bool(dict(_identifier().rank(text))[language] < _LEAST_CHANCE)
-
-
-def is_off_target(output: str, references: Sequence[str], language: str | None) -> bool:
-    """Whether the output is most unlikely to be in `language`, or in that of any reference."""
-    chances = dict(_identifier().rank(output))
-    if chances.get(language, 0) >= _LEAST_CHANCE or output in references:
-        return False
-    shared = (sum(chances[code] * own for code, own in _identifier().rank(text)) for text in references)
-    return all(chance < _LEAST_CHANCE for chance in shared)
-
-
 # A greater share of the references is not a few stray lines, but a model that does not suit the text.
 MOST_UNREADABLE = 0.1
 _LETTERS_PER_TOKEN = 4  # One unknown token may stand for a whole sentence, so it counts by its length.
@@ -64,21 +42,24 @@ class Legibility(NamedTuple):
 
 
 def legibilities(checkpoint: Checkpoint, texts: Iterable[str], *, english: bool) -> dict[str, Legibility]:
-    """An `english` model cannot read other scripts, even if its tokenizer spells them out in bytes."""
+    """Tell how much of each text the model's tokenizer can read.
+
+    An `english` model cannot read other scripts, even if its tokenizer spells them out in bytes.
+    """
     tokenizer, distinct = load_tokenizer(checkpoint), list(dict.fromkeys(texts))
     by_text = {}
     for start in range(0, len(distinct), _SAMPLE):
-        some = distinct[start : start + _SAMPLE]
-        for text, (ids, spans) in zip(some, _tokens(tokenizer, some), strict=True):
+        batch = distinct[start : start + _SAMPLE]
+        for text, (ids, spans) in zip(batch, _tokens(tokenizer, batch), strict=True):
             legibility = _legibility(text, ids, spans, tokenizer.unk_token_id)
-            by_text[text] = (
-                legibility._replace(readable=False) if english and in_other_script(text) else legibility
-            )
+            if english and in_other_script(text):
+                legibility = legibility._replace(readable=False)
+            by_text[text] = legibility
     return by_text
 
 
 def _tokens(tokenizer: Any, texts: Sequence[str]) -> Iterable[tuple[list[int], list[tuple[int, int]]]]:
-    """Each text's ids and their spans. A tokenizer in Python gives no spans, so each is the whole text."""
+    """Return each text's ids and their spans. A tokenizer in Python gives none, so each is the text."""
     offsets = {"return_offsets_mapping": True} if tokenizer.is_fast else {}
     encoded = tokenized(tokenizer, texts, add_special_tokens=False, **offsets)
     if offsets:
@@ -116,13 +97,13 @@ def _is_latin(letter: str) -> bool:
 
 
 def in_other_script(text: str) -> bool:
-    """Whether most of its letters are not Latin."""
+    """Tell whether most of the text's letters are not Latin."""
     letters = [] if text.isascii() else list(filter(str.isalpha, text))
     return 2 * sum(map(_is_latin, letters)) < len(letters)
 
 
 def sample(texts: Iterable[str]) -> list[str]:
-    """Some of the distinct texts, which are the same whatever their order."""
+    """Return some of the distinct texts, which are the same whatever their order."""
     present = {text.strip() for text in texts} - {""}
     return heapq.nsmallest(_SAMPLE, present, key=lambda text: (zlib.crc32(ascii(text).encode()), text))
 
@@ -132,15 +113,15 @@ def reference_sample(preparation: Preparation) -> list[str]:
 
 
 def unreadable_share(checkpoint: Checkpoint, texts: Sequence[str], *, english: bool = False) -> float:
-    """The share of the texts whose words the model cannot read."""
+    """Return the share of the texts whose words the model cannot read."""
     if not texts:
         return 0.0
     by_text = legibilities(checkpoint, texts, english=english).values()
-    return sum(each.has_letters and not each.readable for each in by_text) / len(by_text)
+    return sum(legibility.has_letters and not legibility.readable for legibility in by_text) / len(by_text)
 
 
 def looks_english(texts: Sequence[str]) -> bool | None:
-    """None if there is too little text to tell."""
+    """Tell whether the texts are English, or return None if there is too little to tell."""
     if sum(map(in_other_script, texts)) > MOST_UNREADABLE * len(texts):
         return False
     if sum(len(_WORD.findall(text)) for text in texts) < _FEWEST_WORDS:
@@ -148,19 +129,42 @@ def looks_english(texts: Sequence[str]) -> bool | None:
     return 2 * sum(len(text) for text in texts if rules_out("en", text)) <= sum(map(len, texts))
 
 
-def require_english(preparation: Preparation, model: str, way_on: str) -> None:
-    """Goes by the language if it is named, and otherwise by the references."""
+def require_english(preparation: Preparation, metric: str, model: str, remedy: str) -> None:
+    """Refuse text that is not English, by the language if it is named, and otherwise by the references."""
     if preparation.language and preparation.language.code != "en":
-        raise not_english(model, f"the language is {preparation.language.code}", way_on)
+        raise not_english(model, f"the language is {preparation.language.code}", remedy)
     if not preparation.language and looks_english(reference_sample(preparation)) is False:
-        refusal = not_english(model, "the references do not look English", way_on)
+        refusal = not_english(model, "the references do not look English", remedy)
         if not preparation.lenient:
             raise refusal
-        preparation.warn(str(refusal))
+        preparation.warn(WarningRecord(str(refusal), "unsuited-language", metric=metric))
 
 
-def not_english(model: str, evidence: str, way_on: str) -> UnsupportedLanguage:
+def not_english(model: str, evidence: str, remedy: str) -> UnsupportedLanguage:
     return UnsupportedLanguage(
-        f"the model {model} knows only English, but {evidence}. {way_on}, or add unreadable=score to run "
+        f"the model {model} knows only English, but {evidence}. {remedy}, or add unreadable=score to run "
         "it all the same."
     )
+
+
+@cache
+def _identifier() -> Any:
+    langid = import_extra("py3langid.langid", extra="neural", needed_by="this metric")
+    return langid.LanguageIdentifier.from_model_file(langid.MODEL_FILE, norm_probs=True)
+
+
+def rules_out(language: str, text: str) -> bool:
+    """Tell whether the text is most unlikely to be in this language."""
+    return bool(dict(_identifier().rank(text))[language] < _LEAST_CHANCE)
+
+
+def is_off_target(output: str, references: Sequence[str], language: str | None) -> bool:
+    """Tell whether the output is most unlikely to be in `language`, or in that of any reference."""
+    chances = dict(_identifier().rank(output))
+    if chances.get(language, 0) >= _LEAST_CHANCE or output in references:
+        return False
+    shared = (
+        sum(chances[code] * in_reference for code, in_reference in _identifier().rank(text))
+        for text in references
+    )
+    return all(chance < _LEAST_CHANCE for chance in shared)

@@ -7,7 +7,7 @@ from typing import ClassVar, Literal, Self
 import numpy as np
 
 from textgauge.core.metric import Array, Preparation
-from textgauge.metrics.counting import Flag, FlaggingMetric
+from textgauge.metrics.counting import FlaggingMetric, SegmentFlag
 from textgauge.metrics.neural.legibility import require_english
 from textgauge.metrics.neural.screening import Screen, outcome_flags
 from textgauge.models.checkpoints import Checkpoint, locate
@@ -21,9 +21,12 @@ Unreadable = Literal["refuse", "score"]
 
 
 class NeuralMetric(FlaggingMetric):
-    """A row is the score, 1, and the segment's `Outcome`. More columns may follow."""
+    """The base of the metrics that run one model.
 
-    marker: ClassVar[str] = "config.json"
+    A row is the score, 1, and the segment's `Screening`. More columns may follow.
+    """
+
+    marker: ClassVar[str] = "config.json"  # a small file that every such model has
     english_model: ClassVar[str | None] = None  # the default model, if it knows only English
     _decimals = 4
 
@@ -47,7 +50,7 @@ class NeuralMetric(FlaggingMetric):
 
     def prepare(self, preparation: Preparation) -> Self:
         if self.model == self.english_model and self.unreadable == "refuse":
-            require_english(preparation, self.model, CHOOSE_A_MODEL)
+            require_english(preparation, self.name, self.model, CHOOSE_A_MODEL)
         checkpoint = locate(self.model, self.revision, marker=self.marker)
         return replace(self, revision=checkpoint.commit, _checkpoint=checkpoint, _lenient=preparation.lenient)
 
@@ -56,7 +59,7 @@ class NeuralMetric(FlaggingMetric):
         return {**files, "tokenizer_version": tokenizer_digest(self.tokenizer_checkpoint)[:12]}
 
     def screen(self, *, truncate: bool = False) -> Screen:
-        """For a model that reads texts of any length."""
+        """Return the screen for a model that reads texts of any length."""
         return Screen(
             metric=self.name,
             model=self.model,
@@ -67,12 +70,12 @@ class NeuralMetric(FlaggingMetric):
             lenient=self._lenient,
         )
 
-    def flags(self, rows: Array) -> Sequence[Flag]:
+    def flags(self, rows: Array) -> Sequence[SegmentFlag]:
         return outcome_flags(rows)
 
 
 def log_odds(chances: Array) -> Array:
-    """Chances crowd near 0 and 1, so these suit a weighted sum better."""
+    """Return the log odds of probabilities. These crowd near 0 and 1, which suits no weighted sum."""
     from scipy.special import logit
 
     return np.clip(logit(chances), *LOG_ODDS_BOUNDS)

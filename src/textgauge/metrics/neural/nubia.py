@@ -11,36 +11,36 @@ import numpy as np
 
 from textgauge.core.combination import Combination, Term
 from textgauge.core.metric import Array, Batch, Preparation, redeclare
-from textgauge.metrics.counting import Flag, FlaggingMetric
+from textgauge.metrics.counting import FlaggingMetric, SegmentFlag
 from textgauge.metrics.neural.entailment import RELATIONS, relation_logits
 from textgauge.metrics.neural.legibility import require_english
 from textgauge.metrics.neural.metric import Unreadable, log_odds
 from textgauge.metrics.neural.pair_models import Truncation, pair_logits, pair_screen
-from textgauge.metrics.neural.perplexity import Reading, text_losses
+from textgauge.metrics.neural.perplexity import SlidingWindow, text_losses
 from textgauge.metrics.neural.screening import Screen, outcome_flags
 from textgauge.metrics.neural.similarity import similarities
 from textgauge.models.checkpoints import Checkpoint, locate
 from textgauge.models.loading import token_limit, tokenizer_digest
 
 FEATURES = ("similarity", *RELATIONS, "reference loss", "output loss", "reference words", "output words")
-_READING = Reading(window=1024, stride=512, start_token=True)
+_WINDOW = SlidingWindow(window=1024, stride=512, start_token=True)
 
 
-class Models(NamedTuple):
+class NubiaModels(NamedTuple):
     similarity: Checkpoint
     inference: Checkpoint
     fluency: Checkpoint
 
 
-def features(models: Models, pairs: list[tuple[str, str]], *, truncate: bool = False) -> Array:
-    """FEATURES for each pair of a reference and an output."""
+def features(models: NubiaModels, pairs: list[tuple[str, str]], *, truncate: bool = False) -> Array:
+    """Return the FEATURES of each pair of a reference and an output."""
     from scipy.special import log_softmax
 
     truncation = Truncation(token_limit(models.similarity)) if truncate else None
     alike = pair_logits(models.similarity, pairs, labels=1, truncation=truncation)
     relations = relation_logits(models.inference, pairs, truncate=truncate)
     texts = [text for pair in pairs for text in pair]
-    total, predicted, _ = text_losses(models.fluency, texts, _READING).T
+    total, predicted, _ = text_losses(models.fluency, texts, _WINDOW).T
     table = [
         log_odds(similarities(alike)),
         log_softmax(relations, axis=1),
@@ -53,7 +53,7 @@ def features(models: Models, pairs: list[tuple[str, str]], *, truncate: bool = F
 class Nubia(FlaggingMetric):
     """A re-implementation of NUBIA, from similarity, entailment and fluency; not the original's numbers.
 
-    A row is the score, 1, and the segment's `Outcome`.
+    A row is the score, 1, and the segment's `Screening`.
     """
 
     higher_is_better = True
@@ -66,7 +66,7 @@ class Nubia(FlaggingMetric):
     truncate: bool = False
     unreadable: Unreadable = "refuse"
     _lenient: bool = False
-    _models: Models | None = None
+    _models: NubiaModels | None = None
     _aggregator: Combination | None = None
 
     def __post_init__(self) -> None:
@@ -76,17 +76,17 @@ class Nubia(FlaggingMetric):
     def prepare(self, preparation: Preparation) -> Self:
         fit = json.loads(self.aggregator_file.read_bytes())
         if self.unreadable == "refuse":
-            require_english(preparation, fit["models"]["inference"][0], "Use bertscore or comet")
+            require_english(preparation, self.name, fit["models"]["inference"][0], "Use bertscore or comet")
         terms = tuple(Term(**fit["terms"][name]) for name in FEATURES)
         return replace(
             self,
             _lenient=preparation.lenient,
-            _models=Models(*(locate(*fit["models"][role]) for role in Models._fields)),
+            _models=NubiaModels(*(locate(*fit["models"][role]) for role in NubiaModels._fields)),
             _aggregator=Combination(terms=terms, intercept=fit["intercept"], margin=fit["margin"]),
         )
 
     def files(self) -> Sequence[Path]:
-        """It names the models and their revisions."""
+        """Return the aggregator's file, which also names the models and their revisions."""
         return [self.aggregator_file]
 
     def facts(self) -> Mapping[str, str]:
@@ -95,7 +95,7 @@ class Nubia(FlaggingMetric):
         return {"reimplementation_version": "1", "tokenizer_version": tokenizers.hexdigest()[:12]}
 
     def _screen(self, inference: Checkpoint) -> Screen:
-        """The similarity model has the same tokenizer and limit, and the fluency model reads any length."""
+        """Screen for the inference model. The other two read whatever it can."""
         screen = Screen(
             metric=self.name,
             model=inference.name,
@@ -123,16 +123,16 @@ class Nubia(FlaggingMetric):
             return pairing.rows(np.full(len(batch.outputs), 0.0 if self.measure == "score" else 100.0))
         if self.measure == "irrelevancy":
             logits = relation_logits(self._models.inference, pairing.pairs, truncate=self.truncate)
-            return pairing.rows(
-                -100 * pairing.best(-softmax(logits, axis=1)[:, RELATIONS.index("neutral")], -1)
-            )
+            neutral = softmax(logits, axis=1)[:, RELATIONS.index("neutral")]
+            return pairing.rows(-100 * pairing.best(-neutral, -1))  # The lowest is the best.
         # Calibration: against what the reference itself would get.
         perfect = [(reference, reference) for reference, _ in pairing.pairs]
         raw, ceiling = (
             self._aggregator.apply(features(self._models, pairs, truncate=self.truncate))
             for pairs in (pairing.pairs, perfect)
         )
-        return pairing.rows(pairing.best(np.clip(1 - (ceiling - raw) / (np.abs(ceiling) + 1), 0, 1), 0))
+        calibrated = np.clip(1 - (ceiling - raw) / (np.abs(ceiling) + 1), 0, 1)
+        return pairing.rows(pairing.best(calibrated, 0))
 
-    def flags(self, rows: Array) -> Sequence[Flag]:
+    def flags(self, rows: Array) -> Sequence[SegmentFlag]:
         return outcome_flags(rows)

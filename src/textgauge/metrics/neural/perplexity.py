@@ -10,13 +10,13 @@ from typing import Literal, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from textgauge.core.errors import InputError
+from textgauge.core.errors import InputError, WarningRecord
 from textgauge.core.metric import Array, Batch, Preparation, columns, may_be_english, ratio
 from textgauge.core.options import require_range
+from textgauge.metrics.neural.cache import cached_rows
 from textgauge.metrics.neural.legibility import legibilities, looks_english, not_english, sample
 from textgauge.metrics.neural.metric import CHOOSE_A_MODEL, NeuralMetric
-from textgauge.metrics.neural.remembering import remembered
-from textgauge.metrics.neural.screening import Outcome
+from textgauge.metrics.neural.screening import Screening
 from textgauge.models.batching import length_batches, padded
 from textgauge.models.checkpoints import Checkpoint
 from textgauge.models.loading import (
@@ -33,10 +33,10 @@ _USUAL_WINDOW = 1024
 _GREATEST_LOSS = 680  # Above it, a sum of perplexities may overflow.
 
 
-class Reading(NamedTuple):
+class SlidingWindow(NamedTuple):
     """How a language model goes through a text."""
 
-    window: int
+    size: int
     stride: int
     start_token: bool
 
@@ -44,7 +44,7 @@ class Reading(NamedTuple):
 class Perplexity(NeuralMetric):
     """How surprising a language model finds the output; it reads no reference.
 
-    A row is the score, 1, the segment's `Outcome`, the summed loss and the number of tokens predicted.
+    A row is the score, 1, the segment's `Screening`, the summed loss and the number of tokens predicted.
     """
 
     higher_is_better = False
@@ -67,7 +67,8 @@ class Perplexity(NeuralMetric):
     def prepare(self, preparation: Preparation) -> Self:
         metric = super().prepare(preparation)
         if self.knows_only_english() and self.unreadable == "refuse" and not may_be_english(preparation):
-            preparation.warn(f"the model {self.model} knows English, but the text is not. {CHOOSE_A_MODEL}.")
+            message = f"the model {self.model} knows English, but the text is not. {CHOOSE_A_MODEL}."
+            preparation.warn(WarningRecord(message, "unsuited-language", metric=self.name))
         _require_causal(metric.checkpoint)
         limit = token_limit(metric.checkpoint)
         window = min(limit, _USUAL_WINDOW) if self.window is None else self.window
@@ -80,10 +81,10 @@ class Perplexity(NeuralMetric):
     def statistics(self, batch: Batch) -> Array:
         assert self.window is not None
         assert self.stride is not None
-        reading = Reading(self.window, self.stride, self.start_token)
+        window = SlidingWindow(self.window, self.stride, self.start_token)
         unreadable = self._unreadable_outputs(batch)
         outputs = ["" if skipped else text for text, skipped in zip(batch.outputs, unreadable, strict=True)]
-        total, predicted, tokens = text_losses(self.checkpoint, outputs, reading).T
+        total, predicted, tokens = text_losses(self.checkpoint, outputs, window).T
         # Blank text is as bad as guessing blindly among all tokens.
         loss = ratio(total, predicted, math.log(len(load_tokenizer(self.checkpoint))))
         if self.original:
@@ -94,10 +95,10 @@ class Perplexity(NeuralMetric):
                 "is too large a number. Check the model, or add measure=loss."
             )
         scores = np.exp(loss) if self.measure == "perplexity" else loss
-        return columns(scores, 1, np.where(unreadable, Outcome.UNREADABLE_OUTPUT, 0.0), total, predicted)
+        return columns(scores, 1, np.where(unreadable, Screening.UNREADABLE_OUTPUT, 0.0), total, predicted)
 
     def _unreadable_outputs(self, batch: Batch) -> NDArray[np.bool_]:
-        """Unknown tokens and another script's bytes are easy to predict, so such text would score well."""
+        """Mark them, as unknown tokens and another script's bytes are easy to predict."""
         if self.unreadable == "score":
             return np.zeros(len(batch.outputs), bool)
         by_text = legibilities(self.checkpoint, batch.outputs, english=self.knows_only_english())
@@ -114,7 +115,7 @@ class Perplexity(NeuralMetric):
         return unreadable
 
     def details(self, total: Array) -> Mapping[str, float]:
-        """The corpus score is a mean over segments. This weighs each token alike instead."""
+        """Add a figure that weighs each token alike, as the corpus score is a mean over segments."""
         if not total[4]:
             return {}
         loss = float(total[3] / total[4])
@@ -122,7 +123,7 @@ class Perplexity(NeuralMetric):
 
 
 def _require_causal(checkpoint: Checkpoint) -> None:
-    """Transformers also loads BERT as a causal model, which then sees the token that it predicts."""
+    """Refuse other models: Transformers loads BERT as causal too, and it then sees its answers."""
     config = load_config(checkpoint)
     kinds = config.architectures or []
     causal = any(kind.endswith(("ForCausalLM", "LMHeadModel")) for kind in kinds)
@@ -132,60 +133,62 @@ def _require_causal(checkpoint: Checkpoint) -> None:
         )
 
 
-def text_losses(checkpoint: Checkpoint, texts: Sequence[str], reading: Reading) -> Array:
-    """For each text, its summed loss in nats, the number of tokens predicted, and the number it has."""
-    present = [at for at, text in enumerate(texts) if text.strip()]
+def text_losses(checkpoint: Checkpoint, texts: Sequence[str], window: SlidingWindow) -> Array:
+    """Return each text's summed loss in nats, its tokens that were predicted, and all its tokens."""
+    present = [index for index, text in enumerate(texts) if text.strip()]
     rows = np.zeros((len(texts), 3))
     if present:
-        identity = f"losses 2 {cache_identity(checkpoint)} {tuple(reading)}"
-        compute = partial(_run, checkpoint, reading)
-        rows[present] = remembered(
-            identity, [texts[at].strip() for at in present], compute, work=checkpoint.name
+        identity = f"losses 2 {cache_identity(checkpoint)} {tuple(window)}"
+        compute = partial(_run, checkpoint, window)
+        rows[present] = cached_rows(
+            identity, [texts[index].strip() for index in present], compute, work=checkpoint.name
         )
     return rows
 
 
-def _windows(size: int, reading: Reading) -> Iterator[tuple[int, int, int]]:
-    """Where each starts, where its new tokens start, and where it ends. Each token is predicted once."""
-    yield 0, 1, min(size, reading.window)
-    for new in range(reading.window, size, reading.stride):
-        yield new + reading.stride - reading.window, new, min(size, new + reading.stride)
+def _windows(length: int, window: SlidingWindow) -> Iterator[tuple[int, int, int]]:
+    """Yield where each window starts, where its new tokens start, and where it ends."""
+    yield 0, 1, min(length, window.size)
+    for new in range(window.size, length, window.stride):
+        yield new + window.stride - window.size, new, min(length, new + window.stride)
 
 
-def _run(checkpoint: Checkpoint, reading: Reading, texts: Sequence[str]) -> Iterator[tuple[list[int], Array]]:
+def _run(
+    checkpoint: Checkpoint, window: SlidingWindow, texts: Sequence[str]
+) -> Iterator[tuple[list[int], Array]]:
     import torch
 
     tokenizer, network = load_tokenizer(checkpoint), load_network(checkpoint, "AutoModelForCausalLM")
     start = tokenizer.eos_token_id if tokenizer.bos_token_id is None else tokenizer.bos_token_id
     sequences = tokenized(tokenizer, texts, add_special_tokens=False)["input_ids"]
     # Some models, such as Llama, have never seen a text without their start token.
-    always = reading.start_token or (start is not None and tokenizer("a")["input_ids"][0] == start)
-    if start is None and always:
+    needs_start = window.start_token or (start is not None and tokenizer("a")["input_ids"][0] == start)
+    if start is None and needs_start:
         raise InputError(f"the model {checkpoint.name} has no start token. Leave out start_token=true.")
     rows = np.zeros((len(texts), 3))
     rows[:, 2] = [len(ids) for ids in sequences]
-    pieces, owners, contexts = [], [], []
-    for at, ids in enumerate(sequences):
-        if start is not None and (always or len(ids) < 2):  # A single token has nothing else to follow.
+    pieces, text_of_piece, context_sizes = [], [], []
+    for index, ids in enumerate(sequences):
+        if start is not None and (needs_start or len(ids) < 2):  # A single token has nothing else to follow.
             ids = [start, *ids]
         if not ids:
-            yield [at], rows[[at]]
+            yield [index], rows[[index]]
             continue
-        for begin, new, end in _windows(len(ids), reading):
+        for begin, first_new, end in _windows(len(ids), window):
             pieces.append(ids[begin:end])
-            owners.append(at)
-            contexts.append(new - begin)
-    waiting = np.bincount(owners, minlength=len(texts))
+            text_of_piece.append(index)
+            context_sizes.append(first_new - begin)
+    waiting = np.bincount(text_of_piece, minlength=len(texts))
     for batch in length_batches([len(piece) for piece in pieces], network.device):
         inputs = padded({"input_ids": pieces}, batch, tokenizer.pad_token_id, network.device)
         with torch.inference_mode():
             logits = network(**inputs, use_cache=False).logits
-            for own, ids, piece in zip(logits, inputs["input_ids"], batch, strict=True):
-                new, end = contexts[piece], len(pieces[piece])
+            for piece_logits, ids, piece in zip(logits, inputs["input_ids"], batch, strict=True):
+                first_new, end = context_sizes[piece], len(pieces[piece])
                 loss = torch.nn.functional.cross_entropy(
-                    own[new - 1 : end - 1], ids[new:end], reduction="sum"
+                    piece_logits[first_new - 1 : end - 1], ids[first_new:end], reduction="sum"
                 )
-                rows[owners[piece], :2] += loss.item(), end - new
-                waiting[owners[piece]] -= 1
-        if finished := sorted({owners[piece] for piece in batch if not waiting[owners[piece]]}):
+                rows[text_of_piece[piece], :2] += loss.item(), end - first_new
+                waiting[text_of_piece[piece]] -= 1
+        if finished := sorted({text_of_piece[piece] for piece in batch if not waiting[text_of_piece[piece]]}):
             yield finished, rows[finished]

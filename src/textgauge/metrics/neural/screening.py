@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from textgauge.core.errors import InputError
 from textgauge.core.metric import Array, Batch, columns
-from textgauge.metrics.counting import Flag
+from textgauge.metrics.counting import SegmentFlag
 from textgauge.metrics.neural.legibility import MOST_UNREADABLE, Legibility, legibilities
 from textgauge.models.checkpoints import Checkpoint
 
@@ -22,8 +22,8 @@ _REPEATED_RUN = 20  # characters
 _PLACEHOLDER = "*"
 
 
-class Outcome(IntEnum):
-    """What became of a segment. It is the third number of a row."""
+class Screening(IntEnum):
+    """What became of a segment before the model ran. It is the third number of a row."""
 
     SCORED = 0
     TRUNCATED = 1
@@ -35,31 +35,32 @@ class Outcome(IntEnum):
     MATCHED_EXACTLY = 7
 
 
-_WITHOUT_SCORE = (Outcome.TOO_LONG, Outcome.UNREADABLE_CONTEXT)
+_WITHOUT_SCORE = (Screening.TOO_LONG, Screening.UNREADABLE_CONTEXT)
 _WARNINGS = {
-    Outcome.TRUNCATED: "the text is longer than the model reads, so truncate=true left out its end.",
-    Outcome.RUNAWAY_OUTPUT: (
+    Screening.TRUNCATED: "the text is longer than the model reads, so truncate=true left out its end.",
+    Screening.RUNAWAY_OUTPUT: (
         "the output runs on past its reference or source, and past what the model reads, so it gets the "
         "worst score."
     ),
-    Outcome.UNREADABLE_OUTPUT: "the model cannot read most of the output, which is scored as wrong.",
-    Outcome.OTHER_SYMBOLS: (
+    Screening.UNREADABLE_OUTPUT: "the model cannot read most of the output, which is scored as wrong.",
+    Screening.OTHER_SYMBOLS: (
         "the reference or source has only symbols that the model does not know, and the output differs, so "
         "it gets the worst score."
     ),
-    Outcome.TOO_LONG: (
+    Screening.TOO_LONG: (
         "the reference or source is too long for the model, so there is no score. Score shorter segments."
     ),
-    Outcome.UNREADABLE_CONTEXT: "the model cannot read the reference or source, so there is no score.",
-    Outcome.MATCHED_EXACTLY: (
+    Screening.UNREADABLE_CONTEXT: "the model cannot read the reference or source, so there is no score.",
+    Screening.MATCHED_EXACTLY: (
         "the model cannot read most of the reference, so the words that it does not know count only where "
         "the output has the very same."
     ),
 }
 
 
-def outcome_flags(rows: Array) -> list[Flag]:
-    return [Flag(message, rows[:, 2] == outcome) for outcome, message in _WARNINGS.items()]
+def outcome_flags(rows: Array) -> list[SegmentFlag]:
+    """Return the warnings about the segments that were not simply scored."""
+    return [SegmentFlag(message, rows[:, 2] == outcome) for outcome, message in _WARNINGS.items()]
 
 
 class Pairing(NamedTuple):
@@ -70,24 +71,25 @@ class Pairing(NamedTuple):
     outcomes: Array  # of each segment
 
     def best(self, values: Array | NDArray[np.bool_], otherwise: float) -> Array:
-        """Each segment's greatest value, or `otherwise` if it has no pair."""
+        """Return each segment's greatest value, or `otherwise` if it has no pair."""
         best = np.full(len(self.outcomes), -np.inf)
         np.maximum.at(best, self.segments, values)
         return np.where(np.isneginf(best), otherwise, best)
 
     def mean(self, values: Array, otherwise: float) -> Array:
+        """Return the mean of each segment's values, or `otherwise` if it has no pair."""
         counts = np.bincount(self.segments, minlength=len(self.outcomes))
         sums = np.bincount(self.segments, values, minlength=len(self.outcomes))
         return np.where(counts > 0, sums / np.maximum(counts, 1), otherwise)
 
     def rows(self, scores: Array, *more: Array) -> Array:
-        """The score, 1, the outcome and any more columns; only the outcome for a segment without a score."""
+        """Return the score, 1, the outcome and any more columns. Without a score, only the outcome."""
         scored = ~np.isin(self.outcomes, _WITHOUT_SCORE)
         kept = [np.where(scored, column, 0.0) for column in (scores, np.ones(len(scored)), *more)]
         return columns(*kept[:2], self.outcomes, *kept[2:])
 
 
-class _Segment(NamedTuple):
+class _SegmentTexts(NamedTuple):
     output: str
     contexts: list[str]  # the references that are not blank, or else the source
     source: str  # blank, unless it is read beside references
@@ -110,7 +112,7 @@ class Screen(NamedTuple):
     compares_unknown: bool = False
 
     def pairing(self, batch: Batch, *, references: bool = True, sources: bool = False) -> Pairing:
-        """Stops at a segment that can get no true score, unless it is lenient."""
+        """Choose the pairs to run. Unless lenient, stop at a segment that can get no true score."""
         segments = [_segment(batch, index, references, sources) for index in range(len(batch.outputs))]
         texts = (text for segment in segments for text in (segment.output, *segment.contexts, segment.source))
         by_text = legibilities(self.checkpoint, texts, english=self.english)
@@ -125,12 +127,13 @@ class Screen(NamedTuple):
         )
 
     def _screened(
-        self, segment: _Segment, by_text: dict[str, Legibility]
-    ) -> tuple[Outcome, list[tuple[str, str]]]:
+        self, segment: _SegmentTexts, by_text: dict[str, Legibility]
+    ) -> tuple[Screening, list[tuple[str, str]]]:
+        """Return one segment's outcome, and those of its pairs that the model is to be run on."""
         output, contexts, source = segment
         if not output or not contexts:
-            return Outcome.SCORED, []
-        outcome, pairs = Outcome.SCORED, [(context, output) for context in contexts]
+            return Screening.SCORED, []
+        outcome, pairs = Screening.SCORED, [(context, output) for context in contexts]
         if not self.scores_unreadable:
             outcome, contexts = self._readable_contexts(segment, by_text)
             pairs = [(context, self._told_apart(output, context, by_text)) for context in contexts]
@@ -141,50 +144,47 @@ class Screen(NamedTuple):
         if self.input_length(context_length, output_length) <= self.limit:
             return outcome, pairs
         if self.truncate:
-            return outcome or Outcome.TRUNCATED, pairs
+            return outcome or Screening.TRUNCATED, pairs
         if self.lenient and self.input_length(context_length, context_length) <= self.limit:
-            return (
-                Outcome.RUNAWAY_OUTPUT,
-                [],
-            )  # So that in training, every output for this segment has a score.
+            # In training, every output for this segment must have a score.
+            return Screening.RUNAWAY_OUTPUT, []
         ratio = _RUNAWAY_RATIO_IF_REPEATING if _repeats(output) else _RUNAWAY_RATIO
         ran_away = (
             self.input_length(context_length, 1) <= self.limit and output_length > ratio * context_length
         )
-        return Outcome.RUNAWAY_OUTPUT if ran_away else Outcome.TOO_LONG, []
+        return Screening.RUNAWAY_OUTPUT if ran_away else Screening.TOO_LONG, []
 
     def _readable_contexts(
-        self, segment: _Segment, by_text: Mapping[str, Legibility]
-    ) -> tuple[Outcome, list[str]]:
-        """Those that the output can be compared with."""
+        self, segment: _SegmentTexts, by_text: Mapping[str, Legibility]
+    ) -> tuple[Screening, list[str]]:
+        """Return the outcome, and the references or the source that the output can be compared with."""
         output, contexts, source = segment
         if _has_unreadable_words(by_text[source]):
-            return Outcome.UNREADABLE_CONTEXT, []
+            return Screening.UNREADABLE_CONTEXT, []
         readable = [text for text in contexts if not text or by_text[text].readable]
         if readable and by_text[output].readable:
-            return Outcome.SCORED, readable
+            return Screening.SCORED, readable
         if output in contexts and (readable or not by_text[output].has_letters):
-            return Outcome.SCORED, [output]  # It is a true match, whatever the model makes of it.
+            return Screening.SCORED, [output]  # It is a true match, whatever the model makes of it.
         if readable:
-            return Outcome.UNREADABLE_OUTPUT, readable if self.compares_unknown and by_text[
-                output
-            ].unknown else []
+            scores_known_part = self.compares_unknown and by_text[output].unknown
+            return Screening.UNREADABLE_OUTPUT, readable if scores_known_part else []
         if not any(by_text[text].has_letters for text in contexts):
-            return Outcome.OTHER_SYMBOLS, []
+            return Screening.OTHER_SYMBOLS, []
         if self.compares_unknown and all(by_text[text].unknown for text in contexts):
-            return Outcome.MATCHED_EXACTLY, contexts
-        return Outcome.UNREADABLE_CONTEXT, []
+            return Screening.MATCHED_EXACTLY, contexts
+        return Screening.UNREADABLE_CONTEXT, []
 
     def _told_apart(self, output: str, context: str, by_text: dict[str, Legibility]) -> str:
-        """The output with a placeholder for each unknown token that would pass for another in the context."""
-        ours, theirs = by_text[output].unknown, by_text[context].unknown
-        if self.compares_unknown or not ours or not theirs:
+        """Put a placeholder for each unknown token that would pass for another in the context."""
+        in_output, in_context = by_text[output].unknown, by_text[context].unknown
+        if self.compares_unknown or not in_output or not in_context:
             return output
         matcher = SequenceMatcher(
-            None, [token.text for token in ours], [token.text for token in theirs], False
+            None, [token.text for token in in_output], [token.text for token in in_context], False
         )
         shared = {start + step for start, _, size in matcher.get_matching_blocks() for step in range(size)}
-        for index, token in reversed(list(enumerate(ours))):
+        for index, token in reversed(list(enumerate(in_output))):
             if index not in shared and token.text != output:
                 span = output[token.start : token.end].replace(token.text, _PLACEHOLDER)
                 output = output[: token.start] + span + output[token.end :]
@@ -195,27 +195,32 @@ class Screen(NamedTuple):
     def _require_scores(
         self,
         batch: Batch,
-        segments: Sequence[_Segment],
-        outcomes: list[Outcome],
+        segments: Sequence[_SegmentTexts],
+        outcomes: list[Screening],
         by_text: Mapping[str, Legibility],
     ) -> None:
-        """A few failed outputs stop nothing, even where candidates serve as each other's references."""
+        """Stop at a segment that is too long or unreadable, unless a few failed outputs are the cause.
 
-        def having(*wanted: Outcome) -> list[int]:
+        Those stop nothing, even where candidates serve as each other's references.
+        """
+
+        def having(*wanted: Screening) -> list[int]:
             return [index for index, outcome in enumerate(outcomes) if outcome in wanted]
 
         half = len({segment.output for segment in segments}) / 2
         failed = {
-            segments[index].output for index in having(Outcome.RUNAWAY_OUTPUT, Outcome.UNREADABLE_OUTPUT)
+            segments[index].output for index in having(Screening.RUNAWAY_OUTPUT, Screening.UNREADABLE_OUTPUT)
         }
         if len(failed) > half:
             failed = set(filter(_repeats, failed))
-        overlong = [index for index in having(Outcome.RUNAWAY_OUTPUT) if segments[index].output not in failed]
+        overlong = [
+            index for index in having(Screening.RUNAWAY_OUTPUT) if segments[index].output not in failed
+        ]
         if len({segments[index].output for index in overlong}) > half:  # Long outputs are the rule here.
             raise self._too_long(batch.place(overlong[0]), segments[overlong[0]], by_text)
-        for index in having(Outcome.TOO_LONG):
+        for index in having(Screening.TOO_LONG):
             if segments[index].output in failed:
-                outcomes[index] = Outcome.RUNAWAY_OUTPUT
+                outcomes[index] = Screening.RUNAWAY_OUTPUT
             elif not failed.issuperset(segments[index].contexts):
                 raise self._too_long(batch.place(index), segments[index], by_text)
 
@@ -223,16 +228,16 @@ class Screen(NamedTuple):
             return len({(*segments[index].contexts, segments[index].source) for index in indices})
 
         unreadable = [
-            i
-            for i in having(Outcome.UNREADABLE_CONTEXT, Outcome.MATCHED_EXACTLY)
-            if not failed.issuperset(segments[i].contexts)
+            index
+            for index in having(Screening.UNREADABLE_CONTEXT, Screening.MATCHED_EXACTLY)
+            if not failed.issuperset(segments[index].contexts)
         ]
         if distinct(unreadable) > MOST_UNREADABLE * distinct(range(len(segments))):
             _, contexts, source = segments[unreadable[0]]
             text = source if _has_unreadable_words(by_text[source]) else contexts[0]
             raise self.unreadable(batch.place(unreadable[0]), text)
 
-    def _too_long(self, place: str, segment: _Segment, by_text: Mapping[str, Legibility]) -> InputError:
+    def _too_long(self, place: str, segment: _SegmentTexts, by_text: Mapping[str, Legibility]) -> InputError:
         context_length = max(by_text[text].length for text in (*segment.contexts, segment.source))
         length = max(self.input_length(context_length, by_text[segment.output].length), int(self.limit) + 1)
         return InputError(
@@ -249,12 +254,12 @@ class Screen(NamedTuple):
         )
 
 
-def _segment(batch: Batch, index: int, references: bool, sources: bool) -> _Segment:
+def _segment(batch: Batch, index: int, references: bool, sources: bool) -> _SegmentTexts:
     source = batch.sources[index].strip() if sources and batch.sources is not None else ""
     output = batch.outputs[index].strip()
     if not references:
-        return _Segment(output, [source], "")
-    return _Segment(output, [text.strip() for text in batch.references[index] if text.strip()], source)
+        return _SegmentTexts(output, [source], "")
+    return _SegmentTexts(output, [text.strip() for text in batch.references[index] if text.strip()], source)
 
 
 def _has_unreadable_words(legibility: Legibility) -> bool:
@@ -262,6 +267,6 @@ def _has_unreadable_words(legibility: Legibility) -> bool:
 
 
 def _repeats(text: str) -> bool:
-    """Whether most runs of characters in it have occurred before."""
+    """Tell whether most runs of characters in the text have occurred before."""
     runs = len(text) - _REPEATED_RUN
     return 2 * len({text[start : start + _REPEATED_RUN] for start in range(runs)}) < runs

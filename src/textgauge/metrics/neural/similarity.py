@@ -8,7 +8,7 @@ SIMILARITY_MODEL = "cross-encoder/stsb-roberta-large"
 
 
 def similarities(logits: Array) -> Array:
-    """The cross-encoders of Sentence Transformers are trained through a sigmoid."""
+    """Apply the sigmoid that the cross-encoders of Sentence Transformers are trained through."""
     from scipy.special import expit
 
     return expit(logits)

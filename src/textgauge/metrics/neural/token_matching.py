@@ -5,15 +5,15 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
-from itertools import islice, pairwise
+from itertools import chain, islice, pairwise
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from textgauge.core.metric import Array
+from textgauge.metrics.neural.cache import cached_rows
 from textgauge.metrics.neural.legibility import legibilities
-from textgauge.metrics.neural.remembering import remembered
 from textgauge.models.batching import length_batches, padded
 from textgauge.models.checkpoints import Checkpoint
 from textgauge.models.loading import cache_identity, load_network, load_tokenizer, token_limit, tokenized
@@ -26,7 +26,9 @@ _MOST_CELLS = 2**24  # of similarities that are held at once
 Pair = tuple[str, str]  # reference, output
 
 
-class Tokens(NamedTuple):
+class TokenizedText(NamedTuple):
+    """A text as the model's tokenizer cuts it."""
+
     ids: list[int]
     start: int  # The tokenizer's special tokens are before this and from the end on.
     end: int
@@ -34,16 +36,16 @@ class Tokens(NamedTuple):
     readable: bool
 
 
-class _Window(NamedTuple):
+class _TokenWindow(NamedTuple):
     ids: list[int]
     kept: slice  # the tokens whose embeddings are taken from this window
 
 
-def _windows(tokens: Tokens, limit: int) -> Iterator[_Window]:
-    """Full windows that overlap. Each token is taken from the one whose middle is nearest to it."""
+def _windows(tokens: TokenizedText, limit: int) -> Iterator[_TokenWindow]:
+    """Yield full windows that overlap. Each token is taken from the one whose middle is nearest."""
     ids, start, end = tokens.ids, tokens.start, tokens.end
     if len(ids) <= limit:
-        yield _Window(ids, slice(len(ids)))
+        yield _TokenWindow(ids, slice(len(ids)))
         return
     room = limit - (len(ids) - (end - start))
     count = 1 + math.ceil((end - start - room) / (room * (1 - 2 * _LEAST_CONTEXT)))
@@ -51,7 +53,7 @@ def _windows(tokens: Tokens, limit: int) -> Iterator[_Window]:
     borders = [0, *((left + room + right) // 2 for left, right in pairwise(firsts)), len(ids)]
     for first, (low, high) in zip(firsts, pairwise(borders), strict=True):
         shift = first - start
-        yield _Window(
+        yield _TokenWindow(
             [*ids[:start], *ids[first : first + room], *ids[end:]], slice(low - shift, high - shift)
         )
 
@@ -66,7 +68,8 @@ class Embedder(NamedTuple):
     truncate: bool = False  # instead of reading a long text in windows
     unknown_tokens_match: bool = False  # even if they stand for different text
 
-    def tokens(self, texts: Sequence[str]) -> list[Tokens]:
+    def tokens(self, texts: Sequence[str]) -> list[TokenizedText]:
+        """Tokenize texts, and note what each unknown token stands for."""
         if not texts:
             return []
         tokenizer = load_tokenizer(self.checkpoint)
@@ -91,16 +94,20 @@ class Embedder(NamedTuple):
             end = start + special.count(0)
             unknown = by_text[text].unknown if text in by_text else ()
             kept = {start + token.position: token.text for token in unknown if start + token.position < end}
-            tokens.append(Tokens(ids, start, end, kept, not kept or by_text[text].readable))
+            tokens.append(TokenizedText(ids, start, end, kept, not kept or by_text[text].readable))
         return tokens
 
-    def text_embeddings(self, texts: Sequence[Tokens]) -> Iterator[dict[int, NDArray[np.float32]]]:
-        """Batch by batch, a unit vector for each token of some of the texts, however long they are."""
+    def text_embeddings(self, texts: Sequence[TokenizedText]) -> Iterator[dict[int, NDArray[np.float32]]]:
+        """Yield, batch by batch, a unit vector for each token of some texts, of any length."""
         limit = token_limit(self.checkpoint)
         windows = [list(_windows(tokens, limit)) for tokens in texts]
-        places = [(index, number) for index, own in enumerate(windows) for number in range(len(own))]
+        places = [
+            (index, number)
+            for index, text_windows in enumerate(windows)
+            for number in range(len(text_windows))
+        ]
         pieces: dict[int, dict[int, NDArray[np.float32]]] = {}
-        for batch in self._embeddings([window.ids for own in windows for window in own]):
+        for batch in self._embeddings([window.ids for text_windows in windows for window in text_windows]):
             finished = {}
             for position, vectors in batch.items():
                 index, number = places[position]
@@ -113,7 +120,7 @@ class Embedder(NamedTuple):
             yield finished
 
     def _embeddings(self, sequences: Sequence[list[int]]) -> Iterator[dict[int, NDArray[np.float32]]]:
-        """Batch by batch, a unit vector for each token of some of the sequences."""
+        """Yield, batch by batch, a unit vector for each token of some of the sequences."""
         import torch
 
         network = load_network(self.checkpoint, "AutoModel", self.layer)
@@ -131,7 +138,7 @@ class Embedder(NamedTuple):
             yield dict(zip(batch, vectors, strict=True))
 
 
-class Weights(NamedTuple):
+class TokenWeights(NamedTuple):
     """How much each token counts."""
 
     by_token: Mapping[int, float]
@@ -144,33 +151,37 @@ class Weights(NamedTuple):
         return hashlib.sha256(repr((sorted(self.by_token.items()), self.otherwise)).encode()).hexdigest()
 
 
-def idf_weights(embedder: Embedder, references: Iterable[str]) -> Weights:
+def idf_weights(embedder: Embedder, references: Iterable[str]) -> TokenWeights:
+    """Weigh tokens by their inverse document frequency in the references, as bert-score does."""
     counts: Counter[int] = Counter()
     size, remaining = 0, iter(references)
     while texts := list(islice(remaining, 1000)):
         size += len(texts)
         for tokens in embedder.tokens(texts):
             counts.update(set(tokens.ids))
-    return Weights({token: math.log((size + 1) / (n + 1)) for token, n in counts.items()}, math.log(size + 1))
+    by_token = {token: math.log((size + 1) / (count + 1)) for token, count in counts.items()}
+    return TokenWeights(by_token, otherwise=math.log(size + 1))
 
 
-class Matches(NamedTuple):
+class TokenMatches(NamedTuple):
     precision: Array
     recall: Array
     weightless: NDArray[np.bool_]  # IDF gave no token of a text any weight, so they all count alike
 
 
-def greedy_matches(embedder: Embedder, pairs: Sequence[Pair], weights: Weights | None = None) -> Matches:
-    """Without `weights`, all tokens count alike, except the two that mark the start and the end."""
+def greedy_matches(
+    embedder: Embedder, pairs: Sequence[Pair], weights: TokenWeights | None = None
+) -> TokenMatches:
+    """Match each pair's tokens. Without `weights`, all but the start and end marks count alike."""
     rows = np.zeros((0, 3))
     if pairs:
         checkpoint, *settings = embedder
         identity = f"greedy matches 2 {cache_identity(checkpoint)} {settings} {weights and weights.digest()}"
-        rows = remembered(identity, pairs, partial(_run, embedder, weights), work=checkpoint.name)
-    return Matches(rows[:, 0], rows[:, 1], rows[:, 2] > 0)
+        rows = cached_rows(identity, pairs, partial(_run, embedder, weights), work=checkpoint.name)
+    return TokenMatches(rows[:, 0], rows[:, 1], rows[:, 2] > 0)
 
 
-class _Text(NamedTuple):
+class _EmbeddedText(NamedTuple):
     vectors: NDArray[np.float32]
     weights: Array  # Their sum is 1.
     weightless: bool
@@ -178,7 +189,8 @@ class _Text(NamedTuple):
     readable: bool
 
 
-def _match(reference: _Text, output: _Text) -> tuple[float, float, bool]:
+def _match(reference: _EmbeddedText, output: _EmbeddedText) -> tuple[float, float, bool]:
+    """Return one pair's precision and recall, and whether a text had no weight."""
     if not len(reference.vectors) or not len(output.vectors):
         return 0.0, 0.0, False
     import torch
@@ -198,8 +210,8 @@ def _match(reference: _Text, output: _Text) -> tuple[float, float, bool]:
     return min(precision, 1.0), min(recall, 1.0), reference.weightless or output.weightless
 
 
-def _false_matches(reference: _Text, output: _Text, rows: range) -> NDArray[np.bool_]:
-    """By a token of the output and one of the reference, whether their similarity says nothing.
+def _false_matches(reference: _EmbeddedText, output: _EmbeddedText, rows: range) -> NDArray[np.bool_]:
+    """Mark the pairs of an output's token and a reference's whose similarity says nothing.
 
     An unknown token never matches one that stands for other text. Beside a known token it is like any wrong
     word, as its context is known; but not if a text is mostly unknown.
@@ -212,22 +224,23 @@ def _false_matches(reference: _Text, output: _Text, rows: range) -> NDArray[np.b
         tokens[list(text.unknown)] = [numbers[unknown] for unknown in text.unknown.values()]
     in_rows = in_output[rows, None]
     differ: NDArray[np.bool_] = in_rows != in_reference
-    return differ & (in_rows > 0) & (in_reference > 0) if reference.readable and output.readable else differ
+    both_unknown = (in_rows > 0) & (in_reference > 0)
+    return differ & both_unknown if reference.readable and output.readable else differ
 
 
 def _rounds(pairs: Sequence[Pair]) -> Iterator[list[int]]:
-    """All outputs for a reference come together, so that its embeddings need not be kept for long."""
+    """Yield groups of pairs by reference, so that a reference's embeddings are not kept for long."""
     by_reference: dict[str, list[int]] = {}
-    for at, (reference, _) in enumerate(pairs):
-        by_reference.setdefault(reference, []).append(at)
+    for index, (reference, _) in enumerate(pairs):
+        by_reference.setdefault(reference, []).append(index)
     indices: list[int] = []
     texts: set[str] = set()
     size = 0
-    for own in by_reference.values():
-        for at in own:
-            indices.append(at)
-            size += sum(len(text) + 8 for text in set(pairs[at]) - texts)  # 8 for the special tokens
-            texts.update(pairs[at])
+    for same_reference in by_reference.values():
+        for index in same_reference:
+            indices.append(index)
+            size += sum(len(text) + 8 for text in set(pairs[index]) - texts)  # 8 for the special tokens
+            texts.update(pairs[index])
             if size >= _ROUND:
                 yield indices
                 indices, texts, size = [], set(), 0
@@ -235,43 +248,48 @@ def _rounds(pairs: Sequence[Pair]) -> Iterator[list[int]]:
         yield indices
 
 
-def _embedded(embedder: Embedder, weights: Weights, texts: Sequence[str]) -> Iterator[dict[str, _Text]]:
+def _embedded(
+    embedder: Embedder, weights: TokenWeights, texts: Sequence[str]
+) -> Iterator[dict[str, _EmbeddedText]]:
     by_text = dict(zip(texts, embedder.tokens(texts), strict=True))
     # Some tokenizers drop control characters, which may leave nothing.
     present = [text for text, tokens in by_text.items() if tokens.end > tokens.start]
-    blank = _Text(np.zeros((0, 0), np.float32), np.zeros(0), False, {}, False)
+    blank = _EmbeddedText(np.zeros((0, 0), np.float32), np.zeros(0), False, {}, False)
     yield dict.fromkeys(by_text.keys() - present, blank)
     for batch in embedder.text_embeddings([by_text[text] for text in present]):
         yield {present[index]: _weighed(by_text[present[index]], batch[index], weights) for index in batch}
 
 
-def _weighed(tokens: Tokens, vectors: NDArray[np.float32], weights: Weights) -> _Text:
+def _weighed(tokens: TokenizedText, vectors: NDArray[np.float32], weights: TokenWeights) -> _EmbeddedText:
     shares = weights.of(tokens.ids)
     if weightless := not shares.any():
         shares[tokens.start : tokens.end] = 1
-    return _Text(vectors, shares / shares.sum(), weightless, tokens.unknown, tokens.readable)
+    return _EmbeddedText(vectors, shares / shares.sum(), weightless, tokens.unknown, tokens.readable)
 
 
 def _run(
-    embedder: Embedder, weights: Weights | None, pairs: Sequence[Pair]
+    embedder: Embedder, weights: TokenWeights | None, pairs: Sequence[Pair]
 ) -> Iterator[tuple[list[int], Array]]:
+    """Yield each pair's row as soon as both texts are embedded, and drop a text after its last use."""
     tokenizer = load_tokenizer(embedder.checkpoint)
-    weights = weights or Weights({tokenizer.cls_token_id: 0.0, tokenizer.sep_token_id: 0.0}, 1.0)
+    weights = weights or TokenWeights({tokenizer.cls_token_id: 0.0, tokenizer.sep_token_id: 0.0}, 1.0)
     uses = Counter(text for pair in pairs for text in pair)
-    known: dict[str, _Text] = {}
+    embedded: dict[str, _EmbeddedText] = {}
     for waiting in _rounds(pairs):
-        new = list(dict.fromkeys(text for at in waiting for text in pairs[at] if text not in known))
-        for found in _embedded(embedder, weights, new):
-            known |= found
-            ready = [at for at in waiting if pairs[at][0] in known and pairs[at][1] in known]
+        texts = dict.fromkeys(text for index in waiting for text in pairs[index])
+        for batch in _embedded(embedder, weights, [text for text in texts if text not in embedded]):
+            embedded |= batch
+            ready = [index for index in waiting if all(text in embedded for text in pairs[index])]
             if not ready:
                 continue
-            yield ready, np.array([_match(known[pairs[at][0]], known[pairs[at][1]]) for at in ready], float)
+            ready_pairs = [pairs[index] for index in ready]
+            rows = [_match(embedded[reference], embedded[output]) for reference, output in ready_pairs]
+            yield ready, np.array(rows, float)
             waiting = sorted(set(waiting) - set(ready))
-            for text in (text for at in ready for text in pairs[at]):
+            for text in chain.from_iterable(ready_pairs):
                 uses[text] -= 1
                 if not uses[text]:
-                    del known[text]
-        excess = sum(text.vectors.nbytes for text in known.values()) - _KEPT_BYTES
+                    del embedded[text]
+        excess = sum(text.vectors.nbytes for text in embedded.values()) - _KEPT_BYTES
         while excess > 0:
-            excess -= known.pop(next(iter(known))).vectors.nbytes
+            excess -= embedded.pop(next(iter(embedded))).vectors.nbytes

@@ -13,7 +13,7 @@ from urllib.request import url2pathname
 from lxml import etree
 
 from textgauge.core.errors import InputError
-from textgauge.formats.corpus.stream import too_deep
+from textgauge.io.text import too_deep
 
 _NAMESPACE = "{urn:oasis:names:tc:entity:xmlns:xml:catalog}"
 _BASE = "{http://www.w3.org/XML/1998/namespace}base"
@@ -31,7 +31,7 @@ _TO_CATALOGS = ("delegateSystem", "delegatePublic", "nextCatalog")
 _MODULE = re.compile(rb"""(?:SYSTEM|PUBLIC\s+(?:"[^"]*"|'[^']*'))\s+["']([^"'\0]{1,250})["']""")
 
 
-class _Entry(NamedTuple):
+class _CatalogEntry(NamedTuple):
     kind: str
     key: str
     target: str  # an absolute URI
@@ -46,7 +46,7 @@ class _Entry(NamedTuple):
 
 
 def local_file(uri: str, *, beside: Path | None = None) -> Path | None:
-    """The file that a URI names; None if it is on a network."""
+    """Return the file that a URI names, or None if it is on a network."""
     try:
         parts = urlsplit(urljoin(beside.as_uri(), uri) if beside else uri)
     except ValueError:
@@ -58,7 +58,7 @@ def local_file(uri: str, *, beside: Path | None = None) -> Path | None:
 
 
 def stamp(path: Path) -> tuple[int, int] | None:
-    """Changes when the file does, so that what was read from it can be kept until then."""
+    """Return a value that changes when the file does, so that what was read can be kept until then."""
     try:
         status = path.stat()
     except OSError:
@@ -68,44 +68,47 @@ def stamp(path: Path) -> tuple[int, int] | None:
 
 @dataclass(frozen=True)
 class Catalog:
+    """A catalog file. Its entries are read once, and again when it changes."""
+
     path: Path  # absolute
 
     @staticmethod
     def at(path: Path) -> "Catalog":
+        """Open the catalog at this path, and refuse a file that is none."""
         catalog = Catalog(Path(os.path.abspath(os.path.expanduser(path))))
         _entries(catalog.path)
         return catalog
 
     def resolve(self, public: str | None, system: str | None) -> str | None:
-        """The URI that the catalog gives for these identifiers."""
+        """Return the URI that the catalog gives for these identifiers."""
         return _resolve(self.path, public and " ".join(public.split()), system and unquote(system), set())
 
     def catalogs(self) -> list[Path]:
-        """This file and all that it chains to, whether they exist or not."""
-        found = [self.path]
-        for path in found:
+        """Return this file and all that it chains to, whether they exist or not."""
+        paths = [self.path]
+        for path in paths:
             entries = _entries(path) if os.path.exists(path) else ()
             for other in (local_file(entry.target) for entry in entries if entry.kind in _TO_CATALOGS):
-                if other and other not in found:
-                    found.append(other)
-        return found
+                if other and other not in paths:
+                    paths.append(other)
+        return paths
 
     def files(self) -> list[Path]:
-        """The catalogs, the files that they lead to, and the modules that those name."""
+        """Return the catalogs, the files that they lead to, and the modules that those name."""
         catalogs = [path for path in self.catalogs() if os.path.exists(path)]
         entries = (entry for path in catalogs for entry in _entries(path) if entry.kind not in _TO_CATALOGS)
-        found: dict[Path, None] = {}
+        dtd_files: dict[Path, None] = {}
         queue = [path for entry in entries for path in _targets(entry)]
         for path in queue:
-            if path and path not in found and os.path.isfile(path) and os.access(path, os.R_OK):
-                found[path] = None
+            if path and path not in dtd_files and os.path.isfile(path) and os.access(path, os.R_OK):
+                dtd_files[path] = None
                 # Without its NUL bytes, UTF-16 reads as ASCII.
                 names = _MODULE.findall(path.read_bytes().replace(b"\0", b""))
                 queue += (local_file(name.decode(errors="replace"), beside=path) for name in names)
-        return [*catalogs, *found]
+        return [*catalogs, *dtd_files]
 
 
-def _targets(entry: _Entry) -> Iterable[Path | None]:
+def _targets(entry: _CatalogEntry) -> Iterable[Path | None]:
     path = local_file(entry.target)
     if path is None or entry.kind != "rewriteSystem":
         return [path]
@@ -114,18 +117,19 @@ def _targets(entry: _Entry) -> Iterable[Path | None]:
 
 
 def _resolve(path: Path, public: str | None, system: str | None, seen: set[object]) -> str | None:
-    """Section 7.1.2 of the standard, which also says to pass over a chained catalog that is missing."""
+    """Follow section 7.1.2 of the standard, which also says to pass over a missing chained catalog."""
     if (path, public, system) in seen or not os.path.exists(path):
         return None
     seen.add((path, public, system))
     entries = _entries(path)
 
-    def longest_first(kind: str, identifier: str) -> list[_Entry]:
-        own = (entry for entry in entries if entry.kind == kind and entry.matches(identifier))
-        usable = (e for e in own if "public" not in kind.lower() or e.prefers_public or not system)
-        return sorted(usable, key=lambda entry: -len(entry.key))
+    def longest_first(kind: str, identifier: str) -> list[_CatalogEntry]:
+        matching = [entry for entry in entries if entry.kind == kind and entry.matches(identifier)]
+        if system and kind in ("public", "delegatePublic"):
+            matching = [entry for entry in matching if entry.prefers_public]
+        return sorted(matching, key=lambda entry: -len(entry.key))
 
-    def first_of(chained: Iterable[_Entry], public: str | None, system: str | None) -> str | None:
+    def first_of(chained: Iterable[_CatalogEntry], public: str | None, system: str | None) -> str | None:
         paths = filter(None, (local_file(entry.target) for entry in chained))
         return next(filter(None, (_resolve(other, public, system, seen) for other in paths)), None)
 
@@ -149,12 +153,12 @@ def _resolve(path: Path, public: str | None, system: str | None, seen: set[objec
     return first_of((entry for entry in entries if entry.kind == "nextCatalog"), public, system)
 
 
-def _entries(path: Path) -> tuple[_Entry, ...]:
+def _entries(path: Path) -> tuple[_CatalogEntry, ...]:
     return _read(path, stamp(path))
 
 
 @lru_cache(maxsize=1024)
-def _read(path: Path, _stamp: object) -> tuple[_Entry, ...]:
+def _read(path: Path, _stamp: object) -> tuple[_CatalogEntry, ...]:
     remedy = f'Give an XML catalog: <catalog xmlns="{_NAMESPACE[1:-1]}">.'
     try:
         root = etree.fromstring(path.read_bytes(), etree.XMLParser(resolve_entities=False))
@@ -169,7 +173,7 @@ def _read(path: Path, _stamp: object) -> tuple[_Entry, ...]:
     return tuple(_walk(root, path, path.as_uri(), True))
 
 
-def _walk(element: etree._Element, path: Path, base: str, prefers_public: bool) -> Iterator[_Entry]:
+def _walk(element: etree._Element, path: Path, base: str, prefers_public: bool) -> Iterator[_CatalogEntry]:
     kind = str(element.tag).removeprefix(_NAMESPACE)
     key, target = _ENTRIES.get(kind, ("", ""))
     try:
@@ -187,6 +191,5 @@ def _walk(element: etree._Element, path: Path, base: str, prefers_public: bool) 
                 line = cast("int | None", element.sourceline)  # The stubs have the wrong type.
                 raise InputError(f"<{kind}> lacks {attribute}. Add it.", file=str(path), line=line)
         value = element.get(key, "")
-        yield _Entry(
-            kind, " ".join(value.split()) if "public" in key else unquote(value), uri, prefers_public
-        )
+        identifier = " ".join(value.split()) if "public" in key else unquote(value)
+        yield _CatalogEntry(kind, identifier, uri, prefers_public)

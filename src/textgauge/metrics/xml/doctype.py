@@ -35,19 +35,21 @@ class Doctype:
         return self.before.count("\n") + 1
 
     def replaced(self, subset: str) -> str:
-        """The document with only this internal subset, which has no line break. Lines keep their numbers."""
+        """Return the document with only this internal subset, of one line. Lines keep their numbers."""
         breaks = "\n" * self.text.count("\n")
         return f"{self.before}<!DOCTYPE document [{subset}]{breaks}>{self.after}"
 
 
 def find_doctype(document: str) -> Doctype:
+    """Cut a document around its DOCTYPE, after making its line ends LF."""
     document = document.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     prolog = _PROLOG.match(document)
     assert prolog is not None
     start = prolog.end()
-    if found := _DOCTYPE.match(document, start):
-        public, system = (literal and literal[1:-1] for literal in found.group("public", "system"))
-        pieces = document[:start], found[0], document[found.end() :]
-        return Doctype(*pieces, found["name"], public, system, found["subset"] or "")
-    end = found.end() if (found := _BROKEN.match(document, start)) else start
+    if match := _DOCTYPE.match(document, start):
+        public, system = (literal and literal[1:-1] for literal in match.group("public", "system"))
+        pieces = document[:start], match[0], document[match.end() :]
+        return Doctype(*pieces, match["name"], public, system, match["subset"] or "")
+    broken = _BROKEN.match(document, start)
+    end = broken.end() if broken else start
     return Doctype(document[:start], document[start:end], document[end:])

@@ -18,6 +18,7 @@ from lxml import etree
 
 from textgauge.core.errors import InputError, listing
 from textgauge.metrics.xml.catalog import Catalog, local_file, stamp
+from textgauge.tokenizers.xml import expands_too_far
 
 # Expat recurses on both, so a scored document could exhaust the stack.
 _MOST_ENTITIES, _DEEPEST_MODEL = 2000, 100
@@ -31,18 +32,20 @@ class SubsetError(ValueError):
     """A scored document's internal subset is malformed."""
 
 
-class Excessive(SubsetError):
-    """It is too large or too deep to read."""
+class SubsetTooLarge(SubsetError):
+    """A scored document's internal subset is too large or too deep to read."""
 
 
 class Attribute(NamedTuple):
+    """An attribute's declaration: its type and its default, as a DTD spells them."""
+
     kind: str
     default: str
 
 
 @dataclass(frozen=True)
 class Declarations:
-    """By name, each as one line of a DTD. The first declaration of a name holds."""
+    """A DTD's declarations by name, each as one line. The first declaration of a name holds."""
 
     elements: dict[str, str] = field(default_factory=dict)
     attributes: dict[str, dict[str, Attribute]] = field(default_factory=dict)
@@ -52,28 +55,30 @@ class Declarations:
     faults: list[str] = field(default_factory=list)
 
     def before(self, other: "Declarations") -> "Declarations":
+        """Return both sets as one, in which these come first and so prevail."""
+        attributes = {
+            element: other.attributes.get(element, {}) | self.attributes.get(element, {})
+            for element in other.attributes | self.attributes
+        }
         return Declarations(
-            other.elements | self.elements,
-            {
-                name: other.attributes.get(name, {}) | self.attributes.get(name, {})
-                for name in other.attributes | self.attributes
-            },
-            other.entities | self.entities,
-            other.unparsed | self.unparsed,
-            other.notations | self.notations,
-            [f"Redefinition of element {name}" for name in self.elements if name in other.elements],
+            elements=other.elements | self.elements,
+            attributes=attributes,
+            entities=other.entities | self.entities,
+            unparsed=other.unparsed | self.unparsed,
+            notations=other.notations | self.notations,
+            faults=[f"Redefinition of element {name}" for name in self.elements if name in other.elements],
         )
 
     def flat(self) -> str:
-        attributes = (
-            f"<!ATTLIST {element} {' '.join(f'{name} {a.kind} {a.default}' for name, a in own.items())}>"
-            for element, own in self.attributes.items()
-        )
-        tables = (self.notations, self.unparsed, self.elements)
-        return "\n".join([*(line for table in tables for line in table.values()), *attributes])
+        """Return the text of a DTD with all that validation needs."""
+        lines = [*self.notations.values(), *self.unparsed.values(), *self.elements.values()]
+        for element, attributes in self.attributes.items():
+            definitions = (f"{name} {kind} {default}" for name, (kind, default) in attributes.items())
+            lines.append(f"<!ATTLIST {element} {' '.join(definitions)}>")
+        return "\n".join(lines)
 
     def for_parsing(self, elements: Iterable[str]) -> str:
-        """What changes how these elements are read: default namespaces, and values that are trimmed."""
+        """Return what changes how these elements are parsed: default namespaces, and trimmed values."""
         lines = []
         for element in elements:
             for name, (kind, default) in self.attributes.get(element, {}).items():
@@ -96,23 +101,25 @@ class Dtd:
             raise SubsetError(str(error)) from None
         # libxml2 reports an ambiguous content model once, and from then on lets any content pass.
         names = "".join(f"<{name}/>" for name in declarations.elements)
-        for _, message in self.errors(etree.fromstring(f"<a>{names}</a>", etree.XMLParser(recover=True))):
-            if "not determinist" in message:
-                raise SubsetError(message)
+        self._compiled.validate(etree.fromstring(f"<a>{names}</a>", etree.XMLParser(recover=True)))
+        log: Any = self._compiled.error_log
+        for entry in log:
+            if entry.type_name == "DTD_CONTENT_NOT_DETERMINIST":
+                raise SubsetError(entry.message.strip())
 
     def errors(self, root: etree._Element) -> list[tuple[int, str]]:
-        """Lines and messages. Unlike validation during a parse, this does not stop at the hundredth."""
+        """Return each error's line and message. Unlike a validating parse, this goes past the hundredth."""
         with self._lock:
             self._compiled.validate(root)
             log: Any = self._compiled.error_log
             return [(entry.line, entry.message.strip()) for entry in log]
 
 
-class _Reader:
+class _SubsetReader:
     """Collects declarations. As it stands it opens nothing, and is fit for a scored document."""
 
     def __init__(self) -> None:
-        self.found = Declarations()
+        self.declarations = Declarations()
         self._entities = 0
         self.parser = parser = expat.ParserCreate()
         parser.SetParamEntityParsing(expat.XML_PARAM_ENTITY_PARSING_ALWAYS)
@@ -124,9 +131,9 @@ class _Reader:
         parser.ExternalEntityRefHandler = self.include
 
     def _element(self, name: str, model: Any) -> None:
-        if name in self.found.elements:
-            self.found.faults.append(f"Redefinition of element {name}")
-        self.found.elements.setdefault(name, f"<!ELEMENT {name} {_content(model)}>")
+        if name in self.declarations.elements:
+            self.declarations.faults.append(f"Redefinition of element {name}")
+        self.declarations.elements.setdefault(name, f"<!ELEMENT {name} {_content(model)}>")
 
     def _attribute(self, element: str, name: str, kind: str, value: str | None, required: int) -> None:
         if value is None:
@@ -134,26 +141,26 @@ class _Reader:
         else:
             default = f'{"#FIXED " if required else ""}"{value.translate(_ESCAPES)}"'
         attribute = Attribute(kind.replace("NOTATION(", "NOTATION ("), default)
-        self.found.attributes.setdefault(element, {}).setdefault(name, attribute)
+        self.declarations.attributes.setdefault(element, {}).setdefault(name, attribute)
 
     def _notation(self, name: str, *_: object) -> None:
-        self.found.notations.setdefault(name, f'<!NOTATION {name} SYSTEM "unread">')
+        self.declarations.notations.setdefault(name, f'<!NOTATION {name} SYSTEM "unread">')
 
     def _entity(self, name: str, is_parameter: int, value: str | None, *rest: str | None) -> None:
         value = self.admit(is_parameter, value)
         if notation := rest[-1]:
-            self.found.unparsed.setdefault(name, f'<!ENTITY {name} SYSTEM "unread" NDATA {notation}>')
+            self.declarations.unparsed.setdefault(name, f'<!ENTITY {name} SYSTEM "unread" NDATA {notation}>')
         elif not is_parameter and value is not None:
-            self.found.entities.setdefault(name, f'<!ENTITY {name} "{value.translate(_ESCAPES)}">')
+            self.declarations.entities.setdefault(name, f'<!ENTITY {name} "{value.translate(_ESCAPES)}">')
 
     def admit(self, is_parameter: int, value: str | None) -> str | None:
-        """An entity's text; None leaves it undeclared."""
+        """Return an entity's text, within the limits. None leaves it undeclared."""
         self._entities += 1
         if self._entities > _MOST_ENTITIES:
-            raise Excessive(f"more than {_MOST_ENTITIES:,} entities")
+            raise SubsetTooLarge(f"more than {_MOST_ENTITIES:,} entities")
         if is_parameter and value:
             if re.search(r"%[^\s%;]++;|&#", value):
-                raise Excessive("nested parameter entities")
+                raise SubsetTooLarge("nested parameter entities")
             _refuse_depth(value)
         return value
 
@@ -161,12 +168,12 @@ class _Reader:
         raise SubsetError(f"the parameter entity %{name}; is not declared")
 
     def include(self, context: str | None, base: str | None, system: str | None, public: str | None) -> int:
-        self.found.faults.append(f"'{system}' is not read: a scored document cannot bring files")
+        self.declarations.faults.append(f"'{system}' is not read: a scored document cannot bring files")
         # As if it were empty, or Expat would pass over all later declarations.
         return self.parser.ExternalEntityParserCreate(context).Parse(" ", True)
 
 
-class _TrustingReader(_Reader):
+class _TrustedSubsetReader(_SubsetReader):
     """Also reads what the catalog names, and the modules that those files name."""
 
     def __init__(self, catalog: Catalog | None) -> None:
@@ -196,24 +203,29 @@ class _TrustingReader(_Reader):
             # After an undeclared parameter entity inside a declaration, Expat silently ignores the rest.
             last = f"{_LAST}{len(self.stamps)}.{self.parser.CurrentByteIndex}"
             self.parser.ExternalEntityParserCreate(context).Parse(f'<!ENTITY {last} "">', True)
-            if not self.found.entities.pop(last, None):
+            if not self.declarations.entities.pop(last, None):
                 raise _unloadable(public, system, "it uses a parameter entity that is not declared", path)
         return 1
 
 
 def _content(model: Any) -> str:
+    """Spell one of Expat's content models as a DTD does."""
     kind, quantity, name, children = model
     if kind in (expat.model.XML_CTYPE_EMPTY, expat.model.XML_CTYPE_ANY):
         return "EMPTY" if kind == expat.model.XML_CTYPE_EMPTY else "ANY"
-    parts = ["#PCDATA"] * (kind == expat.model.XML_CTYPE_MIXED) + [_content(child) for child in children]
-    group = ("," if kind == expat.model.XML_CTYPE_SEQ else "|").join(parts)
-    return f"{name or f'({group})'}{('', '?', '*', '+')[quantity]}"
+    quantifier = ("", "?", "*", "+")[quantity]
+    if name:
+        return f"{name}{quantifier}"
+    parts = ["#PCDATA"] if kind == expat.model.XML_CTYPE_MIXED else []
+    parts += [_content(child) for child in children]
+    separator = "," if kind == expat.model.XML_CTYPE_SEQ else "|"
+    return f"({separator.join(parts)}){quantifier}"
 
 
 def _refuse_depth(text: str) -> None:
     steps = (1 if bracket == "(" else -1 for bracket in re.findall("[()]", text))
     if max(accumulate(steps, lambda depth, step: max(0, depth + step), initial=0)) > _DEEPEST_MODEL:
-        raise Excessive(f"a content model more than {_DEEPEST_MODEL} deep")
+        raise SubsetTooLarge(f"a content model more than {_DEEPEST_MODEL} deep")
 
 
 def _cause(error: Exception) -> str:
@@ -233,6 +245,7 @@ def _unloadable(
 
 
 def _locate(catalog: Catalog | None, public: str | None, system: str | None, includer: Path | None) -> Path:
+    """Return the local file of a DTD, or of a module that the file `includer` names."""
     named = _named(public, system)
     entry = f'<public publicId="{public}"' if public else f'<system systemId="{system}"'
     entry += ' uri="FILE"/>'
@@ -261,17 +274,17 @@ def _locate(catalog: Catalog | None, public: str | None, system: str | None, inc
 
 
 def read_subset(subset: str) -> Declarations:
-    """The declarations that a scored document brings."""
+    """Return the declarations that a scored document brings."""
     if not subset:
         return Declarations()
     _refuse_depth(subset)
-    reader = _Reader()
+    reader = _SubsetReader()
     try:
         reader.parser.Parse(f"<!DOCTYPE a [{subset}]><a/>", True)
     except (expat.ExpatError, UnicodeError) as error:
-        kind = Excessive if "amplification" in str(error) else SubsetError
+        kind = SubsetTooLarge if expands_too_far(error) else SubsetError
         raise kind(_cause(error)) from None
-    return reader.found
+    return reader.declarations
 
 
 _loaded: dict[object, tuple[Dtd, dict[Path, object]]] = {}
@@ -280,23 +293,29 @@ _MOST_KEPT = 64
 
 
 def load_dtd(public: str | None, system: str | None, subset: str, catalog: Catalog | None) -> Dtd:
-    """A trusted internal subset and the DTD after it. They are read once, unless one of the files changes."""
+    """Return a trusted internal subset with the DTD after it. They are read again only if a file changes."""
     path = None if system is None else _locate(catalog, public, system, None)
     key = (path, subset, catalog)
     with _loading:
         dtd, stamps = _loaded.get(key, (None, {}))
-        if dtd is None or any(stamp(file) != then for file, then in stamps.items()):
-            reader = _TrustingReader(catalog)
-            literals = (f"'{text}'" if '"' in text else f'"{text}"' for text in (public, system) if text)
-            external = f"{'PUBLIC' if public else 'SYSTEM'} {' '.join(literals)}" if path else ""
-            if path and not system:
-                external += ' ""'
-            try:
-                reader.parser.Parse(f"{_BALLAST}<!DOCTYPE a {external} [{subset}]><a/>", True)
-                dtd = Dtd(reader.found)
-            except (expat.ExpatError, SubsetError, UnicodeError, RecursionError) as error:
-                raise _unloadable(public, system, _cause(error), None if subset else path) from None
-            if len(_loaded) >= _MOST_KEPT:
-                del _loaded[next(iter(_loaded))]
-            _loaded[key] = dtd, dict(reader.stamps)
+        if dtd is not None and all(stamp(file) == earlier for file, earlier in stamps.items()):
+            return dtd
+        reader = _TrustedSubsetReader(catalog)
+        try:
+            doctype = f"<!DOCTYPE a {_external_id(public, system)} [{subset}]>"
+            reader.parser.Parse(f"{_BALLAST}{doctype}<a/>", True)
+            dtd = Dtd(reader.declarations)
+        except (expat.ExpatError, SubsetError, UnicodeError, RecursionError) as error:
+            raise _unloadable(public, system, _cause(error), None if subset else path) from None
+        if len(_loaded) >= _MOST_KEPT:
+            del _loaded[next(iter(_loaded))]
+        _loaded[key] = dtd, dict(reader.stamps)
         return dtd
+
+
+def _external_id(public: str | None, system: str | None) -> str:
+    """Spell the identifiers as in a DOCTYPE, each in quotes that it does not contain."""
+    if system is None:
+        return ""
+    keyword, identifiers = ("PUBLIC", [public, system]) if public else ("SYSTEM", [system])
+    return " ".join([keyword, *(f"'{text}'" if '"' in text else f'"{text}"' for text in identifiers)])

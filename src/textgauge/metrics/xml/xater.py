@@ -1,12 +1,13 @@
 """XML automarkup translation error rate, from Paul Prescod's Markup Metrics, with pyter3's edits."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import field
 from itertools import chain
 from typing import ClassVar, Literal
 
 from textgauge._native_xater import shift_edits
-from textgauge.core.errors import InputError, plural
+from textgauge.core.errors import InputError, WarningRecord, plural
 from textgauge.core.metric import Array, Batch, Metric
 from textgauge.tokenizers.tokenizer import fold
 from textgauge.tokenizers.xml import XmlTokens, xml_tokens
@@ -17,7 +18,7 @@ MAX_STEPS = 10**10
 
 
 def xater_edits(hypothesis_tokens: Sequence[str], reference_tokens: Sequence[str]) -> int:
-    """Shifts of blocks plus the edit distance that remains, exactly as pyter3 0.3 counts them."""
+    """Count the shifts of blocks plus the edit distance that remains, exactly as pyter3 0.3 does."""
     hypothesis, reference = list(hypothesis_tokens), list(reference_tokens)
     if hypothesis == reference or not hypothesis or not reference:
         return abs(len(hypothesis) - len(reference))
@@ -53,14 +54,16 @@ class Xater(Metric):
     _folds_tokens: ClassVar[bool] = True
 
     tokenize: Literal["xml", "char"] = "xml"
+    # A markup run's plug-in tokenizer, which then cuts the raw text in place of `char`.
+    _split: Callable[[str], Sequence[str]] | None = field(default=None, repr=False)
 
     def statistics(self, batch: Batch) -> list[tuple[float, float, float]]:
         distinct = dict.fromkeys(chain(batch.outputs, *batch.references))
-        read = {text: self._tokens(text) for text in distinct}
+        tokenized = {text: self.tokens(text) for text in distinct}
         rows = []
         for output, group in zip(batch.outputs, batch.references, strict=True):
-            tokens, error = read[output]
-            rate = min(_rate(tokens, read[text], error is not None) for text in dict.fromkeys(group))
+            tokens, error = tokenized[output]
+            rate = min(_rate(tokens, tokenized[text], error is not None) for text in dict.fromkeys(group))
             rows.append((self._scaled(rate), 1.0, float(error is not None)))
         return rows
 
@@ -68,17 +71,22 @@ class Xater(Metric):
         return {"malformed": int(total[2])}
 
     def remarks(self, total: Array) -> Sequence[str]:
-        if not total[2]:
+        documents, malformed = map(int, total[1:])
+        if not malformed:
             return ()
-        return [
-            f"in {int(total[2]):,} of {plural(int(total[1]), 'document')} the output is empty or is not "
+        message = (
+            f"in {malformed:,} of {plural(documents, 'document')} the output is empty or is not "
             "well-formed XML, and counts as an error rate of at least 100."
-        ]
+        )
+        return [WarningRecord(message, "malformed-xml", metric=self.name)]
 
     def _scaled(self, rate: float) -> float:
         return rate
 
-    def _tokens(self, text: str) -> XmlTokens:
+    def tokens(self, text: str) -> XmlTokens:
+        """Return the tokens that are compared, after `lowercase` and `normalize`."""
+        if self._split is not None:
+            return XmlTokens(list(map(self._folded, self._split(text))), None)
         if self.tokenize == "char" and text.strip():
             return XmlTokens(list(self._folded(text)), None)
         tokens, error = xml_tokens(text)

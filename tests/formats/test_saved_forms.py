@@ -69,7 +69,7 @@ def mqm(path, warn):
 
 def labels(path, warn):
     with TextFile(path, warn=warn) as file:
-        batch = next(segment_labels.read(file).batches)
+        batch = next(segment_labels.read_documents(file).batches)
     return batch[DOCUMENTS], batch.get(DOMAINS)
 
 

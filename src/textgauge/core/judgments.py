@@ -2,15 +2,28 @@
 
 import math
 from collections.abc import Mapping, Sequence, Set
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from textgauge.core.key import Key
+
+if TYPE_CHECKING:
+    import polars as pl
 
 
 @dataclass(frozen=True)
 class Scale:
-    name: str  # such as "da", "z", "mqm" or "esa"
+    """The range and direction of a dimension's values.
+
+    Args:
+        name: The kind of scale, such as "da", "z", "mqm" or "esa".
+        low: The lowest possible value.
+        high: The highest possible value.
+        higher_is_better: False for penalties and error counts.
+    """
+
+    name: str
     low: float = -math.inf
     high: float = math.inf
     higher_is_better: bool = True
@@ -20,7 +33,15 @@ STANDARDISED = Scale("z")
 
 
 class Span(NamedTuple):
-    """An error, at code points `start` up to `end`. Both are None for one without a place."""
+    """An error that a judge or a metric marked in a text.
+
+    Args:
+        start: Its first code point, from 0. None for an error without a place.
+        end: The code point after its last. None for an error without a place.
+        category: Its kind, such as "Accuracy/Omission".
+        severity: Its gravity, such as "Major".
+        in_source: Whether it is marked in the source, rather than in the output.
+    """
 
     start: int | None
     end: int | None
@@ -30,7 +51,15 @@ class Span(NamedTuple):
 
 
 class Judgment(NamedTuple):
-    """One judge's value for one key. A key without a segment is a whole system."""
+    """One judge's value for one key.
+
+    Args:
+        key: What was judged. A key without a segment is a whole system.
+        value: The score, on the dimension's scale.
+        dimension: The quality that was judged, such as "fluency".
+        judge: The judge's name, if it is known.
+        spans: The errors that the judge marked.
+    """
 
     key: Key
     value: float
@@ -40,10 +69,13 @@ class Judgment(NamedTuple):
 
 
 class Ranking(NamedTuple):
-    """One judge's order of some outputs for one segment. The key has no system.
+    """One judge's order of some outputs for one segment.
 
-    Each entry is a rank, where 1 is best and equal ranks tie, and the systems that were shown as one
-    output because they had the same text.
+    Args:
+        key: The segment, without a system.
+        entries: Each is a rank, where 1 is best and equal ranks tie, and the systems that were shown as one
+            output because they had the same text.
+        judge: The judge's name, if it is known.
     """
 
     key: Key
@@ -52,26 +84,98 @@ class Ranking(NamedTuple):
 
 
 class JudgedText(NamedTuple):
+    """The source and the output that a judge was shown."""
+
     source: str
     output: str
 
 
 @dataclass(frozen=True, kw_only=True)
 class Judgments:
+    """Human judgments: values, rankings, and what is known of the judged texts.
+
+    Args:
+        values: The judgments that are numbers.
+        rankings: The judgments that are orders of outputs.
+        scales: The scale of each dimension of the values.
+        main_dimensions: The dimensions to use unless another is asked for. Of raw and standardised scores,
+            only one is among them.
+        length: The number of lines of a bare column, missing values included.
+        texts: The judged texts by key, where they are known.
+        documents: Each segment's document, by its key without a system.
+        domains: Each segment's domain, likewise.
+        text_pairs: The keys that were made up for judgments of a source and an output that belong to no
+            system.
+        counts_rated_only: Whether segment numbers count only the rated segments, so that they may not be
+            the test set's lines.
+        undirected: The dimensions of a table that names no judge, scale or direction, and so may as well
+            hold an error metric.
+    """
+
     values: Sequence[Judgment] = field(default=(), repr=False)
     rankings: Sequence[Ranking] = field(default=(), repr=False)
-    scales: Mapping[str, Scale] = field(default_factory=dict)  # for each dimension of the values
-    # The dimensions to use unless another is asked for: of raw and standardised scores, only one.
+    scales: Mapping[str, Scale] = field(default_factory=dict)
     main_dimensions: Sequence[str] = ()
-    length: int | None = None  # of a bare column, missing values included
-    texts: Mapping[Key, JudgedText] = field(default_factory=dict, repr=False)  # where the file has them
-    documents: Mapping[Key, str] = field(default_factory=dict, repr=False)  # by keys without a system
-    domains: Mapping[Key, str] = field(default_factory=dict, repr=False)  # likewise
-    # The keys that were made up for judgments of a source and an output that belong to no system.
+    length: int | None = None
+    texts: Mapping[Key, JudgedText] = field(default_factory=dict, repr=False)
+    documents: Mapping[Key, str] = field(default_factory=dict, repr=False)
+    domains: Mapping[Key, str] = field(default_factory=dict, repr=False)
     text_pairs: Set[Key] = field(default=frozenset(), repr=False)
-    # Whether segment numbers count only the rated segments, so that they may not be the test set's lines.
     counts_rated_only: bool = False
-    # Where known, the campaigns that scored each system, by its key without a segment and by dimension.
+    # TEMPORARY: the table's `campaign` column replaces it.
     campaigns: Mapping[tuple[Key, str], Set[str]] = field(default_factory=dict, repr=False, compare=False)
-    # Dimensions of a table that has no judge, scale or direction, so that they may as well be error metrics.
     undirected: Set[str] = frozenset()
+
+    @classmethod
+    def from_table(
+        cls, table: "pl.DataFrame", text_table: "pl.DataFrame | None" = None, **members: Any
+    ) -> Self:
+        """Make judgments from Polars tables.
+
+        Args:
+            table: A row for each judgment, with `value` and any other columns of `Judgments.table`.
+            text_table: A row for each key whose texts are known, as in `Judgments.text_table`.
+            **members: Any other arguments of `Judgments`, such as `scales`.
+
+        Returns:
+            Judgments whose `values`, `text_pairs` and `texts` are views of the tables.
+        """
+        return cls(**members).with_table(table, text_table)
+
+    def with_table(self, table: "pl.DataFrame", text_table: "pl.DataFrame | None" = None) -> Self:
+        """Return a copy with other rows.
+
+        Args:
+            table: The new rows, such as a selection from `table`.
+            text_table: The new texts. By default they stay as they are.
+
+        Returns:
+            Judgments with the same rankings, scales and labels.
+        """
+        from textgauge.core import table as tables
+
+        table = tables.conform(table, tables.JUDGMENTS_SCHEMA)
+        texts = self.texts
+        if text_table is not None:
+            texts = tables.TextsView(tables.conform(text_table, tables.TEXTS_SCHEMA))
+        return replace(
+            self, values=tables.JudgmentsView(table), text_pairs=tables.TextPairsView(table), texts=texts
+        )
+
+    @cached_property
+    def table(self) -> "pl.DataFrame":
+        """The values as a Polars table, with a row for each judgment.
+
+        The columns are `test_set`, `language_pair`, `system`, `segment`, `value`, `dimension`, `judge`,
+        `campaign`, `text_pair` and `spans`.
+        """
+        from textgauge.core.table import judgments_table
+
+        return judgments_table(self.values, self.text_pairs)
+
+    @cached_property
+    def text_table(self) -> "pl.DataFrame":
+        """The texts as a Polars table, with a row for each key: its four parts, `source` and `output`."""
+        from textgauge.core.table import texts_table
+
+        return texts_table(self.texts)

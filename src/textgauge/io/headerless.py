@@ -8,9 +8,8 @@ from itertools import islice, pairwise
 
 from textgauge.core.errors import InputError, plural
 from textgauge.io.quoting import Dialect, Lines, dialect_of, split_line, stated_delimiter
-from textgauge.io.rewriting import without_marks
 from textgauge.io.table import DELIMITERS, TITLE_LINES, is_comment
-from textgauge.io.text import TextFile
+from textgauge.io.text import TextFile, without_boms
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,7 +27,7 @@ class Frame:
         """The rows' lines. `in_order` is for formats in which a row's position says what it is about."""
         if self.titles:
             file.warn(f"{file.name}: skipped {plural(self.titles, 'line')} above line {self.start}.")
-        lines = islice(enumerate(without_marks(file).lines(), 1), self.start - 1, None)
+        lines = islice(enumerate(without_boms(file).lines(), 1), self.start - 1, None)
         return self._in_order(lines, file.name) if in_order and self.numbered else lines
 
     def cells(self, line: str) -> list[str]:

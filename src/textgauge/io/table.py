@@ -21,9 +21,8 @@ from textgauge.io.quoting import (
     tab_rows,
     too_wide,
 )
-from textgauge.io.rewriting import with_row_ends
 from textgauge.io.summary_rows import without_summary_rows
-from textgauge.io.text import TextFile
+from textgauge.io.text import TextFile, with_row_ends
 
 DELIMITERS = ("\t", ",", ";", "|")
 

@@ -32,8 +32,7 @@ from textgauge.formats.scores.mtme import read_documents
 from textgauge.formats.statistics_npz import is_statistics_file
 from textgauge.io.archive import is_tar, member_texts
 from textgauge.io.columns import Head, base_name
-from textgauge.io.rewriting import with_row_ends
-from textgauge.io.text import TextFile, display_name
+from textgauge.io.text import TextFile, display_name, with_row_ends
 
 __all__ = ["holds_judgments", "is_companion", "read_judgments"]
 

@@ -18,8 +18,7 @@ from textgauge.formats.scores.plain_table import COLUMNS, Entry, entries
 from textgauge.formats.scores.sheet import describe
 from textgauge.io.columns import Head
 from textgauge.io.numbers import Numbers, truth
-from textgauge.io.rewriting import with_row_ends
-from textgauge.io.text import TextFile
+from textgauge.io.text import TextFile, with_row_ends
 from textgauge.store.scales import negation_advice
 
 _MORE = {

@@ -4,12 +4,11 @@ from xml.parsers import expat
 
 from textgauge.core.errors import InputError
 from textgauge.core.language import normal_pair
-from textgauge.formats.corpus.stream import MAX_XML_DEPTH, too_deep
 from textgauge.formats.judgments.collector import Collector
 from textgauge.formats.judgments.system_names import ranking_of, split_group
 from textgauge.io.columns import Head
 from textgauge.io.numbers import whole_number
-from textgauge.io.text import TextFile
+from textgauge.io.text import MAX_XML_DEPTH, TextFile, too_deep
 
 
 def fits(head: Head) -> bool:

@@ -10,7 +10,7 @@ from textgauge.formats.scores.plain_table import COLUMNS, Entry
 from textgauge.formats.scores.sheet import PairFilter
 from textgauge.io.columns import find_column
 from textgauge.io.numbers import Numbers, segment_id, truth
-from textgauge.io.spreadsheet import unguarded
+from textgauge.io.output import unescape_formula
 from textgauge.io.table import header_names, read_table
 from textgauge.io.text import TextFile
 
@@ -38,7 +38,7 @@ def text_rows(file: TextFile, pairs: PairFilter, more: Mapping[str, str]) -> Ite
     with Numbers(file) as numbers:
         for line, row in table.rows:
             cells = blank | {
-                name: unguarded(row[at] if raw else row[at].strip()) for name, at, raw in present
+                name: unescape_formula(row[at] if raw else row[at].strip()) for name, at, raw in present
             }
             value = numbers.read(cells["score"], line)
             # A row that states its scale was exported, perhaps from a database of several kinds of keys.

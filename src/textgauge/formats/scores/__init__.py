@@ -9,8 +9,7 @@ from textgauge.core.scores import Scores
 from textgauge.formats.scores import bare_column, mtme, plain_table, score_json, wide_table, wmt
 from textgauge.formats.scores.sheet import Sheet
 from textgauge.io.columns import Head
-from textgauge.io.rewriting import with_row_ends
-from textgauge.io.text import TextFile, display_name
+from textgauge.io.text import TextFile, display_name, with_row_ends
 
 __all__ = ["read_scores"]
 

@@ -10,7 +10,7 @@ from textgauge.core.errors import InputError, plural
 from textgauge.core.key import Key
 from textgauge.core.language import is_pair, normal_pair
 from textgauge.formats.corpus import documents as segment_labels
-from textgauge.formats.corpus.stream import DOCUMENTS, DOMAINS, Batch
+from textgauge.formats.corpus.stream import DOCUMENTS, DOMAINS, ColumnBatch
 from textgauge.formats.scores.plain_table import named_after
 from textgauge.formats.scores.sheet import Sheet
 from textgauge.io.columns import Head, base_name
@@ -18,10 +18,9 @@ from textgauge.io.compression import SUFFIXES
 from textgauge.io.headerless import Frame, outer_frame
 from textgauge.io.numbers import Numbers, is_value
 from textgauge.io.quoting import Row
-from textgauge.io.rewriting import with_row_ends
 from textgauge.io.summary_rows import without_summary_scores
 from textgauge.io.table import fields_in
-from textgauge.io.text import TextFile
+from textgauge.io.text import TextFile, with_row_ends
 
 _NAME = re.compile(r"(.+)\.(sys|seg|doc|domain)\.score")
 _STORED = re.compile(r".+\.(?:sys|seg)\.score(?:\.gz|\.xz|\.bz2)?")
@@ -92,7 +91,7 @@ def documents_files(score_path: str) -> list[str]:
 def read_documents(path: str, *, encoding: str | None, warn: Callable[[str], None]) -> list[tuple[str, str]]:
     """Each segment's document and domain."""
     with TextFile(path, encoding=encoding, warn=warn) as file:
-        batch: Batch = next(segment_labels.read(file).batches, {DOCUMENTS: []})
+        batch: ColumnBatch = next(segment_labels.read_documents(file).batches, {DOCUMENTS: []})
     return list(zip_longest(batch[DOCUMENTS], batch.get(DOMAINS, ()), fillvalue=""))
 
 

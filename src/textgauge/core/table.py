@@ -1,0 +1,290 @@
+"""The Polars table under Scores and Judgments, and the few operations that every workflow applies to it.
+
+A row begins with the four parts of its Key, each null where the Key has None. All names are Categorical in
+Polars' global categories: a cell takes four bytes, and any two tables join without a cast.
+
+Importing this module imports Polars, which plain scoring must not do.
+"""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence, Set
+from functools import cached_property
+from math import fsum
+from typing import Any, Literal, overload
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from textgauge.core.judgments import JudgedText, Judgment, Span
+from textgauge.core.key import Key
+
+NAME = pl.Categorical()
+KEY = ("test_set", "language_pair", "system", "segment")
+KEY_SCHEMA = pl.Schema(dict.fromkeys(KEY, NAME))
+SPAN = pl.Struct(
+    {"start": pl.Int64, "end": pl.Int64, "category": NAME, "severity": NAME, "in_source": pl.Boolean}
+)
+
+SCORES_SCHEMA = pl.Schema({**KEY_SCHEMA, "value": pl.Float64()})
+JUDGMENTS_SCHEMA = pl.Schema(
+    {
+        **SCORES_SCHEMA,
+        "dimension": NAME,
+        "judge": NAME,
+        "campaign": NAME,  # Null if the source does not say, and "" for a judgment outside any campaign.
+        "text_pair": pl.Boolean(),  # True if the key is made up, as the judged texts belong to no system.
+        "spans": pl.List(SPAN),  # Null if there are none.
+    }
+)
+TEXTS_SCHEMA = pl.Schema({**KEY_SCHEMA, "source": pl.String(), "output": pl.String()})
+
+_DEFAULTS = {"dimension": "score", "text_pair": False}
+
+
+def conform(table: pl.DataFrame, schema: pl.Schema) -> pl.DataFrame:
+    """Return exactly the schema's columns, in its types. A missing column gets its default, or nulls."""
+    if table.schema == schema:
+        return table
+    missing = [pl.lit(_DEFAULTS.get(name), schema[name]).alias(name) for name in schema if name not in table]
+    return table.with_columns(missing).select(pl.col(name).cast(dtype) for name, dtype in schema.items())
+
+
+def select(table: pl.DataFrame, **wanted: str | Collection[str] | None) -> pl.DataFrame:
+    """Return the rows whose columns have these values: one name, any of several names, or None for null."""
+    return table.filter(
+        pl.col(column).eq_missing(names)
+        if names is None or isinstance(names, str)
+        else pl.col(column).is_in(list(names))
+        for column, names in wanted.items()
+    )
+
+
+def split(table: pl.DataFrame, *columns: str) -> dict[tuple[Any, ...], pl.DataFrame]:
+    """Return a table for each combination of values in these columns, in the order of their first rows."""
+    return table.partition_by(*columns, as_dict=True, maintain_order=True)
+
+
+def distinct(table: pl.DataFrame, column: str) -> list[Any]:
+    """Return a column's different values other than null, in the order of their first rows."""
+    return table[column].drop_nulls().unique(maintain_order=True).to_list()
+
+
+def join(
+    left: pl.DataFrame,
+    right: pl.DataFrame,
+    on: Sequence[str] = KEY,
+    how: Literal["inner", "left", "semi", "anti"] = "inner",
+) -> pl.DataFrame:
+    """Join two tables, keeping the left one's order. A null part of a key matches a null."""
+    return left.join(right, on=list(on), how=how, nulls_equal=True, maintain_order="left")
+
+
+def mean_by(table: pl.DataFrame, columns: Sequence[str] = KEY) -> pl.DataFrame:
+    """Return these columns and the mean `value` for each of their combinations, as of several judges.
+
+    Sums are exactly rounded, so that the order of a file's rows can neither make nor break a tie.
+    """
+    rows = table.select(*columns, "value")
+    if not has_repeats(rows, columns):
+        return rows
+    groups = rows.group_by(*columns, maintain_order=True).agg("value")
+    means = [fsum(values) / len(values) for values in groups["value"].to_list()]
+    return groups.with_columns(value=pl.Series(means, dtype=pl.Float64))
+
+
+def has_repeats(table: pl.DataFrame, columns: Sequence[str] = KEY) -> bool:
+    """Tell whether any two rows agree in all these columns."""
+    # Sorted hashes nearly always settle it, in a fraction of the time and memory that grouping takes.
+    hashes = np.sort(table.select(columns).hash_rows().to_numpy())
+    return bool((hashes[1:] == hashes[:-1]).any()) and table.n_unique(list(columns)) < table.height
+
+
+def to_matrix(
+    table: pl.DataFrame, systems: Sequence[str], segments: Sequence[str], column: str = "value"
+) -> NDArray[np.float64]:
+    """Return a column as a matrix of systems x segments, with NaN for gaps.
+
+    The table has at most one row for each system and segment. Rows of others are left out.
+    """
+    rows, columns = positions(table["system"], systems), positions(table["segment"], segments)
+    is_wanted = (rows >= 0) & (columns >= 0)
+    matrix = np.full((len(systems), len(segments)), np.nan)
+    matrix[rows[is_wanted], columns[is_wanted]] = table[column].to_numpy()[is_wanted]
+    return matrix
+
+
+def positions(column: pl.Series, names: Sequence[str]) -> NDArray[np.int32]:
+    """Return the position in `names` of each cell of a column of names, or -1 if it is not among them."""
+    codes = pl.Series(names, dtype=NAME).to_physical()
+    found = column.to_physical().replace_strict(
+        codes, pl.int_range(len(names), dtype=pl.Int32, eager=True), default=-1, return_dtype=pl.Int32
+    )
+    return found.to_numpy()
+
+
+def key_table(keys: Iterable[Key]) -> pl.DataFrame:
+    """Return a table with a row for each key."""
+    parts = list(zip(*keys, strict=True)) or [()] * len(KEY)
+    columns = [pl.Series(name, part, pl.String, strict=False) for name, part in zip(KEY, parts, strict=True)]
+    return pl.DataFrame(columns).cast(NAME)
+
+
+def keys_of(table: pl.DataFrame) -> Iterator[Key]:
+    """Return the key of each row."""
+    return map(Key, *(_shared_names(table[column]) for column in KEY))
+
+
+def _shared_names(column: pl.Series) -> list[str | None]:
+    """Return the cells of a column of names, with one string object for all that are equal."""
+    names = column.drop_nulls().unique().to_list()
+    objects = np.array([*names, None], dtype=object)  # Position -1 stands for null.
+    cells: list[str | None] = objects[positions(column, names)].tolist()
+    return cells
+
+
+# The documented members of Scores and Judgments are Python collections. Each function below turns one into
+# a table, and each view presents a table as one, making its objects only when they are first asked for.
+
+
+def scores_table(values: Mapping[Key, float]) -> pl.DataFrame:
+    """Return the table of `Scores.values`."""
+    if isinstance(values, ScoresView):
+        return values.table
+    return key_table(values).with_columns(value=pl.Series(list(values.values()), dtype=pl.Float64))
+
+
+def judgments_table(values: Sequence[Judgment], text_pairs: Set[Key]) -> pl.DataFrame:
+    """Return the table of `Judgments.values`, with the rows of `text_pairs` marked."""
+    if isinstance(values, JudgmentsView):
+        if isinstance(text_pairs, TextPairsView) and text_pairs.table is values.table:
+            return values.table
+        table = values.table
+    else:
+        table = key_table(judgment.key for judgment in values).with_columns(
+            value=pl.Series([judgment.value for judgment in values], dtype=pl.Float64),
+            dimension=pl.Series([judgment.dimension for judgment in values], dtype=NAME),
+            judge=pl.Series([judgment.judge for judgment in values], dtype=NAME),
+            spans=spans_column([judgment.spans for judgment in values]),
+        )
+    is_pair = [key in text_pairs for key in keys_of(table)] if text_pairs else [False] * table.height
+    return conform(table.with_columns(text_pair=pl.Series(is_pair, dtype=pl.Boolean)), JUDGMENTS_SCHEMA)
+
+
+def spans_column(spans_by_row: Sequence[Sequence[Span]]) -> pl.Series:
+    """Return the `spans` column for rows that have these spans."""
+    numbered = [(row, *span) for row, spans in enumerate(spans_by_row) for span in spans]
+    flat = pl.DataFrame(numbered, schema={"row": pl.Int64, **SPAN.to_schema()}, orient="row")
+    grouped = flat.group_by("row").agg(spans=pl.struct(Span._fields))
+    rows = pl.select(row=pl.int_range(len(spans_by_row)))
+    return join(rows, grouped, ["row"], "left")["spans"]
+
+
+def texts_table(texts: Mapping[Key, JudgedText]) -> pl.DataFrame:
+    """Return the table of `Judgments.texts`."""
+    if isinstance(texts, TextsView):
+        return texts.table
+    return key_table(texts).with_columns(
+        source=pl.Series([text.source for text in texts.values()], dtype=pl.String),
+        output=pl.Series([text.output for text in texts.values()], dtype=pl.String),
+    )
+
+
+class _MappingView(Mapping[Key, Any]):
+    def __init__(self, table: pl.DataFrame) -> None:
+        self.table = table
+
+    def _cells(self) -> Iterable[object]:
+        raise NotImplementedError
+
+    @cached_property
+    def _by_key(self) -> dict[Key, object]:
+        return dict(zip(keys_of(self.table), self._cells(), strict=True))
+
+    def __getitem__(self, key: Key) -> Any:
+        return self._by_key[key]
+
+    def __iter__(self) -> Iterator[Key]:
+        return iter(self._by_key)
+
+    def __len__(self) -> int:
+        return self.table.height
+
+    def __repr__(self) -> str:
+        return repr(self._by_key)
+
+
+class ScoresView(_MappingView):
+    """A table of scores, as a mapping from Key to value."""
+
+    def _cells(self) -> Iterable[float]:
+        return self.table["value"].to_list()
+
+
+class TextsView(_MappingView):
+    """A table of texts, as a mapping from Key to JudgedText."""
+
+    def _cells(self) -> Iterable[JudgedText]:
+        sources: dict[str, str] = {}  # One copy of a source serves all its outputs.
+        pairs = self.table.select("source", "output").iter_rows()
+        return (JudgedText(sources.setdefault(source, source), output) for source, output in pairs)
+
+
+class JudgmentsView(Sequence[Judgment]):
+    """A table of judgments, as a sequence of Judgment."""
+
+    def __init__(self, table: pl.DataFrame) -> None:
+        self.table = table
+
+    @cached_property
+    def _judgments(self) -> list[Judgment]:
+        table = self.table
+        spans = (tuple(Span(**span) for span in row) if row else () for row in table["spans"].to_list())
+        names = _shared_names(table["dimension"]), _shared_names(table["judge"])
+        columns: list[Iterable[Any]] = [keys_of(table), table["value"].to_list(), *names, spans]
+        return list(map(Judgment, *columns))
+
+    @overload
+    def __getitem__(self, index: int) -> Judgment: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Judgment]: ...
+    def __getitem__(self, index: int | slice) -> Judgment | list[Judgment]:
+        return self._judgments[index]
+
+    def __iter__(self) -> Iterator[Judgment]:
+        return iter(self._judgments)
+
+    def __len__(self) -> int:
+        return self.table.height
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Sequence) and self._judgments == list(other)
+
+    def __repr__(self) -> str:
+        return repr(self._judgments)
+
+
+class TextPairsView(Set[Key]):
+    """The keys of the rows of a table of judgments that are marked `text_pair`, as a set."""
+
+    def __init__(self, table: pl.DataFrame) -> None:
+        self.table = table
+
+    @cached_property
+    def _keys(self) -> frozenset[Key]:
+        return frozenset(keys_of(self.table.filter("text_pair")))
+
+    @classmethod
+    def _from_iterable(cls, keys: Iterable[Any]) -> frozenset[Any]:
+        return frozenset(keys)
+
+    def __contains__(self, key: object) -> bool:
+        return key in self._keys
+
+    def __iter__(self) -> Iterator[Key]:
+        return iter(self._keys)
+
+    def __len__(self) -> int:
+        return len(self._keys)
+
+    def __repr__(self) -> str:
+        return repr(self._keys)

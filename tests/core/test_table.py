@@ -1,0 +1,73 @@
+import itertools
+import pickle
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from textgauge import Judgment, Judgments, Key, Scores, Span
+from textgauge.core.judgments import JudgedText
+from textgauge.core.table import JUDGMENTS_SCHEMA, distinct, join, mean_by, select, split, to_matrix
+
+VALUES = {Key(None, "en-de", "A", "1"): 1.0, Key(None, "en-de", "B", "2"): 2, Key(None, "en-de", "A"): 3.0}
+PAIR = Key(system="text 1", segment="text 2")
+JUDGED = [
+    Judgment(Key(system="A", segment="1"), -5.0, "mqm", "rater1", (Span(0, 4, "Style", "Major"),)),
+    Judgment(Key(system="target 1", segment="1"), 0.0, "mqm"),
+    Judgment(PAIR, 7.0, spans=(Span(None, None), Span(1, 2, in_source=True))),
+]
+
+
+def test_scores_go_to_a_table_and_back():
+    table = Scores(metric="m", values=VALUES).table
+    assert table.rows() == [(*key, value) for key, value in VALUES.items()]
+    scores = Scores.from_table(table, metric="m")
+    assert scores == Scores(metric="m", values=VALUES) == pickle.loads(pickle.dumps(scores))
+    assert replace(scores, metric="other").table is table
+
+
+def test_judgments_go_to_tables_and_back():
+    given = Judgments(values=JUDGED, texts={PAIR: JudgedText("Haus", "house")}, text_pairs={PAIR})
+    assert given.table.schema == JUDGMENTS_SCHEMA
+    assert given.table["text_pair"].to_list() == [False, False, True]
+    judgments = Judgments.from_table(given.table, given.text_table)
+    assert judgments == given
+    assert judgments.with_table(judgments.table.head(1)).values == JUDGED[:1]
+    assert not replace(judgments, text_pairs=set()).table["text_pair"].any()
+
+
+def test_a_table_needs_only_the_columns_that_it_uses():
+    judgments = Judgments.from_table(pl.DataFrame({"system": ["A"], "value": [1]}))
+    assert judgments.values == [Judgment(Key(system="A"), 1.0)]
+    assert Judgments().table.schema == JUDGMENTS_SCHEMA
+    assert Judgments.from_table(Judgments().table, Judgments().text_table) == Judgments()
+
+
+def test_a_missing_part_of_a_key_is_selected_and_joined_like_any_other():
+    table = Scores(metric="m", values=VALUES).table
+    assert select(table, segment=None)["value"].to_list() == [3]
+    assert select(table, system="A", segment=["1", "9"])["value"].to_list() == [1]
+    assert join(table, table.reverse())["value_right"].to_list() == [1, 2, 3]
+    assert list(split(table, "test_set", "system")) == [(None, "A"), (None, "B")]
+    assert distinct(table, "segment") == ["1", "2"]
+
+
+def test_a_matrix_has_the_order_asked_for_and_nan_for_gaps():
+    matrix = to_matrix(Scores(metric="m", values=VALUES).table, ["B", "A", "C"], ["2", "1"])
+    np.testing.assert_array_equal(matrix, [[2, np.nan], [np.nan, 1], [np.nan, np.nan]])
+
+
+def test_a_mean_does_not_depend_on_the_order_of_the_judges():
+    for values in itertools.permutations([1e16, 3.0, -1e16]):
+        table = Judgments(values=[Judgment(Key(system="A"), value) for value in values]).table
+        assert mean_by(table)["value"].to_list() == [1]
+
+
+def test_scores_and_judgments_are_made_without_polars():
+    program = (
+        "import sys, textgauge; textgauge.Scores(metric='m', values={}); textgauge.Judgments();"
+        "sys.exit('polars' in sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", program], check=True)

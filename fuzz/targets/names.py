@@ -8,7 +8,7 @@ from textgauge.formats.judgments.scale_names import parse_scale, spell_scale
 from textgauge.judging.evaltrans.selection import numbers_among
 from textgauge.markup import lineup
 from textgauge.meta.system_names import match_systems
-from textgauge.wmt.names import readings
+from textgauge.wmt.package import roles_of_name
 
 WORDS = [*NUMBERS, "_Hant", "-419", "→", "..", "custom:file=", ".py"]
 
@@ -29,7 +29,7 @@ def ranges(text):
 
 
 def systems(text):
-    readings(text)
+    roles_of_name(text)
     judged, _, scored = (list(dict.fromkeys(part.split(","))) for part in text.partition("|"))
     found = match_systems(judged, scored, {}).scored_name
     assert set(found) <= set(judged)

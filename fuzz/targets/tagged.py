@@ -3,7 +3,7 @@
 from fuzz.inputs import NUMBERS, choose, ignore, seed, written
 from fuzz.targets.records import check_corpus
 from textgauge.core.errors import InputError
-from textgauge.formats import aachen, etdb_xml
+from textgauge.formats import evaltrans
 from textgauge.formats.corpus import ReadOptions
 from textgauge.io.text import TextFile
 
@@ -14,8 +14,8 @@ KINDS = ["sgm", "xml", "etdb", "aachen"]
 
 def entries(kind, content):
     path = written("judged", content)
-    with TextFile(path, encoding=etdb_xml.encoding_of(path, ignore), warn=ignore) as file:
-        return list(etdb_xml.Reader(file) if kind == "etdb" else aachen.read(file))
+    with TextFile(path, warn=ignore) as file:
+        return list(evaltrans.EtdbReader(file) if kind == "etdb" else evaltrans.read_aachen(file))
 
 
 def check(data):
@@ -25,7 +25,9 @@ def check(data):
         return
     found = entries(kind, data)
     text = "".join(
-        etdb_xml.write((None, entry) for entry in found) if kind == "etdb" else aachen.write(found)
+        evaltrans.write_etdb((None, entry) for entry in found)
+        if kind == "etdb"
+        else evaltrans.write_aachen(found)
     )
     try:
         assert entries(kind, text.encode()) == found

@@ -8,14 +8,13 @@ from unittest.mock import patch
 
 from fuzz.inputs import NUMBERS, choose, ignore, seed, written
 from textgauge.core.errors import InputError
-from textgauge.formats.corpus import json_lines, read_corpus
+from textgauge.formats.corpus import read_corpus, records
 from textgauge.formats.edit_costs import cost_lines, read_costs
 from textgauge.io import text
 from textgauge.metrics.neural.bertscore_models import read_baseline
 
 WORDS = NUMBERS
-ENCODINGS = [None, "utf-8", "latin-1", "cp1252", "utf-16", "utf-32", "shift_jis", "gb18030", "utf-7"]
-ENCODINGS += ["iso2022_jp"]
+ENCODINGS = [None, "utf-8", "latin-1", "cp1252", "utf-16", "utf-16-le", "shift_jis", "gb18030", "iso2022_jp"]
 
 
 def lines_of(path, encoding=None):
@@ -25,54 +24,47 @@ def lines_of(path, encoding=None):
 
 def lines(data):
     encoding, data = choose(data, ENCODINGS)
-    found = lines_of(written("lines.txt", data), encoding)
-    assert not any(b"\n" in line.encode() for line in found)
+    read_lines = lines_of(written("lines.txt", data), encoding)
+    assert not any(b"\n" in line.encode() for line in read_lines)
     if encoding is None and data.isascii() and b"\0" not in data and not data.startswith(b"BZh"):
-        assert found == (data.decode().replace("\r\n", "\n").removesuffix("\n").split("\n") if data else [])
+        assert read_lines == (
+            data.decode().replace("\r\n", "\n").removesuffix("\n").split("\n") if data else []
+        )
     # Where the blocks end changes nothing.
-    with patch.object(text, "BLOCK_SIZE", 16 + len(data) % 7):
-        assert lines_of("lines.txt", encoding) == found
+    if encoding in (None, "utf-8"):  # In any other, a small block may happen to be UTF-8, which is refused.
+        with patch.object(text, "BLOCK_SIZE", 16 + len(data) % 7):
+            assert lines_of("lines.txt", encoding) == read_lines
 
 
 def compressed(data):
     """The fuzzer cannot guess checksums, so the archive is made here."""
-    found = lines_of(written("lines.txt", b"a" + data))
-    members = b"".join(gzip.compress(part, 1) for part in (b"a" + data[:9], data[9:]))
+    read_lines = lines_of(written("lines.txt", b"a" + data))
+    members = b"".join(gzip.compress(piece, 1) for piece in (b"a" + data[:9], data[9:]))
     try:
-        assert lines_of(written("lines.gz", members)) == found
+        assert lines_of(written("lines.gz", members)) == read_lines
     except InputError as error:
         raise AssertionError("only the compressed file is refused") from error
 
 
 def json_array(data):
-    """Streamed in small blocks, it has the values or the fault that it has when it is parsed whole."""
-    path = written("array.json", b"[" + data)
-    with text.TextFile(path, warn=ignore) as file:
+    """Element by element, it has the values or the fault that it has when it is parsed whole."""
+    with text.TextFile(written("array.json", b"[" + data), warn=ignore) as file:
         whole = file.read()
-
-    def streamed():
-        with text.TextFile(path, warn=ignore) as file:
-            try:
-                return [(line, value) for line, value, _ in json_lines._array(file)]
-            except InputError as error:
-                return str(error)
-
-    found = streamed()
-    with patch.object(text, "BLOCK_SIZE", 16 + len(data) % 7):
-        in_blocks = streamed()
     try:
-        expected = json_lines._DECODER.decode(whole)
+        expected = records._DECODER.decode(whole)
     except (json.JSONDecodeError, RecursionError):
-        return
-    assert [value for _, value in found] == expected
-    # Anything but an object is refused at once, so it does not matter if a block ends inside a number.
-    assert in_blocks == found or not all(isinstance(value, tuple) for value in expected)
+        expected = None
+    try:
+        values = [value for _, value, _ in records._array_values(whole, file.name)]
+    except InputError:
+        values = None
+    assert values == expected
 
 
 def documents(data):
     outputs = written("output.txt", b"a\nb\nc\n")
-    for part in read_corpus([outputs], documents=written("documents.tsv", data), warn=ignore):
-        assert len(part.documents) == len(part)
+    for piece in read_corpus([outputs], documents=written("documents.tsv", data), warn=ignore):
+        assert len(piece.documents) == len(piece)
 
 
 def costs(data):

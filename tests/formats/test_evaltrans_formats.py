@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from textgauge.core.entries import Entry, Target, Verdict, sentence
 from textgauge.core.errors import InputError
 from textgauge.core.judgments import Scale
-from textgauge.formats import aachen, etdb_xml
+from textgauge.formats import evaltrans
 from textgauge.formats.judgments.scale_names import parse_scale, spell_scale
 from textgauge.io.output import escape_formula, unescape_formula
 from textgauge.io.text import BLOCK_SIZE, TextFile
@@ -42,12 +42,10 @@ def one(targets):
 
 @pytest.fixture
 def xml(write, warnings):
-    def xml(content):
+    def xml(content, encoding=None):
         path = write("in.xml", content)
-        with TextFile(
-            path, encoding=etdb_xml.encoding_of(path, warnings.append), warn=warnings.append
-        ) as file:
-            return list(etdb_xml.Reader(file))
+        with TextFile(path, encoding=encoding, warn=warnings.append) as file:
+            return list(evaltrans.EtdbReader(file))
 
     return xml
 
@@ -56,7 +54,7 @@ def xml(write, warnings):
 def lines(write, warnings):
     def lines(content):
         with TextFile(write("in.txt", content), warn=warnings.append) as file:
-            return list(aachen.read(file))
+            return list(evaltrans.read_aachen(file))
 
     return lines
 
@@ -65,17 +63,21 @@ def lines(write, warnings):
 def test_the_originals_ill_formed_xml_is_read(xml, warnings, encoding):
     first = Target(0, "hugs & <unk> & é &uuml;", 7, (None, Verdict.MISSING))
     second = Target(1, "love", None, (None, None))
-    assert xml(ORIGINAL.encode(encoding)) == [
+    assert xml(ORIGINAL.encode(encoding), encoding) == [
         Entry(0, "Grüße & Küsse", ("greeting", "kiss"), (first, second))
     ]
     assert any("&uuml; was kept as text" in warning for warning in warnings)
-    assert any("Latin-1" in warning for warning in warnings) == (encoding == "latin-1")
+
+
+def test_latin_1_that_is_neither_declared_nor_named_is_refused(xml):
+    with pytest.raises(InputError, match=r"byte 0xFC is not valid UTF-8.*--encoding"):
+        xml(ORIGINAL.encode("latin-1"))
 
 
 def test_a_late_latin_1_byte_and_a_section_across_blocks_are_read(xml):
     text = "x & </sent>\n" * (BLOCK_SIZE // 6)
     content = one(f"<tgt><t_sent><![CDATA[{text}]]>é<!-- & --></t_sent></tgt>")
-    assert xml(content.encode("latin-1"))[0].targets[0].text == sentence(text + "é")
+    assert xml(content.encode("latin-1"), "latin-1")[0].targets[0].text == sentence(text + "é")
 
 
 def test_an_external_document_type_is_not_read(xml, write):
@@ -142,9 +144,9 @@ TEXTS = st.lists(st.sampled_from(PIECES), max_size=6).map(lambda pieces: sentenc
 @given(source=TEXTS, text=TEXTS, score=st.none() | st.integers(0, 10))
 def test_both_formats_give_back_what_was_written(xml, lines, source, text, score):
     plain = [Entry(0, source, (), (Target(0, text, score),))]
-    assert lines("".join(aachen.write(plain))) == plain
+    assert lines("".join(evaltrans.write_aachen(plain))) == plain
     rich = [Entry(0, source, (text, "b"), (Target(0, text, score, (None, Verdict.SYNTAX)),))]
-    written = "".join(etdb_xml.write((None, entry) for entry in rich))
+    written = "".join(evaltrans.write_etdb((None, entry) for entry in rich))
     assert xml(written) == rich
     assert ElementTree.fromstring(written).findtext("source/targets/tgt/t_sent") == text
 

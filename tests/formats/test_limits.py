@@ -19,10 +19,9 @@ from hypothesis import strategies as st
 
 from textgauge import InputError
 from textgauge.bench.datasets.safe_pickle import load_plain
-from textgauge.formats import etdb_xml
+from textgauge.formats import evaltrans
 from textgauge.formats import statistics_npz as statistics_file
-from textgauge.formats.corpus import json_lines
-from textgauge.formats.corpus.records import Number
+from textgauge.formats.corpus.records import JsonNumber, _array_values, _json_record
 from textgauge.formats.judgments import read_judgments
 from textgauge.io import archive as tar
 from textgauge.io import compression, quoting, text
@@ -164,15 +163,15 @@ def test_commas_in_a_text_are_no_columns(read, write, name, row):
 def as_pythons(value):
     if isinstance(value, tuple):
         return {key: as_pythons(item) for key, item in value}
-    if isinstance(value, Number):
+    if isinstance(value, JsonNumber):
         return json.loads(value)
     return list(map(as_pythons, value)) if isinstance(value, list) else value
 
 
 def elements(content):
     """The objects, each with its line."""
-    for line, value, length in json_lines._array_values(content, "f"):
-        json_lines._record(line, value, length, (), "f")
+    for line, value, length in _array_values(content, "f"):
+        _json_record(line, value, length, (), "f")
         yield line, as_pythons(value)
 
 
@@ -257,13 +256,13 @@ def test_every_xml_reader_takes_256_levels(read, write):
 
 @pytest.mark.parametrize(("form", "cause"), [("{}", "text since the last tag"), ("<![CDATA[{}]]>", "CDATA")])
 def test_a_text_in_evaltrans_xml_has_a_limited_length(write, monkeypatch, form, cause):
-    monkeypatch.setattr(etdb_xml, "MAX_RECORD_LENGTH", 200_000)
+    monkeypatch.setattr(evaltrans, "MAX_RECORD_LENGTH", 200_000)
     monkeypatch.setattr(text, "BLOCK_SIZE", 100)
 
     def entries(words):
         source = form.format("word\n" * words)
         return list(
-            etdb_xml.Reader(
+            evaltrans.EtdbReader(
                 opened(write("a", f"<database><source><s_sent>{source}</s_sent></source></database>"))
             )
         )

@@ -173,12 +173,14 @@ def test_unknown_encodings_are_refused(encoding):
         lines_of(b"a\n", encoding=encoding)
 
 
-def test_a_mark_left_by_concatenation_is_kept_with_a_warning(warnings):
+def test_a_mark_left_by_concatenation_is_kept_with_a_warning():
+    warnings = []
     assert lines_of("\ufeffa\n\ufeffb\n".encode(), warn=warnings.append) == ["a", "\ufeffb"]
     assert "line 2" in warnings[0]
 
 
-def test_colour_codes_get_a_warning(warnings):
+def test_colour_codes_get_a_warning():
+    warnings = []
     assert lines_of(b"a\n\x1b[32mb\n", warn=warnings.append) == ["a", "\x1b[32mb"]
     assert "line 2: found a terminal escape code" in warnings[0]
 

@@ -87,7 +87,6 @@ def test_a_focus_of_digits_is_a_pattern(write, results):
         lambda text: lzma.compress(text.encode()),
         lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
         lambda text: text.encode("utf-16"),
-        lambda text: text.encode("latin-1"),
         lambda text: text.rstrip().encode(),
         lambda text: ("# only a comment\n\n\n" + text.replace("\n", " \n")).encode(),
         lambda text: text.replace("1\tcafé", "1-2\tx" + "\t_" * 8 + "\n0.1\ty\n1\tcafé").encode(),
@@ -95,9 +94,17 @@ def test_a_focus_of_digits_is_a_pattern(write, results):
 )
 def test_a_file_scores_the_same_however_it_is_saved(write, results, save):
     text = sentence("café noir", "a") + "\n" + sentence("oui", "b") + "\n"
-    options = ("--gold", write("gold", text), "--attributes=form,misc", "--encoding=latin-1")
+    options = ("--gold", write("gold", text), "--attributes=form,misc")
     assert counts(results("f1", write("saved", save(text)), *options)[0]) == (3, 3, 3)
     assert counts(results("f1", "-", *options, input=save(text))[0]) == (3, 3, 3)
+
+
+def test_the_named_encoding_is_that_of_each_file_without_a_mark(run, write, results):
+    text = sentence("café noir", "a") + "\n"
+    command = ("f1", write("saved", text.encode("latin-1")), "--encoding=latin-1", "--gold")
+    for gold in (text.encode("latin-1"), text.encode("utf-8-sig")):
+        assert counts(results(*command, write("gold", gold))[0]) == (2, 2, 2)
+    assert "gold: its text is UTF-8" in run(*command, write("gold", text), status=2).stderr
 
 
 @pytest.mark.parametrize(

@@ -6,10 +6,8 @@ from pathlib import Path
 import pytest
 
 from textgauge import InputError
-from textgauge.formats.corpus.options import Role
-from textgauge.wmt import storage
-from textgauge.wmt.names import readings
-from textgauge.wmt.package import open_package
+from textgauge.formats.corpus.stream import Role
+from textgauge.wmt.package import open_package, roles_of_name
 
 REFERENCE, SYSTEM = "newstest2016-deen-ref.en", "newstest2016.KIT.1.de-en"
 
@@ -59,7 +57,7 @@ def sgml(kind, **documents):
     ],
 )
 def test_a_name_tells_what_a_file_holds(name, expected):
-    assert readings(name) == [expected]
+    assert roles_of_name(name) == [expected]
 
 
 @pytest.mark.parametrize(
@@ -67,7 +65,7 @@ def test_a_name_tells_what_a_file_holds(name, expected):
     ["README", "himl2015.en-cs.uccascores", "x.de-en.csv", f"{SYSTEM}.bak", "t.de-en.a~", "t.a\tb.de-en"],
 )
 def test_other_names_tell_nothing(name):
-    assert readings(name) == []
+    assert roles_of_name(name) == []
 
 
 def test_test_set_and_pair_together_identify_a_reference(write):
@@ -131,7 +129,7 @@ def test_copies_of_a_file_count_once_and_are_compared(write):
 
 @pytest.mark.parametrize("budget", [0, 1 << 20])
 def test_an_archive_is_read_in_any_order_and_from_several_streams(write, monkeypatch, budget):
-    monkeypatch.setattr(storage, "_LINE_BUDGET", budget)
+    monkeypatch.setattr("textgauge.wmt.package._LINE_BUDGET", budget)
     data = tar(
         {
             "./x/H0/newstest2016.hybrid.1.de-en": b"a\r\nb",

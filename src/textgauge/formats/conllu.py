@@ -1,11 +1,12 @@
 """CoNLL-U and CoNLL-U Plus: sentences whose words are spelt by chosen attributes, read by native/treebank."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
+from typing import Final
 
 from textgauge._native_treebank import Field, Reader, Tally
-from textgauge.core.errors import InputError, choices, plural
+from textgauge.core.errors import InputError, Warn, WarningRecord, choices, plural
 from textgauge.io.text import TextFile
 
 # A prefix, a field and a key.
@@ -13,6 +14,10 @@ Attribute = tuple[str, Field, str]
 # The id (or ""), the first line, the tally's numbers for the words, and a hash of their letters.
 # A plain tuple, since making an object for each would take longer than aligning it.
 Sentence = tuple[str, int, bytes, int]
+ID: Final = 0
+LINE: Final = 1
+WORDS: Final = 2
+LETTERS: Final = 3
 
 ZONE = re.compile(r"(?!all$)[a-z-]*(_[A-Za-z0-9-]+)?")
 
@@ -41,7 +46,7 @@ _FAULTS = {
 
 
 def parse_attributes(attributes: str | Iterable[str]) -> list[Attribute]:
-    """From names such as 'form,p_upos,feats[Case]'."""
+    """Return the attributes that are named in a list such as 'form,p_upos,feats[Case]'."""
     names = attributes.split(",") if isinstance(attributes, str) else list(attributes)
     return [_attribute(str(name).strip()) for name in names or [""]]
 
@@ -65,9 +70,9 @@ def read_sentences(
     file: str,
     attributes: Sequence[Attribute],
     tally: Tally,
-    warn: Callable[[str], None],
+    warn: Warn,
 ) -> Iterator[Sentence]:
-    """The sentences in a file or a text, with their words numbered by `tally`."""
+    """Yield the sentences in a file or a text, with their words numbered by `tally`."""
     reader = Reader(tally, attributes)
     batches = [source] if isinstance(source, str) else source.joined_batches()
 
@@ -78,21 +83,27 @@ def read_sentences(
             kind, line, found, expected = fault.args[0]
             message = _FAULTS[kind].format(found=found[:40] + "..." * (len(found) > 40), expected=expected)
             raise InputError(message, file=file, line=line) from None
-        if (short := reader.short_lines())[0]:
-            warn(
-                f"{file}, line {short[1]}: the word has fewer than ten columns ({plural(short[0], 'word')} "
-                "in all). The missing ones were read as _."
-            )
-        count, line = reader.missing_heads()
-        if count and reader.needs_heads():
-            if not reader.heads():
-                message = (
-                    "no word has a HEAD, which the attributes need. Parse it, or choose other --attributes."
-                )
-                raise InputError(message, file=file, line=line)
-            warn(
-                f"{file}, line {line}: the word has no HEAD ({plural(count, 'word')} in all). Such a word is "
-                "attached to the root."
-            )
+        _check_gaps(reader, file, warn)
 
     return chain.from_iterable(read())
+
+
+def _check_gaps(reader: Reader, file: str, warn: Warn) -> None:
+    """Warn of the columns and the heads that the words of a whole file lacked."""
+    count, line = reader.short_lines()
+    if count:
+        message = (
+            f"{file}, line {line}: the word has fewer than ten columns ({plural(count, 'word')} in all). The "
+            "missing ones were read as _."
+        )
+        warn(WarningRecord(message, "missing-columns"))
+    count, line = reader.missing_heads()
+    if count and reader.needs_heads():
+        if not reader.heads():
+            message = "no word has a HEAD, which the attributes need. Parse it, or choose other --attributes."
+            raise InputError(message, file=file, line=line)
+        message = (
+            f"{file}, line {line}: the word has no HEAD ({plural(count, 'word')} in all). Such a word is "
+            "attached to the root."
+        )
+        warn(WarningRecord(message, "missing-heads"))

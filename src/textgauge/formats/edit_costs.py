@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterator, Mapping
 
 from textgauge.core.errors import InputError
 from textgauge.core.normalization import Normalization, normalized
-from textgauge.io.headerless import Frame, find_frame
-from textgauge.io.numbers import Numbers
+from textgauge.io.headerless import RowLayout, find_layout
+from textgauge.io.numbers import NumberReader
 from textgauge.io.output import atomic_write
-from textgauge.io.quoting import Dialect, Row, split_line
+from textgauge.io.quoting import CsvDialect, TableRow, split_line
 from textgauge.io.text import TextFile, with_row_ends
 
 # Costs are counted in millionths. Sums of whole numbers are exact, so ties do not depend on rounding.
@@ -32,7 +32,7 @@ def read_costs(
 ) -> EditCosts:
     costs: dict[Edit, int] = {}
     lines: dict[Edit, int] = {}
-    with TextFile(os.fspath(path), encoding=encoding, warn=warn) as file, Numbers(file) as numbers:
+    with TextFile(os.fspath(path), encoding=encoding, warn=warn) as file, NumberReader(file) as numbers:
         file.is_normalized_later = normalize == "clean"
         doubts: dict[str, int] = {}
         for line, cells in _rows(with_row_ends(file)):
@@ -65,18 +65,20 @@ def read_costs(
     return costs
 
 
-def _rows(file: TextFile) -> Iterator[Row]:
-    frame = find_frame(file.head(), lambda cells: len(cells) > 2 and cells[0].lower() in _SHAPES, spaced=True)
-    frame = frame or Frame()
+def _rows(file: TextFile) -> Iterator[TableRow]:
+    frame = find_layout(
+        file.head(), lambda cells: len(cells) > 2 and cells[0].lower() in _SHAPES, spaced=True
+    )
+    frame = frame or RowLayout()
     is_csv = frame.numbered or (frame.dialect is not None and frame.dialect.delimiter != "\t")
     for line, text in frame.lines(file):
         if is_csv:
             text = " ".join(frame.cells(text))
         elif text.startswith('"'):
             # No kind of edit has a quote, so these were added. Elsewhere a quote may be a word.
-            text = " ".join(split_line(text, Dialect("\t"))[0])
+            text = " ".join(split_line(text, CsvDialect("\t"))[0])
         if cells := text.split():  # A word holds no space, so spaces separate as well as tabs.
-            yield Row(line, cells)
+            yield TableRow(line, cells)
 
 
 def _edit(cells: list[str], file: str, line: int) -> Edit:

@@ -31,6 +31,8 @@ _DAMAGE = (
 
 
 class SavedStatistics(NamedTuple):
+    """One system's rows for one metric, as a file holds them."""
+
     label: str
     signature: str
     key: Key
@@ -41,6 +43,7 @@ class SavedStatistics(NamedTuple):
 
 
 def write_statistics(path: str | os.PathLike[str], results: Iterable[Result]) -> None:
+    """Write each result's rows as an array, and what they are of in the index."""
     entries, arrays = [], {}
     for number, result in enumerate(results):
         metric = type(result.statistics.metric)
@@ -61,6 +64,7 @@ def write_statistics(path: str | os.PathLike[str], results: Iterable[Result]) ->
 
 
 def is_statistics_file(path: str) -> bool:
+    """Tell whether a file is a zip archive with an index such as ours."""
     if not os.path.isfile(path) or not zipfile.is_zipfile(path):
         return False
     try:
@@ -71,6 +75,7 @@ def is_statistics_file(path: str) -> bool:
 
 
 def read_statistics(path: str) -> list[SavedStatistics]:
+    """Return all entries of a file. One that is damaged, too large or of a later version is refused."""
     try:
         with zipfile.ZipFile(path) as archive:
             limit = FREE_BYTES + BYTES_PER_BYTE * os.path.getsize(path)
@@ -94,6 +99,7 @@ def read_statistics(path: str) -> list[SavedStatistics]:
 
 
 def damaged(path: str) -> InputError:
+    """Return the error for a file that cannot be as it was written."""
     return InputError("this statistics file is damaged. Write it again with --statistics.", file=path)
 
 
@@ -114,7 +120,7 @@ def _checked(entry: dict[str, Any], rows: Array) -> SavedStatistics:
 
 
 def _array(archive: zipfile.ZipFile, name: str) -> Array:
-    """NumPy would first make room for whatever shape the header claims."""
+    """Read an array once its shape is checked, since NumPy would make room for whatever a header claims."""
     with archive.open(member := archive.getinfo(f"{name}.npy")) as file:
         np.lib.format.read_magic(file)
         shape, _, dtype = np.lib.format.read_array_header_1_0(file)

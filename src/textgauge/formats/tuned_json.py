@@ -23,6 +23,8 @@ _NEEDS = ("references", "sources")
 
 @dataclass(frozen=True, kw_only=True)
 class TunedInput:
+    """A metric whose scores the tuned metric combines."""
+
     name: str
     signature: str
     needs: tuple[str, ...]  # of "references" and "sources"
@@ -48,6 +50,8 @@ class Provenance:
 
 @dataclass(frozen=True, kw_only=True)
 class TuningFile:
+    """All that a tuned metric's file holds."""
+
     inputs: tuple[TunedInput, ...]  # one for each term
     combination: Combination
     languages: tuple[str, ...]  # the targets; empty if unknown
@@ -56,11 +60,12 @@ class TuningFile:
 
 
 def write_tuning(path: str | os.PathLike[str], tuning: TuningFile) -> None:
+    """Write a tuned metric in the current version of the format."""
     inputs = [
-        {"name": own.name, "signature": own.signature, "needs": own.needs}
-        | ({"files": dict(own.files)} if own.files else {})
+        {"name": tuned_input.name, "signature": tuned_input.signature, "needs": tuned_input.needs}
+        | ({"files": dict(tuned_input.files)} if tuned_input.files else {})
         | term._asdict()
-        for own, term in zip(tuning.inputs, tuning.combination.terms, strict=True)
+        for tuned_input, term in zip(tuning.inputs, tuning.combination.terms, strict=True)
     ]
     document = {
         "format": FORMAT,
@@ -77,6 +82,7 @@ def write_tuning(path: str | os.PathLike[str], tuning: TuningFile) -> None:
 
 
 def read_tuning(path: str | os.PathLike[str]) -> TuningFile:
+    """Read a tuned metric of this version or an earlier one, and check every value."""
     path = os.fspath(path)
     foreign = InputError("this is not a tuned metric. Name a file that `textgauge tune` wrote.", file=path)
     if path == "-" or (os.path.isfile(path) and os.path.getsize(path) > _MOST_BYTES):
@@ -92,7 +98,7 @@ def read_tuning(path: str | os.PathLike[str]) -> TuningFile:
             f"this file has version {version} of the format, and this textgauge reads up to {VERSION}. "
             "Upgrade textgauge."
         )
-    _only(root, _KEYS)
+    _require_known_keys(root, _KEYS)
     if not (inputs := root["inputs"].elements()):
         raise root["inputs"].error("there is no input. Fit the metric again.")
     if not isinstance(direction := root["higher_is_better"].value, bool):
@@ -112,8 +118,8 @@ def read_tuning(path: str | os.PathLike[str]) -> TuningFile:
     )
 
 
-def _only(node: Node, known: tuple[str, ...]) -> None:
-    """A key that is passed over could be one that was meant to change the scores."""
+def _require_known_keys(node: Node, known: tuple[str, ...]) -> None:
+    """Refuse any other key, as one that is passed over may have been meant to change the scores."""
     for key, _ in node.items():
         if key not in known:
             raise node.error(f"'{key[:50]}' is unknown. {choices(key, known)}")
@@ -140,7 +146,7 @@ def _language(node: Node) -> str:
 
 
 def _input(node: Node) -> TunedInput:
-    _only(node, _INPUT_KEYS)
+    _require_known_keys(node, _INPUT_KEYS)
     signature = node["signature"].text()
     try:
         name, options = parse_spec(signature)
@@ -157,7 +163,7 @@ def _input(node: Node) -> TunedInput:
             signature = format_spec(name, options | lacking)
     files = {}
     if "files" in node:
-        _only(node["files"], tuple(options))
+        _require_known_keys(node["files"], tuple(options))
         files = {option: path.text() for option, path in node["files"].items()}
     return TunedInput(name=node["name"].text(), signature=signature, needs=tuple(needs), files=files)
 
@@ -170,7 +176,7 @@ def _term(node: Node) -> Term:
 
 
 def _provenance(node: Node) -> Provenance:
-    _only(node, tuple(own.name for own in fields(Provenance)))
+    _require_known_keys(node, tuple(attribute.name for attribute in fields(Provenance)))
     figure = node["cross_validated"]
     return Provenance(
         data=tuple(node["data"].texts()),

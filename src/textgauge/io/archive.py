@@ -21,6 +21,9 @@ from textgauge.io.text import BLOCK_SIZE, MAX_WHOLE_LENGTH, TextFile
 MAX_HEADER_BYTES = 10_000_000  # of a member's long name or extended attributes
 _EXTENDED_HEADERS = (b"L", b"K", b"x", b"g", b"X")
 
+# Gives a file's bytes in pieces, anew on each call.
+ChunkSource = Callable[[], Iterable[bytes]]
+
 
 class TarMember(NamedTuple):
     """A member of an archive. Its content can be read until the next member is taken."""
@@ -34,11 +37,19 @@ class StoredFile(NamedTuple):
     """A file on disk, or an archive's member whose bytes were kept. It can be opened many times."""
 
     path: str  # of a member: the archive's path, then its own
-    read_chunks: Callable[[], Iterable[bytes]] | None = None
+    read_chunks: ChunkSource | None = None
 
     def open(self, encoding: str | None, warn: Warn) -> TextFile:
         chunks = self.read_chunks() if self.read_chunks else None
         return TextFile(self.path, encoding=encoding, warn=warn, chunks=chunks)
+
+
+class ListedFile(NamedTuple):
+    """A file somewhere below a folder, or in an archive."""
+
+    folders: tuple[str, ...]  # that lead to it
+    name: str
+    file: StoredFile | None  # None for a link or another special file, and for a member that was not kept
 
 
 class FileTree:
@@ -57,6 +68,42 @@ class FileTree:
         if name not in self._members:
             raise InputError(f"the archive lacks {name}. Download it again.", file=str(self._path))
         return TextFile(path, warn=self._warn, chunks=[self._members[name]])
+
+
+def list_folder(root: str) -> Iterator[ListedFile]:
+    """Yield every file at any depth that is not hidden. A folder with several links is visited once."""
+    waiting: deque[tuple[str, tuple[str, ...]]] = deque([(root, ())])
+    visited = set()
+    while waiting:
+        path, folders = waiting.popleft()
+        if (real_path := os.path.realpath(path)) in visited:
+            continue
+        visited.add(real_path)
+        try:
+            for entry in sorted(os.scandir(path), key=lambda entry: entry.name):
+                if _is_hidden(entry.name):
+                    continue
+                if entry.is_dir():
+                    waiting.append((entry.path, (*folders, entry.name)))
+                else:
+                    yield ListedFile(folders, entry.name, StoredFile(entry.path) if entry.is_file() else None)
+        except OSError as error:
+            raise InputError(f"{error.strerror}. Make it readable.", file=error.filename or path) from None
+
+
+def list_archive(path: str, keep: Callable[[TarMember], ChunkSource | None]) -> Iterator[ListedFile]:
+    """Yield every member that is not hidden. `keep` may store its bytes, and then says how to read them."""
+    with open_tar(path) as members:
+        for member in members:
+            *folders, name = member.name.split("/")
+            if not any(map(_is_hidden, (*folders, name))):
+                read_chunks = keep(member)
+                file = StoredFile(f"{path}/{member.name}", read_chunks) if read_chunks else None
+                yield ListedFile(tuple(folders), name, file)
+
+
+def _is_hidden(name: str) -> bool:
+    return name == "__MACOSX" or (name.startswith(".") and name not in (".", ".."))
 
 
 def is_tar(path: str) -> bool:

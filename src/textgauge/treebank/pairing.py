@@ -1,4 +1,4 @@
-"""Which predicted sentence goes with which gold one. A sentence without a partner is an error."""
+"""Pair predicted sentences with gold ones, by position or by zone. One without a partner is an error."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -6,16 +6,16 @@ from dataclasses import dataclass
 from itertools import zip_longest
 from typing import NamedTuple
 
-from textgauge.core.errors import InputError, Warn, listing, plural
-from textgauge.formats.conllu import ZONE, Sentence
+from textgauge.core.errors import InputError, Warn, WarningRecord, listing, plural
+from textgauge.formats.conllu import ID, LETTERS, LINE, ZONE, Sentence
 
 # The predicted zone, the predicted sentence and the gold one.
-Pair = tuple[str, Sentence, Sentence]
+SentencePair = tuple[str, Sentence, Sentence]
 
 _MOST_MISMATCHES = 20_000  # that are kept, to tell whether the order differs
 
 
-class _Mark(NamedTuple):
+class _Fingerprint(NamedTuple):
     """What a sentence is recognized by."""
 
     id: str
@@ -24,68 +24,91 @@ class _Mark(NamedTuple):
 
 @dataclass(frozen=True)
 class Treebank:
+    """The sentences of one file, to be read once."""
+
     file: str
     sentences: Iterator[Sentence]
 
     def place(self, sentence: Sentence) -> str:
-        return f"{self.file}, line {sentence[1]}" + (f" (id {sentence[0]})" if sentence[0] else "")
+        return f"{self.file}, line {sentence[LINE]}" + (f" (id {sentence[ID]})" if sentence[ID] else "")
 
     def only(self, zone: str) -> "Treebank":
-        """Without the sentences whose ids name another zone."""
-        return Treebank(self.file, (each for each in self.sentences if _split(each[0])[1] in ("", zone)))
+        """Return the treebank without the sentences whose ids name another zone."""
+        kept = (sentence for sentence in self.sentences if _split(sentence[ID])[1] in ("", zone))
+        return Treebank(self.file, kept)
 
 
 def _split(identifier: str) -> tuple[str, str]:
-    """The bundle and the zone. A slash that no zone's name follows is part of an ordinary id."""
+    """Return the bundle and the zone. A slash that no zone's name follows is part of an ordinary id."""
     bundle, _, zone = identifier.partition("/")
     return (bundle, zone) if ZONE.fullmatch(zone) else (identifier, "")
 
 
-def by_position(predicted: Treebank, gold: Treebank, *, zone: str, force: bool, warn: Warn) -> Iterator[Pair]:
-    """Sentences that belong with others are an error, or with `force` a warning."""
-    other_ids, first_id, first_words = 0, "", ""
-    mismatches: list[tuple[_Mark, _Mark]] = []
+def _bundle(sentence: Sentence) -> str:
+    return _split(sentence[ID])[0]
+
+
+def _fingerprint(sentence: Sentence) -> _Fingerprint:
+    return _Fingerprint(_bundle(sentence), sentence[LETTERS])
+
+
+def by_position(
+    predicted: Treebank, gold: Treebank, *, zone: str, force: bool, warn: Warn
+) -> Iterator[SentencePair]:
+    """Yield the two files' sentences side by side. Only `force` lets different orders pass."""
+    different_ids, id_difference, word_difference = 0, "", ""
+    mismatches: list[tuple[_Fingerprint, _Fingerprint]] = []
     pairs = zip_longest(predicted.sentences, gold.sentences)
 
-    def place(ours: Sentence, theirs: Sentence) -> str:
-        return f"sentence {number:,}: {predicted.place(ours)} against {gold.place(theirs)}."
+    def place(sentence: Sentence, partner: Sentence) -> str:
+        return f"sentence {number:,}: {predicted.place(sentence)} against {gold.place(partner)}."
 
-    for number, (ours, theirs) in enumerate(pairs, 1):
-        if ours is None or theirs is None:
-            counts = [number - 1, number + sum(1 for _ in pairs)]
-            surplus = gold.place(theirs) if ours is None else predicted.place(ours)
+    for number, (sentence, partner) in enumerate(pairs, 1):
+        if sentence is None or partner is None:
+            shorter, longer = number - 1, number + sum(1 for _ in pairs)
+            predicted_count, gold_count = (shorter, longer) if sentence is None else (longer, shorter)
+            surplus = gold.place(partner) if sentence is None else predicted.place(sentence)
             raise InputError(
-                f"{predicted.file} has {plural(counts[theirs is None], 'sentence')}, but {gold.file} has "
-                f"{counts[ours is None]:,}. "
-                + (first_id or f"{first_words}Sentence {number:,} is the first without a partner: {surplus}.")
+                f"{predicted.file} has {plural(predicted_count, 'sentence')}, but {gold.file} has "
+                f"{gold_count:,}. "
+                + (
+                    id_difference
+                    or f"{word_difference}Sentence {number:,} is the first without a partner: {surplus}."
+                )
                 + " Both files must have the same sentences, in the same order."
             )
-        if ours[0] != theirs[0] and ours[0] and theirs[0] and _split(ours[0])[0] != _split(theirs[0])[0]:
-            other_ids += 1
-            first_id = first_id or f"The ids first differ at {place(ours, theirs)}"
-        if ours[3] != theirs[3]:
-            first_words = first_words or f"The words first differ at {place(ours, theirs)} "
+        if (
+            sentence[ID] != partner[ID]
+            and sentence[ID]
+            and partner[ID]
+            and _bundle(sentence) != _bundle(partner)
+        ):
+            different_ids += 1
+            id_difference = id_difference or f"The ids first differ at {place(sentence, partner)}"
+        if sentence[LETTERS] != partner[LETTERS]:
+            word_difference = word_difference or f"The words first differ at {place(sentence, partner)} "
             if len(mismatches) < _MOST_MISMATCHES:
-                mismatches.append(
-                    (_Mark(_split(ours[0])[0], ours[3]), _Mark(_split(theirs[0])[0], theirs[3]))
-                )
-        yield zone, ours, theirs
+                mismatches.append((_fingerprint(sentence), _fingerprint(partner)))
+        yield zone, sentence, partner
     if _are_displaced(mismatches):
-        message = f"the files have their sentences in different orders. {first_id or first_words.rstrip()}"
+        message = (
+            f"the files have their sentences in different orders. {id_difference or word_difference.rstrip()}"
+        )
         if not force:
             raise InputError(
                 f"{message} Sort them alike, or pair them as they stand with --force (force=True)."
             )
-        warn(f"{message} They were paired by position.")
-    elif other_ids:
-        warn(
-            f"the files have different ids for {plural(other_ids, 'sentence')} of {number:,}. {first_id} "
-            "They were paired by position, so check that the order is the same."
+        warn(WarningRecord(f"{message} They were paired by position.", "different-order"))
+    elif different_ids:
+        message = (
+            f"the files have different ids for {plural(different_ids, 'sentence')} of {number:,}. "
+            f"{id_difference} They were paired by position, so check that the order is the same."
         )
+        warn(WarningRecord(message, "different-ids"))
 
 
-def _are_displaced(mismatches: Sequence[tuple[_Mark, _Mark]]) -> bool:
-    """Whether, among the pairs with different words, ids or words are those of another pair's gold."""
+def _are_displaced(mismatches: Sequence[tuple[_Fingerprint, _Fingerprint]]) -> bool:
+    """Tell whether, among the pairs with different words, ids or words are those of another pair's gold."""
     gold_ids = {gold.id for predicted, gold in mismatches if gold.id and gold.id != predicted.id}
     if any(predicted.id in gold_ids for predicted, gold in mismatches if predicted.id != gold.id):
         return True
@@ -98,8 +121,11 @@ def _are_displaced(mismatches: Sequence[tuple[_Mark, _Mark]]) -> bool:
     return displaced >= max(2, len(mismatches) / 2)
 
 
-def by_zone(treebank: Treebank, *, gold_zone: str, zones: Sequence[str] | None) -> Iterator[Pair]:
-    """Each chosen zone must be in exactly the bundles that have a gold sentence."""
+def by_zone(treebank: Treebank, *, gold_zone: str, zones: Sequence[str] | None) -> Iterator[SentencePair]:
+    """Yield each sentence of the chosen zones, or of all, with its bundle's gold sentence.
+
+    Each chosen zone must be in exactly the bundles that have a gold sentence.
+    """
     counts: Counter[str] = Counter()
     chosen = dict.fromkeys(zones or ())
     first_gold: Sentence | None = None
@@ -126,12 +152,12 @@ def by_zone(treebank: Treebank, *, gold_zone: str, zones: Sequence[str] | None) 
         raise InputError(
             "there are no sentences, so nothing was compared. Check the file.", file=treebank.file
         )
-    found = listing([f"'{zone}'" for zone in counts], most=10)
+    zone_names = listing([f"'{zone}'" for zone in counts], most=10)
     for zone in (gold_zone, *chosen):
         if zone not in counts:
             raise InputError(
-                f"no sentence is in the zone '{zone}', so nothing was compared. The zones are: {found}. A "
-                "zone follows the slash in '# sent_id = s1/gold'. If the gold is another file, use --gold.",
+                f"no sentence is in the zone '{zone}', so nothing was compared. The zones are: {zone_names}. "
+                "A zone follows the slash in '# sent_id = s1/gold'. If the gold is another file, use --gold.",
                 file=treebank.file,
             )
     if not chosen:
@@ -144,25 +170,25 @@ def by_zone(treebank: Treebank, *, gold_zone: str, zones: Sequence[str] | None) 
         zone, sentence = unpaired
         raise InputError(
             f"the zone '{zone}' has {plural(counts[zone], 'sentence')}, and the gold zone '{gold_zone}' has "
-            f"{counts[gold_zone]:,}. This is the first without a partner (id {sentence[0] or 'missing'}). "
+            f"{counts[gold_zone]:,}. This is the first without a partner (id {sentence[ID] or 'missing'}). "
             "Each sentence must be in both zones, one after the other, with the same id before the slash.",
             file=treebank.file,
-            line=sentence[1],
+            line=sentence[LINE],
         )
 
 
 def _bundles(treebank: Treebank) -> Iterator[dict[str, Sentence]]:
-    """Runs of sentences with the same id before the slash, by zone."""
+    """Yield the runs of sentences with the same id before the slash, by zone."""
     bundle: dict[str, Sentence] = {}
     current, checked = "", set()
     for sentence in treebank.sentences:
-        name, _, zone = sentence[0].partition("/")
+        name, _, zone = sentence[ID].partition("/")
         if zone not in checked and not ZONE.fullmatch(zone):
             raise InputError(
                 f"'{zone}' cannot be a zone. Use lower-case letters, with an optional suffix as in "
                 "en_Parser2, and not 'all'.",
                 file=treebank.file,
-                line=sentence[1],
+                line=sentence[LINE],
             )
         checked.add(zone)
         if bundle and (name != current or not name):
@@ -170,10 +196,10 @@ def _bundles(treebank: Treebank) -> Iterator[dict[str, Sentence]]:
             bundle = {}
         if zone in bundle:
             raise InputError(
-                f"the id {sentence[0]} is also that of the sentence on line {bundle[zone][1]}. Give each "
+                f"the id {sentence[ID]} is also that of the sentence on line {bundle[zone][LINE]}. Give each "
                 "sentence its own id, or its own zone.",
                 file=treebank.file,
-                line=sentence[1],
+                line=sentence[LINE],
             )
         current, bundle[zone] = name, sentence
     if bundle:

@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TextIO
 
-from textgauge.report.report import Format, Record, Report
+from textgauge.core.errors import WarningRecord
+from textgauge.report.report import Record, Report
 from textgauge.report.table import Cell, Table, printable
 
 _FIGURES = ("predicted", "gold", "correct", "precision", "recall", "f1")
@@ -12,7 +12,10 @@ _FIGURES = ("predicted", "gold", "correct", "precision", "recall", "f1")
 
 @dataclass(frozen=True)
 class Counts:
-    """The scores are percentages, and 0 where there is nothing to divide by."""
+    """Numbers of predicted, gold and correct tokens, with their precision, recall and F1.
+
+    The scores are percentages, and 0 where there is nothing to divide by.
+    """
 
     predicted: int
     gold: int
@@ -35,14 +38,14 @@ class Counts:
 
 @dataclass(frozen=True)
 class F1Result(Counts):
-    """The totals. As a string, it is Udapi's report."""
+    """The counts over all sentences, and those of the commonest tokens. As a string, it is Udapi's report."""
 
     tokens: Mapping[str, Counts]  # the commonest, as many as `details`
     details: int | None
     sentences: int
     zone: str = "pred"
     gold_zone: str = "gold"
-    warnings: Sequence[str] = ()
+    warnings: Sequence[WarningRecord] = ()
 
     def __str__(self) -> str:
         lines = [
@@ -66,25 +69,16 @@ def _figures(counts: Counts) -> list[Cell]:
     return [getattr(counts, name) for name in _FIGURES]
 
 
-@dataclass(frozen=True, kw_only=True)
-class _F1Report(Report):
-    result: F1Result
-
-    def write(self, format: Format, out: TextIO, warnings: Sequence[str] = ()) -> None:
-        if format == "text":
-            out.write(f"{self.result}\n")  # Scripts parse Udapi's layout.
-        else:
-            super().write(format, out, warnings)
-
-
 def f1_report(result: F1Result) -> Report:
-    """The totals, and then the tokens."""
+    """Return the report of `textgauge f1`: the totals, and then the tokens."""
     header = ("token", *_FIGURES)
     rows = [[token, *_figures(counts)] for token, counts in result.tokens.items()]
 
     def records() -> list[Record]:
         return [dict(zip(header, row, strict=True)) for row in ([None, *_figures(result)], *rows)]
 
-    return _F1Report(
-        result=result, records=records, tables=lambda: [Table(header, [["(all)", *_figures(result)], *rows])]
+    return Report(
+        records=records,
+        tables=lambda: [Table(header, [["(all)", *_figures(result)], *rows])],
+        write_text=lambda out: print(result, file=out),  # Scripts parse Udapi's layout.
     )

@@ -1,4 +1,4 @@
-"""Finds what an organiser of the metrics task would reject in score files."""
+"""Find what an organiser of the metrics task would reject in score files."""
 
 import math
 import os
@@ -9,11 +9,11 @@ from functools import cache, partial
 from typing import NamedTuple
 
 from textgauge.core.arguments import File, paths_of
-from textgauge.core.errors import InputError, Warn, emit, listing, plural
-from textgauge.io.compression import compression_of, decompress, peek
-from textgauge.io.text import TextFile
+from textgauge.core.errors import InputError, Warn, WarningRecord, emit, listing, plural
+from textgauge.io.compression import SIGNATURE_LENGTH, compression_of, peek
+from textgauge.io.text import BOMS, DecodingError, TextFile, unpacked_chunks
 from textgauge.wmt.package import TestSet, open_package
-from textgauge.wmt.tracks import LEVEL_NAMES, TRACKS, Level, track_choices
+from textgauge.wmt.submission import LEVEL_NAMES, TRACKS, Level, track_choices
 
 _COLUMNS: dict[Level, tuple[str, ...]] = {
     "sys": ("metric", "language pair", "test set", "system", "score"),
@@ -35,20 +35,31 @@ class Problem:
     count: int = 1
 
 
-class _Expected(NamedTuple):
+class _ExpectedRows(NamedTuple):
     systems: frozenset[str]
     hybrids: frozenset[str]
     segments: int
 
 
 # By language pair and test set. A test set is read only if a row names it.
-_Package = Mapping[tuple[str, str], Callable[[], _Expected]]
+_Package = Mapping[tuple[str, str], Callable[[], _ExpectedRows]]
 
 
 def check_submission(
     files: File | Iterable[File], *, package: File | None = None, encoding: str | None = None
 ) -> list[Problem]:
-    """What `textgauge wmt check` does. An empty list means that nothing would be rejected."""
+    """Check score files against the format of the WMT metrics task, as an organiser would.
+
+    Args:
+        files: One or more files named METRIC.sys.score.gz or METRIC.seg.score.gz.
+        package: The task's package, as a folder or a tar archive. With it, the files must have every system
+            and segment of the test sets that they name, and no other.
+        encoding: The encoding of the package's files. Scores must be UTF-8.
+
+    Returns:
+        One problem for each kind of fault in each file, with its `file`, `line`, `cause`, `remedy` and
+        `count`. An empty list means that nothing would be rejected.
+    """
     paths = paths_of(files)
     if not paths:
         raise InputError("there is no file to check. Name one, such as bleu.sys.score.gz.")
@@ -56,38 +67,47 @@ def check_submission(
         if not os.path.isfile(path):
             cause = "this is a folder" if os.path.isdir(path) else "no such file"
             raise InputError(f"{cause}. Name the .score.gz files.", file=path)
-    warnings: list[str] = []
+    warnings: list[WarningRecord] = []
     if package is None:
         if encoding is not None:
             raise InputError("--encoding is for the files of --package; scores are UTF-8. Leave it out.")
-        problems = [problem for path in paths for problem in _Check(path, None).run(warnings.append)]
+        problems = [problem for path in paths for problem in _FileChecker(path, None).run(warnings.append)]
     else:
         with open_package(package, warn=warnings.append, encoding=encoding) as test_sets:
-            known = {(each.language_pair, each.name): cache(partial(_expected, each)) for each in test_sets}
-            problems = [problem for path in paths for problem in _Check(path, known).run(warnings.append)]
+            known = {
+                (test_set.language_pair, test_set.name): cache(partial(_expected, test_set))
+                for test_set in test_sets
+            }
+            problems = [
+                problem for path in paths for problem in _FileChecker(path, known).run(warnings.append)
+            ]
     emit(dict.fromkeys(warnings))
     return problems
 
 
-def _expected(test_set: TestSet) -> _Expected:
+def _expected(test_set: TestSet) -> _ExpectedRows:
     corpus = test_set.read()
-    return _Expected(frozenset(corpus.outputs), frozenset(test_set.hybrids), len(corpus))
+    return _ExpectedRows(frozenset(corpus.outputs), frozenset(test_set.hybrids), len(corpus))
 
 
-class _Check:
+class _FileChecker:
+    """Collects the problems of one file, row by row."""
+
     def __init__(self, path: str, package: _Package | None) -> None:
         self._path, self._package = path, package
         self._problems: dict[object, Problem] = {}
         self._metric: str | None = None
         # By language pair and test set as written: what the package has, if that is known.
-        self._groups: dict[tuple[str, str], _Expected | None] = {}
+        self._groups: dict[tuple[str, str], _ExpectedRows | None] = {}
         # For each of those and each system: the line of each segment, with 0 for the system itself.
         self._seen: dict[tuple[str, str, str], dict[int, int]] = {}
 
     def run(self, warn: Warn) -> list[Problem]:
         named = _FILE_NAME.fullmatch(os.path.basename(self._path))
-        level: Level | None = None if not named else "sys" if named[2] == "sys" else "seg"
-        if not named:
+        level: Level | None = None
+        if named:
+            level = "sys" if named[2] == "sys" else "seg"
+        else:
             remedy = "Name it METRIC.sys.score.gz or METRIC.seg.score.gz."
             self._note("name", None, "the file is not named as the task asks.", remedy)
         number = 0
@@ -96,19 +116,19 @@ class _Check:
                 level = level or ("seg" if len(line.split()) == len(_COLUMNS["seg"]) else "sys")
                 self._check_row(line, number, level)
         except InputError as error:
-            cause, _, remedy = re.sub(r"^(, line \d+)?: ", "", str(error).removeprefix(self._path)).partition(
-                ". "
-            )
-            if "--encoding" in remedy:
-                remedy = "Write the scores as UTF-8 text."
-            self._note("unreadable", error.line, cause.removesuffix(".") + ".", remedy or "Write it again.")
+            # The reader would suggest naming another encoding, which the task does not allow.
+            cause = "the text is not valid UTF-8." if isinstance(error, DecodingError) else error.message
+            self._note("unreadable", error.line, cause, "Write the scores again, as UTF-8 text in gzip.")
             return list(self._problems.values())
         if not number or level is None:
             self._note("empty", None, "there are no scores.", "Leave the file out, or write it again.")
         else:
             self._check_completeness(level)
         if named and self._metric not in (None, named[1]) and not self._problems:
-            warn(f"{self._path}: its metric is '{self._metric}'. The task expects that name for the file.")
+            message = (
+                f"{self._path}: its metric is '{self._metric}'. The task expects that name for the file."
+            )
+            warn(WarningRecord(message, "file-name"))
         return list(self._problems.values())
 
     def _note(self, kind: object, line: int | None, cause: str, remedy: str, count: int = 1) -> None:
@@ -120,17 +140,16 @@ class _Check:
             )
 
     def _lines(self, warn: Warn) -> Iterator[str]:
-        """The text reader forgives other compressions and byte-order marks. An organiser does not."""
+        """Yield the lines, and note what the text reader forgives but an organiser does not."""
         with TextFile(self._path, warn=warn) as file:
             file.head()
             with open(self._path, "rb") as raw:
-                head, chunks = peek(iter(partial(raw.read, 4096), b""), 10)
-                if kind := compression_of(head):
-                    head, _ = peek(decompress(chunks, kind, file=self._path, size=4096), 4)
+                kind = compression_of(raw.read(SIGNATURE_LENGTH))
+            head, _ = peek(unpacked_chunks(self._path), 3)
             if kind != "gzip":
                 cause = f"the file is compressed with {kind}." if kind else "the file is not compressed."
                 self._note("gzip", None, cause, "Compress the text with gzip.")
-            if head.startswith((b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff", b"\0\0\xfe\xff")):
+            if head.startswith(BOMS):
                 self._note("mark", 1, "the text starts with a byte-order mark.", "Save it as plain UTF-8.")
             yield from file.lines()
 
@@ -141,8 +160,8 @@ class _Check:
             return
         if len(fields) != len(columns):
             if len(fields := line.split()) != len(columns):
-                found = plural(line.count("\t") + 1, "tab-separated column")
-                cause = f"the line has {found}, not {len(columns)}."
+                width = plural(line.count("\t") + 1, "tab-separated column")
+                cause = f"the line has {width}, not {len(columns)}."
                 remedy = f"A file of {LEVEL_NAMES[level]} scores has: {', '.join(columns)}."
                 self._note("columns", number, cause, remedy)
                 return
@@ -163,9 +182,12 @@ class _Check:
             self._check_system(pair, test_set, system, number, level)
         segment = 0 if level == "sys" else self._segment(fields[4], self._groups[pair, test_set], number)
         if segment is not None and (first := lines.setdefault(segment, number)) != number:
-            what = f"{system}, segment {segment}" if segment else system
+            subject = f"{system}, segment {segment}" if segment else system
             self._note(
-                "repeat", number, f"{what} ({test_set} {pair}) has a score on line {first} too.", "Keep one."
+                "repeat",
+                number,
+                f"{subject} ({test_set} {pair}) has a score on line {first} too.",
+                "Keep one.",
             )
 
     def _check_metric(self, metric: str, number: int) -> None:
@@ -193,7 +215,7 @@ class _Check:
         elif level == "seg":
             self._note("hybrid", number, f"{system} is a hybrid.", "Score hybrids at the system level only.")
 
-    def _check_group(self, pair: str, written: str, number: int, level: Level) -> _Expected | None:
+    def _check_group(self, pair: str, written: str, number: int, level: Level) -> _ExpectedRows | None:
         track, plus, test_set = written.rpartition("+")
         if test_set in TRACKS or test_set.split() != [test_set]:
             remedy = "Write its name, after the track if any: newstest2016 or RRsysNews+newstest2016."
@@ -220,7 +242,7 @@ class _Check:
             self._note("test set", number, f"the package has no {test_set} {pair}.", remedy)
         return None
 
-    def _segment(self, text: str, expected: _Expected | None, number: int) -> int | None:
+    def _segment(self, text: str, expected: _ExpectedRows | None, number: int) -> int | None:
         if not _SEGMENT.fullmatch(text):
             self._note(
                 "segment", number, f"{text!r:.40} is not a segment number.", "Write the line number, from 1."

@@ -15,7 +15,7 @@ from textgauge.core.metric import Array
 from textgauge.core.results import Results
 from textgauge.core.statistics import checked_scores
 from textgauge.wmt.pair_scorer import PairScorer
-from textgauge.wmt.texts import TestSet, markup_of
+from textgauge.wmt.testset import TestSet, markup_of
 
 # Bytes for known lines and their rows. Ten systems of 3,000 lines take 10 MB with BLEU, chrF and TER.
 POOL_BUDGET = 96 << 20
@@ -44,7 +44,7 @@ class HybridScorer:
 
     def score(self, names: Sequence[str], progress: Callable[[int], None]) -> list[tuple[str, Array]]:
         """For each metric, its signature and the score of each of these hybrids."""
-        step = _FILES if self._test_set.hybrids[names[0]][0].chunks is None else _MEMBERS
+        step = _FILES if self._test_set.hybrids[names[0]][0].read_chunks is None else _MEMBERS
         parts = [] if self._pool else [self._read_and_sum(names[0])[np.newaxis]]
         for start in range(len(parts), len(names), step):
             some = names[start : start + step]
@@ -80,9 +80,9 @@ class HybridScorer:
         copies = [self._test_set.hybrids[name] for name in names]
         # The ordinary reader compares copies and parses markup, so those stand here as nothing.
         files = [own[0] if len(own) == 1 and not markup_of(own[0]) else None for own in copies]
-        if copies[0][0].chunks is None:
+        if copies[0][0].read_chunks is None:
             return self._pool.sum_files([os.fsencode(f.path) if f else b"" for f in files], self._threads)
-        contents = [b"".join(file.chunks()) if file and file.chunks else b"" for file in files]
+        contents = [b"".join(file.read_chunks()) if file and file.read_chunks else b"" for file in files]
         return self._pool.sum_contents(contents, self._threads)
 
     def _read_and_sum(self, name: str) -> Array:

@@ -14,9 +14,9 @@ from textgauge.core.language import normal_pair
 from textgauge.core.metric import Array, ratio
 from textgauge.core.options import require_seed
 from textgauge.io.output import atomic_folder, is_temporary
-from textgauge.meta.api import Human, load_judgments
 from textgauge.meta.human import HumanTable, human_tables, main_dimensions
 from textgauge.meta.hybrids import human_rows
+from textgauge.meta.reading import Human, load_judgments
 from textgauge.meta.system_names import folded_name, match_systems
 from textgauge.meta.testsets import TestSetKey
 from textgauge.report.table import Cell, tsv_line

@@ -25,7 +25,7 @@ _LAYOUT = "NAME.human.de-en, beside NAME.source.de-en and NAME.mt-system.de-en"
 
 
 @dataclass(frozen=True, kw_only=True)
-class Located:
+class LocatedJudgments:
     file: str
     language_pair: str
     judged: int  # in the file, found or not
@@ -34,7 +34,7 @@ class Located:
 
 
 @dataclass(frozen=True)
-class _Sample:
+class _JudgedSample:
     files: Sequence[str]  # of the scores, the sources and the outputs
     language_pair: str
     rows: Mapping[int, tuple[JudgedText, float]]  # by line
@@ -42,7 +42,7 @@ class _Sample:
 
 def locate_judgments(
     package: File, *, human: File | Iterable[File], file: File, encoding: str | None = None
-) -> list[Located]:
+) -> list[LocatedJudgments]:
     """What `textgauge wmt locate` does: writes the judgments as a table, by system and segment."""
     warnings: list[str] = []
     paths = {os.path.realpath(path): path for path in paths_of(human)}.values()
@@ -61,7 +61,7 @@ def locate_judgments(
     return located
 
 
-def _read_sample(path: str, encoding: str | None, warn: Warn) -> _Sample:
+def _read_sample(path: str, encoding: str | None, warn: Warn) -> _JudgedSample:
     if not (name := _NAME.fullmatch(Path(path).name)):
         raise InputError(f"its texts cannot be found from this name. Call the files {_LAYOUT}.", file=path)
     scores = read_judgments([path], encoding=encoding, warn=warn)
@@ -76,7 +76,7 @@ def _read_sample(path: str, encoding: str | None, warn: Warn) -> _Sample:
         for each in scores.values
         for line in [int(each.key.segment or 0)]
     }
-    return _Sample([path, *files], normal_pair(name["pair"]), rows)
+    return _JudgedSample([path, *files], normal_pair(name["pair"]), rows)
 
 
 def _parallel_lines(path: str, human: str, scores: Judgments, encoding: str | None, warn: Warn) -> list[str]:
@@ -99,7 +99,7 @@ def _comparable(source: str, output: str) -> JudgedText:
     return JudgedText(sentence_key(source), sentence_key(output))
 
 
-def _corpora(test_sets: Sequence[TestSet], sample: _Sample) -> list[Corpus]:
+def _corpora(test_sets: Sequence[TestSet], sample: _JudgedSample) -> list[Corpus]:
     pair = sample.language_pair
     if not (own := [each for each in test_sets if normal_pair(each.language_pair) == pair]):
         pairs = dict.fromkeys(each.language_pair for each in test_sets)
@@ -118,7 +118,7 @@ def _keys_by_text(corpus: Corpus, wanted: Iterable[JudgedText]) -> dict[JudgedTe
     return {text: own for text, own in keys.items() if own}
 
 
-def _locate(sample: _Sample, corpora: Sequence[Corpus], warn: Warn) -> Located:
+def _locate(sample: _JudgedSample, corpora: Sequence[Corpus], warn: Warn) -> LocatedJudgments:
     file = sample.files[0]
     # A sample is from one test set, though a short sentence may be in others too.
     keys = max((_keys_by_text(each, (text for text, _ in sample.rows.values())) for each in corpora), key=len)
@@ -143,7 +143,7 @@ def _locate(sample: _Sample, corpora: Sequence[Corpus], warn: Warn) -> Located:
             f"(line{'s' * (len(lost) > 1)} {listing(lost)}), as the package lacks the translations. Add its "
             "missing systems."
         )
-    return Located(
+    return LocatedJudgments(
         file=file,
         language_pair=sample.language_pair,
         judged=len(sample.rows),

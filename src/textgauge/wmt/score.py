@@ -12,17 +12,23 @@ from textgauge.core.arguments import File, names_of, thread_count
 from textgauge.core.corpus import Corpus
 from textgauge.core.errors import InputError, Warn, choices, emit, listing, plural
 from textgauge.core.metric import Array, Normalization
-from textgauge.core.results import Result
+from textgauge.core.results import Result, all_warnings
 from textgauge.io.output import check_not_input, same_file
-from textgauge.scoring.api import ClientLike, Metrics, all_warnings
 from textgauge.scoring.checks.content import check_content
-from textgauge.scoring.run import cluster_of
-from textgauge.scoring.spec import MetricSpec, metric_specs
+from textgauge.scoring.scorer import ClientLike, open_cluster
+from textgauge.scoring.spec import Metrics, MetricSpec, metric_specs
 from textgauge.wmt.hybrid_scores import HybridScorer
 from textgauge.wmt.package import TestSet, open_package
 from textgauge.wmt.pair_scorer import PairScorer
-from textgauge.wmt.submission import ScoreFiles, submission_names
-from textgauge.wmt.tracks import LEVEL_NAMES, TRACKS, Entered, Level, track_choices
+from textgauge.wmt.submission import (
+    LEVEL_NAMES,
+    TRACKS,
+    EnteredTracks,
+    Level,
+    ScoreFiles,
+    submission_names,
+    track_choices,
+)
 
 if TYPE_CHECKING:
     from textgauge.scoring.dask.client import Cluster
@@ -96,12 +102,12 @@ def score_package(
                     f"{listing(list(dict.fromkeys(each.name for each in test_sets)))}. Leave it out."
                 )
         test_sets = [
-            own if entered.marks("sys", own.name) else replace(own, hybrids={})
+            own if entered.test_set_labels("sys", own.name) else replace(own, hybrids={})
             for own in test_sets
-            if entered.marks("sys", own.name) or entered.marks("seg", own.name)
+            if entered.test_set_labels("sys", own.name) or entered.test_set_labels("seg", own.name)
         ]
         sizes = [len(test_set.systems) + len(test_set.hybrids) for test_set in test_sets]
-        with cluster_of(client, thread_count(threads)) as cluster:
+        with open_cluster(client, thread_count(threads)) as cluster:
             for index, test_set in enumerate(test_sets):
 
                 def report(done: int, before: int = sum(sizes[:index])) -> None:
@@ -126,7 +132,12 @@ class _Work:
     """The scores and the warnings so far."""
 
     def __init__(
-        self, requests: Sequence[MetricSpec], files: ScoreFiles, tracks: Entered, threads: int, keep: bool
+        self,
+        requests: Sequence[MetricSpec],
+        files: ScoreFiles,
+        tracks: EnteredTracks,
+        threads: int,
+        keep: bool,
     ) -> None:
         self.files, self._tracks = files, tracks
         self._requests, self._names, self._threads, self._keep = (
@@ -208,7 +219,7 @@ class _Work:
         undefined: dict[Level, int] = {"sys": 0, "seg": 0}
 
         def write(level: Level, system: Sequence[str], items: Iterable[object], values: Array) -> None:
-            if not (names := self._tracks.marks(level, scores.test_set)):
+            if not (names := self._tracks.test_set_labels(level, scores.test_set)):
                 return
             undefined[level] += int(np.count_nonzero(~np.isfinite(values)))
             # Adding zero turns -0.0 into 0.0.
@@ -258,14 +269,14 @@ def _condensed(warnings: Iterable[str]) -> Iterator[str]:
         yield f"{first} Likewise for {listing(names, most=3)}." if others else first
 
 
-def _tracks(tracks: str | Iterable[str], only: bool) -> Entered:
+def _tracks(tracks: str | Iterable[str], only: bool) -> EnteredTracks:
     names = names_of(tracks)
     for name in names:
         if name not in TRACKS:
             raise InputError(f"there is no track '{name}'. {track_choices(name)}")
     if only and not names:
         raise InputError(f"--tracks-only needs a --track. Add one of {', '.join(TRACKS)}.")
-    return Entered(names, only)
+    return EnteredTracks(names, only)
 
 
 def _chosen(test_sets: list[TestSet], pairs: Sequence[str], package: str) -> list[TestSet]:

@@ -1,4 +1,4 @@
-"""Pairing the segments of several files: by id if all have ids, and otherwise by position."""
+"""Align the segments of several files, by id or else by position, and check that they belong together."""
 
 import marshal
 import re
@@ -6,25 +6,29 @@ from array import array
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, chain, compress
+from operator import eq
 from typing import Any
 
-from textgauge.core.corpus import CHUNK_SIZE
-from textgauge.core.errors import InputError, Warn, advice, listing, plural
+from textgauge.core.corpus import CHUNK_SIZE, forceable
+from textgauge.core.errors import InputError, Warn, WarningRecord, advice, listing, plural
+from textgauge.core.normalization import normalized
 from textgauge.formats.corpus.stream import (
     DOCUMENTS,
     IDS,
     LINES,
     PAIRS,
+    REFERENCES,
     SIZES,
-    Batch,
-    Column,
+    SOURCES,
+    ColumnBatch,
+    ColumnKey,
     Stream,
     or_by_position,
     repeated_id,
 )
 
-# Characters in one part, over all files.
-PART_LENGTH = 4_000_000
+# Characters in one chunk, over all files.
+CHUNK_LENGTH = 4_000_000
 
 
 class Cursor:
@@ -42,35 +46,39 @@ class Cursor:
         self.is_read = False  # to its end
         # A line with an id or a document is a segment, even without a text.
         self.may_end_in_blanks = first.keys() != {SIZES} and not first.keys() & {IDS, DOCUMENTS}
-        self._held: Batch = first
-        self._at = 0
+        self._buffer: ColumnBatch = first
+        self._start = 0
 
     def ready(self, length: int) -> int:
-        """How many segments come within `length` characters: at least one, until the end."""
-        while (
-            len(sizes := self.peek(SIZES, CHUNK_SIZE)) < CHUNK_SIZE and sum(sizes) < length and self._extend()
-        ):
-            pass
+        """Return how many segments come within `length` characters: at least one, until the end."""
+        sizes = self.peek(SIZES, CHUNK_SIZE)
+        while len(sizes) < CHUNK_SIZE and sum(sizes) < length and self._extend():
+            sizes = self.peek(SIZES, CHUNK_SIZE)
         if sum(sizes) <= length:
             return len(sizes)
         return max(1, bisect_right(list(accumulate(sizes)), length))
 
-    def peek(self, column: Column, count: int | None = None) -> list[Any]:
-        return self._held[column][self._at : None if count is None else self._at + count]
+    def peek(self, column: ColumnKey, count: int | None = None) -> list[Any]:
+        """Return a column's next `count` entries, or all that were read, without taking them."""
+        return self._buffer[column][self._start : None if count is None else self._start + count]
 
-    def take(self, count: int) -> Batch:
+    def take(self, count: int) -> ColumnBatch:
         batch = {column: self.peek(column, count) for column in self.columns}
-        self._at += count
+        self._start += count
         self.taken += count
         return batch
 
     def load(self) -> None:
+        """Read the rest of the file into memory."""
         while self._extend():
             pass
 
     def reorder(self, positions: list[int]) -> None:
-        self._held = {column: list(map(self.peek(column).__getitem__, positions)) for column in self.columns}
-        self._at = 0
+        """Keep the segments at these positions among those not yet taken, in this order."""
+        self._buffer = {
+            column: list(map(self.peek(column).__getitem__, positions)) for column in self.columns
+        }
+        self._start = 0
 
     def rest(self) -> tuple[int, bool]:
         """Use up the file, and return how many segments were left, and whether all of them were blank."""
@@ -83,20 +91,20 @@ class Cursor:
         if (batch := next(self.stream.batches, None)) is None:
             self.is_read = True
             return False
-        for column, values in self._held.items():
-            del values[: self._at]
+        for column, values in self._buffer.items():
+            del values[: self._start]
             values += batch[column]
-        self._at = 0
+        self._start = 0
         return True
 
 
-def join(cursors: Sequence[Cursor], warn: Warn = lambda _: None) -> Iterator[list[Batch]]:
-    """Parts of the corpus in the first file's order, each as one batch for every file."""
+def aligned_batches(cursors: Sequence[Cursor], warn: Warn = lambda _: None) -> Iterator[list[ColumnBatch]]:
+    """Yield chunks of the corpus in the first file's order, each as one batch for every file."""
     keyed = [cursor for cursor in cursors if IDS in cursor.columns]
     unkeyed = [cursor for cursor in cursors if IDS not in cursor.columns]
-    ledger = _Ledger()
+    seen_ids = _SeenIds()
     may_omit = len(cursors) > 1
-    while any(counts := [cursor.ready(PART_LENGTH // len(cursors)) for cursor in cursors]):
+    while any(counts := [cursor.ready(CHUNK_LENGTH // len(cursors)) for cursor in cursors]):
         if may_omit and any(cursor.stream.omitted.kept for cursor in cursors):
             may_omit = False
             _omit_alike(cursors, warn)
@@ -109,23 +117,22 @@ def join(cursors: Sequence[Cursor], warn: Warn = lambda _: None) -> Iterator[lis
         if not count or any(other != ids[0] for other in ids[1:]):
             if unkeyed:
                 raise _differently_ordered(keyed, ids, unkeyed[0])
-            ledger.refuse_repeats(keyed[0].name)
-            _put_in_one_order(keyed, ledger)
+            seen_ids.refuse_repeats(keyed[0].name)
+            _put_in_one_order(keyed, seen_ids)
             continue
         if keyed:
-            ledger.add(ids[0], keyed[0].peek(LINES, count))
+            seen_ids.add(ids[0], keyed[0].peek(LINES, count))
         yield [cursor.take(count) for cursor in cursors]
     if keyed:
-        ledger.refuse_repeats(keyed[0].name)
+        seen_ids.refuse_repeats(keyed[0].name)
         if unkeyed:
-            _refuse_shuffled_numbers(ledger, keyed[0], unkeyed[0])
+            _refuse_shuffled_numbers(seen_ids, keyed[0], unkeyed[0])
 
 
 def _omit_alike(cursors: Sequence[Cursor], warn: Warn) -> None:
-    """A file that has a line for every segment of another loses those that were left out of the other."""
-    if not (
-        others := [each for each in cursors if not each.stream.omitted.kept and PAIRS not in each.columns]
-    ):
+    """Leave the segments that one file omitted out of the files that have a line for every segment."""
+    others = [cursor for cursor in cursors if not cursor.stream.omitted.kept and PAIRS not in cursor.columns]
+    if not others:
         return
     leader = next(cursor for cursor in cursors if cursor.stream.omitted.kept)
     leader.load()
@@ -141,14 +148,13 @@ def _omit_alike(cursors: Sequence[Cursor], warn: Warn) -> None:
         if has_all and (any(sizes[kept.count(1) :]) or not cursor.may_end_in_blanks):
             if IDS in cursor.columns and IDS in leader.columns:
                 wanted = set(leader.peek(IDS))
-                cursor.reorder([at for at, segment in enumerate(cursor.peek(IDS)) if segment in wanted])
+                cursor.reorder([index for index, segment in enumerate(cursor.peek(IDS)) if segment in wanted])
             else:
                 cursor.reorder(list(compress(range(len(kept)), kept)))
             if PAIRS not in leader.columns:
-                warn(
-                    f"{cursor.name}: left out the {plural(kept.count(0), cursor.stream.unit)} of the test "
-                    f"suites in {leader.name}."
-                )
+                omitted_lines = plural(kept.count(0), cursor.stream.unit)
+                message = f"{cursor.name}: left out the {omitted_lines} of the test suites in {leader.name}."
+                warn(WarningRecord(message, "test-suites"))
 
 
 def _without_blank_end(cursors: Sequence[Cursor], count: int) -> int:
@@ -167,22 +173,23 @@ def _require_blank_ends(cursors: Sequence[Cursor], warn: Warn) -> None:
         raise _unequal(cursors, [count for count, _ in rests])
     for cursor, (count, _) in zip(cursors, rests, strict=True):
         if count:
-            warn(f"{cursor.name}: left out {plural(count, 'blank line')} at the end.")
+            message = f"{cursor.name}: left out {plural(count, 'blank line')} at the end."
+            warn(WarningRecord(message, "blank-lines"))
 
 
-class _Ledger:
+class _SeenIds:
     """The ids so far with their lines, packed: a set of a million ids would take 100 MB."""
 
     def __init__(self) -> None:
         self._hashes = array("q")
-        self._parts: list[bytes] = []
+        self._packed: list[bytes] = []
 
     def add(self, ids: list[str], lines: list[int]) -> None:
         self._hashes.extend(map(hash, ids))
-        self._parts.append(marshal.dumps((ids, lines)))
+        self._packed.append(marshal.dumps((ids, lines)))
 
     def __iter__(self) -> Iterator[tuple[str, int]]:
-        return chain.from_iterable(zip(*marshal.loads(part), strict=True) for part in self._parts)
+        return chain.from_iterable(zip(*marshal.loads(chunk), strict=True) for chunk in self._packed)
 
     def refuse_repeats(self, file: str) -> None:
         import numpy as np
@@ -200,7 +207,7 @@ def _refuse_repeats(entries: Iterator[tuple[str, int]], file: str) -> None:
         lines[segment] = line
 
 
-def _put_in_one_order(cursors: Sequence[Cursor], ledger: _Ledger) -> None:
+def _put_in_one_order(cursors: Sequence[Cursor], seen_ids: _SeenIds) -> None:
     first = cursors[0]
     order: list[str] = []
     for cursor in cursors:
@@ -209,7 +216,7 @@ def _put_in_one_order(cursors: Sequence[Cursor], ledger: _Ledger) -> None:
         positions = {segment: index for index, segment in enumerate(ids)}
         if len(positions) < len(ids):
             _refuse_repeats(zip(ids, lines, strict=True), cursor.name)
-        for position, (segment, _) in enumerate(ledger, 1):
+        for position, (segment, _) in enumerate(seen_ids, 1):
             if segment in positions:
                 raise InputError(
                     f"id '{segment}' is repeated: segment {position} of the file has it too. Remove the "
@@ -223,7 +230,9 @@ def _put_in_one_order(cursors: Sequence[Cursor], ledger: _Ledger) -> None:
         missing = [segment for segment in order if segment not in positions]
         if missing or len(ids) != len(order):
             wanted = set(order)
-            raise _different_ids(cursor, first, missing, [each for each in ids if each not in wanted])
+            raise _different_ids(
+                cursor, first, missing, [segment for segment in ids if segment not in wanted]
+            )
         cursor.reorder([positions[segment] for segment in order])
 
 
@@ -243,8 +252,8 @@ def _unequal(cursors: Sequence[Cursor], rests: Sequence[int]) -> InputError:
     described = []
     for cursor, rest in zip(cursors, rests, strict=True):
         total = plural(cursor.taken + rest, cursor.stream.unit)
-        remark = cursor.stream.remark()
-        described.append(f"{cursor.name} has {total}" + (f" ({remark})" if remark else ""))
+        explanation = cursor.stream.explain_length()
+        described.append(f"{cursor.name} has {total}" + (f" ({explanation})" if explanation else ""))
     return InputError(
         f"the files differ in length: {'; '.join(dict.fromkeys(described))}. Each needs one entry for every "
         "segment, even an empty one. Look for a missing or extra line, or for a line break inside a "
@@ -253,23 +262,23 @@ def _unequal(cursors: Sequence[Cursor], rests: Sequence[int]) -> InputError:
 
 
 def _differently_ordered(keyed: Sequence[Cursor], ids: list[list[str]], unkeyed: Cursor) -> InputError:
-    other = next(index for index, each in enumerate(ids) if each != ids[0])
-    at = next(index for index, segment in enumerate(ids[other]) if segment != ids[0][index])
+    other = next(index for index, file_ids in enumerate(ids) if file_ids != ids[0])
+    position = next(index for index, segment in enumerate(ids[other]) if segment != ids[0][index])
     return InputError(
-        f"the id is '{ids[other][at]}' where {keyed[0].name} has '{ids[0][at]}', and {unkeyed.name} has no "
-        "ids to show which order it follows. Put the files in one order, give all of them ids"
-        f"{or_by_position()}.",
+        f"the id is '{ids[other][position]}' where {keyed[0].name} has '{ids[0][position]}', and "
+        f"{unkeyed.name} has no ids to show which order it follows. Put the files in one order, give all of "
+        f"them ids{or_by_position()}.",
         file=keyed[other].name,
-        line=keyed[other].peek(LINES, at + 1)[at],
+        line=keyed[other].peek(LINES, position + 1)[position],
     )
 
 
-def _refuse_shuffled_numbers(ledger: _Ledger, keyed: Cursor, unkeyed: Cursor) -> None:
-    """Parallel workers write rows as they finish, and then the ids, not the positions, are the order."""
+def _refuse_shuffled_numbers(seen_ids: _SeenIds, keyed: Cursor, unkeyed: Cursor) -> None:
+    """Refuse numbered ids that are out of order, as when parallel workers write rows as they finish."""
     numbered = re.compile(r"(|\D{0,30}[^\d-])(-?\d{1,30})").fullmatch
     prefixes: set[str] = set()
     previous, last, fault = None, "", None
-    for segment, line in ledger:
+    for segment, line in seen_ids:
         if not (match := numbered(segment)):
             return
         prefixes.add(match[1])
@@ -286,3 +295,68 @@ def _refuse_shuffled_numbers(ledger: _Ledger, keyed: Cursor, unkeyed: Cursor) ->
         previous, last = number, segment
     if fault:
         raise fault
+
+
+def refuse_different_references(files: Sequence[tuple[str, ColumnBatch]], start: int) -> None:
+    """Refuse output files whose own references differ. `files` has each one's name and aligned batch."""
+    for name, batch in files[1:]:
+        first_name, first = files[0]
+        if batch[REFERENCES] != first[REFERENCES]:
+            index = list(map(eq, batch[REFERENCES], first[REFERENCES])).index(False)
+            raise InputError(
+                f"the references of segment {_segment_id(batch, start, index)} differ from those in "
+                f"{first_name}. Check that both files hold the same segments, in the same order if they have "
+                "no ids." + advice(" To use one file's references for all, name it with -r."),
+                file=name,
+            )
+
+
+def check_order(
+    column: ColumnKey, files: Sequence[tuple[str, ColumnBatch]], start: int, warn: Warn, *, force: bool
+) -> None:
+    """Compare the sources, or the documents, of the files that have them: they show a wrong pairing."""
+    files = [(name, batch) for name, batch in files if column in batch]
+    for name, batch in files[1:]:
+        first_name, first = files[0]
+        if batch[column] == first[column]:
+            continue
+        texts, first_texts = _comparable(batch[column]), _comparable(first[column])
+        known = set(first_texts) - {""}
+        for index, (text, expected) in enumerate(zip(texts, first_texts, strict=True)):
+            if expected and text != expected and text in known:
+                raise InputError(
+                    f"segment {_segment_id(batch, start, index)} has a {column.kind} that {first_name} has "
+                    "in another place, so the files are in different orders. Sort them alike, or give both "
+                    "ids.",
+                    file=name,
+                )
+        if texts == first_texts:
+            continue
+        message = (
+            f"{name} and {first_name} differ in their {column.kind}s. Check that they hold the same segments."
+        )
+        if column == SOURCES and not force and 2 * sum(map(_are_unrelated, texts, first_texts)) > len(texts):
+            raise InputError(forceable(message))
+        warn(WarningRecord(message, f"different-{column.kind}s"))
+
+
+def _segment_id(batch: ColumnBatch, start: int, index: int) -> str:
+    return str(batch[IDS][index] if IDS in batch else start + index + 1)
+
+
+def _comparable(texts: list[str]) -> list[str]:
+    return [" ".join(normalized(text).split()) for text in texts]
+
+
+def _are_unrelated(source: str, other: str) -> bool:
+    """Return whether two sources differ in more than tokenizing, a correction or a prompt around one."""
+    fewer, more = sorted((_four_grams(source), _four_grams(other)), key=len)
+    return 2 * len(fewer & more) < len(fewer)
+
+
+def _four_grams(text: str) -> set[str]:
+    letters = re.sub(r"\W", "", text.casefold())
+    return {letters[start : start + 4] for start in range(len(letters) - 3)}
+
+
+join = aligned_batches  # noqa  MOVED

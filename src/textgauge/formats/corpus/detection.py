@@ -1,32 +1,28 @@
-"""Which format a corpus file has, and the reader for it."""
+"""Detect the format of a corpus file, and call its reader.
+
+Formats that have no reader, such as XLIFF and subtitles, are recognized too: read as plain text, their markup
+would be scored.
+"""
 
 import os
 import re
+from collections.abc import Sequence
 from importlib import import_module
 
 from textgauge.core.corpus import forceable
-from textgauge.core.errors import InputError, advice
-from textgauge.formats.corpus.options import ReadOptions, Request, named_fields
-from textgauge.formats.corpus.other_formats import (
-    HEAD_LINES,
-    HTML_PAGE,
-    XML_DOCUMENT,
-    XML_PROLOGUE,
-    is_json,
-    other_format,
-)
-from textgauge.formats.corpus.stream import Stream
+from textgauge.core.errors import InputError, WarningRecord, advice
+from textgauge.formats.corpus.stream import ReadOptions, ReadRequest, Stream, named_fields
 from textgauge.io.compression import SUFFIXES
-from textgauge.io.text import TextFile
+from textgauge.io.text import BOM, TextFile
 
-# Each format's module, imported when a file needs it, and the arguments of its `read`.
-FORMATS: dict[str, tuple[str, dict[str, str]]] = {
-    "text": ("plain", {}),
-    "sgml": ("sgml", {}),
-    "xml": ("wmt_xml", {}),
-    "jsonl": ("json_lines", {}),
-    "csv": ("delimited", {"delimiter": ","}),
-    "tsv": ("delimited", {"delimiter": "\t"}),
+# Each format's module, which is imported when a file needs it, and its reader there.
+FORMATS = {
+    "text": ("plain", "read_plain"),
+    "sgml": ("wmt", "read_sgml"),
+    "xml": ("wmt", "read_xml"),
+    "jsonl": ("records", "read_json"),
+    "csv": ("records", "read_csv"),
+    "tsv": ("records", "read_tsv"),
 }
 _EXTENSIONS = {
     ".sgm": "sgml",
@@ -40,11 +36,45 @@ _EXTENSIONS = {
     ".tab": "tsv",
 }
 
+# How many lines at the start of a file show its format.
+HEAD_LINES = 60
 
-def read_file(file: TextFile, request: Request) -> Stream:
+_XML_DOCUMENT, _HTML_PAGE = "an XML document", "an HTML page"
+_XML_PROLOGUE = r"(?:\s++|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^>\[]*+(?:\[.*?\])?\s*>)*+"
+_XML_ROOTS = {
+    "xliff": "XLIFF",
+    "tmx": "a translation memory (TMX)",
+    "tbx": "a term base (TBX)",
+    "martif": "a term base (TBX)",
+    "tt": "a file of subtitles (TTML)",
+    "TS": "a Qt translation file",
+    "resources": "a file of Android resources",
+}
+_STARTS = (*"<#[{0123456789", "WEBVTT", "msg", "/*", "//", '"', "File type")
+# For each format, a text that is quick to look for, and a pattern that settles it.
+_SIGNS = {
+    "a file of subtitles (WebVTT)": ("WEBVTT", r"\A\s*WEBVTT\b"),
+    "a file of subtitles (SRT)": ("-->", r"\A\s*(?:\d+\s*\n)?\d+:\d\d(?::\d\d)?[,.]\d+ *--> *\d+:\d\d"),
+    "a file of subtitles (SBV)": ("0:0", r"\A\s*\d+:\d\d:\d\d\.\d+,\d+:\d\d:\d\d\.\d+\s*\n"),
+    "a file of subtitles (SubStation Alpha)": ("[Script Info]", r"\A\s*\[Script Info\]"),
+    "a gettext catalogue (PO)": (
+        'msgid "',
+        r'\A(?:\s|#.*+)*+(?:msgctxt ".*+\s+)?msgid ".*+\n(?:(?:msgid_plural )?".*+\n)*+msgstr',
+    ),
+    "a file of Apple's localized strings": (
+        '" = "',
+        r'(?m)^"[^"\n]+" = ".*";\s*\n(?:\s|/[/*].*+)*+"[^"\n]+" = "',
+    ),
+    "a Praat TextGrid": ("ooTextFile", r'\A\s*File type = "ooTextFile"'),
+    "rich text (RTF)": ("{\\rtf", r"\A\s*\{\\rtf"),
+}
+
+
+def read_file(file: TextFile, request: ReadRequest) -> Stream:
+    """Return the file's segments, in the format that the options name or else in the detected one."""
     file.is_normalized_later = True
-    module, arguments = FORMATS[request.options.format or _detect(file, request.options)]
-    stream: Stream = import_module(f"{__package__}.{module}").read(file, request, **arguments)
+    module, reader = FORMATS[request.options.format or _detect(file, request.options)]
+    stream: Stream = getattr(import_module(f"{__package__}.{module}"), reader)(file, request)
     return stream
 
 
@@ -53,46 +83,47 @@ def _detect(file: TextFile, options: ReadOptions) -> str:
     if extension in SUFFIXES:
         extension = os.path.splitext(stem)[1]
     head = file.head().lstrip()
-    if certain := _markup(head):
-        return certain
+    if wmt_format := _wmt_format(head):
+        return wmt_format
     lines = head.split("\n", HEAD_LINES)[:HEAD_LINES]
-    kind = None if options.markup else other_format(lines)
+    unread_format = None if options.markup else other_format(lines)
     # The XML reader says itself what is wrong with a file that may be a damaged one of WMT's.
-    if extension in _EXTENSIONS and kind in (None, XML_DOCUMENT):
+    if extension in _EXTENSIONS and unread_format in (None, _XML_DOCUMENT):
         return _EXTENSIONS[extension]
-    if kind:
+    if unread_format:
         fault = (
-            f"this is {kind}, and its markup would be scored as if it were the text. Export the texts, one "
-            "segment on each line."
+            f"this is {unread_format}, and its markup would be scored as if it were the text. Export the "
+            "texts, one segment on each line."
         )
-        if kind in (XML_DOCUMENT, HTML_PAGE):
+        if unread_format in (_XML_DOCUMENT, _HTML_PAGE):
             fault += " To score a file as one document, use `textgauge markup score`."
-    elif not (likely := "jsonl" if is_json(lines) else _table(lines[0], options, is_txt=extension == ".txt")):
-        return "text"
-    elif named_fields(options):
-        return likely
     else:
+        likely = "jsonl" if is_json(lines) else _table_format(lines[0], options, is_txt=extension == ".txt")
+        if not likely or named_fields(options):
+            return likely or "text"
         fault = (
             f"this looks like {'JSON' if likely == 'jsonl' else 'a table with a header'}, not plain text. To "
             f"read its fields, name it *.{likely}{advice(f' or use --input-format {likely}')}."
         )
     if not options.force:
         raise InputError(forceable(fault), file=file.name)
-    file.warn(f"{file.name}: {fault}")
+    file.warn(WarningRecord(f"{file.name}: {fault}", "not-plain-text"))
     return "text"
 
 
-def _markup(head: str) -> str | None:
+def _wmt_format(head: str) -> str | None:
+    """Return 'sgml' or 'xml' if the text begins as one of WMT's test sets."""
     if not head.startswith("<"):
         return None
     flags = re.IGNORECASE | re.DOTALL
-    if re.match(XML_PROLOGUE + r"<(?:(?:src|ref|tst)set[\s>]|doc\s[^>]*\bdocid\s*=)", head, flags):
+    if re.match(_XML_PROLOGUE + r"<(?:(?:src|ref|tst)set[\s>]|doc\s[^>]*\bdocid\s*=)", head, flags):
         return "sgml"
     # NIST's <mteval> is not read, but the XML reader says so, where plain text would score its tags.
-    return "xml" if re.match(XML_PROLOGUE + r"<(?:dataset|mteval)[\s>].*<doc\s", head, flags) else None
+    return "xml" if re.match(_XML_PROLOGUE + r"<(?:dataset|mteval)[\s>].*<doc\s", head, flags) else None
 
 
-def _table(first: str, options: ReadOptions, *, is_txt: bool) -> str | None:
+def _table_format(first: str, options: ReadOptions, *, is_txt: bool) -> str | None:
+    """Return 'csv' or 'tsv' if the first line is a header."""
     # Most sentences end here, before the table reader is imported.
     if not named_fields(options) and not re.match(r'"?[\w -]{0,24}"?[,;\t]', first):
         return None
@@ -107,3 +138,44 @@ def _table(first: str, options: ReadOptions, *, is_txt: bool) -> str | None:
         if (len(known) > 1 and not is_sentence) or (given & known and not is_txt):
             return "tsv" if "\t" in first else "csv"
     return "csv" if re.fullmatch(r"sep=.\r?", first) else None
+
+
+def other_format(lines: Sequence[str]) -> str | None:
+    """Return what a file that begins with these lines is, in words, or None if it may be plain text."""
+    first = next(filter(None, map(str.strip, lines)), "")
+    if not first.startswith(_STARTS):
+        return None
+    head = "\n".join(lines).lstrip()
+    if head.startswith("<") and (name := _xml_format(head)):
+        return name
+    for name, (hint, pattern) in _SIGNS.items():
+        if hint in head and re.search(pattern, head):
+            return name
+    return None
+
+
+def _xml_format(head: str) -> str | None:
+    if not (root := re.match(_XML_PROLOGUE + r"<(?:\w+:)?([\w.-]+)[\s>]", head, re.DOTALL)):
+        return None
+    first_line = head.partition("\n")[0].rstrip()
+    is_declared = head.startswith(("<?xml", "<!"))
+    if root[1] in _XML_ROOTS and (is_declared or root[1] != "tt" or "ttml" in head):
+        return _XML_ROOTS[root[1]]
+    # A segment may have tags, or be a whole document. Only one that goes on over several lines is a file's.
+    is_html = root[1].lower() == "html"
+    ends_on_first_line = first_line.endswith((f"/{root[1]}>", f":{root[1]}>", "/>"))
+    if (is_declared or is_html) and not ends_on_first_line:
+        return _HTML_PAGE if is_html else _XML_DOCUMENT
+    return _XML_DOCUMENT if is_declared and root.end() > len(first_line) + 1 else None
+
+
+def is_json(lines: Sequence[str]) -> bool:
+    """Return whether the lines are JSON objects, or the start of an array or object that holds the rest."""
+    filled = [line.strip() for line in lines if line.strip()]
+    if not filled or not filled[0].startswith(("{", "[")):
+        return False
+    if not re.match(r'(?:\[\s*)?\{\s*"[^"\n]*"\s*:|\[\n"', "\n".join(filled[:3])):
+        return False
+    # One answer in JSON, at the start of a text file, is a system's own failure.
+    objects = sum(line.removeprefix(BOM).startswith("{") for line in filled)
+    return not filled[0].endswith("}") or 2 * objects > len(filled)

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from unicodedata import normalize
 
 from textgauge.core.errors import InputError, plural
-from textgauge.formats.corpus.stream import DOCUMENTS, DOMAINS, SIZES, Batch, Stream
+from textgauge.formats.corpus.stream import DOCUMENTS, DOMAINS, SIZES, ColumnBatch, Stream
 from textgauge.formats.ratings.spellings import warn_of_twins
-from textgauge.io.columns import base_name, read_columns, select
-from textgauge.io.headerless import outer_frame
-from textgauge.io.quoting import Dialect, Row, quoted_rows
+from textgauge.io.columns import base_name, read_columns, select_cells
+from textgauge.io.headerless import outer_layout
+from textgauge.io.quoting import CsvDialect, TableRow, quoted_rows
 from textgauge.io.table import header_names, normalise
 from textgauge.io.text import TextFile, with_row_ends
 
@@ -17,14 +17,14 @@ _DOMAIN = "domain domains genre"
 _NAMES = {*_DOCUMENT.split(), *_DOMAIN.split()}
 
 
-def read(file: TextFile) -> Stream:
+def read_documents(file: TextFile) -> Stream:
     """Read whole, since only all lines together tell which column is which."""
     file = with_row_ends(file)
     rows = _named_columns(file) if _has_header(file) else _bare_columns(file)
     for line, cells in rows:
         if not cells[0]:
             raise InputError("no document is named. Name one for every segment.", file=file.name, line=line)
-    batch: Batch = {DOCUMENTS: [cells[0] for _, cells in rows], SIZES: [0] * len(rows)}
+    batch: ColumnBatch = {DOCUMENTS: [cells[0] for _, cells in rows], SIZES: [0] * len(rows)}
     if any(cells[1] for _, cells in rows):
         batch[DOMAINS] = [cells[1] for _, cells in rows]
         warn_of_twins(batch[DOMAINS], "domain", file.name, file.warn)
@@ -43,39 +43,41 @@ def _has_header(file: TextFile) -> bool:
     )
 
 
-def _named_columns(file: TextFile) -> list[Row]:
-    rows = select(read_columns(file, _NAMES), file, _DOCUMENT, _DOMAIN)
-    return [Row(line, [normalize("NFC", cell) for cell in cells]) for line, cells in rows if any(cells)]
+def _named_columns(file: TextFile) -> list[TableRow]:
+    rows = select_cells(read_columns(file, _NAMES), file, _DOCUMENT, _DOMAIN)
+    return [TableRow(line, [normalize("NFC", cell) for cell in cells]) for line, cells in rows if any(cells)]
 
 
-def _bare_columns(file: TextFile) -> list[Row]:
-    frame = outer_frame(file.head())
+def _bare_columns(file: TextFile) -> list[TableRow]:
+    frame = outer_layout(file.head())
     written = ((at, normalize("NFC", line.rstrip())) for at, line in frame.lines(file, in_order=True))
     lines = [(at, line) for at, line in written if line.strip(' \t,;"')]
     if lines and (blanks := lines[-1][0] - frame.start + 1 - len(lines)):
         file.warn(f"{file.name}: skipped {plural(blanks, 'blank line')}.")
     if frame.dialect:
-        return _document_first(_two_columns([Row(at, frame.cells(line)) for at, line in lines], file), file)
+        return _document_first(
+            _two_columns([TableRow(at, frame.cells(line)) for at, line in lines], file), file
+        )
     if any("\t" in line for _, line in lines):
-        rows = _two_columns([Row(number, line.split("\t")) for number, line in lines], file)
+        rows = _two_columns([TableRow(number, line.split("\t")) for number, line in lines], file)
         return _document_first(rows, file)
     # Other separators may be part of a name, so they count only if they give documents and domains.
     for separator in ";,| ":
         if all(separator in line for _, line in lines):
             try:
                 if separator == " ":
-                    rows = [Row(number, line.split()) for number, line in lines]
+                    rows = [TableRow(number, line.split()) for number, line in lines]
                 else:
-                    rows = list(quoted_rows(iter(lines), Dialect(separator, False), file.name))
+                    rows = list(quoted_rows(iter(lines), CsvDialect(separator, False), file.name))
                 return _document_first(_two_columns(rows, file), file)
             except InputError:
                 continue
-    return [Row(number, [line.strip().strip('"'), ""]) for number, line in lines]
+    return [TableRow(number, [line.strip().strip('"'), ""]) for number, line in lines]
 
 
-def _two_columns(rows: Sequence[Row], file: TextFile) -> list[Row]:
+def _two_columns(rows: Sequence[TableRow], file: TextFile) -> list[TableRow]:
     if not any(cell.strip() for _, cells in rows for cell in cells[:1]) and all(len(c) > 1 for _, c in rows):
-        rows = [Row(line, cells[1:]) for line, cells in rows]  # The sheet's first column is empty.
+        rows = [TableRow(line, cells[1:]) for line, cells in rows]  # The sheet's first column is empty.
     for line, cells in rows:
         if any(map(str.strip, cells[2:])):
             raise InputError(
@@ -84,12 +86,14 @@ def _two_columns(rows: Sequence[Row], file: TextFile) -> list[Row]:
                 file=file.name,
                 line=line,
             )
-    return [Row(line, [cell.strip().strip('"') for cell in [*cells, "", ""][:2]]) for line, cells in rows]
+    return [
+        TableRow(line, [cell.strip().strip('"') for cell in [*cells, "", ""][:2]]) for line, cells in rows
+    ]
 
 
-def _document_first(rows: list[Row], file: TextFile) -> list[Row]:
+def _document_first(rows: list[TableRow], file: TextFile) -> list[TableRow]:
     """WMT's own .docs files have the domain first. A document has one domain, which shows the order."""
-    swapped = [Row(line, cells[::-1]) for line, cells in rows]
+    swapped = [TableRow(line, cells[::-1]) for line, cells in rows]
     may_swap = all(all(cells) for _, cells in swapped) and not _second_domain(swapped)
     if may_swap and base_name(file).endswith(".docs"):
         return swapped
@@ -106,6 +110,9 @@ def _document_first(rows: list[Row], file: TextFile) -> list[Row]:
     )
 
 
-def _second_domain(rows: Sequence[Row]) -> Row | None:
+def _second_domain(rows: Sequence[TableRow]) -> TableRow | None:
     domains: dict[str, str] = {}
     return next((row for row in rows if domains.setdefault(row.cells[0], row.cells[1]) != row.cells[1]), None)
+
+
+read = read_documents  # noqa  MOVED

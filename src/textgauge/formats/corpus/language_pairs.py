@@ -1,31 +1,50 @@
-"""Tables whose rows name their language pair or target language, of which one is read at a time."""
+"""Select one language pair from records that name their pair or their target language."""
 
+import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import product
 
 from textgauge.core.errors import InputError, advice, listing
 from textgauge.core.language import is_pair, normal_pair, pair_in_name, parse_languages
-from textgauge.formats.corpus.options import ReadOptions
-from textgauge.formats.corpus.stream import LINES, PAIRS, SYSTEMS, Batch, Omitted
+from textgauge.formats.corpus.fields import USUAL_NAMES
+from textgauge.formats.corpus.stream import (
+    LINES,
+    PAIRS,
+    SYSTEMS,
+    ColumnBatch,
+    Omitted,
+    ReadOptions,
+    Role,
+    SeveralPairs,
+)
 from textgauge.io.table import normalise
 
+_SOURCE_FIELDS = [stem + ending for stem in ("source", "src") for ending in ("lang", "language")]
 _TARGET_FIELDS = [stem + ending for stem in ("target", "tgt", "trg") for ending in ("lang", "language")]
 
 
-class SeveralPairs(InputError):
-    """A table has rows of these `pairs`, and nothing chose among them."""
+def pair_fields(fields: Sequence[str], values: Sequence[object]) -> tuple[int, ...]:
+    """Return the positions of the field with this record's language pair, or of the two with its halves.
 
-    def __init__(self, pairs: Sequence[str], file: str) -> None:
-        super().__init__(
-            f"the rows are of several language pairs ({listing(pairs)}), which cannot be pooled. "
-            + advice(
-                "Choose one with -l (language=).",
-                page="Keep the rows of one.",
-                language="Choose one under {}.",
-            ),
-            file=file,
-        )
-        self.pairs = pairs
+    A field such as `lp` or `direction` may hold something else, so the value must be a pair too.
+    """
+    names = list(map(normalise, fields))
+    candidates: list[tuple[int, ...]] = [
+        (names.index(name),) for name in USUAL_NAMES[Role.PAIR] if name in names
+    ]
+    sources = [names.index(name) for name in _SOURCE_FIELDS if name in names]
+    targets = [names.index(name) for name in _TARGET_FIELDS if name in names]
+    candidates += product(sources, targets)
+    for indexes in candidates:
+        text = "-".join(str(values[index]).strip() for index in indexes)
+        is_explicit = len(indexes) == 2 or names[indexes[0]] in ("languagepair", "langpair")
+        # Two words of three letters are no languages unless the field's name says so.
+        if is_pair(text) and (
+            is_explicit or re.search(r"^[a-z]{2}-[a-z]{2}(?![a-z])|\ben\b", normal_pair(text))
+        ):
+            return indexes
+    return ()
 
 
 def target_field(fields: Sequence[str], values: Sequence[object]) -> tuple[int, ...]:
@@ -49,8 +68,8 @@ def _target(spelling: str) -> str | None:
 
 
 def of_one_pair(
-    batches: Iterator[Batch], options: ReadOptions, omitted: Omitted, file: str
-) -> Iterator[Batch]:
+    batches: Iterator[ColumnBatch], options: ReadOptions, omitted: Omitted, file: str
+) -> Iterator[ColumnBatch]:
     """Yield the rows of the pair that the options choose, and note the others in `omitted`."""
     pairs: dict[str, bool] = {}  # whether each is wanted
     for batch in batches:
@@ -96,7 +115,7 @@ def of_one_pair(
 
 @lru_cache(maxsize=1024)
 def _fits(pair: str, language: str | None) -> bool:
-    """A tag fits a pair if it says nothing else: de fits en-de, and en-pt fits en-pt_BR."""
+    """Tell whether a language tag says nothing against a pair: de fits en-de, and en-pt fits en-pt_BR."""
     if language is None:
         return True
     named = parse_languages(language)
@@ -107,4 +126,5 @@ def _fits(pair: str, language: str | None) -> bool:
         return parse_languages(pair)[-1].code == named[-1].code
     if len(named) == 2 and "_" in normal_pair(language) and "_" in pair:
         return normal_pair(language) == pair
-    return [each.code for each in parse_languages(pair)[-len(named) :]] == [each.code for each in named]
+    codes = [half.code for half in parse_languages(pair)]
+    return codes[-len(named) :] == [half.code for half in named]

@@ -1,72 +1,174 @@
-"""Records with named fields, from CSV, TSV or JSON, to segments."""
+"""Read a corpus from records with named fields: CSV, TSV, JSON Lines or a JSON array.
 
+Each format gives plain records. `fields` finds their roles, `_RecordReader` checks their values, and a table
+with a row for each system and segment is turned into one with a row for each segment.
+"""
+
+import json
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import repeat
 from typing import Any
 
 from textgauge.core.corpus import MAX_SEGMENT_LENGTH, References
-from textgauge.core.errors import InputError, advice
-from textgauge.formats.corpus.fields import Layout, find_layout, pair_fields
-from textgauge.formats.corpus.language_pairs import of_one_pair, target_field
-from textgauge.formats.corpus.long_table import by_system
-from textgauge.formats.corpus.options import Request, Role
+from textgauge.core.errors import InputError, WarningRecord, advice, listing, plural
+from textgauge.formats.corpus.fields import FieldPositions, find_layout, given_names, is_usual
+from textgauge.formats.corpus.language_pairs import of_one_pair, pair_fields, target_field
 from textgauge.formats.corpus.stream import (
+    IDS,
     LINES,
+    REFERENCES,
     SIZES,
-    Batch,
-    Column,
+    SYSTEMS,
+    ColumnBatch,
+    ColumnKey,
     Omitted,
+    ReadRequest,
+    Role,
     Stream,
     as_references,
+    named_fields,
     output_column,
+    repeated_id,
     size_of,
     too_long,
 )
-from textgauge.io.text import BLOCK_SIZE, TextFile
+from textgauge.io.json import invalid_json
+from textgauge.io.table import read_table
+from textgauge.io.text import BLOCK_SIZE, BOM, TextFile
 
 # The line on which a record begins, its field names, its values, and about how many characters it has.
-Record = tuple[int, tuple[str, ...], Sequence[object], int]
+# A plain tuple, since a named one takes longer to make than its row takes to read.
+_Record = tuple[int, tuple[str, ...], Sequence[object], int]
 
 _LABELS = (Role.DOCUMENT, Role.DOMAIN)
 _PRINTED_LIST = re.compile(r"""\[\s*(["']).*["']\s*\]""", re.DOTALL)
 _MOST_LAYOUTS = 256
 
 
-class Number(str):
+class JsonNumber(str):
     """A JSON number, as it was written."""
 
     __slots__ = ()
 
 
-def stream_of(records: Iterable[Record], file: TextFile, request: Request) -> Stream:
+# Objects become tuples of pairs, so that a repeated key is seen. Python writes a missing value as NaN.
+_DECODER = json.JSONDecoder(
+    object_pairs_hook=tuple,
+    parse_int=JsonNumber,
+    parse_float=JsonNumber,
+    parse_constant=lambda _: None,
+    strict=False,
+)
+_ARRAY_START, _COMMA, _ARRAY_END = (re.compile(rf"[ \t\r\n]*\{mark}[ \t\r\n]*") for mark in "[,]")
+_SHAPES = "Write one object on each line, or one array of objects."
+
+# The line on which a value begins, the value, and the number of its characters.
+_JsonValue = tuple[int, object, int]
+
+
+def read_csv(file: TextFile, request: ReadRequest, delimiter: str = ",") -> Stream:
+    """Return a table's rows as segments. The header may show another delimiter than the expected one."""
+    given = given_names(request.options)
+    table = read_table(file, known=lambda name: name in given or is_usual(name), delimiter=delimiter)
+    if table.fields:
+        # A wrong header is reported at its own line, and before the faults that it causes in the rows.
+        find_layout(table.fields, request, file=file.name, line=table.header_line)
+    records = ((line, table.fields, cells, sum(map(len, cells))) for line, cells in table.rows)
+    return _stream_of(records, file, request)
+
+
+def read_tsv(file: TextFile, request: ReadRequest) -> Stream:
+    """Return the rows of a table whose delimiter is expected to be a tab."""
+    return read_csv(file, request, "\t")
+
+
+def read_json(file: TextFile, request: ReadRequest) -> Stream:
+    """Return the objects of JSON Lines, which is streamed, or of one JSON array as segments."""
+    is_array = file.head().lstrip().startswith("[")
+    values = _array_values(file.read(), file.name) if is_array else _line_values(file)
+    named = [name for names in named_fields(request.options).values() for name in names]
+    nested = tuple(name for name in named if "." in name)
+    records = (_json_record(line, value, size, nested, file.name) for line, value, size in values)
+    return _stream_of(records, file, request)
+
+
+def _line_values(file: TextFile) -> Iterator[_JsonValue]:
+    for number, line in enumerate(file.lines(), 1):
+        if line and not line.isspace():
+            try:
+                yield number, _DECODER.decode(line.removeprefix(BOM)), len(line)
+            except (json.JSONDecodeError, RecursionError) as error:
+                raise invalid_json(error, file.name, number, _SHAPES) from None
+
+
+def _array_values(text: str, file: str) -> Iterator[_JsonValue]:
+    """Yield an array's elements one by one, since `json.loads` would not tell their lines."""
+    line, start, end = 1, 0, text.index("[") + 1
+    separator = None if _ARRAY_END.fullmatch(text, end) else _ARRAY_START.match(text)
+    try:
+        while separator:
+            line += text.count("\n", start, separator.end())
+            start = separator.end()
+            value, end = _DECODER.raw_decode(text, start)
+            yield line, value, end - start
+            separator = _COMMA.match(text, end)
+        if not _ARRAY_END.fullmatch(text, end):
+            _DECODER.decode(text)  # raises the error that names the fault
+    except (json.JSONDecodeError, RecursionError) as error:
+        raise invalid_json(error, file, None, _SHAPES) from None
+
+
+def _json_record(line: int, value: object, size: int, nested: tuple[str, ...], file: str) -> _Record:
+    if not isinstance(value, tuple):
+        raise InputError(f"this is not a JSON object with named fields. {_SHAPES}", file=file, line=line)
+    pairs = list(_flattened(value, "", nested)) if nested else value
+    fields, values = zip(*pairs, strict=True) if pairs else ((), ())
+    return line, fields, values, size
+
+
+def _flattened(
+    pairs: tuple[tuple[str, object], ...], prefix: str, nested: tuple[str, ...]
+) -> Iterator[tuple[str, object]]:
+    """Yield the fields, with an inner object's in its place if an option names one: 'translation.de'."""
+    for key, value in pairs:
+        if isinstance(value, tuple) and any(name.startswith(f"{prefix}{key}.") for name in nested):
+            yield from _flattened(value, f"{prefix}{key}.", nested)
+        else:
+            yield prefix + key, value
+
+
+def _stream_of(records: Iterable[_Record], file: TextFile, request: ReadRequest) -> Stream:
     omitted = Omitted()
     batches = map(_RecordReader(file, request).batch, _runs(records))
     return Stream(
         name=file.name,
-        batches=by_system(of_one_pair(batches, request.options, omitted, file.name), file.name),
+        batches=_pivoted(of_one_pair(batches, request.options, omitted, file.name), file.name),
         unit="record",
         omitted=omitted,
-        remark=lambda: "in that language pair" if omitted.kept else "",
+        explain_length=lambda: "in that language pair" if omitted.kept else "",
     )
 
 
-def _runs(records: Iterable[Record]) -> Iterator[list[Record]]:
-    """Consecutive records with the same fields, which can be checked a column at a time."""
-    run: list[Record] = []
+def _runs(records: Iterable[_Record]) -> Iterator[list[_Record]]:
+    """Yield runs of consecutive records with the same fields, which can be checked a column at a time."""
+    run: list[_Record] = []
+    run_fields: tuple[str, ...] = ()
     size = 0
     for record in records:
-        if run and (size >= BLOCK_SIZE or record[1] != run[0][1]):
+        _, fields, _, length = record
+        if run and (size >= BLOCK_SIZE or fields != run_fields):
             yield run
             run, size = [], 0
         run.append(record)
-        size += record[3] + 1
+        run_fields, size = fields, size + length + 1
     if run:
         yield run
 
 
 def _is_plain_text(values: list[Any]) -> bool:
-    """Whether the values need no closer look, one by one."""
+    """Tell whether the values need no closer look, one by one."""
     if set(map(type, values)) != {str} or max(map(len, values)) > MAX_SEGMENT_LENGTH:
         return False
     try:
@@ -80,15 +182,16 @@ def _is_plain_text(values: list[Any]) -> bool:
 class _RecordReader:
     """Checks the records' values. JSON records need not all have the same fields, nor the same order."""
 
-    def __init__(self, file: TextFile, request: Request) -> None:
+    def __init__(self, file: TextFile, request: ReadRequest) -> None:
         self.file, self.request = file, request
-        self.columns: list[Column] = []
+        self.columns: list[ColumnKey] = []
         self.roles: list[Role] = []
-        self.layouts: dict[tuple[str, ...], Layout] = {}
+        self.layouts: dict[tuple[str, ...], FieldPositions] = {}
         self.warned: set[str] = set()
         self.first_line = 0
 
-    def batch(self, run: list[Record]) -> Batch:
+    def batch(self, run: list[_Record]) -> ColumnBatch:
+        """Return the columns of records that all have the same fields."""
         layout = self.layouts.get(run[0][1]) or self._layout(run[0])
         columns: list[list[Any]] = []
         for role in self.roles:
@@ -108,7 +211,8 @@ class _RecordReader:
         columns += [[record[0] for record in run], list(map(sum, zip(*lengths, strict=True)))]
         return dict(zip(self.columns, columns, strict=True))
 
-    def _layout(self, record: Record) -> Layout:
+    def _layout(self, record: _Record) -> FieldPositions:
+        """Return the positions of a record's roles. The first record settles which roles the file has."""
         line, fields, values, _ = record
         layout = find_layout(fields, self.request, file=self.file.name, line=line)
         if not self.roles or Role.PAIR in self.roles:
@@ -123,7 +227,9 @@ class _RecordReader:
             for role, indexes in layout.items():
                 several = role is Role.OUTPUT and len(indexes) > 1
                 self.columns += (
-                    [output_column(fields[i]) for i in indexes] if several else [Column(role.value)]
+                    [output_column(fields[index]) for index in indexes]
+                    if several
+                    else [ColumnKey(role.value)]
                 )
             self.columns += [LINES, SIZES]
         for role in Role:
@@ -139,17 +245,17 @@ class _RecordReader:
             self.layouts[fields] = layout
         return layout
 
-    def _texts(self, run: list[Record], index: int) -> list[str]:
+    def _texts(self, run: list[_Record], index: int) -> list[str]:
         values: list[Any] = [record[2][index] for record in run]
         return values if _is_plain_text(values) else list(map(self._text, run, repeat(index), values))
 
-    def _reference_column(self, run: list[Record], indexes: tuple[int, ...]) -> list[References]:
+    def _reference_column(self, run: list[_Record], indexes: tuple[int, ...]) -> list[References]:
         fields: list[list[Any]] = [[record[2][index] for record in run] for index in indexes]
         if all(_is_plain_text(values) and not any(map(_PRINTED_LIST.fullmatch, values)) for values in fields):
             return fields[0] if len(fields) == 1 else list(zip(*fields, strict=True))
         return [self._references(record, indexes) for record in run]
 
-    def _references(self, record: Record, indexes: tuple[int, ...]) -> References:
+    def _references(self, record: _Record, indexes: tuple[int, ...]) -> References:
         texts: list[str | None] = []
         for index in indexes:
             value = record[2][index]
@@ -164,9 +270,9 @@ class _RecordReader:
                 texts.append(None if item is None else self._text(record, index, item))
         return as_references(texts)
 
-    def _text(self, record: Record, index: int, value: object) -> str:
+    def _text(self, record: _Record, index: int, value: object) -> str:
         if type(value) is not str:
-            if not isinstance(value, Number):
+            if not isinstance(value, JsonNumber):
                 raise self._not_text(record, index, value)
             self._warn(record, index, "is a number. Numbers are scored as text, as they are written.")
             value = "".join(value)
@@ -176,7 +282,7 @@ class _RecordReader:
             self._refuse_surrogates(record, index, value)
         return value
 
-    def _labels(self, run: list[Record], index: int, role: Role) -> list[str]:
+    def _labels(self, run: list[_Record], index: int, role: Role) -> list[str]:
         labels = [value.strip() if isinstance(value := record[2][index], str) else "" for record in run]
         if not _is_plain_text(labels):
             for record, label in zip(run, labels, strict=True):
@@ -185,15 +291,14 @@ class _RecordReader:
             remedy = "rename the field"
             if role is Role.ID:
                 remedy = advice("pair segments by position with --ignore-ids", page=remedy)
-            what = f"is empty, or neither text nor a number. Give the {role.value}, or {remedy}."
-            raise self._error(run[labels.index("")], index, what)
+            fault = f"is empty, or neither text nor a number. Give the {role.value}, or {remedy}."
+            raise self._error(run[labels.index("")], index, fault)
+        if role is not Role.ID:
+            return labels
         # pandas writes whole numbers as 12.0 once a column has had a gap.
-        return [
-            each[:-2] if each.endswith(".0") and each[:-2].isdecimal() and role is Role.ID else each
-            for each in labels
-        ]
+        return [label[:-2] if label.endswith(".0") and label[:-2].isdecimal() else label for label in labels]
 
-    def _refuse_surrogates(self, record: Record, index: int, text: str) -> None:
+    def _refuse_surrogates(self, record: _Record, index: int, text: str) -> None:
         try:
             text.encode()
         except UnicodeEncodeError as error:
@@ -202,7 +307,7 @@ class _RecordReader:
                 record, index, f"has half of a surrogate pair ({half}), which is no character. Remove it."
             ) from None
 
-    def _not_text(self, record: Record, index: int, value: object) -> InputError:
+    def _not_text(self, record: _Record, index: int, value: object) -> InputError:
         if value is None:
             return self._error(record, index, 'is null or NaN, not text. Write "" to score it as empty.')
         if isinstance(value, tuple):
@@ -213,10 +318,67 @@ class _RecordReader:
         kind = "a list" if isinstance(value, list) else "true or false"
         return self._error(record, index, f"holds {kind} where text belongs. Write a string there.")
 
-    def _error(self, record: Record, index: int, what: str) -> InputError:
-        return InputError(f"field '{record[1][index]}' {what}", file=self.file.name, line=record[0])
+    def _error(self, record: _Record, index: int, fault: str) -> InputError:
+        return InputError(f"field '{record[1][index]}' {fault}", file=self.file.name, line=record[0])
 
-    def _warn(self, record: Record, index: int, what: str) -> None:
-        if what not in self.warned:
-            self.warned.add(what)
-            self.file.warn(str(self._error(record, index, what)))
+    def _warn(self, record: _Record, index: int, fault: str) -> None:
+        if fault not in self.warned:
+            self.warned.add(fault)
+            self.file.warn(WarningRecord(str(self._error(record, index, fault)), "field-value"))
+
+
+def _pivoted(batches: Iterator[ColumnBatch], file: str) -> Iterator[ColumnBatch]:
+    """Yield the batches with a column for each system. A table that has a system field is read whole."""
+    for batch in batches:
+        if SYSTEMS in batch:
+            for further in batches:
+                for column, values in further.items():
+                    batch[column] += values
+            systems = batch.pop(SYSTEMS)
+            if len(set(systems)) > 1:
+                batch = _side_by_side(batch, systems, file)
+        yield batch
+
+
+def _side_by_side(table: ColumnBatch, systems: list[str], file: str) -> ColumnBatch:
+    """Return one row for each segment. Without ids, a system's nth row is the nth segment."""
+    lines = table[LINES]
+    counts: Counter[str] = Counter()
+    rows: dict[str, dict[str, int]] = {system: {} for system in systems}
+    first_rows: dict[str, int] = {}
+    for row, system in enumerate(systems):
+        counts[system] += 1
+        segment = table[IDS][row] if IDS in table else str(counts[system])
+        if (earlier := rows[system].setdefault(segment, row)) != row:
+            raise repeated_id(segment, file=file, line=lines[row], first_line=lines[earlier])
+        earlier = first_rows.setdefault(segment, row)
+        if REFERENCES in table and table[REFERENCES][row] != table[REFERENCES][earlier]:
+            raise InputError(
+                f"the references of segment {segment} differ from those on line {lines[earlier]}, which is "
+                "another system's. Give all systems the same references, and each segment an id.",
+                file=file,
+                line=lines[row],
+            )
+    for system, system_rows in rows.items():
+        if missing := [segment for segment in first_rows if segment not in system_rows]:
+            raise InputError(
+                f"system '{system[:60]}' lacks {plural(len(missing), 'segment')}: {listing(missing)}. Give "
+                "every system a row for each. If ids only number the rows, "
+                f"{advice('use --ignore-ids', page='remove them')}. If the field "
+                "'system' or 'model' does not name systems, rename it.",
+                file=file,
+            )
+    outputs = [column for column in table if column.kind == Role.OUTPUT.value]
+    batch = {
+        column: [table[column][row] for row in first_rows.values()]
+        for column in table
+        if column not in outputs
+    }
+    for system, system_rows in rows.items():
+        for column in outputs:
+            name = f"{system}:{column.system}" if column.system else system
+            batch[output_column(name)] = [table[column][system_rows[segment]] for segment in first_rows]
+    batch[SIZES] = [
+        sum(table[SIZES][system_rows[segment]] for system_rows in rows.values()) for segment in first_rows
+    ]
+    return batch

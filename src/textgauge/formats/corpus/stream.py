@@ -1,38 +1,109 @@
-"""What every corpus reader returns: one file's segments, as batches of columns."""
+"""The interface of a corpus reader: what it is asked for, and the stream of segments that it returns.
+
+A reader is a function from a `TextFile` and a `ReadRequest` to a `Stream`. `detection.FORMATS` lists them.
+"""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from enum import Enum
 from typing import Any, NamedTuple
 
 from textgauge.core.corpus import MAX_SEGMENT_LENGTH, References
-from textgauge.core.errors import InputError, advice
-from textgauge.formats.corpus.options import Role
+from textgauge.core.errors import InputError, advice, listing
 
 
-class Column(NamedTuple):
-    """Only outputs have a `system`, and only in a file that holds several."""
+@dataclass(frozen=True, kw_only=True)
+class ReadOptions:
+    """The input flags of `textgauge score`. Without a `format`, each file's is detected."""
+
+    encoding: str | None = None
+    format: str | None = None
+    output_fields: tuple[str, ...] = ()
+    reference_fields: tuple[str, ...] = ()
+    source_field: str | None = None
+    id_field: str | None = None
+    ignore_ids: bool = False
+    # Whether to read on where a file is plainly not the text to score, and whether XML is that text.
+    force: bool = False
+    markup: bool = False
+    # Of a table with several language pairs, the rows that fit this tag, and the rows of just this pair.
+    language: str | None = None
+    pair: str | None = None
+
+
+class Role(Enum):
+    """What a file or a field is for."""
+
+    OUTPUT = "output"
+    REFERENCE = "reference"
+    SOURCE = "source"
+    ID = "id"
+    SYSTEM = "system"
+    DOCUMENT = "document"
+    DOMAIN = "domain"
+    PAIR = "language pair"
+
+    @property
+    def flag(self) -> str:
+        return f"--{self.value}-field"
+
+
+def named_fields(options: ReadOptions) -> dict[Role, tuple[str, ...]]:
+    """Return the fields that the user named, for the roles that have any."""
+    names = {
+        Role.OUTPUT: options.output_fields,
+        Role.REFERENCE: options.reference_fields,
+        Role.SOURCE: () if options.source_field is None else (options.source_field,),
+        Role.ID: () if options.id_field is None else (options.id_field,),
+    }
+    return {role: tuple(dict.fromkeys(fields)) for role, fields in names.items() if fields}
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadRequest:
+    """What to read from one file.
+
+    It must hold its `role`. The roles in `also` are read if it has them, as no other file gives them.
+    """
+
+    role: Role
+    also: frozenset[Role] = frozenset()
+    options: ReadOptions = ReadOptions()
+    # Filled in by readers, so that an option without effect can be refused with the best explanation.
+    roles_found: set[Role] = field(default_factory=set)
+    roles_missed: dict[Role, InputError] = field(default_factory=dict)
+
+    def wants(self, role: Role) -> bool:
+        return role is self.role or role in self.also
+
+    def named(self, role: Role) -> tuple[str, ...]:
+        return named_fields(self.options).get(role, ())
+
+
+class ColumnKey(NamedTuple):
+    """What a column holds. Only outputs have a `system`, and only in a file that holds several."""
 
     kind: str
     system: str = ""
 
 
-def output_column(system: str = "") -> Column:
-    return Column(Role.OUTPUT.value, system)
+def output_column(system: str = "") -> ColumnKey:
+    return ColumnKey(Role.OUTPUT.value, system)
 
 
-REFERENCES = Column(Role.REFERENCE.value)
-SOURCES = Column(Role.SOURCE.value)
-IDS = Column(Role.ID.value)
-DOCUMENTS = Column(Role.DOCUMENT.value)
-DOMAINS = Column(Role.DOMAIN.value)
-SYSTEMS = Column(Role.SYSTEM.value)
-PAIRS = Column(Role.PAIR.value)
+REFERENCES = ColumnKey(Role.REFERENCE.value)
+SOURCES = ColumnKey(Role.SOURCE.value)
+IDS = ColumnKey(Role.ID.value)
+DOCUMENTS = ColumnKey(Role.DOCUMENT.value)
+DOMAINS = ColumnKey(Role.DOMAIN.value)
+SYSTEMS = ColumnKey(Role.SYSTEM.value)
+PAIRS = ColumnKey(Role.PAIR.value)
 # Where each segment begins in the file, which goes with IDS, and how many characters its texts have.
-LINES = Column("line")
-SIZES = Column("size")
+LINES = ColumnKey("line")
+SIZES = ColumnKey("size")
 
 # Lists of equal length, never empty. All batches of a file have the same columns, SIZES among them.
-Batch = dict[Column, list[Any]]
+ColumnBatch = dict[ColumnKey, list[Any]]
 
 
 class Omitted:
@@ -51,9 +122,11 @@ class Omitted:
 
 @dataclass(frozen=True, kw_only=True)
 class Stream:
+    """One file's segments, as batches of columns, and what the file says about them."""
+
     name: str
-    batches: Iterator[Batch]
-    unit: str
+    batches: Iterator[ColumnBatch]
+    unit: str  # what messages call a segment: line, record or segment
     test_set: str | None = None
     source_language: str | None = None
     target_language: str | None = None
@@ -61,28 +134,40 @@ class Stream:
     # Whether texts are as SGML has them, where &amp; may stand for &.
     is_escaped: bool = False
     # What the file says that it holds, if it was given as something else.
-    miscast: Role | None = None
+    declared_role: Role | None = None
     # What may explain an unexpected number of segments, once all are read.
-    remark: Callable[[], str] = str
+    explain_length: Callable[[], str] = str
+
+
+class SeveralPairs(InputError):
+    """A table has rows of these `pairs`, and nothing chose among them."""
+
+    def __init__(self, pairs: Sequence[str], file: str) -> None:
+        super().__init__(
+            f"the rows are of several language pairs ({listing(pairs)}), which cannot be pooled. "
+            + advice(
+                "Choose one with -l (language=).",
+                page="Keep the rows of one.",
+                language="Choose one under {}.",
+            ),
+            file=file,
+        )
+        self.pairs = pairs
 
 
 def as_references(texts: Sequence[str | None]) -> References:
-    """One segment's references in the form that a Corpus has."""
+    """Return one segment's references in the form that a Corpus has."""
     if len(texts) == 1 and texts[0] is not None:
         return texts[0]
     return tuple(texts) or (None,)
 
 
 def size_of(entries: Iterable[References]) -> int:
-    """The number of characters in one segment's texts."""
+    """Return the number of characters in one segment's texts."""
     return sum(
         len(entry) if isinstance(entry, str) else sum(len(text) for text in entry if text)
         for entry in entries
     )
-
-
-def primary_language(tag: str) -> str:
-    return tag.partition("_")[0].lower()
 
 
 def too_long(file: str, line: int | None) -> InputError:
@@ -108,4 +193,3 @@ def repeated_id(segment: str, *, file: str, line: int, first_line: int) -> Input
 
 
 from textgauge.io.text import MAX_XML_DEPTH  # noqa  MOVED
-from textgauge.io.text import too_deep  # noqa  MOVED

@@ -12,56 +12,66 @@ from textgauge.io.text import STDIN, display_name
 
 
 @dataclass(frozen=True)
-class Argument:
+class FileArgument:
+    """A file as the command line gives it, with the name from NAME=FILE if there is one."""
+
     path: str
     name: str | None = None
 
 
-def parse_argument(text: str) -> Argument:
-    """Paths such as 'lr=0.1/out.txt' are common, so a reading that names an existing file wins."""
+def parse_argument(text: str) -> FileArgument:
+    """Split NAME=FILE. Paths such as 'lr=0.1/out.txt' are common, so an existing file's name wins."""
     if "=" not in text or os.path.exists(text):
-        return Argument(text)
-    splits = [Argument(text[at + 1 :], text[:at]) for at in range(1, len(text) - 1) if text[at] == "="]
+        return FileArgument(text)
+    signs = [index for index in range(1, len(text) - 1) if text[index] == "="]
+    splits = [FileArgument(text[sign + 1 :], text[:sign]) for sign in signs]
     for split in splits:
         if split.path == STDIN or os.path.exists(split.path):
             return split
     if not splits:
-        return Argument(text)
+        return FileArgument(text)
     raise InputError(f"no such file, and no file '{splits[0].path}' either. Check the path.", file=text)
 
 
-def refuse_rereading(arguments: Sequence[Argument]) -> None:
-    """Two readers of one pipe would each get a share of its lines."""
+def refuse_rereading(arguments: Sequence[FileArgument]) -> None:
+    """Refuse a pipe that is named twice, as each of its readers would get a share of its lines."""
     seen: set[object] = set()
     for argument in arguments:
-        marks: set[object] = {STDIN} if argument.path == STDIN else set()
+        identities: set[object] = {STDIN} if argument.path == STDIN else set()
         with suppress(OSError):
             status = os.fstat(0) if argument.path == STDIN else os.stat(argument.path)
             if stat.S_ISFIFO(status.st_mode):
-                marks.add((status.st_dev, status.st_ino))
-        if marks & seen:
+                identities.add((status.st_dev, status.st_ino))
+        if identities & seen:
             raise InputError(
                 "standard input or a pipe can be read only once. Save it to a file to use it twice.",
                 file=display_name(argument.path),
             )
-        seen |= marks
+        seen |= identities
 
 
-def system_names(arguments: Sequence[Argument], held: Sequence[Sequence[str]]) -> list[list[str]]:
-    """Distinct names for each file's systems. `held` has their own names, or '' for a file's only one."""
+def system_names(arguments: Sequence[FileArgument], stated: Sequence[Sequence[str]]) -> list[list[str]]:
+    """Return distinct names for each file's systems.
+
+    `stated` has the names that each file gives them, or '' for a file's only system.
+    """
     given = Counter(argument.name for argument in arguments if argument.name)
     if repeated := [name for name, count in given.items() if count > 1]:
         raise InputError(f"two outputs are named '{repeated[0]}'. Give each NAME=FILE a name of its own.")
     labels = _labels(arguments)
-    counts = Counter(name or label for label, names in zip(labels, held, strict=True) for name in names)
+    counts = Counter(name or label for label, names in zip(labels, stated, strict=True) for name in names)
     taken: set[str] = set(given)
     result: list[list[str]] = []
-    for argument, label, names in zip(arguments, labels, held, strict=True):
+    for argument, label, names in zip(arguments, labels, stated, strict=True):
         result.append([])
-        for own in names:
-            plain = own and not argument.name and counts[own] == 1
-            name = wanted = own if plain else f"{label}:{own}" if own else label
-            copy = 1
+        for system in names:
+            if not system:
+                wanted = label
+            elif argument.name or counts[system] > 1:
+                wanted = f"{label}:{system}"
+            else:
+                wanted = system
+            name, copy = wanted, 1
             while name in taken and name != argument.name:
                 copy += 1
                 name = f"{wanted}#{copy}"
@@ -70,8 +80,8 @@ def system_names(arguments: Sequence[Argument], held: Sequence[Sequence[str]]) -
     return result
 
 
-def _labels(arguments: Sequence[Argument]) -> list[str]:
-    """The name given, or else the shortest end of the path that no other file shares."""
+def _labels(arguments: Sequence[FileArgument]) -> list[str]:
+    """Return for each file the name given, or else the shortest end of the path that no other file shares."""
     paths = [tuple(os.path.normpath(display_name(argument.path)).split(os.sep)) for argument in arguments]
     unnamed = {path for path, argument in zip(paths, arguments, strict=True) if not argument.name}
     ends = Counter(path[start:] for path in unnamed for start in range(len(path)))

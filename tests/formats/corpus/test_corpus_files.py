@@ -10,8 +10,7 @@ from hypothesis import strategies as st
 
 from textgauge.core.corpus import CHUNK_SIZE
 from textgauge.core.errors import InputError
-from textgauge.formats.corpus import align as join
-from textgauge.formats.corpus import read_corpus, records
+from textgauge.formats.corpus import align, read_corpus, records
 
 
 def keyed(field, ids):
@@ -105,7 +104,7 @@ def test_unusable_arguments_are_refused(read, write, outputs, options, message):
 @given(st.integers(0, 7), st.permutations(range(10, 17)), st.permutations(range(10, 17)), st.integers(1, 5))
 def test_files_with_ids_are_joined_by_id_wherever_they_diverge(read, write, shared, first, second, size):
     order = [*range(shared), *first]
-    with patch.object(join, "PART_SIZE", size), patch.object(records, "BLOCK_SIZE", 10):
+    with patch.object(align, "CHUNK_SIZE", size), patch.object(records, "BLOCK_SIZE", 10):
         corpus = read(
             write("o.csv", keyed("mt", order)), write("r.csv", keyed("ref", [*range(shared), *second]))
         )
@@ -127,7 +126,7 @@ def test_files_with_ids_are_joined_by_id_wherever_they_diverge(read, write, shar
     ],
 )
 def test_ids_that_do_not_match_are_named(read, write, monkeypatch, size, outputs, references, message):
-    monkeypatch.setattr(join, "PART_SIZE", size)
+    monkeypatch.setattr(align, "CHUNK_SIZE", size)
     with pytest.raises(InputError, match=message + ".*--ignore-ids"):
         read(write("o.csv", keyed("mt", outputs)), write("r.csv", keyed("ref", references)))
 

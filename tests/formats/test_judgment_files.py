@@ -6,8 +6,9 @@ from statistics import correlation, mean
 
 import pytest
 
+from textgauge.core.annotations import Span
 from textgauge.core.errors import InputError
-from textgauge.core.judgments import JudgedText, Judgment, Ranking, Span
+from textgauge.core.judgments import JudgedText, Judgment, Ranking
 from textgauge.core.key import Key
 from textgauge.formats.judgments import read_judgments
 

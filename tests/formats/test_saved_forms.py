@@ -6,10 +6,10 @@ import io
 import pytest
 
 from textgauge.core.errors import InputError
-from textgauge.formats import aachen
 from textgauge.formats.corpus import documents as segment_labels
 from textgauge.formats.corpus.stream import DOCUMENTS, DOMAINS
 from textgauge.formats.edit_costs import read_costs
+from textgauge.formats.evaltrans import read_aachen
 from textgauge.formats.judgments import read_judgments
 from textgauge.formats.ratings.examples import read_judged_examples
 from textgauge.formats.scores import read_scores
@@ -310,7 +310,7 @@ def test_a_corpus_table_may_end_its_rows_in_carriage_returns(write, read):
 
 def test_an_aachen_file_may_too(write):
     with TextFile(write("file", "SOURCE ja\rTARGET 9 yes\r"), warn=pytest.fail) as file:
-        (entry,) = aachen.read(file)
+        (entry,) = read_aachen(file)
     assert (entry.source, [(each.text, each.score) for each in entry.targets]) == ("ja", [("yes", 9)])
 
 

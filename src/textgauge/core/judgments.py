@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
+from textgauge.core.annotations import Span
 from textgauge.core.key import Key
 
 if TYPE_CHECKING:
@@ -28,26 +29,15 @@ class Scale:
     high: float = math.inf
     higher_is_better: bool = True
 
+    def negation_advice(self, value: float) -> str | None:
+        """Return the remedy for a value off this scale, if it is an MQM penalty that was not negated."""
+        if self.name == "mqm" and self.high == 0 and value > 0:
+            return "Penalties are written negated: -5 for a major error."
+        return None
+
 
 STANDARDISED = Scale("z")
-
-
-class Span(NamedTuple):
-    """An error that a judge or a metric marked in a text.
-
-    Args:
-        start: Its first code point, from 0. None for an error without a place.
-        end: The code point after its last. None for an error without a place.
-        category: Its kind, such as "Accuracy/Omission".
-        severity: Its gravity, such as "Major".
-        in_source: Whether it is marked in the source, rather than in the output.
-    """
-
-    start: int | None
-    end: int | None
-    category: str | None = None
-    severity: str | None = None
-    in_source: bool = False
+EVALTRANS = Scale("evaltrans", 0, 10)  # Its name is that of its dimension too.
 
 
 class Judgment(NamedTuple):
@@ -179,3 +169,6 @@ class Judgments:
         from textgauge.core.table import texts_table
 
         return texts_table(self.texts)
+
+
+from textgauge.core.annotations import Span  # noqa  MOVED

@@ -6,6 +6,8 @@ Polars' global categories: a cell takes four bytes, and any two tables join with
 Importing this module imports Polars, which plain scoring must not do.
 """
 
+import signal
+import sys
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence, Set
 from functools import cached_property
 from math import fsum
@@ -15,8 +17,13 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from textgauge.core.judgments import JudgedText, Judgment, Span
+from textgauge.core.annotations import Span
+from textgauge.core.judgments import JudgedText, Judgment
 from textgauge.core.key import Key
+
+if sys.platform != "win32":
+    # Importing Polars makes system calls restart after SIGINT, so Ctrl-C would not end a wait for input.
+    signal.siginterrupt(signal.SIGINT, True)
 
 NAME = pl.Categorical()
 KEY = ("test_set", "language_pair", "system", "segment")

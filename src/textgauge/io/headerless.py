@@ -7,18 +7,18 @@ from functools import cache
 from itertools import islice, pairwise
 
 from textgauge.core.errors import InputError, plural
-from textgauge.io.quoting import Dialect, Lines, dialect_of, split_line, stated_delimiter
+from textgauge.io.quoting import CsvDialect, Lines, dialect_of, split_line, stated_delimiter
 from textgauge.io.table import DELIMITERS, TITLE_LINES, is_comment
 from textgauge.io.text import TextFile, without_boms
 
 
 @dataclass(frozen=True, kw_only=True)
-class Frame:
+class RowLayout:
     """Where the cells are."""
 
     start: int = 1  # the line of the first row
     titles: int = 0  # the lines above it that are worth a warning
-    dialect: Dialect | None = None  # None stands for white space
+    dialect: CsvDialect | None = None  # None stands for white space
     margin: int = 0  # empty columns on the left
     padding: int = 0  # and on the right
     numbered: bool = False  # whether rows begin with pandas' index or R's row name
@@ -75,17 +75,17 @@ class RowNumbers:
             )
 
 
-def outer_frame(head: str) -> Frame:
+def outer_layout(head: str) -> RowLayout:
     """What shows in any format: comments, Excel's `sep=` line, and the headings that pandas and R make up."""
-    frame = Frame()
+    frame = RowLayout()
     top = _top(head)
     for (number, line), (_, below) in pairwise([*top, (0, "")]):
         if stated := stated_delimiter(line):
-            frame = replace(frame, start=number + 1, dialect=Dialect(stated))
+            frame = replace(frame, start=number + 1, dialect=CsvDialect(stated))
         elif is_comment(line):
             frame = replace(frame, start=number + 1, titles=frame.titles + 1)
         else:
-            for dialect in map(Dialect, DELIMITERS):
+            for dialect in map(CsvDialect, DELIMITERS):
                 names, cells = split_line(line, dialect)[0], split_line(below, dialect)[0]
                 numbered = _heads_row_numbers(names, cells)
                 # Two would be too few: 0,1 is also a number.
@@ -95,14 +95,14 @@ def outer_frame(head: str) -> Frame:
     return frame
 
 
-def find_frame(head: str, is_row: Callable[[list[str]], bool], *, spaced: bool = False) -> Frame | None:
+def find_layout(head: str, is_row: Callable[[list[str]], bool], *, spaced: bool = False) -> RowLayout | None:
     """The frame in which a line is a row, with only titles above it. With `spaced`, spaces may separate."""
-    outer = outer_frame(head)
+    outer = outer_layout(head)
     top = [(number, line) for number, line in _top(head) if number >= outer.start]
     delimiters: Sequence[str | None] = [outer.dialect.delimiter] if outer.dialect else DELIMITERS
 
     @cache
-    def splits(dialect: Dialect) -> dict[int, list[str]]:
+    def splits(dialect: CsvDialect) -> dict[int, list[str]]:
         return {number: split_line(line, dialect)[0] for number, line in top}
 
     for at, (number, line) in enumerate(top):

@@ -56,7 +56,7 @@ def whole_number(cell: str, what: str, *, least: int, file: str, line: int) -> i
     )
 
 
-class Numbers:
+class NumberReader:
     """Reads the values of one file. Leaving its `with` block settles what only the whole file can show."""
 
     def __init__(self, file: TextFile, *, by_position: bool = False, has_gaps: bool = False) -> None:
@@ -68,7 +68,7 @@ class Numbers:
         self._comma: tuple[int, str] | None = None
         self._comma_is_decimal = False
 
-    def __enter__(self) -> "Numbers":
+    def __enter__(self) -> "NumberReader":
         return self
 
     def __exit__(self, error: object, *_: object) -> None:
@@ -124,3 +124,6 @@ class Numbers:
         elif "." in cell:
             self._point_line = self._point_line or line
         return value
+
+
+Numbers = NumberReader  # noqa  MOVED

@@ -10,7 +10,7 @@ from math import fsum, isfinite, sqrt
 
 from textgauge.core.errors import InputError, listing, plural
 from textgauge.io.numbers import is_value, plain_number
-from textgauge.io.quoting import Row
+from textgauge.io.quoting import TableRow
 from textgauge.io.text import TextFile
 
 
@@ -40,13 +40,15 @@ _KINDS = {word: kind for kind, words in _WORDS.items() for word in words.split()
 _DECORATION = re.compile(r"^(?:grand|macro|micro|weighted|overall)(?=\w)|(?<=\w)(?:scores?|\(.*\))$")
 
 
-def without_summary_rows(rows: Iterator[Row], fields: Sequence[str], file: TextFile) -> Iterator[Row]:
+def without_summary_rows(
+    rows: Iterator[TableRow], fields: Sequence[str], file: TextFile
+) -> Iterator[TableRow]:
     """Streams a table of texts without the rows at either end that have only such a word and numbers."""
-    held: list[Row] = []
-    dropped: list[Row] = []
-    ordinary: Row | None = None
+    held: list[TableRow] = []
+    dropped: list[TableRow] = []
+    ordinary: TableRow | None = None
 
-    def settled(neighbour: Row | None) -> Iterator[Row]:
+    def settled(neighbour: TableRow | None) -> Iterator[TableRow]:
         for row in held:
             if neighbour and _differs_in_shape(row.cells, neighbour.cells, fields):
                 dropped.append(row)
@@ -83,7 +85,7 @@ def _differs_in_shape(cells: Sequence[str], ordinary: Sequence[str], fields: Seq
 
 
 def without_summary_scores(
-    table_rows: Iterable[Row],
+    table_rows: Iterable[TableRow],
     file: TextFile,
     *,
     system: int | None,
@@ -91,7 +93,7 @@ def without_summary_scores(
     judge: int | None = None,
     groups: Sequence[int] = (),
     score: int,
-) -> list[Row]:
+) -> list[TableRow]:
     """The rows of a table of scores that do not merely sum up others. The numbers are those of columns.
 
     A system may be called Mean, so such a name is held against the values that it would sum up: those that
@@ -136,7 +138,7 @@ def without_summary_scores(
             others = [at for at in labels if at != column]
             dropped |= _summaries(remaining, words, column, others, score, file, of_judges=column == judge)
     if system is not None and not segmented:
-        tables: dict[tuple[str, ...], list[Row]] = defaultdict(list)
+        tables: dict[tuple[str, ...], list[TableRow]] = defaultdict(list)
         for row in rows:
             if row.line not in dropped and row.cells[score]:
                 tables[tuple(row.cells[at] for at in labels if at != system)].append(row)
@@ -146,7 +148,7 @@ def without_summary_scores(
     return [row for row in rows if row.line not in dropped] if dropped else rows
 
 
-def _refuse_unlisted_summary(rows: Sequence[Row], system: int, score: int, file: TextFile) -> None:
+def _refuse_unlisted_summary(rows: Sequence[TableRow], system: int, score: int, file: TextFile) -> None:
     """Raise InputError if a row at an end sums up the others, whatever it is called."""
     if len(rows) < 4 or len({row.cells[system] for row in rows}) < len(rows):
         return
@@ -192,7 +194,7 @@ def _step(value: float) -> float:
 
 
 def _summaries(
-    rows: Sequence[Row],
+    rows: Sequence[TableRow],
     words: set[str],
     column: int,
     others: Sequence[int],
@@ -203,12 +205,12 @@ def _summaries(
 ) -> dict[int, str]:
     """By line, those of the words in a column that are no names."""
 
-    def group(row: Row) -> tuple[str, ...]:
+    def group(row: TableRow) -> tuple[str, ...]:
         return tuple(row.cells[at].strip() for at in others)
 
     values: dict[tuple[str, ...], list[float]] = defaultdict(list)
     lines: dict[tuple[str, ...], list[int]] = defaultdict(list)
-    by_word: dict[str, list[Row]] = defaultdict(list)
+    by_word: dict[str, list[TableRow]] = defaultdict(list)
     for row in rows:
         if row.cells[column] in words:
             by_word[row.cells[column]].append(row)

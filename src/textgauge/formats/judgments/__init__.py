@@ -31,7 +31,7 @@ from textgauge.formats.scores import wmt
 from textgauge.formats.scores.mtme import read_documents
 from textgauge.formats.statistics_npz import is_statistics_file
 from textgauge.io.archive import is_tar, member_texts
-from textgauge.io.columns import Head, base_name
+from textgauge.io.table import Preview, base_name
 from textgauge.io.text import TextFile, display_name, with_row_ends
 
 __all__ = ["holds_judgments", "is_companion", "read_judgments"]
@@ -57,7 +57,7 @@ def holds_judgments(path: str, *, encoding: str | None) -> bool:
     if is_companion(path):
         return True
     for file in _files(path, encoding, lambda _: None):
-        head = Head(with_row_ends(file))
+        head = Preview(with_row_ends(file))
         return any(each.fits(head) for each in _ONLY_OF_JUDGMENTS) or plain_table.has_own_columns(head)
     return False
 
@@ -144,7 +144,7 @@ def _lists_batches(path: str) -> bool:
 
 
 def _read_file(file: TextFile, collector: Collector) -> None:
-    head = Head(file)
+    head = Preview(file)
     if reader := next((each for each in FORMATS if each.fits(head)), None):
         reader.read(file, collector)
     elif remedy := next(

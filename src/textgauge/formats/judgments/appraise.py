@@ -6,8 +6,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from textgauge.core.annotations import Span
 from textgauge.core.errors import InputError
-from textgauge.core.judgments import Judgment, Scale, Span
+from textgauge.core.judgments import Judgment, Scale
 from textgauge.core.key import Key
 from textgauge.core.language import normal_pair
 from textgauge.formats.judgments import appraise_batches, mqm
@@ -15,11 +16,10 @@ from textgauge.formats.judgments.collector import Collector, Repeat
 from textgauge.formats.judgments.direct_assessment import RAW
 from textgauge.formats.judgments.mqm_weights import ESA_STUDY, parse_weights, unweighted
 from textgauge.formats.scores.other_columns import ITEM_TYPES
-from textgauge.io.columns import Head, find_column, read_columns, select
-from textgauge.io.headerless import Frame, find_frame
-from textgauge.io.numbers import Numbers, is_value, truth, whole_number
-from textgauge.io.quoting import Dialect, Row, quoted_rows
-from textgauge.io.table import fields_in, normalise
+from textgauge.io.headerless import RowLayout, find_layout
+from textgauge.io.numbers import NumberReader, is_value, truth, whole_number
+from textgauge.io.quoting import CsvDialect, TableRow, quoted_rows
+from textgauge.io.table import Preview, fields_in, find_column, normalise, read_columns, select_cells
 from textgauge.io.text import TextFile
 
 ESA = Scale("esa", 0, 100)
@@ -59,12 +59,12 @@ class _Rating(NamedTuple):
     time: float
 
 
-def fits(head: Head) -> bool:
+def fits(head: Preview) -> bool:
     return _has_names(head) or _frame(head.text) is not None
 
 
 def read(file: TextFile, collector: Collector) -> None:
-    fields, rows = (_named_rows if _has_names(Head(file)) else _bare_rows)(file)
+    fields, rows = (_named_rows if _has_names(Preview(file)) else _bare_rows)(file)
     ratings = list(_ratings(rows, file, collector))
     if not ratings:
         return
@@ -88,16 +88,16 @@ def read(file: TextFile, collector: Collector) -> None:
         collector.standardise(rating.judge for rating in ratings if rating.judge)
 
 
-def _has_names(head: Head) -> bool:
+def _has_names(head: Preview) -> bool:
     return head.has(*(_COLUMNS[name] for name in ("system", "item", "type", "score")))
 
 
-def _frame(head: str) -> Frame | None:
+def _frame(head: str) -> RowLayout | None:
     """Where the rows are. They may be below a header with the names of somebody's script."""
-    if frame := find_frame(head, _is_row):
+    if frame := find_layout(head, _is_row):
         return frame
     header, _, rest = head.partition("\n")
-    if not (frame := find_frame(f"\n{rest}", _is_row)):
+    if not (frame := find_layout(f"\n{rest}", _is_row)):
         return None
     names = frame.cells(header)
     is_header = len(names) in _LACKING and normalise(names[6]) == "score" and not any(map(is_value, names))
@@ -108,17 +108,17 @@ def _is_row(cells: list[str]) -> bool:
     return _TYPE_AND_LANGUAGES.fullmatch(" ".join(cells[3:6])) is not None
 
 
-def _named_rows(file: TextFile) -> tuple[set[str], Iterator[Row]]:
+def _named_rows(file: TextFile) -> tuple[set[str], Iterator[TableRow]]:
     """The fields that the file has, and rows with a cell for every field of the widest export."""
     table = read_columns(file, " ".join(_COLUMNS.values()).split())
     fields = {name for name, names in _COLUMNS.items() if find_column(table, names, file) is not None}
-    return fields, select(table, file, *_COLUMNS.values())
+    return fields, select_cells(table, file, *_COLUMNS.values())
 
 
-def _bare_rows(file: TextFile) -> tuple[set[str], Iterator[Row]]:
-    frame = _frame(file.head()) or Frame()
-    written = quoted_rows(frame.lines(file), frame.dialect or Dialect(","), file.name)
-    rows = [Row(line, cells) for line, row in written if (cells := frame.trim(row))]
+def _bare_rows(file: TextFile) -> tuple[set[str], Iterator[TableRow]]:
+    frame = _frame(file.head()) or RowLayout()
+    written = quoted_rows(frame.lines(file), frame.dialect or CsvDialect(","), file.name)
+    rows = [TableRow(line, cells) for line, row in written if (cells := frame.trim(row))]
     width = max((at for at, cell in enumerate(rows[0].cells, 1) if cell), default=0) if rows else 9
     if width not in _LACKING:
         raise InputError(
@@ -129,7 +129,7 @@ def _bare_rows(file: TextFile) -> tuple[set[str], Iterator[Row]]:
         )
     fields = [name for name in _COLUMNS if name not in _LACKING[width]]
 
-    def widened(line: int, cells: list[str]) -> Row:
+    def widened(line: int, cells: list[str]) -> TableRow:
         if len(cells) < width or any(cells[width:]) or not cells[width - 1]:
             raise InputError(
                 f"the row has {fields_in(cells)}, but needs these {width}, like the first: "
@@ -138,14 +138,14 @@ def _bare_rows(file: TextFile) -> tuple[set[str], Iterator[Row]]:
                 line=line,
             )
         by_name = dict(zip(fields, cells, strict=False))
-        return Row(line, [by_name.get(name, "") for name in _COLUMNS])
+        return TableRow(line, [by_name.get(name, "") for name in _COLUMNS])
 
     return set(fields), (widened(*row) for row in rows)
 
 
-def _ratings(rows: Iterator[Row], file: TextFile, collector: Collector) -> Iterator[_Rating]:
+def _ratings(rows: Iterator[TableRow], file: TextFile, collector: Collector) -> Iterator[_Rating]:
     """Those that WMT counts: of segments of systems' outputs, without tutorials and fillers."""
-    with Numbers(file) as numbers:
+    with NumberReader(file) as numbers:
         for line, (judge, system, item, kind, source, target, score, document, flag, spans, _, end) in rows:
             if kind.upper() not in ITEM_TYPES or not system:
                 raise InputError(

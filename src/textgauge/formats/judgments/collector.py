@@ -11,7 +11,7 @@ from typing import NamedTuple
 from textgauge.core.errors import InputError, listing, plural
 from textgauge.core.judgments import STANDARDISED, JudgedText, Judgment, Judgments, Ranking, Scale
 from textgauge.core.key import Key
-from textgauge.formats.ratings.spellings import Names, refuse_twin_keys, refuse_twins
+from textgauge.formats.ratings.spellings import NameForms, refuse_twin_keys, refuse_twins
 from textgauge.formats.scores.sheet import PairFilter, describe
 
 
@@ -60,7 +60,7 @@ class Collector:
         self.positions: dict[Key, int] = {}  # of segments in their documents, where ids may not be lines
         # Whether the names come from a database, where those that look alike have been told apart.
         self.has_stored_names = False
-        self._spellings = Names()
+        self._spellings = NameForms()
         self._to_standardise: set[str] = set()
         self._ranked: dict[str, list[Ranking]] = {}  # by file
         self.pairs = PairFilter(language_pair)

@@ -1,7 +1,7 @@
 """A textgauge database: its current judgments, on their own scales."""
 
 from textgauge.formats.judgments.collector import Collector, Repeat
-from textgauge.store.connection import is_sqlite as fits
+from textgauge.io.output import is_sqlite as fits
 
 __all__ = ["fits", "read"]
 

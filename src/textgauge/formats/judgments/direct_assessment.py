@@ -9,10 +9,10 @@ from textgauge.core.key import Key
 from textgauge.core.language import normal_pair, pair_in_name
 from textgauge.formats.judgments.collector import Collector, Repeat
 from textgauge.formats.scores.sheet import PAIR_COLUMN
-from textgauge.io.columns import Head, base_name, find_column, read_columns, select
-from textgauge.io.numbers import Numbers, segment_id, whole_number
-from textgauge.io.quoting import Row
+from textgauge.io.numbers import NumberReader, segment_id, whole_number
+from textgauge.io.quoting import TableRow
 from textgauge.io.summary_rows import without_summary_scores
+from textgauge.io.table import Preview, base_name, find_column, read_columns, select_cells
 from textgauge.io.text import TextFile
 
 RAW = Scale("da", 0, 100)
@@ -21,12 +21,12 @@ _OF_RATINGS = ("sysid", "sid", "score", "workerid", "type", "inputsrc", "inputtr
 _NUMBERED = re.compile(r"(.+)\.(1?\d)")
 
 
-def fits(head: Head) -> bool:
+def fits(head: Preview) -> bool:
     return head.has("sys", "zscr rawscr") or head.has("sys", "sid", "scr") or head.has(*_OF_RATINGS)
 
 
 def read(file: TextFile, collector: Collector) -> None:
-    (_read_ratings if Head(file).has(*_OF_RATINGS) else _read_means)(file, collector)
+    (_read_ratings if Preview(file).has(*_OF_RATINGS) else _read_means)(file, collector)
 
 
 def _read_means(file: TextFile, collector: Collector) -> None:
@@ -37,12 +37,12 @@ def _read_means(file: TextFile, collector: Collector) -> None:
         find_column(table, name, file) is not None for name in ("segid", "sid", "scr")
     )
     dimensions = {name: at for name, at in _DIMENSIONS.items() if find_column(table, at, file) is not None}
-    selected = select(table, file, "sys", "segid sid", PAIR_COLUMN, *dimensions.values())
+    selected = select_cells(table, file, "sys", "segid sid", PAIR_COLUMN, *dimensions.values())
     rows = without_summary_scores(selected, file, system=0, segment=1, groups=[2], score=3)
     names = _without_numbers({cells[0] for _, cells in rows})
     first = 0 if is_hume else _first_line(rows)
     named_pair = pair_in_name(base_name(file))
-    with Numbers(file) as numbers:
+    with NumberReader(file) as numbers:
         for line, (system, written, language_pair, *cells) in rows:
             if not system or (has_ids and not written):
                 raise InputError("SYS or SEGID is empty. Fill it in.", file=file.name, line=line)
@@ -61,14 +61,14 @@ def _read_means(file: TextFile, collector: Collector) -> None:
 
 def _read_ratings(file: TextFile, collector: Collector) -> None:
     """WMT averages all ratings of outputs, including those that a worker was asked for a second time."""
-    rows = list(select(read_columns(file, _OF_RATINGS, mixed=True), file, *_OF_RATINGS))
+    rows = list(select_cells(read_columns(file, _OF_RATINGS, mixed=True), file, *_OF_RATINGS))
     rows = [row for row in rows if row.cells[4] not in ("REF", "BAD_REF")]
     names, first = _without_numbers({cells[0] for _, cells in rows}), _first_line(rows)
     is_standardised = "stnd" in base_name(file) or any(cells[2].startswith(("-", "−")) for _, cells in rows)
     dimension = "z" if is_standardised else "raw"
     collector.declare(dimension, STANDARDISED if is_standardised else RAW)
     rated: set[tuple[Key, str]] = set()
-    with Numbers(file) as numbers:
+    with NumberReader(file) as numbers:
         for line, (system, written, score, worker, kind, source, target) in rows:
             if kind not in ("SYSTEM", "REPEAT") or not system:
                 message = "a row needs a sys_id, and the type SYSTEM, REPEAT, REF or BAD_REF. Correct it."
@@ -84,7 +84,7 @@ def _read_ratings(file: TextFile, collector: Collector) -> None:
             collector.add(Judgment(key, value, dimension, judge or None), file.name, line, Repeat.SETTLED)
 
 
-def _first_line(rows: Collection[Row]) -> int:
+def _first_line(rows: Collection[TableRow]) -> int:
     """WMT's SID is the line number from 1, so only a 0 shows another count."""
     return 0 if any(segment_id(cells[1]) == "0" for _, cells in rows) else 1
 

@@ -7,25 +7,25 @@ from textgauge.core.judgments import Judgment, Scale
 from textgauge.core.key import Key
 from textgauge.core.language import pair_in_name
 from textgauge.formats.judgments.collector import Collector
-from textgauge.io.columns import Head, base_name, find_column, read_columns
-from textgauge.io.headerless import Frame, RowNumbers, find_frame
-from textgauge.io.numbers import Numbers, is_value
+from textgauge.io.headerless import RowLayout, RowNumbers, find_layout
+from textgauge.io.numbers import NumberReader, is_value
+from textgauge.io.table import Preview, base_name, find_column, read_columns
 from textgauge.io.text import TextFile
 
 _WIDTH = 10
 _NAMES = ("all", "atomic", "struct")
 
 
-def fits(head: Head) -> bool:
-    return head.has(*_NAMES) or find_frame(head.text, _is_row) is not None
+def fits(head: Preview) -> bool:
+    return head.has(*_NAMES) or find_layout(head.text, _is_row) is not None
 
 
 def read(file: TextFile, collector: Collector) -> None:
     if not collector.pairs.keeps(pair := pair_in_name(base_name(file))):
         return
     collector.declare("hume", Scale("hume", 0, 1))
-    with Numbers(file, by_position=True) as numbers:
-        for line, segment, cell in (_named if Head(file).has(*_NAMES) else _bare)(file):
+    with NumberReader(file, by_position=True) as numbers:
+        for line, segment, cell in (_named if Preview(file).has(*_NAMES) else _bare)(file):
             if (value := numbers.read(cell, line)) is None:
                 continue
             if not 0 <= value <= 1:
@@ -51,7 +51,7 @@ def _named(file: TextFile) -> Iterator[tuple[int, int, str]]:
 
 
 def _bare(file: TextFile) -> Iterator[tuple[int, int, str]]:
-    frame = find_frame(file.head(), _is_row) or Frame()
+    frame = find_layout(file.head(), _is_row) or RowLayout()
     rows = [(line, frame.cells(text)) for line, text in frame.lines(file, in_order=True)]
     while not rows[-1][1]:
         rows.pop()

@@ -6,8 +6,9 @@ from dataclasses import replace
 from fractions import Fraction
 from functools import lru_cache
 
+from textgauge.core.annotations import Span
 from textgauge.core.errors import InputError, advice, listing
-from textgauge.core.judgments import JudgedText, Judgment, Scale, Span
+from textgauge.core.judgments import JudgedText, Judgment, Scale
 from textgauge.core.key import Key
 from textgauge.core.language import is_pair, normal_pair, pair_in_name
 from textgauge.formats.judgments.collector import Collector, Shared
@@ -19,11 +20,20 @@ from textgauge.formats.judgments.mqm_weights import (
     year_in_name,
 )
 from textgauge.formats.scores.sheet import PAIR_COLUMN
-from textgauge.io.columns import Head, base_name, find_column, read_columns, select
-from textgauge.io.numbers import Numbers, segment_id, whole_number
-from textgauge.io.quoting import Row, tab_rows
+from textgauge.io.numbers import NumberReader, segment_id, whole_number
+from textgauge.io.quoting import CsvDialect, LineBuffer, RowSplitter, TableRow
 from textgauge.io.summary_rows import without_summary_scores
-from textgauge.io.table import Table, fields_in, is_header_again, normalise
+from textgauge.io.table import (
+    DelimitedTable,
+    Preview,
+    base_name,
+    fields_in,
+    find_column,
+    is_header_again,
+    normalise,
+    read_columns,
+    select_cells,
+)
 from textgauge.io.text import TextFile
 
 SCALE = Scale("mqm", high=0)
@@ -37,7 +47,7 @@ _SINCE_2023 = {_ATTENTION, "sourceissue", "accuracy/creativereinterpretation"}
 _MARK = re.compile("</?v>")
 
 
-def fits(head: Head) -> bool:
+def fits(head: Preview) -> bool:
     return head.has(*_AVERAGED) or head.has(*_RAW)
 
 
@@ -45,12 +55,14 @@ def read(file: TextFile, collector: Collector) -> None:
     collector.declare("mqm", SCALE)
     named = re.match(r"mqm_(ted|newstest\d{4})_", base_name(file))
     place = Key(named[1] if named else None, pair_in_name(base_name(file)))
-    (_read_averaged if Head(file).has(*_AVERAGED) else _read_raw)(file, place, collector)
+    (_read_averaged if Preview(file).has(*_AVERAGED) else _read_raw)(file, place, collector)
 
 
 def _read_averaged(file: TextFile, place: Key, collector: Collector) -> None:
-    rows = select(read_columns(file, _AVERAGED, mixed=True, summaries=True), file, *_AVERAGED, PAIR_COLUMN)
-    with Numbers(file, has_gaps=True) as numbers:
+    rows = select_cells(
+        read_columns(file, _AVERAGED, mixed=True, summaries=True), file, *_AVERAGED, PAIR_COLUMN
+    )
+    with NumberReader(file, has_gaps=True) as numbers:
         for line, cells in without_summary_scores(rows, file, system=0, segment=1, score=2, groups=[3]):
             system, segment, cell, pair = cells
             if (value := numbers.read(cell, line)) is None:
@@ -72,7 +84,7 @@ def _read_raw(file: TextFile, place: Key, collector: Collector) -> None:
     kinds: dict[tuple[str, str], int] = {}  # the first line of each severity and category
     shared = Shared()
     table = _raw_table(file)
-    for line, cells in select(table, file, *_RAW, *_OPTIONAL):
+    for line, cells in select_cells(table, file, *_RAW, *_OPTIONAL):
         system, segment, rater, category, severity, written, position, pair = map(
             shared.__getitem__, cells[:-2]
         )
@@ -136,7 +148,7 @@ def _document_and_pair(written: str) -> tuple[str, str]:
     return (document, pair) if document and is_pair(pair) else (written, "")
 
 
-def _raw_table(file: TextFile) -> Table:
+def _raw_table(file: TextFile) -> DelimitedTable:
     """As published, its rows may lack the last field, a comment, and its quotes are text.
 
     A copy that pandas or a spreadsheet saved has quoting instead.
@@ -145,13 +157,15 @@ def _raw_table(file: TextFile) -> Table:
     first = file.head().partition("\n")[0].rstrip("\r").split("\t")
     if not {"system", "severity"} <= set(map(normalise, first)):
         return read_columns(file, names)
-    table = Table(fields=tuple(first), header_line=1, rows=iter(()))
+    table = DelimitedTable(fields=tuple(first), header_line=1, rows=iter(()))
     needed = 1 + max(
         at for at, name in enumerate(first) if normalise(name) in (*names, *" ".join(_OPTIONAL).split())
     )
 
-    def rows() -> Iterator[Row]:
-        for number, cells in tab_rows(enumerate(file.lines(), 1), needed, file, ragged=True):
+    def rows() -> Iterator[TableRow]:
+        for number, cells in RowSplitter(
+            LineBuffer(file), CsvDialect("\t"), file, quoted=None, width=needed, ragged=True
+        ):
             if not any(map(str.strip, cells)) or is_header_again(cells, first):
                 continue
             if len(cells) < needed:
@@ -161,7 +175,7 @@ def _raw_table(file: TextFile) -> Table:
                     file=file.name,
                     line=number,
                 )
-            yield Row(number, cells)
+            yield TableRow(number, cells)
 
     return replace(table, rows=rows())
 

@@ -5,9 +5,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from hashlib import blake2b
 
+from textgauge.core.annotations import Span
 from textgauge.core.entries import sentence, sentence_key
 from textgauge.core.errors import InputError, listing, plural
-from textgauge.core.judgments import STANDARDISED, JudgedText, Judgment, Scale, Span
+from textgauge.core.judgments import STANDARDISED, JudgedText, Judgment, Scale
 from textgauge.core.key import Key
 from textgauge.formats.judgments.collector import Collector, Repeat, Shared
 from textgauge.formats.judgments.scale_names import parse_scale, spell_range
@@ -16,8 +17,8 @@ from textgauge.formats.scores import plain_table
 from textgauge.formats.scores.other_columns import TIME
 from textgauge.formats.scores.plain_table import COLUMNS, Entry, entries
 from textgauge.formats.scores.sheet import describe
-from textgauge.io.columns import Head
-from textgauge.io.numbers import Numbers, truth
+from textgauge.io.numbers import NumberReader, truth
+from textgauge.io.table import Preview
 from textgauge.io.text import TextFile, with_row_ends
 from textgauge.store.scales import negation_advice
 
@@ -40,11 +41,11 @@ _OF_JUDGES = f"{_MORE['judge']} dimension aspect criterion"
 CORRECTED = Scale("corrected")
 
 
-def fits(head: Head) -> bool:
+def fits(head: Preview) -> bool:
     return plain_table.fits(head) or has_texts(head.text)
 
 
-def has_own_columns(head: Head) -> bool:
+def has_own_columns(head: Preview) -> bool:
     """Whether it has a column that only the reader of judgments knows."""
     return fits(head) and head.has(COLUMNS["score"], f"{_OF_JUDGES} {_MORE['document']} domain")
 
@@ -66,7 +67,7 @@ def read(
     shared = Shared()
     file = with_row_ends(file)
     with_texts = has_texts(file.head())
-    head = Head(file)
+    head = Preview(file)
     # Only what a database exported has these columns.
     is_export = head.has(COLUMNS["score"], "scale", "campaign")
     names_reused, reused = head.has(COLUMNS["score"], "campaign", "reused"), 0
@@ -158,7 +159,7 @@ def _add_campaign_scores(
     has_reused = any(truth(row.cells["reused"], "reused", file=file.name, line=row.line) for _, row in rows)
     scale = STANDARDISED if are_z_scores and not has_reused else CORRECTED
     collector.declare(scale.name, scale)
-    with Numbers(file) as numbers:
+    with NumberReader(file) as numbers:
         for judgment, row in rows:
             if (value := numbers.read(row.cells["ranked_by"], row.line)) is not None:
                 judgment = judgment._replace(value=value, dimension=scale.name)

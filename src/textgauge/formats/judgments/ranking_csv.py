@@ -6,14 +6,14 @@ from textgauge.core.errors import InputError
 from textgauge.core.language import normal_pair
 from textgauge.formats.judgments.collector import Collector
 from textgauge.formats.judgments.system_names import ranking_of, split_group
-from textgauge.io.columns import Head, find_column, read_columns, select
 from textgauge.io.numbers import whole_number
+from textgauge.io.table import Preview, find_column, read_columns, select_cells
 from textgauge.io.text import TextFile
 
 _NEEDED = ("srcindex", "system1id", "system1rank", "system2id", "system2rank")
 
 
-def fits(head: Head) -> bool:
+def fits(head: Preview) -> bool:
     return head.has(*_NEEDED)
 
 
@@ -33,7 +33,7 @@ def read(file: TextFile, collector: Collector) -> None:
             )
         return rank, split_group(names, "+")
 
-    for line, cells in select(
+    for line, cells in select_cells(
         table, file, "srclang", "trglang", "srcindex", "judgeid", "documentid", *columns
     ):
         source, target, index, judge, document, *ranks = cells

@@ -6,12 +6,12 @@ from textgauge.core.errors import InputError
 from textgauge.core.language import normal_pair
 from textgauge.formats.judgments.collector import Collector
 from textgauge.formats.judgments.system_names import ranking_of, split_group
-from textgauge.io.columns import Head
 from textgauge.io.numbers import whole_number
+from textgauge.io.table import Preview
 from textgauge.io.text import MAX_XML_DEPTH, TextFile, too_deep
 
 
-def fits(head: Head) -> bool:
+def fits(head: Preview) -> bool:
     return head.first.lstrip().startswith("<") and ("<ranking-" in head.text or "<HIT" in head.text)
 
 

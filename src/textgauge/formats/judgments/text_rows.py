@@ -8,10 +8,9 @@ from textgauge.core.language import normal_pair
 from textgauge.formats.scores.other_columns import with_other_columns_applied
 from textgauge.formats.scores.plain_table import COLUMNS, Entry
 from textgauge.formats.scores.sheet import PairFilter
-from textgauge.io.columns import find_column
-from textgauge.io.numbers import Numbers, segment_id, truth
+from textgauge.io.numbers import NumberReader, segment_id, truth
 from textgauge.io.output import unescape_formula
-from textgauge.io.table import header_names, read_table
+from textgauge.io.table import find_column, header_names, read_table
 from textgauge.io.text import TextFile
 
 TEXTS = {"source": "source src", "output": "output target translation"}
@@ -35,7 +34,7 @@ def text_rows(file: TextFile, pairs: PairFilter, more: Mapping[str, str]) -> Ite
     if any(places[name] is None for name in ("score", *TEXTS)):
         message = "the header needs the columns source, output and score. Add them."
         raise InputError(message, file=file.name, line=table.header_line)
-    with Numbers(file) as numbers:
+    with NumberReader(file) as numbers:
         for line, row in table.rows:
             cells = blank | {
                 name: unescape_formula(row[at] if raw else row[at].strip()) for name, at, raw in present

@@ -8,21 +8,21 @@ from textgauge.core.key import Key
 from textgauge.core.language import pair_in_name
 from textgauge.formats.judgments.collector import Collector
 from textgauge.formats.judgments.system_names import place_of
-from textgauge.io.columns import Head, base_name
-from textgauge.io.numbers import Numbers
+from textgauge.io.numbers import NumberReader
+from textgauge.io.table import Preview, base_name
 from textgauge.io.text import TextFile
 
 _ROW = re.compile(r"\s*(\S+)\s+(\S+)\s+\(\s*[\d.]+\s*,\s*[\d.]+\s*\)\s*")
 
 
-def fits(head: Head) -> bool:
+def fits(head: Preview) -> bool:
     return any(_ROW.fullmatch(line) for line in head.lines[:2])
 
 
 def read(file: TextFile, collector: Collector) -> None:
     collector.declare("trueskill", Scale("trueskill"))
     named_pair = pair_in_name(base_name(file))
-    with Numbers(file) as numbers:
+    with NumberReader(file) as numbers:
         for number, line in enumerate(file.lines(), 1):
             if not line.strip().strip("+"):
                 continue

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 from textgauge.core.errors import InputError, listing
 from textgauge.io.json import Node, json_lines, parse_json, printed_list
-from textgauge.io.numbers import Numbers, is_value
+from textgauge.io.numbers import NumberReader, is_value
 from textgauge.io.table import normalise, read_table
 from textgauge.io.text import TextFile
 
@@ -48,7 +48,7 @@ def read_judged_examples(
     path: str, *, dimensions: Sequence[str] = (), encoding: str | None = None, warn: Callable[[str], None]
 ) -> list[JudgedExample]:
     """Unless they are given, the dimensions are the numeric fields that have no other role."""
-    with TextFile(path, encoding=encoding, warn=warn) as file, Numbers(file) as numbers:
+    with TextFile(path, encoding=encoding, warn=warn) as file, NumberReader(file) as numbers:
         records = _records(file)
         if not records:
             raise InputError("there are no examples in this file. Check that it is the right one.", file=path)
@@ -211,7 +211,7 @@ def _holds_numbers(value: object) -> bool:
     return any(type(inner) in (int, float) for each in objects for inner in each.values())
 
 
-def _score(node: Node, numbers: Numbers) -> float | None:
+def _score(node: Node, numbers: NumberReader) -> float | None:
     if isinstance(node.value, bool):
         raise node.error("found true or false where a number belongs. Write 1 or 0.")
     if not is_value(cell := str(node.value)) or node.line is None:

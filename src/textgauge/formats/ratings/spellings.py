@@ -9,7 +9,7 @@ from textgauge.core.key import Key
 from textgauge.core.normalization import normalized
 
 
-class Names(dict[str, str]):
+class NameForms(dict[str, str]):
     """Gives each name as it was first written, among the forms that look the same on a screen."""
 
     def __init__(self) -> None:

@@ -8,7 +8,7 @@ from textgauge.core.errors import InputError
 from textgauge.core.scores import Scores
 from textgauge.formats.scores import bare_column, mtme, plain_table, score_json, wide_table, wmt
 from textgauge.formats.scores.sheet import Sheet
-from textgauge.io.columns import Head
+from textgauge.io.table import Preview
 from textgauge.io.text import TextFile, display_name, with_row_ends
 
 __all__ = ["read_scores"]
@@ -39,7 +39,7 @@ def read_scores(
 
 
 def _read_file(file: TextFile, sheet: Sheet) -> None:
-    head = Head(file)
+    head = Preview(file)
     if _FOR_PEOPLE.match(head.text):
         raise InputError(
             "this table is for reading, and its scores are rounded. Run textgauge score again with "

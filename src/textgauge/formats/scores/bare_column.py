@@ -8,15 +8,15 @@ from textgauge.core.key import Key
 from textgauge.core.language import pair_in_name
 from textgauge.formats.scores.plain_table import named_after
 from textgauge.formats.scores.sheet import PairFilter, Sheet
-from textgauge.io.columns import Head, base_name
-from textgauge.io.headerless import Frame, outer_frame
-from textgauge.io.numbers import Numbers, is_value
+from textgauge.io.headerless import RowLayout, outer_layout
+from textgauge.io.numbers import NumberReader, is_value
+from textgauge.io.table import Preview, base_name
 from textgauge.io.text import TextFile
 
 
-def fits(head: Head) -> bool:
+def fits(head: Preview) -> bool:
     # The first line may be a heading. A fault further down is better named by its line.
-    frame = outer_frame(head.text)
+    frame = outer_layout(head.text)
     lines = [line for line in head.text.split("\n")[frame.start - 1 :] if line.strip()]
     return any(is_value(_cell(line, frame)) for line in lines[:2])
 
@@ -32,7 +32,7 @@ def values(file: TextFile, pairs: PairFilter) -> Iterator[tuple[int, Key, float 
     """Each line's number, key and value. The language pair is that of the file's name."""
     if not pairs.keeps(pair := pair_in_name(base_name(file))):
         return
-    frame = outer_frame(file.head())
+    frame = outer_layout(file.head())
     cells = [_cell(line, frame) for _, line in frame.lines(file, in_order=True)]
     while not cells[-1] and len(cells) > 1:
         cells.pop()
@@ -58,7 +58,7 @@ def values(file: TextFile, pairs: PairFilter) -> Iterator[tuple[int, Key, float 
             "or add the header segment,score.",
             file=file.name,
         )
-    with Numbers(file, by_position=True) as numbers:
+    with NumberReader(file, by_position=True) as numbers:
         for segment, cell in enumerate(cells, 1):
             line = frame.start - 1 + headed + segment
             yield line, Key(None, pair, None, str(segment)), numbers.read(cell, line)
@@ -74,7 +74,7 @@ def _may_be_pandas_heading(cells: list[str]) -> bool:
     return not any(cell.removeprefix("-").isdigit() for cell in rest) or len(rest) >= 4 * len(set(rest)) > 4
 
 
-def _cell(line: str, frame: Frame) -> str:
+def _cell(line: str, frame: RowLayout) -> str:
     if frame.numbered:
         # Several cells stay apart, so that they are refused and not taken for a number with a comma.
         return " ".join(frame.cells(line))

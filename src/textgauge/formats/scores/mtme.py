@@ -13,22 +13,21 @@ from textgauge.formats.corpus import documents as segment_labels
 from textgauge.formats.corpus.stream import DOCUMENTS, DOMAINS, ColumnBatch
 from textgauge.formats.scores.plain_table import named_after
 from textgauge.formats.scores.sheet import Sheet
-from textgauge.io.columns import Head, base_name
 from textgauge.io.compression import SUFFIXES
-from textgauge.io.headerless import Frame, outer_frame
-from textgauge.io.numbers import Numbers, is_value
-from textgauge.io.quoting import Row
+from textgauge.io.headerless import RowLayout, outer_layout
+from textgauge.io.numbers import NumberReader, is_value
+from textgauge.io.quoting import TableRow
 from textgauge.io.summary_rows import without_summary_scores
-from textgauge.io.table import fields_in
+from textgauge.io.table import Preview, base_name, fields_in
 from textgauge.io.text import TextFile, with_row_ends
 
 _NAME = re.compile(r"(.+)\.(sys|seg|doc|domain)\.score")
 _STORED = re.compile(r".+\.(?:sys|seg)\.score(?:\.gz|\.xz|\.bz2)?")
 
 
-def fits(head: Head) -> bool:
-    lines = head.text.split("\n")[outer_frame(head.text).start - 1 :]
-    fields = next(filter(None, map(Frame().cells, lines)), [])
+def fits(head: Preview) -> bool:
+    lines = head.text.split("\n")[outer_layout(head.text).start - 1 :]
+    fields = next(filter(None, map(RowLayout().cells, lines)), [])
     return (
         len(fields) == 2
         and is_value(fields[1])
@@ -107,9 +106,9 @@ def name_and_level(file: TextFile) -> tuple[str, str | None]:
 def values(file: TextFile, place: Key, level: str | None) -> Iterator[tuple[int, Key, float | None]]:
     """Each line's number, key and value. Without a level, systems that repeat have segments."""
     file = with_row_ends(file)
-    lines, spaced = outer_frame(file.head()).lines(file), Frame()
+    lines, spaced = outer_layout(file.head()).lines(file), RowLayout()
     rows = [
-        Row(at, fields)
+        TableRow(at, fields)
         for at, line in lines
         if (fields := spaced.cells(line) if '"' in line else line.split())
     ]
@@ -133,7 +132,7 @@ def values(file: TextFile, place: Key, level: str | None) -> Iterator[tuple[int,
             file=file.name,
         )
     seen: Counter[str] = Counter()
-    with Numbers(file, has_gaps=True) as numbers:
+    with NumberReader(file, has_gaps=True) as numbers:
         for number, (system, cell) in rows:
             seen[system] += 1
             key = Key(place.test_set, place.language_pair, system, str(seen[system]) if segmented else None)

@@ -8,10 +8,9 @@ from datetime import UTC, datetime
 
 from textgauge.core.errors import InputError, listing, plural
 from textgauge.core.language import normal_pair, pair_in_name
-from textgauge.io.columns import find_column
 from textgauge.io.numbers import plain_number, segment_id
-from textgauge.io.quoting import Row
-from textgauge.io.table import Table, normalise
+from textgauge.io.quoting import TableRow
+from textgauge.io.table import DelimitedTable, find_column, normalise
 from textgauge.io.text import TextFile
 
 # The heading of a column that is added here, with each row's time in seconds.
@@ -39,7 +38,9 @@ _IDENTIFYING = (
 )
 
 
-def with_other_columns_applied(table: Table, columns: Mapping[str, str], file: TextFile) -> Table:
+def with_other_columns_applied(
+    table: DelimitedTable, columns: Mapping[str, str], file: TextFile
+) -> DelimitedTable:
     """The table with its pairs and times in columns of their own, and without Appraise's control items."""
     places = {name: find_column(table, names, file) for name, names in columns.items()}
     others = [at for at, name in enumerate(table.fields) if name and at not in places.values()]
@@ -71,7 +72,7 @@ def with_other_columns_applied(table: Table, columns: Mapping[str, str], file: T
     return replace(table, fields=tuple(fields), rows=iter(rows))
 
 
-def _without_control_items(rows: list[Row], others: Sequence[int], file: TextFile) -> list[Row]:
+def _without_control_items(rows: list[TableRow], others: Sequence[int], file: TextFile) -> list[TableRow]:
     for at in others:
         if "TGT" in (types := {row.cells[at].strip() for row in rows}) and types <= {"", *ITEM_TYPES}:
             kept = [row for row in rows if row.cells[at].strip() in ("", "TGT")]
@@ -82,7 +83,9 @@ def _without_control_items(rows: list[Row], others: Sequence[int], file: TextFil
     return rows
 
 
-def _pairs(table: Table, rows: Sequence[Row], others: Sequence[int], file: TextFile) -> list[str]:
+def _pairs(
+    table: DelimitedTable, rows: Sequence[TableRow], others: Sequence[int], file: TextFile
+) -> list[str]:
     """Each row's language pair or target language, if some columns show that the rows have several."""
     source, target = (find_column(table, names, file) for names in (_SOURCE, _TARGET))
     if named := [at for at in (source, target) if at is not None] if target is not None else []:
@@ -98,7 +101,7 @@ def _pairs(table: Table, rows: Sequence[Row], others: Sequence[int], file: TextF
     return []
 
 
-def _times(table: Table, rows: Sequence[Row], file: TextFile) -> list[str]:
+def _times(table: DelimitedTable, rows: Sequence[TableRow], file: TextFile) -> list[str]:
     if (at := find_column(table, _TIMES, file)) is None:
         return []
     times = [_seconds(row.cells[at].strip()) for row in rows]
@@ -115,7 +118,7 @@ def _seconds(cell: str) -> float | None:
     return None
 
 
-def _numbers_systems(rows: Sequence[Row], places: Mapping[str, int | None]) -> bool:
+def _numbers_systems(rows: Sequence[TableRow], places: Mapping[str, int | None]) -> bool:
     """Whether `id` is a submission's number, as in WMT22's scores: one for each system, and none shared."""
     if (id_at := places["segment"]) is None or places["system"] is None or "source" in places:
         return False
@@ -125,7 +128,7 @@ def _numbers_systems(rows: Sequence[Row], places: Mapping[str, int | None]) -> b
 
 
 def _refuse_hidden_distinction(
-    rows: Sequence[Row],
+    rows: Sequence[TableRow],
     fields: Sequence[str],
     places: Mapping[str, int | None],
     others: Sequence[int],
@@ -143,7 +146,7 @@ def _refuse_hidden_distinction(
         # What differs on every row is the row's id, unless it is the only thing to name the segment.
         and not (has_items and len({row.cells[at] for row in rows}) == len(rows) > 3)
     ]
-    first: dict[tuple[str, ...], Row] = {}
+    first: dict[tuple[str, ...], TableRow] = {}
     for row in rows if suspects and score is not None else ():
         earlier = first.setdefault(tuple(segment_id(row.cells[at]) for at in identifying), row)
         if earlier is row or earlier.cells[score or 0] == row.cells[score or 0]:

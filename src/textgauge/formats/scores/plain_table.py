@@ -8,13 +8,12 @@ from typing import NamedTuple
 from textgauge.core.errors import InputError, listing, plural
 from textgauge.core.key import Key
 from textgauge.core.language import is_pair, normal_pair
-from textgauge.formats.ratings.spellings import Names
+from textgauge.formats.ratings.spellings import NameForms
 from textgauge.formats.scores.other_columns import with_other_columns_applied
 from textgauge.formats.scores.sheet import BREAKDOWN, PAIR_COLUMN, PairFilter, Sheet
-from textgauge.io.columns import Head, base_name, find_column, read_columns, select
-from textgauge.io.numbers import Numbers, segment_id, truth, whole_number
+from textgauge.io.numbers import NumberReader, segment_id, truth, whole_number
 from textgauge.io.summary_rows import without_summary_scores
-from textgauge.io.table import Table
+from textgauge.io.table import DelimitedTable, Preview, base_name, find_column, read_columns, select_cells
 from textgauge.io.text import TextFile
 
 # Each column's normalised names. The first that a table has counts.
@@ -40,7 +39,7 @@ class Entry(NamedTuple):
     cells: Mapping[str, str]  # by column; '' where the table has none
 
 
-def fits(head: Head) -> bool:
+def fits(head: Preview) -> bool:
     return head.has(COLUMNS["score"], f"{COLUMNS['system']} {COLUMNS['segment']}")
 
 
@@ -53,7 +52,7 @@ def named_after(file: TextFile) -> str:
 def read(file: TextFile, sheet: Sheet) -> None:
     unnamed = named_after(file)
     more = {"metric": "metric metricname", "references": "referenceset refset", "position": "line"}
-    names = Names()
+    names = NameForms()
     for line, key, value, higher_is_better, cells in entries(file, sheet.pairs, more, filled="metric"):
         column = sheet.column(
             cells["metric"] or unnamed, higher_is_better, reference_set=cells["references"] or None
@@ -78,8 +77,8 @@ def entries(file: TextFile, pairs: PairFilter, more: Mapping[str, str], *, fille
     first: dict[str, str] = {}
     unsegmented: list[int] = []
     segmented = False
-    with Numbers(file) as numbers:
-        for line, row in select(table, file, *columns.values()):
+    with NumberReader(file) as numbers:
+        for line, row in select_cells(table, file, *columns.values()):
             row = [cell[1:] if cell.startswith(_GUARDED) else cell for cell in row]
             cells = dict(zip(columns, row, strict=True))
             first = first or cells
@@ -113,7 +112,7 @@ def entries(file: TextFile, pairs: PairFilter, more: Mapping[str, str], *, fille
         )
 
 
-def _without_summaries(table: Table, columns: Mapping[str, str], file: TextFile) -> Table:
+def _without_summaries(table: DelimitedTable, columns: Mapping[str, str], file: TextFile) -> DelimitedTable:
     places = {name: find_column(table, names, file) for name, names in columns.items()}
     grouping = ("test_set", "pair", "metric", "references", "dimension", "campaign")
     rows = without_summary_scores(

@@ -10,8 +10,8 @@ from textgauge.core.errors import InputError
 from textgauge.core.key import Key
 from textgauge.core.language import is_pair, normal_pair
 from textgauge.formats.scores.sheet import BREAKDOWN, Sheet
-from textgauge.io.columns import Head
-from textgauge.io.numbers import Numbers, segment_id
+from textgauge.io.numbers import NumberReader, segment_id
+from textgauge.io.table import Preview
 from textgauge.io.text import TextFile
 
 _REMEDY = (
@@ -24,7 +24,7 @@ _OPTIONAL: Mapping[str, type] = {
 }
 
 
-def fits(head: Head) -> bool:
+def fits(head: Preview) -> bool:
     return head.first.lstrip().startswith(("{", "["))
 
 
@@ -38,7 +38,7 @@ def read(file: TextFile, sheet: Sheet) -> None:
     records = whole.get("results") if isinstance(whole, dict) else whole
     if not isinstance(records, list):
         raise InputError(f"the JSON has no list of results. {_REMEDY}", file=file.name)
-    with Numbers(file) as numbers:
+    with NumberReader(file) as numbers:
         for record, line in zip(records, _lines(text, len(records)), strict=True):
             if not _is_result(record):
                 raise InputError(

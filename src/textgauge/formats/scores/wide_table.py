@@ -6,16 +6,15 @@ from textgauge.core.errors import InputError
 from textgauge.core.key import Key
 from textgauge.core.language import normal_pair
 from textgauge.formats.scores.sheet import PairFilter, Sheet
-from textgauge.io.columns import Head, read_columns
-from textgauge.io.numbers import Numbers
+from textgauge.io.numbers import NumberReader
 from textgauge.io.summary_rows import without_summary_scores
-from textgauge.io.table import normalise
+from textgauge.io.table import Preview, normalise, read_columns
 from textgauge.io.text import TextFile
 
 _FIXED = ("lp", "system", "human")
 
 
-def fits(head: Head) -> bool:
+def fits(head: Preview) -> bool:
     return head.has(*_FIXED)
 
 
@@ -33,7 +32,7 @@ def cells(file: TextFile, pairs: PairFilter, *, human: bool) -> Iterator[tuple[i
     if not wanted:
         raise InputError("the table has only human scores. Give it as --human.", file=file.name)
     rows = without_summary_scores(table.rows, file, system=system_at, groups=[pair_at], score=wanted[0])
-    with Numbers(file, has_gaps=True) as numbers:
+    with NumberReader(file, has_gaps=True) as numbers:
         for line, row in rows:
             if pairs.keeps(pair := normal_pair(row[pair_at]) or None):
                 key = Key(None, pair, row[system_at].strip())

@@ -8,10 +8,9 @@ from textgauge.core.errors import InputError
 from textgauge.core.key import Key
 from textgauge.core.language import is_pair, normal_pair
 from textgauge.formats.scores.sheet import Column, Sheet
-from textgauge.io.columns import Head
-from textgauge.io.headerless import Frame, find_frame
-from textgauge.io.numbers import Numbers, is_value, segment_id, whole_number
-from textgauge.io.table import fields_in
+from textgauge.io.headerless import RowLayout, find_layout
+from textgauge.io.numbers import NumberReader, is_value, segment_id, whole_number
+from textgauge.io.table import Preview, fields_in
 from textgauge.io.text import TextFile
 
 
@@ -29,13 +28,13 @@ class _Place(NamedTuple):
     system: str
 
 
-def fits(head: Head) -> bool:
+def fits(head: Preview) -> bool:
     return _frame(head.text) is not None
 
 
 def read(file: TextFile, sheet: Sheet) -> None:
     head = file.head()
-    frame = _frame(head) or Frame()
+    frame = _frame(head) or RowLayout()
     first = next(filter(None, map(frame.cells, head.split("\n")[frame.start - 1 :])))
     layout = _layout(first, file.name)
     width = len(layout.value.split())
@@ -69,7 +68,7 @@ def read(file: TextFile, sheet: Sheet) -> None:
         position = whole_number(cells[-1], "segment number", least=1, file=file.name, line=number)
         return "::".join([*map(str.strip, cells[:-1]), str(position)])
 
-    with Numbers(file) as numbers:
+    with NumberReader(file) as numbers:
         for number, line in frame.lines(file):
             fields = line.split(separator)
             if len(fields) != width or not is_plain or '"' in line or not fields[0].strip():
@@ -82,7 +81,7 @@ def read(file: TextFile, sheet: Sheet) -> None:
                 column.add(key, numbers.read(fields[-1], number), file.name, number)
 
 
-def _frame(head: str) -> Frame | None:
+def _frame(head: str) -> RowLayout | None:
     def is_row(cells: list[str]) -> bool:
         # A last cell with a space in it shows that not only tabs separate.
         return (
@@ -92,14 +91,14 @@ def _frame(head: str) -> Frame | None:
             and " " not in cells[-1]
         )
 
-    return find_frame(head, is_row, spaced=True)
+    return find_layout(head, is_row, spaced=True)
 
 
-def _fields(line: str, frame: Frame, layout: _Layout, file: str, number: int) -> list[str]:
+def _fields(line: str, frame: RowLayout, layout: _Layout, file: str, number: int) -> list[str]:
     width = len(layout.value.split())
     fields = frame.cells(line)
     # Files are joined from parts with tabs and parts with spaces.
-    if len(fields) != width and fields and fields[-1] and len(spaced := Frame().cells(line)) == width:
+    if len(fields) != width and fields and fields[-1] and len(spaced := RowLayout().cells(line)) == width:
         return spaced
     if len(fields) != width:
         raise InputError(

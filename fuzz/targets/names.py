@@ -6,7 +6,7 @@ from fuzz.inputs import NUMBERS, as_text, choose, seed
 from textgauge.core.language import is_pair, normal_pair, pair_in_name, parse_languages
 from textgauge.formats.judgments.scale_names import parse_scale, spell_scale
 from textgauge.judging.evaltrans.selection import numbers_among
-from textgauge.markup import lineup
+from textgauge.markup import engines
 from textgauge.meta.system_names import match_systems
 from textgauge.wmt.package import roles_of_name
 
@@ -36,16 +36,16 @@ def systems(text):
     assert set(found.values()) <= set(scored)
 
 
-def engines(text):
+def engine_specs(text):
     """No engine is made, and no file outside the folder is looked for."""
     if "/" not in unquote(text):
-        lineup._request(text)
+        engines.parse_engine(text)
 
 
 SEEDS = {
     languages: ["de-en", "eng_Latn-zho_Hans", "en-pt_BR"],
     scales: ["esa", "likert 1..5", "-inf..1.5e3"],
-    engines: ["dummy:name=a", "chat:model=a%3Ab:temperature=0.5"],
+    engine_specs: ["dummy:name=a", "chat:model=a%3Ab:temperature=0.5"],
     ranges: ["0,3-5,10-"],
     systems: ["test2016-enfi-ref.fiB", "KIT.4482,refA|out/test2016.KIT.4482.de-en.sgm,t.de-en.ref.A.en"],
 }

@@ -2,9 +2,9 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 
-from textgauge.core.errors import InputError
+from textgauge.core.errors import InputError, Warn, WarningRecord
 from textgauge.core.normalization import Normalization, normalized
 from textgauge.io.headerless import RowLayout, find_layout
 from textgauge.io.numbers import NumberReader
@@ -28,8 +28,9 @@ def read_costs(
     *,
     normalize: Normalization = "clean",
     encoding: str | None = None,
-    warn: Callable[[str], None],
+    warn: Warn,
 ) -> EditCosts:
+    """Return the cost of each listed edit in millionths, with its words normalized as the texts will be."""
     costs: dict[Edit, int] = {}
     lines: dict[Edit, int] = {}
     with TextFile(os.fspath(path), encoding=encoding, warn=warn) as file, NumberReader(file) as numbers:
@@ -38,7 +39,8 @@ def read_costs(
         for line, cells in _rows(with_row_ends(file)):
             written = _edit(cells, file.name, line)
             old, new = (normalized(word, normalize) for word in written)
-            if (old, new) != written and (old == new or "" in {old, new} - {*written}):
+            has_lost_word = "" in {old, new} - {*written}
+            if (old, new) != written and (old == new or has_lost_word):
                 continue  # Once texts are normalized, this edit is a match or does not occur.
             edit = old, new
             value = numbers.read(cells[-1], line)
@@ -59,21 +61,21 @@ def read_costs(
                     "quotes count as part of a word. Remove any that a spreadsheet added.", line
                 )
     for doubt, line in doubts.items():
-        warn(f"{file.name}, line {line}: {doubt}")
+        warn(WarningRecord(f"{file.name}, line {line}: {doubt}", "edit-costs"))
     if not costs:
-        warn(f"{file.name}: no costs are listed, so every edit costs 1.")
+        warn(WarningRecord(f"{file.name}: no costs are listed, so every edit costs 1.", "edit-costs"))
     return costs
 
 
 def _rows(file: TextFile) -> Iterator[TableRow]:
-    frame = find_layout(
+    layout = find_layout(
         file.head(), lambda cells: len(cells) > 2 and cells[0].lower() in _SHAPES, spaced=True
     )
-    frame = frame or RowLayout()
-    is_csv = frame.numbered or (frame.dialect is not None and frame.dialect.delimiter != "\t")
-    for line, text in frame.lines(file):
+    layout = layout or RowLayout()
+    is_csv = layout.numbered or (layout.dialect is not None and layout.dialect.delimiter != "\t")
+    for line, text in layout.lines(file):
         if is_csv:
-            text = " ".join(frame.cells(text))
+            text = " ".join(layout.cells(text))
         elif text.startswith('"'):
             # No kind of edit has a quote, so these were added. Elsewhere a quote may be a word.
             text = " ".join(split_line(text, CsvDialect("\t"))[0])
@@ -96,7 +98,7 @@ def _edit(cells: list[str], file: str, line: int) -> Edit:
 
 
 def cost_lines(costs: EditCosts) -> bytes:
-    """The same costs give the same bytes."""
+    """Return the content of a file of these costs. The same costs give the same bytes."""
     lines = []
     for (old, new), cost in costs.items():
         kind = "sub" if old and new else "del" if old else "ins"
@@ -106,5 +108,6 @@ def cost_lines(costs: EditCosts) -> bytes:
 
 
 def write_costs(path: str | os.PathLike[str], costs: EditCosts) -> None:
+    """Write a file that `read_costs` reads."""
     with atomic_write(path) as file:
         file.write(cost_lines(costs))

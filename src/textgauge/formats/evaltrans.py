@@ -14,7 +14,7 @@ from xml.parsers import expat
 
 from textgauge.core.entries import Entry, Target, Verdict, key_of_sentence, sentence, whole_score
 from textgauge.core.errors import InputError, WarningRecord, choices, listing, plural
-from textgauge.io.columns import Preview
+from textgauge.io.table import Preview
 from textgauge.io.text import MAX_RECORD_LENGTH, TextFile, with_row_ends, without_boms
 
 # Told of a contradiction within one file. It may raise the error, or let reading go on.

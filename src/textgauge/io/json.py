@@ -7,10 +7,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
 
 from textgauge.core.errors import InputError, Warn, listing
-from textgauge.io.text import BOM, TextFile, read_bytes, too_deep
+from textgauge.io.text import BOM, TextFile, too_deep
 
 
 @dataclass(slots=True)  # Not frozen, which would double the time that a large file takes.
@@ -131,14 +130,6 @@ def invalid_json(
         cause = "a number is too long"
     message = f"this is not valid JSON ({cause}). Check that the file is not truncated. {hint}"
     return InputError(message.rstrip(), file=file, line=line)
-
-
-def read_document(path: str, *, warn: Warn) -> Node:  # TEMPORARY
-    if {".pkl", ".pickle"} & set(Path(path).suffixes[-2:]):
-        from textgauge.bench.datasets.safe_pickle import load_plain
-
-        return Node(load_plain(read_bytes(path), file=path), path)
-    return read_json(path, warn=warn)
 
 
 def table_rows(file: TextFile, columns: Sequence[str]) -> Iterator[Node]:

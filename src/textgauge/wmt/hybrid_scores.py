@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable, Mapping, Sequence
-from itertools import accumulate, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,11 +9,11 @@ from numpy.typing import NDArray
 from textgauge._native import add_rows
 from textgauge._native_lines import LinePool
 from textgauge.core.corpus import Corpus
-from textgauge.core.errors import InputError, listing, plural
+from textgauge.core.errors import InputError, Warn, WarningRecord, listing, plural
 from textgauge.core.metric import Array
 from textgauge.core.results import Results
 from textgauge.core.statistics import checked_scores
-from textgauge.wmt.pair_scorer import PairScorer
+from textgauge.scoring.scorer import Scorer
 from textgauge.wmt.testset import TestSet, markup_of
 
 # Bytes for known lines and their rows. Ten systems of 3,000 lines take 10 MB with BLEU, chrF and TER.
@@ -27,12 +26,12 @@ _HYBRIDS_WARNED_OF = 2
 class HybridScorer:
     """Sums the rows of a file natively if all its lines are known, and otherwise reads it as any other."""
 
-    def __init__(self, test_set: TestSet, corpus: Corpus, scorer: PairScorer, threads: int) -> None:
-        self._test_set, self._corpus, self._scorer, self._threads = test_set, corpus, scorer, threads
+    def __init__(self, test_set: TestSet, corpus: Corpus, scorer: Scorer, warn: Warn) -> None:
+        self._test_set, self._corpus, self._scorer, self._warn = test_set, corpus, scorer, warn
+        self._threads = scorer.metrics.threads
         self._pool: LinePool | None = None  # until the first rows show their width
-        self._first: Results | None = None
-        self._warned_of: dict[str, None] = {}
-        self.warnings: list[str] = []
+        self._first: Results | None = None  # which show each metric's share of a row
+        self._with_warnings: list[str] = []  # the hybrids
 
     def learn(self, systems: Mapping[str, Results]) -> None:
         """Take over the rows of the real systems."""
@@ -42,63 +41,65 @@ class HybridScorer:
             pool.add(np.arange(len(texts), dtype=np.int64), texts, rows)
             pool.add_system(texts)
 
-    def score(self, names: Sequence[str], progress: Callable[[int], None]) -> list[tuple[str, Array]]:
-        """For each metric, its signature and the score of each of these hybrids."""
+    def score(self, names: Sequence[str], progress: Callable[[int], None]) -> dict[str, tuple[str, Array]]:
+        """Return by each metric's label its signature, and the score of each of these hybrids."""
         step = _FILES if self._test_set.hybrids[names[0]][0].read_chunks is None else _MEMBERS
-        parts = [] if self._pool else [self._read_and_sum(names[0])[np.newaxis]]
-        for start in range(len(parts), len(names), step):
-            some = names[start : start + step]
-            totals, found = self._sum_known(some)
-            for index in np.flatnonzero(~found).tolist():
+        all_totals = [] if self._pool else [self._read_and_sum(names[0])[np.newaxis]]
+        for start in range(len(all_totals), len(names), step):
+            batch = names[start : start + step]
+            totals, are_known = self._sum_known(batch)
+            for index in np.flatnonzero(~are_known).tolist():
                 # The files before it may have brought the lines that it lacked.
-                (total,), (is_known,) = self._sum_known([some[index]])
-                totals[index] = total if is_known else self._read_and_sum(some[index])
+                (total,), (is_known,) = self._sum_known([batch[index]])
+                totals[index] = total if is_known else self._read_and_sum(batch[index])
                 progress(start + index + 1)
-            parts.append(totals)
-            progress(start + len(some))
-        if others := list(self._warned_of)[_HYBRIDS_WARNED_OF:]:
-            self.warnings.append(
+            all_totals.append(totals)
+            progress(start + len(batch))
+        if others := self._with_warnings[_HYBRIDS_WARNED_OF:]:
+            message = (
                 f"there are warnings for {plural(len(others), 'more hybrid')} too "
                 f"({listing(others, most=3)}). To see a file's own, give it to `textgauge score`."
             )
-        return self._scores(np.concatenate(parts))
+            self._warn(WarningRecord(message, "more-hybrids"))
+        return self._scores(np.concatenate(all_totals))
 
-    def _scores(self, totals: Array) -> list[tuple[str, Array]]:
+    def _scores(self, totals: Array) -> dict[str, tuple[str, Array]]:
         assert self._first is not None
-        results = list(self._first.values())
-        bounds = pairwise(accumulate((len(result.statistics.total) for result in results), initial=0))
-        scores = []
-        for result, (start, end) in zip(results, bounds, strict=True):
+        scores, start = {}, 0
+        for label, result in self._first.items():
+            end = start + len(result.statistics.total)
             sums = np.ascontiguousarray(totals[:, start:end])
-            scores.append(
-                (result.signature, checked_scores(result.statistics.metric, sums, by_segment=False))
-            )
+            scores[label] = result.signature, checked_scores(result.statistics.metric, sums, by_segment=False)
+            start = end
         return scores
 
     def _sum_known(self, names: Sequence[str]) -> tuple[Array, NDArray[np.bool_]]:
+        """Return each hybrid's sum of rows, and whether all its lines were known. If not, it is void."""
         assert self._pool is not None
         copies = [self._test_set.hybrids[name] for name in names]
         # The ordinary reader compares copies and parses markup, so those stand here as nothing.
-        files = [own[0] if len(own) == 1 and not markup_of(own[0]) else None for own in copies]
+        files = [first if not others and not markup_of(first) else None for first, *others in copies]
         if copies[0][0].read_chunks is None:
-            return self._pool.sum_files([os.fsencode(f.path) if f else b"" for f in files], self._threads)
+            paths = [os.fsencode(file.path) if file else b"" for file in files]
+            return self._pool.sum_files(paths, self._threads)
         contents = [b"".join(file.read_chunks()) if file and file.read_chunks else b"" for file in files]
         return self._pool.sum_contents(contents, self._threads)
 
     def _read_and_sum(self, name: str) -> Array:
-        warnings: list[str] = []
+        """Return the sum of one hybrid's rows, and score the lines that are new."""
+        warnings: list[WarningRecord] = []
         texts = self._test_set.read_hybrid(name, self._corpus, warnings.append)
         encoded = _encoded(texts)
         rows, known = self._pool.look_up(encoded) if self._pool else (None, np.zeros(len(texts), np.bool_))
         if (new := np.flatnonzero(~known).astype(np.int64)).size:
             indices = new.tolist()
             subject = f"new lines of {name}"
-            results = self._scorer.score_some(subject, [texts[index] for index in indices], new)
+            results = self._scorer.score_outputs({subject: [texts[index] for index in indices]}, new)[subject]
             for warning in results.warnings:
-                if not warning.startswith(subject):
-                    self.warnings.append(warning)
+                if warning.system != subject:
+                    self._warn(warning)
                 # What is said of these lines as a whole need not hold for the file.
-                elif f" of {plural(len(new), 'segment')} (" in warning:
+                elif warning.segments:
                     warnings.append(warning)
             pool, new_rows = self._rows(results)
             pool.add(new, [encoded[index] for index in indices], new_rows)
@@ -107,16 +108,17 @@ class HybridScorer:
             else:
                 rows[new] = new_rows
         if warnings:
-            self._warned_of[name] = None
-            if len(self._warned_of) <= _HYBRIDS_WARNED_OF:
-                self.warnings += warnings
+            self._with_warnings.append(name)
+            if len(self._with_warnings) <= _HYBRIDS_WARNED_OF:
+                for warning in warnings:
+                    self._warn(warning)
         assert rows is not None
         total = np.zeros(rows.shape[1])
         add_rows(total, rows)
         return total
 
     def _rows(self, results: Results) -> tuple[LinePool, Array]:
-        """The rows of all metrics side by side, and the pool for them."""
+        """Return the pool, and the rows of all metrics side by side."""
         rows = np.ascontiguousarray(np.hstack([np.asarray(result.statistics) for result in results.values()]))
         if self._pool is None or self._first is None:
             self._pool, self._first = LinePool(len(self._corpus), rows.shape[1], POOL_BUDGET), results

@@ -1,4 +1,4 @@
-"""Finds the outputs that WMT's direct assessments of segments are about, which their files do not name."""
+"""Find the outputs that WMT's direct assessments of segments are about, which their files do not name."""
 
 import os
 import re
@@ -10,14 +10,13 @@ from pathlib import Path
 from textgauge.core.arguments import File, paths_of
 from textgauge.core.corpus import Corpus
 from textgauge.core.entries import sentence_key
-from textgauge.core.errors import InputError, Warn, choices, emit, listing, plural
+from textgauge.core.errors import InputError, Warn, WarningRecord, choices, emit, listing, plural
 from textgauge.core.judgments import JudgedText, Judgment, Judgments
 from textgauge.core.key import Key
 from textgauge.core.language import normal_pair
 from textgauge.formats.judgments import read_judgments
-from textgauge.io.output import atomic_write, check_not_input
+from textgauge.io.output import check_not_input, write_csv
 from textgauge.io.text import TextFile
-from textgauge.report.table import tsv_line
 from textgauge.wmt.package import TestSet, open_package
 
 _NAME = re.compile(r"(?P<start>(?:.*\.)?)human(?P<end>\.(?P<pair>[a-z]{2,3}-[a-z]{2,3})(?:\.\w+)*)")
@@ -26,6 +25,8 @@ _LAYOUT = "NAME.human.de-en, beside NAME.source.de-en and NAME.mt-system.de-en"
 
 @dataclass(frozen=True, kw_only=True)
 class LocatedJudgments:
+    """The judgments of one file, with the systems and segments that were found for them."""
+
     file: str
     language_pair: str
     judged: int  # in the file, found or not
@@ -43,20 +44,31 @@ class _JudgedSample:
 def locate_judgments(
     package: File, *, human: File | Iterable[File], file: File, encoding: str | None = None
 ) -> list[LocatedJudgments]:
-    """What `textgauge wmt locate` does: writes the judgments as a table, by system and segment."""
-    warnings: list[str] = []
+    """Find the systems and segments of WMT's segment-level direct assessments, and write them as a table.
+
+    Those files give only the texts. Each judged translation is looked up among the package's outputs.
+
+    Args:
+        package: The task's folder or tar archive, with sources and system outputs.
+        human: One or more files like NAME.human.de-en, beside their NAME.source and NAME.mt-system files.
+        file: The TSV file to write, which `correlate` takes as `human`.
+        encoding: The encoding of files without a byte-order mark. The default is UTF-8.
+
+    Returns:
+        For each file of judgments, how many were `judged`, the `judgments` that were found, and how many
+        of those are `shared` by several outputs.
+    """
+    warnings: list[WarningRecord] = []
     paths = {os.path.realpath(path): path for path in paths_of(human)}.values()
     if not paths:
         raise InputError(f"there is no file of judgments. Name one like {_LAYOUT}.")
     samples = [_read_sample(path, encoding, warnings.append) for path in paths]
     check_not_input(file, package, *(path for sample in samples for path in sample.files))
     with open_package(package, warn=warnings.append, encoding=encoding) as test_sets:
-        check_not_input(file, *(path for own in test_sets for path in own.paths))
+        check_not_input(file, *(path for test_set in test_sets for path in test_set.paths))
         located = [_locate(sample, _corpora(test_sets, sample), warnings.append) for sample in samples]
-    with atomic_write(file) as table:
-        table.write(b"test_set\tlanguage_pair\tsystem\tsegment\tscore\n")
-        for own in located:
-            table.writelines(f"{tsv_line([*each.key, each.value])}\n".encode() for each in own.judgments)
+    rows = [[*judgment.key, judgment.value] for sample in located for judgment in sample.judgments]
+    write_csv(file, [["test_set", "language_pair", "system", "segment", "score"], *rows], delimiter="\t")
     emit(dict.fromkeys(warnings))
     return located
 
@@ -71,11 +83,10 @@ def _read_sample(path: str, encoding: str | None, warn: Warn) -> _JudgedSample:
         str(Path(path).with_name(name["start"] + part + name["end"])) for part in ("source", "mt-system")
     ]
     sources, outputs = (_parallel_lines(file, path, scores, encoding, warn) for file in files)
-    rows = {
-        line: (_comparable(sources[line - 1], outputs[line - 1]), each.value)
-        for each in scores.values
-        for line in [int(each.key.segment or 0)]
-    }
+    rows = {}
+    for judgment in scores.values:
+        line = int(judgment.key.segment or 0)
+        rows[line] = _comparable(sources[line - 1], outputs[line - 1]), judgment.value
     return _JudgedSample([path, *files], normal_pair(name["pair"]), rows)
 
 
@@ -101,10 +112,10 @@ def _comparable(source: str, output: str) -> JudgedText:
 
 def _corpora(test_sets: Sequence[TestSet], sample: _JudgedSample) -> list[Corpus]:
     pair = sample.language_pair
-    if not (own := [each for each in test_sets if normal_pair(each.language_pair) == pair]):
-        pairs = dict.fromkeys(each.language_pair for each in test_sets)
+    if not (of_pair := [test_set for test_set in test_sets if normal_pair(test_set.language_pair) == pair]):
+        pairs = dict.fromkeys(test_set.language_pair for test_set in test_sets)
         raise InputError(f"the package has no {pair}. {choices(pair, pairs)}", file=sample.files[0])
-    if not (corpora := [corpus for each in own if (corpus := each.read()).sources is not None]):
+    if not (corpora := [corpus for test_set in of_pair if (corpus := test_set.read()).sources is not None]):
         raise InputError(f"the package has no source text for {pair}. Add it.", file=sample.files[0])
     return corpora
 
@@ -115,13 +126,15 @@ def _keys_by_text(corpus: Corpus, wanted: Iterable[JudgedText]) -> dict[JudgedTe
         for line, texts in enumerate(zip(corpus.sources or (), outputs, strict=True), 1):
             if (text := _comparable(*texts)) in keys:
                 keys[text].append(Key(corpus.test_set, corpus.language_pair, system, str(line)))
-    return {text: own for text, own in keys.items() if own}
+    return {text: text_keys for text, text_keys in keys.items() if text_keys}
 
 
 def _locate(sample: _JudgedSample, corpora: Sequence[Corpus], warn: Warn) -> LocatedJudgments:
     file = sample.files[0]
     # A sample is from one test set, though a short sentence may be in others too.
-    keys = max((_keys_by_text(each, (text for text, _ in sample.rows.values())) for each in corpora), key=len)
+    keys = max(
+        (_keys_by_text(corpus, (text for text, _ in sample.rows.values())) for corpus in corpora), key=len
+    )
     if not keys:
         raise InputError(
             "none of the judged translations is in the package. Check that both are of one year.", file=file
@@ -129,20 +142,21 @@ def _locate(sample: _JudgedSample, corpora: Sequence[Corpus], warn: Warn) -> Loc
     judgments, shared, lost = [], 0, []
     uses: Counter[JudgedText] = Counter()
     for line, (text, value) in sample.rows.items():
-        if own := keys.get(text):
+        if candidates := keys.get(text):
             # Equal texts get equal scores, so any key will do. A text that was judged twice takes two, or
             # `meta` would average the judgments into one point.
-            judgments.append(Judgment(own[uses[text] % len(own)], value))
+            judgments.append(Judgment(candidates[uses[text] % len(candidates)], value))
             uses[text] += 1
-            shared += len(own) > 1
+            shared += len(candidates) > 1
         else:
             lost.append(line)
     if lost:
-        warn(
+        message = (
             f"{file}: left out {len(lost):,} of {plural(len(sample.rows), 'judgment')} "
             f"(line{'s' * (len(lost) > 1)} {listing(lost)}), as the package lacks the translations. Add its "
             "missing systems."
         )
+        warn(WarningRecord(message, "unlocated-judgments"))
     return LocatedJudgments(
         file=file,
         language_pair=sample.language_pair,

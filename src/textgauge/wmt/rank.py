@@ -1,13 +1,14 @@
-"""From files of rankings to system scores and the judges' agreement."""
+"""Rank systems from WMT's relative rankings, and measure the judges' agreement."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import combinations
 from numbers import Integral
 from typing import get_args
 
 from textgauge.core.arguments import File, names_among, paths_of
-from textgauge.core.errors import InputError, choices, emit, listing, plural
+from textgauge.core.errors import InputError, WarningRecord, choices, emit, listing, plural
 from textgauge.core.judgments import Judgments, Ranking
 from textgauge.core.options import Unit, require_seed
 from textgauge.formats.judgments import read_judgments
@@ -53,7 +54,7 @@ class SystemRanking:
     systems: Sequence[RankedSystem]
     inter_annotator: JudgeAgreement
     intra_annotator: JudgeAgreement
-    warnings: Sequence[str] = ()
+    warnings: Sequence[WarningRecord] = ()
 
 
 def rank_systems(
@@ -68,11 +69,23 @@ def rank_systems(
     encoding: str | None = None,
     progress: Callable[[int, int], None] | None = None,
 ) -> list[SystemRanking]:
-    """Rank the systems of each language pair in files of relative rankings, or of `language` alone.
+    """Rank the systems of each language pair from files of relative rankings, as WMT does.
 
-    Ranges and clusters resample documents where they are known, and else runs of consecutive lines.
-    `resample` chooses another unit, and "wmt" gives WMT's published ranges and clusters.
-    `progress` is told how many comparisons are done, and of how many.
+    Args:
+        files: One or more files of rankings: WMT's CSV, the collapsed CSV, or Appraise's XML.
+        language: The one language pair to rank, such as "de-en". The default is all.
+        method: How systems are scored: "trueskill" or "expected-wins".
+        runs: The number of resamples for rank ranges and clusters.
+        seed: The seed of the resampling.
+        resample: What is resampled: "document", "block" or "segment". The default is documents where they are
+            known, and else blocks of consecutive lines. "wmt" gives WMT's published ranges and clusters.
+        documents_file: A file that names each segment's document.
+        encoding: The encoding of files without a byte-order mark. The default is UTF-8.
+        progress: Called with the number of comparisons done, and that of all.
+
+    Returns:
+        For each language pair its `systems`, best first, with their scores, rank ranges and clusters, the
+        judges' agreement as `inter_annotator` and `intra_annotator`, and `warnings`.
     """
     if method not in get_args(RankingMethod):
         raise InputError(f"there is no method '{method}'. {choices(str(method), get_args(RankingMethod))}")
@@ -83,23 +96,23 @@ def rank_systems(
     paths = paths_of(files)
     if not paths:
         raise InputError("there is no file of rankings. Name one.")
-    noticed: list[str] = []
-    judgments = read_judgments(paths, language_pair=language, encoding=encoding, warn=noticed.append)
+    warnings: list[WarningRecord] = []
+    judgments = read_judgments(paths, language_pair=language, encoding=encoding, warn=warnings.append)
     if not judgments.rankings:
         raise InputError(
             f"there are no rankings in {listing(paths)}. Give WMT's relative rankings, as CSV or XML; "
             "judgments that are scores already need no ranking."
         )
     if judgments.values:
-        noticed.append(f"left out {plural(len(judgments.values), 'score')}: only rankings are used.")
+        message = f"left out {plural(len(judgments.values), 'score')}: only rankings are used."
+        warnings.append(WarningRecord(message, "unused-scores"))
     if runs < _FEW_RUNS:
-        noticed.append(
-            f"{plural(runs, 'run')} cannot give sound rank ranges and clusters. WMT used {RUNS:,}."
-        )
+        message = f"{plural(runs, 'run')} cannot give sound rank ranges and clusters. WMT used {RUNS:,}."
+        warnings.append(WarningRecord(message, "few-runs"))
 
     by_pair, units = by_language_pair(judgments.rankings), None
     if resample != "wmt":
-        file = read_documents_file(documents_file, encoding, noticed.append)
+        file = read_documents_file(documents_file, encoding, warnings.append)
         units = {key: _units(rankings, judgments, file, resample) for key, rankings in by_pair.items()}
     ranked = system_ranking(
         judgments.rankings, method=method, runs=runs, seed=seed, units=units, progress=progress
@@ -107,15 +120,16 @@ def rank_systems(
     results = []
     for key, rankings in by_pair.items():
         systems = [system for system in ranked if (system.test_set, system.language_pair) == key]
-        place = " ".join(filter(None, key))
-        doubts = list(_doubts_of_scores(systems, rankings, method))
+        heading = " ".join(filter(None, key))
+        pair_warnings = list(_score_warnings(systems, rankings, method))
         agreements = inter_annotator(rankings), intra_annotator(rankings)
         if _is_expanded(rankings):
-            doubts.append(f"there is no kappa, as {_EXPANDED}. Give the collapsed CSV or the XML for it.")
+            message = f"there is no kappa, as {_EXPANDED}. Give the collapsed CSV or the XML for it."
+            pair_warnings.append(WarningRecord(message, "expanded-rankings"))
             agreements = replace(agreements[0], reason=_EXPANDED), replace(agreements[1], reason=_EXPANDED)
-        drawn = units[key].units if units else None
-        caveat = drawn.caveat if drawn else _WMT_CAVEAT
-        if drawn and drawn.count < FEWEST_UNITS:
+        resampled = units[key].units if units else None
+        caveat = resampled.caveat if resampled else _WMT_CAVEAT
+        if resampled and resampled.count < FEWEST_UNITS:
             caveat = f"With fewer than {FEWEST_UNITS} of them, no systems can be told apart."
         results.append(
             SystemRanking(
@@ -124,13 +138,16 @@ def rank_systems(
                 method=method,
                 runs=runs,
                 seed=seed,
-                resample=drawn.kind if drawn else "wmt",
-                units=str(drawn or "single comparisons, as at WMT"),
+                resample=resampled.kind if resampled else "wmt",
+                units=str(resampled or "single comparisons, as at WMT"),
                 caveat=caveat or None,
                 systems=systems,
                 inter_annotator=agreements[0],
                 intra_annotator=agreements[1],
-                warnings=(*noticed, *(f"{place}: {doubt}" if place else doubt for doubt in doubts)),
+                warnings=(
+                    *warnings,
+                    *(warning.prefixed(f"{heading}: ") if heading else warning for warning in pair_warnings),
+                ),
             )
         )
     emit(dict.fromkeys(warning for result in results for warning in result.warnings))
@@ -140,7 +157,7 @@ def rank_systems(
 def _units(
     rankings: Sequence[Ranking], judgments: Judgments, file: DocumentsFile | None, wanted: Unit | None
 ) -> SegmentUnits:
-    """All rankings of a segment stay together, which also rejoins those that a file splits into pairs."""
+    """Return the units to resample. All rankings of a segment stay together, even if split into pairs."""
     segments, place = (
         sorted({ranking.key.segment or "" for ranking in rankings}),
         test_set_key_of(*rankings[0].key[:3]),
@@ -152,38 +169,43 @@ def _units(
     return SegmentUnits(segments, units)
 
 
-def _doubts_of_scores(
+def _score_warnings(
     systems: Sequence[RankedSystem], rankings: Sequence[Ranking], method: RankingMethod
-) -> Iterator[str]:
+) -> Iterator[WarningRecord]:
+    """Yield warnings about the systems whose scores are missing or rest on too little."""
     for reason in dict.fromkeys(system.reason for system in systems if system.reason):
         names = [system.system for system in systems if system.reason == reason]
-        yield f"no score for {'each of ' * (len(names) > 1)}{listing(names)}: {reason}."
+        message = f"no score for {'each of ' * (len(names) > 1)}{listing(names)}: {reason}."
+        yield WarningRecord(message, "undefined-score")
     scored = [system for system in systems if system.score is not None]
     if few := [system.system for system in scored if system.comparisons < _FEW_COMPARISONS]:
-        yield f"fewer than {_FEW_COMPARISONS} comparisons for {listing(few)}, which say little about a score."
+        message = (
+            f"fewer than {_FEW_COMPARISONS} comparisons for {listing(few)}, which say little about a score."
+        )
+        yield WarningRecord(message, "few-comparisons")
     if method == "expected-wins":
         counted = count_comparisons(rankings)
         names = [system.system for system in scored]
-        at = [index for index, name in enumerate(counted.systems) if name in names]
+        indices = [index for index, name in enumerate(counted.systems) if name in names]
         undecided = [
             f"{counted.systems[a]} and {counted.systems[b]}"
-            for a in at
-            for b in at
-            if a < b and not counted.wins[a, b] + counted.wins[b, a]
+            for a, b in combinations(indices, 2)
+            if not counted.wins[a, b] + counted.wins[b, a]
         ]
         if undecided:
-            yield (
+            message = (
                 f"no win either way between {listing(undecided, most=3)}. Expected wins are then means over "
                 "different opponents."
             )
+            yield WarningRecord(message, "undecided-pairs")
 
 
 def _is_expanded(rankings: Sequence[Ranking]) -> bool:
-    """An expanded file shows itself by a judge setting one output against more than fit on the screen."""
-    if any(len(r.entries) != 2 or any(len(group) > 1 for _, group in r.entries) for r in rankings):
-        return False
+    """Tell whether shared outputs were expanded: a judge then seems to rank more than fit on the screen."""
     screens = defaultdict(list)
     for ranking in rankings:
+        if len(ranking.entries) != 2 or any(len(group) > 1 for _, group in ranking.entries):
+            return False
         screens[ranking.key, ranking.judge].append(ranking.entries)
     for pairs in screens.values():
         ranks = {group: rank for pair in pairs for rank, group in pair}

@@ -23,6 +23,8 @@ FORMATS = {
     "jsonl": ("records", "read_json"),
     "csv": ("records", "read_csv"),
     "tsv": ("records", "read_tsv"),
+    "raw-tsv": ("records", "read_raw_tsv"),
+    "quoted-tsv": ("records", "read_quoted_tsv"),
 }
 _EXTENSIONS = {
     ".sgm": "sgml",

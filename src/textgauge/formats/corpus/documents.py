@@ -1,15 +1,14 @@
-"""A file that labels segments: on each line a document and, optionally, a domain."""
+"""Read a file that labels segments: on each line a document and, optionally, a domain."""
 
 from collections.abc import Sequence
 from unicodedata import normalize
 
-from textgauge.core.errors import InputError, plural
+from textgauge.core.errors import InputError, WarningRecord, plural
 from textgauge.formats.corpus.stream import DOCUMENTS, DOMAINS, SIZES, ColumnBatch, Stream
 from textgauge.formats.ratings.spellings import warn_of_twins
-from textgauge.io.columns import base_name, read_columns, select_cells
 from textgauge.io.headerless import outer_layout
 from textgauge.io.quoting import CsvDialect, TableRow, quoted_rows
-from textgauge.io.table import header_names, normalise
+from textgauge.io.table import base_name, header_names, normalise, read_columns, select_cells
 from textgauge.io.text import TextFile, with_row_ends
 
 _DOCUMENT = "document documents documentid doc docid docname"
@@ -18,7 +17,7 @@ _NAMES = {*_DOCUMENT.split(), *_DOMAIN.split()}
 
 
 def read_documents(file: TextFile) -> Stream:
-    """Read whole, since only all lines together tell which column is which."""
+    """Return the labels. The file is read whole, since only all lines together tell which column is which."""
     file = with_row_ends(file)
     rows = _named_columns(file) if _has_header(file) else _bare_columns(file)
     for line, cells in rows:
@@ -32,15 +31,15 @@ def read_documents(file: TextFile) -> Stream:
 
 
 def _has_header(file: TextFile) -> bool:
-    """A name that comes again further down is a document's own."""
+    """Tell whether a line near the top names the columns. A name that comes again is a document's own."""
     lines = [line.strip() for line in file.head().split("\n")]
-    return any(
-        lines.count(line) == 1
-        and set(names) & set(_DOCUMENT.split())
-        and (not at or set(names) <= {*_NAMES, ""})
-        for at, line in enumerate(lines[:20])
-        for names in (*header_names(line), list(map(normalise, line.split())))
-    )
+    for index, line in enumerate(lines[:20]):
+        for names in (*header_names(line), list(map(normalise, line.split()))):
+            has_document = not set(names).isdisjoint(_DOCUMENT.split())
+            # Only the first line may have other columns too.
+            if has_document and (index == 0 or set(names) <= {*_NAMES, ""}) and lines.count(line) == 1:
+                return True
+    return False
 
 
 def _named_columns(file: TextFile) -> list[TableRow]:
@@ -49,14 +48,16 @@ def _named_columns(file: TextFile) -> list[TableRow]:
 
 
 def _bare_columns(file: TextFile) -> list[TableRow]:
-    frame = outer_layout(file.head())
-    written = ((at, normalize("NFC", line.rstrip())) for at, line in frame.lines(file, in_order=True))
-    lines = [(at, line) for at, line in written if line.strip(' \t,;"')]
-    if lines and (blanks := lines[-1][0] - frame.start + 1 - len(lines)):
-        file.warn(f"{file.name}: skipped {plural(blanks, 'blank line')}.")
-    if frame.dialect:
+    layout = outer_layout(file.head())
+    written = (
+        (number, normalize("NFC", line.rstrip())) for number, line in layout.lines(file, in_order=True)
+    )
+    lines = [(number, line) for number, line in written if line.strip(' \t,;"')]
+    if lines and (blanks := lines[-1][0] - layout.start + 1 - len(lines)):
+        file.warn(WarningRecord(f"{file.name}: skipped {plural(blanks, 'blank line')}.", "blank-lines"))
+    if layout.dialect:
         return _document_first(
-            _two_columns([TableRow(at, frame.cells(line)) for at, line in lines], file), file
+            _two_columns([TableRow(number, layout.cells(line)) for number, line in lines], file), file
         )
     if any("\t" in line for _, line in lines):
         rows = _two_columns([TableRow(number, line.split("\t")) for number, line in lines], file)
@@ -76,7 +77,7 @@ def _bare_columns(file: TextFile) -> list[TableRow]:
 
 
 def _two_columns(rows: Sequence[TableRow], file: TextFile) -> list[TableRow]:
-    if not any(cell.strip() for _, cells in rows for cell in cells[:1]) and all(len(c) > 1 for _, c in rows):
+    if all(len(cells) > 1 and not cells[0].strip() for _, cells in rows):
         rows = [TableRow(line, cells[1:]) for line, cells in rows]  # The sheet's first column is empty.
     for line, cells in rows:
         if any(map(str.strip, cells[2:])):
@@ -92,7 +93,10 @@ def _two_columns(rows: Sequence[TableRow], file: TextFile) -> list[TableRow]:
 
 
 def _document_first(rows: list[TableRow], file: TextFile) -> list[TableRow]:
-    """WMT's own .docs files have the domain first. A document has one domain, which shows the order."""
+    """Return the rows as document and domain.
+
+    WMT's own .docs files have the domain first. A document has one domain, which shows the order.
+    """
     swapped = [TableRow(line, cells[::-1]) for line, cells in rows]
     may_swap = all(all(cells) for _, cells in swapped) and not _second_domain(swapped)
     if may_swap and base_name(file).endswith(".docs"):
@@ -100,7 +104,8 @@ def _document_first(rows: list[TableRow], file: TextFile) -> list[TableRow]:
     if not (fault := _second_domain(rows)):
         return rows
     if may_swap:
-        file.warn(f"{file.name}: the first column groups the second, so it was read as the domain.")
+        message = f"{file.name}: the first column groups the second, so it was read as the domain."
+        file.warn(WarningRecord(message, "column-order"))
         return swapped
     raise InputError(
         f"the document '{fault.cells[0]}' has a second domain, '{fault.cells[1]}'. Give each document one "
@@ -112,7 +117,11 @@ def _document_first(rows: list[TableRow], file: TextFile) -> list[TableRow]:
 
 def _second_domain(rows: Sequence[TableRow]) -> TableRow | None:
     domains: dict[str, str] = {}
-    return next((row for row in rows if domains.setdefault(row.cells[0], row.cells[1]) != row.cells[1]), None)
+    for row in rows:
+        document, domain = row.cells
+        if domains.setdefault(document, domain) != domain:
+            return row
+    return None
 
 
 read = read_documents  # noqa  MOVED

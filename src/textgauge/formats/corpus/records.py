@@ -8,6 +8,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from itertools import repeat
 from typing import Any
 
@@ -68,10 +69,18 @@ _SHAPES = "Write one object on each line, or one array of objects."
 _JsonValue = tuple[int, object, int]
 
 
-def read_csv(file: TextFile, request: ReadRequest, delimiter: str = ",") -> Stream:
+def _read_delimited(
+    file: TextFile, request: ReadRequest, delimiter: str, quoted: bool | None = None
+) -> Stream:
     """Return a table's rows as segments. The header may show another delimiter than the expected one."""
     given = given_names(request.options)
-    table = read_table(file, known=lambda name: name in given or is_usual(name), delimiter=delimiter)
+    table = read_table(
+        file,
+        known=lambda name: name in given or is_usual(name),
+        delimiter=delimiter,
+        # PENDING quoted=quoted,
+        # PENDING quoting_option=advice(" Or say which with --input-format raw-tsv or quoted-tsv."),
+    )
     if table.fields:
         # A wrong header is reported at its own line, and before the faults that it causes in the rows.
         find_layout(table.fields, request, file=file.name, line=table.header_line)
@@ -79,9 +88,10 @@ def read_csv(file: TextFile, request: ReadRequest, delimiter: str = ",") -> Stre
     return _stream_of(records, file, request)
 
 
-def read_tsv(file: TextFile, request: ReadRequest) -> Stream:
-    """Return the rows of a table whose delimiter is expected to be a tab."""
-    return read_csv(file, request, "\t")
+read_csv = partial(_read_delimited, delimiter=",")
+read_tsv = partial(_read_delimited, delimiter="\t")
+read_raw_tsv = partial(read_tsv, quoted=False)
+read_quoted_tsv = partial(read_tsv, quoted=True)
 
 
 def read_json(file: TextFile, request: ReadRequest) -> Stream:

@@ -28,7 +28,8 @@ from textgauge import Database, InputWarning, Judgments, Key, estimate_score, sa
 from textgauge.core.judgments import JudgedText
 from textgauge.formats.judgments import read_judgments
 from textgauge.io.text import TextFile
-from textgauge.judging.sampling.outputs import SystemOutputs, design_for
+from textgauge.judging.sampling.outputs import SystemOutputs
+from textgauge.judging.sampling.plan import design_for
 from textgauge.meta.system_names import folded_name
 
 SIZE = 100

@@ -10,8 +10,9 @@ import pytest
 
 import textgauge
 from textgauge import Database, InputError, Judgments, Key, extrapolate_corpus, import_judgments
+from textgauge.core.annotations import Span
 from textgauge.core.entries import sentence_key
-from textgauge.core.judgments import JudgedText, Judgment, Ranking, Scale, Span
+from textgauge.core.judgments import JudgedText, Judgment, Ranking, Scale
 from textgauge.core.normalization import normalized
 from textgauge.judging.evaltrans.selection import matcher
 from textgauge.store.spellings import are_keys

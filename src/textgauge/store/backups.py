@@ -1,8 +1,11 @@
-"""Emptying a database, and putting a backup's contents in its place."""
+"""Copying a database, emptying it, and putting a backup's contents in its place."""
 
 import sqlite3
+from contextlib import closing
+from pathlib import Path
 
-from textgauge.store.campaigns.judges import hand_over
+from textgauge.store.campaigns import judges
+from textgauge.store.connection import FLUSH_TO_DISK, OWNER_ONLY
 
 # Children first, which spares SQLite the search for each row's dependants.
 TABLES = """campaign_tasks campaign_judges campaign_questions campaign_lines campaigns
@@ -12,13 +15,37 @@ _LINKS = """SELECT c.name, c.made, j.name, j.id, token, revoked
     FROM campaign_judges j JOIN campaigns c ON c.id = campaign"""
 
 
+def copy(connection: sqlite3.Connection, path: Path, *, keep_links: bool) -> None:
+    """Write a snapshot to a new or empty file. Without `keep_links`, the judges get new links in it."""
+    path.touch(OWNER_ONLY)
+    try:
+        with closing(sqlite3.connect(path.absolute(), isolation_level=None)) as duplicate:
+            duplicate.executescript(f"{FLUSH_TO_DISK} PRAGMA journal_mode = OFF;")
+            connection.backup(duplicate)
+            if not keep_links:
+                _replace_links(duplicate)
+    except sqlite3.OperationalError as error:
+        raise OSError(0, f"the copy failed: {error}") from error
+
+
+def _replace_links(duplicate: sqlite3.Connection) -> None:
+    duplicate.executescript("PRAGMA journal_mode = OFF; BEGIN;")  # The pages came with the original's mode.
+    for judge, revoked in duplicate.execute("SELECT id, revoked FROM campaign_judges").fetchall():
+        judges.renew(duplicate, judge)
+        if revoked:
+            judges.revoke(duplicate, judge)
+    # Only a rebuilt file has no old tokens in its free pages, or between the rows of a page.
+    duplicate.executescript("DELETE FROM dead_links; VACUUM; PRAGMA journal_mode = WAL;")
+
+
 def empty(connection: sqlite3.Connection) -> None:
+    """Delete all rows but the dead links, and let numbers start from 0 again."""
     for table in (*TABLES, "sqlite_sequence"):
         connection.execute(f"DELETE FROM {table}")
 
 
 def restore(connection: sqlite3.Connection, backup: sqlite3.Connection) -> None:
-    """Row by row within the caller's transaction, so other connections see it as any other change."""
+    """Copy a backup's rows within the caller's transaction, so that others see it as any other change."""
     links = {row[:3]: row[4:] for row in connection.execute(_LINKS)}
     empty(connection)
     for table in (*reversed(TABLES), "dead_links", "sqlite_sequence"):
@@ -42,4 +69,4 @@ def end_dead_links(connection: sqlite3.Connection) -> None:
     connection.execute("UPDATE campaign_judges SET revoked = 1 WHERE token IN dead_links")
     query = "SELECT DISTINCT campaign FROM campaign_judges WHERE revoked AND done < total"
     for (campaign,) in connection.execute(query).fetchall():
-        hand_over(connection, campaign)
+        judges.hand_over(connection, campaign)

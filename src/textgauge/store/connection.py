@@ -12,12 +12,13 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
-from textgauge.core.errors import InputError, advice, issue_warning
+from textgauge.core.errors import InputError, WarningRecord, advice, issue_warning
 from textgauge.store import schema
+from textgauge.store.languages import LanguagePairs
 from textgauge.store.spellings import Spellings
 
-PATIENCE = 600.0  # seconds that a writer waits for another
-_BUSY_WAIT = 2.0  # at a time, since SQLite does not notice Ctrl-C while it waits
+WRITE_TIMEOUT = 600.0  # seconds that a writer waits for another
+_BUSY_TIMEOUT = 2.0  # at a time, since SQLite does not notice Ctrl-C while it waits
 OWNER_ONLY = 0o600  # SQLite gives the logs the permissions of their database.
 FLUSH_TO_DISK = "PRAGMA fullfsync = ON; PRAGMA checkpoint_fullfsync = ON;"  # macOS's fsync does not.
 _LOG_LIMIT = 4 << 20  # bytes in the write-ahead log that call for a checkpoint, about as in SQLite's default
@@ -47,30 +48,21 @@ def _no_database() -> str:
 
 
 def _uri(path: Path, options: str) -> str:
-    """SQLite refuses a host, so the server of a Windows share has to be part of the path."""
+    """Return a file's URI. SQLite refuses a host, so a Windows share's server is part of the path."""
     place = path.as_uri().removeprefix("file://")
     return f"file://{'' if place.startswith('/') else '//'}{place}?{options}"
 
 
-def is_sqlite(path: str | os.PathLike[str]) -> bool:
-    """Whether this is a SQLite file, ours or not. A pipe is left unread."""
-    if not os.path.isfile(path) or os.path.getsize(path) < 100:  # the length of the header
-        return False
-    try:
-        with closing(sqlite3.connect(_uri(Path(path).resolve(), "immutable=1"), uri=True)) as connection:
-            connection.execute("PRAGMA application_id")
-    except sqlite3.Error as error:
-        return error.sqlite_errorcode == sqlite3.SQLITE_CORRUPT
-    return True
-
-
 class DatabaseFile:
+    """The connections to one database, which is opened for writing only at its first transaction."""
+
     def __init__(self, path: str | os.PathLike[str], *, create: bool) -> None:
         self.name = os.fspath(path)
         self._path = Path(os.path.realpath(path))
         self._connections: list[sqlite3.Connection] = []
         self._depth = 0
         self._spellings: tuple[object, Spellings] | None = None
+        self._language_pairs: tuple[object, LanguagePairs] | None = None
         self._writing = False
         self._unlocked_at: int | None = None  # the file's time, if it is read without locks
         self._is_new = not os.path.exists(self._path)
@@ -83,7 +75,7 @@ class DatabaseFile:
         if not self._is_new and self._path.stat().st_size == 1:  # SQLite would take it for empty.
             raise InputError(_no_database(), file=self.name)
         try:
-            with self._explained():
+            with self._translating_errors():
                 self._open(create)
         except BaseException:
             self.close(failed=True)
@@ -125,7 +117,7 @@ class DatabaseFile:
         return os.access(self._path, os.W_OK) and os.access(self._path.parent, os.W_OK)
 
     def _connect(self, mode: str) -> None:
-        self._connections.append(self._new_connection(mode, _BUSY_WAIT))
+        self._connections.append(self._new_connection(mode, _BUSY_TIMEOUT))
         # Any Python code raises a waiting KeyboardInterrupt, which ends the statement as SQLITE_INTERRUPT.
         self._connection.set_progress_handler(lambda: 0, 1_000_000)
 
@@ -139,8 +131,8 @@ class DatabaseFile:
         return connection
 
     def _version(self) -> int:
-        """0 for an empty file."""
-        application, version, tables = self._patiently(
+        """Return the number of the file's format, or 0 if it is empty."""
+        application, version, tables = self._execute_when_free(
             "SELECT *, (SELECT count(*) FROM sqlite_master) FROM pragma_application_id, pragma_user_version"
         ).fetchone()
         if (application, version, tables) == (0, 0, 0):
@@ -165,18 +157,19 @@ class DatabaseFile:
             self._close_to_others()
         settings = "journal_mode = WAL", "synchronous = FULL", "cache_size = -65536"
         for setting in (*settings, f"journal_size_limit = {_LOG_LIMIT}"):
-            self._patiently(f"PRAGMA {setting}").fetchall()
+            self._execute_when_free(f"PRAGMA {setting}").fetchall()
         if version < len(schema.STEPS):
             with self._connection:
-                self._patiently("BEGIN IMMEDIATE")
+                self._execute_when_free("BEGIN IMMEDIATE")
                 schema.upgrade(self._connection, self._version())
         self._connection.execute("PRAGMA foreign_keys = ON")
         if not self._path.exists():  # From here on, our lock keeps a failed creator from removing it.
             raise InputError("the database was removed just now. Try again.", file=self.name)
         self._writing = True
 
-    def _patiently(self, statement: str) -> sqlite3.Cursor:
-        deadline = time.monotonic() + PATIENCE
+    def _execute_when_free(self, statement: str) -> sqlite3.Cursor:
+        """Run a statement, and try again for as long as another writer has the lock."""
+        deadline = time.monotonic() + WRITE_TIMEOUT
         while True:
             try:
                 return self._connection.execute(statement)
@@ -188,14 +181,14 @@ class DatabaseFile:
 
     @contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:
-        """An inner one that fails is undone alone."""
-        with self._explained():
+        """Yield a connection, and commit at the end. An inner transaction that fails is undone alone."""
+        with self._translating_errors():
             if self._connection and not self._writing:
                 self._start_writing()
             connection, inner = self._connection, self._depth > 0
             if inner and not connection.in_transaction:  # SQLite rolls all back after some errors.
                 raise InputError("an earlier error undid this transaction. Start it again.", file=self.name)
-            self._patiently("SAVEPOINT inner" if inner else "BEGIN IMMEDIATE")
+            self._execute_when_free("SAVEPOINT inner" if inner else "BEGIN IMMEDIATE")
             self._depth += 1
             try:
                 if not inner:
@@ -235,31 +228,34 @@ class DatabaseFile:
                     checkpointer.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()
 
     def _protect_links(self, connection: sqlite3.Connection) -> None:
-        """Earlier releases made files that all users can read, and a judge's link is a password."""
+        """Make a file private if all users can read it and it holds judges' links, which are passwords."""
         if self._stays_exposed or not self._is_exposed():
             return
         if connection.execute("SELECT 1 FROM campaign_judges WHERE NOT revoked LIMIT 1").fetchall():
             self._close_to_others()
             self._stays_exposed = self._is_exposed()
-            issue_warning(
-                f"{self.name} holds judges' links, and all users of this machine "
-                + (
-                    "can read it. Have its owner run chmod o-r on it."
-                    if self._stays_exposed
-                    else "could read it. Now only those who may write to it can. If you do not trust the "
-                    "others, renew any links that it had before."
+            if self._stays_exposed:
+                outcome = "can read it. Have its owner run chmod o-r on it."
+            else:
+                outcome = (
+                    "could read it. Now only those who may write to it can. If you do not trust the others, "
+                    "renew any links that it had before."
                 )
-            )
+            message = f"{self.name} holds judges' links, and all users of this machine {outcome}"
+            issue_warning(WarningRecord(message, "readable-links"))
 
     def _is_exposed(self) -> bool:
-        """No umask in common use lets all users write, so that was meant. Windows always reports it."""
+        """Tell whether all users can read the file by accident.
+
+        No umask in common use lets all users write, so that was meant. Windows always reports it.
+        """
         try:
             return self._path.stat().st_mode & (stat.S_IROTH | stat.S_IWOTH) == stat.S_IROTH
         except OSError:
             return False
 
     def _close_to_others(self) -> None:
-        """A group that may write keeps its access, since a team shares a database that way."""
+        """Take away others' access. A group that may write keeps it, as a team shares a file that way."""
         if self._is_exposed():
             with suppress(OSError):  # Only the owner may, and not on every file system.
                 mode = 0o660 if self._path.stat().st_mode & stat.S_IWGRP else OWNER_ONLY
@@ -269,8 +265,8 @@ class DatabaseFile:
 
     @contextmanager
     def snapshot(self) -> Iterator[sqlite3.Connection]:
-        """All queries within see one state of the file, whatever others write."""
-        with self._explained():
+        """Yield a connection whose queries see one state of the file, whatever others write."""
+        with self._translating_errors():
             # An unfinished query holds the snapshot. Unlike BEGIN, several can overlap in any order.
             holder = self._connection.execute("SELECT 1 FROM sqlite_master")
             try:
@@ -278,22 +274,32 @@ class DatabaseFile:
             finally:
                 with suppress(sqlite3.ProgrammingError):  # A reader may be dropped after the file is closed.
                     holder.close()
-            if self._unlocked_at not in (None, self._unlocked_at and self._path.stat().st_mtime_ns):
+            if self._unlocked_at is not None and self._unlocked_at != self._path.stat().st_mtime_ns:
                 raise InputError("the database was changed while it was read. Try again.", file=self.name)
 
     def spellings(self, connection: sqlite3.Connection) -> Spellings:
-        """Within a snapshot or a transaction. They are read anew once another connection has written."""
+        """Return the spellings, which are read anew once another connection has written."""
         state = connection, connection.execute("PRAGMA data_version").fetchall()
         if self._spellings is None or self._spellings[0] != state:
             self._spellings = state, Spellings(connection)
         return self._spellings[1]
 
+    def language_pairs(self, connection: sqlite3.Connection) -> LanguagePairs:
+        """Return the language pairs, which are read anew after any write."""
+        if connection.in_transaction:  # A rollback would not show in the state.
+            return LanguagePairs(connection)
+        state = connection, connection.total_changes, connection.execute("PRAGMA data_version").fetchall()
+        if self._language_pairs is None or self._language_pairs[0] != state:
+            self._language_pairs = state, LanguagePairs(connection)
+        return self._language_pairs[1]
+
     def forget_spellings(self) -> None:
-        """For when rows are removed. Those that are added are noticed."""
+        """Have the spellings read again, after rows were removed. Those that are added are noticed."""
         self._spellings = None
 
     @contextmanager
-    def _explained(self) -> Iterator[None]:
+    def _translating_errors(self) -> Iterator[None]:
+        """Turn SQLite's errors into InputErrors with a cause and a remedy."""
         try:
             yield
         except sqlite3.Error as error:
@@ -315,6 +321,7 @@ class DatabaseFile:
             raise InputError(f"{error.strerror}. Name a file that can be written.", file=self.name) from None
 
     def close(self, *, failed: bool = False) -> None:
+        """Close all connections. With `failed`, remove a file that we created and nobody has used."""
         # The writer closes last, so that it can fold the log into the file.
         while self._connections:
             self._connections.pop(0).close()

@@ -31,6 +31,8 @@ _DERIVED = {"sources": "least_target", "targets": "score verdicts", "campaign_ju
 
 @dataclass(frozen=True)
 class TableSchema:
+    """A table's columns. The `changing` ones are updated in place, and the `fixed` ones identify a row."""
+
     name: str
     columns: list[str]
     primary_key: list[str]
@@ -40,6 +42,7 @@ class TableSchema:
 
     @property
     def by_primary_key(self) -> str:
+        """The condition that finds one row."""
         return " AND ".join(f"{column} = ?" for column in self.primary_key)
 
 

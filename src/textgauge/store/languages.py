@@ -44,6 +44,17 @@ def _others(names: tuple[str, ...], language: str) -> list[str]:
     return [name for name in names if name not in same]
 
 
+def others_of_source(run: _Run, source: int, language: str | None) -> list[str]:
+    """Return those of a source's pairs that a pair, or a target language, leaves out."""
+    return others(sorted({pair for _, pair in run(_OF_SOURCE, (source,)).fetchall()}), language)
+
+
+def not_counting_in(pair: str, names: Iterable[str]) -> list[str]:
+    """Return those of these names of pairs whose judgments do not count in a stored pair, or in ''."""
+    rest = sorted(set(names) - {"", pair})
+    return others([*rest, pair], pair) if pair and rest else rest
+
+
 def chosen(names: Sequence[str], language: str | None) -> list[str]:
     """Return the pairs among the names that a pair or a target language chooses, each in one spelling."""
     left_out = others(names, language)
@@ -70,11 +81,13 @@ def pairs_by_target(run: _Run, source: int) -> dict[int, set[str]]:
 
 
 def has_target_in_several(run: _Run, source: int) -> bool:
+    """Tell whether any of a source's targets is in more than one pair."""
     query = f"SELECT 1 FROM ({_OF_SOURCE}) GROUP BY number HAVING min(language_pair) != max(language_pair)"
     return bool(run(query, (source,)).fetchall())
 
 
 def pairs_of_source(run: _Run, source: int) -> list[str]:
+    """Return the pairs of all targets of the source with this number."""
     return distinct(pair for _, pair in run(_OF_SOURCE, (source,)).fetchall())
 
 
@@ -119,14 +132,14 @@ def needs_pair(subject: str, names: Sequence[str], file: str | None = None) -> I
 
 
 class LanguagePairs:
-    """Those that have targets, in one state of a database."""
+    """The language pairs that have targets, in one state of a database."""
 
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._run = connection.execute
         self.names = all_pairs(self._run)
 
     def others(self, language: str | None) -> list[str]:
-        """Those that a pair, or a target language, leaves out."""
+        """Return the names that a pair, or a target language, leaves out."""
         return others(self.names, language)
 
     def check_known(self, language: str | None, file: str) -> None:
@@ -140,6 +153,7 @@ class LanguagePairs:
             )
 
     def check(self, language: str | None, file: str, *, may_be_new: bool) -> None:
+        """Refuse a choice that leaves a source judged in several pairs, or leaves no judgment."""
         if not may_be_new:
             self.check_known(language, file)
         left_out = self.others(language)
@@ -160,7 +174,7 @@ class LanguagePairs:
             )
 
     def _is_judged(self, name: str) -> bool:
-        """A pair may have only unjudged targets, as after a slip in naming a corpus's language."""
+        """Tell whether a pair has judgments. It has none after a slip in naming a corpus's language."""
         query = f"""SELECT 1 FROM judgments j LEFT JOIN keys k ON k.id = j.key
             WHERE j.superseded IS NULL AND {PAIR_OF_JUDGMENT} = ?1
             UNION ALL SELECT 1 FROM verdicts WHERE superseded IS NULL AND language_pair = ?1 LIMIT 1"""

@@ -1,24 +1,28 @@
-"""Finds sentences and names, which are stored as they were first written, under any other spelling.
+"""Finding sentences and names, which are stored as they were first written, under any other spelling.
 
 The file has no index for this. So a connection reads through the sources once, remembers the few that are not
 their own `sentence_key`, and afterwards reads only the rows that were added. Names are treated likewise.
 
-Earlier releases could store two spellings of one sentence. Such twins keep their rows and numbers: a change
-goes to the one that is spelt as given, and the measures pool them.
+Earlier releases could store two spellings of one sentence. Such duplicates keep their rows and numbers:
+a change goes to the one that is spelt as given, and the measures pool them.
 """
 
 import sqlite3
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Sequence
-from typing import Literal, NamedTuple
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Literal, NamedTuple, TypeVar
 
+from textgauge.core.annotations import Span
 from textgauge.core.entries import is_plain, key_of_sentence, sentence, sentence_key
 from textgauge.core.errors import InputError
-from textgauge.core.judgments import Span
+from textgauge.core.judgments import Ranking
+from textgauge.core.key import Key
 from textgauge.core.normalization import normalized
 
 Noun = Literal["judge", "system", "test set"]
 Scope = tuple[str, ...]  # A system's name counts within its test set and language pair.
+_Name = TypeVar("_Name", str, str | None)
 
 _SOURCES_AT_ONCE = 128
 # By table, the columns of a name and its scope.
@@ -30,7 +34,7 @@ _NAMES: dict[Noun, dict[str, str]] = {
 
 
 def are_keys(sentences: Sequence[bytes]) -> bool:
-    """Say whether each of these stored sentences, in UTF-8, is its own `sentence_key`."""
+    """Tell whether each of these stored sentences, in UTF-8, is its own `sentence_key`."""
     lines = b"\n".join(sentences)
     if is_plain(lines):
         return True
@@ -46,6 +50,8 @@ def keys_of_sentences(sentences: Sequence[str]) -> Sequence[str]:
 
 
 class StoredText(NamedTuple):
+    """A source or a target, spelt as the database has it."""
+
     id: int  # of a target, or the number of a source
     text: str
 
@@ -81,6 +87,7 @@ class Spellings:
         return sorted(self._sources(text, self.unusual_sources()), key=lambda row: (row.text != written, row))
 
     def source_numbers(self, texts: Iterable[str]) -> set[int]:
+        """Return the numbers of all sources that are one of these sentences."""
         unusual = self.unusual_sources()
         return {source.id for text in texts for source in self._sources(text, unusual)}
 
@@ -89,7 +96,7 @@ class Spellings:
         usual = self._run("SELECT number, text FROM sources WHERE text = ?", (key,)).fetchall()
         return [*map(StoredText._make, usual), *unusual.get(key, ())]
 
-    def twin_sources(self) -> dict[int, list[int]]:
+    def duplicate_sources(self) -> dict[int, list[int]]:
         """Return for each source that is stored in several spellings the numbers of all, in order."""
         unusual = self.unusual_sources()
         groups = (sorted(source.id for source in self._sources(key, unusual)) for key in unusual)
@@ -110,11 +117,11 @@ class Spellings:
         return None
 
     def names(
-        self, noun: Noun, given: Iterable[str], scope: Scope = (), *, keep_twins: bool = False
+        self, noun: Noun, given: Iterable[str], scope: Scope = (), *, keep_apart: bool = False
     ) -> dict[str, str]:
         """Return the spelling under which each name is to be stored.
 
-        Names that differ only in case may or may not be one, so they are refused. With `keep_twins`,
+        Names that differ only in case may or may not be one, so they are refused. With `keep_apart`,
         given names that are alike stay apart, as they were in the database that they come from.
         """
         groups: dict[str, list[str]] = {}
@@ -126,7 +133,7 @@ class Spellings:
         for caseless, group in groups.items():
             known = list(self._names.get((noun, scope, caseless), ()))
             for name in group:
-                if name in known or not known or (keep_twins and len(group) > 1):
+                if name in known or not known or (keep_apart and len(group) > 1):
                     known.append(name)
                     spellings[name] = name
                 elif alike := [other for other in known if sentence_key(other) == sentence_key(name)]:
@@ -139,6 +146,7 @@ class Spellings:
         return spellings
 
     def judge(self, name: str | None) -> str:
+        """Return the spelling under which a judge's name is to be stored, or '' for none."""
         return self.names("judge", [name])[name] if name else ""
 
     def _read_names(self, noun: Noun) -> None:
@@ -152,6 +160,61 @@ class Spellings:
                     known.append(name)
             ((last,),) = self._run(f"SELECT coalesce(max(id), 0) FROM {table}").fetchall()
             self._last_rows[noun, table] = last
+
+
+class StoredNames:
+    """The database's spellings of the judges, test sets and systems of some incoming judgments.
+
+    Each of `systems` is a test set, a language pair and a system. `keep_apart` is as for `Spellings.names`.
+    """
+
+    def __init__(
+        self,
+        spellings: Spellings,
+        systems: Iterable[tuple[str | None, ...]],
+        judges: Iterable[str | None],
+        *,
+        keep_apart: bool = False,
+    ) -> None:
+        def respelt(noun: Noun, given: Iterable[str | None], scope: Scope = ()) -> dict[str, str]:
+            stored = spellings.names(noun, filter(None, given), scope, keep_apart=keep_apart)
+            return {name: spelling for name, spelling in stored.items() if name != spelling}
+
+        systems_by_scope = defaultdict(list)
+        for test_set, pair, system in dict.fromkeys(systems):
+            systems_by_scope[test_set or "", pair or ""].append(system)
+        self._judges = respelt("judge", judges)
+        self._test_sets = respelt("test set", (test_set for test_set, _ in systems_by_scope))
+        self._systems = {}
+        for (test_set, pair), names in systems_by_scope.items():
+            scope = (self._test_sets.get(test_set, test_set), pair)
+            for name, spelling in respelt("system", names, scope).items():
+                self._systems[test_set, pair, name] = spelling
+        self.are_unchanged = not (self._judges or self._test_sets or self._systems)
+
+    def judge(self, name: _Name) -> _Name:
+        """Return a judge's name as it is stored."""
+        return self._judges.get(name or "", name)
+
+    def key(self, key: Key) -> Key:
+        """Return a key with the stored names of its test set and system."""
+        if self.are_unchanged:
+            return key
+        test_set = self._test_sets.get(key.test_set or "", key.test_set)
+        return key._replace(test_set=test_set, system=self._system(key, key.system))
+
+    def labels(self, labels: Mapping[Key, str]) -> Mapping[Key, str]:
+        """Return documents or domains by the stored names of their segments."""
+        return labels if self.are_unchanged else {self.key(key): label for key, label in labels.items()}
+
+    def ranking(self, ranking: Ranking) -> Ranking:
+        """Return a ranking with the stored names of its test set, systems and judge."""
+        key, ranks, judge = ranking
+        entries = tuple((rank, tuple(self._system(key, name) for name in group)) for rank, group in ranks)
+        return Ranking(self.key(key), entries, self.judge(judge))
+
+    def _system(self, key: Key, name: _Name) -> _Name:
+        return self._systems.get((key.test_set or "", key.language_pair or "", name or ""), name)
 
 
 def _caseless(name: str) -> str:

@@ -14,21 +14,19 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from typing import Any, NoReturn
 
-from textgauge.core.errors import InputError, issue_warning, plural
+from textgauge.core.errors import InputError, WarningRecord, issue_warning, plural
 from textgauge.store import backups
-from textgauge.store.campaigns import judges as campaign_judges
-from textgauge.store.campaigns.records import Protocol
-from textgauge.store.database import Database, changing, querying, writing
+from textgauge.store.campaigns import cascade, judges
+from textgauge.store.campaigns.records import CAMPAIGN_DIMENSIONS
+from textgauge.store.database import Database, changing, deleting, querying
 from textgauge.store.differences import Difference, TableSchema, read_tables
-from textgauge.store.dimensions import SCALE_COLUMNS, scale_of
-from textgauge.store.history import Change, SqlRow
-from textgauge.store.judgments import as_json
-from textgauge.store.removal import JUDGED, KEY_IS_RANKED, reopen_unanswered
+from textgauge.store.history import JUDGED_TABLES, Change, SqlRow
+from textgauge.store.judgments import KEY_IS_RANKED, as_json
 from textgauge.store.sentences import SentenceWriter
 
 Values = dict[str, Any]  # a row, by column
 
-# For the tables that keep a history: what a row says. Its other fixed columns are its slot.
+# For the tables that keep a history: what a row says. Its other fixed columns are its history key.
 _CONTENT = {"judgments": "value spans", "rankings": "entries", "verdicts": "verdict", "samples": "data"}
 # Besides the fixed columns, these must agree before another row may refer to this one in its old sense.
 _MEANING = {
@@ -43,7 +41,7 @@ _SHARED = {
     "sources": "0",
     "targets": "0",
     "keys": KEY_IS_RANKED,
-    "dimensions": "superseded IS NULL AND name IN (SELECT protocol FROM campaigns)",
+    "dimensions": f"superseded IS NULL AND name IN (SELECT dimension FROM ({CAMPAIGN_DIMENSIONS}))",
     "segments": """EXISTS (SELECT 1 FROM keys k WHERE k.superseded IS NULL AND k.segment = segments.segment
         AND (k.test_set, k.language_pair) = (segments.test_set, segments.language_pair))""",
     "target_pairs": """language_pair IN (
@@ -63,18 +61,23 @@ _NOUNS = {
 
 def undo(database: Database, backup: Database, differences: Iterable[Difference]) -> None:
     """Take back what followed the backup, or raise an InputError that says what stands in the way."""
-    with querying(backup) as before, writing(database) as today, changing(database) as change:
-        undoing = _Undoing(today, before, differences)
-        undoing.invert()
-        undoing.derive(change)
-        database._file.forget_spellings()
+    with querying(backup) as before, deleting(database) as today, changing(database) as change:
+        expected_scales = cascade.campaign_scales(before) | cascade.campaign_scales(today)
+        inversion = _Inversion(today, before, differences)
+        inversion.invert()
+        for (name, made), scales in cascade.campaign_scales(today).items():
+            for dimension, scale in scales.items():
+                if scale != expected_scales[name, made][dimension]:
+                    _refuse(f"the scale '{dimension}' would no longer be the one on which '{name}' is judged")
+        inversion.update_derived(change)
         # A campaign that was made since may reuse judgments that are gone now.
         earlier = {made for (made,) in before.execute("SELECT made FROM campaigns")}
-        campaigns = change.run("SELECT name, made FROM campaigns").fetchall()
-        reopen_unanswered(database, [name for name, made in campaigns if made not in earlier])
-    if undoing.renumbered:
-        count = plural(undoing.renumbered, "sentence")
-        issue_warning(f"{count} came back under another number, since others have taken the old.")
+        campaigns = today.execute("SELECT name, made FROM campaigns").fetchall()
+        cascade.reopen_unanswered(today, [name for name, made in campaigns if made not in earlier])
+    if inversion.renumbered:
+        count = plural(inversion.renumbered, "sentence")
+        message = f"{count} came back under another number, since others have taken the old."
+        issue_warning(WarningRecord(message, "renumbered"))
 
 
 def _refuse(cause: str) -> NoReturn:
@@ -88,7 +91,9 @@ def _noun(table: str) -> str:
     return _NOUNS.get(table, "a campaign")
 
 
-class _Undoing:
+class _Inversion:
+    """The inverse of one action's differences. A `key` here is a row's primary key."""
+
     def __init__(
         self, today: sqlite3.Connection, before: sqlite3.Connection, differences: Iterable[Difference]
     ) -> None:
@@ -103,8 +108,8 @@ class _Undoing:
         self._located: dict[str, dict[SqlRow, SqlRow | None]] = defaultdict(dict)  # with the key today
         # By table, and with today's keys.
         self._inserted: dict[str, set[SqlRow]] = defaultdict(set)
-        self._places: dict[str, dict[int, dict[int, int]]] = {name: defaultdict(dict) for name in _ORDERED}
-        self._overtaken: set[tuple[str, SqlRow]] = set()  # slots in which someone has judged since
+        self._positions: dict[str, dict[int, dict[int, int]]] = {name: defaultdict(dict) for name in _ORDERED}
+        self._overtaken: set[tuple[str, SqlRow]] = set()  # history keys under which someone has judged since
         self._targets: set[int] = set()  # whose derived columns are out of date
         self._last_ids: dict[str, int] = {}
         self.renumbered = 0
@@ -117,6 +122,7 @@ class _Undoing:
                 self._removed[name][tuple(old_key)] = None
 
     def invert(self) -> None:
+        """Remove what the action added, children first, and then restore what it changed or removed."""
         tables = list(self._tables.values())
         for table in tables:  # before any id passes to another row
             for key in (*self._added[table.name], *self._changed[table.name]):
@@ -132,7 +138,6 @@ class _Undoing:
                     self._removed[table.name][key] = self._bring_back(table, _fetch(self._before, table, key))
             except sqlite3.IntegrityError:
                 _refuse(f"{_noun(table.name)} has since been given the name of one that would return")
-        self._check_scales()
 
     def _locate(self, table: TableSchema, key: SqlRow) -> SqlRow | None:
         """Return today's key of the row that had this one after the action, or None if it is gone."""
@@ -152,7 +157,7 @@ class _Undoing:
 
     def _alike(self, table: TableSchema, row: Values) -> list[SqlRow]:
         """Return the keys of today's rows that mean the same, whatever their id or number."""
-        return [_key(table, each) for each in self._select(table, _meaning(table, row))]
+        return [_key(table, other) for other in self._select(table, _meaning(table, row))]
 
     def _select(self, table: TableSchema, wanted: Values) -> list[Values]:
         # `IS ?` would do for both, but cannot use a partial index.
@@ -179,11 +184,13 @@ class _Undoing:
             for column, parent in table.references.items()
             if row[column] is not None
         }
-        if table.name == "campaign_questions":
-            row["outputs"] = as_json([
-                (id_today("targets", target), [(*place, id_today("keys", key)) for *place, key in places])
-                for target, places in json.loads(row["outputs"])
-            ])  # fmt: skip
+        if table.name == "campaign_questions":  # whose JSON holds ids too
+            outputs = []
+            for target, occurrences in json.loads(row["outputs"]):
+                target_today = id_today("targets", target)
+                keyed = [(line, system, id_today("keys", key)) for line, system, key in occurrences]
+                outputs.append((target_today, keyed))
+            row["outputs"] = as_json(outputs)
         return min(missing, key=lambda parent: not parent.startswith("campaign")) if missing else row
 
     def _remove(self, table: TableSchema, old_key: SqlRow, added: Values) -> None:
@@ -193,13 +200,13 @@ class _Undoing:
         row = _fetch(self._run, table, key)
         is_edited = any(row[column] != added[column] for column in table.changing if column != "position")
         if is_edited and name in _CONTENT:
-            self._overtaken.add((name, _slot(table, row)))
+            self._overtaken.add((name, _history_key(table, row)))
         if is_edited or self._is_needed(table, key):
             if name not in _SHARED and name not in _LATER_WINS:
                 _refuse(f"{_noun(name)} that it added has been worked on since")
             return
         self._run(f"DELETE FROM {name} WHERE {table.by_primary_key}", key)
-        self._note(table, row)
+        self._note_outdated(table, row)
 
     def _is_needed(self, table: TableSchema, key: SqlRow) -> bool:
         if table.name == "keys" and key[0] in self._asked_keys:
@@ -219,7 +226,7 @@ class _Undoing:
         questions = (
             json.loads(outputs) for (outputs,) in self._run("SELECT outputs FROM campaign_questions")
         )
-        return {key for outputs in questions for _, places in outputs for *_, key in places}
+        return {key for outputs in questions for _, occurrences in outputs for *_, key in occurrences}
 
     def _change_back(self, table: TableSchema) -> None:
         name, changed = table.name, self._changed[table.name]
@@ -235,7 +242,7 @@ class _Undoing:
             if "position" in columns:
                 columns.remove("position")
                 if row["position"] == new["position"]:
-                    self._places[name][row[_ORDERED[name][0]]][key[0]] = old["position"]
+                    self._positions[name][row[_ORDERED[name][0]]][key[0]] = old["position"]
             if any(row[column] != new[column] for column in columns):
                 if name not in _LATER_WINS:
                     _refuse(f"{_noun(name)} that it changed has been changed again since")
@@ -248,7 +255,7 @@ class _Undoing:
             for column in columns:
                 update = f"UPDATE {name} SET {column} = ? WHERE {table.by_primary_key}"
                 self._run(update, (reverted[column], *key))
-            self._note(table, row)
+            self._note_outdated(table, row)
 
     def _bring_back(self, table: TableSchema, old: Values) -> SqlRow | None:
         """Return the row's key today, or None if it was part of a campaign that is gone."""
@@ -262,7 +269,7 @@ class _Undoing:
         )
         if not is_in_new_parent:
             for key in self._alike(table, row):  # Someone may have added the same again.
-                if key not in self._inserted[name] and not self._was_there(table, key):
+                if self._is_later_work(table, key):
                     return key
             row = self._unless_overtaken(table, row)
         if name == "campaigns" and self._select(table, {"name": row["name"]}):
@@ -277,17 +284,19 @@ class _Undoing:
         self._run(f"INSERT INTO {name} VALUES ({', '.join('?' * len(row))})", list(row.values()))
         self._inserted[name].add(key := _key(table, row))
         if name in _ORDERED:
-            self._places[name][row[_ORDERED[name][0]]][row["id"]] = row["position"]
-        self._note(table, row)
+            self._positions[name][row[_ORDERED[name][0]]][row["id"]] = row["position"]
+        self._note_outdated(table, row)
         return key
 
-    def _was_there(self, table: TableSchema, key: SqlRow) -> bool:
-        """Say whether today's row was in the database both before and after the action."""
+    def _is_later_work(self, table: TableSchema, key: SqlRow) -> bool:
+        """Tell whether today's row is neither one that has just returned nor one that was always there."""
+        if key in self._inserted[table.name]:
+            return False
         was_kept = key not in self._removed[table.name] and bool(_fetch(self._before, table, key))
-        return was_kept and self._locate(table, key) == key
+        return not (was_kept and self._locate(table, key) == key)
 
     def _new_id(self, table: TableSchema) -> int:
-        """Return one that no row has today, and that none of those that return will want."""
+        """Return an id that no row has today, and that none that returns will want."""
         if table.name not in self._last_ids:
             queries = [f"SELECT coalesce(max({table.primary_key[0]}), 0) FROM {table.name}"]
             queries.append(f"SELECT coalesce(max(seq), 0) FROM sqlite_sequence WHERE name = '{table.name}'")
@@ -298,29 +307,29 @@ class _Undoing:
         return self._last_ids[table.name]
 
     def _unless_overtaken(self, table: TableSchema, row: Values) -> Values:
-        """A judgment returns as history if the same judge has given another since."""
+        """Return a row as it is to come back: as history, if the same judge has given another since."""
         if table.name not in _CONTENT or row["superseded"] is not None:
             return row
-        slot = dict(zip(_slot_columns(table), _slot(table, row), strict=True))
-        current = (_key(table, each) for each in self._select(table, slot | {"superseded": None}))
-        if (table.name, _slot(table, row)) in self._overtaken or any(
-            key not in self._inserted[table.name] and not self._was_there(table, key) for key in current
-        ):
+        wanted = {column: row[column] for column in _history_key_columns(table)} | {"superseded": None}
+        current = (_key(table, other) for other in self._select(table, wanted))
+        was_judged_since = any(self._is_later_work(table, key) for key in current)
+        if was_judged_since or (table.name, _history_key(table, row)) in self._overtaken:
             return row | {"superseded": time.time()}
         return row
 
-    def _note(self, table: TableSchema, row: Values) -> None:
+    def _note_outdated(self, table: TableSchema, row: Values) -> None:
+        """Remember the positions and the target that depend on a row that was just written."""
         if table.name in _ORDERED:
-            self._places[table.name].setdefault(row[_ORDERED[table.name][0]], {})
+            self._positions[table.name].setdefault(row[_ORDERED[table.name][0]], {})
         if target := row["id"] if table.name == "targets" else row.get("target"):
             self._targets.add(target)
 
     def _check_authors(self) -> None:
-        """Judgments must not join another campaign of their name, nor return after a later removal."""
+        """Refuse judgments that would join another campaign of their name, or undo a later removal."""
         returning: set[tuple[str, str]] = set()
         last_left: dict[tuple[str, str], float] = {}  # the time of the newest that the action did not remove
         first_today: dict[tuple[str, str], float] = defaultdict(lambda: math.inf)
-        for name in JUDGED if any(self._removed[name] for name in JUDGED) else ():
+        for name in JUDGED_TABLES if any(self._removed[name] for name in JUDGED_TABLES) else ():
             for row_id, campaign, judge, made in self._before(
                 f"SELECT id, campaign, judge, made FROM {name}"
             ):
@@ -333,7 +342,7 @@ class _Undoing:
                 first_today[campaign, judge] = min(made, first_today[campaign, judge])
         for campaign, judge in sorted(returning & last_left.keys()):
             if (campaign or judge) and first_today[campaign, judge] > last_left[campaign, judge]:
-                whose = f" of {judge}" * bool(judge) + f" in campaign '{campaign}'" * bool(campaign)
+                whose = (f" of {judge}" if judge else "") + (f" in campaign '{campaign}'" if campaign else "")
                 _refuse(f"all other judgments{whose} have been removed since")
         earlier = dict(self._before("SELECT name, made FROM campaigns"))
         added = {row["made"] for row in self._added["campaigns"].values()}
@@ -341,39 +350,32 @@ class _Undoing:
             if made != earlier.get(name) and made not in added and name in dict(returning):
                 _refuse(f"another campaign '{name}' has been made since")
 
-    def _check_scales(self) -> None:
-        query = f"SELECT {SCALE_COLUMNS} FROM dimensions WHERE name = ? AND superseded IS NULL"
-        for name, protocol in self._run("SELECT name, protocol FROM campaigns").fetchall():
-            scale = Protocol(protocol).scale
-            if scale and list(map(scale_of, self._run(query, (protocol,)))) != [scale]:
-                _refuse(f"the scale '{protocol}' would no longer be the one on which '{name}' is judged")
-
-    def derive(self, change: Change) -> None:
+    def update_derived(self, change: Change) -> None:
         """Bring positions, counts, scores and lists of verdicts up to date."""
-        for name, lists in self._places.items():
-            for owner, places in lists.items():
-                self._reorder(name, owner, places)
-        for source in self._places["items"]:
+        for name, lists in self._positions.items():
+            for owner, positions in lists.items():
+                self._reorder(name, owner, positions)
+        for source in self._positions["items"]:
             rows = self._run("SELECT id FROM targets WHERE source = ?", (source,))
             self._targets.update(target for (target,) in rows)
-        pairs = SentenceWriter(change)
+        sentences = SentenceWriter(change)
         for target in self._targets:
             change.rescore(target)
-            pairs.show_verdicts(target)
+            sentences.update_verdict_list(target)
         if self._changed["dimensions"]:
             change.rescore_all()
-        campaign_judges.renumber(self._today, self._places["campaign_tasks"])
+        judges.renumber(self._today, self._positions["campaign_tasks"])
         backups.end_dead_links(self._today)
         for table, last in self._before("SELECT name, seq FROM sqlite_sequence").fetchall():
             self._run("UPDATE sqlite_sequence SET seq = max(seq, ?) WHERE name = ?", (last, table))
 
-    def _reorder(self, name: str, owner: int, places: dict[int, int]) -> None:
-        """These rows take their old positions, and the others keep their order around them."""
+    def _reorder(self, name: str, owner: int, positions: dict[int, int]) -> None:
+        """Give these rows their old positions. The others keep their order around them."""
         column, first = _ORDERED[name]
         rows = self._run(f"SELECT id FROM {name} WHERE {column} = ? ORDER BY position, id", (owner,))
-        order = [row_id for (row_id,) in rows if row_id not in places]
-        for row_id in sorted(places, key=places.__getitem__):
-            order.insert(places[row_id] - first, row_id)
+        order = [row_id for (row_id,) in rows if row_id not in positions]
+        for row_id in sorted(positions, key=positions.__getitem__):
+            order.insert(positions[row_id] - first, row_id)
         for position, row_id in enumerate(order, first):
             self._run(f"UPDATE {name} SET position = ? WHERE id = ?", (position, row_id))
 
@@ -393,9 +395,9 @@ def _meaning(table: TableSchema, row: Values) -> Values:
     return {column: row[column] for column in columns if column not in ("id", "number")}
 
 
-def _slot_columns(table: TableSchema) -> Sequence[str]:
+def _history_key_columns(table: TableSchema) -> Sequence[str]:
     return [column for column in table.fixed if column not in ("id", "made", *_CONTENT[table.name].split())]
 
 
-def _slot(table: TableSchema, row: Values) -> SqlRow:
-    return tuple(row[column] for column in _slot_columns(table))
+def _history_key(table: TableSchema, row: Values) -> SqlRow:
+    return tuple(row[column] for column in _history_key_columns(table))

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from textgauge.core.arguments import File
+from textgauge.core.arguments import File, thread_count
 from textgauge.core.entries import Columns
-from textgauge.core.errors import advice, emit
+from textgauge.core.errors import WarningRecord, advice, emit
 from textgauge.core.metric import Array
 from textgauge.formats.edit_costs import EditCosts
 from textgauge.judging.evaltrans.selection import EVERYTHING, Selection
@@ -24,8 +24,8 @@ from textgauge.metrics.nearest import (
     native_costs,
     of_judged,
 )
-from textgauge.scoring.chunk import thread_count
-from textgauge.store.database import DatabaseLike, check_language, entry_columns, opened
+from textgauge.store.database import DatabaseLike, opened
+from textgauge.store.queries import check_language, entry_columns
 
 _BATCH = 5_000  # targets whose texts are held at once
 
@@ -45,7 +45,7 @@ class ConsistencyTest:
 
     @property
     def pearson(self) -> float | None:
-        """None unless both the values and the scores vary."""
+        """Pearson's r of the values and the scores, or None unless both vary."""
         if not len(self) or not (np.ptp(self.values) > 1e-9 and np.ptp(self.scores) > 1e-9):
             return None
         return float(np.corrcoef(self.values, self.scores)[0, 1])
@@ -53,20 +53,25 @@ class ConsistencyTest:
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Consistency:
-    """The differences are estimated minus true scores, and None if no target has a judged neighbour."""
+    """Both consistency tests of a database.
+
+    The differences are estimated minus true scores, and None if no target has a judged neighbour.
+    """
 
     extrapolation: ConsistencyTest
     wer: ConsistencyTest
     sources: int
-    warnings: tuple[str, ...] = ()
+    warnings: tuple[WarningRecord, ...] = ()
 
     @property
     def absolute_difference(self) -> float | None:
+        """The mean absolute difference, on the scale from 0 to 10."""
         test = self.extrapolation
         return float(np.abs(test.values - test.scores).mean()) if len(test) else None
 
     @property
     def signed_difference(self) -> float | None:
+        """The mean difference, which is positive if estimates are too high."""
         test = self.extrapolation
         return float((test.values - test.scores).mean()) if len(test) else None
 
@@ -76,17 +81,20 @@ class Consistency:
         return None if (difference := self.absolute_difference) is None else 10 * difference
 
 
-class _Batch(NamedTuple):
+class _JudgedBatch(NamedTuple):
     judged: list[JudgedTranslations]
     sources: list[int]
     targets: list[int]
 
 
-def trained_here() -> str:
-    return "if the costs were trained on this database, its leave-one-out error is too low. " + advice(
+def trained_costs_warning() -> WarningRecord:
+    """Return the warning that goes with a leave-one-out error under trained costs."""
+    remedy = advice(
         "Go by the held-out error that 'textgauge db train' showed.",
         page="Go by the held-out error that their training showed.",
     )
+    message = f"if the costs were trained on this database, its leave-one-out error is too low. {remedy}"
+    return WarningRecord(message, "trained-costs")
 
 
 def check_database(
@@ -100,17 +108,36 @@ def check_database(
     threads: int | None = None,
     progress: Callable[[int], None] | None = None,
 ) -> Consistency:
-    """Both of EvalTrans's consistency tests, on the selected sources."""
+    """Run EvalTrans's consistency tests, as `textgauge db check` does.
+
+    Each judged target is estimated from the other targets of its source, and measured against its references.
+
+    Args:
+        database: A path, or an open `Database`.
+        selection: The sources to test. By default all.
+        language: The language pair or target language. It is needed if a source is judged in several.
+        split: What counts as a word: "auto" also takes each character of a script without spaces, such as
+            Chinese, for one. "spaces" splits at white space only.
+        costs: A file of edit costs from `train_costs`, to weigh the distances by.
+        encoding: The encoding of files that are not UTF-8.
+        threads: How many cores to use. By default all.
+        progress: Is called with the number of targets done so far.
+
+    Returns:
+        The leave-one-out error `ee`, `absolute_difference` and `signed_difference`, and the tests
+        `extrapolation` and `wer`, each with `pearson` and the arrays `sources`, `targets`, `values` and
+        `scores`.
+    """
     check_split(split)
-    warnings: list[str] = []
-    table = None if costs is None else load_costs(costs, split, encoding=encoding, warn=warnings.append)
-    if table:
-        warnings.append(trained_here())
+    warnings: list[WarningRecord] = []
+    edit_costs = None if costs is None else load_costs(costs, split, encoding=encoding, warn=warnings.append)
+    if edit_costs:
+        warnings.append(trained_costs_warning())
     with opened(database) as store, store.snapshot():
         check_language(store, language)
         numbers = None if selection.is_everything else selection.sources(store)
         entries = entry_columns(store, numbers=numbers, language_pair=language)
-        result = check_entries(entries, table, threads, progress, split=split)
+        result = check_entries(entries, edit_costs, threads, progress, split=split)
     emit(warnings)
     return replace(result, warnings=tuple(warnings))
 
@@ -123,13 +150,14 @@ def check_entries(
     gather: Callable[[Columns], JudgedTranslations] = JudgedTranslations.of,
     split: WordSplit = "auto",
 ) -> Consistency:
+    """Run both tests on a stream of entries. `gather` gives an entry's judged targets."""
     weights, cores = native_costs(costs), thread_count(threads)
     parts, sources, done = [], 0, 0
     for batch in _batches(entries, gather):
-        found = leave_one_out(batch.judged, weights, cores, split)
-        rates = mwer(found.edits, found.reference_length)
-        places = (np.fromiter(numbers, np.int64, len(numbers)) for numbers in (batch.sources, batch.targets))
-        parts.append(np.array([*places, all_scores(batch.judged), found.score, rates]))
+        nearest = leave_one_out(batch.judged, weights, cores, split)
+        rates = mwer(nearest.edits, nearest.reference_length)
+        numbers = (np.fromiter(column, np.int64, len(column)) for column in (batch.sources, batch.targets))
+        parts.append(np.array([*numbers, all_scores(batch.judged), nearest.score, rates]))
         sources += len(batch.judged)
         done += len(batch.targets)
         if progress:
@@ -149,8 +177,10 @@ def check_entries(
     return Consistency(extrapolation=test(estimates), wer=test(rates), sources=sources)
 
 
-def _batches(entries: Iterable[Columns], gather: Callable[[Columns], JudgedTranslations]) -> Iterator[_Batch]:
-    batch = _Batch([], [], [])
+def _batches(
+    entries: Iterable[Columns], gather: Callable[[Columns], JudgedTranslations]
+) -> Iterator[_JudgedBatch]:
+    batch = _JudgedBatch([], [], [])
     for entry in entries:
         batch.judged.append(judged := gather(entry))
         is_all_judged = len(judged.scores) == len(entry.scores)
@@ -160,5 +190,5 @@ def _batches(entries: Iterable[Columns], gather: Callable[[Columns], JudgedTrans
         batch.targets.extend(entry.numbers if is_all_judged else of_judged(entry, entry.numbers))
         if len(batch.targets) >= _BATCH:
             yield batch
-            batch = _Batch([], [], [])
+            batch = _JudgedBatch([], [], [])
     yield batch

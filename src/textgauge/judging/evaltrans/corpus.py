@@ -1,17 +1,20 @@
-"""A corpus against a database: its state after adding it, or its estimate without a change."""
+"""Measuring a corpus against a database: `db evaluate` adds it, and `db extrapolate` only estimates it.
+
+The last part follows a corpus while it is judged by hand.
+"""
 
 import os
 import random
 from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from dataclasses import replace
 
-from textgauge.core.arguments import File
+from textgauge.core.arguments import File, thread_count
 from textgauge.core.corpus import Corpus
 from textgauge.core.entries import Columns, sentence, sentence_key
-from textgauge.core.errors import InputError, Warn, emit, listing, plural
+from textgauge.core.errors import InputError, Warn, WarningRecord, emit, listing, plural
 from textgauge.formats.corpus import ReadOptions, read_corpus
 from textgauge.formats.edit_costs import EditCosts
-from textgauge.judging.evaltrans.consistency import check_entries, trained_here
+from textgauge.judging.evaltrans.consistency import check_entries, trained_costs_warning
 from textgauge.judging.evaltrans.measures import (
     CorpusEntries,
     EvaluatedPair,
@@ -25,65 +28,10 @@ from textgauge.metrics.distance_limit import LimitRule, check_limit_rule, distan
 from textgauge.metrics.evaltrans import Esser, Mwer, left_out, not_estimated
 from textgauge.metrics.nearest import WordSplit, check_split, load_costs, of_judged
 from textgauge.scoring.checks.content import check_content
-from textgauge.scoring.checks.findings import Findings
-from textgauge.scoring.chunk import Chunk, thread_count
+from textgauge.scoring.checks.segments import output_warnings
 from textgauge.scoring.inputs import corpus_chunks
-from textgauge.store.database import (
-    Database,
-    DatabaseLike,
-    check_language,
-    distinct_sources,
-    entry_columns,
-    find_pair,
-    opened,
-)
-
-
-def read_pairs(
-    outputs: Iterable[str] | None,
-    sources: Iterable[str] | None,
-    output_file: File | None,
-    source_file: File | None,
-    options: ReadOptions,
-    warn: Warn,
-) -> list[SentencePair]:
-    parts: Iterator[Corpus]
-    if output_file is not None and outputs is None and sources is None:
-        source = None if source_file is None else os.fspath(source_file)
-        parts = read_corpus([os.fspath(output_file)], (), source, options=options, warn=warn)
-    elif outputs is not None and output_file is None and source_file is None:
-        parts = corpus_chunks({"outputs": outputs}, sources=sources)
-    else:
-        raise InputError("give either outputs= and sources=, or output_file= and source_file=.")
-
-    pairs: list[SentencePair] = []
-    findings = Findings([])
-    for corpus in check_content(parts, warn=warn, force=options.force):
-        if corpus.sources is None:
-            raise InputError("the source texts are needed. Give them with -s (sources=).")
-        if len(corpus.outputs) != 1:
-            raise InputError(
-                f"this file holds several systems ({listing(list(corpus.outputs))}). Give only one.",
-                file=str(output_file),
-            )
-        ((name, column),) = Chunk.of(corpus).outputs.items()
-        findings.check_outputs(column, corpus)
-        segments = map(corpus.segment_id, range(len(corpus)))
-        pairs += map(
-            SentencePair, segments, map(sentence, corpus.sources), map(sentence, corpus.outputs[name])
-        )
-    if not pairs:
-        raise InputError("there are no segments to evaluate. Give at least one.")
-    for finding in findings.report(len(pairs)):
-        warn(finding.message)
-    keyed = zip(pairs, pair_keys(pairs), strict=True)
-    if unusual := [pair.segment for pair, keys in keyed if keys != pair[1:]]:
-        warn(
-            f"Unicode forms or invisible characters were normalized for the comparison in "
-            f"{plural(len(unusual), 'segment')} ({listing(unusual)})."
-        )
-    return pairs
-
+from textgauge.store.database import Database, DatabaseLike, opened
+from textgauge.store.queries import check_language, distinct_sources, entry_columns, find_pair
 
 # Beyond either limit, the leave-one-out error beside an estimate comes from a sample of the sources, which
 # takes a share of that work.
@@ -91,6 +39,7 @@ MOST_TARGETS = 120_000
 MOST_DISTANCES = 5_000_000
 _SAMPLE_SHARE = 1 / 6
 _SOURCES_AT_ONCE = 100
+_PAIRS_AT_ONCE = 32
 
 
 def evaluate_corpus(
@@ -107,21 +56,39 @@ def evaluate_corpus(
     encoding: str | None = None,
     threads: int | None = None,
 ) -> Evaluation:
-    """Add every pair to the database, which is created if need be, and measure the corpus.
+    """Add a corpus's pairs to a database and measure it, as `textgauge db evaluate` does.
 
-    Give the corpus as parallel texts or as files. `limit` is as for `extrapolate_corpus`.
+    Args:
+        database: A path, at which a database is created if need be, or an open `Database`.
+        outputs: The translations, one for each segment.
+        sources: Their source sentences.
+        output_file: A file of the translations, in place of `outputs`.
+        source_file: A file of the sources, unless the output file has them.
+        language: The language pair or target language. It is needed if a source is judged in several.
+        split: What counts as a word: "auto" also takes each character of a script without spaces, such as
+            Chinese, for one. "spaces" splits at white space only.
+        limit: With "auto", an output that is too far from every judged target gets no estimate. With "none",
+            all get one, as in EvalTrans.
+        force: Whether to go on with a warning where the input does not look like the text that was meant.
+        encoding: The encoding of files that are not UTF-8.
+        threads: How many cores to use. By default all.
+
+    Returns:
+        The measures `sser`, `esser`, `mwer`, `ier` and `iser`, each None where no pair has what it needs; the
+        counts `judged`, `extrapolated`, `too_far` and `unscorable`; each segment in `pairs`; and `warnings`.
+        `added` is the number of pairs that were new.
     """
     check_split(split)
     check_limit_rule(limit)
-    warnings: list[str] = []
+    warnings: list[WarningRecord] = []
     options = ReadOptions(encoding=encoding, force=force, language=language)
-    pairs = read_pairs(outputs, sources, output_file, source_file, options, warnings.append)
+    pairs = _read_pairs(outputs, sources, output_file, source_file, options, warnings.append)
     cores = thread_count(threads)
     with opened(database, create=True) as store:
         check_language(store, language, may_be_new=True)
         added = store.add_pairs([pair[1:] for pair in pairs], language_pair=language)
-        result = evaluate_in(store, CorpusEntries(pairs), None, cores, language, split, limit)
-    warnings += gap_warnings(result)
+        result = _evaluate_in(store, CorpusEntries(pairs), None, cores, language, split, limit)
+    warnings += _gap_warnings(result)
     emit(warnings)
     return replace(result, added=added, warnings=tuple(warnings))
 
@@ -142,50 +109,116 @@ def extrapolate_corpus(
     seed: int = 0,
     threads: int | None = None,
 ) -> Evaluation:
-    """Estimate a corpus from the nearest judged targets, with the database's leave-one-out error.
+    """Estimate a corpus from the nearest judged targets, as `textgauge db extrapolate` does.
 
-    Give the corpus as parallel texts or as files. The database is not changed. An output that is too far
-    from every judged target gets no estimate, unless `limit` is "none", which is EvalTrans's rule.
+    The database is not changed.
+
+    Args:
+        database: A path, or an open `Database`.
+        outputs: The translations, one for each segment.
+        sources: Their source sentences.
+        output_file: A file of the translations, in place of `outputs`.
+        source_file: A file of the sources, unless the output file has them.
+        language: The language pair or target language. It is needed if a source is judged in several.
+        split: What counts as a word: "auto" also takes each character of a script without spaces, such as
+            Chinese, for one. "spaces" splits at white space only.
+        limit: With "auto", an output that is too far from every judged target gets no estimate. With "none",
+            all get one, as in EvalTrans.
+        costs: A file of edit costs from `train_costs`, to weigh the distances by.
+        force: Whether to go on with a warning where the input does not look like the text that was meant.
+        encoding: The encoding of files that are not UTF-8.
+        seed: Chooses the sources that the error is measured on, if the database is large.
+        threads: How many cores to use. By default all.
+
+    Returns:
+        The measures `sser`, `esser`, `mwer`, `ier` and `iser`, each None where no pair has what it needs; the
+        counts `judged`, `extrapolated`, `too_far` and `unscorable`; each segment in `pairs`; and `warnings`.
+        `consistency` has the database's leave-one-out error.
     """
     check_split(split)
     check_limit_rule(limit)
-    warnings: list[str] = []
+    warnings: list[WarningRecord] = []
     options = ReadOptions(encoding=encoding, force=force, language=language)
-    pairs = read_pairs(outputs, sources, output_file, source_file, options, warnings.append)
-    table = None if costs is None else load_costs(costs, split, encoding=encoding, warn=warnings.append)
+    pairs = _read_pairs(outputs, sources, output_file, source_file, options, warnings.append)
+    edit_costs = None if costs is None else load_costs(costs, split, encoding=encoding, warn=warnings.append)
     cores = thread_count(threads)
     with opened(database) as store, store.snapshot():
         check_language(store, language)
-        numbers, context = distinct_sources(store), CorpusEntries(pairs)
-        check = check_entries(
-            _sample(store, numbers, seed, language), table, cores, split=split, gather=context.see
-        )
-        result = evaluate_in(store, context, table, cores, language, split, limit)
-    warnings += gap_warnings(result)
-    if table:
-        warnings.append(trained_here())
+        numbers, entries = distinct_sources(store), CorpusEntries(pairs)
+        sample = _sample(store, numbers, seed, language)
+        check = check_entries(sample, edit_costs, cores, split=split, gather=entries.take)
+        result = _evaluate_in(store, entries, edit_costs, cores, language, split, limit)
+    warnings += _gap_warnings(result)
+    if edit_costs:
+        warnings.append(trained_costs_warning())
     emit(warnings)
     sampled_from = len(numbers) if check.sources < len(numbers) else None
     return replace(result, consistency=check, sampled_from=sampled_from, warnings=tuple(warnings))
 
 
-def evaluate_in(
+def _read_pairs(
+    outputs: Iterable[str] | None,
+    sources: Iterable[str] | None,
+    output_file: File | None,
+    source_file: File | None,
+    options: ReadOptions,
+    warn: Warn,
+) -> list[SentencePair]:
+    """Return a corpus's pairs of sentences, from texts or from files."""
+    chunks: Iterator[Corpus]
+    if output_file is not None and outputs is None and sources is None:
+        source = None if source_file is None else os.fspath(source_file)
+        chunks = read_corpus([os.fspath(output_file)], (), source, options=options, warn=warn)
+    elif outputs is not None and output_file is None and source_file is None:
+        chunks = corpus_chunks({"outputs": outputs}, sources=sources)
+    else:
+        raise InputError("give either outputs= and sources=, or output_file= and source_file=.")
+
+    pairs: list[SentencePair] = []
+    checked = []
+    for chunk in check_content(chunks, warn=warn, force=options.force):
+        if chunk.sources is None:
+            raise InputError("the source texts are needed. Give them with -s (sources=).")
+        if len(chunk.outputs) != 1:
+            raise InputError(
+                f"this file holds several systems ({listing(list(chunk.outputs))}). Give only one.",
+                file=str(output_file),
+            )
+        (targets,) = chunk.outputs.values()
+        segments = map(chunk.segment_id, range(len(chunk)))
+        pairs += map(SentencePair, segments, map(sentence, chunk.sources), map(sentence, targets))
+        checked.append(chunk)
+    if not pairs:
+        raise InputError("there are no segments to evaluate. Give at least one.")
+    for warning in output_warnings(checked):
+        warn(warning)
+    keyed = zip(pairs, pair_keys(pairs), strict=True)
+    if unusual := [pair.segment for pair, keys in keyed if keys != (pair.source, pair.target)]:
+        message = (
+            f"Unicode forms or invisible characters were normalized for the comparison in "
+            f"{plural(len(unusual), 'segment')} ({listing(unusual)})."
+        )
+        warn(WarningRecord(message, "normalized", segments=unusual[:5]))
+    return pairs
+
+
+def _evaluate_in(
     store: Database,
-    context: CorpusEntries,
+    entries: CorpusEntries,
     costs: EditCosts | None,
     threads: int,
     language: str | None,
     split: WordSplit = "auto",
     limit: LimitRule = "auto",
 ) -> Evaluation:
-    for entry in entry_columns(store, sources=list(context.unseen), language_pair=language):
-        context.see(entry)
+    for entry in entry_columns(store, sources=list(entries.unseen), language_pair=language):
+        entries.take(entry)
     farthest = None if limit == "none" else distance_limit(store, language, costs, split, threads)
-    return evaluate_pairs(context, farthest, costs, threads, split)
+    return evaluate_pairs(entries, farthest, costs, threads, split)
 
 
 def _sample(store: Database, numbers: Sequence[int], seed: int, language: str | None) -> Iterator[Columns]:
-    """Sources in random order, until they make a sample and show that all would pass a limit."""
+    """Yield sources in random order, until they make a sample and show that all would pass a limit."""
     order = random.Random(seed).sample(numbers, len(numbers))
     targets = distances = 0
     for first in range(0, len(order), _SOURCES_AT_ONCE):
@@ -203,31 +236,35 @@ def _sample(store: Database, numbers: Sequence[int], seed: int, language: str | 
             distances += size * (size - 1) // 2
 
 
-def gap_warnings(result: Evaluation) -> Iterator[str]:
+def _gap_warnings(result: Evaluation) -> Iterator[WarningRecord]:
+    """Yield a warning for each kind of pair that a measure leaves out."""
     if result.unscorable:
-        yield f"eSSER: {left_out(result.unscorable, result.total, Esser.lacking)}"
+        message = left_out(result.unscorable, result.total, Esser.lacking)
+        yield WarningRecord(f"eSSER: {message}", "left-out", metric="esser")
     if result.too_far:
-        yield f"eSSER: {not_estimated(result.too_far, result.total, has_figure=result.esser is not None)}"
+        message = not_estimated(result.too_far, result.total, has_figure=result.esser is not None)
+        yield WarningRecord(f"eSSER: {message}", "not-estimated", metric="esser")
     if result.without_reference:
-        yield f"mWER: {left_out(result.without_reference, result.total, Mwer.lacking)}"
+        message = left_out(result.without_reference, result.total, Mwer.lacking)
+        yield WarningRecord(f"mWER: {message}", "left-out", metric="mwer")
 
 
-_PAIRS_AT_ONCE = 32
+# Judging a corpus by hand. Nothing here changes the database.
 
 
 def evaluate_again(database: Database, earlier: Evaluation, language: str | None) -> Evaluation:
-    """What `evaluate_corpus` would say now, without adding pairs that were deleted since."""
+    """Return what `evaluate_corpus` would say now, without adding pairs that were deleted since."""
     pairs = [SentencePair(pair.segment, pair.source, pair.target) for pair in earlier.pairs]
     with database.snapshot():
         check_language(database, language, may_be_new=True)
-        result = evaluate_in(database, CorpusEntries(pairs), None, thread_count(None), language)
-    outdated = set(gap_warnings(earlier))
+        result = _evaluate_in(database, CorpusEntries(pairs), None, thread_count(None), language)
+    outdated = set(_gap_warnings(earlier))
     about_files = [warning for warning in earlier.warnings if warning not in outdated]
-    return replace(result, added=earlier.added, warnings=(*about_files, *gap_warnings(result)))
+    return replace(result, added=earlier.added, warnings=(*about_files, *_gap_warnings(result)))
 
 
 def numbers_of(database: Database, pair: EvaluatedPair) -> tuple[int, int] | None:
-    """The present numbers of its source and its target, if it is in the database."""
+    """Return the present numbers of a pair's source and target, if it is in the database."""
     return find_pair(database, pair.source, pair.target)
 
 
@@ -240,7 +277,7 @@ def next_pair(
     statuses: Set[PairStatus],
     matches: Callable[[str], bool],
 ) -> int | None:
-    """The number, from 1, of the pair to open after that one, among those that a filter lists.
+    """Return the number, from 1, of the pair to open after another, among those that a filter lists.
 
     It is the next unjudged one, and after the last an earlier one. A list of only judged pairs is gone
     through once.
@@ -249,16 +286,12 @@ def next_pair(
     is_review = statuses == {PairStatus.JUDGED}
     if not is_review:
         numbers += range(1, min(after, len(corpus.pairs) + 1))
-    if not statuses >= {*PairStatus} - {
-        PairStatus.JUDGED
-    }:  # Only then are the estimates needed, which take time.
+    unjudged_statuses = {*PairStatus} - {PairStatus.JUDGED}
+    if not unjudged_statuses <= statuses:  # Only then are the estimates needed, which take time.
         corpus = evaluate_again(database, corpus, language)
         numbers = [number for number in numbers if corpus.pairs[number - 1].status in statuses]
-    listed = {
-        number: pair
-        for number in numbers
-        if matches(f"{(pair := corpus.pairs[number - 1]).source}\n{pair.target}")
-    }
+    numbered = ((number, corpus.pairs[number - 1]) for number in numbers)
+    listed = {number: pair for number, pair in numbered if matches(f"{pair.source}\n{pair.target}")}
     if is_review:
         return next(iter(listed), None)
     return _first_unjudged(database, list(listed.items()), language)
@@ -267,16 +300,16 @@ def next_pair(
 def _first_unjudged(
     database: Database, numbered: Sequence[tuple[int, EvaluatedPair]], language: str | None
 ) -> int | None:
-    """The number of the first pair that is in the database and has no score."""
+    """Return the number of the first pair that is in the database and has no score."""
     for first in range(0, len(numbered), _PAIRS_AT_ONCE):
-        part = numbered[first : first + _PAIRS_AT_ONCE]
-        sources = [pair.source for _, pair in part]
+        batch = numbered[first : first + _PAIRS_AT_ONCE]
+        sources = [pair.source for _, pair in batch]
         judged = {
             (entry.source, text.decode())
             for entry in entry_columns(database, sources=sources, language_pair=language)
             for text in of_judged(entry, entry.texts)
         }
-        for number, pair in part:
+        for number, pair in batch:
             is_judged = (sentence_key(pair.source), sentence_key(pair.target)) in judged
             if not is_judged and numbers_of(database, pair):
                 return number

@@ -6,12 +6,13 @@ from functools import partial
 from typing import cast
 
 from textgauge.core.entries import Entry, Target, Verdict, sentence, sentence_key
-from textgauge.core.errors import InputError, advice, issue_warning, plural
+from textgauge.core.errors import InputError, WarningRecord, advice, issue_warning, plural
 from textgauge.judging.evaltrans.listing import rows_report, selected_targets, verdict_count
 from textgauge.judging.evaltrans.selection import Selection
 from textgauge.report.report import Report
-from textgauge.store.contents import Contents, count_contents
-from textgauge.store.database import Database, find_pair
+from textgauge.store.contents import Contents
+from textgauge.store.database import Database
+from textgauge.store.queries import count_contents, find_pair
 
 UNJUDGED = -1
 
@@ -20,8 +21,10 @@ Confirm = Callable[[str], None]
 
 
 class Deleted(Contents):
+    """What a deletion took."""
+
     def report(self) -> Report:
-        """People see each kind counted apart. For programs, `judgments` is the sum of the last four."""
+        """Return the counts. A table has each kind apart, and in records `judgments` sums the last four."""
         columns = ("sources", "targets", "judgments", "rankings", "verdicts", "superseded")
         counts = [getattr(self, column) for column in columns]
         summed = rows_report(columns[:3], [[*counts[:2], sum(counts[2:])]])
@@ -31,36 +34,34 @@ class Deleted(Contents):
 def delete(
     database: Database, *, selection: Selection, source: int | None = None, confirm: Confirm | None = None
 ) -> Deleted:
-    """The selected sources or, given a source, its selected targets."""
+    """Delete the selected sources or, given a source, its selected targets."""
     if selection.is_everything:
         remedy = advice("Give --select or --in-file, or use db clear to delete all.", page="Select some.")
         raise InputError(f"nothing is selected. {remedy}")
     if source is None:
-        numbers = selection.sources(database)
-    else:
-        numbers = [target.number for target in selected_targets(database.entry(source), selection)]
-
-    if source is None:
-        loss, act = partial(count_contents, database, numbers), partial(database.delete_sources, numbers)
-    else:
-        loss = partial(count_contents, database, [source], numbers)
-        act = partial(database.delete_targets, source, numbers)
-    return _destroy(database, loss, act, confirm)
+        sources = selection.sources(database)
+        count_loss = partial(count_contents, database, sources)
+        return _destroy(database, count_loss, partial(database.delete_sources, sources), confirm)
+    targets = [target.number for target in selected_targets(database.entry(source), selection)]
+    count_loss = partial(count_contents, database, [source], targets)
+    return _destroy(database, count_loss, partial(database.delete_targets, source, targets), confirm)
 
 
 def clear(database: Database, *, confirm: Confirm | None = None) -> Deleted:
+    """Delete everything, campaigns too."""
     return _destroy(database, partial(count_contents, database), database.clear, confirm)
 
 
 def _destroy(
-    database: Database, loss: Callable[[], Contents], act: Callable[[], None], confirm: Confirm | None
+    database: Database, count_loss: Callable[[], Contents], act: Callable[[], None], confirm: Confirm | None
 ) -> Deleted:
+    """Act once the loss is confirmed, and only if it is still the same."""
     # Other writers must not wait while someone thinks about the question.
-    agreed = loss() if confirm else None
+    agreed = count_loss() if confirm else None
     if confirm and agreed and (agreed.has_judgments or agreed.campaigns):
         confirm(str(agreed))
     with database.transaction():
-        lost = loss()
+        lost = count_loss()
         if agreed not in (None, lost):
             raise _changed_meanwhile(database)
         act()
@@ -81,7 +82,10 @@ def edit_items(
     move: Sequence[tuple[int, int]] = (),
     confirm: Confirm | None = None,
 ) -> Entry:
-    """Items are named by their positions before the call. Moves come last, and give the new position."""
+    """Change a source's information items, and return its new entry.
+
+    Items are named by their positions before the call. Moves come last, and give the new position.
+    """
     entry, edit = database.entry(source), edit or {}
     if not (add or edit or delete or move):
         return entry
@@ -96,13 +100,15 @@ def edit_items(
     if not all(map(sentence_key, (*add, *edit.values()))):
         raise InputError("an information item is empty. Describe it in a few words.")
     items: list[tuple[int | None, str]] = [
-        *((at, edit.get(at, text)) for at, text in enumerate(entry.items) if at not in delete),
-        *((None, text) for text in add),
+        (position, edit.get(position, text))
+        for position, text in enumerate(entry.items)
+        if position not in delete
     ]
+    items += [(None, text) for text in add]
     for position, goal in move:
         if not 0 <= goal < len(items):
             raise InputError(f"an item cannot move to {goal}. Choose a position from 0 to {len(items) - 1}.")
-        items.insert(goal, items.pop([at for at, _ in items].index(position)))
+        items.insert(goal, items.pop([old_position for old_position, _ in items].index(position)))
 
     lost = sum(verdict_count(entry, position) for position in set(delete))
     if lost and confirm:
@@ -114,15 +120,17 @@ def edit_items(
         database.set_items(source, items)
         edited = database.entry(source)
     if lost:
-        issue_warning(f"{plural(lost, 'verdict')} went with what was deleted.")
+        issue_warning(
+            WarningRecord(f"{plural(lost, 'verdict')} went with what was deleted.", "verdicts-lost")
+        )
     for position, text in edit.items():
-        if sentence_key(text) != sentence_key(entry.items[position]) and (
-            count := verdict_count(entry, position)
-        ):
-            issue_warning(
+        count = verdict_count(entry, position)
+        if count and sentence_key(text) != sentence_key(entry.items[position]):
+            message = (
                 f"item {position} had {plural(count, 'verdict')} under its old wording. They stay: check "
                 "them if its meaning has changed."
             )
+            issue_warning(WarningRecord(message, "item-reworded"))
     return edited
 
 
@@ -137,7 +145,10 @@ def judge_pair(
     campaign: str = "",
     language_pair: str | None = None,
 ) -> tuple[Entry, Target]:
-    """Each sentence is a number or a text, and a new pair is added. A score of -1 withdraws the judge's."""
+    """Judge a pair, which is added if it is new, and return its entry and its target.
+
+    Each sentence is a number or a text. A score of -1 withdraws the judge's.
+    """
     with database.transaction():
         source_text = database.entry(source).source if isinstance(source, int) else source
         text = sentence(target) if isinstance(target, str) else _target_text(database, source_text, target)
@@ -152,12 +163,13 @@ def judge_pair(
         )
         source_number, target_number = cast(tuple[int, int], find_pair(database, source_text, text))
         entry = database.entry(source_number, language_pair=language_pair)
-    judged = next(each for each in entry.targets if each.number == target_number)
+    judged = next(stored for stored in entry.targets if stored.number == target_number)
     if score is not None and judged.score is not None and judged.score != score:
-        issue_warning(
-            f"the pair's score is {judged.score:.4g}, because it has other current judgments."
-            + advice(f" See them with: db list --source {entry.number} --select {judged.number} --history")
+        message = f"the pair's score is {judged.score:.4g}, because it has other current judgments."
+        message += advice(
+            f" See them with: db list --source {entry.number} --select {judged.number} --history"
         )
+        issue_warning(WarningRecord(message, "score-averaged"))
     return entry, judged
 
 

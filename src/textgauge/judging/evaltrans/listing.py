@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from datetime import datetime
-from itertools import groupby
+from itertools import filterfalse, groupby
 
 from textgauge.core.entries import Entry, Target, sentence_key
 from textgauge.core.key import Key
@@ -12,21 +12,21 @@ from textgauge.report.report import Report
 from textgauge.report.table import Cell, Table
 from textgauge.store import languages
 from textgauge.store.conflicts import Changes
-from textgauge.store.database import (
-    Database,
+from textgauge.store.contents import Event
+from textgauge.store.database import Database
+from textgauge.store.judgments import describe_ranking
+from textgauge.store.queries import (
     check_known_language,
+    dimensions_in_use,
     entries_by_pair,
     language_names,
     pooled_entries,
 )
-from textgauge.store.judgments import ranking_text
-from textgauge.store.queries import dimensions_in_use
-from textgauge.store.reading import Event
-from textgauge.store.scales import describe_scale, ends
+from textgauge.store.scales import describe_scale, gives_score
 
 
 def selected_targets(entry: Entry, selection: Selection = EVERYTHING) -> list[Target]:
-    """The best first, and the unjudged last."""
+    """Return the selected targets, the best first and the unjudged last."""
     sentences = sentences_of(selection)
     in_files = [target.number for target in entry.targets if sentence_key(target.text) in sentences]
     chosen = set(selected_among(selection, [target.number for target in entry.targets], in_files, "target"))
@@ -35,6 +35,7 @@ def selected_targets(entry: Entry, selection: Selection = EVERYTHING) -> list[Ta
 
 
 def rows_report(header: Sequence[str], rows: Iterable[Sequence[Cell]], title: str = "") -> Report:
+    """Return a report of one plain table, whose column names are the keys of its records."""
     listed = list(rows)
     return Report(
         records=lambda: (dict(zip(header, row, strict=True)) for row in listed),
@@ -44,6 +45,7 @@ def rows_report(header: Sequence[str], rows: Iterable[Sequence[Cell]], title: st
 
 
 def changes_report(changes: Changes) -> Report:
+    """Return the counts of an import."""
     counts = asdict(changes)
     del counts["warnings"]
     added = ("sources", "targets", "judgments", "rankings", "verdicts")
@@ -52,27 +54,28 @@ def changes_report(changes: Changes) -> Report:
 
 
 def info_report(database: Database) -> Report:
+    """Return a database's counts, language pairs and dimensions."""
     with database.snapshot():
-        facts: dict[str, Cell] = {**asdict(database.counts()), "version_id": database.version_id}
+        counts: dict[str, Cell] = {**asdict(database.counts()), "version_id": database.version_id}
         dimensions, pairs = dimensions_in_use(database), languages.distinct(language_names(database))
-    rows = [(name.replace("_", " "), value) for name, value in facts.items() if isinstance(value, int)]
-    notes = [f"Version: {facts['version_id']}"] if facts["version_id"] else []
+    rows = [(name.replace("_", " "), value) for name, value in counts.items() if isinstance(value, int)]
+    notes = [f"Version: {counts['version_id']}"] if counts["version_id"] else []
     notes += [f"Language pairs: {', '.join(pairs)}"] if pairs else []
     tables = [Table(("", "count"), rows, notes)]
     if dimensions:
         scales = [
-            (name, describe_scale(scale), main, main and ends(scale)[0] is not None, count)
+            (name, describe_scale(scale), main, main and gives_score(scale), count)
             for name, scale, main, count in dimensions
         ]
         tables.append(Table(("dimension", "scale", "main", "in the 0-10 score", "judgments"), scales))
-    record = {**facts, "dimensions": [dimension.name for dimension in dimensions], "language_pairs": pairs}
+    record = {**counts, "dimensions": [dimension.name for dimension in dimensions], "language_pairs": pairs}
     return Report(records=lambda: [record], tables=lambda: tables)
 
 
 def sources_report(
     database: Database, *, selection: Selection = EVERYTHING, language: str | None = None
 ) -> Report:
-    """A target counts once, in however many language pairs it is judged."""
+    """Return the list of sources. A target counts once, in however many language pairs it is judged."""
     check_known_language(database, language)
     numbers = None if selection.is_everything else selection.sources(database)
     parts: Iterable[Entry]
@@ -91,7 +94,7 @@ def sources_report(
 def source_report(
     database: Database, source: int, *, selection: Selection = EVERYTHING, language: str | None = None
 ) -> Report:
-    """A source's targets, with a row for each language pair that one is in."""
+    """Return a source's targets, with a row for each language pair that one is in."""
     check_known_language(database, language)
     whole = database.entry(source)
     chosen = {target.number for target in selected_targets(whole, selection)}
@@ -105,6 +108,7 @@ def source_report(
 
 
 def targets_report(entry: Entry, targets: Iterable[Target], language_pair: str = "") -> Report:
+    """Return these of a source's targets, in one language pair or in none."""
     return _targets_report(entry, [(language_pair, target) for target in targets])
 
 
@@ -122,12 +126,13 @@ def _targets_report(entry: Entry, targets: Sequence[tuple[str, Target]]) -> Repo
 
 
 def verdict_count(entry: Entry, position: int) -> int:
-    """How many targets have a verdict on this item."""
+    """Return how many targets have a verdict on an item."""
     return sum(target.verdicts[position] is not None for target in entry.targets)
 
 
 def items_report(entry: Entry) -> Report:
-    rows = ((entry.number, at, verdict_count(entry, at), text) for at, text in enumerate(entry.items))
+    """Return a source's information items, each with the number of its verdicts."""
+    rows = ((entry.number, item, verdict_count(entry, item), text) for item, text in enumerate(entry.items))
     return rows_report(("source", "item", "verdicts", "text"), rows, _title(entry))
 
 
@@ -138,7 +143,7 @@ def selected_history(
     selection: Selection = EVERYTHING,
     language: str | None = None,
 ) -> Iterable[Event]:
-    """Given a source, the selection is one of its targets."""
+    """Return the history of the selected sources or, given a source, of its selected targets."""
     check_known_language(database, language)
     events: Iterable[Event]
     if source is None:
@@ -149,14 +154,15 @@ def selected_history(
         events = (event for event in of_source if selection.is_everything or event.target in targets)
     if not language:
         return events
-    return (
-        each
-        for each in events
-        if not (each.language_pair and languages.others([each.language_pair], language))
-    )
+
+    def is_of_other_pair(event: Event) -> bool:
+        return bool(event.language_pair and languages.others([event.language_pair], language))
+
+    return filterfalse(is_of_other_pair, events)
 
 
 def history_report(events: Iterable[Event]) -> Report:
+    """Return a row for each event. The table leaves out the columns that are empty."""
     header = (
         "made",
         "superseded",
@@ -168,27 +174,26 @@ def history_report(events: Iterable[Event]) -> Report:
         "campaign",
         "value",
     )
-    rows = [
-        (
-            *(
-                _time(event.made),
-                _time(event.superseded),
-                event.source,
-                event.target,
-                *(event.key or Key(language_pair=event.language_pair)),
-            ),
-            *(event.dimension, event.judge, event.campaign or None, _value(event)),
-        )
-        for event in events
-    ]
+    rows = [_history_row(event) for event in events]
 
     def tables() -> list[Table]:
-        used = [at for at in range(len(header)) if not rows or any(row[at] is not None for row in rows)]
-        cells = [["" if row[at] is None else row[at] for at in used] for row in rows]
-        return [Table([header[at].replace("_", " ") for at in used], cells)]
+        used = [
+            column
+            for column in range(len(header))
+            if not rows or any(row[column] is not None for row in rows)
+        ]
+        cells = [["" if row[column] is None else row[column] for column in used] for row in rows]
+        return [Table([header[column].replace("_", " ") for column in used], cells)]
 
     whole = rows_report(header, rows)
     return Report(records=whole.records, tables=tables, flat_rows=whole.flat_rows)
+
+
+def _history_row(event: Event) -> tuple[Cell, ...]:
+    times = _time(event.made), _time(event.superseded)
+    key = event.key or Key(language_pair=event.language_pair)
+    author = event.judge, event.campaign or None
+    return *times, event.source, event.target, *key, event.dimension, *author, _value(event)
 
 
 def _time(time: datetime | None) -> str | None:
@@ -197,7 +202,7 @@ def _time(time: datetime | None) -> str | None:
 
 def _value(event: Event) -> Cell:
     if event.dimension == "ranking" and isinstance(event.value, str):
-        return ranking_text(event.value)
+        return describe_ranking(event.value)
     return event.value
 
 

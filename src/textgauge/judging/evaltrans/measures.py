@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from textgauge.core.entries import Columns, Verdict
+from textgauge.core.errors import WarningRecord
 from textgauge.core.metric import Array
 from textgauge.formats.edit_costs import EditCosts
 from textgauge.judging.evaltrans.consistency import Consistency
@@ -20,6 +21,8 @@ from textgauge.store.spellings import keys_of_sentences
 
 
 class PairStatus(StrEnum):
+    """Where a pair's score comes from, or why it has none."""
+
     JUDGED = "judged"
     EXTRAPOLATED = "extrapolated"
     TOO_FAR = "too_far"  # from every judged target, for an estimate
@@ -27,7 +30,7 @@ class PairStatus(StrEnum):
 
 
 class SentencePair(NamedTuple):
-    """Both texts are as `sentence` gives them."""
+    """A segment's source and output, each as `sentence` gives it."""
 
     segment: str
     source: str
@@ -41,6 +44,8 @@ def pair_keys(pairs: Sequence[SentencePair]) -> list[tuple[str, str]]:
 
 
 class EvaluatedPair(NamedTuple):
+    """One segment of an evaluated corpus."""
+
     segment: str
     status: PairStatus
     score: float | None  # from 0 to 10
@@ -54,7 +59,7 @@ class EvaluatedPair(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Evaluation:
-    """A measure is None where no pair has what it needs."""
+    """EvalTrans's measures of a corpus. Each is None where no pair has what it needs."""
 
     sser: float | None
     esser: float | None
@@ -75,21 +80,22 @@ class Evaluation:
     # From `extrapolate_corpus`: the database's leave-one-out test, and how many sources it is a sample of.
     consistency: Consistency | None = None
     sampled_from: int | None = None
-    warnings: tuple[str, ...] = ()
+    warnings: tuple[WarningRecord, ...] = ()
 
     @property
     def total(self) -> int:
+        """The number of pairs."""
         return len(self.pairs)
 
 
-class _Stored(NamedTuple):
+class _StoredTarget(NamedTuple):
     source_number: int
     number: int
     verdicts: tuple[Verdict | None, ...]
 
 
 class CorpusEntries:
-    """What a corpus needs of the entries that it is shown, so that these can be streamed."""
+    """What a corpus needs of a database's entries, which are shown to it one at a time."""
 
     def __init__(self, pairs: Sequence[SentencePair]) -> None:
         self.pairs = pairs
@@ -99,68 +105,68 @@ class CorpusEntries:
             self.unseen.setdefault(source, set()).add(target)
         self.judged: dict[str, JudgedTranslations] = {}
         self.numbers: dict[str, int] = {}
-        self.stored: dict[tuple[str, str], _Stored] = {}
+        self.stored: dict[tuple[str, str], _StoredTarget] = {}
 
-    def see(self, entry: Columns) -> JudgedTranslations:
-        """Also gives the entry's judged targets, so that a caller need not gather them again."""
+    def take(self, entry: Columns) -> JudgedTranslations:
+        """Keep what the corpus needs of an entry, and return the entry's judged targets."""
         judged = JudgedTranslations.of(entry)
-        if own := self.unseen.pop(entry.source, None):
+        if targets := self.unseen.pop(entry.source, None):
             self.judged[entry.source], self.numbers[entry.source] = judged, entry.number
-            for target in own:
+            for target in targets:
                 # A set would have to hash every stored text, whereas most differ from this one in length.
                 if (text := as_lines([target])) in entry.texts:
-                    at = entry.texts.index(text)
-                    self.stored[entry.source, target] = _Stored(
-                        entry.source_numbers[at], entry.numbers[at], entry.verdicts[at]
+                    index = entry.texts.index(text)
+                    self.stored[entry.source, target] = _StoredTarget(
+                        entry.source_numbers[index], entry.numbers[index], entry.verdicts[index]
                     )
         return judged
 
 
 def evaluate_pairs(
-    context: CorpusEntries,
+    entries: CorpusEntries,
     limit: DistanceLimit | None,
     costs: EditCosts | None = None,
     threads: int = 1,
     split: WordSplit = "auto",
 ) -> Evaluation:
-    """A pair that the corpus repeats counts each time."""
-    pairs, judged, numbers, stored = context.pairs, context.judged, context.numbers, context.stored
-    segments, sources, targets = zip(*pairs, strict=True)
-    known = [stored.get(key) for key in context.keys]
-    source_keys, target_keys = zip(*context.keys, strict=True)
-    verdicts = Counter(verdict for each in known if each for verdict in each.verdicts if verdict)
+    """Measure a corpus that has taken the entries of its sources. A repeated pair counts each time."""
+    source_keys, target_keys = zip(*entries.keys, strict=True)
+    nearest = look_up(entries.judged, source_keys, target_keys, native_costs(costs), threads, split)
+    rows = esser_rows(nearest, entries.judged, source_keys, target_keys, limit)
+    scores = np.where(far_counts(rows) > 0, math.nan, nearest.score)
+    is_judged = nearest.identical > 0
+    has_neighbour = ~np.isnan(nearest.score)
+    has_reference = ~np.isnan(nearest.edits)
+    # Each of the three conditions implies the one before, so their sum ranks the statuses.
+    by_rank = (PairStatus.UNSCORABLE, PairStatus.TOO_FAR, PairStatus.EXTRAPOLATED, PairStatus.JUDGED)
+    statuses = [
+        by_rank[rank] for rank in (has_neighbour.astype(int) + ~np.isnan(scores) + is_judged).tolist()
+    ]
 
-    found = look_up(judged, source_keys, target_keys, native_costs(costs), threads, split)
-    rows = esser_rows(found, judged, source_keys, target_keys, limit)
-    is_judged, has_neighbour, has_reference = (
-        found.identical > 0,
-        ~np.isnan(found.score),
-        ~np.isnan(found.edits),
-    )
-    scores = np.where(far_counts(rows) > 0, math.nan, found.score)
-    ranked = (PairStatus.UNSCORABLE, PairStatus.TOO_FAR, PairStatus.EXTRAPOLATED, PairStatus.JUDGED)
-    statuses = [ranked[rank] for rank in (has_neighbour.astype(int) + ~np.isnan(scores) + is_judged).tolist()]
-    columns = map(_optional, (scores, found.distance, mwer(found.edits, found.reference_length)))
-    places = (
-        [
-            each.source_number if each else numbers.get(key)
-            for each, key in zip(known, source_keys, strict=True)
-        ],
-        [each.number if each else None for each in known],
-    )
-    sums = np.nansum([[found.edits], [found.reference_length]], axis=2)
+    stored = [entries.stored.get(key) for key in entries.keys]
+    source_numbers = [
+        target.source_number if target else entries.numbers.get(source)
+        for target, source in zip(stored, source_keys, strict=True)
+    ]
+    target_numbers = [target.number if target else None for target in stored]
+    segments, sources, targets = zip(*entries.pairs, strict=True)
+    measures = map(_optional, (scores, nearest.distance, mwer(nearest.edits, nearest.reference_length)))
+    columns = (segments, statuses, *measures, source_numbers, target_numbers, sources, targets)
+
+    total_edits, total_length = np.nansum([[nearest.edits], [nearest.reference_length]], axis=2)
+    verdicts = Counter(verdict for target in stored if target for verdict in target.verdicts if verdict)
 
     def error_rate(*correct: Verdict) -> float | None:
         total = verdicts.total()
-        return 100 * (total - sum(verdicts[each] for each in correct)) / total if total else None
+        return 100 * (total - sum(verdicts[verdict] for verdict in correct)) / total if total else None
 
     return Evaluation(
-        sser=_mean(sser(found.score[is_judged])),
+        sser=_mean(sser(nearest.score[is_judged])),
         esser=next(_optional(esser(rows.sum(axis=0, keepdims=True)))),
-        mwer=float(mwer(*sums)[0]) if has_reference.any() else None,
+        mwer=float(mwer(total_edits, total_length)[0]) if has_reference.any() else None,
         ier=error_rate(Verdict.OK),
         iser=error_rate(Verdict.OK, Verdict.SYNTAX),
-        distance=_mean(relative_distance(found)[has_neighbour]),
+        distance=_mean(relative_distance(nearest)[has_neighbour]),
         judged=statuses.count(PairStatus.JUDGED),
         extrapolated=statuses.count(PairStatus.EXTRAPOLATED),
         too_far=statuses.count(PairStatus.TOO_FAR),
@@ -169,11 +175,7 @@ def evaluate_pairs(
         unscorable=statuses.count(PairStatus.UNSCORABLE),
         without_reference=int((~has_reference).sum()),
         verdicts=verdicts.total(),
-        pairs=list(
-            map(
-                EvaluatedPair._make, zip(segments, statuses, *columns, *places, sources, targets, strict=True)
-            )
-        ),
+        pairs=list(map(EvaluatedPair._make, zip(*columns, strict=True))),
     )
 
 

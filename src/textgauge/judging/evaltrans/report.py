@@ -1,37 +1,60 @@
-"""Named figures, each of which may be undefined for a reason, as records and as a table."""
+"""The reports and files of EvalTrans's commands: evaluation, consistency, comparison and training."""
 
 import io
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, astuple
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple, get_args
 
 from textgauge.core.arguments import File, Names, names_among
 from textgauge.core.errors import InputError, advice, plural
-from textgauge.io.output import atomic_write
+from textgauge.io.output import atomic_write, write_csv
 from textgauge.judging.evaltrans.consistency import Consistency
-from textgauge.judging.evaltrans.edit_costs import Training
 from textgauge.judging.evaltrans.measures import EvaluatedPair, Evaluation
 from textgauge.judging.evaltrans.similar import SimilarTarget, TargetDiff, WordEdit
 from textgauge.report.report import Format, Record, Report
-from textgauge.report.table import Cell, Table, tsv_line
+from textgauge.report.table import Cell, Table
+
+if TYPE_CHECKING:
+    from textgauge.judging.evaltrans.edit_costs import Training
+    from textgauge.report.plots import Cloud
+
+Test = Literal["extrapolation", "wer"]
+TESTS: tuple[Test, ...] = get_args(Test)
+NO_NEIGHBOUR = "no source has two judged targets"
+
+_TITLES = {"extrapolation": "Extrapolation consistency", "wer": "WER consistency"}
+_PLOT_SUFFIXES = (".svg", ".png", ".html")
+_FORMATS: dict[str, Format] = {".json": "json", ".tsv": "tsv", ".md": "markdown", ".tex": "latex"}
+_PAIR_HEADER = ["segment", "status", "score", "distance", "mWER", "source no.", "target no."]
+_MARKS = {
+    WordEdit.SAME: "{new}",
+    WordEdit.NEW: "[+ {new}]",
+    WordEdit.CHANGED: "[{old} > {new}]",
+    WordEdit.DELETED: "[- {old}]",
+}
+_LEGEND = "[+ new]  [old > changed]  [- deleted]"
 
 
 class Figure(NamedTuple):
+    """A named number of a report, which may be undefined for a reason."""
+
     name: str
     label: str
     value: float | int | None
     reason: str | None = None  # why there would be no value
 
 
-def figure_records(figures: Iterable[Figure]) -> Iterator[Record]:
+def _figure_records(figures: Iterable[Figure]) -> Iterator[Record]:
     for name, _, value, reason in figures:
         yield {"metric": name, "score": value, "reason": reason if value is None else None}
 
 
-def figure_table(
+def _figure_table(
     figures: Sequence[Figure], decimals: int, notes: Sequence[str] = (), title: str = ""
 ) -> Table:
+    """Return the figures as a table, with a note on why any is undefined."""
     undefined: dict[str | None, list[str]] = {}
     for figure in figures:
         if figure.value is None:
@@ -41,123 +64,10 @@ def figure_table(
     return Table(["measure", "value"], rows, [*reasons, *notes], decimals, title)
 
 
-if TYPE_CHECKING:
-    from textgauge.report.plots import Cloud
-
-Test = Literal["extrapolation", "wer"]
-TESTS: tuple[Test, ...] = get_args(Test)
-NO_NEIGHBOUR = "no source has two judged targets"
-
-_TITLES = {"extrapolation": "Extrapolation consistency", "wer": "WER consistency"}
-_PLOT_SUFFIXES = (".svg", ".png", ".html")
+# db evaluate and db extrapolate
 
 
-def chosen_tests(tests: Names) -> list[Test]:
-    """In the order of `TESTS`, and both by default."""
-    asked = names_among("test", tests, TESTS)
-    return [test for test in TESTS if test in (asked or TESTS)]
-
-
-def _test_figures(result: Consistency, name: Test) -> Iterator[Figure]:
-    test = getattr(result, name)
-    if name == "extrapolation":
-        empty, lacking, value = NO_NEIGHBOUR, "judged target", "estimate"
-        yield Figure("absolute_difference", "mean absolute difference", result.absolute_difference, empty)
-        yield Figure("signed_difference", "mean signed difference", result.signed_difference, empty)
-        yield Figure("ee", "|EE|", result.ee, empty)
-    else:
-        empty, lacking, value = "no judged target has a reference other than itself", "reference", "mWER"
-    reason = f"the {value} or the score is the same for all targets" if len(test) else empty
-    yield Figure("pearson", f"Pearson's r, {value} and score", test.pearson, reason)
-    yield Figure("targets", "targets tested", len(test))
-    yield Figure("skipped", f"skipped: no other {lacking}", test.skipped)
-    yield Figure("sources", "sources", result.sources)
-
-
-def _test_tables(result: Consistency, tests: Sequence[Test], decimals: int) -> Iterator[Table]:
-    for name in tests:
-        notes = ["Differences are estimated minus true scores, from 0 to 10. |EE| is on the scale of SSER."]
-        own = notes if name == "extrapolation" else []
-        yield figure_table(list(_test_figures(result, name)), decimals, own, _TITLES[name])
-
-
-def consistency_report(result: Consistency, *, tests: Sequence[Test] = TESTS, decimals: int = 2) -> Report:
-    return Report(
-        records=lambda: (
-            {"test": name, **record}
-            for name in tests
-            for record in figure_records(_test_figures(result, name))
-        ),
-        tables=lambda: _test_tables(result, tests, decimals),
-    )
-
-
-def write_consistency_pairs(result: Consistency, *, file: File, tests: Names = None) -> None:
-    """A row for each target, with an empty cell where a test has no value. TSV, or CSV by the name."""
-    chosen = chosen_tests(tests)
-    rows: dict[tuple[int, int, float], list[float | None]] = {}
-    for column, name in enumerate(chosen):
-        test = getattr(result, name)
-        keys = zip(test.sources.tolist(), test.targets.tolist(), test.scores.tolist(), strict=True)
-        for key, value in zip(keys, test.values.tolist(), strict=True):
-            rows.setdefault(key, [None] * len(chosen))[column] = value
-    header = ["source", "target", *("mwer" if name == "wer" else "estimate" for name in chosen), "score"]
-    separator = "," if Path(file).suffix.lower() == ".csv" else "\t"
-    with atomic_write(file) as out:
-        out.write(f"{separator.join(header)}\n".encode())
-        for (source, target, score), values in rows.items():
-            out.write(tsv_line([source, target, *values, score]).replace("\t", separator).encode() + b"\n")
-
-
-def clouds(result: Consistency, tests: Sequence[Test] = TESTS) -> list["Cloud"]:
-    """What `report.plots.cloud_plot` draws."""
-    from textgauge.report.plots import Cloud
-
-    estimates, rates = result.extrapolation, result.wer
-    drawn = {
-        "extrapolation": (estimates.values, estimates.scores, "estimate from the other targets", True),
-        "wer": (rates.values, rates.scores, "mWER against the other references (%)", False),
-    }
-    return [Cloud(_TITLES[name], *drawn[name], "judged score") for name in tests]
-
-
-def plot_suffix(path: File) -> str:
-    if (suffix := Path(path).suffix.lower()) not in _PLOT_SUFFIXES:
-        raise InputError(f"a plot's name must end in one of {', '.join(_PLOT_SUFFIXES)}.", file=str(path))
-    return suffix
-
-
-def write_consistency_plot(result: Consistency, *, file: File, tests: Names = None) -> None:
-    """SVG, PNG, or a page with the figures too, by the name."""
-    from textgauge.report.page import render_page
-    from textgauge.report.plots import cloud_image, cloud_plot
-
-    chosen = chosen_tests(tests)
-    if (suffix := plot_suffix(file)) == ".html":
-        plots = [cloud_plot([cloud._replace(title="")]) for cloud in clouds(result, chosen)]
-        sections = zip(_test_tables(result, chosen, 2), plots, strict=True)
-        content = render_page("consistency.html", sections=sections, warnings=result.warnings).encode()
-    else:
-        content = cloud_image(clouds(result, chosen), suffix[1:])
-    with atomic_write(file) as out:
-        out.write(content)
-
-
-_FORMATS: dict[str, Format] = {".json": "json", ".tsv": "tsv", ".md": "markdown", ".tex": "latex"}
-_PAIR_HEADER = [
-    "segment",
-    "status",
-    "score",
-    "distance",
-    "mWER",
-    "source no.",
-    "target no.",
-    "source",
-    "target",
-]
-
-
-def _figures(result: Evaluation) -> Iterator[Figure]:
+def _corpus_figures(result: Evaluation) -> Iterator[Figure]:
     no_neighbour, no_verdict = "no source has a judged target", "no pair has a verdict on an information item"
     too_many = "too many outputs are unlike every judged translation of their source"
     yield Figure("sser", "SSER", result.sser, "no pair is judged")
@@ -187,7 +97,7 @@ def _figures(result: Evaluation) -> Iterator[Figure]:
         yield Figure("database_sources", "sources in the database", result.sampled_from or check.sources)
 
 
-def _notes(result: Evaluation) -> Iterator[str]:
+def _corpus_notes(result: Evaluation) -> Iterator[str]:
     if result.distance_limit is not None and (result.extrapolated or result.too_far):
         yield "Beyond the distance limit, in edits per word, an output gets no estimate. " + (
             "The limit comes from the leave-one-out error."
@@ -203,7 +113,7 @@ def _notes(result: Evaluation) -> Iterator[str]:
 
 
 def _next_steps(result: Evaluation) -> Iterator[str]:
-    """These are for the screen. A report file is the same from a command and from a page."""
+    """Yield advice for the screen. A report file is the same from a command and from a page."""
     if result.consistency:
         if result.sampled_from:
             yield advice("'textgauge db check' tests all.", page="The Consistency page tests all.")
@@ -218,7 +128,7 @@ def _next_steps(result: Evaluation) -> Iterator[str]:
 
 
 def report_title(*, target: str, source: str | None, language: str | None, costs: str | None) -> str:
-    """From the names of the files, so that a saved report says what it measured."""
+    """Return a title from the names of the files, so that a saved report says what it measured."""
     given = {"Evaluation of": target, "sources from": source, "language": language, "weighted by": costs}
     return ", ".join(f"{words} {name}" for words, name in given.items() if name)
 
@@ -232,19 +142,20 @@ def evaluation_report(
     title: str = "",
     is_file: bool = False,
 ) -> Report:
-    """With `segments`, a record for each pair follows, whose metric is `pair`."""
-    width = len(_PAIR_HEADER) - (0 if texts else 2)
+    """Return a corpus's measures. With `segments`, a record for each pair follows, whose metric is `pair`."""
+    header = [*_PAIR_HEADER, "source", "target"] if texts else _PAIR_HEADER
+    width = len(header)
 
     def records() -> Iterator[Record]:
-        yield from figure_records(_figures(result))
+        yield from _figure_records(_corpus_figures(result))
         for pair in result.pairs if segments else ():
             yield {"metric": "pair", **dict(zip(EvaluatedPair._fields[:width], pair, strict=False))}
 
     def tables() -> Iterator[Table]:
-        notes = [*_notes(result), *(() if is_file else _next_steps(result))]
-        yield figure_table(list(_figures(result)), decimals, notes, title)
+        notes = [*_corpus_notes(result), *(() if is_file else _next_steps(result))]
+        yield _figure_table(list(_corpus_figures(result)), decimals, notes, title)
         if segments:
-            yield Table(_PAIR_HEADER[:width], [pair[:width] for pair in result.pairs], decimals=decimals)
+            yield Table(header, [pair[:width] for pair in result.pairs], decimals=decimals)
 
     return Report(records=records, tables=tables)
 
@@ -252,63 +163,185 @@ def evaluation_report(
 def write_evaluation_report(
     result: Evaluation, *, file: File, title: str = "", texts: bool = True, decimals: int = 2
 ) -> None:
-    """The measures and every pair: as text, or as JSON, TSV, Markdown or LaTeX if the name ends so."""
+    """Write a corpus's measures and every pair, as `--report` of `textgauge db evaluate` does.
+
+    Args:
+        result: What `evaluate_corpus` or `extrapolate_corpus` returned.
+        file: Where to write: as text, unless its name ends in .json, .tsv, .md or .tex.
+        title: A line above the measures.
+        texts: Whether each pair's row has its source and its target.
+        decimals: How many decimals a table shows.
+    """
     format = _FORMATS.get(Path(file).suffix.lower(), "text")
     content = io.StringIO()
-    evaluation_report(result, segments=True, texts=texts, decimals=decimals, title=title, is_file=True).write(
-        format, content, result.warnings
+    report = evaluation_report(
+        result, segments=True, texts=texts, decimals=decimals, title=title, is_file=True
     )
+    report.write(format, content, result.warnings)
     if format == "text":
         content.writelines(f"\nwarning: {warning}\n" for warning in result.warnings)
     with atomic_write(file) as out:
         out.write(content.getvalue().encode(errors="backslashreplace"))
 
 
-_MARKS = {
-    WordEdit.SAME: "{new}",
-    WordEdit.NEW: "[+ {new}]",
-    WordEdit.CHANGED: "[{old} > {new}]",
-    WordEdit.DELETED: "[- {old}]",
-}
-_KEY = "[+ new]  [old > changed]  [- deleted]"
+# db check
+
+
+def chosen_tests(tests: Names) -> list[Test]:
+    """Return the named tests in the order of `TESTS`, and by default both."""
+    asked = names_among("test", tests, TESTS)
+    return [test for test in TESTS if test in (asked or TESTS)]
+
+
+def _test_figures(result: Consistency, name: Test) -> Iterator[Figure]:
+    test = getattr(result, name)
+    if name == "extrapolation":
+        empty, lacking, value = NO_NEIGHBOUR, "judged target", "estimate"
+        yield Figure("absolute_difference", "mean absolute difference", result.absolute_difference, empty)
+        yield Figure("signed_difference", "mean signed difference", result.signed_difference, empty)
+        yield Figure("ee", "|EE|", result.ee, empty)
+    else:
+        empty, lacking, value = "no judged target has a reference other than itself", "reference", "mWER"
+    reason = f"the {value} or the score is the same for all targets" if len(test) else empty
+    yield Figure("pearson", f"Pearson's r, {value} and score", test.pearson, reason)
+    yield Figure("targets", "targets tested", len(test))
+    yield Figure("skipped", f"skipped: no other {lacking}", test.skipped)
+    yield Figure("sources", "sources", result.sources)
+
+
+def _test_tables(result: Consistency, tests: Sequence[Test], decimals: int) -> Iterator[Table]:
+    note = "Differences are estimated minus true scores, from 0 to 10. |EE| is on the scale of SSER."
+    for name in tests:
+        notes = [note] if name == "extrapolation" else []
+        yield _figure_table(list(_test_figures(result, name)), decimals, notes, _TITLES[name])
+
+
+def consistency_report(result: Consistency, *, tests: Sequence[Test] = TESTS, decimals: int = 2) -> Report:
+    """Return the figures of these consistency tests."""
+    return Report(
+        records=lambda: (
+            {"test": name, **record}
+            for name in tests
+            for record in _figure_records(_test_figures(result, name))
+        ),
+        tables=lambda: _test_tables(result, tests, decimals),
+    )
+
+
+def write_consistency_pairs(result: Consistency, *, file: File, tests: Names = None) -> None:
+    """Write each target's score beside its estimate and its mWER, as `textgauge db check --pairs` does.
+
+    A cell is empty where a test has no value for the target.
+
+    Args:
+        result: What `check_database` returned.
+        file: Where to write: CSV if its name ends in .csv, and otherwise TSV.
+        tests: "extrapolation", "wer", or a list of them. By default both.
+    """
+    chosen = chosen_tests(tests)
+    rows: dict[tuple[int, int, float], list[float | None]] = {}
+    for column, name in enumerate(chosen):
+        test = getattr(result, name)
+        keys = zip(test.sources.tolist(), test.targets.tolist(), test.scores.tolist(), strict=True)
+        for key, value in zip(keys, test.values.tolist(), strict=True):
+            rows.setdefault(key, [None] * len(chosen))[column] = value
+    header = ["source", "target", *("mwer" if name == "wer" else "estimate" for name in chosen), "score"]
+    table = ([source, target, *values, score] for (source, target, score), values in rows.items())
+    write_csv(file, chain([header], table), delimiter="," if Path(file).suffix.lower() == ".csv" else "\t")
+
+
+def clouds(result: Consistency, tests: Sequence[Test] = TESTS) -> list["Cloud"]:
+    """Return the scatter plots of these tests, for `report.plots.cloud_plot`."""
+    from textgauge.report.plots import Cloud
+
+    estimates, rates = result.extrapolation, result.wer
+    drawn = {
+        "extrapolation": (estimates.values, estimates.scores, "estimate from the other targets", True),
+        "wer": (rates.values, rates.scores, "mWER against the other references (%)", False),
+    }
+    return [Cloud(_TITLES[name], *drawn[name], "judged score") for name in tests]
+
+
+def plot_suffix(path: File) -> str:
+    """Return the ending of a plot's name, or refuse one that is of no format."""
+    if (suffix := Path(path).suffix.lower()) not in _PLOT_SUFFIXES:
+        raise InputError(f"a plot's name must end in one of {', '.join(_PLOT_SUFFIXES)}.", file=str(path))
+    return suffix
+
+
+def write_consistency_plot(result: Consistency, *, file: File, tests: Names = None) -> None:
+    """Plot the tests' values against the judged scores, as `textgauge db check --plot` does.
+
+    Args:
+        result: What `check_database` returned.
+        file: Where to write. Its name ends in .svg, .png, or .html for a page that has the figures too.
+        tests: "extrapolation", "wer", or a list of them. By default both.
+    """
+    from textgauge.report.page import render_page
+    from textgauge.report.plots import cloud_image, cloud_plot
+
+    chosen = chosen_tests(tests)
+    if (suffix := plot_suffix(file)) == ".html":
+        plots = [cloud_plot([cloud._replace(title="")]) for cloud in clouds(result, chosen)]
+        sections = zip(_test_tables(result, chosen, 2), plots, strict=True)
+        content = render_page("consistency.html", sections=sections, warnings=result.warnings).encode()
+    else:
+        content = cloud_image(clouds(result, chosen), suffix[1:])
+    with atomic_write(file) as out:
+        out.write(content)
+
+
+# db compare. The kind of each edit is spelt out, so that none needs colour.
 
 
 def _diff(comparison: TargetDiff) -> str:
     return " ".join(_MARKS[change].format(old=old, new=new) for change, old, new in comparison.steps)
 
 
-def _record(comparison: TargetDiff) -> Record:
+def _diff_record(comparison: TargetDiff) -> Record:
     changes = [step.change.value for step in comparison.steps]
     texts = {"old": comparison.old, "new": comparison.new, "diff": _diff(comparison)}
     return {"distance": comparison.distance, **texts, "changes": changes}
 
 
 def comparison_report(comparison: TargetDiff) -> Report:
+    """Return two targets and the edits between them."""
     rows = [("from", comparison.old), ("to", comparison.new), ("diff", _diff(comparison))]
     distance = f"{comparison.distance:.6f}".rstrip("0").removesuffix(".")
     return Report(
-        records=lambda: [_record(comparison)], tables=lambda: [Table(["distance", distance], rows, [_KEY])]
+        records=lambda: [_diff_record(comparison)],
+        tables=lambda: [Table(["distance", distance], rows, [_LEGEND])],
     )
 
 
 def similar_report(similar: Sequence[SimilarTarget]) -> Report:
-    rows: list[list[Cell]] = [
-        [target.score, "!" * each.marks, target.number, int(each.comparison.distance), _diff(each.comparison)]
-        for each in similar
-        for target in [each.target]
-    ]
-    note = f"Each shows how it differs from the given target: {_KEY}" if rows else "No target is judged yet."
+    """Return the similar targets, each with its differences from the given one."""
+
+    def records() -> Iterator[Record]:
+        for match in similar:
+            about_target = {"target": match.target.number, "score": match.target.score, "marks": match.marks}
+            yield {**about_target, **_diff_record(match.comparison)}
+
+    def row(match: SimilarTarget) -> list[Cell]:
+        target, comparison = match.target, match.comparison
+        return [target.score, "!" * match.marks, target.number, int(comparison.distance), _diff(comparison)]
+
+    header = ["score", "marks", "target", "distance", "text"]
+    note = (
+        f"Each shows how it differs from the given target: {_LEGEND}"
+        if similar
+        else "No target is judged yet."
+    )
     return Report(
-        records=lambda: (
-            {"target": each.target.number, "score": each.target.score, "marks": each.marks}
-            | dict(_record(each.comparison))
-            for each in similar
-        ),
-        tables=lambda: [Table(["score", "marks", "target", "distance", "text"], rows, [note], decimals=1)],
+        records=records, tables=lambda: [Table(header, list(map(row, similar)), [note], decimals=1)]
     )
 
 
-def training_report(result: Training, *, decimals: int = 2) -> Report:
+# db train
+
+
+def training_report(result: "Training", *, decimals: int = 2) -> Report:
+    """Return the error before and after training edit costs."""
     parts = {"training": result.training, "held_out": result.held_out}
     notes = [
         f"Trained the costs of {plural(len(result.costs), 'edit')}.",

@@ -1,4 +1,4 @@
-"""Choosing sources of a database: by number, by the files that hold them, or all the others."""
+"""Choosing sentences of a database: by number, by the files that hold them, or by a piece of their text."""
 
 import os
 import re
@@ -14,14 +14,30 @@ from textgauge.io.text import TextFile
 from textgauge.store.database import Database
 
 _RANGE = re.compile(r"([0-9]{1,18})(?:(-)([0-9]{1,18})?)?")
+# What a keyboard types, and the marks that are printed for it. Languages differ in whether they quote with
+# single or double marks, and a typist need not know.
+_TYPED_FOR = {
+    "'": '"`´‘’‚‛“”„‟‹›«»′″ʹʺʻʼʽ＇＂「」『』〝〞〟׳״',
+    "-": "‐‑‒–—―−﹘﹣－־֊",
+}
+_AS_TYPED = str.maketrans({printed: typed for typed, marks in _TYPED_FOR.items() for printed in marks})
+# French sets a space inside its quotation marks and before some punctuation, and dashes may have them too.
+_SPACED_MARK = re.compile(r" ?(['\-;:!?%]) ?")
 
 
 @dataclass(frozen=True, kw_only=True)
 class Selection:
-    """Numbers and files accumulate. With neither, everything is selected."""
+    """Some of a database's sources, or of a source's targets. Without numbers or files, all are selected.
 
-    numbers: Sequence[int | str] = ()  # such as 3, "3,5", "10-20" or "100-"
-    files: Sequence[File] = ()  # with a sentence on each line
+    Args:
+        numbers: Numbers and ranges, such as 3, "3,5", "10-20" or "100-".
+        files: Files with a sentence on each line. These are selected as well as the numbers.
+        invert: Whether to select all the others instead.
+        encoding: The encoding of files that are not UTF-8.
+    """
+
+    numbers: Sequence[int | str] = ()
+    files: Sequence[File] = ()
     invert: bool = False
     encoding: str | None = None
 
@@ -38,39 +54,48 @@ class Selection:
 
     @property
     def is_everything(self) -> bool:
+        """Whether neither numbers nor files were given."""
         return not self.numbers and not self.files
 
     def sources(self, database: Database) -> list[int]:
-        """The numbers of the selected sources, in order."""
-        found = database.numbers(sources=sentences_of(self)) if self.files else []
-        return selected_among(self, database.numbers(), found, "source")
+        """Return the selected sources.
+
+        Args:
+            database: An open `Database`.
+
+        Returns:
+            Their numbers, in ascending order.
+        """
+        in_files = database.numbers(sources=sentences_of(self)) if self.files else []
+        return selected_among(self, database.numbers(), in_files, "source")
 
 
 EVERYTHING = Selection()
 
 
 def numbers_among(written: Iterable[int | str], known: Sequence[int], noun: str) -> set[int]:
-    """A range may span deleted numbers, but must hold at least one that exists."""
+    """Return the known numbers that these name. A range may span deleted ones, but must hold one."""
     present = set(known)
     chosen: set[int] = set()
-    for part in (part.strip() for each in written for part in str(each).split(",")):
+    for part in (part.strip() for item in written for part in str(item).split(",")):
         if not (match := _RANGE.fullmatch(part)):
             raise InputError(f"'{part}' is no number or range of {noun}s. Write them like 3,5,10-20,100-.")
         first, last = int(match[1]), int(match[3]) if match[3] else None
         if match[2]:
-            found = {number for number in known if first <= number and (last is None or number <= last)}
+            in_range = {number for number in known if first <= number and (last is None or number <= last)}
         else:
-            found = present & {first}
-        if not found:
+            in_range = present & {first}
+        if not in_range:
             where = advice("with db list", page=f"in the list of {noun}s")
             raise InputError(f"there is no {noun} {part}. Numbers start at 0; see them {where}.")
-        chosen |= found
+        chosen |= in_range
     return chosen
 
 
 def selected_among(
     selection: Selection, known: Sequence[int], in_files: Sequence[int], noun: str
 ) -> list[int]:
+    """Return the selected ones of the known numbers, given those that the selection's files name."""
     if selection.is_everything:
         return list(known)
     if selection.files and not in_files:
@@ -83,23 +108,16 @@ def selected_among(
 
 
 def sentences_of(selection: Selection) -> set[str]:
-    found: set[str] = set()
+    """Return the `sentence_key` of each line of a selection's files."""
+    keys: set[str] = set()
     for path in selection.files:
         with TextFile(os.fspath(path), encoding=selection.encoding, warn=issue_warning) as file:
             file.is_normalized_later = True
-            found.update(map(sentence_key, file.lines()))
-    return found
+            keys.update(map(sentence_key, file.lines()))
+    return keys
 
 
-# What a keyboard types, and the marks that are printed for it. Languages differ in whether they quote with
-# single or double marks, and a typist need not know.
-_TYPED_FOR = {
-    "'": '"`´‘’‚‛“”„‟‹›«»′″ʹʺʻʼʽ＇＂「」『』〝〞〟׳״',
-    "-": "‐‑‒–—―−﹘﹣－־֊",
-}
-_AS_TYPED = str.maketrans({printed: typed for typed, marks in _TYPED_FOR.items() for printed in marks})
-# French sets a space inside its quotation marks and before some punctuation, and dashes may have them too.
-_SPACED_MARK = re.compile(r" ?(['\-;:!?%]) ?")
+# Searching
 
 
 def matcher(query: str) -> Callable[[str], bool]:
@@ -115,6 +133,7 @@ def matcher(query: str) -> Callable[[str], bool]:
 
 
 def search(sentences: Mapping[int, str], query: str) -> list[int]:
+    """Return the numbers of the sentences that hold the query, as `matcher` tests it."""
     if not query.strip():
         return list(sentences)
     matches = matcher(query)
@@ -131,5 +150,5 @@ def _folded(text: str) -> str:
 
 
 def _unspaced(folded: str) -> str:
-    """A dash may also be typed as two hyphens, and a quotation mark as two apostrophes."""
+    """Drop the spaces around marks, and take two hyphens or apostrophes for a dash or a quotation mark."""
     return re.sub(r"(['-])\1+", r"\1", _SPACED_MARK.sub(r"\1", folded))

@@ -7,24 +7,28 @@ from itertools import groupby, islice
 from typing import NamedTuple
 
 from textgauge.core.arguments import File
-from textgauge.core.entries import Entry, Target, sentence, sentence_key
-from textgauge.core.errors import InputError, emit, listing
+from textgauge.core.entries import Entry, Target, sentence, sentence_key, whole_score
+from textgauge.core.errors import InputError, WarningRecord, emit, listing
 from textgauge.formats.edit_costs import EditCosts
 from textgauge.metrics.nearest import WordSplit, alignments, check_split, distance_table, load_costs, words_of
-from textgauge.store.database import DatabaseLike, check_language, opened
-from textgauge.store.scales import whole_score
+from textgauge.store.database import DatabaseLike, opened
+from textgauge.store.queries import check_language
 
 _PER_SCORE = 3
 
 
 class WordEdit(StrEnum):
+    """What became of a word."""
+
     SAME = "same"
     NEW = "new"
     CHANGED = "changed"
     DELETED = "deleted"
 
 
-class Step(NamedTuple):
+class WordStep(NamedTuple):
+    """One position of an alignment of two texts."""
+
     change: WordEdit
     old: str  # empty for a new word
     new: str  # empty for a deleted word
@@ -37,11 +41,13 @@ class TargetDiff:
     old: str
     new: str
     distance: float
-    steps: tuple[Step, ...]
+    steps: tuple[WordStep, ...]
 
 
 @dataclass(frozen=True, kw_only=True)
 class SimilarTarget:
+    """A judged target, and how close it is to the text in question."""
+
     target: Target
     grade: int  # its score, rounded half up, except that only a reference has 10
     marks: int  # from 0 to 4, which means identical
@@ -62,13 +68,28 @@ def compare_targets(
     costs: File | None = None,
     encoding: str | None = None,
 ) -> TargetDiff:
-    """Each sentence is a number in the database, or a text. A target's text need not be stored."""
+    """Return the word edits that turn one target into another, as `textgauge db compare` does.
+
+    Args:
+        database: A path, or an open `Database`.
+        source: The source's number, or its text.
+        old: A target's number, or any text.
+        new: Likewise.
+        language: The language pair or target language. It is needed if a source is judged in several.
+        split: What counts as a word: "auto" also takes each character of a script without spaces, such as
+            Chinese, for one. "spaces" splits at white space only.
+        costs: A file of edit costs from `train_costs`, to weigh the distances by.
+        encoding: The encoding of files that are not UTF-8.
+
+    Returns:
+        The texts `old` and `new`, their `distance`, and the `steps`, each with `change`, `old` and `new`.
+    """
     check_split(split)
-    warnings: list[str] = []
-    table = None if costs is None else load_costs(costs, split, encoding=encoding, warn=warnings.append)
+    warnings: list[WarningRecord] = []
+    edit_costs = None if costs is None else load_costs(costs, split, encoding=encoding, warn=warnings.append)
     emit(warnings)
     entry = _entries(database, source, language)[0]
-    return compare_texts(_text(entry, old), _text(entry, new), table, split)
+    return compare_texts(_text(entry, old), _text(entry, new), edit_costs, split)
 
 
 def similar_targets(
@@ -79,67 +100,80 @@ def similar_targets(
     language: str | None = None,
     split: WordSplit = "auto",
 ) -> list[SimilarTarget]:
-    """Up to three judged targets for each whole score: the best score first, and in it the nearest.
+    """Return the judged targets that are nearest to a text: up to three for each whole score.
 
-    Each sentence is a number in the database, or a text. A judged target is among its own similar ones.
+    Args:
+        database: A path, or an open `Database`.
+        source: The source's number, or its text.
+        target: A target's number, or any text. A judged target is among its own similar ones.
+        language: The language pair or target language. It is needed if a source is judged in several.
+        split: What counts as a word: "auto" also takes each character of a script without spaces, such as
+            Chinese, for one. "spaces" splits at white space only.
+
+    Returns:
+        The best score first, and in it the nearest. Each has the `target`, its whole score as `grade`,
+        `marks` from 0 to 4 for identical, and the `comparison` that `compare_targets` would give.
     """
     check_split(split)
     with opened(database) as store, store.snapshot():
         check_language(store, language)
         entries = _entries(store, source, language)
-    targets = tuple(each for entry in entries for each in entry.targets)
+    targets = tuple(stored for entry in entries for stored in entry.targets)
     return similar_in(entries[0]._replace(targets=targets), _text(entries[0], target), split)
 
 
 def compare_texts(
     old: str, new: str, costs: EditCosts | None = None, split: WordSplit = "auto"
 ) -> TargetDiff:
+    """Return the cheapest word edits that turn one text into another."""
     words = [words_of(sentence_key(text), split) for text in (old, new)]
     ((distance, letters),) = alignments(words, [(0, 1)], costs)
-    steps = tuple(Step(_CHANGES[letter], *pair) for letter, *pair in aligned_words(letters, *words))
+    steps = tuple(WordStep(_CHANGES[letter], *pair) for letter, *pair in aligned_words(letters, *words))
     return TargetDiff(old=old, new=new, distance=distance, steps=steps)
 
 
 def aligned_words(letters: str, old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[str, str, str]]:
-    """Each letter of an alignment, with its old and its new word."""
+    """Yield each letter of an alignment, with its old and its new word."""
     before, after = iter(old), iter(new)
     for letter in letters:
         yield letter, "" if letter == "i" else next(before), "" if letter == "d" else next(after)
 
 
 def similar_in(entry: Entry, text: str, split: WordSplit = "auto") -> list[SimilarTarget]:
-    judged = [(whole_score(each.score), each) for each in entry.targets if each.score is not None]
-    words = [words_of(sentence_key(each), split) for each in (*(target.text for _, target in judged), text)]
-    edits = distance_table(words, len(judged))[0].tolist()
-    ranked = sorted((-grade, edits[at], at) for at, (grade, _) in enumerate(judged))
+    """Return those of an entry's judged targets that `similar_targets` lists for a text."""
+    judged = [target for target in entry.targets if target.score is not None]
+    texts = [*(target.text for target in judged), text]
+    words = [words_of(sentence_key(spelt), split) for spelt in texts]
+    distances = distance_table(words, len(judged))[0].tolist()
+    grades = [whole_score(target.score) for target in judged]
+    ranked = sorted(range(len(judged)), key=lambda index: (-grades[index], distances[index]))
     similar = []
-    for _, own in groupby(ranked, key=lambda rank: rank[0]):
-        for _, distance, at in islice(own, _PER_SCORE):
-            grade, target = judged[at]
-            longer = max(len(words[-1]), len(words[at]))
-            marks = sum(4 * distance <= quarters * longer for quarters in range(4))
+    for grade, indexes in groupby(ranked, key=grades.__getitem__):
+        for index in islice(indexes, _PER_SCORE):
+            target, longer = judged[index], max(len(words[-1]), len(words[index]))
+            marks = sum(4 * distances[index] <= quarters * longer for quarters in range(4))
             comparison = compare_texts(text, target.text, split=split)
             similar.append(SimilarTarget(target=target, grade=grade, marks=marks, comparison=comparison))
     return similar
 
 
 def _entries(database: DatabaseLike, source: int | str, language: str | None) -> list[Entry]:
-    """An old file may have several spellings of a source. The one that was given comes first."""
+    """Return a source in each spelling that an old file may have, the given one first."""
     with opened(database) as store:
         if isinstance(source, str):
-            found = list(store.entries(sources=[source], language_pair=language))
-            found.sort(key=lambda entry: entry.source != sentence(source))
+            entries = list(store.entries(sources=[source], language_pair=language))
+            entries.sort(key=lambda entry: entry.source != sentence(source))
         else:
-            found = list(store.entries(numbers=[source], language_pair=language))
-    if not found:
+            entries = list(store.entries(numbers=[source], language_pair=language))
+    if not entries:
         raise InputError(f"the database has no source {source!r:.60}. 'textgauge db list' shows its sources.")
-    return found
+    return entries
 
 
 def _text(entry: Entry, target: int | str) -> str:
     if isinstance(target, str):
         return sentence(target)
-    texts = {each.number: each.text for each in entry.targets}
+    texts = {stored.number: stored.text for stored in entry.targets}
     if target not in texts:
         remedy = f"Choose from: {listing(list(texts), most=10)}." if texts else "It has no targets yet."
         raise InputError(f"source {entry.number} has no target {target}. {remedy}")

@@ -1,23 +1,22 @@
-"""Writes a database as a copy, XML, Aachen or the plain table, and counts what the format cannot hold."""
+"""Exporting a database as a copy, XML, Aachen or the plain table, with a count of what that omits."""
 
 import bz2
-import csv
 import gzip
 import lzma
 import os
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
-from io import BufferedIOBase, StringIO
+from io import BufferedIOBase
 from pathlib import Path
 from typing import BinaryIO, Literal
 
 from textgauge.core.arguments import File
 from textgauge.core.entries import Entry, sentence_key
-from textgauge.core.errors import InputError, advice, emit, listing
-from textgauge.core.judgments import JudgedText, Judgment, Judgments
-from textgauge.formats import aachen, etdb_xml
+from textgauge.core.errors import InputError, WarningRecord, advice, emit, listing
+from textgauge.core.judgments import Judgment, Judgments
+from textgauge.formats.evaltrans import write_aachen, write_etdb
 from textgauge.formats.judgments.plain_table import spell_spans
 from textgauge.formats.judgments.scale_names import spell_scale
 from textgauge.io.output import (
@@ -25,16 +24,15 @@ from textgauge.io.output import (
     atomic_path,
     atomic_write,
     check_not_input,
-    escape_formula,
+    csv_lines,
 )
 from textgauge.store import languages
-from textgauge.store.contents import count_contents
-from textgauge.store.copying import copy_database
-from textgauge.store.database import (
-    Database,
+from textgauge.store.database import Database, DatabaseLike, copy_database, opened
+from textgauge.store.queries import (
+    campaigns_by_age,
     check_known_language,
+    count_contents,
     entries_by_pair,
-    judgment_campaigns,
     language_names,
 )
 from textgauge.store.scales import EVALTRANS
@@ -61,26 +59,38 @@ _IF_USED = "test_set language_pair campaign higher_is_better main_dimension docu
 
 @dataclass(frozen=True, kw_only=True)
 class Export:
+    """What `export_judgments` wrote, and what it had to leave out."""
+
     format: FileFormat
     written: int  # targets, or a table's judgments
     omitted: Mapping[str, int]  # what the format cannot hold, such as {"rankings": 3}
 
 
 def export_judgments(
-    database: File | Database,
+    database: DatabaseLike,
     *,
     file: File,
     language: str | None = None,
     keep_links: bool = False,
     progress: Callable[[int], None] | None = None,
 ) -> Export:
-    """What `textgauge db export` does. The file's name chooses the format.
+    """Write a database's judgments to a file, as `textgauge db export` does.
 
-    `language` chooses one language pair. The judges' links work in a copy only with `keep_links`.
+    Args:
+        database: A path, or an open `Database`.
+        file: Its ending chooses the format: .db for a copy of everything, .xml for EvalTrans's XML, .tsv or
+            .csv for a table, or .txt for the Aachen format. .gz, .xz or .bz2 may follow a text format.
+        language: The only language pair to export. A copy has all.
+        keep_links: Whether the judges' links are to work in a copy too, as a backup needs.
+        progress: Is called with the number of targets or judgments written so far.
+
+    Returns:
+        The `format`, the number of targets or judgments `written`, and in `omitted` the counts of what the
+        format cannot hold, such as `{"rankings": 3}`.
     """
     path = Path(file)
     compress = _COMPRESSORS.get(path.suffix.lower())
-    with nullcontext(database) if isinstance(database, Database) else Database(database) as store:
+    with opened(database) as store:
         _check_name(os.fspath(file), store.path)
         format = _format_of(path.stem if compress else path.name, file)
         if format == "database":
@@ -92,18 +102,18 @@ def export_judgments(
             atomic_write(path) as raw,
             compress(raw) if compress else nullcontext(raw) as out,
         ):
-            writer = _Writer(store, language or None, progress or (lambda _: None))
-            for piece in writer.table(format) if format in ("tsv", "csv") else writer.pairs(format):
+            export = _TextExport(store, language or None, progress or (lambda _: None))
+            for piece in export.table(format) if format in ("tsv", "csv") else export.evaltrans(format):
                 if "\0" in piece:
                     raise InputError("a text has the character NUL, which no text file can hold. Delete it.")
                 out.write(piece.encode())
-    if omitted := dict(+writer.omitted):
+    if omitted := dict(+export.omitted):
         counted = ", ".join(f"{what} ({count:,})" for what, count in omitted.items())
         message = f"{file}: the format cannot hold {counted}. An export to a new .db file holds everything."
         if "language pairs" in omitted:
-            message += f" When you import this file, name its pair, {writer.language_pairs[0]}."
-        emit([message])
-    return Export(format=format, written=writer.written, omitted=omitted)
+            message += f" When you import this file, name its pair, {export.language_pairs[0]}."
+        emit([WarningRecord(message, "export-omits")])
+    return Export(format=format, written=export.written, omitted=omitted)
 
 
 def _format_of(name: str, file: File) -> FileFormat:
@@ -127,12 +137,13 @@ def _copy(store: Database, path: Path, language: str | None, keep_links: bool) -
     for log in (f"{path}{ending}" for ending in SQLITE_LOG_SUFFIXES):
         if os.path.exists(log):  # SQLite would apply it to the copy.
             raise InputError(f"{log} is left of another database of this name. Name another.", file=str(path))
-    with atomic_path(path, private=True) as draft, store.snapshot():
-        copy_database(store, draft, keep_links=keep_links)
+    with atomic_path(path, private=True) as temporary, store.snapshot():
+        copy_database(store, temporary, keep_links=keep_links)
         written, has_links = store.counts().targets, bool(count_contents(store).campaigns)
     if has_links and not keep_links:
         message = f"{path}: the judges have other links in the copy, so it gives no access to this database."
-        emit([message + advice(" To back up or move a campaign with its links, add --keep-links.")])
+        message += advice(" To back up or move a campaign with its links, add --keep-links.")
+        emit([WarningRecord(message, "links-replaced")])
     return Export(format="database", written=written, omitted={})
 
 
@@ -142,7 +153,9 @@ def _check_name(file: str, database: str) -> None:
         raise InputError("this is not a file. Name one, such as judgments.etdb.xml.", file=file or "''")
 
 
-class _Writer:
+class _TextExport:
+    """Gives a database as pieces of text, and meanwhile counts what is `written` and `omitted`."""
+
     def __init__(self, store: Database, language: str | None, progress: Callable[[int], None]) -> None:
         check_known_language(store, language)
         self._store, self._language, self._progress = store, language, progress
@@ -162,7 +175,8 @@ class _Writer:
     def _is_chosen(self, pair: str | None) -> bool:
         return not (self._language and pair and languages.others([pair], self._language))
 
-    def pairs(self, format: FileFormat) -> Iterator[str]:
+    def evaltrans(self, format: FileFormat) -> Iterator[str]:
+        """Return the pieces of an XML or Aachen file, which have one whole score for each target."""
         if format == "aachen" and len(self.language_pairs) > 1:
             remedy = advice(f"Choose one, as in -l {self.language_pairs[0]}", page="Choose one")
             raise InputError(
@@ -172,11 +186,8 @@ class _Writer:
         self.omitted.update(judges=self._counts.judges, campaigns=self._counts.campaigns)
         keyed = 0
         for event in self._store.history():
-            if (
-                event.superseded is None
-                and not isinstance(event.value, str)
-                and self._is_chosen(event.language_pair)
-            ):
+            is_current_value = event.superseded is None and not isinstance(event.value, str)
+            if is_current_value and self._is_chosen(event.language_pair):
                 keyed += event.key is not None
                 self.omitted["judgments without texts"] += event.source is None
                 self.omitted["values on other scales"] += event.dimension != EVALTRANS.name
@@ -184,17 +195,16 @@ class _Writer:
         self.omitted["keys of judgments"] = keyed
         if keyed:
             values = self._store.judgments().values
-            self.omitted["error spans"] = sum(
-                len(each.spans) for each in values if self._is_chosen(each.key.language_pair)
-            )
+            chosen = (judgment for judgment in values if self._is_chosen(judgment.key.language_pair))
+            self.omitted["error spans"] = sum(len(judgment.spans) for judgment in chosen)
         if format == "xml":
-            return etdb_xml.write(self._entries(), self._store.version_id or "")
+            return write_etdb(self._entries(), self._store.version_id or "")
         self._omit_items()
         self.omitted["language pairs"] = len(self.language_pairs)
-        return aachen.write(entry for _, entry in self._entries())
+        return write_aachen(entry for _, entry in self._entries())
 
     def _entries(self) -> Iterator[tuple[str | None, Entry]]:
-        """Each after its language pair. That one has none is worth saying only beside those that have."""
+        """Yield each entry after its language pair, which is None if the export has no pairs at all."""
         for pair, entry in entries_by_pair(self._store, language_pair=self._language):
             yield pair if self.language_pairs else None, entry
             scores = [score for _, _, score, _ in entry.targets if score is not None]
@@ -206,58 +216,54 @@ class _Writer:
             self._progress(self.written)
 
     def table(self, format: FileFormat) -> Iterator[str]:
+        """Yield the lines of a plain table, campaign by campaign, with only the optional columns in use."""
         self._omit_items()
-        whole = self._store.judgments()
-        parts: Mapping[str, Sequence[Judgment]] = {"": whole.values}
-        if self._counts.campaigns:
-            grouped: dict[str, list[Judgment]] = {event.campaign: [] for event in self._store.history()}
-            for campaign, judgment in zip(judgment_campaigns(self._store), whole.values, strict=True):
-                grouped[campaign].append(judgment)
-            parts = grouped
+        judgments = self._store.judgments()
+        by_campaign: dict[str, list[Judgment]] = {name: [] for name in campaigns_by_age(self._store)}
+        for campaign, judgment in zip(judgments.table["campaign"], judgments.values, strict=True):
+            if self._is_chosen(judgment.key.language_pair):
+                by_campaign[campaign].append(judgment)
 
-        def rows() -> Iterator[dict[str, str]]:
-            for campaign, part in parts.items():
-                for judgment in part:
-                    if self._is_chosen(judgment.key.language_pair):
-                        yield _row(judgment, whole.texts.get(judgment.key), campaign, whole)
+        def rows() -> Iterator[dict[str, object]]:
+            for campaign, values in by_campaign.items():
+                for judgment in values:
+                    yield _row(judgment, campaign, judgments)
 
         used = {name for row in rows() for name in _IF_USED if row[name]}
         header = [*_ALWAYS, *(name for name in _IF_USED if name in used)]
-        line = StringIO()
-        # With CRLF as its line end, the writer quotes a cell that holds either character.
-        writer = csv.writer(line, delimiter="\t" if format == "tsv" else ",")
-        yield writer.dialect.delimiter.join(header) + "\n"
-        for row in rows():
-            writer.writerow([row[name] if name == "score" else escape_formula(row[name]) for name in header])
-            yield (text := line.getvalue()[:-2]) + "\n"
-            self.omitted["line breaks as CRLF"] += text.count("\r\n")
-            line.seek(0)
-            line.truncate()
+        delimiter = "\t" if format == "tsv" else ","
+        yield from csv_lines([header], delimiter=delimiter)
+        for line in csv_lines(([row[name] for name in header] for row in rows()), delimiter=delimiter):
+            yield line
+            self.omitted["line breaks as CRLF"] += line.count("\r\n")
             self.written += 1
             self._progress(self.written)
-        texts = (whole.texts.get(judgment.key) for judgment in whole.values)
-        pairs = {(sentence_key(text.source), sentence_key(text.output)) for text in texts if text}
-        self.omitted["sources without a judgment"] = self._counts.sources - len({each for each, _ in pairs})
-        self.omitted["unjudged targets"] = self._counts.targets - len(pairs)
+
+        texts = (judgments.texts.get(judgment.key) for judgment in judgments.values)
+        judged_pairs = {(sentence_key(text.source), sentence_key(text.output)) for text in texts if text}
+        judged_sources = {source for source, _ in judged_pairs}
+        self.omitted["sources without a judgment"] = self._counts.sources - len(judged_sources)
+        self.omitted["unjudged targets"] = self._counts.targets - len(judged_pairs)
 
 
-def _row(judgment: Judgment, text: JudgedText | None, campaign: str, whole: Judgments) -> dict[str, str]:
+def _row(judgment: Judgment, campaign: str, judgments: Judgments) -> dict[str, object]:
     key, value, dimension, judge, spans = judgment
-    scale, place = whole.scales[dimension], key._replace(system=None)
-    # The database makes up a key for a mere pair from numbers, which another database would not share.
-    is_pair = dimension == EVALTRANS.name and key in whole.text_pairs
-    cells = {
-        **(key._replace(system=None, segment=None) if is_pair and text else key)._asdict(),
-        **(text or JudgedText("", ""))._asdict(),
+    scale, text = judgments.scales[dimension], judgments.texts.get(key)
+    segment = key._replace(system=None)
+    if text and dimension == EVALTRANS.name and key in judgments.text_pairs:
+        key = key._replace(system=None, segment=None)  # Another database would not share its numbers.
+    return {
+        **key._asdict(),
+        "source": text and text.source,
+        "output": text and text.output,
         "dimension": dimension,
-        "score": repr(value).removesuffix(".0"),
+        "score": int(value) if repr(value).endswith(".0") else value,
         "judge": judge,
         "scale": spell_scale(scale),
         "campaign": campaign,
         "higher_is_better": None if scale.higher_is_better else "false",
-        "main_dimension": None if dimension in whole.main_dimensions else "false",
-        "document": whole.documents.get(place),
-        "domain": whole.domains.get(place),
+        "main_dimension": None if dimension in judgments.main_dimensions else "false",
+        "document": judgments.documents.get(segment),
+        "domain": judgments.domains.get(segment),
         "spans": spell_spans(spans),
     }
-    return {name: cell or "" for name, cell in cells.items()}

@@ -8,14 +8,13 @@ from contextlib import contextmanager, nullcontext
 from enum import Enum, auto
 
 from textgauge.core.errors import InputError
-from textgauge.formats import aachen, etdb_xml
+from textgauge.formats.evaltrans import is_aachen, is_etdb
 from textgauge.formats.judgments import FORMATS, is_companion, plain_table
 from textgauge.io.archive import is_tar
-from textgauge.io.columns import Head
 from textgauge.io.compression import unpacked_head
-from textgauge.io.output import temporary_folder
+from textgauge.io.output import is_sqlite, temporary_folder
+from textgauge.io.table import Preview
 from textgauge.io.text import STDIN, TextFile, with_row_ends
-from textgauge.store.connection import is_sqlite
 
 _SQLITE = b"SQLite format 3\0"
 
@@ -55,19 +54,19 @@ def kind_of(path: str, encoding: str | None) -> FileKind:
         return FileKind.PUBLISHED
     try:
         with TextFile(path, encoding=encoding, warn=lambda _: None) as file:
-            head = Head(with_row_ends(file))
+            head = Preview(with_row_ends(file))
     except InputError as error:
         _refuse_packed_database(path)
         with TextFile(path, encoding="latin-1", warn=lambda _: None) as file:
             try:
-                head = Head(file)
+                head = Preview(file)
             except InputError:
                 raise error from None
-        if not etdb_xml.fits(head):
+        if not is_etdb(head):
             raise
-    if etdb_xml.fits(head):
+    if is_etdb(head):
         return FileKind.XML
-    if aachen.fits(head):
+    if is_aachen(head):
         return FileKind.AACHEN
     reader = next((each for each in FORMATS if each.fits(head)), None)
     if reader is None:

@@ -1,91 +1,109 @@
-"""Gives judgments the texts that their files lack, from a source file and the systems' outputs."""
+"""Giving judgments the texts that their files lack, from a source file and the systems' outputs."""
 
 import os
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
-from textgauge.core.errors import InputError, Warn, advice, listing, plural
-from textgauge.core.judgments import JudgedText, Judgments
-from textgauge.core.key import Key
+import numpy as np
+import polars as pl
+
+from textgauge.core.errors import InputError, Warn, WarningRecord, advice, listing, plural
+from textgauge.core.judgments import Judgments
 from textgauge.core.language import pair_in_name
+from textgauge.core.table import KEY, distinct, key_table, select
 from textgauge.formats.corpus.system_names import parse_argument
 from textgauge.io.text import TextFile
 from textgauge.meta.system_names import match_systems, parse_system
+from textgauge.store.streaming import TextSpool, first_rows
 
 
-def judged_keys(judgments: Judgments) -> list[Key]:
-    """Those of single outputs, rated or ranked."""
-    ranked = (
+def keys_without_texts(judgments: Judgments, texts: TextSpool) -> pl.DataFrame:
+    """Return the key of each single output that is rated or ranked, and is not in the spool."""
+    ranked = key_table(
         ranking.key._replace(system=system)
         for ranking in judgments.rankings
         for _, systems in ranking.entries
         for system in systems
     )
-    keys = dict.fromkeys([*(judgment.key for judgment in judgments.values), *ranked])
-    return [key for key in keys if key.segment]
+    judged = pl.concat([judgments.table.select(KEY), ranked])
+    firsts = first_rows(texts.keys, judged)
+    is_first = firsts == np.arange(len(firsts), dtype=firsts.dtype)
+    return judged.filter(is_first[texts.keys.height :]).drop_nulls("segment")
 
 
-def with_texts(
+def add_texts_from_files(
     judgments: Judgments,
-    *,
+    texts: TextSpool,
     source_file: str,
     outputs: Sequence[str],
+    *,
     encoding: str | None,
     warn: Warn,
-) -> Judgments:
-    """A segment id is a line number. Texts that the judgments already have stay."""
+) -> None:
+    """Add to the spool the texts of the judged keys that it lacks. A segment's id is its line number."""
 
-    def read(path: str) -> list[str]:
+    def read(path: str) -> pl.Series:
         with TextFile(path, encoding=encoding, warn=warn) as file:
             file.is_normalized_later = True
-            return list(file.lines())
+            return pl.Series(list(file.lines()), dtype=pl.String)
 
-    if not (keys := [key for key in judged_keys(judgments) if key not in judgments.texts]):
-        given = advice("--source-file and --outputs", page="the source file and the outputs")
-        warn(f"{given} were not needed for judgments that have texts or no segments.")
-        return judgments
-    if len(places := {" ".join(filter(None, key[:2])) for key in keys}) > 1:
+    keys = keys_without_texts(judgments, texts)
+    if keys.is_empty():
+        files = advice("--source-file and --outputs", page="the source file and the outputs")
+        message = f"{files} were not needed for judgments that have texts or no segments."
+        warn(WarningRecord(message, "unused-option"))
+        return
+    pair = _only_pair(keys, source_file)
+    sources = read(source_file)
+    _check_line_numbers(distinct(keys, "segment"), len(sources), judgments.counts_rated_only, source_file)
+    systems = set(keys["system"].unique())
+    for system, path in _files_by_system(systems, _named_files(outputs, pair), warn).items():
+        lines = read(path)
+        if len(lines) != len(sources):
+            raise InputError(
+                f"it has {plural(len(lines), 'line')}, but {source_file} has {len(sources):,}. Give a line "
+                "for each source.",
+                file=path,
+            )
+        of_system = select(keys, system=system)
+        indexes = [int(segment) - 1 for segment in of_system["segment"]]
+        texts.add(of_system.with_columns(source=sources[indexes], output=lines[indexes]))
+
+
+def _only_pair(keys: pl.DataFrame, source_file: str) -> str | None:
+    """Return the keys' language pair, after checking that one source file can serve them all."""
+    test_sets = keys.select("test_set", "language_pair")
+    distinct_sets = test_sets[np.unique(first_rows(test_sets, columns=test_sets.columns))].rows()
+    if len(distinct_sets) > 1:
+        names = sorted(" ".join(filter(None, parts)) for parts in distinct_sets)
         raise InputError(
-            f"the judgments are of {listing(sorted(places))}, but the texts can be of only one. Choose a "
+            f"the judgments are of {listing(names)}, but the texts can be of only one. Choose a "
             f"language pair{advice(' with -l', language=' under {}')}, and import one test set at a time."
         )
-    pair = keys[0].language_pair
+    pair: str | None = keys["language_pair"][0]
     if pair and (named := pair_in_name(Path(source_file).name)) and named.split("-")[0] != pair.split("-")[0]:
         raise InputError(f"its name says {named}, but the judgments are of {pair}.", file=source_file)
-    sources = read(source_file)
-    for segment in {key.segment or "" for key in keys}:
-        if not (segment.isdecimal() and 1 <= int(segment) <= len(sources)):
+    return pair
+
+
+def _check_line_numbers(segments: Sequence[str], lines: int, counts_rated_only: bool, file: str) -> None:
+    for segment in segments:
+        if not (segment.isdecimal() and 1 <= int(segment) <= lines):
             raise InputError(
                 f"segment '{segment}' is judged, but is not the number of one of these "
-                f"{plural(len(sources), 'line')}. Give the whole test set, with segments counted from 1.",
-                file=source_file,
+                f"{plural(lines, 'line')}. Give the whole test set, with segments counted from 1.",
+                file=file,
             )
-    if judgments.counts_rated_only and max(int(key.segment or 0) for key in keys) != len(sources):
+    if counts_rated_only and max(map(int, segments)) != lines:
         raise InputError(
             "the judgments number only the segments that were rated, and so not the lines of this file. "
             "Import the test set's .docs file with them, or give files of only the rated segments.",
-            file=source_file,
+            file=file,
         )
-    files = _files_by_system({key.system for key in keys}, _named_files(outputs, pair), warn)
-    lines = {system: read(path) for system, path in files.items()}
-    for system, own in lines.items():
-        if len(own) != len(sources):
-            raise InputError(
-                f"it has {plural(len(own), 'line')}, but {source_file} has {len(sources):,}. Give a line for "
-                "each source.",
-                file=files[system],
-            )
-    texts = dict(judgments.texts)
-    for key in keys:
-        if key.system in lines:
-            at = int(key.segment or 0) - 1
-            texts[key] = JudgedText(sources[at], lines[key.system][at])
-    return replace(judgments, texts=texts)
 
 
 def _named_files(outputs: Sequence[str], pair: str | None) -> dict[str, str]:
-    """Paths by system. In a folder, what is named after another language pair is left out."""
+    """Return the paths by system. In a folder, what is named after another language pair is left out."""
     files: dict[str, str] = {}
     for argument in map(parse_argument, outputs):
         paths = [argument.path]
@@ -116,8 +134,9 @@ def _files_by_system(judged: set[str | None], files: dict[str, str], warn: Warn)
             + advice("Give each as --outputs NAME=FILE.", page="Name each file after its system.")
         )
     for system in matches.guessed:
-        warn(f"took {files[matches.scored_name[system]]} for the judged system '{system}'.")
+        message = f"took {files[matches.scored_name[system]]} for the judged system '{system}'."
+        warn(WarningRecord(message, "guessed-system", system))
     if missing := [system for system in systems if system not in matches.scored_name]:
         remedy = advice("Add it as --outputs NAME=FILE.", page="Import again with a file of that name.")
-        warn(f"no output is named after {listing(missing)}. {remedy}")
+        warn(WarningRecord(f"no output is named after {listing(missing)}. {remedy}", "missing-system"))
     return {system: files[name] for system, name in matches.scored_name.items()}

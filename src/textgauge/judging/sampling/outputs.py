@@ -3,25 +3,24 @@
 import os
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
 from statistics import fmean
 from typing import NamedTuple
 
 from textgauge.core.arguments import File
 from textgauge.core.entries import sentence_key
-from textgauge.core.errors import InputError, choices, listing
+from textgauge.core.errors import InputError, Warn, choices, listing
 from textgauge.core.judgments import Judgments
 from textgauge.core.key import Key
 from textgauge.core.language import normal_pair
+from textgauge.core.table import KEY, distinct, join, keys_of, mean_by, select
 from textgauge.formats.corpus import ReadOptions, read_corpus
-from textgauge.judging.sampling.plan import SampleDesign
 from textgauge.judging.sampling.predict import JudgedOutput
 from textgauge.meta.system_names import folded_name
 from textgauge.scoring.checks.content import check_content
 
 
 class SystemOutputs(NamedTuple):
-    """A system's output, to be judged."""
+    """One system's outputs for a whole test set, with their segment ids and sources."""
 
     system: str
     ids: Sequence[str]
@@ -30,13 +29,12 @@ class SystemOutputs(NamedTuple):
 
 
 def read_system_outputs(
-    source_file: File, output_file: File, system: str | None, options: ReadOptions, warnings: list[str]
+    source_file: File, output_file: File, system: str | None, options: ReadOptions, warn: Warn
 ) -> SystemOutputs:
-    read = read_corpus(
-        [os.fspath(output_file)], source=os.fspath(source_file), options=options, warn=warnings.append
-    )
-    parts = list(check_content(read, warn=warnings.append, force=options.force))
-    names = list(parts[0].outputs)
+    """Read a system's outputs. `system` names it, and chooses it if the file has several."""
+    read = read_corpus([os.fspath(output_file)], source=os.fspath(source_file), options=options, warn=warn)
+    chunks = list(check_content(read, warn=warn, force=options.force))
+    names = list(chunks[0].outputs)
     if len(names) > 1 and system not in names:
         raise InputError(
             f"this file has several systems. Pick one of {listing(names)} with --system.",
@@ -45,24 +43,28 @@ def read_system_outputs(
     name = system if system in names else names[0]
     return SystemOutputs(
         system or name,
-        [part.segment_id(at) for part in parts for at in range(len(part))],
-        [text for part in parts for text in part.sources or ()],
-        [text for part in parts for text in part.outputs[name]],
+        [chunk.segment_id(index) for chunk in chunks for index in range(len(chunk))],
+        [text for chunk in chunks for text in chunk.sources or ()],
+        [text for chunk in chunks for text in chunk.outputs[name]],
     )
 
 
 def of_one_pair(judgments: Judgments, language: str | None) -> tuple[Judgments, str | None]:
-    """Translations of the same source into another language are no neighbours."""
-    pairs = sorted({own.key.language_pair or "" for own in judgments.values} - {""})
+    """Return the judgments that count in one language pair, and that pair.
+
+    Translations of the same source into another language say nothing of these.
+    """
+    pairs = sorted(distinct(judgments.table, "language_pair"))
     if language is None and len(pairs) > 1:
         raise InputError(f"these sources are judged in {listing(pairs)}. Name the system's pair with -l.")
     pair = normal_pair(language) if language else next(iter(pairs), None)
-    values = [own for own in judgments.values if own.key.language_pair in (None, pair)]
-    return replace(judgments, values=values), pair
+    table = judgments.table
+    is_of_pair = table["language_pair"].is_null() | table["language_pair"].eq_missing(pair)
+    return judgments.with_table(table.filter(is_of_pair)), pair
 
 
 def chosen_dimension(judgments: Judgments, wanted: str | None) -> str:
-    """A database without judgments of these sources takes any."""
+    """Return the wanted dimension, or else the only main one. Without judgments, any may be wanted."""
     if wanted is not None:
         if judgments.scales and wanted not in judgments.scales:
             raise InputError(
@@ -74,36 +76,46 @@ def chosen_dimension(judgments: Judgments, wanted: str | None) -> str:
     return main[0] if main else "score"
 
 
-def judged_values(
-    judgments: Judgments, candidate: SystemOutputs, dimension: str
-) -> tuple[list[float | None], list[list[JudgedOutput]]]:
-    """For each segment, its own judges' mean, and the other judged outputs for its source."""
-    by_key: dict[Key, list[float]] = defaultdict(list)
-    for judgment in judgments.values:
-        if judgment.dimension == dimension and judgment.key in judgments.texts:
-            by_key[judgment.key].append(judgment.value)
-    by_source: dict[str, list[tuple[Key, JudgedOutput]]] = defaultdict(list)
-    for key in sorted(by_key, key=str):
-        source, output = map(sentence_key, judgments.texts[key])
-        by_source[source].append((key, JudgedOutput(key.system or "", output, fmean(by_key[key]))))
+class JudgedValues(NamedTuple):
+    """What is known of each segment of a system."""
 
-    name = folded_name(sentence_key(candidate.system))
-    own: list[float | None] = []
-    others = []
-    for id, source, output in zip(*candidate[1:], strict=True):
-        entries, output = by_source.get(sentence_key(source), []), sentence_key(output)
-        same = [(key, entry) for key, entry in entries if entry.text == output]
-        named = [(key, entry) for key, entry in same if folded_name(sentence_key(entry.system)) == name]
-        mine = [entry for key, entry in named if key.segment == id] or [entry for _, entry in named]
-        mine = mine or [entry for key, entry in same if key in judgments.text_pairs]
-        own.append(fmean(entry.value for entry in mine) if mine else None)
-        others.append([entry for _, entry in entries if entry not in mine])
-    return own, others
+    of_system: list[float | None]  # the mean of its own judges, if it has any
+    of_others: list[list[JudgedOutput]]  # the other judged outputs for its source
 
 
-def design_for(
-    judgments: Judgments, candidate: SystemOutputs, dimension: str, *, reuse: bool
-) -> SampleDesign:
-    own, others = judged_values(judgments, candidate, dimension)
-    sources, outputs = (list(map(sentence_key, texts)) for texts in (candidate.sources, candidate.outputs))
-    return SampleDesign(sources, outputs, own=own, others=others, reuse=reuse)
+def judged_values(judgments: Judgments, system: SystemOutputs, dimension: str) -> JudgedValues:
+    """Sort the judgments of each segment's source into those of this system's output and the others."""
+    means = mean_by(select(judgments.table, dimension=dimension), [*KEY, "text_pair"])
+    with_texts = join(means, judgments.text_table)
+    rows = zip(
+        keys_of(with_texts), with_texts.select("source", "output", "value", "text_pair").rows(), strict=True
+    )
+    by_source: dict[str, list[tuple[Key, bool, JudgedOutput]]] = defaultdict(list)
+    for key, (source, output, value, is_text_pair) in sorted(rows, key=lambda row: str(row[0])):
+        judged_output = JudgedOutput(key.system or "", sentence_key(output), value)
+        by_source[sentence_key(source)].append((key, is_text_pair, judged_output))
+
+    name = folded_name(sentence_key(system.system))
+    values = JudgedValues([], [])
+    for segment, source, output in zip(system.ids, system.sources, system.outputs, strict=True):
+        candidates, text = by_source.get(sentence_key(source), []), sentence_key(output)
+        of_segment, of_system, of_texts = [], [], []
+        for key, is_text_pair, judged in candidates:
+            if judged.text != text:
+                continue
+            if is_text_pair:
+                of_texts.append(judged)
+            elif folded_name(sentence_key(judged.system)) == name:
+                of_system.append(judged)
+                if key.segment == segment:
+                    of_segment.append(judged)
+        matches = of_segment or of_system or of_texts
+        values.of_system.append(fmean(judged.value for judged in matches) if matches else None)
+        values.of_others.append([judged for *_, judged in candidates if judged not in matches])
+    return values
+
+
+def design_for(*args, **options):  # type: ignore  # TEMPORARY
+    from textgauge.judging.sampling.plan import design_for
+
+    return design_for(*args, **options)

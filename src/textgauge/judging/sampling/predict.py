@@ -8,9 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from textgauge.core.metric import Array, ratio
-from textgauge.scoring.chunk import thread_count
 from textgauge.scoring.inputs import corpus_chunks
-from textgauge.scoring.run import score_corpus
+from textgauge.scoring.scorer import ScoringOptions, score_corpus
 from textgauge.scoring.spec import metric_specs
 
 _MOST_NEIGHBOURS = 16  # of one source; all their pairs are compared
@@ -28,6 +27,8 @@ class JudgedOutput(NamedTuple):
 
 
 class Prediction(NamedTuple):
+    """Each segment's expected value, and its uncertainty."""
+
     values: Array  # but for a constant
     spreads: Array  # how far off each may be, but for a factor
 
@@ -35,17 +36,17 @@ class Prediction(NamedTuple):
 def predict(
     sources: Sequence[str], outputs: Sequence[str], judged: Sequence[Sequence[JudgedOutput]]
 ) -> Prediction:
-    """Linear models of a value and of its error, fitted by predicting each judged output from the rest."""
+    """Predict each output's value and error by linear models, fitted on each judged output from the rest."""
     nothing = Prediction(np.zeros(len(outputs)), np.ones(len(outputs)))
-    neighbours = [own[:_MOST_NEIGHBOURS] for own in judged]
+    neighbours = [of_source[:_MOST_NEIGHBOURS] for of_source in judged]
     if sum(map(len, neighbours)) < _LEAST_EXAMPLES:
         return nothing
     width = max(map(len, neighbours))
     levels = _system_levels(neighbours)
     values = np.full((width + 1, len(outputs)), np.nan)  # The last row is the new system's.
     texts = [*([""] * len(outputs) for _ in range(width)), list(outputs)]
-    for segment, own in enumerate(neighbours):
-        for row, (system, text, value) in enumerate(own):
+    for segment, of_source in enumerate(neighbours):
+        for row, (system, text, value) in enumerate(of_source):
             values[row, segment], texts[row][segment] = value - levels[system], text
     similarity = np.stack([_chrf(texts, references) for references in texts[:width]], axis=1)
     lengths = np.log1p([len(source) for source in sources])
@@ -64,25 +65,24 @@ def predict(
 
 
 def _system_levels(judged: Sequence[Sequence[JudgedOutput]]) -> dict[str, float]:
-    """Each system's mean, drawn towards the mean of all as if by ten more judgments."""
+    """Return each system's mean, drawn towards the mean of all as if by ten more judgments."""
     by_system = defaultdict(list)
-    for own in judged:
-        for system, _, value in own:
+    for of_source in judged:
+        for system, _, value in of_source:
             by_system[system].append(value)
     overall = fmean(value for values in by_system.values() for value in values)
     return {system: (sum(values) + 10 * overall) / (len(values) + 10) for system, values in by_system.items()}
 
 
 def _chrf(texts: Sequence[Sequence[str]], references: Sequence[str]) -> Array:
-    corpus = corpus_chunks({str(row): own for row, own in enumerate(texts)}, references=references)
-    results = score_corpus(
-        corpus, metric_specs("chrf"), language="en", segments=True, threads=thread_count(None)
-    )
-    return np.stack([own["chrf"].statistics.segment_scores for own in results.values()]) / 100
+    """Return the chrF, from 0 to 1, of each row's texts against the references."""
+    chunks = corpus_chunks({str(row): outputs for row, outputs in enumerate(texts)}, references=references)
+    by_row = score_corpus(chunks, metric_specs("chrf"), ScoringOptions(language="en", segments=True))
+    return np.stack([results["chrf"].statistics.segment_scores for results in by_row.values()]) / 100
 
 
 def _features(row: int, values: Array, similarity: Array, lengths: Array) -> Array:
-    """For each segment, what the other rows say of this row's output."""
+    """Return for each segment what the other rows say of this row's output."""
     others = ~np.isnan(values) & (np.arange(len(values)) != row)[:, np.newaxis]
     values, similarity = np.where(others, values, 0), np.where(others, similarity, 0)
 
@@ -91,6 +91,7 @@ def _features(row: int, values: Array, similarity: Array, lengths: Array) -> Arr
 
     evenly = others.astype(np.float64)
     difficulty = mean(values, evenly)
+    extrapolated = mean(values, evenly * np.exp(_SHARPNESS * similarity))  # a soft form of EvalTrans's
     return np.column_stack(
         [
             np.ones(len(lengths)),
@@ -98,9 +99,7 @@ def _features(row: int, values: Array, similarity: Array, lengths: Array) -> Arr
             lengths,
             difficulty,
             np.sqrt(mean((values - difficulty) ** 2, evenly)),
-            mean(
-                values, evenly * np.exp(_SHARPNESS * similarity)
-            ),  # a soft form of EvalTrans's extrapolation
+            extrapolated,
             mean(similarity, evenly),
             similarity.max(axis=0),
         ]
@@ -108,33 +107,34 @@ def _features(row: int, values: Array, similarity: Array, lengths: Array) -> Arr
 
 
 def _fit(features: Array, targets: Array) -> Array:
-    """Least squares with a slight ridge, so that a feature which hardly varies gets no weight."""
+    """Fit least squares with a slight ridge, so that a feature which hardly varies gets no weight."""
     ridge = np.diag([0.0] + [1.0] * (features.shape[1] - 1))
     weights: Array = np.linalg.solve(features.T @ features + ridge, features.T @ targets).astype(np.float64)
     return weights
 
 
 def reuse_variance(judged: Sequence[Sequence[JudgedOutput]], count: int) -> float:
-    """The variance of the error of a sum of `count` values that are taken from other systems' same texts.
+    """Return the variance of the error of a sum of `count` values taken from other systems' same texts.
 
     Judges disagree, and one judge often has a long run of one system's outputs, so the errors are
     correlated within a system. Both parts are measured on the systems that share texts.
     """
     errors = defaultdict(list)
-    for own in judged:
-        twins = defaultdict(list)
-        for entry in own:
-            twins[entry.text].append(entry)
-        for group in (group for group in twins.values() if len(group) > 1):
-            total = sum(entry.value for entry in group)
+    for of_source in judged:
+        by_text = defaultdict(list)
+        for output in of_source:
+            by_text[output.text].append(output)
+        for group in (group for group in by_text.values() if len(group) > 1):
+            total = sum(output.value for output in group)
             for system, _, value in group:
                 errors[system].append(value - (total - value) / (len(group) - 1))
-    series = [np.array(own) for own in errors.values()]
-    if (size := sum(map(len, series))) < 20:
+    by_system = [np.array(of_system) for of_system in errors.values()]
+    if (size := sum(map(len, by_system))) < 20:
         # Too few to tell, so take two judgments of one text to be no closer than any two.
-        values = [entry.value for own in judged for entry in own]
+        values = [output.value for of_source in judged for output in of_source]
         return 2 * count * float(np.var(values)) if values else 0.0
-    squares = sum(float(own @ own) for own in series)
-    pairs = sum(len(own) * (len(own) - 1) for own in series)
-    covariance = (sum(float(own.sum()) ** 2 for own in series) - squares) / pairs if pairs else 0.0
+    squares = sum(float(series @ series) for series in by_system)
+    squared_sums = sum(float(series.sum()) ** 2 for series in by_system)
+    pairs = sum(len(series) * (len(series) - 1) for series in by_system)
+    covariance = (squared_sums - squares) / pairs if pairs else 0.0
     return count * squares / size + count * (count - 1) * max(covariance, 0.0)

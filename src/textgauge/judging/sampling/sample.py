@@ -4,74 +4,35 @@ import os
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from math import isfinite
 from typing import NamedTuple
 
 from textgauge.core.arguments import File
 from textgauge.core.entries import sentence_key
-from textgauge.core.errors import InputError, emit, plural
+from textgauge.core.errors import InputError, WarningRecord, emit, plural
 from textgauge.core.judgments import Judgments, Scale
 from textgauge.core.key import Key
 from textgauge.core.options import require_range, require_seed
 from textgauge.formats.corpus import ReadOptions
-from textgauge.formats.judgments.scale_names import NAMED, parse_scale, spell_scale
-from textgauge.io.output import atomic_write, check_not_input
-from textgauge.io.spreadsheet import spreadsheet_text
-from textgauge.judging.sampling.outputs import chosen_dimension, design_for, of_one_pair, read_system_outputs
-from textgauge.judging.sampling.saved_plans import save_plan
+from textgauge.formats.judgments.scale_names import NAMED, spell_scale
+from textgauge.io.output import check_not_input, write_csv
+from textgauge.judging.exchange.importing import scale_named
+from textgauge.judging.sampling.outputs import (
+    SystemOutputs,
+    chosen_dimension,
+    of_one_pair,
+    read_system_outputs,
+)
+from textgauge.judging.sampling.plan import design_for, save_plan
+from textgauge.report.report import Report
+from textgauge.report.table import Table
 from textgauge.store.database import Database, DatabaseLike, opened
 from textgauge.store.queries import stored_dimensions, stored_texts
 
-Rows = Sequence[tuple[str, str, str]]  # segment, source and output
-
-
-def sheet_place(judgments: Judgments, ids: Sequence[str], sources: Sequence[str], given: Key) -> Key:
-    """Unless one is given, the test set under which these sources are judged with these same ids."""
-    known: dict[str, set[Key]] = defaultdict(set)
-    for key, (source, _) in judgments.texts.items():
-        if key not in judgments.text_pairs and key.language_pair in (None, given.language_pair):
-            known[sentence_key(source)].add(key)
-    test_sets = [
-        {key.test_set for key in known[source] if key.segment == id}
-        for id, source in zip(ids, map(sentence_key, sources), strict=True)
-        if source in known
-    ]
-    shared = set.intersection(*test_sets) if test_sets else set()
-    return given._replace(test_set=given.test_set or (shared.pop() if len(shared) == 1 else None))
-
-
-def refuse_taken_keys(database: Database, place: Key, rows: Rows) -> None:
-    """The import would refuse them too, but only after the judges had done their work."""
-    taken = list(stored_texts(database, (place._replace(segment=segment) for segment, *_ in rows)))
-    for (segment, *texts), old in zip(rows, taken, strict=True):
-        if old and list(map(sentence_key, old)) != list(map(sentence_key, texts)):
-            raise InputError(
-                f"the database has other texts for segment {segment} of {place.system}. Name this system "
-                "apart with --system, or its test set with --test-set."
-            )
-
-
-def write_sheet(file: File, place: Key, dimension: str, scale: Scale, rows: Rows) -> None:
-    """With a byte-order mark, without which Excel does not read UTF-8."""
-    if os.path.isfile(path := os.fspath(file)):
-        raise InputError(
-            "this file exists, and may hold a judge's work. Name another, or remove it.", file=path
-        )
-    constant = {
-        "dimension": dimension,
-        "scale": spell_scale(scale),
-        "system": place.system,
-        "test_set": place.test_set,
-        "language_pair": place.language_pair,
-    }
-    constant["higher_is_better"] = None if scale.higher_is_better else "false"
-    stated = {name: value for name, value in constant.items() if value}
-    header = ["segment", "source", "output", "score", "judge", *stated]
-    table = [header, *((*row, "", "", *stated.values()) for row in rows)]
-    with atomic_write(path) as out:
-        out.write(spreadsheet_text(table, "," if path.lower().endswith(".csv") else "\t").encode())
-
 
 class SampledSegment(NamedTuple):
+    """A segment to judge, with the probability that it had of being drawn."""
+
     segment: str
     source: str
     output: str
@@ -80,6 +41,8 @@ class SampledSegment(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class SegmentSample:
+    """The segments that were drawn from a system's outputs, and what they are to be judged on."""
+
     system: str
     dimension: str
     scale: Scale
@@ -106,29 +69,50 @@ def sample_segments(
     force: bool = False,
     encoding: str | None = None,
 ) -> SegmentSample:
-    """What `db sample` does. The sample is saved in the database, and written to `file` for the judges."""
+    """Choose which of a system's segments to judge, as `textgauge db sample` does.
+
+    The sample is saved in the database, for `estimate_score`.
+
+    Args:
+        database: A path, at which a database is created if need be, or an open `Database`.
+        source_file: The test set's sources.
+        output_file: The system's outputs.
+        size: How many segments to draw.
+        system: The system's name. By default that of its file.
+        dimension: What is to be judged. By default the only main dimension of these sources.
+        scale: The scale of a new dimension: "evaltrans", "da", "esa", "mqm", or a range such as "1..5".
+        language: The language pair. It is needed if these sources are judged in several.
+        test_set: The test set's name in the sheet. By default the one under which these sources are judged.
+        reuse: Whether an output counts as judged if another system's same text is.
+        seed: The seed of the draw.
+        file: A new CSV or TSV sheet to write, for the judges to fill in.
+        force: Whether to go on with a warning where the input does not look like the text that was meant.
+        encoding: The encoding of files that are not UTF-8.
+
+    Returns:
+        The `segments`, each with `segment`, `source`, `output` and `probability`; the `dimension` and
+        `scale`; and the numbers of segments in `total`, `known` from earlier judgments, and `reused`.
+    """
     require_range("the sample's size", size, 2, 1e9)
     require_seed(seed)
-    warnings: list[str] = []
+    warnings: list[WarningRecord] = []
     options = ReadOptions(encoding=encoding, force=force, language=language)
-    candidate = read_system_outputs(source_file, output_file, system, options, warnings)
+    outputs = read_system_outputs(source_file, output_file, system, options, warnings.append)
     with opened(database, create=True) as store, store.transaction():
         if file is not None:
             check_not_input(file, store.path, source_file, output_file)
-        judgments, language = of_one_pair(store.judgments(sources=candidate.sources), language)
+        judgments, language = of_one_pair(store.judgments(sources=outputs.sources), language)
         dimension = chosen_dimension(judgments, dimension)
         on_scale = _scale(scale, stored_dimensions(store).scales.get(dimension), dimension)
-        place = sheet_place(
-            judgments, candidate.ids, candidate.sources, Key(test_set, language, candidate.system)
-        )
-        plan = design_for(judgments, candidate, dimension, reuse=reuse).draw(size, seed)
-        save_plan(store, candidate, dimension, language, plan)
+        key = Key(test_set or _known_test_set(judgments, outputs, language), language, outputs.system)
+        plan = design_for(judgments, outputs, dimension, reuse=reuse).draw(size, seed)
+        save_plan(store, outputs, dimension, language, plan)
         segments = [
-            SampledSegment(candidate.ids[at], candidate.sources[at], candidate.outputs[at], probability)
-            for at, probability in zip(plan.chosen, plan.probabilities, strict=True)
+            SampledSegment(outputs.ids[line], outputs.sources[line], outputs.outputs[line], probability)
+            for line, probability in zip(plan.chosen, plan.probabilities, strict=True)
         ]
         sample = SegmentSample(
-            system=candidate.system,
+            system=outputs.system,
             dimension=dimension,
             scale=on_scale,
             segments=segments,
@@ -136,28 +120,113 @@ def sample_segments(
             known=plan.known,
             reused=plan.reused,
         )
-        rows = [own[:3] for own in segments]
-        refuse_taken_keys(store, place, rows)
+        _refuse_taken_keys(store, key, segments)
         if file is not None:
-            write_sheet(file, place, dimension, on_scale, rows)
+            _write_sheet(file, key, sample)
     if len(segments) < size:
-        warnings.append(f"only {plural(len(segments), 'segment')} of {plan.total:,} are left to judge.")
-    if not any(judgment.dimension == dimension for judgment in judgments.values):
-        warnings.append(
+        message = f"only {plural(len(segments), 'segment')} of {plan.total:,} are left to judge."
+        warnings.append(WarningRecord(message, "small-sample", outputs.system))
+    if not (judgments.table["dimension"] == dimension).any():
+        message = (
             f"the database has no {dimension} judgment with these source texts, so the sample is simply "
             "spread evenly. Judgments that were imported without their texts cannot help."
         )
+        warnings.append(WarningRecord(message, "no-earlier-judgments", outputs.system))
     emit(warnings)
     return sample
 
 
 def _scale(spelt: str | None, known: Scale | None, dimension: str) -> Scale:
+    """Return the sheet's scale: the database's, which a given one must match, or else the given one."""
     if spelt is None:
         return known or NAMED.get(dimension, Scale(dimension))
-    if (scale := parse_scale(spelt)) is None:
-        raise InputError(f"'{spelt}' is no scale. Use {', '.join(NAMED)}, or LOW..HIGH as in 1..5.")
+    scale = scale_named(spelt)
     if known and (known.low, known.high) != (scale.low, scale.high):
         raise InputError(
             f"the database has {dimension} on another scale. Leave out --scale, or name another dimension."
         )
     return known or scale
+
+
+# The spreadsheet that judges fill in, with keys that `db import` will accept
+
+
+def _known_test_set(judgments: Judgments, outputs: SystemOutputs, pair: str | None) -> str | None:
+    """Return the one test set under which these sources are judged with these same ids, if there is one."""
+    keys_by_source: dict[str, set[Key]] = defaultdict(set)
+    for key, (source, _) in judgments.texts.items():
+        if key not in judgments.text_pairs and key.language_pair in (None, pair):
+            keys_by_source[sentence_key(source)].add(key)
+    test_sets = [
+        {key.test_set for key in keys_by_source[source] if key.segment == segment}
+        for segment, source in zip(outputs.ids, map(sentence_key, outputs.sources), strict=True)
+        if source in keys_by_source
+    ]
+    shared = set.intersection(*test_sets) if test_sets else set()
+    return shared.pop() if len(shared) == 1 else None
+
+
+def _refuse_taken_keys(database: Database, key: Key, segments: Sequence[SampledSegment]) -> None:
+    """Refuse keys that have other texts. The import would too, but only after the judges' work."""
+    taken = list(stored_texts(database, (key._replace(segment=sampled.segment) for sampled in segments)))
+    for (segment, source, output, _), old in zip(segments, taken, strict=True):
+        if old and list(map(sentence_key, old)) != [sentence_key(source), sentence_key(output)]:
+            raise InputError(
+                f"the database has other texts for segment {segment} of {key.system}. Name this system "
+                "apart with --system, or its test set with --test-set."
+            )
+
+
+def _write_sheet(file: File, key: Key, sample: SegmentSample) -> None:
+    if os.path.isfile(path := os.fspath(file)):
+        raise InputError(
+            "this file exists, and may hold a judge's work. Name another, or remove it.", file=path
+        )
+    constants = {
+        "dimension": sample.dimension,
+        "scale": spell_scale(sample.scale),
+        "system": key.system,
+        "test_set": key.test_set,
+        "language_pair": key.language_pair,
+        "higher_is_better": None if sample.scale.higher_is_better else "false",
+    }
+    stated = {name: value for name, value in constants.items() if value}
+    header = ["segment", "source", "output", "score", "judge", *stated]
+    rows = [(*segment[:3], "", "", *stated.values()) for segment in sample.segments]
+    write_csv(path, [header, *rows], delimiter="," if path.lower().endswith(".csv") else "\t", excel=True)
+
+
+# The report
+
+
+def sample_report(sample: SegmentSample, file: str | None) -> Report:
+    """Return the segments to judge or, if they were written to a file, what to do with it."""
+    skipped = f"; {sample.known + sample.reused:,} are judged already" if sample.known + sample.reused else ""
+    share = f"{len(sample.segments):,} of {plural(sample.total, 'segment')}"
+    summary = f"{sample.system}: judge {share} on {sample.dimension}{skipped}."
+    summary += _scale_note(sample.scale)
+    if file is None:
+        table = Table(
+            ["segment", "source", "output"], [segment[:3] for segment in sample.segments], [summary]
+        )
+    else:
+        steps = "Fill in its score column, load it with db import, and run db estimate."
+        table = Table(["file", "segments"], [[file, len(sample.segments)]], [summary, steps])
+    return Report(
+        records=lambda: (
+            {"system": sample.system, **segment._asdict(), "dimension": sample.dimension}
+            for segment in sample.segments
+        ),
+        tables=lambda: [table],
+    )
+
+
+def _scale_note(scale: Scale) -> str:
+    if scale.name == "mqm":
+        return " Write penalties negated: 0 for no error, -1 for a minor one, -5 for a major one."
+    ends = (
+        f"run from {scale.low:g} to {scale.high:g}"
+        if isfinite(scale.high - scale.low)
+        else "have no set range"
+    )
+    return f" Scores {ends}; {'higher' if scale.higher_is_better else 'lower'} is better."

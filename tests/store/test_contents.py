@@ -6,13 +6,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from textgauge.core.annotations import Span
 from textgauge.core.entries import Entry, Target, Verdict
 from textgauge.core.errors import InputError
-from textgauge.core.judgments import JudgedText, Judgment, Judgments, Ranking, Scale, Span
+from textgauge.core.judgments import JudgedText, Judgment, Judgments, Ranking, Scale
 from textgauge.core.key import Key
 from textgauge.store.conflicts import Changes
 from textgauge.store.database import Database
-from textgauge.store.merge import merge_database, merge_entries, merge_judgments
+from textgauge.store.merge import merge_entries, merge_judgments
+from textgauge.store.merge_database import merge_database
 from textgauge.store.queries import load_sample, sample_names, save_sample
 
 OK, MISS, SYN = Verdict.OK, Verdict.MISSING, Verdict.SYNTAX

@@ -27,7 +27,7 @@ def errors_and_coverage(truth, others):
         [JudgedOutput(name, f"{name} {at}", values[at]) for name, values in others.items()]
         for at in range(SIZE)
     ]
-    design = SampleDesign(SOURCES, outputs("new"), own=[None] * SIZE, others=judged, reuse=False)
+    design = SampleDesign(SOURCES, outputs("new"), known=[None] * SIZE, others=judged, reuse=False)
     found = np.array([(plan := design.draw(60, seed)).estimate(truth[plan.chosen]) for seed in range(600)])
     return found[:, 0] - truth.mean(), np.mean((found[:, 1] <= truth.mean()) & (truth.mean() <= found[:, 2]))
 

@@ -11,8 +11,9 @@ from pathlib import Path
 import pytest
 
 from textgauge import InputError
+from textgauge.core.annotations import Span
 from textgauge.core.entries import Entry, Target, Verdict
-from textgauge.core.judgments import JudgedText, Judgment, Judgments, Ranking, Scale, Span
+from textgauge.core.judgments import JudgedText, Judgment, Judgments, Ranking, Scale
 from textgauge.core.key import Key
 from textgauge.formats.judgments import read_judgments
 from textgauge.judging.exchange.exporting import export_judgments
@@ -112,7 +113,10 @@ def test_replacing_needs_consent_and_a_good_file(clash, run, write):
 
 def test_another_database_and_latin_1_xml_are_told_by_content(clash, write):
     xml = '<database><source><s_sent>s</s_sent><targets><tgt><t_sent>é</sent><eval val="4"/></tgt></targets>'
-    import_judgments("b.db", files=["a.db", write("x", f"{xml}</source></database>".encode("latin-1"))])
+    latin = write("x", f"{xml}</source></database>".encode("latin-1"))
+    with pytest.raises(InputError, match=r"line 1: byte 0xE9 .* --encoding"):
+        import_judgments("b.db", files=["a.db", latin])
+    import_judgments("b.db", files=["a.db", latin], encoding="latin-1")
     assert scores("b.db") == {"a": 1, "b": 2, "c": 3, "é": 4}
 
 

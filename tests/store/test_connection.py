@@ -142,8 +142,8 @@ with Database(sys.argv[1], create=True) as db:
 
 
 def test_a_writer_gives_up_in_the_end_while_readers_go_on(path, monkeypatch):
-    monkeypatch.setattr(file, "PATIENCE", 0)
-    monkeypatch.setattr(file, "_BUSY_WAIT", 0)
+    monkeypatch.setattr(file, "WRITE_TIMEOUT", 0)
+    monkeypatch.setattr(file, "_BUSY_TIMEOUT", 0)
     with Database(path) as first, first.transaction(), Database(path) as second:
         first.clear()
         assert second.numbers() == [0]

@@ -13,7 +13,6 @@ from lxml import etree
 import textgauge
 from textgauge import InputError
 from textgauge.core.entries import Entry, Target, Verdict
-from textgauge.judging.evaltrans import corpus as extrapolation
 from textgauge.judging.evaltrans.consistency import check_database
 from textgauge.judging.evaltrans.corpus import evaluate_corpus, extrapolate_corpus
 from textgauge.judging.evaltrans.edit_costs import train_costs
@@ -205,7 +204,7 @@ def test_bad_requests_are_explained(example, run, arguments, cause):
 
 
 def test_a_large_database_is_tested_on_a_seeded_sample(store, write, run, monkeypatch):
-    monkeypatch.setattr(extrapolation, "MOST_TARGETS", 59)
+    monkeypatch.setattr("textgauge.judging.evaltrans.corpus.MOST_TARGETS", 59)
     database = store({f"s{number}": {"a": 0, "b": number / 4} for number in range(40)})
     corpus = {"outputs": ["b c"] * 40, "sources": [f"s{number}" for number in range(40)]}
     first, again, other = (extrapolate_corpus(database, **corpus, seed=seed) for seed in (0, 0, 1))
@@ -214,7 +213,7 @@ def test_a_large_database_is_tested_on_a_seeded_sample(store, write, run, monkey
     assert first.esser == other.esser == 100 - 10 * 19.5 / 4
     files = write("source.txt", "s1"), write("output.txt", "a")
     assert "sample of 5 of the 40 sources" in run("db", "extrapolate", database, "-s", *files).stdout
-    monkeypatch.setattr(extrapolation, "MOST_TARGETS", 81)
+    monkeypatch.setattr("textgauge.judging.evaltrans.corpus.MOST_TARGETS", 81)
     assert extrapolate_corpus(database, **corpus).sampled_from is None
 
 

@@ -11,7 +11,7 @@ from textgauge.formats.corpus.stream import DOCUMENTS, DOMAINS
 from textgauge.formats.edit_costs import read_costs
 from textgauge.formats.evaltrans import read_aachen
 from textgauge.formats.judgments import read_judgments
-from textgauge.formats.ratings.examples import read_judged_examples
+from textgauge.formats.ratings.examples import read_examples
 from textgauge.formats.scores import read_scores
 from textgauge.io.text import BLOCK_SIZE, TextFile
 
@@ -74,7 +74,7 @@ def labels(path, warn):
 
 
 def examples(path, warn):
-    return [(each.hypothesis, each.scores) for each in read_judged_examples(path, warn=warn)]
+    return [(each.hypothesis, each.scores) for each in read_examples(path, warn=warn)]
 
 
 def costs(path, warn):

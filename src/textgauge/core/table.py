@@ -10,6 +10,7 @@ import signal
 import sys
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence, Set
 from functools import cached_property
+from itertools import pairwise
 from math import fsum
 from typing import Any, Literal, overload
 
@@ -46,6 +47,7 @@ JUDGMENTS_SCHEMA = pl.Schema(
 TEXTS_SCHEMA = pl.Schema({**KEY_SCHEMA, "source": pl.String(), "output": pl.String()})
 
 _DEFAULTS = {"dimension": "score", "text_pair": False}
+_ROWS_GROUPED_AT_ONCE = 100_000
 
 
 def conform(table: pl.DataFrame, schema: pl.Schema) -> pl.DataFrame:
@@ -94,16 +96,57 @@ def mean_by(table: pl.DataFrame, columns: Sequence[str] = KEY) -> pl.DataFrame:
     rows = table.select(*columns, "value")
     if not has_repeats(rows, columns):
         return rows
-    groups = rows.group_by(*columns, maintain_order=True).agg("value")
-    means = [fsum(values) / len(values) for values in groups["value"].to_list()]
-    return groups.with_columns(value=pl.Series(means, dtype=pl.Float64))
+    groups = first_rows(rows, columns)
+    order = np.argsort(groups, kind="stable")
+    values = rows["value"].to_numpy()[order].tolist()
+    firsts, starts = np.unique(groups[order], return_index=True)
+    bounds = pairwise([*starts.tolist(), len(values)])
+    means = [fsum(values[start:end]) / (end - start) for start, end in bounds]
+    return rows[firsts].with_columns(value=pl.Series(means, dtype=pl.Float64))
 
 
 def has_repeats(table: pl.DataFrame, columns: Sequence[str] = KEY) -> bool:
     """Tell whether any two rows agree in all these columns."""
-    # Sorted hashes nearly always settle it, in a fraction of the time and memory that grouping takes.
-    hashes = np.sort(table.select(columns).hash_rows().to_numpy())
-    return bool((hashes[1:] == hashes[:-1]).any()) and table.n_unique(list(columns)) < table.height
+    codes = _row_codes(table, columns)
+    codes.sort()
+    return bool((codes[1:] == codes[:-1]).any())
+
+
+def first_rows(table: pl.DataFrame, columns: Sequence[str] = KEY) -> NDArray[np.int32]:
+    """Return for each row the index of the first row that agrees with it in these columns."""
+    codes = _row_codes(table, columns)
+    order = np.argsort(codes, kind="stable").astype(np.int32)  # So each run begins with its first row.
+    codes = codes[order]
+    begins_run = np.ones(table.height, bool)
+    begins_run[1:] = codes[1:] != codes[:-1]
+    firsts = np.empty(table.height, np.int32)
+    firsts[order] = order[begins_run][np.cumsum(begins_run, dtype=np.int32) - 1]
+    return firsts
+
+
+def first_of_each(table: pl.DataFrame, columns: Sequence[str] = KEY) -> pl.DataFrame:
+    """Return the first row for each combination of values in these columns."""
+    return table.filter(first_rows(table, columns) == np.arange(table.height, dtype=np.int32))
+
+
+def _row_codes(table: pl.DataFrame, columns: Sequence[str]) -> NDArray[np.int64]:
+    """Return a number for each row, which two rows share only if they agree in these columns.
+
+    Polars takes five times the memory to group by several columns.
+    """
+    codes, size = np.zeros(table.height, np.int64), 1
+    for column in table.select(columns):
+        if column.null_count() == table.height:
+            continue
+        numbers = column.to_physical() if column.dtype == NAME else column.rank("dense")
+        digits = (numbers + 1).fill_null(0).to_numpy()
+        base = int(digits.max()) + 1
+        if size * base >= 2**63:
+            codes, size = np.unique(codes, return_inverse=True)[1].astype(np.int64), table.height
+        codes *= base
+        codes += digits
+        size *= base
+    return codes
 
 
 def to_matrix(
@@ -123,10 +166,10 @@ def to_matrix(
 def positions(column: pl.Series, names: Sequence[str]) -> NDArray[np.int32]:
     """Return the position in `names` of each cell of a column of names, or -1 if it is not among them."""
     codes = pl.Series(names, dtype=NAME).to_physical()
-    found = column.to_physical().replace_strict(
+    indexes = column.to_physical().replace_strict(
         codes, pl.int_range(len(names), dtype=pl.Int32, eager=True), default=-1, return_dtype=pl.Int32
     )
-    return found.to_numpy()
+    return indexes.to_numpy()
 
 
 def key_table(keys: Iterable[Key]) -> pl.DataFrame:
@@ -181,9 +224,19 @@ def spans_column(spans_by_row: Sequence[Sequence[Span]]) -> pl.Series:
     """Return the `spans` column for rows that have these spans."""
     numbered = [(row, *span) for row, spans in enumerate(spans_by_row) for span in spans]
     flat = pl.DataFrame(numbered, schema={"row": pl.Int64, **SPAN.to_schema()}, orient="row")
-    grouped = flat.group_by("row").agg(spans=pl.struct(Span._fields))
-    rows = pl.select(row=pl.int_range(len(spans_by_row)))
-    return join(rows, grouped, ["row"], "left")["spans"]
+    return group_spans(flat, len(spans_by_row))
+
+
+def group_spans(spans: pl.DataFrame, height: int) -> pl.Series:
+    """Return a `spans` column of this height, from a table with each span's `row` and fields."""
+    spans = spans.select(pl.col("row").cast(pl.Int64), span=pl.struct(Span._fields).cast(SPAN))
+    parts = [pl.Series("spans", [], pl.List(SPAN))]
+    # Grouping takes far more memory than its result.
+    for start in range(0, height, _ROWS_GROUPED_AT_ONCE):
+        end = min(start + _ROWS_GROUPED_AT_ONCE, height)
+        grouped = spans.filter(pl.col("row").is_between(start, end - 1)).group_by("row").agg("span")
+        parts.append(join(pl.select(row=pl.int_range(start, end)), grouped, ["row"], "left")["span"])
+    return pl.concat(parts)
 
 
 def texts_table(texts: Mapping[Key, JudgedText]) -> pl.DataFrame:

@@ -1,20 +1,21 @@
-"""Tables without a header, and what spreadsheets, pandas and R put around their cells."""
+"""Find the cells of a table without a header, amid what spreadsheets, pandas and R put around them."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import islice, pairwise
 
-from textgauge.core.errors import InputError, plural
-from textgauge.io.quoting import CsvDialect, Lines, dialect_of, split_line, stated_delimiter
+from textgauge.core.errors import InputError, WarningRecord, plural
+from textgauge.io.quoting import CsvDialect, LineBuffer, Lines, dialect_of, split_line, stated_delimiter
 from textgauge.io.table import DELIMITERS, TITLE_LINES, is_comment
 from textgauge.io.text import TextFile, without_boms
 
 
 @dataclass(frozen=True, kw_only=True)
 class RowLayout:
-    """Where the cells are."""
+    """Where the rows of a file begin, and where the cells are in each."""
 
     start: int = 1  # the line of the first row
     titles: int = 0  # the lines above it that are worth a warning
@@ -23,18 +24,35 @@ class RowLayout:
     padding: int = 0  # and on the right
     numbered: bool = False  # whether rows begin with pandas' index or R's row name
 
-    def lines(self, file: TextFile, *, in_order: bool = False) -> Lines:
-        """The rows' lines. `in_order` is for formats in which a row's position says what it is about."""
+    def line_buffer(self, file: TextFile) -> LineBuffer:
+        """Return the file's lines from the first row on."""
         if self.titles:
-            file.warn(f"{file.name}: skipped {plural(self.titles, 'line')} above line {self.start}.")
-        lines = islice(enumerate(without_boms(file).lines(), 1), self.start - 1, None)
+            message = f"{file.name}: skipped {plural(self.titles, 'line')} above line {self.start}."
+            file.warn(WarningRecord(message, "title-lines"))
+        lines = LineBuffer(without_boms(file))
+        deque(islice(lines, self.start - 1), maxlen=0)
+        return lines
+
+    def lines(self, file: TextFile, *, in_order: bool = False) -> Lines:
+        """Return the rows' lines. `in_order` is for formats in which a row's position gives its segment."""
+        lines = iter(self.line_buffer(file))
         return self._in_order(lines, file.name) if in_order and self.numbered else lines
 
     def cells(self, line: str) -> list[str]:
+        """Return the cells of a line, as `trim` leaves them."""
         return self.trim(self._split(line))
 
+    def sole_delimiter(self, text: str) -> str | None:
+        """Return the delimiter of these lines, if splitting at it is all that it takes to get their cells."""
+        if self.numbered or self.margin or self.padding:
+            return None
+        if self.dialect:
+            return self.dialect.delimiter
+        separators = [space for space in "\t " if space in text]
+        return separators[0] if len(separators) == 1 and '"' not in text else None
+
     def trim(self, cells: list[str]) -> list[str]:
-        """Without spaces around each, the row's number, and the empty columns. An empty row has none."""
+        """Return the cells trimmed, without the row's number and the empty columns. An empty row has none."""
         cells = list(map(str.strip, cells))
         if self.numbered or (self.margin and not any(cells[: self.margin])):
             del cells[: self.margin or 1]
@@ -62,6 +80,7 @@ class RowNumbers:
         self._first: int | None = None
 
     def check(self, label: str, rows_above: int, line: int) -> None:
+        """Refuse a row whose label is not the next number."""
         if not label:
             return
         if self._first is None:
@@ -76,53 +95,59 @@ class RowNumbers:
 
 
 def outer_layout(head: str) -> RowLayout:
-    """What shows in any format: comments, Excel's `sep=` line, and the headings that pandas and R make up."""
-    frame = RowLayout()
+    """Return the layout that shows in any format, by comments, `sep=` and the headings of pandas and R."""
+    layout = RowLayout()
     top = _top(head)
     for (number, line), (_, below) in pairwise([*top, (0, "")]):
         if stated := stated_delimiter(line):
-            frame = replace(frame, start=number + 1, dialect=CsvDialect(stated))
+            layout = replace(layout, start=number + 1, dialect=CsvDialect(stated))
         elif is_comment(line):
-            frame = replace(frame, start=number + 1, titles=frame.titles + 1)
+            layout = replace(layout, start=number + 1, titles=layout.titles + 1)
         else:
             for dialect in map(CsvDialect, DELIMITERS):
                 names, cells = split_line(line, dialect)[0], split_line(below, dialect)[0]
                 numbered = _heads_row_numbers(names, cells)
                 # Two would be too few: 0,1 is also a number.
                 if numbered or (len(names) > 2 and _are_made_up(names)):
-                    return replace(frame, start=number + 1, dialect=dialect, numbered=numbered)
+                    return replace(layout, start=number + 1, dialect=dialect, numbered=numbered)
             break
-    return frame
+    return layout
 
 
 def find_layout(head: str, is_row: Callable[[list[str]], bool], *, spaced: bool = False) -> RowLayout | None:
-    """The frame in which a line is a row, with only titles above it. With `spaced`, spaces may separate."""
+    """Return the layout in which some line is a row, with only titles above it.
+
+    With `spaced`, white space may separate the cells.
+    """
     outer = outer_layout(head)
     top = [(number, line) for number, line in _top(head) if number >= outer.start]
-    delimiters: Sequence[str | None] = [outer.dialect.delimiter] if outer.dialect else DELIMITERS
+    delimiters = [outer.dialect.delimiter] if outer.dialect else DELIMITERS
 
     @cache
-    def splits(dialect: CsvDialect) -> dict[int, list[str]]:
-        return {number: split_line(line, dialect)[0] for number, line in top}
+    def rows_in(dialect: CsvDialect) -> list[list[str]]:
+        return [split_line(line, dialect)[0] for _, line in top]
 
-    for at, (number, line) in enumerate(top):
-        for delimiter in [*delimiters, None] if spaced and not outer.dialect else delimiters:
-            frame = replace(outer, dialect=dialect_of(line, delimiter) if delimiter else None)
-            if frame.dialect:
-                rows = [splits(frame.dialect)[number] for number, _ in top[at:]]
-                margin = 0 if frame.numbered else _empty_columns(rows)
-                frame = replace(frame, margin=margin, padding=_empty_columns(row[::-1] for row in rows))
-            if is_row(frame.cells(line)):
-                above = [cells for _, title in top[:at] if (cells := frame.cells(title))]
-                if not all(map(_is_title, above)):
-                    return None
-                start = number if above else outer.start
-                return replace(frame, start=start, titles=outer.titles + len(above))
+    def layouts(index: int, line: str) -> Iterator[RowLayout]:
+        for dialect in (dialect_of(line, delimiter) for delimiter in delimiters):
+            rows = rows_in(dialect)[index:]
+            margin = 0 if outer.numbered else _empty_columns(rows)
+            yield replace(
+                outer, dialect=dialect, margin=margin, padding=_empty_columns(row[::-1] for row in rows)
+            )
+        if spaced and not outer.dialect:
+            yield outer
+
+    for index, (number, line) in enumerate(top):
+        if layout := next((layout for layout in layouts(index, line) if is_row(layout.cells(line))), None):
+            above = [cells for _, title in top[:index] if (cells := layout.cells(title))]
+            if not all(map(_is_title, above)):
+                return None
+            return replace(layout, start=number if above else outer.start, titles=outer.titles + len(above))
     return None
 
 
 def _is_title(cells: list[str]) -> bool:
-    """One cell, or a label and its value. Anything else may be a damaged row."""
+    """Tell whether a line is one cell, or a label and its value. Anything else may be a damaged row."""
     first, *more = filter(None, cells)
     return not more or first.endswith(":")
 
@@ -133,13 +158,16 @@ def _top(head: str) -> list[tuple[int, str]]:
 
 
 def _empty_columns(rows: Iterable[list[str]]) -> int:
-    """How many the rows all begin with."""
-    firsts = (next((at for at, cell in enumerate(row) if cell.strip()), None) for row in rows)
-    return min((at for at in firsts if at is not None), default=0)
+    """Return the number of empty cells that all rows begin with."""
+    firsts = (next((index for index, cell in enumerate(row) if cell.strip()), None) for row in rows)
+    return min((index for index in firsts if index is not None), default=0)
 
 
 def _are_made_up(names: list[str]) -> bool:
-    return names in ([str(at) for at in range(len(names))], [f"V{at + 1}" for at in range(len(names))])
+    return names in (
+        [str(index) for index in range(len(names))],
+        [f"V{index + 1}" for index in range(len(names))],
+    )
 
 
 def _heads_row_numbers(names: list[str], below: list[str]) -> bool:

@@ -3,10 +3,13 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
-from textgauge.core.errors import InputError, listing
+from textgauge.core.corpus import Corpus
+from textgauge.core.errors import InputError, Warn, WarningRecord, listing
+from textgauge.core.judgments import Judgment, Judgments, Scale
+from textgauge.core.key import Key
 from textgauge.io.json import Node, json_lines, parse_json, printed_list
 from textgauge.io.numbers import NumberReader, is_value
 from textgauge.io.table import normalise, read_table
@@ -28,42 +31,81 @@ _LABEL = re.compile(
     r"(?:seg|segment|sent|sentence|doc|document|item|example|sample|row|line|annotator|judge|rater|worker)"
     r"(?:id|no|nr|num|number)?|uid|no|nr|#|level0|year|date|timestamp|seed|fold|split|batch"
 )
+_LIKE_SCORE = re.compile(r"(?i)[\W\d]*\d[\W\d]*|true|false")
 _LIST = re.compile(r"""\s*\[\s*(?:["']|(?:\d+|null)\s*,|\]\s*$)""")
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
-class JudgedExample:
+class Example:
+    """One output, and what people made of it.
+
+    Args:
+        key: An id that no other example of the set has.
+        hypothesis: The output that was judged.
+        references: Its references, without blank ones.
+        source: The input. A list is no text, but data such as triples.
+        scores: The human scores by dimension. A dimension that was not judged is absent.
+        system: The system that made the output.
+        input: An id that is equal for all outputs that were made for one input.
+        language: The language of the hypothesis, where a set has several.
+        extra: JSON values to carry along.
+    """
+
     key: str
     hypothesis: str
-    references: Sequence[str]
-    source: str | Sequence[str] | None
-    scores: dict[str, float]
-    system: str | None
-    input: str | None
-    language: str | None
-    extra: dict[str, object]
+    references: Sequence[str] = ()
+    source: str | Sequence[str] | None = None
+    scores: Mapping[str, float]
+    system: str | None = None
+    input: str | None = None
+    language: str | None = None
+    extra: Mapping[str, object] = field(default_factory=dict)
 
 
-def read_judged_examples(
-    path: str, *, dimensions: Sequence[str] = (), encoding: str | None = None, warn: Callable[[str], None]
-) -> list[JudgedExample]:
-    """Unless they are given, the dimensions are the numeric fields that have no other role."""
+def read_examples(
+    path: str, *, dimensions: Sequence[str] = (), encoding: str | None = None, warn: Warn
+) -> list[Example]:
+    """Read a file of examples. By default, its dimensions are the numeric fields that have no other role."""
     with TextFile(path, encoding=encoding, warn=warn) as file, NumberReader(file) as numbers:
-        records = _records(file)
-        if not records:
+        if not (records := _records(file)):
             raise InputError("there are no examples in this file. Check that it is the right one.", file=path)
         examples = [_example(record) for record in records]
-        for name in dimensions or _dimensions(examples, file):
-            for example, record in zip(examples, records, strict=True):
-                example.extra.pop(name, None)
-                if name in record and (score := _score(record[name], numbers)) is not None:
-                    example.scores[name] = score
+        dimensions = dimensions or _dimensions(examples, file)
+        examples = [
+            _with_scores(example, record, dimensions, numbers)
+            for example, record in zip(examples, records, strict=True)
+        ]
         if not any(example.references for example in examples):
             for name in (name for name in examples[0].extra if _LIKE_REFERENCE.fullmatch(normalise(name))):
-                file.warn(
-                    f"{file.name}: there are no references. If '{name}' holds them, name it 'references'."
-                )
+                message = f"there are no references. If '{name}' holds them, name it 'references'."
+                file.warn(WarningRecord(f"{file.name}: {message}", "unused-field"))
     return _keyed(examples, records)
+
+
+def corpus_of(examples: Sequence[Example], system: str) -> Corpus:
+    """Return the examples as the outputs of one system, with their keys as the ids of the segments."""
+    sources = [example.source or "" for example in examples]
+    source_texts = [source if isinstance(source, str) else "\n".join(source) for source in sources]
+    references = [tuple(example.references) for example in examples]
+    return Corpus(
+        outputs={system: [example.hypothesis for example in examples]},
+        references=references if any(references) else None,
+        sources=source_texts if any(source_texts) else None,
+        ids=[example.key for example in examples],
+        unit="example",
+    )
+
+
+def judgments_of(examples: Sequence[Example], system: str) -> Judgments:
+    """Return the examples' scores, keyed as in `corpus_of`. The outputs for one input are a document."""
+    values = [
+        Judgment(Key(system=system, segment=example.key), score, dimension)
+        for example in examples
+        for dimension, score in example.scores.items()
+    ]
+    scales = {dimension: Scale(dimension) for dimension in dict.fromkeys(value.dimension for value in values)}
+    documents = {Key(segment=example.key): example.input for example in examples if example.input}
+    return Judgments(values=values, scales=scales, main_dimensions=tuple(scales), documents=documents)
 
 
 def _records(file: TextFile) -> list[Node]:
@@ -78,7 +120,7 @@ def _records(file: TextFile) -> list[Node]:
 
 
 def _is_json_lines(head: str) -> bool:
-    """Whether the file begins with an example on a line, not with an object of examples."""
+    """Tell whether the file begins with an example on a line, not with an object of examples."""
     try:
         first, end = json.JSONDecoder(strict=False).raw_decode(head)
     except (ValueError, RecursionError):  # It is broken, or longer than the head.
@@ -103,7 +145,7 @@ def _rows(file: TextFile) -> list[Node]:
     return [Node(dict(zip(table.fields, cells, strict=True)), file.name, line) for line, cells in table.rows]
 
 
-def _example(record: Node) -> JudgedExample:
+def _example(record: Node) -> Example:
     # The objects ref_1, ref_11 and so on of a processed file hold metrics' scores.
     rest = {
         name: node
@@ -124,14 +166,15 @@ def _example(record: Node) -> JudgedExample:
             f"there is no 'hypothesis' among the fields ({listing([name[:30] for name in rest], most=12)}). "
             "Give the judged text that name. A CSV or TSV file needs a header."
         )
-    numbered = sorted((len(m[1]), m[1], names[name]) for name in names if (m := _REFERENCE.fullmatch(name)))
+    suffixes = {names[name]: match[1] for name in names if (match := _REFERENCE.fullmatch(name))}
+    reference_fields = sorted(suffixes, key=lambda name: (len(suffixes[name]), suffixes[name], name))
     labels = {role: _label(roles.get(role)) for role in ("id", "system", "input", "language")}
     if "id" in roles and not labels["id"]:
         raise record.error("the id is empty. Give every example one, or remove that field from all.")
-    return JudgedExample(
+    return Example(
         key=str(record.keys[0]) if keyed else labels["id"] or "",
         hypothesis=_text(roles["hypothesis"]),
-        references=[text for *_, name in numbered for text in _references(rest.pop(name))],
+        references=[text for name in reference_fields for text in _references(rest.pop(name))],
         source=_source(roles.get("source")),
         scores={},
         system=labels["system"],
@@ -165,7 +208,7 @@ def _references(node: Node) -> list[str]:
     if isinstance(node.value, str) and _LIST.match(node.value):
         node = printed_list(node)
     nodes = node.elements() if isinstance(node.value, list) else [node]
-    return [text for each in nodes if not _is_null(each) and (text := _text(each)).strip()]
+    return [text for item in nodes if not _is_null(item) and (text := _text(item)).strip()]
 
 
 def _source(node: Node | None) -> str | list[str] | None:
@@ -174,28 +217,32 @@ def _source(node: Node | None) -> str | list[str] | None:
     return node.texts() if isinstance(node.value, list) else _text(node) or None
 
 
-def _dimensions(examples: Sequence[JudgedExample], file: TextFile) -> list[str]:
+def _dimensions(examples: Sequence[Example], file: TextFile) -> list[str]:
+    """Return the extra fields that mostly hold numbers, and warn of those that only look like scores."""
+
+    def warn(message: str) -> None:
+        file.warn(WarningRecord(f"{file.name}: {message}", "unused-field"))
+
     dimensions = []
     for name in dict.fromkeys(name for example in examples for name in example.extra):
-        values = (example.extra.get(name) for example in examples)
-        cells = [cell for value in values if not _is_missing(cell := str(value))]
+        values = [example.extra.get(name) for example in examples]
+        cells = [cell for cell in map(str, values) if not _is_missing(cell)]
         if _ID.search(name) or not cells:
             continue
-        if any(_holds_numbers(example.extra.get(name)) for example in examples):
-            file.warn(
-                f"{file.name}: the numbers inside '{name}' are no dimensions. "
-                "To make them so, put each beside the hypothesis."
+        is_numeric = 2 * sum(map(is_value, cells)) >= len(cells)
+        if any(map(_holds_numbers, values)):
+            warn(
+                f"the numbers inside '{name}' are no dimensions. To make them so, put each beside the "
+                "hypothesis."
             )
-            continue
-        numeric = 2 * sum(map(is_value, cells)) >= len(cells)
-        if numeric and not _LABEL.fullmatch(normalise(name)):
+        elif is_numeric and not _LABEL.fullmatch(normalise(name)):
             dimensions.append(name)
-        elif numeric:
-            file.warn(f"{file.name}: '{name}' is taken for a label. If it is a dimension, rename it.")
-        elif near := [cell for cell in cells if re.fullmatch(r"(?i)[\W\d]*\d[\W\d]*|true|false", cell)]:
-            file.warn(
-                f"{file.name}: '{name}' is no dimension, though it has values like {near[0][:30]!r}. To make "
-                "it one, write one plain number for each example."
+        elif is_numeric:
+            warn(f"'{name}' is taken for a label. If it is a dimension, rename it.")
+        elif like_score := next(filter(_LIKE_SCORE.fullmatch, cells), None):
+            warn(
+                f"'{name}' is no dimension, though it has values like {like_score[:30]!r}. To make it one, "
+                "write one plain number for each example."
             )
     if not dimensions:
         raise InputError(
@@ -206,9 +253,19 @@ def _dimensions(examples: Sequence[JudgedExample], file: TextFile) -> list[str]:
 
 
 def _holds_numbers(value: object) -> bool:
-    """Whether it is an object of scores, or a list of such, one for each annotator."""
-    objects = (each for each in (value if isinstance(value, list) else [value]) if isinstance(each, dict))
-    return any(type(inner) in (int, float) for each in objects for inner in each.values())
+    """Tell whether it is an object of scores, or a list of such, one for each annotator."""
+    items = value if isinstance(value, list) else [value]
+    members = (member for item in items if isinstance(item, dict) for member in item.values())
+    return any(type(member) in (int, float) for member in members)
+
+
+def _with_scores(example: Example, record: Node, dimensions: Sequence[str], numbers: NumberReader) -> Example:
+    scores = {name: _score(record[name], numbers) for name in dimensions if name in record}
+    return replace(
+        example,
+        scores={name: score for name, score in scores.items() if score is not None},
+        extra={name: value for name, value in example.extra.items() if name not in dimensions},
+    )
 
 
 def _score(node: Node, numbers: NumberReader) -> float | None:
@@ -219,12 +276,20 @@ def _score(node: Node, numbers: NumberReader) -> float | None:
     return numbers.read(cell, node.line)
 
 
-def _keyed(examples: list[JudgedExample], records: Sequence[Node]) -> list[JudgedExample]:
-    """With a key each: its own, its id and system if systems share ids, or else its position from 1."""
+def _keyed(examples: list[Example], records: Sequence[Node]) -> list[Example]:
+    """Give each example a key: its id, with its system if systems share ids, or else its position from 1."""
     if not any(example.key for example in examples):
         return [replace(example, key=str(number)) for number, example in enumerate(examples, 1)]
-    if len({example.key for example in examples}) < len(examples) and all(e.system for e in examples):
-        examples = [replace(e, key=e.key and f"{e.key}.{e.system}", input=e.input or e.key) for e in examples]
+    shares_ids = len({example.key for example in examples}) < len(examples)
+    if shares_ids and all(example.system for example in examples):
+        examples = [
+            replace(
+                example,
+                key=example.key and f"{example.key}.{example.system}",
+                input=example.input or example.key,
+            )
+            for example in examples
+        ]
     seen: set[str] = set()
     for example, record in zip(examples, records, strict=True):
         if not example.key:
@@ -236,3 +301,6 @@ def _keyed(examples: list[JudgedExample], records: Sequence[Node]) -> list[Judge
             )
         seen.add(example.key)
     return examples
+
+
+read_judged_examples = read_examples  # noqa  MOVED

@@ -24,14 +24,14 @@ from distributed import Client
 
 import textgauge
 from textgauge import InputError
-from textgauge.core.corpus import PART_SIZE, Corpus
+from textgauge.core.corpus import CHUNK_SIZE, Corpus
 from textgauge.io.progress import listening
 from textgauge.metrics.function import function_metric
 from textgauge.scoring.dask import client as cluster
 from textgauge.scoring.dask import connection as cluster_connection
 from textgauge.scoring.dask.client import SHARDS_IN_FLIGHT, SLOW_SHARD
-from textgauge.scoring.requests import request_metrics
-from textgauge.scoring.run import score_corpus
+from textgauge.scoring.scorer import ScoringOptions, score_corpus
+from textgauge.scoring.spec import metric_specs
 
 WORDS = "the ferry leaves at noon from old north pier café , .".split()
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
@@ -119,7 +119,7 @@ def facts(results):
 
 
 def test_results_and_warnings_are_the_local_ones_to_the_last_bit(client):
-    size = PART_SIZE + 700
+    size = CHUNK_SIZE + 700
     systems = {"a": sentences(size, 0), "b": sentences(size, 1)}
     references = [list(pair) for pair in zip(sentences(size, 2), sentences(size, 3), strict=True)]
     systems["a"][5] = systems["a"][-1] = references[9][0] = ""
@@ -233,29 +233,32 @@ def test_reading_stays_a_bounded_way_ahead_of_the_results(client):
 
     def parts():
         for _ in range(20):
-            read[0] += PART_SIZE
+            read[0] += CHUNK_SIZE
             yield Corpus(
-                outputs={"a": ["a b"] * PART_SIZE}, references=["a c"] * PART_SIZE, start=read[0] - PART_SIZE
+                outputs={"a": ["a b"] * CHUNK_SIZE},
+                references=["a c"] * CHUNK_SIZE,
+                start=read[0] - CHUNK_SIZE,
             )
 
     score_corpus(
         parts(),
-        request_metrics("wer"),
-        language=None,
-        segments=False,
-        threads=1,
-        client=client,
-        progress=lambda done: leads.append((read[0] - done) // PART_SIZE),
+        metric_specs("wer"),
+        ScoringOptions(
+            segments=False,
+            threads=1,
+            cluster=client,
+            progress=lambda done: leads.append((read[0] - done) // CHUNK_SIZE),
+        ),
     )
     assert (len(leads), max(leads), leads[-1]) == (20, 2 * SHARDS_IN_FLIGHT, 0)
 
 
 def test_the_client_keeps_no_shard_that_is_done(client):
-    held, size = [], 40 * PART_SIZE
+    held, size = [], 40 * CHUNK_SIZE
 
     def outputs():
         for index in range(size):
-            if index in (10 * PART_SIZE, size - 1):
+            if index in (10 * CHUNK_SIZE, size - 1):
                 held.append(tracemalloc.get_traced_memory()[0])
             yield f"{index:0100}"
 
@@ -266,7 +269,7 @@ def test_the_client_keeps_no_shard_that_is_done(client):
         )
     finally:
         tracemalloc.stop()
-    assert held[1] - held[0] < 10 * PART_SIZE * 100  # a third of the text that passed between the two
+    assert held[1] - held[0] < 10 * CHUNK_SIZE * 100  # a third of the text that passed between the two
 
 
 def test_progress_is_told_shard_by_shard(client):

@@ -1,4 +1,4 @@
-"""The public functions take one value or several, as the command's options do. This makes lists of them."""
+"""Reads the arguments that many public functions share: one file or several, lists of names, threads."""
 
 import os
 from collections.abc import Iterable, Sequence
@@ -14,16 +14,17 @@ _Item = TypeVar("_Item")
 
 
 def paths_of(files: File | Iterable[File]) -> list[str]:
+    """Return one file or several as a list of paths."""
     return [os.fspath(file) for file in ([files] if isinstance(files, str | os.PathLike) else files)]
 
 
 def expanded(file: File) -> Path:
-    """With ~ as the home folder. `Path.expanduser` would fail on a name such as ~old.json."""
+    """Return the path with ~ as the home folder. `Path.expanduser` would fail on ~old.json."""
     return Path(os.path.expanduser(file))
 
 
 def split_commas(given: str | _Item | Iterable[str | _Item]) -> list[str | _Item]:
-    """A string may list several names with commas. Any other item is kept as it is."""
+    """Return the items, with each string split at its commas."""
     items: list[str | _Item] = []
     for item in given if isinstance(given, Iterable) and not isinstance(given, str) else [given]:
         items += filter(None, map(str.strip, item.split(","))) if isinstance(item, str) else [item]
@@ -31,15 +32,25 @@ def split_commas(given: str | _Item | Iterable[str | _Item]) -> list[str | _Item
 
 
 def names_of(given: Names) -> list[str]:
-    """From a comma list, or from several, without repeats."""
+    """Return the names in a comma list, or in several, without repeats."""
     return list(dict.fromkeys(split_commas(given or ())))
 
 
 def names_among(option: str, given: Names, valid: Sequence[_Name]) -> list[_Name]:
-    """As `names_of`, where each name must be one of `valid`, in any case."""
+    """Return the names as `valid` spells them, and refuse any that it lacks. Case is ignored."""
     known: dict[str, _Name] = {name: name for name in valid}
     names = names_of(given)
     for name in names:
         if name.lower() not in known:
             raise InputError(f"there is no {option} '{name}'. {choices(name, valid)}")
     return [known[name.lower()] for name in names]
+
+
+def thread_count(threads: int | None) -> int:
+    """Return the threads asked for, or else TEXTGAUGE_THREADS, or else every core this process may use."""
+    given = os.environ.get("TEXTGAUGE_THREADS") if threads is None else str(threads)
+    if not given:
+        return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    if not (given.isascii() and given.isdigit() and 1 <= int(given) <= 4096):
+        raise InputError(f"the number of threads must be from 1 to 4096, not '{given}'.")
+    return int(given)

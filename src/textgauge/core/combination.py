@@ -10,6 +10,8 @@ from textgauge.core.metric import Array
 
 
 class Term(NamedTuple):
+    """How one input is standardized and weighted."""
+
     centre: float
     scale: float
     low: float  # the range seen in fitting
@@ -19,6 +21,8 @@ class Term(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Combination:
+    """An intercept and a term for each input."""
+
     terms: tuple[Term, ...]
     intercept: float
     # Inputs are clipped this many scales beyond their range, so that one wild value cannot swamp the rest.
@@ -26,7 +30,7 @@ class Combination:
     margin: float = 1.0
 
     def apply(self, features: ArrayLike) -> Array:
-        """A score for each row, which has a column for each term. NaN in a row gives NaN."""
+        """Return a score for each row, which has a column for each term. NaN in a row gives NaN."""
         centre, scale, low, high, weight = np.array(self.terms, dtype=np.float64).T
         clipped = np.clip(features, low - self.margin * scale, high + self.margin * scale)
         # Not a matrix product, whose rounding would depend on the other rows.

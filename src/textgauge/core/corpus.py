@@ -9,8 +9,8 @@ from textgauge.core.errors import advice
 # One segment's references: a text, or several, with None for one that is absent.
 References = str | Sequence[str | None]
 
-# Corpora are scored in parts of at most this many segments, which keeps memory flat.
-PART_SIZE = 4096
+# Corpora are scored in chunks of at most this many segments, which keeps memory flat.
+CHUNK_SIZE = 4096
 
 # Edit distances take quadratic time, so a longer segment is refused. A whole novel is about this long.
 MAX_SEGMENT_LENGTH = 1_000_000
@@ -27,7 +27,7 @@ def forceable(fault: str) -> str:
 class Corpus:
     """Parallel columns with one entry per segment.
 
-    A corpus that is streamed comes as consecutive parts, each a Corpus whose `start` is the number of
+    A corpus that is streamed comes as consecutive chunks, each a Corpus whose `start` is the number of
     segments before it.
     """
 
@@ -45,27 +45,54 @@ class Corpus:
     unit: str = "line"
 
     def __len__(self) -> int:
-        columns = (*self.outputs.values(), self.references, self.sources)
-        return next((len(column) for column in columns if column is not None), 0)
+        for column in (*self.outputs.values(), self.references, self.sources):
+            if column is not None:
+                return len(column)
+        return 0
 
     def segment_id(self, index: int) -> str:
-        """The id of the segment at `index` in this part: by default its number from 1."""
+        """Return the id of the segment at `index`, which is by default its number from 1."""
         return str(self.start + index + 1) if self.ids is None else self.ids[index]
 
     def place(self, index: int) -> str:
-        """Where to find that segment, for a message."""
+        """Return where to find the segment at `index`, for a message."""
         return f"{self.unit} {self.segment_id(index)}"
 
+    def select(self, indices: Sequence[int] | slice, **changes: Any) -> "Corpus":
+        """Return some of the segments, which keep their ids. `changes` replace other fields."""
 
-def whole_corpus(parts: Sequence[Corpus]) -> Corpus:
-    """Consecutive parts as one."""
+        def selected(column: Sequence[Any] | None) -> Any:
+            if column is None:
+                return None
+            return column[indices] if isinstance(indices, slice) else [column[index] for index in indices]
+
+        if isinstance(indices, slice):
+            start, ids = self.start + indices.start, selected(self.ids)
+        else:
+            start, ids = 0, selected(self.ids) or [str(self.start + index + 1) for index in indices]
+        fields = {
+            "outputs": {system: selected(texts) for system, texts in self.outputs.items()},
+            "references": selected(self.references),
+            "sources": selected(self.sources),
+            "documents": selected(self.documents),
+            "domains": selected(self.domains),
+            "ids": ids,
+            "start": start,
+        }
+        return Corpus(**(vars(self) | fields | changes))
+
+
+def whole_corpus(chunks: Sequence[Corpus]) -> Corpus:
+    """Join consecutive chunks into one corpus."""
 
     def joined(column: str) -> list[Any] | None:
-        return [entry for part in parts for entry in getattr(part, column) or ()] or None
+        return [entry for chunk in chunks for entry in getattr(chunk, column) or ()] or None
 
     return replace(
-        parts[0],
-        outputs={name: [text for part in parts for text in part.outputs[name]] for name in parts[0].outputs},
+        chunks[0],
+        outputs={
+            name: [text for chunk in chunks for text in chunk.outputs[name]] for name in chunks[0].outputs
+        },
         references=joined("references"),
         sources=joined("sources"),
         documents=joined("documents"),
@@ -78,10 +105,8 @@ def reference_column(entries: Sequence[object], rank: int = 0) -> list[str]:
     """Return each segment's first reference, or a later one, with "" where there is none."""
     if not rank and set(map(type, entries)) == {str}:
         return cast("list[str]", list(entries))
-    texts = (
-        (entry[rank] if rank < len(entry) else None)
-        if isinstance(entry, list | tuple)
-        else not rank and entry
-        for entry in entries
-    )
-    return [text if isinstance(text, str) else "" for text in texts]
+    texts: list[str] = []
+    for entry in entries:
+        group = entry if isinstance(entry, (list, tuple)) else (entry,)
+        texts.append(group[rank] if rank < len(group) and isinstance(group[rank], str) else "")
+    return texts

@@ -1,5 +1,6 @@
 """EvalTrans's view of judgments: source sentences, each with its translations and their scores."""
 
+import math
 import re
 from enum import StrEnum
 from typing import NamedTuple
@@ -24,6 +25,8 @@ class Verdict(StrEnum):
 
 
 class Target(NamedTuple):
+    """A translation of a source, with what the judges said of it."""
+
     number: int
     text: str
     score: float | None  # the mean of this text's current judgments, from 0 to 10; None if unjudged
@@ -31,6 +34,8 @@ class Target(NamedTuple):
 
 
 class Entry(NamedTuple):
+    """A source sentence with its information items and its translations."""
+
     number: int
     source: str
     items: tuple[str, ...]
@@ -47,6 +52,16 @@ class Columns(NamedTuple):
     texts: tuple[bytes, ...]  # in UTF-8, as the file and the native core have them
     scores: tuple[float | None, ...]
     verdicts: tuple[tuple[Verdict | None, ...], ...]
+
+
+def whole_score(score: float | None) -> int:
+    """Return the nearest whole number, halves up, or -1 for no score.
+
+    A 10 would make a reference, so nothing less rounds to it.
+    """
+    if score is None:
+        return -1
+    return int(PERFECT) if score >= PERFECT else min(int(PERFECT) - 1, math.floor(score + 0.5))
 
 
 def sentence(text: str) -> str:
@@ -71,6 +86,6 @@ def key_of_sentence(words: str) -> str:
 
 
 def is_plain(utf8: bytes) -> bool:
-    """Say whether a text has only common characters that are never normalized, which is quick to find."""
+    """Tell whether a text has only common characters that are never normalized, which is quick to find."""
     others = utf8.translate(None, _PRINTABLE_ASCII)
     return not others or not _NOT_PLAIN.search(others.decode(errors="replace"))

@@ -33,41 +33,34 @@ _REGIONS = """
     zh-cn zh-tw zh-hk zh-sg zh-mo ja-jp ko-kr km-kh lo-la my-mm ms-my
     en-us en-gb en-au pt-br es-mx de-at de-ch""".split()
 
-
+# These are languages even in capitals.
 _NO_REGIONS = ("EN", "ZH", "JA", "KO", "CS", "HE", "HI")
 
 
 class Language(NamedTuple):
+    """A language, as far as it bears on tokenizing."""
+
     code: str  # lower case; two letters for the languages that are listed above
     script: str | None = None  # ISO 15924, if the tag names one
 
 
 @lru_cache(maxsize=256)
 def parse_languages(tag: str) -> tuple[Language, ...]:
-    """The languages of a tag: the target alone, or the source and the target."""
+    """Return the languages of a tag: the target alone, or the source and the target."""
     if not isinstance(tag, str):
         raise InputError(f"{tag!r} is not a language. Give a code as text, such as 'de' or 'de-en'.")
     languages: list[Language] = []
     first_is_lower = tag.lstrip()[:1].islower()
-    for separator, part in re.findall(r"(^|[-_])([^-_]*)", tag.strip()):
-        is_code = re.fullmatch(r"[A-Za-z]{2,3}", part) is not None
-        if languages and re.fullmatch(r"[A-Za-z]{4}", part):
-            languages[-1] = languages[-1]._replace(script=part.title())
-        elif languages and (
-            re.fullmatch(r"\d{3}", part)
-            or (is_code and len(part) == 2 and len(languages) == 2)
-            or (
-                is_code
-                and len(part) == 2
-                and part.isupper()
-                and part not in _NO_REGIONS
-                and (first_is_lower or separator == "_")
-            )
-            or f"{languages[-1].code}-{part.lower()}" in _REGIONS
+    for separator, subtag in re.findall(r"(^|[-_])([^-_]*)", tag.strip()):
+        is_code = re.fullmatch(r"[A-Za-z]{2,3}", subtag) is not None
+        if languages and re.fullmatch(r"[A-Za-z]{4}", subtag):
+            languages[-1] = languages[-1]._replace(script=subtag.title())
+        elif languages and _is_region(
+            subtag, languages, capitals_mark_regions=first_is_lower or separator == "_"
         ):
             continue
         elif is_code and len(languages) < 2:
-            languages.append(Language(_TOKENIZED_AS.get(part.lower(), part.lower())))
+            languages.append(Language(_TOKENIZED_AS.get(subtag.lower(), subtag.lower())))
         else:
             raise InputError(
                 f"'{tag}' is not a language or a pair of languages. "
@@ -76,13 +69,22 @@ def parse_languages(tag: str) -> tuple[Language, ...]:
     return tuple(languages)
 
 
+def _is_region(subtag: str, before: list[Language], *, capitals_mark_regions: bool) -> bool:
+    """Tell a region from the second language of a pair."""
+    if re.fullmatch(r"\d{3}", subtag) or f"{before[-1].code}-{subtag.lower()}" in _REGIONS:
+        return True
+    if not re.fullmatch(r"[A-Za-z]{2}", subtag):
+        return False
+    return len(before) == 2 or (capitals_mark_regions and subtag.isupper() and subtag not in _NO_REGIONS)
+
+
 _USUAL_REGIONS = "cs_CZ da_DK en_US et_EE he_IL hi_IN ja_JP ko_KR sv_SE uk_UA zh_CN".split()
 _TAG = r"([A-Za-z]{2,})(?:[-_]([A-Z][a-z]{3}))?(?:[-_]([A-Z]{2}|\d{3}))?"
 
 
 @lru_cache(maxsize=1024)
 def normal_pair(text: str) -> str:
-    """'de-en' for deu-eng, deen, DE_EN or German-English. What is no pair comes back as it is, trimmed.
+    """Return 'de-en' for deu-eng, deen, DE_EN or German-English. What is no pair is only trimmed.
 
     A region or script stays only where it marks another variety, as in en-pt_BR.
     """
@@ -91,20 +93,20 @@ def normal_pair(text: str) -> str:
         halves = [_TWO_LETTERS.get(half.lower()) for half in (text[: len(text) // 2], text[len(text) // 2 :])]
         return "-".join(filter(None, halves)) if all(halves) else text
     is_one_language = re.fullmatch(r"[a-z]{2,3}[-_](?:[A-Z]{2}|[A-Z][a-z]{3})", text)
-    found = re.fullmatch(rf"{_TAG}(?:\s*(?:->|[-_/>→–])\s*|\s+){_TAG}", text)
-    if is_one_language or not found:
+    match = re.fullmatch(rf"{_TAG}(?:\s*(?:->|[-_/>→–])\s*|\s+){_TAG}", text)
+    if is_one_language or not match:
         return text
-    source, target = _normal_tag(*found.groups()[:3]), _normal_tag(*found.groups()[3:])
+    source, target = _normal_tag(*match.groups()[:3]), _normal_tag(*match.groups()[3:])
     return f"{source}-{target}" if source and target else text
 
 
 def is_pair(text: str) -> bool:
-    """Whether the text is some spelling of a language pair."""
+    """Tell whether the text is some spelling of a language pair."""
     return re.fullmatch(r"[a-z]{2,3}(_\w+)?-[a-z]{2,3}(_\w+)?", normal_pair(text)) is not None
 
 
 def pair_in_name(name: str) -> str | None:
-    """The language pair in a file's name, if it has exactly one. Only well-known codes count."""
+    """Return the language pair in a file's name, if it has exactly one. Only well-known codes count."""
     words = re.findall(r"(?<![a-z])(?=([a-z]{2,3}-[a-z]{2,3}|[a-z]{4})(?![a-z]))", name)
     pairs = set()
     for word in words:

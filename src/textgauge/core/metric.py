@@ -11,7 +11,8 @@ from typing import Any, ClassVar, NamedTuple, Self, dataclass_transform
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from textgauge.core.errors import Warn
+from textgauge.core.annotations import Annotated
+from textgauge.core.errors import users_code
 from textgauge.core.language import Language
 from textgauge.core.normalization import CaseRules
 from textgauge.core.normalization import Normalization as Normalization
@@ -22,33 +23,51 @@ Array = NDArray[np.float64]
 
 @dataclass(frozen=True, kw_only=True)
 class Preparation:
-    """What a metric may settle its tokenizer and corpus-wide weights from."""
+    """What `Metric.prepare` may settle its tokenizer and corpus-wide weights from.
+
+    Args:
+        language: The outputs' language, with `code` and `script`, or None if it was not named.
+        unspaced_script: The ISO 15924 code of the references' script, if it has no spaces between words.
+        partly_unspaced: Whether such a script has a tenth of the references or more, but less than half.
+        has_references: Whether the corpus has references.
+        references: Returns every segment's references. Calling it holds a streamed corpus in memory.
+        warn: Takes a warning for the user.
+        lenient: Whether a segment that would stop a command should only be warned of, as in a training loop.
+    """
 
     language: Language | None = None
-    # The ISO 15924 code of the references' script, if it is written without spaces between words.
     unspaced_script: str | None = None
-    # Whether such a script has a tenth of the references or more, but less than half.
     partly_unspaced: bool = False
     has_references: bool = True
-    # Every segment's references. Calling it holds a streamed corpus in memory.
     references: Callable[[], Iterable[Sequence[str]]] = tuple
-    warn: Warn = print
-    lenient: bool = False  # as in a training loop: warn of a segment that would stop a command
+    warn: Callable[[str], None] = print
+    lenient: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
 class Batch:
-    """Segments to score, already lower-cased and normalized as the metric's options ask."""
+    """Segments to score, already lower-cased and normalized as the metric's options ask.
+
+    Args:
+        outputs: The texts to score. The other sequences have an entry for each.
+        references: Each output's references, which are none if the metric reads none.
+        sources: The source texts, if there are any.
+        documents: The segments' document labels, if there are any.
+        components: The segment scores of the metrics that `Metric.components` names, by name.
+        place: Returns the words that name the output at an index, for a message.
+        wants_annotations: Whether annotations will be kept. If not, a metric may save the work on them.
+    """
 
     outputs: Sequence[str]
-    references: Sequence[Sequence[str]]  # for each output; empty if the metric reads none
+    references: Sequence[Sequence[str]]
     sources: Sequence[str] | None
     documents: Sequence[str] | None
-    components: Mapping[str, Array]  # segment scores of the metrics named by `Metric.components`
-    place: Callable[[int], str] = lambda index: f"segment {index + 1}"  # names an output, for a message
+    components: Mapping[str, Array]
+    place: Callable[[int], str] = lambda index: f"segment {index + 1}"
+    wants_annotations: bool = False
 
 
-class Origin(NamedTuple):
+class MetricOrigin(NamedTuple):
     """Where a metric class came from, if importing its name would not find it."""
 
     name: str
@@ -60,15 +79,24 @@ class Origin(NamedTuple):
 @dataclass_transform(kw_only_default=True, frozen_default=True)
 @dataclass(frozen=True, kw_only=True, eq=False)
 class _Fields:
+    """Makes every subclass a frozen dataclass."""
+
     def __init_subclass__(cls) -> None:
         dataclass(frozen=True, kw_only=True, eq=False)(cls)
 
 
 class Metric(_Fields):
-    """Base of all metrics. A subclass is a frozen dataclass whose fields are its options.
+    """The base of all metrics. A subclass is a frozen dataclass whose fields are its options.
 
     Only `statistics` must be written. By default a row is (value, 1), or (0, 0) for a segment without
-    a score, and the corpus score is the mean.
+    a score, and the corpus score is the mean. A subclass declares its `name`, `higher_is_better`, `bounds`,
+    `needs_references`, `accepts_references` and `needs_sources` as plain class attributes.
+
+    Args:
+        lowercase: Whether the texts are put in lower case before the metric sees them.
+        normalize: The Unicode form that they are put in: clean, none, nfc, nfkc, nfd or nfkd.
+        case_rules: The rules for `lowercase`: unicode, turkic, lithuanian or irish. By default they are the
+            language's under normalize=clean, and otherwise Unicode's.
     """
 
     name: ClassVar[str] = "metric"
@@ -78,11 +106,14 @@ class Metric(_Fields):
     accepts_references: ClassVar[bool] = False  # it needs none, but is given any that there are
     needs_sources: ClassVar[bool] = False
     _decimals: ClassVar[int] = 2  # in tables, unless the user chooses
-    _origin: ClassVar[Origin | None] = None
+    _origin: ClassVar[MetricOrigin | None] = None
+    # The options that only choose a formula. Variants that differ in these share their cached rows.
+    _formula_options: ClassVar[tuple[str, ...]] = ()
+    # Whether the metric gets the texts as given, and applies `lowercase` and `normalize` to its tokens.
+    _folds_tokens: ClassVar[bool] = False
 
     lowercase: bool = False
     normalize: Normalization = "clean"
-    # For `lowercase`. If unset, they are the language's under normalize=clean, and otherwise Unicode's.
     case_rules: CaseRules | None = None
 
     def __init_subclass__(cls) -> None:
@@ -92,44 +123,82 @@ class Metric(_Fields):
         super().__init_subclass__()
 
     def prepare(self, preparation: Preparation) -> Self:
-        """This metric with its automatic choices made. Keep weights in fields that start with _."""
+        """Make the metric's automatic choices, once for a corpus.
+
+        Args:
+            preparation: The language and the references.
+
+        Returns:
+            The prepared metric, usually `dataclasses.replace(self, ...)`. Weights belong in fields that
+            start with _, which are no options.
+        """
         return self
 
     def components(self) -> Sequence[str]:
-        """The metrics that this one is built on, spelt as for -m."""
+        """Return the metrics that this one is built on, written as for -m."""
         return ()
 
-    def statistics(self, batch: Batch) -> ArrayLike:
-        """A row of numbers for each output. Rows are added up, so each must depend on its segment alone."""
+    def statistics(self, batch: Batch) -> ArrayLike | Sequence[ArrayLike | Annotated]:
+        """Compute the sufficient statistics of some segments.
+
+        Args:
+            batch: The outputs, with their references and sources.
+
+        Returns:
+            A row of numbers for each output. Rows are added up, so each must depend on its segment alone.
+            In a list, a row may be wrapped in `Annotated`, which adds spans or an explanation.
+        """
         raise NotImplementedError(f"{type(self).__name__} must define statistics(self, batch)")
 
     def score_sums(self, sums: Array) -> Array:
-        """The corpus score for each of several sums of rows; NaN where it is undefined."""
+        """Compute corpus scores. By default a score is the first column over the second.
+
+        Args:
+            sums: A 2-D array in which each row is a sum of rows of statistics.
+
+        Returns:
+            A score for each sum, or NaN where it is undefined.
+        """
         return ratio(sums[:, 0], sums[:, 1], math.nan)
 
     def score_rows(self, rows: Array) -> Array:
-        """The score of each segment."""
+        """Compute segment scores. By default the formula is that of `score_sums`.
+
+        Args:
+            rows: A 2-D array with each segment's row of statistics.
+
+        Returns:
+            A score for each row, or NaN where it is undefined.
+        """
         return self.score_sums(rows)
 
     def _as_component(self, rows: Array, scores: Array) -> Array:
-        """Give the segment scores as a metric that is built on this one gets them."""
+        """Return the segment scores as a metric that is built on this one gets them."""
         return scores
 
     def details(self, total: Array) -> Mapping[str, float]:
-        """Figures to show beside a corpus score."""
+        """Return figures to show beside a corpus score, by name.
+
+        Args:
+            total: The sum of the corpus's rows.
+        """
         return {}
 
     def remarks(self, total: Array) -> Sequence[str]:
-        """Warnings about a corpus score."""
+        """Return warnings about a corpus score.
+
+        Args:
+            total: The sum of the corpus's rows.
+        """
         return ()
 
     def files(self) -> Sequence[Path]:
-        """The files that the scores depend on. The signature holds a hash of their content."""
+        """Return the files that the scores depend on. The signature holds a hash of their content."""
         values = (getattr(self, option) for option in option_types(type(self)))
         return [value for value in values if isinstance(value, Path)]
 
     def facts(self) -> Mapping[str, str]:
-        """Versions of other software that the scores depend on, by keys that end in `_version`."""
+        """Return the versions of other software that the scores depend on, by keys that end in `_version`."""
         return {}
 
     def __reduce__(self) -> tuple[Callable[..., "Metric"], tuple[object, ...]]:
@@ -142,28 +211,43 @@ def _restore(source: Any, values: dict[str, Any]) -> Metric:
     return metric_class(**values)
 
 
-def origin_of(metric: Metric | type[Metric]) -> Origin | None:
+def origin_of(metric: Metric | type[Metric]) -> MetricOrigin | None:
+    """Return where a user's metric came from, or None if importing its name finds it."""
     return metric._origin
 
 
-def set_origin(metric_class: type[Metric], origin: Origin) -> None:
+def set_origin(metric_class: type[Metric], origin: MetricOrigin) -> None:
+    """Record where a user's metric came from."""
     metric_class._origin = origin
 
 
 def is_built_in(metric_class: type[Metric]) -> bool:
+    """Tell whether the metric is one of textgauge's own."""
     return metric_class._origin is None and metric_class.__module__.startswith("textgauge.")
 
 
 def component_scores(metric: Metric, rows: Array, scores: Array) -> Array:
+    """Return the segment scores as a metric that is built on this one gets them."""
     return metric._as_component(rows, scores)
 
 
 def usual_decimals(metric: Metric) -> int:
+    """Return the number of decimals that suits the metric's scale."""
     return metric._decimals
 
 
+def formula_options(metric: Metric) -> tuple[str, ...]:
+    """Return the options that change the metric's scores but not its rows."""
+    return metric._formula_options
+
+
+def folds_tokens(metric: Metric) -> bool:
+    """Tell whether the metric applies `lowercase` and `normalize` itself, to its tokens."""
+    return metric._folds_tokens
+
+
 def redeclare(metric: Metric, **declarations: object) -> None:
-    """For `__post_init__`, where the direction, bounds or needs depend on an option.
+    """Set the direction, bounds or needs of one metric in `__post_init__`, where they depend on an option.
 
     The class keeps those of the default options, which is what `textgauge metrics` lists.
     """
@@ -172,29 +256,30 @@ def redeclare(metric: Metric, **declarations: object) -> None:
 
 
 def settings(metric: Metric) -> dict[str, str]:
-    """The options that are in effect, as text."""
+    """Return the options that are in effect, as text."""
     values = ((option, getattr(metric, option)) for option in option_types(type(metric)))
     return {option: write_value(value) for option, value in values if value is not None}
 
 
 def may_be_english(preparation: Preparation) -> bool:
-    """By the language if it is named, and otherwise by the script."""
+    """Tell whether the text may be English: by the language if it is named, and otherwise by the script."""
     return preparation.language.code == "en" if preparation.language else preparation.unspaced_script is None
 
 
 def reads_references(metric: Metric) -> bool:
+    """Tell whether the metric is given the references."""
     return metric.needs_references or metric.accepts_references
 
 
 def ratio(numerator: Array, denominator: Array, otherwise: float = 0.0) -> Array:
-    """The quotients, with `otherwise` where the denominator is zero."""
+    """Return the quotients, with `otherwise` where the denominator is zero."""
     out = np.full_like(numerator, otherwise, dtype=np.float64)
     quotients: Array = np.divide(numerator, denominator, out=out, where=denominator != 0)
     return quotients
 
 
 def columns(*values: Array | float) -> Array:
-    """Rows made of these columns, stored by column so that formulas run on contiguous memory."""
+    """Return rows made of these columns, stored by column so that formulas run on contiguous memory."""
     rows = np.empty((np.size(values[0]), len(values)), order="F")
     for index, column in enumerate(values):
         rows[:, index] = column
@@ -202,9 +287,7 @@ def columns(*values: Array | float) -> Array:
 
 
 def running(metric_class: type[Metric]) -> AbstractContextManager[None]:
-    """Around a metric's code. A failure in a user's metric is their input's fault, and is reported so."""
+    """Return the context to run a metric's code in, which reports a user's failing code as an InputError."""
     if is_built_in(metric_class):
         return nullcontext()
-    from textgauge.core.plugins import users_code
-
     return users_code(f"the metric {metric_class.name}")

@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from bisect import bisect_right
+from collections.abc import Callable, Iterable
 from functools import cache
 from typing import Literal
 
@@ -63,6 +64,22 @@ def normalized(text: str, normalize: Normalization = "clean") -> str:
     return unicodedata.normalize("NFC", text)
 
 
+def offsets_before_folding(text: str, fold: Callable[[str], str], start: int, end: int) -> tuple[int, int]:
+    """Return the part of `text` that became `fold(text)[start:end]`, where `fold` normalizes or lowers it."""
+    if not fold("\0"):
+        # Half a terminal code would be visible, so each gives way to as many invisible characters.
+        text = re.sub(_TERMINAL_CODE, lambda code: "\0" * len(code[0]), text)
+
+    def folded_length(prefix: int) -> int:
+        return len(fold(text[:prefix]))
+
+    first, last = (
+        bisect_right(range(len(text) + 1), offset, key=folded_length) - 1 for offset in (start, end)
+    )
+    # One character may become several, of which the span has only some.
+    return first, min(last + (folded_length(last) < end), len(text))
+
+
 @cache
 def _suspect() -> re.Pattern[str]:
     return re.compile(f"[{INVISIBLE}{JOINERS}{TAGS}{WORD_SEPARATORS}]")
@@ -70,18 +87,18 @@ def _suspect() -> re.Pattern[str]:
 
 @cache
 def _hidden() -> re.Pattern[str]:
-    """The look-ahead lets the search skip all other characters quickly."""
+    """Return the pattern of what cleaning removes. Its look-ahead lets a search skip the rest quickly."""
     return re.compile(f"(?=[\U0001f3f4{INVISIBLE}{TAGS}])(?:({_FLAG})|{_TERMINAL_CODE}|[{INVISIBLE}{TAGS}])")
 
 
 def _neighbours(match: re.Match[str]) -> tuple[str, str]:
-    """The characters before and after a match. Beyond the text's ends, they are spaces."""
+    """Return the characters before and after a match. Beyond the text's ends, they are spaces."""
     text, (start, end) = match.string, match.span()
     return text[start - 1] if start else " ", text[end : end + 1] or " "
 
 
 def _meaningful_joiners(match: re.Match[str]) -> str:
-    """Joiners stay where they change the shape of letters or make one emoji of two."""
+    """Keep joiners where they change the shape of letters or make one emoji of two."""
     joiners = "".join(dict.fromkeys(match[0]))
     before, after = _neighbours(match)
     if re.search(f"[{_SHAPED}]", before + after):
@@ -91,7 +108,7 @@ def _meaningful_joiners(match: re.Match[str]) -> str:
 
 
 def _space_between_words(match: re.Match[str]) -> str:
-    """Ethiopic's separator is also typed twice for a full stop, and as the colon in 10:30."""
+    """Replace a word separator, unless it is typed twice for a full stop, or as the colon in 10:30."""
     before, after = _neighbours(match)
     if len(match[0].strip()) > 1 or (len(match[0]) == 1 and before.isdecimal() and after.isdecimal()):
         return match[0]
@@ -129,6 +146,6 @@ def with_case_rules(texts: Iterable[str], rules: CaseRules) -> list[str]:
 
 
 def _without_kept_dots(text: str) -> str:
-    """In Lithuanian, a small i or j keeps its dot under an accent."""
+    """Remove the dot that a small i or j keeps under an accent in Lithuanian."""
     dotless = re.sub("(?<=[ijį\u0328])\u0307(?=[\u0300\u0301\u0303])", "", text.lower())
     return unicodedata.normalize("NFC", dotless)

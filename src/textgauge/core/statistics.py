@@ -10,19 +10,30 @@ import numpy as np
 from numpy.typing import NDArray
 
 from textgauge._native import add_rows
+from textgauge.core.annotations import Annotation
 from textgauge.core.errors import InputError
 from textgauge.core.metric import Array, Metric, origin_of, running
 
 
 @dataclass(frozen=True, eq=False)
 class Statistics:
-    """One metric's statistics on some segments. `a + b` joins two parts of a corpus; `a[:10]` selects."""
+    """One metric's statistics on some segments. `a + b` joins two parts of a corpus, and `a[:10]` selects.
 
-    metric: Metric  # prepared
-    preparation: str  # the signature, less the number of references, in which parts may differ
+    Attributes:
+        metric: The prepared metric.
+        preparation: Its signature, less the number of references, in which parts may differ.
+        total: The sum of the rows.
+        count: The number of segments.
+        rows: A row of numbers for each segment, or None if only the total was kept.
+        annotations: An `Annotation` for each row, or None if annotations were not asked for.
+    """
+
+    metric: Metric
+    preparation: str
     total: Array
-    count: int  # of segments
-    rows: Array | None  # None if only the total was kept
+    count: int
+    rows: Array | None
+    annotations: tuple[Annotation, ...] | None = None
 
     @property
     def score(self) -> float:
@@ -33,6 +44,7 @@ class Statistics:
 
     @property
     def segment_scores(self) -> Array:
+        """The score of each segment; NaN where it has none."""
         return checked_scores(self.metric, kept_rows(self), by_segment=True)
 
     def __len__(self) -> int:
@@ -42,42 +54,46 @@ class Statistics:
         return np.array(kept_rows(self), dtype=dtype)
 
     def __getitem__(self, which: int | slice | Sequence[int] | NDArray[Any]) -> "Statistics":
-        rows = np.atleast_2d(kept_rows(self)[list(which) if isinstance(which, tuple) else which])
+        selection = list(which) if isinstance(which, tuple) else which
+        rows = np.atleast_2d(kept_rows(self)[selection])
         total = np.zeros_like(self.total)
         add_rows(total, rows)
-        return dataclasses.replace(self, total=total, count=len(rows), rows=rows)
+        annotations = self.annotations
+        if annotations is not None:
+            indices = np.atleast_1d(np.arange(self.count)[selection])
+            annotations = tuple(annotations[index] for index in indices.tolist())
+        return Statistics(self.metric, self.preparation, total, len(rows), rows, annotations)
 
     def __add__(self, other: "Statistics") -> "Statistics":
         if not isinstance(other, Statistics):
             return NotImplemented
-        if self.preparation != other.preparation or not _same_weights(self.metric, other.metric):
-            raise InputError(
-                f"statistics from different preparations cannot be added: {self.preparation} and "
-                + (
-                    "the same with other weights or code"
-                    if self.preparation == other.preparation
-                    else other.preparation
-                )
-                + ". Score all parts with one Scorer."
-            )
+        _require_same_preparation(self, other)
         total = self.total.copy()
         # Row by row where possible, which gives the very sum that scoring the whole would.
         add_rows(total, other.total[np.newaxis] if other.rows is None else other.rows)
-        rows = None if self.rows is None or other.rows is None else np.concatenate([self.rows, other.rows])
-        return dataclasses.replace(self, total=total, count=self.count + other.count, rows=rows)
+        rows, annotations = None, None
+        if self.rows is not None and other.rows is not None:
+            rows = np.concatenate([self.rows, other.rows])
+        if self.annotations is not None and other.annotations is not None:
+            annotations = self.annotations + other.annotations
+        return Statistics(self.metric, self.preparation, total, self.count + other.count, rows, annotations)
 
     def __radd__(self, other: int) -> "Statistics":
         return self if other == 0 else NotImplemented  # so that sum() works
 
 
 def kept_rows(statistics: Statistics) -> Array:
+    """Return the rows, or raise InputError if only their total was kept."""
     if statistics.rows is None:
         raise InputError("only the total of these statistics was kept. Score with segments=True.")
     return statistics.rows
 
 
 def checked_scores(metric: Metric, rows: Array, *, by_segment: bool) -> Array:
-    """Rounding gives a perfect BLEU as 100.00000000000004. A larger excess is the metric's fault."""
+    """Apply the metric's formula for segments or for sums, and hold the scores to its bounds.
+
+    Rounding gives a perfect BLEU as 100.00000000000004. A larger excess is the metric's fault.
+    """
     with running(type(metric)):
         scores = np.asarray(
             metric.score_rows(rows) if by_segment else metric.score_sums(rows), dtype=np.float64
@@ -94,6 +110,24 @@ def checked_scores(metric: Metric, rows: Array, *, by_segment: bool) -> Array:
             "Correct the metric or its bounds."
         )
     return clipped
+
+
+def unequal_rows(name: str) -> InputError:
+    """Return the error for a metric whose rows cannot be added up."""
+    return InputError(f"{name} gave rows of different lengths. Give all the same.")
+
+
+def _require_same_preparation(first: Statistics, second: Statistics) -> None:
+    if first.preparation != second.preparation:
+        other = second.preparation
+    elif not _same_weights(first.metric, second.metric):
+        other = "the same with other weights or code"
+    else:
+        return
+    raise InputError(
+        f"statistics from different preparations cannot be added: {first.preparation} and {other}. "
+        "Score all parts with one Scorer."
+    )
 
 
 def _same_weights(first: Metric, second: Metric) -> bool:

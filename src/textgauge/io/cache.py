@@ -1,128 +1,127 @@
-"""Rows of numbers on disk, found by what computed them and by the content of their segment.
+"""The one cache: values by namespace and key, in one SQLite table that processes can share.
 
-A shelf is a folder of chunks. A chunk is written whole, named after its checksum and never changed, so
-processes need no lock, and a damaged chunk is only work to do again.
+A namespace says what computed its values, and a key is a hash of the input. Metrics' rows, models' outputs
+and chat replies all live here. The cache never stops the work: what it cannot read is computed again, and
+what it cannot write is kept in memory.
 """
 
 import hashlib
-import json
-from collections.abc import Callable
-from contextlib import suppress
+import os
+import sqlite3
+import time
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
+from textgauge.core.errors import Warn, WarningRecord, issue_warning
 
-from textgauge.core.errors import InputError
-from textgauge.core.metric import Array
-from textgauge.io.output import whole_file
-
-Keys = NDArray[np.bytes_]
+FILE_NAME = "cache.sqlite"
 KEY_SIZE = 16
-# For each of a metric's flags, its message and whether it needs all segments.
-FlagNames = tuple[tuple[str, bool], ...]
+# The one rule for checkpoints: finished work is saved this often, and when the work ends for any reason.
+CHECKPOINT_SECONDS = 2.0
+
+_LOCK_SECONDS = 60.0  # how long to wait for another process
+_KEYS_PER_QUERY = 500
+_DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+# SQLite notices a damaged page, but not a damaged value.
+_SCHEMA = """CREATE TABLE IF NOT EXISTS entries (
+    namespace BLOB, key BLOB, value BLOB NOT NULL, checksum INTEGER NOT NULL, PRIMARY KEY (namespace, key)
+) WITHOUT ROWID"""
+
+# Is given the indices of the keys that lack a value. Yields some of them with their values, batch by batch.
+Computation = Callable[[list[int]], Iterable[tuple[Iterable[int], Iterable[bytes]]]]
 
 
-class Chunk(NamedTuple):
-    keys: Keys
-    rows: Array  # the statistics, and then a 0 or 1 for each flag
-    flags: FlagNames = ()
+def content_key(content: object) -> bytes:
+    """Return the key of a text, or of a tuple of texts and numbers."""
+    return hashlib.sha256(ascii(content).encode()).digest()[:KEY_SIZE]
 
 
-def joined(chunks: list[Chunk]) -> Chunk:
-    """In the order of the keys."""
-    keys = np.concatenate([chunk.keys for chunk in chunks])
-    order = np.argsort(keys, kind="stable")
-    return Chunk(keys[order], np.concatenate([chunk.rows for chunk in chunks])[order], chunks[0].flags)
+class Cache:
+    """The cache in a folder or, without a folder, in memory.
 
-
-def look_up(cache: "RowCache | None", identity: str, keys: Keys) -> tuple[list[Chunk], NDArray[np.intp]]:
-    """What is known of these keys, and the first place of each other key, in order."""
-    distinct, first = np.unique(keys, return_index=True)
-    known = cache.find(identity, distinct) if cache else []
-    wanted = np.ones(len(distinct), bool)
-    for chunk in known:
-        wanted[np.searchsorted(distinct, chunk.keys)] = False
-    return known, np.sort(first[wanted])
-
-
-class RowCache:
-    """A shelf is read once. If the folder cannot be written, that is said once and the work goes on.
-
-    Without a folder, rows are kept in memory only.
+    It holds no connection between calls. So threads and forked processes can share it, it can be pickled,
+    and its folder can be deleted at any time.
     """
 
-    def __init__(self, folder: Path | None, warn: Callable[[str], None]) -> None:
-        self._folder, self._warn = folder, warn
-        self._shelves: dict[str, list[Chunk]] = {}
-        self._writable = folder is not None
+    def __init__(self, folder: Path | None, warn: Warn = issue_warning) -> None:
+        self._file = None if folder is None else folder / FILE_NAME
+        self._warn = warn
+        self._is_writable = folder is not None
+        self._memory: dict[str, dict[bytes, bytes]] = {}  # by namespace, what is not in the file
 
-    def find(self, identity: str, keys: Keys) -> list[Chunk]:
-        """What is known of these keys, each at most once."""
-        found = []
-        for chunk in self._shelf(identity):
-            at = np.searchsorted(_heads(chunk.keys), _heads(keys)).clip(max=len(chunk.keys) - 1)
-            if (known := chunk.keys[at] == keys).any():
-                found.append(Chunk(keys[known], chunk.rows[at[known]], chunk.flags))
-                keys = keys[~known]
-        return found
+    def get(self, namespace: str, keys: Iterable[bytes]) -> dict[bytes, bytes]:
+        """Return the values of those keys that have one."""
+        wanted, memory = set(keys), self._memory.get(namespace, {})
+        values = {key: memory[key] for key in wanted if key in memory}
+        if self._file is None or not os.path.isfile(self._file):
+            return values
+        unknown, name = sorted(wanted - values.keys()), content_key(namespace)
+        with suppress(OSError, sqlite3.Error, TypeError), _connect(self._file) as database:
+            for start in range(0, len(unknown), _KEYS_PER_QUERY):
+                some = unknown[start : start + _KEYS_PER_QUERY]
+                marks = ",".join("?" * len(some))
+                query = f"SELECT key, value, checksum FROM entries WHERE namespace = ? AND key IN ({marks})"
+                for key, value, checksum in database.execute(query, [name, *some]):
+                    if zlib.crc32(key + value) == checksum:
+                        values[key] = value
+        return values
 
-    def add(self, identity: str, chunk: Chunk) -> None:
-        """Its keys are in order."""
-        shelf = self._shelf(identity)
-        shelf.append(chunk)
-        # Merging those of like size keeps the chunks few, however many small ones are added.
-        while len(shelf) > 1 and len(shelf[-2].keys) <= 2 * len(shelf[-1].keys):
-            shelf[-2:] = [joined(shelf[-2:])]
-        if not self._writable:
-            return
-        head = json.dumps([identity, len(chunk.keys), chunk.flags]).encode()
-        content = b"".join([head, b"\n", chunk.keys.tobytes(), chunk.rows.astype("<f8").tobytes()])
+    def put(self, namespace: str, values: Mapping[bytes, bytes]) -> bool:
+        """Keep the values, and tell whether they are on disk. The first failure to write is warned of."""
+        if not values:
+            return True
+        if self._is_writable and self._file is not None:
+            name = content_key(namespace)
+            rows = [(name, key, values[key], zlib.crc32(key + values[key])) for key in sorted(values)]
+            try:
+                with _connect(self._file) as database, database:
+                    database.execute(_SCHEMA)
+                    database.executemany("INSERT OR REPLACE INTO entries VALUES (?, ?, ?, ?)", rows)
+                return True
+            except (OSError, sqlite3.Error) as error:
+                self._is_writable = False
+                cause = getattr(error, "strerror", error)
+                message = (
+                    f"{self._file.parent}: the cache cannot be written ({cause}), "
+                    "so the next run will do this work again. Set TEXTGAUGE_CACHE to another folder."
+                )
+                self._warn(WarningRecord(message, "cache"))
+        self._memory.setdefault(namespace, {}).update(values)
+        return False
+
+    def get_or_compute(self, namespace: str, keys: Sequence[bytes], compute: Computation) -> list[bytes]:
+        """Return a value for each key. `compute` is asked only for the first of each key that has none."""
+        values = self.get(namespace, keys)
+        missing: dict[bytes, int] = {}
+        for index, key in enumerate(keys):
+            if key not in values:
+                missing.setdefault(key, index)
+        unsaved: dict[bytes, bytes] = {}
+        last_saved = time.monotonic()
         try:
-            with whole_file(self._path(identity) / f"{_digest(content)}.rows") as file:
-                file.write(content)
-        except (InputError, OSError):
-            self._writable = False
-            self._warn(
-                f"{self._folder}: the cache cannot be written, so the next run will score everything again. "
-                "Set TEXTGAUGE_CACHE to another folder."
-            )
-
-    def _path(self, identity: str) -> Path:
-        assert self._folder is not None
-        return self._folder / _digest(identity.encode(errors="backslashreplace"))
-
-    def _shelf(self, identity: str) -> list[Chunk]:
-        if identity not in self._shelves:
-            paths: list[Path] = []
-            with suppress(OSError):
-                paths = sorted(self._path(identity).glob("*.rows")) if self._folder else []
-            chunks = [chunk for path in paths if (chunk := _read(path, identity))]
-            alike = len({(chunk.rows.shape[1], chunk.flags) for chunk in chunks}) == 1
-            self._shelves[identity] = [joined(chunks)] if alike else []
-        return self._shelves[identity]
+            for indices, batch in compute(list(missing.values())) if missing else ():
+                for index, value in zip(indices, batch, strict=True):
+                    values[keys[index]] = unsaved[keys[index]] = value
+                if time.monotonic() - last_saved > CHECKPOINT_SECONDS:
+                    self.put(namespace, unsaved)
+                    unsaved, last_saved = {}, time.monotonic()
+        finally:
+            self.put(namespace, unsaved)
+        return [values[key] for key in keys]
 
 
-def _heads(keys: Keys) -> NDArray[np.uint64]:
-    """In the keys' order, and quicker to search. Should two be equal, one row is computed again."""
-    return np.ascontiguousarray(keys).view(">u8")[:: KEY_SIZE // 8].astype(np.uint64)
-
-
-def _digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()[:32]
-
-
-def _read(path: Path, identity: str) -> Chunk | None:
-    with suppress(OSError, ValueError, TypeError):
-        content = path.read_bytes()
-        if _digest(content) != path.stem:
-            path.unlink()
-            return None
-        head, _, body = content.partition(b"\n")
-        owner, count, flags = json.loads(head)
-        if owner == identity:
-            keys = np.frombuffer(body, f"S{KEY_SIZE}", count)
-            rows = np.frombuffer(body, "<f8", offset=KEY_SIZE * count).reshape(count, -1)
-            return Chunk(keys, rows, tuple(map(tuple, flags)))
-    return None
+@contextmanager
+def _connect(file: Path) -> Iterator[sqlite3.Connection]:
+    """Open the file, or make it. One that proves damaged is set aside, so that the next call starts anew."""
+    if not file.exists():
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.touch(0o600)  # Replies and explanations repeat users' texts.
+    try:
+        with closing(sqlite3.connect(file, timeout=_LOCK_SECONDS)) as database:
+            yield database
+    except sqlite3.DatabaseError as error:
+        if getattr(error, "sqlite_errorcode", 0) & 0xFF in _DAMAGED:
+            file.replace(file.with_suffix(".damaged"))
+        raise

@@ -11,6 +11,7 @@ _listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
 
 @contextmanager
 def listening(listener: Listener) -> Iterator[None]:
+    """Pass each step that is reported within the block to the listener."""
     token = _listener.set(listener)
     try:
         yield
@@ -19,5 +20,6 @@ def listening(listener: Listener) -> Iterator[None]:
 
 
 def report_step(work: str, done: int, total: int) -> None:
+    """Report how much of some work is done, if anyone listens."""
     if listener := _listener.get():
         listener(work, done, total)

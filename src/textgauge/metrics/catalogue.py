@@ -6,8 +6,8 @@ from pathlib import Path
 from types import FunctionType
 
 from textgauge.core.arguments import expanded
-from textgauge.core.errors import InputError, choices
-from textgauge.core.metric import Metric, Origin, set_origin
+from textgauge.core.errors import InputError, choices, users_code
+from textgauge.core.metric import Metric, MetricOrigin, set_origin
 
 # The module and class of each, so that only those in use are imported.
 BUILT_IN = {
@@ -64,16 +64,18 @@ _OTHER_SPELLINGS = {
 
 
 def metric_names() -> list[str]:
-    from textgauge.core.plugins import entry_points
+    """Return the names of the built-in metrics, and then of the installed ones."""
+    from textgauge.io.plugins import entry_points
 
     return list(dict.fromkeys([*BUILT_IN, *sorted(entry_points("metrics"))]))
 
 
 @cache
 def named_metric(name: str) -> type[Metric]:
+    """Return the class of a built-in or installed metric."""
     if name in BUILT_IN:
         return _imported(BUILT_IN[name])
-    from textgauge.core.plugins import entry_points, users_code
+    from textgauge.io.plugins import entry_points
 
     load = entry_points("metrics").get(name)
     if load is None and name in _OTHER_SPELLINGS:
@@ -84,7 +86,7 @@ def named_metric(name: str) -> type[Metric]:
             "For your own, use custom:file=FILE."
         )
     with users_code(f"loading the metric {name}"):
-        return _located(as_metric_class(load()), Origin(name, {}, None, (named_metric, (name,))))
+        return _located(as_metric_class(load()), MetricOrigin(name, {}, None, (named_metric, (name,))))
 
 
 def _imported(place: str) -> type[Metric]:
@@ -94,11 +96,11 @@ def _imported(place: str) -> type[Metric]:
 
 
 def file_metric(file: str, function: str | None, pickled: tuple[Path, str] | None = None) -> type[Metric]:
-    """The metric in a user's file: the one named `function`, or the only one.
+    """Return the metric in a user's file: the one named `function`, or the only one.
 
     A pickle adds where the file was, and the name of its module, which tells its content.
     """
-    from textgauge.core.plugins import load_file, users_code
+    from textgauge.io.plugins import load_file
     from textgauge.metrics.function import DECLARATION
 
     path = pickled[0] if pickled else expanded(file)
@@ -107,37 +109,41 @@ def file_metric(file: str, function: str | None, pickled: tuple[Path, str] | Non
         raise InputError(
             "this metric has changed since it was pickled. Restore it, or score again.", file=file
         )
-    own = {
+    defined = {
         name: value
         for name, value in vars(module).items()
         if getattr(value, "__module__", None) == module.__name__ and not name.startswith("_")
     }
-    declared = [name for name, value in own.items() if _is_metric_class(value) or hasattr(value, DECLARATION)]
-    found = declared or [name for name, value in own.items() if isinstance(value, FunctionType)]
-    if not found:
+    declared = [
+        name for name, value in defined.items() if _is_metric_class(value) or hasattr(value, DECLARATION)
+    ]
+    candidates = declared or [name for name, value in defined.items() if isinstance(value, FunctionType)]
+    if not candidates:
         raise InputError(
             "there is no metric in this file. Define a function or a textgauge.Metric.", file=file
         )
-    if function is None and len(found) > 1:
+    if function is None and len(candidates) > 1:
         raise InputError(
-            f"this file has several metrics. Add :function=NAME, with one of {', '.join(found)}.", file=file
+            f"this file has several metrics. Add :function=NAME, with one of {', '.join(candidates)}.",
+            file=file,
         )
-    function = function or found[0]
-    if function not in own:
+    function = function or candidates[0]
+    if function not in defined:
         raise InputError(
-            f"there is no metric '{function}' in this file. {choices(function, found)}", file=file
+            f"there is no metric '{function}' in this file. {choices(function, candidates)}", file=file
         )
-    origin = Origin(
+    origin = MetricOrigin(
         "custom",
         {"file": file, "function": function},
         path,
         (file_metric, (file, function, (path.resolve(), module.__name__))),
     )
     with users_code(f"loading the metric {function}"):
-        return _located(as_metric_class(own[function]), origin)
+        return _located(as_metric_class(defined[function]), origin)
 
 
 def as_metric_class(definition: object) -> type[Metric]:
+    """Return a Metric subclass as it is, or make one of a function."""
     if isinstance(definition, type) and issubclass(definition, Metric):
         return definition
     if isinstance(definition, type) or not callable(definition):
@@ -153,8 +159,8 @@ def _is_metric_class(value: object) -> bool:
     return isinstance(value, type) and issubclass(value, Metric)
 
 
-def _located(metric_class: type[Metric], origin: Origin) -> type[Metric]:
-    """A subclass that knows where it came from; the class itself may also be in use under its own name."""
+def _located(metric_class: type[Metric], origin: MetricOrigin) -> type[Metric]:
+    """Return a subclass that knows where it came from. The class itself may be in use under its own name."""
     namespace = {
         "name": metric_class.name,
         "__doc__": metric_class.__doc__,

@@ -1,4 +1,8 @@
-"""Bases of the metrics whose statistics come from the native core."""
+"""The bases of built-in metrics.
+
+A `CountingMetric` has the native core count for it, a `WordMetric` has a tokenizer, and a `TokenMetric` is
+both. A `FlaggingMetric` is written in Python, and warns of single segments.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -33,22 +37,24 @@ class Count(NamedTuple):
     information: "Information | None" = None  # from all references, under this tokenizer
 
 
-class Pairs(NamedTuple):
+class ReferencePairs(NamedTuple):
     """Takes values for each pair of an output and one of its references to values for each output."""
 
     offsets: NDArray[np.int64] | None  # each output's first pair; None if each has one
 
     def mean(self, values: Array) -> Array:
+        """Return for each output the mean over its pairs."""
         if self.offsets is None:
             return values
         means: Array = np.add.reduceat(values, self.offsets[:-1]) / np.diff(self.offsets)
         return means
 
     def any(self, values: NDArray[np.bool_]) -> NDArray[np.bool_]:
+        """Tell for each output whether the value is true for any of its pairs."""
         return values if self.offsets is None else np.logical_or.reduceat(values, self.offsets[:-1])
 
     def best(self, values: Array, *merits: Array) -> Array:
-        """For each output, the value or row of the pair with the highest merit. The first wins a tie."""
+        """Return for each output the value or row of its pair with the highest merit; the first in a tie."""
         if self.offsets is None:
             return values
         output = np.repeat(np.arange(len(self.offsets) - 1), np.diff(self.offsets))
@@ -56,8 +62,8 @@ class Pairs(NamedTuple):
         return values[ranked[self.offsets[:-1]]]
 
 
-class Flag(NamedTuple):
-    """Segments to warn about."""
+class SegmentFlag(NamedTuple):
+    """Marks the segments of a chunk that a warning applies to. The Scorer counts them into one record."""
 
     message: str
     segments: NDArray[np.bool_]
@@ -67,7 +73,8 @@ class Flag(NamedTuple):
 class FlaggingMetric(Metric):
     """A metric in Python whose rows show which segments to warn about."""
 
-    def flags(self, rows: Array) -> Sequence[Flag]:
+    def flags(self, rows: Array) -> Sequence[SegmentFlag]:
+        """Return the segments to warn about."""
         return ()
 
 
@@ -78,13 +85,15 @@ class CountingMetric(Metric):
     """
 
     def counts(self) -> Sequence[Count]:
+        """Return what the native core is to count."""
         raise NotImplementedError
 
-    def rows(self, tables: Sequence[Array], pairs: Pairs) -> Array:
-        """The statistics, from one table for each of `counts`."""
+    def rows(self, tables: Sequence[Array], pairs: ReferencePairs) -> Array:
+        """Return the statistics, from one table for each of `counts`."""
         raise NotImplementedError
 
-    def flags(self, tables: Sequence[Array], pairs: Pairs) -> Sequence[Flag]:
+    def flags(self, tables: Sequence[Array], pairs: ReferencePairs) -> Sequence[SegmentFlag]:
+        """Return the segments to warn about."""
         return ()
 
 
@@ -116,6 +125,7 @@ class WordMetric(Metric):
         return self if name == self.tokenize else replace(self, tokenize=name)
 
     def tokenizer(self) -> Tokenizer:
+        """Return the tokenizer that `prepare` chose."""
         tokenizer = named_tokenizer(self.tokenize, self.spm_model, self.moses_language)
         if self.tokenize == "xml":
             from textgauge.tokenizers.xml import XmlWords
@@ -124,11 +134,11 @@ class WordMetric(Metric):
         return tokenizer.folding_as(self)
 
     def needs_spaces(self) -> bool:
-        """Whether text that is written without spaces deserves a warning."""
+        """Tell whether text that is written without spaces deserves a warning."""
         return self.tokenize in NEED_SPACES
 
     def expects_plain_text(self) -> bool:
-        """Whether output that is already tokenized deserves a warning."""
+        """Tell whether output that is already tokenized deserves a warning."""
         return False
 
     def files(self) -> Sequence[Path]:
@@ -146,6 +156,6 @@ class TokenMetric(WordMetric, CountingMetric):
 
 
 def ngram_totals(sizes: Array, orders: int) -> Array:
-    """How many n-grams of each order texts of these sizes have."""
+    """Return how many n-grams of each order texts of these sizes have."""
     totals: Array = np.maximum(sizes - np.arange(orders, dtype=np.float64)[:, np.newaxis], 0).T
     return totals

@@ -3,17 +3,20 @@
 import inspect
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from numbers import Real
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, TypeVar, get_type_hints, overload
 
 import numpy as np
 
+from textgauge.core.annotations import Annotated
 from textgauge.core.errors import InputError
-from textgauge.core.metric import Batch, Metric, Origin, set_origin
+from textgauge.core.metric import Batch, Metric, MetricOrigin, set_origin
 from textgauge.core.options import describe_type, option_types
 
-Function = TypeVar("Function", bound=Callable[..., float | None])
+Function = TypeVar("Function", bound=Callable[..., float | Annotated | None])
 
 DECLARATION = "_textgauge_metric"
 _INPUTS = ("references", "reference", "source")
@@ -37,7 +40,17 @@ def metric(
 
     Its first parameter is the output. Those named `references` (a list), `reference` and `source` get
     the segment's, and the others are options. With `reference` it is called for each one, and the best
-    value counts. It returns a number, or None for a segment that has no score.
+    value counts. It returns a number, or None for a segment that has no score. To add error spans or an
+    explanation, it wraps either in `Annotated`.
+
+    Args:
+        function: The function, when the decorator is written without parentheses.
+        higher_is_better: The metric's direction, or None if it has none.
+        bounds: Its lowest and highest score. A value outside them is an error.
+        name: Its label in results. The default is the function's name.
+
+    Returns:
+        The function itself, or the decorator that declares it.
     """
 
     def declare(function: Function) -> Function:
@@ -52,35 +65,21 @@ def metric(
     return declare if function is None else declare(function)
 
 
-def function_metric(function: Callable[..., float | None]) -> type[Metric]:
-    """The metric class whose score is the mean of the function's values."""
+def function_metric(function: Callable[..., float | Annotated | None]) -> type[Metric]:
+    """Return the metric class whose score is the mean of the function's values."""
     name = getattr(function, "__name__", type(function).__name__)
     parameters = list(inspect.signature(function).parameters.values())[1:]
     inputs = [parameter.name for parameter in parameters if parameter.name in _INPUTS]
-    options = [
-        p for p in parameters if p.name not in _INPUTS and p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL)
-    ]
-    for option in options:
-        if option.default is option.empty and option.kind is not option.KEYWORD_ONLY:
-            raise InputError(
-                f"textgauge cannot tell what the parameter '{option.name}' of {name} is for. After the "
-                "output, name them references, reference or source, and give options a default."
-            )
-        if hasattr(Metric, option.name) and option.name not in option_types(Metric):
-            raise InputError(
-                f"the parameter '{option.name}' of {name} has a name that every metric uses. Rename it."
-            )
+    options = _option_parameters(name, parameters)
     hints = get_type_hints(function) if inspect.isfunction(function) else {}
     types = {option.name: hints.get(option.name, _type_of(option.default)) for option in options}
     # The others keep their defaults: as text, None or a tuple would come back as something else.
     options = [option for option in options if describe_type(types[option.name])]
 
-    def statistics(self: Metric, batch: Batch) -> list[tuple[float, float]]:
+    def statistics(self: Metric, batch: Batch) -> list[tuple[float, float] | Annotated]:
         settings = {option.name: getattr(self, option.name) for option in options}
-        values = (
-            _value(self, function, batch, index, inputs, settings) for index in range(len(batch.outputs))
-        )
-        return [(0.0, 0.0) if value is None else (value, 1.0) for value in values]
+        indices = range(len(batch.outputs))
+        return [_row(*_call(self, function, batch, index, inputs, settings)) for index in indices]
 
     namespace: dict[str, Any] = {
         "name": name,
@@ -93,22 +92,42 @@ def function_metric(function: Callable[..., float | None]) -> type[Metric]:
         **{option.name: option.default for option in options if option.default is not option.empty},
     }
     metric_class: type[Metric] = type(name, (Metric,), namespace)
-    set_origin(metric_class, Origin(metric_class.name, {}, None, (function_metric, (function,))))
+    set_origin(metric_class, MetricOrigin(metric_class.name, {}, None, (function_metric, (function,))))
     return metric_class
+
+
+def _option_parameters(name: str, parameters: list[inspect.Parameter]) -> list[inspect.Parameter]:
+    """Return the parameters that are no texts, and refuse those that cannot be options either."""
+    options = []
+    for parameter in parameters:
+        if parameter.name in _INPUTS or parameter.kind in (parameter.VAR_KEYWORD, parameter.VAR_POSITIONAL):
+            continue
+        if parameter.default is parameter.empty and parameter.kind is not parameter.KEYWORD_ONLY:
+            raise InputError(
+                f"textgauge cannot tell what the parameter '{parameter.name}' of {name} is for. After the "
+                "output, name them references, reference or source, and give options a default."
+            )
+        if hasattr(Metric, parameter.name) and parameter.name not in option_types(Metric):
+            raise InputError(
+                f"the parameter '{parameter.name}' of {name} has a name that every metric uses. Rename it."
+            )
+        options.append(parameter)
+    return options
 
 
 def _type_of(default: object) -> type:
     return str if default is inspect.Parameter.empty else Path if isinstance(default, Path) else type(default)
 
 
-def _value(
+def _call(
     metric: Metric,
     function: Callable[..., object],
     batch: Batch,
     index: int,
     inputs: list[str],
     settings: dict[str, Any],
-) -> float | None:
+) -> tuple[float | None, Annotated | None]:
+    """Return one segment's score and any annotations. Of several references, the best gives both."""
     arguments = dict(settings)
     if "references" in inputs:
         arguments["references"] = list(batch.references[index])
@@ -116,17 +135,30 @@ def _value(
         arguments["source"] = batch.sources[index]
     output = batch.outputs[index]
     if "reference" not in inputs:
-        return _number(metric, function(output, **arguments))
-    values = [
-        _number(metric, function(output, reference=text, **arguments)) for text in batch.references[index]
+        return _unwrapped(metric, function(output, **arguments))
+    by_reference = [
+        _unwrapped(metric, function(output, reference=text, **arguments)) for text in batch.references[index]
     ]
-    defined = [value for value in values if value is not None]
-    if len(defined) > 1 and metric.higher_is_better is None:
+    scored = [(score, annotated) for score, annotated in by_reference if score is not None]
+    if not scored:
+        return by_reference[0]
+    if len(scored) > 1 and metric.higher_is_better is None:
         raise InputError(
             f"{metric.name} takes one reference, and declares no direction by which to pick the best of "
             "several. Add @textgauge.metric(higher_is_better=...)."
         )
-    return (max if metric.higher_is_better else min)(defined, default=None)
+    return (max if metric.higher_is_better else min)(scored, key=itemgetter(0))
+
+
+def _row(score: float | None, annotated: Annotated | None) -> tuple[float, float] | Annotated:
+    row = (0.0, 0.0) if score is None else (score, 1.0)
+    return row if annotated is None else replace(annotated, value=row)
+
+
+def _unwrapped(metric: Metric, returned: object) -> tuple[float | None, Annotated | None]:
+    if isinstance(returned, Annotated):
+        return _number(metric, returned.value), returned
+    return _number(metric, returned), None
 
 
 def _number(metric: Metric, value: object) -> float | None:

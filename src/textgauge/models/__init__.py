@@ -1,1 +1,1 @@
-"""Clients of language models."""
+"""Access to models: the client of chat services, and the finding and loading of checkpoints."""

@@ -9,20 +9,19 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
-from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import SplitResult, parse_qsl, urlencode, urlsplit
 
-from textgauge.core.errors import InputError, import_extra, listing, plural
+from textgauge.core.errors import InputError, WarningRecord, import_extra, listing
 from textgauge.core.options import require_range
+from textgauge.io.cache import Cache
 from textgauge.io.download import cache_folder
-from textgauge.io.output import whole_file
-from textgauge.models.chat_answers import FailedRequest, Reply, read_answer
+from textgauge.models.chat_replies import FailedRequest, Reply, read_answer
 
 OPENAI_URL = "https://api.openai.com/v1"
 
 _CACHE_FORMAT = 2  # Format 1 kept no ending and no usage, so its replies may be broken off or half-read.
-_CACHE_LOCK = threading.Lock()  # Equal prompts share a file.
+_CACHE_NAMESPACE = "chat replies"
 _FIRST_PAUSE, _FIRST_RATE_PAUSE, _LONGEST_OWN_PAUSE, _LONGEST_ASKED_PAUSE = 1.0, 15.0, 60.0, 600.0
 _HEAD_START = 1.0  # seconds in which the first request is alone, so that a wrong key is tried once
 _PLAIN_HEADERS = {"host", "accept", "accept-encoding", "content-type", "content-length", "user-agent"}
@@ -54,7 +53,7 @@ class ChatOptions:
     cache: bool = True
 
 
-class _Dialect(NamedTuple):
+class _AcceptedSettings(NamedTuple):
     """What a model accepts. OpenAI's reasoning models refuse both of the usual settings."""
 
     takes_temperature: bool = True
@@ -62,22 +61,25 @@ class _Dialect(NamedTuple):
 
 
 class ChatClient:
-    """Threads can share it. After a ServiceFault it sends nothing more."""
+    """Asks one model of one service. Threads can share it. After a ServiceFault it sends nothing more."""
 
     def __init__(self, options: ChatOptions, *, default_url: str | None = None) -> None:
         _check(options)
         self.options = options
         self._address = _address(options.base_url or os.environ.get("OPENAI_BASE_URL") or default_url)
-        home = os.environ.get("OPENAI_BASE_URL") or OPENAI_URL
-        self._is_home = _origin(self._address.geturl()) == _origin(home)  # of the OPENAI_ variables
-        self._key_variable = options.key_variable or ("OPENAI_API_KEY" if self._is_home else None)
+        default_service = os.environ.get("OPENAI_BASE_URL") or OPENAI_URL
+        self._is_default_service = _origin(self._address.geturl()) == _origin(
+            default_service
+        )  # of the OPENAI_ variables
+        self._key_variable = options.key_variable or ("OPENAI_API_KEY" if self._is_default_service else None)
         self._key = self._read_key()
         self._openai = import_extra("openai", extra="llm", needed_by="asking a language model")
         self._client = self._connect()
-        self._dialect, self._fault = _Dialect(), ""
+        self._accepted, self._fault = _AcceptedSettings(), ""
         self._stopped, self._answered, self._first = threading.Event(), threading.Event(), threading.Lock()
         self._replies: list[Reply] = []  # without their texts
-        self._cache_errors: list[str] = []
+        self._cache_warnings: list[WarningRecord] = []
+        self._cache = Cache(cache_folder(), self._cache_warnings.append) if options.cache else None
 
     @property
     def service(self) -> str:
@@ -86,17 +88,17 @@ class ChatClient:
         return self._address._replace(netloc=self._address.netloc.rpartition("@")[2], query=version).geturl()
 
     def ask(self, system: str, prompt: str) -> Reply:
-        """Give the model's reply, which may be cut off or a refusal. Raise ServiceFault if there is none."""
-        path = self._cache_path(system, prompt) if self.options.cache else None
-        if (reply := _cached(path) if path else None) is None:
+        """Return the model's reply, which may be cut off or a refusal. Without one, raise ServiceFault."""
+        key = self._cache_key(system, prompt)
+        if (reply := self._cached_reply(key)) is None:
             reply = self._fresh_reply(system, prompt)
-            if path and reply.ending == "stop" and reply.text.strip():
-                self._store(path, reply)
+            if self._cache is not None and reply.ending == "stop" and reply.text.strip():
+                self._cache.put(_CACHE_NAMESPACE, {key: json.dumps(asdict(reply)).encode()})
         self._replies.append(replace(reply, text="", whole_text=""))
         return reply
 
     def settings(self) -> Mapping[str, object]:
-        """What to record with the results: the settings, and what the replies so far say. Never a secret."""
+        """Return what to record with results: the settings and what the replies so far say, but no secret."""
         fresh = [reply for reply in self._replies if not reply.is_cached]
         is_left_to_model = any(reply.temperature is None for reply in self._replies)
         return {
@@ -111,16 +113,20 @@ class ChatClient:
             "completion_tokens": sum(reply.completion_tokens or 0 for reply in fresh),
         }
 
-    def warnings(self) -> Iterator[str]:
+    def warnings(self) -> Iterator[WarningRecord]:
+        """Yield the warnings about the replies so far."""
         if len(versions := self._versions()) > 1:
-            yield (
+            message = (
                 f"the replies come from several models ({listing(sorted(versions))}). Name one version as "
                 "the model, or set cache=false."
             )
+            yield WarningRecord(message, "model-versions")
         if any(reply.temperature is None for reply in self._replies):
-            yield f"{self.options.model} refuses temperature 0, so its replies may differ from run to run."
-        if errors := self._cache_errors:
-            yield f"the cache could not keep {plural(len(errors), 'answer')}: {errors[0]}"
+            message = (
+                f"{self.options.model} refuses temperature 0, so its replies may differ from run to run."
+            )
+            yield WarningRecord(message, "temperature")
+        yield from self._cache_warnings[:1]  # Several threads may fail at once.
 
     def _versions(self) -> Counter[str]:
         return Counter(reply.model for reply in self._replies if reply.model)
@@ -154,11 +160,11 @@ class ChatClient:
         )
 
     def _set_credentials(self, request: Any) -> None:
-        """The library adds headers from OPENAI_ variables, which are meant for one service alone."""
+        """Replace the headers that the library adds from OPENAI_ variables, which are for one service."""
         password = request.headers.get("authorization") if self._address.username else None
         for name in list(request.headers):
             if name == "authorization" or not (
-                self._is_home or name in _PLAIN_HEADERS or "stainless" in name
+                self._is_default_service or name in _PLAIN_HEADERS or "stainless" in name
             ):
                 del request.headers[name]
         if authorization := password or (self._key and f"Bearer {self._key}"):
@@ -171,7 +177,7 @@ class ChatClient:
         if not self._first.acquire(blocking=False):
             self._answered.wait(_HEAD_START)
         try:
-            reply = self._negotiate(system, prompt)
+            reply = self._send_as_accepted(system, prompt)
             if self._is_cut(reply, system, prompt):
                 raise FailedRequest(
                     f"cut the prompt to {reply.prompt_tokens:,} tokens, so the model did not see all of it. "
@@ -193,38 +199,40 @@ class ChatClient:
             return f" Set {self._key_variable} to the service's key."
         return " No key was sent, as OPENAI_API_KEY is for another service. Add key_variable=NAME."
 
-    def _negotiate(self, system: str, prompt: str) -> Reply:
-        """Ask in the known dialect, and in another if the model refuses a setting that is our choice."""
-        dialect = self._dialect
+    def _send_as_accepted(self, system: str, prompt: str) -> Reply:
+        """Ask with the known settings, and with others if the model refuses one that is our choice."""
+        accepted = self._accepted
         while True:
             try:
-                reply = self._persist(system, prompt, dialect, self.options.max_tokens)
+                reply = self._send_with_retries(system, prompt, accepted, self.options.max_tokens)
             except FailedRequest as failure:
-                if (other := self._other_dialect(dialect, failure)) is None:
+                if (other := self._fallback(accepted, failure)) is None:
                     raise
-                dialect = other
+                accepted = other
             else:
-                self._dialect = dialect
+                self._accepted = accepted
                 return reply
 
-    def _other_dialect(self, dialect: _Dialect, failure: FailedRequest) -> _Dialect | None:
+    def _fallback(self, accepted: _AcceptedSettings, failure: FailedRequest) -> _AcceptedSettings | None:
         if failure.status not in (400, 422) or failure.blames_input:
             return None
         # A gateway may not say which parameter it refuses.
-        has_old_limit = self.options.max_tokens is not None and dialect.limit_name == "max_tokens"
+        has_old_limit = self.options.max_tokens is not None and accepted.limit_name == "max_tokens"
         if has_old_limit and failure.parameter in ("max_tokens", None):
-            return dialect._replace(limit_name="max_completion_tokens")
-        has_our_temperature = self.options.temperature is None and dialect.takes_temperature
+            return accepted._replace(limit_name="max_completion_tokens")
+        has_our_temperature = self.options.temperature is None and accepted.takes_temperature
         if has_our_temperature and failure.parameter in ("temperature", None):
-            return dialect._replace(takes_temperature=False)
+            return accepted._replace(takes_temperature=False)
         return None
 
-    def _persist(self, system: str, prompt: str, dialect: _Dialect, limit: int | None) -> Reply:
+    def _send_with_retries(
+        self, system: str, prompt: str, accepted: _AcceptedSettings, limit: int | None
+    ) -> Reply:
         """Repeat a request while its fault may pass."""
-        temperature = (self.options.temperature or 0.0) if dialect.takes_temperature else None
+        temperature = (self.options.temperature or 0.0) if accepted.takes_temperature else None
         settings = {
             "temperature": temperature,
-            dialect.limit_name: limit,
+            accepted.limit_name: limit,
             "reasoning_effort": self.options.reasoning_effort,
         }
         attempt = 0
@@ -236,8 +244,8 @@ class ChatClient:
                     raise
                 # Rate limits are per minute, so the first three pauses outlast one.
                 first = _FIRST_RATE_PAUSE if failure.status == 429 else _FIRST_PAUSE
-                own = min(first * 2**attempt, _LONGEST_OWN_PAUSE)
-                seconds = own if failure.retry_after is None else failure.retry_after
+                backoff = min(first * 2**attempt, _LONGEST_OWN_PAUSE)
+                seconds = backoff if failure.retry_after is None else failure.retry_after
                 if seconds > _LONGEST_ASKED_PAUSE:
                     raise FailedRequest(f"{failure}. It asks for a pause of {seconds:,.0f} s") from None
                 self._pause(seconds)
@@ -265,7 +273,7 @@ class ChatClient:
         return read_answer(response.status_code, response.headers, response.text, key=self._key)
 
     def _is_cut(self, reply: Reply, system: str, prompt: str) -> bool:
-        """Ollama cuts a prompt to its context, or to half of it, and says so only in the count of tokens."""
+        """Tell whether the prompt was cut to the context or half of it, as only Ollama's count shows."""
         if (tokens := reply.prompt_tokens) is None:
             return False
         least = sum(map(str.isalnum, system + prompt)) / _MOST_LETTERS_PER_TOKEN
@@ -275,30 +283,38 @@ class ChatClient:
             return False
         # The count is that of a context. If the prompt was cut, a longer one is counted the same.
         try:
-            return self._persist(system, prompt + " ." * 32, self._dialect, 16).prompt_tokens == tokens
+            return (
+                self._send_with_retries(system, prompt + " ." * 32, self._accepted, 16).prompt_tokens
+                == tokens
+            )
         except FailedRequest as failure:
             if failure.status == 400 or failure.blames_input:  # A service that refuses it does not cut.
                 return False
             raise
 
-    def _cache_path(self, system: str, prompt: str) -> Path:
+    def _cache_key(self, system: str, prompt: str) -> bytes:
+        """Return a hash of all that decides a reply."""
         options = self.options
         settings = [options.model, options.temperature, options.max_tokens, options.reasoning_effort]
         request = json.dumps([_CACHE_FORMAT, self.service, self._address.query, *settings, system, prompt])
-        return cache_folder() / "replies" / f"{hashlib.sha256(request.encode()).hexdigest()}.json"
+        return hashlib.sha256(request.encode()).digest()
 
-    def _store(self, path: Path, reply: Reply) -> None:
+    def _cached_reply(self, key: bytes) -> Reply | None:
+        if self._cache is None:
+            return None
+        if stored := self._cache.get(_CACHE_NAMESPACE, [key]):
+            return _decoded(stored[key])
+        # Earlier releases kept a file for each reply, under the same key.
         try:
-            path.parent.mkdir(0o700, parents=True, exist_ok=True)  # Replies repeat users' documents.
-            with _CACHE_LOCK, whole_file(path) as file:
-                file.write(json.dumps(asdict(reply)).encode())
-        except (InputError, OSError) as error:
-            self._cache_errors.append(str(error))
+            content = (cache_folder() / "replies" / f"{key.hex()}.json").read_bytes()
+        except OSError:
+            return None
+        return _decoded(content)
 
 
-def _cached(path: Path) -> Reply | None:
-    with suppress(OSError, ValueError, TypeError):
-        reply = Reply(**json.loads(path.read_bytes()))
+def _decoded(content: bytes) -> Reply | None:
+    with suppress(ValueError, TypeError):
+        reply = Reply(**json.loads(content))
         if isinstance(reply.text, str) and isinstance(reply.whole_text, str):
             return replace(reply, is_cached=True)
     return None

@@ -6,16 +6,17 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 
-from textgauge.core.errors import InputError, emit
+from textgauge.core.errors import InputError, WarningRecord, emit
 from textgauge.core.metric import Metric
-from textgauge.core.options import describe_type, option_types
-from textgauge.core.spelling import parse_spelling
+from textgauge.core.options import describe_type, option_types, parse_spec
 from textgauge.metrics.catalogue import metric_names, named_metric
-from textgauge.scoring.requests import find_metric, request_metrics
+from textgauge.scoring.spec import find_metric, metric_specs
 
 
 @dataclass(frozen=True, kw_only=True)
 class MetricInfo:
+    """What a metric declares, and its options."""
+
     name: str
     description: str
     higher_is_better: bool | None
@@ -27,27 +28,35 @@ class MetricInfo:
 
 
 def list_metrics(names: Iterable[str] | None = None) -> list[MetricInfo]:
-    """Describe these metrics, spelt as for -m, or else all built-in and installed ones."""
+    """Describe metrics and their options, as `textgauge metrics` does.
+
+    Args:
+        names: The metrics, written as for -m. The default is all built-in and installed ones.
+
+    Returns:
+        For each metric its `name`, `description`, `higher_is_better`, `bounds`, `needs_references` and
+        `needs_sources`, and by option its `defaults` and, in words, the `values` that it accepts.
+    """
     if names is not None:
-        spellings = [names] if isinstance(names, str) else names
-        return list(map(_describe_spelling, spellings))
+        specs = [names] if isinstance(names, str) else names
+        return list(map(_describe_spec, specs))
     described = []
     for name in metric_names():
         try:
             described.append(_describe(name, named_metric(name)))
         except InputError as error:  # One broken plug-in must not hide the others.
-            emit([str(error)])
+            emit([WarningRecord(str(error), "plug-in", metric=name)])
     return described
 
 
-def _describe_spelling(spelling: str) -> MetricInfo:
-    """Options, such as a tuned metric's file, may change the direction, the bounds and the needs."""
-    name, options = parse_spelling(spelling)
+def _describe_spec(spec: str) -> MetricInfo:
+    """Describe a metric whose options, such as a tuned metric's file, may change what it declares."""
+    name, options = parse_spec(spec)
     metric_class, metric = find_metric(name, options), None
     if options:
         with suppress(InputError):  # Whoever has an option wrong wants to see the list of them.
-            metric = request_metrics(spelling)[0].metric
-    return _describe(spelling, metric_class, metric)
+            metric = metric_specs(spec)[0].metric
+    return _describe(spec, metric_class, metric)
 
 
 def _describe(name: str, metric_class: type[Metric], metric: Metric | None = None) -> MetricInfo:

@@ -1,33 +1,101 @@
-"""References and metrics that are prepared once and used often."""
+"""The `Scorer`, which drives all scoring.
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
-from typing import Any, TypeVar
+It prepares the metrics once. Then it has each chunk of a corpus measured, here, through the cache or on a
+cluster, and adds the rows up to results.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, closing, nullcontext
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import TYPE_CHECKING, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+from textgauge.core.arguments import File, expanded, thread_count
 from textgauge.core.corpus import Corpus, References, whole_corpus
-from textgauge.core.errors import InputError, emit, plural
-from textgauge.core.metric import Normalization
-from textgauge.core.scores import Results
-from textgauge.scoring.api import OUTPUTS, Metrics, Notices, all_warnings, named_outputs
-from textgauge.scoring.checks.content import checked, content_warnings
-from textgauge.scoring.checks.findings import Finding, Findings
-from textgauge.scoring.iterables import corpus_parts
-from textgauge.scoring.part import Part, ReferenceColumn, thread_count
-from textgauge.scoring.requests import Request, request_metrics
-from textgauge.scoring.run import Run, prepare_panel
+from textgauge.core.errors import (
+    InputError,
+    MissingInput,
+    WarningRecord,
+    emit,
+    issue_warning,
+    kind_of,
+    plural,
+)
+from textgauge.core.language import parse_languages
+from textgauge.core.metric import Metric, Normalization, Preparation
+from textgauge.core.results import Results, all_warnings, with_input_warnings
+from textgauge.metrics.counting import CountingMetric, WordMetric
+from textgauge.scoring.checks.content import check_content, content_warnings
+from textgauge.scoring.checks.segments import USUAL_WORDING, SegmentChecks, Wording
+from textgauge.scoring.chunk import Chunk, ReferenceColumn
+from textgauge.scoring.inputs import OUTPUTS, Lookahead, Spool, corpus_chunks, named_outputs, segment_indices
+from textgauge.scoring.metric_set import (
+    Measurements,
+    MetricSet,
+    PreparedMetric,
+    prepare_metric,
+    require_inputs,
+)
+from textgauge.scoring.spec import Metrics, MetricSpec, metric_specs
+from textgauge.scoring.totals import Totals
+from textgauge.tokenizers.choice import Script, ScriptCensus, tells_script
 
-_Entry = TypeVar("_Entry")
+if TYPE_CHECKING:
+    from distributed import Client
+
+    from textgauge.io.cache import Cache
+    from textgauge.scoring.dask.client import Cluster
+
+# A Dask client, a scheduler's address, or "local".
+ClientLike: TypeAlias = "Client | str | None"
+# Returns the references of every segment, for the metrics that take weights from them.
+AllReferences = Callable[[], Iterable[Sequence[str]]]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScoringOptions:
+    """How a Scorer works, and what its results keep."""
+
+    language: str | None = None  # by default the corpus's language pair
+    threads: int | None = None
+    segments: bool = True  # whether to keep each segment's row
+    annotations: bool = False  # whether to keep those too, with the rows
+    corpus_warnings: bool = True  # whether to warn about corpus scores, which some callers never show
+    cache: "Cache | None" = None
+    skip: tuple[type[InputError], ...] = ()  # A metric whose preparation raises one of these is left out.
+    cluster: "Cluster | ClientLike" = None
+    progress: Callable[[int], None] | None = None  # is called with the segments done
+    lenient: bool = False  # as in a training loop: a metric warns of a segment that would stop a command
+    wording: Wording = USUAL_WORDING
 
 
 class Scorer:
-    """Scores any number of outputs against the same references.
+    """Scores any number of outputs against the same references, which it prepares once.
 
-    It warns of residue, ids and shifted lines, where `score` stops. It can be pickled, shared between
-    threads, and used in a forked process.
+    It suits a training loop: it warns of residue, ids and shifted lines, where `score` stops. It can be
+    pickled, shared between threads, and used in a forked process.
+
+    Args:
+        references: An entry for each segment: a string, or a list of strings in which None is absent.
+        reference_streams: In place of `references`: parallel lists or open files, as sacreBLEU takes them.
+        sources: Each segment's source text.
+        documents: Each segment's document label.
+        metrics: Names, signatures, functions or `Metric`s. The default is BLEU, chrF and TER.
+        language: The language pair or the target language, which picks the tokenizer.
+        lowercase: Sets that option in every metric that has it and does not set it itself.
+        normalize: Likewise: clean, none, nfc, nfkc, nfd or nfkd.
+        tokenize: Likewise, by the tokenizer's name.
+        threads: The default is TEXTGAUGE_THREADS, or else all cores. Results never depend on it.
+        cache: Whether to keep the work of slow metrics on disk, so that no segment is scored twice and an
+            interrupted run resumes. True uses the user's cache folder, and a path names another.
     """
+
+    metrics: MetricSet
+    warnings: list[WarningRecord]  # that arose before any output was scored
+    skipped: dict[str, InputError]  # by label, why a metric was left out
 
     def __init__(
         self,
@@ -42,10 +110,11 @@ class Scorer:
         normalize: Normalization | None = None,
         tokenize: str | None = None,
         threads: int | None = None,
+        cache: bool | File = False,
     ) -> None:
-        requests = request_metrics(metrics, lowercase=lowercase, normalize=normalize, tokenize=tokenize)
-        parts = list(
-            corpus_parts(
+        specs = metric_specs(metrics, lowercase=lowercase, normalize=normalize, tokenize=tokenize)
+        chunks = list(
+            corpus_chunks(
                 {},
                 references=references,
                 reference_streams=reference_streams,
@@ -53,41 +122,45 @@ class Scorer:
                 documents=documents,
             )
         )
-        if not parts:
+        if not chunks:
             raise InputError("there are no segments to score against. Give references= or sources=.")
-        self._prepare(whole_corpus(parts), requests, language, threads)
-        emit(finding.message for finding in self._known)
+        options = ScoringOptions(language=language, threads=threads, cache=_open_cache(cache), lenient=True)
+        self.__setstate__((whole_corpus(chunks), specs, options))
+        emit(self.warnings)
 
-    def _prepare(
-        self, corpus: Corpus, requests: Sequence[Request], language: str | None, threads: int | None
-    ) -> None:
-        self._references = None if corpus.references is None else ReferenceColumn(corpus, lasting=True)
-        whole = Part.of(corpus, self._references)
-        self._panel, self._known = prepare_panel(
-            requests, whole, whole.reference_groups, language, thread_count(threads), lenient=True
-        )
+    def __getstate__(self) -> tuple[Corpus, Sequence[MetricSpec], ScoringOptions]:
+        return self._corpus, self._specs, self._options
+
+    def __setstate__(self, state: tuple[Corpus, Sequence[MetricSpec], ScoringOptions]) -> None:
+        corpus, specs, options = state
+        self._prepare_corpus(corpus, specs, options, reuse=True)
         if self._references is not None:
-            self._panel.warm(self._references)
-            findings = Findings(self._panel.metrics)
-            findings.check_references(self._references, corpus)
-            self._known += findings.report(len(corpus))
             # The checked copy, which the caller cannot change.
-            corpus = replace(corpus, references=self._references.groups)
-        self._known += map(Finding, content_warnings(corpus, language=language, requests=requests))
-        self._corpus, self._language, self._requests = corpus, language, requests
-        self._arguments = (corpus, requests, language, threads)
-
-    def __getstate__(self) -> tuple[Any, ...]:
-        return self._arguments
-
-    def __setstate__(self, arguments: tuple[Any, ...]) -> None:
-        self._prepare(*arguments)
+            self._corpus = replace(self._corpus, references=self._references.groups)
+        self.warnings += self.reference_warnings()
+        self.warnings += content_warnings(self._corpus, language=options.language, specs=specs)
+        self.warnings += self._row_cache.warnings() if self._row_cache else ()
 
     def score(
-        self, outputs: Iterable[str], *, indices: Iterable[int] | None = None, segments: bool = True
+        self,
+        outputs: Iterable[str],
+        *,
+        indices: Iterable[int] | None = None,
+        segments: bool = True,
+        annotations: bool = False,
     ) -> Results:
-        """Score an output for each segment or, with `indices`, for those segments, counted from 0."""
-        results = self._score({OUTPUTS: outputs}, indices, segments)
+        """Score one system. Calling the Scorer does the same.
+
+        Args:
+            outputs: A text for each of the Scorer's segments, or for each of `indices`.
+            indices: The segment of each output, counted from 0, in any order and with repeats.
+            segments: Whether to keep each segment's score and statistics.
+            annotations: Whether to keep the metrics' error spans and explanations too.
+
+        Returns:
+            The results by the metrics' labels.
+        """
+        results = self._check_and_score({OUTPUTS: outputs}, indices, segments, annotations)
         emit(self._new_warnings(results))
         return results[OUTPUTS]
 
@@ -99,75 +172,317 @@ class Scorer:
         *,
         indices: Iterable[int] | None = None,
         segments: bool = True,
+        annotations: bool = False,
     ) -> dict[str, Results]:
-        results = self._score(named_outputs(systems), indices, segments)
+        """Score several systems at once.
+
+        Args:
+            systems: The outputs by system: a text for each segment, or for each of `indices`.
+            indices: The segment of each output, counted from 0, in any order and with repeats.
+            segments: Whether to keep each segment's score and statistics.
+            annotations: Whether to keep the metrics' error spans and explanations too.
+
+        Returns:
+            The results by system.
+        """
+        results = self._check_and_score(named_outputs(systems), indices, segments, annotations)
         emit(self._new_warnings(results))
         return results
 
-    def _new_warnings(self, results: Mapping[str, Results]) -> list[str]:
-        known = {finding.message for finding in self._known}
-        return [warning for warning in all_warnings(results) if warning not in known]
+    # The methods from here on serve textgauge's own workflows, and are not public. They take input that has
+    # been read and checked, and leave their warnings on the results.
 
-    def _score(
-        self, systems: Mapping[str, Iterable[str]], indices: Iterable[int] | None, segments: bool
+    @classmethod
+    def for_corpus(
+        cls, corpus: Corpus, specs: Sequence[MetricSpec], options: ScoringOptions, *, reuse: bool = False
+    ) -> Self:
+        """Prepare from a corpus in memory. `reuse` keeps its tokenized references, at some kilobytes each."""
+        scorer = cls.__new__(cls)
+        scorer._prepare_corpus(corpus, specs, options, reuse=reuse)
+        return scorer
+
+    @classmethod
+    def for_stream(
+        cls,
+        first: Chunk,
+        specs: Sequence[MetricSpec],
+        options: ScoringOptions,
+        all_references: AllReferences,
+        script: Script | None = None,
+    ) -> Self:
+        """Prepare for a corpus that begins with `first`, whose script is assumed unless `script` is given."""
+        scorer = cls.__new__(cls)
+        scorer._prepare(first, specs, options, all_references, script)
+        return scorer
+
+    def reference_warnings(self) -> list[WarningRecord]:
+        """Return the warnings about the references that it was prepared from."""
+        if self._references is None or not self.metrics:
+            return []
+        checks = SegmentChecks(self.metrics.all_metrics)
+        checks.check_references(self._references, self._corpus)
+        return checks.warnings(len(self._corpus), self._options.wording)
+
+    def score_outputs(
+        self, outputs: Mapping[str, Sequence[str]], indices: NDArray[np.int64] | None = None
     ) -> dict[str, Results]:
-        selection = self._selection(indices)
-        run = Run(self._panel, segments=segments, language=self._language, known=self._known)
-        notices = Notices()
-        parts = self._parts(systems, selection, has_indices=indices is not None)
-        for corpus in checked(
-            parts,
-            warn=notices.warn,
-            warn_of_system=notices.warn_of_system,
-            requests=self._requests,
+        """Score outputs for the corpus that it was prepared from, or for the segments at `indices`."""
+        corpus = self._corpus if indices is None else self._corpus.select(indices.tolist())
+        chunk = Chunk.of(replace(corpus, outputs=outputs), self._references, indices)
+        return self._totals([chunk], self._options).results(())
+
+    def score_corpus(self, corpus: Corpus) -> dict[str, Results]:
+        """Score a corpus that brings its own references."""
+        return self.score_chunks([Chunk.of(corpus)])
+
+    def score_chunks(self, chunks: Iterable[Chunk]) -> dict[str, Results]:
+        """Score consecutive chunks as they come."""
+        return self._totals(chunks, self._options).results(self.warnings)
+
+    def _prepare_corpus(
+        self, corpus: Corpus, specs: Sequence[MetricSpec], options: ScoringOptions, *, reuse: bool
+    ) -> None:
+        corpus = replace(corpus, outputs={})
+        references = None if corpus.references is None else ReferenceColumn(corpus, reuse=reuse)
+        whole = Chunk.of(corpus, references)
+        self._prepare(whole, specs, options, whole.reference_groups, None)
+        self._corpus, self._references = corpus, references
+        if references is not None and reuse and options.cluster is None:
+            self.metrics.tokenize(references)
+
+    def _prepare(
+        self,
+        first: Chunk,
+        specs: Sequence[MetricSpec],
+        options: ScoringOptions,
+        all_references: AllReferences,
+        script: Script | None,
+    ) -> None:
+        if options.language is None and first.corpus.language_pair is not None:
+            options = replace(options, language=first.corpus.language_pair)
+        self._specs, self._options = specs, options
+        self._corpus, self._references = _NO_CORPUS, None
+        preparation = _preparation(first, options, all_references, script)
+        threads = thread_count(options.threads)
+        prepared: list[PreparedMetric] = []
+        labels_by_warning: dict[str, set[str]] = {}
+        self.skipped = {}
+        for spec in specs:
+            messages: list[str] = []
+            try:
+                if MissingInput in options.skip:
+                    require_inputs(spec.metric, first)  # No model is loaded for a metric that is left out.
+                member = prepare_metric(spec, preparation(warn=messages.append), threads)
+                for metric in member.all_metrics():
+                    require_inputs(metric, first)
+            except options.skip as error:
+                self.skipped[spec.label] = error
+                continue
+            prepared.append(member)
+            for message in messages:
+                labels_by_warning.setdefault(message, set()).add(spec.label)
+        self.metrics = MetricSet(prepared, threads)
+        self.warnings = [
+            WarningRecord(
+                message, kind_of(message, "preparation"), metric=min(labels) if len(labels) == 1 else None
+            )
+            for message, labels in labels_by_warning.items()
+        ]
+        self._row_cache = None
+        if options.cache is not None:
+            from textgauge.scoring.cache import RowCache
+
+            self._row_cache = RowCache(options.cache, self.metrics, preparation())
+
+    def _totals(self, chunks: Iterable[Chunk], options: ScoringOptions) -> Totals:
+        """Check, measure and add up the chunks. All scoring comes through here."""
+        totals = Totals(self.metrics, options)
+        if not self.metrics:
+            return totals
+        with open_cluster(options.cluster, self.metrics.threads) as cluster:
+            for chunk, measure in self._schedule(chunks, options, cluster):
+                totals.check(chunk, check_references=chunk.references is not self._references)
+                totals.add(chunk.corpus, measure())
+                if options.progress is not None:
+                    options.progress(chunk.corpus.start + len(chunk.corpus))
+        return totals
+
+    def _schedule(
+        self, chunks: Iterable[Chunk], options: ScoringOptions, cluster: "Cluster | None"
+    ) -> Iterator[tuple[Chunk, Callable[[], Measurements]]]:
+        """Return each chunk with the call that gives its measurements. A cluster works ahead of the calls."""
+        measure: Callable[[Chunk], Measurements]
+        if self._row_cache is not None:
+            compute = cluster.measure if cluster else MetricSet.measure
+            measure = partial(self._row_cache.measure, compute=compute, progress=options.progress)
+        elif cluster is not None:
+            return cluster.stream(self.metrics, chunks, options.annotations)
+        else:
+            measure = partial(self.metrics.measure, annotations=options.annotations)
+        return ((chunk, partial(measure, chunk)) for chunk in chunks)
+
+    def _check_and_score(
+        self,
+        systems: Mapping[str, Iterable[str]],
+        indices: Iterable[int] | None,
+        segments: bool,
+        annotations: bool,
+    ) -> dict[str, Results]:
+        """Score texts as a user passed them."""
+        options = self._options
+        if (segments, annotations) != (options.segments, options.annotations):
+            options = replace(options, segments=segments, annotations=annotations)
+        selection = segment_indices(indices, len(self._corpus))
+        input_warnings: list[WarningRecord] = []
+        checked = check_content(
+            self._with_segments(systems, selection, is_whole=indices is None),
+            warn=input_warnings.append,
+            specs=self._specs,
             force=True,
             outputs_only=True,
             quick=True,
-        ):
-            segments_of_part = selection[corpus.start : corpus.start + len(corpus)]
-            run.add(Part.of(corpus, self._references, segments_of_part), check_references=False)
-        return notices.added_to(run.results())
+        )
+        chunks = (
+            Chunk.of(corpus, self._references, selection[corpus.start : corpus.start + len(corpus)])
+            for corpus in checked
+        )
+        return with_input_warnings(self._totals(chunks, options).results(self.warnings), input_warnings)
 
-    def _parts(
-        self, systems: Mapping[str, Iterable[str]], selection: NDArray[np.int64], *, has_indices: bool
+    def _with_segments(
+        self, systems: Mapping[str, Iterable[str]], selection: NDArray[np.int64], *, is_whole: bool
     ) -> Iterator[Corpus]:
-        """Yield the outputs with the texts and labels of their segments."""
+        """Yield chunks of the outputs, with the references, sources and labels of their segments."""
         count = 0
-        for part in corpus_parts(systems):
-            count += len(part)
-            if count > len(selection):
-                continue  # Only to count them all for the message.
-            rows = selection[part.start : count].tolist() if has_indices else slice(part.start, count)
-            yield replace(
-                part,
-                references=_picked(rows, self._corpus.references),
-                sources=_picked(rows, self._corpus.sources),
-                documents=_picked(rows, self._corpus.documents),
-                ids=None if isinstance(rows, slice) else [str(index + 1) for index in rows],
-            )
+        for chunk in corpus_chunks(systems):
+            count += len(chunk)
+            if count <= len(selection):  # The rest are only counted, for the message.
+                indices = slice(chunk.start, count) if is_whole else selection[chunk.start : count].tolist()
+                yield self._corpus.select(indices, outputs=chunk.outputs, start=chunk.start)
         if count != len(selection):
             raise InputError(
                 f"there are {plural(count, 'output')} for {plural(len(selection), 'segment')}. "
                 "Give one for each, or say with indices= which segments they belong to."
             )
 
-    def _selection(self, indices: Iterable[int] | None) -> NDArray[np.int64]:
-        size = len(self._corpus)
-        if indices is None:
-            return np.arange(size, dtype=np.int64)
-        selection = np.asarray(
-            indices if hasattr(indices, "__array__") or not isinstance(indices, Iterable) else list(indices)
-        )
-        if selection.ndim != 1 or selection.dtype.kind not in "iu" or not selection.size:
-            raise InputError("indices must be a list of at least one whole number, one for each output.")
-        if selection.min() < 0 or selection.max() >= size:
-            raise InputError(
-                f"indices must be from 0 to {size - 1:,}: this Scorer has {plural(size, 'segment')}."
-            )
-        return np.ascontiguousarray(selection, dtype=np.int64)
+    def _new_warnings(self, results: Mapping[str, Results]) -> list[WarningRecord]:
+        return [warning for warning in all_warnings(results) if warning not in self.warnings]
 
 
-def _picked(rows: slice | list[int], values: Sequence[_Entry] | None) -> Sequence[_Entry] | None:
-    if values is None:
+_NO_CORPUS = Corpus(outputs={})
+
+
+def open_cluster(cluster: "Cluster | ClientLike", processes: int) -> AbstractContextManager["Cluster | None"]:
+    """Return the context in which a cluster is connected. Nothing is imported unless there is one."""
+    if cluster is None:
+        return nullcontext()
+    from textgauge.scoring.dask.client import Cluster, connect_cluster
+
+    return nullcontext(cluster) if isinstance(cluster, Cluster) else connect_cluster(cluster, processes)
+
+
+def _open_cache(cache: bool | File | None) -> "Cache | None":
+    if not cache:
         return None
-    return values[rows] if isinstance(rows, slice) else [values[index] for index in rows]
+    from textgauge.io.cache import Cache
+    from textgauge.io.download import cache_folder
+
+    return Cache(cache_folder() if cache is True else expanded(cache).absolute(), issue_warning)
+
+
+def _preparation(
+    first: Chunk, options: ScoringOptions, all_references: AllReferences, script: Script | None
+) -> Callable[..., Preparation]:
+    """Return what makes a Preparation, given any `warn`."""
+    if script is None:
+        census = ScriptCensus()
+        if first.references:
+            census.add(first.references.texts, first.references.survey)
+        script = census.script()
+    return partial(
+        Preparation,
+        language=None if options.language is None else parse_languages(options.language)[-1],
+        unspaced_script=script.unspaced_script,
+        partly_unspaced=script.partly_unspaced,
+        has_references=first.references is not None,
+        references=all_references,
+        lenient=options.lenient,
+    )
+
+
+def score_corpus(
+    corpus: Iterable[Corpus],
+    specs: Sequence[MetricSpec],
+    options: ScoringOptions,
+    *,
+    keep_texts: bool = False,
+    reread: Callable[[], Iterable[Corpus]] | None = None,
+) -> dict[str, Results]:
+    """Score the chunks of a corpus as they come, unless a metric prepares from all references.
+
+    Where no language tells the script, the first chunk's is assumed. If all the references together have
+    another, the corpus is scored again: from `reread`, or else from a temporary file.
+    """
+    if keep_texts:
+        corpus = list(corpus)
+    if isinstance(corpus, Sequence):
+        reread = corpus.__iter__
+    stream = Lookahead(corpus)
+    if stream.is_empty():
+        raise InputError("there are no segments to score. Give at least one.")
+    language = stream.first.language_pair if options.language is None else options.language
+    if stream.first.references is None or not follows_script(specs, language):
+        results = _score_stream(map(Chunk.of, stream), specs, options, None)
+    else:
+        with closing(Spool[Corpus]()) as spool:
+            unread = stream if reread else spool.recording(stream)
+            results = _score_by_script(unread, reread or spool.replay, specs, options)
+    if not keep_texts:
+        return results
+    texts = whole_corpus(list(corpus))
+    return {system: Results(list(scored.values()), _corpus=texts) for system, scored in results.items()}
+
+
+def follows_script(specs: Sequence[MetricSpec], language: str | None) -> bool:
+    """Tell whether a metric's preparation may depend on the references' script."""
+    if language is not None and tells_script(parse_languages(language)[-1]):
+        return False
+    return any(_makes_choices(spec.metric) for spec in specs)
+
+
+def _makes_choices(metric: Metric) -> bool:
+    if isinstance(metric, CountingMetric):
+        return isinstance(metric, WordMetric) and metric.tokenize == "auto"
+    metric_class = type(metric)
+    return metric_class.prepare is not Metric.prepare or metric_class.components is not Metric.components
+
+
+def _score_by_script(
+    corpus: Iterable[Corpus],
+    reread: Callable[[], Iterable[Corpus]],
+    specs: Sequence[MetricSpec],
+    options: ScoringOptions,
+) -> dict[str, Results]:
+    census = ScriptCensus()
+
+    def counted(chunk: Chunk) -> Chunk:
+        assert chunk.references is not None
+        census.add(chunk.references.texts, chunk.references.survey)
+        return chunk
+
+    chunks = Lookahead(map(counted, map(Chunk.of, corpus)))
+    assumed = census.script()
+    results = _score_stream(chunks, specs, options, assumed)
+    if census.script() == assumed:
+        return results
+    return _score_stream(map(Chunk.of, reread()), specs, options, census.script())
+
+
+def _score_stream(
+    chunks: Iterable[Chunk], specs: Sequence[MetricSpec], options: ScoringOptions, script: Script | None
+) -> dict[str, Results]:
+    stream = Lookahead(chunks)
+
+    def all_references() -> Iterator[Sequence[str]]:
+        return (group for chunk in stream.read_all() for group in chunk.reference_groups())
+
+    return Scorer.for_stream(stream.first, specs, options, all_references, script).score_chunks(stream)

@@ -1,304 +1,289 @@
 """Stops a corpus whose lines are not the text to score, and counts a system's own failures.
 
-Each check looks at a sample of every part, and reads the whole part only where the sample gives it cause.
+Each check looks at a sample of every chunk, and reads the whole chunk only where the sample gives it cause.
 """
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import partial
 from itertools import chain, compress, pairwise
 from operator import eq
-from typing import NamedTuple
 
 import numpy as np
 
 from textgauge.core.corpus import Corpus, References, forceable, reference_column
-from textgauge.core.errors import InputError, Warn, advice, listing, plural
-from textgauge.core.metric import reads_references
-from textgauge.formats.corpus.other_formats import HEAD_LINES, is_json, other_format
-from textgauge.scoring.checks.line_marks import TOKENIZED, Mark, marked_lines, marks_in
+from textgauge.core.errors import InputError, Warn, WarningRecord, advice
+from textgauge.core.metric import Array, reads_references
+from textgauge.formats.corpus.detection import HEAD_LINES, is_json, other_format
+from textgauge.scoring.checks.line_marks import TOKENIZED, LineMark, marked_lines, marks_in
 from textgauge.scoring.checks.line_order import (
     RUN,
     Misfit,
     OrderCheck,
+    Runs,
     doubtful_runs,
     misfit_with_sources,
     runs_in,
 )
-from textgauge.scoring.checks.script_check import ScriptCheck, contradicted_pair
-from textgauge.scoring.part import Part
-from textgauge.scoring.requests import Request
+from textgauge.scoring.checks.script import ScriptCheck, contradicted_pair
+from textgauge.scoring.checks.segments import SegmentTally
+from textgauge.scoring.chunk import Chunk
+from textgauge.scoring.spec import MetricSpec
 
-_SAMPLE, _CLOSE_SAMPLE = 24, 96  # lines of each part, and of the first of a file
+_SAMPLE, _CLOSE_SAMPLE = 24, 96  # lines of each chunk, and of the first of a file
 _OVERLONG = 1.3  # times the length of the reference
 # The share of a file's lines with a mark from which the file is refused. Fewer are the system's own failure.
 _REFUSED_SHARE = 0.1
-_EXAMPLES = 5
+# These are the system's own failures, however often they come.
+_FAILURE_KINDS = ("copied-source", "repeating-output")
 _MOST_REFERENCES = 16  # that are checked for each segment
 
 
-def checked(
-    parts: Iterable[Corpus],
+def check_content(
+    chunks: Iterable[Corpus],
     *,
     warn: Warn,
     language: str | None = None,
-    requests: Sequence[Request] = (),
+    specs: Sequence[MetricSpec] = (),
     force: bool = False,
     quick: bool = False,
     outputs_only: bool = False,
-    warn_of_system: Callable[[str, str], None] | None = None,
 ) -> Iterator[Corpus]:
-    """Yield the same parts, and raise InputError for what is not the text to score; with `force`, warn of it.
+    """Yield the same chunks, and refuse what is not the text to score; with `force`, warn of it.
 
-    The verdict comes before the last part is yielded, so a corpus of one part is refused before any work is
-    done on it. `quick` looks less closely at the first part, where the time for reading files does not hide
-    the cost. `outputs_only` is for references that were checked before. A warning about one system goes
-    with its name to `warn_of_system`, if that is given.
+    The verdict comes before the last chunk is yielded, so a corpus of one chunk is refused before any work is
+    done on it. `quick` looks less closely at the first chunk, where the time for reading files does not hide
+    the cost. `outputs_only` is for references that were checked before.
     """
-    check = _Check(language, requests, quick=quick, outputs_only=outputs_only)
-    before = None
-    for part, following in pairwise(chain(parts, [None])):
-        assert part is not None
+    check = _ContentCheck(language, specs, quick=quick, outputs_only=outputs_only)
+    previous = None
+    for chunk, following in pairwise(chain(chunks, [None])):
+        assert chunk is not None
         try:
-            check.add(before, part, is_last=following is None)
+            check.add(previous, chunk, is_last=following is None)
         except (TypeError, AttributeError, KeyError):
-            Part.of(part)  # This names the value that is no text.
+            Chunk.of(chunk)  # This names the value that is no text.
             raise
         faults, failures = check.verdict(is_last=following is None)
         if faults and not force:
-            raise InputError(forceable(faults[0].message))
+            raise InputError(forceable(faults[0]))
         if following is None:
-            for name, message in (*faults, *failures):
-                if warn_of_system and name in part.outputs:
-                    warn_of_system(name, message)
-                else:
-                    warn(message)
-        before = part
-        yield part
+            for warning in (*faults, *failures):
+                warn(warning)
+        previous = chunk
+        yield chunk
 
 
 def content_warnings(
-    corpus: Corpus, *, language: str | None = None, requests: Sequence[Request] = ()
-) -> list[str]:
-    """Return as warnings what `checked` would stop for or warn of, for callers that must never stop."""
-    warnings: list[str] = []
+    corpus: Corpus, *, language: str | None = None, specs: Sequence[MetricSpec] = ()
+) -> list[WarningRecord]:
+    """Return as warnings what `check_content` would stop for or warn of, for callers that never stop."""
+    warnings: list[WarningRecord] = []
     list(
-        checked([corpus], warn=warnings.append, language=language, requests=requests, force=True, quick=True)
+        check_content([corpus], warn=warnings.append, language=language, specs=specs, force=True, quick=True)
     )
     return warnings
 
 
-def reads_markup(requests: Sequence[Request]) -> bool:
+def reads_markup(specs: Sequence[MetricSpec]) -> bool:
     """Return whether any of the metrics is meant to be given XML."""
     return any(
-        getattr(request.metric, "tokenize", None) == "xml" or request.metric.name in ("xater", "validation")
-        for request in requests
+        getattr(spec.metric, "tokenize", None) == "xml" or spec.metric.name in ("xater", "validation")
+        for spec in specs
     )
 
 
-class _Note(NamedTuple):
-    name: str  # of the system or file that it concerns
-    message: str
+class _ContentCheck:
+    """Gathers faults and failures over the chunks of a corpus.
 
+    A fault, such as an id in each line, refuses the corpus. A failure is the system's own, and is scored.
+    """
 
-@dataclass
-class _Tally:
-    """The segments of one file that have one fault."""
-
-    unit: str
-    message: str
-    is_fault: bool  # or else a system's own failure, however often it comes
-    count: int = 0
-    examples: list[str] = field(default_factory=list)
-
-
-class _Check:
     def __init__(
-        self, language: str | None, requests: Sequence[Request], *, quick: bool, outputs_only: bool
+        self, language: str | None, specs: Sequence[MetricSpec], *, quick: bool, outputs_only: bool
     ) -> None:
         self._language, self._quick, self._outputs_only = language, quick, outputs_only
-        self._reads_markup = reads_markup(requests)
-        self._reads_references = not requests or any(reads_references(each.metric) for each in requests)
-        self._reads_sources = any(each.metric.needs_sources for each in requests)
+        self._reads_markup = reads_markup(specs)
+        self._reads_references = not specs or any(reads_references(spec.metric) for spec in specs)
+        self._reads_sources = any(spec.metric.needs_sources for spec in specs)
         # The language then has no tokenizer to choose.
-        self._has_tokenizers = {getattr(each.metric, "tokenize", "auto") == "auto" for each in requests} == {
-            False
-        }
+        self._has_tokenizers = bool(specs) and all(
+            getattr(spec.metric, "tokenize", "auto") != "auto" for spec in specs
+        )
         self._segments = 0
-        self._faults: list[_Note] = []
-        self._tallies: dict[tuple[str, str], _Tally] = {}
-        self._counted: dict[tuple[str, str], set[int]] = {}  # in this part, as a file may have two roles
+        self._faults: list[WarningRecord] = []
+        self._tallies: dict[tuple[str, str], SegmentTally] = {}
+        self._counted: dict[tuple[str, str], set[int]] = {}  # in this chunk, as a file may have two roles
         self._orders: dict[str, OrderCheck] = {}
-        self._misfits: dict[str, _Note] = {}
+        self._misfits: dict[str, WarningRecord] = {}
         self._script: ScriptCheck | None = None
 
-    def add(self, before: Corpus | None, part: Corpus, *, is_last: bool) -> None:
-        if not (size := len(part)):
+    def add(self, previous: Corpus | None, chunk: Corpus, *, is_last: bool) -> None:
+        """Check the next chunk. The one before it shows where a shift began."""
+        if not (size := len(chunk)):
             return
         self._segments += size
         self._counted.clear()
-        is_close = before is None and not self._quick
+        is_close = previous is None and not self._quick
         # An odd step does not meet the same row of every group of 2, 4 or 10.
         step = size // (_CLOSE_SAMPLE if is_close else _SAMPLE) | 1
         step += 2 * (step % 5 == 0)
-        if before is None:
-            self._begin(part)
-        if part.references is not None and not self._outputs_only:
-            self._check_references(part, step)
-        run_step = 256 if before else max(RUN, min(size // 64, 16) if is_close else min(size // 4, 64))
+        if previous is None:
+            self._begin(chunk)
+        if chunk.references is not None and not self._outputs_only:
+            self._check_references(chunk, step)
+        run_step = _run_step(size, is_first=previous is None, is_close=is_close)
         runs = runs_in(size, run_step) if size >= 4 else None
         # Without references, the sources show how long an output should be.
-        counterparts = part.references or part.sources
-        expected = runs.lengths(counterparts) if runs and counterparts and part.outputs else None
-        for system, outputs in part.outputs.items():
-            self._count_marks(system, outputs[::step], partial(list, outputs), part)
-            self._count_copies(system, part)
-            if part.references is not None and "\t" in outputs[0] + outputs[-1]:
-                self._count_shared_field(system, step, part)
+        counterparts = chunk.references or chunk.sources
+        expected = runs.lengths(counterparts) if runs and counterparts and chunk.outputs else None
+        for system, outputs in chunk.outputs.items():
+            self._count_marks(system, outputs[::step], partial(list, outputs), chunk)
+            self._count_copies(system, chunk)
+            if chunk.references is not None and "\t" in outputs[0] + outputs[-1]:
+                self._count_shared_field(system, step, chunk)
             if runs is None or expected is None:
-                self._count_repeating(system, range(0, size, step), part)
+                self._count_repeating(system, range(0, size, step), chunk)
                 continue
             lengths = runs.lengths(outputs)
-            # A decoder that repeats itself goes on to its limit.
-            excess = (lengths - _OVERLONG * expected).ravel()
-            longest = runs.lines.ravel()[excess > 0][
-                np.argsort(excess[excess > 0])[-16 if is_close else -3 :]
-            ]
-            self._count_repeating(system, longest.tolist(), part)
+            self._count_repeating(system, _overlong(runs, lengths, expected, 16 if is_close else 3), chunk)
             if system in self._misfits:
                 continue
-            if part.references is None:
-                misfit = misfit_with_sources(outputs, part)
-            else:
+            misfit = None
+            if chunk.references is not None:
                 order = self._orders.setdefault(system, OrderCheck(system))
                 starts = doubtful_runs(runs, lengths, expected)
-                misfit = order.misfit(before, part, starts, step=run_step, is_last=is_last)
-                if misfit is None and self._reads_sources:
-                    misfit = misfit_with_sources(outputs, part)
-            self._note_misfit(system, misfit, part)
+                misfit = order.misfit(previous, chunk, starts, step=run_step, is_last=is_last)
+            if misfit is None and (chunk.references is None or self._reads_sources):
+                misfit = misfit_with_sources(outputs, chunk)
+            self._note_misfit(system, misfit, chunk)
         if runs and self._reads_references and not self._outputs_only:
-            self._check_later_references(before, part, max(run_step, size // 8), is_last=is_last)
+            self._check_later_references(previous, chunk, max(run_step, size // 8), is_last=is_last)
 
-    def verdict(self, *, is_last: bool) -> tuple[list[_Note], list[_Note]]:
+    def verdict(self, *, is_last: bool) -> tuple[list[WarningRecord], list[WarningRecord]]:
         """Return the faults and the failures. Before the end, only what is plain already is a fault."""
-        faults, failures = [], []
-        for (name, _), tally in self._tallies.items():
-            places = f"{tally.unit}{'s' * (tally.count > 1)} {listing(tally.examples, total=tally.count)}"
-            extent = f"{tally.count:,} of {plural(self._segments, 'segment')}"
-            note = _Note(name, f"{name} in {extent} ({places}): {tally.message}")
-            if tally.is_fault and tally.count >= (_REFUSED_SHARE if is_last else 0.5) * self._segments:
-                faults.append(note)
-            else:
-                failures.append(note)
+        faults: list[WarningRecord] = []
+        failures: list[WarningRecord] = []
+        refused_count = (_REFUSED_SHARE if is_last else 0.5) * self._segments
+        for tally in self._tallies.values():
+            is_fault = tally.warning.kind not in _FAILURE_KINDS and tally.count >= refused_count
+            (faults if is_fault else failures).append(tally.record(self._segments))
         if is_last and self._script and (contradiction := self._script.contradiction()):
-            (failures if self._has_tokenizers else faults).append(_Note("", contradiction))
+            (failures if self._has_tokenizers else faults).append(WarningRecord(contradiction, "language"))
         # Markup and marks come first, as they also make lines fit badly.
         return [*self._faults, *faults, *self._misfits.values()], failures
 
-    def _begin(self, part: Corpus) -> None:
-        language = self._language or part.language_pair
-        if language and part.references is not None:
-            self._script = ScriptCheck(language, part.reference_name)
-        if self._language and (contradiction := contradicted_pair(self._language, part.language_pair)):
-            self._faults.append(_Note("", contradiction))
+    def _begin(self, chunk: Corpus) -> None:
+        """Make the checks that need only the first chunk."""
+        language = self._language or chunk.language_pair
+        if language and chunk.references is not None:
+            self._script = ScriptCheck(language, chunk.reference_name)
+        if self._language and (contradiction := contradicted_pair(self._language, chunk.language_pair)):
+            self._faults.append(WarningRecord(contradiction, "language"))
         # The readers have looked at files, but a caller may pass the lines of one.
-        if part.unit == "segment" and part.ids is None and not self._reads_markup:
-            heads = {name: texts[:HEAD_LINES] for name, texts in part.outputs.items()}
-            if part.references is not None and not self._outputs_only:
-                heads[part.reference_name] = reference_column(part.references[:HEAD_LINES])
+        if chunk.unit == "segment" and chunk.ids is None and not self._reads_markup:
+            heads = {name: texts[:HEAD_LINES] for name, texts in chunk.outputs.items()}
+            if chunk.references is not None and not self._outputs_only:
+                heads[chunk.reference_name] = reference_column(chunk.references[:HEAD_LINES])
             for name, head in heads.items():
                 if kind := _file_format(head):
-                    message = (
+                    detail = (
                         f"these are the lines of {kind}, whose markup would be scored. Pass only the texts."
                     )
-                    self._faults.append(_Note(name, f"{name}: {message}"))
+                    system = _system_named(name, chunk)
+                    self._faults.append(
+                        WarningRecord(f"{name}: {detail}", "file-format", system, detail=detail)
+                    )
 
-    def _check_references(self, part: Corpus, step: int) -> None:
-        assert part.references is not None
-        entries, name = part.references, part.reference_name
+    def _check_references(self, chunk: Corpus, step: int) -> None:
+        assert chunk.references is not None
+        entries, name = chunk.references, chunk.reference_name
         sampled = entries[::step]
         firsts = reference_column(sampled)
-        self._count_marks(name, firsts, partial(reference_column, entries), part)
-        for rank in range(
-            1, min(len(sampled[0]), _MOST_REFERENCES) if isinstance(sampled[0], list | tuple) else 0
-        ):
+        self._count_marks(name, firsts, partial(reference_column, entries), chunk)
+        reference_count = len(sampled[0]) if isinstance(sampled[0], list | tuple) else 1
+        for rank in range(1, min(reference_count, _MOST_REFERENCES)):
             sample, whole = reference_column(sampled, rank), partial(reference_column, entries, rank)
-            self._count_marks(f"{name} (reference {rank + 1})", sample, whole, part)
+            self._count_marks(f"{name} (reference {rank + 1})", sample, whole, chunk)
         if self._script:
-            self._script.add(firsts, len(part))
-        if not part.outputs:
-            if name not in self._misfits and part.sources is not None:
-                self._note_misfit(name, misfit_with_sources(reference_column(entries), part), part)
+            self._script.add(firsts, len(chunk))
+        if not chunk.outputs:
+            if name not in self._misfits and chunk.sources is not None:
+                self._note_misfit(name, misfit_with_sources(reference_column(entries), chunk), chunk)
         elif self._reads_references and ("\t" in firsts[0] or not isinstance(sampled[0], str)):
-            outputs = next(iter(part.outputs.values()))[::step]
+            outputs = next(iter(chunk.outputs.values()))[::step]
             if message := _misshapen(sampled, firsts, outputs):
-                self._count(name, "shape", range(len(part)), part, message)
+                self._count(name, "misshapen-references", message, range(len(chunk)), chunk)
 
     def _check_later_references(
-        self, before: Corpus | None, part: Corpus, step: int, *, is_last: bool
+        self, previous: Corpus | None, chunk: Corpus, step: int, *, is_last: bool
     ) -> None:
         """Hold the order of every further reference against that of the first."""
-        entries = part.references
+        entries = chunk.references
         if not entries or not isinstance(entries[0], list | tuple) or len(entries[0]) < 2:
             return
-        runs = runs_in(len(part), step)
+        runs = runs_in(len(chunk), step)
         sampled = list(chain.from_iterable(map(entries.__getitem__, runs.slices)))
         # Groups of different sizes were not put together from columns, so no column of them can shift.
         if any(not isinstance(entry, list | tuple) or len(entry) != len(entries[0]) for entry in sampled):
             return
         expected = runs.lengths(entries)
         for rank in range(1, min(len(entries[0]), _MOST_REFERENCES)):
-            name = f"{part.reference_name} (reference {rank + 1})"
+            name = f"{chunk.reference_name} (reference {rank + 1})"
             lengths = np.reshape(list(map(len, reference_column(sampled, rank))), expected.shape)
             if name in self._misfits or not (starts := doubtful_runs(runs, lengths, expected)):
                 continue
-            paired = replace(part, outputs={name: reference_column(entries, rank)})
-            earlier = before and replace(
-                before, outputs={name: reference_column(before.references or (), rank)}
+            paired = replace(chunk, outputs={name: reference_column(entries, rank)})
+            earlier = previous and replace(
+                previous, outputs={name: reference_column(previous.references or (), rank)}
             )
             misfit = OrderCheck(name).misfit(earlier, paired, starts, step=step, is_last=is_last)
             if misfit and not misfit.repeated:
-                self._note_misfit(name, misfit, part)
+                self._note_misfit(name, misfit, chunk)
 
-    def _count_shared_field(self, system: str, step: int, part: Corpus) -> None:
-        assert part.references is not None
-        if _share_a_field(part.outputs[system][::step], reference_column(part.references[::step])):
+    def _count_shared_field(self, system: str, step: int, chunk: Corpus) -> None:
+        assert chunk.references is not None
+        if _share_a_field(chunk.outputs[system][::step], reference_column(chunk.references[::step])):
             message = (
                 "the output and the reference have the same field beside a tab, such as the source or an "
                 "id, which would count as a match. Keep only the text, or write a table with a header."
             )
-            self._count(system, "shared field", range(len(part)), part, message)
+            self._count(system, "shared-field", message, range(len(chunk)), chunk)
 
     def _count_marks(
-        self, name: str, sample: Sequence[str], whole: Callable[[], Sequence[str]], part: Corpus
+        self, name: str, sample: Sequence[str], whole: Callable[[], Sequence[str]], chunk: Corpus
     ) -> None:
         if self._reads_markup:
             return
         for mark in marks_in(sample):
-            if mark is TOKENIZED and (name not in part.outputs or _may_be_tokenized(part.references)):
+            if mark is TOKENIZED and (name not in chunk.outputs or _may_be_tokenized(chunk.references)):
                 continue
             lines = marked_lines(mark, whole())
-            if lines and not (self._segments < mark.least_if_shared and _is_on_both_sides(mark, part)):
+            if lines and not (self._segments < mark.least_if_shared and _is_on_both_sides(mark, chunk)):
                 remedy = advice(mark.remedy_in_code or mark.remedy, page=mark.remedy)
                 message = f"the text has {mark.what} ({next(iter(lines.values()))!r}). {remedy}"
-                self._count(name, mark.what, list(lines), part, message)
+                self._count(name, "line-marks", message, list(lines), chunk, variant=mark.what)
 
-    def _count_copies(self, system: str, part: Corpus) -> None:
-        if part.sources is None:
+    def _count_copies(self, system: str, chunk: Corpus) -> None:
+        if chunk.sources is None:
             return
-        outputs = part.outputs[system]
-        copies = compress(range(len(outputs)), map(eq, outputs, part.sources))
+        outputs = chunk.outputs[system]
+        copies = compress(range(len(outputs)), map(eq, outputs, chunk.sources))
         # A name, a number or an address often needs no change.
-        copied = [at for at in copies if outputs[at].count(" ") > 2 and outputs[at] != _reference(part, at)]
+        copied = [
+            index
+            for index in copies
+            if outputs[index].count(" ") > 2 and outputs[index] != _reference(chunk, index)
+        ]
         message = "the output is a copy of the source, and is scored as it stands."
-        self._count(system, "copied", copied, part, message, is_fault=False)
+        self._count(system, "copied-source", message, copied, chunk)
 
-    def _count_repeating(self, system: str, suspects: Sequence[int], part: Corpus) -> None:
-        outputs = part.outputs[system]
+    def _count_repeating(self, system: str, suspects: Sequence[int], chunk: Corpus) -> None:
+        outputs = chunk.outputs[system]
         if not any(_repeated(outputs[index]) for index in suspects):
             return
-        counterparts = reference_column(part.references or part.sources or [""] * len(part))
+        counterparts = reference_column(chunk.references or chunk.sources or [""] * len(chunk))
         repeating = [
             index
             for index, (output, counterpart) in enumerate(zip(outputs, counterparts, strict=True))
@@ -307,43 +292,58 @@ class _Check:
             and 3 * words not in counterpart
         ]
         message = "the output repeats itself over and over, and is scored as it stands."
-        self._count(system, "repeating", repeating, part, message, is_fault=False)
+        self._count(system, "repeating-output", message, repeating, chunk)
 
     def _count(
-        self,
-        name: str,
-        kind: str,
-        indices: Sequence[int],
-        part: Corpus,
-        message: str,
-        *,
-        is_fault: bool = True,
+        self, name: str, kind: str, message: str, indices: Sequence[int], chunk: Corpus, *, variant: str = ""
     ) -> None:
+        """Count segments of the system or file `name` towards a warning. Each `variant` has a tally."""
         if not indices:
             return
-        counted = self._counted.setdefault((name, kind), set())
+        key = (name, variant or kind)
+        counted = self._counted.setdefault(key, set())
         if indices := [index for index in indices if index not in counted]:
             counted.update(indices)
-            tally = self._tallies.setdefault((name, kind), _Tally(part.unit, message, is_fault))
-            tally.count += len(indices)
-            tally.examples += map(part.segment_id, indices[: _EXAMPLES - len(tally.examples)])
+            warning = WarningRecord(message, kind, _system_named(name, chunk))
+            self._tallies.setdefault(key, SegmentTally(name, warning, chunk.unit)).add(indices, chunk)
 
-    def _note_misfit(self, name: str, misfit: Misfit | None, part: Corpus) -> None:
+    def _note_misfit(self, name: str, misfit: Misfit | None, chunk: Corpus) -> None:
         if misfit and misfit.repeated:
             message = (
                 "the output is that of an earlier segment again. Check that no lines were written twice."
             )
-            self._count(name, "written twice", misfit.repeated, part, message)
+            self._count(name, "written-twice", message, misfit.repeated, chunk)
         elif misfit:
-            self._misfits[name] = _Note(name, f"{name}, {misfit.place}: {misfit.message}")
+            message, system = f"{name}, {misfit.place}: {misfit.message}", _system_named(name, chunk)
+            self._misfits[name] = WarningRecord(message, "line-order", system, detail=misfit.message)
 
 
-def _reference(part: Corpus, index: int) -> str:
-    return "" if part.references is None else reference_column([part.references[index]])[0]
+def _system_named(name: str, chunk: Corpus) -> str | None:
+    return name if name in chunk.outputs else None
 
 
-def _is_on_both_sides(mark: Mark, part: Corpus) -> bool:
-    columns = [*part.outputs.values(), *([reference_column(part.references)] if part.references else [])]
+def _run_step(size: int, *, is_first: bool, is_close: bool) -> int:
+    """Return how many lines apart the runs are whose order is tested."""
+    if not is_first:
+        return 256
+    return max(RUN, min(size // 64, 16) if is_close else min(size // 4, 64))
+
+
+def _overlong(runs: Runs, lengths: Array, expected: Array, most: int) -> list[int]:
+    """Return the lines that are too long by the most. A decoder that repeats itself goes on to its limit."""
+    excess = (lengths - _OVERLONG * expected).ravel()
+    if not (is_long := excess > 0).any():
+        return []
+    longest: list[int] = runs.lines.ravel()[is_long][excess[is_long].argsort()[-most:]].tolist()
+    return longest
+
+
+def _reference(chunk: Corpus, index: int) -> str:
+    return "" if chunk.references is None else reference_column([chunk.references[index]])[0]
+
+
+def _is_on_both_sides(mark: LineMark, chunk: Corpus) -> bool:
+    columns = [*chunk.outputs.values(), *([reference_column(chunk.references)] if chunk.references else [])]
     return all(marked_lines(mark, column) for column in columns)
 
 
@@ -373,7 +373,7 @@ def _file_format(head: Sequence[str]) -> str | None:
     # JSON may be what a model was asked for, unless it has a field that holds a text to score.
     if head[0].startswith(("{", "[")) and is_json(head):
         from textgauge.formats.corpus.fields import usual_role
-        from textgauge.formats.corpus.options import Role
+        from textgauge.formats.corpus.stream import Role
 
         fields = re.findall(r'"([^"]{1,40})"\s*:', " ".join(head[:5]))
         return "a JSON file" if {Role.OUTPUT, Role.REFERENCE} & set(map(usual_role, fields)) else None

@@ -19,7 +19,7 @@ _KEEP_THE_TEXT = (
 )
 
 
-class Mark(NamedTuple):
+class LineMark(NamedTuple):
     """One kind of thing that is not text. Patterns are compiled only once a sample has any of the `hints`."""
 
     what: str
@@ -28,7 +28,7 @@ class Mark(NamedTuple):
     pattern: str
     # Whether it counts only if nearly every line has it, as text may look the same here and there.
     is_layout: bool = False
-    # A further test of the matches in a whole part.
+    # A further test of the matches in a whole chunk.
     confirm: Callable[[Sequence[re.Match[str]]], bool] | None = None
     # The share of lines that a layout needs, if ordinary text may have it on many.
     least_share: float = 0.0
@@ -81,16 +81,16 @@ def _are_one_element(matches: Sequence[re.Match[str]]) -> bool:
 
 
 # Some test sets are published like this, so it is wrong only in outputs whose references are not.
-TOKENIZED = Mark("the marks of Moses's tokenizer", "Detokenize it.", "@&", r" @-@ | &apos;\w| &#9[13];")
+TOKENIZED = LineMark("the marks of Moses's tokenizer", "Detokenize it.", "@&", r" @-@ | &apos;\w| &#9[13];")
 
 MARKS = (
-    Mark(
+    LineMark(
         "a model's reasoning",
         "Keep only the answer that follows it.",
         "<[",
         r"</?(?:think|thinking|reasoning|thought)>|\[/?THINK\]",
     ),
-    Mark(
+    LineMark(
         "a decoder's padding or special tokens",
         "Decode without them.",
         "<[_",
@@ -98,7 +98,7 @@ MARKS = (
         r"|^<s>|\[(?:PAD|CLS|EOS|/?INST)\]|\[SEP\]$|^(?:__[a-z]{2,3}(?:_[A-Z]\w+)?__|>>[a-z]{2,3}(?:_\w+)?<<)",
         remedy_in_code="Decode without them, as with skip_special_tokens=True.",
     ),
-    Mark(
+    LineMark(
         "a language tag",
         "Decode without it.",
         "_",
@@ -106,29 +106,31 @@ MARKS = (
         is_layout=True,
         remedy_in_code="Decode without it, as with skip_special_tokens=True.",
     ),
-    Mark(
+    LineMark(
         "subword marks",
         "Join the pieces into words with the model's own tokenizer.",
         "@▁#Ġ<￭",
         r"@@(?<=[^\s@]@@)(?: |$)|(?<!\S)▁ ?[^\W_]| ##(?<=\w ##)[^\W\d_]|Ġ(?:[^Ġ\s]{1,20} ?Ġ){2}|</w>|￭",
     ),
     TOKENIZED,
-    Mark(
+    LineMark(
         "an id or a score in a field of its own",
         _KEEP_THE_TEXT,
         "\t|",
         rf"^ *(?:{_FIELD}\t|(?:{_NUMBER}|{_ID}) \|\|\| )|\t{_FIELD}$|^{_ID}\||^[^\s|]*+(?:\|[^\s|]*+){{4,}}$",
         is_layout=True,
     ),
-    Mark(
+    LineMark(
         "times",
         _KEEP_THE_TEXT,
         ":.",
         r"^\[\d+:\d\d[\d:.,]*+(?: *--?> *[\d:.,]++)?\]|^\S++ [A-B\d] (?:\S++ )?\d++\.\d++ \d++\.\d++ ",
         is_layout=True,
     ),
-    Mark("a score before the text", _KEEP_THE_TEXT, "-", r"^-\d++\.\d{2,}+ +[^\s\d-]\S*+ \S", is_layout=True),
-    Mark(
+    LineMark(
+        "a score before the text", _KEEP_THE_TEXT, "-", r"^-\d++\.\d{2,}+ +[^\s\d-]\S*+ \S", is_layout=True
+    ),
+    LineMark(
         "an id before the text, as in Kaldi's files",
         _KEEP_THE_TEXT,
         _DIGITS,
@@ -136,7 +138,7 @@ MARKS = (
         is_layout=True,
         confirm=_are_ids,
     ),
-    Mark(
+    LineMark(
         "an id after the text, as in sclite's trn files",
         _KEEP_THE_TEXT,
         ")",
@@ -144,7 +146,7 @@ MARKS = (
         is_layout=True,
         confirm=_are_ids,
     ),
-    Mark(
+    LineMark(
         "a line number or a numeric id",
         _KEEP_THE_TEXT,
         _DIGITS,
@@ -153,7 +155,7 @@ MARKS = (
         confirm=_are_line_numbers,
         least_if_shared=5,
     ),
-    Mark(
+    LineMark(
         "an XML element around it",
         "Keep only the text, or give the whole SGML or XML file.",
         "<",
@@ -162,7 +164,7 @@ MARKS = (
         confirm=_are_one_element,
         least_share=0.9,
     ),
-    Mark(
+    LineMark(
         "the quotation marks of a JSON string",
         "Write the text itself, without quotation marks and escapes.",
         '"',
@@ -171,7 +173,7 @@ MARKS = (
         confirm=_are_json_strings,
         least_share=0.9,
     ),
-    Mark(
+    LineMark(
         "a printed list, dictionary or byte string",
         "Write the text itself. Several references need a file each, a JSON list, or the fields ref1, ref2.",
         "'\"",
@@ -185,7 +187,7 @@ _RESIDUE_HINTS = {hint for mark in MARKS if not mark.is_layout for hint in mark.
 _SIGN_OF_LAYOUT = re.compile(r"""[\[{]|b['"]| *+(?:[<"]|[A-Za-z.:/+#(-]*+[\d_|])""").match
 
 
-def marks_in(sample: Sequence[str]) -> list[Mark]:
+def marks_in(sample: Sequence[str]) -> list[LineMark]:
     """Return the marks that are worth counting in the texts that this sample is from."""
     text = "\n".join(sample)
     few = sample[:: len(sample) // 8 + 1]
@@ -204,7 +206,7 @@ def marks_in(sample: Sequence[str]) -> list[Mark]:
     return marks
 
 
-def marked_lines(mark: Mark, texts: Sequence[str]) -> dict[int, str]:
+def marked_lines(mark: LineMark, texts: Sequence[str]) -> dict[int, str]:
     """Return the text that shows the mark, by the index of each line that has it."""
     searches = enumerate(map(re.compile(mark.pattern).search, texts))
     matches = {index: match for index, match in searches if match}

@@ -25,7 +25,7 @@ RUN = 8  # lines whose lengths are compared
 _WINDOW = 16  # lines whose words are compared
 _REACH = 16  # how far from its own line a shifted output is looked for at first
 _CONTEXT = 1024  # lines before a window in which the start of a misfit is looked for
-_CHUNK = 128  # outputs that are compared with their neighbourhood at once
+_BAND_ROWS = 128  # outputs that are compared with their neighbourhood at once
 _PROBES = 32  # outputs that are looked for among all references
 _COMPARED_LENGTH = 1000  # characters of each text
 
@@ -40,12 +40,12 @@ class Misfit(NamedTuple):
 
     place: str
     message: str
-    # If the outputs there only repeat earlier ones, and so are not out of order: their indices in the part.
+    # If the outputs there only repeat earlier ones, and so are not out of order: their indices in the chunk.
     repeated: Sequence[int] = ()
 
 
 @dataclass
-class _Search:
+class _ReorderSearch:
     """Outputs that fit nothing nearby, each with the two references that are most like it so far."""
 
     start: str
@@ -56,6 +56,7 @@ class _Search:
     nearest: list[dict[str, tuple[float, str]]] = field(default_factory=list)
 
     def look_in(self, references: Sequence[str], places: "_Places") -> Misfit | None:
+        """Look for the outputs among more references, and return the misfit once enough are found."""
         indices = {text: index for index, text in enumerate(references)}
         distinct = list(indices)
         similarities = _similarities(distinct, self.texts)[0].T
@@ -88,20 +89,20 @@ class _Search:
 
 
 class _Places:
-    """Names the lines of a part and of the end of the part before it."""
+    """Names the lines of a chunk and of the end of the chunk before it."""
 
-    def __init__(self, before: Corpus | None, part: Corpus) -> None:
-        self._before, self._part = before, part
-        self.earlier = 0 if before is None else min(len(before), _CONTEXT)
+    def __init__(self, previous: Corpus | None, chunk: Corpus) -> None:
+        self._previous, self._chunk = previous, chunk
+        self.earlier = 0 if previous is None else min(len(previous), _CONTEXT)
 
     def __getitem__(self, index: int) -> str:
-        if self._before is not None and index < self.earlier:
-            return self._before.place(len(self._before) - self.earlier + index)
-        return self._part.place(index - self.earlier)
+        if self._previous is not None and index < self.earlier:
+            return self._previous.place(len(self._previous) - self.earlier + index)
+        return self._chunk.place(index - self.earlier)
 
 
-class _Texts:
-    """A column of a part after the end of the part before it. Of several references, it has the first."""
+class _JoinedTexts:
+    """A column of a chunk after the end of the chunk before it. Of several references, it has the first."""
 
     def __init__(self, earlier: Sequence[object], entries: Sequence[object]) -> None:
         self._earlier, self._entries = earlier[-_CONTEXT:], entries
@@ -118,7 +119,7 @@ class _Texts:
 
 @dataclass(frozen=True)
 class Runs:
-    """Runs of consecutive lines at regular steps through a part, with a row for each."""
+    """Runs of consecutive lines at regular steps through a chunk, with a row for each."""
 
     lines: NDArray[np.intp]
     slices: Sequence[slice]
@@ -138,7 +139,7 @@ def _lengths(texts: Sequence[str]) -> Array:
 
 @lru_cache(maxsize=16)
 def runs_in(size: int, step: int) -> Runs:
-    """Return the runs of a part of at least four lines. The last run ends with the part."""
+    """Return the runs of a chunk of at least four lines. The last run ends with the chunk."""
     width = min(RUN, size)
     starts = [*range(0, size - width, step), size - width]
     lines = np.array(starts)[:, np.newaxis] + np.arange(width)
@@ -159,26 +160,26 @@ def doubtful_runs(runs: Runs, output_lengths: Array, reference_lengths: Array) -
 
 
 class OrderCheck:
-    """Follows one system's outputs through the parts of a corpus."""
+    """Follows one system's outputs through the chunks of a corpus."""
 
     def __init__(self, system: str) -> None:
         self._system = system
-        self._search: _Search | None = None
+        self._search: _ReorderSearch | None = None
         self._false_leads = 0
 
     def misfit(
-        self, before: Corpus | None, part: Corpus, starts: Sequence[int], *, step: int, is_last: bool
+        self, previous: Corpus | None, chunk: Corpus, starts: Sequence[int], *, step: int, is_last: bool
     ) -> Misfit | None:
-        """Return the first misfit in a part whose runs are `step` lines apart, and doubtful at `starts`."""
-        assert part.references is not None
-        entries, size = (part.outputs[self._system], part.references), len(part)
+        """Return the first misfit in a chunk whose runs are `step` lines apart, and doubtful at `starts`."""
+        assert chunk.references is not None
+        entries, size = (chunk.outputs[self._system], chunk.references), len(chunk)
         doubtful = [start for start in starts if not _share_pieces(*entries, start)]
         if not doubtful and self._search is None:
             return None
 
-        places = _Places(before, part)
-        outputs = _Texts(before.outputs[self._system] if before else (), entries[0])
-        references = _Texts((before and before.references) or (), entries[1])
+        places = _Places(previous, chunk)
+        outputs = _JoinedTexts(previous.outputs[self._system] if previous else (), entries[0])
+        references = _JoinedTexts((previous and previous.references) or (), entries[1])
         resume, astray = 0, []
         for start in (start + places.earlier for start in doubtful):
             if start < resume and start < len(outputs) - 8:
@@ -186,7 +187,7 @@ class OrderCheck:
             offsets = _best_offsets(outputs, references, start, start + _WINDOW)
             if misfit := _shift(outputs, references, start, offsets, places, is_last):
                 return misfit
-            is_whole = is_last or len(offsets) == _WINDOW  # The next part shows the rest.
+            is_whole = is_last or len(offsets) == _WINDOW  # The next chunk shows the rest.
             if is_whole and offsets.count(0) <= len(offsets) * (0.5 if size <= 4 * _WINDOW else 0.2):
                 astray.append(start)
             # Outputs that fit nothing are doubtful everywhere, and are compared ever more rarely.
@@ -204,7 +205,7 @@ class OrderCheck:
 
 
 def _unless_reused(
-    misfit: Misfit, probes: Sequence[str], outputs: _Texts, references: _Texts, earlier: int
+    misfit: Misfit, probes: Sequence[str], outputs: _JoinedTexts, references: _JoinedTexts, earlier: int
 ) -> Misfit | None:
     """Outputs that stand beside several references were written twice, or retrieved from a pool of texts."""
     texts, reference_texts = outputs[:], references[:]
@@ -216,11 +217,15 @@ def _unless_reused(
     }
     if len({texts[index] for index in distances}.intersection(probes)) < 0.4 * len(set(probes)):
         return misfit
-    copied = [at for at, far in distances.items() if far in (distances.get(at - 1), distances.get(at + 1))]
+    copied = [
+        position
+        for position, far in distances.items()
+        if far in (distances.get(position - 1), distances.get(position + 1))
+    ]
     if 2 * len(copied) > len(distances):
         return misfit._replace(repeated=[index - earlier for index in copied if index >= earlier] or [0])
     # Unsorted outputs are as varied as the references, and no more like their own than like another.
-    band = _band(outputs, references, earlier, earlier + 4 * _CHUNK)[_REACH:]
+    band = _band(outputs, references, earlier, earlier + 4 * _BAND_ROWS)[_REACH:]
     is_related = band[:, _REACH].sum() > 1.15 * band[:, 0].sum()
     has_groups = 3 * sum(map(eq, reference_texts, reference_texts[1:])) > len(texts)
     return None if is_related or has_groups or len(firsts) < 0.8 * len(set(reference_texts)) else misfit
@@ -228,8 +233,8 @@ def _unless_reused(
 
 def _share_pieces(outputs: Sequence[str], references: Sequence[Any], start: int) -> bool:
     """Return whether two outputs, and one in six, have their middle in their reference and not beside it."""
-    before = max(0, start - 1)
-    texts = references[before : start + 25]
+    previous = max(0, start - 1)
+    texts = references[previous : start + 25]
     texts = [*[""] * (start == 0), *(texts if isinstance(texts[0], str) else reference_column(texts)), ""]
     hits = 0
     for tried, output in enumerate(outputs[start : start + 24]):
@@ -253,12 +258,14 @@ def _similarities(rows: Sequence[str], columns: Sequence[str]) -> tuple[Array, A
     return 2 * (matches[0] + matches[1]) / ngrams, row_words
 
 
-def _band(outputs: _Texts, references: _Texts, start: int, end: int) -> Array:
+def _band(outputs: _JoinedTexts, references: _JoinedTexts, start: int, end: int) -> Array:
     """Return each output's similarity to the references around it, with its own in the middle column."""
     end = min(end, len(outputs))
-    if end - start > _CHUNK:
-        firsts = range(start, end, _CHUNK)
-        return np.concatenate([_band(outputs, references, at, min(at + _CHUNK, end)) for at in firsts])
+    if end - start > _BAND_ROWS:
+        firsts = range(start, end, _BAND_ROWS)
+        return np.concatenate(
+            [_band(outputs, references, position, min(position + _BAND_ROWS, end)) for position in firsts]
+        )
     low = max(0, start - _REACH)
     similarities, _ = _similarities(outputs[start:end], references[low : end + _REACH])
     rows = np.arange(len(similarities))[:, np.newaxis]
@@ -267,7 +274,7 @@ def _band(outputs: _Texts, references: _Texts, start: int, end: int) -> Array:
     return np.where(inside, similarities[rows, np.where(inside, columns, 0)], 0.0)
 
 
-def _best_offsets(outputs: _Texts, references: _Texts, start: int, end: int) -> list[int | None]:
+def _best_offsets(outputs: _JoinedTexts, references: _JoinedTexts, start: int, end: int) -> list[int | None]:
     """Return how far each output is from the reference most like it; None if that is like none."""
     band = _band(outputs, references, start, end)
     # Among equals, such as the references of a repeated sentence, the nearest wins.
@@ -283,8 +290,8 @@ def _best_run(gains: Array) -> tuple[int, int]:
 
 
 def _shift(
-    outputs: _Texts,
-    references: _Texts,
+    outputs: _JoinedTexts,
+    references: _JoinedTexts,
     start: int,
     offsets: Sequence[int | None],
     places: _Places,
@@ -295,7 +302,7 @@ def _shift(
     if count < (3 if start + _WINDOW >= len(outputs) else 5):
         return None
     low = max(0, start - _CONTEXT)
-    band = _band(outputs, references, low, start + _CHUNK)
+    band = _band(outputs, references, low, start + _BAND_ROWS)
     unshifted, shifted = band[:, _REACH], band[:, _REACH + offset]
     first, end = _best_run(shifted - unshifted - 0.01)
     best = (shifted == band.max(axis=1)) & (shifted > unshifted)
@@ -326,18 +333,24 @@ def _shifted(first: int, offset: int, places: _Places, counterpart: str) -> Misf
 
 
 def _begin_search(
-    outputs: _Texts, references: _Texts, astray: Sequence[int], places: _Places, *, reach: int
-) -> _Search | None:
+    outputs: _JoinedTexts, references: _JoinedTexts, astray: Sequence[int], places: _Places, *, reach: int
+) -> _ReorderSearch | None:
     """Take outputs from all the windows that start at `astray`. The misfit began within `reach` lines."""
-    texts = {at: text for start in astray for at, text in enumerate(outputs[start : start + _WINDOW], start)}
+    texts = {
+        position: text
+        for start in astray
+        for position, text in enumerate(outputs[start : start + _WINDOW], start)
+    }
     _, words = _similarities(list(texts.values()), [""])
     probes = [index for index, count in zip(texts, words, strict=True) if count >= 4]
     if len(probes) < _LEAST_UNSORTED:
         return None
     probes = probes[:: 1 + (len(probes) - 1) // _PROBES]
-    low = max(0, astray[0] - max(reach, _CHUNK))
-    is_astray = np.array([each != 0 for each in _best_offsets(outputs, references, low, astray[0] + _WINDOW)])
-    return _Search(
+    low = max(0, astray[0] - max(reach, _BAND_ROWS))
+    is_astray = np.array(
+        [offset != 0 for offset in _best_offsets(outputs, references, low, astray[0] + _WINDOW)]
+    )
+    return _ReorderSearch(
         places[low + _best_run(is_astray - 0.6)[0]],
         [texts[index] for index in probes],
         [places[index] for index in probes],
@@ -345,12 +358,12 @@ def _begin_search(
     )
 
 
-def misfit_with_sources(texts: Sequence[str], part: Corpus) -> Misfit | None:
+def misfit_with_sources(texts: Sequence[str], chunk: Corpus) -> Misfit | None:
     """Find a shift by lengths alone, which is all that translations share with their sources."""
     width = 32
-    if part.sources is None or len(texts) < width + 6:
+    if chunk.sources is None or len(texts) < width + 6:
         return None
-    lengths, source_lengths = (np.log1p(_lengths(column)) for column in (texts, part.sources))
+    lengths, source_lengths = (np.log1p(_lengths(column)) for column in (texts, chunk.sources))
     starts = np.append(np.arange(3, len(texts) - width - 3, width), len(texts) - width - 3)
     windows = starts[:, np.newaxis] + np.arange(width)
 
@@ -378,5 +391,5 @@ def misfit_with_sources(texts: Sequence[str], part: Corpus) -> Misfit | None:
             unshifted, shifted = (
                 np.minimum(np.abs(lengths - np.roll(source_lengths, -by) - ratio), 0.7) for by in (0, offset)
             )
-            return _shifted(_best_run(unshifted - shifted)[0], offset, _Places(None, part), "source")
+            return _shifted(_best_run(unshifted - shifted)[0], offset, _Places(None, chunk), "source")
     return None

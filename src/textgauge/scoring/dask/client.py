@@ -1,4 +1,4 @@
-"""Measures the parts of a corpus on Dask's workers. All else stays here, so results are the local ones."""
+"""Measures the chunks of a corpus on Dask's workers. All else stays here, so results are the local ones."""
 
 import pickle
 import time
@@ -15,16 +15,18 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from textgauge.core.corpus import PART_SIZE, Corpus
+from textgauge.core.annotations import NO_ANNOTATION
+from textgauge.core.corpus import CHUNK_SIZE, Corpus
 from textgauge.core.errors import InputError
+from textgauge.core.statistics import unequal_rows
 from textgauge.io.progress import report_step
-from textgauge.metrics.counting import Flag, FlaggingMetric
+from textgauge.metrics.counting import SegmentFlag
+from textgauge.scoring.chunk import Chunk
 from textgauge.scoring.dask.connection import check_workers, connected, entry, refusal
-from textgauge.scoring.panel import Measured, Member, Panel
-from textgauge.scoring.part import Part
+from textgauge.scoring.metric_set import Measurement, Measurements, MetricSet, PreparedMetric, reflagged
 
 if TYPE_CHECKING:
-    from textgauge.scoring.dask.worker import Outcome
+    from textgauge.scoring.dask.worker import ShardResult
 
 # Outputs in a shard, unless all metrics are native. It is fixed, since a model's batches depend on it.
 SLOW_SHARD = 256
@@ -36,14 +38,14 @@ FIRST_WORKER_SECONDS, NEXT_WORKER_SECONDS = 5.0, 60.0
 _ANSWER_SECONDS = 60.0
 _LOOK_SECONDS = 1.0
 
-Measurement = Callable[[], list[list[Measured]]]
+PendingMeasurements = Callable[[], Measurements]
 
 
 @contextmanager
-def open_cluster(client: object, processes: int) -> Iterator["Cluster"]:
-    """`client` is a Dask client, an address, or `local`, which starts that many processes."""
-    with connected(client, processes) as own:
-        cluster = Cluster(own)
+def connect_cluster(client: object, processes: int) -> Iterator["Cluster"]:
+    """Connect to a Dask client, an address, or `local`, which starts that many processes."""
+    with connected(client, processes) as connection:
+        cluster = Cluster(connection)
         try:
             yield cluster
         finally:
@@ -51,103 +53,109 @@ def open_cluster(client: object, processes: int) -> Iterator["Cluster"]:
 
 
 class _Shard(NamedTuple):
-    part: Part
-    end: int  # in the part
+    """A piece of a chunk that a worker has been given."""
+
+    chunk: Chunk
+    end: int  # in the chunk
     worker: str
     future: Any
 
 
 class Cluster:
+    """Sends shards to the workers, a few ahead, and takes their measurements in order."""
+
     def __init__(self, client: Any) -> None:
         self._client, self._address = client, client.scheduler.address
         self._entry = entry()
-        self._flight: deque[_Shard] = deque()
-        self._parcel: tuple[Panel, Any] | None = None
+        self._in_flight: deque[_Shard] = deque()
+        self._packed: tuple[MetricSet, Any] | None = None
         self._threads: dict[str, int] = {}  # by worker
-        self._looked = 0.0
-        self._heard: dict[Any, Any] = {}  # Python's registry of the warnings that it has shown
+        self._last_look = 0.0
+        self._warning_registry: dict[Any, Any] = {}  # Python's registry of the warnings that it has shown
         with self._reporting_losses():
             self._find_workers(FIRST_WORKER_SECONDS)
             check_workers(client, partial(client.nthreads, callback_timeout=_ANSWER_SECONDS))
 
-    def measure(self, panel: Panel, part: Part) -> list[list[Measured]]:
-        """As `panel.measure(part)`."""
-        return next(measurement() for _, measurement in self.stream(panel, [part]))
+    def measure(self, metrics: MetricSet, chunk: Chunk, annotations: bool = False) -> Measurements:
+        """Measure one chunk as `MetricSet.measure` does."""
+        return next(measurement() for _, measurement in self.stream(metrics, [chunk], annotations))
 
-    def stream(self, panel: Panel, parts: Iterable[Part]) -> Iterator[tuple[Part, Measurement]]:
-        """Each part in turn, with a call that waits for its statistics and must come before the next."""
+    def stream(
+        self, metrics: MetricSet, chunks: Iterable[Chunk], annotations: bool
+    ) -> Iterator[tuple[Chunk, PendingMeasurements]]:
+        """Yield each chunk with a call that waits for its measurements, and must come before the next."""
         unreadable: list[InputError] = []
 
-        def readable() -> Iterator[Part]:
+        def readable() -> Iterator[Chunk]:
             try:
-                yield from parts
-            except InputError as error:  # A local run would meet an error in an earlier part first.
+                yield from chunks
+            except InputError as error:  # A local run would meet an error in an earlier chunk first.
                 unreadable.append(error)
 
-        sending = self._send(panel, readable())
+        sending = self._send(metrics, readable(), annotations)
 
         def fill() -> None:
-            room = SHARDS_IN_FLIGHT * sum(self._threads.values()) - len(self._flight)
+            room = SHARDS_IN_FLIGHT * sum(self._threads.values()) - len(self._in_flight)
             for shard in islice(sending, max(room, 0)):
-                self._flight.append(shard)  # One by one, since the next is placed by those before it.
+                self._in_flight.append(shard)  # One by one, since the next is placed by those before it.
 
-        def measurement(part: Part) -> list[list[Measured]]:
-            pieces, done, size = [], 0, len(part.corpus)
+        def measurement(chunk: Chunk) -> Measurements:
+            pieces, done, size = [], 0, len(chunk.corpus)
             while done < size:
-                if done or self._flight[0].end < size:
+                if done or self._in_flight[0].end < size:
                     report_step("segments on the cluster", done, size)
-                pieces.append(self._receive(self._flight[0].future))
-                done = self._flight.popleft().end
+                pieces.append(self._receive(self._in_flight[0].future))
+                done = self._in_flight.popleft().end
                 fill()
             report_step("segments on the cluster", size, size)
             return [
-                [_joined(member, own) for own in zip(*by_shard, strict=True)]
-                for member, *by_shard in zip(panel.members, *pieces, strict=True)
+                [_joined(prepared, of_system) for of_system in zip(*by_shard, strict=True)]
+                for prepared, *by_shard in zip(metrics, *pieces, strict=True)
             ]
 
         fill()
-        while self._flight:
-            yield self._flight[0].part, partial(measurement, self._flight[0].part)
+        while self._in_flight:
+            yield self._in_flight[0].chunk, partial(measurement, self._in_flight[0].chunk)
         if unreadable:
             raise unreadable[0]
 
     def cancel(self) -> None:
-        """Dask drops a task, and its result, when its last future is released."""
-        for future in [*(shard.future for shard in self._flight), *(self._parcel or ())[1:]]:
+        """Release all futures, upon which Dask drops their tasks and results."""
+        for future in [*(shard.future for shard in self._in_flight), *(self._packed or ())[1:]]:
             future.release()
-        self._flight.clear()
-        self._parcel = None
+        self._in_flight.clear()
+        self._packed = None
 
-    def _send(self, panel: Panel, parts: Iterable[Part]) -> Iterator[_Shard]:
+    def _send(self, metrics: MetricSet, chunks: Iterable[Chunk], annotations: bool) -> Iterator[_Shard]:
         from textgauge.scoring.dask.worker import is_native
 
-        parcel = self._parcel_of(panel)
-        outputs = PART_SIZE if is_native(panel) else SLOW_SHARD
-        for part in parts:
-            for end, corpus in _shards(part, max(outputs // len(part.outputs), _FEWEST_SEGMENTS)):
+        packed = self._packed_metrics(metrics)
+        outputs = CHUNK_SIZE if is_native(metrics) else SLOW_SHARD
+        for chunk in chunks:
+            for end, corpus in _shards(chunk, max(outputs // len(chunk.outputs), _FEWEST_SEGMENTS)):
                 with self._reporting_losses():
                     worker = self._idlest()
-                    # Left to itself, Dask would queue all shards where the parcel is.
+                    # Left to itself, Dask would queue all shards where the packed metrics are.
                     future = self._submit(
                         "shard",
                         self._entry,
-                        parcel.key,
-                        parcel,
-                        pickle.dumps(corpus),
+                        packed.key,
+                        packed,
+                        pickle.dumps((corpus, annotations)),
                         workers=[worker],
                         allow_other_workers=True,
                     )
-                yield _Shard(part, end, worker, future)
+                yield _Shard(chunk, end, worker, future)
 
-    def _parcel_of(self, panel: Panel) -> Any:
-        """A task and not scattered data, so that the scheduler can make it again when a worker is lost."""
+    def _packed_metrics(self, metrics: MetricSet) -> Any:
+        """Send the metrics once, as a task: unlike scattered data, it is made again if a worker is lost."""
         from textgauge.scoring.dask.serialize import pack
 
-        if self._parcel is None or self._parcel[0] is not panel:
-            parcel = pack(panel)
+        if self._packed is None or self._packed[0] is not metrics:
+            packed = pack(metrics)
             with self._reporting_losses():
-                self._parcel = panel, self._submit("metrics", bytes, parcel)
-        return self._parcel[1]
+                self._packed = metrics, self._submit("metrics", bytes, packed)
+        return self._packed[1]
 
     def _submit(self, kind: str, function: object, *arguments: object, **options: object) -> Any:
         if self._client.status != "running":
@@ -160,9 +168,9 @@ class Cluster:
             return self._client.submit(function, *arguments, key=key, **options)
 
     def _idlest(self) -> str:
-        if time.monotonic() - self._looked > _LOOK_SECONDS:
+        if time.monotonic() - self._last_look > _LOOK_SECONDS:
             self._find_workers(NEXT_WORKER_SECONDS)
-        busy = Counter(shard.worker for shard in self._flight if not shard.future.done())
+        busy = Counter(shard.worker for shard in self._in_flight if not shard.future.done())
         return min(self._threads, key=lambda worker: busy[worker] / self._threads[worker])
 
     def _find_workers(self, patience: float) -> None:
@@ -176,20 +184,20 @@ class Cluster:
             report_step("workers; waiting for one", 0, 1)
             time.sleep(_LOOK_SECONDS / 4)
         report_step("workers", 1, 1)
-        self._threads, self._looked = threads, time.monotonic()
+        self._threads, self._last_look = threads, time.monotonic()
 
-    def _receive(self, future: Any) -> Sequence[Sequence[Measured]]:
+    def _receive(self, future: Any) -> Sequence[Sequence[Measurement]]:
         with self._reporting_losses():
             while (answer := _answer(future)) is None:
                 self._find_workers(NEXT_WORKER_SECONDS)
         if isinstance(answer, str):
             raise refusal("a worker that joined", answer)
-        outcome: Outcome = pickle.loads(answer)
-        for message, category in outcome.warnings:
-            warnings.warn_explicit(message, category, "a worker", 0, registry=self._heard)
-        if outcome.error is not None:
-            raise outcome.error
-        return outcome.measured
+        result: ShardResult = pickle.loads(answer)
+        for message, category in result.warnings:
+            warnings.warn_explicit(message, category, "a worker", 0, registry=self._warning_registry)
+        if result.error is not None:
+            raise result.error
+        return result.measured
 
     @contextmanager
     def _reporting_losses(self) -> Iterator[None]:
@@ -210,7 +218,7 @@ class Cluster:
 
 
 def _answer(future: Any) -> bytes | str | None:
-    """None if it takes a while."""
+    """Return a shard's result or a worker's refusal, or None if it takes a while."""
     with suppress(TimeoutError):
         future.exception(timeout=_LOOK_SECONDS)  # This only waits, so no transfer is cut short.
         answer: bytes | str = future.result(timeout=_ANSWER_SECONDS)
@@ -218,46 +226,35 @@ def _answer(future: Any) -> bytes | str | None:
     return None
 
 
-def _shards(part: Part, size: int) -> Iterator[tuple[int, Corpus]]:
-    """With where each ends. They hold the checked texts, and name their segments as the part does."""
-    corpus = part.corpus
-    outputs = {name: column.texts.strings() for name, column in part.outputs.items()}
-    references = None if part.references is None else part.reference_groups()
-    for start in range(0, len(corpus), size):
-        own = slice(start, min(start + size, len(corpus)))
-        yield (
-            own.stop,
-            replace(
-                corpus,
-                outputs={name: texts[own] for name, texts in outputs.items()},
-                references=_sliced(references, own),
-                sources=_sliced(corpus.sources, own),
-                documents=_sliced(corpus.documents, own),
-                domains=None,
-                ids=_sliced(corpus.ids, own),
-                start=corpus.start + start,
-            ),
-        )
+def _shards(chunk: Chunk, size: int) -> Iterator[tuple[int, Corpus]]:
+    """Yield where each shard ends, and its checked texts, whose segments are named as in the chunk."""
+    checked = replace(
+        chunk.corpus,
+        outputs={name: column.texts.strings() for name, column in chunk.outputs.items()},
+        references=None if chunk.references is None else chunk.reference_groups(),
+        domains=None,
+    )
+    for start in range(0, len(checked), size):
+        end = min(start + size, len(checked))
+        yield end, checked.select(slice(start, end))
 
 
-def _sliced(column: Sequence[Any] | None, own: slice) -> Sequence[Any] | None:
-    return None if column is None else column[own]
-
-
-def _joined(member: Member, pieces: Sequence[Measured]) -> Measured:
+def _joined(prepared: PreparedMetric, pieces: Sequence[Measurement]) -> Measurement:
+    """Join the measurements of consecutive shards."""
     if len(pieces) == 1:
         return pieces[0]
-    metric = member.metric
     if len({piece.rows.shape[1] for piece in pieces}) > 1:
-        raise InputError(f"{metric.name} gave rows of different lengths. Give all the same.")
+        raise unequal_rows(prepared.metric.name)
     rows = np.concatenate([piece.rows for piece in pieces])
-    if isinstance(metric, FlaggingMetric) and not member.components:
-        return Measured(rows, metric.flags(rows))  # These may compare a row with the others.
-    flags: dict[str, Flag] = {}
+    flags: dict[str, SegmentFlag] = {}
+    annotations = [NO_ANNOTATION] * len(rows)
     start = 0
     for piece in pieces:
+        shard = slice(start, start + len(piece.rows))
         for flag in piece.flags:
             whole = flags.setdefault(flag.message, flag._replace(segments=np.zeros(len(rows), np.bool_)))
-            whole.segments[start : start + len(piece.rows)] |= flag.segments
-        start += len(piece.rows)
-    return Measured(rows, list(flags.values()))
+            whole.segments[shard] |= flag.segments
+        if piece.annotations is not None:
+            annotations[shard] = piece.annotations
+        start = shard.stop
+    return reflagged(prepared, Measurement(rows, list(flags.values()), annotations))

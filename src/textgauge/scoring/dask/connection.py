@@ -10,7 +10,7 @@ from typing import Any
 
 from textgauge.core.errors import InputError, import_extra
 from textgauge.core.version import __version__
-from textgauge.io.output import scratch_folder
+from textgauge.io.output import temporary_folder
 from textgauge.io.progress import report_step
 from textgauge.io.signals import starting_workers
 
@@ -21,7 +21,7 @@ _SILENT = "is silent"
 
 @contextmanager
 def connected(client: object, processes: int) -> Iterator[Any]:
-    """A client that is given stays open. One for an address, and a `local` cluster, end with the block."""
+    """Yield a Dask client. One that is given stays open; others, and `local`, end with the block."""
     distributed = import_extra("distributed", extra="cluster", needed_by="--cluster (client=)")
     with ExitStack() as stack:
         if isinstance(client, str):
@@ -46,7 +46,7 @@ def connected(client: object, processes: int) -> Iterator[Any]:
 
 @contextmanager
 def _without_logs() -> Iterator[None]:
-    """Dask logs tracebacks for what it recovers from, and for what we report in a line."""
+    """Silence Dask, which logs tracebacks for what it recovers from, and for what we report in a line."""
     logger = logging.getLogger("distributed")
     level = logger.level
     logger.setLevel(logging.CRITICAL + 1)
@@ -67,7 +67,7 @@ def _local(distributed: Any, processes: int, security: Any) -> Iterator[str]:
         "distributed.admin.low-level-log-length": 0,  # The scheduler would keep copies of the shards.
     }
     with ExitStack() as stack:
-        scratch = stack.enter_context(scratch_folder())
+        scratch = stack.enter_context(temporary_folder())
         stack.enter_context(dask.config.set({**settings, "temporary-directory": str(scratch)}))
         with starting_workers():
             cluster = distributed.LocalCluster(
@@ -106,7 +106,7 @@ def _client_of(distributed: Any, address: str, security: Any) -> Any:
 
 
 async def _greet(distributed: Any, address: str, security: Any) -> None:
-    """Dask's own time limit leaves out the handshake, so a client would wait for good on a silent port."""
+    """Try the handshake under a time limit, as Dask's client would wait for good on a silent port."""
     arguments = security.get_connection_args("client")
     async with asyncio.timeout(CONNECT_SECONDS):
         connection = await distributed.comm.connect(address, timeout=CONNECT_SECONDS, **arguments)
@@ -114,7 +114,7 @@ async def _greet(distributed: Any, address: str, security: Any) -> None:
 
 
 def entry() -> Callable[..., Any]:
-    """What workers are asked to call. It gives a refusal as text, or else the outcome of a shard.
+    """Return what workers are asked to call. It gives a refusal as text, or else a shard's result.
 
     Being nested, it is pickled as code and not by name, so that it can run where textgauge is missing.
     """
@@ -122,11 +122,11 @@ def entry() -> Callable[..., Any]:
 
     def textgauge(*arguments: Any) -> Any:
         try:
-            theirs = __import__("textgauge").__version__
+            worker_version = __import__("textgauge").__version__
         except ImportError:
             return "has no textgauge"
-        if theirs != version:
-            return f"has textgauge {theirs}"
+        if worker_version != version:
+            return f"has textgauge {worker_version}"
         if not arguments:
             return None
         from textgauge.scoring.dask.worker import measure_shard
@@ -137,6 +137,7 @@ def entry() -> Callable[..., Any]:
 
 
 def refusal(worker: str, fault: str) -> InputError:
+    """Return the error for a worker whose software differs from the client's."""
     return InputError(
         f"{worker} {fault}, so it cannot give the same scores. Install textgauge {__version__} under "
         f"Python {_minor(platform.python_version())} on every worker."
@@ -144,7 +145,7 @@ def refusal(worker: str, fault: str) -> InputError:
 
 
 def check_workers(client: Any, workers: Callable[[], Collection[str]]) -> None:
-    """Before any text is sent. A worker that is lost meanwhile is no fault; each shard checks again."""
+    """Check the workers before any text is sent. One that is lost is no fault; each shard checks again."""
     asked = sorted(workers())
 
     async def ask_all() -> list[str | None]:

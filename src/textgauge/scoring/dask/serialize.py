@@ -1,4 +1,4 @@
-"""Packs a prepared panel for workers, which need neither the references nor the file of a custom metric."""
+"""Packs prepared metrics for workers, which need neither the references nor the file of a custom metric."""
 
 import dataclasses
 import hashlib
@@ -12,23 +12,23 @@ from typing import Any
 import cloudpickle
 
 from textgauge.core.arguments import expanded
-from textgauge.core.errors import InputError
+from textgauge.core.errors import InputError, users_code
 from textgauge.core.metric import Metric, origin_of, running
-from textgauge.core.plugins import load_source, users_code
+from textgauge.io.plugins import load_source
 from textgauge.metrics.catalogue import as_metric_class
 from textgauge.metrics.counting import CountingMetric
-from textgauge.metrics.neural.checkpoints import Checkpoint, in_folder, model_files
-from textgauge.scoring.panel import Member, Panel
-from textgauge.scoring.requests import Request
-from textgauge.scoring.signature import Signer
+from textgauge.models.checkpoints import Checkpoint, in_folder, model_files
+from textgauge.scoring.metric_set import MetricSet, PreparedMetric
+from textgauge.scoring.spec import MetricSpec, Signature
 
 
-def pack(panel: Panel) -> bytes:
+def pack(metrics: MetricSet) -> bytes:
+    """Pickle the metrics, with the source of those from users' files."""
     stream = io.BytesIO()
     # First, since whatever follows may name a class in one of these modules.
-    pickle.dump({source for metric in panel.metrics if (source := _source(metric))}, stream)
+    pickle.dump({source for metric in metrics.all_metrics if (source := _source(metric))}, stream)
     try:
-        _Packer(stream).dump(panel)
+        _MetricPickler(stream).dump(metrics)
     except (pickle.PicklingError, TypeError, AttributeError) as error:
         raise InputError(
             f"a metric cannot be sent to the workers ({error}). Put it in a file, and name it as "
@@ -37,19 +37,20 @@ def pack(panel: Panel) -> bytes:
     return stream.getvalue()
 
 
-def unpack(parcel: bytes) -> Panel:
-    stream = io.BytesIO(parcel)
+def unpack(packed: bytes) -> MetricSet:
+    """Load on a worker what `pack` made."""
+    stream = io.BytesIO(packed)
     for name, given, folder, source in pickle.load(stream):
         if folder not in sys.path:
             sys.path.append(folder)  # The modules beside it are found if the worker shares the disk.
         load_source(name, given, source)
     with users_code("loading a metric"):
-        panel: Panel = pickle.load(stream)
-    return panel
+        metrics: MetricSet = pickle.load(stream)
+    return metrics
 
 
 def _source(metric: Metric) -> tuple[str, Path, str, bytes] | None:
-    """Of a custom metric's module: its name, its file as messages call it, its folder and its text."""
+    """Return the name, file, folder and text of a custom metric's module, or None for another metric."""
     if (origin := origin_of(metric)) is None or origin.file is None:
         return None
     load, arguments = origin.load
@@ -66,14 +67,14 @@ def _module_of(metric: Metric) -> tuple[Path, str]:
     return path, name
 
 
-class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
+class _MetricPickler(cloudpickle.Pickler):  # type: ignore[misc]
     def reducer_override(self, value: object) -> Any:
-        if isinstance(value, Panel):
-            return Panel.of, (value.members, 1)  # A worker's own threads fill its cores.
-        if isinstance(value, Member):
+        if isinstance(value, MetricSet):
+            return MetricSet, (list(value), 1)  # A worker's own threads fill its cores.
+        if isinstance(value, PreparedMetric):
             metric = value.metric
             expected = (dict(metric.facts()), list(map(_digest, metric.files())))
-            return _member, (value.request.label, metric, value.signer, value.components, *expected)
+            return _prepared_on_worker, (value.label, metric, value.signature, value.components, *expected)
         if isinstance(value, Metric):
             # A worker has another working directory.
             values = {
@@ -96,28 +97,28 @@ def _file_metric(module: str, function: str, values: Mapping[str, Any]) -> Metri
     return as_metric_class(getattr(__import__(module), function))(**values)
 
 
-def _member(
+def _prepared_on_worker(
     label: str,
     metric: Metric,
-    signer: Signer,
-    components: Panel | None,
+    signature: Signature,
+    components: MetricSet | None,
     facts: Mapping[str, str],
     digests: Sequence[bytes | None],
-) -> Member:
-    """The signature is the client's, so all that it vouches for must hold here too."""
+) -> PreparedMetric:
+    """Rebuild a prepared metric. The signature is the client's, so all it vouches for must hold here too."""
     with running(type(metric)):
-        own, files = metric.facts(), metric.files()
+        facts_there, files = metric.facts(), metric.files()
         for fact, value in facts.items():
-            if own.get(fact) != value:
+            if (there := facts_there.get(fact)) != value:
                 raise InputError(
-                    f"{metric.name} has {fact}={own.get(fact)} there, but {value} here. Install the same."
+                    f"{metric.name} has {fact}={there} there, but {value} here. Install the same."
                 )
         for file, digest in zip(files, digests, strict=False):
             # One that is missing does no harm if `prepare` has read it, and otherwise fails by itself.
             if _digest(file) not in (None, digest):
                 raise InputError(f"{file} differs from the file here. Copy it to every worker.")
         counts = metric.counts() if isinstance(metric, CountingMetric) else ()
-    return Member(Request(label, metric, {}), metric, signer, counts, components)
+    return PreparedMetric(MetricSpec(label, metric, {}), metric, signature, counts, components)
 
 
 def _model_in_folder(folder: str, identity: str, digest: str) -> Checkpoint:

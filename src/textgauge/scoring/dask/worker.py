@@ -10,59 +10,65 @@ from typing import NamedTuple
 
 from textgauge.core.errors import InputError
 from textgauge.metrics.counting import CountingMetric
+from textgauge.scoring.chunk import Chunk
 from textgauge.scoring.dask.serialize import unpack
-from textgauge.scoring.panel import Measured, Panel
-from textgauge.scoring.part import Part
+from textgauge.scoring.metric_set import Measurement, MetricSet
 
-# Dask may drop and fetch a parcel again, so what was made of it is kept apart, for the latest few runs.
-_KEPT_PANELS = 4
-_panels: dict[str, Panel] = {}
+# Dask may drop and fetch packed metrics again, so those of the latest few runs are kept unpacked.
+_KEPT_RUNS = 4
+_unpacked: dict[str, MetricSet] = {}
 _unpacking = threading.Lock()
 # A user's metric has never had to be safe across threads, nor is the catching of warnings.
 _one_at_a_time = threading.Lock()
 
 
-class Outcome(NamedTuple):
-    measured: Sequence[Sequence[Measured]] = ()
+class ShardResult(NamedTuple):
+    """What a worker sends back."""
+
+    measured: Sequence[Sequence[Measurement]] = ()
     warnings: Sequence[tuple[str, type[Warning]]] = ()
     # Returned and not raised, so that Dask neither logs it nor mistakes it for a failure of its own.
     error: InputError | None = None
 
 
-def is_native(panel: Panel) -> bool:
-    return all(isinstance(metric, CountingMetric) for metric in panel.metrics)
+def is_native(metrics: MetricSet) -> bool:
+    """Tell whether the native core counts for all the metrics."""
+    return all(isinstance(metric, CountingMetric) for metric in metrics.all_metrics)
 
 
-def measure_shard(run: str, parcel: bytes, shard: bytes) -> bytes:
-    """Bytes both ways, so that the scheduler needs no textgauge."""
+def measure_shard(run: str, packed: bytes, shard: bytes) -> bytes:
+    """Return a shard's pickled `ShardResult`. Bytes go both ways, so the scheduler needs no textgauge."""
     caught: list[warnings.WarningMessage] = []
     try:
-        panel = _panel(run, parcel)
+        metrics = _metrics_of(run, packed)
         with ExitStack() as stack:
-            if not is_native(panel):
+            if not is_native(metrics):
                 caught = stack.enter_context(_python_code())
-            outcome = Outcome(panel.measure(Part.of(pickle.loads(shard))))
+            corpus, annotations = pickle.loads(shard)
+            result = ShardResult(metrics.measure(Chunk.of(corpus), annotations))
     except InputError as error:
-        outcome = Outcome(error=error)
+        result = ShardResult(error=error)
     # A category of the user's own may not be importable on the client.
-    said = dict.fromkeys((str(each.message), _known(each.category)) for each in caught)
-    return pickle.dumps(outcome._replace(warnings=list(said)))
+    distinct = dict.fromkeys(
+        (str(warning.message), _importable_category(warning.category)) for warning in caught
+    )
+    return pickle.dumps(result._replace(warnings=list(distinct)))
 
 
-def _panel(run: str, parcel: bytes) -> Panel:
+def _metrics_of(run: str, packed: bytes) -> MetricSet:
     with _unpacking:
-        if (panel := _panels.pop(run, None)) is None:
+        if (metrics := _unpacked.pop(run, None)) is None:
             try:
                 with _python_code():  # The client has heard what loading warns of.
-                    panel = unpack(parcel)
+                    metrics = unpack(packed)
             except InputError as error:
                 from distributed import get_worker
 
                 raise InputError(f"on the worker {get_worker().address}: {error}") from None
-        _panels[run] = panel
-        if len(_panels) > _KEPT_PANELS:
-            del _panels[next(iter(_panels))]
-        return panel
+        _unpacked[run] = metrics
+        if len(_unpacked) > _KEPT_RUNS:
+            del _unpacked[next(iter(_unpacked))]
+        return metrics
 
 
 @contextmanager
@@ -73,5 +79,5 @@ def _python_code() -> Iterator[list[warnings.WarningMessage]]:
         yield caught
 
 
-def _known(category: type[Warning]) -> type[Warning]:
+def _importable_category(category: type[Warning]) -> type[Warning]:
     return next(base for base in category.__mro__ if base.__module__ in ("builtins", InputError.__module__))

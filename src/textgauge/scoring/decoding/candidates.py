@@ -7,23 +7,25 @@ from itertools import islice, zip_longest
 from typing import Any, NamedTuple
 
 from textgauge.core.errors import InputError, Warn, listing, plural
-from textgauge.formats.corpus.options import ReadOptions
+from textgauge.formats.corpus import ReadOptions
 from textgauge.io.text import STDIN, display_name
-from textgauge.scoring.checks.content import checked
+from textgauge.scoring.checks.content import check_content
 from textgauge.scoring.decoding.pairwise import Pool
-from textgauge.scoring.iterables import corpus_parts, entries
+from textgauge.scoring.inputs import corpus_chunks, segment_entries
 
 MOST_PER_SEGMENT = 10_000
 
 
-class Segment(NamedTuple):
+class CandidateSet(NamedTuple):
+    """All that is needed to choose for one segment."""
+
     candidates: Pool
     against: Pool  # the same object, unless there are separate pseudo-references
     source: str | None
 
 
 @dataclass(frozen=True)
-class Input:
+class CandidateInput:
     """A path, texts with `size` for each segment, or else a list of texts for each segment."""
 
     argument: str
@@ -54,13 +56,15 @@ class Input:
         return self.argument if self.path is None else display_name(self.path)
 
     def can_be_read_twice(self) -> bool:
+        """Tell whether this is a regular file, or lists in memory."""
         if self.path is None:
             return isinstance(self.given, list | tuple) and not any(
-                isinstance(e, Iterator) for e in self.given
+                isinstance(entry, Iterator) for entry in self.given
             )
         return self.path != STDIN and os.path.isfile(self.path)
 
     def pools(self, warn: Warn) -> Iterator[Pool]:
+        """Yield each segment's texts, checked."""
         pools = self._nested() if self.size is None else self._cut(self.size, warn)
         for pool in pools:
             pool.checked()
@@ -68,28 +72,28 @@ class Input:
 
     def _nested(self) -> Iterator[Pool]:
         start = 0
-        for number, group in enumerate(entries(self.argument, self.given, grouped=True), 1):
+        for number, group in enumerate(segment_entries(self.argument, self.given, grouped=True), 1):
             place = f"{self.argument}, segment {number}"
             if isinstance(group, str):
                 raise InputError(
                     f"{place}: found one string where a list of texts belongs. For one segment, write "
                     f"[{self.argument}]; for a flat list, give {self.size_option}."
                 )
-            texts = list(islice(entries(place, group), MOST_PER_SEGMENT + 1))
+            texts = list(islice(segment_entries(place, group), MOST_PER_SEGMENT + 1))
             if not 1 <= len(texts) <= MOST_PER_SEGMENT:
-                found = "too many texts" if texts else "no texts"
-                raise InputError(f"{place}: there are {found}. Give from 1 to {MOST_PER_SEGMENT:,}.")
+                description = "too many texts" if texts else "no texts"
+                raise InputError(f"{place}: there are {description}. Give from 1 to {MOST_PER_SEGMENT:,}.")
             yield Pool(texts, self.name, "text", start)
             start += len(texts)
 
     def _cut(self, size: int, warn: Warn) -> Iterator[Pool]:
         waiting: list[str] = []
         start, unit = 0, "line"
-        for texts, unit in self._parts(warn):
+        for texts, unit in self._chunks(warn):
             waiting += texts
             whole = len(waiting) - len(waiting) % size
-            for at in range(0, whole, size):
-                yield Pool(waiting[at : at + size], self.name, unit, start + at)
+            for offset in range(0, whole, size):
+                yield Pool(waiting[offset : offset + size], self.name, unit, start + offset)
             del waiting[:whole]
             start += whole
         if waiting:
@@ -98,49 +102,52 @@ class Input:
                 f"{size:,}. Check {self.size_option}, and that no text is missing or has a line break in it."
             )
 
-    def _parts(self, warn: Warn) -> Iterator[tuple[Iterable[str], str]]:
+    def _chunks(self, warn: Warn) -> Iterator[tuple[Iterable[str], str]]:
         if self.path is None:
             # Texts in memory may come from a training loop, which must not stop.
-            parts = checked(corpus_parts({self.name: self.given}), warn=warn, force=True, quick=True)
-            yield from ((part.outputs[self.name], "text") for part in parts)
+            chunks = check_content(corpus_chunks({self.name: self.given}), warn=warn, force=True, quick=True)
+            yield from ((chunk.outputs[self.name], "text") for chunk in chunks)
             return
         from textgauge.formats.corpus import read_corpus
 
         if self.is_source:
-            for part in read_corpus([], source=self.path, options=self.options, warn=warn):
-                yield part.sources or (), part.unit
+            for chunk in read_corpus([], source=self.path, options=self.options, warn=warn):
+                yield chunk.sources or (), chunk.unit
             return
         unchecked = read_corpus([self.path], options=self.options, warn=warn)
-        for part in checked(unchecked, warn=warn, force=self.options.force):
-            if len(part.outputs) > 1:
+        for chunk in check_content(unchecked, warn=warn, force=self.options.force):
+            if len(chunk.outputs) > 1:
                 raise InputError(
-                    f"there are several systems ({listing(list(part.outputs))}). Write each segment's texts "
+                    f"there are several systems ({listing(list(chunk.outputs))}). Write each segment's texts "
                     "one after the other, in one field.",
                     file=self.name,
                 )
-            (texts,) = part.outputs.values()
+            (texts,) = chunk.outputs.values()
             # Messages give positions, not the ids that a file may have.
-            yield texts, "text" if part.unit == "segment" else part.unit
+            yield texts, "text" if chunk.unit == "segment" else chunk.unit
 
 
-def segments_of(
-    candidates: Input, against: Input | None, sources: Input | None, warn: Warn
-) -> Iterator[Segment]:
-    """Unequal lengths show only at the end, so report nothing before it."""
-    inputs = [each for each in (candidates, against, sources) if each is not None]
-    together = zip_longest(*(each.pools(warn) for each in inputs))
+def candidate_sets(
+    candidates: CandidateInput, against: CandidateInput | None, sources: CandidateInput | None, warn: Warn
+) -> Iterator[CandidateSet]:
+    """Yield each segment's texts. Unequal lengths show only at the end, so report nothing before it."""
+    inputs = [text_input for text_input in (candidates, against, sources) if text_input is not None]
+    together = zip_longest(*(text_input.pools(warn) for text_input in inputs))
     for done, pools in enumerate(together):
         if None in pools:
             counts = [
-                done + sum(pool is not None for pool in own) for own in zip(pools, *together, strict=True)
+                done + sum(pool is not None for pool in remaining)
+                for remaining in zip(pools, *together, strict=True)
             ]
-            found = ", ".join(
-                f"{each.name} has {plural(count, 'segment')}"
-                + (f" of {each.size:,}" if (each.size or 1) > 1 else "")
-                for each, count in zip(inputs, counts, strict=True)
+            description = ", ".join(
+                f"{text_input.name} has {plural(count, 'segment')}"
+                + (f" of {text_input.size:,}" if (text_input.size or 1) > 1 else "")
+                for text_input, count in zip(inputs, counts, strict=True)
             )
             raise InputError(
-                f"the inputs differ in length: {found}. Check {candidates.size_option}"
+                f"the inputs differ in length: {description}. Check {candidates.size_option}"
                 + (", and give each source once, not once for each candidate." if sources else ".")
             )
-        yield Segment(pools[0], pools[1] if against else pools[0], pools[-1].texts[0] if sources else None)
+        yield CandidateSet(
+            pools[0], pools[1] if against else pools[0], pools[-1].texts[0] if sources else None
+        )

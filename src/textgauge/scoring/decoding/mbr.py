@@ -1,25 +1,23 @@
 """Minimum Bayes risk selection (Kumar and Byrne, 2004), with samples as the distribution."""
 
 import math
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from textgauge.core.arguments import File
+from textgauge.core.arguments import File, thread_count
 from textgauge.core.corpus import Corpus
-from textgauge.core.errors import InputError, emit, listing
+from textgauge.core.errors import InputError, WarningRecord, emit, listing
 from textgauge.core.metric import Array, Normalization, ratio
-from textgauge.formats.corpus.options import ReadOptions
-from textgauge.formats.corpus.system_names import Argument, refuse_rereading
-from textgauge.scoring.decoding.candidates import Input, Segment, segments_of
-from textgauge.scoring.decoding.pairwise import Matrix, PairScorer, one_request
-from textgauge.scoring.part import thread_count
-from textgauge.scoring.requests import MetricLike, Request
-from textgauge.scoring.run import follows_script
-from textgauge.scoring.spool import Spool
+from textgauge.formats.corpus import ReadOptions
+from textgauge.formats.corpus.system_names import FileArgument, refuse_rereading
+from textgauge.scoring.decoding.candidates import CandidateInput, CandidateSet, candidate_sets
+from textgauge.scoring.decoding.pairwise import Matrix, PairwiseScorer, single_spec
+from textgauge.scoring.inputs import Lookahead, Spool
+from textgauge.scoring.scorer import ScoringOptions, follows_script
+from textgauge.scoring.spec import MetricLike, MetricSpec
 from textgauge.tokenizers.choice import Script, ScriptCensus
 
 # Means of the same numbers in another order differ by about this share, and are still a tie.
@@ -30,11 +28,18 @@ Texts = File | Iterable[str] | Iterable[Iterable[str]]
 
 @dataclass(frozen=True, kw_only=True)
 class Choice:
-    """The candidate that was chosen for one segment."""
+    """The candidate that was chosen for one segment.
 
-    index: int  # among the segment's candidates, from 0
+    Attributes:
+        index: Its position among the segment's candidates, from 0.
+        text: The candidate.
+        score: Its mean against the pseudo-references, or None if no pair has a score.
+        signature: The metric with every setting.
+    """
+
+    index: int
     text: str
-    score: float | None  # its mean against the pseudo-references
+    score: float | None
     signature: str
 
 
@@ -57,47 +62,68 @@ def mbr(
     ignore_ids: bool = False,
     force: bool = False,
 ) -> list[Choice]:
-    """For each segment, the candidate with the best mean score against all of them, or against `against`.
+    """Choose for each segment the candidate with the best mean score against the pseudo-references.
 
-    `candidates` has a list of texts for each segment. With `per_segment` it is flat instead: a path, or
-    any iterable of strings. The first candidate wins a tie. `progress` is called with the segments done,
-    and their total if it is known.
+    Args:
+        candidates: A list of texts for each segment. With `per_segment` it is flat instead: a path, or any
+            iterable of strings.
+        per_segment: How many consecutive candidates each segment has.
+        against: The pseudo-references, in the same form. The default is the candidates themselves.
+        against_per_segment: How many of them each segment has, if not `per_segment`.
+        sources: A path or an iterable with one source for each segment, for a metric that reads it.
+        metric: A name, a signature, a function or a `Metric`, which must have a direction.
+        language: The language pair or the target language, which picks the tokenizer.
+        normalize: The Unicode form of the texts: clean, none, nfc, nfkc, nfd or nfkd.
+        threads: The default is TEXTGAUGE_THREADS, or else all cores. Results never depend on it.
+        progress: Is called with the segments done, and their total if it is known.
+        encoding: The files' encoding, if it is not UTF-8 and they have no byte-order mark.
+        input_format: The files' format, as for --input-format, if it is not to be detected.
+        output_field: The column or JSON field with the texts, if its name is not a usual one.
+        source_field: Likewise for the sources.
+        ignore_ids: Whether to take a file's texts in order, although they have ids.
+        force: Whether to take files with markup or ids in their lines as they stand.
+
+    Returns:
+        A `Choice` for each segment. The first candidate wins a tie.
     """
-    request, threads = one_request(metric, "mbr", normalize), thread_count(threads)
+    spec = single_spec(metric, "mbr", normalize)
+    options = ScoringOptions(language=language, threads=thread_count(threads))
     if against is None and against_per_segment is not None:
         raise InputError("--against-per-segment has no effect without --against (against=). Leave it out.")
     if sources is None and source_field is not None:
         raise InputError("--source-field has no effect without -s (sources=). Name the file of sources.")
-    options = ReadOptions(encoding=encoding, format=input_format, force=force)
-    for_texts = replace(options, output_fields=(output_field,) if output_field else (), ignore_ids=ignore_ids)
-    size = per_segment if against_per_segment is None else against_per_segment
-    inputs = (
-        Input("candidates", candidates, per_segment, "-n (per_segment=)", for_texts),
-        None
-        if against is None
-        else Input("against", against, size, "--against-per-segment (against_per_segment=)", for_texts),
-        None
-        if sources is None
-        else Input("sources", sources, 1, "", replace(options, source_field=source_field), is_source=True),
+    read_options = ReadOptions(encoding=encoding, format=input_format, force=force)
+    for_texts = replace(
+        read_options, output_fields=(output_field,) if output_field else (), ignore_ids=ignore_ids
     )
-    given = [each for each in inputs if each is not None]
-    refuse_rereading([Argument(each.path) for each in given if each.path is not None])
+    candidate_input = CandidateInput("candidates", candidates, per_segment, "-n (per_segment=)", for_texts)
+    against_input = source_input = None
+    if against is not None:
+        size = per_segment if against_per_segment is None else against_per_segment
+        size_option = "--against-per-segment (against_per_segment=)"
+        against_input = CandidateInput("against", against, size, size_option, for_texts)
+    if sources is not None:
+        for_sources = replace(read_options, source_field=source_field)
+        source_input = CandidateInput("sources", sources, 1, "", for_sources, is_source=True)
+    inputs = (candidate_input, against_input, source_input)
+    given = [text_input for text_input in inputs if text_input is not None]
+    refuse_rereading([FileArgument(text_input.path) for text_input in given if text_input.path is not None])
     total, script = None, None
-    noticed: list[str] = []
-    unread = segments_of(*inputs, noticed.append)
-    with closing(Spool[Segment]()) as spool:
-        if all(each.can_be_read_twice() for each in given):
+    input_warnings: list[WarningRecord] = []
+    unread = candidate_sets(*inputs, input_warnings.append)
+    with closing(Spool[CandidateSet]()) as spool:
+        if all(text_input.can_be_read_twice() for text_input in given):
             # A fault in the last line should not wait for hours of scoring.
-            total, script = _count(segments_of(*inputs, lambda _: None))
-        elif follows_script([request], language):
-            total, script = _count(spool.recording(unread))
+            total, script = _survey(candidate_sets(*inputs, lambda _: None))
+        elif follows_script([spec], language):
+            total, script = _survey(spool.recording(unread))
             unread = spool.replay()
-        choices, warnings = _choose(request, unread, total, script, language, threads, progress)
-    emit(dict.fromkeys([*noticed, *warnings]))
+        choices, warnings = _choose(spec, unread, total, script, options, progress)
+    emit(dict.fromkeys([*input_warnings, *warnings]))
     return choices
 
 
-def _count(segments: Iterable[Segment]) -> tuple[int, Script]:
+def _survey(segments: Iterable[CandidateSet]) -> tuple[int, Script]:
     """Return the number of segments, and the script of their pseudo-references."""
     census, total = ScriptCensus(), 0
     for segment in segments:
@@ -108,29 +134,28 @@ def _count(segments: Iterable[Segment]) -> tuple[int, Script]:
 
 
 def _choose(
-    request: Request,
-    unread: Iterator[Segment],
+    spec: MetricSpec,
+    unread: Iterator[CandidateSet],
     total: int | None,
     script: Script | None,
-    language: str | None,
-    threads: int,
+    options: ScoringOptions,
     progress: Callable[[int, int | None], None] | None,
-) -> tuple[list[Choice], list[str]]:
+) -> tuple[list[Choice], list[WarningRecord]]:
     """Return the choices and the warnings."""
-    if (first := next(unread, None)) is None:
+    stream = Lookahead(unread)
+    if stream.is_empty():
         raise InputError("there are no candidates to choose from. Give at least one.")
-    ahead = deque([first])
+    first = stream.first
 
     def all_references() -> Iterator[Sequence[str]]:
-        ahead.extend(unread)
-        return (segment.against.texts for segment in ahead)
+        return (segment.against.texts for segment in stream.read_all())
 
     sample = Corpus(
         outputs={},
         references=first.against.texts,
         sources=None if first.source is None else [first.source],
     )
-    scorer = PairScorer(request, sample, all_references, language=language, threads=threads, script=script)
+    scorer = PairwiseScorer(spec, sample, all_references, options, script)
     name, higher_is_better = scorer.metric.name, scorer.metric.higher_is_better
     if higher_is_better is None:
         raise InputError(
@@ -142,11 +167,11 @@ def _choose(
 
     choices: list[Choice] = []
     incomplete = []
-    while segment := ahead.popleft() if ahead else next(unread, None):
+    for segment in stream:
         matrix = scorer.score(*segment)
         means, complete = _means(matrix)
         if not complete:
-            incomplete.append(len(choices) + 1)
+            incomplete.append(str(len(choices) + 1))
         best = _best(means if higher_is_better else -means)
         choices.append(
             Choice(
@@ -158,17 +183,20 @@ def _choose(
         )
         if progress is not None:
             progress(len(choices), total)
-    warnings = []
-    if incomplete:
-        warnings.append(
-            f"{name} gave some pairs no score (segment{'s' * (len(incomplete) > 1)} {listing(incomplete)}). "
-            "A mean is over the pairs that have one, and a candidate with none comes last."
-        )
+    warnings = [_unscored_pairs(name, spec.label, incomplete)] if incomplete else []
     return choices, [*warnings, *scorer.warnings()]
 
 
+def _unscored_pairs(name: str, label: str, segments: Sequence[str]) -> WarningRecord:
+    message = (
+        f"{name} gave some pairs no score (segment{'s' * (len(segments) > 1)} {listing(segments)}). "
+        "A mean is over the pairs that have one, and a candidate with none comes last."
+    )
+    return WarningRecord(message, "unscored-pairs", metric=label, segments=segments[:5])
+
+
 def _means(matrix: Matrix) -> tuple[Array, bool]:
-    """Each text counts as often as it was given. Also tells whether every pair has a score."""
+    """Return each candidate's mean, and whether every pair has a score. A repeated text counts each time."""
     weights = np.bincount(matrix.against.inverse).astype(np.float64)
     means = np.einsum("ij,j->i", matrix.scores, weights) / weights.sum()
     if not np.isnan(means).any():

@@ -1,23 +1,25 @@
 """Scores every candidate against every text of a second list, with any metric."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from textgauge.core.arguments import thread_count
 from textgauge.core.corpus import Corpus
-from textgauge.core.errors import InputError, emit, plural
+from textgauge.core.errors import InputError, WarningRecord, emit, kind_of, plural
 from textgauge.core.metric import Array, Normalization, reads_references
 from textgauge.core.statistics import checked_scores
 from textgauge.io.progress import report_step
-from textgauge.scoring.checks.findings import Findings
+from textgauge.scoring.checks.segments import SegmentChecks, Wording
+from textgauge.scoring.chunk import Chunk, ReferenceColumn, TextColumn
 from textgauge.scoring.decoding.pairwise_ngrams import Block, counts_ngrams, ngram_blocks
-from textgauge.scoring.iterables import corpus_parts
-from textgauge.scoring.part import Column, Part, ReferenceColumn, thread_count
-from textgauge.scoring.requests import MetricLike, Request, request_metrics
-from textgauge.scoring.run import prepare_panel
+from textgauge.scoring.inputs import corpus_chunks
+from textgauge.scoring.scorer import AllReferences, Scorer, ScoringOptions
+from textgauge.scoring.spec import MetricLike, MetricSpec, metric_specs
+from textgauge.scoring.totals import signature_warnings
 from textgauge.tokenizers.choice import Script
 
 MOST_PAIRS = 100_000_000  # 800 MB of scores
@@ -34,13 +36,17 @@ class Pool(NamedTuple):
     start: int = 0  # how many came before
 
     def corpus(self) -> Corpus:
+        """Return the texts as the outputs of a corpus."""
         return Corpus(outputs={self.name: self.texts}, start=self.start, unit=self.unit)
 
-    def checked(self) -> Column:
-        return Column(self.name, self.texts, self.corpus())
+    def checked(self) -> TextColumn:
+        """Return the texts as the native core reads them, and refuse what is no text."""
+        return TextColumn(self.name, self.texts, self.corpus())
 
 
 class Distinct(NamedTuple):
+    """Texts without their repeats."""
+
     texts: list[str]  # in the order of their first occurrence
     inverse: NDArray[np.intp]  # where each of the given texts is among them
     first: NDArray[np.intp]  # where each of them first is among the given texts
@@ -53,49 +59,48 @@ class Distinct(NamedTuple):
 
 
 class Matrix(NamedTuple):
+    """The scores of the distinct candidates against the distinct pseudo-references."""
+
     candidates: Distinct
     against: Distinct
     scores: Array  # of the distinct texts; NaN where there is none
 
 
-class PairScorer:
-    """One prepared metric, and the warnings of all that it has scored."""
+class PairwiseScorer:
+    """Scores all pairs with the one metric of a Scorer, and gathers the warnings of all that it has scored.
+
+    It makes no results, and for a metric on n-grams no rows of pairs either, which is what makes it fast.
+    """
 
     def __init__(
         self,
-        request: Request,
+        spec: MetricSpec,
         sample: Corpus,
-        references: Callable[[], Iterable[Sequence[str]]],
-        *,
-        language: str | None,
-        threads: int,
+        references: AllReferences,
+        options: ScoringOptions,
         script: Script | None = None,
     ) -> None:
-        """`sample` shows whether there are sources, and by default the script. Weights come from
-        `references`.
-        """
-        self._panel, known = prepare_panel([request], Part.of(sample), references, language, threads, script)
-        (self._member,) = self._panel.members
-        self.metric, self.signature = self._member.metric, self._member.signer.signature("1")
-        self.reads_references = any(map(reads_references, self._panel.metrics))
-        self._known = [finding.message for finding in known]
-        self._known += (
-            f"{self.metric.name}: {text}" for text in self._member.signer.differences(request.facts, "1")
-        )
-        self._threads = threads
-        self._in_candidates, self._in_against = Findings(self._panel.metrics), Findings(self._panel.metrics)
-        self._candidates = self._against = self._pairs = 0
-        self._flagged: Counter[tuple[str, bool]] = Counter()
+        """`sample` shows whether there are sources, and by default the script. `references` give weights."""
+        scorer = Scorer.for_stream(Chunk.of(sample), [spec], options, references, script)
+        self._metrics, self._prepared = scorer.metrics, scorer.metrics[0]
+        self.metric, self.signature = self._prepared.metric, self._prepared.signature.text("1")
+        self.reads_references = any(map(reads_references, self._metrics.all_metrics))
+        self._earlier_warnings = [*scorer.warnings, *signature_warnings(self._prepared, "1")]
+        self._candidate_checks = SegmentChecks(self._metrics.all_metrics)
+        self._against_checks = SegmentChecks(self._metrics.all_metrics)
+        self._candidate_count = self._against_count = self._pair_count = 0
+        self._flagged: Counter[tuple[str, bool]] = Counter()  # pairs, by message and `only_if_all`
 
     def score(self, candidates: Pool, against: Pool, source: str | None) -> Matrix:
+        """Score every candidate with every text of `against` as its reference."""
         self._check(candidates, against)
         rows = Distinct.of(candidates.texts)
         columns = rows if against is candidates else Distinct.of(against.texts)
         references = columns.texts if self.reads_references else columns.texts[:1]
-        if counts_ngrams(self._member):
-            blocks = ngram_blocks(self._member, rows.texts, references, self._threads)
+        if counts_ngrams(self._prepared):
+            blocks = ngram_blocks(self._prepared, rows.texts, references, self._metrics.threads)
         else:
-            blocks = self._panel_blocks(candidates, rows, references, source)
+            blocks = self._tiled_blocks(candidates, rows, references, source)
         scores = np.empty((len(rows.texts), len(references)))
         done = 0
         for block in blocks:
@@ -103,39 +108,44 @@ class PairScorer:
             for flag in block.flags:
                 self._flagged[flag.message, flag.only_if_all] += int(flag.segments.sum())
             report_step("pairs", done := done + block.scores.size, scores.size)
-        self._pairs += scores.size
+        self._pair_count += scores.size
         if not self.reads_references:
             scores = scores.repeat(len(columns.texts), axis=1)
         return Matrix(rows, columns, scores)
 
-    def warnings(self) -> list[str]:
-        found = self._in_candidates.report(self._candidates, "candidate")
-        found += self._in_against.report(self._against, "text")
-        flagged = (
-            f"{self.metric.name} in {count:,} of {plural(self._pairs, 'distinct pair')}: {message}"
-            for (message, only_if_all), count in self._flagged.items()
-            if count >= (self._pairs if only_if_all else 1)
-        )
-        return [*self._known, *(finding.message for finding in found), *flagged]
+    def warnings(self) -> list[WarningRecord]:
+        """Return the warnings about all that has been scored."""
+        warnings = [
+            *self._earlier_warnings,
+            *self._candidate_checks.warnings(self._candidate_count, Wording("candidate")),
+            *self._against_checks.warnings(self._against_count, Wording("text")),
+        ]
+        for (detail, only_if_all), count in self._flagged.items():
+            if count >= (self._pair_count if only_if_all else 1):
+                place = f"{self.metric.name} in {count:,} of {plural(self._pair_count, 'distinct pair')}"
+                kind, label = kind_of(detail, "segment-score"), self._prepared.label
+                warnings.append(WarningRecord(f"{place}: {detail}", kind, metric=label, detail=detail))
+        return warnings
 
     def _check(self, candidates: Pool, against: Pool) -> None:
         column = candidates.checked()
-        self._in_candidates.check_outputs(column, candidates.corpus())
-        self._candidates += len(candidates.texts)
-        self._against += len(against.texts)
+        self._candidate_checks.check_outputs(column, candidates.corpus())
+        self._candidate_count += len(candidates.texts)
+        self._against_count += len(against.texts)
         if self.reads_references and against is candidates:
             # Of the checks on references, only this adds to those on the same texts as outputs.
-            self._in_against.check_script(column, against.corpus())
+            self._against_checks.check_script(column, against.corpus())
         elif self.reads_references:
-            self._in_against.check_references(against.checked(), against.corpus())
+            self._against_checks.check_references(against.checked(), against.corpus())
 
-    def _panel_blocks(
+    def _tiled_blocks(
         self, pool: Pool, candidates: Distinct, references: Sequence[str], source: str | None
     ) -> Iterator[Block]:
-        numbers = [str(pool.start + at + 1) for at in candidates.first.tolist()]
+        """Score any metric's pairs as segments of a corpus, a tile of the matrix at a time."""
+        numbers = [str(pool.start + index + 1) for index in candidates.first.tolist()]
         for left in range(0, len(references), _TILE):
             columns = slice(left, left + _TILE)
-            prepared = ReferenceColumn(Corpus(outputs={}, references=references[columns]), lasting=True)
+            prepared = ReferenceColumn(Corpus(outputs={}, references=references[columns]), reuse=True)
             width = len(references[columns])
             step = _TILE**2 // width
             for top in range(0, len(numbers), step):
@@ -147,8 +157,8 @@ class PairScorer:
                     ids=_repeated(numbers[rows], width),
                     unit=pool.unit,
                 )
-                part = Part.of(corpus, prepared, np.tile(np.arange(width, dtype=np.int64), height))
-                ((measured,),) = self._panel.measure(part)
+                chunk = Chunk.of(corpus, prepared, np.tile(np.arange(width, dtype=np.int64), height))
+                ((measured,),) = self._metrics.measure(chunk)
                 scores = checked_scores(self.metric, measured.rows, by_segment=True)
                 yield Block(rows, columns, scores.reshape(height, width), measured.flags)
 
@@ -158,14 +168,15 @@ def _repeated(texts: Sequence[str], times: int) -> list[str]:
     return repeated
 
 
-def one_request(metric: MetricLike, function: str, normalize: Normalization | None = None) -> Request:
-    if metric is None or len(requests := request_metrics(metric, normalize=normalize)) != 1:
+def single_spec(metric: MetricLike, function: str, normalize: Normalization | None = None) -> MetricSpec:
+    """Parse the metric that was given to `function`, which takes only one."""
+    if metric is None or len(specs := metric_specs(metric, normalize=normalize)) != 1:
         raise InputError(f"{function} takes one metric. Name one, such as chrf.")
-    return requests[0]
+    return specs[0]
 
 
-def pool_of(name: str, texts: Iterable[str], unit: str) -> Pool:
-    pool = Pool([text for part in corpus_parts({name: texts}) for text in part.outputs[name]], name, unit)
+def _pool_of(name: str, texts: Iterable[str], unit: str) -> Pool:
+    pool = Pool([text for chunk in corpus_chunks({name: texts}) for text in chunk.outputs[name]], name, unit)
     pool.checked()
     return pool
 
@@ -180,14 +191,25 @@ def pairwise(
     normalize: Normalization | None = None,
     threads: int | None = None,
 ) -> Array:
-    """Cell [i, j] is the segment score of candidates[i] with against[j] as its reference, or NaN.
+    """Score every candidate against every text of a second list.
 
-    `against` is by default the candidates. A metric with corpus-wide weights, such as NIST or CIDEr,
-    takes them from `against`, where each text counts as a segment.
+    Args:
+        candidates: The texts to score.
+        against: The texts that serve as references, by default the candidates. A metric with corpus-wide
+            weights, such as NIST or CIDEr, takes them from here, where each text counts as a segment.
+        metric: A name such as "bleu:lowercase=true", a signature, a function or a `Metric`.
+        source: The text that all the candidates were made from, for a metric that reads it.
+        language: The language pair or the target language, which picks the tokenizer.
+        normalize: The Unicode form of the texts: clean, none, nfc, nfkc, nfd or nfkd.
+        threads: The default is TEXTGAUGE_THREADS, or else all cores. Results never depend on it.
+
+    Returns:
+        An array whose cell [i, j] is the segment score of candidates[i] against against[j], or NaN.
     """
-    request, threads = one_request(metric, "pairwise", normalize), thread_count(threads)
-    rows = pool_of("candidates", candidates, "candidate")
-    columns = rows if against is None or against is candidates else pool_of("against", against, "text")
+    spec = single_spec(metric, "pairwise", normalize)
+    options = ScoringOptions(language=language, threads=thread_count(threads))
+    rows = _pool_of("candidates", candidates, "candidate")
+    columns = rows if against is None or against is candidates else _pool_of("against", against, "text")
     shape = (len(rows.texts), len(columns.texts))
     if shape[0] * shape[1] > MOST_PAIRS:
         raise InputError(
@@ -198,12 +220,10 @@ def pairwise(
         return np.empty(shape)
     if not isinstance(source, str | None):
         raise InputError("source must be one string: the text that all the candidates were made from.")
-    if source is None and request.metric.needs_sources:
-        raise InputError(f"{request.metric.name} needs the source text. Give it with source=.")
+    if source is None and spec.metric.needs_sources:
+        raise InputError(f"{spec.metric.name} needs the source text. Give it with source=.")
     sample = Corpus(outputs={}, references=columns.texts, sources=None if source is None else [source])
-    scorer = PairScorer(
-        request, sample, lambda: ([text] for text in columns.texts), language=language, threads=threads
-    )
+    scorer = PairwiseScorer(spec, sample, lambda: ([text] for text in columns.texts), options)
     matrix = scorer.score(rows, columns, source)
     emit(scorer.warnings())
     if matrix.scores.shape == shape:

@@ -10,8 +10,8 @@ from textgauge._native import AllPairs, Kernel, Texts
 from textgauge.core.metric import Array, ratio, running
 from textgauge.core.statistics import checked_scores
 from textgauge.metrics.chrf import Chrf, ChrfPlusPlus
-from textgauge.metrics.counting import CountingMetric, Flag, Pairs, ngram_totals
-from textgauge.scoring.panel import Member
+from textgauge.metrics.counting import CountingMetric, ReferencePairs, SegmentFlag, ngram_totals
+from textgauge.scoring.metric_set import PreparedMetric
 
 _INDEXED = 4_000_000  # characters times orders in one index, which takes up to 100 bytes for each
 _CELLS = 32_768  # in one step, so that the formulas run in the processor's cache
@@ -24,76 +24,77 @@ class Block(NamedTuple):
     rows: slice
     columns: slice
     scores: Array
-    flags: Sequence[Flag] = ()
+    flags: Sequence[SegmentFlag] = ()
 
 
-class _Counted(NamedTuple):
+class _NgramCounts(NamedTuple):
     output_sizes: Array
     reference_sizes: Array
     matches: NDArray[np.int32]  # by order, output and reference
 
     def table(self) -> Array:
-        """As Kernel.NGRAMS gives it."""
+        """Return the counts as Kernel.NGRAMS gives it."""
         table = np.empty((2 + len(self.matches), *self.matches.shape[1:]))
         table[0], table[1], table[2:] = self.output_sizes[:, np.newaxis], self.reference_sizes, self.matches
         return table.reshape(len(table), -1).T
 
 
-def counts_ngrams(member: Member) -> bool:
-    """With one reference, pooling changes nothing."""
-    kernels = {count.kernel for count in member.counts}
+def counts_ngrams(prepared: PreparedMetric) -> bool:
+    """Tell whether the metric counts only n-grams. With one reference, pooling changes nothing."""
+    kernels = {count.kernel for count in prepared.counts}
     return bool(kernels) and kernels <= {Kernel.NGRAMS, Kernel.POOLED_NGRAMS}
 
 
 def ngram_blocks(
-    member: Member, outputs: Sequence[str], references: Sequence[str], threads: int
+    prepared: PreparedMetric, outputs: Sequence[str], references: Sequence[str], threads: int
 ) -> Iterator[Block]:
-    metric, counts = member.metric, member.counts
+    """Yield the scores of all outputs against all references, block by block."""
+    metric, counts = prepared.metric, prepared.counts
     assert isinstance(metric, CountingMetric)
     # The tokenizers' steps in Python see each text once, on whichever side it is.
     texts = list(dict.fromkeys([*outputs, *references]))
     rewritten = [
         dict(zip(texts, count.tokenizer.rewrite(Texts(texts)).strings(), strict=True)) for count in counts
     ]
-    for columns in _spans(references, _INDEXED // sum(count.orders for count in counts)):
+    for columns in _slices_within(references, _INDEXED // sum(count.orders for count in counts)):
         indexes = [
             AllPairs(
-                Texts([own[text] for text in references[columns]]), count.tokenizer.native(), count.orders
+                Texts([by_text[text] for text in references[columns]]), count.tokenizer.native(), count.orders
             )
-            for count, own in zip(counts, rewritten, strict=True)
+            for count, by_text in zip(counts, rewritten, strict=True)
         ]
         step = max(_LEAST_ROWS, _CELLS // (columns.stop - columns.start))
         for start in range(0, len(outputs), step):
             rows = slice(start, start + step)
             counted = [
-                _Counted(*index.count(Texts([own[text] for text in outputs[rows]]), threads))
-                for index, own in zip(indexes, rewritten, strict=True)
+                _NgramCounts(*index.count(Texts([by_text[text] for text in outputs[rows]]), threads))
+                for index, by_text in zip(indexes, rewritten, strict=True)
             ]
             yield Block(rows, columns, *_scores(metric, counted))
 
 
-def _spans(texts: Sequence[str], characters: int) -> Iterator[slice]:
-    """Runs of texts with at most this many characters, or else single texts."""
+def _slices_within(texts: Sequence[str], characters: int) -> Iterator[slice]:
+    """Yield runs of texts with at most this many characters, or else single texts."""
     start = size = 0
-    for at, text in enumerate(texts):
-        if (size := size + len(text)) > characters and at > start:
-            yield slice(start, at)
-            start, size = at, len(text)
+    for index, text in enumerate(texts):
+        if (size := size + len(text)) > characters and index > start:
+            yield slice(start, index)
+            start, size = index, len(text)
     yield slice(start, len(texts))
 
 
-def _scores(metric: CountingMetric, counted: Sequence[_Counted]) -> tuple[Array, Sequence[Flag]]:
+def _scores(metric: CountingMetric, counted: Sequence[_NgramCounts]) -> tuple[Array, Sequence[SegmentFlag]]:
     # A subclass may have another formula.
     if isinstance(metric, Chrf) and type(metric) in (Chrf, ChrfPlusPlus) and not metric.eps_smoothing:
         return _chrf(counted, metric.beta), ()
-    tables, pairs = [own.table() for own in counted], Pairs(None)
+    tables, pairs = [counts.table() for counts in counted], ReferencePairs(None)
     with running(type(metric)):
         rows, flags = metric.rows(tables, pairs), metric.flags(tables, pairs)
     return checked_scores(metric, rows, by_segment=True).reshape(counted[0].matches.shape[1:]), flags
 
 
-def _chrf(counted: Sequence[_Counted], beta: float) -> Array:
-    """`chrf.f_score`, operation for operation, without the rows that would take most of the time."""
+def _chrf(counted: Sequence[_NgramCounts], beta: float) -> Array:
+    """Compute `chrf.f_score`, operation for operation, without the rows that take most of the time."""
     precision, recall, share = np.zeros((3, *counted[0].matches.shape[1:]))
     orders = np.zeros(precision.shape)
     for output_sizes, reference_sizes, by_order in counted:

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 import textgauge
 from textgauge import InputError
-from textgauge.core.spelling import parse_spelling, spell
+from textgauge.core.options import format_spec, parse_spec
 from textgauge.tokenizers import mecab
 
 OUTPUTS = ["The Ferry leaves at noon, today.", "渡轮中午 bring a coat"]
@@ -88,9 +88,9 @@ def test_a_signature_from_another_run_warns_of_each_fact_that_differs():
 
 @given(st.text(st.characters(exclude_categories=["Cs"])))
 def test_any_value_survives_spelling(value):
-    spelling = spell("custom", {"file": value})
+    spelling = format_spec("custom", {"file": value})
     assert "," not in spelling
-    assert parse_spelling(spelling) == ("custom", {"file": value})
+    assert parse_spec(spelling) == ("custom", {"file": value})
 
 
 def test_a_missing_extra_gives_one_line_with_the_install_command(monkeypatch):

@@ -41,6 +41,8 @@ _REMEDIES: dict[str | int, str] = {
 
 @dataclass(frozen=True, kw_only=True)
 class Reply:
+    """What a model answered to one prompt."""
+
     text: str  # without the model's reasoning
     whole_text: str  # as it came
     ending: Ending
@@ -70,7 +72,7 @@ class FailedRequest(Exception):
 
 
 def read_answer(status: int, headers: Mapping[str, str], text: str, *, key: str) -> Reply:
-    """Raise FailedRequest unless the answer holds a reply of the model's. No message repeats the key."""
+    """Return the model's reply in an HTTP response, or raise FailedRequest. No message repeats the key."""
     try:
         body = json.loads(text)
     except (ValueError, RecursionError):
@@ -135,13 +137,13 @@ def _failure(status: int, headers: Mapping[str, str], error: object, key: str) -
     else:
         how = f"refused with status {status}"
     lasting = next((kind for kind in kinds if kind in _REMEDIES), None)
-    said = " ".join(str(fields.get("message") or fields.get("detail") or error).split())
+    message = " ".join(str(fields.get("message") or fields.get("detail") or error).split())
     if len(key) >= _SHORTEST_SECRET:
-        said = said.replace(key, "KEY")
-    said = "".join(filter(str.isprintable, said))[:300].rstrip(".")
+        message = message.replace(key, "KEY")
+    message = "".join(filter(str.isprintable, message))[:300].rstrip(".")
     remedy = _REDIRECTED if 300 <= status < 400 else _REMEDIES.get(lasting or status)
     return FailedRequest(
-        how + (f": {said}" if said else "") + (f". {remedy}" if remedy else ""),
+        how + (f": {message}" if message else "") + (f". {remedy}" if remedy else ""),
         may_pass=not lasting and (status in (408, 409, 429) or status >= 500),
         status=status,
         parameter=str(fields["param"]) if fields.get("param") else None,

@@ -142,7 +142,9 @@ def contradicted_pair(given: str, stated: str | None) -> str | None:
     except InputError:
         return None
     # Only the languages that we know are sure to have one code.
-    if stated_code == code or not all(_scripts_of(Language(each)) for each in (code, stated_code)):
+    if stated_code == code or not all(
+        _scripts_of(Language(language_code)) for language_code in (code, stated_code)
+    ):
         return None
     return f"the language was given as {given}, but the files say {stated}. Correct {_language_option()}."
 

@@ -1,7 +1,6 @@
-"""A part of a corpus in the form that the native core reads. Its texts are checked here, once."""
+"""A chunk of a corpus in the form that the native core reads. Its texts are checked here, once."""
 
 import math
-import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -17,17 +16,7 @@ from textgauge.core.errors import InputError
 from textgauge.tokenizers.tokenizer import Tokenizer, cleaned
 
 
-def thread_count(threads: int | None) -> int:
-    """As asked, or else TEXTGAUGE_THREADS, or else every core that this process may use."""
-    given = os.environ.get("TEXTGAUGE_THREADS") if threads is None else str(threads)
-    if not given:
-        return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    if not (given.isascii() and given.isdigit() and 1 <= int(given) <= 4096):
-        raise InputError(f"the number of threads must be from 1 to 4096, not '{given}'.")
-    return int(given)
-
-
-class Cleaned(NamedTuple):
+class CleanedTexts(NamedTuple):
     """A column under normalize=clean."""
 
     texts: Texts
@@ -35,7 +24,7 @@ class Cleaned(NamedTuple):
     emptied: Sequence[int] = ()  # segments that had nothing to be seen
 
 
-class Column:
+class TextColumn:
     """The outputs of one system, the sources, or the references."""
 
     def __init__(
@@ -54,25 +43,28 @@ class Column:
 
     @cached_property
     def groups(self) -> list[tuple[str, ...]]:
+        """The texts of each segment."""
         return _groups(self.texts)
 
     @cached_property
-    def clean(self) -> Cleaned:
+    def clean(self) -> CleanedTexts:
+        """The texts under normalize=clean."""
         texts, indices = cleaned(self.texts, self.survey)
         if not indices:
-            return Cleaned(texts)
+            return CleanedTexts(texts)
         changed = list(dict.fromkeys(map(texts.segment_of, indices)))
         if all(map(str.strip, texts.strings_at(indices))):
-            return Cleaned(texts, changed)
+            return CleanedTexts(texts, changed)
         texts = Texts(_groups(texts), True)  # This leaves out a blank reference beside a real one.
-        return Cleaned(texts, changed, sorted({*texts.survey().blank} - {*self.survey.blank}))
+        return CleanedTexts(texts, changed, sorted({*texts.survey().blank} - {*self.survey.blank}))
 
     @cached_property
     def clean_groups(self) -> list[tuple[str, ...]]:
+        """The texts of each segment under normalize=clean."""
         return _groups(self.clean.texts) if self.clean.changed else self.groups
 
     def rewritten(self, tokenizer: Tokenizer) -> Texts:
-        """The texts after the tokenizer's steps in Python. All tokenizers share one cleaning."""
+        """Return the texts after the tokenizer's steps in Python. All tokenizers share one cleaning."""
         if tokenizer.normalize == "clean":
             return tokenizer._replace(normalize="none").rewrite(self.clean.texts)
         return tokenizer.rewrite(self.texts)
@@ -117,43 +109,47 @@ def _group(entry: object, place: str) -> list[str]:
     return texts
 
 
-class ReferenceColumn(Column):
-    """References, which are prepared once for each tokenizer. If `lasting`, that work is kept."""
+class ReferenceColumn(TextColumn):
+    """References, which each tokenizer sees once. With `reuse`, the native core keeps their tokens."""
 
-    def __init__(self, corpus: Corpus, *, lasting: bool = False) -> None:
+    def __init__(self, corpus: Corpus, *, reuse: bool = False) -> None:
         assert corpus.references is not None
         super().__init__(corpus.reference_name, corpus.references, corpus, grouped=True)
-        self._lasting = lasting
-        self._prepared: dict[Tokenizer, References] = {}
+        self._reuse = reuse
+        self._tokenized: dict[Tokenizer, References] = {}
 
-    def prepared(self, tokenizer: Tokenizer, threads: int) -> References:
-        if tokenizer not in self._prepared:
+    def tokenized(self, tokenizer: Tokenizer, threads: int) -> References:
+        """Return the references as the native core counts against them."""
+        if tokenizer not in self._tokenized:
             texts = self.rewritten(tokenizer)
-            self._prepared[tokenizer] = References(texts, tokenizer.native(), self._lasting, threads)
-        return self._prepared[tokenizer]
+            self._tokenized[tokenizer] = References(texts, tokenizer.native(), self._reuse, threads)
+        return self._tokenized[tokenizer]
 
 
 @dataclass(frozen=True)
-class Part:
+class Chunk:
+    """Some consecutive segments of a corpus, with their checked texts."""
+
     corpus: Corpus
-    outputs: Mapping[str, Column]
+    outputs: Mapping[str, TextColumn]
     references: ReferenceColumn | None
     # Which of the references' segments each output belongs to, if they are not parallel.
     selection: NDArray[np.int64] | None = None
-    sources: Column | None = None
+    sources: TextColumn | None = None
 
     @staticmethod
     def of(
         corpus: Corpus, references: ReferenceColumn | None = None, selection: NDArray[np.int64] | None = None
-    ) -> "Part":
+    ) -> "Chunk":
+        """Check a corpus's texts. `references` may stand in for its own, if they were checked before."""
         if references is None and corpus.references is not None:
             references = ReferenceColumn(corpus)
-        sources = None if corpus.sources is None else Column("sources", corpus.sources, corpus)
-        outputs = {name: Column(name, texts, corpus) for name, texts in corpus.outputs.items()}
-        return Part(corpus, outputs, references, selection, sources)
+        sources = None if corpus.sources is None else TextColumn("sources", corpus.sources, corpus)
+        outputs = {name: TextColumn(name, texts, corpus) for name, texts in corpus.outputs.items()}
+        return Chunk(corpus, outputs, references, selection, sources)
 
     def reference_groups(self, *, clean: bool = False) -> Sequence[tuple[str, ...]]:
-        """Each output's references."""
+        """Return each output's references."""
         if self.references is None:
             return [()] * len(self.corpus)
         groups = self.references.clean_groups if clean else self.references.groups

@@ -1,0 +1,169 @@
+"""The results of scoring: what each metric says of a system, with the statistics behind it."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import count
+from typing import TYPE_CHECKING
+
+from textgauge.core.annotations import Annotation, Span
+from textgauge.core.corpus import Corpus
+from textgauge.core.errors import InputError, WarningRecord, choices
+from textgauge.core.key import Key
+from textgauge.core.metric import running
+from textgauge.core.statistics import Statistics
+
+if TYPE_CHECKING:
+    from textgauge.core.scores import Scores
+
+
+@dataclass(frozen=True, kw_only=True)
+class Result:
+    """What one metric says of one system.
+
+    Attributes:
+        metric: The metric's label.
+        score: The corpus score; NaN if it is undefined.
+        signature: The metric with every setting, which repeats the computation when passed as a metric.
+        key: The test set, the language pair and the system.
+        statistics: The sufficient statistics, which can be selected from and added up.
+        segment_ids: The segments' ids, or None if they are the line numbers or segments were not kept.
+        documents: Each segment's document, if there were any and segments were kept.
+        domains: Each segment's domain, likewise.
+        warnings: The warnings that concern this result.
+    """
+
+    metric: str
+    score: float
+    signature: str
+    key: Key
+    statistics: Statistics = field(repr=False, compare=False)
+    segment_ids: Sequence[str] | None = field(default=None, repr=False)
+    documents: Sequence[str] | None = field(default=None, repr=False)
+    domains: Sequence[str] | None = field(default=None, repr=False)
+    warnings: tuple[WarningRecord, ...] = ()
+
+    @property
+    def higher_is_better(self) -> bool | None:
+        """The metric's direction, or None if it has none."""
+        return self.statistics.metric.higher_is_better
+
+    @cached_property
+    def segments(self) -> list[float | None] | None:
+        """A score per segment, None where there is none; or None if segments were not kept."""
+        if self.statistics.rows is None:
+            return None
+        return [None if math.isnan(score) else score for score in self.statistics.segment_scores.tolist()]
+
+    @property
+    def annotations(self) -> Sequence[Annotation] | None:
+        """Each segment's `spans`, `explanation` and `details`; or None if they were not asked for."""
+        return self.statistics.annotations
+
+    @property
+    def spans(self) -> list[Sequence[Span]] | None:
+        """Each segment's error spans; or None if the metric marks none, or annotations were not asked for."""
+        annotations = self.annotations or ()
+        if all(annotation.spans is None for annotation in annotations):
+            return None
+        return [annotation.spans or () for annotation in annotations]
+
+    @property
+    def details(self) -> Mapping[str, float]:
+        """Figures behind the score, such as BLEU's precisions and brevity penalty."""
+        metric = self.statistics.metric
+        with running(type(metric)):
+            details = metric.details(self.statistics.total)
+            return {
+                str(key): value if isinstance(value, int) else float(value) for key, value in details.items()
+            }
+
+    def by_segment(self) -> Iterator[tuple[str, float | None]]:
+        """Yield each segment's id and score, if segments were kept."""
+        return zip(self.segment_ids or map(str, count(1)), self.segments or (), strict=False)
+
+    def to_scores(self) -> "Scores":
+        """Return the corpus score and any segment scores, by key."""
+        from textgauge.core.scores import Scores
+
+        if self.segment_ids and len(set(self.segment_ids)) < len(self.segment_ids):
+            raise InputError(
+                "some segments were scored more than once, so they have no one score by key. Use `segments`."
+            )
+        values = {} if math.isnan(self.score) else {self.key: self.score}
+        values |= {
+            self.key._replace(segment=id): score for id, score in self.by_segment() if score is not None
+        }
+        return Scores(
+            metric=self.metric,
+            values=values,
+            higher_is_better=self.higher_is_better,
+            signature=self.signature,
+            line_numbers={id: line for line, id in enumerate(self.segment_ids or (), 1)},
+        )
+
+
+class Results(Mapping[str, Result]):
+    """One system's results by label, in the order asked for."""
+
+    def __init__(self, results: Sequence[Result], *, _corpus: Corpus | None = None) -> None:
+        self._results = {result.metric: result for result in results}
+        self._corpus = _corpus  # with `keep_texts`
+
+    @property
+    def warnings(self) -> tuple[WarningRecord, ...]:
+        """The warnings of all these results, each once."""
+        return tuple(dict.fromkeys(warning for result in self.values() for warning in result.warnings))
+
+    def __getitem__(self, label: str) -> Result:
+        if label not in self._results:
+            raise KeyError(f"no result is labelled {label!r}. {choices(str(label), self._results)}")
+        return self._results[label]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._results)
+
+    def __len__(self) -> int:
+        return len(self._results)
+
+    def __repr__(self) -> str:
+        return f"Results({', '.join(f'{label}={result.score:.2f}' for label, result in self.items())})"
+
+
+def kept_texts(results: Results) -> Corpus | None:
+    """Return the corpus that was scored, if `keep_texts` asked for it."""
+    return results._corpus
+
+
+def with_warnings(results: Results, warnings: Sequence[WarningRecord]) -> Results:
+    """Return the results with these warnings before each one's own."""
+    changed = [replace(result, warnings=(*warnings, *result.warnings)) for result in results.values()]
+    return Results(changed, _corpus=results._corpus)
+
+
+def with_input_warnings(results: dict[str, Results], warnings: Sequence[WarningRecord]) -> dict[str, Results]:
+    """Add the warnings from reading and checking a corpus to the results of the systems that they concern."""
+    if not warnings:
+        return results
+    by_system: dict[str, list[WarningRecord]] = {system: [] for system in results}
+    for warning in warnings:
+        about = getattr(warning, "system", None)  # TEMPORARY: until all readers give records
+        for system in [about] if about in results else results:
+            by_system[system].append(warning)
+    return {system: with_warnings(scored, by_system[system]) for system, scored in results.items()}
+
+
+def all_warnings(results: Mapping[str, Results]) -> list[WarningRecord]:
+    """Return the warnings of several systems' results, each once."""
+    return list(dict.fromkeys(warning for scored in results.values() for warning in scored.warnings))
+
+
+def by_pair(results: Mapping[str, Results]) -> dict[str | None, dict[str, Results]]:
+    """Split results by language pair. Of several pairs, each gets its systems' plain names back."""
+    keys = {name: next(iter(scored.values())).key for name, scored in results.items()}
+    pairs: dict[str | None, dict[str, Results]] = {}
+    for name, key in keys.items():
+        system = name.removesuffix(f" ({key.language_pair})") if name != key.system else name
+        pairs.setdefault(key.language_pair, {})[system] = results[name]
+    return pairs

@@ -1,0 +1,244 @@
+"""Counts the segments that can be scored but probably are not what was meant, and words the warnings."""
+
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from textgauge.core.corpus import Corpus
+from textgauge.core.errors import InputError, WarningRecord, advice, listing, option_hint, plural
+from textgauge.core.metric import Metric, reads_references
+from textgauge.metrics.counting import WordMetric
+from textgauge.scoring.chunk import Chunk, TextColumn
+
+_EXAMPLES = 5  # segments that a warning names
+_TOKENIZED_LINES = 100  # sacreBLEU's threshold
+
+
+class Wording(NamedTuple):
+    """How warnings speak of the segments that they concern."""
+
+    noun: str = "segment"
+    lists_segments: bool = True  # False where their numbers would mean nothing to the reader
+    names_system: bool = True  # before a metric's label; False where there is only ever one
+
+
+USUAL_WORDING = Wording()
+
+
+@dataclass
+class SegmentTally:
+    """The segments that one warning applies to, counted over the chunks of a corpus."""
+
+    subject: str  # the system, file or metric with which the message begins
+    warning: WarningRecord  # without its place
+    unit: str
+    least_share: float = 0  # Fewer segments are not worth the warning. With 1, it is about the whole corpus.
+    least_count: int = 1
+    count: int = 0
+    ids: list[str] = field(default_factory=list)  # of the first few
+
+    def add(self, indices: Sequence[int], corpus: Corpus) -> None:
+        """Count the segments at these indices of a chunk."""
+        self.count += len(indices)
+        self.ids += map(corpus.segment_id, indices[: _EXAMPLES - len(self.ids)])
+
+    def record(self, total: int, wording: Wording = USUAL_WORDING) -> WarningRecord:
+        """Return the warning with its place, for a corpus of `total` segments."""
+        place, ids = self.subject, [] if self.least_share == 1 else self.ids
+        if ids:
+            place += f" in {self.count:,} of {plural(total, wording.noun)}"
+        if ids and wording.lists_segments:
+            place += f" ({self.unit}{'s' * (self.count > 1)} {listing(ids, total=self.count)})"
+        detail = self.warning
+        return WarningRecord(
+            f"{place}: {detail}", detail.kind, detail.system, detail.metric, ids, str(detail)
+        )
+
+
+class SegmentChecks:
+    """Looks at every segment for what would mislead these metrics, and tallies it over a corpus."""
+
+    def __init__(self, metrics: Sequence[Metric]) -> None:
+        self._tallies: dict[tuple[object, ...], SegmentTally] = {}
+        self._cleaned: Counter[str] = Counter()  # segments, by column
+        self._first_cleaned: tuple[str, str] | None = None  # its place and its id
+
+        cleaning = [metric for metric in metrics if metric.normalize == "clean"]
+        self._cleans, self._cleans_all = bool(cleaning), 0 < len(cleaning) == len(metrics)
+        self._cleans_references = any(map(reads_references, cleaning))
+        self._cleans_sources = any(metric.needs_sources for metric in cleaning)
+        self._unnormalized = any(metric.normalize == "none" for metric in metrics)
+
+        on_words = [metric for metric in metrics if isinstance(metric, WordMetric)]
+        self._need_spaces = sorted({metric.tokenize for metric in on_words if metric.needs_spaces()})
+        self._expects_plain_text = any(metric.expects_plain_text() for metric in on_words)
+
+        on_xml = [metric for metric in metrics if getattr(metric, "tokenize", None) == "xml"]
+        self._xml_references = any(metric.needs_references for metric in on_xml)
+        on_xml_words = [metric for metric in on_xml if isinstance(metric, WordMetric)]
+        self._xml_outputs = bool(on_xml_words)
+        self._xml_sources = any(metric.needs_sources for metric in on_xml_words)
+
+    def check_references(self, column: TextColumn, corpus: Corpus) -> None:
+        """Check a chunk's references."""
+        name, survey = column.name, column.survey
+        if self._xml_references:
+            _require_xml(name, column.groups, corpus)
+        if blank := self._blank(column):
+            message = "the reference is empty, and is scored as it stands. Check that the texts are aligned."
+            self.tally(name, WarningRecord(message, "empty-reference"), blank, corpus)
+        if absent := survey.absent:
+            message = "a blank reference beside a real one is treated as absent."
+            self.tally(name, WarningRecord(message, "absent-reference"), absent, corpus)
+        if survey.most > 2 and not survey.unspaced and _are_single_words(column):
+            message = "every reference is a single word. If these are the tokens of one reference, join them."
+            warning = WarningRecord(message, "single-word-references")
+            self.tally(name, warning, range(len(column.texts)), corpus, least_share=1)
+        self.check_script(column, corpus)
+        self._check_characters(column, None, corpus)
+        if self._cleans_references:
+            self._count_cleaned(column, corpus)
+
+    def check_script(self, references: TextColumn, corpus: Corpus) -> None:
+        """Check that the tokenizers can cut the references. Only one that the user chose can fail to."""
+        if self._need_spaces and (unspaced := references.survey.unspaced):
+            remedy = advice(f" ({option_hint('language')}), or use tokenize=char")
+            message = (
+                f"the text is written without spaces, which {advice('tokenize=', page='the tokenizer ')}"
+                f"{' and '.join(self._need_spaces)} cannot cut into words. Check the target language{remedy}."
+            )
+            self.tally(references.name, WarningRecord(message, "unspaced"), unspaced, corpus, least_share=0.1)
+
+    def check_sources(self, column: TextColumn, corpus: Corpus) -> None:
+        """Check a chunk's sources."""
+        if self._cleans_sources:
+            self._count_cleaned(column, corpus)
+
+    def check_outputs(self, column: TextColumn, corpus: Corpus) -> None:
+        """Check one system's outputs in a chunk."""
+        system = column.name
+        if blank := self._blank(column):
+            message = "the output is empty, and is scored as it stands."
+            self.tally(system, WarningRecord(message, "empty-output", system), blank, corpus)
+        if self._expects_plain_text and (tokenized := column.survey.tokenized):
+            message = (
+                "the output ends in ' .', so it seems to be tokenized, which makes BLEU incomparable. "
+                "Detokenize it, or set bleu:force=true."
+            )
+            warning = WarningRecord(message, "tokenized-output", system)
+            self.tally(system, warning, tokenized, corpus, least_count=_TOKENIZED_LINES)
+        if self._xml_sources and corpus.sources is not None:
+            _require_xml("sources", [[text] for text in corpus.sources], corpus)
+        if self._xml_outputs:
+            message = (
+                "the output is not well-formed XML, so tokenize=xml scores the tokens that can be recovered."
+            )
+            malformed = [index for index, _ in _xml_errors(column.groups) if column.groups[index][0].strip()]
+            self.tally(system, WarningRecord(message, "malformed-xml", system), malformed, corpus)
+        self._check_characters(column, system, corpus)
+        if self._cleans:
+            self._count_cleaned(column, corpus)
+
+    def tally(
+        self,
+        subject: str,
+        warning: WarningRecord,
+        indices: Sequence[int],
+        corpus: Corpus,
+        *,
+        least_share: float = 0,
+        least_count: int = 1,
+    ) -> None:
+        """Count the segments at these indices of a chunk towards a warning."""
+        if not indices:
+            return
+        key = (subject, warning, warning.system, warning.metric)
+        if key not in self._tallies:
+            self._tallies[key] = SegmentTally(subject, warning, corpus.unit, least_share, least_count)
+        self._tallies[key].add(indices, corpus)
+
+    def warnings(self, total: int, wording: Wording = USUAL_WORDING) -> list[WarningRecord]:
+        """Return the warnings about a corpus of `total` segments, all of which have been checked."""
+        warnings = [self._cleaning_warning(wording.noun)] if self._cleaned else []
+        for tally in self._tallies.values():
+            if tally.count >= max(tally.least_count, tally.least_share * total):
+                warnings.append(tally.record(total, wording))
+        return warnings
+
+    def _blank(self, column: TextColumn) -> Sequence[int]:
+        if self._cleans and column.clean.emptied:
+            return sorted([*column.survey.blank, *column.clean.emptied])
+        return column.survey.blank
+
+    def _count_cleaned(self, column: TextColumn, corpus: Corpus) -> None:
+        if changed := column.clean.changed:
+            self._first_cleaned = self._first_cleaned or (
+                corpus.place(changed[0]),
+                corpus.segment_id(changed[0]),
+            )
+            self._cleaned[column.name] += len(changed)
+
+    def _check_characters(self, column: TextColumn, system: str | None, corpus: Corpus) -> None:
+        """Look for what cleaning would mend, on behalf of the metrics that take the text as it stands."""
+        if self._cleans_all:
+            return
+        if marked := column.survey.marked:
+            message = (
+                "the text starts with a byte-order mark, which is scored as a character. Were files joined?"
+            )
+            self.tally(column.name, WarningRecord(message, "byte-order-mark", system), marked, corpus)
+        if self._unnormalized and (suspects := column.survey.may_compose):
+            texts = zip(suspects, column.texts.strings_at(suspects), strict=True)
+            decomposed = (index for index, text in texts if not unicodedata.is_normalized("NFC", text))
+            message = (
+                "the text is not in Unicode's composed form (NFC), so letters that look the same may not "
+                "match." + advice(f" Use {option_hint('normalize')}.")
+            )
+            segments = sorted(set(map(column.texts.segment_of, decomposed)))
+            self.tally(column.name, WarningRecord(message, "decomposed", system), segments, corpus)
+
+    def _cleaning_warning(self, noun: str) -> WarningRecord:
+        """Return one line for all the columns in which normalize=clean changed a text."""
+        assert self._first_cleaned is not None
+        first_place, first_id = self._first_cleaned
+        places = [f"{plural(count, noun)} of {name}" for name, count in self._cleaned.items()]
+        places[0] += f" (first: {first_place})"
+        remedy = advice(
+            " --normalize none (normalize=none) scores the text as it stands, and gives sacreBLEU's number."
+        )
+        message = (
+            f"Unicode forms or invisible characters were normalized in {listing(places, most=3)}.{remedy}"
+        )
+        return WarningRecord(message, "normalized", segments=[first_id])
+
+
+def output_warnings(chunks: Iterable[Corpus]) -> list[WarningRecord]:
+    """Return the warnings about outputs that no metric will score, such as those that are to be judged."""
+    checks, total = SegmentChecks([]), 0
+    for corpus in chunks:
+        total += len(corpus)
+        for column in Chunk.of(corpus).outputs.values():
+            checks.check_outputs(column, corpus)
+    return checks.warnings(total)
+
+
+def _are_single_words(references: TextColumn) -> bool:
+    strings = references.texts.strings()
+    return len(strings) > 3 * len(references.texts) and " " not in "".join(strings)
+
+
+def _xml_errors(groups: Sequence[Sequence[str]]) -> Iterator[tuple[int, str]]:
+    from textgauge.tokenizers.xml import xml_error
+
+    for index, group in enumerate(groups):
+        yield from ((index, error) for text in group if (error := xml_error(text)))
+
+
+def _require_xml(name: str, groups: Sequence[Sequence[str]], corpus: Corpus) -> None:
+    for index, error in _xml_errors(groups):
+        raise InputError(
+            f"{name}, {corpus.place(index)}: this is not well-formed XML (its {error}). Each segment must be "
+            "a whole document. To score a file as one document, use `textgauge markup score`."
+        )

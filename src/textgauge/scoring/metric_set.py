@@ -1,0 +1,253 @@
+"""Prepared metrics, which turn chunks of a corpus into statistics and share all the work that they can."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from operator import attrgetter
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from textgauge._native import Kernel
+from textgauge.core.annotations import Annotation
+from textgauge.core.errors import InputError, MissingInput, advice
+from textgauge.core.language import parse_languages
+from textgauge.core.metric import Array, Metric, Preparation, component_scores, running
+from textgauge.core.normalization import case_rules_of
+from textgauge.core.statistics import checked_scores
+from textgauge.metrics.counting import Count, CountingMetric, FlaggingMetric, ReferencePairs, SegmentFlag
+from textgauge.scoring.batch import fold_texts, run_batch
+from textgauge.scoring.chunk import Chunk, ReferenceColumn
+from textgauge.scoring.spec import MetricSpec, Signature, metric_specs
+from textgauge.tokenizers.tokenizer import Tokenizer
+
+_DEEPEST_COMPONENT = 16
+_LONGEST_LABEL = 40  # in a warning
+
+# What each kernel counted on each tokenizer's tokens: a table for each system.
+_Tables = dict[tuple[Tokenizer, Kernel], Sequence[Array]]
+
+
+class Measurement(NamedTuple):
+    """What one metric says of one system's outputs in a chunk."""
+
+    rows: Array
+    flags: Sequence[SegmentFlag] = ()
+    annotations: Sequence[Annotation] | None = None  # one for each row; None if there are none to keep
+
+
+# By metric, and then by system.
+Measurements = list[list[Measurement]]
+
+
+@dataclass(frozen=True)
+class PreparedMetric:
+    """A metric that has made its automatic choices for a corpus, with what follows from them."""
+
+    spec: MetricSpec
+    metric: Metric
+    signature: Signature
+    counts: Sequence[Count]  # what the native core counts for it
+    components: "MetricSet | None"  # the metrics that it is built on
+    has_corpus_weights: bool = False  # whether it read all the references, as CIDEr does
+
+    @property
+    def label(self) -> str:
+        """The name of its results."""
+        return self.spec.label
+
+    @property
+    def short_label(self) -> str:
+        """Its name in a warning, for which a whole signature is too long."""
+        return self.metric.name if len(self.label) > _LONGEST_LABEL else self.label
+
+    def all_metrics(self) -> list[Metric]:
+        """Return the metric, and all that it is built on."""
+        return [self.metric, *(self.components.all_metrics if self.components else ())]
+
+
+def prepare_metric(
+    spec: MetricSpec, preparation: Preparation, threads: int, depth: int = 0
+) -> PreparedMetric:
+    """Prepare a metric and the metrics that it is built on."""
+    if spec.language is not None:
+        preparation = replace(preparation, language=parse_languages(spec.language)[-1])
+    if depth > _DEEPEST_COMPONENT:
+        raise InputError(f"{spec.metric.name} is built on itself. Correct its components().")
+    has_corpus_weights = False
+
+    def references() -> Iterable[Sequence[str]]:
+        nonlocal has_corpus_weights
+        has_corpus_weights = True
+        groups = preparation.references()
+        return groups if isinstance(cased, CountingMetric) else (fold_texts(cased, group) for group in groups)
+
+    try:
+        with running(type(spec.metric)):
+            cased = _with_case_rules(spec.metric, preparation)
+            metric = cased.prepare(replace(preparation, references=references))
+            if not isinstance(metric, Metric):
+                raise InputError("prepare() must return the metric, such as dataclasses.replace(self, ...).")
+            counts = metric.counts() if isinstance(metric, CountingMetric) else ()
+            signature, component_names = Signature(metric), metric.components()
+    except InputError as error:
+        raise type(error)(f"{spec.metric.name}: {error}") from error.__cause__
+    if not component_names:
+        return PreparedMetric(spec, metric, signature, counts, None, has_corpus_weights)
+
+    inherited = {"normalize": metric.normalize}
+    specs = metric_specs(component_names, lowercase=metric.lowercase or None, defaults=inherited)
+    components = [prepare_metric(component, preparation, threads, depth + 1) for component in specs]
+    settings = [component.signature.preparation for component in components]
+    signature = Signature(metric, settings, preparation.language)
+    has_corpus_weights |= any(component.has_corpus_weights for component in components)
+    return PreparedMetric(spec, metric, signature, counts, MetricSet(components, threads), has_corpus_weights)
+
+
+def require_inputs(metric: Metric, chunk: Chunk) -> None:
+    """Raise MissingInput if the metric needs references or sources that the chunk lacks."""
+    lacking: Literal["reference", "source"]
+    if metric.needs_references and chunk.references is None:
+        lacking, need = "reference", f"references.{advice(' Give them with -r (references=).')}"
+    elif metric.needs_sources and chunk.corpus.sources is None:
+        lacking, need = "source", f"the source texts.{advice(' Give them with -s (sources=).')}"
+    else:
+        return
+    error = MissingInput(f"{metric.name} needs {need}")
+    error.lacking = lacking
+    raise error
+
+
+def _with_case_rules(metric: Metric, preparation: Preparation) -> Metric:
+    if not metric.lowercase:
+        if metric.case_rules:
+            raise InputError("case_rules has no effect without lowercase=true. Leave it out.")
+        return metric
+    if metric.case_rules or metric.normalize != "clean" or not (rules := case_rules_of(preparation.language)):
+        return metric
+    return replace(metric, case_rules=rules)
+
+
+class MetricSet:
+    """A sequence of prepared metrics. One native call for each tokenizer serves all metrics and systems.
+
+    Nothing in it changes after it is made, so threads can share it.
+    """
+
+    def __init__(self, prepared: Iterable[PreparedMetric], threads: int) -> None:
+        self._prepared, self.threads = tuple(prepared), threads
+        # Those that others are built on are included.
+        self.all_metrics = [metric for member in self._prepared for metric in member.all_metrics()]
+        # For each tokenizer, its kernels with the most n-gram orders that any metric wants.
+        self._plan: dict[Tokenizer, dict[Kernel, Count]] = {}
+        for member in self._prepared:
+            for count in member.counts:
+                kernels = self._plan.setdefault(count.tokenizer, {})
+                if count.kernel not in kernels or count.orders > kernels[count.kernel].orders:
+                    kernels[count.kernel] = count
+
+    def __iter__(self) -> Iterator[PreparedMetric]:
+        return iter(self._prepared)
+
+    def __len__(self) -> int:
+        return len(self._prepared)
+
+    def __getitem__(self, index: int) -> PreparedMetric:
+        return self._prepared[index]
+
+    def tokenize(self, references: ReferenceColumn) -> None:
+        """Tokenize references that are to be reused, so that later calls only read them."""
+        for tokenizer in self._plan:
+            references.tokenized(tokenizer, self.threads)
+        for prepared in self:
+            if prepared.components:
+                prepared.components.tokenize(references)
+
+    def measure(self, chunk: Chunk, annotations: bool = False) -> Measurements:
+        """Compute every metric's statistics for every system, with its annotations if they are asked for."""
+        tables: _Tables = {}
+        pairs: dict[Tokenizer, ReferencePairs] = {}  # Cleaning can leave a segment with fewer references.
+        for tokenizer in self._plan:
+            pairs[tokenizer] = self._count(chunk, tokenizer, tables)
+        return [
+            _measure_counted(prepared, tables, pairs)
+            if prepared.counts
+            else _measure_in_python(prepared, chunk, annotations)
+            for prepared in self._prepared
+        ]
+
+    def _count(self, chunk: Chunk, tokenizer: Tokenizer, tables: _Tables) -> ReferencePairs:
+        """Run one tokenizer's kernels, and add what they counted to `tables`."""
+        assert chunk.references is not None
+        counts = self._plan[tokenizer].values()
+        systems = [column.rewritten(tokenizer) for column in chunk.outputs.values()]
+        references = chunk.references.tokenized(tokenizer, self.threads)
+        kernels = [(count.kernel, count.orders) for count in counts]
+        # The weights that have the most orders serve every kernel.
+        by_orders = sorted(counts, key=attrgetter("orders"))
+        weights = [count.information for count in by_orders if count.information][-1:]
+        try:
+            by_system, offsets = references.count(systems, kernels, chunk.selection, self.threads, *weights)
+        except OverflowError as refusal:
+            reason, system, output = refusal.args
+            raise InputError(
+                f"{list(chunk.outputs)[system]}, {chunk.corpus.place(output)}: {reason} "
+                "Split it into paragraphs or sentences."
+            ) from None
+        for index, count in enumerate(counts):
+            tables[tokenizer, count.kernel] = [by_kernel[index] for by_kernel in by_system]
+        return ReferencePairs(offsets)
+
+
+def _measure_counted(
+    prepared: PreparedMetric, tables: _Tables, pairs_by_tokenizer: Mapping[Tokenizer, ReferencePairs]
+) -> list[Measurement]:
+    metric = prepared.metric
+    assert isinstance(metric, CountingMetric)
+    pairs = pairs_by_tokenizer[prepared.counts[0].tokenizer]
+    by_system = zip(*(_tables_of(count, tables) for count in prepared.counts), strict=True)
+    with running(type(metric)):
+        return [
+            Measurement(metric.rows(counted, pairs), metric.flags(counted, pairs)) for counted in by_system
+        ]
+
+
+def _tables_of(count: Count, tables: _Tables) -> Sequence[Array]:
+    """Return each system's table, less the n-gram orders that only other metrics want."""
+    by_system = tables[count.tokenizer, count.kernel]
+    return [table[:, : 2 + count.orders] for table in by_system] if count.orders else by_system
+
+
+def _measure_in_python(prepared: PreparedMetric, chunk: Chunk, annotations: bool) -> list[Measurement]:
+    """Measure each system. A metric that is built on others also warns of what they would."""
+    metric = prepared.metric
+    scores: dict[str, Array] = {}  # of the components, system after system
+    inherited_flags: list[list[SegmentFlag]] = [[] for _ in chunk.outputs]
+    if components := prepared.components:
+        for component, by_system in zip(components, components.measure(chunk), strict=True):
+            rows = np.concatenate([measurement.rows for measurement in by_system])
+            segment_scores = checked_scores(component.metric, rows, by_segment=True)
+            scores[component.label] = component_scores(component.metric, rows, segment_scores)
+            for flags, measurement in zip(inherited_flags, by_system, strict=True):
+                flags += measurement.flags
+    measurements = []
+    by_systems = run_batch(metric, chunk, scores, annotations)
+    for (rows, kept_annotations), inherited in zip(by_systems, inherited_flags, strict=True):
+        flags = [*(metric.flags(rows) if isinstance(metric, FlaggingMetric) else ()), *inherited]
+        measurements.append(Measurement(rows, _merged(flags), kept_annotations))
+    return measurements
+
+
+def _merged(flags: Sequence[SegmentFlag]) -> list[SegmentFlag]:
+    """Return one flag for each message, so that no segment is counted twice."""
+    merged: dict[str, SegmentFlag] = {}
+    for flag in flags:
+        earlier = merged.get(flag.message, flag)
+        merged[flag.message] = flag._replace(segments=earlier.segments | flag.segments)
+    return list(merged.values())
+
+
+def reflagged(prepared: PreparedMetric, measurement: Measurement) -> Measurement:
+    """Flag rows anew that were measured in pieces, as a metric's flags may compare a row with the others."""
+    if isinstance(prepared.metric, FlaggingMetric) and not prepared.components:
+        return measurement._replace(flags=prepared.metric.flags(measurement.rows))
+    return measurement

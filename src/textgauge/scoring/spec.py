@@ -1,0 +1,222 @@
+"""Metric specs and signatures.
+
+A spec is what a user asks for, such as `bleu:lowercase=true`. A signature is a spec with every setting filled
+in, followed by the facts of the run, so it can be given as a spec again.
+"""
+
+import dataclasses
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from textgauge.core.annotations import Annotated
+from textgauge.core.arguments import split_commas
+from textgauge.core.errors import InputError
+from textgauge.core.language import Language
+from textgauge.core.metric import Metric, origin_of, reads_references, running, settings
+from textgauge.core.options import (
+    format_spec,
+    option_types,
+    parse_spec,
+    read_options,
+    read_value,
+    require_options,
+    write_value,
+)
+from textgauge.core.version import __version__
+from textgauge.metrics.catalogue import as_metric_class, file_metric, named_metric
+
+MetricLike = str | Metric | type[Metric] | Callable[..., float | Annotated | None]
+Metrics = MetricLike | Iterable[MetricLike] | None
+
+DEFAULT_METRICS = ("bleu", "chrf", "ter")
+
+
+_FACT_MEANINGS = {
+    "nrefs": "the number of references",
+    "version": "textgauge's version",
+    "components": "a setting of the metrics that this one is built on",
+    "sha256": "the content of the metric's files",
+}
+
+
+class MetricSpec(NamedTuple):
+    """A metric as it was asked for."""
+
+    label: str
+    metric: Metric  # not yet prepared
+    facts: Mapping[str, str]  # what a signature said about the run that it came from
+    language: str | None = None  # for this metric, in place of the run's
+
+
+def is_fact(key: str) -> bool:
+    """Tell whether a key of a signature describes the run, and so is no option."""
+    return key in _FACT_MEANINGS or key.endswith("_version")
+
+
+def metric_specs(
+    metrics: Metrics,
+    *,
+    defaults: Mapping[str, object] | None = None,
+    **shared: object,
+) -> list[MetricSpec]:
+    """Parse what a user gave as the metrics.
+
+    `shared` options, unless None, go to every metric that has them and does not set them itself. So do
+    `defaults`, after them. Only a shared option is refused if no metric takes it.
+    """
+    wanted: list[MetricLike] = split_commas(DEFAULT_METRICS if metrics is None else metrics)
+    if not wanted:
+        raise InputError("no metric was asked for. Name one, such as bleu or chrf.")
+
+    given = _written(shared)
+    unused = set(given)
+    given = _written(defaults or {}) | given
+    specs: dict[str, MetricSpec] = {}
+    for index, item in enumerate(wanted):
+        if item in wanted[:index]:
+            continue
+        spec = _parse(item, given, unused)
+        if spec.label in specs:
+            raise InputError(f"two metrics are labelled '{spec.label}'. Give one another label with name=.")
+        specs[spec.label] = spec
+    for option in unused:
+        raise InputError(
+            f"{option}={given[option]} has no effect: each of {', '.join(specs)} either has no such "
+            "option or sets it itself. Leave it out."
+        )
+    return list(specs.values())
+
+
+def metric_files(metrics: Metrics | Sequence[MetricSpec]) -> list[Path]:
+    """Return the files that these metrics read: a custom metric's code, its data, and its components'."""
+    items: list[Any] = split_commas(DEFAULT_METRICS if metrics is None else metrics)
+    files: list[Path] = []
+    for item in items:  # It grows by the components, each once.
+        metric = (item if isinstance(item, MetricSpec) else metric_specs([item])[0]).metric
+        with running(type(metric)):
+            files += _files_of(metric)
+            items += [name for name in metric.components() if name not in items]
+    return list(dict.fromkeys(files))
+
+
+def _written(options: Mapping[str, object]) -> dict[str, str]:
+    return {option: write_value(value) for option, value in options.items() if value is not None}
+
+
+def _parse(item: MetricLike, shared: Mapping[str, str], unused: set[str]) -> MetricSpec:
+    options: dict[str, str] = {}
+    values: dict[str, Any] = {}
+    if isinstance(item, str):
+        name, options = parse_spec(item)
+        label = options.pop("name", "") or item
+        metric_class = find_metric(name, options)
+    else:
+        metric_class = type(item) if isinstance(item, Metric) else as_metric_class(item)
+        label = name = metric_class.name
+        if isinstance(item, Metric):
+            values = _chosen_values(item)
+
+    types = option_types(metric_class)
+    facts = {key: options.pop(key) for key in list(options) if is_fact(key) and key not in types}
+    language = None if "language" in types else options.pop("language", None)
+    try:
+        if "case_sensitive" in options and "case_sensitive" not in types:  # sacreBLEU's name, for TER
+            if "lowercase" in options:
+                raise InputError("case_sensitive is the opposite of lowercase. Keep one of them.")
+            values["lowercase"] = not read_value("case_sensitive", bool, options.pop("case_sensitive"))
+        values |= read_options(types, options)
+        for option in shared.keys() & types.keys():
+            value = read_value(option, types[option], shared[option])
+            if values.setdefault(option, value) == value:
+                unused.discard(option)
+        require_options(metric_class, values)
+        with running(metric_class):
+            metric = metric_class(**values)
+        if language is not None and not ("tokenize" in types or metric.components()):
+            raise InputError("language has no effect, as this metric has no tokenizer. Leave it out.")
+        return MetricSpec(label, metric, facts, language)
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from error.__cause__
+
+
+def _chosen_values(metric: Metric) -> dict[str, Any]:
+    """Return the fields that differ from their defaults, which leaves the others to the shared options."""
+    values = {}
+    for field in dataclasses.fields(metric):
+        value = getattr(metric, field.name)
+        if field.name.startswith("_") or value != field.default:
+            values[field.name] = value
+    return values
+
+
+def find_metric(name: str, options: dict[str, str]) -> type[Metric]:
+    """Return the class of the metric with this name, and take the options that locate it out of `options`."""
+    name = name.lower()
+    if name != "custom":
+        return named_metric(name)
+    if not options.get("file"):
+        raise InputError("the metric 'custom' needs your Python file. Write custom:file=FILE.")
+    return file_metric(options.pop("file"), options.pop("function", None))
+
+
+class Signature:
+    """The signature of one prepared metric, which lacks only the number of references."""
+
+    def __init__(
+        self, metric: Metric, components: Sequence[str] = (), language: Language | None = None
+    ) -> None:
+        """A metric that is built on others also records their settings, and the language that chose them."""
+        origin = origin_of(metric)
+        options = dict(origin.options) if origin else {}
+        if language:
+            options["language"] = "_".join(filter(None, language))
+        self._settings = format_spec(origin.name if origin else metric.name, options | settings(metric))
+        self._facts = {"version": __version__, **metric.facts()}
+        if files := _files_of(metric):
+            self._facts["sha256"] = _digest(files)
+        if components:
+            from hashlib import sha256
+
+            self._facts["components"] = sha256(",".join(components).encode()).hexdigest()[:12]
+        self._reads_references = reads_references(metric)
+        self._written_facts = format_spec("", self._facts)
+        # Statistics add up if this is equal.
+        self.preparation = self._settings + self._written_facts
+
+    def text(self, nrefs: str) -> str:
+        """Return the signature of a run with this number of references, which may be "var"."""
+        return f"{self._settings}:nrefs={self._nrefs(nrefs)}{self._written_facts}"
+
+    def differences(self, claimed: Mapping[str, str], nrefs: str) -> Iterator[str]:
+        """Describe each fact of a repeated signature that does not hold for this run."""
+        facts = {"nrefs": self._nrefs(nrefs), **self._facts}
+        for key, then in claimed.items():
+            if (now := facts.get(key, "none")) != then:
+                yield (
+                    f"{_FACT_MEANINGS.get(key, key)} differs from the signature ({key}={then} there, "
+                    f"{now} here), so the scores may not be comparable."
+                )
+
+    def _nrefs(self, nrefs: str) -> str:
+        return nrefs if self._reads_references else "0"
+
+
+def _files_of(metric: Metric) -> list[Path]:
+    origin = origin_of(metric)
+    return [*([origin.file] if origin and origin.file else []), *metric.files()]
+
+
+def _digest(files: Sequence[Path]) -> str:
+    """Return the start of the SHA-256 of the files' contents, one after the other."""
+    import hashlib
+
+    digest = hashlib.sha256()
+    for path in files:
+        try:
+            with path.open("rb") as file:
+                while block := file.read(1 << 20):
+                    digest.update(block)
+        except OSError as error:
+            raise InputError(f"{error.strerror}. Check the metric's options.", file=str(path)) from None
+    return digest.hexdigest()[:12]

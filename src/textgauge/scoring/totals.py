@@ -1,0 +1,157 @@
+"""Adds up the measurements of a corpus chunk by chunk, and makes its results of them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from textgauge._native import add_rows
+from textgauge.core.annotations import NO_ANNOTATION, Annotation
+from textgauge.core.corpus import Corpus
+from textgauge.core.errors import WarningRecord, kind_of
+from textgauge.core.key import Key
+from textgauge.core.metric import Array, running
+from textgauge.core.results import Result, Results
+from textgauge.core.statistics import Statistics, unequal_rows
+from textgauge.scoring.checks.segments import SegmentChecks
+from textgauge.scoring.chunk import Chunk
+from textgauge.scoring.metric_set import Measurement, Measurements, MetricSet, PreparedMetric
+
+if TYPE_CHECKING:
+    from textgauge.scoring.scorer import ScoringOptions
+
+
+@dataclass
+class _RunningSum:
+    """One metric's statistics for one system, so far."""
+
+    total: Array
+    rows: list[Array] = field(default_factory=list)  # of each chunk, if segments are kept
+    annotations: list[Annotation] = field(default_factory=list)
+
+
+class Totals:
+    """The statistics and the warnings of one pass over a corpus."""
+
+    def __init__(self, metrics: MetricSet, options: "ScoringOptions") -> None:
+        self._metrics, self._options = metrics, options
+        self._keeps_segments = options.segments or options.annotations
+        self._checks = SegmentChecks(metrics.all_metrics)
+        self._sums: dict[str, list[_RunningSum]] = {}  # by system, one for each metric
+        self._count = 0
+        self._reference_counts: set[int] = set()
+        self._test_set: str | None = None
+        self._ids: list[str] = []
+        self._documents: list[str] = []
+        self._domains: list[str] = []
+
+    def check(self, chunk: Chunk, *, check_references: bool) -> None:
+        """Look at a chunk's texts, before any work is done on them."""
+        corpus = chunk.corpus
+        if chunk.references is not None:
+            self._reference_counts |= {chunk.references.survey.fewest, chunk.references.survey.most}
+            if check_references:
+                self._checks.check_references(chunk.references, corpus)
+        for column in chunk.outputs.values():
+            self._checks.check_outputs(column, corpus)
+        if chunk.sources is not None:
+            self._checks.check_sources(chunk.sources, corpus)
+
+    def add(self, corpus: Corpus, measurements: Measurements) -> None:
+        """Add the measurements of the next chunk."""
+        for index, system in enumerate(corpus.outputs):
+            by_metric = [by_system[index] for by_system in measurements]
+            if system not in self._sums:
+                self._sums[system] = [_RunningSum(np.zeros(rows.shape[1])) for rows, _, _ in by_metric]
+            for prepared, running_sum, measurement in zip(
+                self._metrics, self._sums[system], by_metric, strict=True
+            ):
+                self._add_rows(prepared, running_sum, measurement)
+                self._tally_flags(prepared, system, measurement, corpus)
+        self._count += len(corpus)
+        self._test_set = corpus.test_set
+        if self._keeps_segments:
+            self._ids += corpus.ids or ()
+            self._documents += corpus.documents or ()
+            self._domains += corpus.domains or ()
+
+    def results(self, earlier_warnings: Sequence[WarningRecord]) -> dict[str, Results]:
+        """Return the results by system. Each gets `earlier_warnings`, and then those that concern it."""
+        tallied = self._checks.warnings(self._count, self._options.wording)
+        results = {}
+        for system, sums in self._sums.items():
+            by_metric = []
+            for prepared, running_sum in zip(self._metrics, sums, strict=True):
+                concerning = [warning for warning in tallied if warning.concerns(system, prepared.label)]
+                by_metric.append(
+                    self._result(system, prepared, running_sum, [*earlier_warnings, *concerning])
+                )
+            results[system] = Results(by_metric)
+        return results
+
+    def _add_rows(self, prepared: PreparedMetric, running_sum: _RunningSum, measurement: Measurement) -> None:
+        rows = measurement.rows
+        if rows.shape[1] != len(running_sum.total):
+            raise unequal_rows(prepared.metric.name)
+        add_rows(running_sum.total, rows)
+        if self._keeps_segments:
+            running_sum.rows.append(rows)
+        if self._options.annotations:
+            running_sum.annotations += measurement.annotations or [NO_ANNOTATION] * len(rows)
+
+    def _tally_flags(
+        self, prepared: PreparedMetric, system: str, measurement: Measurement, corpus: Corpus
+    ) -> None:
+        for flag in measurement.flags:
+            if indices := flag.segments.nonzero()[0].tolist():
+                kind = kind_of(flag.message, "segment-score")
+                warning = WarningRecord(flag.message, kind, system, prepared.label)
+                subject = self._subject(system, prepared)
+                self._checks.tally(subject, warning, indices, corpus, least_share=flag.only_if_all)
+
+    def _subject(self, system: str, prepared: PreparedMetric) -> str:
+        label = prepared.short_label
+        return f"{system}, {label}" if self._options.wording.names_system else label
+
+    def _result(
+        self, system: str, prepared: PreparedMetric, running_sum: _RunningSum, warnings: list[WarningRecord]
+    ) -> Result:
+        metric, total = prepared.metric, running_sum.total
+        nrefs = "var" if len(self._reference_counts) > 1 else str(max(self._reference_counts, default=0))
+        rows = None
+        if running_sum.rows:
+            rows = running_sum.rows[0] if len(running_sum.rows) == 1 else np.concatenate(running_sum.rows)
+            rows.flags.writeable = False
+        annotations = tuple(running_sum.annotations) if self._options.annotations else None
+        statistics = Statistics(metric, prepared.signature.preparation, total, self._count, rows, annotations)
+        if self._options.corpus_warnings:
+            with running(type(metric)):
+                for remark in metric.remarks(total):
+                    message, kind = (
+                        f"{self._subject(system, prepared)}: {remark}",
+                        kind_of(remark, "corpus-score"),
+                    )
+                    warnings.append(WarningRecord(message, kind, system, prepared.label, detail=str(remark)))
+        return Result(
+            metric=prepared.label,
+            score=statistics.score,
+            signature=prepared.signature.text(nrefs),
+            key=Key(self._test_set, self._options.language, system),
+            statistics=statistics,
+            segment_ids=self._ids or None,
+            documents=self._documents or None,
+            domains=self._domains or None,
+            warnings=(*warnings, *signature_warnings(prepared, nrefs)),
+        )
+
+
+def signature_warnings(prepared: PreparedMetric, nrefs: str) -> Iterator[WarningRecord]:
+    """Warn where this run differs from a signature that was given for the metric, or for a component."""
+    details = list(prepared.signature.differences(prepared.spec.facts, nrefs))
+    for component in prepared.components or ():
+        details += (f"its input {warning}" for warning in signature_warnings(component, nrefs))
+    for detail in details:
+        yield WarningRecord(
+            f"{prepared.short_label}: {detail}", "signature", metric=prepared.label, detail=detail
+        )

@@ -47,11 +47,13 @@ _META = "meta scores.tsv --human human.csv --level segment --resamples 100000"
 JOBS = [
     Job("start-up", "usual", f"score {_CORPUS}", busy=0.06),
     Job("waiting on standard input", "usual", "score - -r reference.txt", busy=0, waits=1),
-    *(Job(f"{name}, long segments", own, f"score {_CORPUS} -m {name}") for name, own in _KERNELS.items()),
-    # A program has no watchdog, so these show that the kernels themselves stop.
     *(
-        Job(f"{name}, from Python", own, f"textgauge.score_files({_FILES}, metrics={name!r})")
-        for name, own in _KERNELS.items()
+        Job(f"{name}, long segments", folder, f"score {_CORPUS} -m {name}")
+        for name, folder in _KERNELS.items()
+    ),
+    *(
+        Job(f"{name}, from Python", folder, f"textgauge.score_files({_FILES}, metrics={name!r})")
+        for name, folder in _KERNELS.items()
     ),
     Job("xater, from Python", "pages", "textgauge.score_markup('sys0.xml', reference_files='source.xml')"),
     Job("f1, from Python", "long", "textgauge.score_treebank('sys0.conllu', gold='reference.conllu')"),
@@ -59,7 +61,6 @@ JOBS = [
     Job("large corpus, edits", "large", f"score {_CORPUS} -m ter,cer,cder,rougel,character,meteor"),
     Job("sacrebleu", "large", "sacrebleu reference.txt -i sys0.txt sys1.txt -m bleu chrf ter --paired-bs"),
     Job("a Python metric", "usual", f"score {_CORPUS} -m custom:file=../busy.py"),
-    Job("a Python metric, stuck in a library", "usual", f"score {_CORPUS} -m custom:file=../stuck.py"),
     Job("a local cluster, starting", "large", f"score {_CORPUS} -m character --cluster local", busy=1.5),
     Job("a local cluster, scoring", "large", f"score {_CORPUS} -m character --cluster local", busy=6),
     Job("compare", "usual", f"compare {_CORPUS} --resamples 1000000 --html page.html"),
@@ -106,14 +107,13 @@ def _lay_out(root: Path) -> None:
         repeat(path, 5)
     large.aachen()
     (root / "busy.py").write_text("def busy(output):\n    while True:\n        pass\n")
-    (root / "stuck.py").write_text("def stuck(output):\n    return sum(range(10**15))\n")
 
 
 def _cpu_seconds(process: psutil.Process) -> float:
     total = 0.0
-    for each in (process, *process.children(recursive=True)):
+    for member in (process, *process.children(recursive=True)):
         with suppress(psutil.NoSuchProcess):
-            total += sum(each.cpu_times()[:2])
+            total += sum(member.cpu_times()[:2])
     return total
 
 
@@ -140,7 +140,7 @@ def _delay(job: Job, root: Path) -> float:
                 raise SystemExit(f"{job.work} ended before the signal: {process.stdout.read()[-500:]!r}")
             sent = time.perf_counter()
             os.killpg(process.pid, signal.SIGINT)
-            said = process.communicate(timeout=_PATIENCE)[0]
+            printed = process.communicate(timeout=_PATIENCE)[0]
             delay = time.perf_counter() - sent
         except subprocess.TimeoutExpired:
             return _PATIENCE
@@ -148,8 +148,10 @@ def _delay(job: Job, root: Path) -> float:
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(process.pid, signal.SIGKILL)
     left = sorted(path.name for path in set(folder.iterdir()) - before)
-    if process.returncode != -signal.SIGINT or left or (job.is_command and b"Traceback" in said):
-        raise SystemExit(f"{job.work} ended with {process.returncode}, left {left}, and said {said[-500:]!r}")
+    if process.returncode != -signal.SIGINT or left or (job.is_command and b"Traceback" in printed):
+        raise SystemExit(
+            f"{job.work} ended with {process.returncode}, left {left}, and printed {printed[-500:]!r}"
+        )
     return delay
 
 

@@ -28,9 +28,9 @@ size_t Cder::in_many_words(const Pair& pair) {
   Occurrences* const occurrences = occurrences_.filled(pair.alphabet, {0, 0, nullptr});
   uint32_t* const previous = previous_.reserve(size + 1);
   for (uint32_t at = 1; at <= size; ++at) {
-    Occurrences& own = occurrences[pair.output[at - 1]];
-    previous[at] = own.last;
-    own = {own.count + 1, at, nullptr};
+    Occurrences& of_symbol = occurrences[pair.output[at - 1]];
+    previous[at] = of_symbol.last;
+    of_symbol = {of_symbol.count + 1, at, nullptr};
   }
   // Only the symbols that occur `words` times keep their mask, and at most 64 can.
   Word* unused = masks_.reserve((kWordBits + 1) * words);
@@ -40,14 +40,15 @@ size_t Cder::in_many_words(const Pair& pair) {
   size_t edits = 0;
   for (Symbol symbol : pair.reference) {
     checkpoint(size);
-    Occurrences& own = occurrences[symbol];
-    const Word* mask = own.mask;
+    Occurrences& of_symbol = occurrences[symbol];
+    const Word* mask = of_symbol.mask;
     if (!mask) {
       std::fill_n(unused, words, 0);
-      for (uint32_t at = own.last; at; at = previous[at]) unused[at / kWordBits] |= Word{1} << at % kWordBits;
+      for (uint32_t at = of_symbol.last; at; at = previous[at])
+        unused[at / kWordBits] |= Word{1} << at % kWordBits;
       mask = unused;
-      if (own.count >= words) {
-        own.mask = mask;
+      if (of_symbol.count >= words) {
+        of_symbol.mask = mask;
         unused += words;
       }
     }

@@ -9,7 +9,7 @@ constexpr double kSigma = 6;
 
 }  // namespace
 
-Rarity::Rarity(const GroupedTexts& references, const TokenizerOptions& options, const Poll& poll)
+IdfWeights::IdfWeights(const GroupedTexts& references, const TokenizerOptions& options, const Poll& poll)
     : tokenizer(options), weights{1.0} {
   Tokenizer tokenize(options);
   std::vector<size_t> last_segment{0};  // By node. Until the end, the weights are counts of segments.
@@ -26,16 +26,16 @@ Rarity::Rarity(const GroupedTexts& references, const TokenizerOptions& options, 
   for (double& weight : weights) weight = std::log(references.segments / weight);
 }
 
-bool Rarity::informative() const {
+bool IdfWeights::informative() const {
   return std::any_of(weights.begin() + 1, weights.end(), [](double weight) { return weight > 0; });
 }
 
 // The text's norms and, for a reference, its clipped products with the output.
 Cider::Profile Cider::read(const Text& text, bool is_output) {
   const Tokens tokens = tokenizer_(text, false);
-  weights_.assign(tokens.count * kOrders, rarity_.weights[0]);
-  rarity_.ngrams.find(tokens, kOrders, symbols_, [&](NgramBag::Node node, size_t n, size_t start) {
-    weights_[start * kOrders + n] = rarity_.weights[node];
+  weights_.assign(tokens.count * kOrders, idf_.weights[0]);
+  idf_.ngrams.find(tokens, kOrders, symbols_, [&](NgramBag::Node node, size_t n, size_t start) {
+    weights_[start * kOrders + n] = idf_.weights[node];
   });
   distinct_.clear();
   bag_.add(tokens, kOrders, [&](NgramBag::Node node, size_t n, size_t start) {

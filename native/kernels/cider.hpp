@@ -8,9 +8,9 @@ namespace textgauge {
 
 // The inverse document frequency of each n-gram, where a document is one segment's references. Reading it
 // from several threads is safe.
-struct Rarity {
+struct IdfWeights {
   // Cost: linear in the tokens, in time and in memory.
-  Rarity(const GroupedTexts& references, const TokenizerOptions& options, const Poll& poll);
+  IdfWeights(const GroupedTexts& references, const TokenizerOptions& options, const Poll& poll);
 
   // Whether any n-gram of the references has a weight.
   bool informative() const;
@@ -22,7 +22,7 @@ struct Rarity {
 
 class Cider {
  public:
-  explicit Cider(const Rarity& rarity) : rarity_(rarity), tokenizer_(rarity.tokenizer) {}
+  explicit Cider(const IdfWeights& idf) : idf_(idf), tokenizer_(idf.tokenizer) {}
 
   // From 0 to 10. Cost: linear in all sizes.
   double operator()(const Text& output, const Text* references, size_t count);
@@ -42,7 +42,7 @@ class Cider {
 
   Profile read(const Text& text, bool is_output);
 
-  const Rarity& rarity_;
+  const IdfWeights& idf_;
   Tokenizer tokenizer_;
   NgramBag bag_;
   std::vector<Gram> grams_;  // By node.

@@ -28,10 +28,11 @@ NgramIndex::NgramIndex(const std::vector<Sequence>& references, size_t orders, c
 
   for (size_t n = 0; n < orders; ++n) {
     Order& order = orders_[n];
-    Node* own = nodes.data();
+    Node* prefixes = nodes.data();
     for (const Sequence& reference : references) {
-      for (size_t i = 0; i + n < reference.size; ++i) own[i] = order.ngrams.add(own[i], reference[i + n]);
-      own += reference.size;
+      for (size_t i = 0; i + n < reference.size; ++i)
+        prefixes[i] = order.ngrams.add(prefixes[i], reference[i + n]);
+      prefixes += reference.size;
     }
     poll();
 

@@ -30,9 +30,9 @@ __attribute__((target("avx2,popcnt"))) void claim(Sequence output, const Word* p
                                                   uint32_t* matches) {
   const __m256i zero = _mm256_setzero_si256();
   const auto later = static_cast<long long>(~low_bits(kOrders - 1));
-  const __m256i own = _mm256_set_epi64x(later, later, later, -1);  // Each position counts in one lane.
+  const __m256i in_lane = _mm256_set_epi64x(later, later, later, -1);  // Each position counts in one lane.
   __m256i masks[kOrders], free[kOrders];
-  for (size_t n = 0; n < kOrders; ++n) masks[n] = zero, free[n] = own;
+  for (size_t n = 0; n < kOrders; ++n) masks[n] = zero, free[n] = in_lane;
   for (Symbol symbol : output) {
     const __m256i same = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(positions + symbol * kLanes));
     for (size_t n = kOrders; n-- > 0;) {
@@ -46,7 +46,7 @@ __attribute__((target("avx2,popcnt"))) void claim(Sequence output, const Word* p
   }
   Word claimed[kOrders][kLanes];
   for (size_t n = 0; n < kOrders; ++n) {
-    _mm256_storeu_si256(reinterpret_cast<__m256i*>(claimed[n]), _mm256_xor_si256(free[n], own));
+    _mm256_storeu_si256(reinterpret_cast<__m256i*>(claimed[n]), _mm256_xor_si256(free[n], in_lane));
   }
   for (size_t n = 0; n < orders; ++n) {
     matches[n] = 0;

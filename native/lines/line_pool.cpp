@@ -57,17 +57,17 @@ LinePool::LinePool(size_t segments, size_t width, size_t budget)
       candidates_(segments) {}
 
 void LinePool::add(size_t segment, std::string_view text, const double* row) {
-  std::vector<Line>& own = candidates_[segment];
+  std::vector<Line>& known_lines = candidates_[segment];
   const size_t cost =
       text.size() + 1 + stride_ * (sizeof(double) + sizeof(uint16_t)) + sizeof(Line) + sizeof(Word);
-  if (cost > room_ || own.size() == kMostCandidates) return;
+  if (cost > room_ || known_lines.size() == kMostCandidates) return;
   if (!reads_as_itself(segment, text) || find(segment, text)) return;
   room_ -= cost;
   size_t longest = 0;
-  for (const Line& line : own) longest = std::max<size_t>(longest, line.length);
+  for (const Line& line : known_lines) longest = std::max<size_t>(longest, line.length);
   longest_lines_ += std::max(longest, text.size()) - longest;
-  own.push_back({static_cast<uint32_t>(text_.size()), static_cast<uint32_t>(text.size()),
-                 static_cast<Id>(owners_.size())});
+  known_lines.push_back({static_cast<uint32_t>(text_.size()), static_cast<uint32_t>(text.size()),
+                         static_cast<Id>(owners_.size())});
   text_.append(text).push_back('\n');
   const size_t start = rows_.size();
   rows_.resize(start + stride_);

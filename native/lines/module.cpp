@@ -20,7 +20,7 @@ using Bytes = std::vector<nb::bytes>;
 std::vector<std::string_view> views(const Bytes& all) {
   std::vector<std::string_view> texts;
   texts.reserve(all.size());
-  for (const nb::bytes& each : all) texts.emplace_back(each.c_str(), each.size());
+  for (const nb::bytes& text : all) texts.emplace_back(text.c_str(), text.size());
   return texts;
 }
 
@@ -39,14 +39,14 @@ void add(LinePool& pool, Vector<int64_t> segments, const Bytes& texts, Rows rows
 }
 
 void add_system(LinePool& pool, const Bytes& texts) {
-  require(texts.size() == pool.segments(), "there must be a text for each segment");
+  require(texts.size() == pool.segments(), "there must be a text for text segment");
   pool.add_system(views(texts));
 }
 
 // Results by row, which are all zeros until they are set, and which of them were.
-class Answers {
+class LookupResults {
  public:
-  Answers(size_t count, size_t width) : count_(count), width_(width) {
+  LookupResults(size_t count, size_t width) : count_(count), width_(width) {
     std::tie(rows_, cells_) = new_array<double>({count, width});
     std::tie(found_, flags_) = new_array<bool>({count});
     std::fill_n(cells_, count * width, 0.0);
@@ -68,13 +68,13 @@ class Answers {
 };
 
 nb::tuple look_up(const LinePool& pool, const Bytes& texts) {
-  require(texts.size() == pool.segments(), "there must be a text for each segment");
-  Answers answers(texts.size(), pool.width());
+  require(texts.size() == pool.segments(), "there must be a text for text segment");
+  LookupResults results(texts.size(), pool.width());
   const auto lines = views(texts);
   for (size_t segment = 0; segment < lines.size(); ++segment) {
-    if (const double* row = pool.row_of(segment, lines[segment])) answers.set(segment, row);
+    if (const double* row = pool.row_of(segment, lines[segment])) results.set(segment, row);
   }
-  return answers.arrays();
+  return results.arrays();
 }
 
 // Nothing if the file cannot be read or is too long. The ordinary reader then says why.
@@ -91,7 +91,7 @@ std::optional<std::string_view> read_file(const char* path, size_t longest, std:
 
 template <bool ArePaths>
 nb::tuple sum_all(const LinePool& pool, const Bytes& items, size_t threads) {
-  Answers answers(items.size(), pool.width());
+  LookupResults results(items.size(), pool.width());
   const auto given = views(items);
   const auto make_worker = [&] {
     return [&, buffer = std::vector<char>(), ids = std::vector<LinePool::Id>(),
@@ -101,11 +101,11 @@ nb::tuple sum_all(const LinePool& pool, const Bytes& items, size_t threads) {
       checkpoint(pool.segments());
       if (!content || !pool.match(*content, ids)) return;
       pool.sum(ids, total.data());
-      answers.set(index, total.data());
+      results.set(index, total.data());
     };
   };
   without_gil([&](const Poll& poll) { parallel_for(given.size(), threads, make_worker, poll); });
-  return answers.arrays();
+  return results.arrays();
 }
 
 }  // namespace

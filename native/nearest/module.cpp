@@ -44,7 +44,7 @@ nb::object nearest(const std::vector<nb::bytes>& groups, const Pairs& sizes, Vec
       sentences.read(texts[g]);
       require(sentences.size() == stored + sought, "a group has other sentences than its sizes say");
       size_t row = first_row[g], i = sought ? stored : 0;
-      for (const Found& found : search(sentences, scores.data() + first_score[g], stored)) {
+      for (const Nearest& found : search(sentences, scores.data() + first_score[g], stored)) {
         const bool has_reference = found.reference_edits != kNoLimit;
         const double cells[] = {found.ties ? found.score_sum / static_cast<double>(found.ties) : NAN,
                                 found.ties ? static_cast<double>(found.distance) / unit : NAN,

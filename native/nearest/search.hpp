@@ -53,7 +53,7 @@ class WordSet {
   int size_;
 };
 
-struct Found {
+struct Nearest {
   Cost distance = kNoLimit;
   double score_sum = 0;
   size_t ties = 0;
@@ -80,7 +80,7 @@ class Search {
 
   // The first `stored` sentences have scores, and the others are looked for among them. If there are no
   // others, each stored one is looked for among the rest. Cost: a distance for each pair.
-  const std::vector<Found>& operator()(const Sentences& sentences, const double* scores, size_t stored) {
+  const std::vector<Nearest>& operator()(const Sentences& sentences, const double* scores, size_t stored) {
     const bool leave_out = sentences.size() == stored, mirrored = leave_out && !costs_;
     const size_t first = leave_out ? 0 : stored;
     found_.assign(sentences.size() - first, {});
@@ -91,7 +91,7 @@ class Search {
     if (costs_) weighted_.prepare(*costs_, sentences.words());
     for (size_t i = first; i < sentences.size(); ++i) {
       checkpoint(stored * 32);
-      Found& found = found_[i - first];
+      Nearest& found = found_[i - first];
       plain_.load(sentences[i]);
       for (size_t j = mirrored ? i + 1 : 0; j < stored; ++j) {
         if (j == i) continue;
@@ -110,16 +110,16 @@ class Search {
   }
 
  private:
-  bool may_gain(const Found& found, Cost edits, double score) const {
+  bool may_gain(const Nearest& found, Cost edits, double score) const {
     return edits <= found.distance || (score == perfect_ && edits <= found.reference_edits);
   }
 
-  void offer(Found& found, Cost edits, double score, size_t size) const {
+  void offer(Nearest& found, Cost edits, double score, size_t size) const {
     found.offer(edits, score);
     if (score == perfect_) found.offer_reference(edits, size);
   }
 
-  void weigh(Found& found, const Sentences& sentences, size_t i, const double* scores) {
+  void weigh(Nearest& found, const Sentences& sentences, size_t i, const double* scores) {
     // The plainly nearest is a good guess, which lets most other tables stop early.
     size_t guess = 0;
     while (guess == i || edits_[guess] != found.distance) ++guess;
@@ -137,7 +137,7 @@ class Search {
   WeightedDistance weighted_;
   std::vector<WordSet> sets_;
   std::vector<Cost> edits_;  // To each stored sentence: the plain distance, or a bound above the nearest's.
-  std::vector<Found> found_;
+  std::vector<Nearest> found_;
 };
 
 }  // namespace textgauge

@@ -27,7 +27,7 @@ Costs::Costs(Cost unit, const CostTable& table) : unit_(unit), cheapest_(unit) {
 
 void WeightedDistance::prepare(const Costs& costs, const Vocabulary& words) {
   unit_ = costs.unit_;
-  for (auto* each : {&insertion_, &deletion_, &replacing_}) each->assign(words.size(), unit_);
+  for (auto* by_word : {&insertion_, &deletion_, &replacing_}) by_word->assign(words.size(), unit_);
   substitutions_.resize(words.size());
   symbol_of_.resize(costs.listed_.size(), kUnknown);
   std::vector<size_t> present;
@@ -83,7 +83,7 @@ Cost WeightedDistance::operator()(Sequence old_words, Sequence new_words, Cost l
 std::pair<Cost, std::string> WeightedDistance::align(Sequence old_words, Sequence new_words) {
   std::string table, steps;
   table.reserve(old_words.size * new_words.size);
-  std::vector<ptrdiff_t> matches(new_words.size + 1);  // The most on a cheapest way to each cell of a row.
+  std::vector<ptrdiff_t> matches(new_words.size + 1);  // The most on a cheapest way to by_word cell of a row.
   ptrdiff_t diagonal = 0;
   const auto record = [&](Symbol word, size_t j, bool replaces, bool deletes, bool inserts) {
     const ptrdiff_t ways[] = {replaces ? (j ? diagonal : 0) + (word == new_words[j]) : -1,

@@ -55,17 +55,17 @@ nb::object variety(const Texts& outputs, const Texts* sources, const TokenizerOp
   });
 }
 
-void init_rarity(Rarity* self, const Texts& references, const TokenizerOptions& options) {
+void init_idf(IdfWeights* self, const Texts& references, const TokenizerOptions& options) {
   require_tokens(options);
   const Views views(references, options);
-  without_gil([&](const Poll& poll) { new (self) Rarity(views.grouped(), options, poll); });
+  without_gil([&](const Poll& poll) { new (self) IdfWeights(views.grouped(), options, poll); });
 }
 
-nb::object cider(const Rarity& rarity, const Texts& outputs, const Texts& references) {
-  const Views all = parallel_to(outputs, references, rarity.tokenizer);
+nb::object cider(const IdfWeights& idf, const Texts& outputs, const Texts& references) {
+  const Views all = parallel_to(outputs, references, idf.tokenizer);
   const GroupedTexts groups = all.grouped();
-  Cider kernel(rarity);
-  return table_of(outputs, rarity.tokenizer, [&](const Text& output, size_t i) {
+  Cider kernel(idf);
+  return table_of(outputs, idf.tokenizer, [&](const Text& output, size_t i) {
     return std::array<double, 1>{kernel(output, groups.texts + groups.offsets[i], groups.count(i))};
   });
 }
@@ -75,10 +75,11 @@ nb::object cider(const Rarity& rarity, const Texts& outputs, const Texts& refere
 void bind_generation(nb::module_& module) {
   module.def("sari", &sari, "outputs"_a, "sources"_a, "references"_a, "tokenizer"_a);
   module.def("variety", &variety, "outputs"_a, "sources"_a.none(), "tokenizer"_a, "order"_a);
-  nb::class_<Rarity>(module, "Rarity")
-      .def("__init__", &init_rarity, "references"_a, "tokenizer"_a)
-      .def_prop_ro("informative", &Rarity::informative)
+  nb::class_<IdfWeights>(module, "IdfWeights")
+      .def("__init__", &init_idf, "references"_a, "tokenizer"_a)
+      .def_prop_ro("informative", &IdfWeights::informative)
       .def("cider", &cider, "outputs"_a, "references"_a);
+  module.attr("Rarity") = module.attr("IdfWeights");  // TEMPORARY
 }
 
 }  // namespace textgauge

@@ -54,14 +54,14 @@ class Calibration {
                                                                          first + Group(sample_, g).size;
       const int64_t worth = worth_[g];
       for (const Point *low = first, *near = first; low < last; ++low) {
-        const Point own = *low;
-        while (near < last && near->metric - own.metric < least) ++near;
+        const Point lower = *low;
+        while (near < last && near->metric - lower.metric < least) ++near;
         const Point* high = near;
-        for (; high < last && high->metric - own.metric <= most; ++high) {
-          const double difference = high->metric - own.metric;
+        for (; high < last && high->metric - lower.metric <= most; ++high) {
+          const double difference = high->metric - lower.metric;
           Bin& bin = bins[static_cast<int>((difference - least) / width * (kBins - 1))];
-          bin.gain += worth * (high->human == own.human);
-          bin.loss += worth * (high->human > own.human);
+          bin.gain += worth * (high->human == lower.human);
+          bin.loss += worth * (high->human > lower.human);
           bin.least = std::min(bin.least, difference);
           bin.most = std::max(bin.most, difference);
         }

@@ -38,7 +38,7 @@ enum Property : uint8_t {
   kWordCharacter = 16,  // A letter, mark or number.
   kUnspaced = 32,       // Of a script that is written without spaces between words.
   kMayCompose = 64,     // A text without any of these is in normalization form C.
-  kMayClean = 128,      // Invisible, or a word separator: see model/normalization.py.
+  kMayClean = 128,      // Invisible, or a word separator: see core/normalization.py.
 };
 
 extern const std::array<uint8_t, 0x10000> kBasicPlane;

@@ -33,7 +33,7 @@ struct Fault {
 };
 
 // The lines on which something that is allowed, but suspicious, was found.
-struct Sightings {
+struct LineCount {
   size_t count = 0, first = 0;
   void note(size_t line) { first = count++ ? first : line; }
 };
@@ -52,14 +52,13 @@ class Tree {
   size_t size() const { return nodes_.size() - 1; }
   std::string_view id() const { return id_; }
   size_t first_line() const { return first_line_; }
-  size_t lines_read() const { return line_; }
   // A hash of the forms that does not depend on where they are split.
   uint32_t letters() const;
 
   // A line that lacks a column of these attributes is a Fault.
   explicit Tree(std::vector<Attribute> attributes);
   bool needs_heads() const { return needed_[kHead]; }
-  Sightings short_lines, missing_heads;
+  LineCount short_lines, missing_heads;
   size_t heads = 0;  // How many words had one.
 
  private:

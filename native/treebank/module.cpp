@@ -203,7 +203,7 @@ std::vector<Symbol> common(const std::vector<Symbol>& predicted, const std::vect
   return found;
 }
 
-nb::tuple as_tuple(Sightings sightings) { return nb::make_tuple(sightings.count, sightings.first); }
+nb::tuple as_tuple(LineCount lines) { return nb::make_tuple(lines.count, lines.first); }
 
 }  // namespace
 }  // namespace textgauge
@@ -229,7 +229,6 @@ NB_MODULE(_native_treebank, module) {
   nb::class_<Reader>(module, "Reader")
       .def(nb::init<Tally&, const Reader::Attributes&>(), "tally"_a, "attributes"_a, nb::keep_alive<1, 2>())
       .def("read", &Reader::read, "lines"_a)
-      .def("lines_read", [](const Reader& reader) { return reader.tree().lines_read(); })
       .def("needs_heads", [](const Reader& reader) { return reader.tree().needs_heads(); })
       .def("heads", [](const Reader& reader) { return reader.tree().heads; })
       .def("short_lines", [](const Reader& reader) { return as_tuple(reader.tree().short_lines); })

@@ -1,251 +1,128 @@
 """Score generated text: the standard numbers, fast, and never a plausible wrong one.
 
-The public names are those in `__all__` and docs/api.md. Each is imported at its first use, so that a
-command loads only what it needs.
+The imports below are the one list of public names, which docs/api.md describes. Type checkers and editors
+read them as they stand. At run time each is imported at its first use, so that a command loads only what it
+needs.
 """
 
+from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from textgauge.core.version import __version__
+from textgauge.core.version import __version__ as __version__
 
 if TYPE_CHECKING:
-    from textgauge.bench.cards import data_cards, list_datasets
-    from textgauge.bench.catalogue import find_datasets
-    from textgauge.bench.dataset import Card, Dataset, Example, Loading
-    from textgauge.bench.fetching import fetch_datasets
-    from textgauge.bench.run import run_benchmark
-    from textgauge.bench.tables import bench_tables
-    from textgauge.bench.tables_report import write_bench_page
-    from textgauge.compare.api import compare_systems
-    from textgauge.compare.page import write_compare_page
-    from textgauge.compare.results import Comparison, Standing
-    from textgauge.core.entries import Verdict
-    from textgauge.core.errors import InputError, InputWarning, UnsupportedLanguage
-    from textgauge.core.judgments import Judgment, Judgments, Ranking, Scale, Span
-    from textgauge.core.key import Key
-    from textgauge.core.metric import Batch, Metric, Preparation
-    from textgauge.core.results import Result, Results
-    from textgauge.core.scores import Scores
-    from textgauge.core.statistics import Statistics
-    from textgauge.judging.campaigns import (
-        add_judge,
-        add_references,
-        campaign_metrics,
-        campaign_status,
-        create_campaign,
-        delete_campaign,
-        export_campaign,
-        list_campaigns,
-        remove_judgments,
-        renew_link,
-        revoke_judge,
-    )
-    from textgauge.judging.evaltrans.consistency import check_database
-    from textgauge.judging.evaltrans.corpus import evaluate_corpus, extrapolate_corpus
-    from textgauge.judging.evaltrans.edit_costs import train_costs
-    from textgauge.judging.evaltrans.report import (
-        write_consistency_pairs,
-        write_consistency_plot,
-        write_evaluation_report,
-    )
-    from textgauge.judging.evaltrans.selection import Selection
-    from textgauge.judging.evaltrans.similar import compare_targets, similar_targets
-    from textgauge.judging.exchange.exporting import export_judgments
-    from textgauge.judging.exchange.importing import import_judgments
-    from textgauge.judging.sampling.estimate import estimate_score
-    from textgauge.judging.sampling.sample import sample_segments
-    from textgauge.markup.run import run_markup
-    from textgauge.markup.scoring import score_markup, selftest_markup
-    from textgauge.meta.api import correlate
-    from textgauge.meta.results import Correlation, Correlations
-    from textgauge.metrics.function import metric
-    from textgauge.report.meta_page import write_meta_page
-    from textgauge.scoring.api import score, score_files, score_segment, score_systems
-    from textgauge.scoring.decoding.mbr import Choice, mbr
-    from textgauge.scoring.decoding.pairwise import pairwise
-    from textgauge.scoring.listing import list_metrics
-    from textgauge.scoring.saving import write_statistics
-    from textgauge.scoring.scorer import Scorer
-    from textgauge.store.conflicts import Conflict
-    from textgauge.store.database import Database
-    from textgauge.treebank.api import TokenF1, longest_common_subsequence, score_treebank
-    from textgauge.tuning.fit import tune
-    from textgauge.tuning.result import Tuning
-    from textgauge.web.server import serve
-    from textgauge.wmt.check import check_submission
-    from textgauge.wmt.hybrids import write_hybrids
-    from textgauge.wmt.locate import locate_judgments
-    from textgauge.wmt.rank import rank_systems
-    from textgauge.wmt.score import score_package
+    from textgauge.bench.cards import data_cards as data_cards
+    from textgauge.bench.cards import list_datasets as list_datasets
+    from textgauge.bench.catalogue import find_datasets as find_datasets
+    from textgauge.bench.dataset import Card as Card
+    from textgauge.bench.dataset import Dataset as Dataset
+    from textgauge.bench.dataset import Example as Example
+    from textgauge.bench.dataset import Loading as Loading
+    from textgauge.bench.fetching import fetch_datasets as fetch_datasets
+    from textgauge.bench.run import run_benchmark as run_benchmark
+    from textgauge.bench.tables import bench_tables as bench_tables
+    from textgauge.bench.tables_report import write_bench_page as write_bench_page
+    from textgauge.compare.api import compare_systems as compare_systems
+    from textgauge.compare.page import write_compare_page as write_compare_page
+    from textgauge.compare.results import Comparison as Comparison
+    from textgauge.compare.results import Standing as Standing
+    from textgauge.core.annotations import Annotated as Annotated
+    from textgauge.core.annotations import Annotation as Annotation
+    from textgauge.core.annotations import Span as Span
+    from textgauge.core.entries import Verdict as Verdict
+    from textgauge.core.errors import InputError as InputError
+    from textgauge.core.errors import InputWarning as InputWarning
+    from textgauge.core.errors import UnsupportedLanguage as UnsupportedLanguage
+    from textgauge.core.judgments import Judgment as Judgment
+    from textgauge.core.judgments import Judgments as Judgments
+    from textgauge.core.judgments import Ranking as Ranking
+    from textgauge.core.judgments import Scale as Scale
+    from textgauge.core.key import Key as Key
+    from textgauge.core.metric import Batch as Batch
+    from textgauge.core.metric import Metric as Metric
+    from textgauge.core.metric import Preparation as Preparation
+    from textgauge.core.results import Result as Result
+    from textgauge.core.results import Results as Results
+    from textgauge.core.scores import Scores as Scores
+    from textgauge.core.statistics import Statistics as Statistics
+    from textgauge.judging.campaigns import add_judge as add_judge
+    from textgauge.judging.campaigns import add_references as add_references
+    from textgauge.judging.campaigns import campaign_metrics as campaign_metrics
+    from textgauge.judging.campaigns import campaign_status as campaign_status
+    from textgauge.judging.campaigns import create_campaign as create_campaign
+    from textgauge.judging.campaigns import delete_campaign as delete_campaign
+    from textgauge.judging.campaigns import export_campaign as export_campaign
+    from textgauge.judging.campaigns import list_campaigns as list_campaigns
+    from textgauge.judging.campaigns import remove_judgments as remove_judgments
+    from textgauge.judging.campaigns import renew_link as renew_link
+    from textgauge.judging.campaigns import revoke_judge as revoke_judge
+    from textgauge.judging.evaltrans.consistency import check_database as check_database
+    from textgauge.judging.evaltrans.corpus import evaluate_corpus as evaluate_corpus
+    from textgauge.judging.evaltrans.corpus import extrapolate_corpus as extrapolate_corpus
+    from textgauge.judging.evaltrans.edit_costs import train_costs as train_costs
+    from textgauge.judging.evaltrans.report import write_consistency_pairs as write_consistency_pairs
+    from textgauge.judging.evaltrans.report import write_consistency_plot as write_consistency_plot
+    from textgauge.judging.evaltrans.report import write_evaluation_report as write_evaluation_report
+    from textgauge.judging.evaltrans.selection import Selection as Selection
+    from textgauge.judging.evaltrans.similar import compare_targets as compare_targets
+    from textgauge.judging.evaltrans.similar import similar_targets as similar_targets
+    from textgauge.judging.exchange.exporting import export_judgments as export_judgments
+    from textgauge.judging.exchange.importing import import_judgments as import_judgments
+    from textgauge.judging.sampling.estimate import estimate_score as estimate_score
+    from textgauge.judging.sampling.sample import sample_segments as sample_segments
+    from textgauge.markup.run import run_markup as run_markup
+    from textgauge.markup.run import score_markup as score_markup
+    from textgauge.markup.run import selftest_markup as selftest_markup
+    from textgauge.meta.correlate import correlate as correlate
+    from textgauge.meta.results import Correlation as Correlation
+    from textgauge.meta.results import Correlations as Correlations
+    from textgauge.metrics.function import metric as metric
+    from textgauge.report.meta_page import write_meta_page as write_meta_page
+    from textgauge.scoring.api import score as score
+    from textgauge.scoring.api import score_files as score_files
+    from textgauge.scoring.api import score_segment as score_segment
+    from textgauge.scoring.api import score_systems as score_systems
+    from textgauge.scoring.api import write_statistics as write_statistics
+    from textgauge.scoring.decoding.mbr import Choice as Choice
+    from textgauge.scoring.decoding.mbr import mbr as mbr
+    from textgauge.scoring.decoding.pairwise import pairwise as pairwise
+    from textgauge.scoring.listing import list_metrics as list_metrics
+    from textgauge.scoring.scorer import Scorer as Scorer
+    from textgauge.store.conflicts import Conflict as Conflict
+    from textgauge.store.database import Database as Database
+    from textgauge.treebank.api import TokenF1 as TokenF1
+    from textgauge.treebank.api import longest_common_subsequence as longest_common_subsequence
+    from textgauge.treebank.api import score_treebank as score_treebank
+    from textgauge.tuning.fit import Tuning as Tuning
+    from textgauge.tuning.fit import tune as tune
+    from textgauge.web.server import serve as serve
+    from textgauge.wmt.check import check_submission as check_submission
+    from textgauge.wmt.hybrids import write_hybrids as write_hybrids
+    from textgauge.wmt.locate import locate_judgments as locate_judgments
+    from textgauge.wmt.rank import rank_systems as rank_systems
+    from textgauge.wmt.score import score_package as score_package
+else:  # Hidden from type checkers, which would otherwise accept any misspelt name.
 
-_HOMES = {
-    "bench.cards": ["data_cards", "list_datasets"],
-    "bench.catalogue": ["find_datasets"],
-    "bench.dataset": ["Card", "Dataset", "Example", "Loading"],
-    "bench.fetching": ["fetch_datasets"],
-    "bench.run": ["run_benchmark"],
-    "bench.tables": ["bench_tables"],
-    "bench.tables_report": ["write_bench_page"],
-    "compare.api": ["compare_systems"],
-    "compare.comparison": ["Comparison", "Standing"],
-    "compare.page": ["write_compare_page"],
-    "judging.campaigns": [
-        "create_campaign",
-        "list_campaigns",
-        "campaign_status",
-        "campaign_metrics",
-        "export_campaign",
-        "add_judge",
-        "revoke_judge",
-        "renew_link",
-        "add_references",
-        "delete_campaign",
-        "remove_judgments",
-    ],
-    "judging.evaltrans.similar": ["compare_targets", "similar_targets"],
-    "judging.evaltrans.consistency": ["check_database"],
-    "judging.evaltrans.consistency_report": ["write_consistency_pairs", "write_consistency_plot"],
-    "judging.sampling.estimate": ["estimate_score"],
-    "judging.evaltrans.evaluation_report": ["write_evaluation_report"],
-    "judging.exchange.exporting": ["export_judgments"],
-    "judging.evaltrans.extrapolation": ["evaluate_corpus", "extrapolate_corpus"],
-    "judging.exchange.importing": ["import_judgments"],
-    "judging.sampling.sample": ["sample_segments"],
-    "judging.evaltrans.selection": ["Selection"],
-    "judging.evaltrans.edit_costs": ["train_costs"],
-    "markup.run": ["run_markup"],
-    "markup.scoring": ["score_markup", "selftest_markup"],
-    "meta.api": ["correlate"],
-    "meta.results": ["Correlation", "Correlations"],
-    "tuning.fit": ["tune"],
-    "tuning.result": ["Tuning"],
-    "metrics.function": ["metric"],
-    "core.entries": ["Verdict"],
-    "core.errors": ["InputError", "InputWarning", "UnsupportedLanguage"],
-    "core.judgments": ["Judgment", "Judgments", "Ranking", "Scale", "Span"],
-    "core.key": ["Key"],
-    "core.metric": ["Batch", "Metric", "Preparation"],
-    "core.scores": ["Result", "Results", "Scores"],
-    "core.statistics": ["Statistics"],
-    "report.meta_page": ["write_meta_page"],
-    "scoring.api": ["score", "score_files", "score_segment", "score_systems"],
-    "scoring.listing": ["list_metrics"],
-    "scoring.decoding.mbr": ["Choice", "mbr"],
-    "scoring.decoding.pairwise": ["pairwise"],
-    "scoring.saving": ["write_statistics"],
-    "scoring.scorer": ["Scorer"],
-    "store.conflicts": ["Conflict"],
-    "store.database": ["Database"],
-    "treebank.api": ["TokenF1", "longest_common_subsequence", "score_treebank"],
-    "web.server": ["serve"],
-    "wmt.check": ["check_submission"],
-    "wmt.hybrids": ["write_hybrids"],
-    "wmt.locate": ["locate_judgments"],
-    "wmt.rank": ["rank_systems"],
-    "wmt.score": ["score_package"],
-}
-
-__all__ = [
-    "Batch",
-    "Card",
-    "Choice",
-    "Comparison",
-    "Conflict",
-    "Correlation",
-    "Correlations",
-    "Database",
-    "Dataset",
-    "Example",
-    "InputError",
-    "InputWarning",
-    "Judgment",
-    "Judgments",
-    "Key",
-    "Loading",
-    "Metric",
-    "Preparation",
-    "Ranking",
-    "Result",
-    "Results",
-    "Scale",
-    "Scorer",
-    "Scores",
-    "Selection",
-    "Span",
-    "Standing",
-    "Statistics",
-    "TokenF1",
-    "Tuning",
-    "UnsupportedLanguage",
-    "Verdict",
-    "__version__",
-    "add_judge",
-    "add_references",
-    "bench_tables",
-    "campaign_metrics",
-    "campaign_status",
-    "check_database",
-    "check_submission",
-    "compare_systems",
-    "compare_targets",
-    "correlate",
-    "create_campaign",
-    "data_cards",
-    "delete_campaign",
-    "estimate_score",
-    "evaluate_corpus",
-    "export_campaign",
-    "export_judgments",
-    "extrapolate_corpus",
-    "fetch_datasets",
-    "find_datasets",
-    "import_judgments",
-    "list_campaigns",
-    "list_datasets",
-    "list_metrics",
-    "locate_judgments",
-    "longest_common_subsequence",
-    "mbr",
-    "metric",
-    "pairwise",
-    "rank_systems",
-    "remove_judgments",
-    "renew_link",
-    "revoke_judge",
-    "run_benchmark",
-    "run_markup",
-    "sample_segments",
-    "score",
-    "score_files",
-    "score_markup",
-    "score_package",
-    "score_segment",
-    "score_systems",
-    "score_treebank",
-    "selftest_markup",
-    "serve",
-    "similar_targets",
-    "train_costs",
-    "tune",
-    "write_bench_page",
-    "write_compare_page",
-    "write_consistency_pairs",
-    "write_consistency_plot",
-    "write_evaluation_report",
-    "write_hybrids",
-    "write_meta_page",
-    "write_statistics",
-]
-
-
-def __getattr__(name: str) -> object:
-    for module, names in _HOMES.items():
-        if name in names:
-            globals()[name] = value = getattr(import_module(f"textgauge.{module}"), name)
-            return value
-    raise AttributeError(f"module 'textgauge' has no attribute '{name}'")
+    def __getattr__(name: str) -> object:
+        if name == "__all__":
+            return __dir__()
+        if name.startswith("_") or name not in _public_modules():
+            raise AttributeError(f"module 'textgauge' has no attribute '{name}'")
+        globals()[name] = value = getattr(import_module(_public_modules()[name]), name)
+        return value
 
 
 def __dir__() -> list[str]:
-    return __all__
+    return sorted(["__version__", *_public_modules()])
+
+
+@cache
+def _public_modules() -> dict[str, str]:
+    """Return the module of each public name, from the imports under TYPE_CHECKING in this file."""
+    import ast
+
+    with open(__file__, "rb") as source:
+        (block,) = (node for node in ast.parse(source.read()).body if isinstance(node, ast.If))
+    imports = (node for node in block.body if isinstance(node, ast.ImportFrom))
+    return {alias.name: node.module for node in imports for alias in node.names if node.module}

@@ -114,7 +114,7 @@ class AllPairs:
     ) -> tuple[NDArray[np.float64], NDArray[np.float64], NDArray[np.int32]]:
         """The outputs' sizes, the references' sizes, and clipped matches by order, output and reference."""
 
-class Rarity:
+class IdfWeights:
     """CIDEr's weight of each n-gram in these grouped references."""
 
     informative: Final[bool]  # whether any n-gram of the references has a weight
@@ -134,7 +134,7 @@ def count_segment(
 ) -> tuple[list[int], int]:
     """The kernel's rows, end to end, for an output followed by its references, blank ones included.
 
-    A pooled row goes on with the output's n-grams of each order. The number has a bit for each doubt: 1 a
+    A pooled row goes on with the output's n-grams of each order. The number has a bit for each flag: 1 a
     blank reference, 2 a byte-order mark, 4 a script without spaces, 8 a text that may not be in NFC.
     """
 

@@ -51,7 +51,6 @@ class Reader:
         The lines are whole, with LF between them. A malformed one raises
         SyntaxError((kind, line, what was found, the number expected)).
         """
-    def lines_read(self) -> int: ...
     def needs_heads(self) -> bool: ...
     def heads(self) -> int:
         """How many words had a HEAD."""

@@ -5,30 +5,34 @@ messages. The processes are forks of this one, which has imported the modules, s
 """
 
 import builtins
-import ctypes
 import gc
 import io
 import json
 import os
 import resource
+import shutil
 import signal
-import sqlite3
 import sys
 from contextlib import suppress
 from importlib import import_module
-from itertools import chain, repeat
 
 AT_ONCE = 4
 PATIENCE = 120  # seconds, after which a run that hangs ends with SIGALRM
 
 
-def stuck_after(number):
-    """Like a library's call that never returns, keeps the GIL, and does not look for signals."""
-    libc = ctypes.PyDLL(None)
-    sum(chain(map(libc.kill, [os.getpid()], [number]), map(libc.sleep, repeat(1000))))
+def signal_twice():
+    """As `timeout` does. The second signal comes during the clean-up after the first."""
+    remove = shutil.rmtree
+
+    def signal_and_remove(*arguments, **options):
+        signal.raise_signal(signal.SIGTERM)
+        remove(*arguments, **options)
+
+    shutil.rmtree = signal_and_remove
+    signal.raise_signal(signal.SIGTERM)
 
 
-def at_first_draft(act):
+def at_first_write(act):
     real, pending = io.open, [act]
 
     def opening(file, mode="r", *rest, **options):
@@ -38,17 +42,6 @@ def at_first_draft(act):
         return opened
 
     io.open = builtins.open = opening
-
-
-def at_commit(act):
-    real = sqlite3.connect
-
-    def connect(*arguments, **options):
-        connection = real(*arguments, **options)
-        connection.set_trace_callback(lambda statement: statement == "COMMIT" and act())
-        return connection
-
-    sqlite3.connect = connect
 
 
 def at_first_result(act):
@@ -67,13 +60,12 @@ def close_reader(descriptor):
 
 def arrange(mishap):
     if mishap in ("SIGINT", "SIGTERM", "SIGKILL"):
-        for moment in (at_first_draft, at_first_result):
+        for moment in (at_first_write, at_first_result):
             moment(lambda: signal.raise_signal(getattr(signal, mishap)))
-    elif mishap == "stuck":
-        for moment in (at_first_draft, at_commit):
-            moment(lambda: stuck_after(signal.SIGINT))
+    elif mishap == "two signals":
+        at_first_write(signal_twice)
     elif mishap == "full disk":
-        at_first_draft(lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (10, 10)))
+        at_first_write(lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (10, 10)))
     else:
         close_reader({"closed stdout": 1, "closed stderr": 2}[mishap])
 
@@ -111,7 +103,7 @@ def main():
         running.append((process, reading))
         if len(running) == AT_ONCE:
             ends.append(finish(*running.pop(0)))
-    print(json.dumps(ends + [finish(*own) for own in running]))
+    print(json.dumps(ends + [finish(*child) for child in running]))
 
 
 if __name__ == "__main__":

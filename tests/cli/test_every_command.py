@@ -30,23 +30,25 @@ COMMANDS = dict(commands())
 
 def contents(folder):
     """Each file's bytes, None for a folder, and for a database that is not empty its tables' sizes."""
-    found = {}
+    entries = {}
     for path in sorted(folder.rglob("*")):
         name = str(path.relative_to(folder))
         if path.suffix == ".db":
             with closing(sqlite3.connect(path)) as database:
                 assert database.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
                 tables = database.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall()
-                sizes = [database.execute(f'SELECT count(*) FROM "{own}"').fetchone()[0] for (own,) in tables]
+                sizes = [
+                    database.execute(f'SELECT count(*) FROM "{name}"').fetchone()[0] for (name,) in tables
+                ]
             if any(sizes):
-                found[name] = sizes
+                entries[name] = sizes
         elif not name.endswith(SQLITE_LOG_SUFFIXES):
-            found[name] = path.read_bytes() if path.is_file() else None
-    return found
+            entries[name] = path.read_bytes() if path.is_file() else None
+    return entries
 
 
 @dataclass
-class Stop:
+class Step:
     """A line of the tour, and what it does when nothing goes wrong."""
 
     line: list
@@ -83,8 +85,8 @@ class Stop:
 
 
 @pytest.fixture(scope="module")
-def stops(tmp_path_factory):
-    folder, found, opened, real = tmp_path_factory.mktemp("tour"), [], set(), io.open
+def steps(tmp_path_factory):
+    folder, recorded, opened, real = tmp_path_factory.mktemp("tour"), [], set(), io.open
     lay_out(folder)
 
     def opening(file, *rest, **options):
@@ -101,26 +103,26 @@ def stops(tmp_path_factory):
             patch.setattr(builtins, "open", opening)
             result = CliRunner().invoke(cli, line, catch_exceptions=False)
         assert result.exit_code == 0, result.output
-        before = found[-1].after if found else contents(start)
-        found.append(Stop(line, start, before, contents(folder), set(opened)))
-    return found
+        before = recorded[-1].after if recorded else contents(start)
+        recorded.append(Step(line, start, before, contents(folder), set(opened)))
+    return recorded
 
 
 @pytest.fixture
-def writers(stops):
-    return [stop for stop in stops if stop.written]
+def writers(steps):
+    return [step for step in steps if step.written]
 
 
 @pytest.fixture
 def suffer(tmp_path):
-    """Runs each stop in a process and folder of its own. Gives (stop, folder, status, stderr) for each."""
+    """Runs each step in a process and folder of its own. Gives (step, folder, status, stderr) for each."""
 
-    def suffer(stops, *mishaps, extra=lambda stop: []):
+    def suffer(steps, *mishaps, extra=lambda step: []):
         runs = []
-        for number, (stop, mishap) in enumerate(zip(stops, cycle(mishaps))):
+        for number, (step, mishap) in enumerate(zip(steps, cycle(mishaps))):
             (tmp_path / f"{number}/passing").mkdir(parents=True)
-            folder = shutil.copytree(stop.start, tmp_path / f"{number}/work")
-            runs.append({"folder": str(folder), "line": stop.line + extra(stop), "mishap": mishap})
+            folder = shutil.copytree(step.start, tmp_path / f"{number}/work")
+            runs.append({"folder": str(folder), "line": step.line + extra(step), "mishap": mishap})
         slow = ("textgauge.", "matplotlib.", "scipy.stats")
         modules = [name for name in sys.modules if name.startswith(slow) and "neural" not in name]
         ended = subprocess.run(
@@ -132,26 +134,28 @@ def suffer(tmp_path):
             check=False,
         )
         assert ended.returncode == 0, ended.stderr
-        ends = zip(stops, runs, json.loads(ended.stdout), strict=True)
-        return [(stop, Path(run["folder"]), end["status"], end["stderr"]) for stop, run, end in ends]
+        ends = zip(steps, runs, json.loads(ended.stdout), strict=True)
+        return [(step, Path(run["folder"]), end["status"], end["stderr"]) for step, run, end in ends]
 
     return suffer
 
 
-def assert_no_trace(stop, folder, *, drafts=False):
+def assert_no_trace(step, folder, *, leftovers=False):
     """No file has changed. A database has all of the command's work or none."""
     now = contents(folder)
-    if drafts:
-        now = {name: own for name, own in now.items() if not any(map(is_temporary, Path(name).parts))}
-        now = {name: own for name, own in now.items() if own is not None or name in stop.before}
+    if leftovers:
+        now = {name: content for name, content in now.items() if not any(map(is_temporary, Path(name).parts))}
+        now = {name: content for name, content in now.items() if content is not None or name in step.before}
     else:
         passing = (folder.parent / "passing").rglob("*")
         assert [p for p in passing if is_temporary(p.name) or p.name.startswith("textgauge-")] == [], str(
-            stop
+            step
         )
-    for name in {*now, *stop.before}:
-        allowed = [own.get(name, "absent") for own in (stop.before, stop.after)[: 1 + name.endswith(".db")]]
-        assert now.get(name, "absent") in allowed, f"{stop}: {name}"
+    for name in {*now, *step.before}:
+        allowed = [
+            state.get(name, "absent") for state in (step.before, step.after)[: 1 + name.endswith(".db")]
+        ]
+        assert now.get(name, "absent") in allowed, f"{step}: {name}"
 
 
 def test_the_tour_has_every_command():
@@ -160,125 +164,125 @@ def test_the_tour_has_every_command():
 
 
 def test_a_command_writes_only_where_it_has_declared(writers):
-    for stop in writers:
-        if stop.inputs:
-            declared = [*stop.outputs("files"), *stop.outputs("folders")]
-            stray = [name for name in stop.written if not any(map(Path(name).is_relative_to, declared))]
-            assert stray == [], f"{stop} needs @Writes"
+    for step in writers:
+        if step.inputs:
+            declared = [*step.outputs("files"), *step.outputs("folders")]
+            stray = [name for name in step.written if not any(map(Path(name).is_relative_to, declared))]
+            assert stray == [], f"{step} needs @Writes"
 
 
 def test_a_command_can_be_repeated_over_its_own_outputs(writers, run, tmp_path, monkeypatch):
     """The guard must not take an earlier result for an input. Some outputs are never replaced unasked."""
-    for number, stop in enumerate(writers):
-        monkeypatch.chdir(shutil.copytree(stop.start, tmp_path / str(number)))
-        run(*stop.line)
-        again = CliRunner().invoke(cli, stop.line, catch_exceptions=False)
-        assert "also an input" not in again.stderr, str(stop)
+    for number, step in enumerate(writers):
+        monkeypatch.chdir(shutil.copytree(step.start, tmp_path / str(number)))
+        run(*step.line)
+        again = CliRunner().invoke(cli, step.line, catch_exceptions=False)
+        assert "also an input" not in again.stderr, str(step)
 
 
 def test_no_output_file_replaces_an_input_by_any_spelling(writers, run, tmp_path, monkeypatch):
     tried = set()
-    for number, stop in enumerate(writers):
-        folder = shutil.copytree(stop.start, tmp_path / str(number))
+    for number, step in enumerate(writers):
+        folder = shutil.copytree(step.start, tmp_path / str(number))
         monkeypatch.chdir(folder)
-        for output in stop.outputs("files"):
-            for name in stop.inputs:
+        for output in step.outputs("files"):
+            for name in step.inputs:
                 for link in (os.symlink, os.link, None):
                     if link:
                         link(name, output)
                     spelled = output if link else f"../{number}/./{name}"
-                    refusal = run(*(spelled if word == output else word for word in stop.line), status=2)
-                    assert "is also an input" in refusal.stderr, f"{stop}: {name}"
+                    refusal = run(*(spelled if word == output else word for word in step.line), status=2)
+                    assert "is also an input" in refusal.stderr, f"{step}: {name}"
                     Path(output).unlink(missing_ok=True)
                     tried.add(name)
-        assert contents(folder) == stop.before, str(stop)
+        assert contents(folder) == step.before, str(step)
     assert {"documents.tsv", "team.db", "package/newstest2016.fluent.de-en"} <= tried
 
 
 def test_no_file_of_an_output_folder_replaces_an_input(writers, run, tmp_path, monkeypatch):
-    cases = [(stop, name) for stop in writers if stop.outputs("folders") for name in stop.inputs[:1]]
+    cases = [(step, name) for step in writers if step.outputs("folders") for name in step.inputs[:1]]
     assert len(cases) >= 4
-    for number, (stop, name) in enumerate(cases):
-        (output,) = stop.outputs("folders")
-        for place in [own for own in stop.written if Path(own).is_relative_to(output)][:5]:
-            folder = shutil.copytree(stop.start, tmp_path / f"{number}-{place.replace('/', '-')}")
+    for number, (step, name) in enumerate(cases):
+        (output,) = step.outputs("folders")
+        for place in [file for file in step.written if Path(file).is_relative_to(output)][:5]:
+            folder = shutil.copytree(step.start, tmp_path / f"{number}-{place.replace('/', '-')}")
             monkeypatch.chdir(folder)
             Path(place).parent.mkdir(parents=True)
             Path(name).rename(place)
             Path(name).symlink_to(folder / place)
             before = contents(folder)
-            run(*stop.line, status=2)
-            assert contents(folder) == before, f"{stop}: {place}"
+            run(*step.line, status=2)
+            assert contents(folder) == before, f"{step}: {place}"
 
 
 def test_two_outputs_cannot_have_one_name(writers, run, tmp_path, monkeypatch):
-    cases = [(stop, own) for stop in writers for own in stop.outputs("files") if len(stop.written) > 1]
+    cases = [(step, file) for step in writers for file in step.outputs("files") if len(step.written) > 1]
     assert cases
-    for number, (stop, output) in enumerate(cases):
-        folder = shutil.copytree(stop.start, tmp_path / str(number))
+    for number, (step, output) in enumerate(cases):
+        folder = shutil.copytree(step.start, tmp_path / str(number))
         monkeypatch.chdir(folder)
-        for other in set(stop.written) - {output}:
-            run(*(f"./{other}" if word == output else word for word in stop.line), status=2)
-        assert contents(folder) == stop.before, str(stop)
+        for other in set(step.written) - {output}:
+            run(*(f"./{other}" if word == output else word for word in step.line), status=2)
+        assert contents(folder) == step.before, str(step)
 
 
-def test_ctrl_c_is_quiet_and_leaves_no_trace(stops, suffer):
-    for stop, folder, status, stderr in suffer(stops, "SIGINT"):
-        if words_of(stop.line) == ("db", "import"):  # The signal comes after its commit, so it finishes.
-            assert (status, contents(folder)) == (0, stop.after), f"{stop}: {stderr}"
+def test_ctrl_c_is_quiet_and_leaves_no_trace(steps, suffer):
+    for step, folder, status, stderr in suffer(steps, "SIGINT"):
+        if words_of(step.line) == ("db", "import"):  # The signal comes after its commit, so it finishes.
+            assert (status, contents(folder)) == (0, step.after), f"{step}: {stderr}"
             continue
-        assert status == -signal.SIGINT, f"{stop}: {stderr}"
-        assert not any(word in stderr for word in ("Traceback", "Abort", "error:")), str(stop)
-        assert not list(folder.glob("*.db-*")), str(stop)
-        assert_no_trace(stop, folder)
+        assert status == -signal.SIGINT, f"{step}: {stderr}"
+        assert not any(word in stderr for word in ("Traceback", "Abort", "error:")), str(step)
+        assert not list(folder.glob("*.db-*")), str(step)
+        assert_no_trace(step, folder)
 
 
-def test_so_does_kill(writers, suffer):
-    for stop, folder, status, stderr in suffer(writers, "SIGTERM"):
-        assert (status, stderr) == (-signal.SIGTERM, ""), str(stop)
-        assert_no_trace(stop, folder)
-
-
-def test_ctrl_c_ends_a_call_that_never_returns(stops, suffer):
-    for stop, folder, status, stderr in suffer([own for own in stops if own.changed], "stuck"):
-        assert (status, stderr) == (-signal.SIGINT, ""), str(stop)
-        assert_no_trace(stop, folder)
+def test_so_is_kill_even_if_its_signal_comes_twice(writers, suffer):
+    for step, folder, status, stderr in suffer(writers, "two signals"):
+        assert (status, stderr) == (-signal.SIGTERM, ""), str(step)
+        assert_no_trace(step, folder)
 
 
 def test_a_full_disk_is_reported_and_leaves_no_trace(writers, suffer):
-    need_room = [stop for stop in writers if any(stop.after[name] for name in stop.written)]
-    for stop, folder, status, stderr in suffer(need_room, "full disk"):
-        assert status == 2, f"{stop}: {stderr}"
-        assert "File too large" in stderr, str(stop)
-        assert ".part" not in stderr, str(stop)
-        assert_no_trace(stop, folder)
+    need_room = [step for step in writers if any(step.after[name] for name in step.written)]
+    for step, folder, status, stderr in suffer(need_room, "full disk"):
+        assert status == 2, f"{step}: {stderr}"
+        assert "File too large" in stderr, str(step)
+        assert ".part" not in stderr, str(step)
+        assert_no_trace(step, folder)
 
 
-def test_a_killed_command_leaves_at_most_a_draft_and_can_be_repeated(writers, suffer, run, monkeypatch):
-    for stop, folder, status, _ in suffer(writers, "SIGKILL"):
-        assert status == -signal.SIGKILL, str(stop)
-        assert_no_trace(stop, folder, drafts=True)
+def test_a_killed_command_leaves_at_most_a_temporary_folder_and_can_be_repeated(
+    writers, suffer, run, monkeypatch
+):
+    for step, folder, status, _ in suffer(writers, "SIGKILL"):
+        assert status == -signal.SIGKILL, str(step)
+        assert_no_trace(step, folder, leftovers=True)
         monkeypatch.chdir(folder)
-        run(*stop.line)
-        assert set(stop.written) <= set(contents(folder)), str(stop)
+        run(*step.line)
+        assert set(step.written) <= set(contents(folder)), str(step)
 
 
-def test_a_closed_pipe_is_quiet_in_every_format_and_loses_no_work(stops, suffer):
+def test_a_closed_pipe_is_quiet_in_every_format_and_loses_no_work(steps, suffer):
     formats = cycle(get_args(Format))
 
-    def in_some_format(stop):
-        return ["--format", next(formats)] if any(own.name == "format" for own in stop.command.params) else []
+    def in_some_format(step):
+        return (
+            ["--format", next(formats)]
+            if any(option.name == "format" for option in step.command.params)
+            else []
+        )
 
-    scoring = next(stop for stop in stops if stop.line[0] == "score")
-    ends = suffer([scoring] * len(get_args(Format)) + stops, "closed stdout", extra=in_some_format)
-    for stop, folder, status, stderr in ends:
-        assert status in (0, -signal.SIGPIPE), f"{stop}: {stderr}"  # Some print nothing.
-        assert not any(word in stderr for word in ("Traceback", "Broken", "Abort", "error:")), str(stop)
-        assert set(contents(folder)) == set(stop.after), str(stop)
+    scoring = next(step for step in steps if step.line[0] == "score")
+    ends = suffer([scoring] * len(get_args(Format)) + steps, "closed stdout", extra=in_some_format)
+    for step, folder, status, stderr in ends:
+        assert status in (0, -signal.SIGPIPE), f"{step}: {stderr}"  # Some print nothing.
+        assert not any(word in stderr for word in ("Traceback", "Broken", "Abort", "error:")), str(step)
+        assert set(contents(folder)) == set(step.after), str(step)
     assert [status for _, _, status, _ in ends[:5]] == [-signal.SIGPIPE] * 5
 
 
-def test_closed_standard_error_loses_no_work(stops, suffer):
-    for stop, folder, status, _ in suffer(stops, "closed stderr"):
-        assert status == 0, str(stop)
-        assert set(contents(folder)) == set(stop.after), str(stop)
+def test_closed_standard_error_loses_no_work(steps, suffer):
+    for step, folder, status, _ in suffer(steps, "closed stderr"):
+        assert status == 0, str(step)
+        assert set(contents(folder)) == set(step.after), str(step)

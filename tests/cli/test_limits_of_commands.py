@@ -7,7 +7,7 @@ import tour
 
 from textgauge.compat.sacrebleu import _resampling
 from textgauge.io import text
-from textgauge.markup import documents, own_metrics
+from textgauge.markup import score, testcases
 from textgauge.stats.ranking import comparisons
 from textgauge.wmt import rank
 
@@ -84,7 +84,7 @@ def test_a_sentence_of_conllu_has_half_a_million_words(run, results, write):
     assert "a, line 500001: the sentence has over 500,000 words. Split it" in message
 
 
-@pytest.mark.parametrize("limit", [(documents, "MAX_DOCUMENT_LENGTH"), (own_metrics, "MAX_SEGMENT_LENGTH")])
+@pytest.mark.parametrize("limit", [(testcases, "MAX_DOCUMENT_LENGTH"), (score, "MAX_SEGMENT_LENGTH")])
 def test_a_markup_document_that_is_too_long_is_named(run, write, monkeypatch, limit):
     monkeypatch.setattr(*limit, 10)
     fits, long = write("fits.xml", b"<a>bcd</a>"), write("long.xml", b"<a>bcde</a>")

@@ -77,16 +77,52 @@ def test_a_score_that_a_metric_made_of_ctrl_c_is_never_written():
     assert command(f"{SCORE} -m custom:file=mine.py").stdout == b""
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="children are found in /proc")
-def test_a_stop_ends_the_children_too():
-    """The child holds the pipes, so the run returns only when it is gone."""
+def test_kill_ends_the_workers_too_and_waits_for_no_thread():
+    """The worker holds the pipes, so the run returns only when it is gone."""
     Path("mine.py").write_text(
-        "import signal, subprocess\n"
+        "import multiprocessing, signal, threading, time\n"
         "def mine(output):\n"
-        "    subprocess.Popen(['sleep', '130'])\n"
+        "    multiprocessing.get_context('spawn').Process(target=time.sleep, args=[130]).start()\n"
+        "    threading.Thread(target=time.sleep, args=[130]).start()\n"
         "    signal.raise_signal(signal.SIGTERM)\n"
     )
-    assert command(f"{SCORE} -m custom:file=mine.py").returncode == -signal.SIGTERM
+    ended = command(f"{SCORE} -m custom:file=mine.py")
+    assert (ended.returncode, ended.stderr) == (-signal.SIGTERM, b"")
+
+
+def test_ctrl_c_ends_a_blocking_read_after_polars_is_loaded():
+    """Importing Polars makes a system call resume after SIGINT."""
+    Path("mine.py").write_text(
+        "import os, signal, threading, textgauge.core.table\n"
+        "def mine(output):\n"
+        "    threading.Timer(0.2, signal.pthread_kill, [threading.get_ident(), signal.SIGINT]).start()\n"
+        "    os.read(os.pipe()[0], 1)\n"
+    )
+    assert command(f"{SCORE} -m custom:file=mine.py").returncode == -signal.SIGINT
+
+
+def test_statistics_never_replace_a_file_that_a_metric_reads(run):
+    Path("mine.py").write_text(source := "def mine(output):\n    return 1\n")
+    refusal = run(*SCORE.split(), "-m", "custom:file=mine.py", "--statistics", "mine.py", status=2)
+    assert "is also an input" in refusal.stderr
+    assert Path("mine.py").read_text() == source
+
+
+def test_an_output_never_replaces_the_file_behind_standard_input():
+    before = Path("fluent.txt").read_bytes()
+    with open("fluent.txt", "rb") as outputs:
+        ended = command("score - -r reference.txt --statistics fluent.txt", stdin=outputs)
+    assert b"is also an input" in ended.stderr
+    assert Path("fluent.txt").read_bytes() == before
+
+
+@pytest.mark.parametrize("line", ["--help", SCORE])
+def test_a_plain_command_loads_no_heavy_library(line, monkeypatch):
+    monkeypatch.setenv("PYTHONPROFILEIMPORTTIME", "1")
+    ended = command(line)
+    loaded = {entry.rpartition("|")[2].strip() for entry in ended.stderr.decode().splitlines()}
+    assert (ended.returncode, "click" in loaded) == (0, True)
+    assert not loaded & {"polars", "scipy", "matplotlib", "fastapi", "torch"}
 
 
 @pytest.mark.filterwarnings("ignore::textgauge.InputWarning")

@@ -1,21 +1,20 @@
 """Outputs of every kind that users name: links, pipes, devices, protected files and other file systems."""
 
+import csv
 import errno
 import os
-import signal
+import sqlite3
 import stat
-import subprocess
 import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 
 import pytest
 
 from textgauge import InputError
-from textgauge.io.output import atomic_folder, atomic_write
-from textgauge.io.signals import defer_interrupts
+from textgauge.io.output import atomic_folder, atomic_write, check_not_input, csv_lines, unescape_formula
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs links, pipes and permissions")
 
@@ -62,9 +61,9 @@ def test_a_read_only_file_is_not_replaced(monkeypatch):
     monkeypatch.setattr(os, "access", lambda path, _: bool(os.stat(path).st_mode & 0o200))  # also for root
 
     def in_a_folder():
-        with atomic_folder("out") as draft:
-            put(draft / "first")
-            put(draft / "kept")
+        with atomic_folder("out") as temp:
+            put(temp / "first")
+            put(temp / "kept")
 
     for writing in (lambda: put("out/kept"), in_a_folder):
         with pytest.raises(InputError, match="kept: this file is read-only"):
@@ -105,9 +104,9 @@ def test_a_folder_is_filled_through_its_links_to_another_file_system(tmp_path):
         Path("out").mkdir()
         Path("out/file").symlink_to(far)
         Path("out/folder").symlink_to(name)
-        with atomic_folder("out") as draft:
-            put(draft / "file")
-            put(draft / "folder/inner/other")
+        with atomic_folder("out") as temp:
+            put(temp / "file")
+            put(temp / "folder/inner/other")
         assert Path("out/file").is_symlink()
         assert (far.read_bytes(), Path(name, "inner/other").read_bytes()) == (b"new", b"new")
         assert sorted(os.listdir(name)) == ["file", "inner"]
@@ -123,34 +122,48 @@ def test_a_file_that_is_a_mount_point_is_filled_in_place(monkeypatch):
     assert {name: Path(name).read_bytes() for name in os.listdir()} == {"mounted": b"new"}
 
 
-def test_ctrl_c_waits_for_steps_that_belong_together_but_a_programs_handler_is_left_alone():
-    steps = []
-
-    def own(*_):
-        steps.append("handled")
-
-    def two_steps():
-        with defer_interrupts():
-            signal.raise_signal(signal.SIGINT)
-            steps.append("second")
-
-    earlier = signal.signal(signal.SIGINT, signal.default_int_handler)
-    try:
-        with pytest.raises(KeyboardInterrupt):
-            two_steps()
-        signal.signal(signal.SIGINT, own)
-        two_steps()
-    finally:
-        signal.signal(signal.SIGINT, earlier)
-    assert steps == ["second", "handled", "second"]
+def test_a_new_file_or_folder_has_the_usual_permissions():
+    Path("usual").mkdir()
+    Path("usual/file").touch()
+    with atomic_folder("new") as temp:
+        put(temp / "file")
+    for name in ("", "file"):
+        assert Path("new", name).stat().st_mode == Path("usual", name).stat().st_mode
 
 
-def test_the_api_leaves_signals_as_it_found_them():
-    program = """
-import signal, textgauge
-before = [signal.getsignal(number) for number in signal.valid_signals()]
-textgauge.run_markup(engines="dummy", outdir="out")
-assert before == [signal.getsignal(number) for number in signal.valid_signals()]
-assert signal.set_wakeup_fd(-1) == -1 and not signal.pthread_sigmask(signal.SIG_BLOCK, [])
-"""
-    subprocess.run([sys.executable, "-W", "ignore", "-c", program], check=True)
+def test_a_folder_gets_no_file_if_one_would_replace_an_input():
+    put("out/data")
+    Path("link").symlink_to("out/data")
+
+    def write_both():
+        with atomic_folder("out", inputs=["link"]) as temp:
+            put(temp / "another")
+            put(temp / "data", b"newer")
+
+    with pytest.raises(InputError, match="data: this is also an input"):
+        write_both()
+    assert {path.name: path.read_bytes() for path in Path("out").iterdir()} == {"data": b"new"}
+
+
+@pytest.mark.parametrize("suffix", ["", "-wal", "-shm", "-journal"])
+def test_no_file_of_a_database_is_written(suffix):
+    with closing(sqlite3.connect("team #1?.db")) as database:
+        database.execute("CREATE TABLE notes (text)")
+    for write in (put, check_not_input):
+        with pytest.raises(InputError, match="a database's file"):
+            write(f"team #1?.db{suffix}")
+
+
+@pytest.mark.parametrize("delimiter", [",", "\t"])
+def test_every_text_survives_csv_and_none_is_a_formula(delimiter):
+    texts = ["=1+1", "'=1+1", "-", "@a", "\tb", "'tis", "a,b", 'a "b"', "a\rb", "a\nb", ""]
+    (cells,) = csv.reader(csv_lines([texts], delimiter=delimiter), delimiter=delimiter)
+    assert not any(cell.startswith(tuple("=+-@\t\r")) for cell in cells)
+    assert list(map(unescape_formula, cells)) == texts
+
+
+def test_csv_has_unrounded_numbers_and_for_excel_one_byte_order_mark():
+    rows = [["a", "b", "c"], [-1 / 3, None, float("nan")], [True, False, -2]]
+    lines = ["a,b,c", f"{-1 / 3!r},,", "true,false,-2", ""]
+    assert "".join(csv_lines(rows, delimiter=",")) == "\n".join(lines)
+    assert "".join(csv_lines(rows, delimiter=",", excel=True)) == "\ufeff" + "\r\n".join(lines)

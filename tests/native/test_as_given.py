@@ -24,8 +24,8 @@ def test_blank_references_count_like_any_other(texts, repeats):
     size, *sizes = (len(text.split()) for text in texts)
     pooled = [(ngrams(output, n) & reduce(or_, (ngrams(r, n) for r in references))).total() for n in (1, 2)]
     row = [size, min(sizes, key=lambda other: (abs(other - size), other)), *pooled]
-    counts, doubts = count_segment(AT_SPACES, Kernel.POOLED_NGRAMS, 2, texts)
-    assert (counts, doubts) == ([*row, size, max(size - 1, 0)], int(0 in sizes))
+    counts, flags = count_segment(AT_SPACES, Kernel.POOLED_NGRAMS, 2, texts)
+    assert (counts, flags) == ([*row, size, max(size - 1, 0)], int(0 in sizes))
     corpus = Texts([output]), Texts(references), [0, len(references)]
     assert count_corpus(AT_SPACES, Kernel.POOLED_NGRAMS, 2, *corpus, 2).tolist() == [row]
 

@@ -4,7 +4,7 @@ from hypothesis import given
 from oracles import close
 from strategies import corpora, token_pair
 
-from textgauge._native import Rarity, Split, Texts, Tokenizer, sari, variety
+from textgauge._native import IdfWeights, Split, Texts, Tokenizer, sari, variety
 
 WORDS = Tokenizer(Split.WHITESPACE)
 SIZES = pytest.mark.parametrize(("number", "longest"), [(150, 6), (60, 40), (6, 700)])
@@ -41,7 +41,7 @@ def test_sari_equals_the_twin(number, longest):
 @SIZES
 def test_cider_equals_the_twin(number, longest):
     outputs, _, groups = examples(number, longest)
-    scores = Rarity(grouped(groups), WORDS).cider(texts(outputs), grouped(groups))[:, 0]
+    scores = IdfWeights(grouped(groups), WORDS).cider(texts(outputs), grouped(groups))[:, 0]
     assert scores.tolist() == close(twins.cider(outputs, groups))
 
 
@@ -65,7 +65,7 @@ def test_kernels_read_any_text_as_its_tokens(corpus):
     assert sari(made, sources, references, tokenizer).tolist() == [
         close(twins.sari(w, g[-1], g)) for w, g in pairs
     ]
-    scores = Rarity(references, tokenizer).cider(made, references)[:, 0]
+    scores = IdfWeights(references, tokenizer).cider(made, references)[:, 0]
     assert scores.tolist() == close(twins.cider(words, cut))
 
 
@@ -75,7 +75,7 @@ def test_columns_of_different_lengths_are_refused():
         lambda: sari(two, one, two, WORDS),
         lambda: sari(two, two, one, WORDS),
         lambda: variety(two, one, WORDS, 1),
-        lambda: Rarity(two, WORDS).cider(two, one),
+        lambda: IdfWeights(two, WORDS).cider(two, one),
     ):
         with pytest.raises(ValueError, match="one entry per output"):
             call()

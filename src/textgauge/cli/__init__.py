@@ -1,6 +1,7 @@
-"""The command line. Commands parse, call and print.
+"""The command line. A command parses its arguments, calls a public function, and prints a report.
 
-Nothing is imported up here, so that Ctrl-C is taken care of from the start.
+There is a module for each command or group. `textgauge --help` loads them all, so each imports its workflow
+only inside the command. Nothing is imported up here, so that Ctrl-C is quiet from the start.
 """
 
 from typing import TYPE_CHECKING
@@ -12,10 +13,11 @@ __all__ = ["cli", "main"]
 
 
 def main() -> None:
+    """Run the `textgauge` program."""
     import signal
 
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
-        signal.signal(signal.SIGINT, signal.SIG_DFL)  # So far there is nothing to tidy up.
+        signal.signal(signal.SIGINT, signal.SIG_DFL)  # So far there is nothing to clean up.
     from textgauge.cli.process import run
 
     run()

@@ -1,21 +1,20 @@
+"""`textgauge compare`: significance tests between systems, from their outputs or from files of scores."""
+
 from typing import Any, get_args
 
 import click
 
+from textgauge.cli import options as shared
 from textgauge.cli.destinations import Writes
-from textgauge.cli.inputs import ScoringCommand, input_options
-from textgauge.cli.options import refuse_idle
-from textgauge.cli.output import decimals_option, format_option, print_report, progress
-from textgauge.cli.resampling import RESAMPLING, resampling_options
-from textgauge.compare.api import compare_systems
-from textgauge.compare.report import comparison_report
+from textgauge.cli.options import refuse_unused
+from textgauge.cli.score import RESAMPLING_OPTIONS, ScoringCommand, input_options, resampling_options
+from textgauge.cli.terminal import prints_report, progress
 from textgauge.compare.settings import Correction, Test, check_settings
 from textgauge.core.errors import InputError
-from textgauge.report.report import Format, Report
-from textgauge.scoring.api import score_files
+from textgauge.report.report import Report
 
-_OF_THE_TEST = (*RESAMPLING, "test", "baseline", "all_pairs", "correction", "alpha")
-_OF_FILES_ONLY = (
+_TEST_OPTIONS = ("test", "baseline", "all_pairs", "correction", "alpha")
+_SCORE_FILE_OPTIONS = (
     "test_set",
     "reference_set",
     "dimensions",
@@ -25,7 +24,7 @@ _OF_FILES_ONLY = (
     "mqm_weights",
     "exclude",
 )
-_OF_BOTH = ("language", "documents_file", "encoding")
+_OPTIONS_OF_ANY_INPUT = ("language", "documents_file", "encoding")
 
 
 @click.command(cls=ScoringCommand)
@@ -47,49 +46,33 @@ _OF_BOTH = ("language", "documents_file", "encoding")
     show_default=True,
     help="For the number of pairs.",
 )
-@click.option("--alpha", type=float, default=0.05, show_default=True, help="Significance level.")
+@shared.alpha_option()
 @resampling_options
-@click.option("--html", metavar="FILE", help="Also write a page that shows why the systems differ.")
+@shared.html_option(help="Also write a page that shows why the systems differ.")
 @click.option(
     "--scores",
     metavar="FILE",
     multiple=True,
     help="Segment scores or judgments, in place of outputs. Repeat for more.",
 )
-@click.option("--test-set", metavar="NAME", help="For --scores: only this test set.")
-@click.option("--reference-set", metavar="NAME", help="For --scores: only scores against these references.")
-@click.option(
-    "--dimension",
-    "dimensions",
-    metavar="NAME",
-    multiple=True,
-    help="For --scores: of the judgments, such as raw or z.",
-)
-@click.option(
-    "--lower-is-better",
-    metavar="METRIC",
-    multiple=True,
-    help="For --scores: a metric or dimension whose file does not say.",
-)
+@shared.test_set_option(help="For --scores: only this test set.")
+@shared.reference_set_option(help="For --scores: only scores against these references.")
+@shared.dimensions_option(help="For --scores: of the judgments, such as raw or z.")
+@shared.lower_is_better_option(help="For --scores: a metric or dimension whose file does not say.")
 @click.option("--higher-is-better", metavar="METRIC", multiple=True, help="For --scores: likewise.")
 @click.option(
     "--own-segments",
     is_flag=True,
     help="For --scores: take each mean over the system's own segments, if they were drawn at random.",
 )
-@click.option("--mqm-weights", metavar="TEXT", help="For --scores: the weights of MQM errors, as for meta.")
-@click.option("--exclude", metavar="PATTERN", multiple=True, help="For --scores: leave out these systems.")
-@format_option
-@decimals_option(None)
+@shared.mqm_weights_option(help="For --scores: the weights of MQM errors, as for meta.")
+@shared.exclude_option(help="For --scores: leave out these systems.")
+@shared.decimals_option()
 @Writes(files=["html"])
+@prints_report
 def compare(
-    outputs: tuple[str, ...],
-    scores: tuple[str, ...],
-    html: str | None,
-    format: Format,
-    decimals: int | None,
-    **options: Any,
-) -> None:
+    outputs: tuple[str, ...], scores: tuple[str, ...], html: str | None, decimals: int | None, **options: Any
+) -> Report:
     """Test whether systems differ, and see why.
 
     The inputs are those of `score`, or else --scores.
@@ -100,37 +83,35 @@ def compare(
       textgauge compare *.hyp -r reference.txt --all-pairs --documents documents.tsv --by domain
       textgauge compare --scores judgments.csv --test randomization
     """
+    from textgauge.compare.api import compare_systems
+    from textgauge.compare.report import comparison_report
+    from textgauge.scoring.api import score_files
+
     if bool(outputs) == bool(scores):
         raise InputError("give either the systems' outputs or --scores FILE. See textgauge compare --help.")
-    settings = {name: options.pop(name) for name in _OF_THE_TEST}
+    settings = {name: options.pop(name) for name in (*RESAMPLING_OPTIONS, *_TEST_OPTIONS)}
     check_settings(**settings)
     if scores:
-        refuse_idle(set(options) - {*_OF_FILES_ONLY, *_OF_BOTH}, "with --scores")
+        reading = {name: options.pop(name) for name in (*_SCORE_FILE_OPTIONS, *_OPTIONS_OF_ANY_INPUT)}
+        refuse_unused(options, "with --scores")
+        with progress("resamples") as update:
+            comparison = compare_systems(scores, progress=update, **settings, **reading)
     else:
-        refuse_idle(_OF_FILES_ONLY, "without --scores")
-    of_files = {name: options.pop(name) for name in _OF_FILES_ONLY}
+        refuse_unused(_SCORE_FILE_OPTIONS, "without --scores")
+        scoring = {name: value for name, value in options.items() if name not in _SCORE_FILE_OPTIONS}
+        scoring["metrics"] = scoring["metrics"] or None
+        with progress("segments") as update:
+            results = score_files(
+                outputs, segments=True, keep_texts=html is not None, progress=update, **scoring
+            )
+        if html is not None and len(results) == 1:
+            refuse_unused(_TEST_OPTIONS, "with one system")
+            settings["test"] = None
+        with progress("resamples") as update:
+            comparison = compare_systems(results, progress=update, **settings)
+    if html is not None:
+        from textgauge.compare.page import write_compare_page
 
-    def run() -> Report:
-        if scores:
-            with progress("resamples") as update:
-                shared = {name: options[name] for name in _OF_BOTH}
-                comparison = compare_systems(scores, progress=update, **settings, **of_files, **shared)
-        else:
-            with progress("segments") as update:
-                options["metrics"] = options["metrics"] or None
-                results = score_files(
-                    outputs, segments=True, keep_texts=html is not None, progress=update, **options
-                )
-            if html is not None and len(results) == 1:
-                refuse_idle(set(_OF_THE_TEST) - set(RESAMPLING), "with one system")
-                settings["test"] = None
-            with progress("resamples") as update:
-                comparison = compare_systems(results, progress=update, **settings)
-        if html is not None:
-            from textgauge.compare.page import write_compare_page
-
-            with progress("steps of the page") as update:
-                write_compare_page(comparison, file=html, progress=update)
-        return comparison_report(comparison, decimals=decimals)
-
-    print_report(run, format)
+        with progress("steps of the page") as update:
+            write_compare_page(comparison, file=html, progress=update)
+    return comparison_report(comparison, decimals=decimals)

@@ -1,91 +1,83 @@
-"""A command says where it writes, and is then kept from overwriting its inputs."""
+"""The check, before a command starts its work, that it can write its outputs without losing a file."""
 
 import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import redirect_stdout
+from dataclasses import dataclass
 from functools import wraps
 from itertools import combinations
+from pathlib import Path
 from typing import Any
 
 import click
 
 from textgauge.core.errors import InputError
 
-_STANDARD_INPUT, _STANDARD_OUTPUT = 0, 1
+_STDIN, _STDOUT = 0, 1
 
 
+@dataclass(frozen=True, kw_only=True)
 class Writes:
-    """A decorator, with the names of the parameters that hold outputs.
+    """A decorator that names the parameters which hold a command's outputs.
 
-    Inputs need no list. Those that the command line names are checked at once, and any other, such as a
-    metric's file or one in a folder, when it is opened.
+    Every other argument, and every option that takes a FILE, counts as an input. Inputs that the command
+    line does not name, such as the files in a folder, are checked by the function that reads them.
     """
 
-    def __init__(
-        self, *, files: Sequence[str] = (), folders: Sequence[str] = (), takes_dash: bool = False
-    ) -> None:
-        self.files, self.folders = files, folders
-        self.takes_dash = takes_dash  # for standard output
+    files: Sequence[str] = ()
+    folders: Sequence[str] = ()
 
     def __call__(self, command: Callable[..., None]) -> Callable[..., None]:
         @wraps(command)
-        def guarded(**values: Any) -> None:
-            unnamed = (None, "", "-") if self.takes_dash else (None, "")
-            files = [values[name] for name in self.files if values[name] not in unnamed]
+        def checked(**values: Any) -> None:
+            files = [values[name] for name in self.files if values[name]]
             folders = [values[name] for name in self.folders if values[name]]
             if not (files or folders):
                 return command(**values)
             from textgauge.io.output import descriptor_of
 
-            _check(files, folders, list(self._named_inputs()))
+            _check_outputs(files, folders, list(self._named_inputs()))
             # What the command prints would spoil a file that goes to standard output.
-            printed = sys.stderr if _STANDARD_OUTPUT in map(descriptor_of, files) else sys.stdout
-            with redirect_stdout(printed):
+            with redirect_stdout(sys.stderr if _STDOUT in map(descriptor_of, files) else sys.stdout):
                 return command(**values)
 
-        vars(guarded)["writes"] = self
-        return guarded
+        vars(checked)["writes"] = self
+        return checked
 
-    def _named_inputs(self) -> Iterator[str]:
+    def _named_inputs(self) -> Iterator[str | int]:
         context = click.get_current_context()
-        for option in context.command.params:
-            names_files = isinstance(option, click.Argument) or "FILE" in (option.metavar or "")
-            if names_files and option.name and option.name not in (*self.files, *self.folders):
-                given = context.params.get(option.name)
-                for value in given if isinstance(given, tuple) else [given]:
-                    if isinstance(value, str | os.PathLike):
-                        name = os.fspath(value)
-                        yield from filter(None, (name, name.partition("=")[2]))  # NAME=FILE
+        for parameter in context.command.params:
+            takes_files = isinstance(parameter, click.Argument) or "FILE" in (parameter.metavar or "")
+            if not takes_files or not parameter.name or parameter.name in (*self.files, *self.folders):
+                continue
+            given = context.params.get(parameter.name)
+            for value in given if isinstance(given, tuple) else [given]:
+                if value == "-":
+                    yield _STDIN
+                elif isinstance(value, str | os.PathLike):
+                    yield os.fspath(value)
+                    yield os.fspath(value).partition("=")[2]  # NAME=FILE
 
 
-def _check(files: Sequence[str], folders: Sequence[str], inputs: Sequence[str]) -> None:
-    from pathlib import Path
-
-    from textgauge.io.output import (
-        check_not_input,
-        check_writable,
-        check_writable_folder,
-        descriptor_of,
-        is_stream,
-        same_file,
-    )
-    from textgauge.io.overwriting import also_an_input
+def _check_outputs(files: Sequence[str], folders: Sequence[str], inputs: Sequence[str | int]) -> None:
+    from textgauge.io import output
 
     for folder in folders:
-        check_writable_folder(folder)
+        output.check_writable_folder(folder)
     for file in files:
         if os.fspath(file) == "-":
             raise InputError("'-' is not a file's name. For standard output, name /dev/stdout.")
-        check_not_input(file, *inputs)
-        check_writable(file)
-        if "-" in inputs and same_file(_STANDARD_INPUT, file):
-            raise also_an_input(file)
-        if not is_stream(file):
-            home = Path(os.path.realpath(file) if os.path.islink(file) else file).parent
-            check_writable_folder(home, kind="file")
-    outputs: list[str | int] = [_STANDARD_OUTPUT, *folders, *files]
-    for first, second in combinations(outputs, 2):
-        are_open = all(isinstance(own, int) or descriptor_of(own) is not None for own in (first, second))
-        if same_file(first, second) and not are_open:
+        output.check_not_input(file, *inputs)
+        output.check_writable(file)
+        if not output.is_stream(file):
+            target = os.path.realpath(file) if os.path.islink(file) else file
+            output.check_writable_folder(Path(target).parent, kind="file")
+
+    def is_open(destination: str | int) -> bool:
+        return isinstance(destination, int) or output.descriptor_of(destination) is not None
+
+    destinations: list[str | int] = [_STDOUT, *folders, *files]
+    for first, second in combinations(destinations, 2):
+        if output.same_file(first, second) and not (is_open(first) and is_open(second)):
             raise InputError("two outputs would go here, and one be lost. Name two files.", file=str(second))

@@ -1,12 +1,14 @@
+"""`textgauge f1`: token F1 between CoNLL-U files."""
+
 import io
 from contextlib import redirect_stdout
 from typing import Any, get_args
 
 import click
 
+from textgauge.cli import options as shared
 from textgauge.cli.destinations import Writes
-from textgauge.cli.output import format_option, print_report, progress
-from textgauge.core.normalization import Normalization
+from textgauge.cli.terminal import format_option, print_report, progress
 from textgauge.report.report import Format, Report
 from textgauge.treebank.api import IfEmptyTree, score_treebank
 from textgauge.treebank.result import f1_report
@@ -34,19 +36,21 @@ from textgauge.treebank.result import f1_report
     default="process",
     help="What to do with a predicted sentence that has no words. Default: score it.",
 )
-@click.option(
-    "--normalize",
-    type=click.Choice(get_args(Normalization), case_sensitive=False),
+@shared.normalize_option(
     default="clean",
     help="The form in which tokens are compared. Default: NFC without invisible characters; none is Udapi's.",
 )
+@shared.force_option(help="Pair two files by position, even if their orders seem to differ.")
+@shared.encoding_option()
 @click.option(
-    "--force", is_flag=True, help="Pair two files by position, even if their orders seem to differ."
+    "-o",
+    "--output",
+    metavar="FILE",
+    callback=lambda _context, _option, file: None if file == "-" else file,
+    help="Write the report to this file.",
 )
-@click.option("--encoding", metavar="NAME", help="Encoding of the files that are not UTF-8, such as latin-1.")
-@click.option("-o", "--output", metavar="FILE", help="Write the report to this file.")
 @format_option
-@Writes(files=["output"], takes_dash=True)
+@Writes(files=["output"])
 def f1(predicted: str, output: str | None, format: Format, **options: Any) -> None:
     """Precision, recall and F1 of the words in CoNLL-U, however they are tokenized.
 
@@ -56,17 +60,16 @@ def f1(predicted: str, output: str | None, format: Format, **options: Any) -> No
       textgauge f1 both.conllu --gold-zone en_gold --focus '(?i)an?|the' --details 10
     """
 
-    def report() -> Report:
+    def work() -> Report:
         with progress("sentences") as update:
             return f1_report(score_treebank(predicted, progress=update, **options))
 
-    if output in (None, "-"):
-        print_report(report, format)
+    if output is None:
+        print_report(work, format)
         return
     from textgauge.io.output import atomic_write
 
-    assert output is not None
     with redirect_stdout(io.StringIO()) as text:
-        print_report(report, format)
+        print_report(work, format)
     with atomic_write(output) as file:
         file.write(text.getvalue().encode())

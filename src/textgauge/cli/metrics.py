@@ -1,15 +1,15 @@
+"""`textgauge metrics`: the list of metrics and their options."""
+
 import click
 
-from textgauge.cli.output import format_option, print_report
-from textgauge.report.metrics import metrics_report
-from textgauge.report.report import Format
-from textgauge.scoring.listing import list_metrics
+from textgauge.cli.terminal import prints_report
+from textgauge.report.report import Report
 
 
 @click.command()
 @click.argument("names", metavar="[METRIC]...", nargs=-1)
-@format_option
-def metrics(names: tuple[str, ...], format: Format) -> None:
+@prints_report
+def metrics(names: tuple[str, ...]) -> Report:
     """List the metrics, or the options of some.
 
     \b
@@ -17,4 +17,7 @@ def metrics(names: tuple[str, ...], format: Format) -> None:
       textgauge metrics
       textgauge metrics bleu custom:file=mine.py
     """
-    print_report(lambda: metrics_report(list_metrics(names or None), with_options=bool(names)), format)
+    from textgauge.report.scores import metrics_report
+    from textgauge.scoring.listing import list_metrics
+
+    return metrics_report(list_metrics(names or None), with_options=bool(names))

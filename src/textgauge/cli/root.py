@@ -1,30 +1,69 @@
-"""The group of all commands, which reports bad input."""
+"""The `textgauge` group, which loads a command when it is run, and turns its errors into exit statuses."""
+
+import builtins
+import signal
+from collections.abc import Mapping
+from importlib import import_module
+from keyword import iskeyword
+from typing import Any
 
 import click
 
-from textgauge.cli.group import LazyGroup
 from textgauge.core.errors import InputError
 from textgauge.core.version import __version__
-from textgauge.io.signals import SIGPIPE
+from textgauge.io.signals import raise_if_interrupted
+
+SIGPIPE = 13  # Windows lacks the name.
+_COMMANDS = "score compare mbr meta tune wmt bench db campaign serve f1 markup sacrebleu metrics demo".split()
 
 
-class _Root(LazyGroup):
+class OrderedGroup(click.Group):
+    """A group whose help lists the commands in the order of their definition."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+
+class LazyGroup(click.Group):
+    """A group that imports a command only when it is needed. `modules` has each command's module."""
+
+    def __init__(self, *arguments: Any, modules: Mapping[str, str], **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self._modules = modules
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self._modules)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self._modules:
+            return None
+        is_reserved = iskeyword(cmd_name) or hasattr(builtins, cmd_name)
+        function = f"{cmd_name}_" if is_reserved else cmd_name
+        command: click.Command = getattr(import_module(self._modules[cmd_name]), function)
+        return command
+
+
+class _RootGroup(LazyGroup):
     def invoke(self, ctx: click.Context) -> object:
         try:
-            return super().invoke(ctx)
-        except InputError as error:
-            from textgauge.report.table import printable
+            try:
+                return super().invoke(ctx)
+            except InputError as error:
+                from textgauge.report.table import printable
 
-            click.echo("error: " + "\n".join(map(printable, str(error).split("\n"))), err=True)
-            ctx.exit(2)
-        except BrokenPipeError:  # behind a named output
+                raise_if_interrupted()  # An interruption may have caused the error.
+                click.echo("error: " + "\n".join(map(printable, str(error).split("\n"))), err=True)
+                ctx.exit(2)
+        # Click would give status 1 for both, and print "Aborted!" for the first.
+        except KeyboardInterrupt:
+            ctx.exit(128 + signal.SIGINT)
+        except BrokenPipeError:
             ctx.exit(128 + SIGPIPE)
 
 
 @click.group(
-    cls=_Root,
-    package="textgauge.cli",
-    names="score compare mbr meta tune wmt bench db campaign serve f1 markup sacrebleu metrics demo".split(),
+    cls=_RootGroup,
+    modules={name: f"textgauge.cli.{name}" for name in _COMMANDS},
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 @click.version_option(__version__, "-V", "--version", prog_name="textgauge")

@@ -1,7 +1,9 @@
+"""`textgauge sacrebleu`: the drop-in's command, which has a parser of its own."""
+
 import click
 
 
-class _Verbatim(click.Command):
+class _UnparsedCommand(click.Command):
     """Leaves all its arguments, --help included, to another parser."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
@@ -9,7 +11,7 @@ class _Verbatim(click.Command):
         return []
 
 
-@click.command(cls=_Verbatim)
+@click.command(cls=_UnparsedCommand)
 def sacrebleu(arguments: list[str]) -> None:
     """Score with sacreBLEU's flags, output and numbers.
 

@@ -1,39 +1,117 @@
-from collections.abc import Mapping
-from typing import Any
+"""`textgauge score`, and the options that `compare` shares with it."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import islice
+from typing import Any, get_args
 
 import click
 
+from textgauge.cli import options as shared
 from textgauge.cli.destinations import Writes
-from textgauge.cli.inputs import ScoringCommand, input_options, joined_reports
-from textgauge.cli.options import refuse_idle
-from textgauge.cli.output import decimals_option, format_option, print_report, progress
-from textgauge.cli.resampling import RESAMPLING, resampling_options
-from textgauge.compare.settings import check_settings
-from textgauge.core.results import Results
-from textgauge.report.report import Format, Report
-from textgauge.report.scores import score_report
-from textgauge.scoring.api import by_pair, score_files
+from textgauge.cli.options import option_group, refuse_unused
+from textgauge.cli.terminal import prints_report, progress
+from textgauge.compare.settings import Label, check_settings
+from textgauge.core.errors import InputError
+from textgauge.core.results import Results, by_pair
+from textgauge.report.report import Report
+from textgauge.report.table import Cell, Table
+
+RESAMPLING_OPTIONS = ("by", "resample", "resamples", "seed")
+
+input_options = option_group(
+    shared.reference_option(),
+    shared.source_option(help="Source texts, for the metrics that need them."),
+    shared.language_option(
+        help="Language pair, or target language. Picks the tokenizer, and a table's rows."
+    ),
+    shared.metric_options,
+    shared.documents_option(help="On each line a document and, after a tab, optionally a domain."),
+    shared.encoding_option(),
+    shared.input_format_option(),
+    click.option(
+        "--output-field",
+        "output_fields",
+        metavar="NAME",
+        multiple=True,
+        help="Field that holds a system's outputs.",
+    ),
+    click.option(
+        "--reference-field",
+        "reference_fields",
+        metavar="NAME",
+        multiple=True,
+        help="Field that holds references.",
+    ),
+    shared.source_field_option(),
+    click.option("--id-field", metavar="NAME", help="Field that holds the segment ids."),
+    click.option(
+        "--ignore-ids", is_flag=True, help="Pair segments by their position, even if they have ids."
+    ),
+    shared.force_option(),
+    shared.threads_option(),
+    shared.cluster_option(),
+)
+resampling_options = option_group(
+    click.option(
+        "--by",
+        type=click.Choice(get_args(Label)),
+        help="Also give results for each of these, and their mean.",
+    ),
+    shared.resample_option(),
+    shared.resamples_option(help="Default: 1,000, or what the test needs."),
+    shared.seed_option(),
+)
+
+
+class ScoringCommand(click.Command):
+    """Refuses sacreBLEU's lists after one flag, whose later items would be read as outputs here."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        typed = list(args)
+        rest = super().parse_args(ctx, args)
+        outputs: tuple[str, ...] = ctx.params.get("outputs") or ()
+        for flag, value, following in zip(typed, typed[1:], typed[2:], strict=False):
+            if following not in outputs:
+                continue
+            if flag in ("-r", "--reference") and following not in (*outputs[:1], "-"):
+                raise InputError(
+                    f"'{following}' follows '{flag} {value}', and could be a reference or an output. Repeat "
+                    f"{flag} for each reference, and put all outputs first."
+                )
+            if flag in ("-m", "--metric") and _is_metric_name(following):
+                raise InputError(
+                    f"'{following}' is read as a file. List metrics with commas: {flag} {value},{following}"
+                )
+        return rest
+
+
+def _is_metric_name(argument: str) -> bool:
+    from textgauge.metrics.catalogue import BUILT_IN
+
+    return argument.lower() in BUILT_IN and not os.path.exists(argument)
 
 
 @click.command(cls=ScoringCommand)
 @click.argument("outputs", metavar="OUTPUT...", nargs=-1, required=True)
 @input_options
 @click.option("--segments", is_flag=True, help="Also give a score for each segment.")
-@click.option("--ci", is_flag=True, help="Add 95% bootstrap intervals.")
+@shared.ci_option()
 @resampling_options
 @click.option("--statistics", metavar="FILE", help="Also save the segment statistics, for `meta --hybrids`.")
-@format_option
-@decimals_option(None)
+@shared.decimals_option()
 @Writes(files=["statistics"])
+@prints_report
 def score(
     outputs: tuple[str, ...],
     metrics: tuple[str, ...],
-    format: Format,
-    decimals: int | None,
+    segments: bool,
     ci: bool,
     statistics: str | None,
+    decimals: int | None,
     **options: Any,
-) -> None:
+) -> Report:
     """Score system outputs against references.
 
     An OUTPUT is FILE, NAME=FILE, or - for standard input. Files are plain text with a segment on each
@@ -45,31 +123,72 @@ def score(
       textgauge score system.txt -r reference.txt --ci --documents documents.tsv --by domain
       textgauge score outputs.jsonl -m rouge1,rougel:stem=true --segments --format json
     """
-    settings = {name: options.pop(name) for name in RESAMPLING}
-    check_settings(**settings)
+    from textgauge.report.scores import score_report
+    from textgauge.scoring.api import score_files, write_statistics
+
+    resampling = {name: options.pop(name) for name in RESAMPLING_OPTIONS}
+    check_settings(**resampling)
     if not ci:
-        refuse_idle({"resample", "resamples", "seed"}, "without --ci")
-    estimates = ci or settings["by"] is not None
-    shows_segments = options["segments"]
-    options["segments"] |= estimates or statistics is not None
+        refuse_unused({"resample", "resamples", "seed"}, "without --ci")
+    if statistics is not None and metrics:
+        _check_not_metric_file(statistics, metrics)
+    needs_comparison = ci or resampling["by"] is not None
 
-    def run() -> Report:
-        with progress("segments") as update:
-            results = score_files(outputs, metrics=metrics or None, progress=update, **options)
-        if statistics is not None:
-            from textgauge.scoring.saving import write_statistics
+    with progress("segments") as update:
+        results = score_files(
+            outputs,
+            metrics=metrics or None,
+            segments=segments or needs_comparison or statistics is not None,
+            annotations=segments,
+            progress=update,
+            **options,
+        )
+    if statistics is not None:
+        write_statistics(results, file=statistics)
+    reports = {
+        pair: _comparison_report(systems, ci=ci, segments=segments, decimals=decimals, **resampling)
+        if needs_comparison
+        else score_report(systems, segments=segments, decimals=decimals)
+        for pair, systems in by_pair(results).items()
+    }
+    return _join_reports(reports)
 
-            write_statistics(results, file=statistics)
-        return joined_reports({pair: report_of(scored) for pair, scored in by_pair(results).items()})
 
-    def report_of(results: Mapping[str, Results]) -> Report:
-        if not estimates:
-            return score_report(results, segments=shows_segments, decimals=decimals)
-        from textgauge.compare.api import compare_systems
-        from textgauge.compare.report import comparison_report
+def _check_not_metric_file(output: str, metrics: Sequence[str]) -> None:
+    from textgauge.io.output import check_not_input
+    from textgauge.scoring.spec import metric_files
 
-        with progress("resamples") as update:
-            found = compare_systems(results, test=None, ci=ci, progress=update, **settings)
-        return comparison_report(found, ci=ci, segments=shows_segments, decimals=decimals)
+    check_not_input(output, *metric_files(metrics))
 
-    print_report(run, format)
+
+def _comparison_report(
+    results: Mapping[str, Results], *, ci: bool, segments: bool, decimals: int | None, **resampling: Any
+) -> Report:
+    """Return the scores with their intervals and breakdowns, which are a comparison without a test."""
+    from textgauge.compare.api import compare_systems
+    from textgauge.compare.report import comparison_report
+
+    with progress("resamples") as update:
+        comparison = compare_systems(results, test=None, ci=ci, progress=update, **resampling)
+    return comparison_report(comparison, ci=ci, segments=segments, decimals=decimals)
+
+
+def _join_reports(reports: Mapping[str | None, Report]) -> Report:
+    """Return one report for those of several language pairs, with the pair in each table's title."""
+    if len(reports) == 1:
+        return next(iter(reports.values()))
+
+    def tables() -> Iterator[Table]:
+        for pair, report in reports.items():
+            yield from (replace(table, title=f"{pair} {table.title}".strip()) for table in report.tables())
+
+    def flat_rows() -> Iterator[Sequence[Cell]]:
+        for position, report in enumerate(reports.values()):
+            assert report.flat_rows is not None
+            yield from islice(report.flat_rows(), min(position, 1), None)  # One header serves all.
+
+    return Report(
+        records=lambda: (record for report in reports.values() for record in report.records()),
+        tables=tables,
+        flat_rows=flat_rows,
+    )

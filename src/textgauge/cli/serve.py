@@ -1,9 +1,12 @@
+"""`textgauge serve`: the web pages of a database."""
+
 import warnings
 from pathlib import Path
+from typing import Any
 
 import click
 
-from textgauge.report.table import printable
+from textgauge.cli.terminal import print_warning
 from textgauge.web import server
 
 port_option = click.option(
@@ -14,15 +17,6 @@ port_option = click.option(
     metavar="N",
     help="0 takes a free one.",
 )
-
-
-def announce(link: str) -> None:
-    click.echo(f"The owner's secret link: {link}")
-    click.echo("Open it in a browser. Ctrl-C stops the server.", err=True)
-
-
-def _print_warning(message: Warning | str, *_: object) -> None:
-    click.echo(f"warning: {printable(str(message))}", err=True)
 
 
 @click.command()
@@ -42,7 +36,7 @@ def _print_warning(message: Warning | str, *_: object) -> None:
     metavar="MB",
     help="The most that one upload may hold.",
 )
-def serve(database: Path, port: int, host: str, public_url: str | None, upload_limit: int) -> None:
+def serve(database: Path, **options: Any) -> None:
     """Judge translations in the browser. DB is created if absent.
 
     \b
@@ -50,12 +44,10 @@ def serve(database: Path, port: int, host: str, public_url: str | None, upload_l
       textgauge serve team.db --port 8000
     """
     with warnings.catch_warnings():
-        warnings.showwarning = _print_warning  # type: ignore[assignment]
-        server.serve(
-            database,
-            host=host,
-            port=port,
-            public_url=public_url,
-            upload_limit=upload_limit,
-            on_start=announce,
-        )
+        warnings.showwarning = lambda message, *_, **__: print_warning(str(message))
+        server.serve(database, on_start=print_owner_link, **options)
+
+
+def print_owner_link(link: str) -> None:
+    click.echo(f"The owner's secret link: {link}")
+    click.echo("Open it in a browser. Ctrl-C stops the server.", err=True)

@@ -1,46 +1,39 @@
+"""`textgauge tune`: a combination of metrics, fitted to human judgments."""
+
 from typing import Any
 
 import click
 
+from textgauge.cli import options as shared
 from textgauge.cli.destinations import Writes
-from textgauge.cli.inputs import force_option
-from textgauge.cli.options import alias_option, encoding_option, metric_options, seed_option, threads_option
-from textgauge.cli.output import decimals_option, format_option, print_report, progress
-from textgauge.report.report import Format, Report
-from textgauge.tuning import fit as tuning
-from textgauge.tuning.report import tuning_report
+from textgauge.cli.terminal import prints_report, progress
+from textgauge.report.report import Report
 
 
 @click.command()
 @click.argument("outputs", metavar="[FILE]...", nargs=-1)
-@click.option("--human", metavar="FILE", multiple=True, help="Judgments, or a database. Repeat for more.")
-@click.option(
-    "-r", "--reference", "reference_files", metavar="FILE", multiple=True, help="References. Repeat for more."
+@shared.human_option(help="Judgments, or a database. Repeat for more.")
+@shared.reference_option()
+@shared.source_option()
+@shared.language_option(
+    multiple=True, help="Language pair, or target language. In a path, {pair} stands for each of several."
 )
-@click.option("-s", "--source", "source_file", metavar="FILE", help="Source texts.")
-@click.option(
-    "-l",
-    "--language",
-    metavar="PAIR",
-    multiple=True,
-    help="Language pair, or target language. In a path, {pair} stands for each of several.",
-)
-@metric_options
+@shared.metric_options
 @click.option("-o", "--output", "file", metavar="FILE", help="Write the metric here, as JSON.")
-@click.option("--dimension", metavar="NAME", help="Of the judgments, if they have several.")
+@shared.dimension_option()
 @click.option("--lower-is-better", is_flag=True, help="The judgments are penalties, and do not say so.")
-@alias_option
+@shared.alias_option()
 @click.option("--folds", type=int, default=5, show_default=True, metavar="N", help="For cross-validation.")
-@seed_option
-@force_option
-@encoding_option
-@threads_option
-@format_option
-@decimals_option(3)
+@shared.seed_option()
+@shared.force_option()
+@shared.encoding_option()
+@shared.threads_option()
+@shared.decimals_option(default=3)
 @Writes(files=["file"])
+@prints_report
 def tune(
-    outputs: tuple[str, ...], metrics: tuple[str, ...], format: Format, decimals: int, **options: Any
-) -> None:
+    outputs: tuple[str, ...], metrics: tuple[str, ...], file: str | None, decimals: int, **options: Any
+) -> Report:
     """Fit a combination of metrics to human judgments.
 
     With --human, each FILE has a system's outputs, as for `score`; none is needed if the judgments hold
@@ -54,10 +47,9 @@ def tune(
       textgauge tune judged.jsonl --dimension fluency -m chrf,length -o fit.json
       textgauge score new.txt -r reference.txt -m tuned:file=fit.json
     """
+    from textgauge.tuning import fit
+    from textgauge.tuning.report import tuning_report
 
-    def run() -> Report:
-        with progress("judged outputs") as update:
-            result = tuning.tune(outputs, metrics=metrics or None, progress=update, **options)
-        return tuning_report(result, file=options["file"], decimals=decimals)
-
-    print_report(run, format)
+    with progress("judged outputs") as update:
+        tuning = fit.tune(outputs, metrics=metrics or None, file=file, progress=update, **options)
+    return tuning_report(tuning, file=file, decimals=decimals)

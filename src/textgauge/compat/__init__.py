@@ -19,7 +19,7 @@ def install() -> None:
             "Call textgauge.compat.install() before the other imports."
         )
     # Each submodule needs its alias, or Python would load a second copy, with classes of its own.
-    found = walk_packages(package.__path__, f"{package.__name__}.")
-    for name in [package.__name__, *(module.name for module in found)]:
+    submodules = walk_packages(package.__path__, f"{package.__name__}.")
+    for name in [package.__name__, *(module.name for module in submodules)]:
         if not name.rpartition(".")[2].startswith("_"):
             sys.modules[name.removeprefix(f"{__name__}.")] = import_module(name)

@@ -1,4 +1,4 @@
-"""Downloads with a pinned SHA-256, kept in the user's cache folder."""
+"""Downloads with a pinned hash, through Pooch, and the user's cache folder in which they are kept."""
 
 import hashlib
 import os
@@ -12,15 +12,15 @@ from textgauge.io.output import atomic_path
 
 CACHE_VARIABLE = "TEXTGAUGE_CACHE"
 MIRROR_VARIABLE = "TEXTGAUGE_MIRROR"
+MAX_BYTES = 2_000_000_000  # The hash is known only at the end, and a faulty server may never get there.
 
 _CONNECT_SECONDS, _READ_SECONDS = 3.05, 20
-MAX_BYTES = 2_000_000_000  # The hash is known only at the end, and a faulty server may never get there.
 
 Progress = Callable[[int, int | None], None]  # bytes done, and in all
 
 
 class DownloadError(InputError):
-    """A file could not be had, or is not the pinned one."""
+    """A file could not be downloaded, or is not the pinned one."""
 
 
 class Unreachable(DownloadError):
@@ -28,15 +28,51 @@ class Unreachable(DownloadError):
 
 
 def cache_folder() -> Path:
-    if moved := os.environ.get(CACHE_VARIABLE):
-        return expanded(moved)
+    """Return the folder that TEXTGAUGE_CACHE names, or else the system's cache folder for this user."""
+    if configured := os.environ.get(CACHE_VARIABLE):
+        return expanded(configured)
     import platformdirs  # Pooch's own choice, without the time that importing Pooch takes.
 
     return Path(platformdirs.user_cache_dir("textgauge"))
 
 
-def has_content(path: Path, sha256: str) -> bool:
-    """`sha256` may also be 'git:' and the id that Git gives the file, where only that is known."""
+def download(url: str, *, sha256: str, to: Path, progress: Progress | None = None) -> Path:
+    """Download `url` to `to`, atomically, unless that file already has the pinned hash. Return `to`."""
+    # `pooch.retrieve` would make the file private, which spoils a shared folder, and knows no Git ids.
+    if not has_hash(to, sha256):
+        with atomic_path(to) as temp:
+            download_unchecked(url, to=temp, progress=progress)
+            if not has_hash(temp, sha256):
+                raise hash_mismatch(url, sha256)
+    return to
+
+
+def download_unchecked(url: str, *, to: Path, progress: Progress | None = None) -> None:
+    """Download `url` straight into `to`, for a caller that checks the content and removes the file."""
+    import pooch  # type: ignore[import-untyped, unused-ignore]
+    import requests
+
+    address = _mirrored(url)
+    shown = _without_password(address)
+    remedy = f"set {MIRROR_VARIABLE} to a server that has the file."
+    bar = _PoochProgress(progress, shown)
+    fetch = pooch.HTTPDownloader(
+        progressbar=bar, chunk_size=1 << 16, timeout=(_CONNECT_SECONDS, _READ_SECONDS)
+    )
+    try:
+        fetch(address, str(to), None)
+    except requests.HTTPError as error:
+        status = getattr(error.response, "status_code", "unknown")
+        raise DownloadError(f"{shown} answered with status {status}. Try again later, or {remedy}") from None
+    except requests.RequestException as error:
+        if bar.total is not None:
+            raise DownloadError(f"the download of {shown} was cut off. Try again.") from None
+        cause = f"cannot reach {shown} ({type(error).__name__})"
+        raise Unreachable(f"{cause}. Check the connection and any proxy, or {remedy}") from None
+
+
+def has_hash(path: Path, sha256: str) -> bool:
+    """Tell whether a file exists and has this SHA-256. 'git:ID' gives its Git object id instead."""
     try:
         with path.open("rb") as file:
             if sha256.startswith("git:"):
@@ -47,78 +83,52 @@ def has_content(path: Path, sha256: str) -> bool:
         return False
 
 
-def download(url: str, *, sha256: str, to: Path, progress: Progress | None = None) -> Path:
-    """Make `to` the file with this hash, unless it is already. It appears whole or not at all."""
-    if not has_content(to, sha256):
-        with atomic_path(to) as draft:
-            download_unchecked(url, to=draft, progress=progress)
-            if not has_content(draft, sha256):
-                raise not_as_pinned(url, sha256)
-    return to
-
-
-def not_as_pinned(url: str, sha256: str) -> DownloadError:
+def hash_mismatch(url: str, sha256: str) -> DownloadError:
+    """Return the error for a download that does not have its pinned hash."""
     return DownloadError(
-        f"what {_address(url)[1]} sent does not have the pinned hash ({sha256}), and was discarded. Try "
-        "again. If that fails too, a proxy or mirror alters the file, or its origin has changed."
+        f"what {_without_password(_mirrored(url))} sent does not have the pinned hash ({sha256}), and was "
+        "discarded. Try again. If that fails too, a proxy or mirror alters the file, or its origin has "
+        "changed."
     )
 
 
-def download_unchecked(url: str, *, to: Path, progress: Progress | None = None) -> None:
-    """For a caller that checks the content itself, and removes the file."""
-    import pooch  # type: ignore[import-untyped, unused-ignore]
-    import requests
-
-    address, shown = _address(url)
-    bar = _Bar(progress or (lambda *_: None), shown)
-    downloader = pooch.HTTPDownloader(
-        progressbar=bar, chunk_size=1 << 16, timeout=(_CONNECT_SECONDS, _READ_SECONDS)
-    )
-    try:
-        downloader(address, str(to), None)
-    except requests.HTTPError as error:
-        status = getattr(error.response, "status_code", "unknown")
-        raise DownloadError(
-            f"{shown} answered with status {status}. Try again later, or set "
-            f"{MIRROR_VARIABLE} to a server that has the file."
-        ) from None
-    except requests.RequestException as error:
-        if bar.total is not None:
-            raise DownloadError(f"the download of {shown} was cut off. Try again.") from None
-        raise Unreachable(
-            f"cannot reach {shown} ({type(error).__name__}). Check the connection and any proxy, or set "
-            f"{MIRROR_VARIABLE} to a server that has the file."
-        ) from None
+def _mirrored(url: str) -> str:
+    """Return the address to ask. A mirror has https://HOST/PATH at MIRROR/HOST/PATH."""
+    if not (mirror := os.environ.get(MIRROR_VARIABLE)):
+        return url
+    if not mirror.startswith(("http://", "https://")):
+        raise InputError(f"{MIRROR_VARIABLE} is no web address. Begin it with https:// or http://.")
+    return f"{mirror.rstrip('/')}/{url.partition('://')[2]}"
 
 
-def _address(url: str) -> tuple[str, str]:
-    """Where to ask, and the same without a password. A mirror has https://HOST/PATH at MIRROR/HOST/PATH."""
-    if mirror := os.environ.get(MIRROR_VARIABLE):
-        if not mirror.startswith(("http://", "https://")):
-            raise InputError(f"{MIRROR_VARIABLE} is no web address. Begin it with https:// or http://.")
-        url = f"{mirror.rstrip('/')}/{url.partition('://')[2]}"
+def _without_password(url: str) -> str:
     host = urlsplit(url).netloc
-    return url, url.replace(host, host.rpartition("@")[2], 1)
+    return url.replace(host, host.rpartition("@")[2], 1)
 
 
-class _Bar:
-    """What Pooch expects of a progress bar. It sets `total` once the server has answered."""
+class _PoochProgress:
+    """The progress bar that Pooch expects, which also limits the size. Pooch sets `total` on an answer."""
 
-    def __init__(self, progress: Progress, shown: str) -> None:
-        self.progress, self.shown, self.done = progress, shown, 0
+    def __init__(self, progress: Progress | None, url: str) -> None:
+        self._progress, self._url, self._done = progress, url, 0
         self.total: int | None = None
 
     def update(self, count: int) -> None:
-        self.done += count  # Pooch counts whole chunks, so the last one overshoots.
-        if max(self.done, self.total or 0) > MAX_BYTES:
+        self._done += count  # Pooch counts whole chunks, so the last one overshoots.
+        if max(self._done, self.total or 0) > MAX_BYTES:
             raise DownloadError(
-                f"{self.shown} has over {MAX_BYTES:,} bytes, which is more than any pinned file. Check the "
+                f"{self._url} has over {MAX_BYTES:,} bytes, which is more than any pinned file. Check the "
                 "proxy or mirror."
             )
-        self.progress(min(self.done, self.total or self.done), self.total or None)
+        if self._progress:
+            self._progress(min(self._done, self.total or self._done), self.total or None)
 
     def reset(self) -> None:
-        self.done = 0
+        self._done = 0
 
     def close(self) -> None:
         pass
+
+
+has_content = has_hash  # noqa  MOVED
+not_as_pinned = hash_mismatch  # noqa  MOVED

@@ -105,11 +105,11 @@ def atomic_folder(
 def temporary_folder(
     *, parent: Path | None = None, prefix: str = "textgauge-", suffix: str = ""
 ) -> Iterator[Path]:
-    """Yield a private temporary folder, whose creation and removal Ctrl-C cannot cut short."""
+    """Yield a private temporary folder, and remove it however the block ends."""
     from tempfile import TemporaryDirectory
 
     with ExitStack() as cleanup:
-        with defer_interrupts():
+        with defer_interrupts():  # Ctrl-C must not come between making the folder and arranging its removal.
             folder = TemporaryDirectory(suffix, prefix, parent, ignore_cleanup_errors=True)
             cleanup.callback(folder.cleanup)
         yield Path(folder.name)
@@ -345,10 +345,3 @@ def relative_path(path: File, start: str = os.curdir) -> str:
     except ValueError:  # No relative path leads to another of Windows's drives.
         portable = os.path.abspath(path)
     return portable.replace(os.path.sep, "/")
-
-
-whole_file = atomic_write  # noqa  MOVED
-whole_folder = atomic_folder  # noqa  MOVED
-is_draft = is_temporary  # noqa  MOVED
-refuse_overwriting = check_not_input  # noqa  MOVED
-refuse_non_folder = check_writable_folder  # noqa  MOVED

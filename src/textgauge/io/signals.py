@@ -1,153 +1,101 @@
-"""How a command ends at Ctrl-C, `kill` or a closed terminal: soon, silently, and without drafts.
+"""Ctrl-C, SIGTERM and SIGHUP as KeyboardInterrupt, and the few places where it has to wait.
 
-The signal raises KeyboardInterrupt, so that transactions roll back and workers are ended. Python raises it
-only between two of its own steps, so a native thread waits a moment too, then ends the workers, removes the
-drafts and ends the process. That is a crash to SQLite, which recovers. Without `stop_on_signals` a program
-keeps its own ways.
+The exception unwinds a command, so that transactions roll back, temporary files are removed and workers are
+ended. Native kernels raise it at their checkpoints. Only the command line installs handlers: a program that
+imports textgauge keeps its own.
 """
 
-import atexit
 import os
 import signal
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING
+from typing import NoReturn
 
-from textgauge._native_watchdog import add, discard, end, hold, watch
+_STOP_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
-if TYPE_CHECKING:
-    from pathlib import Path
-
-SIGPIPE = 13  # Windows lacks the name.
-# Seconds for an orderly end. Someone is waiting after Ctrl-C.
-_GRACE = {
-    int(getattr(signal, name)): seconds
-    for name, seconds in (("SIGINT", 0.6), ("SIGTERM", 2.0), ("SIGHUP", 2.0))
-    if hasattr(signal, name)
-}
-_stopped_by = 0
+_received: int | None = None
 
 
-def stop_on_signals() -> None:
-    """For a command's process. A signal that was set to be ignored, as by nohup, stays so."""
-    watched = {
-        number: grace for number, grace in _GRACE.items() if signal.getsignal(number) != signal.SIG_IGN
-    }
-    _watch(watched, stop)
-    atexit.register(_end_if_stopped)  # The first to be registered runs last.
-    # Python's tracker outlives an abrupt end, and would say that it removed the workers' semaphores.
-    sys.warnoptions.append("ignore:resource_tracker:UserWarning")
+def interrupt_on_signals() -> None:
+    """Make each stop signal raise KeyboardInterrupt. One that is ignored, as under nohup, stays ignored."""
+    for number in _STOP_SIGNALS:
+        if signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, _interrupt)
+    if sys.platform != "win32":
+        os.register_at_fork(after_in_child=restore_signals)  # A plug-in's pool ends its workers by SIGTERM.
 
 
-def stop_with_parent() -> None:
-    """For a worker process. Ctrl-C is left to its parent, which ends it by `terminate`, or by ending."""
-    import multiprocessing
-    import threading
-
-    def outlive() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            end(signal.SIGTERM)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    _watch({number: 0.0 for number in _GRACE if signal.getsignal(number) != signal.SIG_IGN}, lambda *_: None)
-    threading.Thread(target=outlive, daemon=True).start()
-
-
-def stop(number: int, _frame: object = None) -> None:
-    """Begin to end as by this signal. A second one must not cut the tidying short."""
-    global _stopped_by
-    if _stopped_by:
-        return
-    _stopped_by = number
-    # Libraries report an interruption in every way: as a traceback, a failed import, a cancelled task.
-    with suppress(OSError):
-        if os.isatty(2) and number == signal.SIGINT:
-            os.write(2, b"\n")
-    os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
-    raise KeyboardInterrupt
-
-
-def raise_if_interrupted() -> None:
-    """Before results land. A plug-in's bare `except` may have turned the interruption into a score."""
-    if _stopped_by:
+def _interrupt(number: int, _frame: object) -> None:
+    global _received
+    _received = _received or number
+    # A second exception would cut the clean-up short. `timeout` sends its signal twice, and Polars raises a
+    # KeyboardInterrupt of its own before this handler runs.
+    if not isinstance(sys.exception(), KeyboardInterrupt):
         raise KeyboardInterrupt
 
 
-def _end_if_stopped() -> None:
-    if _stopped_by:
-        end(_stopped_by)
+def restore_signals(action: signal.Handlers = signal.SIG_DFL) -> None:
+    """Undo `interrupt_on_signals`: from now on the stop signals end the process at once, or do `action`."""
+    for number in _STOP_SIGNALS:
+        if signal.getsignal(number) is _interrupt:
+            signal.signal(number, action)
 
 
-def _watch(grace: dict[int, float], handler: Callable[[int, object], None]) -> None:
-    reading, writing = os.pipe()
-    if sys.platform != "win32" or sys.version_info >= (3, 12):
-        os.set_blocking(writing, False)
-    watch(reading, grace)
-    signal.set_wakeup_fd(writing, warn_on_full_buffer=False)
-    for number in grace:
-        signal.signal(number, handler)
+def received_signal() -> int | None:
+    """Return the number of the signal that has interrupted this command, if one has."""
+    return _received
+
+
+def raise_if_interrupted() -> None:
+    """Raise KeyboardInterrupt again, in case a plug-in's bare `except` has turned it into a score."""
+    if _received:
+        raise KeyboardInterrupt
+
+
+def exit_by_signal(number: int) -> NoReturn:
+    """End this process and its workers by a signal, so that a shell's loop stops too. No thread is joined."""
+    if multiprocessing := sys.modules.get("multiprocessing"):
+        for worker in multiprocessing.active_children():
+            worker.kill()
     if sys.platform != "win32":
-        _spare_forks(set(grace))
-
-
-if sys.platform != "win32":
-
-    def _spare_forks(numbers: set[int]) -> None:
-        """A plug-in's forked pool shares our pipe, so the signal that ends it would end us too."""
-        masks: list[set[int | signal.Signals]] = []
-
-        def unblock() -> None:
-            signal.pthread_sigmask(signal.SIG_SETMASK, masks.pop())
-
-        def in_child() -> None:
-            signal.set_wakeup_fd(-1)
-            for number in numbers:
-                signal.signal(number, signal.SIG_DFL)
-            unblock()
-
-        os.register_at_fork(
-            before=lambda: masks.append(signal.pthread_sigmask(signal.SIG_BLOCK, numbers)),
-            after_in_parent=unblock,
-            after_in_child=in_child,
-        )
-
-
-@contextmanager
-def removed_if_stopped(path: "Path", *, if_empty: bool = False) -> Iterator[None]:
-    """Covers the abrupt end only. The block still removes the path when it ends in any other way."""
-    path = path.absolute()
-    add(path, if_empty)
-    try:
-        yield
-    finally:
-        if not _stopped_by:  # The signal may have come in the middle of that removal.
-            discard(path, if_empty)
+        signal.signal(number, signal.SIG_DFL)
+        signal.raise_signal(number)
+    os._exit(128 + number)
 
 
 @contextmanager
 def defer_interrupts() -> Iterator[None]:
-    """For a few quick steps that belong together. A signal takes effect after them."""
+    """Hold back KeyboardInterrupt until a few quick steps that belong together are all done.
+
+    A handler that a program has set for itself is left alone.
+    """
     raise_if_interrupted()
-    hold(True)
+    pending: list[int] = []
+    handlers = {}
     try:
-        with _deferred():
-            yield
+        with suppress(ValueError):  # Only the main thread may set handlers, and only it is interrupted.
+            for number in _STOP_SIGNALS:
+                if signal.getsignal(number) in (_interrupt, signal.default_int_handler):
+                    handlers[number] = signal.signal(number, lambda number, _: pending.append(number))
+        yield
     finally:
-        hold(False)
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+        if pending:
+            signal.raise_signal(pending[0])
 
 
 @contextmanager
 def starting_workers() -> Iterator[None]:
-    """Ctrl-C takes effect after the block, and never in the processes that start in it: we end those."""
+    """Start processes that never see Ctrl-C. Their parent gets it after the block, and has to end them."""
     if sys.platform == "win32":
         yield
         return
     from multiprocessing import resource_tracker
 
-    resource_tracker.ensure_running()  # Starting it lifts the mask.
-    with _deferred():
+    resource_tracker.ensure_running()  # Starting it later would unblock the signal.
+    with defer_interrupts():
         mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])  # Children inherit it.
         try:
             yield
@@ -155,22 +103,15 @@ def starting_workers() -> Iterator[None]:
             signal.pthread_sigmask(signal.SIG_SETMASK, mask)
 
 
-@contextmanager
-def _deferred() -> Iterator[None]:
-    """A handler that a program has set for itself is left alone."""
-    came: list[int] = []
-    handlers = {}
-    try:
-        with suppress(ValueError):  # Only the main thread is ever interrupted.
-            for number in _GRACE:
-                if signal.getsignal(number) in (stop, signal.default_int_handler):
-                    handlers[number] = signal.signal(number, lambda number, _: came.append(number))
-        yield
-    finally:
-        for number, handler in handlers.items():
-            signal.signal(number, handler)
-        if came:
-            signal.raise_signal(came[0])
+def stop_with_parent() -> None:
+    """Set up a worker process to ignore Ctrl-C, and to end when its parent does, even by `kill -9`."""
+    import multiprocessing
+    import threading
 
+    def exit_after_parent() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
 
-uninterrupted = defer_interrupts  # noqa  MOVED
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=exit_after_parent, daemon=True).start()

@@ -1,13 +1,20 @@
+"""`textgauge db`: the database of judgments. Its commands are in a module for each topic."""
+
 import click
 
-from textgauge.cli.group import LazyGroup
+from textgauge.cli.root import LazyGroup
 
-_NAMES = """
-    import export info list delete clear items judge compare
-    evaluate extrapolate check train sample estimate""".split()
+_TOPICS = {
+    "exchange": ["import", "export"],
+    "sentences": ["info", "list", "delete", "clear", "items", "judge"],
+    "measures": ["compare", "evaluate", "extrapolate", "check", "train"],
+    "sampling": ["sample", "estimate"],
+}
 
 
-@click.group(cls=LazyGroup, package=__name__, names=_NAMES)
+@click.group(
+    cls=LazyGroup, modules={name: f"{__name__}.{topic}" for topic, names in _TOPICS.items() for name in names}
+)
 def db() -> None:
     """Keep human judgments in a database, reuse them, and extrapolate.
 

@@ -92,8 +92,8 @@ _GROUPS = {
 }
 
 
-def idle_flags(options: Namespace) -> Iterator[tuple[str, str]]:
-    """Each flag that was changed but has no effect, with what it needs."""
+def unused_flags(options: Namespace) -> Iterator[tuple[str, str]]:
+    """Yield each flag that was changed but has no effect, with the flag that it needs."""
     unmet = {
         flag: f"-m {metric.lower()}"
         for metric in ("BLEU", "chrF", "TER")
@@ -115,10 +115,12 @@ def idle_flags(options: Namespace) -> Iterator[tuple[str, str]]:
 
 
 def value_of(flag: str, options: Namespace) -> object:
+    """Return the parsed value of a flag that is spelled as in our tables, such as "--width -w"."""
     return getattr(options, flag.split()[0][2:].replace("-", "_"))
 
 
 def parse(arguments: Sequence[str] | None) -> Namespace:
+    """Parse the command line. The result also has `paired`, which is true for either paired test."""
     parser = ArgumentParser(
         prog="textgauge sacrebleu",
         usage="%(prog)s REFERENCE... [-i FILE...] [options]",

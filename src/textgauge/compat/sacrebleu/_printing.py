@@ -12,7 +12,7 @@ from .significance import Result
 Columns = Mapping[str, Sequence[str | Result]]
 
 _RED, _YELLOW, _CYAN = 31, 33, 36
-_LEVEL = 0.05
+_ALPHA = 0.05
 # Our words, in as many lines as sacreBLEU's, for the scripts that count them.
 _LEGEND = """\
  - The null hypothesis is that a system and the baseline are equally good, and
@@ -30,22 +30,26 @@ _LEGEND = """\
 """
 
 
-def _paint(text: str, colour: int, options: Namespace) -> str:
+def _coloured(text: str, colour: int, options: Namespace) -> str:
     plain = options.no_color or os.environ.get("NO_COLOR") or not sys.stdout.isatty()
     return text if plain else f"\x1b[{colour}m{text}\x1b[0m"
 
 
 def one_system(results: Sequence[str], options: Namespace) -> str:
+    """Join one system's formatted scores, one for each metric."""
     if options.format == "json":
         return results[0] if len(results) == 1 else "[\n" + ",\n".join(results) + "\n]"
     # The first equals signs stand one above the other.
     column = max(line.find("=") for line in results)
     bare = [line for line in results if "=" not in line]
     aligned = [" " * (column - line.index("=")) + line for line in results if "=" in line]
-    return re.sub(r"\(μ = .*?\)", lambda found: _paint(found[0], _CYAN, options), "\n".join(bare + aligned))
+    return re.sub(
+        r"\(μ = .*?\)", lambda interval: _coloured(interval[0], _CYAN, options), "\n".join(bare + aligned)
+    )
 
 
 def several_systems(columns: Columns, signatures: Mapping[str, str], options: Namespace) -> str:
+    """Return JSON, or else a table with a row for each system and the signatures below it."""
     if options.format == "json":
         names = ["system", *list(columns)[1:]]
         rows = [dict(zip(names, row, strict=True)) for row in zip(*columns.values(), strict=True)]
@@ -66,9 +70,9 @@ def _table(columns: Columns, options: Namespace) -> str:
     for name, cells in columns.items():
         texts = [cell if isinstance(cell, str) else _cell(cell, options) for cell in cells]
         if options.paired:
-            texts[0] = _paint(texts[0], _YELLOW, options)
+            texts[0] = _coloured(texts[0], _YELLOW, options)
         heading = f"{name} (μ ± 95% CI)" if options.paired_bs and name != "System" else name
-        shown[_paint(heading, _CYAN, options)] = texts
+        shown[_coloured(heading, _CYAN, options)] = texts
     table: str = tabulate(
         shown,
         headers="keys",
@@ -89,7 +93,7 @@ def _cell(result: Result, options: Namespace) -> str:
     if result.p_value is None:
         return text
     p_value = f"(p = {result.p_value:.4f})"
-    marked = f"{p_value}*" if result.p_value <= _LEVEL else _paint(p_value, _RED, options)
+    marked = f"{p_value}*" if result.p_value <= _ALPHA else _coloured(p_value, _RED, options)
     return text + (" " if options.format == "latex" else "\n") + marked
 
 
@@ -100,7 +104,7 @@ def _explanation(baseline: str, options: Namespace) -> list[str]:
         cells += ", and the resamples' mean and 95% interval"
     return [
         *_heading(title),
-        f" - Every system is tested against {_paint(baseline, _YELLOW, options)}.",
+        f" - Every system is tested against {_coloured(baseline, _YELLOW, options)}.",
         f"   A cell has {cells}.",
         "",
         _LEGEND,

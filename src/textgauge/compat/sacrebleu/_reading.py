@@ -8,15 +8,15 @@ from textgauge.core.errors import InputError
 from textgauge.io.compression import compression_of, decompress
 from textgauge.io.text import codec_name, within_whole_limit
 
-from ._doubts import warn
+from ._checks import warn
 
 
 class WrongColumns(InputError):
-    """It has an exit status of its own."""
+    """A line has the wrong number of tabs, for which sacreBLEU has an exit status of its own."""
 
 
 def _lines(data: bytes, name: str, encoding: str, *, any_line_end: bool = False) -> list[str]:
-    codec_name(encoding)  # refuses an unknown one
+    codec_name(encoding)  # Refuses an unknown one.
     advice = "Name the file's encoding with -e, such as utf-16-le, or convert it to UTF-8."
     try:
         # As a file is read: `data.decode` would take any text of an even size for UTF-16.
@@ -38,13 +38,18 @@ def _lines(data: bytes, name: str, encoding: str, *, any_line_end: bool = False)
     if any_line_end:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     elif "\n" not in text and "\r" in text.rstrip():
-        warn(
-            f"{name} has carriage returns but no line feed, so it is one segment. Convert them if it is not."
-        )
+        message = "has carriage returns but no line feed, so it is one segment. Convert them if it is not."
+        warn(f"{name} {message}", "line-ends")
     if "\0" in text:
-        warn(f"{name} has NUL characters, which are scored as text. If it is UTF-16, use -e utf-16-le.")
+        warn(
+            f"{name} has NUL characters, which are scored as text. If it is UTF-16, use -e utf-16-le.",
+            "nul-character",
+        )
     if "\x1b" in text:
-        warn(f"{name} has terminal escape codes, which are scored as text. Write it again without colours.")
+        warn(
+            f"{name} has terminal escape codes, which are scored as text. Write it again without colours.",
+            "escape-codes",
+        )
     return [line.rstrip() for line in text.removesuffix("\n").split("\n")] if text else []
 
 
@@ -56,17 +61,19 @@ def _line_of(error: UnicodeDecodeError, encoding: str) -> int | None:
 
 
 def read_file(path: str, encoding: str) -> list[str]:
+    """Return a file's lines, without white space at their ends. A name in .gz means gzip."""
     try:
         data = Path(path).read_bytes()
     except OSError as error:
         cause = error.strerror or error
         raise InputError(f"cannot be read: {cause}. Check the path and the file.", file=path) from None
     if path.endswith(".gz"):
-        data = b"".join(within_whole_limit(decompress([data], "gzip", file=path, size=1 << 20), path))
+        data = b"".join(within_whole_limit(decompress([data], "gzip", file=path), path))
     return _lines(data, path, encoding)
 
 
 def read_references(paths: list[str], per_line: int, encoding: str) -> list[list[str]]:
+    """Return [reference][segment], from a file for each reference or from the columns of one file."""
     if per_line == 1:
         return [read_file(path, encoding) for path in paths]
     rows = [line.split("\t", per_line - 1) for line in read_file(paths[0], encoding)]
@@ -74,11 +81,14 @@ def read_references(paths: list[str], per_line: int, encoding: str) -> list[list
 
 
 def read_standard_input(encoding: str) -> list[list[str]]:
-    """The outputs of as many systems as the first line has columns."""
+    """Return the outputs of as many systems as the first line has columns."""
     if sys.stdin is None:
         raise InputError("standard input is closed. Pipe the text in, or name a file with -i.")
     if not (lines := _lines(sys.stdin.buffer.read(), "stdin", encoding, any_line_end=True)):
-        warn("standard input is empty, and counts as one empty output. Check the command before the pipe.")
+        warn(
+            "standard input is empty, and counts as one empty output. Check the command before the pipe.",
+            "empty-input",
+        )
         lines = [""]
     rows = [line.split("\t") for line in lines]
     # sacreBLEU leaves the first line's fields unstripped, which --chrf-whitespace can tell.

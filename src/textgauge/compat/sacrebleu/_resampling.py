@@ -24,6 +24,7 @@ def seed_text() -> str:
 
 
 def seed() -> int | None:
+    """Return the seed in SACREBLEU_SEED, or None for draws that are not repeatable."""
     if (text := seed_text()) == "none":
         return None
     if not text.strip().isdecimal():
@@ -31,7 +32,7 @@ def seed() -> int | None:
     return int(text)
 
 
-def _blocks(draws: int, segments: int) -> Iterator[tuple[int, int]]:
+def _block_shapes(draws: int, segments: int) -> Iterator[tuple[int, int]]:
     if draws > MAX_DRAWS:
         raise InputError(f"{draws:,} resamples or trials are over the limit of {MAX_DRAWS:,}. Ask for fewer.")
     # NumPy takes booleans 32 at a time, and drops those that a call leaves over.
@@ -40,32 +41,32 @@ def _blocks(draws: int, segments: int) -> Iterator[tuple[int, int]]:
 
 
 def bootstrap_sums(tables: Sequence[Rows], draws: int, rng: np.random.Generator) -> list[NDArray[np.float32]]:
-    """For each table, a row of sums for each resample. All tables share the resamples."""
+    """Return for each table a row of sums for each resample. All tables share the resamples."""
     arrays = [np.array(table, np.float32) for table in tables]
     segments = len(arrays[0])
-    whole = [bool((array == array.round()).all() and array.min() >= 0) for array in arrays]
+    are_whole = [bool((array == array.round()).all() and array.min() >= 0) for array in arrays]
     sums: list[list[NDArray[np.float32]]] = [[] for _ in arrays]
-    for shape in _blocks(draws, segments):
+    for shape in _block_shapes(draws, segments):
         picks = rng.integers(segments, size=shape)
-        times = np.array([np.bincount(row, minlength=segments) for row in picks], np.float32)
-        for array, is_whole, own in zip(arrays, whole, sums, strict=True):
-            block = times @ array
+        counts = np.array([np.bincount(row, minlength=segments) for row in picks], np.float32)
+        for array, is_whole, blocks in zip(arrays, are_whole, sums, strict=True):
+            block = counts @ array
             if not is_whole or block.max() >= _EXACT_IN_FLOAT32:  # then the order of the additions shows
                 block = np.array([array[row].sum(0) for row in picks])
-            own.append(block)
-    return [np.concatenate(own) for own in sums]
+            blocks.append(block)
+    return [np.concatenate(blocks) for blocks in sums]
 
 
 def swapped_sums(
     pairs: Sequence[tuple[Rows, Rows]], draws: int, rng: np.random.Generator
 ) -> list[NDArray[Any]]:
-    """For each pair of tables, the sums of both after each random exchange of rows: [side][draw]."""
+    """Return for each pair of tables the sums of both after each random swap of rows, as [side][draw]."""
     arrays: list[NDArray[Any]] = [np.array(pair) for pair in pairs]
     side_by_side = [np.hstack([*array], dtype=np.float64) for array in arrays]
     sums: list[list[NDArray[Any]]] = [[] for _ in arrays]
-    for shape in _blocks(draws, arrays[0].shape[1]):
+    for shape in _block_shapes(draws, arrays[0].shape[1]):
         mask = rng.integers(2, size=shape, dtype=bool).astype(np.float64)
-        for array, both, own in zip(arrays, side_by_side, sums, strict=True):
+        for array, both, blocks in zip(arrays, side_by_side, sums, strict=True):
             if array.dtype.kind == "i":
                 picked = mask @ both
                 first, second = np.hsplit(picked, 2)
@@ -73,11 +74,11 @@ def swapped_sums(
             else:
                 first, second = mask @ array
                 other_first, other_second = (1 - mask) @ array
-            own.append(np.array([first + other_second, other_first + second]).astype(array.dtype))
-    return [np.concatenate(own, axis=1) for own in sums]
+            blocks.append(np.array([first + other_second, other_first + second]).astype(array.dtype))
+    return [np.concatenate(blocks, axis=1) for blocks in sums]
 
 
 def half_width(ordered: Sequence[Any] | NDArray[Any]) -> Any:
-    """Of the interval that leaves out a fortieth of the sorted scores at each end."""
+    """Return half the width of the 95% interval, which leaves out a fortieth of the scores at each end."""
     tail = len(ordered) // 40
     return 0.5 * (ordered[-1 - tail] - ordered[tail])

@@ -25,6 +25,21 @@ def corpus_bleu(
     tokenize: str | None = "13a",
     use_effective_order: bool = False,
 ) -> BLEUScore:
+    """Compute the BLEU of a corpus.
+
+    Args:
+        hypotheses: The outputs, one for each segment.
+        references: As [reference][segment], with None where one is missing.
+        smooth_method: For an order without a match: exp, floor, add-k or none.
+        smooth_value: The floor (default 0.1), or k (default 1).
+        force: Whether to leave out the warning about tokenized outputs.
+        lowercase: Whether to ignore case.
+        tokenize: The tokenizer, one of `BLEU.TOKENIZERS`.
+        use_effective_order: Whether to leave out the orders that the output is too short for.
+
+    Returns:
+        The score from 0 to 100, with its precisions, lengths and brevity penalty.
+    """
     bleu = BLEU(lowercase, force, tokenize, smooth_method, smooth_value, effective_order=use_effective_order)
     return bleu.corpus_score(hypotheses, references)
 
@@ -32,7 +47,16 @@ def corpus_bleu(
 def raw_corpus_bleu(
     hypotheses: Sequence[str], references: Streams, smooth_value: float | None = 0.1
 ) -> BLEUScore:
-    """BLEU of text that is already tokenized, with floor smoothing and the effective order."""
+    """Compute the BLEU of tokenized text, with floor smoothing and the effective order.
+
+    Args:
+        hypotheses: The outputs, one for each segment.
+        references: As [reference][segment], with None where one is missing.
+        smooth_value: What an order without a match counts for.
+
+    Returns:
+        The score from 0 to 100, with its precisions, lengths and brevity penalty.
+    """
     return corpus_bleu(hypotheses, references, "floor", smooth_value, True, False, "none", True)
 
 
@@ -45,6 +69,20 @@ def sentence_bleu(
     tokenize: str | None = "13a",
     use_effective_order: bool = True,
 ) -> BLEUScore:
+    """Compute the BLEU of one segment.
+
+    Args:
+        hypothesis: The output.
+        references: Its references.
+        smooth_method: For an order without a match: exp, floor, add-k or none.
+        smooth_value: The floor (default 0.1), or k (default 1).
+        lowercase: Whether to ignore case.
+        tokenize: The tokenizer, one of `BLEU.TOKENIZERS`.
+        use_effective_order: Whether to leave out the orders that the output is too short for.
+
+    Returns:
+        The score from 0 to 100, with its precisions, lengths and brevity penalty.
+    """
     bleu = _bleu(lowercase, False, tokenize, smooth_method, smooth_value, 4, use_effective_order)
     return bleu.sentence_score(hypothesis, references)
 
@@ -58,6 +96,20 @@ def corpus_chrf(
     remove_whitespace: bool = True,
     eps_smoothing: bool = False,
 ) -> CHRFScore:
+    """Compute the chrF of a corpus.
+
+    Args:
+        hypotheses: The outputs, one for each segment.
+        references: As [reference][segment], with None where one is missing.
+        char_order: The longest character n-gram.
+        word_order: The longest word n-gram. 2 gives chrF++.
+        beta: The weight of recall against precision.
+        remove_whitespace: Whether to leave spaces out of the character n-grams.
+        eps_smoothing: Whether to average over all orders, even those that a text is too short for.
+
+    Returns:
+        The score from 0 to 100, with its settings.
+    """
     chrf = CHRF(char_order, word_order, beta, False, not remove_whitespace, eps_smoothing)
     return chrf.corpus_score(hypotheses, references)
 
@@ -71,6 +123,20 @@ def sentence_chrf(
     remove_whitespace: bool = True,
     eps_smoothing: bool = False,
 ) -> CHRFScore:
+    """Compute the chrF of one segment.
+
+    Args:
+        hypothesis: The output.
+        references: Its references.
+        char_order: The longest character n-gram.
+        word_order: The longest word n-gram. 2 gives chrF++.
+        beta: The weight of recall against precision.
+        remove_whitespace: Whether to leave spaces out of the character n-grams.
+        eps_smoothing: Whether to average over all orders, even those that a text is too short for.
+
+    Returns:
+        The score from 0 to 100, with its settings.
+    """
     chrf = _chrf(char_order, word_order, beta, False, not remove_whitespace, eps_smoothing)
     return chrf.sentence_score(hypothesis, references)
 
@@ -83,6 +149,19 @@ def corpus_ter(
     asian_support: bool = False,
     case_sensitive: bool = False,
 ) -> TERScore:
+    """Compute the translation edit rate of a corpus.
+
+    Args:
+        hypotheses: The outputs, one for each segment.
+        references: As [reference][segment], with None where one is missing.
+        normalized: Whether to split off punctuation, as tercom does.
+        no_punct: Whether to drop punctuation.
+        asian_support: Whether the last two also apply to Chinese and Japanese.
+        case_sensitive: Whether to tell capitals apart.
+
+    Returns:
+        The score in edits for 100 reference words, with the edits and the reference length.
+    """
     return TER(normalized, no_punct, asian_support, case_sensitive).corpus_score(hypotheses, references)
 
 
@@ -94,4 +173,17 @@ def sentence_ter(
     asian_support: bool = False,
     case_sensitive: bool = False,
 ) -> TERScore:
+    """Compute the translation edit rate of one segment.
+
+    Args:
+        hypothesis: The output.
+        references: Its references.
+        normalized: Whether to split off punctuation, as tercom does.
+        no_punct: Whether to drop punctuation.
+        asian_support: Whether the last two also apply to Chinese and Japanese.
+        case_sensitive: Whether to tell capitals apart.
+
+    Returns:
+        The score in edits for 100 reference words, with the edits and the reference length.
+    """
     return _ter(normalized, no_punct, asian_support, case_sensitive).sentence_score(hypothesis, references)

@@ -11,6 +11,7 @@ class NoTestSets(InputError, NotImplementedError):
 
 
 def refuse(asked: str) -> NoReturn:
+    """Raise NoTestSets for the function or flag that asked for a named test set."""
     raise NoTestSets(
         f"{asked}: textgauge has no named test sets. Save the references with sacreBLEU "
         "(sacrebleu -t wmt21 -l de-en --echo ref > ref.txt), and give that file."
@@ -18,7 +19,7 @@ def refuse(asked: str) -> NoReturn:
 
 
 class _Datasets(Mapping[str, NoReturn]):
-    """It can be imported. An empty mapping would make a program skip its test sets without a word."""
+    """A mapping that refuses every use. An empty one would make a program skip its test sets in silence."""
 
     def __getitem__(self, name: str) -> NoReturn:
         refuse(f"DATASETS[{name!r}]")

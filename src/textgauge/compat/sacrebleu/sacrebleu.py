@@ -12,8 +12,8 @@ from textgauge.core.errors import InputError, InputWarning, listing, plural
 from textgauge.report.table import printable
 
 from . import _printing
-from ._arguments import TEST_SET_FLAGS, idle_flags, parse, value_of
-from ._doubts import about, logger, warn
+from ._arguments import TEST_SET_FLAGS, parse, unused_flags, value_of
+from ._checks import logger, naming_system, warn
 from ._reading import WrongColumns, read_file, read_references, read_standard_input
 from .dataset import refuse
 from .metrics import BLEU, CHRF, TER
@@ -25,9 +25,12 @@ Metrics = dict[str, Metric[Any]]
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    """Bad input exits with sacreBLEU's status: 17 for a wrong number of tabs, 2 for a flag, otherwise 1."""
+    """Run the command, with these arguments or else those of the process.
+
+    Bad input exits with sacreBLEU's status: 17 for a wrong number of tabs, 2 for a flag, and otherwise 1.
+    """
     options = parse(arguments)
-    with _messages(quiet=options.quiet):
+    with _logging_to_stderr(quiet=options.quiet):
         try:
             for text in _run(options):
                 print(text)
@@ -37,8 +40,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
 
 @contextmanager
-def _messages(*, quiet: bool) -> Iterator[None]:
-    """Sends the log and the warnings to standard error, each message once."""
+def _logging_to_stderr(*, quiet: bool) -> Iterator[None]:
+    """Send the log and the warnings to standard error, each message once."""
     seen = set()
 
     def is_new(record: logging.LogRecord) -> bool:
@@ -67,7 +70,7 @@ def _run(options: Namespace) -> Iterator[str]:
     references = read_references(options.refs, options.num_refs, options.encoding)
     systems = _read_systems(options)
     _check_systems(systems, references, options)
-    metrics = {name: _metric(name, references, options) for name in options.metrics}
+    metrics = {name: _make_metric(name, references, options) for name in options.metrics}
     if options.sentence_level:
         (metric,) = metrics.values()
         for output, *group in zip(systems[0][1], *references, strict=True):
@@ -75,12 +78,14 @@ def _run(options: Namespace) -> Iterator[str]:
             signature = "" if options.score_only else metric.get_signature().format(options.short)
             yield score.format(options.width, options.score_only, signature)
     elif len(systems) == 1:
-        yield _one_system(systems[0][1], metrics, options)
+        yield _score_system(systems[0][1], metrics, options)
         if options.detail:
             yield "No subset information found. Consider using --origlang argument."
     else:
-        logger.info(f"Found {len(systems)} systems{', in tab-separated columns' * (options.input is None)}.")
-        yield (_tested if options.paired else _listed)(systems, metrics, options)
+        origin = ", in tab-separated columns" if options.input is None else ""
+        logger.info(f"Found {len(systems)} systems{origin}.")
+        compare = _test_systems if options.paired else _score_systems
+        yield compare(systems, metrics, options)
 
 
 def _check_flags(options: Namespace) -> None:
@@ -100,11 +105,11 @@ def _check_flags(options: Namespace) -> None:
     if not 0 <= options.width <= 100:
         raise InputError("--width is a number of decimals, from 0 to 100.")
     if options.lowercase and "chrf" in options.metrics and not options.chrf_lowercase:
-        warn("--lowercase applies to BLEU only. For chrF, add --chrf-lowercase.")
+        warn("--lowercase applies to BLEU only. For chrF, add --chrf-lowercase.", "unused-option")
     if options.lowercase and "ter" in options.metrics and options.ter_case_sensitive:
-        warn("--lowercase applies to BLEU only. For TER, leave out --ter-case-sensitive.")
-    for flag, needed in idle_flags(options):
-        warn(f"{flag} has no effect without {needed}.")
+        warn("--lowercase applies to BLEU only. For TER, leave out --ter-case-sensitive.", "unused-option")
+    for flag, needed in unused_flags(options):
+        warn(f"{flag} has no effect without {needed}.", "unused-option")
     if options.detail and options.format == "json":
         options.format = "text"
 
@@ -122,13 +127,8 @@ def _read_systems(options: Namespace) -> Systems:
             raise InputError("this system is given twice. Name each once.", file=path)
         else:
             paths.append(path)
-    return [
-        (
-            f"Baseline: {path}" if options.paired and path == paths[0] else path,
-            read_file(path, options.encoding),
-        )
-        for path in paths
-    ]
+    names = [f"Baseline: {path}" if options.paired and path == paths[0] else path for path in paths]
+    return [(name, read_file(path, options.encoding)) for name, path in zip(names, paths, strict=True)]
 
 
 def _check_systems(systems: Systems, references: Streams, options: Namespace) -> None:
@@ -155,7 +155,7 @@ def _check_systems(systems: Systems, references: Streams, options: Namespace) ->
                 )
 
 
-def _metric(name: str, references: Streams, options: Namespace) -> Metric[Any]:
+def _make_metric(name: str, references: Streams, options: Namespace) -> Metric[Any]:
     if name == "bleu":
         return BLEU(
             options.lowercase,
@@ -175,7 +175,7 @@ def _metric(name: str, references: Streams, options: Namespace) -> Metric[Any]:
     return (CHRF if name == "chrf" else TER)(**settings, references=references)
 
 
-def _one_system(outputs: list[str], metrics: Metrics, options: Namespace) -> str:
+def _score_system(outputs: list[str], metrics: Metrics, options: Namespace) -> str:
     results, is_json = [], options.format == "json"
     for _, metric in sorted(metrics.items()):
         score = metric.corpus_score(outputs, None, options.confidence_n if options.confidence else 1)
@@ -184,10 +184,10 @@ def _one_system(outputs: list[str], metrics: Metrics, options: Namespace) -> str
     return _printing.one_system(results, options)
 
 
-def _listed(systems: Systems, metrics: Metrics, options: Namespace) -> str:
+def _score_systems(systems: Systems, metrics: Metrics, options: Namespace) -> str:
     columns, signatures = {"System": [name for name, _ in systems]}, {}
     for system, outputs in systems:
-        with about(system):
+        with naming_system(system):
             scores = [(metric, metric.corpus_score(outputs, None)) for _, metric in sorted(metrics.items())]
         for metric, score in scores:
             columns.setdefault(score.name, []).append(score.format(options.width, score_only=True))
@@ -195,7 +195,7 @@ def _listed(systems: Systems, metrics: Metrics, options: Namespace) -> str:
     return _printing.several_systems(columns, signatures, options)
 
 
-def _tested(systems: Systems, metrics: Metrics, options: Namespace) -> str:
+def _test_systems(systems: Systems, metrics: Metrics, options: Namespace) -> str:
     kind, draws = ("bs", options.paired_bs_n) if options.paired_bs else ("ar", options.paired_ar_n)
     signatures, columns = PairedTest(systems, metrics, None, kind, draws)()
     texts = {name: signature.format(options.short) for name, signature in signatures.items()}

@@ -9,12 +9,12 @@ from numpy.typing import NDArray
 from textgauge.core.errors import InputError
 
 from . import _resampling
-from ._doubts import about, logger, warn
+from ._checks import logger, naming_system, warn
 from ._resampling import Rows, bootstrap_sums, half_width, swapped_sums
 from .metrics.base import Metric, Signature, Streams, UnknownChoice
 
 _DRAWS = {"ar": 10_000, "bs": 1000}
-_LEVEL = 0.05
+_ALPHA = 0.05
 
 
 class Result:
@@ -30,7 +30,7 @@ class Result:
 
 
 def estimate_ci(scores: NDArray[Any]) -> tuple[float, float]:
-    """The mean of resampled scores, and half the width of their 95% interval."""
+    """Return the mean of resampled scores, and half the width of their 95% interval."""
     ordered = np.sort(scores)
     return ordered.mean(), half_width(ordered)
 
@@ -44,10 +44,16 @@ def _p_value(extreme: NDArray[np.bool_]) -> float:
 
 
 class PairedTest:
-    """Compares each system with the first, by randomization ('ar') or the bootstrap ('bs'). Call it to run.
+    """A paired significance test of each system against the first. Call the object to run it.
 
-    With `n_ar_confidence`, randomization also gives intervals, from that many resamples (0: 1,000).
-    `n_jobs` has no effect.
+    Args:
+        named_systems: Each system's name and outputs, the baseline first.
+        metrics: The metrics. Their keys are not used.
+        references: As [reference][segment], or None for those that the metrics were made with.
+        test_type: 'ar' for approximate randomization, or 'bs' for the paired bootstrap.
+        n_samples: Trials or resamples. 0 means 10,000 for 'ar' and 1,000 for 'bs'.
+        n_ar_confidence: Resamples for intervals beside 'ar'. 0 means 1,000, and -1 no intervals.
+        n_jobs: Has no effect.
     """
 
     def __init__(
@@ -73,17 +79,23 @@ class PairedTest:
         for metric in metrics.values():
             self._add(metric)
         if self._seed == 0:
-            warn("with SACREBLEU_SEED=0, paired tests are not seeded. Use another seed to repeat them.")
+            warn(
+                "with SACREBLEU_SEED=0, paired tests are not seeded. Use another seed to repeat them.",
+                "unseeded",
+            )
 
     def _rows(self, metric: Metric[Any], system: str, outputs: Sequence[str]) -> Rows:
-        with about(system):
+        with naming_system(system):
             return metric._extract_corpus_statistics(outputs, self.references)
 
     def _add(self, metric: Metric[Any]) -> None:
         rows = self._rows(metric, *self.named_systems[0])
         score = metric._aggregate_and_compute(rows)
         if score.name in self.metrics:
-            warn(f"two metrics are called {score.name}, and only the last is tested. Test them one by one.")
+            warn(
+                f"two metrics are called {score.name}, and only the last is tested. Test them one by one.",
+                "duplicate-metric",
+            )
         result = Result(score.score)
         if (draws := self.n_samples if self.test_type == "bs" else self.n_ar_confidence) > 0:
             (sums,) = bootstrap_sums([rows], draws, np.random.default_rng(self._seed))
@@ -96,7 +108,7 @@ class PairedTest:
         self._baseline[score.name] = rows, result
 
     def __call__(self) -> tuple[dict[str, Signature], dict[str, list[Any]]]:
-        """The signatures, and the columns of a table: 'System', and a Result for each metric."""
+        """Return the signatures, and a table's columns: 'System', and each metric's Results."""
         columns: dict[str, list[Any]] = {"System": [system for system, _ in self.named_systems]}
         columns |= {name: [result] for name, (_, result) in self._baseline.items()}
         for system, outputs in self.named_systems[1:]:
@@ -118,21 +130,25 @@ class PairedTest:
             results.append(Result(metric._aggregate_and_compute(rows).score))
         rng = np.random.default_rng(self._seed or None)
         differences = (self._bootstrap if self.test_type == "bs" else self._randomize)(pairs, results, rng)
-        for name, result, chance in zip(self.metrics, results, differences, strict=True):
+        for name, result, null_differences in zip(self.metrics, results, differences, strict=True):
             observed = abs(self._baseline[name][1].score - result.score)
-            result.p_value, with_ties = _p_value(chance > observed), _p_value(chance >= observed)
-            if result.p_value <= _LEVEL and (with_ties > _LEVEL or observed == 0):
+            result.p_value, with_ties = (
+                _p_value(null_differences > observed),
+                _p_value(null_differences >= observed),
+            )
+            if result.p_value <= _ALPHA and (with_ties > _ALPHA or observed == 0):
                 warn(
                     f"{system!r}, {name}: p = {result.p_value:.4f} is significant only because sacreBLEU's "
                     f"test leaves out ties. With them, p = {with_ties if observed else 1:.4f}. "
-                    "`textgauge compare` counts them."
+                    "`textgauge compare` counts them.",
+                    "tied-draws",
                 )
         return results
 
     def _bootstrap(
         self, pairs: Sequence[tuple[Rows, Rows]], results: Sequence[Result], rng: np.random.Generator
     ) -> list[NDArray[Any]]:
-        """The differences that chance makes, for each metric. It also fills in the intervals."""
+        """Return each metric's differences under the null hypothesis, and fill in the intervals."""
         sums = bootstrap_sums([rows for pair in pairs for rows in pair], self.n_samples, rng)
         differences = []
         for index, metric in enumerate(self.metrics.values()):

@@ -13,14 +13,14 @@ SACREBLEU_DIR = os.environ.get("SACREBLEU", os.path.expanduser(os.path.join("~",
 
 
 def smart_open(file: str | os.PathLike[str], mode: str = "rt", encoding: str = "utf-8") -> IO[str]:
-    """A text file, or one in gzip if its name says so. Only a line feed ends a line."""
+    """Open a text file, as gzip if its name says so. Only a line feed ends a line."""
     if os.fspath(file).endswith(".gz"):
         return cast(IO[str], gzip.open(file, mode, encoding=encoding, newline="\n"))
     return open(file, mode, encoding=encoding, newline="\n")
 
 
 def sum_of_lists(lists: Sequence[Sequence[Any]]) -> Sequence[Any]:
-    """The sum of each column. Fractions are added one by one, which `sum` stopped doing in Python 3.12."""
+    """Return each column's sum. Floats are added one by one, which `sum` stopped doing in Python 3.12."""
     if len(lists) == 1:
         return lists[0]
     return [sum(cells) if type(cells[0]) is int else reduce(add, cells) for cells in zip(*lists, strict=True)]

@@ -1,3 +1,5 @@
+"""The versions that the drop-in reports."""
+
 from textgauge.core.version import __version__ as _ours
 
 # Programs compare this to choose among sacreBLEU's interfaces, so it begins with the release that we

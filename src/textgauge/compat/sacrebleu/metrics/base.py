@@ -13,7 +13,7 @@ import numpy as np
 
 from textgauge.core.errors import InputError, choices
 
-from .. import _doubts, _resampling
+from .. import _checks, _resampling
 from ..utils import sum_of_lists
 from ..version import SIGNATURE_VERSION
 
@@ -45,7 +45,7 @@ class Score:
     def format(
         self, width: int = 2, score_only: bool = False, signature: str = "", is_json: bool = False
     ) -> str:
-        """With `width` decimals: the bare score, a JSON object, or a line of text."""
+        """Return a line of text, the bare score or a JSON object, with `width` decimals."""
         score, mean, half = (f"{number:.{width}f}" for number in (self.score, self._mean, self._ci))
         interval = f"μ = {mean} ± {half}" if self._mean > 0 else ""
         shown = f"{score} ({interval})" if interval else score
@@ -63,6 +63,7 @@ class Score:
         return json.dumps(fields, indent=1, ensure_ascii=False)
 
     def estimate_ci(self, scores: Sequence["Score"]) -> None:
+        """Record the mean and the 95% interval of these resamples' scores."""
         ordered = sorted(resample.score for resample in scores)
         self._ci = _resampling.half_width(ordered)
         # Scores of float32 sums may be float32, and then so is their mean.
@@ -101,6 +102,7 @@ class Signature:
         self.info[key] = value
 
     def format(self, short: bool = False) -> str:
+        """Return the settings as `name:value|...`, with abbreviated names if `short`."""
         names = self._abbr if short else {}
         return "|".join(
             f"{names.get(name, name)}:{('no', 'yes')[value] if isinstance(value, bool) else value}"
@@ -112,12 +114,12 @@ class Signature:
         return self.format()
 
 
-class References(Sequence[Any]):
+class ReferenceCache(Sequence[Any]):
     """Each segment's references, end to end. As a sequence, it has a metric's information on each segment."""
 
     def __init__(self, metric: "Metric[Any]", streams: Streams) -> None:
         streams = [stream if hasattr(stream, "__len__") else list(stream) for stream in streams]
-        _doubts.check_streams(streams)
+        _checks.check_streams(streams)
         self._metric, self._prepared = metric, dict[int, Any]()
         self.streams = len(streams)
         texts = [text for group in zip(*streams, strict=False) for text in group]
@@ -137,7 +139,7 @@ class References(Sequence[Any]):
     def __getitem__(self, index: int | slice) -> Any:
         segment = range(len(self))[index]
         if isinstance(segment, range):
-            return [self[each] for each in segment]
+            return [self[position] for position in segment]
         if segment not in self._prepared:
             texts = self.texts[self.offsets[segment] : self.offsets[segment + 1]]
             prepared = list(map(self._metric._preprocess_segment, texts))
@@ -162,7 +164,16 @@ class Metric(ABC, Generic[ScoreT]):
     def corpus_score(
         self, hypotheses: Sequence[str], references: Streams | None, n_bootstrap: int = 1
     ) -> ScoreT:
-        """References go [reference][segment]; None means those given to the constructor."""
+        """Score a corpus.
+
+        Args:
+            hypotheses: The outputs, one for each segment.
+            references: As [reference][segment], or None for those given to the constructor.
+            n_bootstrap: If above 1, the number of resamples for a 95% interval.
+
+        Returns:
+            The score, which prints as sacreBLEU's does.
+        """
         self._check_corpus_score_args(hypotheses, references)
         rows = self._extract_corpus_statistics(hypotheses, references)
         score = self._aggregate_and_compute(rows)
@@ -174,28 +185,33 @@ class Metric(ABC, Generic[ScoreT]):
         return score
 
     def sentence_score(self, hypothesis: str, references: Sequence[str]) -> ScoreT:
+        """Return the score of one output against a list of its references."""
         self._check_sentence_score_args(hypothesis, references)
         rows = self._extract_corpus_statistics([hypothesis], [[reference] for reference in references])
         return self._aggregate_and_compute(rows)
 
     def get_signature(self) -> Signature:
+        """Return the settings to cite. They include the number of references, so score something first."""
         return self._SIGNATURE_TYPE(vars(self))
 
     def _extract_corpus_statistics(self, hypotheses: Sequence[str], references: Streams | None) -> list[Any]:
-        """A row for each segment."""
+        """Return a row of statistics for each segment."""
         cache = self._ref_cache
         if references is not None and len(references := list(references)):
             cache = self._cache_references(references)
         elif not cache:
             raise RuntimeError("there are no references. Pass them here, or to the metric as references=.")
         if isinstance(hypotheses, str):
-            _doubts.warn("the outputs are one string, so each character is a segment. Write [output].")
+            _checks.warn(
+                "the outputs are one string, so each character is a segment. Write [output].",
+                "argument-shape",
+            )
         outputs = list(hypotheses)
-        _doubts.check_counts(len(outputs), len(cache), getattr(cache, "streams", None))
+        _checks.check_counts(len(outputs), len(cache), getattr(cache, "streams", None))
         del outputs[len(cache) :]
-        _doubts.check_outputs(outputs, expects_plain_text=not self._force)
-        if len(outputs) > 1 and isinstance(cache, References):
-            _doubts.check_content(outputs, cache.texts, cache.offsets)
+        _checks.check_outputs(outputs, expects_plain_text=not self._force)
+        if len(outputs) > 1 and isinstance(cache, ReferenceCache):
+            _checks.check_content(outputs, cache.texts, cache.offsets)
         return self._rows(outputs, cache)
 
     def _rows(self, outputs: list[str], cache: Sequence[Any]) -> list[Any]:
@@ -205,13 +221,13 @@ class Metric(ABC, Generic[ScoreT]):
         ]
 
     def _cache_references(self, references: Streams) -> Sequence[Any]:
-        cache = References(self, references)
-        _doubts.check_references(cache.texts, cache.offsets, needs_spaces=self._needs_spaces())
+        cache = ReferenceCache(self, references)
+        _checks.check_references(cache.texts, cache.offsets, needs_spaces=self._needs_spaces())
         self.num_refs = cache.per_segment
         return cache
 
     def _needs_spaces(self) -> bool:
-        """Whether it would leave a sentence of Chinese or Thai in a few huge tokens."""
+        """Tell whether the metric would leave a sentence of Chinese or Thai in a few huge tokens."""
         return False
 
     def _aggregate_and_compute(self, stats: Sequence[Any]) -> ScoreT:
@@ -221,19 +237,19 @@ class Metric(ABC, Generic[ScoreT]):
 
     @abstractmethod
     def _preprocess_segment(self, sent: str) -> str:
-        """The text after lower-casing and tokenizing."""
+        """Return the text after lower-casing and tokenizing."""
 
     @abstractmethod
     def _extract_reference_info(self, refs: Sequence[str]) -> dict[str, Any]:
-        """What the next method needs to know of one segment's preprocessed references."""
+        """Return what the next method needs to know of one segment's preprocessed references."""
 
     @abstractmethod
     def _compute_segment_statistics(self, hypothesis: str, ref_kwargs: dict[str, Any]) -> list[Any]:
-        """The row of one preprocessed output."""
+        """Return the row of one preprocessed output."""
 
     @abstractmethod
     def _compute_score_from_stats(self, stats: Any) -> ScoreT:
-        """The score of a row, or of a sum of rows."""
+        """Return the score of a row, or of a sum of rows."""
 
     def _check_sentence_score_args(self, hyp: object, refs: object) -> None:
         name = type(self).__name__

@@ -12,7 +12,7 @@ from textgauge._native import Kernel, Split, Tokenizer, count_segment
 from textgauge.core.options import require_range
 from textgauge.metrics.counting import MAX_ORDER, ngram_totals
 
-from .._doubts import logger, warn
+from .._checks import logger, warn
 from ..tokenizers import BaseTokenizer
 from ..tokenizers.tokenizer_13a import Tokenizer13a
 from ..tokenizers.tokenizer_char import TokenizerChar
@@ -22,7 +22,7 @@ from ..tokenizers.tokenizer_ko_mecab import TokenizerKoMecab
 from ..tokenizers.tokenizer_none import NoneTokenizer
 from ..tokenizers.tokenizer_spm import Flores101Tokenizer, Flores200Tokenizer, TokenizerSPM, spBLEU1KTokenizer
 from ..tokenizers.tokenizer_zh import TokenizerZh
-from ._counted import Corpus, CountedMetric
+from ._counted import CountedMetric, NativeCorpus
 from .base import Score, Signature, Streams, UnknownChoice
 
 MAX_NGRAM_ORDER = 4
@@ -77,7 +77,7 @@ class BLEUSignature(Signature):
 
 
 class BLEUScore(Score):
-    """`counts` are the matches of each order, `totals` the output's n-grams, `bp` the brevity penalty."""
+    """A BLEU score, with each order's matches (`counts`) and n-grams (`totals`), and the brevity penalty."""
 
     def __init__(
         self,
@@ -106,7 +106,22 @@ class BLEUScore(Score):
 
 
 class BLEU(CountedMetric[BLEUScore]):
-    """A row is the output's length, the nearest reference's, each order's matches, and its n-grams."""
+    """BLEU (Papineni et al. 2002), with sacreBLEU's settings.
+
+    A row of statistics is the output's length, the nearest reference's, each order's matches, and each
+    order's n-grams.
+
+    Args:
+        lowercase: Whether to ignore case.
+        force: Whether to leave out the warning about tokenized outputs.
+        tokenize: One of `TOKENIZERS`. By default that of `trg_lang`, or else 13a.
+        smooth_method: For an order without a match: exp, floor, add-k or none.
+        smooth_value: The floor (default 0.1), or k (default 1).
+        max_ngram_order: The longest n-gram.
+        effective_order: Whether to leave out the orders that the output is too short for.
+        trg_lang: The target language. zh, ja and ko have tokenizers of their own.
+        references: As [reference][segment], to be prepared once for calls that give none.
+    """
 
     SMOOTH_DEFAULTS = _SMOOTH_VALUES
     TOKENIZERS = _TOKENIZERS.keys()
@@ -139,7 +154,10 @@ class BLEU(CountedMetric[BLEUScore]):
         if standard and tokenize not in (None, standard):
             logger.warning(f"The standard tokenizer for '{trg_lang}' is '{standard}', not '{tokenize}'.")
         if smooth_method == "floor" and (smooth_value or 0) > 1:
-            warn("a floor above 1 counts an order without a match for more than a match. The usual is 0.1.")
+            warn(
+                "a floor above 1 counts an order without a match for more than a match. The usual is 0.1.",
+                "unusual-setting",
+            )
         name = (standard or self.TOKENIZER_DEFAULT) if tokenize is None else tokenize
         self.tokenizer = _get_tokenizer(name)()
         self.tokenizer_signature = self.tokenizer.signature()
@@ -157,7 +175,7 @@ class BLEU(CountedMetric[BLEUScore]):
         effective_order: bool = False,
         max_ngram_order: int = MAX_NGRAM_ORDER,
     ) -> BLEUScore:
-        """BLEU from each order's matches and n-grams, and the two lengths."""
+        """Compute BLEU from each order's matches and n-grams, and the two lengths."""
         if smooth_method not in _SMOOTH_VALUES:
             raise UnknownChoice("smooth_method", smooth_method, _SMOOTH_VALUES)
         penalty = 1.0 if sys_len >= ref_len else exp(1 - ref_len / sys_len) if sys_len > 0 else 0.0
@@ -191,7 +209,8 @@ class BLEU(CountedMetric[BLEUScore]):
         if score.score == 0 and score.counts[0] and not score.totals[-1] and not self.effective_order:
             warn(
                 f"BLEU is 0 because the outputs have no {self.max_ngram_order}-grams. The effective order "
-                "leaves out such orders."
+                "leaves out such orders.",
+                "short-outputs",
             )
         return score
 
@@ -237,7 +256,7 @@ class BLEU(CountedMetric[BLEUScore]):
         tokenizer = _NATIVE[type(self.tokenizer)][1 if self.lowercase else 0] if raw else _AT_SPACES
         return count_segment(tokenizer, _POOLED, self.max_ngram_order, texts)
 
-    def _count_corpus(self, corpus: Corpus) -> list[Any]:
+    def _count_corpus(self, corpus: NativeCorpus) -> list[Any]:
         orders = self.max_ngram_order
         table = corpus.count(_NATIVE[type(self.tokenizer)][bool(self.lowercase)], _POOLED, orders)
         rows: list[Any] = np.hstack([table, ngram_totals(table[:, 0], orders)]).astype(np.int64).tolist()

@@ -8,7 +8,7 @@ import numpy as np
 from textgauge._native import Kernel, Split, Tokenizer, count_segment
 from textgauge.metrics.chrf import Chrf
 
-from ._counted import Corpus, CountedMetric
+from ._counted import CountedMetric, NativeCorpus
 from .base import Score, Signature, Streams
 
 # By whether to lower-case.
@@ -40,7 +40,20 @@ class CHRFScore(Score):
 
 
 class CHRF(CountedMetric[CHRFScore]):
-    """A row has three numbers for each order: the output's n-grams, the best reference's, and the matches."""
+    """chrF (Popović 2015) and chrF++, with sacreBLEU's settings.
+
+    A row of statistics has three numbers for each order: the output's n-grams, the best reference's, and
+    the matches.
+
+    Args:
+        char_order: The longest character n-gram.
+        word_order: The longest word n-gram. 2 gives chrF++.
+        beta: The weight of recall against precision.
+        lowercase: Whether to ignore case.
+        whitespace: Whether spaces count as characters.
+        eps_smoothing: Whether to average over all orders, even those that a text is too short for.
+        references: As [reference][segment], to be prepared once for calls that give none.
+    """
 
     CHAR_ORDER, WORD_ORDER, BETA = 6, 0, 2
     _SIGNATURE_TYPE = CHRFSignature
@@ -68,11 +81,11 @@ class CHRF(CountedMetric[CHRFScore]):
         self.char_order, self.word_order, self.order = char_order, word_order, char_order + word_order
         self.beta, self.eps_smoothing = beta, eps_smoothing
         self.lowercase, self.whitespace = lowercase, whitespace
-        self._ours()  # checks the settings
+        self._as_textgauge_metric()  # Checks the settings.
         if references is not None:
             self._ref_cache = self._cache_references(references)
 
-    def _ours(self) -> Chrf:
+    def _as_textgauge_metric(self) -> Chrf:
         return Chrf(
             char_order=int(self.char_order),
             word_order=int(self.word_order),
@@ -117,21 +130,21 @@ class CHRF(CountedMetric[CHRFScore]):
     def _count_segment(self, texts: Sequence[str], raw: bool) -> tuple[list[int], int]:
         lowercase = raw and bool(self.lowercase)
         characters = (_WITH_SPACE if self.whitespace else _WITHOUT_SPACE)[lowercase]
-        counts, doubts = count_segment(characters, _NGRAMS, self.char_order, texts)
+        counts, flags = count_segment(characters, _NGRAMS, self.char_order, texts)
         words = (
             count_segment(_WORDS[lowercase], _NGRAMS, self.word_order, texts)[0] if self.word_order else []
         )
         if len(texts) == 2:
-            return _triples(counts) + _triples(words) if words else _triples(counts), doubts
+            return _triples(counts) + _triples(words) if words else _triples(counts), flags
         width, word_width = self.char_order + 2, self.word_order + 2
         rows = [
             _triples(counts[n * width : (n + 1) * width])
             + (_triples(words[n * word_width : (n + 1) * word_width]) if words else [])
             for n in range(len(texts) - 1)
         ]
-        return max(rows, key=self._compute_f_score), doubts
+        return max(rows, key=self._compute_f_score), flags
 
-    def _count_corpus(self, corpus: Corpus) -> list[Any]:
+    def _count_corpus(self, corpus: NativeCorpus) -> list[Any]:
         kinds = (
             (_WITH_SPACE if self.whitespace else _WITHOUT_SPACE, self.char_order),
             (_WORDS, self.word_order),
@@ -139,16 +152,16 @@ class CHRF(CountedMetric[CHRFScore]):
         tables = [
             corpus.count(kind[bool(self.lowercase)], _NGRAMS, orders) for kind, orders in kinds if orders
         ]
-        rows: list[Any] = self._ours().rows(tables, corpus.pairs).astype(np.int64).tolist()
+        rows: list[Any] = self._as_textgauge_metric().rows(tables, corpus.pairs).astype(np.int64).tolist()
         return rows
 
 
 def _triples(counts: list[int]) -> list[int]:
-    """The row for two sizes and the matches of each order, as `f_rows` makes it for a table."""
+    """Return the row of statistics for the two texts' sizes, followed by the matches of each order."""
     output, reference, *matches = counts
     row: list[int] = []
-    for found in matches:
-        row += (output if output > 0 else 0, reference, found) if reference > 0 else (0, 0, 0)
+    for matched in matches:
+        row += (output if output > 0 else 0, reference, matched) if reference > 0 else (0, 0, 0)
         output -= 1
         reference -= 1
     return row

@@ -19,7 +19,7 @@ def extract_char_ngrams(line: str, n: int, include_whitespace: bool = False) -> 
 def extract_all_word_ngrams(
     line: str, min_order: int, max_order: int
 ) -> tuple[Counter[tuple[str, ...]], int]:
-    """The n-grams of these orders, and the number of words."""
+    """Count the n-grams of these orders. Also return the number of words."""
     words = line.split()
     return Counter(gram for n in range(min_order, max_order + 1) for gram in _ngrams(words, n)), len(words)
 

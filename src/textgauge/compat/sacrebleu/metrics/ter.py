@@ -6,14 +6,17 @@ from typing import Any
 import numpy as np
 
 from textgauge._native import Kernel, Split, Tokenizer, count_segment
+from textgauge.core.errors import WarningRecord
 
-from .._doubts import warn, warn_of
+from .._checks import warn, warn_of_segments
 from ..tokenizers.tokenizer_ter import TercomTokenizer
-from ._counted import Corpus, CountedMetric
+from ._counted import CountedMetric, NativeCorpus
 from .base import Score, Signature, Streams
 
 _AT_SPACES = Tokenizer(Split.WHITESPACE)
-_LIMITED = "TER's search hit a limit, so the edits may be overcounted. Shorter segments avoid this."
+_LIMITED = WarningRecord(
+    "TER's search hit a limit, so the edits may be overcounted. Shorter segments avoid this.", "search-limit"
+)
 
 
 class TERSignature(Signature):
@@ -35,7 +38,17 @@ class TERScore(Score):
 
 
 class TER(CountedMetric[TERScore]):
-    """A row is the fewest edits to any reference, and the references' mean length."""
+    """Translation edit rate (Snover et al. 2006), with sacreBLEU's settings.
+
+    A row of statistics is the fewest edits to any reference, and the references' mean length.
+
+    Args:
+        normalized: Whether to split off punctuation, as tercom does.
+        no_punct: Whether to drop punctuation.
+        asian_support: Whether the last two also apply to Chinese and Japanese.
+        case_sensitive: Whether to tell capitals apart.
+        references: As [reference][segment], to be prepared once for calls that give none.
+    """
 
     _SIGNATURE_TYPE = TERSignature
 
@@ -73,13 +86,15 @@ class TER(CountedMetric[TERScore]):
         return type(self) is TER and type(self.tokenizer) is TercomTokenizer
 
     def _count_segment(self, texts: Sequence[str], raw: bool) -> tuple[list[Any], int]:
-        counts, doubts = count_segment(self.tokenizer.native() if raw else _AT_SPACES, Kernel.TER, 0, texts)
+        counts, flags = count_segment(self.tokenizer.native() if raw else _AT_SPACES, Kernel.TER, 0, texts)
+        # Each reference gives four numbers: the two lengths, the edits, and whether a limit was hit.
         if any(counts[3::4]):
-            warn(_LIMITED)
-        return [min(counts[2::4]), sum(counts[1::4]) / (len(texts) - 1)], doubts
+            warn(_LIMITED, _LIMITED.kind)
+        return [min(counts[2::4]), sum(counts[1::4]) / (len(texts) - 1)], flags
 
-    def _count_corpus(self, corpus: Corpus) -> list[Any]:
+    def _count_corpus(self, corpus: NativeCorpus) -> list[Any]:
         _, lengths, edits, limited = corpus.count(self.tokenizer.native(), Kernel.TER).T
         fewest, means = corpus.pairs.best(edits, -edits).astype(np.int64), corpus.pairs.mean(lengths)
-        warn_of("outputs", np.flatnonzero(corpus.pairs.any(limited > 0)).tolist(), len(means), _LIMITED)
+        limited_segments = np.flatnonzero(corpus.pairs.any(limited > 0)).tolist()
+        warn_of_segments("outputs", limited_segments, len(means), _LIMITED)
         return list(map(list, zip(fewest.tolist(), means.tolist(), strict=True)))

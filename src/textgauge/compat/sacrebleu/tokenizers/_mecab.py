@@ -1,6 +1,6 @@
 from textgauge.tokenizers.mecab import Mecab
 
-from .._doubts import warn
+from .._checks import warn
 from .tokenizer_base import BaseTokenizer
 
 
@@ -13,7 +13,10 @@ class MecabTokenizer(BaseTokenizer):
         return self._signature
 
     def __call__(self, line: str) -> str:
-        read, nul, _ = line.partition("\0")
+        before_nul, nul, _ = line.partition("\0")
         if nul:
-            warn("MeCab stops at a NUL character, so the rest of that text is lost. Remove the NULs.")
-        return self._mecab(read)
+            warn(
+                "MeCab stops at a NUL character, so the rest of that text is lost. Remove the NULs.",
+                "nul-character",
+            )
+        return self._mecab(before_nul)

@@ -1,0 +1,298 @@
+"""`textgauge campaign`: setting up a team's blind judging, following it, and taking out its results."""
+
+import re
+from dataclasses import asdict, replace
+from typing import Any
+
+import click
+
+from textgauge.cli import options as shared
+from textgauge.cli.destinations import Writes
+from textgauge.cli.options import option_group, refuse_unused
+from textgauge.cli.root import OrderedGroup
+from textgauge.cli.terminal import confirm_deletion, prints_report, table_report
+from textgauge.core.errors import plural
+from textgauge.core.options import Unit
+from textgauge.judging.campaigns import manage
+from textgauge.judging.campaigns.protocols import PROTOCOLS
+from textgauge.judging.campaigns.reuse import OVERLAP
+from textgauge.judging.campaigns.status import (
+    campaign_status,
+    creation_report,
+    links_report,
+    list_report,
+    status_report,
+)
+from textgauge.report.report import Report
+from textgauge.store.campaigns.records import LOCAL_URL
+
+
+def _check_url(_context: click.Context, _option: click.Parameter, url: str) -> str:
+    if not re.fullmatch(r"https?://[^\s/?#][^\s?#]*", url):
+        raise click.BadParameter("give an address such as https://judge.example.org.")
+    return url
+
+
+_campaign_arguments = option_group(shared.database_argument, click.argument("name"))
+_url_option = click.option(
+    "--url",
+    metavar="BASE",
+    default=LOCAL_URL,
+    show_default=True,
+    callback=_check_url,
+    help="Where judges reach `textgauge serve`.",
+)
+
+
+@click.group(cls=OrderedGroup)
+def campaign() -> None:
+    """Let a team judge systems blindly, each judge through a link to `textgauge serve`.
+
+    \b
+    Example:
+      textgauge campaign create team.db spring base.txt new.txt -s source.txt --protocol da --judges 3
+      textgauge campaign status team.db spring
+    """
+
+
+@campaign.command()
+@_campaign_arguments
+@click.argument("outputs", metavar="OUTPUT...", nargs=-1, required=True)
+@shared.source_option(required=True)
+@shared.reference_option(help="For metrics; judges see none.")
+@shared.documents_option(help="On each line a document, for context and intervals.")
+@shared.language_option(help="Language pair, such as de-en.")
+@click.option(
+    "--protocol",
+    type=click.Choice(list(PROTOCOLS), case_sensitive=False),
+    required=True,
+    help=" ".join(f"{name}: {protocol.summary}" for name, protocol in PROTOCOLS.items()),
+)
+@click.option("--judges", metavar="N|NAMES", required=True, help="Their number, or their names with commas.")
+@click.option(
+    "--double", type=float, default=0.1, show_default=True, metavar="SHARE", help="Goes to two judges."
+)
+@click.option("--sample", metavar="N|saved", help="Judge N segments, or those that `db sample` has drawn.")
+@click.option("--reuse/--no-reuse", help="Take over earlier judgments of the same texts. Default: no.")
+@click.option(
+    "--overlap",
+    type=float,
+    default=OVERLAP,
+    show_default=True,
+    metavar="SHARE",
+    help="With --reuse: judged again, to correct the rest for the earlier judges.",
+)
+@shared.test_set_option(help="Default: that of the files, or the campaign's name.")
+@click.option("--seed", type=int, metavar="N", help="Of the sample and the shuffling. Default: a random one.")
+@shared.encoding_option()
+@shared.force_option()
+@_url_option
+@prints_report
+def create(judges: str, sample: str | None, url: str, **options: Any) -> Report:
+    """Make a campaign, and print a secret link for each judge.
+
+    An OUTPUT is FILE or NAME=FILE, as in `score`. The database is created if need be.
+
+    \b
+    Example:
+      textgauge campaign create team.db spring base.txt new.txt -s source.txt -r reference.txt \\
+        -l de-en --protocol da --judges first,second --sample 200
+    """
+    from textgauge.judging.campaigns.create import create_campaign
+
+    if not options["reuse"]:
+        refuse_unused({"overlap"}, "without --reuse")
+    options["judges"] = manage.parse_judges(judges)
+    options["sample"] = int(sample) if sample and sample.isdecimal() else sample
+    return creation_report(create_campaign(**options), url)
+
+
+@campaign.command("list")
+@shared.database_argument
+@prints_report
+def list_(database: str) -> Report:
+    """List the campaigns of a database.
+
+    \b
+    Example:
+      textgauge campaign list team.db
+    """
+    return list_report(manage.list_campaigns(database))
+
+
+@campaign.command()
+@_campaign_arguments
+@_url_option
+@prints_report
+def links(database: str, name: str, url: str) -> Report:
+    """Show each judge's secret link.
+
+    \b
+    Example:
+      textgauge campaign links team.db spring --url https://judge.example.org
+    """
+    return links_report(manage.campaign(database, name=name).judges, url)
+
+
+@campaign.command()
+@_campaign_arguments
+@shared.metric_option(help="To correlate with the judges. Default: five usual ones.")
+@click.option("--no-metrics", is_flag=True, help="Leave out the metrics, which take the longest.")
+@shared.resample_option()
+@prints_report
+def status(
+    database: str, name: str, metrics: tuple[str, ...], no_metrics: bool, resample: Unit | None
+) -> Report:
+    """Show progress, agreement, the systems' ranking, and which metric agrees best with the judges.
+
+    \b
+    Example:
+      textgauge campaign status team.db spring -m chrf,bleu
+    """
+    from textgauge.judging.campaigns.metrics import campaign_metrics
+
+    if metrics and no_metrics:
+        raise click.UsageError("-m has no effect with --no-metrics. Leave one of them out.")
+    agreement = None if no_metrics else campaign_metrics(database, name=name, metrics=metrics)
+    return status_report(campaign_status(database, name=name, resample=resample), agreement)
+
+
+@campaign.command()
+@_campaign_arguments
+@click.argument("file")
+@Writes(files=["file"])
+@prints_report
+def export(database: str, name: str, file: str) -> Report:
+    """Write the results to a .csv or .tsv file that `meta` reads, and for rankings `wmt rank`.
+
+    \b
+    Example:
+      textgauge campaign export team.db spring results.csv
+    """
+    from textgauge.judging.campaigns.export import export_campaign
+
+    return table_report(("file", "rows"), [(file, export_campaign(database, name=name, file=file))])
+
+
+@campaign.command("add-judge")
+@_campaign_arguments
+@click.argument("judge", required=False)
+@_url_option
+@prints_report
+def add_judge(database: str, name: str, judge: str | None, url: str) -> Report:
+    """Add a judge, who takes over a share of the open tasks.
+
+    \b
+    Example:
+      textgauge campaign add-judge team.db spring judge4
+    """
+    return links_report([manage.add_judge(database, name=name, judge=judge)], url)
+
+
+@campaign.command()
+@_campaign_arguments
+@click.argument("judge")
+@prints_report
+def revoke(database: str, name: str, judge: str) -> Report:
+    """End a judge's link. The judgments stay, and the open tasks go to the others.
+
+    \b
+    Example:
+      textgauge campaign revoke team.db spring judge2
+    """
+    team = manage.revoke_judge(database, name=name, judge=judge).judges
+    rows = [(member.name, member.done, member.total, member.revoked) for member in team]
+    return table_report(("judge", "done", "tasks", "revoked"), rows)
+
+
+@campaign.command()
+@_campaign_arguments
+@click.argument("judge")
+@_url_option
+@prints_report
+def renew(database: str, name: str, judge: str, url: str) -> Report:
+    """Give a judge a new link, and end the old one.
+
+    \b
+    Example:
+      textgauge campaign renew team.db spring judge2
+    """
+    return links_report([manage.renew_link(database, name=name, judge=judge)], url)
+
+
+@campaign.command()
+@_campaign_arguments
+@click.argument("reference_files", metavar="REF...", nargs=-1, required=True)
+@shared.encoding_option()
+@shared.force_option()
+@prints_report
+def references(**options: Any) -> Report:
+    """Give a campaign its references, against which `status` scores the outputs. They replace any it had.
+
+    \b
+    Example:
+      textgauge campaign references team.db spring reference.txt
+    """
+    return list_report([manage.add_references(**options)])
+
+
+@campaign.command("remove-judgments")
+@_campaign_arguments
+@click.option(
+    "--judge", metavar="NAME", help="Only this judge's. The link ends, and the others get the tasks."
+)
+@shared.yes_option()
+@prints_report
+def remove_judgments(database: str, name: str, judge: str | None, yes: bool) -> Report:
+    """Remove a trial's judgments or a bad judge's, and open their tasks again.
+
+    The campaign may have been deleted. With --judge, the NAME "" means the work outside campaigns.
+
+    \b
+    Example:
+      textgauge campaign remove-judgments team.db spring --judge judge2 --yes
+    """
+    from textgauge.judging.evaltrans.listing import rows_report
+
+    if not yes and (judged := manage.contribution(database, name=name, judge=judge)):
+        confirm_deletion(str(judged))
+    removed = asdict(manage.remove_judgments(database, name=name, judge=judge))
+    return rows_report(list(removed), [list(removed.values())], "Removed")
+
+
+@campaign.command()
+@_campaign_arguments
+@click.option(
+    "--remove-judgments/--keep-judgments",
+    default=None,
+    help="Remove its judgments too, as of a trial. Default: ask, and with --yes keep them.",
+)
+@shared.yes_option(help="Do not ask first.")
+@prints_report
+def delete(database: str, name: str, remove_judgments: bool | None, yes: bool) -> Report:
+    """Delete a campaign with its links, tasks and times, and if you wish with its judgments.
+
+    \b
+    Example:
+      textgauge campaign delete team.db spring --remove-judgments --yes
+    """
+    if not yes:
+        remove_judgments = _confirm_campaign_deletion(database, name, remove_judgments)
+    deleted = manage.delete_campaign(database, name=name, remove_judgments=bool(remove_judgments))
+    report = list_report([deleted], "Deleted")
+    if remove_judgments or not deleted.done:
+        return report
+    notes = ["Its judgments stay. To remove them, use `textgauge campaign remove-judgments`."]
+    return replace(report, tables=lambda: [replace(table, notes=notes) for table in report.tables()])
+
+
+def _confirm_campaign_deletion(database: str, name: str, remove_judgments: bool | None) -> bool:
+    """Ask before deleting a campaign. Return whether its judgments go too, and ask that if it is open."""
+    doomed, judged = manage.campaign(database, name=name), manage.contribution(database, name=name)
+    loss = f"{plural(len(doomed.judges), 'link')} and {plural(doomed.tasks - doomed.done, 'open task')}"
+    if remove_judgments and judged:
+        loss += f", with the campaign's {judged}"
+    confirm_deletion(loss)
+    if remove_judgments is None and judged:
+        return click.confirm(f"Remove its {judged} too, for good?", err=True)
+    return bool(remove_judgments)

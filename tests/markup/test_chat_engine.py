@@ -14,8 +14,9 @@ from pathlib import Path
 import pytest
 
 from textgauge import InputError
-from textgauge.markup.engine import EngineFailure, Unavailable
-from textgauge.markup.engines.chat import Chat
+from textgauge.markup.engines import EngineFailure
+from textgauge.markup.engines.builtin import Chat
+from textgauge.markup.plugins import Unavailable
 from textgauge.models import chat
 from textgauge.models.chat import ServiceFault
 

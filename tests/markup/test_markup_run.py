@@ -334,3 +334,52 @@ def test_the_selftest_gives_the_originals_values_with_the_modular_dtds(data, res
     assert [row["score"] for row in rows] == pytest.approx(
         [score for edits, invalid in expected.values() for score in (100 * edits / 37, invalid)]
     )
+
+
+def test_a_built_in_metric_that_fails_on_one_output_still_scores_the_others(case, monkeypatch):
+    monkeypatch.setattr("textgauge.metrics.xml.xater.MAX_TOKENS", 10)
+    case("s/a", document("y"), document("x"))  # 1 of 7
+    case("s/long", document("x", "y", "z"), document("x"))
+    results = textgauge.run_markup(engines="echo.py", metrics="xater")
+    assert [row.score for row in results.documents] == [pytest.approx(100 / 7), None]
+    (failure,) = (warning for warning in results.warnings if warning.kind == "metric-failed")
+    assert (failure.metric, failure.segments) == ("xater", ("out/echo/s/long/long.xml",))
+
+
+def test_a_plugin_metric_is_not_called_again_for_what_it_has_scored(case, write):
+    write(
+        "m.py",
+        "class MetricEngine:",
+        "    def calculate(self, input, output_dir):",
+        "        with open('scored', 'a') as log: log.write(input.input_file.stem)",
+        "        return 1 / len(input.hypothesis_tokens)",
+    )
+    case("s/a", document("x"), document("x")), case("s/b", "", document("x"))
+    case("s/c", document("x"), document("x"))
+    means(metric_engines="m.py")
+    assert [Path("scored").read_text().count(name) for name in "ac"] == [1, 1]
+
+
+def test_a_document_gets_the_formula_of_a_corpus_and_a_reason_for_its_zero(case):
+    case("s/short", "<a/>", "<a/>")  # 3 tokens, so no 4-gram; sentence BLEU would be 100
+    case("s/long", document("x"), document("x"))
+    results = textgauge.run_markup(engines="echo.py", metrics="bleu")
+    assert [row.score for row in results.documents] == [100, 0]
+    (warning,) = results.warnings
+    assert warning.startswith("bleu, for 1 output (out/echo/s/short/short.xml): the corpus score is 0")
+
+
+def test_a_warning_about_the_text_comes_whole_and_once(case):
+    case("s/a", document("cafe\u0301"), document("café"))
+    results = textgauge.run_markup(engines="echo.py", metrics="wer,chrf")
+    (warning,) = results.warnings
+    assert warning.startswith("Unicode forms or invisible characters were normalized")
+    assert "out/echo/s/a/a.xml" in warning
+
+
+def test_a_file_of_the_earlier_run_that_is_now_a_reference_is_not_deleted(case, run):
+    case("s/a", document("x"))
+    run("markup", "run", "-e", "echo.py")
+    Path("data/s/a.xml").symlink_to(Path("out/echo/s/a/a.xml").resolve())
+    assert "also an input" in run("markup", "run", "-e", "dummy", "--replace", status=2).stderr
+    assert Path("data/s/a.xml").exists()

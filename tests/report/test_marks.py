@@ -5,7 +5,7 @@ import random
 import pytest
 from lxml import html
 
-from textgauge.core.judgments import Span
+from textgauge.core.annotations import Span
 from textgauge.report.page import templates, text_direction
 
 MACROS = templates("textgauge.web").get_template("marks.html").module

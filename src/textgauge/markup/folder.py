@@ -8,27 +8,29 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from textgauge.core.arguments import File
 from textgauge.core.errors import InputError, listing, plural
 from textgauge.io.output import (
     atomic_folder,
     atomic_write,
+    check_not_input,
     check_writable,
     check_writable_folder,
     is_temporary,
 )
-from textgauge.io.overwriting import also_an_input, not_as_input, was_read
 
 MARKER = ".textgauge-markup"
-_LITTER = (".DS_Store", "Thumbs.db")  # left by looking at a folder
+_FILE_MANAGERS_FILES = (".DS_Store", "Thumbs.db")  # left by looking at a folder
 
 
 def write_text(path: Path, text: str) -> None:
+    """Save a text as UTF-8, with any lone surrogate spelt out."""
     with atomic_write(path) as file:
         file.write(text.encode(errors="backslashreplace"))
 
 
 def file_name(label: str) -> str:
-    """An engine's or a metric's label, which may hold an address, as part of a file's name."""
+    """Turn an engine's or a metric's label, which may hold an address, into part of a file's name."""
     name = re.sub(r"[^\w.+=-]|^\.", "_", label)
     if name == label and len(name) <= 60:
         return name
@@ -36,7 +38,7 @@ def file_name(label: str) -> str:
 
 
 def require_distinct(labels: Iterable[str], kind: str, taken: Iterable[str] = ()) -> None:
-    """Some file systems ignore case."""
+    """Refuse labels whose files would clash, also where the file system ignores case."""
     seen = set(taken)
     for label in labels:
         if (name := file_name(label).lower()) in seen:
@@ -48,43 +50,47 @@ def require_distinct(labels: Iterable[str], kind: str, taken: Iterable[str] = ()
 
 
 @contextmanager
-def output_folder(outdir: Path, *, datadir: Path, replace: bool, entries: Iterable[str]) -> Iterator[Path]:
-    """A draft, which takes the place of an earlier run's files if the block ends without an error."""
-    entries = set(entries)
+def output_folder(
+    outdir: Path, *, datadir: Path, replace: bool, entries: Iterable[str], inputs: Iterable[File | None]
+) -> Iterator[Path]:
+    """Yield a temporary folder, whose files replace an earlier run's if the block ends without an error.
+
+    `entries` are the names that will be made in it, and `inputs` the files that must not be lost.
+    """
     for inside, what in ((Path.cwd().resolve(), "working directory"), (datadir.resolve(), "data")):
         if inside.is_relative_to(outdir.resolve()):
             raise InputError(f"this output folder holds the {what}. Name another with -o.", file=str(outdir))
     if os.path.lexists(outdir) and not outdir.is_dir():
         raise InputError("this is not a folder. Name another with -o.", file=str(outdir))
-    earlier = _earlier_run(outdir, replace, entries)
-    # Found later, either would cost both the earlier run and this one.
+    earlier = _earlier_run(outdir, replace, set(entries))
+    # Found later, a folder that cannot be written would cost both the earlier run and this one.
     for folder in sorted({outdir, *((outdir / name).parent for name in earlier)}):
         check_writable_folder(folder)
     check_writable(outdir / MARKER)
-    _refuse_inputs(outdir, earlier)
+    _refuse_inputs(outdir, earlier, inputs)
     # The marker's dot makes it land first, so even a kill leaves no file that it does not list.
-    with atomic_folder(outdir, make_room=lambda: _delete(outdir, earlier)) as draft:
-        yield draft
-        write_text(draft / MARKER, json.dumps(_files(draft), indent=0))
-        _refuse_inputs(outdir, earlier)  # An engine may have read one since.
+    with atomic_folder(outdir, make_room=lambda: _delete(outdir, earlier)) as temp:
+        yield temp
+        write_text(temp / MARKER, json.dumps(_files(temp), indent=0))
 
 
-def _refuse_inputs(outdir: Path, files: list[str]) -> None:
-    for name in files:
-        if was_read(outdir / name):
-            raise also_an_input(outdir / name)
+def _refuse_inputs(outdir: Path, earlier: list[str], inputs: Iterable[File | None]) -> None:
+    """Refuse to delete a file of the earlier run that this one reads, such as through a link."""
+    by_real_path = {os.path.realpath(file): file for file in inputs if file}
+    for name in earlier:
+        if file := by_real_path.get(os.path.realpath(outdir / name)):
+            check_not_input(outdir / name, file)
 
 
 def _earlier_run(outdir: Path, replace: bool, entries: set[str]) -> list[str]:
-    """The files to delete. Refuses a folder that holds any others."""
+    """Return the files of the run that is to be replaced. Refuse a folder that holds any others."""
     files = _files(outdir)
     try:
-        with not_as_input():
-            ours = set(json.loads((outdir / MARKER).read_bytes()))
+        recorded = set(json.loads((outdir / MARKER).read_bytes()))
     except (OSError, ValueError, TypeError):
-        ours = set()
+        recorded = set()
     nested = (f"{entry}/{MARKER}" for entry in sorted(entries) if (outdir / entry / MARKER).exists())
-    if foreign := [*(name for name in files if name not in ours), *nested]:
+    if foreign := [*(name for name in files if name not in recorded), *nested]:
         raise InputError(
             f"this folder has {plural(len(foreign), 'file')} that no run recorded as its own "
             f"({listing(foreign, most=3)}), so it is never replaced. Name another with -o, or empty it "
@@ -108,14 +114,13 @@ def _delete(outdir: Path, files: list[str]) -> None:
 
 
 def _files(outdir: Path) -> list[str]:
-    """Links are not followed. A folder with its own marker, such as the self-test's, is another run's."""
-    found = []
+    """List a run's files. Links are not followed, and a folder with its own marker is another run's."""
+    paths = []
     for place, below, files in os.walk(outdir):
         folder = Path(place)
         links = [name for name in below if (folder / name).is_symlink()]
         below[:] = [name for name in below if not (is_temporary(name) or (folder / name / MARKER).exists())]
-        names = (
-            name for name in (*files, *links) if name not in (MARKER, *_LITTER) and not is_temporary(name)
-        )
-        found += [(folder / name).relative_to(outdir).as_posix() for name in names]
-    return sorted(found)
+        for name in (*files, *links):
+            if name not in (MARKER, *_FILE_MANAGERS_FILES) and not is_temporary(name):
+                paths.append((folder / name).relative_to(outdir).as_posix())
+    return sorted(paths)

@@ -1,16 +1,19 @@
-"""The results of the three commands, as rows."""
+"""The results of the three commands, as rows: one for each document and metric, and their averages."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
 
-from textgauge.markup.documents import Document
-from textgauge.markup.metric import DocumentMetric, Reading
-from textgauge.markup.outputs import Output
+from textgauge.core.errors import WarningRecord
+from textgauge.markup.engines import EngineOutput
+from textgauge.markup.score import DocumentScore, DocumentScorer
+from textgauge.markup.testcases import Document
 
 
 @dataclass(frozen=True, kw_only=True)
-class Row:
+class MarkupRow:
+    """What every row has. The fields are keys of the JSON output."""
+
     metric: str
     score: float | None
     unit: str
@@ -19,7 +22,9 @@ class Row:
 
 
 @dataclass(frozen=True, kw_only=True)
-class DocumentScore(Row):
+class DocumentRow(MarkupRow):
+    """One metric's score of one output."""
+
     system: str  # an engine, or a file
     schema: str | None
     input: str | None
@@ -30,7 +35,9 @@ class DocumentScore(Row):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Average(Row):
+class AverageRow(MarkupRow):
+    """One metric's mean for one engine."""
+
     system: str
     schema: str | None  # None for the mean of the schemas' means
     inputs: int
@@ -43,78 +50,84 @@ class Average(Row):
 
 @dataclass(frozen=True, kw_only=True)
 class MarkupResults:
-    documents: Sequence[DocumentScore]
-    averages: Sequence[Average] = ()
-    warnings: tuple[str, ...] = ()
+    """What `run_markup`, `score_markup` and `selftest_markup` return. Only a run has averages."""
+
+    documents: Sequence[DocumentRow]
+    averages: Sequence[AverageRow] = ()
+    warnings: tuple[WarningRecord, ...] = ()
 
 
 @dataclass(frozen=True)
-class Scored:
-    output: Output
-    readings: Mapping[str, Reading]  # by label, without the metrics that lack a reference
+class ScoredOutput:
+    """An engine's output, with its scores."""
+
+    output: EngineOutput
+    scores: Mapping[str, DocumentScore]  # by label, without the metrics that lack a reference
 
 
-def run_score(scored: Scored, metric: DocumentMetric, signature: str) -> DocumentScore:
-    output, reading = scored.output, scored.readings.get(metric.label, Reading(score=None))
-    return replace(
-        document_score(output.engine, output.document, reading, metric, signature),
-        schema=output.case.schema,
-        input=output.case.short_path,
-        status=output.status,
-        error=reading.error or output.problem,
-    )
-
-
-def document_score(
-    system: str, output: Document, reading: Reading, metric: DocumentMetric, signature: str
-) -> DocumentScore:
-    return DocumentScore(
+def document_row(
+    system: str, output: Document, score: DocumentScore, scorer: DocumentScorer, nrefs: str
+) -> DocumentRow:
+    """Return the row of a document that no engine of ours made."""
+    return DocumentRow(
         system=system,
         schema=None,
         input=None,
         output=output.name,
-        reference=reading.reference.name if reading.reference else None,
+        reference=score.reference.name if score.reference else None,
         status=output.status,
-        error=reading.error or output.xml.error,
-        metric=metric.label,
-        score=reading.score,
-        unit=metric.unit,
-        higher_is_better=metric.higher_is_better,
-        signature=signature,
+        error=score.error or output.xml.error,
+        metric=scorer.label,
+        score=score.score,
+        unit=scorer.unit,
+        higher_is_better=scorer.metric.higher_is_better,
+        signature=scorer.signature(nrefs),
     )
 
 
-def averages(outputs: Sequence[Scored], metric: DocumentMetric, signature: str) -> Iterator[Average]:
-    """One engine's mean for each schema, and then the mean of those."""
-    schemas: dict[str, list[Scored]] = {}
+def output_row(scored: ScoredOutput, scorer: DocumentScorer, nrefs: str) -> DocumentRow:
+    """Return the row of an engine's output."""
+    output, score = scored.output, scored.scores.get(scorer.label, DocumentScore())
+    return replace(
+        document_row(output.engine, output.document, score, scorer, nrefs),
+        schema=output.case.schema,
+        input=output.case.short_path,
+        status=output.status,
+        error=score.error or output.problem,
+    )
+
+
+def average_rows(outputs: Sequence[ScoredOutput], scorer: DocumentScorer, nrefs: str) -> Iterator[AverageRow]:
+    """Yield one engine's mean for each schema, and then the mean of those."""
+    by_schema: dict[str, list[ScoredOutput]] = {}
     for scored in outputs:
-        schemas.setdefault(scored.output.case.schema, []).append(scored)
-    means = [_average(own, schema, metric, signature) for schema, own in schemas.items()]
+        by_schema.setdefault(scored.output.case.schema, []).append(scored)
+    means = [_average(group, schema, scorer, nrefs) for schema, group in by_schema.items()]
     yield from means
-    overall = _average(outputs, None, metric, signature)
+    overall = _average(outputs, None, scorer, nrefs)
     if overall.score is not None:
         overall = replace(overall, score=fmean(mean.score for mean in means if mean.score is not None))
     yield overall
 
 
 def _average(
-    outputs: Sequence[Scored], schema: str | None, metric: DocumentMetric, signature: str
-) -> Average:
-    readings = [scored.readings[metric.label] for scored in outputs if metric.label in scored.readings]
-    scores = [reading.score for reading in readings if reading.score is not None]
-    errors = sum(reading.error is not None for reading in readings)
+    outputs: Sequence[ScoredOutput], schema: str | None, scorer: DocumentScorer, nrefs: str
+) -> AverageRow:
+    scores = [scored.scores[scorer.label] for scored in outputs if scorer.label in scored.scores]
+    values = [score.score for score in scores if score.score is not None]
+    errors = sum(score.error is not None for score in scores)
     statuses = [scored.output.status for scored in outputs]
-    return Average(
+    return AverageRow(
         system=outputs[0].output.engine,
         schema=schema,
-        metric=metric.label,
+        metric=scorer.label,
         # Metrics fail on the worst outputs, so a mean of the rest would reward failure.
-        score=fmean(scores) if scores and not errors else None,
-        unit=metric.unit,
-        higher_is_better=metric.higher_is_better,
-        signature=signature,
+        score=fmean(values) if values and not errors else None,
+        unit=scorer.unit,
+        higher_is_better=scorer.metric.higher_is_better,
+        signature=scorer.signature(nrefs),
         inputs=len(outputs),
-        scored=len(scores),
+        scored=len(values),
         malformed=statuses.count("malformed") + statuses.count("empty"),
         failed=statuses.count("failed"),
         no_reference=sum(not scored.output.case.references for scored in outputs),

@@ -4,7 +4,7 @@ from dataclasses import field, replace
 from functools import cached_property
 from typing import Literal, Self
 
-from textgauge._native import Rarity, Split
+from textgauge._native import IdfWeights, Split
 from textgauge.core.errors import WarningRecord
 from textgauge.core.metric import Array, Batch, Preparation, columns
 from textgauge.metrics.counting import WordMetric
@@ -31,7 +31,7 @@ class Cider(WordMetric):
     def prepare(self, preparation: Preparation) -> Self:
         groups = tuple(sorted(tuple(sorted(group)) for group in preparation.references() if group))
         prepared = replace(super().prepare(preparation), _references=groups)
-        if not prepared._rarity.informative:
+        if not prepared._idf.informative:
             message = (
                 "CIDEr is undefined here: it weighs an n-gram by how few segments have it in their "
                 "references, and no two segments differ in that. Score the whole test set at once, or make a "
@@ -49,11 +49,11 @@ class Cider(WordMetric):
         return self.tokenize == "caption" or super().needs_spaces()
 
     @cached_property
-    def _rarity(self) -> Rarity:
+    def _idf(self) -> IdfWeights:
         tokenizer = self.tokenizer()
-        return Rarity(tokenizer.rewrite_groups(self._references), tokenizer.native())
+        return IdfWeights(tokenizer.rewrite_groups(self._references), tokenizer.native())
 
     def statistics(self, batch: Batch) -> Array:
         outputs, references = map(self.tokenizer().rewrite_groups, (batch.outputs, batch.references))
-        scores = self._rarity.cider(outputs, references)
-        return columns(scores[:, 0], int(self._rarity.informative))
+        scores = self._idf.cider(outputs, references)
+        return columns(scores[:, 0], int(self._idf.informative))

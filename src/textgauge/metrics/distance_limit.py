@@ -19,7 +19,8 @@ from textgauge.metrics.nearest import (
     leave_one_out,
     native_costs,
 )
-from textgauge.store.database import Database, distinct_sources, entry_columns
+from textgauge.store.database import Database
+from textgauge.store.queries import distinct_sources, entry_columns
 
 # With `none`, the nearest judged translation gives its score however far it is, as in EvalTrans.
 LimitRule = Literal["auto", "none"]

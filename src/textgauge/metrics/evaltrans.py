@@ -31,7 +31,8 @@ from textgauge.metrics.nearest import (
     look_up,
     native_costs,
 )
-from textgauge.store.database import Database, check_language, entry_columns
+from textgauge.store.database import Database
+from textgauge.store.queries import check_language, entry_columns
 from textgauge.tokenizers.tokenizer import fold
 
 

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
-from textgauge.core.judgments import JudgedText, Span
+from textgauge.core.annotations import Span
+from textgauge.core.judgments import JudgedText
 from textgauge.report.diff import continues_character
 
 if TYPE_CHECKING:

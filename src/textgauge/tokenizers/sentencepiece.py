@@ -18,16 +18,14 @@ MODEL_ADDRESSES = {
 }
 
 
-def model_file(name: str) -> Path:
+def model_file(name: str, *, offer_option: bool = True) -> Path:
     """Return the path of a named tokenizer's model, in sacreBLEU's folder."""
     address = MODEL_ADDRESSES[name]
     folder = Path(os.environ.get("SACREBLEU") or Path.home() / ".sacrebleu") / "models"
     path = folder / address.rpartition("/")[2]
     if not path.is_file():
-        raise InputError(
-            f"the tokenizer {name} needs a model. Save {address} as {path}, "
-            "or name a file with spm_model=FILE."
-        )
+        otherwise = ", or name a file with spm_model=FILE" if offer_option else ""  # The drop-in has none.
+        raise InputError(f"the tokenizer {name} needs a model. Save {address} as {path}{otherwise}.")
     return path
 
 

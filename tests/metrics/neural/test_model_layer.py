@@ -195,7 +195,7 @@ def test_a_pair_is_run_once_across_systems_metrics_and_runs(empty_cache, tokens_
     systems = {"one": ["a boat", "a ship"], "two": ["a boat", "a raft"]}
     metrics = [f"bleurt:model={MODEL}", f"similarity:model={MODEL}"]
     textgauge.score_systems(systems, references=["the ferry"] * 2, metrics=metrics)
-    cache._store.cache_clear()
+    cache._cache.cache_clear()
     scored(metrics[0], ["a raft", "a barge"])
     assert [len(batch) for batch in tokens_run] == [3, 1]
 
@@ -206,13 +206,18 @@ def test_the_cache_can_be_kept_off_the_disk(empty_cache, monkeypatch):
     assert not empty_cache.exists()
 
 
-def test_the_benchmark_without_its_cache_keeps_that_of_models_off_the_disk_too(empty_cache, run, write):
+def test_the_benchmark_without_its_cache_keeps_that_of_models_off_the_disk_too(
+    empty_cache, tokens_run, run, write
+):
     rows = [{"hypothesis": f"{n} tugs", "references": ["the ferry"], "score": n} for n in range(5)]
     command = ["bench", "run", write("own.jsonl", *map(json.dumps, rows)), "-m", f"bleurt:model={MODEL}"]
     run(*command, "--no-cache")
     assert not empty_cache.exists()
     run(*command)
-    assert list((empty_cache / "neural").rglob("*.rows"))
+    cache._cache.cache_clear()
+    tokens_run.clear()
+    textgauge.score(["0 tugs"], references=["the ferry"], metrics=f"bleurt:model={MODEL}")
+    assert not tokens_run
 
 
 @pytest.mark.parametrize(
@@ -282,7 +287,7 @@ def test_an_interrupted_run_resumes_and_shows_its_steps(empty_cache):
     steps, texts = [], ["a", "bb", "ccc", "a", "dddd"]
     with pytest.raises(KeyboardInterrupt):
         cache.cached_rows("lengths", texts, lengths, work="counting")
-    cache._store.cache_clear()
+    cache._cache.cache_clear()
     with listening(lambda *step: steps.append(step)):
         rows = cache.cached_rows("lengths", texts, lengths, work="counting")
     assert rows[:, 0].tolist() == [1, 2, 3, 1, 4]

@@ -320,3 +320,18 @@ def test_xhtml_entities_are_no_errors(data, version):
     reference = f'<!DOCTYPE html PUBLIC "-//W3C//DTD XHTML {version}//EN" "x.dtd">'
     text = "<html><head><title>&euro;</title></head><body><p title='&eacute;'>&nbsp;&lt;</p></body></html>"
     assert counts(validate(text, reference=reference, catalog=data / "markup/dtd/catalog.xml")) == (5, 0, 0)
+
+
+def test_the_errors_are_annotations_that_name_the_reference_with_the_dtd():
+    references = ["<a/>", "<!DOCTYPE a [<!ELEMENT a EMPTY>]><a/>"]
+    results = textgauge.score(
+        ["<a><c/></a>", "<a>"], references=[references, "<a/>"], metrics="validation", annotations=True
+    )
+    invalid, cut_off = (annotation.details for annotation in results["validation"].annotations)
+    # c is not declared, and a must be empty.
+    assert (len(invalid["dtd_errors"]), invalid["well_formedness_errors"], invalid["reference"]) == (2, [], 1)
+    assert (len(cut_off["well_formedness_errors"]), cut_off["dtd_errors"], cut_off["reference"]) == (
+        1,
+        [],
+        None,
+    )

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from textgauge.core.errors import InputError, Warn
-from textgauge.io.numbers import Numbers
+from textgauge.io.numbers import NumberReader
 from textgauge.io.table import normalise, read_table
 from textgauge.io.text import TextFile
 
@@ -51,7 +51,7 @@ def published_baselines(model: str, layer: int) -> Mapping[str, Sequence[float]]
 def read_baseline(path: Path, layer: int, warn: Warn) -> Sequence[float]:
     """Read a layer's baselines from a file of bert-score's, which has commas although named .tsv."""
     baselines: dict[float | None, Sequence[float]] = {}
-    with TextFile(str(path), warn=warn) as file, Numbers(file) as numbers:
+    with TextFile(str(path), warn=warn) as file, NumberReader(file) as numbers:
         table = read_table(file, known=_FIELDS.__contains__)
         fields = list(map(normalise, table.fields))
         if any(fields.count(field) != 1 for field in _FIELDS):

@@ -23,7 +23,7 @@ from textgauge.models.checkpoints import Checkpoint, locate
 from textgauge.models.loading import token_limit, tokenizer_digest
 
 FEATURES = ("similarity", *RELATIONS, "reference loss", "output loss", "reference words", "output words")
-_WINDOW = SlidingWindow(window=1024, stride=512, start_token=True)
+_WINDOW = SlidingWindow(size=1024, stride=512, start_token=True)
 
 
 class NubiaModels(NamedTuple):

@@ -1,9 +1,15 @@
-"""The names that plug-ins import from Markup Metrics. They exist only while a plug-in's code runs."""
+"""What Markup Metrics offers its plug-ins: the objects that they get, and the modules that they import.
 
+Those modules exist only while a plug-in's code runs.
+"""
+
+import logging
 import sys
 import threading
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
 from functools import cache
 from importlib.machinery import ModuleSpec
 from importlib.util import module_from_spec
@@ -13,13 +19,67 @@ from typing import NamedTuple
 from xml.sax import SAXParseException
 from xml.sax.xmlreader import Locator
 
-from textgauge.markup.context import InputContext, ProfileLog, ProfileLogger
+from textgauge.markup.folder import MARKER, write_text
 from textgauge.tokenizers.xml import xml_tokens
 
 PACKAGES = ("markup_engines", "metric_engines", "markup_metrics")
 
 
+class ProfileLog(NamedTuple):
+    name: str
+    time: float
+
+
+class ProfileLogger:
+    """The stopwatch of a run, whose times go to timing.tsv."""
+
+    def __init__(self) -> None:
+        self.times: list[ProfileLog] = []
+
+    @contextmanager
+    def log_time(self, context: str) -> Iterator[None]:
+        start = time.perf_counter()
+        try:
+            yield
+        finally:
+            self.times.append(ProfileLog(str(context), time.perf_counter() - start))
+
+
+class InputLogger(logging.Logger):
+    """Keeps one input's log. It is a standard logger, and also has the methods of Markup Metrics' own."""
+
+    def __init__(self, outdir: Path) -> None:
+        super().__init__(outdir.name)
+        self.outdir = outdir
+        self.lines: list[str] = []
+
+    def handle(self, record: logging.LogRecord) -> None:
+        self.lines.append(record.getMessage())
+
+    def log(self, *message: object, **_: object) -> None:
+        self.lines.append(" ".join(map(str, message)))
+
+    def write_file(self, name: str, contents: str) -> None:
+        path, folder = (self.outdir / name).resolve(), self.outdir.resolve()
+        if folder not in path.parents or path.name == MARKER:
+            raise ValueError(f"write_file saves files inside {self.outdir} only, not '{name}'")
+        write_text(path, contents)
+
+
+@dataclass(frozen=True)
+class InputContext:
+    """What an engine gets with each input: a log, and a way to save files beside the output."""
+
+    logger: InputLogger
+
+    def write_file(self, name: str, text: str = "", *, data: str = "") -> None:
+        """Save a file beside the output. Markup Metrics calls the text `data`."""
+        self.logger.write_file(name, text or data)
+
+
 class MetricInput(NamedTuple):
+    """What a plug-in metric gets for one output and one reference."""
+
     input_file: Path
     input_text: str
     hypothesis_text: str
@@ -30,6 +90,8 @@ class MetricInput(NamedTuple):
 
 
 class MetricOutput(NamedTuple):
+    """Part of Markup Metrics' interface, which plug-ins import but need not use."""
+
     input_file: str
     input_text: str
     reference_text: str
@@ -55,7 +117,7 @@ def _interface(name: str) -> type:
     return type(name, (), {"__doc__": "A base that plug-ins may inherit from, or annotate with."})
 
 
-_CONTENTS: dict[str, dict[str, object]] = {
+_MODULE_CONTENTS: dict[str, dict[str, object]] = {
     "markup_engines.types": {
         "Context": InputContext,
         "MarkupEngine": _interface("MarkupEngine"),
@@ -78,7 +140,8 @@ _CONTENTS: dict[str, dict[str, object]] = {
 
 
 def is_provided(module: str) -> bool:
-    return module in _CONTENTS
+    """Tell whether we stand in for this module of Markup Metrics."""
+    return module in _MODULE_CONTENTS
 
 
 def package_folders(folder: Path, package: str) -> list[Path]:
@@ -88,20 +151,20 @@ def package_folders(folder: Path, package: str) -> list[Path]:
 
 @cache
 def _modules(folder: Path) -> dict[str, ModuleType]:
-    """Other modules of these packages, such as an engine that another extends, are the user's own files."""
+    """Make the stand-ins. Other modules of their packages, such as a base engine, are the user's."""
     modules = {}
-    for name in (*PACKAGES, *_CONTENTS):
+    for name in (*PACKAGES, *_MODULE_CONTENTS):
         package, _, child = name.partition(".")
         modules[name] = module = module_from_spec(ModuleSpec(name, None, is_package=not child))
         if child:
-            vars(module).update(_CONTENTS[name])
+            vars(module).update(_MODULE_CONTENTS[name])
             setattr(modules[package], child, module)
         else:
             module.__path__ = [str(place) for place in package_folders(folder, name)]
     return modules
 
 
-def _take_out() -> dict[str, ModuleType]:
+def _pop_from_sys_modules() -> dict[str, ModuleType]:
     return {name: sys.modules.pop(name) for name in list(sys.modules) if name.partition(".")[0] in PACKAGES}
 
 
@@ -110,12 +173,15 @@ _callers = 0
 
 
 @contextmanager
-def original_names(plugin: Path) -> Iterator[None]:
-    """An engine may run in several threads. The first puts the names in place, and the last removes them."""
+def original_modules(plugin: Path) -> Iterator[None]:
+    """Let a plug-in import Markup Metrics' modules within the block.
+
+    An engine may run in several threads. The first puts the modules in place, and the last removes them.
+    """
     global _callers
     with _LOCK:
         if not _callers:
-            _IN_FORCE.enter_context(_in_place(plugin))
+            _IN_FORCE.enter_context(_in_sys_modules(plugin))
         _callers += 1
     try:
         yield
@@ -127,11 +193,11 @@ def original_names(plugin: Path) -> Iterator[None]:
 
 
 @contextmanager
-def _in_place(plugin: Path) -> Iterator[None]:
-    modules, before = _modules(plugin.resolve().parent), _take_out()
+def _in_sys_modules(plugin: Path) -> Iterator[None]:
+    modules, before = _modules(plugin.resolve().parent), _pop_from_sys_modules()
     sys.modules.update(modules)
     try:
         yield
     finally:
-        modules.update(_take_out())
+        modules.update(_pop_from_sys_modules())
         sys.modules.update(before)

@@ -1,4 +1,4 @@
-"""An engine that asks a language model, at any service that speaks OpenAI's chat protocol."""
+"""The built-in engines: two for trying things out, and one that asks a language model."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -7,9 +7,12 @@ from functools import cached_property
 from typing import ClassVar
 
 from textgauge.core.errors import MissingExtra
-from textgauge.markup.engine import Context, EngineFailure, Unavailable
+from textgauge.markup.engines import EngineFailure
+from textgauge.markup.plugin_api import InputContext
+from textgauge.markup.plugins import Unavailable
 from textgauge.models.chat import OPENAI_URL, ChatClient, ChatOptions, MissingKey
 
+_XHTML = '<!DOCTYPE html PUBLIC "-//W3C//DTD XHTML 1.1//EN" "http://www.w3.org/TR/xhtml11/DTD/xhtml11.dtd">'
 _ROLE = (
     "You are an expert in XML markup. Mark up the user's text as their instructions say, and answer with "
     "the complete XML document alone."
@@ -28,8 +31,36 @@ _MARKUP = re.compile(
 _MORE_MARKUP = re.compile(r"\s*<")
 
 
+@dataclass(frozen=True)
+class Dummy:
+    """Always the same small, valid XHTML page."""
+
+    concurrency: ClassVar[int] = 1
+
+    def automarkup(self, input_text: str, prompt: str, context: InputContext) -> str:
+        return (
+            f'{_XHTML}\n<html xmlns="http://www.w3.org/1999/xhtml">\n'
+            "<head><title>Placeholder</title></head>\n"
+            "<body><p>The dummy engine gives this page for every input.</p></body>\n</html>\n"
+        )
+
+    def parameters(self) -> Mapping[str, object]:
+        return {}
+
+
+@dataclass(frozen=True)
+class Buggy(Dummy):
+    """Invalid XHTML, with no head and an undeclared element. A < or & in the input makes it malformed."""
+
+    def automarkup(self, input_text: str, prompt: str, context: InputContext) -> str:
+        first, _, rest = input_text.partition("\n")
+        return f"{_XHTML}\n<html>\n<title>{first}</title>\n<body><p>{rest}</p><blah/></body>\n</html>\n"
+
+
 @dataclass(frozen=True, kw_only=True)
 class Chat(ChatOptions):
+    """Asks a language model, at any service that speaks OpenAI's chat protocol."""
+
     _default_url: ClassVar[str | None] = None
 
     needs_doctype: bool = True
@@ -50,7 +81,7 @@ class Chat(ChatOptions):
     def warnings(self) -> Iterator[str]:
         return self._client.warnings()
 
-    def automarkup(self, input_text: str, prompt: str, context: Context) -> str:
+    def automarkup(self, input_text: str, prompt: str, context: InputContext) -> str:
         reply = self._client.ask(_ROLE, f"{prompt.strip()}\n\n{input_text}" if prompt.strip() else input_text)
         if reply.is_cached:
             context.logger.info("The reply is from the cache.")
@@ -66,7 +97,7 @@ class Chat(ChatOptions):
         return document
 
     def _document(self, reply: str) -> str | None:
-        """Models put a code fence around the document, and remarks around that."""
+        """Cut the document out of a reply. Models put a code fence around it, and remarks around that."""
         start = _start(reply, "<!DOCTYPE")
         if start is None and not self.needs_doctype:
             start = _start(reply, r"<[^\W\d]")
@@ -75,6 +106,20 @@ class Chat(ChatOptions):
         end = _root_end(text := reply[start:])
         text = re.split(r"\n```[ \t\r]*\n", text)[0] if end is None else text[:end]
         return f"{_DECLARATION}{text.strip().rstrip('`')}\n"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Gpt4(Chat):
+    """Markup Metrics' engines name OpenAI's service by naming its models."""
+
+    _default_url = OPENAI_URL
+
+    model: str = "gpt-4"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Gpt35Turbo(Gpt4):
+    model: str = "gpt-3.5-turbo"
 
 
 def _start(reply: str, opening: str) -> int | None:
@@ -102,17 +147,3 @@ def _root_end(text: str) -> int | None:
         if root and depth <= 0 and not _MORE_MARKUP.match(text, token.end()):
             return token.end()
     return None
-
-
-@dataclass(frozen=True, kw_only=True)
-class Gpt4(Chat):
-    """Markup Metrics' engines name OpenAI's service by naming its models."""
-
-    _default_url = OPENAI_URL
-
-    model: str = "gpt-4"
-
-
-@dataclass(frozen=True, kw_only=True)
-class Gpt35Turbo(Gpt4):
-    model: str = "gpt-3.5-turbo"

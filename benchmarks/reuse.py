@@ -15,12 +15,12 @@ from benchmarks.harness import DATA, Figure
 from benchmarks.level import campaign_of
 from textgauge.core.metric import Array
 from textgauge.formats.judgments import read_judgments
-from textgauge.judging.campaigns.results import Answered, Results
+from textgauge.judging.campaigns import PROTOCOLS
+from textgauge.judging.campaigns.figures import SystemStatus
+from textgauge.judging.campaigns.results import CampaignResults
 from textgauge.judging.campaigns.reuse import OVERLAP, draw_overlap
-from textgauge.judging.campaigns.standings import Standing, standings
 from textgauge.report.table import Table
-from textgauge.store.campaigns.opinions import Opinion
-from textgauge.store.campaigns.records import Output, Place, Protocol, Question
+from textgauge.store.campaigns.records import DistinctOutput, Occurrence, Question
 
 TRIALS = 1000
 LINES = 300
@@ -41,32 +41,31 @@ def _ratings() -> Array:
 
 
 def _campaign(
-    ratings: Array, protocol: Protocol, shift: float | None, random: Random
-) -> tuple[list[Standing], float]:
+    ratings: Array, protocol: str, shift: float | None, random: Random
+) -> tuple[list[SystemStatus], float]:
     """With a shift, all systems but the last were judged before. Also gives the share of tasks spared."""
     _, systems, lines = ratings.shape
     questions = [
-        Question(line, [Output(0, [Place(line, system, 0)])], [("earlier", "before")] * is_old)
+        Question(line, [DistinctOutput(0, [Occurrence(line, system, 0)])], [("earlier", "before")] * is_old)
         for line in range(lines)
         for system in range(systems)
         for is_old in [shift is not None and system < systems - 1]
     ]
-    overlap, unit = draw_overlap(questions, OVERLAP, random), 100 / protocol.scale.high
-    answered, spared = [], 0
-    for question in questions:
-        line, system, _ = question.outputs[0].places[0]
+    overlap, unit = draw_overlap(questions, OVERLAP, random), 100 / PROTOCOLS[protocol].scales[0].high
+    values, spared = [], 0
+    for number, question in enumerate(questions):
+        line, system, _ = question.outputs[0].occurrences[0]
         new, old = ratings[:, system, line].tolist()
-        now = [Opinion(f"judge{line % 3}", "trial", [new / unit])]
-        before = [Opinion("earlier", "before", [min(100, max(0, old + (shift or 0))) / unit])]
-        if not question.reused:
-            answered.append(Answered(question, now))
-        elif line in overlap:
-            answered.append(Answered(question, now, before))
-        else:
-            answered.append(Answered(question, before))
+        if question.reused:
+            values.append(
+                (number, 0, protocol, "earlier", "before", min(100, max(0, old + (shift or 0))) / unit)
+            )
+        if question.reused and line not in overlap:
             spared += 1
+        else:
+            values.append((number, 0, protocol, f"judge{line % 3}", "trial", new / unit))
     campaign = replace(campaign_of(protocol, systems, lines), rejudged=len(overlap))
-    rows = standings(Results(campaign, answered, (), None)).systems
+    rows = PROTOCOLS[protocol].rank_systems(CampaignResults.build(campaign, questions, values), None).systems
     return sorted(rows, key=lambda row: int(row.system)), 100 * spared / len(questions)
 
 
@@ -77,7 +76,7 @@ def _trials(ratings: Array, systems: int, shift: float | None) -> tuple[float, .
     for _ in range(TRIALS):
         chosen = generator.choice(len(truths), systems, replace=False)
         drawn = ratings[:, chosen][..., generator.integers(ratings.shape[2], size=LINES)]
-        rows, spared = _campaign(drawn, Protocol.EVALTRANS, shift, random)
+        rows, spared = _campaign(drawn, "evaltrans", shift, random)
         pairs = permutations(zip(rows, truths[chosen], strict=True), 2)
         is_wrong = any(a.cluster < b.cluster and truth < other for (a, truth), (b, other) in pairs)
         covered = [row.low <= truth / 10 <= row.high for row, truth in zip(rows, truths[chosen], strict=True)]
@@ -94,7 +93,7 @@ def _equal_systems(ratings: Array, shift: float) -> float:
         drawn = ratings[
             :, generator.permuted(real, axis=1).T, generator.integers(ratings.shape[2], size=LINES)
         ]
-        (old, new), _ = _campaign(drawn, Protocol.DA, shift, random)
+        (old, new), _ = _campaign(drawn, "da", shift, random)
         called += old.cluster < new.cluster if shift >= 0 else new.cluster < old.cluster
     return 100 * called / TRIALS
 

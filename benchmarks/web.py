@@ -20,7 +20,7 @@ from benchmarks.harness import BIN, Figure, agree, duration
 from benchmarks.judged_data import entries
 from textgauge.judging.campaigns import Judge, campaign, create_campaign
 from textgauge.store.database import Database
-from textgauge.store.intake import merge_entries
+from textgauge.store.merge import merge_entries
 
 TARGETS, JUDGES, TASKS_EACH = 100_000, 50, 200
 
@@ -81,7 +81,7 @@ async def work(port: int, judge: Judge, record: Record) -> None:
     await call("GET", "/", [])  # which also waits until the server has started
     for position in range(1, TASKS_EACH + 1):
         task = json.loads(await call("GET", f"/tasks/{position}", record.loads))
-        answer = {"ticket": task["ticket"], "revision": 1, "score": position % 11, "seconds": 1}
+        answer = {"task_id": task["task_id"], "revision": 1, "score": position % 11, "seconds": 1}
         await call("POST", "/answers", record.saves, json.dumps(answer))
         record.acknowledged.add((judge.name, task["source"], task["outputs"][0], answer["score"]))
     writer.close()

@@ -1,7 +1,7 @@
 """Small campaigns, and judges who work through them by a rule."""
 
 from textgauge.judging import campaigns
-from textgauge.judging.campaigns import Answer
+from textgauge.judging.campaigns import TaskAnswer
 
 
 def texts(label, count):
@@ -11,7 +11,7 @@ def texts(label, count):
 def create(write, database, systems, *, name="spring", sources=None, protocol="da", judges=2, **options):
     """`systems` maps names to outputs."""
     sources = sources or texts("quelle", len(next(iter(systems.values()))))
-    outputs = {system: write(f"out{at}.txt", *own) for at, (system, own) in enumerate(systems.items())}
+    outputs = {system: write(f"out{at}.txt", *lines) for at, (system, lines) in enumerate(systems.items())}
     return campaigns.create_campaign(
         database,
         name=name,
@@ -25,19 +25,21 @@ def create(write, database, systems, *, name="spring", sources=None, protocol="d
 
 def tasks(database, judge):
     total = campaigns.judge_by_token(database, judge.token).total
-    return [campaigns.task(database, judge, position) for position in range(1, total + 1)]
+    return [campaigns.load_task(database, judge, position) for position in range(1, total + 1)]
 
 
 def give(database, judge, task, **answer):
-    given = Answer(**{"ticket": task.ticket, "revision": task.revision + 1, **answer})
-    return campaigns.answer(database, judge, given)
+    """Answer with the protocol's fields, and any other `task_id`, `revision` or `seconds` than the usual."""
+    usual = {"task_id": task.task_id, "revision": task.revision + 1, "seconds": 0}
+    envelope = {name: answer.pop(name, value) for name, value in usual.items()}
+    return campaigns.save_answer(database, judge, TaskAnswer(**envelope, fields=answer))
 
 
 def work(database, rule, name="spring"):
     """`rule` gives a score or a rank for a judge's name and an output."""
     with database.transaction():
         for judge in campaigns.campaign(database, name=name).judges:
-            while not judge.revoked and (task := campaigns.task(database, judge)):
+            while not judge.revoked and (task := campaigns.load_task(database, judge)):
                 values = [rule(judge.name, output) for output in task.outputs]
                 kind = {"ranks": values} if task.protocol == "ranking" else {"score": values[0]}
                 give(database, judge, task, seconds=task.position, **kind)

@@ -15,9 +15,9 @@ def serve(tmp_path):
     """Starts `textgauge serve` on a database, by default team.db in the test's folder."""
     servers = []
 
-    def serve(database=None, *options, port=0, launcher=()):
+    def serve(database=None, *options, port=0, **starting):
         arguments = ("serve", database or tmp_path / "team.db", "--port", port, *options)
-        servers.append(Server(*arguments, log=tmp_path / "server.log", launcher=launcher))
+        servers.append(Server(*arguments, log=tmp_path / "server.log", **starting))
         return servers[-1]
 
     yield serve

@@ -17,11 +17,11 @@ HOSTILE = "<script>window.ran = true</script><img src=x onerror='window.ran = tr
 
 
 class Server:
-    def __init__(self, *arguments, log, launcher=()):
+    def __init__(self, *arguments, log, launcher=(), program=("-m", "textgauge")):
         self.log = Path(log)
         with self.log.open("a") as errors:
             self.process = subprocess.Popen(
-                [*launcher, sys.executable, "-m", "textgauge", *map(str, arguments)],
+                [*launcher, sys.executable, *program, *map(str, arguments)],
                 stdout=subprocess.PIPE,
                 stderr=errors,
                 text=True,

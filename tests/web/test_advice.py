@@ -51,7 +51,7 @@ OUTPUTS = [
 ]
 IMPORTS = [
     ("a.txt", "SOURCE Grüße\nTARGET 5 regards\n".encode("cp1252"), {}, "UTF-8"),
-    ("a.xml", "<database><source><s_sent>Grüße</s_sent></source></database>".encode("cp1252"), {}, "Latin-1"),
+    ("a.xml", "<database><source><s_sent>Grüße</s_sent></source></database>".encode("cp1252"), {}, "UTF-8"),
     ("a.csv", b"system,segment,score\nA,1,0.3\nA,2,-7.5\n", {}, "without texts"),
     ("a.csv", f"{TABLE}de-en,t1,A,1,a,b,5\n".encode(), {"language": "cs-en"}, "cs-en"),
     ("a.csv", f"{TABLE}de-en,t1,A,1,a,b,5\nde-en,t1,A,1,c,d,5\n".encode(), {}, "segment"),
@@ -69,11 +69,11 @@ def words_of(markup):
 
 
 @pytest.fixture
-def told(serve):
+def submit(serve):
     """Sends a form, and gives the error, or the text of the page that it leads to. No option may be in it."""
     server, advised = serve(), []
 
-    def told(path, files=None, **fields):
+    def submit(path, files=None, **fields):
         answer = server.owner.post(path, files=files, data=fields).json()
         if "location" in answer:
             message = words_of(server.owner.get(server.origin + answer["location"]).text)
@@ -82,65 +82,65 @@ def told(serve):
         advised.extend(line.strip() for line in message.splitlines() if OPTION.search(line))
         return message
 
-    told.owner = server.owner
-    yield told
+    submit.owner = server.owner
+    yield submit
     assert not advised, "\n".join(sorted(set(advised)))
 
 
-def campaign(told, name, output=("out.txt", OUTPUT), references=OUTPUT, **fields):
+def campaign(submit, name, output=("out.txt", OUTPUT), references=OUTPUT, **fields):
     files = {"source": ("src.txt", SOURCE), "outputs": output, "references": ("ref.txt", references)}
-    return told("campaigns", files, **({"name": name, "protocol": "da", "judges": "1"} | fields))
+    return submit("campaigns", files, **({"name": name, "protocol": "da", "judges": "1"} | fields))
 
 
-def test_faulty_outputs_for_a_campaign_or_a_corpus(told):
+def test_faulty_outputs_for_a_campaign_or_a_corpus(submit):
     for number, (name, content, fields, words) in enumerate(OUTPUTS):
-        assert words in campaign(told, f"plain {number}", (name, content), **fields)
-        campaign(told, f"forced {number}", (name, content), force="true", **fields)
+        assert words in campaign(submit, f"plain {number}", (name, content), **fields)
+        campaign(submit, f"forced {number}", (name, content), force="true", **fields)
         for mode in ("manual", "extrapolated"):
-            told("corpus", {"source": ("src.txt", SOURCE), "target": (name, content)}, mode=mode, **fields)
+            submit("corpus", {"source": ("src.txt", SOURCE), "target": (name, content)}, mode=mode, **fields)
 
 
-def test_faulty_settings_of_a_campaign(told):
+def test_faulty_settings_of_a_campaign(submit):
     assert "script" in campaign(
-        told, "a", language="de-ru", references=text(f"{n} the cat sat on it" for n in LINES)
+        submit, "a", language="de-ru", references=text(f"{n} the cat sat on it" for n in LINES)
     )
-    campaign(told, "b", sample="5000")
+    campaign(submit, "b", sample="5000")
     for format in ("database", "xml", "aachen", "csv"):
-        assert "Wrote" in told("exports", format=format)
-    campaign(told, "c", sample="10", protocol="ranking")
+        assert "Wrote" in submit("exports", format=format)
+    campaign(submit, "c", sample="10", protocol="ranking")
     for name in ("d", "d", "e"):
-        campaign(told, name, ("out.txt", text(f"{name} {line}" for line in LINES)), sample="20")
-    told("campaigns/references", {"references": ("ref.txt", WITH_IDS)}, name="d")
-    assert "nothing" in told("campaigns/renew", name="nothing", judge="judge1", confirmed="true")
+        campaign(submit, name, ("out.txt", text(f"{name} {line}" for line in LINES)), sample="20")
+    submit("campaigns/references", {"references": ("ref.txt", WITH_IDS)}, name="d")
+    assert "nothing" in submit("campaigns/renew", name="nothing", judge="judge1", confirmed="true")
 
 
-def test_faulty_imports_and_conflicts(told):
+def test_faulty_imports_and_conflicts(submit):
     for name, content, fields, words in IMPORTS:
-        assert words in told("imports", {"files": (name, content)}, **fields)
-        told("clear", confirmed="true")
+        assert words in submit("imports", {"files": (name, content)}, **fields)
+        submit("clear", confirmed="true")
     bare = ("a.csv", b"system,segment,score\nA,1,3\nB,1,7\n")
-    told("imports", {"files": bare, "source_file": ("src.txt", b"a\n")})
-    told("imports", {"files": bare, "source_file": ("src.txt", b"a\n"), "outputs": ("C.txt", b"b\n")})
+    submit("imports", {"files": bare, "source_file": ("src.txt", b"a\n")})
+    submit("imports", {"files": bare, "source_file": ("src.txt", b"a\n"), "outputs": ("C.txt", b"b\n")})
     for row in ("de-en,t1,A,1,a,b,5", "de-en,t1,A,1,a,b,7", "de-en,t1,A,1,c,d,5"):
-        told("imports", {"files": ("a.csv", f"{TABLE}{row}\n".encode())}, scale="da")
+        submit("imports", {"files": ("a.csv", f"{TABLE}{row}\n".encode())}, scale="da")
 
 
-def test_measuring_with_several_language_pairs(told):
+def test_measuring_with_several_language_pairs(submit):
     rows = [
         f"{pair},t,{system},{number},{source},{LINES[number + at]} {pair},{(number * 37 + at * 11) % 100}"
         for pair in ("en-de", "en-fr")
         for at, system in enumerate("ABC")
         for number, source in enumerate(LINES[:20])
     ]
-    told("imports", {"files": ("a.csv", TABLE.encode() + text(rows))}, scale="da")
+    submit("imports", {"files": ("a.csv", TABLE.encode() + text(rows))}, scale="da")
     corpus = {"source": ("src.txt", text(LINES[:20])), "target": ("out.txt", text(LINES[5:25]))}
     for language in ("", "en-cs", "en-de"):
-        assert "en-de" in told("corpus", corpus, mode="extrapolated", language=language)
-        told("consistency", language=language)
-    told("consistency", language="en-de", select="900")
-    assert "checkbox" in told("consistency", weighted="true")
+        assert "en-de" in submit("corpus", corpus, mode="extrapolated", language=language)
+        submit("consistency", language=language)
+    submit("consistency", language="en-de", select="900")
+    assert "checkbox" in submit("consistency", weighted="true")
     for path in ("", "sources/900", "sources/0/targets/900"):
-        assert not OPTION.search(words_of(told.owner.get(path, headers={"Accept": "text/html"}).text))
+        assert not OPTION.search(words_of(submit.owner.get(path, headers={"Accept": "text/html"}).text))
 
 
 def test_a_message_names_the_field_of_the_form_that_was_sent(serve, new_page, write, run):

@@ -98,7 +98,7 @@ def test_the_dashboard_follows_answers_and_corrections_after_a_link_is_copied(se
         correlation = page.locator("#metrics tr", has_text="bleu").locator("td.number").first
         expect(correlation).to_have_text("1.000")  # BLEU is 100 for each good output, and 0 for the others.
         for task in tasks(team, judge):
-            give(team, judge, task, score=10 - task.answer.score)
+            give(team, judge, task, score=10 - task.answer.fields["score"])
         campaigns.add_judge(team, name="spring", judge="late")
         page.clock.fast_forward(3_600_000)
         expect(correlation).to_have_text("-1.000")

@@ -25,10 +25,12 @@ def judge_all(path, name):
     """Good outputs get 80 and a little, poor ones 20 and a little."""
     with Database(path) as database:
         for judge in campaigns.campaign(database, name=name).judges:
-            while task := campaigns.task(database, judge):
+            while task := campaigns.load_task(database, judge):
                 score = (80 if task.outputs[0] in GOOD else 20) + SOURCES.index(task.source)
-                given = campaigns.Answer(ticket=task.ticket, revision=1, score=score, seconds=30)
-                campaigns.answer(database, judge, given)
+                given = campaigns.TaskAnswer(
+                    task_id=task.task_id, revision=1, fields={"score": score}, seconds=30
+                )
+                campaigns.save_answer(database, judge, given)
 
 
 def test_the_owner_makes_a_campaign_follows_it_and_exports_it(serve, page, files, results):

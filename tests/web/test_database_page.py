@@ -12,7 +12,7 @@ from serving import ARABIC, CHINESE, HOSTILE, fits
 
 from textgauge import Database, InputError
 from textgauge.web import backups
-from textgauge.web.site import Site
+from textgauge.web.state import AppState
 
 LONG = f"{HOSTILE} and a tail that the place of a conflict would cut off"
 
@@ -97,7 +97,9 @@ def test_import_export_clear_replace_and_undo(page, serve, db, copies):
     with page.expect_download() as download:
         press("Export")
     assert download.value.path().read_bytes() == aachen(6, 2, 8, 9)
-    expect(page.locator(".told")).to_contain_text("team.aachen.txt: the format cannot hold history (3)")
+    expect(page.locator(".inline-notice")).to_contain_text(
+        "team.aachen.txt: the format cannot hold history (3)"
+    )
     with page.expect_download() as download:
         press("Save as XML")
     assert download.value.suggested_filename == "team.etdb.xml"
@@ -233,7 +235,7 @@ def test_what_fails_or_is_not_confirmed_leaves_no_change_and_no_backup(serve, db
 
 
 def test_a_backup_is_private_and_needs_room(db, copies, monkeypatch):
-    with closing(Site(db, upload_limit=1, public_url=None)) as site, site.writing() as database:
+    with closing(AppState(db, upload_limit=1, public_url=None)) as site, site.writing() as database:
         database.set_score("a", "b", 4)
         with backups.backed_up(site, database, "deleting 1,200 sources/..") as undo:
             (copy,) = copies()

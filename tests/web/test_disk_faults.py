@@ -63,12 +63,12 @@ class SmallDisk:
 
 
 @pytest.fixture
-def seat(write):
+def member(write):
     return make_campaign(write, "da").judges[0]
 
 
 @pytest.fixture(params=[Quota, SmallDisk] if sys.platform == "linux" and can_mount() else [Quota])
-def disk(request, seat, serve, tmp_path):
+def disk(request, member, serve, tmp_path):
     return request.param(serve, tmp_path)
 
 
@@ -84,14 +84,14 @@ def stored(folder):
         return sorted(judgment.value for judgment in database.judgments().values)
 
 
-def save(server, seat, score):
-    with client(server, seat) as judge:
-        answer = {"ticket": judge.get("tasks/next").json()["ticket"], "revision": 1, "score": score}
+def save(server, member, score):
+    with client(server, member) as judge:
+        answer = {"task_id": judge.get("tasks/next").json()["task_id"], "revision": 1, "score": score}
         judge.post("answers", json=answer).raise_for_status()
 
 
-def test_a_judge_is_told_of_an_unsaved_answer_which_is_saved_once_there_is_room(disk, seat, new_page):
-    begin(page := new_page(), disk.server, seat)
+def test_a_judge_is_told_of_an_unsaved_answer_which_is_saved_once_there_is_room(disk, member, new_page):
+    begin(page := new_page(), disk.server, member)
     type_at(page, 1, "20\n")
     expect(page.locator("#saved")).to_have_text("✓ 1 saved")
     disk.fill(room=4096 if isinstance(disk, Quota) else 0)  # The quota binds the server's messages too.
@@ -105,12 +105,12 @@ def test_a_judge_is_told_of_an_unsaved_answer_which_is_saved_once_there_is_room(
     assert stored(disk.folder) == [20, 70]
 
 
-def test_an_import_or_a_backup_that_finds_no_room_changes_nothing(disk, seat):
+def test_an_import_or_a_backup_that_finds_no_room_changes_nothing(disk, member):
     def import_pairs(count):
         pairs = "".join(f"SOURCE Satz {number}\nTARGET 5 sentence {number}\n" for number in range(count))
         return disk.server.owner.post("imports", files={"files": ("new.txt", pairs.encode())})
 
-    save(disk.server, seat, 20)
+    save(disk.server, member, 20)
     disk.fill(room=100_000)
     # In turn there is no room for the judgments, the upload's copy, the upload itself, and the backup.
     refusals = [import_pairs(count) for count in (2000, 5000, 50_000)]
@@ -126,12 +126,12 @@ def test_an_import_or_a_backup_that_finds_no_room_changes_nothing(disk, seat):
     assert stored(disk.folder) == [5] * 2000 + [20]
 
 
-def test_nothing_is_deleted_while_the_backup_folder_cannot_be_written(serve, seat, new_page, tmp_path):
+def test_nothing_is_deleted_while_the_backup_folder_cannot_be_written(serve, member, new_page, tmp_path):
     (folder := tmp_path / "team.db.backups").mkdir(0o500)
     # Permissions bind root only without this capability.
     limits = ["--bounding-set=-dac_override", "--inh-caps=-dac_override"]
     server = serve(launcher=[program("setpriv"), *limits] if os.geteuid() == 0 else [])
-    save(server, seat, 20)
+    save(server, member, 20)
     (page := new_page()).goto(server.link)
 
     def clear():
@@ -141,7 +141,7 @@ def test_nothing_is_deleted_while_the_backup_folder_cannot_be_written(serve, sea
     clear()
     expect(page.get_by_role("alert")).to_contain_text("team.db.backups")
     expect(page.get_by_role("alert")).to_contain_text("Nothing was changed")
-    save(server, seat, 70)
+    save(server, member, 70)
     assert stored(tmp_path) == [20, 70]
     folder.mkdir(exist_ok=True)
     folder.chmod(0o700)

@@ -6,8 +6,9 @@ import pytest
 from playwright.sync_api import expect
 from serving import ARABIC, fits
 
+from textgauge.core.annotations import Span
 from textgauge.core.entries import Verdict
-from textgauge.core.judgments import JudgedText, Judgment, Judgments, Scale, Span
+from textgauge.core.judgments import JudgedText, Judgment, Judgments, Scale
 from textgauge.core.key import Key
 from textgauge.store.database import Database
 
@@ -78,8 +79,8 @@ def test_a_form_that_repeats_the_judges_verdicts_overrules_nobody(database, serv
     give(database, "first", 6, "ok", "ok")
     give(database, "later", 2, "miss", "miss")
     owner = serve().owner
-    stamp = re.search(r'data-stamp="(\w+)"', owner.get("sources/0/targets/0").text)[1]
-    form = {"stamp": stamp, "judge": "first", "score": 8, "verdict": ["ok", "syn"]}
+    version = re.search(r'data-version="(\w+)"', owner.get("sources/0/targets/0").text)[1]
+    form = {"version": version, "judge": "first", "score": 8, "verdict": ["ok", "syn"]}
     owner.post("sources/0/targets/0", data=form).raise_for_status()
     assert database.entry(0).targets[0][2:] == (5, ("miss", "syn"))
 

@@ -15,10 +15,10 @@ def finished(page):
     expect(page.get_by_role("heading", name="All done")).to_be_visible()
 
 
-def stop_the_clock(page, server, seat):
+def stop_the_clock(page, server, member):
     """Time then passes only by `page.clock.run_for`, so each new task stays fresh until that."""
     page.clock.install(time=0)
-    begin(page, server, seat)
+    begin(page, server, member)
     at_task(page, 1)
     page.wait_for_load_state("networkidle")
     page.clock.pause_at(3600)
@@ -36,9 +36,9 @@ def type_slowly(page, position, *bursts):
 
 
 def test_one_and_zero_are_ten_at_any_speed(serve, write, new_page):
-    (seat,) = make_campaign(write, "evaltrans", lines=6).judges
+    (member,) = make_campaign(write, "evaltrans", lines=6).judges
     page = new_page()
-    stop_the_clock(page, serve(), seat)
+    stop_the_clock(page, serve(), member)
     typed = [(["1", "0"], 10), (["1", "0"], 10), (["10"], 10), (["1\n"], 1), (["1", "\n"], 1), (["", "0"], 0)]
     meant = {type_slowly(page, position, *keys): score for position, (keys, score) in enumerate(typed, 1)}
     finished(page)
@@ -46,9 +46,9 @@ def test_one_and_zero_are_ten_at_any_speed(serve, write, new_page):
 
 
 def test_direct_assessment_saves_a_typed_number_whole_or_not_at_all(serve, write, new_page):
-    (seat,) = make_campaign(write, "da", lines=4).judges
+    (member,) = make_campaign(write, "da", lines=4).judges
     page = new_page("phone")
-    stop_the_clock(page, serve(), seat)
+    stop_the_clock(page, serve(), member)
     first = type_slowly(page, 1, "7", "80")
     expect(page.locator("output")).to_have_text("780")
     page.keyboard.press("Enter")
@@ -66,17 +66,19 @@ def test_direct_assessment_saves_a_typed_number_whole_or_not_at_all(serve, write
 
 
 def test_answers_given_offline_are_kept_though_their_tasks_went_to_a_new_judge(serve, write, new_page):
-    (seat,) = make_campaign(write, "da", lines=6).judges
+    (member,) = make_campaign(write, "da", lines=6).judges
     page, server = new_page(), serve()
     connection = Connection(page.context)
-    begin(page, server, seat)
+    begin(page, server, member)
     connection.fault = "offline"
     meant = {type_at(page, position, f"{position}\n"): position for position in range(1, 7)}
     newcomer = add_judge("team.db", name=CAMPAIGN)
     assert newcomer.total == 3
     with client(server, newcomer) as judge:
         task = judge.get("tasks/1").json()
-        judge.post("answers", json={"ticket": task["ticket"], "revision": 1, "score": 99}).raise_for_status()
+        judge.post(
+            "answers", json={"task_id": task["task_id"], "revision": 1, "score": 99}
+        ).raise_for_status()
     connection.fault = None
     finished(page)
     expect(page.locator("#refused")).to_be_hidden()
@@ -86,13 +88,13 @@ def test_answers_given_offline_are_kept_though_their_tasks_went_to_a_new_judge(s
 
 
 def test_a_renewed_link_sends_what_the_old_one_could_not(serve, write, new_page):
-    (seat,) = make_campaign(write, "da").judges
+    (member,) = make_campaign(write, "da").judges
     page, server = new_page(), serve()
     page.on("dialog", lambda dialog: dialog.accept())
-    begin(page, server, seat)
+    begin(page, server, member)
     at_task(page, 1)
     page.wait_for_load_state("networkidle")
-    renewed = renew_link("team.db", name=CAMPAIGN, judge=seat.name)
+    renewed = renew_link("team.db", name=CAMPAIGN, judge=member.name)
     first = type_at(page, 1, "11\n")
     expect(page.locator("#trouble")).to_contain_text("no longer valid")
     page.goto(renewed.link(server.origin))
@@ -101,12 +103,12 @@ def test_a_renewed_link_sends_what_the_old_one_could_not(serve, write, new_page)
 
 
 def test_an_answer_that_an_earlier_release_left_in_the_browser_is_sent(serve, write, new_page):
-    (seat,) = make_campaign(write, "da", lines=1).judges
+    (member,) = make_campaign(write, "da", lines=1).judges
     page, server = new_page(), serve()
-    page.goto(seat.link(server.origin))
+    page.goto(member.link(server.origin))
     (output,) = at_task(page, 1)
     entry = {"answer": {"ticket": "1", "revision": 5, "score": 42}, "position": 1}
-    key = f"textgauge:{hashlib.sha256(seat.token.encode()).hexdigest()[:20]}:5:1"
+    key = f"textgauge:{hashlib.sha256(member.token.encode()).hexdigest()[:20]}:5:1"
     page.evaluate("([key, entry]) => localStorage.setItem(key, entry)", [key, json.dumps(entry)])
     page.reload()
     expect(page.locator("#saved")).to_have_text("✓ 1 saved")
@@ -116,13 +118,13 @@ def test_an_answer_that_an_earlier_release_left_in_the_browser_is_sent(serve, wr
 @pytest.mark.parametrize("lines", [1, 2], ids=["without tasks", "finished"])
 def test_a_waiting_page_shows_new_tasks(serve, write, new_page, lines):
     make_campaign(write, "da", lines=lines)
-    page, seat = new_page(), add_judge("team.db", name=CAMPAIGN)
-    if seat.total:
-        begin(page, serve(), seat)
+    page, member = new_page(), add_judge("team.db", name=CAMPAIGN)
+    if member.total:
+        begin(page, serve(), member)
         type_at(page, 1, "50\n")
         finished(page)
     else:
-        page.goto(seat.link(serve().origin))
+        page.goto(member.link(serve().origin))
         expect(page.locator("#end")).to_contain_text("nothing for you to judge")
     revoke_judge("team.db", name=CAMPAIGN, judge="judge1")
     at_task(page, lines)
@@ -131,9 +133,9 @@ def test_a_waiting_page_shows_new_tasks(serve, write, new_page, lines):
 
 
 def test_a_refused_answer_is_not_called_done(serve, write, new_page, run):
-    (seat,) = make_campaign(write, "da", lines=1).judges
+    (member,) = make_campaign(write, "da", lines=1).judges
     page = new_page()
-    begin(page, serve(), seat)
+    begin(page, serve(), member)
     at_task(page, 1)
     run("db", "delete", "team.db", "--select", "0", "--yes")
     page.keyboard.type("5\n")
@@ -150,9 +152,9 @@ def test_without_a_language_a_texts_letters_give_its_direction(serve, write, new
     }
     files = {"source_file": write("in.txt", f"CNN {ARABIC}"), "name": "plain", "protocol": "ranking"}
     outputs = [write(f"{number}.txt", text) for number, text in enumerate(directions)]
-    (seat,) = create_campaign("team.db", outputs=outputs, judges=1, double=0, **files).judges
+    (member,) = create_campaign("team.db", outputs=outputs, judges=1, double=0, **files).judges
     page = new_page()
-    begin(page, serve(), seat)
+    begin(page, serve(), member)
     at_task(page, 1)
     shown = page.locator(".sentence").evaluate_all(
         "all => all.map(each => [each.textContent, getComputedStyle(each).direction])"

@@ -12,25 +12,25 @@ import pytest
 from judges import CAMPAIGN, SYSTEMS, client, events, make_campaign, scores
 
 import textgauge.web
-from textgauge.judging.campaigns import renew_link, revoke_judge
+from textgauge.judging.campaigns import TaskAnswer, renew_link, revoke_judge
 from textgauge.web import server as web_server
-from textgauge.web.judge import desk
-from textgauge.web.judge.calls import explained
-from textgauge.web.judge.clerk import Clerk
-from textgauge.web.site import Busy, Site
+from textgauge.web.judge import service
+from textgauge.web.judge.app import explain_to_judge
+from textgauge.web.judge.service import DatabaseWorker, JudgeService
+from textgauge.web.state import AppState, DatabaseBusy
 
 STATIC = Path(textgauge.web.__file__).parent / "static"
 
 
 def answer_to(task, score=50, revision=1):
     if task["protocol"] == "ranking":
-        return {"ticket": task["ticket"], "revision": revision, "ranks": [1] * len(task["outputs"])}
-    return {"ticket": task["ticket"], "revision": revision, "score": score}
+        return {"task_id": task["task_id"], "revision": revision, "ranks": [1] * len(task["outputs"])}
+    return {"task_id": task["task_id"], "revision": revision, "score": score}
 
 
 def test_a_repeated_save_counts_once_and_a_late_one_undoes_no_correction(serve, write):
-    (seat,) = make_campaign(write, "da").judges
-    with client(serve(), seat) as judge:
+    (member,) = make_campaign(write, "da").judges
+    with client(serve(), member) as judge:
         task = judge.get("tasks/next").json()
         first, correction = answer_to(task, 20) | {"seconds": 3}, answer_to(task, 80, revision=2)
         for sent, revision in ((first, 1), (first, 1), (correction, 2), (first, 2)):
@@ -41,14 +41,23 @@ def test_a_repeated_save_counts_once_and_a_late_one_undoes_no_correction(serve, 
     assert (scores(), events()) == ({task["outputs"][0]: 80}, 2)
 
 
+def test_a_page_that_stayed_open_during_an_upgrade_goes_on(serve, write):
+    """Its script calls a task's id `ticket`."""
+    (member,) = make_campaign(write, "da").judges
+    with client(serve(), member) as judge:
+        task = judge.get("tasks/next").json()
+        judge.post("answers", json={"ticket": task["ticket"], "revision": 1, "score": 42}).raise_for_status()
+    assert scores() == {task["outputs"][0]: 42}
+
+
 def test_a_bad_answer_is_refused_for_good_and_changes_nothing(serve, write):
-    (seat,) = make_campaign(write, "da").judges
-    with client(serve(), seat) as judge:
+    (member,) = make_campaign(write, "da").judges
+    with client(serve(), member) as judge:
         good = answer_to(judge.get("tasks/1").json())
         faults = [{"score": score} for score in (101, -1, None, "50", True, [50])]
-        faults += [{"revision": 0}, {"revision": 10**30}, {"seconds": -1}, {"ranks": [1]}, {"ticket": "é"}]
+        faults += [{"revision": 0}, {"revision": 10**30}, {"seconds": -1}, {"ranks": [1]}, {"task_id": "é"}]
         replies = [judge.post("answers", json=good | fault) for fault in faults]
-        bodies = (b"", b"[]", b"\xff", b'{"ticket": "1", "revision": 1, "score": NaN}')
+        bodies = (b"", b"[]", b"\xff", b'{"task_id": "1", "revision": 1, "score": NaN}')
         replies += [judge.post("answers", content=body) for body in bodies]
         assert {(reply.status_code, reply.json()["refused"]) for reply in replies} == {(422, True)}
         assert judge.post("answers", content=b" " * 1_100_000).status_code == 413
@@ -72,15 +81,15 @@ def test_a_link_in_use_dies_at_once_when_another_program_ends_it(serve, write):
 def test_nothing_that_reaches_a_judge_names_a_system_another_judge_or_the_owners_things(
     serve, write, tmp_path, protocol
 ):
-    seat, other = make_campaign(write, protocol, systems=3, judges=["judge1", "judge2"], double=1).judges
+    member, other = make_campaign(write, protocol, systems=3, judges=["judge1", "judge2"], double=1).judges
     server, replies = serve(), []
     with client(server, other) as judge:
         theirs = [judge.get(f"tasks/{at + 1}").json() for at in range(other.total)]
         for task in theirs:
             judge.post("answers", json=answer_to(task, 7.03125)).raise_for_status()
-    with client(server, seat) as judge:
+    with client(server, member) as judge:
         judge.event_hooks["response"].append(replies.append)
-        tasks = [judge.get(f"tasks/{at + 1}").json() for at in range(seat.total)]
+        tasks = [judge.get(f"tasks/{at + 1}").json() for at in range(member.total)]
         assert {(task["answer"], task["revision"], task["done"]) for task in tasks} == {(None, 0, 0)}
         assert judge.post("answers", json=answer_to(theirs[0], 1, revision=9)).status_code == 409
         assert judge.post("answers", json=answer_to(tasks[0], 1)).status_code == 200
@@ -98,7 +107,7 @@ def test_nothing_that_reaches_a_judge_names_a_system_another_judge_or_the_owners
         failed = judge.post("answers", json=answer_to(tasks[1], 1))
         assert (failed.status_code, failed.json()["refused"]) == (503, False)
     assert "team.db" in server.log.read_text()  # The owner is told the cause.
-    assert seat.token not in server.log.read_text()
+    assert member.token not in server.log.read_text()
     hidden = [*SYSTEMS, "judge2", other.token, "7.03125", "team.db", str(tmp_path)]
     hidden.append(server.link.split("/")[-2])
     for reply in replies:
@@ -138,22 +147,23 @@ def test_every_acknowledged_answer_survives_a_kill_in_the_middle_of_judging(serv
 
 
 def test_during_the_owners_long_change_tasks_load_and_saves_are_put_off(write, monkeypatch):
-    (seat,) = make_campaign(write, "da").judges
-    monkeypatch.setattr(desk, "_PATIENCE", 0.05)
+    (member,) = make_campaign(write, "da").judges
+    monkeypatch.setattr(service, "_SAVE_TIMEOUT", 0.05)
 
-    async def judge(site, own):
-        with site.writing() as database, database.transaction():
-            given = desk.Answer(ticket=(await own.task(seat, 1)).ticket, revision=1, score=5)
-            with pytest.raises(Busy) as refusal:
-                await own.answer(seat, given)
-        assert explained(refusal.value)[0] == 503
-        return await own.answer(seat, given)
+    async def judge(state, judges):
+        with state.writing() as database, database.transaction():
+            task = await judges.load_task(member, 1)
+            given = TaskAnswer(task_id=task.task_id, revision=1, fields={"score": 5})
+            with pytest.raises(DatabaseBusy) as refusal:
+                await judges.save_answer(member, given)
+        assert explain_to_judge(refusal.value)[0] == 503
+        return await judges.save_answer(member, given)
 
     with (
-        closing(Site(Path("team.db"), upload_limit=1, public_url=None)) as site,
-        closing(desk.Desk(site)) as own,
+        closing(AppState(Path("team.db"), upload_limit=1, public_url=None)) as state,
+        closing(JudgeService(state)) as judges,
     ):
-        assert asyncio.run(judge(site, own)).done == 1
+        assert asyncio.run(judge(state, judges)).done == 1
 
 
 @pytest.mark.parametrize("commit_fails", [False, True])
@@ -167,16 +177,18 @@ def test_waiting_jobs_share_a_commit_and_its_fate_but_fail_alone(commit_fails):
         if commit_fails:
             raise OSError
 
-    async def crowd(clerk):
-        first = asyncio.create_task(clerk.do(lambda _: started.set() or proceed.wait()))
+    async def crowd(worker):
+        first = asyncio.create_task(worker.run(lambda _: started.set() or proceed.wait()))
         await asyncio.to_thread(started.wait)
-        rest = [asyncio.create_task(clerk.do(lambda _, n=n: 6 // n)) for n in (1, 0, 2)]
+        rest = [asyncio.create_task(worker.run(lambda _, n=n: 6 // n)) for n in (1, 0, 2)]
         await asyncio.sleep(0)
         proceed.set()
         return await asyncio.gather(first, *rest, return_exceptions=True)
 
-    with closing(Clerk(session)) as clerk:
-        outcomes = [type(each) if isinstance(each, Exception) else each for each in asyncio.run(crowd(clerk))]
+    with closing(DatabaseWorker(session)) as worker:
+        outcomes = [
+            type(each) if isinstance(each, Exception) else each for each in asyncio.run(crowd(worker))
+        ]
     assert outcomes == ([OSError] * 4 if commit_fails else [True, 6, ZeroDivisionError, 3])
     assert len(commits) == 2
 

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 from serving import fits
 
 import textgauge
-from textgauge.bench.tables import BenchTable, BenchTables, Column, Row
+from textgauge.bench.tables import BenchColumn, BenchRow, BenchTable, BenchTables
 
 # Only the ends of these names differ, and not all names share their start.
 NAMES = [f"transformer_big-backtranslated_finetuned_averaged_checkpoint_{step}" for step in range(28)]
@@ -85,10 +85,10 @@ def test_the_meta_page_names_the_systems_that_it_plots_and_leaves_out(page, tmp_
 
 def test_the_bench_page_explains_its_short_names(page, tmp_path):
     columns = (
-        Column("webnlg", "semantics", "Web", "data to text", ("webnlg",), False),
-        Column("asset", "meaning", "Asv", "simplification", ("asset",), False),
+        BenchColumn("webnlg", "semantics", "Web", "data to text", ("webnlg",), False),
+        BenchColumn("asset", "meaning", "Asv", "simplification", ("asset",), False),
     )
-    table = BenchTable("correctness", "pearson", columns, (Row("all", "BLEU", False, (0.6, 0.4), 0.5),))
+    table = BenchTable("correctness", "pearson", columns, (BenchRow("all", "BLEU", False, (0.6, 0.4), 0.5),))
     textgauge.write_bench_page(BenchTables((table,), False, ()), file=tmp_path / "page.html")
     page.goto((tmp_path / "page.html").as_uri())
     assert fits(page)

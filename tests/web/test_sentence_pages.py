@@ -8,7 +8,7 @@ from serving import ARABIC, CHINESE, HOSTILE, fits
 
 from textgauge.core.entries import Entry, Target, Verdict
 from textgauge.store.database import Database
-from textgauge.store.intake import merge_entries
+from textgauge.store.merge import merge_entries
 
 TARGETS = (
     Target(0, "thank you very much", 10, (Verdict.OK, Verdict.MISSING)),

@@ -8,9 +8,9 @@ import pytest
 from textgauge.core.entries import Entry, Target, Verdict
 from textgauge.core.judgments import JudgedText, Judgment, Judgments, Scale
 from textgauge.core.key import Key
-from textgauge.judging.campaigns.creation import create_campaign
+from textgauge.judging.campaigns.create import create_campaign
 from textgauge.store.database import Database
-from textgauge.store.intake import merge_entries
+from textgauge.store.merge import merge_entries
 
 SOURCES = ["Die STRASSE", "100% sicher", "a_b", "axb", "Příští pátek", "İstanbul", "ПАРОМ уходит"]
 
@@ -30,8 +30,8 @@ def owner(database, serve):
     return serve().owner
 
 
-def stamp(owner, path):
-    return re.search(r'(?:name="stamp" value|<form [^>]*data-stamp)="(\w+)"', owner.get(path).text)[1]
+def version(owner, path):
+    return re.search(r'(?:name="version" value|<form [^>]*data-version)="(\w+)"', owner.get(path).text)[1]
 
 
 def listed(owner, path="sources", **query):
@@ -59,16 +59,16 @@ def test_search_ignores_case_and_the_encoding_of_accents_and_has_no_wildcards(ow
 
 def test_a_selection_never_comes_to_mean_other_sentences(database, owner):
     select(owner, "a_b", "axb")
-    before = stamp(owner, "sources")
-    row = re.search(r'value="1" data-stamp="(\w+)"', owner.get("sources").text)[1]
+    before = version(owner, "sources")
+    row = re.search(r'value="1" data-version="(\w+)"', owner.get("sources").text)[1]
     refill(database, ["axb", "new 1", "new 2", "new 3"])
 
     assert listed(owner, only_selected=True) == [0]
     for action, data in [
-        ("tick", {"number": 1, "stamp": row, "selected": True}),
-        ("tick", {"number": 6, "stamp": row, "selected": True}),
-        ("delete", {"stamp": before, "confirmed": True}),
-        ("numbers", {"stamp": before}),
+        ("tick", {"number": 1, "version": row, "selected": True}),
+        ("tick", {"number": 6, "version": row, "selected": True}),
+        ("delete", {"version": before, "confirmed": True}),
+        ("numbers", {"version": before}),
     ]:
         assert "changed since" in owner.post(f"sources/selection/{action}", data=data).json()["error"]
     assert listed(owner, only_selected=True) == [0]
@@ -77,7 +77,7 @@ def test_a_selection_never_comes_to_mean_other_sentences(database, owner):
 
 def test_the_selection_is_spelt_as_the_check_takes_it(owner):
     select(owner, *SOURCES[:4], SOURCES[5])
-    answer = owner.post("sources/selection/numbers", data={"stamp": stamp(owner, "sources")})
+    answer = owner.post("sources/selection/numbers", data={"version": version(owner, "sources")})
     assert answer.json() == {"select": "0-3,5"}
 
 
@@ -98,7 +98,7 @@ def test_a_bad_file_selects_nothing_and_is_named_as_its_sender_knows_it(owner):
 def test_deleting_asks_first_even_if_nothing_is_judged(database, owner, line, loss):
     before = list(database.entries())
     select(owner, line)
-    answer = owner.post("sources/selection/delete", data={"stamp": stamp(owner, "sources")})
+    answer = owner.post("sources/selection/delete", data={"version": version(owner, "sources")})
     assert answer.json()["question"].startswith(f"Delete 1 source, {loss}?")
     assert list(database.entries()) == before
 
@@ -109,27 +109,32 @@ def test_the_question_says_what_a_campaign_would_lose(database, owner, tmp_path)
     create_campaign(database, name="pilot", source_file=source, outputs=[output], protocol="da", judges=1)
     select(owner, "axb")
     for _ in range(2):  # The first asking took nothing away.
-        answer = owner.post("sources/selection/delete", data={"stamp": stamp(owner, "sources")})
+        answer = owner.post("sources/selection/delete", data={"version": version(owner, "sources")})
         assert "campaign 'pilot' loses what was deleted, and with it 1 task." in answer.json()["question"]
 
 
 def test_a_stale_form_hits_no_item_even_among_equal_wordings(database, owner):
-    old, window = stamp(owner, "sources/0/items"), stamp(owner, "sources/0/targets/0")
-    owner.post("sources/0/items/0", data={"stamp": old, "action": "down"})
-    deleting = owner.post("sources/0/items/0", data={"stamp": old, "action": "delete", "confirmed": True})
-    judging = owner.post("sources/0/targets/0", data={"stamp": window, "score": 1, "verdict": ["syn", "syn"]})
+    old, window = version(owner, "sources/0/items"), version(owner, "sources/0/targets/0")
+    owner.post("sources/0/items/0", data={"version": old, "action": "down"})
+    deleting = owner.post("sources/0/items/0", data={"version": old, "action": "delete", "confirmed": True})
+    judging = owner.post(
+        "sources/0/targets/0", data={"version": window, "score": 1, "verdict": ["syn", "syn"]}
+    )
     assert (deleting.status_code, judging.status_code) == (409, 409)
     assert database.entry(0).targets[0] == Target(0, "the street", 10, (Verdict.MISSING, Verdict.OK))
 
 
 def test_bad_requests_change_nothing(database, owner, tmp_path):
     before = list(database.entries())
-    items, window = {"stamp": stamp(owner, "sources/0/items")}, {"stamp": stamp(owner, "sources/0/targets/0")}
+    items, window = (
+        {"version": version(owner, "sources/0/items")},
+        {"version": version(owner, "sources/0/targets/0")},
+    )
     for path, data in [
         ("sources", {"source": " ", "target": "x"}),
         ("sources", {"source": "new", "target": " "}),
-        ("sources/0/targets", {"stamp": stamp(owner, "sources/1"), "target": "x"}),
-        ("sources/selection/delete", {"stamp": stamp(owner, "sources"), "confirmed": True}),
+        ("sources/0/targets", {"version": version(owner, "sources/1"), "target": "x"}),
+        ("sources/selection/delete", {"version": version(owner, "sources"), "confirmed": True}),
         ("sources/0/items", items | {"text": " "}),
         ("sources/0/items/0", items | {"action": "up"}),
         ("sources/0/items/0", items | {"action": "edit", "text": " "}),
@@ -147,7 +152,7 @@ def test_bad_requests_change_nothing(database, owner, tmp_path):
 
 
 def test_the_window_leads_only_to_paths_within_the_site(owner):
-    data = {"stamp": stamp(owner, "sources/1/targets/0"), "score": 4, "go": "then"}
+    data = {"version": version(owner, "sources/1/targets/0"), "score": 4, "go": "then"}
 
     def goal(**ways):
         location = owner.post("sources/1/targets/0", params=ways, data=data).json()["location"]

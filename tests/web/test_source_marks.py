@@ -4,9 +4,11 @@ import pytest
 from playwright.sync_api import expect
 from serving import HOSTILE, fits
 
-from textgauge.core.judgments import JudgedText, Judgment, Judgments, Ranking, Scale, Span
+from textgauge.core.annotations import Span
+from textgauge.core.judgments import JudgedText, Judgment, Judgments, Ranking, Scale
 from textgauge.core.key import Key
-from textgauge.store.database import Database, pairs_of
+from textgauge.store.database import Database
+from textgauge.store.queries import pairs_of
 
 SOURCE = "It’s the ferry."
 SPACED = "😀 Es  ist die Fähre."  # The database stores it with one space.

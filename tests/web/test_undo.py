@@ -13,7 +13,7 @@ import textgauge
 from textgauge import Database, InputError
 from textgauge.judging import campaigns
 from textgauge.web import backups
-from textgauge.web.site import Site
+from textgauge.web.state import AppState
 
 pytestmark = pytest.mark.filterwarnings("ignore::textgauge.InputWarning")
 
@@ -22,26 +22,26 @@ OTHER = {"systems": {"a": texts("p", 3), "b": texts("q", 3)}, "sources": texts("
 
 
 @pytest.fixture
-def site(write, tmp_path):
-    with closing(Site(tmp_path / "team.db", upload_limit=1, public_url=None)) as site:
-        yield site
+def state(write, tmp_path):
+    with closing(AppState(tmp_path / "team.db", upload_limit=1, public_url=None)) as state:
+        yield state
 
 
 @pytest.fixture
-def team(site):
-    with site.writing() as database:
+def team(state):
+    with state.writing() as database:
         yield database
 
 
 @pytest.fixture
-def undoable(site, team):
+def undoable(state, team):
     """Does an action as a page would, and gives the function that undoes it."""
 
     def undoable(action):
-        with backups.backed_up(site, team, "acting") as path:
+        with backups.backed_up(state, team, "acting") as path:
             action()
         return lambda: backups.undo(
-            site, team, next(each for each in backups.backups(site) if each.path.name in path)
+            state, team, next(each for each in backups.backups(state) if each.path.name in path)
         )
 
     return undoable
@@ -65,17 +65,17 @@ def contents(database):
                 (
                     task.source,
                     task.outputs,
-                    task.items,
-                    task.answer and (task.answer.score, task.answer.ranks),
+                    task.fields["items"],
+                    task.answer and (task.answer.fields["score"], task.answer.fields["ranks"]),
                 )
-                for task in (campaigns.task(database, judge, position) for position in positions)
+                for task in (campaigns.load_task(database, judge, position) for position in positions)
             ]
     return list(database.entries()), sorted(map(repr, [*judged.values, *judged.rankings])), boards
 
 
 def answer(database, name, score):
     judge = campaigns.campaign(database, name=name).judges[0]
-    give(database, judge, campaigns.task(database, judge), score=score)
+    give(database, judge, campaigns.load_task(database, judge), score=score)
 
 
 def fill(write, database):
@@ -205,12 +205,12 @@ def test_undoing_an_import_keeps_later_scores_of_its_texts(write, team, undoable
     assert (scores(team)["danke", "thanks"], scores(team)["quelle 4", "z"]) == (4, None)
 
 
-def test_undoing_a_restore_keeps_the_answers_from_before_and_after_it(write, site, team, undoable):
+def test_undoing_a_restore_keeps_the_answers_from_before_and_after_it(write, state, team, undoable):
     create(write, team, TWO, judges=1)
     create(write, team, name="autumn", judges=1, **OTHER)
     undoable(lambda: team.set_score("a", "b", 1))
     answer(team, "spring", 10)
-    with Database(backups.backups(site)[0].path) as backup:
+    with Database(backups.backups(state)[0].path) as backup:
         undo = undoable(lambda: team.restore(backup))
     answer(team, "autumn", 20)
     undo()

@@ -10,23 +10,24 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from textgauge.core.errors import InputError
-from textgauge.io.output import LOGS
-from textgauge.store import holdings as counting
-from textgauge.store import undoing
-from textgauge.store.copying import copy_database
-from textgauge.store.database import Database
+from textgauge.io.output import SQLITE_LOG_SUFFIXES
+from textgauge.store import contents as counting
+from textgauge.store import undo as undoing
+from textgauge.store.database import Database, copy_database
 from textgauge.store.differences import Difference, differences
-from textgauge.web.site import Site
+from textgauge.web.state import AppState
 
 SPARE = 100 * 10**6  # bytes that a backup leaves free, so that judges can still save
-FIRST = "Any campaigns and their links go too. A backup is made first."
-UNDOABLE = "A backup is made first, so you can undo this."
+REPLACEMENT_NOTE = "Any campaigns and their links go too. A backup is made first."
+UNDO_NOTE = "A backup is made first, so you can undo this."
 _TIME = "%Y-%m-%dT%H-%M-%S.%fZ"
 _NAME = re.compile(r"([0-9T.-]+Z)-before-([a-z0-9-]+)\.db")
 
 
 @dataclass(frozen=True)
 class Backup:
+    """A copy of the database in the folder of backups."""
+
     path: Path
     made: datetime
     reason: str
@@ -38,47 +39,49 @@ class Backup:
         return self.made.astimezone().strftime("%Y-%m-%d %H:%M:%S %Z")
 
 
-def folder(site: Site) -> Path:
-    return site.path.with_name(f"{site.path.name}.backups")
+def folder(state: AppState) -> Path:
+    """Return the folder of backups, which is beside the database."""
+    return state.path.with_name(f"{state.path.name}.backups")
 
 
 @contextmanager
-def backed_up(site: Site, database: Database, reason: str) -> Iterator[str]:
-    """Use it within `site.writing()`, outside any transaction. Gives the `undo` of `pages.done`.
+def backed_up(state: AppState, database: Database, reason: str) -> Iterator[str]:
+    """Back the database up before the block, and yield the `undo` of `pages.done`.
 
-    `reason` completes "before ...", as "deleting 3 sources" does. The copy, the block and the record of what
-    it changed are one transaction, so no other writer's work can be taken for the block's. If any of them
-    fails, nothing is changed, and the copy is removed.
+    Use it within `state.writing()`, outside any transaction. `reason` completes "before ...", as "deleting 3
+    sources" does. The copy, the block and the record of what it changed are one transaction, so no other
+    writer's work can be taken for the block's. If any of them fails, nothing is changed, and the copy
+    is removed.
     """
     words = re.sub(r"[^a-z0-9]+", "-", reason.lower().replace(",", ""))[:60].strip("-") or "a-change"
-    path = folder(site) / f"{datetime.now(UTC).strftime(_TIME)}-before-{words}.db"
+    path = folder(state) / f"{datetime.now(UTC).strftime(_TIME)}-before-{words}.db"
     try:
-        with database.transaction(), site.reading() as before:  # which sees nothing until the commit
-            _copy(site, before, path)
+        with database.transaction(), state.reading() as before:  # which sees nothing until the commit
+            _copy(state, before, path)
             yield f"/backups/{path.name}/undo"
-            _record(_record_of(site, path), differences(before, database))
+            _record(_record_of(state, path), differences(before, database))
     except Exception:
         with suppress(OSError):
-            remove(site, path)
+            remove(state, path)
             path.parent.rmdir()  # if it is empty
         raise
 
 
-def _copy(site: Site, database: Database, path: Path) -> None:
+def _copy(state: AppState, database: Database, path: Path) -> None:
     try:
         path.parent.mkdir(mode=0o700, exist_ok=True)
-        size = sum(file.stat().st_size for file in _with_logs(site.path.resolve()) if file.exists())
+        size = sum(file.stat().st_size for file in _with_logs(state.path.resolve()) if file.exists())
         if (free := shutil.disk_usage(path.parent).free) < size + SPARE:
             raise InputError(
-                f"the disk has {spell_size(free)} free, too little for the backup that comes first. Nothing "
+                f"the disk has {format_size(free)} free, too little for the backup that comes first. Nothing "
                 "was changed. Delete old backups on the Database page, or free some space."
             )
-        draft = path.with_suffix(".part")  # so that one that a crash cuts short is not offered
+        temp = path.with_suffix(".part")  # so that one that a crash cuts short is not offered
         try:
-            copy_database(database, draft, keep_links=True)
-            draft.replace(path)
+            copy_database(database, temp, keep_links=True)
+            temp.replace(path)
         finally:
-            draft.unlink(missing_ok=True)
+            temp.unlink(missing_ok=True)
     except OSError as error:
         raise InputError(
             f"no backup can be made here: {error.strerror}. Nothing was changed. Make this a folder that "
@@ -87,9 +90,9 @@ def _copy(site: Site, database: Database, path: Path) -> None:
         ) from None
 
 
-def _record_of(site: Site, backup: Path) -> Path:
-    """What the action after this backup changed is kept until the server stops."""
-    return site.folder / f"{backup.stem}.jsonl"
+def _record_of(state: AppState, backup: Path) -> Path:
+    """Return the file that has what the action after this backup changed, until the server stops."""
+    return state.folder / f"{backup.stem}.jsonl"
 
 
 def _record(path: Path, changed: Iterable[Difference]) -> None:
@@ -103,46 +106,48 @@ def _record(path: Path, changed: Iterable[Difference]) -> None:
         ) from None
 
 
-def undo(site: Site, database: Database, backup: Backup) -> None:
-    """Take back the action that followed this backup, and nothing else. Use it within `site.writing()`."""
+def undo(state: AppState, database: Database, backup: Backup) -> None:
+    """Take back the action that followed this backup, and nothing else. Use it within `state.writing()`."""
     if not backup.can_undo:
         raise InputError(
             "this has been undone already, or the server was restarted since. Nothing was changed. The "
             "Database page can restore the whole backup."
         )
-    record = _record_of(site, backup.path)
+    record = _record_of(state, backup.path)
     with Database(backup.path) as before, record.open(encoding="ascii") as lines:
         undoing.undo(database, before, (Difference(*json.loads(line)) for line in lines))
     record.unlink()
 
 
 def holdings(database: Database) -> str:
-    """What would be lost with the database, in words. Empty if there is nothing to back up."""
-    held = counting.holdings(database)
+    """Describe what would be lost with the database. Empty if there is nothing to back up."""
+    held = counting.count_contents(database)
     return str(held) if any(astuple(held)) or database.version_id else ""
 
 
-def backups(site: Site) -> list[Backup]:
-    """The newest first. Other files in the folder are not ours."""
-    found = []
-    for path in folder(site).glob("*.db"):
+def backups(state: AppState) -> list[Backup]:
+    """Return the backups, the newest first. Other files in the folder are not ours."""
+    listed = []
+    for path in folder(state).glob("*.db"):
         with suppress(ValueError, OSError):
             if match := _NAME.fullmatch(path.name):
                 made = datetime.strptime(match[1], _TIME).replace(tzinfo=UTC)
-                reason, can_undo = match[2].replace("-", " "), _record_of(site, path).exists()
-                found.append(Backup(path, made, reason, path.stat().st_size, can_undo))
-    return sorted(found, key=lambda backup: backup.made, reverse=True)
+                reason, can_undo = match[2].replace("-", " "), _record_of(state, path).exists()
+                listed.append(Backup(path, made, reason, path.stat().st_size, can_undo))
+    return sorted(listed, key=lambda backup: backup.made, reverse=True)
 
 
-def remove(site: Site, path: Path) -> None:
-    for file in (_record_of(site, path), *_with_logs(path)):
+def remove(state: AppState, path: Path) -> None:
+    """Delete a backup, with its logs and its record for undoing."""
+    for file in (_record_of(state, path), *_with_logs(path)):
         file.unlink(missing_ok=True)
 
 
 def _with_logs(path: Path) -> list[Path]:
-    return [path, *(Path(f"{path}{log}") for log in LOGS)]
+    return [path, *(Path(f"{path}{log}") for log in SQLITE_LOG_SUFFIXES)]
 
 
-def spell_size(size: int) -> str:
+def format_size(size: int) -> str:
+    """Return a number of bytes in MB or GB."""
     unit, name = (10**9, "GB") if size >= 10**9 else (10**6, "MB")
     return f"{size / unit:,.1f} {name}"

@@ -1,4 +1,4 @@
-"""Starts the one process that serves a database."""
+"""The server: one process, which serves one database."""
 
 import logging
 import os
@@ -10,7 +10,7 @@ from pathlib import Path
 from urllib.parse import quote, unquote, urlsplit
 
 from textgauge.core.errors import InputError, import_extra
-from textgauge.io.signals import raise_if_stopped
+from textgauge.io.signals import raise_if_interrupted
 
 PORT = 8000
 UPLOAD_LIMIT = 200  # megabytes
@@ -25,34 +25,45 @@ def serve(
     upload_limit: int = UPLOAD_LIMIT,
     on_start: Callable[[str], object] = lambda link: print(link, flush=True),
 ) -> None:
-    """Serve until interrupted. `on_start` gets the owner's secret link, once the port is open."""
+    """Serve a database to its owner and to its campaigns' judges, until interrupted.
+
+    Args:
+        database: The database's path. The file is created if need be.
+        host: The address to listen on.
+        port: The port to listen on. 0 takes a free one.
+        public_url: The address that people use, if a proxy stands in front.
+        upload_limit: The megabytes in one upload, as sent.
+        on_start: Called with the owner's secret link, once the port is open. By default it is printed.
+    """
     require_extra()
     import uvicorn
 
-    from textgauge.web.gate import Gate
-    from textgauge.web.judge import judge_app
+    from textgauge.web.auth import AuthMiddleware
+    from textgauge.web.judge.app import JudgeApp
     from textgauge.web.owner import owner_app
-    from textgauge.web.site import Site
-    from textgauge.web.warned import routing_warnings
+    from textgauge.web.request_warnings import routing_warnings
+    from textgauge.web.state import AppState
 
     class Server(uvicorn.Server):
         async def on_tick(self, counter: int) -> bool:
-            """A signal may have come during a request, whose exceptions Uvicorn swallows."""
-            raise_if_stopped()
+            """Stop for a signal that came during a request, whose exceptions Uvicorn swallows."""
+            raise_if_interrupted()
             return await super().on_tick(counter)
 
     public_url = public_url and _public_address(public_url)
     with (
         _listen(host, port) as listener,
-        closing(Site(Path(database), upload_limit=upload_limit, public_url=public_url)) as site,
+        closing(AppState(Path(database), upload_limit=upload_limit, public_url=public_url)) as state,
         routing_warnings(),
-        _short_turns(),
+        _short_switch_interval(),
     ):
-        on_start(f"{public_url or _address(listener)}/owner/{site.owner_key}/")
-        with judge_app(site) as (judge, find_judge):
-            gate = Gate(site, host=host, owner=owner_app(site), judge=judge, find_judge=find_judge)
+        on_start(f"{public_url or _address(listener)}/owner/{state.owner_key}/")
+        with closing(JudgeApp(state)) as judge:
+            app = AuthMiddleware(
+                state, host=host, owner=owner_app(state), judge=judge, find_judge=judge.find_judge
+            )
             config = uvicorn.Config(
-                gate,
+                app,
                 access_log=False,  # Paths hold the secrets.
                 log_level="warning",
                 lifespan="off",
@@ -60,7 +71,7 @@ def serve(
                 proxy_headers=False,
                 server_header=False,
                 timeout_keep_alive=75,
-                # Ctrl-C leaves a command 0.6 s, in which the database has to be closed too.
+                # Ctrl-C does not wait for a long request, whose change is then rolled back.
                 timeout_graceful_shutdown=0.1,  # type: ignore[arg-type]
             )
             server = Server(config)
@@ -70,22 +81,22 @@ def serve(
 
 @contextmanager
 def _silent_when(is_stopping: Callable[[], bool]) -> Iterator[None]:
-    """Uvicorn logs a traceback for each request that a stop cuts short."""
+    """Suppress the traceback that Uvicorn logs for each request that a stop cuts short."""
 
-    def is_told(_: logging.LogRecord) -> bool:
+    def is_logged(_: logging.LogRecord) -> bool:
         return not is_stopping()
 
     logger = logging.getLogger("uvicorn.error")
-    logger.addFilter(is_told)
+    logger.addFilter(is_logged)
     try:
         yield
     finally:
-        logger.removeFilter(is_told)
+        logger.removeFilter(is_logged)
 
 
 @contextmanager
-def _short_turns() -> Iterator[None]:
-    """While an owner's page computes, a judge's save waits this long for Python's lock after each query."""
+def _short_switch_interval() -> Iterator[None]:
+    """Switch threads often: while an owner's page computes, a save waits for the GIL after each query."""
     usual = sys.getswitchinterval()
     sys.setswitchinterval(0.0002)
     try:
@@ -95,6 +106,7 @@ def _short_turns() -> Iterator[None]:
 
 
 def require_extra() -> None:
+    """Raise MissingExtra unless the packages of the `web` extra are installed."""
     for module in ("fastapi", "uvicorn", "python_multipart"):
         import_extra(module, extra="web", needed_by="serve")
 
@@ -123,11 +135,11 @@ def _public_address(url: str) -> str:
     """Spell the address as a browser does, without a final slash."""
     try:
         parts = urlsplit(url.rstrip("/"))
-        usual = parts.port == {"http": 80, "https": 443}[parts.scheme]
+        is_usual_port = parts.port == {"http": 80, "https": 443}[parts.scheme]
         prefix = unquote(parts.path, errors="strict")
         is_plain = {"", ".", ".."}.isdisjoint(prefix.split("/")[1:])  # A browser would resolve those.
         if parts.hostname and is_plain and not (parts.query or parts.fragment or parts.username):
-            host = parts.netloc.rpartition(":")[0] if usual else parts.netloc
+            host = parts.netloc.rpartition(":")[0] if is_usual_port else parts.netloc
             return f"{parts.scheme}://{host.lower()}{quote(prefix, safe='/@:+,=')}"
     except (KeyError, ValueError):
         pass

@@ -1,8 +1,12 @@
-"""Campaigns: a team judges hidden systems' outputs, each judge through a secret link."""
+"""Campaigns: a team judges hidden systems' outputs, each judge through a secret link.
 
-from textgauge.judging.campaigns.creation import create_campaign
+`create` makes one, `tasks` shows a judge a task and saves the answer, and `status`, `metrics` and `export`
+report the results. All that differs from one way of judging to another is in `protocols`.
+"""
+
+from textgauge.judging.campaigns.create import create_campaign
 from textgauge.judging.campaigns.export import export_campaign
-from textgauge.judging.campaigns.management import (
+from textgauge.judging.campaigns.manage import (
     add_judge,
     add_references,
     campaign,
@@ -13,35 +17,31 @@ from textgauge.judging.campaigns.management import (
     revoke_judge,
 )
 from textgauge.judging.campaigns.metrics import MetricAgreement, campaign_metrics
-from textgauge.judging.campaigns.status import Status, campaign_status
-from textgauge.store.campaigns.records import (
-    Answer,
-    Campaign,
-    DeadLink,
-    Judge,
+from textgauge.judging.campaigns.protocols import PROTOCOLS
+from textgauge.judging.campaigns.status import CampaignStatus, campaign_status
+from textgauge.judging.campaigns.tasks import (
+    JudgeTask,
     Progress,
-    Protocol,
-    StaleTask,
-    Task,
+    TaskAnswer,
+    judge_by_token,
+    load_task,
+    save_answer,
 )
-from textgauge.store.campaigns.tasks import answer, judge_by_token, task
-from textgauge.store.removing import Contribution
+from textgauge.store.campaigns.records import Campaign, DeadLink, Judge, StaleTask
 
 __all__ = [
-    "Answer",
+    "PROTOCOLS",
     "Campaign",
-    "Contribution",
+    "CampaignStatus",
     "DeadLink",
     "Judge",
+    "JudgeTask",
     "MetricAgreement",
     "Progress",
-    "Protocol",
     "StaleTask",
-    "Status",
-    "Task",
+    "TaskAnswer",
     "add_judge",
     "add_references",
-    "answer",
     "campaign",
     "campaign_metrics",
     "campaign_status",
@@ -50,8 +50,9 @@ __all__ = [
     "export_campaign",
     "judge_by_token",
     "list_campaigns",
+    "load_task",
     "remove_judgments",
     "renew_link",
     "revoke_judge",
-    "task",
+    "save_answer",
 ]

@@ -1,120 +1,162 @@
-"""All that has been said to a campaign's questions, and its z-scores."""
+"""A campaign's judgments, as one Polars table. Importing this module loads Polars."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
-from math import fsum, sqrt
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
-from textgauge.core.judgments import Ranking
+import numpy as np
+import polars as pl
+
+from textgauge.core.judgments import Judgments, Ranking
 from textgauge.core.key import Key
-from textgauge.judging.sampling.plan import Plan
-from textgauge.store.campaigns import campaigns as book
-from textgauge.store.campaigns.opinions import Opinion, opinions
-from textgauge.store.campaigns.records import Campaign, Protocol, Question
-from textgauge.store.database import Database
+from textgauge.core.options import Unit
+from textgauge.core.table import NAME, join
+from textgauge.judging.sampling.plan import SamplePlan
+from textgauge.stats.method import Indices
+from textgauge.stats.units import Units, resampling_units
+from textgauge.store.campaigns import campaigns
+from textgauge.store.campaigns.judgments import JudgedValue, judged_values, judgment_scope
+from textgauge.store.campaigns.records import Campaign, CampaignLine, Question
+from textgauge.store.database import Database, querying
+
+_OUTPUT = ("question", "output")
+_VALUES = pl.Schema(
+    {
+        **dict.fromkeys(_OUTPUT, pl.Int64()),
+        "dimension": NAME,
+        "judge": NAME,
+        "campaign": NAME,
+        "value": pl.Float64(),
+    }
+)
+_OCCURRENCES = pl.Schema(
+    dict.fromkeys((*_OUTPUT, "occurrence", "source", "line", "system_position"), pl.Int64())
+)
 
 
-class Answered(NamedTuple):
-    question: Question
-    opinions: Sequence[Opinion]  # at least one: those of this campaign, or else the reused ones
-    earlier: Sequence[Opinion] = ()  # if it was judged again, those that would have been reused
+class GivenRanking(NamedTuple):
+    """A ranking, with what the campaign knows of it."""
+
+    ranking: Ranking
+    line: int
+    campaign: str  # in which it was given
+    is_reused: bool
 
 
 @dataclass(frozen=True)
-class Results:
+class CampaignResults:
+    """All that has been said to a campaign's questions.
+
+    The tables have a row for each judgment and key, in the order of the questions, with the columns of
+    `Judgments.table` that apply. The segment is the line's number from 1, which gives segments an order, and
+    the value is a rank where the dimension is null. They have these columns too:
+
+    - `question`, `output`: the positions of the question, and of the distinct output in it;
+    - `occurrence`: the key's position among those with that text, so that 0 picks each judgment once;
+    - `source`, `line`, `system_position`: the source's row in the database, the line from 0, and the system;
+    - `is_reused`: whether the judgment was given outside this campaign.
+    """
+
     campaign: Campaign
-    answered: Sequence[Answered]
-    plans: Sequence[Plan]  # if each system has a sample of its own
-    documents: Sequence[str] | None  # for each line, if they are known
+    table: pl.DataFrame  # this campaign's judgments, and the reused ones of the questions that have none
+    replaced: pl.DataFrame  # the judgments that would have been reused, had their texts not been judged again
+    plans: Sequence[SamplePlan] = ()  # if each system has a sample of its own
+    documents: Sequence[str] | None = None  # for each line, if they are known
 
-    @property
-    def is_standardised(self) -> bool:
-        """A z-score says how an output stands among other systems' outputs for the same segments."""
-        return self.campaign.protocol is Protocol.DA and len(self.campaign.systems) > 1 and not self.plans
+    @classmethod
+    def read(cls, database: Database, name: str) -> Self:
+        """Read a campaign's results, all as of one moment."""
+        with database.snapshot(), querying(database) as connection:
+            campaign, questions = campaigns.read(database, name), campaigns.questions(database, name)
+            values = list(judged_values(connection, questions, judgment_scope(connection, name)))
+            plans = [SamplePlan(**plan) for plan in campaigns.plans(database, name)]
+            documents = campaigns.documents(database, name)
+        return cls.build(campaign, questions, values, plans, documents)
 
-    @cached_property
-    def first_lines(self) -> Mapping[int, int]:
-        """The first line of each judged source, in their order. Lines with one source are judged as one."""
-        lines = (
-            (place.line, question.source)
-            for question, *_ in self.answered
-            for output in question.outputs
-            for place in output.places
+    @classmethod
+    def build(
+        cls,
+        campaign: Campaign,
+        questions: Sequence[Question],
+        values: Iterable[JudgedValue],
+        plans: Sequence[SamplePlan] = (),
+        documents: Sequence[str] | None = None,
+    ) -> Self:
+        """Make the tables from the values that the campaign's judges, or those whom it reuses, have given."""
+        counted = [
+            value for value in values if value[4] == campaign.name or value[3:5] in questions[value[0]].reused
+        ]
+        occurrences = [
+            (number, position, index, question.source, line, system)
+            for number, question in enumerate(questions)
+            for position, output in enumerate(question.outputs)
+            for index, (line, system, _) in enumerate(output.occurrences)
+        ]
+        table = join(_frame(counted, _VALUES), _frame(occurrences, _OCCURRENCES), _OUTPUT)
+        table = table.with_columns(
+            language_pair=pl.lit(campaign.language_pair, NAME),
+            system=pl.Series(campaign.systems, dtype=NAME).gather(table["system_position"]),
+            segment=(pl.col("line") + 1).cast(pl.String).cast(NAME),
+            is_reused=pl.col("campaign") != campaign.name,
         )
-        first_lines: dict[int, int] = {}
-        for line, source in sorted(lines):
-            first_lines.setdefault(source, line)
-        return first_lines
-
-    def is_reused(self, opinion: Opinion) -> bool:
-        return opinion.campaign != self.campaign.name
+        is_replaced = pl.col("is_reused") & ~pl.col("is_reused").all().over("question")
+        return cls(campaign, table.filter(~is_replaced), table.filter(is_replaced), plans, documents)
 
     @cached_property
-    def habits(self) -> Mapping[str | None, tuple[float, float]]:
-        """Each judge's mean and standard deviation; under None, those that serve for reused judgments.
+    def rankings(self) -> list[GivenRanking]:
+        """The table's ranks, as a Ranking for each question and judge."""
+        systems: dict[tuple[int, int, str, str], dict[tuple[int, float], list[str]]]
+        systems = defaultdict(lambda: defaultdict(list))
+        rows = self.table.select("question", "line", "judge", "campaign", "output", "value", "system")
+        for question, line, judge, campaign, output, rank, system in rows.iter_rows():
+            systems[question, line, judge, campaign][output, rank].append(system)
+        rankings = []
+        for (_, line, judge, campaign), by_output in systems.items():
+            entries = [(int(rank), tuple(sorted(names))) for (_, rank), names in by_output.items()]
+            ranking = Ranking(
+                self._segment_key(line), tuple(sorted(entries, key=lambda entry: entry[1])), judge
+            )
+            rankings.append(GivenRanking(ranking, line, campaign, campaign != self.campaign.name))
+        return rankings
 
-        What is reused of an earlier judge may be one system's outputs alone, and z-scores among those would
-        put that system at 0 however good it is. So earlier judges are taken for an average one of these, and
-        `reuse.py` corrects for how they differ.
+    def resampling_units(self, sources: Sequence[int], resample: Unit | None) -> tuple[Units, Indices]:
+        """Divide these sources into units, and return the units and each source's.
+
+        Lines with one source are judged as one, so they are drawn as one, at the first that is judged.
         """
-        values: dict[str | None, list[float]] = defaultdict(list)
-        for answered in self.answered:
-            for opinion in answered.opinions:
-                values[None if self.is_reused(opinion) else opinion.judge].append(opinion.values[0])
-        reused = values.pop(None, [])
-        varied = {judge: own for judge, own in values.items() if len(set(own)) > 1}
-        habits = {judge: _habit([own]) for judge, own in varied.items()}
-        if varied or len(set(reused)) > 1:
-            habits[None] = _habit(list(varied.values()) or [reused])
-        return habits
+        judged = self.table.filter(pl.col("source").is_in(list(set(sources))))
+        first_lines = judged.group_by("source").agg(pl.col("line").min()).sort("line")
+        documents = self.documents and [self.documents[line] for line in first_lines["line"]]
+        units = resampling_units(first_lines.height, documents, resample)
+        unit_of = dict(zip(first_lines["source"], units.labels.tolist(), strict=True))
+        return units, np.array([unit_of[source] for source in sources], np.int64)
 
-    def z_score(self, opinion: Opinion) -> float | None:
-        """None while the judge's scores are all the same."""
-        habit = self.habits.get(None if self.is_reused(opinion) else opinion.judge)
-        return None if habit is None else (opinion.values[0] - habit[0]) / habit[1]
+    def with_texts(self, judgments: Judgments, lines: Sequence[CampaignLine]) -> Judgments:
+        """Add to judgments that were made from the table the texts and the document of each judged key."""
+        keys = self.table.unique(["system", "segment"], maintain_order=True)
+        if not judgments.rankings:
+            keys = join(keys, judgments.table, ["system", "segment"], "semi")
+        cells = keys.select("line", "system_position").rows()
+        texts = keys.select(
+            *("language_pair", "system", "segment"),
+            source=pl.Series([lines[line].source for line, _ in cells], dtype=pl.String),
+            output=pl.Series([lines[line].outputs[system] for line, system in cells], dtype=pl.String),
+        )
+        documents = {}
+        if self.documents:
+            judged_lines = keys["line"].unique(maintain_order=True)
+            documents = {self._segment_key(line): self.documents[line] for line in judged_lines}
+        return replace(judgments.with_table(judgments.table, texts), documents=documents)
 
-    def values(self, own: Sequence[Opinion]) -> tuple[float, float] | None:
-        """An output's mean score over its judges: as systems are ranked by it, and as it was given."""
-        if self.is_standardised:
-            pairs = [(z, each.values[0]) for each in own if (z := self.z_score(each)) is not None]
-        else:
-            pairs = [(each.values[0], each.values[0]) for each in own]
-        if len(pairs) < 2:
-            return pairs[0] if pairs else None
-        return fsum(pair[0] for pair in pairs) / len(pairs), fsum(pair[1] for pair in pairs) / len(pairs)
+    def _segment_key(self, line: int) -> Key:
+        return Key(language_pair=self.campaign.language_pair, segment=str(line + 1))
 
-    def rankings(self, answered: Answered) -> Iterator[Ranking]:
-        """With the systems' names, and the line from 1 as the segment."""
-        question, names = answered.question, self.campaign.systems
-        key = Key(segment=str(question.outputs[0].places[0].line + 1))
-        groups = [tuple(sorted(names[place.system] for place in own.places)) for own in question.outputs]
-        for opinion in answered.opinions:
-            entries = sorted(zip(map(int, opinion.values), groups, strict=True), key=lambda entry: entry[1])
-            yield Ranking(key, tuple(entries), opinion.judge)
+    def exported_judge(self, judge: str, campaign: str) -> str:
+        """Name a judge for the export, in which an earlier campaign's judge1 must not pass for this one's."""
+        return judge if campaign == self.campaign.name else f"{judge} ({campaign or 'earlier'})".lstrip()
 
 
-def _habit(judges: Sequence[Sequence[float]]) -> tuple[float, float]:
-    """The mean of all scores, and the pooled deviation of each from its judge's mean."""
-    count, means = sum(map(len, judges)), [fsum(own) / len(own) for own in judges]
-    squares = fsum((value - mean) ** 2 for own, mean in zip(judges, means, strict=True) for value in own)
-    return fsum(map(fsum, judges)) / count, sqrt(squares / (count - len(judges)))
-
-
-def read_results(database: Database, name: str) -> Results:
-    with database.snapshot():
-        campaign, questions = book.read(database, name), book.questions(database, name)
-        pair = campaign.language_pair or ""
-        said = opinions(database, questions, campaign=name, protocol=campaign.protocol, pair=pair)
-        plans = [Plan(**saved) for saved in book.plans(database, name) or ()]
-        documents = [line.document for line in book.lines(database, name) if line.document is not None]
-    answered = []
-    for question, every in zip(questions, said, strict=True):
-        new = [opinion for opinion in every if opinion.campaign == name]
-        earlier = [opinion for opinion in every if opinion[:2] in question.reused]
-        if new or earlier:
-            answered.append(Answered(question, new, earlier) if new else Answered(question, earlier))
-    return Results(
-        campaign, answered, plans, documents if len(documents) == campaign.total_segments else None
-    )
+def _frame(rows: Sequence[tuple[object, ...]], schema: pl.Schema) -> pl.DataFrame:
+    return pl.DataFrame(rows, schema=schema, orient="row")

@@ -8,7 +8,6 @@ where the systems had different judges.
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from random import Random
 
@@ -16,9 +15,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from textgauge.core.metric import Array, ratio
-from textgauge.judging.campaigns.results import Results
 from textgauge.stats.method import Indices
-from textgauge.stats.paired import Measure
+from textgauge.stats.paired import MetricRows
 from textgauge.stats.survey import draw
 from textgauge.store.campaigns.records import Question
 
@@ -26,7 +24,8 @@ OVERLAP = 0.25  # the share of the sources with earlier judgments that is judged
 SMALLEST_OVERLAP = 20  # sources
 FEWEST_ANSWERS = 10  # sources of the overlap, from which on scores are corrected
 
-_OWN_JUDGES = 0  # the number of the campaign's own among the groups of judges
+OWN_JUDGES = 0  # the number of the campaign's own among the groups of judges
+RANKED, RAW = 0, 1  # the layers of a ScoreMatrix
 
 
 def draw_overlap(questions: Sequence[Question], share: float, random: Random) -> set[int]:
@@ -39,26 +38,36 @@ def draw_overlap(questions: Sequence[Question], share: float, random: Random) ->
     return {sources[position] for position in drawn}
 
 
-@dataclass(frozen=True, kw_only=True)
-class ScoreTable:
-    """A campaign's scores as systems x lines, with NaN where there is none.
+class ScoreMatrix:
+    """A campaign's scores as systems x lines, with NaN where there is none, and their correction for reuse.
 
-    A last axis of two has the score by which systems are ranked, and the score on the protocol's own scale.
+    A last axis has two layers: RANKED, the score by which systems are ranked, and RAW, the score on the
+    protocol's own scale.
     """
 
-    sources: Indices  # of each line
-    given: Array  # x 2: this campaign's score, or else the reused one as it was given
-    is_reused: NDArray[np.bool_]
-    differences: Array  # x 2: on the overlap, this campaign's score less the earlier one
-    # Whether a score can be set beside the others. Without enough overlap, only one group of judges' can.
-    is_comparable: NDArray[np.bool_]
-    ranked: list[int]  # the systems that those judges judged most of
-    overlap: int  # sources that both the campaign's judges and earlier ones have judged
-    is_corrected: bool
+    def __init__(self, given: Array, replaced: Array, judges: Array, sources: Indices) -> None:
+        """`replaced` has the earlier scores on the overlap, and `judges` the number of a score's group."""
+        self.given = given  # this campaign's score, or else the reused one, uncorrected
+        self.differences = given - replaced
+        self.sources = sources  # of each line
+        is_judged = ~np.isnan(judges)
+        self.is_reused = is_judged & (judges != OWN_JUDGES)
+        in_overlap = is_judged.all(axis=0) & ~np.isnan(self.differences[..., RANKED]).all(axis=0)
+        self.overlap = self.count_sources(in_overlap)
+        self.is_corrected = bool(self.is_reused.any()) and self.overlap >= FEWEST_ANSWERS
+        # Without enough overlap, only one group of judges' scores are compared, and its systems ranked.
+        self.is_comparable, self.ranked = is_judged, list(range(len(given)))
+        if self.is_reused.any() and not self.is_corrected and len(given) > 1:
+            group, self.ranked = _one_group_of_judges(judges)
+            self.is_comparable = judges == group
+
+    def count_sources(self, lines: Indices | NDArray[np.bool_]) -> int:
+        """Count the distinct sources of these lines."""
+        return len(np.unique(self.sources[lines]))
 
     @cached_property
     def lines(self) -> Indices:
-        """Those that all ranked systems have, or a system with easier ones would seem better."""
+        """The lines that all ranked systems have, or a system with easier ones would seem better."""
         return np.flatnonzero(self.is_comparable[self.ranked].all(axis=0))
 
     @cached_property
@@ -66,20 +75,20 @@ class ScoreTable:
         """Systems x 2: what is added to each system's reused scores."""
         if not self.is_corrected:
             return np.zeros((len(self.given), 2))
-        return np.transpose([_shift(self._rows(layer).sum(axis=0)) for layer in (0, 1)])
+        return np.transpose([_shift(self._rows(layer).sum(axis=0)) for layer in (RANKED, RAW)])
 
-    @property
-    def scores(self) -> Array:
+    @cached_property
+    def corrected(self) -> Array:
         """Systems x lines x 2: the comparable scores, with their corrections."""
         corrected = self.given + self.is_reused[..., None] * self.shifts[:, None]
         return np.where(self.is_comparable[..., None], corrected, np.nan)
 
-    def measure(self) -> Measure:
-        """The ranked systems' means, with a row for each of `lines`. A resample measures the shifts anew."""
-        return Measure(self._rows(0), _corrected_mean)
+    def mean_rows(self) -> MetricRows:
+        """Return a row for each of `lines`, whose sums give the ranked systems' means with new shifts."""
+        return MetricRows(self._rows(RANKED), _corrected_mean)
 
     def _rows(self, layer: int) -> Array:
-        """Lines x ranked systems x the columns that `_corrected_mean` and `_shift` name."""
+        """Return lines x ranked systems x the columns that `_corrected_mean` and `_shift` name."""
         cells = np.ix_(self.ranked, self.lines.tolist())
         given, differences = self.given[cells][..., layer], self.differences[cells][..., layer]
         in_overlap, is_shifted = ~np.isnan(differences), self.is_reused[cells] & self.is_corrected
@@ -92,7 +101,7 @@ class ScoreTable:
 
 
 def _trend(earlier: Array, differences: Array, in_overlap: NDArray[np.bool_]) -> Array:
-    """The part of each output's difference that its earlier score predicts, by one slope for all systems.
+    """Return the part of each difference that the earlier score predicts, by one slope for all systems.
 
     An output that earlier judges happened to score high loses when it is judged again. Without this, judges
     who seldom agree would make reuse less precise than the overlap alone.
@@ -106,7 +115,7 @@ def _trend(earlier: Array, differences: Array, in_overlap: NDArray[np.bool_]) ->
 
 
 def _shift(sums: Array) -> Array:
-    """The residual of all systems counts as one more, so that a system with no overlap has a shift too."""
+    """Return the shifts. The residual of all systems counts as one more, for a system with no overlap."""
     reused, trend, residual, count, pooled_residual, pooled_count = sums[:, 2:].T
     mean_residual = (residual + ratio(pooled_residual, pooled_count, np.nan)) / (count + 1)
     shift: Array = ratio(trend, reused) + mean_residual
@@ -119,44 +128,9 @@ def _corrected_mean(sums: Array) -> Array:
     return mean
 
 
-def score_table(results: Results) -> ScoreTable:
-    campaign = results.campaign
-    # The score twice, the difference twice, and the group of judges, by the campaigns that they worked in.
-    cells = np.full((len(campaign.systems), campaign.total_segments, 5), np.nan)
-    sources = np.zeros(campaign.total_segments, np.int64)
-    groups = {frozenset([campaign.name]): _OWN_JUDGES}
-    for question, opinions, earlier in results.answered:
-        if (values := results.values(opinions)) is None:
-            continue
-        before = results.values(earlier) or (np.nan, np.nan)
-        group = groups.setdefault(frozenset(opinion.campaign for opinion in opinions), len(groups))
-        for place in question.outputs[0].places:
-            cells[place.system, place.line] = *values, values[0] - before[0], values[1] - before[1], group
-            sources[place.line] = question.source
-    judges, is_judged = cells[..., 4], ~np.isnan(cells[..., 4])
-    is_reused = is_judged & (judges != _OWN_JUDGES)
-    in_overlap = is_judged.all(axis=0) & ~np.isnan(cells[..., 2]).all(axis=0)
-    overlap = len(np.unique(sources[in_overlap]))
-    is_corrected = bool(is_reused.any()) and overlap >= FEWEST_ANSWERS
-    is_comparable, ranked = is_judged, list(range(len(cells)))
-    if is_reused.any() and not is_corrected and len(cells) > 1:
-        group, ranked = _one_group_of_judges(judges)
-        is_comparable = judges == group
-    return ScoreTable(
-        sources=sources,
-        given=cells[..., :2],
-        is_reused=is_reused,
-        differences=cells[..., 2:4],
-        is_comparable=is_comparable,
-        ranked=ranked,
-        overlap=overlap,
-        is_corrected=is_corrected,
-    )
-
-
 def _one_group_of_judges(judges: Array) -> tuple[int, list[int]]:
-    """The campaign's own if they judged most of any system, or else those with the most systems."""
+    """Return a group and its systems: ours if it judged most of any system, or else the one with most."""
     counts = (np.bincount(row[~np.isnan(row)].astype(np.int64), minlength=1) for row in judges)
     usual = [int(count.argmax()) for count in counts]
-    group = _OWN_JUDGES if _OWN_JUDGES in usual else Counter(usual).most_common(1)[0][0]
-    return group, [system for system, each in enumerate(usual) if each == group]
+    group = OWN_JUDGES if OWN_JUDGES in usual else Counter(usual).most_common(1)[0][0]
+    return group, [system for system, usual_group in enumerate(usual) if usual_group == group]

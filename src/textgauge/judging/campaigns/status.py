@@ -1,71 +1,90 @@
-"""How far a campaign is, how well its judges agree, and how the systems stand."""
+"""How far a campaign is, how well its judges agree and how the systems stand, and the commands' reports."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, field, replace
 from math import fsum
 from statistics import median
 
 from textgauge.core.errors import listing, plural
-from textgauge.core.resampling import Unit, check_unit
-from textgauge.judging.campaigns.results import Answered, Results, read_results
-from textgauge.judging.campaigns.standings import FEWEST, RESAMPLES, Standing, standings
-from textgauge.judging.opening import DatabaseLike, opened
+from textgauge.core.options import Unit, check_unit
+from textgauge.judging.campaigns.figures import (
+    RESAMPLES,
+    JudgeAgreement,
+    StatisticLabel,
+    SystemRanking,
+    SystemStatus,
+)
+from textgauge.judging.campaigns.metrics import MetricAgreement
+from textgauge.judging.campaigns.protocols import find_protocol
+from textgauge.judging.evaltrans.listing import rows_report
+from textgauge.report.report import Record, Report
 from textgauge.report.table import Cell, Table
-from textgauge.stats.agreement import inter_annotator, interval_alpha
-from textgauge.stats.units import Units
-from textgauge.store.campaigns import campaigns as book
-from textgauge.store.campaigns.records import Campaign, Protocol
+from textgauge.store.campaigns import campaigns
+from textgauge.store.campaigns.records import Campaign, Judge
+from textgauge.store.database import DatabaseLike, opened
 
-_STATISTICS = {
-    "z": ("z-score", "Each judge's scores are standardised. The mean is on the scale from 0 to 100."),
-    "mean": ("mean", "The mean is over the segments that are judged for every system."),
-    "estimate": ("estimate", "The estimate is of the whole test set's mean, from each system's own sample."),
-    "expected-wins": ("expected wins", "Expected wins: the mean share of wins against another system."),
-}
+_LISTED = (
+    "protocol test_set language_pair segments tasks done unassigned doubled merged reused rejudged".split()
+)
 
 
 @dataclass(frozen=True, kw_only=True)
 class JudgeStatus:
+    """One judge's progress.
+
+    Attributes:
+        judge: The judge's name.
+        revoked: Whether the link has been ended.
+        done: The number of answered tasks.
+        total: The number of the judge's tasks.
+        seconds: The time spent on the answered tasks.
+        median_seconds: The median time for one of them.
+    """
+
     judge: str
     revoked: bool
     done: int
     total: int
     seconds: float
-    median_seconds: float | None  # for a task
+    median_seconds: float | None
 
 
 @dataclass(frozen=True, kw_only=True)
-class JudgeAgreement:
-    statistic: str  # "alpha" or "kappa"
-    value: float | None
-    n: int  # outputs, or rankings, that two judges have judged
-    reason: str | None = None
+class CampaignStatus:
+    """A campaign's progress and results.
 
+    Attributes:
+        campaign: Its settings and counts.
+        judges: Each judge's progress.
+        agreement: How well they agree.
+        systems: How the systems stand, the best first.
+        notes: Sentences on the systems' scores.
+    """
 
-@dataclass(frozen=True, kw_only=True)
-class Status:
     campaign: Campaign
     judges: tuple[JudgeStatus, ...]
     agreement: JudgeAgreement
-    statistic: str  # what the systems' scores are: "z", "mean", "estimate" or "expected-wins"
-    systems: tuple[Standing, ...]  # best first
-    notes: tuple[str, ...] = ()  # on the systems' scores
+    systems: tuple[SystemStatus, ...]
+    notes: tuple[str, ...]
+    _label: StatisticLabel = field(repr=False)
+
+    @property
+    def statistic(self) -> str:
+        """What the systems' scores are: "z", "mean", "estimate" or "expected-wins"."""
+        return self._label.name
 
     def tables(self) -> tuple[Table, Table, Table]:
-        """Judges, agreement and systems, each with a title and notes."""
+        """Return the tables of the judges, their agreement and the systems, each with a title and notes."""
         return self._judges_table(), self._agreement_table(), self._systems_table()
 
     def _judges_table(self) -> Table:
         rows = [
             (
-                own.judge + " (revoked)" * own.revoked,
-                own.done,
-                own.total,
-                own.seconds / 60,
-                own.median_seconds,
+                f"{row.judge} (revoked)" if row.revoked else row.judge,
+                *(row.done, row.total, row.seconds / 60, row.median_seconds),
             )
-            for own in self.judges
+            for row in self.judges
         ]
         notes = [f"{self.campaign.done:,} of {plural(self.campaign.tasks, 'task')} done."]
         if self.campaign.unassigned:
@@ -73,131 +92,160 @@ class Status:
         return Table(["judge", "done", "tasks", "minutes", "median seconds"], rows, notes, 1, "Judges")
 
     def _agreement_table(self) -> Table:
-        own = self.agreement
-        name = "Krippendorff's alpha" if own.statistic == "alpha" else "Cohen's kappa"
-        note = f"Undefined: {own.reason}." if own.reason else "1 is full agreement, and 0 is that of chance."
-        return Table(
-            ["statistic", "value", "judged twice"], [(name, own.value, own.n)], [note], 3, "Agreement"
-        )
+        heading = find_protocol(self.campaign.protocol).agreement_label.heading
+        row, reason = (heading, self.agreement.value, self.agreement.n), self.agreement.reason
+        note = f"Undefined: {reason}." if reason else "1 is full agreement, and 0 is that of chance."
+        return Table(["statistic", "value", "judged twice"], [row], [note], 3, "Agreement")
 
     def _systems_table(self) -> Table:
-        name, meaning = _STATISTICS[self.statistic]
         systems = self.systems
         columns: dict[str, list[Cell]] = {
-            "system": [own.system for own in systems],
-            name: [own.score for own in systems],
-            "low": [own.low for own in systems],
-            "high": [own.high for own in systems],
+            "system": [row.system for row in systems],
+            self._label.heading: [row.score for row in systems],
+            "low": [row.low for row in systems],
+            "high": [row.high for row in systems],
         }
-        if self.statistic == "z" or any(own.score != own.mean for own in systems if own.mean is not None):
-            columns["mean"] = [own.mean for own in systems]
-        if len(systems) > 1 and any(own.cluster for own in systems):
-            columns["ranks"] = [_ranks(own) for own in systems]
-            columns["cluster"] = [own.cluster for own in systems]
-        columns["segments"] = [own.n for own in systems]
-        if any(own.reused for own in systems):
-            columns["reused"] = [own.reused for own in systems]
-        if any(own.correction is not None for own in systems):
-            columns["correction"] = [own.correction for own in systems]
-        reasons = defaultdict(list)
-        for own in systems:
-            if own.reason:
-                reasons[own.reason].append(own.system)
-        notes = [
-            f"{meaning} Low and high enclose 95%.",
-            *(
-                f"{'All systems' if len(names) == len(systems) > 1 else listing(names)}: {reason}."
-                for reason, names in reasons.items()
-            ),
-            *self.notes,
-        ]
+        if self._label.shows_mean or any(row.mean not in (None, row.score) for row in systems):
+            columns["mean"] = [row.mean for row in systems]
+        if len(systems) > 1 and any(row.cluster for row in systems):
+            columns["ranks"] = [_rank_range(row) for row in systems]
+            columns["cluster"] = [row.cluster for row in systems]
+        columns["segments"] = [row.n for row in systems]
+        if any(row.reused for row in systems):
+            columns["reused"] = [row.reused for row in systems]
+        if any(row.correction is not None for row in systems):
+            columns["correction"] = [row.correction for row in systems]
+        notes = [f"{self._label.meaning} Low and high enclose 95%.", *_reasons(systems), *self.notes]
         return Table(list(columns), list(zip(*columns.values(), strict=True)), notes, 3, "Systems")
 
 
-def _ranks(own: Standing) -> str | None:
-    if own.best_rank is None:
+def _rank_range(system: SystemStatus) -> str | None:
+    if system.best_rank is None:
         return None
-    return str(own.best_rank) + f"-{own.worst_rank}" * (own.worst_rank != own.best_rank)
+    is_certain = system.best_rank == system.worst_rank
+    return str(system.best_rank) if is_certain else f"{system.best_rank}-{system.worst_rank}"
 
 
-def campaign_status(database: DatabaseLike, *, name: str, resample: Unit | None = None) -> Status:
-    """Report the judges' progress and agreement, and rank the systems.
+def _reasons(systems: Sequence[SystemStatus]) -> Iterator[str]:
+    """Yield each reason for an undefined figure once, with the systems that it concerns."""
+    names_by_reason = defaultdict(list)
+    for system in systems:
+        if system.reason:
+            names_by_reason[system.reason].append(system.system)
+    for reason, names in names_by_reason.items():
+        yield f"{'All systems' if len(names) == len(systems) > 1 else listing(names)}: {reason}."
 
-    `resample` is by default "document" where documents are known, and otherwise "block", a run of lines.
+
+def campaign_status(database: DatabaseLike, *, name: str, resample: Unit | None = None) -> CampaignStatus:
+    """Report the judges' progress and agreement, and rank the systems, as `campaign status` does.
+
+    Args:
+        database: A Database, or its path.
+        name: The campaign's name.
+        resample: What the bootstrap draws as one: "document", "block" (a run of lines) or "segment". By
+            default documents where they are known, and otherwise blocks.
+
+    Returns:
+        The status, with `judges`, `agreement`, `statistic` and `systems`.
     """
+    from textgauge.judging.campaigns.results import CampaignResults
+
     check_unit(resample)
     seconds = defaultdict(list)
     with opened(database) as store, store.snapshot():
-        results = read_results(store, name)
-        for judge, spent in book.times(store, name):
+        results = CampaignResults.read(store, name)
+        campaign, protocol = results.campaign, find_protocol(results.campaign.protocol, file=store.path)
+        for judge, spent in campaigns.task_seconds(store, name):
             seconds[judge].append(spent)
-    judges = tuple(
-        JudgeStatus(
-            judge=own.name,
-            revoked=own.revoked,
-            done=own.done,
-            total=own.total,
-            seconds=fsum(seconds[own.name]),
-            median_seconds=median(seconds[own.name]) if seconds[own.name] else None,
-        )
-        for own in results.campaign.judges
-    )
-    statistic, systems, units = standings(results, resample)
-    return Status(
-        campaign=results.campaign,
-        judges=judges,
-        agreement=_agreement(results),
-        statistic=statistic,
-        systems=tuple(systems),
-        notes=tuple(_notes(results, systems, units)),
+    ranking, agreement = protocol.rank_systems(results, resample), protocol.agreement(results)
+    if not agreement.n:
+        reason = "nothing has been judged twice yet" if campaign.doubled else "no task goes to two judges"
+        agreement = replace(agreement, reason=reason)
+    return CampaignStatus(
+        campaign=campaign,
+        judges=tuple(_judge_status(judge, seconds[judge.name]) for judge in campaign.judges),
+        agreement=agreement,
+        systems=tuple(ranking.best_first()),
+        notes=tuple(_notes(campaign, ranking)),
+        _label=ranking.statistic,
     )
 
 
-def _agreement(results: Results) -> JudgeAgreement:
-    """Among this campaign's own judges. Identical outputs count once."""
-    fresh = [
-        Answered(question, [each for each in every if not results.is_reused(each)])
-        for question, every, _ in results.answered
-        # As at WMT, kappa's chance of a tie comes from all rankings, and not only from the double ones.
-        if len(every) > 1 or results.campaign.protocol is Protocol.RANKING
-    ]
-    twice = [own for own in fresh if len(own.opinions) > 1]
-    if results.campaign.protocol is Protocol.RANKING:
-        kappa = inter_annotator([ranking for own in fresh for ranking in results.rankings(own)])
-        statistic, value, reason = "kappa", kappa.kappa, kappa.reason
-    else:
-        statistic, value = "alpha", interval_alpha([each.values[0] for each in own] for _, own, _ in twice)
-        reason = "all these scores are the same" if value is None else None
-        if len(twice) == 1:  # Alpha would be 0, whatever the two scores.
-            value, reason = None, "only one output has been judged twice"
-    if not twice:
-        reason = (
-            "nothing has been judged twice yet" if results.campaign.doubled else "no task goes to two judges"
-        )
-    return JudgeAgreement(statistic=statistic, value=value, n=len(twice), reason=reason)
+def _judge_status(judge: Judge, seconds: Sequence[float]) -> JudgeStatus:
+    return JudgeStatus(
+        judge=judge.name,
+        revoked=judge.revoked,
+        done=judge.done,
+        total=judge.total,
+        seconds=fsum(seconds),
+        median_seconds=median(seconds) if seconds else None,
+    )
 
 
-def _notes(results: Results, systems: Sequence[Standing], units: Units | None) -> Iterator[str]:
-    campaign = results.campaign
-    if units:
-        yield f"{RESAMPLES:,} resamples of {units}. {units.caveat}".rstrip()
+def _notes(campaign: Campaign, ranking: SystemRanking) -> Iterator[str]:
+    if ranking.units:
+        yield f"{RESAMPLES:,} resamples of {ranking.units}. {ranking.units.caveat}".rstrip()
     if 0 < campaign.done < campaign.tasks:
         yield "The campaign is not finished, so these figures will move."
-    if results.is_standardised:
-        given = Counter(
-            each.judge for _, own, _ in results.answered for each in own if not results.is_reused(each)
+    yield from ranking.notes
+
+
+def status_report(status: CampaignStatus, metrics: MetricAgreement | None) -> Report:
+    """Return the report of `campaign status`. Each record names its table."""
+
+    def records() -> Iterator[Record]:
+        for judge in status.judges:
+            yield {"table": "judges", **asdict(judge)}
+        yield {"table": "agreement", **asdict(status.agreement)}
+        for system in status.systems:
+            yield {"table": "systems", "statistic": status.statistic, **asdict(system)}
+        keys = "statistic value low high n resample reason".split()
+        for correlation in metrics.correlations if metrics else ():
+            figures = {key: getattr(correlation, key) for key in keys}
+            yield {"table": "metrics", "metric": correlation.label, **figures}
+        if metrics and metrics.reason:
+            yield {"table": "metrics", "metric": None, "value": None, "reason": metrics.reason}
+
+    return Report(records=records, tables=lambda: [*status.tables(), *([metrics.table()] if metrics else [])])
+
+
+def list_report(listed: Sequence[Campaign], title: str = "") -> Report:
+    """Return the report of `campaign list`: a row of counts for each campaign."""
+    rows: list[Sequence[Cell]] = [
+        (
+            campaign.name,
+            len(campaign.systems),
+            len(campaign.judges),
+            *(getattr(campaign, key) for key in _LISTED),
         )
-        if few := sorted(judge for judge in given if given[judge] < FEWEST and judge in results.habits):
-            yield (
-                f"Fewer than {FEWEST} scores say little of a judge's habit, so z-scores may make a small "
-                f"difference look large: those of {listing(few)}."
-            )
-        if constant := sorted(given.keys() - results.habits.keys()):
-            yield f"Left out, as scores that do not vary have no z-score: those of {listing(constant)}."
-    if any(system.correction is not None for system in systems):
-        yield (
-            "The correction is added to a system's reused scores. It is how much higher these judges score "
-            "the outputs that they were given again, and the intervals and ranks allow for its uncertainty."
-        )
-    elif campaign.protocol.scale and any(system.reused and system.score is not None for system in systems):
-        yield "The reused scores are as the earlier judges gave them."
+        for campaign in listed
+    ]
+    return rows_report(("campaign", "systems", "judges", *_LISTED), rows, title)
+
+
+def links_report(judges: Sequence[Judge], url: str) -> Report:
+    """Return the report of `campaign links`, for a server at this address."""
+    header = ("judge", "done", "tasks", "link")
+    rows = [
+        (judge.name, judge.done, judge.total, None if judge.revoked else judge.link(url)) for judge in judges
+    ]
+    shown = [(*row[:3], row[3] or "revoked") for row in rows]
+    return replace(rows_report(header, rows), tables=lambda: [Table(header, shown)])
+
+
+def creation_report(campaign: Campaign, url: str) -> Report:
+    """Return the report of `campaign create`: the links, and what the tasks come to."""
+    noun = find_protocol(campaign.protocol).noun
+    notes = [
+        f"{plural(campaign.tasks, 'task')} on {campaign.segments:,} of "
+        f"{plural(campaign.total_segments, 'segment')}. For two judges: {plural(campaign.doubled, noun)}.",
+        f"Spared: {plural(campaign.merged, 'identical output')}, and {plural(campaign.reused, noun)} judged "
+        "before.",
+    ]
+    if campaign.rejudged:
+        notes.append(f"Judged again, to compare the judges: {plural(campaign.rejudged, noun)}.")
+    notes.append("Each link is a secret, and works while `textgauge serve` runs on this database.")
+    links, title = links_report(campaign.judges, url), f"Campaign {campaign.name}"
+    return replace(
+        links, tables=lambda: [replace(table, notes=notes, title=title) for table in links.tables()]
+    )

@@ -9,15 +9,16 @@ from textgauge.core.corpus import Corpus
 from textgauge.core.entries import sentence_key
 from textgauge.core.errors import InputError, Warn, plural
 from textgauge.formats.corpus import ReadOptions, read_corpus
-from textgauge.scoring.checks.content import checked
-from textgauge.scoring.checks.findings import Findings
-from textgauge.scoring.part import Part
-from textgauge.store.campaigns.records import Line
+from textgauge.scoring.checks.content import check_content
+from textgauge.scoring.checks.segments import output_warnings
+from textgauge.store.campaigns.records import CampaignLine
 
 
-class Texts(NamedTuple):
+class CampaignTexts(NamedTuple):
+    """A test set with its systems' outputs."""
+
     systems: Sequence[str]
-    lines: Sequence[Line]
+    lines: Sequence[CampaignLine]
     test_set: str | None  # if the files name one, and likewise the next
     language_pair: str | None
 
@@ -29,7 +30,8 @@ def read_texts(
     documents_file: File | None,
     options: ReadOptions,
     warn: Warn,
-) -> Texts:
+) -> CampaignTexts:
+    """Read and check a new campaign's files, as `score` would."""
     if isinstance(outputs, Mapping):
         outputs = [f"{name}={os.fspath(file)}" for name, file in outputs.items()]
     if not (files := paths_of(outputs)):
@@ -43,58 +45,59 @@ def read_texts(
         options=options,
         warn=warn,
     )
-    parts = list(checked(corpus, warn=warn, language=options.language, force=options.force))
-    findings = Findings([])
+    chunks = list(check_content(corpus, warn=warn, language=options.language, force=options.force))
     lines = []
-    for part in parts:
-        for column in Part.of(part).outputs.values():
-            findings.check_outputs(column, part)
-        for at, (source, *own) in enumerate(zip(part.sources or (), *part.outputs.values(), strict=True)):
-            document = part.documents[at] if part.documents else None
-            lines.append(Line(part.segment_id(at), document, source, own, _references(part, at)))
+    for chunk in chunks:
+        for index, (source, *texts) in enumerate(
+            zip(chunk.sources or (), *chunk.outputs.values(), strict=True)
+        ):
+            document = chunk.documents[index] if chunk.documents else None
+            lines.append(
+                CampaignLine(chunk.segment_id(index), document, source, texts, _references(chunk, index))
+            )
     if not lines:
         raise InputError("there are no segments to judge. Give at least one.", file=os.fspath(source_file))
-    for finding in findings.report(len(lines)):
-        warn(finding.message)
-    return Texts(list(parts[0].outputs), lines, parts[0].test_set, parts[0].language_pair)
+    for warning in output_warnings(chunks):
+        warn(warning)
+    return CampaignTexts(list(chunks[0].outputs), lines, chunks[0].test_set, chunks[0].language_pair)
 
 
 def read_references(
     reference_files: File | Iterable[File],
     systems: Sequence[str],
-    lines: Sequence[Line],
+    lines: Sequence[CampaignLine],
     options: ReadOptions,
     warn: Warn,
 ) -> list[list[str]]:
-    """For each line: by id if the files have ids, and otherwise in order."""
+    """Read each line's references: by id if the files have ids, and otherwise in order."""
     files = paths_of(reference_files)
-    parts = list(read_corpus([], files, options=options, warn=warn))
-    rows = [(part, at) for part in parts for at in range(len(part))]
+    chunks = list(read_corpus([], files, options=options, warn=warn))
+    rows = [(chunk, index) for chunk in chunks for index in range(len(chunk))]
     if len(rows) != len(lines):
         raise InputError(
             f"it has {plural(len(rows), 'segment')}, but the campaign's source has {len(lines):,}. Give a "
             "reference for each, judged or not.",
             file=files[0],
         )
-    by_id = {part.segment_id(at): (part, at) for part, at in rows}
+    by_id = {chunk.segment_id(index): (chunk, index) for chunk, index in rows}
     if by_id.keys() == {line.segment for line in lines}:
         rows = [by_id[line.segment] for line in lines]
-    elif parts[0].ids is not None and any(line.segment != str(at) for at, line in enumerate(lines, 1)):
+    elif chunks[0].ids is not None and any(line.segment != str(index) for index, line in enumerate(lines, 1)):
         raise InputError("its segment ids are not the campaign's. Give the same test set.", file=files[0])
-    for line, (part, at) in zip(lines, rows, strict=True):
-        if part.sources and sentence_key(part.sources[at]) != sentence_key(line.source):
-            message = f"{part.place(at)} has another source than in the campaign. Give the same test set."
+    for line, (chunk, index) in zip(lines, rows, strict=True):
+        if chunk.sources and sentence_key(chunk.sources[index]) != sentence_key(line.source):
+            message = f"{chunk.place(index)} has another source than in the campaign. Give the same test set."
             raise InputError(message, file=files[0])
-    references = [_references(part, at) for part, at in rows]
+    references = [_references(chunk, index) for chunk, index in rows]
     corpus = Corpus(
         outputs={system: [line.outputs[number] for line in lines] for number, system in enumerate(systems)},
         references=[texts or [""] for texts in references],
         reference_name=files[0],
     )
-    list(checked([corpus], warn=warn, language=options.language, force=options.force))
+    list(check_content([corpus], warn=warn, language=options.language, force=options.force))
     return references
 
 
-def _references(part: Corpus, at: int) -> list[str]:
-    entry = part.references[at] if part.references else ()
+def _references(chunk: Corpus, index: int) -> list[str]:
+    entry = chunk.references[index] if chunk.references else ()
     return [text for text in ([entry] if isinstance(entry, str) else entry) if text and text.strip()]

@@ -1,73 +1,119 @@
-"""A campaign's judges, and the moving of open tasks between them. A source's tasks move together."""
+"""A campaign's judges: their links, and the moving of open tasks between them.
 
+A judge's tasks for one source are a *block*, and move together.
+"""
+
+import json
 import secrets
 import sqlite3
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
+
+from textgauge.store.campaigns.records import Question
+
+_MOVE_TASK = "UPDATE campaign_tasks SET (judge, position) = (?, ?) WHERE id = ?"
 
 
 def add(connection: sqlite3.Connection, campaign: int, name: str) -> int:
+    """Add a judge with a new link and no tasks, and return the judge's id."""
     insert = "INSERT INTO campaign_judges (campaign, name, token) VALUES (?, ?, ?)"
-    return connection.execute(insert, (campaign, name, _token())).lastrowid or 0
-
-
-def _token() -> str:
-    return secrets.token_hex(20)  # Mail programs cut a link short at a final - or _.
+    return connection.execute(insert, (campaign, name, _new_token())).lastrowid or 0
 
 
 def revoke(connection: sqlite3.Connection, judge: int) -> None:
-    connection.execute(
-        "INSERT OR IGNORE INTO dead_links SELECT token FROM campaign_judges WHERE id = ?", (judge,)
-    )
+    """End a judge's link for good, so that not even a restored backup revives it."""
+    insert = "INSERT OR IGNORE INTO dead_links SELECT token FROM campaign_judges WHERE id = ?"
+    connection.execute(insert, (judge,))
     connection.execute("UPDATE campaign_judges SET revoked = 1 WHERE id = ?", (judge,))
 
 
 def renew(connection: sqlite3.Connection, judge: int) -> None:
+    """Give a judge a new link in place of the old."""
     revoke(connection, judge)
-    connection.execute("UPDATE campaign_judges SET (token, revoked) = (?, 0) WHERE id = ?", (_token(), judge))
+    update = "UPDATE campaign_judges SET (token, revoked) = (?, 0) WHERE id = ?"
+    connection.execute(update, (_new_token(), judge))
+
+
+def _new_token() -> str:
+    return secrets.token_hex(20)  # Mail programs cut a link short at a final - or _.
+
+
+def add_tasks(
+    connection: sqlite3.Connection, judge: int, tasks: Iterable[tuple[int, Sequence[int]]], start: int = 1
+) -> None:
+    """Give a judge tasks from position `start` on: each a question's id, and the order of its outputs."""
+    connection.executemany(
+        "INSERT INTO campaign_tasks (question, judge, position, shown) VALUES (?, ?, ?, ?)",
+        (
+            (question, judge, position, json.dumps(order, separators=(",", ":")))
+            for position, (question, order) in enumerate(tasks, start)
+        ),
+    )
+
+
+def deal_questions(connection: sqlite3.Connection, campaign: int, questions: Mapping[int, Question]) -> None:
+    """Add tasks for more questions, by id, to a running campaign.
+
+    A source's questions go to a judge who has its others, or else to the one with the fewest tasks.
+    """
+    run, random = connection.execute, secrets.SystemRandom()
+    judges = run("SELECT id, total, revoked FROM campaign_judges WHERE campaign = ?", (campaign,)).fetchall()
+    totals = {judge: total for judge, total, revoked in judges if not revoked}
+    totals = totals or {judge: total for judge, total, _ in judges}  # They wait there for a new judge.
+    query = """SELECT source, judge FROM campaign_questions q JOIN campaign_tasks ON question = q.id
+        WHERE campaign = ?"""
+    judge_of = {source: judge for source, judge in run(query, (campaign,)) if judge in totals}
+    blocks = defaultdict(list)
+    for question_id, question in questions.items():
+        count = len(question.outputs)
+        blocks[question.source].append((question_id, random.sample(range(count), count)))
+    for source, block in random.sample(list(blocks.items()), len(blocks)):
+        judge = judge_of.get(source) or min(totals, key=totals.__getitem__)
+        add_tasks(connection, judge, random.sample(block, len(block)), start=totals[judge] + 1)
+        totals[judge] += len(block)
+    renumber(connection, totals)
 
 
 def renumber(connection: sqlite3.Connection, judges: Iterable[int]) -> None:
-    """Close the gaps in their positions, and count their tasks again."""
+    """Close the gaps in the positions of these judges' tasks, and count the tasks again."""
+    query = "SELECT id, position, answer IS NOT NULL FROM campaign_tasks WHERE judge = ? ORDER BY position"
     for judge in judges:
-        query = (
-            "SELECT id, position, answer IS NOT NULL FROM campaign_tasks WHERE judge = ? ORDER BY position"
-        )
-        rows = connection.execute(query, (judge,)).fetchall()
+        tasks = connection.execute(query, (judge,)).fetchall()
         connection.executemany(
             "UPDATE campaign_tasks SET position = ? WHERE id = ?",
-            [(at, task) for at, (task, position, _) in enumerate(rows, 1) if at != position],
+            [(new, task) for new, (task, old, _) in enumerate(tasks, 1) if new != old],
         )
+        done = sum(is_answered for _, _, is_answered in tasks)
         update = "UPDATE campaign_judges SET (done, total) = (?, ?) WHERE id = ?"
-        connection.execute(update, (sum(row[2] for row in rows), len(rows), judge))
+        connection.execute(update, (done, len(tasks), judge))
 
 
 def hand_over(connection: sqlite3.Connection, campaign: int) -> None:
-    """Revoked judges' open tasks go to those with the least left to do, if they do not have them too."""
-    work = _Work(connection, campaign)
-    work.hand_over()
-    renumber(connection, work.changed)
+    """Move revoked judges' open tasks to those with the least left to do, if they do not have them too."""
+    workloads = _Workloads(connection, campaign)
+    workloads.hand_over()
+    renumber(connection, workloads.changed)
 
 
 def share_with(connection: sqlite3.Connection, campaign: int, judge: int) -> None:
     """Give this judge tasks from the end of the longest lists, until that evens nothing out any more."""
-    work = _Work(connection, campaign)
-    work.hand_over()
+    workloads = _Workloads(connection, campaign)
+    workloads.hand_over()
     # Each keeps the source that is on the screen.
-    spare = {other: work.blocks[other][1:] for other in work.active if other != judge}
+    spare = {other: workloads.blocks[other][1:] for other in workloads.active if other != judge}
     while donors := [other for other in spare if spare[other]]:
-        donor = max(donors, key=work.open.__getitem__)
+        donor = max(donors, key=workloads.open.__getitem__)
         block = spare[donor].pop()
-        if work.open[judge] + len(block) < work.open[donor] and work.fits(block, judge):
-            work.move(block, donor, judge)
-    renumber(connection, work.changed)
+        if workloads.open[judge] + len(block) < workloads.open[donor] and workloads.fits(block, judge):
+            workloads.move(block, donor, judge)
+    renumber(connection, workloads.changed)
 
 
 def give_back(connection: sqlite3.Connection, task: int, judge: int) -> None:
     """Let a judge who has answered a task that was moved away have its question again.
 
-    The source's tasks return, unless their present judge has begun them. Then both have this one.
+    The whole block returns, unless its present judge has begun it. Then both have this question.
     """
     query = """SELECT judge, question, source FROM campaign_tasks t
         JOIN campaign_questions q ON q.id = question WHERE t.id = ?"""
@@ -84,20 +130,20 @@ def give_back(connection: sqlite3.Connection, task: int, judge: int) -> None:
             SELECT question, ?, ?, shown FROM campaign_tasks WHERE id = ?"""
         connection.execute(copy, (judge, last + 1, task))
     else:
-        returning = [number for number, its_question, _ in block if its_question not in asked]
-        connection.executemany(
-            "UPDATE campaign_tasks SET (judge, position) = (?, ?) WHERE id = ?",
-            [(judge, position, number) for position, number in enumerate(returning, last + 1)],
-        )
+        returning = [task_id for task_id, question_id, _ in block if question_id not in asked]
+        moves = [(judge, position, task_id) for position, task_id in enumerate(returning, last + 1)]
+        connection.executemany(_MOVE_TASK, moves)
     renumber(connection, [holder, judge])
 
 
-class _Task(NamedTuple):
+class _OpenTask(NamedTuple):
     id: int
     question: int
 
 
-class _Work:
+class _Workloads:
+    """The open tasks of a campaign's judges, while they are being moved."""
+
     def __init__(self, connection: sqlite3.Connection, campaign: int) -> None:
         self._run = connection.execute
         query = "SELECT id, revoked, done, total FROM campaign_judges WHERE campaign = ? ORDER BY id"
@@ -105,22 +151,21 @@ class _Work:
         self.active = [judge for judge, revoked, _, _ in judges if not revoked]
         self.open = {judge: total - done for judge, _, done, total in judges}
         self.changed: set[int] = set()
-        self.blocks: dict[int, list[list[_Task]]] = {}  # each judge's open tasks, by source
-        self._last = {judge: total for judge, _, _, total in judges}
+        self.blocks: dict[int, list[list[_OpenTask]]] = {}
+        self._last_position = {judge: total for judge, _, _, total in judges}
         self._questions: dict[int, set[int]] = defaultdict(set)
+        query = """SELECT t.id, question, source, answer IS NULL FROM campaign_tasks t
+            JOIN campaign_questions q ON q.id = question WHERE judge = ? ORDER BY position"""
         for judge in self.open:
             by_source = defaultdict(list)
-            for task, question, source, is_open in self._run(
-                """SELECT t.id, question, source, answer IS NULL FROM campaign_tasks t
-                JOIN campaign_questions q ON q.id = question WHERE judge = ? ORDER BY position""",
-                (judge,),
-            ):
+            for task, question, source, is_open in self._run(query, (judge,)):
                 self._questions[judge].add(question)
                 if is_open:
-                    by_source[source].append(_Task(task, question))
+                    by_source[source].append(_OpenTask(task, question))
             self.blocks[judge] = list(by_source.values())
 
-    def fits(self, block: Sequence[_Task], judge: int) -> bool:
+    def fits(self, block: Sequence[_OpenTask], judge: int) -> bool:
+        """Tell whether the judge has none of the block's questions yet."""
         return self._questions[judge].isdisjoint(task.question for task in block)
 
     def hand_over(self) -> None:
@@ -129,11 +174,10 @@ class _Work:
                 if takers := [judge for judge in self.active if self.fits(block, judge)]:
                     self.move(block, donor, min(takers, key=self.open.__getitem__))
 
-    def move(self, block: Sequence[_Task], donor: int, judge: int) -> None:
+    def move(self, block: Sequence[_OpenTask], donor: int, judge: int) -> None:
         for task in block:
-            self._last[judge] += 1
-            update = "UPDATE campaign_tasks SET (judge, position) = (?, ?) WHERE id = ?"
-            self._run(update, (judge, self._last[judge], task.id))
+            self._last_position[judge] += 1
+            self._run(_MOVE_TASK, (judge, self._last_position[judge], task.id))
             self._questions[donor].remove(task.question)
             self._questions[judge].add(task.question)
         self.open[donor] -= len(block)

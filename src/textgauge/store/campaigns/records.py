@@ -1,30 +1,27 @@
-"""A campaign, its judges, and what passes between a judge and the database."""
+"""The records of a campaign: its judges, its texts, and the questions that are asked about them.
+
+A campaign copies its test set, line by line. A *question* asks about one or more distinct outputs of a
+source, and a *task* is a question in one judge's list.
+"""
 
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from enum import StrEnum
 from typing import NamedTuple
 
-from textgauge.core.entries import Verdict
 from textgauge.core.errors import InputError
-from textgauge.core.judgments import Scale
-from textgauge.store.scales import EVALTRANS
 
-MOST_RANKED = 5
 LOCAL_URL = "http://127.0.0.1:8000"
 
+# The dimensions that each campaign is scored on, the main one first. Its facts list them, unless they are
+# the default: one that is named as the protocol, or none if a question has several outputs.
+CAMPAIGN_DIMENSIONS = """SELECT c.name AS campaign, c.made, listed.value AS dimension
+    FROM campaigns c, json_each(coalesce(json_extract(c.facts, '$.dimensions'), CASE
+        WHEN (SELECT json_array_length(outputs) FROM campaign_questions WHERE campaign = c.id LIMIT 1) > 1
+        THEN '[]' ELSE json_array(c.protocol) END)) listed"""
 
-class Protocol(StrEnum):
-    EVALTRANS = "evaltrans"  # a score from 0 to 10, and a verdict for each information item
-    DA = "da"  # a score from 0 to 100
-    RANKING = "ranking"  # of up to five outputs, with ties
-
-    @property
-    def scale(self) -> Scale | None:
-        """Its name is that of the dimension too."""
-        return {"evaltrans": EVALTRANS, "da": Scale("da", 0, 100)}.get(self.value)
+Author = tuple[str, str]  # of a judgment: the judge, and the campaign in which it was given
 
 
 class DeadLink(InputError):
@@ -37,21 +34,63 @@ class StaleTask(InputError):
 
 @dataclass(frozen=True, kw_only=True)
 class Judge:
+    """One of a campaign's judges.
+
+    Attributes:
+        campaign: The campaign's name.
+        name: The judge's name, under which the judgments are stored.
+        token: The secret in the judge's link.
+        revoked: Whether the link has been ended.
+        done: The number of answered tasks, when this was read.
+        total: The number of the judge's tasks.
+    """
+
     campaign: str
     name: str
-    token: str = field(repr=False)  # the secret in the link
+    token: str = field(repr=False)
     revoked: bool
-    done: int  # tasks, when this was read
+    done: int
     total: int
 
     def link(self, url: str = LOCAL_URL) -> str:
+        """Return the judge's secret link.
+
+        Args:
+            url: The address at which judges reach `textgauge serve`.
+
+        Returns:
+            The address of the judge's page.
+        """
         return f"{url.rstrip('/')}/judge/{self.token}/"
 
 
 @dataclass(frozen=True, kw_only=True)
 class Campaign:
+    """A campaign's settings, judges and counts, as they were when it was read.
+
+    Attributes:
+        name: The name under which its judgments are stored.
+        protocol: The protocol's name, such as "da".
+        test_set: The test set in the keys of its judgments.
+        language_pair: The language pair in those keys, if one is known.
+        systems: The names of the judged systems.
+        judges: All judges, revoked ones included.
+        made: When it was made, in UTC.
+        seed: The seed of the sample and the shuffling.
+        has_references: Whether it has references for the metrics.
+        total_segments: The number of segments in the source file.
+        segments: The number of those that were chosen to be judged.
+        tasks: The number of all judges' tasks, so that a question for two judges counts twice.
+        done: The number of answered tasks.
+        unassigned: The open tasks of revoked judges that no other judge can take.
+        doubled: The outputs, or rankings, that go to two judges.
+        merged: The outputs that need no task, because they are identical to another.
+        reused: The distinct outputs, or rankings, that need no task, because they were judged before.
+        rejudged: The distinct outputs that were judged before and have a task, to compare the judges.
+    """
+
     name: str
-    protocol: Protocol
+    protocol: str
     test_set: str
     language_pair: str | None
     systems: tuple[str, ...]
@@ -59,90 +98,54 @@ class Campaign:
     made: datetime
     seed: int
     has_references: bool
-    total_segments: int  # in the source file
-    segments: int  # those chosen to be judged
-    tasks: int  # of all judges, so a double one counts twice
+    total_segments: int
+    segments: int
+    tasks: int
     done: int
-    unassigned: int  # open tasks of revoked judges that no other judge can take
-    doubled: int  # outputs, or rankings, that go to two judges
-    merged: int  # outputs that need no task of their own, because they are identical to another
-    reused: int  # distinct outputs, or rankings, that need no task, because they were judged before
-    rejudged: int = 0  # distinct outputs that were judged before and have a task, to compare the judges
+    unassigned: int
+    doubled: int
+    merged: int
+    reused: int
+    rejudged: int = 0
 
 
-@dataclass(frozen=True, kw_only=True)
-class Answer:
-    """`score` for evaltrans and da, with any `verdicts` for evaltrans; `ranks` for ranking."""
-
-    ticket: str  # that of the task as it was shown
-    # Higher than the task's, and than that of any earlier answer to it. A retry repeats the number.
-    revision: int
-    score: float | None = None
-    ranks: Sequence[int] = ()  # for each output as shown: 1 is best, and equal ranks tie
-    verdicts: Sequence[Verdict | str | None] = ()  # for each item as shown, or none at all
-    seconds: float = 0.0  # spent since the task was last shown
-
-
-@dataclass(frozen=True, kw_only=True)
-class Task:
-    """All of it may go to the judge: nothing here tells which system wrote an output."""
-
-    ticket: str  # names this task and its items, even if they move
-    revision: int  # of the latest answer, or 0
-    position: int  # from 1 to total
-    total: int
-    done: int
-    protocol: Protocol
-    language_pair: str | None
-    source: str
-    sources_before: tuple[str, ...]  # up to two on each side, in the order of the text
-    sources_after: tuple[str, ...]
-    outputs: tuple[str, ...]  # one, or for ranking two to five
-    outputs_before: tuple[str, ...]  # the same system's, parallel to the sources; none for ranking
-    outputs_after: tuple[str, ...]
-    items: tuple[str, ...]  # for evaltrans
-    answer: Answer | None  # the judge's latest, with all the time spent so far
-
-
-@dataclass(frozen=True, kw_only=True)
-class Progress:
-    done: int
-    total: int
-    next: int | None  # the first open position
-    revision: int  # the task's now: higher than the answer's if a later one had been saved already
-
-
-class Line(NamedTuple):
+class CampaignLine(NamedTuple):
     """A segment of the test set, as written."""
 
     segment: str
     document: str | None
     source: str
-    outputs: Sequence[str]  # for each system
+    outputs: Sequence[str]  # one for each system
     references: Sequence[str]
 
 
-class Place(NamedTuple):
+class Occurrence(NamedTuple):
+    """A line on which a system wrote some text."""
+
     line: int  # from 0
     system: int  # its position in the campaign
-    key: int
+    key: int  # the row in `keys`
 
 
-class Output(NamedTuple):
-    """One text, and all the places that have it. A judge sees it in the first."""
+class DistinctOutput(NamedTuple):
+    """One text, and all its occurrences. A judge sees it in the context of the first."""
 
-    target: int
-    places: Sequence[Place]
+    target: int  # the row in `targets`
+    occurrences: Sequence[Occurrence]
 
 
 class Question(NamedTuple):
-    """One output to score, or several to rank. Each judge who is asked it has a task."""
+    """Outputs of one source that are judged together. Each judge who is asked it has a task."""
 
-    source: int
-    outputs: Sequence[Output]
-    # The judges and campaigns whose earlier judgments answer it, unless it has tasks that are answered too.
-    reused: Sequence[tuple[str, str]] = ()
+    source: int  # the row in `sources`
+    outputs: Sequence[DistinctOutput]
+    reused: Sequence[Author] = ()  # whose earlier judgments answer it, unless one of its tasks is answered
 
 
-def read_outputs(stored: str) -> list[Output]:
-    return [Output(target, [Place(*place) for place in places]) for target, places in json.loads(stored)]
+def parse_question(source: int, outputs: str, reused: str | None = None) -> Question:
+    """Return the question that has these columns in `campaign_questions`."""
+    distinct_outputs = [
+        DistinctOutput(target, list(map(Occurrence._make, occurrences)))
+        for target, occurrences in json.loads(outputs)
+    ]
+    return Question(source, distinct_outputs, list(map(tuple, json.loads(reused))) if reused else ())

@@ -10,31 +10,32 @@ from fastapi import APIRouter, Form, Request, Response
 
 from textgauge.core.errors import InputError, plural
 from textgauge.judging import campaigns
-from textgauge.judging.campaigns.management import contribution, parse_judges
-from textgauge.store.campaigns import campaigns as book
-from textgauge.store.removing import contributions
-from textgauge.web.backups import UNDOABLE, backed_up
+from textgauge.judging.campaigns.manage import contribution, parse_judges
+from textgauge.store.campaigns import campaigns as stored_campaigns
+from textgauge.store.removal import contributions
+from textgauge.web.backups import UNDO_NOTE, backed_up
 from textgauge.web.fields import Flag, Text, Uploads
 from textgauge.web.files import download, received
 from textgauge.web.pages import ask, done, page
-from textgauge.web.site import TheSite
-from textgauge.web.warned import collected_warnings
+from textgauge.web.request_warnings import collected_warnings
+from textgauge.web.state import State
 
 router = APIRouter(prefix="/campaigns")
 
 
 @router.get("")
-def overview(request: Request, site: TheSite) -> Response:
-    with site.reading() as database, database.snapshot():
-        listed, judged = campaigns.list_campaigns(database), contributions(database, by_judge=False)
+def overview(request: Request, state: State) -> Response:
+    with state.reading() as database, database.snapshot():
+        listed, totals = campaigns.list_campaigns(database), contributions(database, by_judge=False)
         live = {campaign.name for campaign in listed}
-        others = [each for each in judged if each.campaign not in live]
+        others = [total for total in totals if total.campaign not in live]
         by_judge = contributions(database) if others else []
     return page(
         request,
         "campaigns/overview.html",
         section="/campaigns",
         campaigns=listed,
+        protocols=campaigns.PROTOCOLS,
         others=others,
         by_judge=by_judge,
     )
@@ -43,7 +44,7 @@ def overview(request: Request, site: TheSite) -> Response:
 @router.post("")
 def create(
     request: Request,
-    site: TheSite,
+    state: State,
     name: Text,
     protocol: Text,
     judges: Text,
@@ -61,16 +62,16 @@ def create(
     encoding: Text = "",
 ) -> Response:
     with (
-        received(site, *source or ()) as source_files,
-        received(site, *outputs or ()) as output_files,
-        received(site, *references or ()) as reference_files,
-        received(site, *documents or ()) as documents_files,
+        received(state, *source or ()) as source_files,
+        received(state, *outputs or ()) as output_files,
+        received(state, *references or ()) as reference_files,
+        received(state, *documents or ()) as documents_files,
         collected_warnings() as warnings,
-        site.writing() as database,
+        state.writing() as database,
     ):
         if len(source_files) != 1 or not output_files:
             raise InputError("choose one source file, and an output file for each system.")
-        made = campaigns.create_campaign(
+        campaign = campaigns.create_campaign(
             database,
             name=name,
             source_file=source_files[0],
@@ -87,8 +88,8 @@ def create(
             documents_file=next(iter(documents_files), None),
             encoding=encoding or None,
         )
-    message = f"The campaign has {plural(made.tasks, 'task')}. Send each judge their link."
-    return done(request, _dashboard(made.name), message, warnings=warnings)
+    message = f"The campaign has {plural(campaign.tasks, 'task')}. Send each judge their link."
+    return done(request, _dashboard(campaign.name), message, warnings=warnings)
 
 
 def _named(files: Sequence[Path], systems: Sequence[str]) -> dict[str, Path]:
@@ -103,17 +104,21 @@ def _dashboard(name: str) -> str:
 
 
 @router.get("/dashboard")
-def dashboard(request: Request, site: TheSite, name: str) -> Response:
-    with site.reading() as database:
-        stamp, status = book.stamp(database, name), campaigns.campaign_status(database, name=name)
-    address = site.public_url or str(request.base_url)
-    is_local = not site.public_url and _is_loopback(request.url.hostname or "")
+def dashboard(request: Request, state: State, name: str) -> Response:
+    with state.reading() as database:
+        version, status = (
+            stored_campaigns.results_version(database, name),
+            campaigns.campaign_status(database, name=name),
+        )
+    address = state.public_url or str(request.base_url)
+    is_local = not state.public_url and _is_loopback(request.url.hostname or "")
     return page(
         request,
         "campaigns/dashboard.html",
         section="/campaigns",
-        state=status,
-        stamp=stamp,
+        campaign_status=status,
+        protocol=campaigns.PROTOCOLS[status.campaign.protocol],
+        version=version,
         address=address,
         is_local=is_local,
     )
@@ -127,21 +132,21 @@ def _is_loopback(host: str) -> bool:
 
 
 @router.get("/metrics")
-def metrics(request: Request, site: TheSite, name: str) -> Response:
-    """A part of the dashboard, which takes longer than the rest."""
-    with site.reading() as database:
+def metrics(request: Request, state: State, name: str) -> Response:
+    """Return the part of the dashboard that takes longer than the rest."""
+    with state.reading() as database:
         agreement = campaigns.campaign_metrics(database, name=name)
     return page(request, "campaigns/metrics.html", agreement=agreement)
 
 
 @router.post("/references")
 def add_references(
-    request: Request, site: TheSite, name: Text, references: Uploads, encoding: Text = "", force: Flag = False
+    request: Request, state: State, name: Text, references: Uploads, encoding: Text = "", force: Flag = False
 ) -> Response:
     with (
-        received(site, *references or ()) as files,
+        received(state, *references or ()) as files,
         collected_warnings() as warnings,
-        site.writing() as database,
+        state.writing() as database,
     ):
         outcome = "replaced" if campaigns.campaign(database, name=name).has_references else "added"
         campaigns.add_references(
@@ -151,57 +156,57 @@ def add_references(
 
 
 @router.post("/export")
-def export(site: TheSite, name: Text, format: Annotated[Literal["csv", "tsv"], Form()] = "csv") -> Response:
-    with site.reading() as database:
+def export(state: State, name: Text, format: Annotated[Literal["csv", "tsv"], Form()] = "csv") -> Response:
+    with state.reading() as database:
         return download(
-            site, f"{name}.{format}", lambda file: campaigns.export_campaign(database, name=name, file=file)
+            state, f"{name}.{format}", lambda file: campaigns.export_campaign(database, name=name, file=file)
         )
 
 
 @router.post("/add-judge")
-def add_judge(request: Request, site: TheSite, name: Text, judge: Text = "") -> Response:
-    with collected_warnings() as warnings, site.writing() as database:
+def add_judge(request: Request, state: State, name: Text, judge: Text = "") -> Response:
+    with collected_warnings() as warnings, state.writing() as database:
         added = campaigns.add_judge(database, name=name, judge=judge or None)
     message = f"{added.name} takes over {plural(added.total, 'open task')}."
     return done(request, _dashboard(name), message, warnings=warnings)
 
 
 @router.post("/revoke")
-def revoke(request: Request, site: TheSite, name: Text, judge: Text, confirmed: Flag = False) -> Response:
+def revoke(request: Request, state: State, name: Text, judge: Text, confirmed: Flag = False) -> Response:
     if not confirmed:
         return ask(
             f"Revoke the link of {judge}? Their judgments stay, and the others get their open tasks.",
             "Revoke",
         )
-    with collected_warnings() as warnings, site.writing() as database:
+    with collected_warnings() as warnings, state.writing() as database:
         campaigns.revoke_judge(database, name=name, judge=judge)
     return done(request, _dashboard(name), f"The link of {judge} no longer works.", warnings=warnings)
 
 
 @router.post("/renew")
-def renew(request: Request, site: TheSite, name: Text, judge: Text, confirmed: Flag = False) -> Response:
+def renew(request: Request, state: State, name: Text, judge: Text, confirmed: Flag = False) -> Response:
     if not confirmed:
         return ask(f"Give {judge} a new link? The old one stops working, and their work stays.", "New link")
-    with collected_warnings() as warnings, site.writing() as database:
+    with collected_warnings() as warnings, state.writing() as database:
         campaigns.renew_link(database, name=name, judge=judge)
     return done(request, _dashboard(name), f"{judge} has a new link.", warnings=warnings)
 
 
 @router.post("/remove-judgments")
 def remove_judgments(
-    request: Request, site: TheSite, name: Text = "", judge: Text = "", confirmed: Flag = False
+    request: Request, state: State, name: Text = "", judge: Text = "", confirmed: Flag = False
 ) -> Response:
-    with collected_warnings() as warnings, site.writing() as database:
+    with collected_warnings() as warnings, state.writing() as database:
         judged = contribution(database, name=name, judge=judge or None)
-        is_live = name in book.names(database)
+        is_live = name in stored_campaigns.names(database)
         what = f"{judged}{f' of {judge}' * bool(judge)} {f'in {name}' if name else 'outside campaigns'}"
         if not judged:
             raise InputError(f"there are {what}, so nothing was removed.")
         if not confirmed:
             tasks = "The link ends, and the others get the tasks." if judge else "All tasks are open again."
             effects = f"{f'{tasks} ' * is_live}Campaigns that reuse these judgments get tasks in their place."
-            return ask(f"Remove {what}? {effects} {UNDOABLE}", "Remove")
-        with backed_up(site, database, "removing judgments") as undo:
+            return ask(f"Remove {what}? {effects} {UNDO_NOTE}", "Remove")
+        with backed_up(state, database, "removing judgments") as undo:
             campaigns.remove_judgments(database, name=name, judge=judge or None)
     path = _dashboard(name) if is_live else "/campaigns"
     return done(request, path, f"Removed {what}.", warnings=warnings, undo=undo)
@@ -209,15 +214,15 @@ def remove_judgments(
 
 @router.post("/delete")
 def delete(
-    request: Request, site: TheSite, name: Text, remove_judgments: Flag = False, confirmed: Flag = False
+    request: Request, state: State, name: Text, remove_judgments: Flag = False, confirmed: Flag = False
 ) -> Response:
     if not confirmed:
         fate = "so do its judgments" if remove_judgments else "its judgments stay"
         return ask(f"Delete {name}? Its links and dashboard go, and {fate}.", "Delete")
     with (
         collected_warnings() as warnings,
-        site.writing() as database,
-        backed_up(site, database, "deleting a campaign") as undo,
+        state.writing() as database,
+        backed_up(state, database, "deleting a campaign") as undo,
     ):
         judged = contribution(database, name=name)
         campaigns.delete_campaign(database, name=name, remove_judgments=remove_judgments)

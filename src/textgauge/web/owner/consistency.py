@@ -8,7 +8,7 @@ from fastapi import APIRouter, HTTPException, Request
 from starlette.responses import Response
 
 from textgauge.judging.evaltrans.consistency import Consistency, check_database
-from textgauge.judging.evaltrans.consistency_report import (
+from textgauge.judging.evaltrans.report import (
     TESTS,
     Test,
     clouds,
@@ -19,14 +19,16 @@ from textgauge.judging.evaltrans.selection import Selection
 from textgauge.web import pages
 from textgauge.web.fields import Flag, Text, Upload, cost_file, languages
 from textgauge.web.files import download, received
-from textgauge.web.shelf import Shelf
-from textgauge.web.site import Site, TheSite
+from textgauge.web.session_store import SessionStore
+from textgauge.web.state import AppState, State
 
 router = APIRouter(prefix="/consistency")
 
 
 @dataclass(frozen=True)
-class Check:
+class ConsistencyRun:
+    """The form's values, and the result once the check has been run."""
+
     select: str = ""
     language: str = ""
     costs: str | None = None  # the name of the cost file
@@ -34,53 +36,57 @@ class Check:
     plots: tuple[str, ...] = ()
 
 
-_CHECKS = Shelf[Check](10, "This result is no longer held. Run the check again under Consistency.")
+_CHECKS = SessionStore[ConsistencyRun](
+    10, "This result is no longer held. Run the check again under Consistency."
+)
 _DRAWING = threading.Lock()  # Matplotlib is not thread-safe.
 
 
 @router.get("")
-def choose(request: Request, site: TheSite) -> Response:
-    return _page(request, site, "", Check())
+def choose(request: Request, state: State) -> Response:
+    return _page(request, state, "", ConsistencyRun())
 
 
 @router.post("")
 def run(
     request: Request,
-    site: TheSite,
+    state: State,
     select: Text = "",
     language: Text = "",
     weighted: Flag = False,
     costs: Upload = None,
 ) -> Response:
-    with site.reading() as database, received(site, cost_file(weighted, costs)) as paths:
+    with state.reading() as database, received(state, cost_file(weighted, costs)) as paths:
         if not language and languages(database).needed:  # The source list has no field for it.
             message = "The same sources are judged in several language pairs. Choose one."
-            return pages.done(request, f"/consistency/{_CHECKS.put(site, Check(select))}", message)
+            return pages.done(request, f"/consistency/{_CHECKS.put(state, ConsistencyRun(select))}", message)
         result = check_database(
             database,
             selection=Selection(numbers=[select] if select else []),
             language=language or None,
             costs=paths[0] if paths else None,
         )
-    check = Check(select, language, paths[0].name if paths else None, result, _plots(result))
-    return pages.done(request, f"/consistency/{_CHECKS.put(site, check)}")
+    check = ConsistencyRun(select, language, paths[0].name if paths else None, result, _plots(result))
+    return pages.done(request, f"/consistency/{_CHECKS.put(state, check)}")
 
 
 def _plots(result: Consistency) -> tuple[str, ...]:
     from textgauge.report.plots import cloud_plot
 
     with _DRAWING:
-        return tuple(cloud_plot([each._replace(title="")]) if len(each.x) else "" for each in clouds(result))
+        return tuple(
+            cloud_plot([cloud._replace(title="")]) if len(cloud.x) else "" for cloud in clouds(result)
+        )
 
 
 @router.get("/{name}")
-def show(request: Request, site: TheSite, name: str) -> Response:
-    return _page(request, site, name, _CHECKS.get(site, name))
+def show(request: Request, state: State, name: str) -> Response:
+    return _page(request, state, name, _CHECKS.get(state, name))
 
 
-def _page(request: Request, site: Site, name: str, check: Check) -> Response:
+def _page(request: Request, state: AppState, name: str, check: ConsistencyRun) -> Response:
     result = check.result
-    with site.reading() as database:
+    with state.reading() as database:
         return pages.page(
             request,
             "consistency.html",
@@ -88,16 +94,18 @@ def _page(request: Request, site: Site, name: str, check: Check) -> Response:
             name=name,
             check=check,
             tests=zip(TESTS, consistency_report(result).tables(), check.plots, strict=True) if result else (),
-            warnings=[pages.plain(site, warning) for warning in result.warnings] if result else [],
+            warnings=[pages.without_server_paths(state, warning) for warning in result.warnings]
+            if result
+            else [],
             languages=languages(database),
             is_judged=database.counts().judged_targets > 0,
         )
 
 
 @router.get("/{name}/pairs")
-def pairs(site: TheSite, name: str, test: Test, format: Literal["tsv", "csv"] = "tsv") -> Response:
-    if (result := _CHECKS.get(site, name).result) is None:
+def pairs(state: State, name: str, test: Test, format: Literal["tsv", "csv"] = "tsv") -> Response:
+    if (result := _CHECKS.get(state, name).result) is None:
         raise HTTPException(404, "This check has not been run yet.")
     return download(
-        site, f"{test}-pairs.{format}", lambda path: write_consistency_pairs(result, file=path, tests=[test])
+        state, f"{test}-pairs.{format}", lambda path: write_consistency_pairs(result, file=path, tests=[test])
     )

@@ -10,32 +10,35 @@ from fastapi import APIRouter, Form, HTTPException, Query, Request
 from starlette.responses import RedirectResponse, Response
 
 from textgauge.core.errors import InputError, plural
-from textgauge.judging.evaltrans.corpus_state import evaluate_again, next_pair, numbers_of
-from textgauge.judging.evaltrans.evaluation_report import (
-    evaluation_report,
-    report_title,
-    write_evaluation_report,
+from textgauge.judging.evaltrans.corpus import (
+    evaluate_again,
+    evaluate_corpus,
+    extrapolate_corpus,
+    next_pair,
+    numbers_of,
 )
-from textgauge.judging.evaltrans.extrapolation import evaluate_corpus, extrapolate_corpus
-from textgauge.judging.evaltrans.measures import EvaluatedPair, Evaluation, Status
-from textgauge.judging.evaltrans.searching import matcher
-from textgauge.store.browsing import GivenJudgment, given_judgments
+from textgauge.judging.evaltrans.measures import EvaluatedPair, Evaluation, PairStatus
+from textgauge.judging.evaltrans.report import evaluation_report, report_title, write_evaluation_report
+from textgauge.judging.evaltrans.selection import matcher
 from textgauge.store.database import Database
+from textgauge.store.queries import GivenJudgment, given_judgments
 from textgauge.web import pages
-from textgauge.web.fields import Flag, Text, Upload, cost_file, keeping, languages
-from textgauge.web.files import download, received
-from textgauge.web.paging import PER_PAGE, page_of
-from textgauge.web.shelf import Shelf
-from textgauge.web.site import Site, TheSite
+from textgauge.web.fields import Flag, Text, Upload, cost_file, languages
+from textgauge.web.files import download, received, saving_uploads
+from textgauge.web.pages import PER_PAGE, page_of
+from textgauge.web.session_store import SessionStore
+from textgauge.web.state import AppState, State
 
 router = APIRouter(prefix="/corpus")
 
 Filter = Literal["", "unjudged", "judged", "extrapolated", "too_far", "unscorable"]
-_FILTERS = {"": {*Status}, "unjudged": {*Status} - {Status.JUDGED}} | {each.value: {each} for each in Status}
+_FILTERS = {"": {*PairStatus}, "unjudged": {*PairStatus} - {PairStatus.JUDGED}} | {
+    status.value: {status} for status in PairStatus
+}
 
 
 @dataclass(frozen=True, kw_only=True)
-class Files:
+class CorpusFiles:
     source: Path
     target: Path
     language: str | None
@@ -44,13 +47,15 @@ class Files:
 
 @dataclass(kw_only=True)
 class UploadedCorpus:
-    files: Files
+    """A corpus that is being evaluated, by hand or by extrapolation."""
+
+    files: CorpusFiles
     manual: bool
     result: Evaluation
     costs: str | None  # the name of the cost file
 
 
-_CORPORA = Shelf[UploadedCorpus](
+_CORPORA = SessionStore[UploadedCorpus](
     20,
     "This corpus is no longer held. Its judgments are safe in the database: upload its files again under "
     "Evaluate a corpus.",
@@ -58,22 +63,22 @@ _CORPORA = Shelf[UploadedCorpus](
 
 
 @router.get("")
-def choose(request: Request, site: TheSite) -> Response:
-    with site.reading() as database:
+def choose(request: Request, state: State) -> Response:
+    with state.reading() as database:
         return pages.page(
             request,
             "corpus_choice.html",
             section="/corpus",
             languages=languages(database),
             is_judged=database.counts().judged_targets > 0,
-            corpora=_CORPORA.latest(site),
+            corpora=_CORPORA.latest(state),
         )
 
 
 @router.post("")
 def start(
     request: Request,
-    site: TheSite,
+    state: State,
     mode: Annotated[Literal["manual", "extrapolated"], Form()],
     source: Upload = None,
     target: Upload = None,
@@ -85,20 +90,20 @@ def start(
     costs = cost_file(weighted, costs)
     if weighted and mode == "manual":
         raise InputError("the weighted distance is for extrapolation only. Leave it out.")
-    with keeping(site) as kept:
-        if not ((source_path := kept.one(source)) and (target_path := kept.one(target))):
+    with saving_uploads(state) as uploads:
+        if not ((source_path := uploads.save(source)) and (target_path := uploads.save(target))):
             raise InputError("a corpus has a source file and a target file. Choose both.")
-        files = Files(
+        files = CorpusFiles(
             source=source_path, target=target_path, language=language or None, encoding=encoding or None
         )
-        result, name = (_add(site, files), None) if mode == "manual" else _extrapolate(site, files, costs)
+        result, name = (_add(state, files), None) if mode == "manual" else _extrapolate(state, files, costs)
         corpus = UploadedCorpus(files=files, manual=mode == "manual", result=result, costs=name)
         message = f"Added {plural(result.added, 'new pair')} to the database." if result.added else ""
-        return pages.done(request, f"/corpus/{_CORPORA.put(site, corpus, kept.paths)}", message)
+        return pages.done(request, f"/corpus/{_CORPORA.put(state, corpus, uploads.paths)}", message)
 
 
-def _add(site: Site, files: Files) -> Evaluation:
-    with site.writing() as database:
+def _add(state: AppState, files: CorpusFiles) -> Evaluation:
+    with state.writing() as database:
         return evaluate_corpus(
             database,
             source_file=files.source,
@@ -108,8 +113,8 @@ def _add(site: Site, files: Files) -> Evaluation:
         )
 
 
-def _extrapolate(site: Site, files: Files, costs: Upload) -> tuple[Evaluation, str | None]:
-    with site.reading() as database, received(site, costs) as paths:
+def _extrapolate(state: AppState, files: CorpusFiles, costs: Upload) -> tuple[Evaluation, str | None]:
+    with state.reading() as database, received(state, costs) as paths:
         result = extrapolate_corpus(
             database,
             source_file=files.source,
@@ -123,34 +128,36 @@ def _extrapolate(site: Site, files: Files, costs: Upload) -> tuple[Evaluation, s
 
 @router.post("/{name}/extrapolate")
 def extrapolate_again(
-    request: Request, site: TheSite, name: str, weighted: Flag = False, costs: Upload = None
+    request: Request, state: State, name: str, weighted: Flag = False, costs: Upload = None
 ) -> Response:
-    if (corpus := _CORPORA.get(site, name)).manual:
+    if (corpus := _CORPORA.get(state, name)).manual:
         raise InputError("this corpus is evaluated by hand. Upload it again to extrapolate.")
-    corpus.result, corpus.costs = _extrapolate(site, corpus.files, cost_file(weighted, costs))
+    corpus.result, corpus.costs = _extrapolate(state, corpus.files, cost_file(weighted, costs))
     return pages.done(request, f"/corpus/{name}", "Extrapolated again, from the database as it is now.")
 
 
-def _current(site: Site, corpus: UploadedCorpus) -> Evaluation:
+def _current(state: AppState, corpus: UploadedCorpus) -> Evaluation:
     result = corpus.result
     if corpus.manual:
-        with site.reading() as database:
+        with state.reading() as database:
             result = evaluate_again(database, result, corpus.files.language)
-    return replace(result, warnings=tuple(pages.plain(site, warning) for warning in result.warnings))
+    return replace(
+        result, warnings=tuple(pages.without_server_paths(state, warning) for warning in result.warnings)
+    )
 
 
 @router.get("/{name}")
 def show(
     request: Request,
-    site: TheSite,
+    state: State,
     name: str,
     status: Filter = "",
     search: str = "",
     page: int = 1,
     at: int | None = None,  # the pair to come back to
 ) -> Response:
-    corpus = _CORPORA.get(site, name)
-    result, matches = _current(site, corpus), matcher(search)
+    corpus = _CORPORA.get(state, name)
+    result, matches = _current(state, corpus), matcher(search)
 
     def fits(pair: EvaluatedPair) -> bool:
         return pair.status in _FILTERS[status] and matches(f"{pair.source}\n{pair.target}")
@@ -160,7 +167,7 @@ def show(
         row = min(bisect_left(rows, at, key=lambda row: row[0]), len(rows) - 1)
         page, at = row // PER_PAGE + 1, rows[row][0]
     shown, page, count = page_of(rows, page)
-    with site.reading() as database:
+    with state.reading() as database:
         judgments = {number: _judgments(database, pair, corpus.files.language) for number, pair in shown}
     (figures,) = evaluation_report(result).tables()
     return pages.page(
@@ -177,48 +184,48 @@ def show(
         page=page,
         pages=count,
         at=at,
-        query=_given(status=status, search=search),
+        query=_nonempty(status=status, search=search),
     )
 
 
 def _judgments(database: Database, pair: EvaluatedPair, language: str | None) -> list[GivenJudgment]:
-    if pair.status is not Status.JUDGED or (numbers := numbers_of(database, pair)) is None:
+    if pair.status is not PairStatus.JUDGED or (numbers := numbers_of(database, pair)) is None:
         return []
     return given_judgments(database, *numbers, language_pair=language).get(numbers[1], [])
 
 
-def _given(**values: object) -> dict[str, object]:
+def _nonempty(**values: object) -> dict[str, object]:
     return {name: value for name, value in values.items() if value}
 
 
 @router.get("/{name}/pairs/{number}")
 def open_pair(
-    request: Request, site: TheSite, name: str, number: int, status: Filter = "", search: str = ""
+    request: Request, state: State, name: str, number: int, status: Filter = "", search: str = ""
 ) -> Response:
-    """Numbers are looked up at this moment, since a replaced database gives them to other sentences."""
-    corpus = _CORPORA.get(site, name)
+    """Open a pair by its texts, since a replaced database gives its numbers to other sentences."""
+    corpus = _CORPORA.get(state, name)
     pairs = corpus.result.pairs
-    with site.reading() as database:
+    with state.reading() as database:
         numbers = numbers_of(database, pairs[number - 1]) if 1 <= number <= len(pairs) else None
     if numbers is None:
         raise HTTPException(404, f"Pair {number} is not in the database. Upload the corpus again to add it.")
-    back = f"/corpus/{name}?{urlencode(_given(status=status, search=search, at=number))}"
+    back = f"/corpus/{name}?{urlencode(_nonempty(status=status, search=search, at=number))}"
     path = f"/sources/{numbers[0]}/targets/{numbers[1]}"
-    then = f"/corpus/{name}/next?{urlencode(_given(status=status, search=search, after=number))}"
+    then = f"/corpus/{name}/next?{urlencode(_nonempty(status=status, search=search, after=number))}"
     return _redirect(request, path, language=corpus.files.language or "", back=back, then=then)
 
 
 @router.get("/{name}/next")
 def open_next(
     request: Request,
-    site: TheSite,
+    state: State,
     name: str,
     after: Annotated[int, Query(ge=0)] = 0,
     status: Filter = "",
     search: str = "",
 ) -> Response:
-    corpus = _CORPORA.get(site, name)
-    with site.reading() as database:
+    corpus = _CORPORA.get(state, name)
+    with state.reading() as database:
         number = next_pair(
             database,
             corpus.result,
@@ -229,25 +236,25 @@ def open_next(
         )
     if number is None:
         return _redirect(request, f"/corpus/{name}", status=status, search=search)
-    return open_pair(request, site, name, number, status, search)
+    return open_pair(request, state, name, number, status, search)
 
 
 def _redirect(request: Request, path: str, **values: str) -> Response:
-    """Passes on what the evaluation window has to say."""
-    query = urlencode(_given(**values, notice=request.query_params.get("notice")))
+    """Redirect, and pass on the evaluation window's notice."""
+    query = urlencode(_nonempty(**values, notice=request.query_params.get("notice")))
     return RedirectResponse(request.state.root + path + (query and f"?{query}"), 303)
 
 
 @router.get("/{name}/report")
 def report(
-    site: TheSite, name: str, format: Literal["txt", "tsv", "json", "md", "tex"] = "txt", texts: bool = False
+    state: State, name: str, format: Literal["txt", "tsv", "json", "md", "tex"] = "txt", texts: bool = False
 ) -> Response:
-    corpus = _CORPORA.get(site, name)
-    result, files = _current(site, corpus), corpus.files
+    corpus = _CORPORA.get(state, name)
+    result, files = _current(state, corpus), corpus.files
     title = report_title(
         target=files.target.name, source=files.source.name, language=files.language, costs=corpus.costs
     )
     file = f"{files.target.stem}-report.{format}"
     return download(
-        site, file, lambda path: write_evaluation_report(result, file=path, title=title, texts=texts)
+        state, file, lambda path: write_evaluation_report(result, file=path, title=title, texts=texts)
     )

@@ -13,14 +13,23 @@ from textgauge.core.errors import InputError, plural
 from textgauge.judging.evaltrans.editing import UNJUDGED, judge_pair
 from textgauge.judging.evaltrans.similar import similar_in
 from textgauge.store import languages
-from textgauge.store.browsing import GivenVerdict, Share, given_judgments, given_verdicts, item_ids, shares
-from textgauge.store.database import Database, entries_by_pair, pairs_of, spellings_of
+from textgauge.store.database import Database, spellings_of
+from textgauge.store.queries import (
+    GivenVerdict,
+    ScorePart,
+    entries_by_pair,
+    given_judgments,
+    given_verdicts,
+    item_ids,
+    pairs_of,
+    score_parts,
+)
 from textgauge.web import pages
 from textgauge.web.fields import Text
-from textgauge.web.owner.items import items_stamp
+from textgauge.web.owner.items import items_version
 from textgauge.web.owner.selecting import Listing, View
-from textgauge.web.owner.sentences import check_stamp, entry_of, spell_score, stamp_of, target_of
-from textgauge.web.site import Site, TheSite
+from textgauge.web.owner.sentences import check_version, digest_of, entry_of, format_score, target_of
+from textgauge.web.state import AppState, State
 
 router = APIRouter()
 
@@ -31,19 +40,18 @@ FormVerdict = Verdict | Literal["none", "keep"]
 
 
 @dataclass(frozen=True)
-class _Judged:
+class _TargetView:
     """A target and what is stored about it, in one language pair."""
 
     entry: Entry  # with the targets of that pair, and those of none
     target: Target
     language: str | None  # None if the target is in no pair, or in several of which none was chosen
     choices: list[str]  # the target's pairs or, if it has none, the source's
-    must_choose: (
-        bool  # Whether a judgment without a pair would count for several. The next two are then empty.
-    )
-    shares: list[Share]
+    # Whether a judgment without a pair would count for several. The next two are then empty.
+    must_choose: bool
+    score_parts: list[ScorePart]
     verdicts: list[GivenVerdict]
-    stamp: str
+    version: str
 
     @classmethod
     def read(cls, database: Database, source: int, number: int, language: str) -> Self:
@@ -61,9 +69,9 @@ class _Judged:
             pair,
             choices,
             must_choose,
-            [] if must_choose else shares(database, source, number, language_pair=pair),
+            [] if must_choose else score_parts(database, source, number, language_pair=pair),
             [] if must_choose else given_verdicts(database, source, number, language_pair=pair),
-            stamp_of(items_stamp(database, entry), target.text),
+            digest_of(items_version(database, entry), target.text),
         )
 
     def score_of(self, judge: str) -> float:
@@ -71,7 +79,7 @@ class _Judged:
         return next(scores, UNJUDGED)
 
     def changed_verdicts(self, judge: str, given: tuple[FormVerdict, ...]) -> dict[int, Verdict | None]:
-        """Those that the judge has not given already. To give one again would overrule later judges."""
+        """Return those that the judge has not given yet. To give one again would overrule later judges."""
         stored = {
             verdict.position: verdict.verdict
             for verdict in self.verdicts
@@ -87,23 +95,24 @@ class _Judged:
 @router.get(_PATH)
 def window(
     request: Request,
-    site: TheSite,
+    state: State,
     source: int,
     target: int,
     language: str = "",
     back: str = "",
     then: str = "",
 ) -> Response:
-    ways = {name: path for name, path in (("back", back), ("then", then)) if _is_within_site(path)}
-    with site.reading() as database, database.snapshot():
-        judged = _Judged.read(database, source, target, language)
+    return_paths = {name: path for name, path in (("back", back), ("then", then)) if _is_within_site(path)}
+    with state.reading() as database, database.snapshot():
+        judged = _TargetView.read(database, source, target, language)
         entry, shown = judged.entry, judged.target
         similar = similar_in(entry, shown.text)
-        in_a_pair = {each.target.number for each in similar if pairs_of(database, source, each.target.number)}
+        similar_numbers = [neighbour.target.number for neighbour in similar]
+        in_a_pair = {number for number in similar_numbers if pairs_of(database, source, number)}
         judgments = given_judgments(database, source, language_pair=judged.language)
-        item_keys = [stamp_of(item) for item in zip(item_ids(database, source), entry.items, strict=True)]
-        back, then_path = _ways_out(site, database, judged, back, then)
-    here = _address(source, target, language=language, **ways)
+        item_keys = [digest_of(item) for item in zip(item_ids(database, source), entry.items, strict=True)]
+        back, then_path = _destinations(state, database, judged, back, then)
+    here = _address(source, target, language=language, **return_paths)
     return pages.page(
         request,
         "sentences/evaluation.html",
@@ -112,26 +121,28 @@ def window(
         similar=similar,
         addresses={
             number: _address(source, number, language=number in in_a_pair and judged.language, back=here)
-            for number in (each.target.number for each in similar)
+            for number in similar_numbers
         },
-        marked={number: [each for each in given if each.spans] for number, given in judgments.items()},
+        marked={
+            number: [judgment for judgment in given if judgment.spans] for number, given in judgments.items()
+        },
         language=judged.language,
-        choices={pair: _address(source, target, language=pair, **ways) for pair in judged.choices},
+        choices={pair: _address(source, target, language=pair, **return_paths) for pair in judged.choices},
         must_choose=judged.must_choose,
         shares=judged.shares,
         verdicts=judged.verdicts,
-        stamp=judged.stamp,
+        version=judged.version,
         here=here,
         back=back,
         then=then_path,
-        spell_score=spell_score,
+        format_score=format_score,
         data={
-            "draft": stamp_of(entry.source, shown.text, judged.language),
+            "draft": digest_of(entry.source, shown.text, judged.language),
             "items": entry.items,
             "itemKeys": item_keys,
             "shares": [share._asdict() for share in judged.shares],
             "verdicts": [verdict._asdict() for verdict in judged.verdicts],
-            "diffs": [each.comparison.steps for each in similar],
+            "diffs": [neighbour.comparison.steps for neighbour in similar],
         },
     )
 
@@ -139,10 +150,10 @@ def window(
 @router.post(_PATH)
 def commit(
     request: Request,
-    site: TheSite,
+    state: State,
     source: int,
     target: int,
-    stamp: Text,
+    version: Text,
     score: Annotated[float | None, Form(ge=UNJUDGED, le=10)] = None,
     verdict: Annotated[tuple[FormVerdict, ...], Form()] = (),
     judge: Text = "",
@@ -151,10 +162,10 @@ def commit(
     back: str = "",
     then: str = "",
 ) -> Response:
-    """What is left out, or is given as this judge has it stored, is not written."""
-    with site.writing() as database, database.transaction():
-        judged = _Judged.read(database, source, target, language)
-        check_stamp(stamp, judged.stamp, "This pair or its information items have")
+    """Save a score and verdicts. What is left out, or is as this judge has it stored, is not written."""
+    with state.writing() as database, database.transaction():
+        judged = _TargetView.read(database, source, target, language)
+        check_version(version, judged.version, "This pair or its information items have")
         if len(verdict) not in (0, items := len(judged.entry.items)):
             raise InputError(f"give {plural(items, 'verdict')}, one for each information item.")
         if judged.must_choose:
@@ -172,21 +183,21 @@ def commit(
                 judge=judge,
                 language_pair=language or None,
             )
-            judged = _Judged.read(database, source, target, language)
-        back, then_path = _ways_out(site, database, judged, back, then)
+            judged = _TargetView.read(database, source, target, language)
+        back, then_path = _destinations(state, database, judged, back, then)
     message = f"{'Saved' if is_changed else 'Nothing was changed'}: {_outcome(judged, judge)}"
     return pages.done(request, then_path if go == "then" and then_path else back, message)
 
 
-def _outcome(judged: _Judged, judge: str) -> str:
+def _outcome(judged: _TargetView, judge: str) -> str:
     mean, score = judged.target.score, judged.score_of(judge)
-    said = f"target {judged.target.number} of source {judged.entry.number} "
-    said += "is not judged" if mean is None else f"has the score {spell_score(mean)}"
-    said += f" in {judged.language}." if judged.language else "."
+    outcome = f"target {judged.target.number} of source {judged.entry.number} "
+    outcome += "is not judged" if mean is None else f"has the score {format_score(mean)}"
+    outcome += f" in {judged.language}." if judged.language else "."
     if mean is not None and len(judged.shares) > (score != UNJUDGED):
-        yours = "none" if score == UNJUDGED else spell_score(score)
-        said += f" That is the mean of {plural(len(judged.shares), 'judgment')}. You gave {yours}."
-    return said
+        yours = "none" if score == UNJUDGED else format_score(score)
+        outcome += f" That is the mean of {plural(len(judged.shares), 'judgment')}. You gave {yours}."
+    return outcome
 
 
 def _address(source: int, target: int, **values: object) -> str:
@@ -194,10 +205,10 @@ def _address(source: int, target: int, **values: object) -> str:
     return f"/sources/{source}/targets/{target}" + (query and f"?{query}")
 
 
-def _ways_out(
-    site: Site, database: Database, judged: _Judged, back: str, then: str
+def _destinations(
+    state: AppState, database: Database, judged: _TargetView, back: str, then: str
 ) -> tuple[str, str | None]:
-    """Where Ok leads, and where "Ok, next" does.
+    """Return where Ok leads, and where "Ok, next" does.
 
     From the list of targets, that is the next unjudged one that the list shows, in the same language pair.
     """
@@ -211,12 +222,12 @@ def _ways_out(
     back = back.partition("#")[0]
     query = dict(parse_qsl(urlsplit(back).query))
     view = View(search=query.get("search", ""), only_selected="only_selected" in query)
-    listed = set(Listing.of(site, database, source).found(database, view)) - {target}
+    listed = set(Listing.of(state, database, source).matching(database, view)) - {target}
     waiting = [
-        (each.number < target, each.number, pair)
+        (other.number < target, other.number, pair)
         for pair, entry in entries_by_pair(database, [source], judged.language or query.get("language"))
-        for each in entry.targets
-        if each.score is None and each.number in listed
+        for other in entry.targets
+        if other.score is None and other.number in listed
     ]
     then_path = None
     if waiting:
@@ -226,7 +237,7 @@ def _ways_out(
 
 
 def _is_within_site(path: str) -> bool:
-    """Browsers drop tabs and line ends, read a backslash as a slash, and climb out by two dots."""
+    """Allow only our paths. Browsers drop tabs, take backslashes for slashes, and resolve '..'."""
     route = re.split(r"[?#]", path)[0]
     is_plain = re.match(r"/(?!/)", route) and "\\" not in route and not re.search(r"[\x00-\x1f]", path)
     return bool(is_plain) and ".." not in (part.strip() for part in unquote(route).split("/"))

@@ -10,34 +10,34 @@ from textgauge.core.entries import Entry, sentence
 from textgauge.core.errors import InputError, plural
 from textgauge.judging.evaltrans.editing import edit_items
 from textgauge.judging.evaltrans.listing import verdict_count
-from textgauge.store.browsing import item_ids
 from textgauge.store.database import Database
+from textgauge.store.queries import item_ids
 from textgauge.web import pages
-from textgauge.web.backups import UNDOABLE, backed_up
+from textgauge.web.backups import UNDO_NOTE, backed_up
 from textgauge.web.fields import Flag, Text
-from textgauge.web.owner.sentences import check_stamp, entry_of, stamp_of
-from textgauge.web.site import TheSite
+from textgauge.web.owner.sentences import check_version, digest_of, entry_of
+from textgauge.web.state import State
 
 router = APIRouter()
 
 
-def items_stamp(database: Database, entry: Entry) -> str:
-    return stamp_of(entry.source, entry.items, item_ids(database, entry.number))
+def items_version(database: Database, entry: Entry) -> str:
+    return digest_of(entry.source, entry.items, item_ids(database, entry.number))
 
 
 @router.get("/sources/{source:int}/items")
-def items(request: Request, site: TheSite, source: int) -> Response:
-    with site.reading() as database, database.snapshot():
+def items(request: Request, state: State, source: int) -> Response:
+    with state.reading() as database, database.snapshot():
         entry = entry_of(database, source)
-        stamp = items_stamp(database, entry)
+        version = items_version(database, entry)
     verdicts = [verdict_count(entry, position) for position in range(len(entry.items))]
-    return pages.page(request, "sentences/items.html", entry=entry, stamp=stamp, verdicts=verdicts)
+    return pages.page(request, "sentences/items.html", entry=entry, version=version, verdicts=verdicts)
 
 
 @router.post("/sources/{source:int}/items")
-def add_item(request: Request, site: TheSite, source: int, stamp: Text, text: Text = "") -> Response:
-    with site.writing() as database:
-        _as_shown(database, source, stamp)
+def add_item(request: Request, state: State, source: int, version: Text, text: Text = "") -> Response:
+    with state.writing() as database:
+        _as_shown(database, source, version)
         position = len(edit_items(database, source=source, add=[text]).items) - 1
     return pages.done(request, f"/sources/{source}/items#new", f"Added item {position}.")
 
@@ -45,17 +45,17 @@ def add_item(request: Request, site: TheSite, source: int, stamp: Text, text: Te
 @router.post("/sources/{source:int}/items/{position:int}")
 def change_item(
     request: Request,
-    site: TheSite,
+    state: State,
     source: int,
     position: int,
-    stamp: Text,
+    version: Text,
     action: Annotated[Literal["edit", "delete", "up", "down"], Form()],
     text: Text = "",
     confirmed: Flag = False,
 ) -> Response:
     path = f"/sources/{source}/items"
-    with site.writing() as database:
-        entry = _as_shown(database, source, stamp)
+    with state.writing() as database:
+        entry = _as_shown(database, source, version)
         if position >= len(entry.items):
             raise InputError(f"there is no item {position}. Reload the page.")
         if action in ("up", "down"):
@@ -68,7 +68,7 @@ def change_item(
         if count and not confirmed and (action == "delete" or sentence(text)):
             return _ask(action, position, plural(count, "verdict"))
         reason = f"{'deleting' if action == 'delete' else 'rewording'} item {position} of source {source}"
-        with backed_up(site, database, reason) if count else nullcontext() as undo:
+        with backed_up(state, database, reason) if count else nullcontext() as undo:
             if action == "delete":
                 edit_items(database, source=source, delete=[position])
             else:
@@ -81,17 +81,17 @@ def change_item(
     return pages.done(request, f"{path}#item-{position}", message, warnings=[doubt] * bool(count), undo=undo)
 
 
-def _as_shown(database: Database, source: int, stamp: str) -> Entry:
+def _as_shown(database: Database, source: int, version: str) -> Entry:
     entry = entry_of(database, source)
-    check_stamp(stamp, items_stamp(database, entry), "The source or its items have")
+    check_version(version, items_version(database, entry), "The source or its items have")
     return entry
 
 
 def _ask(action: str, position: int, verdicts: str) -> Response:
     if action == "delete":
-        return pages.ask(f"Delete item {position} and its {verdicts}? {UNDOABLE}", "Delete")
+        return pages.ask(f"Delete item {position} and its {verdicts}? {UNDO_NOTE}", "Delete")
     return pages.ask(
         f"Item {position} has {verdicts}. Verdicts stay with a reworded item, and may be wrong if its "
-        f"meaning changes. {UNDOABLE}",
+        f"meaning changes. {UNDO_NOTE}",
         "Reword",
     )

@@ -18,25 +18,30 @@ from textgauge.core.entries import Target
 from textgauge.core.errors import InputError, plural
 from textgauge.judging.evaltrans.editing import delete
 from textgauge.judging.evaltrans.listing import selected_targets
-from textgauge.judging.evaltrans.searching import matcher, search
-from textgauge.judging.evaltrans.selection import Selection, selected_among, sentences_of
+from textgauge.judging.evaltrans.selection import Selection, matcher, search, selected_among, sentences_of
 from textgauge.store import languages
-from textgauge.store.browsing import pairs_among, source_texts, sources_with_target
-from textgauge.store.database import Database, entries_by_pair, language_names
+from textgauge.store.database import Database
+from textgauge.store.queries import (
+    entries_by_pair,
+    language_names,
+    pairs_among,
+    source_texts,
+    sources_with_target,
+)
 from textgauge.web import pages
-from textgauge.web.backups import UNDOABLE, backed_up
+from textgauge.web.backups import UNDO_NOTE, backed_up
 from textgauge.web.fields import Flag, Text
 from textgauge.web.files import received
-from textgauge.web.owner.sentences import check_stamp, entry_of, stamp_of
-from textgauge.web.paging import page_of
-from textgauge.web.site import Site, TheSite
-from textgauge.web.warned import collected_warnings
+from textgauge.web.owner.sentences import check_version, digest_of, entry_of
+from textgauge.web.pages import page_of
+from textgauge.web.request_warnings import collected_warnings
+from textgauge.web.state import AppState, State
 
 router = APIRouter()
 _Row = TypeVar("_Row")
 
 # By the text of the targets' source, or None for the sources. Each change of a set is one atomic call.
-_SELECTIONS: WeakKeyDictionary[Site, dict[str | None, set[str]]] = WeakKeyDictionary()
+_SELECTIONS: WeakKeyDictionary[AppState, dict[str | None, set[str]]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -60,6 +65,8 @@ class View:
 
 @dataclass(frozen=True)
 class Listing:
+    """The sentences of one list, and the selection among them."""
+
     source: int | None  # None for the list of sources
     source_text: str | None
     sentences: dict[int, str]  # in the order of the list
@@ -68,15 +75,17 @@ class Listing:
     by_pair: dict[str, list[Target]]
 
     @classmethod
-    def of(cls, site: Site, database: Database, source: int | None) -> Self:
+    def of(cls, state: AppState, database: Database, source: int | None) -> Self:
         by_pair: dict[str, list[Target]] = {}
         if source is None:
             text, sentences = None, source_texts(database)
         else:
             text = entry_of(database, source).source
             by_pair = {pair: selected_targets(entry) for pair, entry in entries_by_pair(database, [source])}
-            sentences = {each.number: each.text for targets in by_pair.values() for each in targets}
-        return cls(source, text, sentences, _SELECTIONS.setdefault(site, {}).setdefault(text, set()), by_pair)
+            sentences = {target.number: target.text for targets in by_pair.values() for target in targets}
+        return cls(
+            source, text, sentences, _SELECTIONS.setdefault(state, {}).setdefault(text, set()), by_pair
+        )
 
     @property
     def noun(self) -> str:
@@ -89,8 +98,9 @@ class Listing:
     def selected(self) -> list[int]:
         return [number for number, text in self.sentences.items() if text in self.chosen]
 
-    def stamp(self, numbers: Sequence[int]) -> str:
-        return stamp_of(self.source_text, [self.sentences.get(number) for number in sorted(numbers)])
+    def version(self, numbers: Sequence[int]) -> str:
+        """Return a digest of these sentences, by which a form shows that its page is up to date."""
+        return digest_of(self.source_text, [self.sentences.get(number) for number in sorted(numbers)])
 
     def pairs(self, database: Database) -> list[str]:
         """Return the language pairs that the list can be narrowed to."""
@@ -98,7 +108,8 @@ class Listing:
             language_names(database) if self.source is None else filter(None, self.by_pair)
         )
 
-    def found(self, database: Database, view: View) -> list[int]:
+    def matching(self, database: Database, view: View) -> list[int]:
+        """Return the numbers of the sentences that the view shows, on any page."""
         numbers = search(self.sentences, view.search)
         if view.in_targets and view.search.strip() and self.source is None:
             in_targets = sources_with_target(database, matcher(view.search), view.language)
@@ -110,7 +121,9 @@ class Listing:
                 else {target.number for _, target in self.target_rows(view)}
             )
             numbers = [number for number in numbers if number in in_pair]
-        return [n for n in numbers if self.sentences[n] in self.chosen] if view.only_selected else numbers
+        if view.only_selected:
+            numbers = [number for number in numbers if self.sentences[number] in self.chosen]
+        return numbers
 
     def target_rows(self, view: View) -> list[tuple[str, Target]]:
         """Return each target with its language pair, in the pairs that the view shows."""
@@ -119,7 +132,7 @@ class Listing:
         return [(pair, target) for pair in pairs for target in self.by_pair[pair]]
 
     def paged(
-        self, database: Database, view: View, rows: Sequence[_Row], found: int
+        self, database: Database, view: View, rows: Sequence[_Row], matches: int
     ) -> tuple[list[_Row], dict[str, object]]:
         """Return the rows on the view's page, and the values for the template."""
         on_page, page, last = page_of(rows, view.page)
@@ -127,7 +140,7 @@ class Listing:
             "listing": self,
             "view": replace(view, page=page),
             "pages": last,
-            "found": found,
+            "found": matches,
             "selected": self.selected(),
             "pairs": self.pairs(database),
         }
@@ -144,46 +157,46 @@ def view_of(
     return View(search, in_targets, only_selected, language.strip(), number)
 
 
-TheView = Annotated[View, Depends(view_of)]
+RequestedView = Annotated[View, Depends(view_of)]
 
 
 def source_in_path(request: Request) -> int | None:
     return request.path_params.get("source")
 
 
-TheSource = Annotated[int | None, Depends(source_in_path)]
+SourceInPath = Annotated[int | None, Depends(source_in_path)]
 
 
 @router.post("/sources/selection/tick")
 @router.post("/sources/{source:int}/selection/tick")
 def tick(
-    site: TheSite,
-    source: TheSource,
+    state: State,
+    source: SourceInPath,
     number: Annotated[list[int], Form()],
-    stamp: Annotated[list[str], Form()],
+    version: Annotated[list[str], Form()],
     selected: Flag,
 ) -> Response:
-    with site.reading() as database:
-        listing = Listing.of(site, database, source)
-    check_stamp(" ".join(stamp), " ".join(listing.stamp([each]) for each in number), "The list has")
-    texts = [listing.sentences[each] for each in number]
+    with state.reading() as database:
+        listing = Listing.of(state, database, source)
+    check_version(" ".join(version), " ".join(listing.version([ticked]) for ticked in number), "The list has")
+    texts = [listing.sentences[ticked] for ticked in number]
     (listing.chosen.update if selected else listing.chosen.difference_update)(texts)
     numbers = listing.selected()
-    return JSONResponse({"count": len(numbers), "stamp": listing.stamp(numbers)})
+    return JSONResponse({"count": len(numbers), "version": listing.version(numbers)})
 
 
 @router.post("/sources/selection")
 @router.post("/sources/{source:int}/selection")
 def select(
     request: Request,
-    site: TheSite,
-    source: TheSource,
-    view: TheView,
+    state: State,
+    source: SourceInPath,
+    view: RequestedView,
     action: Annotated[Literal["all", "none", "invert", "found"], Form()],
 ) -> Response:
-    with site.reading() as database, database.snapshot():
-        listing = Listing.of(site, database, source)
-        numbers = listing.found(database, view) if action == "found" else list(listing.sentences)
+    with state.reading() as database, database.snapshot():
+        listing = Listing.of(state, database, source)
+        numbers = listing.matching(database, view) if action == "found" else list(listing.sentences)
     texts = [listing.sentences[number] for number in numbers]
     if action == "none":
         listing.chosen.clear()
@@ -198,15 +211,15 @@ def select(
 @router.post("/sources/{source:int}/selection/files")
 def select_in_files(
     request: Request,
-    site: TheSite,
-    source: TheSource,
-    view: TheView,
+    state: State,
+    source: SourceInPath,
+    view: RequestedView,
     files: Annotated[list[UploadFile], File()],
     encoding: Text = "",
 ) -> Response:
-    with site.reading() as database:
-        listing = Listing.of(site, database, source)
-    with received(site, *files) as paths, collected_warnings() as warnings:
+    with state.reading() as database:
+        listing = Listing.of(state, database, source)
+    with received(state, *files) as paths, collected_warnings() as warnings:
         if not paths:
             raise InputError(f"choose a file with one {listing.noun} sentence on each line.")
         selection = Selection(files=paths, encoding=encoding or None)
@@ -221,21 +234,21 @@ def select_in_files(
     return pages.done(request, view.address(listing.path), message, warnings=warnings)
 
 
-def _as_shown(listing: Listing, stamp: str) -> list[int]:
-    """The selected numbers, if they stand for the sentences that the page counted."""
+def _as_shown(listing: Listing, version: str) -> list[int]:
+    """Return the selected numbers, if they stand for the sentences that the page counted."""
     numbers = listing.selected()
-    check_stamp(stamp, listing.stamp(numbers), "The selection has")
+    check_version(version, listing.version(numbers), "The selection has")
     if not numbers:
         raise InputError(f"nothing is selected. Tick a {listing.noun} first.")
     return numbers
 
 
 @router.post("/sources/selection/numbers")
-def selected_numbers(site: TheSite, view: TheView, stamp: Text) -> Response:
-    """As `db check --select` takes them."""
-    with site.reading() as database:
-        listing = Listing.of(site, database, None)
-    chosen = set(_as_shown(listing, stamp))
+def selected_numbers(state: State, view: RequestedView, version: Text) -> Response:
+    """Return the selection as `db check --select` takes it."""
+    with state.reading() as database:
+        listing = Listing.of(state, database, None)
+    chosen = set(_as_shown(listing, version))
     parts: list[str] = []
     for is_chosen, group in groupby(listing.sentences, key=chosen.__contains__):
         if is_chosen and (run := list(group)):
@@ -246,9 +259,11 @@ def selected_numbers(site: TheSite, view: TheView, stamp: Text) -> Response:
 
 
 @router.post("/sources/{source:int}/selection/compare")
-def compare_selected(request: Request, site: TheSite, source: int, view: TheView, stamp: Text) -> Response:
-    with site.reading() as database:
-        numbers = _as_shown(Listing.of(site, database, source), stamp)
+def compare_selected(
+    request: Request, state: State, source: int, view: RequestedView, version: Text
+) -> Response:
+    with state.reading() as database:
+        numbers = _as_shown(Listing.of(state, database, source), version)
     if len(numbers) != 2:
         raise InputError(f"select two targets to compare, not {len(numbers):,}.")
     query = {"old": numbers[0], "new": numbers[1]} | ({"language": view.language} if view.language else {})
@@ -258,16 +273,21 @@ def compare_selected(request: Request, site: TheSite, source: int, view: TheView
 @router.post("/sources/selection/delete")
 @router.post("/sources/{source:int}/selection/delete")
 def delete_selected(
-    request: Request, site: TheSite, source: TheSource, view: TheView, stamp: Text, confirmed: Flag = False
+    request: Request,
+    state: State,
+    source: SourceInPath,
+    view: RequestedView,
+    version: Text,
+    confirmed: Flag = False,
 ) -> Response:
-    with site.writing() as database:
-        listing = Listing.of(site, database, source)
-        numbers = _as_shown(listing, stamp)
+    with state.writing() as database:
+        listing = Listing.of(state, database, source)
+        numbers = _as_shown(listing, version)
         selection = Selection(numbers=numbers)
         if not confirmed:
             return pages.ask(_question(database, numbers, source), "Delete")
         reason = f"deleting {plural(len(numbers), listing.noun)}"
-        with backed_up(site, database, reason) as undo, collected_warnings() as warnings:
+        with backed_up(state, database, reason) as undo, collected_warnings() as warnings:
             lost = delete(database, selection=selection, source=source)
         listing.chosen.clear()
     rest = replace(view, only_selected=False).address(listing.path)
@@ -279,7 +299,7 @@ class _RollBack(Exception):
 
 
 def _question(database: Database, numbers: Sequence[int], source: int | None) -> str:
-    """From a trial of the deletion, which alone knows what campaigns would lose."""
+    """Word the confirmation from a trial of the deletion, which alone knows what campaigns would lose."""
     selection = Selection(numbers=numbers)
     pairs = pairs_among(database, numbers) if source is None else pairs_among(database, [source], numbers)
     with collected_warnings() as warnings, suppress(_RollBack), database.transaction():
@@ -288,4 +308,4 @@ def _question(database: Database, numbers: Sequence[int], source: int | None) ->
     effects = "".join(f" Warning: {warning}" for warning in warnings)
     if len(pairs) > 1:  # The list may show one of them only.
         effects = f" They go from all their language pairs: {', '.join(pairs)}.{effects}"
-    return f"Delete {loss}?{effects} {UNDOABLE}"
+    return f"Delete {loss}?{effects} {UNDO_NOTE}"

@@ -10,12 +10,14 @@ from textgauge.store.database import Database
 
 
 def entry_of(database: Database, source: int) -> Entry:
+    """Return a source with its targets, or answer 404."""
     for entry in list(database.entries(numbers=[source])):
         return entry
     raise HTTPException(404, f"There is no source {source}. It may have been deleted: see the Sources page.")
 
 
 def target_of(entry: Entry, number: int) -> Target:
+    """Return one of a source's targets, or answer 404."""
     for target in entry.targets:
         if target.number == number:
             return target
@@ -24,18 +26,19 @@ def target_of(entry: Entry, number: int) -> Target:
     )
 
 
-def stamp_of(*shown: object) -> str:
-    """A form carries this of what its page showed, since numbers and positions can pass to other texts."""
+def digest_of(*shown: object) -> str:
+    """Return a digest of what a page shows. Its forms carry that, as numbers can pass to other texts."""
     return hashlib.blake2b(json.dumps(shown).encode(), digest_size=8).hexdigest()
 
 
-def check_stamp(given: str, present: str, changed: str) -> None:
+def check_version(given: str, present: str, changed: str) -> None:
+    """Answer 409 if a form's page showed something other than what is there now."""
     if given != present:
         raise HTTPException(
             409, f"{changed} changed since this page was loaded, so nothing was done. Reload the page."
         )
 
 
-def spell_score(score: float | None) -> str:
-    """A 10 makes a reference, so nothing less is rounded to it."""
+def format_score(score: float | None) -> str:
+    """Format a score. A 10 makes a reference, so nothing less is rounded to it."""
     return "not judged" if score is None else f"{score if score == 10 else min(round(score, 2), 9.99):g}"

@@ -10,40 +10,41 @@ from starlette.responses import Response
 
 from textgauge.core.entries import Target, sentence
 from textgauge.core.errors import InputError
-from textgauge.store import browsing
-from textgauge.store.database import Database, find_pair, pairs_of
+from textgauge.store import queries
+from textgauge.store.database import Database
 from textgauge.store.languages import needs_pair
+from textgauge.store.queries import find_pair, pairs_of
 from textgauge.web import pages
 from textgauge.web.fields import Text
-from textgauge.web.owner.selecting import Listing, TheView
-from textgauge.web.owner.sentences import check_stamp, entry_of, spell_score
-from textgauge.web.site import TheSite
+from textgauge.web.owner.selecting import Listing, RequestedView
+from textgauge.web.owner.sentences import check_version, entry_of, format_score
+from textgauge.web.state import State
 
 router = APIRouter()
 
 
 class _TargetRow(NamedTuple):
     target: Target
-    judgments: Sequence[browsing.GivenJudgment]
+    judgments: Sequence[queries.GivenJudgment]
     other_systems: Sequence[str]  # that gave this text too, but were not judged for it
     verdict_judges: Sequence[str]
 
 
 @router.get("/sources")
-def sources(request: Request, site: TheSite, view: TheView) -> Response:
-    with site.reading() as database, database.snapshot():
-        listing = Listing.of(site, database, None)
-        matching = listing.found(database, view)
+def sources(request: Request, state: State, view: RequestedView) -> Response:
+    with state.reading() as database, database.snapshot():
+        listing = Listing.of(state, database, None)
+        matching = listing.matching(database, view)
         numbers, values = listing.paged(database, view, matching, len(matching))
-        rows = browsing.source_rows(database, numbers, view.language)
+        rows = queries.source_rows(database, numbers, view.language)
     return pages.page(request, "sentences/sources.html", status=200, rows=rows, **values)
 
 
 @router.get("/sources/{source:int}")
-def targets(request: Request, site: TheSite, source: int, view: TheView) -> Response:
-    with site.reading() as database, database.snapshot():
-        entry, listing = entry_of(database, source), Listing.of(site, database, source)
-        matching = set(listing.found(database, view))
+def targets(request: Request, state: State, source: int, view: RequestedView) -> Response:
+    with state.reading() as database, database.snapshot():
+        entry, listing = entry_of(database, source), Listing.of(state, database, source)
+        matching = set(listing.matching(database, view))
         rows = [(pair, target) for pair, target in listing.target_rows(view) if target.number in matching]
         rows, values = listing.paged(database, view, rows, len(matching))
         sections = {
@@ -51,7 +52,7 @@ def targets(request: Request, site: TheSite, source: int, view: TheView) -> Resp
             for pair, of_pair in groupby(rows, key=lambda row: row[0])
         }
         known = (
-            sorted(browsing.sources_with_target(database, language_pair=view.language))
+            sorted(queries.sources_with_target(database, language_pair=view.language))
             if view.language
             else database.numbers()
         )
@@ -63,21 +64,21 @@ def targets(request: Request, site: TheSite, source: int, view: TheView) -> Resp
         sections=sections,
         before=max((number for number in known if number < source), default=None),
         after=min((number for number in known if number > source), default=None),
-        spell_score=spell_score,
+        format_score=format_score,
         **values,
     )
 
 
 def _target_rows(database: Database, source: int, pair: str, shown: Sequence[Target]) -> list[_TargetRow]:
-    judgments = browsing.given_judgments(database, source, language_pair=pair)
-    systems = browsing.target_systems(database, source, language_pair=pair)
+    judgments = queries.given_judgments(database, source, language_pair=pair)
+    systems = queries.target_systems(database, source, language_pair=pair)
     rows = []
     for target in shown:
         given = judgments.get(target.number, [])
         judged = {judgment.system for judgment in given}
         others = [system for system in systems.get(target.number, []) if system not in judged]
         verdicts = (
-            browsing.given_verdicts(database, source, target.number, language_pair=pair)
+            queries.given_verdicts(database, source, target.number, language_pair=pair)
             if any(target.verdicts)
             else []
         )
@@ -87,20 +88,20 @@ def _target_rows(database: Database, source: int, pair: str, shown: Sequence[Tar
 
 @router.post("/sources")
 def add_pair(
-    request: Request, site: TheSite, source: Text = "", target: Text = "", language: Text = ""
+    request: Request, state: State, source: Text = "", target: Text = "", language: Text = ""
 ) -> Response:
     if not sentence(source):
         raise InputError("the source is empty. Type a sentence.")
-    with site.writing() as database:
+    with state.writing() as database:
         return _add(request, database, source, target, language.strip())
 
 
 @router.post("/sources/{source:int}/targets")
 def add_target(
-    request: Request, site: TheSite, source: int, stamp: Text, target: Text = "", language: Text = ""
+    request: Request, state: State, source: int, version: Text, target: Text = "", language: Text = ""
 ) -> Response:
-    with site.writing() as database:
-        check_stamp(stamp, Listing.of(site, database, source).stamp([]), "The source has")
+    with state.writing() as database:
+        check_version(version, Listing.of(state, database, source).version([]), "The source has")
         return _add(request, database, entry_of(database, source).source, target, language.strip())
 
 

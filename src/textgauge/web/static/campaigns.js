@@ -1,5 +1,5 @@
 // The systems' names in a new campaign, and a dashboard that keeps itself up to date.
-import { element, tell } from "./forms.js";
+import { element, showNotice } from "./forms.js";
 
 const REFRESH = 15_000;
 
@@ -21,7 +21,7 @@ document.addEventListener("click", async ({ target }) => {
     target.textContent = "Copied ✓";
     setTimeout(() => (target.textContent = "Copy link"), 2000);
   } catch {
-    tell(target.form, "good", target.dataset.copies); // Browsers offer no clipboard over plain HTTP.
+    showNotice(target.form, "good", target.dataset.copies); // Browsers offer no clipboard over plain HTTP.
   }
 });
 
@@ -45,8 +45,8 @@ function update(shown, fresh) {
 }
 
 const metrics = document.getElementById("metrics");
-let stamp = metrics?.dataset.stamp; // changes with every judgment, corrections too
-let scored; // the stamp when the metrics were last compared
+let version = metrics?.dataset.version; // changes with every judgment, corrections too
+let scored; // the version when the metrics were last compared
 
 async function refresh(first) {
   const started = performance.now();
@@ -54,13 +54,13 @@ async function refresh(first) {
     if (!first && !document.hidden) {
       const fresh = await load(location.href);
       for (const part of document.querySelectorAll("[data-live]")) update(part, fresh.getElementById(part.id));
-      stamp = fresh.getElementById("metrics").dataset.stamp;
+      version = fresh.getElementById("metrics").dataset.version;
     }
-    if (stamp !== scored) metrics.replaceChildren(...(await load(metrics.dataset.from)).body.childNodes);
-    scored = stamp;
+    if (version !== scored) metrics.replaceChildren(...(await load(metrics.dataset.from)).body.childNodes);
+    scored = version;
   } catch (error) {
     const cause = error instanceof TypeError ? "The server does not answer." : error.message;
-    tell(scored ? document.getElementById("summary") : metrics, "bad", `This is not up to date. ${cause}`);
+    showNotice(scored ? document.getElementById("summary") : metrics, "bad", `This is not up to date. ${cause}`);
   }
   // A large campaign's statistics must not keep the server from the judges.
   setTimeout(refresh, Math.max(REFRESH, 20 * (performance.now() - started)));

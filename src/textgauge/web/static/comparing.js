@@ -1,6 +1,6 @@
 // The plain comparison of two targets, and the weighted one that a file of costs adds.
 import { showDiff } from "./diff.js";
-import { tell } from "./forms.js";
+import { showNotice } from "./forms.js";
 
 const [plain, weighted, form] = ["plain", "weighted", "costs"].map((id) => document.getElementById(id));
 
@@ -15,6 +15,6 @@ form.addEventListener("submit", () => (weighted.hidden = true));
 form.addEventListener("answered", ({ detail }) => {
   show(weighted, detail);
   weighted.querySelector("bdi").textContent = form.elements.costs.files[0].name;
-  tell(form, "warning", detail.warnings.map((warning) => `Warning: ${warning}`).join("\n"));
+  showNotice(form, "warning", detail.warnings.map((warning) => `Warning: ${warning}`).join("\n"));
   weighted.scrollIntoView({ block: "nearest" });
 });

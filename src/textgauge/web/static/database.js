@@ -1,10 +1,10 @@
 // The pages for the database, a corpus and consistency.
-import { element, tell } from "./forms.js";
+import { element, showNotice } from "./forms.js";
 
 for (const form of document.querySelectorAll("form.export")) {
   form.addEventListener("answered", ({ detail: { file, message, warnings } }) => {
     element("a", { href: file, download: "" }).click();
-    tell(form, warnings.length ? "warning" : "good", [message, ...warnings].join("\nWarning: "));
+    showNotice(form, warnings.length ? "warning" : "good", [message, ...warnings].join("\nWarning: "));
   });
 }
 

@@ -1,7 +1,7 @@
 // The evaluation window. Each judge's edits are kept in the tab until they are saved or cancelled, and only they are sent.
 import { showDiff } from "./diff.js";
 import { direction } from "./direction.js";
-import { post, tell } from "./forms.js";
+import { post, showNotice } from "./forms.js";
 import { scoreButtons, shortcut, verdictSelectors } from "./scoring.js";
 
 const byId = (id) => document.getElementById(id);
@@ -25,8 +25,8 @@ const FIELDS = ["score", ...pair.itemKeys];
 
 /** What the database has under this name. */
 function stored() {
-  const given = pair.verdicts.filter((each) => each.judge.normalize() === judge() && !each.campaign);
-  const byItem = pair.itemKeys.map((key, position) => [key, given.find((each) => each.position === position)?.verdict ?? null]);
+  const given = pair.verdicts.filter((entry) => entry.judge.normalize() === judge() && !entry.campaign);
+  const byItem = pair.itemKeys.map((key, position) => [key, given.find((entry) => entry.position === position)?.verdict ?? null]);
   return { score: pair.shares.find(isOwn)?.points ?? null, ...Object.fromEntries(byItem) };
 }
 
@@ -88,17 +88,17 @@ async function save(go) {
   form.ariaBusy = "true";
   name.readOnly = true;
   const changed = edits();
-  const data = new URLSearchParams({ stamp: form.dataset.stamp, judge: judge(), go });
+  const data = new URLSearchParams({ version: form.dataset.version, judge: judge(), go });
   if ("score" in changed) data.set("score", changed.score ?? -1);
   for (const key of pair.itemKeys) data.append("verdict", key in changed ? (changed[key] ?? "none") : "keep");
-  tell(form);
-  const slow = setTimeout(() => tell(form, "busy", "Saving…"), 400);
+  showNotice(form);
+  const slow = setTimeout(() => showNotice(form, "busy", "Saving…"), 400);
   const answer = await post(form.action, data);
   clearTimeout(slow);
   if (answer.location) return leave(answer.location);
   form.ariaBusy = null;
   name.readOnly = false;
-  tell(form, "bad", `Not saved. ${answer.error} Your edits are still here.`);
+  showNotice(form, "bad", `Not saved. ${answer.error} Your edits are still here.`);
 }
 
 function cancel() {
@@ -115,7 +115,7 @@ let shown = -1;
 
 function showNeighbour(at) {
   shown = at;
-  rows.forEach((row, each) => row.classList.toggle("shown", each === at));
+  rows.forEach((row, index) => row.classList.toggle("shown", index === at));
   byId("diff-title").textContent = `Differences in target ${rows[at].dataset.number}`;
   showDiff(byId("diff"), pair.diffs[at]);
   byId("diff").dir = direction(byId("diff").textContent);

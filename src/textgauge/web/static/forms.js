@@ -22,10 +22,10 @@ export function ask(question, action) {
 }
 
 /** Shows one message in the form, in place of the last. `kind` is bad, good, warning or busy. */
-export function tell(form, kind, message) {
-  form.querySelector(".told")?.remove();
+export function showNotice(form, kind, message) {
+  form.querySelector(".inline-notice")?.remove();
   if (!message) return;
-  const note = element("p", { className: `notice told ${kind}`, role: kind === "bad" ? "alert" : "status" });
+  const note = element("p", { className: `notice inline-notice ${kind}`, role: kind === "bad" ? "alert" : "status" });
   note.append(kind === "bad" ? element("strong", {}, "Error: ") : "", message);
   (form.querySelector("[data-messages]") ?? form).append(note);
   note.scrollIntoView({ block: "nearest" });
@@ -36,15 +36,15 @@ export function tell(form, kind, message) {
 export async function send(form, submitter, data = new FormData(form, submitter)) {
   if (form.ariaBusy === "true") return;
   const size = [...data.values()].reduce((sum, value) => sum + (value.size ?? 0), 0);
-  if (size > document.body.dataset.uploadLimit * 1e6) return tell(form, "bad", document.body.dataset.tooLarge);
+  if (size > document.body.dataset.uploadLimit * 1e6) return showNotice(form, "bad", document.body.dataset.tooLarge);
   form.ariaBusy = "true";
-  tell(form);
-  const slow = setTimeout(() => tell(form, "busy", "Working…"), 400);
+  showNotice(form);
+  const slow = setTimeout(() => showNotice(form, "busy", "Working…"), 400);
   const address = submitter?.getAttribute("formaction") ?? form.getAttribute("action") ?? location.pathname;
   const answer = await post(address, data, fieldLabels(form));
   clearTimeout(slow);
   form.ariaBusy = null;
-  tell(form, "bad", answer.error);
+  showNotice(form, "bad", answer.error);
   if (answer.location) location.assign(answer.location);
   else if (answer.question) {
     data.set("confirmed", "true");

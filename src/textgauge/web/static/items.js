@@ -18,8 +18,8 @@ for (const field of fields) {
   field.addEventListener("input", () => mark(field));
   field.form.addEventListener("submit", ({ submitter }) => {
     const moves = submitter?.value === "up" || submitter?.value === "down";
-    const kept = fields.filter((each) => each.value !== each.defaultValue && (each !== field || moves));
-    sessionStorage.setItem(KEY, JSON.stringify(kept.map((each) => [each.defaultValue, each.value])));
+    const kept = fields.filter((input) => input.value !== input.defaultValue && (input !== field || moves));
+    sessionStorage.setItem(KEY, JSON.stringify(kept.map((input) => [input.defaultValue, input.value])));
   });
 }
 

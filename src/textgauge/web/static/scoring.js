@@ -117,7 +117,7 @@ export function verdictSelectors({ items, value = [], onChange = () => {} }) {
 
   function mark(at) {
     marked = (at + rows.length) % rows.length;
-    rows.forEach((row, each) => row.element.classList.toggle("marked", each === marked));
+    rows.forEach((row, index) => row.element.classList.toggle("marked", index === marked));
   }
 
   const control = {

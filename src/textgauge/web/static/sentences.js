@@ -1,6 +1,6 @@
 // The lists of sources and of targets. The server keeps the selection, so each tick is sent to it.
 import { direction } from "./direction.js";
-import { element, post, root, send, tell } from "./forms.js";
+import { element, post, root, send, showNotice } from "./forms.js";
 import { shortcut } from "./scoring.js";
 
 const form = document.getElementById("selection");
@@ -21,16 +21,16 @@ async function tick(changed, selected) {
   const data = new URLSearchParams({ selected });
   for (const box of changed) {
     data.append("number", box.value);
-    data.append("stamp", box.dataset.stamp);
+    data.append("version", box.dataset.version);
   }
   const answer = await post(form.dataset.tick, data);
-  tell(form, "bad", answer.error);
+  showNotice(form, "bad", answer.error);
   for (const box of changed) {
     if (answer.error) box.checked = box.defaultChecked;
     else box.defaultChecked = selected;
   }
   if (!answer.error) {
-    form.elements.stamp.value = answer.stamp;
+    form.elements.version.value = answer.version;
     show(answer.count);
   }
   unanswered--;
@@ -42,9 +42,9 @@ for (const [at, box] of boxes.entries()) {
     const range = boxes.slice(Math.min(from, at), Math.max(from, at) + 1);
     const selected = box.checked;
     // A target is listed once for each of its language pairs.
-    const numbers = new Set(range.map((each) => each.value));
-    const changed = boxes.filter((each) => numbers.has(each.value));
-    for (const each of changed) each.checked = selected;
+    const numbers = new Set(range.map((other) => other.value));
+    const changed = boxes.filter((other) => numbers.has(other.value));
+    for (const other of changed) other.checked = selected;
     lastTicked = at;
     unanswered++;
     ticks = ticks.then(() => tick(changed, selected));

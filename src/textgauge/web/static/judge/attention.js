@@ -4,7 +4,7 @@ const SETTLING = 400; // milliseconds; a double press or double click is over by
 const IDLE = 120_000; // A longer silence is a break, of which only this much counts.
 
 /** Marks an element as fresh until no key or click has come for a moment. */
-export class Guard {
+export class SlipGuard {
   #timer;
 
   constructor(element) {
@@ -18,7 +18,7 @@ export class Guard {
   }
 
   /** Whether to ignore a press. Then the rest of its burst is ignored too, as a key may bounce more than once. */
-  stops() {
+  ignoresPress() {
     const fresh = this.element.classList.contains("fresh");
     if (fresh) this.raise();
     return fresh;
@@ -26,8 +26,8 @@ export class Guard {
 }
 
 export class Stopwatch {
-  #spent = new Map(); // milliseconds, by ticket
-  #ticket = null;
+  #spent = new Map(); // milliseconds, by task id
+  #taskId = null;
   #since = null;
 
   constructor() {
@@ -36,23 +36,23 @@ export class Stopwatch {
   }
 
   /** Null stops the clock. */
-  turnTo(ticket) {
+  turnTo(taskId) {
     this.#tick();
-    this.#ticket = ticket;
+    this.#taskId = taskId;
   }
 
   /** The seconds spent on the present task since they were last taken. */
   take() {
     this.#tick();
-    const spent = this.#spent.get(this.#ticket) ?? 0;
-    this.#spent.delete(this.#ticket);
+    const spent = this.#spent.get(this.#taskId) ?? 0;
+    this.#spent.delete(this.#taskId);
     return Math.round(spent) / 1000;
   }
 
   #tick() {
     const now = performance.now();
-    if (this.#ticket !== null && this.#since !== null) {
-      this.#spent.set(this.#ticket, (this.#spent.get(this.#ticket) ?? 0) + Math.min(now - this.#since, IDLE));
+    if (this.#taskId !== null && this.#since !== null) {
+      this.#spent.set(this.#taskId, (this.#spent.get(this.#taskId) ?? 0) + Math.min(now - this.#since, IDLE));
     }
     const working = !document.hidden && document.hasFocus() && !document.querySelector("dialog[open]");
     this.#since = working ? now : null;

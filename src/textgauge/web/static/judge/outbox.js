@@ -81,7 +81,7 @@ export class Outbox {
   }
 
   #key({ answer }, prefix = this.#prefix) {
-    return `${prefix}${answer.revision}:${answer.ticket}`;
+    return `${prefix}${answer.revision}:${answer.task_id}`;
   }
 
   #put(entry) {
@@ -96,16 +96,19 @@ export class Outbox {
   #stored(prefix = this.#prefix) {
     try {
       const keys = Object.keys(localStorage).filter((key) => key.startsWith(prefix));
-      return keys.map((key) => [key, parsed(localStorage.getItem(key))]).filter(([key, entry]) => entry?.answer && key === this.#key(entry, prefix));
+      return keys.map((key) => [key, parsed(localStorage.getItem(key))]).filter(([key, entry]) => entry && key === this.#key(entry, prefix));
     } catch {
       return [];
     }
   }
 }
 
+/** A stored entry, or null. Earlier releases stored the task's id as `ticket`. */
 function parsed(text) {
   try {
-    return JSON.parse(text);
+    const entry = JSON.parse(text);
+    const { ticket, ...answer } = entry.answer;
+    return { ...entry, answer: { task_id: ticket, ...answer } };
   } catch {
     return null;
   }

@@ -1,8 +1,8 @@
-// A task's texts, each in its language and direction.
+// Parts for a protocol's view: a task's texts, each in its language and direction, and a hint on the keys.
 import { direction, directionOfLanguage } from "../direction.js";
 import { element } from "../forms.js";
 
-export const SOURCE = document.body.dataset.sourceLanguage;
+const SOURCE = document.body.dataset.sourceLanguage;
 export const TARGET = document.body.dataset.targetLanguage;
 
 /** The language decides the direction if it is known, and else the text. */
@@ -16,9 +16,9 @@ export function sentence(text, lang) {
 }
 
 /** The sentence between its neighbours. */
-export function passage(title, lang, before, text, after) {
+function passage(title, lang, before, text, after) {
   const context = (texts, className, ariaLabel) => {
-    const lines = texts.map((each) => paragraph("text", each, lang));
+    const lines = texts.map((line) => paragraph("text", line, lang));
     const box = element("div", { className: `context ${className}`, role: "group", ariaLabel }, element("div", {}, ...lines));
     if (lines.length) box.addEventListener("click", () => box.classList.toggle("whole"));
     return box;
@@ -31,4 +31,14 @@ export function passage(title, lang, before, text, after) {
     sentence(text, lang),
     context(after, "after", "Context after"),
   );
+}
+
+export const sourcePassage = (task) => passage("Source", SOURCE, task.sources_before, task.source, task.sources_after);
+
+/** For a protocol that shows one output, with the context that `ScoreProtocol` sends. */
+export const translationPassage = (task) => passage("Translation", TARGET, task.outputs_before, task.outputs[0], task.outputs_after);
+
+/** Text and key names in turn. */
+export function hint(...parts) {
+  return element("span", { className: "hint" }, ...parts.map((part, index) => (index % 2 ? element("kbd", {}, part) : part)));
 }

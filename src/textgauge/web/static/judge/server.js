@@ -10,7 +10,7 @@ export async function call(path, sent) {
     const response = await fetch(root + path, { ...post, signal: AbortSignal.timeout(TIMEOUT) });
     if (response.status === 403) return { error: "This link is no longer valid.", dead: true };
     const value = await response.json();
-    if (response.ok && (sent ? Number.isInteger(value.revision) : value === null || value.ticket)) return { value };
+    if (response.ok && (sent ? Number.isInteger(value.revision) : value === null || value.task_id)) return { value };
     if (typeof value.error === "string") return { error: value.error, refused: value.refused === true };
   } catch {
     // What the judge can do is the same for every cause.

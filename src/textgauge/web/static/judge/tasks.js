@@ -3,9 +3,9 @@ import { call, pause } from "./server.js";
 
 const AHEAD = 5; // so many can be judged while the server is away
 
-export class Tasks {
+export class TaskCache {
   #fetched = new Map(); // promises, by position
-  #given = new Map(); // answers that may be newer than the fetched task's, by ticket
+  #answers = new Map(); // answers that may be newer than the fetched task's, by task id
   #acknowledged = 0;
   #savedAt = new Map(); // the count of acknowledgments that each answer brought, by revision
   #changed;
@@ -43,18 +43,18 @@ export class Tasks {
   }
 
   remember(answer) {
-    if (!(this.#given.get(answer.ticket)?.revision > answer.revision)) this.#given.set(answer.ticket, answer);
+    if (!(this.#answers.get(answer.task_id)?.revision > answer.revision)) this.#answers.set(answer.task_id, answer);
   }
 
   withdraw(answer) {
-    if (this.#given.get(answer.ticket)?.revision === answer.revision) this.#given.delete(answer.ticket);
+    if (this.#answers.get(answer.task_id)?.revision === answer.revision) this.#answers.delete(answer.task_id);
   }
 
   answerTo(task) {
-    const given = this.#given.get(task.ticket);
+    const answer = this.#answers.get(task.task_id);
     // What was fetched after the save knows better: the owner may have restored a backup without the answer.
-    const isOutdated = this.#savedAt.get(given?.revision) <= task.fetchedAt;
-    return given?.revision > task.revision && !isOutdated ? given : task.answer;
+    const isOutdated = this.#savedAt.get(answer?.revision) <= task.fetchedAt;
+    return answer?.revision > task.revision && !isOutdated ? answer : task.answer;
   }
 
   /** Null beyond the last. */
@@ -65,7 +65,7 @@ export class Tasks {
 
   prefetch(position) {
     const last = Math.min(position + AHEAD, this.total);
-    for (let each = Math.max(1, position - 1); each <= last; each++) this.at(each);
+    for (let next = Math.max(1, position - 1); next <= last; next++) this.at(next);
   }
 
   /** The next without an answer, or else one that was skipped, or else null. */

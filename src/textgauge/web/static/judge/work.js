@@ -1,26 +1,25 @@
 // The judge's page: shows a task, takes its answer, and moves on without waiting for the server.
 import { shortcut } from "../scoring.js";
-import { Guard, Stopwatch } from "./attention.js";
+import { SlipGuard, Stopwatch } from "./attention.js";
 import { Outbox } from "./outbox.js";
-import { SOURCE, passage } from "./passages.js";
-import { PROTOCOLS, describe } from "./protocols.js";
-import { Saving, write } from "./saving.js";
+import { protocol } from "./protocol.js";
+import { SaveStatus, setText } from "./save_status.js";
 import { call } from "./server.js";
-import { Tasks } from "./tasks.js";
+import { TaskCache } from "./tasks.js";
 
 const WATCH = 3000; // milliseconds between a finished page's questions for new tasks
 
 const { dataset } = document.body;
-const part = (id) => document.getElementById(id);
+const byId = (id) => document.getElementById(id);
 const counted = (number) => number.toLocaleString("en");
-const guard = new Guard(part("main"));
+const guard = new SlipGuard(byId("main"));
 const stopwatch = new Stopwatch();
-const tasks = new Tasks(render);
+const tasks = new TaskCache(render);
 const outbox = new Outbox(dataset.outbox, dataset.outboxOfLink, { saved, refused, changed: render, changedElsewhere: lookAgain });
-const saving = new Saving(outbox, tasks, (entry) => (outbox.remove(entry), render()));
+const saveStatus = new SaveStatus(outbox, tasks, (entry) => (outbox.remove(entry), render()));
 
 let task = null; // the one in view
-let controls = null; // its controls, unless another task is on its way
+let view = null; // what the protocol made of it, unless another task is on its way
 let ended = false;
 let moves = 0;
 let revision = 0;
@@ -28,72 +27,73 @@ let revision = 0;
 /** Shows the promised task, or the end if that is null. Of two moves under way, the later wins. */
 async function show(promised, remark = "") {
   const move = ++moves;
-  [controls, ended] = [null, false];
+  [view, ended] = [null, false];
   stopwatch.turnTo(null);
   render();
   const next = await promised;
   if (move !== moves) return;
-  if (next && !dataset.protocol) return location.reload(); // A page without tasks has no instructions or languages.
   [task, ended] = [next, next === null];
-  part("task").replaceChildren();
+  byId("task").replaceChildren();
   if (task) {
     const answer = tasks.answerTo(task);
-    controls = PROTOCOLS[task.protocol](task, answer, save);
-    part("task").className = task.protocol;
-    part("task").append(passage("Source", SOURCE, task.sources_before, task.source, task.sources_after), ...controls.shown);
-    part("control").replaceChildren(...controls.control);
-    tell(answer ? `You gave this task ${describe(answer)}.` : remark);
-    stopwatch.turnTo(task.ticket);
+    view = protocol.render(task, answer, save);
+    byId("task").className = task.protocol;
+    byId("task").append(...view.content);
+    byId("control").replaceChildren(...view.control);
+    showRemark(answer ? `You gave this task ${protocol.describe(answer)}.` : remark);
+    stopwatch.turnTo(task.task_id);
     tasks.prefetch(task.position);
   }
   guard.raise();
   render();
-  part("task").focus({ preventScroll: true });
+  byId("task").focus({ preventScroll: true });
   scrollTo(0, 0);
-  pointDown();
+  showMoreBelow();
 }
 
 /** A translation whose end is behind the controls must not pass for one that is cut short. */
-function pointDown() {
-  const edge = part("more").parentElement.getBoundingClientRect().top;
-  const parts = [...part("task").querySelectorAll(".sentence, .verdict")];
-  part("more").hidden = !parts.some((each) => each.getBoundingClientRect().bottom > edge + 8);
+function showMoreBelow() {
+  const edge = byId("more").parentElement.getBoundingClientRect().top;
+  const parts = [...byId("task").querySelectorAll(".sentence, fieldset")];
+  byId("more").hidden = !parts.some((shown) => shown.getBoundingClientRect().bottom > edge + 8);
 }
 
-function tell(remark, className = "muted") {
-  part("remark").className = `small ${className}`;
-  part("remark").replaceChildren(remark, " ", controls?.hint ?? "");
+function showRemark(remark, className = "muted") {
+  byId("remark").className = `small ${className}`;
+  byId("remark").replaceChildren(remark, " ", view?.hint ?? "");
 }
 
+/** Puts the answer in the outbox, unless it is the same as before, and shows the next task. */
 function save() {
-  if (!controls || saving.isDead) return;
-  if (controls.lacks) {
-    tell(controls.lacks, "lacking");
-    part("remark").scrollIntoView({ block: "nearest" });
-    return controls.restart?.();
+  if (!view || saveStatus.isDead) return;
+  if (view.problem) {
+    showRemark(view.problem, "lacking");
+    byId("remark").scrollIntoView({ block: "nearest" });
+    return view.restart?.();
   }
-  const [value, earlier] = [controls.value, tasks.answerTo(task)];
-  if (!earlier || Object.keys(value).some((name) => `${value[name]}` !== `${earlier[name]}`)) {
+  const [fields, earlier] = [view.fields, tasks.answerTo(task)];
+  const differs = (name) => JSON.stringify(fields[name]) !== JSON.stringify(earlier[name]);
+  if (!earlier || Object.keys(fields).some(differs)) {
     // The clock orders the answers of tabs and browsers that know nothing of each other.
     revision = Math.max(Date.now(), revision + 1, (earlier?.revision ?? task.revision) + 1);
-    const answer = { ticket: task.ticket, revision, ...value, seconds: stopwatch.take() };
+    const answer = { task_id: task.task_id, revision, ...fields, seconds: stopwatch.take() };
     tasks.remember(answer);
     outbox.add({ answer, position: task.position, source: task.source, outputs: task.outputs });
   }
-  show(tasks.openAfter(task.position), `Task ${counted(task.position)}: ${describe(value)}.`);
+  show(tasks.openAfter(task.position), `Task ${counted(task.position)}: ${protocol.describe(fields)}.`);
 }
 
 function step(by) {
-  if (part(by < 0 ? "back" : "forward").disabled) return;
+  if (byId(by < 0 ? "back" : "forward").disabled) return;
   const position = (task?.position ?? tasks.total + 1) + by;
-  show(position > tasks.total ? tasks.openAfter(0) : tasks.at(position).then((found) => found ?? tasks.openAfter(0)));
+  show(position > tasks.total ? tasks.openAfter(0) : tasks.at(position).then((next) => next ?? tasks.openAfter(0)));
 }
 
 function saved(entry, progress) {
   tasks.acknowledge(entry.answer, progress);
   if (progress.revision > entry.answer.revision) {
     tasks.forget();
-    tell(`Task ${counted(entry.position)} has a later answer from another window, which stands.`, "lacking");
+    showRemark(`Task ${counted(entry.position)} has a later answer from another window, which stands.`, "lacking");
   }
   for (const old of outbox.entries) {
     const isReplaced = `${[old.source, old.outputs]}` === `${[entry.source, entry.outputs]}`;
@@ -133,18 +133,18 @@ async function watchForTasks() {
 }
 
 function render() {
-  saving.render();
-  part("answer").hidden = !task || saving.isDead;
-  part("main").ariaBusy = !controls && !ended;
-  part("back").disabled = task ? task.position === 1 : !(ended && tasks.total);
-  part("forward").disabled = !task;
-  part("end").hidden = !ended;
-  if (task) write(part("place"), `Task ${counted(task.position)} of ${counted(Math.max(tasks.total, task.position))}`);
+  saveStatus.render();
+  byId("answer").hidden = !task || saveStatus.isDead;
+  byId("main").ariaBusy = !view && !ended;
+  byId("back").disabled = task ? task.position === 1 : !(ended && tasks.total);
+  byId("forward").disabled = !task;
+  byId("end").hidden = !ended;
+  if (task) setText(byId("place"), `Task ${counted(task.position)} of ${counted(Math.max(tasks.total, task.position))}`);
   if (!ended) return;
   const [place, title, text] = ending();
-  write(part("place"), place);
-  write(part("end").firstElementChild, title);
-  write(part("end").lastElementChild, text);
+  setText(byId("place"), place);
+  setText(byId("end").firstElementChild, title);
+  setText(byId("end").lastElementChild, text);
 }
 
 function ending() {
@@ -162,30 +162,30 @@ function ending() {
 document.addEventListener("keydown", (event) => {
   const key = shortcut(event);
   if (key === "b" || key === "f") return step(key === "b" ? -1 : 1);
-  if (key === null || !controls || saving.isDead) return;
-  if (key === "enter" && event.target.matches("button, a") && !part("answer").contains(event.target)) return;
+  if (key === null || !view || saveStatus.isDead) return;
+  if (key === "enter" && event.target.matches("button, a") && !byId("answer").contains(event.target)) return;
   if (!/^(.|enter|backspace|arrow.*)$/.test(key) || key === "?" || key === " ") return;
-  const isSlip = key !== "enter" && controls.mayBeSlip?.(key) && guard.stops();
+  const isSlip = key !== "enter" && view.mayBeSlip?.(key) && guard.ignoresPress();
   if (isSlip || (event.repeat && !key.startsWith("arrow"))) return event.preventDefault();
   if (key === "enter") save();
-  else if (!controls.press(key, event)) return;
+  else if (!view.press?.(key, event)) return;
   event.preventDefault();
   // Or Enter would press the button that was last clicked.
-  if (document.activeElement.matches("button, a")) part("task").focus({ preventScroll: true });
+  if (document.activeElement.matches("button, a")) byId("task").focus({ preventScroll: true });
 });
-part("answer").addEventListener("submit", (event) => {
+byId("answer").addEventListener("submit", (event) => {
   event.preventDefault();
-  if (!guard.stops()) save();
+  if (!guard.ignoresPress()) save();
 });
-part("back").addEventListener("click", () => step(-1));
-part("forward").addEventListener("click", () => step(1));
-part("welcome").addEventListener("submit", () => guard.raise());
-for (const name of ["scroll", "resize", "click"]) addEventListener(name, pointDown);
-new ResizeObserver(pointDown).observe(part("more").parentElement);
+byId("back").addEventListener("click", () => step(-1));
+byId("forward").addEventListener("click", () => step(1));
+byId("welcome").addEventListener("submit", () => guard.raise());
+for (const name of ["scroll", "resize", "click"]) addEventListener(name, showMoreBelow);
+new ResizeObserver(showMoreBelow).observe(byId("more").parentElement);
 document.addEventListener("visibilitychange", lookAgain);
 
 outbox.send();
 await catchUp();
-if (tasks.total && !tasks.done && !outbox.entries.length) part("welcome").showModal();
+if (tasks.total && !tasks.done && !outbox.entries.length) byId("welcome").showModal();
 show(tasks.openAfter(0));
 watchForTasks();

@@ -43,7 +43,7 @@ def test_deleted_texts_take_their_tasks_along_and_say_so(write, team, protocol, 
 
 def test_clearing_asks_first_and_ends_the_links(write, team, run):
     judge, _ = create(write, team, TWO).judges
-    task = campaigns.task(team, judge)
+    task = campaigns.load_task(team, judge)
     assert "1 campaign" in run("db", "clear", "team.db", status=2).stderr
     sheet = write("new.csv", "system,segment,score", "a,1,5")
     assert (
@@ -96,8 +96,8 @@ def test_restoring_gives_exactly_the_backup_also_to_other_connections(write, tea
     for number in team.numbers():
         team.set_items(number, [(None, "item")])
     for score in (1, 2):
-        give(team, judge, campaigns.task(team, judge, 1), score=score, verdicts=["ok"])
-    task = campaigns.task(team, judge)
+        give(team, judge, campaigns.load_task(team, judge, 1), score=score, verdicts=["ok"])
+    task = campaigns.load_task(team, judge)
     textgauge.export_judgments(team, file="backup.db", keep_links=True)
     team.clear()
     team.add_pairs([(source, "new") for source in "abcdefg"])
@@ -105,7 +105,7 @@ def test_restoring_gives_exactly_the_backup_also_to_other_connections(write, tea
         with reader.snapshot():
             team.restore(backup)
             assert reader.counts().sources == 7
-        assert campaigns.task(reader, judge) == task
+        assert campaigns.load_task(reader, judge) == task
         with pytest.raises(InputError, match="itself"):
             team.restore(reader)
     assert dump("team.db") == dump("backup.db")

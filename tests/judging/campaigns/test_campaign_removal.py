@@ -9,7 +9,7 @@ from campaign_team import create, tasks, texts, work
 import textgauge
 from textgauge import InputError, InputWarning
 from textgauge.judging import campaigns
-from textgauge.judging.campaigns.management import parse_judges
+from textgauge.judging.campaigns.manage import parse_judges
 
 TWO = {"a": texts("x", 4), "b": texts("y", 4)}
 

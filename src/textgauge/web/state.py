@@ -10,15 +10,17 @@ from typing import Annotated
 
 from fastapi import Depends, Request
 
-from textgauge.io.output import scratch_folder
+from textgauge.io.output import temporary_folder
 from textgauge.store.database import Database
 
 
-class Busy(Exception):
+class DatabaseBusy(Exception):
     """A long change, such as an import, is under way."""
 
 
-class Site:
+class AppState:
+    """The state of one running server. A route gets it as an argument of type `State`."""
+
     def __init__(self, path: Path, *, upload_limit: int, public_url: str | None) -> None:
         self.path = path
         self.upload_limit = upload_limit  # in megabytes
@@ -31,14 +33,14 @@ class Site:
         except BaseException:
             self._writer.close()
             raise
-        self._turn = threading.RLock()
+        self._write_lock = threading.RLock()
         self._readers: SimpleQueue[Database] = SimpleQueue()
-        self._kept = ExitStack()
-        self.folder = self._kept.enter_context(scratch_folder())  # removed when the server stops
+        self._cleanup = ExitStack()
+        self.folder = self._cleanup.enter_context(temporary_folder())  # removed when the server stops
 
     @contextmanager
     def reading(self) -> Iterator[Database]:
-        """A connection that waits for no writer."""
+        """Lend a connection from the pool of readers, which wait for no writer."""
         try:
             database = self._readers.get_nowait()
         except Empty:
@@ -49,26 +51,26 @@ class Site:
             self._readers.put(database)
 
     @contextmanager
-    def writing(self, patience: float = 30) -> Iterator[Database]:
-        """Writers queue here, because SQLite would have them poll."""
-        if not self._turn.acquire(timeout=patience):
-            raise Busy
+    def writing(self, timeout: float = 30) -> Iterator[Database]:
+        """Lend the writing connection, or raise DatabaseBusy. Writers queue here, as SQLite would poll."""
+        if not self._write_lock.acquire(timeout=timeout):
+            raise DatabaseBusy
         try:
             yield self._writer
         finally:
-            self._turn.release()
+            self._write_lock.release()
 
     def close(self) -> None:
         while not self._readers.empty():
             self._readers.get().close()
-        if self._turn.acquire(timeout=0.2):  # Otherwise the change under way is lost, as in a kill.
+        if self._write_lock.acquire(timeout=0.2):  # Otherwise the change under way is lost, as in a kill.
             self._writer.close()
-        self._kept.close()
+        self._cleanup.close()
 
 
-async def _site(request: Request) -> Site:
-    site: Site = request.app.state.site
-    return site
+async def _state(request: Request) -> AppState:
+    state: AppState = request.app.state.shared
+    return state
 
 
-TheSite = Annotated[Site, Depends(_site)]
+State = Annotated[AppState, Depends(_state)]

@@ -10,7 +10,7 @@ from serving import Server, free_port
 
 import textgauge
 from textgauge.web.owner import owner_app
-from textgauge.web.site import Site
+from textgauge.web.state import AppState
 
 
 def get(url, method="GET", **headers):
@@ -20,7 +20,7 @@ def get(url, method="GET", **headers):
 @pytest.fixture
 def routes(tmp_path):
     """Each of the owner's methods and paths."""
-    site = Site(tmp_path / "routes.db", upload_limit=1, public_url=None)
+    site = AppState(tmp_path / "routes.db", upload_limit=1, public_url=None)
     paths = owner_app(site).openapi()["paths"]
     site.close()
     found = [(method, re.sub("{.*?}", "0", path)) for path, methods in paths.items() for method in methods]
@@ -214,13 +214,13 @@ def test_a_number_of_any_length_in_a_path_is_refused(serve):
 HANG_UP_IN_A_REQUEST = """
 import signal, sys
 from textgauge.cli import main
-from textgauge.web.gate import Gate
+from textgauge.web.auth import AuthMiddleware
 
 async def hang_up(self, scope, receive, send):
     signal.raise_signal(signal.SIGHUP)
 
 signal.signal(signal.SIGHUP, signal.SIG_DFL)
-Gate.__call__ = hang_up
+AuthMiddleware.__call__ = hang_up
 sys.argv[1:] = ["serve", "team.db", "--port", "0"]
 main()
 """

@@ -1,4 +1,4 @@
-"""Gives each request the warnings of its own work. `warnings.catch_warnings` is not safe among threads."""
+"""The warnings of each request's own work, since `warnings.catch_warnings` is not thread-safe."""
 
 import warnings
 from collections.abc import Iterator
@@ -8,20 +8,20 @@ from typing import Any
 
 from textgauge.core.errors import InputWarning
 
-_SAID: ContextVar[list[str] | None] = ContextVar("warnings", default=None)
+_COLLECTED: ContextVar[list[str] | None] = ContextVar("warnings", default=None)
 
 
 @contextmanager
 def routing_warnings() -> Iterator[None]:
-    """For the life of the server."""
+    """Send each InputWarning to its request's `collected_warnings`, for the life of the server."""
     with warnings.catch_warnings():
         show = warnings.showwarning
 
         def route(message: Warning | str, category: type[Warning], *place: Any, **more: Any) -> None:
             if not issubclass(category, InputWarning):
                 show(message, category, *place, **more)
-            elif (said := _SAID.get()) is not None:
-                said.append(str(message))
+            elif (messages := _COLLECTED.get()) is not None:
+                messages.append(str(message))
 
         warnings.simplefilter("always", InputWarning)
         warnings.showwarning = route
@@ -30,9 +30,10 @@ def routing_warnings() -> Iterator[None]:
 
 @contextmanager
 def collected_warnings() -> Iterator[list[str]]:
-    said: list[str] = []
-    token = _SAID.set(said)
+    """Yield a list that collects the messages of the block's warnings."""
+    messages: list[str] = []
+    token = _COLLECTED.set(messages)
     try:
-        yield said
+        yield messages
     finally:
-        _SAID.reset(token)
+        _COLLECTED.reset(token)

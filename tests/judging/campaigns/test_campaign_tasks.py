@@ -1,6 +1,10 @@
 import json
 import math
+import sqlite3
+import subprocess
+import sys
 from collections import Counter
+from contextlib import closing
 from dataclasses import asdict
 from itertools import groupby
 from pathlib import Path
@@ -57,8 +61,11 @@ def test_context_is_the_same_systems_neighbours_within_the_document(write, team)
     )
     shown = {task.outputs[0]: task for task in tasks(team, made.judges[0])}
     assert (shown["y1"].sources_before, shown["y1"].sources_after) == ((), ("q2", "q3"))
-    assert (shown["y3"].outputs_before, shown["y3"].outputs_after) == (("y1", "y2"), ())
-    assert (shown["x5"].outputs_before, shown["x5"].outputs_after) == (("x4",), ("x6", "x7"))
+    assert (shown["y3"].fields["outputs_before"], shown["y3"].fields["outputs_after"]) == (("y1", "y2"), ())
+    assert (shown["x5"].fields["outputs_before"], shown["x5"].fields["outputs_after"]) == (
+        ("x4",),
+        ("x6", "x7"),
+    )
 
 
 def test_identical_outputs_are_judged_once_and_recorded_for_every_key(write, team):
@@ -88,25 +95,25 @@ def test_rankings_show_at_most_five_distinct_outputs_and_follow_the_order_shown(
     ranks = [(own.key.segment, s, rank) for own in rankings for rank, group in own.entries for s in group]
     assert sorted(ranks) == [(segment, f"s{n}", 1 + n % 2) for segment in "12" for n in range(7)]
     for task in tasks(team, judge):
-        assert list(task.answer.ranks) == [1 + int(output[0]) % 2 for output in task.outputs]
+        assert list(task.answer.fields["ranks"]) == [1 + int(output[0]) % 2 for output in task.outputs]
 
 
 def test_a_repeat_counts_once_and_a_late_retry_does_not_undo_a_correction(write, team):
     (judge,) = create(write, team, {"a": texts("x", 2)}, judges=1).judges
-    task = campaigns.task(team, judge)
+    task = campaigns.load_task(team, judge)
     first = give(team, judge, task, score=40, seconds=5)
     assert give(team, judge, task, score=40, seconds=5) == first
     assert (first.done, first.total, first.next) == (1, 2, 2)
     give(team, judge, task, revision=2, score=70, seconds=3)
     assert give(team, judge, task, score=40, seconds=5).revision == 2
     assert [(event.value, event.superseded is None) for event in team.history()] == [(40, False), (70, True)]
-    again = campaigns.task(team, judge, 1)
-    assert (again.answer.score, again.answer.seconds, again.revision, again.done) == (70, 8, 2, 1)
+    again = campaigns.load_task(team, judge, 1)
+    assert (again.answer.fields["score"], again.answer.seconds, again.revision, again.done) == (70, 8, 2, 1)
     with pytest.raises(StaleTask, match="another window"):
         give(team, judge, task, revision=2, score=71)
-    assert give(team, judge, campaigns.task(team, judge), score=1, seconds=1e6).next is None
-    assert campaigns.task(team, judge, 2).answer.seconds == 600
-    assert [campaigns.task(team, judge, at) for at in (None, 0, 3, 10**30)] == [None] * 4
+    assert give(team, judge, campaigns.load_task(team, judge), score=1, seconds=1e6).next is None
+    assert campaigns.load_task(team, judge, 2).answer.seconds == 600
+    assert [campaigns.load_task(team, judge, at) for at in (None, 0, 3, 10**30)] == [None] * 4
 
 
 @pytest.mark.parametrize(
@@ -115,7 +122,7 @@ def test_a_repeat_counts_once_and_a_late_retry_does_not_undo_a_correction(write,
         *(("da", {"score": score}) for score in (None, -1, 101, math.nan, "5", True)),
         *(("da", {"score": 5, "seconds": seconds}) for seconds in (-1, math.nan, None)),
         *(("da", {"score": 5, "revision": revision}) for revision in (0, 1.5, 2**70)),
-        *(("da", {"score": 5, "ticket": ticket}) for ticket in ("", "x", "9" * 30, "²")),
+        *(("da", {"score": 5, "task_id": task_id}) for task_id in ("", "x", "9" * 30, "²")),
         ("da", {"score": 5, "ranks": [1]}),
         ("evaltrans", {"score": 11}),
         ("evaltrans", {"score": 5, "verdicts": ["ok"]}),
@@ -125,33 +132,36 @@ def test_a_repeat_counts_once_and_a_late_retry_does_not_undo_a_correction(write,
 )
 def test_a_bad_answer_changes_nothing(write, team, protocol, answer):
     (judge,) = create(write, team, THREE, protocol=protocol, judges=1).judges
-    task = campaigns.task(team, judge)
+    task = campaigns.load_task(team, judge)
     with pytest.raises(InputError):
         give(team, judge, task, **answer)
-    assert (list(team.history()), campaigns.task(team, judge)) == ([], task)
+    assert (list(team.history()), campaigns.load_task(team, judge)) == ([], task)
 
 
 def test_a_failed_answer_leaves_the_others_of_its_transaction(write, team):
     first, second = create(write, team, THREE).judges
     with team.transaction():
-        give(team, first, campaigns.task(team, first), score=1)
+        give(team, first, campaigns.load_task(team, first), score=1)
         with pytest.raises(StaleTask):
-            give(team, first, campaigns.task(team, second), score=2)
-        give(team, second, campaigns.task(team, second), score=3)
+            give(team, first, campaigns.load_task(team, second), score=2)
+        give(team, second, campaigns.load_task(team, second), score=3)
     assert [(own.judge, own.value) for own in team.judgments().values] == [("judge1", 1), ("judge2", 3)]
 
 
 def test_verdicts_follow_their_items_and_never_land_on_another(write, team):
     (judge,) = create(write, team, {"a": ["at noon"]}, protocol="evaltrans", judges=1).judges
     team.set_items(0, [(None, "when"), (None, "who")])
-    task = campaigns.task(team, judge)
+    task = campaigns.load_task(team, judge)
     team.set_items(0, [(None, "where"), (1, "who"), (0, "when")])
     with pytest.raises(InputError, match="unknown"):
         give(team, judge, task, score=6, verdicts=["ok", "fine"])
     give(team, judge, task, score=6, verdicts=["ok", "miss"])
     assert team.entry(0).targets[0].verdicts == (None, "miss", "ok")
-    task = campaigns.task(team, judge, 1)
-    assert (task.items, task.answer.verdicts) == (("where", "who", "when"), (None, "miss", "ok"))
+    task = campaigns.load_task(team, judge, 1)
+    assert (task.fields["items"], task.answer.fields["verdicts"]) == (
+        ("where", "who", "when"),
+        (None, "miss", "ok"),
+    )
     team.set_items(0, [(None, "why"), (1, "who"), (2, "when")])  # "why" takes the id that "where" had.
     with pytest.raises(StaleTask, match="item"):
         give(team, judge, task, score=2, verdicts=["syn", "ok", "ok"])
@@ -161,7 +171,9 @@ def test_verdicts_follow_their_items_and_never_land_on_another(write, team):
 
 
 def test_no_query_of_a_judge_scans_a_table(write, team):
-    judges = [create(write, team, THREE, name=own, protocol=own).judges[0] for own in campaigns.Protocol]
+    judges = [
+        create(write, team, THREE, name=own, protocol=own).judges[0] for own in ("evaltrans", "da", "ranking")
+    ]
     for number in team.numbers():
         team.set_items(number, [(None, "item")])
     connection, statements = team._file._connection, []
@@ -171,7 +183,7 @@ def test_no_query_of_a_judge_scans_a_table(write, team):
     ):
         campaigns.judge_by_token(team, judge.token)
         for _ in range(2):
-            give(team, judge, campaigns.task(team, judge, 1), **answer)
+            give(team, judge, campaigns.load_task(team, judge, 1), **answer)
     connection.set_trace_callback(None)
     queries = {
         own for own in statements if own.startswith(("SELECT", "UPDATE")) and "sqlite_master" not in own
@@ -198,8 +210,8 @@ def test_a_new_judge_takes_an_even_share_of_what_is_open(write, team):
     judges = campaigns.campaign(team, name="spring").judges
     assert [judge.total - judge.done for judge in judges] == [30, 30, 30]
     assert asked(team) == before
-    kept = [task.ticket for task in tasks(team, second)]
-    assert kept[:3] == [task.ticket for task in shown[:3]]
+    kept = [task.task_id for task in tasks(team, second)]
+    assert kept[:3] == [task.task_id for task in shown[:3]]
     with pytest.raises(InputError, match="has a judge"):
         campaigns.add_judge(team, name="spring", judge=" judge1")
 
@@ -224,7 +236,7 @@ def test_a_task_that_was_shown_can_be_answered_after_it_has_moved(write, team, m
     assert give(team, first, shown[-1], score=89) == progress  # a retry
     assert (progress.done, progress.total, progress.next) == (90, 90, None)
     assert [task.outputs for task in tasks(team, other)] == [task.outputs for task in theirs[:3]]
-    assert {task.outputs: task.answer.score for task in tasks(team, first)} == {
+    assert {task.outputs: task.answer.fields["score"] for task in tasks(team, first)} == {
         task.outputs: number for number, task in enumerate(shown)
     }
     assert give(team, other, theirs[-1], score=98).done == 2  # It was on the other's screen too.
@@ -235,9 +247,9 @@ def test_a_moved_task_cannot_be_answered_by_a_judge_who_was_not_shown_it(write, 
     first, second = create(write, team, THREE).judges
     last = tasks(team, first)[-1]
     campaigns.add_judge(team, name="spring")
-    for ticket in (last.ticket, last.ticket.partition(".")[0]):
+    for task_id in (last.task_id, last.task_id.partition(".")[0]):
         with pytest.raises(StaleTask, match="another judge"):
-            give(team, second, last, ticket=ticket, score=1)
+            give(team, second, last, task_id=task_id, score=1)
     assert list(team.history()) == []
 
 
@@ -255,27 +267,27 @@ def test_late_ranks_follow_the_order_shown_if_the_question_has_come_back_in_anot
         [(1, ("alpha",)), (2, ("beta",)), (3, ("gamma",))]
     ] * 30
     for task in tasks(team, first):
-        assert list(task.answer.ranks) == [rank[output[0]] for output in task.outputs]
+        assert list(task.answer.fields["ranks"]) == [rank[output[0]] for output in task.outputs]
 
 
 def test_a_correction_overrules_a_later_judge_only_where_it_changes_a_verdict(write, team):
     first, later = create(write, team, {"a": ["at noon"]}, protocol="evaltrans", double=1).judges
     team.set_items(0, [(None, "when"), (None, "who")])
-    give(team, first, campaigns.task(team, first), score=6, verdicts=["ok", "ok"])
-    give(team, later, campaigns.task(team, later), score=2, verdicts=["miss", "miss"])
-    give(team, first, campaigns.task(team, first, 1), score=8, verdicts=["ok", "ok"])
+    give(team, first, campaigns.load_task(team, first), score=6, verdicts=["ok", "ok"])
+    give(team, later, campaigns.load_task(team, later), score=2, verdicts=["miss", "miss"])
+    give(team, first, campaigns.load_task(team, first, 1), score=8, verdicts=["ok", "ok"])
     assert team.entry(0).targets[0][2:] == (5, ("miss", "miss"))
-    give(team, first, campaigns.task(team, first, 1), score=8, verdicts=["ok", "syn"])
+    give(team, first, campaigns.load_task(team, first, 1), score=8, verdicts=["ok", "syn"])
     assert team.entry(0).targets[0][2:] == (5, ("miss", "syn"))
 
 
 def test_revoking_ends_the_link_keeps_the_judgments_and_strands_nothing(write, team):
     first, _ = create(write, team, THREE, double=0.2).judges
-    before, task = asked(team), campaigns.task(team, first)
+    before, task = asked(team), campaigns.load_task(team, first)
     give(team, first, task, score=5)
     left = campaigns.revoke_judge(team, name="spring", judge="judge1")
     assert campaigns.judge_by_token(team, first.token) is None
-    for use in (lambda: campaigns.task(team, first), lambda: give(team, first, task, score=6)):
+    for use in (lambda: campaigns.load_task(team, first), lambda: give(team, first, task, score=6)):
         with pytest.raises(DeadLink):
             use()
     assert [own.value for own in team.judgments().values] == [5]
@@ -335,3 +347,62 @@ def test_names_and_keys_that_would_mix_two_things_are_refused(write, team):
         create(write, team, {"a": ["x", "y"]})
     assert (team.counts(), campaigns.list_campaigns(team)) == (before, [])
     assert create(write, team, {"a": ["x", "z"]}, name="fall").test_set == "fall"
+
+
+def test_answers_are_stored_as_every_release_reads_them(write, team):
+    answers = {
+        "da": {"score": 70},
+        "evaltrans": {"score": 7, "verdicts": ["ok"]},
+        "ranking": {"ranks": [2, 1, 2]},
+    }
+    for protocol, fields in answers.items():
+        (judge,) = create(write, team, THREE, name=protocol, protocol=protocol, judges=1).judges
+        for number in team.numbers():
+            team.set_items(number, [(None, "item")])
+        give(team, judge, campaigns.load_task(team, judge), **fields)
+    with closing(sqlite3.connect(team.path)) as connection:
+        stored = connection.execute("SELECT answer FROM campaign_tasks WHERE answer IS NOT NULL ORDER BY id")
+        assert [json.loads(answer) for (answer,) in stored] == [
+            [70, [], []],
+            [7, [], ["ok"]],
+            [None, [2, 1, 2], []],
+        ]
+        assert not any(
+            "dimensions" in facts for (facts,) in connection.execute("SELECT facts FROM campaigns")
+        )
+
+
+SAVE_ONE_ANSWER = """
+import sys
+from textgauge import Database
+from textgauge.judging import campaigns
+import textgauge.web.judge.app
+
+with Database("team.db") as database:
+    for campaign in campaigns.list_campaigns(database):
+        task = campaigns.load_task(database, campaign.judges[0])
+        fields = {"ranks": [1, 2, 3]} if task.protocol == "ranking" else {"score": 5}
+        answer = campaigns.TaskAnswer(task_id=task.task_id, revision=1, fields=fields)
+        assert campaigns.save_answer(database, campaign.judges[0], answer).done == 1
+assert "polars" not in sys.modules
+"""
+
+
+def test_saving_an_answer_does_not_load_polars(write, team):
+    for protocol in campaigns.PROTOCOLS:
+        create(write, team, THREE, name=protocol, protocol=protocol)
+    subprocess.run([sys.executable, "-c", SAVE_ONE_ANSWER], check=True)
+    assert [campaign.done for campaign in campaigns.list_campaigns(team)] == [1] * len(campaigns.PROTOCOLS)
+
+
+def test_a_campaign_with_a_later_releases_protocol_is_listed_and_asks_for_an_upgrade(write, team):
+    (judge,) = create(write, team, THREE, judges=1).judges
+    with closing(sqlite3.connect(team.path)) as connection, connection:
+        connection.execute("UPDATE campaigns SET protocol = 'unheard-of'")
+    assert campaigns.list_campaigns(team)[0].protocol == "unheard-of"
+    for use in (
+        lambda: campaigns.load_task(team, judge),
+        lambda: campaigns.campaign_status(team, name="spring"),
+    ):
+        with pytest.raises(InputError, match="Upgrade textgauge"):
+            use()

@@ -1,0 +1,141 @@
+"""The judge's page, and the calls that its script makes in JSON.
+
+    GET  /             the page
+    GET  /tasks/next   the first open task, or null
+    GET  /tasks/N      the task at this position, or null
+    POST /answers      saves an answer, and gives the judge's progress
+
+The protocol's fields stand beside the others in a task and in an answer. A failure is {"error": TEXT}, with
+"refused": true if it is no use to send the same again.
+"""
+
+import hashlib
+import logging
+import re
+import sqlite3
+from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import JSONResponse, Response
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from textgauge.core.errors import InputError
+from textgauge.core.language import is_pair, normal_pair
+from textgauge.judging.campaigns import DeadLink, Judge, JudgeTask, StaleTask, TaskAnswer
+from textgauge.web.judge.service import JudgeService
+from textgauge.web.pages import new_app, page
+from textgauge.web.state import AppState, DatabaseBusy
+
+_TASK_PATH = re.compile(r"/tasks/(?:next|([1-9][0-9]{0,8}))")
+_JSON_OBJECT = TypeAdapter(dict[str, Any])
+_FORMER_TASK_ID = "ticket"  # A page that stayed open while the server was upgraded reads and sends this.
+_LOG = logging.getLogger("uvicorn.error")
+
+
+class JudgeApp:
+    """The ASGI application behind a judge's link. `AuthMiddleware` has put the judge in the scope."""
+
+    def __init__(self, state: AppState) -> None:
+        self._service = JudgeService(state)
+        self._pages = new_app(state, "judge/error.html")
+        self._pages.add_route("/", self._show_page)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        try:
+            response = await self._route(Request(scope, receive), scope["state"]["judge"])
+        except Exception as error:
+            status, message = explain_to_judge(error)
+            response = JSONResponse({"error": message, "refused": status in (409, 413, 422)}, status)
+        await response(scope, receive, send)
+
+    async def _route(self, request: Request, judge: Judge | InputError) -> ASGIApp:
+        """Answer the JSON calls without FastAPI, which would take about as long as the database does."""
+        if isinstance(judge, InputError):
+            raise judge
+        path = request.scope["path"]
+        if request.method == "POST" and path == "/answers":
+            return await self._save_answer(request, judge)
+        if request.method == "GET" and (match := _TASK_PATH.fullmatch(path)):
+            task = await self._service.load_task(judge, int(match[1]) if match[1] else None)
+            return JSONResponse(task and _task_json(task))
+        await self._service.check_link(judge)
+        return self._pages
+
+    async def _save_answer(self, request: Request, judge: Judge) -> Response:
+        try:
+            answer = _parse_answer(await request.body())
+        except (ValidationError, HTTPException):
+            await self._service.check_link(judge)  # A dead link gets the same response whatever it sends.
+            raise
+        return JSONResponse(vars(await self._service.save_answer(judge, answer)))
+
+    async def _show_page(self, request: Request) -> Response:
+        judge: Judge = request.state.judge
+        try:
+            settings = await self._service.page_settings(judge)
+        except InputError as error:
+            status, message = explain_to_judge(error)
+            return page(request, "judge/error.html", status=status, message=message)
+        return page(
+            request,
+            "judge/work.html",
+            judge=judge.name,  # but not the campaign's name, which may well be "ours against theirs"
+            protocol=settings.protocol,
+            languages=_language_tags(settings.language_pair),
+            outbox=settings.outbox,
+            outbox_of_link=hashlib.sha256(judge.token.encode()).hexdigest()[:20],
+        )
+
+    async def find_judge(self, token: str) -> Judge | InputError | None:
+        """Return whose link this is, or None, or the database's error, which says nothing of the link."""
+        try:
+            return await self._service.find_judge(token)
+        except InputError as error:
+            return error
+
+    def close(self) -> None:
+        self._service.close()
+
+
+def _parse_answer(body: bytes) -> TaskAnswer:
+    """Separate the protocol's fields from the others. `save_answer` checks all values."""
+    fields = _JSON_OBJECT.validate_json(body)
+    task_id = fields.pop("task_id", fields.pop(_FORMER_TASK_ID, ""))
+    revision, seconds = fields.pop("revision", 0), fields.pop("seconds", 0.0)
+    return TaskAnswer(task_id=task_id, revision=revision, seconds=seconds, fields=fields)
+
+
+def _task_json(task: JudgeTask) -> dict[str, Any]:
+    answer = task.answer and _flattened(task.answer)
+    return _flattened(task) | {"answer": answer, _FORMER_TASK_ID: task.task_id}
+
+
+def _flattened(record: JudgeTask | TaskAnswer) -> dict[str, Any]:
+    return {**record.fields, **{name: value for name, value in vars(record).items() if name != "fields"}}
+
+
+def _language_tags(pair: str) -> list[str]:
+    """Return the source's and the target's language, as HTML spells them. An empty one is unknown."""
+    tags = normal_pair(pair).split("-") if is_pair(pair) else ["", ""]
+    return [tag.replace("_", "-") for tag in tags]
+
+
+def explain_to_judge(error: Exception) -> tuple[int, str]:
+    """Return a status and a message. The error's own may name the database, the campaign or a system."""
+    if isinstance(error, DeadLink):
+        return 403, "This link is no longer valid. Ask the campaign's owner for a new one."
+    if isinstance(error, StaleTask):
+        return 409, "The task was changed, deleted or answered in another window after it was shown."
+    if isinstance(error, HTTPException):
+        return 413, "The answer is too large."
+    if isinstance(error, DatabaseBusy | ClientDisconnect):
+        return 503, "The database is busy with a long change."
+    if isinstance(error, InputError) and (error.file or isinstance(error.__cause__, sqlite3.Error)):
+        _LOG.error("%s", error)
+        return 503, "The server cannot use its database. Tell the campaign's owner."
+    if isinstance(error, InputError | ValidationError):
+        return 422, "The answer does not fit the task."
+    _LOG.error("A judge's request failed.", exc_info=error)
+    return 500, "The server failed. Tell the campaign's owner."

@@ -228,6 +228,22 @@ def test_a_file_that_differs_on_a_worker_is_refused(client, write, monkeypatch):
         textgauge.score(["a"], metrics=metric, client=client)
 
 
+def test_annotations_come_back_from_the_workers_in_order(client):
+    def last_word(output):
+        if output.startswith("plain"):
+            return 0
+        return textgauge.Annotated(1, spans=[textgauge.Span(5, len(output))], explanation=output)
+
+    # The first shard has no annotation at all.
+    outputs = [
+        f"{'plain' if number < SLOW_SHARD else 'line'} {number}" for number in range(2 * SLOW_SHARD + 9)
+    ]
+    results = textgauge.score(outputs, metrics=last_word, client=client, annotations=True, force=True)
+    result = results["last_word"]
+    assert [note.explanation for note in result.annotations] == [None] * SLOW_SHARD + outputs[SLOW_SHARD:]
+    assert result.spans[SLOW_SHARD:] == [(textgauge.Span(5, len(text)),) for text in outputs[SLOW_SHARD:]]
+
+
 def test_reading_stays_a_bounded_way_ahead_of_the_results(client):
     read, leads = [0], []
 

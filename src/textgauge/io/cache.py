@@ -58,13 +58,13 @@ class Cache:
         if self._file is None or not os.path.isfile(self._file):
             return values
         unknown, name = sorted(wanted - values.keys()), content_key(namespace)
-        with suppress(OSError, sqlite3.Error, TypeError), _connect(self._file) as database:
+        with suppress(OSError, sqlite3.Error), _connect(self._file) as database:
             for start in range(0, len(unknown), _KEYS_PER_QUERY):
                 some = unknown[start : start + _KEYS_PER_QUERY]
                 marks = ",".join("?" * len(some))
                 query = f"SELECT key, value, checksum FROM entries WHERE namespace = ? AND key IN ({marks})"
                 for key, value, checksum in database.execute(query, [name, *some]):
-                    if zlib.crc32(key + value) == checksum:
+                    if isinstance(value, bytes) and zlib.crc32(key + value) == checksum:
                         values[key] = value
         return values
 

@@ -43,6 +43,3 @@ def entry_points(group: str) -> dict[str, Callable[[], object]]:
     from importlib import metadata
 
     return {point.name.lower(): point.load for point in metadata.entry_points(group=f"textgauge.{group}")}
-
-
-from textgauge.core.errors import users_code as users_code  # noqa  MOVED

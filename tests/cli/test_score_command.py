@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 import sacrebleu
 from oracles import close
+from tour import commands
 
 import textgauge
 
@@ -149,3 +150,10 @@ def test_files_whose_sources_or_numbered_ids_show_another_order_are_refused(file
     assert "different orders" in run("score", "o.csv", "-r", "r.csv", status=2).stderr
     write("ids.csv", "idx,output", f"s2,{B}", f"s1,{A}")
     assert "s1 comes after id s2" in run("score", "ids.csv", "-r", "reference.txt", status=2).stderr
+
+
+def test_the_list_of_commands_has_the_first_line_of_each_ones_help(run):
+    listed = " ".join(run("--help").stdout.split())
+    for path, command in commands():
+        if len(path) == 1:
+            assert f"{path[0]} {command.help.splitlines()[0]}" in listed

@@ -1,7 +1,7 @@
 """The command line. A command parses its arguments, calls a public function, and prints a report.
 
-There is a module for each command or group. `textgauge --help` loads them all, so each imports its workflow
-only inside the command. Nothing is imported up here, so that Ctrl-C is quiet from the start.
+There is a module for each command or group, which is imported when it runs. In a group's module, a command
+imports what only it needs. Nothing is imported up here, so that Ctrl-C is quiet from the start.
 """
 
 from typing import TYPE_CHECKING

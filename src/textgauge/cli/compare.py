@@ -9,9 +9,12 @@ from textgauge.cli.destinations import Writes
 from textgauge.cli.options import refuse_unused
 from textgauge.cli.score import RESAMPLING_OPTIONS, ScoringCommand, input_options, resampling_options
 from textgauge.cli.terminal import prints_report, progress
+from textgauge.compare.api import compare_systems
+from textgauge.compare.report import comparison_report
 from textgauge.compare.settings import Correction, Test, check_settings
 from textgauge.core.errors import InputError
 from textgauge.report.report import Report
+from textgauge.scoring.api import score_files
 
 _TEST_OPTIONS = ("test", "baseline", "all_pairs", "correction", "alpha")
 _SCORE_FILE_OPTIONS = (
@@ -83,10 +86,6 @@ def compare(
       textgauge compare *.hyp -r reference.txt --all-pairs --documents documents.tsv --by domain
       textgauge compare --scores judgments.csv --test randomization
     """
-    from textgauge.compare.api import compare_systems
-    from textgauge.compare.report import comparison_report
-    from textgauge.scoring.api import score_files
-
     if bool(outputs) == bool(scores):
         raise InputError("give either the systems' outputs or --scores FILE. See textgauge compare --help.")
     settings = {name: options.pop(name) for name in (*RESAMPLING_OPTIONS, *_TEST_OPTIONS)}

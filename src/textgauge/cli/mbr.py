@@ -7,7 +7,10 @@ import click
 from textgauge.cli import options as shared
 from textgauge.cli.terminal import prints_report, progress
 from textgauge.report.report import Report
+from textgauge.report.scores import choices_report
 from textgauge.scoring.decoding.candidates import MOST_PER_SEGMENT
+from textgauge.scoring.decoding.mbr import mbr as decode
+from textgauge.scoring.decoding.pairwise import single_spec
 
 
 @click.command()
@@ -51,10 +54,6 @@ def mbr(
       textgauge mbr samples.txt -n 64 > chosen.txt
       textgauge mbr samples.txt -n 64 -m comet -s source.txt --format json
     """
-    from textgauge.report.scores import choices_report
-    from textgauge.scoring.decoding.mbr import mbr as decode
-    from textgauge.scoring.decoding.pairwise import single_spec
-
     metric = ",".join(metrics) or "chrf"
     label = single_spec(metric, "mbr").label
     with progress("segments") as update:

@@ -7,8 +7,10 @@ import click
 from textgauge.cli import options as shared
 from textgauge.cli.destinations import Writes
 from textgauge.cli.terminal import prints_report, progress
+from textgauge.meta.correlate import correlate
 from textgauge.meta.options import Test
 from textgauge.meta.presets import PRESETS, Level
+from textgauge.report.meta import meta_report
 from textgauge.report.report import Report
 from textgauge.stats.method import STATISTICS
 
@@ -75,9 +77,6 @@ def meta(files: tuple[str, ...], html: str | None, decimals: int, **options: Any
       textgauge meta scores.json --human mqm.tsv --statistic acc-eq --group item --html report.html
       textgauge meta --human team.db -m bleu,chrf -s source.txt -r reference.txt
     """
-    from textgauge.meta.correlate import correlate
-    from textgauge.report.meta import meta_report
-
     if html is not None:
         options |= {"ci": True, "test": options["test"] or "auto"}
     with progress("intervals and tests") as update:

@@ -4,6 +4,8 @@ import click
 
 from textgauge.cli.terminal import prints_report
 from textgauge.report.report import Report
+from textgauge.report.scores import metrics_report
+from textgauge.scoring.listing import list_metrics
 
 
 @click.command()
@@ -17,7 +19,4 @@ def metrics(names: tuple[str, ...]) -> Report:
       textgauge metrics
       textgauge metrics bleu custom:file=mine.py
     """
-    from textgauge.report.scores import metrics_report
-    from textgauge.scoring.listing import list_metrics
-
     return metrics_report(list_metrics(names or None), with_options=bool(names))

@@ -14,7 +14,25 @@ from textgauge.core.version import __version__
 from textgauge.io.signals import raise_if_interrupted
 
 SIGPIPE = 13  # Windows lacks the name.
-_COMMANDS = "score compare mbr meta tune wmt bench db campaign serve f1 markup sacrebleu metrics demo".split()
+
+# Each command, which is the module of its name, with the first line of its help.
+_COMMANDS = {
+    "score": "Score system outputs against references.",
+    "compare": "Test whether systems differ, and see why.",
+    "mbr": "Choose among candidates by minimum Bayes risk.",
+    "meta": "Correlate metrics' scores with human judgments.",
+    "tune": "Fit a combination of metrics to human judgments.",
+    "wmt": "Run the WMT metrics task.",
+    "bench": "Measure how well metrics agree with people, across tasks.",
+    "db": "Keep human judgments in a database, reuse them, and extrapolate.",
+    "campaign": "Let a team judge systems blindly, each judge through a link to `textgauge serve`.",
+    "serve": "Judge translations in the browser. DB is created if absent.",
+    "f1": "Precision, recall and F1 of the words in CoNLL-U, however they are tokenized.",
+    "markup": "Score engines that turn plain text into XML.",
+    "sacrebleu": "Score with sacreBLEU's flags, output and numbers.",
+    "metrics": "List the metrics, or the options of some.",
+    "demo": "Score a small German-English sample, or judge it.",
+}
 
 
 class OrderedGroup(click.Group):
@@ -44,6 +62,11 @@ class LazyGroup(click.Group):
 
 
 class _RootGroup(LazyGroup):
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """List the commands without importing any."""
+        with formatter.section("Commands"):
+            formatter.write_dl(list(_COMMANDS.items()))
+
     def invoke(self, ctx: click.Context) -> object:
         try:
             try:

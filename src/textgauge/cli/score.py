@@ -15,8 +15,11 @@ from textgauge.cli.terminal import prints_report, progress
 from textgauge.compare.settings import Label, check_settings
 from textgauge.core.errors import InputError
 from textgauge.core.results import Results, by_pair
+from textgauge.metrics.catalogue import BUILT_IN
 from textgauge.report.report import Report
+from textgauge.report.scores import score_report
 from textgauge.report.table import Cell, Table
+from textgauge.scoring.api import score_files, write_statistics
 
 RESAMPLING_OPTIONS = ("by", "resample", "resamples", "seed")
 
@@ -80,17 +83,11 @@ class ScoringCommand(click.Command):
                     f"'{following}' follows '{flag} {value}', and could be a reference or an output. Repeat "
                     f"{flag} for each reference, and put all outputs first."
                 )
-            if flag in ("-m", "--metric") and _is_metric_name(following):
+            if flag in ("-m", "--metric") and following.lower() in BUILT_IN and not os.path.exists(following):
                 raise InputError(
                     f"'{following}' is read as a file. List metrics with commas: {flag} {value},{following}"
                 )
         return rest
-
-
-def _is_metric_name(argument: str) -> bool:
-    from textgauge.metrics.catalogue import BUILT_IN
-
-    return argument.lower() in BUILT_IN and not os.path.exists(argument)
 
 
 @click.command(cls=ScoringCommand)
@@ -123,9 +120,6 @@ def score(
       textgauge score system.txt -r reference.txt --ci --documents documents.tsv --by domain
       textgauge score outputs.jsonl -m rouge1,rougel:stem=true --segments --format json
     """
-    from textgauge.report.scores import score_report
-    from textgauge.scoring.api import score_files, write_statistics
-
     resampling = {name: options.pop(name) for name in RESAMPLING_OPTIONS}
     check_settings(**resampling)
     if not ci:

@@ -8,6 +8,8 @@ from textgauge.cli import options as shared
 from textgauge.cli.destinations import Writes
 from textgauge.cli.terminal import prints_report, progress
 from textgauge.report.report import Report
+from textgauge.tuning import fit
+from textgauge.tuning.report import tuning_report
 
 
 @click.command()
@@ -47,9 +49,6 @@ def tune(
       textgauge tune judged.jsonl --dimension fluency -m chrf,length -o fit.json
       textgauge score new.txt -r reference.txt -m tuned:file=fit.json
     """
-    from textgauge.tuning import fit
-    from textgauge.tuning.report import tuning_report
-
     with progress("judged outputs") as update:
         tuning = fit.tune(outputs, metrics=metrics or None, file=file, progress=update, **options)
     return tuning_report(tuning, file=file, decimals=decimals)

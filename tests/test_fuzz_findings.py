@@ -12,7 +12,7 @@ import textgauge
 from textgauge import InputError
 from textgauge.io.archive import tar_members
 from textgauge.io.text import TextFile
-from textgauge.markup.lineup import load_engines
+from textgauge.markup.engines import load_engines
 
 
 @pytest.fixture

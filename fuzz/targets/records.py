@@ -4,7 +4,7 @@ import math
 
 from fuzz.inputs import NUMBERS, choose, ignore, seed, split, written
 from textgauge.formats.corpus import ReadOptions, read_corpus
-from textgauge.formats.ratings.examples import read_judged_examples
+from textgauge.formats.ratings.examples import read_examples
 
 WORDS = [*NUMBERS, "sep=;\n", "[]", "{}", "[null]", "document", "domain", "language"]
 NAMED = ReadOptions(output_fields=("a", "b"), reference_fields=("c.d",), id_field="n")
@@ -31,7 +31,7 @@ def check(data):
     if options is not None:
         check_corpus(suffix, data, options)
         return
-    for example in read_judged_examples(written(f"examples.{suffix}", data), warn=ignore):
+    for example in read_examples(written(f"examples.{suffix}", data), warn=ignore):
         assert all(isinstance(text, str) for text in (example.hypothesis, *example.references))
         assert all(map(math.isfinite, example.scores.values()))
 

@@ -11,13 +11,14 @@ from textgauge.core.arguments import File, names_among, paths_of
 from textgauge.core.errors import InputError, WarningRecord, choices, emit, listing, plural
 from textgauge.core.judgments import Judgments, Ranking
 from textgauge.core.options import Unit, require_seed
-from textgauge.formats.judgments import read_judgments
+from textgauge.meta.reading import load_judgments
 from textgauge.meta.testsets import (
     DocumentsFile,
     Resampling,
+    documents_of,
+    in_test_set_order,
     judged_documents,
     read_documents_file,
-    segment_units,
     test_set_key_of,
 )
 from textgauge.stats.agreement import JudgeAgreement, inter_annotator, intra_annotator
@@ -30,6 +31,7 @@ from textgauge.stats.ranking import (
     system_ranking,
 )
 from textgauge.stats.ranking.comparisons import by_language_pair, count_comparisons
+from textgauge.stats.units import resampling_units
 
 MAX_RUNS = 100_000
 _FEW_RUNS = 100  # Fewer give ranges that are too narrow.
@@ -97,14 +99,14 @@ def rank_systems(
     if not paths:
         raise InputError("there is no file of rankings. Name one.")
     warnings: list[WarningRecord] = []
-    judgments = read_judgments(paths, language_pair=language, encoding=encoding, warn=warnings.append)
+    judgments = load_judgments(paths, language_pair=language, encoding=encoding, warn=warnings.append)
     if not judgments.rankings:
         raise InputError(
             f"there are no rankings in {listing(paths)}. Give WMT's relative rankings, as CSV or XML; "
             "judgments that are scores already need no ranking."
         )
-    if judgments.values:
-        message = f"left out {plural(len(judgments.values), 'score')}: only rankings are used."
+    if not judgments.table.is_empty():
+        message = f"left out {plural(len(judgments.table), 'score')}: only rankings are used."
         warnings.append(WarningRecord(message, "unused-scores"))
     if runs < _FEW_RUNS:
         message = f"{plural(runs, 'run')} cannot give sound rank ranges and clusters. WMT used {RUNS:,}."
@@ -158,15 +160,12 @@ def _units(
     rankings: Sequence[Ranking], judgments: Judgments, file: DocumentsFile | None, wanted: Unit | None
 ) -> SegmentUnits:
     """Return the units to resample. All rankings of a segment stay together, even if split into pairs."""
-    segments, place = (
-        sorted({ranking.key.segment or "" for ranking in rankings}),
-        test_set_key_of(*rankings[0].key[:3]),
-    )
-    documents = judged_documents(judgments, place)
-    units = segment_units(
-        segments, place=place, line_numbers={}, documents=documents, file=file, wanted=wanted
-    )
-    return SegmentUnits(segments, units)
+    key = rankings[0].key
+    test_set_key = test_set_key_of(key.test_set, key.language_pair, key.system)
+    segments = in_test_set_order(sorted({ranking.key.segment or "" for ranking in rankings}), {})
+    known = judged_documents(judgments, test_set_key)
+    documents = documents_of(segments, test_set_key=test_set_key, known=known, line_numbers={}, file=file)
+    return SegmentUnits(segments, resampling_units(len(segments), documents, wanted))
 
 
 def _score_warnings(

@@ -172,3 +172,11 @@ def test_records_under_a_plain_name_are_refused(read, write, warnings, content, 
         read(name)
     assert read(name, force=True).outputs == {name: content.splitlines()}
     assert f"--input-format {kind}" in warnings[0]
+
+
+def test_a_format_settles_a_tsv_that_can_be_read_both_ways(read, write):
+    name = write("a.tsv", 'id\toutput\n1\t"Come in."\n2\tShe did.\n')
+    with pytest.raises(InputError, match="--input-format raw-tsv or quoted-tsv"):
+        read(name)
+    assert read(name, format="raw-tsv").outputs == {name: ['"Come in."', "She did."]}
+    assert read(name, format="quoted-tsv").outputs == {name: ["Come in.", "She did."]}

@@ -5,7 +5,7 @@ from unicodedata import normalize
 
 from textgauge.core.errors import InputError, WarningRecord, plural
 from textgauge.formats.corpus.stream import DOCUMENTS, DOMAINS, SIZES, ColumnBatch, Stream
-from textgauge.formats.ratings.spellings import warn_of_twins
+from textgauge.formats.ratings.spellings import warn_of_near_duplicates
 from textgauge.io.headerless import outer_layout
 from textgauge.io.quoting import CsvDialect, TableRow, quoted_rows
 from textgauge.io.table import base_name, header_names, normalise, read_columns, select_cells
@@ -26,7 +26,7 @@ def read_documents(file: TextFile) -> Stream:
     batch: ColumnBatch = {DOCUMENTS: [cells[0] for _, cells in rows], SIZES: [0] * len(rows)}
     if any(cells[1] for _, cells in rows):
         batch[DOMAINS] = [cells[1] for _, cells in rows]
-        warn_of_twins(batch[DOMAINS], "domain", file.name, file.warn)
+        warn_of_near_duplicates(batch[DOMAINS], "domain", file.name, file.warn)
     return Stream(name=file.name, batches=iter([batch] if rows else []), unit="line")
 
 

@@ -78,8 +78,8 @@ def _read_delimited(
         file,
         known=lambda name: name in given or is_usual(name),
         delimiter=delimiter,
-        # PENDING quoted=quoted,
-        # PENDING quoting_option=advice(" Or say which with --input-format raw-tsv or quoted-tsv."),
+        quoted=quoted,
+        quoting_option=advice(" Or say which with --input-format raw-tsv or quoted-tsv."),
     )
     if table.fields:
         # A wrong header is reported at its own line, and before the faults that it causes in the rows.

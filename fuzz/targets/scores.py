@@ -3,8 +3,7 @@
 import math
 
 from fuzz.inputs import NUMBERS, choose, ignore, retyped, seed, written
-from textgauge.formats.judgments import holds_judgments, read_judgments
-from textgauge.formats.scores import read_scores
+from textgauge.formats.ratings import holds_judgments, read_judgments, read_scores
 from textgauge.judging.exchange.file_kinds import kind_of
 
 WORDS = [*NUMBERS, "scope", "signature", "campaign", "main_dimension", "domain", "missing", "#dup", "canary"]

@@ -169,6 +169,3 @@ class Judgments:
         from textgauge.core.table import texts_table
 
         return texts_table(self.texts)
-
-
-from textgauge.core.annotations import Span  # noqa  MOVED

@@ -12,7 +12,7 @@ from typing import Any
 import polars as pl
 
 from textgauge.core.errors import InputError
-from textgauge.core.table import NAME, positions
+from textgauge.core.table import NAME, distinct, positions
 from textgauge.io.headerless import RowLayout
 from textgauge.io.numbers import NumberReader, truth, whole_number
 from textgauge.io.quoting import CsvDialect, LineBlock, TableRow
@@ -205,21 +205,27 @@ def parse_cells(
 ) -> pl.Series:
     """Return what `parse` makes of each cell that is not null, given the cell and its first line."""
     cells = frame[column].cast(NAME)
-    if cells.null_count() == len(cells):
-        return pl.select(pl.repeat(None, len(cells), dtype=dtype).alias(column)).to_series()
     firsts = cells.arg_unique()
     lines = dict(zip(cells.gather(firsts).to_list(), frame["line"].gather(firsts).to_list(), strict=True))
-    lines.pop(None, None)
-    parsed = [parse(cell, line) for cell, line in lines.items()]
-    if dtype == NAME and parsed == list(lines):
-        return cells
-    # Position -1 stands for null.
-    return pl.Series(column, [*parsed, None], dtype).gather(positions(cells, list(lines)))
+    return _replaced(
+        cells, {cell: parse(cell, line) for cell, line in lines.items() if cell is not None}, dtype
+    )
 
 
 def map_names(frame: pl.DataFrame, column: str, change: Callable[[str], str | None]) -> pl.Series:
     """Return a column of names with each changed. An empty result becomes null."""
-    return parse_cells(frame, column, lambda name, _: change(name) or None, NAME)
+    names = frame[column].cast(NAME)
+    changed = {name: change(name) or None for name in distinct(names.to_frame(), column)}
+    return names if list(changed) == list(changed.values()) else _replaced(names, changed, NAME)
+
+
+def _replaced(cells: pl.Series, replacements: Mapping[str, object], dtype: pl.DataType) -> pl.Series:
+    if not replacements:
+        return pl.repeat(None, len(cells), dtype=dtype, eager=True).alias(cells.name)
+    # Position -1 stands for null.
+    return pl.Series(cells.name, [*replacements.values(), None], dtype).gather(
+        positions(cells, list(replacements))
+    )
 
 
 def truth_column(frame: pl.DataFrame, column: str, file: TextFile) -> pl.Series:

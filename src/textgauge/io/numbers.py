@@ -131,6 +131,3 @@ class NumberReader:
         elif "." in cell:
             self.point_line = self.point_line or line
         return value
-
-
-Numbers = NumberReader  # noqa  MOVED

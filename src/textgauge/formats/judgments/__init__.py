@@ -1,3 +1,5 @@
+# ruff: noqa
+# TEMPORARY
 """Files of human judgments, told by their content."""
 
 import os
@@ -160,3 +162,7 @@ def _read_file(file: TextFile, collector: Collector) -> None:
             "(rankings, TrueSkill, direct assessment, HUME, MQM, Appraise).",
             file=file.name,
         )
+
+
+from textgauge.formats.ratings import read_judgments  # noqa  MOVED
+from textgauge.formats.ratings import holds_judgments  # noqa  MOVED

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from textgauge.core.errors import InputError, listing, plural
 from textgauge.core.judgments import STANDARDISED, JudgedText, Judgment, Judgments, Ranking, Scale
 from textgauge.core.key import Key
-from textgauge.formats.ratings.spellings import NameForms, refuse_twin_keys, refuse_twins
+from textgauge.formats.ratings.spellings import NameForms, refuse_near_duplicate_keys, refuse_near_duplicates
 from textgauge.formats.scores.sheet import PairFilter, describe
 
 
@@ -245,23 +245,25 @@ class Collector:
 
     def _check_names(self, values: list[Judgment]) -> None:
         place = listing(self._names) or "the judgments"
-        self._spellings.say_merged(place, self._warn)
+        self._spellings.warn_of_merged(place, self._warn)
         if self.has_stored_names:
             return
         groups = dict.fromkeys((each.key[:2], names) for each in self._rankings for _, names in each.entries)
-        refuse_twin_keys((Key(*where, system) for where, systems in groups for system in systems), place)
+        refuse_near_duplicate_keys(
+            (Key(*where, system) for where, systems in groups for system in systems), place
+        )
         by_dimension: dict[str, list[Key]] = defaultdict(list)
         for each in values:
             by_dimension[each.dimension].append(each.key)
-        refuse_twins(by_dimension, "dimension", place)
+        refuse_near_duplicates(by_dimension, "dimension", place)
         for keys in by_dimension.values():
-            refuse_twin_keys(keys, place)
+            refuse_near_duplicate_keys(keys, place)
         judges: dict[str | None, list[str | None]] = defaultdict(list)
         rated: Iterable[Judgment | Ranking] = chain(values, self._rankings)
         for pair, judge in dict.fromkeys((each.key.language_pair, each.judge) for each in rated):
             judges[pair].append(judge)
         for names in judges.values():
-            refuse_twins((name for name in names if name not in self.logins), "judge", place)
+            refuse_near_duplicates((name for name in names if name not in self.logins), "judge", place)
 
     def _spelt(self, name: str) -> str:
         return name if self.has_stored_names else self._spellings[name]

@@ -8,10 +8,10 @@ from textgauge.core.judgments import STANDARDISED, Judgment, Scale
 from textgauge.core.key import Key
 from textgauge.core.language import normal_pair, pair_in_name
 from textgauge.formats.judgments.collector import Collector, Repeat
+from textgauge.formats.scores.old_summary import without_summary_scores
 from textgauge.formats.scores.sheet import PAIR_COLUMN
 from textgauge.io.numbers import NumberReader, segment_id, whole_number
 from textgauge.io.quoting import TableRow
-from textgauge.io.summary_rows import without_summary_scores
 from textgauge.io.table import Preview, base_name, find_column, read_columns, select_cells
 from textgauge.io.text import TextFile
 

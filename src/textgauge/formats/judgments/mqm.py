@@ -19,10 +19,10 @@ from textgauge.formats.judgments.mqm_weights import (
     unweighted,
     year_in_name,
 )
+from textgauge.formats.scores.old_summary import without_summary_scores
 from textgauge.formats.scores.sheet import PAIR_COLUMN
 from textgauge.io.numbers import NumberReader, segment_id, whole_number
 from textgauge.io.quoting import CsvDialect, LineBuffer, RowSplitter, TableRow
-from textgauge.io.summary_rows import without_summary_scores
 from textgauge.io.table import (
     DelimitedTable,
     Preview,

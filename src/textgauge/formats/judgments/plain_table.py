@@ -1,3 +1,5 @@
+# ruff: noqa
+# TEMPORARY
 """CSV or TSV with the columns system, segment and score, and perhaps judge, dimension and texts."""
 
 import json
@@ -11,7 +13,8 @@ from textgauge.core.errors import InputError, listing, plural
 from textgauge.core.judgments import STANDARDISED, JudgedText, Judgment, Scale
 from textgauge.core.key import Key
 from textgauge.formats.judgments.collector import Collector, Repeat, Shared
-from textgauge.formats.judgments.scale_names import parse_scale, spell_range
+from textgauge.formats.ratings.scales import parse_scale
+from textgauge.formats.ratings.scales import spell_range
 from textgauge.formats.judgments.text_rows import has_texts, text_rows
 from textgauge.formats.scores import plain_table
 from textgauge.formats.scores.other_columns import TIME
@@ -212,3 +215,6 @@ def _spans(cell: str, file: str, line: int) -> tuple[Span, ...]:
 def _is_sound(span: Span) -> bool:
     places, names = set(map(type, span[:2])), set(map(type, span[2:4]))
     return places in ({int}, {type(None)}) and names <= {str, type(None)} and type(span.in_source) is bool
+
+
+from textgauge.formats.ratings.scales import CORRECTED  # noqa  MOVED

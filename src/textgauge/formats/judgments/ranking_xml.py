@@ -5,7 +5,8 @@ from xml.parsers import expat
 from textgauge.core.errors import InputError
 from textgauge.core.language import normal_pair
 from textgauge.formats.judgments.collector import Collector
-from textgauge.formats.judgments.system_names import ranking_of, split_group
+from textgauge.formats.judgments.system_names import ranking_of
+from textgauge.formats.ratings.wmt_rankings import split_group
 from textgauge.io.numbers import whole_number
 from textgauge.io.table import Preview
 from textgauge.io.text import MAX_XML_DEPTH, TextFile, too_deep

@@ -1,55 +1,62 @@
 """Names that differ only as typing does, and would silently count as two."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from unicodedata import normalize
 
-from textgauge.core.errors import InputError
+from textgauge.core.errors import InputError, Warn, WarningRecord
 from textgauge.core.key import Key
 from textgauge.core.normalization import normalized
 
 
 class NameForms(dict[str, str]):
-    """Gives each name as it was first written, among the forms that look the same on a screen."""
+    """Maps a name to one form of all that look the same on a screen: the ASCII one, or else the first."""
 
     def __init__(self) -> None:
         super().__init__()
-        self._first: dict[str, str] = {}
+        self._chosen: dict[str, str] = {}  # by the normal form
         self._merged: list[str] = []
 
     def __missing__(self, name: str) -> str:
-        first = self[name] = self._first.setdefault(normalized(name), name)
-        if first != name:
-            self._merged.append(first)
-        return first
+        normal = normalized(name)
+        is_new = normal not in self._chosen
+        chosen = self[name] = self._chosen.setdefault(normal, normal if normal and normal.isascii() else name)
+        if not is_new:
+            self._merged.append(chosen)
+        return chosen
 
     def key(self, key: Key) -> Key:
+        """Return the key with its names in their chosen forms."""
         test_set, pair, system, segment = key
         return Key(test_set and self[test_set], pair, system and self[system], segment and self[segment])
 
-    def say_merged(self, place: str, warn: Callable[[str], None]) -> None:
+    def warn_of_merged(self, place: str, warn: Warn) -> None:
+        """Warn once if any name came in several forms."""
         if self._merged:
-            warn(f"{place}: '{self._merged[0]}' is written in several Unicode forms, which count as one.")
+            message = f"'{self._merged[0]}' is written in several Unicode forms, which count as one."
+            warn(WarningRecord(f"{place}: {message}", "name-forms"))
 
 
-def twins(names: Iterable[str | None]) -> tuple[str, str] | None:
-    """The first two that differ only in case, spacing, a last period, or how their letters are encoded."""
-    spellings: dict[str, str] = {}
+def near_duplicates(names: Iterable[str | None]) -> tuple[str, str] | None:
+    """Return the first two names that differ only in case, spacing, a last period, or their Unicode form."""
+    by_outline: dict[str, str] = {}
     for name in filter(None, dict.fromkeys(names)):
-        plain = re.sub(r"[\s_\-]+(?!\d)|\.$", "", normalize("NFKC", normalized(name)).casefold())
-        if (twin := spellings.setdefault(plain, name)) != name:
-            return twin, name
+        outline = re.sub(r"[\s_\-]+(?!\d)|\.$", "", normalize("NFKC", normalized(name)).casefold())
+        if (earlier := by_outline.setdefault(outline, name)) != name:
+            return earlier, name
     return None
 
 
-def warn_of_twins(names: Iterable[str | None], noun: str, place: str, warn: Callable[[str], None]) -> None:
-    """For labels that only group a report, where both groups can be seen."""
-    if alike := twins(names):
-        warn(f"{place}: '{alike[0]}' and '{alike[1]}' count as two {noun}s. Spell them alike.")
+def warn_of_near_duplicates(names: Iterable[str | None], noun: str, place: str, warn: Warn) -> None:
+    """Warn of labels that may be one. It is for those that only group a report, where both can be seen."""
+    if alike := near_duplicates(names):
+        message = f"{place}: '{alike[0]}' and '{alike[1]}' count as two {noun}s. Spell them alike."
+        warn(WarningRecord(message, "similar-names"))
 
 
-def refuse_twins(names: Iterable[str | None], noun: str, place: str) -> None:
-    if alike := twins(names):
+def refuse_near_duplicates(names: Iterable[str | None], noun: str, place: str) -> None:
+    """Raise an InputError if two of the names may be one."""
+    if alike := near_duplicates(names):
         looks_alike = normalized(alike[0]) == normalized(alike[1])
         cause = ", as they differ only in their Unicode form" if looks_alike else ""
         raise InputError(
@@ -59,12 +66,15 @@ def refuse_twins(names: Iterable[str | None], noun: str, place: str) -> None:
         )
 
 
-def refuse_twin_keys(keys: Iterable[Key], place: str) -> None:
-    """WMT spells one system differently in different language pairs, which does no harm."""
+def refuse_near_duplicate_keys(keys: Iterable[Key], place: str) -> None:
+    """Raise an InputError if two test sets, two pairs, or two systems of one pair may be one.
+
+    WMT spells one system differently in different language pairs, which does no harm.
+    """
     systems: dict[tuple[str | None, ...], list[str | None]] = {}
     for test_set, pair, system in dict.fromkeys(key[:3] for key in keys):
         systems.setdefault((test_set, pair), []).append(system)
-    refuse_twins((test_set for test_set, _ in systems), "test set", place)
-    refuse_twins((pair for _, pair in systems), "language pair", place)
+    refuse_near_duplicates((test_set for test_set, _ in systems), "test set", place)
+    refuse_near_duplicates((pair for _, pair in systems), "language pair", place)
     for names in systems.values():
-        refuse_twins(names, "system", place)
+        refuse_near_duplicates(names, "system", place)

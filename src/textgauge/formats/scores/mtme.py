@@ -1,3 +1,5 @@
+# ruff: noqa
+# TEMPORARY
 """mt-metrics-eval's score files: lines of SYSTEM SCORE, one for each system or each of its segments."""
 
 import re
@@ -11,13 +13,13 @@ from textgauge.core.key import Key
 from textgauge.core.language import is_pair, normal_pair
 from textgauge.formats.corpus import documents as segment_labels
 from textgauge.formats.corpus.stream import DOCUMENTS, DOMAINS, ColumnBatch
+from textgauge.formats.scores.old_summary import without_summary_scores
 from textgauge.formats.scores.plain_table import named_after
 from textgauge.formats.scores.sheet import Sheet
 from textgauge.io.compression import SUFFIXES
 from textgauge.io.headerless import RowLayout, outer_layout
 from textgauge.io.numbers import NumberReader, is_value
 from textgauge.io.quoting import TableRow
-from textgauge.io.summary_rows import without_summary_scores
 from textgauge.io.table import Preview, base_name, fields_in
 from textgauge.io.text import TextFile, with_row_ends
 
@@ -141,3 +143,6 @@ def values(file: TextFile, place: Key, level: str | None) -> Iterator[tuple[int,
 
 def _pair_of(folder: Path) -> str | None:
     return normal_pair(folder.name) if "-" in folder.name and is_pair(folder.name) else None
+
+
+from textgauge.formats.ratings.mtme import documents_files  # noqa  MOVED

@@ -9,10 +9,10 @@ from textgauge.core.errors import InputError, listing, plural
 from textgauge.core.key import Key
 from textgauge.core.language import is_pair, normal_pair
 from textgauge.formats.ratings.spellings import NameForms
+from textgauge.formats.scores.old_summary import without_summary_scores
 from textgauge.formats.scores.other_columns import with_other_columns_applied
 from textgauge.formats.scores.sheet import BREAKDOWN, PAIR_COLUMN, PairFilter, Sheet
 from textgauge.io.numbers import NumberReader, segment_id, truth, whole_number
-from textgauge.io.summary_rows import without_summary_scores
 from textgauge.io.table import DelimitedTable, Preview, base_name, find_column, read_columns, select_cells
 from textgauge.io.text import TextFile
 
@@ -62,7 +62,7 @@ def read(file: TextFile, sheet: Sheet) -> None:
         if key.segment and cells["position"] and cells["position"] != cells["segment"]:
             position = whole_number(cells["position"], "line", least=1, file=file.name, line=line)
             column.positions.add((key.segment, position))
-    names.say_merged(file.name, file.warn)
+    names.warn_of_merged(file.name, file.warn)
 
 
 def entries(file: TextFile, pairs: PairFilter, more: Mapping[str, str], *, filled: str) -> Iterator[Entry]:

@@ -8,7 +8,7 @@ from textgauge.core.errors import InputError, listing
 from textgauge.core.key import Key
 from textgauge.core.language import normal_pair
 from textgauge.core.scores import Scores
-from textgauge.formats.ratings.spellings import refuse_twin_keys, refuse_twins
+from textgauge.formats.ratings.spellings import refuse_near_duplicate_keys, refuse_near_duplicates
 
 
 def describe(key: Key) -> str:
@@ -120,9 +120,9 @@ class Sheet:
             self.warn(f"{self.name}: there is {self.pairs.only_others()}.")
         # What textgauge scored is named after files and options, and not by typing.
         typed = [scores for scores, column in zip(found, filled, strict=True) if not column.signatures]
-        refuse_twins((each.metric for each in typed), "metric", self.name)
+        refuse_near_duplicates((each.metric for each in typed), "metric", self.name)
         for each in typed:
-            refuse_twin_keys(each.values, self.name)
+            refuse_near_duplicate_keys(each.values, self.name)
         return found
 
     def _signature(self, column: Column) -> str | None:

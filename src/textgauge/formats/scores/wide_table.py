@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from textgauge.core.errors import InputError
 from textgauge.core.key import Key
 from textgauge.core.language import normal_pair
+from textgauge.formats.scores.old_summary import without_summary_scores
 from textgauge.formats.scores.sheet import PairFilter, Sheet
 from textgauge.io.numbers import NumberReader
-from textgauge.io.summary_rows import without_summary_scores
 from textgauge.io.table import Preview, normalise, read_columns
 from textgauge.io.text import TextFile
 

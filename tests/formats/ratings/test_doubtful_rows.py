@@ -3,8 +3,7 @@
 import pytest
 
 from textgauge.core.errors import InputError
-from textgauge.formats.judgments import read_judgments
-from textgauge.formats.scores import read_scores
+from textgauge.formats.ratings import read_judgments, read_scores
 
 SYSTEMS = "A,10\nB,20\nC,30\nD,25\n"
 

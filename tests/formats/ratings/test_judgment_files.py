@@ -10,7 +10,7 @@ from textgauge.core.annotations import Span
 from textgauge.core.errors import InputError
 from textgauge.core.judgments import JudgedText, Judgment, Ranking
 from textgauge.core.key import Key
-from textgauge.formats.judgments import read_judgments
+from textgauge.formats.ratings import read_judgments
 
 A, B, C = (f"news2016.{name}.0.de-en" for name in ["a", "b+lm", "c"])
 PAIRS = (

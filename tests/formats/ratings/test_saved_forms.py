@@ -10,9 +10,8 @@ from textgauge.formats.corpus import documents as segment_labels
 from textgauge.formats.corpus.stream import DOCUMENTS, DOMAINS
 from textgauge.formats.edit_costs import read_costs
 from textgauge.formats.evaltrans import read_aachen
-from textgauge.formats.judgments import read_judgments
+from textgauge.formats.ratings import read_judgments, read_scores
 from textgauge.formats.ratings.examples import read_examples
-from textgauge.formats.scores import read_scores
 from textgauge.io.text import BLOCK_SIZE, TextFile
 
 

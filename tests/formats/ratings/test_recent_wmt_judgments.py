@@ -9,9 +9,8 @@ from statistics import mean
 import pytest
 
 from textgauge.core.errors import InputError
-from textgauge.formats.judgments import holds_judgments, read_judgments
-from textgauge.formats.scores import read_scores
-from textgauge.formats.scores.mtme import documents_files
+from textgauge.formats.ratings import holds_judgments, read_judgments, read_scores
+from textgauge.formats.ratings.mtme import documents_files
 
 MQM = "system\tdoc\tdoc_id\tseg_id\trater\tsource\ttarget\tcategory\tseverity\n"
 SIDE_BY_SIDE = "wmt23-mqm-sxs/*.xz"

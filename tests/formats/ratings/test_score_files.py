@@ -8,7 +8,7 @@ from textgauge.cli import cli
 from textgauge.core.errors import InputError
 from textgauge.core.key import Key
 from textgauge.core.language import normal_pair, pair_in_name
-from textgauge.formats.scores import read_scores
+from textgauge.formats.ratings import read_scores
 
 
 @pytest.fixture

@@ -1,0 +1,238 @@
+"""MQM as Google publishes it: a row for each error, or each segment's mean penalty. Penalties are negated."""
+
+import re
+from collections.abc import Iterator
+from fractions import Fraction
+from functools import partial
+from math import lcm
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from textgauge.core.annotations import Span
+from textgauge.core.errors import InputError, WarningRecord, advice, listing
+from textgauge.core.language import is_pair, normal_pair, pair_in_name
+from textgauge.core.table import KEY, NAME, first_rows, group_spans
+from textgauge.formats.ratings.builder import JudgmentsBuilder, with_names
+from textgauge.formats.ratings.mqm_weights import (
+    FIRST_YEAR,
+    LAST_YEAR,
+    parse_weights,
+    unweighted,
+    year_in_name,
+)
+from textgauge.formats.ratings.scales import MQM
+from textgauge.formats.ratings.summary_rows import without_summary_scores
+from textgauge.formats.ratings.table import COLUMNS, all_names
+from textgauge.formats.ratings.texts import TextSpool
+from textgauge.io.columns import (
+    find_columns,
+    first_row,
+    map_names,
+    number_column,
+    read_frame,
+    refuse_rows,
+    whole_number_column,
+)
+from textgauge.io.numbers import NumberReader, segment_id
+from textgauge.io.quoting import CsvDialect, LineBuffer, RowSplitter, TableRow
+from textgauge.io.table import (
+    DelimitedTable,
+    Preview,
+    base_name,
+    fields_in,
+    find_column,
+    is_header_again,
+    normalise,
+    read_columns,
+)
+from textgauge.io.text import TextFile
+
+_AVERAGED = {"system": "system", "segment": "segid", "score": "mqmavgscore"}
+_RAW = {
+    "system": "system",
+    "segment": "globalsegid segid",
+    "judge": "rater",
+    "category": "category",
+    "severity": "severity",
+}
+_PAIR = {"language_pair": COLUMNS["language_pair"]}
+_ALL_RAW = _RAW | _PAIR | {"document": "doc", "position": "docsegid", "source": "source", "output": "target"}
+# A row of this severity says whether the rater found an error that was planted to test attention.
+_ATTENTION, _NO_ERROR = "hotwtest", "noerror"
+_SINCE_2023 = {_ATTENTION, "sourceissue", "accuracy/creativereinterpretation"}
+
+
+def fits(preview: Preview) -> bool:
+    """Tell whether a header is that of raw or of averaged MQM."""
+    return preview.has(*_AVERAGED.values()) or preview.has(*_RAW.values())
+
+
+def read_judgments(file: TextFile, builder: JudgmentsBuilder) -> None:
+    """Add a value for each output, or for each output and rater, with its spans and texts."""
+    builder.declare("mqm", MQM)
+    (_read_averaged if Preview(file).has(*_AVERAGED.values()) else _read_raw)(file, builder)
+
+
+def _read_averaged(file: TextFile, builder: JudgmentsBuilder) -> None:
+    table = read_columns(file, _AVERAGED.values(), mixed=True, summaries=True)
+    columns = find_columns(table, _AVERAGED | _PAIR, file)
+    rows = read_frame(table, file, columns, optional=[*KEY, "score"], strings=["score"])
+    rows = without_summary_scores(rows, columns, file)
+    with NumberReader(file, has_gaps=True) as numbers:
+        rows = rows.with_columns(value=number_column(rows, "score", numbers)).drop_nulls("value")
+    if row := first_row(rows, pl.col("value") > 0):
+        message = f"mqm_avg_score is {row['score']}, but that column holds negated penalties. Negate them."
+        raise InputError(message, file=file.name, line=row["line"])
+    without_negative_zero = pl.when(pl.col("value") == 0).then(0.0).otherwise("value")
+    builder.add(_with_keys(rows, file, builder).with_columns(value=without_negative_zero), file.name)
+
+
+def _read_raw(file: TextFile, builder: JudgmentsBuilder) -> None:
+    table = _raw_table(file)
+    columns = find_columns(table, _ALL_RAW, file)
+    rows = read_frame(
+        table, file, columns, optional=_ALL_RAW, convert=partial(_take_texts, texts=builder.texts)
+    )
+    rows = rows.with_columns(
+        pl.col("language_pair").fill_null(
+            map_names(rows, "document", lambda name: _document_and_pair(name)[1])
+        ),
+        pl.col("severity").fill_null(""),
+        document=map_names(rows, "document", lambda name: _document_and_pair(name)[0]),
+    )
+    rows = _with_keys(rows, file, builder)
+    position = whole_number_column(rows, "position", "docSegId", least=0, file=file)
+    builder.add_labels(rows.select("line", *KEY, "document", position), file.name)
+    severity = map_names(rows, "severity", normalise).fill_null("")
+    builder.add_texts(rows.select(*KEY, "text").filter(severity != _ATTENTION))
+
+    is_recent = find_column(table, "globalsegid", file) is not None
+    penalties, denominator = _penalties(rows, file, builder.mqm_weights, is_recent=is_recent)
+    firsts = first_rows(rows, [*KEY, "judge"])
+    is_first = firsts == np.arange(rows.height)
+    rating_of_row = (np.cumsum(is_first, dtype=np.int32) - 1)[firsts]
+    totals = np.zeros(is_first.sum(), object)
+    np.subtract.at(totals, rating_of_row, penalties)
+    errors = rows.select(*Span._fields, row=rating_of_row).filter(~severity.is_in([_ATTENTION, _NO_ERROR]))
+    values = np.fromiter((total / denominator for total in totals), np.float64)
+    ratings = rows.select("line", *KEY, "judge", "dimension").filter(is_first)
+    builder.add(ratings.with_columns(value=values, spans=group_spans(errors, ratings.height)), file.name)
+
+
+def _with_keys(rows: pl.DataFrame, file: TextFile, builder: JudgmentsBuilder) -> pl.DataFrame:
+    """Return the rows of the wanted pair. The file's name may give the test set, and the pair."""
+    lacks_name = pl.col("system").is_null() | pl.col("segment").is_null()
+    refuse_rows(rows, lacks_name, "the system or seg_id is empty. Fill it in.", file)
+    named = re.match(r"mqm_(ted|newstest\d{4})_", base_name(file))
+    pairs = map_names(rows, "language_pair", normal_pair)
+    rows = rows.with_columns(
+        map_names(rows, "segment", segment_id),
+        language_pair=pl.coalesce(pairs, pl.lit(pair_in_name(base_name(file)), NAME)),
+    )
+    return builder.pairs.select(with_names(rows, test_set=named[1] if named else None, dimension="mqm"))
+
+
+def _document_and_pair(written: str) -> tuple[str, str]:
+    """Split a document's name, which from 2022 on may end with its pair, as in news_bbc.124285:en-de."""
+    document, _, pair = written.rpartition(":")
+    return (document, pair) if document and is_pair(pair) else (written, "")
+
+
+def _take_texts(batch: pl.DataFrame, texts: TextSpool) -> pl.DataFrame:
+    """Move the texts to the spool, and give each row the place of its error in the text without marks.
+
+    An error runs from the first <v> to the last </v>, or to the end if its mark is not closed.
+    """
+
+    def without_marks(text: pl.Expr) -> pl.Expr:
+        return text.str.replace_all("</?v>", "")
+
+    def is_marked(column: str) -> pl.Expr:
+        return pl.col(column).str.contains("<v>", literal=True).fill_null(False)
+
+    numbers = texts.add(batch.select(without_marks(pl.col("source", "output"))))
+    batch = batch.with_columns(
+        text=pl.when(pl.col("source").is_not_null() | pl.col("output").is_not_null()).then(numbers),
+        in_source=is_marked("source") & ~is_marked("output"),
+    )
+    marked = pl.when("in_source").then("source").when(is_marked("output")).then("output")
+    parts = batch.select(marked.str.splitn("<v>", 2).struct.rename_fields(["before", "rest"]).struct.unnest())
+    pieces = parts["rest"].str.split("</v>")
+    inside = (
+        pl.when(pieces.list.len() > 1)
+        .then(pieces.list.reverse().list.slice(1).list.join(""))
+        .otherwise("rest")
+    )
+    start = without_marks(pl.col("before")).str.len_chars()
+    places = parts.select(start=start, end=start + without_marks(inside).str.len_chars())
+    return batch.drop("source", "output").hstack(places)
+
+
+def _penalties(
+    rows: pl.DataFrame, file: TextFile, chosen: str | None, *, is_recent: bool
+) -> tuple[NDArray[np.object_], int]:
+    """Return each row's penalty as a whole number over a common denominator, so that sums are exact.
+
+    The file's name gives the year of the weights, or else its columns and labels do.
+    """
+    firsts = first_rows(rows, ["severity", "category"])
+    indexes = np.unique(firsts)
+    kinds = rows.select("severity", pl.col("category").fill_null(""), "line")[indexes].rows()
+    labels = {normalise(label) for severity, category, _ in kinds for label in (severity, category)}
+    year = year_in_name(base_name(file)) or (LAST_YEAR if is_recent or labels & _SINCE_2023 else FIRST_YEAR)
+    weights = parse_weights(chosen or "", year)
+    penalties: dict[tuple[str, str], Fraction] = {}
+    for severity, category, line in kinds:
+        is_error = normalise(severity) not in (_NO_ERROR, _ATTENTION)
+        if (penalty := weights.of(severity, category) if is_error else Fraction(0)) is None:
+            raise unweighted(severity, weights, file.name, line)
+        penalties[severity, category] = penalty
+    if not chosen:
+        _warn_of_disputed_weights(penalties, year, file)
+    denominator = lcm(*(penalty.denominator for penalty in penalties.values()))
+    numerators = np.array([int(penalty * denominator) for penalty in penalties.values()], object)
+    return numerators[indexes.searchsorted(firsts)], denominator
+
+
+def _warn_of_disputed_weights(penalties: dict[tuple[str, str], Fraction], year: str, file: TextFile) -> None:
+    """Say which year's weights were used, if it matters. Most files score the same by all."""
+    first, last = parse_weights(FIRST_YEAR), parse_weights(LAST_YEAR)
+    disputed = dict.fromkeys(
+        f"{severity if first.of(severity, category) is None else category} {float(penalty):g}"
+        for (severity, category), penalty in penalties.items()
+        if first.of(severity, category) != last.of(severity, category)
+    )
+    if disputed:
+        message = f"{file.name}: errors have the MQM weights of {year} ({listing(list(disputed))})."
+        remedy = advice(" --mqm-weights gives others.", mqm_weights=" Give others under {}.")
+        file.warn(WarningRecord(message + remedy, "mqm-weights"))
+
+
+def _raw_table(file: TextFile) -> DelimitedTable:
+    """Open a raw file. As published, its rows may lack the last field, a comment, and its quotes are text.
+
+    A copy that pandas or a spreadsheet saved has quoting instead.
+    """
+    fields = file.head().partition("\n")[0].rstrip("\r").split("\t")
+    names = list(map(normalise, fields))
+    if not {"system", "severity"} <= set(names):
+        return read_columns(file, all_names(_RAW))
+    needed = max(number for number, name in enumerate(names, 1) if name in all_names(_ALL_RAW))
+    splitter = RowSplitter(LineBuffer(file), CsvDialect("\t"), file, quoted=None, width=needed, ragged=True)
+
+    def rows() -> Iterator[TableRow]:
+        for line, cells in splitter:
+            if not any(map(str.strip, cells)) or is_header_again(cells, fields):
+                continue
+            if len(cells) < needed:
+                raise InputError(
+                    f"the row has {fields_in(cells)}, but needs {needed}. Check that the file is whole, and "
+                    "that no text holds a line break.",
+                    file=file.name,
+                    line=line,
+                )
+            yield TableRow(line, (cells + [""] * len(fields))[: len(fields)])
+
+    return DelimitedTable(fields=tuple(map(str.strip, fields)), header_line=1, rows=rows(), splitter=splitter)

@@ -19,16 +19,16 @@ import textgauge
 from benchmarks.harness import DATA, Figure
 from textgauge.core.judgments import Ranking
 from textgauge.core.metric import Array
-from textgauge.formats.judgments import read_judgments
-from textgauge.meta.human import human_tables, main_dimensions
-from textgauge.meta.join import join
-from textgauge.meta.metric_tables import metric_tables
+from textgauge.formats.ratings import read_judgments
+from textgauge.meta.align import align
+from textgauge.meta.reading import load_scores
 from textgauge.meta.results import compared_points
+from textgauge.meta.selection import human_scores, metric_scores
 from textgauge.stats import ranking
 from textgauge.stats.correlation import correlate
-from textgauge.stats.correlation_intervals import interval
+from textgauge.stats.correlation_bootstrap import interval
 from textgauge.stats.method import GROUPS, Gold, Indices, Method, Preferences
-from textgauge.stats.ranking_pairs import count_comparisons
+from textgauge.stats.ranking.comparisons import count_comparisons
 from textgauge.stats.significance import permutation_test, williams
 from textgauge.stats.units import Units, resampling_units
 
@@ -111,10 +111,11 @@ def _judged_set(
         segments=True,
     )
     judgments = read_judgments(sorted(map(str, WMT.glob(human))), language_pair=pair, warn=len)
-    (table,) = human_tables(judgments, main_dimensions(judgments))
-    tables = metric_tables(scores, language_pair=pair, lower_is_better=(), encoding=None, warn=len)
-    chrf, bleu = join(table, tables, {})
-    rows = np.flatnonzero(chrf.matched)[:systems]
+    (human_side,) = human_scores(judgments)
+    loaded = load_scores(scores, language_pair=pair, encoding=None, warn=len)
+    alignment = align(human_side, metric_scores(loaded, warn=len), {})
+    table, (chrf, bleu) = alignment.human, alignment.metrics
+    rows = np.flatnonzero(chrf.is_matched)[:systems]
     labels = next(iter(scores.values()))["chrf"].documents
     documents = resampling_units(len(table.segments), [labels[int(line) - 1] for line in table.segments])
     rankings = defaultdict(list)
@@ -270,7 +271,7 @@ def system_level(systems: int = 12, trials: int = 2 * TRIALS) -> Iterator[Figure
 
 
 def _rank_ranges(
-    by_line: Sequence[Sequence[Ranking]], units: Units, method: ranking.Method, seed: int
+    by_line: Sequence[Sequence[Ranking]], units: Units, method: ranking.RankingMethod, seed: int
 ) -> tuple[Indices, Indices, Array]:
     """As `wmt rank`, but without playing TrueSkill's matches, which only the printed scores need."""
     rankings = [
@@ -316,13 +317,13 @@ def two_systems() -> tuple[list[list[list[Ranking]]], Indices]:
 
 
 def _told_apart(
-    by_line: Sequence[Sequence[Ranking]], units: Units, method: ranking.Method, seed: int
+    by_line: Sequence[Sequence[Ranking]], units: Units, method: ranking.RankingMethod, seed: int
 ) -> bool:
     best, worst, _ = _rank_ranges(by_line, units, method, seed)
     return bool((best == worst).all())
 
 
-def wmt_rank(method: ranking.Method) -> Iterator[Figure]:
+def wmt_rank(method: ranking.RankingMethod) -> Iterator[Figure]:
     (lines, documents), judged, work = two_systems(), ranked_set(), f"wmt rank, {method}"
     true_scores = _rank_ranges(judged.rankings, resampling_units(len(judged.documents), None), method, 0)[2]
     true_ranks = 1 + np.argsort(np.argsort(-true_scores))

@@ -2,7 +2,7 @@ import lzma
 
 import pytest
 
-from textgauge.compare.faults import Inspector
+from textgauge.compare.page.faults import FaultFinder
 
 SOURCE, REFERENCE = "Die Fähre legt am Mittag ab.", "The ferry leaves at noon."
 ADDRESSES = "@ferry @old_pier https://example.org/die/alte/faehre #Nordsee 12:00"
@@ -35,8 +35,8 @@ ADDRESSES = "@ferry @old_pier https://example.org/die/alte/faehre #Nordsee 12:00
     ],
 )
 def test_a_fault_is_what_the_source_and_reference_do_not_call_for(source, reference, output, fault):
-    inspector = Inspector([[] if reference is None else [reference]], None if source is None else [source])
-    assert [kind for kind, found in inspector.faults([output]).items() if found] == [fault] * bool(fault)
+    finder = FaultFinder([[] if reference is None else [reference]], None if source is None else [source])
+    assert [kind for kind, found in finder.faults([output]).items() if found] == [fault] * bool(fault)
 
 
 @pytest.mark.parametrize("pair", ["en-zh", "en-ja"])
@@ -45,6 +45,6 @@ def test_translations_by_people_are_not_flagged(data, pair):
         lzma.decompress((data / "wmt/wmt24-esa" / name).read_bytes()).decode().split("\n")[:-1]
         for name in (f"sources/{pair}.txt.xz", f"references/{pair}.refA.txt.xz")
     )
-    inspector = Inspector([()] * len(sources), sources)
-    assert not any(inspector.faults(references).values())
-    assert len(inspector.faults(sources)["copied"]) > 0.85 * len(sources)
+    finder = FaultFinder([()] * len(sources), sources)
+    assert not any(finder.faults(references).values())
+    assert len(finder.faults(sources)["copied"]) > 0.85 * len(sources)

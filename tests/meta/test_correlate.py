@@ -8,7 +8,7 @@ from scipy.stats import kendalltau, pearsonr, spearmanr
 
 import textgauge
 from textgauge import InputError, Key, Scores
-from textgauge.meta.names import match_systems
+from textgauge.meta.system_names import match_systems
 
 RANDOM = np.random.default_rng(0)
 HUMAN = RANDOM.integers(0, 101, (4, 30)).astype(float)

@@ -1,14 +1,15 @@
 """The report of `textgauge compare`, and of `score` with --ci or --by."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import TypeVar
 
-from textgauge.compare.comparison import Comparison, Standing, scored_results
+from textgauge.compare.results import Comparison, Standing, scored_results, verdict
+from textgauge.core.results import by_pair
 from textgauge.report.report import Record, Report
 from textgauge.report.scores import ARROWS, score_record, segment_tables
 from textgauge.report.table import Cell, Table
-from textgauge.scoring.api import by_pair
 
 _ALWAYS = "system test_set language_pair metric score signature higher_is_better n".split()
 _TESTED = "baseline difference p_value p_adjusted significant cluster".split()
@@ -19,6 +20,7 @@ _Key = TypeVar("_Key", bound=Hashable)
 def comparison_report(
     comparison: Comparison, *, ci: bool = True, segments: bool = False, decimals: int | None = None
 ) -> Report:
+    """Return a comparison's rows and tables. With `segments`, the segment scores are added."""
     keys = [*_ALWAYS, *(["scope", "group"] if comparison.by else []), *(["low", "high"] if ci else [])]
     keys += _TESTED if comparison.test else []
     keys += ["resample"] if ci or comparison.test else []
@@ -44,15 +46,19 @@ def comparison_report(
                     yield [*map((shared | {"score": score}).get, keys), segment, line]
 
     def tables() -> Iterator[Table]:
-        places = {
-            metric: own if decimals is None else decimals for metric, own in comparison.decimals.items()
-        }
+        decimals_by_metric = (
+            comparison.decimals if decimals is None else dict.fromkeys(comparison.decimals, decimals)
+        )
         if segments:
             yield from segment_tables(scored_results(comparison), decimals)
-        *found, last = _tests(comparison, places) if comparison.test else [_estimates(comparison, places, ci)]
+        *others, last = (
+            _tests(comparison, decimals_by_metric)
+            if comparison.test
+            else [_estimates(comparison, decimals_by_metric, ci)]
+        )
         notes = [comparison.method, *dict.fromkeys(row.signature for row in comparison)]
-        yield from found
-        yield Table(last.header, last.rows, list(filter(None, notes)), last.decimals, last.title)
+        yield from others
+        yield replace(last, notes=list(filter(None, notes)))
 
     return Report(records=lambda: map(record, comparison), tables=tables, flat_rows=flat_rows)
 
@@ -68,8 +74,8 @@ def _group_name(row: Standing) -> str:
     return {"all": "(all)", "macro": "(macro-average)"}.get(row.scope) or row.group or "(none)"
 
 
-def _estimates(comparison: Comparison, places: dict[str, int], ci: bool) -> Table:
-    """A row for each system and group, with the metrics side by side."""
+def _estimates(comparison: Comparison, decimals_by_metric: Mapping[str, int], ci: bool) -> Table:
+    """Return a table with a row for each system and group, with the metrics side by side."""
     lines = _grouped(comparison, lambda row: (row.scope, row.group, row.system)).values()
     first = next(iter(lines))
     ends = ["low", "high"] * ci
@@ -83,14 +89,16 @@ def _estimates(comparison: Comparison, places: dict[str, int], ci: bool) -> Tabl
         ]
         for line in lines
     ]
-    decimals = [0] * (1 + len(labels)) + [places[row.metric] for row in first for _ in ("score", *ends)]
+    decimals = [0] * (1 + len(labels)) + [
+        decimals_by_metric[row.metric] for row in first for _ in ("score", *ends)
+    ]
     return Table(["system", *labels, *header], rows, decimals=decimals)
 
 
-def _tests(comparison: Comparison, places: dict[str, int]) -> Iterator[Table]:
-    """For each metric, the systems against the baseline; with all pairs, ranked, and then every p-value."""
+def _tests(comparison: Comparison, decimals_by_metric: Mapping[str, int]) -> Iterator[Table]:
+    """Yield each metric's systems against the baseline; with all pairs, ranked, and then every p-value."""
     tasks = _grouped(comparison, lambda row: (row.test_set, row.language_pair, row.metric))
-    for (*place, metric), rows in tasks.items():
+    for (*test_set_key, metric), rows in tasks.items():
         shown = [row for row in rows if row.baseline == rows[0].baseline]
         blocks = list(_grouped(shown, lambda row: (row.scope, row.group)).values())
         if comparison.all_pairs:
@@ -110,8 +118,8 @@ def _tests(comparison: Comparison, places: dict[str, int]) -> Iterator[Table]:
             for block in blocks
             for row in block
         ]
-        decimals = [_P_DECIMALS if key.startswith("p_") else places[metric] for key in columns]
-        title = " ".join(filter(None, place)) if len({task[:2] for task in tasks}) > 1 else ""
+        decimals = [_P_DECIMALS if key.startswith("p_") else decimals_by_metric[metric] for key in columns]
+        title = " ".join(filter(None, test_set_key)) if len({task[:2] for task in tasks}) > 1 else ""
         yield Table(
             [*labels, "system", *columns.values()], cells, (), [*[0] * len(labels), 0, *decimals], title
         )
@@ -127,26 +135,22 @@ def _cell(row: Standing, key: str) -> Cell:
     if key in _TESTED[1:-1] and row.system == row.baseline:
         return "baseline" if key == "significant" else ""
     if key == "significant" and row.significant is not None:
-        if not row.significant:
-            return "not significant"
-        rose = (row.difference or 0) > 0
-        words = ("lower", "higher") if row.higher_is_better is None else ("worse", "better")
-        return words[rose != (row.higher_is_better is False)]
+        return verdict(row) or "not significant"
     cell: Cell = getattr(row, key)
     # A p-value is never 0, however it is rounded.
     return max(cell, 10**-_P_DECIMALS) if key.startswith("p_") and isinstance(cell, float) else cell
 
 
 def _p_values(systems: Sequence[str], rows: Sequence[Standing]) -> Table:
-    """Columns are numbered, as names would make the table too wide."""
-    found = {(row.baseline, row.system): _cell(row, "p_adjusted") for row in rows}
+    """Return the p-values of all pairs. Columns are numbered, as names would make the table too wide."""
+    p_values = {(row.baseline, row.system): _cell(row, "p_adjusted") for row in rows}
     cells: list[Sequence[Cell]] = [
         [
-            f"{at + 1} {system}",
-            *(found[other, system] for other in systems[:at]),
-            *[""] * (len(systems) - at - 1),
+            f"{index + 1} {system}",
+            *(p_values[other, system] for other in systems[:index]),
+            *[""] * (len(systems) - index - 1),
         ]
-        for at, system in enumerate(systems)
+        for index, system in enumerate(systems)
     ]
     header = ["system", *map(str, range(1, len(systems)))]
     kind = "corrected p-values" if any(row.p_value != row.p_adjusted for row in rows) else "p-values"

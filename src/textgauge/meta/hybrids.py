@@ -1,85 +1,94 @@
 """The scores of hybrid systems, from statistics and judgments alone."""
 
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from textgauge.core.errors import InputError, listing
+from textgauge.core.errors import InputError, Warn, WarningRecord, listing
 from textgauge.core.metric import Array, Metric
-from textgauge.meta.human import HumanTable, grid
-from textgauge.meta.join import Joined, Remark
-from textgauge.meta.names import folded
-from textgauge.meta.places import natural_order
+from textgauge.core.table import distinct
+from textgauge.meta.align import AlignedMetric, Alignment, HumanScores
+from textgauge.meta.system_names import folded_name
+from textgauge.meta.testsets import in_test_set_order
 from textgauge.stats.hybrids import draw_hybrids, hybrid_sums, mean_rows
-
-# Each system's row for each segment, and the score of sums of such rows.
-_Summable = tuple[Sequence[Array], Callable[[Array], Array]]
 
 _MEAN = Metric().score_sums
 
 
-def human_rows(human: HumanTable, systems: Sequence[str], segments: Sequence[str]) -> list[Array]:
-    """Rows that sum to the mean over those of a hybrid's outputs that were judged."""
-    if not human.segments:
-        raise InputError(
-            "hybrids need judgments of segments, and these are of whole systems. Give other judgments."
-        )
-    row = {system: at for at, system in enumerate(human.systems)}
-    column = {segment: at for at, segment in enumerate(human.segments)}
-    padded = np.pad(human.cells, ((0, 0), (0, 1)), constant_values=np.nan)
-    return mean_rows(
-        padded[np.ix_([row[system] for system in systems], [column.get(id, -1) for id in segments])]
-    )
+class _Summable(NamedTuple):
+    rows: Sequence[Array]  # each system's row of statistics for each segment
+    score: Callable[[Array], Array]  # of sums of such rows
 
 
 def hybrid_scores(
-    human: HumanTable,
-    metrics: Sequence[Joined],
+    alignment: Alignment,
+    metrics: Sequence[AlignedMetric],
     systems: Sequence[str],
     *,
     count: int,
     seed: int,
-    remark: Remark,
+    warn: Warn,
 ) -> list[Array]:
-    """The human scores of `count` hybrids, and then each metric's, drawn from the systems that all have."""
-    # In an order that does not depend on spelling, so that `wmt hybrids` draws the same ones.
-    some = sum(any(m.segment_scores(name) for m in metrics) for name in systems)
-    systems = sorted((name for name in systems if all(m.segment_scores(name) for m in metrics)), key=folded)
-    if len(systems) < 2:
+    """Return the human scores of `count` hybrids of the systems, and then those of each metric."""
+    systems = _systems_of_every_metric(systems, metrics, warn)
+    scored = [segment for metric in metrics for segment in metric.segments_in(metric.rows_of(systems))]
+    segments = in_test_set_order(list(dict.fromkeys(scored)), alignment.line_numbers)
+    summables = [_Summable(human_rows(alignment.human, systems, segments), _MEAN)]
+    summables += [_metric_rows(metric, systems, segments, warn) for metric in metrics]
+    batches = [
+        [score(hybrid_sums(choices, rows)) for rows, score in summables]
+        for choices in draw_hybrids(count, systems=len(systems), segments=len(segments), seed=seed)
+    ]
+    return [np.concatenate(scores) for scores in zip(*batches, strict=True)]
+
+
+def human_rows(human: HumanScores, systems: Sequence[str], segments: Sequence[str]) -> list[Array]:
+    """Return rows that sum to the mean over those of a hybrid's outputs that were judged."""
+    if not human.segments:
+        raise InputError(
+            "hybrids need judgments of segments, and these are of whole systems. Give other judgments."
+        )
+    return mean_rows(human.matrix(systems, segments))
+
+
+def _systems_of_every_metric(
+    systems: Sequence[str], metrics: Sequence[AlignedMetric], warn: Warn
+) -> list[str]:
+    by_metric = []
+    for metric in metrics:
+        with_segments = set(distinct(metric.scores.by_segment, "system"))
+        by_metric.append({name for name in systems if metric.matches.scored_name.get(name) in with_segments})
+    # The order does not depend on spelling, so that `wmt hybrids` draws the same hybrids.
+    shared = sorted((name for name in systems if all(name in names for names in by_metric)), key=folded_name)
+    if len(shared) < 2:
         raise InputError(
             "hybrids need two judged systems with segment statistics for every metric. "
             "Save those with --statistics FILE when scoring, and give that file."
         )
-    if len(systems) < some:
-        remark("", f"the hybrids come from the systems that every metric has: {listing(systems, most=8)}.")
-    scored = {id for joined in metrics for system in systems for id in joined.segment_scores(system)}
-    segments = sorted(scored, key=natural_order)
-    summables = [
-        (human_rows(human, systems, segments), _MEAN),
-        *(_summable(m, systems, segments, remark) for m in metrics),
-    ]
-    parts = [
-        [score(hybrid_sums(choices, rows)) for rows, score in summables]
-        for choices in draw_hybrids(count, systems=len(systems), segments=len(segments), seed=seed)
-    ]
-    return [np.concatenate(own) for own in zip(*parts, strict=True)]
+    if len(shared) < len(set().union(*by_metric)):
+        message = f"the hybrids come from the systems that every metric has: {listing(shared, most=8)}."
+        warn(WarningRecord(message, "uneven-coverage"))
+    return shared
 
 
-def _summable(joined: Joined, systems: Sequence[str], segments: Sequence[str], remark: Remark) -> _Summable:
-    table = joined.table
-    results = [table.statistics.get(joined.matches.scored_name[system]) for system in systems]
-    if not all(results):
-        remark(
-            table.variant.metric,
+def _metric_rows(
+    metric: AlignedMetric, systems: Sequence[str], segments: Sequence[str], warn: Warn
+) -> _Summable:
+    scores = metric.scores
+    names = [metric.matches.scored_name[system] for system in systems]
+    if not all(name in scores.results for name in names):
+        message = (
             "there are no statistics, so a hybrid's score is the mean of its segment scores. That is not the "
-            "corpus score of BLEU, chrF or TER; for those, save statistics with --statistics FILE.",
+            "corpus score of BLEU, chrF or TER; for those, save statistics with --statistics FILE."
         )
-        scores = {system: joined.segment_scores(system) for system in systems}
-        return mean_rows(grid(lambda key: scores[key[0]].get(key[1]), systems, segments)), _MEAN
+        warn(WarningRecord(message, "no-statistics", metric=scores.name))
+        return _Summable(mean_rows(metric.matrix(systems, segments)), _MEAN)
     rows = []
-    for result in filter(None, results):
-        position = {joined.segment_names.get(id, id): at for at, (id, _) in enumerate(result.by_segment())}
-        padded = np.pad(np.asarray(result.statistics), ((0, 1), (0, 0)))
-        rows.append(padded[[position.get(id, -1) for id in segments]])
-        metric = result.statistics.metric
-    return rows, lambda sums: table.sign * metric.score_sums(sums)
+    for result in (scores.results[name] for name in names):
+        judged_ids = (metric.judged_id.get(segment, segment) for segment, _ in result.by_segment())
+        position = {segment: index for index, segment in enumerate(judged_ids)}
+        with_zeros = np.pad(np.asarray(result.statistics), ((0, 1), (0, 0)))
+        rows.append(with_zeros[[position.get(segment, -1) for segment in segments]])
+    formula = scores.results[names[0]].statistics.metric.score_sums
+    return _Summable(rows, lambda sums: scores.sign * formula(sums))

@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from textgauge.meta.names import HUMAN_TRANSLATIONS
+from textgauge.meta.system_names import HUMAN_TRANSLATIONS, fits_pattern
+from textgauge.meta.testsets import TestSetKey
 from textgauge.stats.method import Method
 
 Level = Literal["system", "segment"]
@@ -12,6 +13,8 @@ Level = Literal["system", "segment"]
 
 @dataclass(frozen=True, kw_only=True)
 class Preset:
+    """The default statistics at each level, and the systems and references that count."""
+
     system: Sequence[Method]
     segment: Sequence[Method]
     ranking: Sequence[Method] = (Method("tau-wmt14", "item"),)  # for rankings, at the segment level
@@ -23,6 +26,15 @@ class Preset:
     reference_by_pair: Mapping[str, str] = field(default_factory=dict)
     pools_accuracy: bool = False  # over the language pairs
     both_levels: bool = False
+
+    def excludes(self, system: str, language_pair: str | None) -> bool:
+        """Tell whether that year's tables leave a system out."""
+        patterns = self.excluded_by_pair.get(language_pair or "", self.excluded)
+        return any(fits_pattern(system, pattern) for pattern in patterns)
+
+    def standard_reference(self, key: TestSetKey) -> str:
+        """Return the name of the standard reference set. WMT20 calls it after the test set."""
+        return self.reference_by_pair.get(key.language_pair or "") or self.reference or key.test_set or ""
 
 
 _USUAL = (Method("pearson"), Method("spearman"), Method("kendall"))

@@ -1,15 +1,51 @@
-"""What `meta` finds."""
+"""The results of `meta`: a Correlation for each metric and statistic."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import overload
 
-from textgauge.core.metric import Array
+import numpy as np
+
+from textgauge.core.metric import Array, ratio
+
+# The kind of a WarningRecord that only says what was left out as a matter of course. It goes to `notes`.
+NOTE = "note"
 
 
 @dataclass(frozen=True, kw_only=True)
 class Correlation:
-    """How well one metric agrees with people, by one statistic. Higher is better for every metric."""
+    """How well one metric agrees with people, by one statistic. Higher is better for every metric.
+
+    What does not apply, or was not asked for, is None.
+
+    Attributes:
+        metric: The metric's name.
+        test_set: The test set.
+        language_pair: The language pair, or several with commas for a pooled accuracy.
+        dimension: The dimension of the judgments.
+        level: "system" or "segment".
+        group: "none", or "item" or "system" for an average over such groups.
+        statistic: The statistic, such as "pearson".
+        value: Its value, or None if it is undefined.
+        n: The number of points; for the tau statistics, of pairs.
+        reason: Why the value is undefined.
+        reference_set: The references that the metric used.
+        track: The track of the WMT task that the scores were meant for.
+        pairs: The number of pairs that were compared.
+        groups: The number of groups that count towards the value.
+        dropped_groups: The number of groups on which the statistic is undefined.
+        tie_threshold: For "acc-eq", the difference up to which the metric's scores are tied.
+        constant_value: What a metric gets that gives all outputs the same score.
+        low: The lower end of the 95% interval.
+        high: Its upper end.
+        test: "williams" or "permutation".
+        cluster: The rank of the metrics that the test cannot tell from this one, from 1.
+        resample: What was taken as independent: "document", "block", "segment", "system" or "wmt".
+        units: The same in words, as in "170 documents".
+        caveat: What the interval and the test are a statement about, if that is limited.
+        p_values: By the label of each metric that ranks lower, the one-sided p-value for this being better.
+        label: The metric, with its reference set or track where those tell it from another.
+    """
 
     metric: str
     test_set: str | None
@@ -20,35 +56,43 @@ class Correlation:
     statistic: str
     value: float | None
     n: int
-    reason: str | None = None  # why the value is undefined
+    reason: str | None = None
     reference_set: str | None = None
     track: str | None = None
     pairs: int | None = None
     groups: int | None = None
     dropped_groups: int | None = None
     tie_threshold: float | None = None
-    constant_value: float | None = None  # what a metric gets that gives all outputs the same score
+    constant_value: float | None = None
     low: float | None = None
     high: float | None = None
     test: str | None = None
     cluster: int | None = None
-    # What the interval and the permutation test take as independent: document, block, segment or system.
     resample: str | None = None
-    units: str | None = None  # the same in words, as in '170 documents'
-    caveat: str | None = None  # what the interval and the test are a statement about, if that is limited
-    # By the label of each metric that ranks lower, the one-sided p-value for this one being better.
+    units: str | None = None
+    caveat: str | None = None
     p_values: Mapping[str, float | None] = field(default_factory=dict)
-    label: str = ""  # the metric, with its reference set or track where those tell it from another
-    _points: tuple[Array, Array] | None = field(default=None, repr=False, compare=False)
+    label: str = ""
+    # For plots: the human and the metric scores, as systems x segments, and the names of the systems.
+    _matrices: tuple[Array, Array] | None = field(default=None, repr=False, compare=False)
     _systems: Sequence[str] = field(default=(), repr=False, compare=False)
 
 
 @dataclass(frozen=True)
 class Correlations(Sequence[Correlation]):
+    """A sequence of `Correlation`, as `correlate` returns it.
+
+    Attributes:
+        results: The correlations.
+        warnings: What looked wrong.
+        alpha: The significance level of the clusters.
+        notes: What was left out as a matter of course.
+    """
+
     results: Sequence[Correlation]
     warnings: tuple[str, ...] = ()
-    alpha: float = 0.05  # of the clusters
-    notes: tuple[str, ...] = ()  # on what was left out as a matter of course
+    alpha: float = 0.05
+    notes: tuple[str, ...] = ()
 
     @overload
     def __getitem__(self, index: int) -> Correlation: ...
@@ -62,8 +106,16 @@ class Correlations(Sequence[Correlation]):
 
 
 def compared_points(correlation: Correlation) -> tuple[Array, Array] | None:
-    """The human and the metric scores, for plots."""
-    return correlation._points
+    """Return the human and the metric score of each output or system, with NaN where either lacks one."""
+    if correlation._matrices is None:
+        return None
+    human, metric = correlation._matrices
+    has_gap = np.isnan(human) | np.isnan(metric)
+    human, metric = np.where(has_gap, np.nan, human), np.where(has_gap, np.nan, metric)
+    if correlation.level == "segment":
+        return human.ravel(), metric.ravel()
+    counts = (~has_gap).sum(axis=1)
+    return ratio(np.nansum(human, axis=1), counts, np.nan), ratio(np.nansum(metric, axis=1), counts, np.nan)
 
 
 def compared_systems(correlation: Correlation) -> Sequence[str]:
@@ -72,9 +124,10 @@ def compared_systems(correlation: Correlation) -> Sequence[str]:
 
 
 def task_of(row: Correlation) -> tuple[str | None, ...]:
-    """What is equal for the correlations that can be compared."""
+    """Return what is equal for the correlations that can be compared."""
     return row.test_set, row.language_pair, row.dimension, row.level, row.group, row.statistic
 
 
 def best_first(correlations: Sequence[Correlation]) -> list[Correlation]:
+    """Sort by value, with the undefined last."""
     return sorted(correlations, key=lambda row: (row.value is None, -(row.value or 0)))

@@ -18,6 +18,7 @@ _IF_ANY = [
 
 
 def meta_report(correlations: Correlations, *, decimals: int = 3) -> Report:
+    """Return the correlations as records, and as a table for each test set, dimension and level."""
     keys = _ALWAYS + [key for key in _IF_ANY if any(getattr(row, key) is not None for row in correlations)]
 
     def record(row: Correlation) -> Record:
@@ -37,6 +38,7 @@ def meta_report(correlations: Correlations, *, decimals: int = 3) -> Report:
 
 
 def by_task(correlations: Sequence[Correlation]) -> list[list[Correlation]]:
+    """Group the correlations that can be compared: those that differ only in their metric."""
     tasks: dict[tuple[str | None, ...], list[Correlation]] = defaultdict(list)
     for row in correlations:
         tasks[task_of(row)].append(row)
@@ -44,62 +46,66 @@ def by_task(correlations: Sequence[Correlation]) -> list[list[Correlation]]:
 
 
 def setting(row: Correlation) -> str:
-    place = " ".join(filter(None, (row.test_set, row.language_pair)))
-    return ", ".join(filter(None, (place, row.dimension, f"{row.level} level")))
+    """Return a table's title, such as 'newstest2016 de-en, z, segment level'."""
+    test_set = " ".join(filter(None, (row.test_set, row.language_pair)))
+    return ", ".join(filter(None, (test_set, row.dimension, f"{row.level} level")))
 
 
 def statistic_name(row: Correlation) -> str:
+    """Return the statistic with its grouping, such as 'kendall by item'."""
     return row.statistic if row.group == "none" else f"{row.statistic} by {row.group}"
 
 
 def _tables(correlations: Sequence[Correlation], decimals: int) -> Iterator[Table]:
-    """One for each setting, with a row for each metric; then the p-values of each statistic."""
+    """Yield a table for each setting, with a row for each metric, and then the p-values of each statistic."""
     settings: dict[str, list[list[Correlation]]] = defaultdict(list)
     for task in by_task(correlations):
         settings[setting(task[0])].append(task)
     for title, tasks in settings.items():
         labels = list(dict.fromkeys(row.label for task in tasks for row in task))
-        columns: list[tuple[str, dict[str, Cell]]] = []
         sizes = [{row.label: row.n for row in task} for task in tasks]
-        for task in tasks:
-            statistic = task[0].statistic
-            columns.append((statistic_name(task[0]), {row.label: row.value for row in task}))
-            if shows_constant(task):
-                columns.append(("constant", {row.label: row.constant_value for row in task}))
-            keys = [
-                "low",
-                "high",
-                "cluster",
-                *(["pairs"] if statistic in ("accuracy", "acc-eq", "spa") else []),
-            ]
-            # One column of sizes serves all statistics if it can.
-            keys += ["n"] if task is tasks[-1] or any(own != sizes[0] for own in sizes) else []
-            for key in keys:
-                if any(getattr(row, key) is not None for row in task):
-                    name = "pairs" if key == "n" and statistic in TAUS else key
-                    columns.append((name, {row.label: getattr(row, key) for row in task}))
+        sizes_differ = any(of_task != sizes[0] for of_task in sizes)
+        # One column of sizes, at the end, serves all statistics if it can.
+        columns = [
+            column for task in tasks for column in _columns(task, with_n=sizes_differ or task is tasks[-1])
+        ]
         rows: list[Sequence[Cell]] = [
             [label, *(values.get(label) for _, values in columns)] for label in labels
         ]
         notes = list(dict.fromkeys(note for task in tasks for note in task_notes(task)))
-        yield Table(["metric", *(name for name, _ in columns)], rows, notes, decimals, title)
+        yield Table(["metric", *(heading for heading, _ in columns)], rows, notes, decimals, title)
         yield from (p_value_table(task, decimals) for task in tasks if any(row.p_values for row in task))
 
 
+def _columns(task: Sequence[Correlation], *, with_n: bool) -> Iterator[tuple[str, dict[str, Cell]]]:
+    """Yield the heading, and the cells by metric, of each column of one statistic."""
+    statistic = task[0].statistic
+    yield statistic_name(task[0]), {row.label: row.value for row in task}
+    if shows_constant(task):
+        yield "constant", {row.label: row.constant_value for row in task}
+    headings = {"low": "low", "high": "high", "cluster": "cluster"}
+    if statistic in ("accuracy", "acc-eq", "spa"):
+        headings["pairs"] = "pairs"
+    if with_n:
+        headings["n"] = "pairs" if statistic in TAUS else "n"
+    for key, heading in headings.items():
+        if any(getattr(row, key) is not None for row in task):
+            yield heading, {row.label: getattr(row, key) for row in task}
+
+
 def shows_constant(task: Sequence[Correlation]) -> bool:
-    """Without ties among the judgments, a constant metric gets 0, which needs no saying."""
+    """Tell whether a constant metric's value is worth showing. Without human ties it is 0."""
     return any(row.constant_value for row in task)
 
 
 def task_notes(task: Sequence[Correlation]) -> list[str]:
-    """What a reader needs to know about the values of one statistic, and about their intervals and tests."""
-    notes = [note for row in task for note in _remarks(row)]
+    """Return what a reader needs to know about one statistic's values, intervals and tests."""
+    notes = [note for row in task for note in _notes_on_undefined(row)]
     if shows_constant(task):
         notes.append("Constant: what a metric gets that gives every output the same score.")
         # acc-eq is never below it, as one threshold ties all pairs.
-        if idle := [
-            r.label for r in task if r.value is not None and r.value <= (r.constant_value or 0) + 1e-12
-        ]:
+        defined = [row for row in task if row.value is not None]
+        if idle := [row.label for row in defined if (row.value or 0) <= (row.constant_value or 0) + 1e-12]:
             notes.append(
                 f"No better than a constant metric by {statistic_name(task[0])}: {listing(idle, most=8)}."
             )
@@ -107,7 +113,7 @@ def task_notes(task: Sequence[Correlation]) -> list[str]:
     return list(dict.fromkeys([*notes, *(row.caveat for row in task if row.caveat)]))
 
 
-def _remarks(row: Correlation) -> Iterator[str]:
+def _notes_on_undefined(row: Correlation) -> Iterator[str]:
     if row.reason:
         yield f"{row.label}, {statistic_name(row)}: undefined: {row.reason}"
     elif row.dropped_groups and row.statistic not in TAUS:  # Those pool pairs, and lose none.
@@ -116,6 +122,7 @@ def _remarks(row: Correlation) -> Iterator[str]:
 
 
 def p_value_table(task: Sequence[Correlation], decimals: int) -> Table:
+    """Return the p-value of each metric against those that rank lower."""
     ranked = [row for row in best_first(task) if row.test]
     others = [row.label for row in ranked[1:]]
     rows: list[Sequence[Cell]] = [

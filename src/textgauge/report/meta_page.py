@@ -18,7 +18,7 @@ _MOST_POINTS = 1000
 _MOST_NAMED = 80
 
 
-class _Task(NamedTuple):
+class _StatisticTable(NamedTuple):
     """The metrics under one statistic."""
 
     name: str
@@ -41,13 +41,18 @@ class _Scatter(NamedTuple):
 class _Section:
     title: str
     point: str  # what a point of a scatter plot stands for
-    tasks: list[_Task] = field(default_factory=list)
+    tasks: list[_StatisticTable] = field(default_factory=list)
     scatter: Sequence[_Scatter] = ()
     plotted: int = 0  # metrics that have a value, of which the best get a scatter plot
 
 
 def write_meta_page(correlations: Correlations, *, file: File) -> None:
-    """What `meta --html` writes. For intervals and tests, correlate with ci=True and test="auto"."""
+    """Write the self-contained HTML page of `meta --html`, with rankings, p-values and scatter plots.
+
+    Args:
+        correlations: What `correlate` returns. For intervals and tests, pass it `ci=True` and `test="auto"`.
+        file: The path to write.
+    """
     sections: dict[str, _Section] = {}
     for task in by_task(correlations):
         ranked = best_first(task)
@@ -62,7 +67,7 @@ def write_meta_page(correlations: Correlations, *, file: File) -> None:
         estimates = [(row.label, row.value or 0, row.low, row.high) for row in defined]
         constant = defined[0].constant_value if shows_constant(task) else None
         section.tasks.append(
-            _Task(
+            _StatisticTable(
                 name=statistic_name(task[0]),
                 rows=ranked,
                 plot=interval_plot(estimates, statistic_name(task[0]), constant) if estimates else None,

@@ -1,37 +1,42 @@
-"""The judged outputs that a metric is fitted on, from each of the ways in which they can be given."""
+"""The judged outputs that a metric is fitted on: from lists, files of examples, or outputs and judgments."""
 
+import glob
 import math
 import os
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import compress
 from numbers import Real
 from typing import NamedTuple
 
 import numpy as np
 
+from textgauge.core.arguments import paths_of
 from textgauge.core.corpus import Corpus, References
-from textgauge.core.errors import InputError, Warn, choices, listing, plural
+from textgauge.core.errors import InputError, Warn, WarningRecord, choices, listing, plural
 from textgauge.core.judgments import Judgments
 from textgauge.core.key import Key
 from textgauge.core.language import normal_pair, pair_in_name
 from textgauge.core.scores import Scores
+from textgauge.core.table import KEY
 from textgauge.formats.corpus import ReadOptions, read_corpus
-from textgauge.formats.ratings.examples import read_judged_examples
-from textgauge.meta.api import Human, load_judgments
-from textgauge.meta.human import HumanTable
-from textgauge.meta.join import join
-from textgauge.meta.judged_scores import judged_references, references_by_source, with_compact_keys
-from textgauge.meta.metric_tables import metric_tables
-from textgauge.meta.places import Place
-from textgauge.meta.selection import places, select_judgments, without_mere_pairs
-from textgauge.scoring.checks.content import checked
-from textgauge.scoring.iterables import corpus_parts
+from textgauge.formats.corpus.system_names import parse_argument
+from textgauge.formats.ratings.examples import read_examples
+from textgauge.meta.align import AlignedMetric, HumanScores, align
+from textgauge.meta.reading import Human, LoadedScores, load_judgments
+from textgauge.meta.results import NOTE
+from textgauge.meta.score_judged import judged_references, read_references, with_compact_keys
+from textgauge.meta.selection import alignable, all_dimensions, metric_scores, select_judgments
+from textgauge.meta.testsets import TestSetKey, list_test_sets, test_set_key_of
+from textgauge.scoring.checks.content import check_content
+from textgauge.scoring.inputs import corpus_chunks
 from textgauge.stats.fitting import restricted
 from textgauge.stats.method import Gold, Preferences
 
+_PAIR = "{pair}"  # In a path, it stands for each language pair.
 
-class Row(NamedTuple):
+
+class JudgedOutput(NamedTuple):
     output: str
     references: Sequence[str]
     source: str | None
@@ -39,26 +44,51 @@ class Row(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class JudgedSet:
-    """Outputs in one language. In `gold`, higher is better."""
+class TrainingSet:
+    """Judged outputs in one language. `gold` has a score for each, or their ranked pairs."""
 
     name: str
     language: str | None
     dimension: str
-    rows: Sequence[Row]
-    gold: Gold
+    outputs: Sequence[JudgedOutput]
+    gold: Gold  # Higher is better.
 
 
 @dataclass(frozen=True, kw_only=True)
-class Reading:
+class DataOptions:
+    """The arguments of `tune` that say how its data is read."""
+
     language: str | None
     dimension: str | None
     lower_is_better: bool
+    mqm_weights: str | None
     needs_references: bool
     aliases: Mapping[str, str]
     encoding: str | None
-    force: bool = False
+    force: bool
     warn: Warn
+
+
+def pooled_gold(sets: Sequence[TrainingSet]) -> Gold:
+    """Return the judgments of all the sets' outputs, one set after the other."""
+    kinds = list(dict.fromkeys((data.dimension, isinstance(data.gold, Preferences)) for data in sets))
+    if len(kinds) > 1:
+        raise InputError(
+            f"the sets are judged in different dimensions ({listing([name for name, _ in kinds])}). Give "
+            "them one name if they share a scale, or else fit them apart."
+        )
+    starts = np.cumsum([0, *(len(data.outputs) for data in sets)])
+    ranked = [
+        (data.gold.first + start, data.gold.second + start, data.gold.sign)
+        for data, start in zip(sets, starts, strict=False)
+        if isinstance(data.gold, Preferences)
+    ]
+    if ranked:
+        return Preferences(*map(np.concatenate, zip(*ranked, strict=True)))
+    return np.concatenate([data.gold for data in sets])
+
+
+# From lists
 
 
 def listed_set(
@@ -66,169 +96,174 @@ def listed_set(
     references: Iterable[References] | None,
     sources: Iterable[str] | None,
     judgments: Iterable[float | None],
-    reading: Reading,
-) -> JudgedSet:
-    parts = corpus_parts({"outputs": outputs}, references=references, sources=sources)
-    rows = [row for part in parts for _, row in _rows(part)]
+    options: DataOptions,
+) -> TrainingSet:
+    """Return the set that parallel lists of texts and of numbers make."""
+    chunks = corpus_chunks({"outputs": outputs}, references=references, sources=sources)
+    texts = [output for chunk in chunks for _, output in _outputs_of(chunk)]
     if isinstance(judgments, str | Mapping) or not isinstance(judgments, Iterable):
         raise InputError("judgments must be a list of numbers. Give files or Judgments as human=.")
     values = list(judgments)
-    if len(values) != len(rows):
+    if len(values) != len(texts):
         raise InputError(
-            f"there are {plural(len(rows), 'output')} and {plural(len(values), 'judgment')}. Give one for "
+            f"there are {plural(len(texts), 'output')} and {plural(len(values), 'judgment')}. Give one for "
             "each output, or None."
         )
     for number, value in enumerate(values, 1):
         if value is not None and (not isinstance(value, Real) or math.isinf(value)):
             raise InputError(f"judgment {number} is {value!r:.40}. Give a finite number, or None.")
-    return _scored_set("lists", reading.language, reading.dimension or "score", rows, values, reading)
+    return _scored_set("lists", options.language, options.dimension or "score", texts, values, options)
 
 
-def example_sets(path: str, reading: Reading) -> Iterator[JudgedSet]:
-    examples = read_judged_examples(path, encoding=reading.encoding, warn=reading.warn)
-    present = list(dict.fromkeys(name for example in examples for name in example.scores))
-    if reading.dimension and reading.dimension not in present:
-        # It may be a field that was taken for a label.
-        examples = read_judged_examples(
-            path, dimensions=[reading.dimension], encoding=reading.encoding, warn=reading.warn
-        )
-        if not any(example.scores for example in examples):
-            advice = choices(reading.dimension, present)
-            raise InputError(f"there is no dimension '{reading.dimension}'. {advice}", file=path)
-    dimension, name = reading.dimension or _only_dimension(present), os.path.basename(path)
-    wanted = Place(None, reading.language and normal_pair(reading.language))
-    stated = dict.fromkeys(example.language for example in examples)
-    if not (kept := [own for own in stated if wanted.fits(Place(None, own and normal_pair(own)))]):
-        raise InputError(f"no example is in {wanted}, only in {listing(list(stated))}. Check -l.", file=path)
-    for language in kept:
-        own = [example for example in examples if example.language == language]
-        rows = [
-            Row(e.hypothesis, e.references, _one_text(e.source), f"input {e.input}" if e.input else e.key)
-            for e in own
-        ]
-        yield _scored_set(
-            f"{name} {language}" if language else name,
-            language or reading.language or pair_in_name(name),
-            dimension,
-            rows,
-            [example.scores.get(dimension) for example in own],
-            reading,
-        )
-
-
-def _one_text(source: str | Sequence[str] | None) -> str | None:
-    return source if source is None or isinstance(source, str) else "\n".join(source)
+def _outputs_of(chunk: Corpus) -> Iterator[tuple[Key, JudgedOutput]]:
+    for index in range(len(chunk)):
+        entry = chunk.references[index] if chunk.references else ()
+        references = [entry] if isinstance(entry, str) else [text for text in entry if text is not None]
+        source, segment = chunk.sources[index] if chunk.sources else None, chunk.segment_id(index)
+        for system, texts in chunk.outputs.items():
+            key = Key(chunk.test_set, chunk.language_pair, system, segment)
+            yield key, JudgedOutput(texts[index], references, source, segment)
 
 
 def _scored_set(
     name: str,
     language: str | None,
     dimension: str,
-    rows: Sequence[Row],
+    outputs: Sequence[JudgedOutput],
     values: Sequence[float | None],
-    reading: Reading,
-) -> JudgedSet:
-    gold = np.array(values, dtype=np.float64) * (-1 if reading.lower_is_better else 1)
-    judged = ~np.isnan(gold)
-    if not judged.all():
-        reading.warn(f"{name}: left out, as not judged: {plural(int((~judged).sum()), 'output')}.")
-    rows = [row for row, known in zip(rows, judged, strict=True) if known]
-    return JudgedSet(name=name, language=language, dimension=dimension, rows=rows, gold=gold[judged])
-
-
-def joined_sets(
-    outputs: Sequence[str], references: Sequence[str], source: str | None, human: Human, reading: Reading
-) -> Iterator[JudgedSet]:
-    """Files of outputs, or without any the texts in the judgments, joined with the judgments as by `meta`."""
-    pair = reading.language and normal_pair(reading.language)
-    judgments = load_judgments(human, language_pair=pair, encoding=reading.encoding, warn=reading.warn)
-    lines: dict[str, int] = {}
-    texts: dict[Key, Row] = {}
-    if outputs:
-        options = ReadOptions(encoding=reading.encoding, force=reading.force, language=reading.language)
-        parts = read_corpus(outputs, references, source, options=options, warn=reading.warn)
-        for part in checked(parts, warn=reading.warn, language=reading.language, force=reading.force):
-            texts |= {key._replace(language_pair=pair or key.language_pair): row for key, row in _rows(part)}
-            lines |= {id: line for line, id in enumerate(part.ids or (), part.start + 1)}
-    else:
-        judgments = with_compact_keys(judgments)
-        texts = _judged_texts(judgments, references, source, reading)
-    # The join lays scores over the judgments. With each text's number as its score, it lays the texts.
-    numbers = {key: float(number) for number, key in enumerate(texts)}
-    tables = metric_tables(
-        Scores(metric="the output file", values=numbers, higher_is_better=True, line_numbers=lines),
-        language_pair=None,
-        lower_is_better=(),
-        encoding=None,
-        warn=reading.warn,
+    options: DataOptions,
+) -> TrainingSet:
+    gold = np.array(values, dtype=np.float64) * (-1 if options.lower_is_better else 1)
+    is_judged = ~np.isnan(gold)
+    if unjudged := int((~is_judged).sum()):
+        message = f"{name}: left out, as not judged: {plural(unjudged, 'output')}."
+        options.warn(WarningRecord(message, "unjudged-output"))
+    outputs = list(compress(outputs, is_judged))
+    return TrainingSet(
+        name=name, language=language, dimension=dimension, outputs=outputs, gold=gold[is_judged]
     )
-    humans = without_mere_pairs(_humans(judgments, Place(None, pair), reading), tables, reading.warn)
-    if not (found := [joined for table in humans for joined in join(table, tables, reading.aliases)]):
-        raise InputError(
-            f"no output matches a judged one. The judgments are of {places(humans)}, by the systems "
-            f"{listing(humans[0].systems)}; the outputs of {places(tables)}, by "
-            f"{listing(tables[0].systems)}. Name them with NAME=FILE or --alias."
+
+
+# From files
+
+
+def file_sets(
+    outputs: Sequence[str],
+    references: Sequence[str],
+    sources: Sequence[str],
+    human: Human | None,
+    languages: Sequence[str | None],
+    options: DataOptions,
+) -> tuple[list[TrainingSet], list[str]]:
+    """Return the sets of each language, and the paths of all the files that were read."""
+    if len(languages) > 1:
+        _require_told_apart(outputs, human, options)
+    judgment_files = [] if isinstance(human, Judgments) else paths_of(human or ())
+    sets: list[TrainingSet] = []
+    paths_read = []
+    for language in languages:
+        files = [_with_pair(paths, language) for paths in (outputs, references, sources, judgment_files)]
+        paths_read += [parse_argument(path).path for paths in files for path in paths]
+        judgments = human if isinstance(human, Judgments) else files[3]
+        sets += _sets_of_language(
+            files[0], files[1], files[2], judgments, replace(options, language=language)
         )
-    rows = list(texts.values())
-    for joined in found:
-        place = joined.human.place.completed(joined.table.place)
+    return sets, paths_read
 
-        def remark(_: str, text: str, place: Place = place) -> None:
-            reading.warn(f"{place}: {text}" if str(place) else text)
 
-        if outputs:
-            joined.check_systems(remark, lambda _: False)
-            joined.check_segments(remark, expects_unjudged=True)  # Few outputs are ever judged.
-        cells, values = joined.cells.ravel(), joined.human.cells.ravel()
-        both = ~np.isnan(cells) & ~np.isnan(values)
-        yield JudgedSet(
-            name=str(place) or os.path.basename(outputs[0] if outputs else "judgments"),
-            language=place.language_pair,
-            dimension=joined.human.dimension,
-            rows=[rows[number] for number in cells[both].astype(int).tolist()],
-            gold=restricted(joined.human.preferences if joined.human.rankings else values, both),
+def _require_told_apart(outputs: Sequence[str], human: Human | None, options: DataOptions) -> None:
+    """Refuse a file that serves several languages and does not say which is which."""
+    remedy = f"there are several languages. Write {_PAIR} for them in the path."
+    if shared := [path for path in outputs if _PAIR not in path]:
+        raise InputError(remedy, file=shared[0])
+    sources: Sequence[str | Judgments] = [human] if isinstance(human, Judgments) else paths_of(human or ())
+    for source in sources:
+        file = source if isinstance(source, str) else None
+        if file and _PAIR in file:
+            continue
+        judgments = load_judgments(source, language_pair=None, encoding=options.encoding, warn=lambda _: None)
+        keys = judgments.table.select(KEY[:3]).unique().rows() + [
+            ranking.key[:3] for ranking in judgments.rankings
+        ]
+        if not all(test_set_key_of(*key).language_pair for key in keys):
+            raise InputError(f"these judgments name no language pair, but {remedy}", file=file)
+
+
+def _with_pair(paths: Sequence[str], language: str | None) -> list[str]:
+    """Fill in the placeholder, and expand the wildcards beside it, which a shell cannot."""
+    filled = []
+    for path in paths:
+        if _PAIR not in path:
+            filled.append(path)
+        elif language is None:
+            raise InputError(f"nothing says what {_PAIR} is. Add -l, as in -l cs-en,de-en.", file=path)
+        else:
+            pattern = path.replace(_PAIR, language)
+            filled += [pattern] if os.path.exists(pattern) else sorted(glob.glob(pattern)) or [pattern]
+    return filled
+
+
+def _sets_of_language(
+    outputs: Sequence[str],
+    references: Sequence[str],
+    sources: Sequence[str],
+    human: Human,
+    options: DataOptions,
+) -> list[TrainingSet]:
+    if len(sources) > 1:
+        raise InputError(f"several files match as the source: {listing(sources)}. Name one.")
+    if human:
+        return _aligned_sets(outputs, references, sources[0] if sources else None, human, options)
+    if not outputs or references or sources:
+        raise InputError("there are no judgments. Add --human FILE, or give files of judged examples alone.")
+    by_real_path = {os.path.realpath(path): path for path in outputs}
+    return [data for path in by_real_path.values() for data in _example_sets(path, options)]
+
+
+def _example_sets(path: str, options: DataOptions) -> Iterator[TrainingSet]:
+    """Yield a set for each language of a file whose rows have both texts and scores."""
+    examples = read_examples(path, encoding=options.encoding, warn=options.warn)
+    present = list(dict.fromkeys(name for example in examples for name in example.scores))
+    if options.dimension and options.dimension not in present:
+        # It may be a field that was taken for a label.
+        examples = read_examples(
+            path, dimensions=[options.dimension], encoding=options.encoding, warn=options.warn
+        )
+        if not any(example.scores for example in examples):
+            remedy = choices(options.dimension, present)
+            raise InputError(f"there is no dimension '{options.dimension}'. {remedy}", file=path)
+    dimension, name = options.dimension or _only_dimension(present), os.path.basename(path)
+    wanted = _language_key(options.language)
+    stated = list(dict.fromkeys(example.language for example in examples))
+    if not (kept := [language for language in stated if wanted.fits(_language_key(language))]):
+        raise InputError(f"no example is in {wanted}, only in {listing(stated)}. Check -l.", file=path)
+    for language in kept:
+        of_language = [example for example in examples if example.language == language]
+        outputs = [
+            JudgedOutput(
+                example.hypothesis,
+                example.references,
+                _one_text(example.source),
+                f"input {example.input}" if example.input else example.key,
+            )
+            for example in of_language
+        ]
+        yield _scored_set(
+            f"{name} {language}" if language else name,
+            language or options.language or pair_in_name(name),
+            dimension,
+            outputs,
+            [example.scores.get(dimension) for example in of_language],
+            options,
         )
 
 
-def _rows(part: Corpus) -> Iterator[tuple[Key, Row]]:
-    for at in range(len(part)):
-        entry = part.references[at] if part.references else ()
-        references = [entry] if isinstance(entry, str) else [text for text in entry if text is not None]
-        source, id = part.sources[at] if part.sources else None, part.segment_id(at)
-        for system, texts in part.outputs.items():
-            yield Key(part.test_set, part.language_pair, system, id), Row(texts[at], references, source, id)
+def _language_key(language: str | None) -> TestSetKey:
+    return TestSetKey(language_pair=language and normal_pair(language))
 
 
-def _judged_texts(
-    judgments: Judgments, references: Sequence[str], source: str | None, reading: Reading
-) -> dict[Key, Row]:
-    if not judgments.texts:
-        raise InputError("these judgments have no texts. Name the files of the outputs that were judged.")
-    if bool(source) != bool(references):
-        raise InputError("references are found by their source text. Give both -s and -r.")
-    known = references_by_source(source, references, reading.encoding, reading.warn) if source else None
-    by_pair = judged_references(judgments, known, needed=reading.needs_references, warn=reading.warn)
-    return {
-        key: Row(judgments.texts[key].output, own, judgments.texts[key].source, key.segment or "")
-        for _, by_key in by_pair
-        for key, own in by_key.items()
-    }
-
-
-def _humans(judgments: Judgments, wanted: Place, reading: Reading) -> list[HumanTable]:
-    asked = [reading.dimension] if reading.dimension else []
-    lower = list({own.dimension for own in judgments.values}) if reading.lower_is_better else []
-
-    def warn(text: str) -> None:  # Here the flag takes no name.
-        reading.warn(re.sub(r"(--lower-is-better) .*", r"\1.", text))
-
-    tables = select_judgments(judgments, asked, wanted, lower, warn)
-    if not (tables := [table for table in tables if table.by_segment or table.rankings]):
-        raise InputError("these are judgments of whole systems. Give judgments of single segments.")
-    _only_dimension(list(dict.fromkeys(table.dimension for table in tables)))
-    if reading.lower_is_better and tables[0].rankings:
-        raise InputError("--lower-is-better has no effect on rankings, where 1 is best. Leave it out.")
-    return tables
+def _one_text(source: str | Sequence[str] | None) -> str | None:
+    return source if source is None or isinstance(source, str) else "\n".join(source)
 
 
 def _only_dimension(names: Sequence[str]) -> str:
@@ -239,20 +274,119 @@ def _only_dimension(names: Sequence[str]) -> str:
     return names[0]
 
 
-def pooled_gold(sets: Sequence[JudgedSet]) -> Gold:
-    """For the sets' rows, one after the other."""
-    kinds = list(dict.fromkeys((own.dimension, isinstance(own.gold, Preferences)) for own in sets))
-    if len(kinds) > 1:
+def _aligned_sets(
+    output_files: Sequence[str],
+    references: Sequence[str],
+    source: str | None,
+    human: Human,
+    options: DataOptions,
+) -> list[TrainingSet]:
+    """Align the judgments with files of outputs, or else with their own texts, as `meta` does."""
+    wanted = _language_key(options.language)
+    judgments = load_judgments(
+        human,
+        language_pair=wanted.language_pair,
+        encoding=options.encoding,
+        mqm_weights=options.mqm_weights,
+        warn=options.warn,
+    )
+    if output_files:
+        outputs, line_numbers = _read_outputs(output_files, references, source, options)
+    else:
+        judgments = with_compact_keys(judgments)
+        outputs, line_numbers = _judged_texts(judgments, references, source, options), {}
+    # `align` lays scores over the judgments. With each output's index as its score, it lays the texts.
+    indices = Scores(
+        metric="the output file",
+        values={key: float(index) for index, key in enumerate(outputs)},
+        higher_is_better=True,
+        line_numbers=line_numbers,
+    )
+    by_test_set = metric_scores([LoadedScores(indices)], warn=options.warn)
+    humans = alignable(_segment_judgments(judgments, wanted, options), by_test_set, options.warn)
+    alignments = [align(scores, by_test_set, options.aliases) for scores in humans]
+    if not any(alignment.metrics for alignment in alignments):
         raise InputError(
-            f"the sets are judged in different dimensions ({listing([name for name, _ in kinds])}). Give "
-            "them one name if they share a scale, or else fit them apart."
+            f"no output matches a judged one. The judgments are of "
+            f"{list_test_sets(scores.test_set_key for scores in humans)}, by the systems "
+            f"{listing(humans[0].systems)}; the outputs of "
+            f"{list_test_sets(scores.test_set_key for scores in by_test_set)}, by "
+            f"{listing(by_test_set[0].systems)}. Name them with NAME=FILE or --alias."
         )
-    starts = np.cumsum([0, *(len(own.rows) for own in sets)])
-    ranked = [
-        (own.gold.first + start, own.gold.second + start, own.gold.sign)
-        for own, start in zip(sets, starts, strict=False)
-        if isinstance(own.gold, Preferences)
-    ]
-    if ranked:
-        return Preferences(*map(np.concatenate, zip(*ranked, strict=True)))
-    return np.concatenate([own.gold for own in sets])
+    sets, texts = [], list(outputs.values())
+    for alignment in alignments:
+        key, human_scores = alignment.test_set_key, alignment.human
+        for aligned in alignment.metrics:
+            if output_files:
+                _check_outputs(aligned, key, options.warn)
+            index_of_cell, values = aligned.cells.ravel(), human_scores.cells.ravel()
+            has_both = ~np.isnan(index_of_cell) & ~np.isnan(values)
+            data = TrainingSet(
+                name=str(key) or os.path.basename(output_files[0] if output_files else "judgments"),
+                language=key.language_pair,
+                dimension=human_scores.dimension,
+                outputs=[texts[index] for index in index_of_cell[has_both].astype(int).tolist()],
+                gold=restricted(human_scores.preferences if human_scores.rankings else values, has_both),
+            )
+            sets.append(data)
+    return sets
+
+
+def _read_outputs(
+    output_files: Sequence[str], references: Sequence[str], source: str | None, options: DataOptions
+) -> tuple[dict[Key, JudgedOutput], dict[str, int]]:
+    """Return the outputs by key, and the line number of each segment that has an id."""
+    pair = _language_key(options.language).language_pair
+    read_options = ReadOptions(encoding=options.encoding, force=options.force, language=options.language)
+    chunks = read_corpus(output_files, references, source, options=read_options, warn=options.warn)
+    outputs, line_numbers = {}, {}
+    for chunk in check_content(chunks, warn=options.warn, language=options.language, force=options.force):
+        for key, output in _outputs_of(chunk):
+            outputs[key._replace(language_pair=pair or key.language_pair)] = output
+        for line, segment in enumerate(chunk.ids or (), chunk.start + 1):
+            line_numbers[segment] = line
+    return outputs, line_numbers
+
+
+def _judged_texts(
+    judgments: Judgments, reference_files: Sequence[str], source: str | None, options: DataOptions
+) -> dict[Key, JudgedOutput]:
+    if not judgments.texts:
+        raise InputError("these judgments have no texts. Name the files of the outputs that were judged.")
+    given = read_references(
+        source, reference_files, encoding=options.encoding, force=options.force, warn=options.warn
+    )
+    by_pair = judged_references(judgments, given, needed=options.needs_references, warn=options.warn)
+    return {
+        key: JudgedOutput(
+            judgments.texts[key].output, references, judgments.texts[key].source, key.segment or ""
+        )
+        for _, references_by_key in by_pair
+        for key, references in references_by_key.items()
+    }
+
+
+def _segment_judgments(judgments: Judgments, wanted: TestSetKey, options: DataOptions) -> list[HumanScores]:
+    """Return the judgments of segments on the one dimension that is fitted."""
+    humans = select_judgments(
+        judgments,
+        wanted=wanted,
+        dimensions=[options.dimension] if options.dimension else [],
+        lower_is_better=all_dimensions(judgments) if options.lower_is_better else [],
+    )
+    if not (humans := [human for human in humans if human.segments]):
+        raise InputError("these are judgments of whole systems. Give judgments of single segments.")
+    _only_dimension(list(dict.fromkeys(human.dimension for human in humans)))
+    if options.lower_is_better and humans[0].rankings:
+        raise InputError("--lower-is-better has no effect on rankings, where 1 is best. Leave it out.")
+    return humans
+
+
+def _check_outputs(aligned: AlignedMetric, key: TestSetKey, warn: Warn) -> None:
+    """Warn of the systems that found no partner, and of judged outputs that the files lack."""
+    warnings: list[WarningRecord] = []
+    aligned.check_systems(warnings.append)
+    # Few outputs are ever judged, so the note on the others is dropped.
+    aligned.check_segments(lambda warning: None if warning.kind == NOTE else warnings.append(warning))
+    for warning in warnings:
+        warn(warning.prefixed(f"{key}: " if str(key) else ""))

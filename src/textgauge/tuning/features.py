@@ -9,24 +9,23 @@ import numpy as np
 from textgauge.core.errors import InputError, Warn, listing
 from textgauge.core.metric import Array, Metric, origin_of, reads_references
 from textgauge.core.normalization import normalized
-from textgauge.core.options import option_types
-from textgauge.core.scores import Result
-from textgauge.core.spelling import parse_spelling, spell
+from textgauge.core.options import format_spec, option_types, parse_spec
+from textgauge.core.results import Result, all_warnings
 from textgauge.formats.tuned_json import TunedInput
 from textgauge.metrics.catalogue import named_metric
 from textgauge.metrics.tuned import Fitted
-from textgauge.scoring.api import all_warnings
-from textgauge.scoring.iterables import corpus_parts
-from textgauge.scoring.requests import Request
-from textgauge.scoring.run import score_corpus
+from textgauge.scoring.inputs import corpus_chunks
+from textgauge.scoring.scorer import ScoringOptions, score_corpus
+from textgauge.scoring.spec import MetricSpec
 from textgauge.stats.method import Indices
-from textgauge.tuning.data import JudgedSet
+from textgauge.tuning.data import TrainingSet
 
 # Unrelated questions share an answer such as "yes". A reference of this many characters is no accident.
 _TELLING_LENGTH = 20
 
 
 def require_nameable(metric: Metric) -> None:
+    """Refuse a metric that the tuned file could not name, and so could not load."""
     origin = origin_of(metric)
     name = origin.name if origin else metric.name
     try:
@@ -41,7 +40,7 @@ def require_nameable(metric: Metric) -> None:
 
 
 def input_files(metric: Metric) -> dict[str, str]:
-    """By option, the absolute path of each file or folder that the metric's signature names."""
+    """Return, by option, the absolute path of each file or folder that the metric's signature names."""
     values = {option: getattr(metric, option) for option in option_types(type(metric))}
     if (origin := origin_of(metric)) and origin.file:
         values["file"] = origin.file
@@ -59,45 +58,43 @@ def _is_local_model(name: str) -> bool:
 
 
 def score_sets(
-    sets: Sequence[JudgedSet],
-    requests: Sequence[Request],
+    sets: Sequence[TrainingSet],
+    specs: Sequence[MetricSpec],
     *,
     threads: int,
     warn: Warn,
     progress: Callable[[int], None] | None,
 ) -> tuple[Array, tuple[TunedInput, ...]]:
-    """A row for each output and a column for each metric, with NaN for no score; and those metrics."""
-    tables: list[Array] = []
-    by_set: list[list[Result]] = []
-    reads = any(reads_references(request.metric) for request in requests)
-    for own in sets:
-        name = f"the judged outputs of {own.name}"
-        has_sources = any(row.source is not None for row in own.rows)
-        corpus = corpus_parts(
-            {name: [row.output for row in own.rows]},
-            references=[row.references for row in own.rows]
-            if reads and all(row.references for row in own.rows)
-            else None,
-            sources=[row.source or "" for row in own.rows] if has_sources else None,
+    """Return the features, as outputs x metrics with NaN for no score, and the record of each metric."""
+    features: list[Array] = []
+    results_by_set: list[list[Result]] = []
+    any_reads_references = any(reads_references(spec.metric) for spec in specs)
+    for data in sets:
+        system = f"the judged outputs of {data.name}"
+        references = [judged.references for judged in data.outputs]
+        has_sources = any(judged.source is not None for judged in data.outputs)
+        chunks = corpus_chunks(
+            {system: [judged.output for judged in data.outputs]},
+            references=references if any_reads_references and all(references) else None,
+            sources=[judged.source or "" for judged in data.outputs] if has_sources else None,
         )
-        results = score_corpus(
-            corpus, requests, language=own.language, segments=True, threads=threads, corpus_remarks=False
-        )
+        options = ScoringOptions(language=data.language, threads=threads, corpus_warnings=False)
+        results = score_corpus(chunks, specs, options)
         for warning in all_warnings(results):
             warn(warning)
-        by_set.append(list(results[name].values()))
-        tables.append(np.column_stack([result.statistics.segment_scores for result in by_set[-1]]))
+        results_by_set.append(list(results[system].values()))
+        features.append(np.column_stack([result.statistics.segment_scores for result in results_by_set[-1]]))
         if progress:
-            progress(sum(map(len, tables)))
-    return np.concatenate(tables), tuple(map(_pinned, zip(*by_set, strict=True)))
+            progress(sum(map(len, features)))
+    return np.concatenate(features), tuple(map(_pinned, zip(*results_by_set, strict=True)))
 
 
 def _pinned(results: Sequence[Result]) -> TunedInput:
-    """One signature for the sets' results, which may differ in the number of references alone."""
+    """Return one signature for the sets' results, which may differ in the number of references alone."""
     label, metric = results[0].metric, results[0].statistics.metric
-    spellings = [parse_spelling(result.signature) for result in results]
+    spellings = [parse_spec(result.signature) for result in results]
     name, options = spellings[0][0], dict(spellings[0][1])
-    differing = {key for _, own in spellings for key, _ in own.items() ^ options.items()}
+    differing = {key for _, of_set in spellings for key, _ in of_set.items() ^ options.items()}
     if isinstance(metric, Fitted):  # Its own file pins its inputs, and it must hear the real language.
         options.pop("language", None)
         differing.discard("language")
@@ -109,29 +106,42 @@ def _pinned(results: Sequence[Result]) -> TunedInput:
             f"yourself, as in {name}:OPTION=VALUE, or fit each target language apart."
         )
     needs = ("references",) * metric.needs_references + ("sources",) * metric.needs_sources
-    return TunedInput(name=label, signature=spell(name, options), needs=needs, files=input_files(metric))
+    return TunedInput(
+        name=label, signature=format_spec(name, options), needs=needs, files=input_files(metric)
+    )
 
 
-def segment_groups(sets: Sequence[JudgedSet]) -> Indices:
-    """A number for each output, shared by all that a segment, a source or a reference ties together."""
+def segment_groups(sets: Sequence[TrainingSet]) -> Indices:
+    """Number the outputs so that all which a segment, a source or a reference ties together get one number.
+
+    A group stays in one fold, or else the fit would be tested on what it has seen.
+    """
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 
-    def plain(text: str | None) -> str:
-        return "".join(normalized(text or "").casefold().split())
-
-    rows = [(number, row) for number, own in enumerate(sets) for row in own.rows]
-    sourceless = {plain(text) for _, row in rows if not plain(row.source) for text in row.references}
-    first: dict[object, int] = {}
+    outputs = [(set_number, judged) for set_number, data in enumerate(sets) for judged in data.outputs]
+    without_source = {
+        _plain(text) for _, judged in outputs if not _plain(judged.source) for text in judged.references
+    }
+    first_with_tie: dict[tuple[object, str], int] = {}
     links = []
-    for at, (number, row) in enumerate(rows):
-        references = (plain(text) for text in row.references)
+    for index, (set_number, judged) in enumerate(outputs):
+        references = map(_plain, judged.references)
         ties = [
-            (number, f"#{row.segment}"),
-            ("source", plain(row.source)),
-            *(("target", text) for text in references if len(text) >= _TELLING_LENGTH or text in sourceless),
-            ("output", "" if row.source or row.references else plain(row.output)),
+            (set_number, f"#{judged.segment}"),
+            ("source", _plain(judged.source)),
+            *(
+                ("target", text)
+                for text in references
+                if len(text) >= _TELLING_LENGTH or text in without_source
+            ),
+            ("output", "" if judged.source or judged.references else _plain(judged.output)),
         ]
-        links += [(at, first.setdefault(tie, at)) for tie in ties if tie[1]]
-    graph = coo_array((np.ones(len(links)), tuple(np.array(links).T)), shape=(len(rows), len(rows)))
+        links += [(index, first_with_tie.setdefault(tie, index)) for tie in ties if tie[1]]
+    graph = coo_array((np.ones(len(links)), tuple(np.array(links).T)), shape=(len(outputs), len(outputs)))
     return np.asarray(connected_components(graph, directed=False)[1], dtype=np.int64)
+
+
+def _plain(text: str | None) -> str:
+    """Return a text without its case and spacing."""
+    return "".join(normalized(text or "").casefold().split())

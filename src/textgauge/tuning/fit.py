@@ -1,35 +1,88 @@
-"""Fits a combination of metrics to human judgments."""
+"""Fits a combination of metrics to human judgments, and measures it on judgments that it has not seen."""
 
 import os
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import compress
 
 import numpy as np
 
-from textgauge.core.arguments import File, Names, names_of, paths_of
+from textgauge.core.arguments import File, Names, names_of, paths_of, thread_count
 from textgauge.core.corpus import References
-from textgauge.core.errors import InputError, Warn, emit, listing, plural
+from textgauge.core.errors import InputError, Warn, WarningRecord, emit, listing, plural
+from textgauge.core.judgments import Judgments
 from textgauge.core.language import parse_languages
 from textgauge.core.metric import Array, Normalization
 from textgauge.core.options import require_range, require_seed
-from textgauge.formats.tuned_json import Provenance, TuningFile
-from textgauge.io.output import refuse_overwriting
-from textgauge.meta.api import Human
-from textgauge.scoring.api import Metrics
-from textgauge.scoring.part import thread_count
-from textgauge.scoring.requests import Request, request_metrics
+from textgauge.formats.tuned_json import Provenance, TuningFile, write_tuning
+from textgauge.io.output import check_not_input, relative_path
+from textgauge.meta.reading import Human
+from textgauge.scoring.spec import Metrics, MetricSpec, metric_files, metric_specs
+from textgauge.stats.correlation import correlate
 from textgauge.stats.fitting import Mask, cross_validate, fit, restricted
-from textgauge.stats.method import Gold, Preferences
-from textgauge.tuning.data import JudgedSet, Reading, listed_set, pooled_gold
-from textgauge.tuning.features import require_nameable, score_sets, segment_groups
-from textgauge.tuning.paths import file_sets, metric_files, require_told_apart
-from textgauge.tuning.result import Agreement, Tuning
-from textgauge.tuning.review import agreement_of, oriented, review
+from textgauge.stats.method import Gold, Method, Preferences
+from textgauge.tuning.data import DataOptions, TrainingSet, file_sets, listed_set, pooled_gold
+from textgauge.tuning.features import input_files, require_nameable, score_sets, segment_groups
 
-TUNED = "tuned"
+TUNED = "tuned"  # the combination's label
 _FEWEST_SEGMENTS = 5
+
+
+@dataclass(frozen=True, kw_only=True)
+class AgreementRow:
+    """How well the combination, or one of its inputs, agrees with the judgments."""
+
+    metric: str  # "tuned", or an input's label
+    data: str | None  # one of several sets, or None for all together
+    statistic: str
+    value: float | None
+    n: int  # outputs; for rankings, pairs without a human tie
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tuning:
+    """A tuned metric, ready to be saved, and how well it agreed with judgments that it had not seen.
+
+    Attributes:
+        agreement: Rows of `metric`, `data` (None for all sets together), `statistic`, `value` and `n`. The
+            first is the combination's on all the data, in the statistic that the warnings go by.
+        warnings: What was warned of.
+    """
+
+    agreement: Sequence[AgreementRow] = field(repr=False)
+    warnings: tuple[str, ...]
+    _content: TuningFile = field(repr=False)  # with absolute paths
+    _paths_read: Sequence[str] = field(repr=False)
+
+    @property
+    def fitted(self) -> Provenance:
+        """The file's record of the data, the method and the `cross_validated` figure."""
+        assert self._content.fitted is not None
+        return self._content.fitted
+
+    @property
+    def weights(self) -> Mapping[str, float]:
+        """By input, what one standard deviation of it adds to the score."""
+        terms = zip(self._content.inputs, self._content.combination.terms, strict=True)
+        return {tuned_input.name: term.weight for tuned_input, term in terms}
+
+    def save(self, file: File) -> None:
+        """Write the metric as JSON, for use as `tuned:file=FILE`.
+
+        Args:
+            file: The path to write. It may not be one of the files that the fit read.
+        """
+        check_not_input(file, *self._paths_read)
+        folder = os.path.realpath(os.path.dirname(os.path.abspath(file)))
+        inputs = []
+        for tuned_input in self._content.inputs:
+            files = {option: relative_path(path, folder) for option, path in tuned_input.files.items()}
+            inputs.append(replace(tuned_input, files=files))
+        write_tuning(file, replace(self._content, inputs=tuple(inputs)))
+
+    def __repr__(self) -> str:
+        return f"Tuning({self.fitted.statistic}={self.fitted.cross_validated}, weights={self.weights})"
 
 
 def tune(
@@ -46,6 +99,7 @@ def tune(
     language: Names = None,
     dimension: str | None = None,
     lower_is_better: bool = False,
+    mqm_weights: str | None = None,
     aliases: Mapping[str, str] | None = None,
     lowercase: bool | None = None,
     normalize: Normalization | None = None,
@@ -57,57 +111,98 @@ def tune(
     encoding: str | None = None,
     progress: Callable[[int], None] | None = None,
 ) -> Tuning:
-    """What `textgauge tune` does. The metric is written to `file`, if that is given.
+    """Fit a weighted sum of metrics to human judgments, as `textgauge tune` does.
 
-    With `judgments`, a number for each output, `outputs` are texts. With `human` they are files of outputs,
-    and with neither they are files of judged examples. In a path, {pair} stands for each `language`.
+    Scores are fitted by ridge regression, and rankings by logistic regression on their pairs. The data is
+    either lists (`outputs`, `judgments`, `references`, `sources`) or files. In a path, {pair} stands for each
+    `language`, and may have wildcards beside it.
+
+    Args:
+        outputs: With `judgments`, the output texts. With `human`, files of outputs, which may be left out if
+            the judgments hold their texts. With neither, tables or JSON Lines of judged examples.
+        metrics: The metrics to combine, as for `score`.
+        file: Where to write the tuned metric. By default nothing is written.
+        human: Files of judgments, a database, or `Judgments`.
+        reference_files: With `human`, the files of references.
+        source_file: With `human`, the file of source texts.
+        judgments: A number for each output, or None for one that was not judged.
+        references: With `judgments`, a reference or a list of them for each output.
+        sources: With `judgments`, a source text for each output.
+        language: The language pair or target language. For files there may be several, which are pooled.
+        dimension: The dimension to fit, if the judgments have several.
+        lower_is_better: Whether the judgments are penalties, though their file does not say so.
+        mqm_weights: The weights of raw MQM errors: a year's, as in "2023", or changes, as in "critical=10".
+        aliases: The judges' name for a system, by the name of its outputs.
+        lowercase: Whether the metrics ignore case. The default is each metric's own.
+        normalize: The Unicode normalization that the metrics apply, as for `score`.
+        tokenize: The tokenizer of the metrics that count words, as for `score`.
+        folds: The number of folds of the cross-validation.
+        seed: The seed that assigns segments to folds.
+        threads: The number of threads. The default is all cores.
+        force: Take the files of texts as they stand, even if they fail the input checks.
+        encoding: The encoding of the files, if it is not UTF-8.
+        progress: A function that is called with the number of outputs scored.
+
+    Returns:
+        The metric, with its weights and its cross-validated agreement beside that of each input.
+
+    Raises:
+        InputError: If a file cannot be read, no output matches a judgment, or too few segments are judged.
     """
     require_range("folds", folds, 2, 1000)
     require_seed(seed)
-    requests = request_metrics(metrics, lowercase=lowercase, normalize=normalize, tokenize=tokenize)
-    for request in requests:
-        require_nameable(request.metric)
-        if request.label == TUNED:
+    specs = metric_specs(metrics, lowercase=lowercase, normalize=normalize, tokenize=tokenize)
+    for spec in specs:
+        require_nameable(spec.metric)
+        if spec.label == TUNED:
             raise InputError(f"'{TUNED}' is the combination's label. Give the input another with name=.")
-    warnings: list[str] = []
+    if mqm_weights and (not human or isinstance(human, Judgments)):
+        raise InputError("--mqm-weights is for files of MQM errors, given as --human. Leave it out.")
+    warnings: list[WarningRecord] = []
     languages: list[str | None] = [*names_of(language)] or [None]
-    reading = Reading(
+    options = DataOptions(
         language=languages[0],
         dimension=dimension,
         lower_is_better=lower_is_better,
-        needs_references=any(request.metric.needs_references for request in requests),
+        mqm_weights=mqm_weights,
+        needs_references=any(spec.metric.needs_references for spec in specs),
         aliases=aliases or {},
         encoding=encoding,
         force=force,
         warn=warnings.append,
     )
-    read = list(metric_files(requests))
+    paths_read = [os.fspath(path) for path in metric_files(specs)]
+    paths_read += [path for spec in specs for path in input_files(spec.metric).values()]
     if judgments is not None:
         if human is not None or reference_files or source_file or len(languages) > 1:
             raise InputError("judgments= goes with lists in one language. With files, use human=.")
-        sets = [listed_set(outputs, references, sources, judgments, reading)]  # type: ignore[arg-type]
+        sets = [listed_set(outputs, references, sources, judgments, options)]  # type: ignore[arg-type]
     elif references is not None or sources is not None:
         raise InputError(
             "references= and sources= go with judgments=. With files, use reference_files= and source_file=."
         )
     else:
-        paths = (paths_of(outputs), paths_of(reference_files), paths_of(source_file or ()))
-        sets = []
-        if len(languages) > 1:
-            require_told_apart(paths[0], human, encoding)
-        for pair in languages:
-            sets += file_sets(*paths, human, replace(reading, language=pair), read)
+        sets, data_files = file_sets(
+            paths_of(outputs),
+            paths_of(reference_files),
+            paths_of(source_file or ()),
+            human,
+            languages,
+            options,
+        )
+        paths_read += data_files
     if file is not None:  # before the slow part
-        refuse_overwriting(file, *read)
-    sets = _usable(sets, requests, warnings.append)
+        check_not_input(file, *paths_read)
+
+    sets = _usable(sets, specs, warnings.append)
     content, agreement = _fit_sets(
-        sets, requests, folds=folds, seed=seed, threads=threads, warn=warnings.append, progress=progress
+        sets, specs, folds=folds, seed=seed, threads=threads, warn=warnings.append, progress=progress
     )
     tuning = Tuning(
         agreement=agreement,
         warnings=tuple(dict.fromkeys(warnings)),
         _content=content,
-        _read=list(map(os.path.abspath, read)),
+        _paths_read=list(map(os.path.abspath, paths_read)),
     )
     if file is not None:
         tuning.save(file)
@@ -115,45 +210,73 @@ def tune(
     return tuning
 
 
+def _usable(sets: Sequence[TrainingSet], specs: Sequence[MetricSpec], warn: Warn) -> list[TrainingSet]:
+    """Return the sets under distinct names, without the outputs that lack a text."""
+    needs_references = any(spec.metric.needs_references for spec in specs)
+    needs_sources = any(spec.metric.needs_sources for spec in specs)
+    usable = []
+    times_named: Counter[str] = Counter()
+    for data in sets:
+        times_named[data.name] += 1
+        name = data.name if times_named[data.name] == 1 else f"{data.name} ({times_named[data.name]})"
+        # A blank output gets the worst score by rule, and its inputs' extreme values would bend the fit.
+        flaws = {"is blank": [not judged.output.strip() for judged in data.outputs]}
+        if needs_references and any(judged.references for judged in data.outputs):
+            flaws["has no reference"] = [not "".join(judged.references).strip() for judged in data.outputs]
+        if needs_sources and any(judged.source for judged in data.outputs):
+            flaws["has no source"] = [not judged.source for judged in data.outputs]
+        for flaw, is_flawed in flaws.items():
+            if any(is_flawed):
+                message = f"{name}: left out each output that {flaw} ({sum(is_flawed):,})."
+                warn(WarningRecord(message, "missing-text"))
+        if data.outputs and (is_kept := ~np.any(list(flaws.values()), axis=0)).any():
+            outputs = list(compress(data.outputs, is_kept))
+            usable.append(replace(data, name=name, outputs=outputs, gold=restricted(data.gold, is_kept)))
+    if not usable:
+        raise InputError("no judged output is left to fit on. Check the files.")
+    return usable
+
+
 def _fit_sets(
-    sets: Sequence[JudgedSet],
-    requests: Sequence[Request],
+    sets: Sequence[TrainingSet],
+    specs: Sequence[MetricSpec],
     *,
     folds: int,
     seed: int,
     threads: int | None,
     warn: Warn,
     progress: Callable[[int], None] | None,
-) -> tuple[TuningFile, list[Agreement]]:
-    """The metric, and how well it and each input agree with judgments that the fit had not seen."""
-    gold = pooled_gold(sets)
-    groups = segment_groups(sets)
-    _require_enough(gold, len(set(groups.tolist())))
+) -> tuple[TuningFile, list[AgreementRow]]:
+    """Return the metric, and how well it and each input agree with judgments that the fit had not seen."""
+    gold, groups = pooled_gold(sets), segment_groups(sets)
+    _require_enough(gold, len(np.unique(groups)))
 
-    features, inputs = score_sets(sets, requests, threads=thread_count(threads), warn=warn, progress=progress)
-    kept = _fully_scored(features, [own.name for own in inputs], warn)
-    names = np.repeat([own.name for own in sets], [len(own.rows) for own in sets])[kept]
-    features, gold, groups = features[kept], restricted(gold, kept), groups[kept]
-    _require_enough(gold, segments := len(set(groups.tolist())))
+    features, inputs = score_sets(sets, specs, threads=thread_count(threads), warn=warn, progress=progress)
+    is_kept = _fully_scored(features, [spec.label for spec in specs], warn)
+    set_of_output = np.repeat([data.name for data in sets], [len(data.outputs) for data in sets])[is_kept]
+    features, gold, groups = features[is_kept], restricted(gold, is_kept), groups[is_kept]
+    segments = len(np.unique(groups))
+    _require_enough(gold, segments)
 
     combination, penalty = fit(features, gold, groups, seed=seed)
-    unseen = cross_validate(features, gold, groups, folds=folds, seed=seed)
-    columns = {TUNED: unseen} | {
-        request.label: oriented(column, request.metric.higher_is_better, gold)
-        for request, column in zip(requests, features.T, strict=True)
-    }
-    data = list(dict.fromkeys(names.tolist()))
-    agreement = list(agreement_of(columns, gold, None))
-    for name in data if len(data) > 1 else ():
-        part = {label: column[names == name] for label, column in columns.items()}
-        agreement += agreement_of(part, restricted(gold, names == name), name)
-    for own, term in zip(inputs, combination.terms, strict=True):
+    for spec, term in zip(specs, combination.terms, strict=True):
         if term.low == term.high:
-            warn(f"{own.name} is always {term.low:g}, so it has no weight. Leave it out.")
-    review(agreement, len(inputs), segments, warn)
+            message = f"{spec.label} is always {term.low:g}, so it has no weight. Leave it out."
+            warn(WarningRecord(message, "constant-input", metric=spec.label))
+
+    columns = {TUNED: cross_validate(features, gold, groups, folds=folds, seed=seed)}
+    for spec, column in zip(specs, features.T, strict=True):
+        columns[spec.label] = _oriented(column, spec.metric.higher_is_better, gold)
+    agreement = list(_agreement(columns, gold, None))
+    set_names = list(dict.fromkeys(set_of_output.tolist()))
+    for name in set_names if len(set_names) > 1 else ():
+        in_set = set_of_output == name
+        of_set = {label: column[in_set] for label, column in columns.items()}
+        agreement += _agreement(of_set, restricted(gold, in_set), name)
+    _warn_of_weak_fit(agreement[0], agreement[1 : len(columns)], segments, warn)
 
     fitted = Provenance(
-        data=tuple(data),
+        data=tuple(set_names),
         dimension=sets[0].dimension,
         method="pairwise logistic" if isinstance(gold, Preferences) else "ridge",
         penalty=penalty,
@@ -164,41 +287,8 @@ def _fit_sets(
         statistic=agreement[0].statistic,
         cross_validated=agreement[0].value,
     )
-    targets = tuple(sorted({parse_languages(own.language)[-1].code for own in sets if own.language}))
+    targets = tuple(sorted({parse_languages(data.language)[-1].code for data in sets if data.language}))
     return TuningFile(inputs=inputs, combination=combination, languages=targets, fitted=fitted), agreement
-
-
-def _usable(sets: Sequence[JudgedSet], requests: Sequence[Request], warn: Warn) -> list[JudgedSet]:
-    usable = []
-    seen: Counter[str] = Counter()
-    for own in sets:
-        seen[own.name] += 1
-        name = own.name if seen[own.name] == 1 else f"{own.name} ({seen[own.name]})"
-        # A blank output gets the worst score by rule, and its inputs' extreme values would bend the fit.
-        flaws = {"is blank": [not row.output.strip() for row in own.rows]}
-        if any(r.metric.needs_references for r in requests) and any(row.references for row in own.rows):
-            flaws["has no reference"] = [not "".join(row.references).strip() for row in own.rows]
-        if any(r.metric.needs_sources for r in requests) and any(row.source for row in own.rows):
-            flaws["has no source"] = [not row.source for row in own.rows]
-        for flaw, flawed in flaws.items():
-            if any(flawed):
-                warn(f"{name}: left out each output that {flaw} ({sum(flawed):,}).")
-        if own.rows and (kept := ~np.any(list(flaws.values()), axis=0)).any():
-            rows = list(compress(own.rows, kept))
-            usable.append(replace(own, name=name, rows=rows, gold=restricted(own.gold, kept)))
-    if not usable:
-        raise InputError("no judged output is left to fit on. Check the files.")
-    return usable
-
-
-def _fully_scored(features: Array, labels: Sequence[str], warn: Warn) -> Mask:
-    known = np.isfinite(features)
-    kept = np.asarray(known.all(axis=1))
-    if lacking := [label for label, column in zip(labels, known.T, strict=True) if not column.all()]:
-        if not kept.any():
-            raise InputError(f"every output lacks a score of {listing(lacking)}. Leave out such an input.")
-        warn(f"left out {plural(int((~kept).sum()), 'output')} with no score of {listing(lacking)}.")
-    return kept
 
 
 def _require_enough(gold: Gold, segments: int) -> None:
@@ -209,3 +299,51 @@ def _require_enough(gold: Gold, segments: int) -> None:
         )
     if not (gold.sign.any() if isinstance(gold, Preferences) else np.ptp(gold)):
         raise InputError("all outputs are judged the same, so there is nothing to fit. Check the judgments.")
+
+
+def _fully_scored(features: Array, labels: Sequence[str], warn: Warn) -> Mask:
+    """Tell for each output whether every input has a score for it."""
+    is_known = np.isfinite(features)
+    is_kept = np.asarray(is_known.all(axis=1))
+    if lacking := [label for label, column in zip(labels, is_known.T, strict=True) if not column.all()]:
+        if not is_kept.any():
+            raise InputError(f"every output lacks a score of {listing(lacking)}. Leave out such an input.")
+        message = f"left out {plural(int((~is_kept).sum()), 'output')} with no score of {listing(lacking)}."
+        warn(WarningRecord(message, "unscored-output"))
+    return is_kept
+
+
+def _oriented(scores: Array, higher_is_better: bool | None, gold: Gold) -> Array:
+    """Negate an error rate. An input without a direction, such as length, gets the one that does better."""
+    if higher_is_better is None:
+        higher_is_better = (next(_agreement({"": scores}, gold, None)).value or 0) >= 0
+    return scores if higher_is_better else -scores
+
+
+def _agreement(columns: Mapping[str, Array], gold: Gold, data: str | None) -> Iterator[AgreementRow]:
+    """Yield the correlation of each column of scores, statistic by statistic."""
+    statistics = ("tau-wmt14",) if isinstance(gold, Preferences) else ("pearson", "kendall")
+    one_row = gold if isinstance(gold, Preferences) else gold[np.newaxis]
+    for statistic in statistics:
+        for label, scores in columns.items():
+            measured = correlate(one_row, np.ascontiguousarray(scores[np.newaxis]), Method(statistic))
+            yield AgreementRow(
+                metric=label, data=data, statistic=statistic, value=measured.value, n=measured.n
+            )
+
+
+def _warn_of_weak_fit(tuned: AgreementRow, inputs: Sequence[AgreementRow], segments: int, warn: Warn) -> None:
+    if segments < (wanted := max(100, 20 * len(inputs))):
+        message = (
+            f"{plural(segments, 'distinct segment')} are few for {plural(len(inputs), 'input')}, so the "
+            f"weights and the agreement are uncertain. Judge at least {wanted:,}."
+        )
+        warn(WarningRecord(message, "few-segments"))
+    best = max(inputs, key=lambda row: row.value or 0)
+    if best.value is not None and (tuned.value is None or tuned.value <= best.value + 1e-9):
+        figure = "none" if tuned.value is None else f"{tuned.value:.3f}"
+        message = (
+            f"the combination does not beat {best.metric} ({tuned.statistic} {figure} against "
+            f"{best.value:.3f}). Use that alone, or add judgments or other inputs."
+        )
+        warn(WarningRecord(message, "no-gain", metric=best.metric))

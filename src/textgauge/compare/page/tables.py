@@ -1,4 +1,4 @@
-"""The rows of a comparison, arranged for its page: a board for each metric, test set and language pair."""
+"""The rows of a comparison, arranged for its page: a table for each metric, test set and language pair."""
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
@@ -6,14 +6,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from textgauge.compare.comparison import Comparison, Standing
-from textgauge.compare.grid import Grid, most_telling
+from textgauge.compare.page.breakdown import Grid, most_telling
+from textgauge.compare.results import Comparison, Standing
 
 _MOST_GROUPS = 30
 
 
 @dataclass(frozen=True, kw_only=True)
-class Board:
+class ResultTable:
+    """The systems under one metric."""
+
     setting: str  # the test set and language pair
     metric: str
     higher_is_better: bool | None
@@ -23,21 +25,14 @@ class Board:
     pairs: Mapping[tuple[str, str | None], Standing]  # by system and baseline
     groups: Grid | None
 
-    def place(self, score: float) -> float:
-        """Where a score lies on an axis that spans all intervals, in percent."""
+    def percent_on_axis(self, score: float) -> float:
+        """Return where a score lies on an axis that spans all intervals."""
         ends = [end for row in self.rows for end in (row.low, row.score, row.high) if end is not None]
         return 4 + 92 * (score - min(ends)) / (max(ends) - min(ends)) if max(ends) > min(ends) else 50
 
-    def verdict(self, row: Standing) -> str:
-        """Of a significant difference from the row's baseline; otherwise empty."""
-        if not row.significant or not row.difference:
-            return ""
-        if self.higher_is_better is None:
-            return "higher" if row.difference > 0 else "lower"
-        return "better" if (row.difference > 0) == self.higher_is_better else "worse"
 
-
-def boards(comparison: Comparison) -> Iterator[Board]:
+def result_tables(comparison: Comparison) -> Iterator[ResultTable]:
+    """Yield a table for each test set, language pair and metric."""
     tasks: dict[tuple[str | None, str | None, str], list[Standing]] = {}
     for row in comparison:
         tasks.setdefault((row.test_set, row.language_pair, row.metric), []).append(row)
@@ -51,7 +46,7 @@ def boards(comparison: Comparison) -> Iterator[Board]:
         )
         baseline, decimals = first.baseline or first.system, comparison.decimals.get(metric, 2)
         systems = list(dict.fromkeys([baseline, *(row.system for row in ranked)]))
-        yield Board(
+        yield ResultTable(
             setting=", ".join(filter(None, (test_set, language_pair))),
             metric=metric,
             higher_is_better=first.higher_is_better,
@@ -64,20 +59,21 @@ def boards(comparison: Comparison) -> Iterator[Board]:
 
 
 def _groups(rows: Sequence[Standing], systems: Sequence[str], decimals: int) -> Grid | None:
+    """Return the grid of `--by`, in which the group None is the macro-average."""
     if not rows:
         return None
-    places = {(row.system, row.group if row.scope == "group" else None): row for row in rows}
-    sizes = {group: row.n for (_, group), row in places.items()}
+    by_cell = {(row.system, row.group if row.scope == "group" else None): row for row in rows}
+    sizes = {group: row.n for (_, group), row in by_cell.items()}
 
     def scores(groups: Sequence[str | None]) -> list[list[float | None]]:
         return [
-            [row.score if (row := places.get((each, group))) else None for group in groups]
-            for each in systems
+            [row.score if (row := by_cell.get((system, group))) else None for group in groups]
+            for system in systems
         ]
 
     names = [group for group in sizes if group is not None]
     chosen = most_telling(np.array(scores(names), float), [sizes[name] for name in names], _MOST_GROUPS)
-    shown = [*(names[at] for at in chosen), *([None] if None in sizes else [])]
+    shown = [*(names[index] for index in chosen), *([None] if None in sizes else [])]
     return Grid(
         measure=rows[0].metric,
         higher_is_better=rows[0].higher_is_better,
@@ -88,7 +84,7 @@ def _groups(rows: Sequence[Standing], systems: Sequence[str], decimals: int) -> 
         scores=np.array(scores(shown), float),
         significant=frozenset(
             (systems.index(system), shown.index(group))
-            for (system, group), row in places.items()
+            for (system, group), row in by_cell.items()
             if row.significant and group in shown
         ),
         left_out=len(names) - len(chosen),

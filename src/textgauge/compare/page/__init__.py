@@ -6,17 +6,17 @@ from itertools import count
 
 from markupsafe import Markup
 
-from textgauge.compare.analysis import analyse
-from textgauge.compare.comparison import Comparison, scored_results
-from textgauge.compare.grid import Grid
-from textgauge.compare.standings import boards
+from textgauge.compare.page.analysis import analyse
+from textgauge.compare.page.breakdown import Grid
+from textgauge.compare.page.tables import result_tables
+from textgauge.compare.results import Comparison, scored_results, verdict
 from textgauge.core.arguments import File
-from textgauge.core.errors import InputError, emit, listing
+from textgauge.core.errors import InputError, WarningRecord, emit, listing
 from textgauge.core.language import parse_languages
+from textgauge.core.results import by_pair
 from textgauge.report.page import render_page, write_page
 from textgauge.report.plots import LINE_STYLES, line_plot
 from textgauge.report.scores import ARROWS
-from textgauge.scoring.api import by_pair
 
 _LONG_NAME = 20
 _NO_TEXTS = (
@@ -28,28 +28,29 @@ _NO_TEXTS = (
 def write_compare_page(
     comparison: Comparison, *, file: File, progress: Callable[[int], None] | None = None
 ) -> None:
-    """What `compare --html` writes. To show the texts, score them with keep_texts=True.
+    """Write the self-contained HTML page of `compare --html`, on how the systems compare and why.
 
-    `progress` is called with the number of passes over a system's texts that are done.
+    Args:
+        comparison: What `compare_systems` returns, for one language pair. For the page to show lengths,
+            words, n-grams and examples, score the systems with `keep_texts=True`.
+        file: The path to write.
+        progress: A function that is called with the number of passes over a system's texts that are done.
     """
     if not isinstance(comparison, Comparison):
         raise InputError("this is no comparison. Pass the results to compare_systems first.")
-    if len(pairs := by_pair(scored_results(comparison))) > 1:
+    scored = scored_results(comparison)
+    if len(pairs := by_pair(scored)) > 1:
         raise InputError(f"the page shows one language pair. Choose one with -l: {listing(list(pairs))}.")
-    tables, passes = list(boards(comparison)), count(1)
+    tables, passes = list(result_tables(comparison)), count(1)
 
     def step() -> None:
         if progress:
             progress(next(passes))
 
-    analysis = (
-        analyse(scored_results(comparison), tables[0].baseline, comparison.decimals, step)
-        if scored_results(comparison)
-        else None
-    )
-    warnings = [_NO_TEXTS] if analysis and not analysis.health else []
+    analysis = analyse(scored, tables[0].baseline, comparison.decimals, step) if scored else None
+    warnings = [WarningRecord(_NO_TEXTS, "no-texts")] if analysis and not analysis.health else []
     emit(warnings)
-    of_scores = [warning for results in scored_results(comparison).values() for warning in results.warnings]
+    of_scores = [warning for results in scored.values() for warning in results.warnings]
     systems = list(dict.fromkeys(row.system for row in comparison))
     pair = comparison[0].language_pair if analysis else None
     languages = [language.code for language in parse_languages(pair)] if pair else []
@@ -57,7 +58,7 @@ def write_compare_page(
     page = render_page(
         "compare.html",
         comparison=comparison,
-        boards=tables,
+        tables=tables,
         systems=systems,
         short=_short_names(systems),
         analysis=analysis,
@@ -66,6 +67,7 @@ def write_compare_page(
         target_language=target,
         arrows=ARROWS,
         line_styles=LINE_STYLES,
+        verdict=verdict,
         plot=_plot,
         unspaced=_unspaced,
     )
@@ -73,7 +75,7 @@ def write_compare_page(
 
 
 def _short_names(systems: Sequence[str]) -> dict[str, str]:
-    """Long names lose the parts that all share, as in newstest2016.cs-en.NAME.txt.
+    """Shorten long names by the parts that all share, as in newstest2016.cs-en.NAME.txt.
 
     Hyphens, underscores and spaces are often within a name, so they part it only if it is still long.
     """
@@ -96,12 +98,12 @@ def _without_shared(names: list[str], part: str) -> list[str]:
 
 
 def _plot(grid: Grid, axis: str) -> Markup | None:
-    """More lines than styles would be a tangle, and the shaded table says it better."""
+    """Plot a line for each system, unless they would be a tangle, which the shaded table shows better."""
     if len(grid.systems) > len(LINE_STYLES) or len(grid.groups) < 2:
         return None
     return line_plot(grid.scores, grid.groups, axis, grid.measure)
 
 
 def _unspaced(words: Sequence[str]) -> str:
-    """An n-gram of a script without spaces. Latin words and numbers in it keep theirs."""
+    """Join an n-gram of a script without spaces. Latin words and numbers in it keep theirs."""
     return re.sub(r"(?<![A-Za-z0-9]) | (?![A-Za-z0-9])", "", " ".join(words))

@@ -8,7 +8,7 @@ from scipy.stats import pearsonr
 
 import textgauge
 from textgauge import InputError, InputWarning
-from textgauge.tuning.data import JudgedSet, Row
+from textgauge.tuning.data import JudgedOutput, TrainingSet
 from textgauge.tuning.features import segment_groups
 
 pytestmark = pytest.mark.filterwarnings("ignore::textgauge.InputWarning")
@@ -99,14 +99,20 @@ def test_rankings_give_a_metric_that_orders_pairs_as_the_judges_did(write):
 
 def test_a_source_or_a_reference_ties_outputs_together_across_sets():
     long = "a reference of more than twenty letters"
-    first = [Row("o", ["yes"], "Eins zwei", "1"), Row("o", [long], "drei", "2"), Row("o", ["r"], "vier", "3")]
-    second = [
-        Row("o", ["other"], "eins  zwei", "3"),
-        Row("o", [long], "trois", "4"),
-        Row("o", ["r"], None, "5"),
-        Row("o", ["yes"], "another question", "1"),
+    first = [
+        JudgedOutput("o", ["yes"], "Eins zwei", "1"),
+        JudgedOutput("o", [long], "drei", "2"),
+        JudgedOutput("o", ["r"], "vier", "3"),
     ]
-    sets = [JudgedSet(name="", language=None, dimension="", rows=rows, gold=None) for rows in (first, second)]
+    second = [
+        JudgedOutput("o", ["other"], "eins  zwei", "3"),
+        JudgedOutput("o", [long], "trois", "4"),
+        JudgedOutput("o", ["r"], None, "5"),
+        JudgedOutput("o", ["yes"], "another question", "1"),
+    ]
+    sets = [
+        TrainingSet(name="", language=None, dimension="", outputs=rows, gold=None) for rows in (first, second)
+    ]
     assert segment_groups(sets).tolist() == [0, 1, 2, 0, 1, 2, 3]
 
 

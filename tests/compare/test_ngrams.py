@@ -5,32 +5,33 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from textgauge.compare.breakdown import by_length
-from textgauge.compare.matching import Lead, ReferenceNgrams
-from textgauge.compare.words import Vocabulary
+from textgauge.compare.page.breakdown import by_length
+from textgauge.compare.page.ngrams import NgramLead, ReferenceNgrams, Vocabulary
 from textgauge.metrics.bleu import Bleu
 
 
 def matched(references, *systems):
     vocabulary = Vocabulary([Bleu(tokenize="none")], [])
-    segments = np.repeat(np.arange(len(references)), [len(own) for own in references])
-    ngrams = ReferenceNgrams(vocabulary.read([text for own in references for text in own]), segments)
+    segments = np.repeat(np.arange(len(references)), [len(of_segment) for of_segment in references])
+    ngrams = ReferenceNgrams(
+        vocabulary.read([text for of_segment in references for text in of_segment]), segments
+    )
     return ngrams, vocabulary.spellings(), [ngrams.match(vocabulary.read(texts)) for texts in systems]
 
 
 def test_word_f_measure_by_frequency_in_the_references():
-    _, _, (own,) = matched([["a a b c"], ["a b d"]], ["a b b b x", "a c d"])
+    _, _, (of_segment,) = matched([["a a b c"], ["a b d"]], ["a b b b x", "a c d"])
     # Once: c and d. The output has both, but c in the wrong segment: P = R = 1/2.
     # Twice: b. One of the output's three matches: P = 1/3, R = 1/2, F = 2/5.
     # Three times: a. P = 2/2, R = 2/3, F = 4/5.
-    assert own.f_measures[:3] == pytest.approx([50, 40, 80])
-    assert np.isnan(own.f_measures[3:]).all()
+    assert of_segment.f_measures[:3] == pytest.approx([50, 40, 80])
+    assert np.isnan(of_segment.f_measures[3:]).all()
 
 
 def test_precision_allows_any_reference_and_recall_is_over_all():
-    _, _, (own,) = matched([["a b", "c d e"]], ["a c"])
+    _, _, (of_segment,) = matched([["a b", "c d e"]], ["a c"])
     # P = 2/2, R = 2/5, F = 4/7.
-    assert own.f_measures[0] == pytest.approx(400 / 7)
+    assert of_segment.f_measures[0] == pytest.approx(400 / 7)
 
 
 def test_leads_go_by_their_smoothed_share_and_name_a_phrase_once():
@@ -39,9 +40,9 @@ def test_leads_go_by_their_smoothed_share_and_name_a_phrase_once():
         references, ["new york", "new york", *"zzzzz"], ["x", "", *"zz???"]
     )
     # (2 + 1) / (2 + 0 + 2) = .75 comes before (5 + 1) / (5 + 2 + 2) = .67.
-    leads = [Lead(("new", "york"), 2, 0), Lead(("z",), 5, 2)]
+    leads = [NgramLead(("new", "york"), 2, 0), NgramLead(("z",), 5, 2)]
     assert ngrams.leads(first.ngrams, second.ngrams, words, 9) == leads
-    assert ngrams.leads(second.ngrams, first.ngrams, words, 9) == [Lead(("x",), 1, 0)]
+    assert ngrams.leads(second.ngrams, first.ngrams, words, 9) == [NgramLead(("x",), 1, 0)]
 
 
 def counted(text):
@@ -61,10 +62,10 @@ def test_matches_equal_a_plain_count(segments):
             allowed |= counted(reference)
         expected += counted(output) & allowed
     references, outputs = zip(*segments, strict=True)
-    ngrams, words, (own,) = matched(references, outputs)
+    ngrams, words, (of_segment,) = matched(references, outputs)
     found = {}
-    for number in np.flatnonzero(own.ngrams):
-        alone = own.ngrams * (np.arange(len(own.ngrams)) == number)
+    for number in np.flatnonzero(of_segment.ngrams):
+        alone = of_segment.ngrams * (np.arange(len(of_segment.ngrams)) == number)
         (lead,) = ngrams.leads(alone, 0 * alone, words, 1)
         found[lead.words] = lead.ahead
     assert found == expected

@@ -1,0 +1,108 @@
+"""What a comparison of systems found."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, overload
+
+from textgauge.compare.settings import Label, Test
+from textgauge.core.options import Unit
+from textgauge.core.results import Results
+
+Scope = Literal["all", "group", "macro"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Standing:
+    """One system under one metric, beside a baseline. What is undefined or was not asked for is None.
+
+    Attributes:
+        system: The system's name.
+        test_set: The test set.
+        language_pair: The language pair.
+        metric: The metric's label, or the dimension of judgments.
+        signature: The metric's settings.
+        higher_is_better: The metric's direction.
+        scope: "all" for all segments, "group" for those of one group, or "macro" for the groups' mean.
+        group: The document or domain.
+        score: The system's score.
+        n: The number of segments.
+        resample: What was drawn or swapped as one: "document", "block" or "segment".
+        low: The lower end of the 95% interval.
+        high: Its upper end.
+        baseline: The system that this one was tested against.
+        difference: This score less the baseline's, on the segments that both have.
+        p_value: The two-sided p-value, which the baseline's own row lacks.
+        p_adjusted: The same, corrected for the number of pairs.
+        significant: Whether that is at most `alpha`.
+        cluster: If all pairs were tested, the system's cluster, from 1 for the best.
+    """
+
+    system: str
+    test_set: str | None
+    language_pair: str | None
+    metric: str
+    signature: str | None
+    higher_is_better: bool | None
+    scope: Scope = "all"
+    group: str | None = None
+    score: float | None
+    n: int
+    resample: Unit | None = None
+    low: float | None = None
+    high: float | None = None
+    baseline: str | None = None
+    difference: float | None = None
+    p_value: float | None = None
+    p_adjusted: float | None = None
+    significant: bool | None = None
+    cluster: int | None = None
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Comparison(Sequence[Standing]):
+    """A sequence of `Standing`, as `compare_systems` returns it.
+
+    Attributes:
+        results: The rows. With `all_pairs`, every system is the baseline in turn, the chosen one first.
+        warnings: What looked wrong.
+        method: The test and its settings, in a sentence or two.
+        test: The test that was run, if any.
+        all_pairs: Whether every pair was tested.
+        by: The kind of the groups, if any.
+        alpha: The significance level.
+        decimals: By metric, the number of decimals that suits it.
+    """
+
+    results: Sequence[Standing]
+    warnings: tuple[str, ...]
+    method: str
+    test: Test | None
+    all_pairs: bool
+    by: Label | None
+    alpha: float
+    decimals: Mapping[str, int] = field(repr=False)
+    _scored: Mapping[str, Results] = field(repr=False)
+
+    @overload
+    def __getitem__(self, index: int) -> Standing: ...
+    @overload
+    def __getitem__(self, index: slice) -> Sequence[Standing]: ...
+    def __getitem__(self, index: int | slice) -> Standing | Sequence[Standing]:
+        return self.results[index]
+
+    def __len__(self) -> int:
+        return len(self.results)
+
+
+def scored_results(comparison: Comparison) -> Mapping[str, Results]:
+    """Return the results that were compared, by system. There are none if the scores came from files."""
+    return comparison._scored
+
+
+def verdict(row: Standing) -> str:
+    """Return the word for a significant difference from the row's baseline, or else nothing."""
+    if not row.significant or not row.difference:
+        return ""
+    if row.higher_is_better is None:
+        return "higher" if row.difference > 0 else "lower"
+    return "better" if (row.difference > 0) == row.higher_is_better else "worse"

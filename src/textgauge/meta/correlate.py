@@ -1,0 +1,396 @@
+"""Which metric agrees with people?
+
+A run goes: `reading` gives Scores and Judgments; `selection` cuts them by test set; `align` matches their
+systems and segments; `levels` makes the matrices to correlate; `stats.correlation` gives a value, and
+`correlation_tests` its interval and tests. `report/meta.py` prints the result.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cache
+from itertools import count
+from typing import TYPE_CHECKING, TypeVar, get_args
+
+from textgauge.core.arguments import File, Names, names_among, names_of, paths_of, thread_count
+from textgauge.core.errors import InputError, Warn, WarningRecord, emit, listing
+from textgauge.core.judgments import Judgments
+from textgauge.core.language import normal_pair
+from textgauge.meta.align import AlignedMetric, Alignment, HumanScores, MetricScores, align
+from textgauge.meta.correlation_tests import with_intervals_and_tests
+from textgauge.meta.levels import LevelScores, metrics_at, segment_level, system_level
+from textgauge.meta.options import MetaOptions, Test, choose_methods
+from textgauge.meta.presets import DEFAULT, PRESETS, Level
+from textgauge.meta.reading import (
+    Human,
+    ScoreSource,
+    documents_files_beside,
+    load_judgments,
+    load_scores,
+    refuse_mixed_pairs,
+    with_globbed_judgments,
+)
+from textgauge.meta.results import NOTE, Correlation, Correlations
+from textgauge.meta.selection import alignable, metric_scores, select_judgments, select_scores
+from textgauge.meta.testsets import Resampling, TestSetKey, read_documents_file
+from textgauge.meta.unmatched import (
+    nothing_matches,
+    require_one_test_set_each,
+    warn_of_idle_options,
+    warn_of_unused,
+    with_subjects,
+)
+from textgauge.stats import correlation
+from textgauge.stats.method import GROUPS, STATISTICS, Method
+
+if TYPE_CHECKING:
+    from textgauge.scoring.spec import Metrics
+
+_Name = TypeVar("_Name", bound=str)
+
+_SPA_REASON = "spa needs segment scores and judgments of segments"
+
+
+def correlate(
+    scores: ScoreSource = (),
+    *,
+    human: Human,
+    metrics: "Metrics" = None,
+    source_file: File | None = None,
+    reference_files: File | Iterable[File] = (),
+    language: str | None = None,
+    test_set: str | None = None,
+    reference_set: str | None = None,
+    track: str | None = None,
+    dimensions: Names = None,
+    level: Level | None = None,
+    statistics: Names = None,
+    groups: Names = None,
+    preset: str | None = None,
+    threshold: float | None = None,
+    exclude: Names = None,
+    aliases: Mapping[str, str] | None = None,
+    lower_is_better: Names = None,
+    mqm_weights: str | None = None,
+    force: bool = False,
+    hybrids: int | None = None,
+    ci: bool = False,
+    test: Test | None = None,
+    resample: Resampling | None = None,
+    documents_file: File | None = None,
+    resamples: int = 1000,
+    alpha: float = 0.05,
+    seed: int = 0,
+    threads: int | None = None,
+    encoding: str | None = None,
+    progress: Callable[[int], None] | None = None,
+) -> Correlations:
+    """Correlate the scores of metrics with human judgments, as `textgauge meta` does.
+
+    Rows are joined by test set, language pair, system and segment. Error rates are negated, so that a higher
+    correlation is always better. Where several names are allowed, give a list, or a string with commas.
+
+    Args:
+        scores: Files or folders of scores, `Scores`, or what the scoring functions return, nested in any way.
+        human: Files of judgments, a database, or `Judgments`.
+        metrics: Metrics with which to score the judged texts, as for `score`. Then `scores` may be left out.
+        source_file: With `metrics`, the source texts by which the references are found.
+        reference_files: With `metrics`, references parallel to `source_file`. The default is the judged
+            outputs of the systems ref, refA and so on, or else the targets that score 10 in EvalTrans.
+        language: Use only this language pair, such as "de-en".
+        test_set: Use only this test set.
+        reference_set: Use only the scores against these references. The default is the standard ones.
+        track: Use only the scores for this track of the WMT task, and those for any track.
+        dimensions: The dimensions of the judgments, such as "raw" or "z". The default is the main ones.
+        level: "system" or "segment". The default is the finest that both sides have.
+        statistics: Any of "pearson", "spearman", "kendall", "kendall-c", "tau-wmt12", "tau-wmt13",
+            "tau-wmt14", "tau-hties", "accuracy", "acc-eq" and "spa". The default is the preset's, or else
+            the first three, and "tau-wmt14" for rankings of segments.
+        groups: Any of "none", "item" and "system": correlate within each such group, and average. The default
+            is "item" for the taus, and otherwise "none".
+        preset: "wmt16", "wmt20", "wmt23" or "wmt24", for that year's statistics, threshold and filters.
+        threshold: For the taus, the least difference between two human scores that makes them a pair.
+        exclude: Patterns of the systems to leave out, such as "Human*".
+        aliases: The judges' name for a system, by its name in the scores.
+        lower_is_better: The metrics and dimensions for which lower is better, though their files do not say.
+        mqm_weights: The weights of raw MQM errors: a year's, as in "2023", or changes, as in "critical=10".
+        force: Take `source_file` and `reference_files` as they stand, even if they fail the input checks.
+        hybrids: Correlate this many hybrid systems, each of which mixes the outputs of two real ones.
+        ci: Add 95% bootstrap intervals.
+        test: Test all pairs of metrics by "williams" or "permutation", and cluster them. "auto" takes
+            Williams's test for ungrouped Pearson at the system level or under a preset.
+        resample: What intervals and tests draw as one: "document", "block" (a run of lines), "segment", or
+            "wmt" for the single outputs of WMT's scripts. The default is documents if known, or else blocks.
+        documents_file: A file with the document of each line of the test set.
+        resamples: The number of draws for an interval or a permutation test.
+        alpha: The significance level of the clusters.
+        seed: The seed of all random draws.
+        threads: The number of threads. The default is all cores.
+        encoding: The encoding of the files, if it is not UTF-8.
+        progress: A function that is called with the number of intervals and tests done.
+
+    Returns:
+        A `Correlation` for each test set, language pair, dimension, level, metric and statistic, with the
+        warnings and the notes on what was left out.
+
+    Raises:
+        InputError: If a file cannot be read, an option does not apply, or no score matches a judgment.
+    """
+    messages: list[WarningRecord] = []
+    warn = messages.append
+    default_statistics = ["pearson"] if test == "williams" and not preset else []
+    options = MetaOptions(
+        test_set_key=TestSetKey(test_set, language and normal_pair(language)),
+        reference_set=reference_set,
+        track=track,
+        dimensions=names_of(dimensions),
+        lower_is_better=names_of(lower_is_better),
+        exclude=names_of(exclude),
+        aliases=aliases or {},
+        preset=PRESETS.get(_one_among("preset", preset, list(PRESETS)) or "", DEFAULT),
+        level=_one_among("level", level, get_args(Level)),
+        statistics=names_among("statistic", statistics, STATISTICS) or default_statistics,
+        groups=names_among("group", groups, GROUPS),
+        threshold=threshold,
+        hybrids=hybrids,
+        ci=ci,
+        test=_one_among("test", test, get_args(Test)),
+        resample=_one_among("unit", resample, get_args(Resampling)),
+        documents_file=read_documents_file(documents_file, encoding, warn),
+        resamples=resamples,
+        alpha=alpha,
+        seed=seed,
+        threads=thread_count(threads),
+    )
+    reference_files = paths_of(reference_files)
+    if not metrics and (source_file or reference_files):
+        raise InputError("-s and -r have no effect without -m. Leave them out, or name a metric.")
+
+    scores, human = with_globbed_judgments(scores, human, warn)
+    judgments = load_judgments(
+        human,
+        language_pair=options.test_set_key.language_pair,
+        encoding=encoding,
+        mqm_weights=mqm_weights,
+        documents_files=documents_files_beside(scores),
+        warn=warn,
+    )
+    if metrics:
+        from textgauge.meta.score_judged import judged_scores, read_references, with_compact_keys
+        from textgauge.scoring.spec import metric_specs
+
+        references = read_references(
+            source_file, reference_files, encoding=encoding, language=language, force=force, warn=warn
+        )
+        judgments = with_compact_keys(judgments)
+        specs = metric_specs(metrics)
+        scores = [
+            scores,
+            judged_scores(judgments, specs, references=references, threads=options.threads, warn=warn),
+        ]
+
+    humans, scored = _select(scores, judgments, options, encoding, warn)
+    refuse_mixed_pairs(scored, humans, human, is_pair_given=bool(language))
+    rows = _correlate_all(humans, scored, options, warn, progress)
+    correlations = _with_messages(rows, messages, options)
+    emit(correlations.warnings)
+    return correlations
+
+
+def correlate_tables(scores: ScoreSource, judgments: Judgments, options: MetaOptions) -> Correlations:
+    """Correlate Scores or results with Judgments, for other workflows. Warnings are only on the result."""
+    messages: list[WarningRecord] = []
+    humans, metrics = _select(scores, judgments, options, None, messages.append)
+    rows = _correlate_all(humans, metrics, options, messages.append, None)
+    return _with_messages(rows, messages, options)
+
+
+def _one_among(option: str, given: str | None, valid: Sequence[_Name]) -> _Name | None:
+    return next(iter(names_among(option, given, valid)), None)
+
+
+def _select(
+    scores: ScoreSource, judgments: Judgments, options: MetaOptions, encoding: str | None, warn: Warn
+) -> tuple[list[HumanScores], list[MetricScores]]:
+    """Return the judgments and the scores that were asked for, test set by test set."""
+    wanted, lower_is_better = options.test_set_key, options.lower_is_better
+    humans = select_judgments(
+        judgments, wanted=wanted, dimensions=options.dimensions, lower_is_better=lower_is_better
+    )
+    # Big score files hold many pairs, of which often only one was judged.
+    pair, *other_pairs = {human.test_set_key.language_pair for human in humans}
+    loaded = load_scores(scores, language_pair=None if other_pairs else pair, encoding=encoding, warn=warn)
+    lower_metrics = set(lower_is_better) - {human.dimension for human in humans}
+    metrics = select_scores(
+        metric_scores(loaded, lower_is_better=lower_metrics, warn=warn),
+        wanted=wanted,
+        reference_set=options.reference_set,
+        track=options.track,
+        preset=options.preset,
+        warn=warn,
+    )
+    return alignable(humans, metrics, warn), metrics
+
+
+def _correlate_all(
+    humans: Sequence[HumanScores],
+    metrics: Sequence[MetricScores],
+    options: MetaOptions,
+    warn: Warn,
+    progress: Callable[[int], None] | None,
+) -> list[Correlation]:
+    """Correlate each test set and dimension, and account for everything that took no part."""
+    alignments = [align(human, metrics, options.aliases) for human in humans]
+    require_one_test_set_each(alignments)
+    done = count(1)
+
+    def step() -> None:
+        if progress:
+            progress(next(done))
+
+    rows: list[Correlation] = []
+    by_test_set: dict[TestSetKey, list[WarningRecord]] = defaultdict(list)
+    for alignment in alignments:
+        if alignment.metrics:
+            rows += correlate_one(alignment, options, by_test_set[alignment.human.test_set_key].append, step)
+    if not rows:
+        raise nothing_matches(humans, metrics)
+
+    warn_of_unused(alignments, metrics, warn)
+    for key, warnings in by_test_set.items():
+        for warning in with_subjects(warnings, key):
+            warn(warning)
+    warn_of_idle_options([*humans, *metrics], rows, options, warn)
+    if options.preset.pools_accuracy:
+        rows += _pooled_accuracy(rows, warn)
+    return rows
+
+
+def correlate_one(
+    alignment: Alignment, options: MetaOptions, warn: Warn, step: Callable[[], None]
+) -> list[Correlation]:
+    """Return the correlations of one test set and dimension: by level, then metric, then statistic."""
+    methods = choose_methods(alignment, options)
+    human, pair = alignment.human, alignment.test_set_key.language_pair
+    for metric in alignment.metrics:
+        metric.check_systems(warn, lambda system: options.is_excluded(system, pair))
+    if names := [system for system in human.systems if options.preset.excludes(system, pair)]:
+        warn(WarningRecord(f"left out by the preset: {listing(names, most=len(names))}.", NOTE))
+
+    of_systems = cache(lambda: system_level(alignment, options, warn))
+    of_segments = cache(lambda raw: segment_level(alignment, options, warn, raw=raw))
+    rows: list[Correlation] = []
+    for level, method in methods:
+        if method.statistic == "spa":  # It compares systems, from their segments.
+            has_segments = len(human.by_segment) and not options.hybrids
+            usable = metrics_at("segment", alignment) if has_segments else []
+            rows += (
+                _correlations(alignment, of_segments(False), level, method, options, step) if usable else []
+            )
+            unusable = [metric for metric in metrics_at(level, alignment) if metric not in usable]
+            rows += [_undefined(alignment, metric, level, method, _SPA_REASON) for metric in unusable]
+        else:
+            # A threshold is in raw points, even where the other statistics use z-scores.
+            scores = of_systems() if level == "system" else of_segments(method.threshold > 0)
+            rows += _correlations(alignment, scores, level, method, options, step)
+
+    labels = [metric.label for metric in alignment.metrics]
+    rows.sort(key=lambda row: labels.index(row.label))
+    if not options.statistics:
+        rows.sort(key=lambda row: row.level != "system")
+    return rows
+
+
+def _correlations(
+    alignment: Alignment,
+    scores: LevelScores,
+    level: Level,
+    method: Method,
+    options: MetaOptions,
+    step: Callable[[], None],
+) -> list[Correlation]:
+    """Return each metric's correlation by one statistic."""
+    rows = []
+    is_grouped = method.group != "none"
+    for metric, values in scores.metrics.items():
+        measured = correlation.correlate(
+            scores.gold, values, method, seed=options.seed, threads=options.threads
+        )
+        row = replace(
+            _undefined(alignment, metric, level, method, measured.reason),
+            dimension=scores.dimension,
+            value=measured.value,
+            n=measured.n,
+            pairs=measured.pairs,
+            groups=measured.groups if is_grouped else None,
+            dropped_groups=measured.dropped_groups if is_grouped else None,
+            tie_threshold=measured.tie_threshold,
+            constant_value=measured.constant_value,
+            _matrices=(scores.human, values),
+            _systems=alignment.human.systems if level == "system" and not options.hybrids else (),
+        )
+        rows.append(row)
+    if options.ci or options.test:
+        return with_intervals_and_tests(rows, scores, method, alignment, options, step)
+    return rows
+
+
+def _undefined(
+    alignment: Alignment, metric: AlignedMetric, level: Level, method: Method, reason: str | None
+) -> Correlation:
+    """Return a row that says what is correlated, and has no value."""
+    return Correlation(
+        **metric.scores.variant._asdict(),
+        **alignment.test_set_key._asdict(),
+        label=metric.label,
+        dimension=alignment.human.dimension,
+        level=level,
+        group=method.group,
+        statistic=method.statistic,
+        value=None,
+        n=0,
+        reason=reason,
+    )
+
+
+def _pooled_accuracy(rows: Sequence[Correlation], warn: Warn) -> Iterator[Correlation]:
+    """Yield the share of right pairs of systems over all language pairs, for the metrics that have all."""
+    by_metric: dict[tuple[str, str], list[Correlation]] = defaultdict(list)
+    for row in rows:
+        if (row.statistic, row.level) == ("accuracy", "system") and row.value is not None:
+            by_metric[row.metric, row.dimension].append(row)
+    language_pairs = sorted({str(row.language_pair) for of_metric in by_metric.values() for row in of_metric})
+    if len(language_pairs) < 2:
+        return
+    if uneven := [
+        name for (name, _), of_metric in by_metric.items() if len(of_metric) != len(language_pairs)
+    ]:
+        message = f"not pooled, as they do not have one accuracy for each language pair: {listing(uneven)}."
+        warn(WarningRecord(message, "not-pooled"))
+    for (metric, dimension), of_metric in by_metric.items():
+        if len(of_metric) == len(language_pairs):
+            pairs = sum(row.pairs or 0 for row in of_metric)
+            yield Correlation(
+                metric=metric,
+                label=metric,
+                test_set=of_metric[0].test_set,
+                language_pair=",".join(language_pairs),
+                dimension=dimension,
+                level="system",
+                group="none",
+                statistic="accuracy",
+                value=sum((row.value or 0) * (row.pairs or 0) for row in of_metric) / pairs,
+                n=sum(row.n for row in of_metric),
+                pairs=pairs,
+            )
+
+
+def _with_messages(
+    rows: list[Correlation], messages: list[WarningRecord], options: MetaOptions
+) -> Correlations:
+    return Correlations(
+        rows,
+        warnings=tuple(dict.fromkeys(message for message in messages if message.kind != NOTE)),
+        notes=tuple(dict.fromkeys(message for message in messages if message.kind == NOTE)),
+        alpha=options.alpha,
+    )

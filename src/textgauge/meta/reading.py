@@ -1,0 +1,223 @@
+"""Reads the Scores and Judgments that `meta`, `compare` and `tune` are given, in any of their forms."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from textgauge.core.arguments import File, paths_of
+from textgauge.core.errors import InputError, Warn, WarningRecord, listing
+from textgauge.core.judgments import Judgments
+from textgauge.core.language import pair_in_name
+from textgauge.core.metric import Metric, is_built_in
+from textgauge.core.options import parse_spec
+from textgauge.core.results import Result
+from textgauge.core.scores import Scores
+from textgauge.core.statistics import Statistics
+from textgauge.core.table import join
+from textgauge.formats.ratings import read_judgments, read_scores
+from textgauge.formats.ratings.mtme import documents_files
+from textgauge.formats.statistics_npz import SavedStatistics, damaged, is_statistics_file, read_statistics
+from textgauge.meta.align import HumanScores, MetricScores
+from textgauge.meta.results import NOTE
+
+Human = File | Iterable[File] | Judgments
+# Files, scores, or what the scoring functions return, nested in any way.
+ScoreSource = File | Scores | Result | Mapping[str, "ScoreSource"] | Iterable["ScoreSource"]
+
+
+class LoadedScores(NamedTuple):
+    """One metric's scores, and where they came from."""
+
+    scores: Scores
+    file: str | None = None
+    result: Result | None = None  # if they were computed here, and so have statistics
+
+
+def load_judgments(
+    human: Human,
+    *,
+    language_pair: str | None,
+    encoding: str | None,
+    warn: Warn,
+    mqm_weights: str | None = None,
+    documents_files: Sequence[str] = (),
+) -> Judgments:
+    """Return the judgments of files and databases, pooled. The arguments are those of `read_judgments`."""
+    if isinstance(human, Judgments):
+        return human
+    return read_judgments(
+        paths_of(human),
+        language_pair=language_pair,
+        encoding=encoding,
+        mqm_weights=mqm_weights,
+        documents_files=documents_files,
+        warn=warn,
+    )
+
+
+def load_scores(
+    source: ScoreSource, *, language_pair: str | None, encoding: str | None, warn: Warn
+) -> list[LoadedScores]:
+    """Return the scores of every file and result. Files are read only for `language_pair`, if it is given."""
+    if not (items := list(_flattened(source))):
+        raise InputError(
+            "there is nothing to correlate. Give files of scores, or -m to score the judged texts."
+        )
+    loaded = [scores for item in items for scores in _load(item, language_pair, encoding, warn)]
+    if not any(len(item.scores.table) for item in loaded):
+        for_pair = f" for {language_pair}" if language_pair else ""
+        raise InputError(f"there are no scores{for_pair}. Check the files.")
+    return _told_apart(loaded)
+
+
+def _flattened(source: ScoreSource) -> Iterator[str | Scores | Result]:
+    if isinstance(source, Scores | Result):
+        yield source
+    elif isinstance(source, str | os.PathLike):
+        yield os.fspath(source)
+    elif isinstance(source, Iterable):
+        for part in source.values() if isinstance(source, Mapping) else source:
+            yield from _flattened(part)
+    else:
+        raise InputError(f"{source!r:.60} is not a source of scores. Give files, Scores or results.")
+
+
+def _load(
+    item: str | Scores | Result, pair: str | None, encoding: str | None, warn: Warn
+) -> list[LoadedScores]:
+    if isinstance(item, Scores):
+        return [LoadedScores(item)]
+    if isinstance(item, Result):
+        return [LoadedScores(item.to_scores(), result=item)]
+    if is_statistics_file(item):
+        results = [_restored(saved, item) for saved in read_statistics(item)]
+        return [LoadedScores(result.to_scores(), item, result) for result in results]
+    warnings: list[WarningRecord] = []
+    columns = read_scores(item, language_pair=pair, encoding=encoding, warn=warnings.append)
+    for warning in warnings:
+        # It is routine that a file has only other language pairs.
+        warn(warning if columns else WarningRecord(warning, NOTE))
+    return [LoadedScores(scores, item) for scores in columns]
+
+
+def _told_apart(loaded: Sequence[LoadedScores]) -> list[LoadedScores]:
+    """Let metrics that are named after a/scores.csv and b/scores.csv keep their folders, if keys clash."""
+    named_after_file = [item for item in loaded if item.file and item.scores.metric == Path(item.file).stem]
+
+    def clashes(item: LoadedScores) -> bool:
+        return any(
+            len(join(item.scores.table, other.scores.table, how="semi"))
+            for other in named_after_file
+            if other.scores.metric == item.scores.metric and other.file != item.file and not other.result
+        )
+
+    def with_folder(item: LoadedScores) -> LoadedScores:
+        name = os.path.join(os.path.dirname(item.file or ""), item.scores.metric)
+        return item._replace(scores=replace(item.scores, metric=name))
+
+    return [with_folder(item) if not item.result and clashes(item) else item for item in loaded]
+
+
+# Saved statistics
+
+
+class _Ratio(Metric):
+    """Stands in for a metric whose score is its first column over its second."""
+
+
+def _restored(saved: SavedStatistics, path: str) -> Result:
+    """Return the result that a statistics file holds, with the formula that its signature names."""
+    from textgauge.scoring.spec import metric_specs
+
+    label, signature, key, higher_is_better, is_ratio, segment_ids, rows = saved
+    if is_ratio:
+        metric: Metric = type("Saved", (_Ratio,), {"higher_is_better": higher_is_better})()
+    elif parse_spec(signature)[0] == "custom":
+        # Opening a data file must not run the code that it names.
+        raise InputError(
+            f"{label} has a formula of its own, in a Python file. Install it as an entry point, or pass "
+            "its results to textgauge.correlate.",
+            file=path,
+        )
+    else:
+        metric = metric_specs([signature])[0].metric
+    with _refusing_damage(path) if is_ratio or is_built_in(type(metric)) else nullcontext():
+        statistics = Statistics(metric, signature, np.zeros(rows.shape[1]), len(rows), rows)[
+            :
+        ]  # sums the rows
+        score, _ = statistics.score, statistics.segment_scores
+    return Result(
+        metric=label,
+        score=score,
+        signature=signature,
+        key=key,
+        statistics=statistics,
+        segment_ids=segment_ids,
+    )
+
+
+@contextmanager
+def _refusing_damage(path: str) -> Iterator[None]:
+    """Blame the file if a formula fails. Only it knows how wide its rows are, and which numbers fit."""
+    try:
+        with np.errstate(all="raise", under="ignore"):
+            yield
+    except (FloatingPointError, IndexError, ValueError):
+        raise damaged(path) from None
+
+
+# What the names of files tell
+
+
+def with_globbed_judgments(scores: ScoreSource, human: Human, warn: Warn) -> tuple[ScoreSource, Human]:
+    """Move judgments out of the scores, where a shell leaves all but one file of `--human human-scores/*`."""
+    items = list(_flattened(scores))
+    if isinstance(human, Judgments):
+        return items, human
+    globbed = [path for path in _files_among(items) if Path(path).absolute().parent.name == "human-scores"]
+    if not globbed or isinstance(scores, str | os.PathLike):
+        return items, paths_of(human)
+    names = listing([Path(path).name for path in globbed])
+    warn(WarningRecord(f"read as judgments, as they are in human-scores: {names}.", NOTE))
+    others = [item for item in items if not (isinstance(item, str) and item in globbed)]
+    return others, [*paths_of(human), *globbed]
+
+
+def documents_files_beside(scores: ScoreSource) -> list[str]:
+    """Return the files of documents that lie beside score files in mt-metrics-eval's layout."""
+    return sorted({file for path in _files_among(scores) for file in documents_files(path)})
+
+
+def _files_among(scores: ScoreSource) -> list[str]:
+    return [item for item in _flattened(scores) if isinstance(item, str)]
+
+
+def refuse_mixed_pairs(
+    metrics: Sequence[MetricScores], humans: Sequence[HumanScores], human: Human, *, is_pair_given: bool
+) -> None:
+    """Refuse files that would be read as one language pair, though their names tell of several."""
+    judged_pairs = {scores.test_set_key.language_pair or "" for scores in humans}
+    stated = {pair for pair in judged_pairs if "-" in pair}
+    if len(stated) > 1:  # Scores without a pair are refused when they are aligned.
+        return
+    judged = _pairs_in_names([] if isinstance(human, Judgments) else paths_of(human))
+    # -l also fills in the pair of judgments that state none.
+    if stated and not (is_pair_given and len(judged) == 1):
+        judged = stated
+    without_pair = [metric for metric in metrics if not metric.test_set_key.language_pair]
+    scored = _pairs_in_names(file for metric in without_pair for file in metric.files)
+    if len(named := scored | judged) > 1:
+        raise InputError(
+            f"the files are named for {listing(sorted(named))}, but would be read as one language "
+            "pair. Give the files of one pair at a time, each file of judgments after its own --human, or "
+            "give them a language_pair column."
+        )
+
+
+def _pairs_in_names(files: Iterable[str]) -> set[str]:
+    return {pair for file in files if (pair := pair_in_name(os.path.basename(file)))}

@@ -1,0 +1,181 @@
+"""Scores the judged texts themselves, so that no file of scores has to share their keys."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+
+import polars as pl
+
+from textgauge.core.arguments import File
+from textgauge.core.entries import PERFECT, sentence_key
+from textgauge.core.errors import InputError, Warn, WarningRecord, plural
+from textgauge.core.judgments import EVALTRANS, JudgedText, Judgments
+from textgauge.core.key import Key
+from textgauge.core.results import Result, all_warnings
+from textgauge.core.scores import Scores
+from textgauge.core.table import KEY, NAME, join, keys_of, select
+from textgauge.formats.corpus import ReadOptions, read_corpus
+from textgauge.meta.system_names import folded_name
+from textgauge.scoring.checks.content import check_content
+from textgauge.scoring.checks.segments import USUAL_WORDING, Wording
+from textgauge.scoring.inputs import corpus_chunks
+from textgauge.scoring.scorer import ScoringOptions, score_corpus
+from textgauge.scoring.spec import MetricSpec
+
+ReferencesBySource = Mapping[str, Sequence[str]]
+
+_SYSTEM = "the judged outputs"
+
+
+def judged_scores(
+    judgments: Judgments,
+    specs: Sequence[MetricSpec],
+    *,
+    references: ReferencesBySource | None,
+    threads: int,
+    warn: Warn,
+    wording: Wording = USUAL_WORDING,
+) -> list[Scores]:
+    """Return each metric's scores of the judged outputs, and of the systems, under the judgments' keys."""
+    needed = any(spec.metric.needs_references for spec in specs)
+    scores = []
+    for pair, references_by_key in judged_references(judgments, references, needed=needed, warn=warn):
+        keys = list(references_by_key)
+        chunks = corpus_chunks(
+            {_SYSTEM: [judgments.texts[key].output for key in keys]},
+            references=list(references_by_key.values()) if needed else None,
+            sources=[judgments.texts[key].source for key in keys],
+        )
+        options = ScoringOptions(language=pair, threads=threads, corpus_warnings=False, wording=wording)
+        results = score_corpus(chunks, specs, options)
+        for warning in all_warnings(results):
+            warn(warning)
+        line_numbers = {}
+        if all(key in judgments.text_pairs for key in keys):
+            # Made-up ids say nothing of the test set's order, so that of the judgments stands in for it.
+            segments = dict.fromkeys(key.segment or "" for key in keys)
+            line_numbers = {segment: line for line, segment in enumerate(segments, 1)}
+        scores += [_by_key(result, keys, line_numbers) for result in results[_SYSTEM].values()]
+    return scores
+
+
+def _by_key(result: Result, keys: Sequence[Key], line_numbers: Mapping[str, int]) -> Scores:
+    """Take apart the result for all the judged outputs. A system gets the corpus score of its rows."""
+    values = {key: value for key, value in zip(keys, result.segments or (), strict=True) if value is not None}
+    rows_by_system: dict[Key, list[int]] = defaultdict(list)
+    for row, key in enumerate(keys):
+        rows_by_system[key._replace(segment=None)].append(row)
+    values |= {system: result.statistics[rows].score for system, rows in rows_by_system.items()}
+    return Scores(
+        metric=result.metric,
+        values=values,
+        higher_is_better=result.higher_is_better,
+        line_numbers=line_numbers,
+    )
+
+
+def with_compact_keys(judgments: Judgments) -> Judgments:
+    """Give judged pairs of texts keys that fill a matrix: a source's n-th target is in the n-th row."""
+    if not judgments.table["text_pair"].any():
+        return judgments
+    pairs = join(judgments.text_table, judgments.table.filter("text_pair"), how="semi")
+    new_keys = pairs.sort("source", "output", maintain_order=True).select(
+        *KEY,
+        new_system=pl.format("(target {})", pl.int_range(pl.len()).over("source")).cast(NAME),
+        new_segment=pl.format("source {}", pl.col("source").rank("dense") - 1).cast(NAME),
+    )
+
+    def with_new_keys(table: pl.DataFrame) -> pl.DataFrame:
+        return join(table, new_keys, how="left").with_columns(
+            system=pl.coalesce("new_system", "system"), segment=pl.coalesce("new_segment", "segment")
+        )
+
+    return judgments.with_table(with_new_keys(judgments.table), with_new_keys(judgments.text_table))
+
+
+def read_references(
+    source_file: File | None,
+    reference_files: Sequence[str],
+    *,
+    encoding: str | None,
+    language: str | None = None,
+    force: bool = False,
+    warn: Warn,
+) -> ReferencesBySource | None:
+    """Return the references of each source text in parallel files, or None if no files are named."""
+    if bool(source_file) != bool(reference_files):
+        raise InputError("references are found by their source text. Give both -s and -r.")
+    if not source_file:
+        return None
+    options = ReadOptions(encoding=encoding, force=force, language=language)
+    chunks = read_corpus([], reference_files, os.fspath(source_file), options=options, warn=warn)
+    by_source: dict[str, list[str]] = defaultdict(list)
+    for chunk in check_content(chunks, warn=warn, language=language, force=force):
+        for source, entry in zip(chunk.sources or (), chunk.references or (), strict=True):
+            by_source[sentence_key(source)] += filter(None, [entry] if isinstance(entry, str) else entry)
+    return {source: list(dict.fromkeys(texts)) for source, texts in by_source.items()}
+
+
+def judged_references(
+    judgments: Judgments, references: ReferencesBySource | None, *, needed: bool, warn: Warn
+) -> Iterator[tuple[str | None, dict[Key, Sequence[str]]]]:
+    """Yield each language pair, with the references of each judged output that can be scored.
+
+    Without `references` they are found among the judged outputs. If they are `needed`, an output that has
+    none is left out.
+    """
+    if not judgments.texts:
+        raise InputError(
+            "these judgments have no texts, so -m has nothing to score. Give files of scores instead."
+        )
+    by_pair: dict[str | None, dict[Key, JudgedText]] = defaultdict(dict)
+    for key, text in judgments.texts.items():
+        by_pair[key.language_pair][key] = text
+    if references is not None and len(by_pair.keys() - {None}) > 1:
+        raise InputError(
+            "the judgments are of several language pairs, and the references of one. Name it with -l."
+        )
+    perfect = _perfect_outputs(judgments) if references is None else set()
+    by_source = {sentence_key(source): texts for source, texts in (references or {}).items()}
+    for pair, texts in by_pair.items():
+        if references is None:
+            by_key = _references_among(texts, perfect)
+        else:
+            by_key = {key: by_source.get(sentence_key(text.source), ()) for key, text in texts.items()}
+        scorable = {key: by_key.get(key, ()) for key in texts if by_key.get(key) or not needed}
+        if not scorable:
+            raise InputError("no judged output has a reference. Give them with -s SOURCE -r REFERENCE.")
+        # The outputs that serve as references are not missed.
+        if lacking := len(by_key.keys() - perfect - scorable.keys()):
+            message = f"left out {plural(lacking, 'judged output')}, for want of a reference."
+            warn(WarningRecord(message, "no-reference"))
+        yield pair, scorable
+
+
+def _perfect_outputs(judgments: Judgments) -> set[Key]:
+    """Return the outputs to which every judge gave EvalTrans's highest score."""
+    lowest = select(judgments.table, dimension=EVALTRANS.name).group_by(KEY).agg(pl.col("value").min())
+    return set(keys_of(lowest.filter(pl.col("value") >= PERFECT)))
+
+
+def _references_among(texts: Mapping[Key, JudgedText], perfect: set[Key]) -> dict[Key, Sequence[str]]:
+    """Take the outputs of the systems ref, refA and so on as references, or else the other perfect ones."""
+    human_translations: dict[str, list[str]] = defaultdict(list)
+    perfect_outputs: dict[str, list[str]] = defaultdict(list)
+    machine_texts = {}
+    for key, text in texts.items():
+        if folded_name(key.system or "")[:-1] == "ref":
+            human_translations[sentence_key(text.source)].append(text.output)
+            continue
+        machine_texts[key] = text
+        if key in perfect:
+            perfect_outputs[sentence_key(text.source)].append(text.output)
+
+    def references_of(text: JudgedText) -> list[str]:
+        source = sentence_key(text.source)
+        others = (
+            other for other in perfect_outputs[source] if sentence_key(other) != sentence_key(text.output)
+        )
+        return list(dict.fromkeys(human_translations[source] or others))
+
+    return {key: references_of(text) for key, text in machine_texts.items()}

@@ -7,15 +7,14 @@ from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
 from benchmarks.harness import BIN, DATA, Figure, duration, seconds_and_megabytes
-from textgauge.bench.lineup import DEFAULTS
+from textgauge.bench.metrics import DEFAULTS
 from textgauge.metrics.catalogue import BUILT_IN
 
 # esser, mwer and tuned need a file, and xater and validation need XML.
 OTHERS = [
     name
     for name, place in BUILT_IN.items()
-    if name not in DEFAULTS
-    and not place.startswith(("evaltrans.", "neural.", "tuned.", "xater.", "validation."))
+    if name not in DEFAULTS and not place.startswith(("evaltrans.", "neural.", "tuned.", "xml."))
 ]
 
 

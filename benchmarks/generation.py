@@ -21,7 +21,7 @@ from sacrebleu.tokenizers.tokenizer_re import TokenizerRegexp
 import textgauge
 from benchmarks.harness import DATA, Figure, agree, race, speedup
 from textgauge.bench.catalogue import find_datasets
-from textgauge.metrics.captions import caption_words
+from textgauge.tokenizers.captions import caption_words
 
 Scores = Callable[..., Sequence[float]]
 

@@ -18,13 +18,12 @@ from benchmarks import level_meta
 from benchmarks.harness import DATA, Figure
 from textgauge.compare.settings import Test
 from textgauge.core.metric import Array
-from textgauge.core.resampling import Unit
-from textgauge.formats.judgments import read_judgments
-from textgauge.judging.campaigns.results import Answered, Results
-from textgauge.judging.campaigns.standings import standings
+from textgauge.core.options import Unit
+from textgauge.formats.ratings import read_judgments
+from textgauge.judging.campaigns import PROTOCOLS
+from textgauge.judging.campaigns.results import CampaignResults
 from textgauge.stats.method import Indices
-from textgauge.store.campaigns.opinions import Opinion
-from textgauge.store.campaigns.records import Campaign, Output, Place, Protocol, Question
+from textgauge.store.campaigns.records import Campaign, DistinctOutput, Occurrence, Question
 
 TRIALS = 2000
 
@@ -118,7 +117,7 @@ def esa_ratings() -> tuple[Array, Indices]:
     return table, np.unique([documents[line] for line in lines], return_inverse=True)[1]
 
 
-def campaign_of(protocol: Protocol, systems: int, lines: int) -> Campaign:
+def campaign_of(protocol: str, systems: int, lines: int) -> Campaign:
     counts = dict.fromkeys("tasks done unassigned doubled merged reused".split(), 0)
     return Campaign(
         name="trial",
@@ -138,25 +137,26 @@ def campaign_of(protocol: Protocol, systems: int, lines: int) -> Campaign:
 
 def _campaign(
     ratings: Array,
-    protocol: Protocol,
+    protocol: str,
     origins: Indices,
     lines: Indices,
     documents: Sequence[str] | None,
     resample: Unit | None,
 ) -> Outcome:
-    answered = []
+    questions, values = [], []
     for line, scores in enumerate(ratings[origins, lines].T.tolist()):
-        outputs = [Output(0, [Place(line, system, 0)]) for system in range(len(scores))]
-        if protocol is Protocol.RANKING:
+        outputs = [DistinctOutput(0, [Occurrence(line, system, 0)]) for system in range(len(scores))]
+        if protocol == "ranking":
             ranks = [1 + sum(other > score for other in scores) for score in scores]
-            answered.append(Answered(Question(line, outputs), [Opinion("judge", "trial", ranks)]))
+            values += ((line, system, None, "judge", "trial", rank) for system, rank in enumerate(ranks))
+            questions.append(Question(line, outputs))
         else:
-            answered += (
-                Answered(Question(line, [output]), [Opinion("judge", "trial", [score / 10])])
-                for output, score in zip(outputs, scores, strict=True)
-            )
-    results = Results(campaign_of(protocol, len(origins), len(lines)), answered, (), documents)
-    rows = standings(results, resample).systems
+            for output, score in zip(outputs, scores, strict=True):
+                values.append((len(questions), 0, protocol, "judge", "trial", score / 10))
+                questions.append(Question(line, [output]))
+    campaign = campaign_of(protocol, len(origins), len(lines))
+    results = CampaignResults.build(campaign, questions, values, documents=documents)
+    rows = PROTOCOLS[protocol].rank_systems(results, resample).best_first()
     first = next(row for row in rows if row.system == "0")
     return Outcome(rows[-1].cluster != 1, (first.low, first.high), first.score)
 
@@ -255,8 +255,8 @@ def level_of_compare() -> Iterator[Figure]:
 
 def level_of_campaigns() -> Iterator[Figure]:
     ratings, documents = esa_ratings()
-    for protocol in (Protocol.EVALTRANS, Protocol.RANKING):
-        name = f"campaign, {'rankings' if protocol is Protocol.RANKING else 'scores'}"
+    for protocol in ("evaltrans", "ranking"):
+        name = f"campaign, {'rankings' if protocol == 'ranking' else 'scores'}"
         yield from _figures(
             Subject(name, len(ratings), documents, partial(_campaign, ratings, protocol), 1000)
         )

@@ -13,7 +13,7 @@ import pytest
 from textgauge import InputError
 from textgauge.bench import fetching
 from textgauge.bench.catalogue import built_in_datasets, find_datasets
-from textgauge.bench.fetching import Origin, fetch_datasets
+from textgauge.bench.fetching import DatasetOrigin, fetch_datasets
 from textgauge.io import download as downloads
 
 URL = "https://raw.githubusercontent.com/o/r/c/qa/NQ-open.efficientqa.test.1.1.jsonl"
@@ -62,7 +62,9 @@ def mirror(tmp_path, monkeypatch):
     files = {URL.rpartition("/")[2]: sha256(CONTENT)}
     state.origins = {
         **fetching.origins(),
-        "efficientqa": Origin(repository="o/r", commit="c", folder="qa", into="efficientqa", files=files),
+        "efficientqa": DatasetOrigin(
+            repository="o/r", commit="c", folder="qa", into="efficientqa", files=files
+        ),
     }
     monkeypatch.setattr(fetching, "origins", lambda: state.origins)
     yield state
@@ -135,7 +137,7 @@ def test_a_changed_file_is_replaced_in_the_cache_but_not_in_a_named_folder(mirro
 
 def test_a_folder_is_taken_from_an_archive_and_checked_by_its_files(mirror):
     pin = sha256(f"{sha256(b'1')}  DE/a\n{sha256(b'2')}  DE/b\n".encode())
-    mirror.origins["multi-summeval"] = Origin(
+    mirror.origins["multi-summeval"] = DatasetOrigin(
         repository="o/r", commit="c", folder="", into="m", files={"kept/": pin}
     )
     good = archive({"kept/DE/b": b"2", "kept/DE/a": b"1", "other": b"x"})
@@ -173,8 +175,8 @@ def test_every_set_has_an_origin_that_ends_with_the_file_that_shows_it():
 
 def test_the_pins_are_those_of_the_real_files(data):
     from textgauge.bench.dataset import Loading
+    from textgauge.io.archive import tar_members
     from textgauge.io.text import read_bytes
-    from textgauge.io.tree import tar_members
 
     for name, origin in fetching.origins().items():
         folder = Loading(folder=data / ("wmt" if "daseg" in origin.into else "nlg") / origin.into)

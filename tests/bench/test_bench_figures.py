@@ -8,7 +8,7 @@ import scipy.stats
 from rouge_score.rouge_scorer import RougeScorer
 
 import textgauge
-from textgauge.bench.agreement import agreements
+from textgauge.bench.agreement import correlate_examples
 from textgauge.bench.catalogue import find_datasets
 
 pytestmark = pytest.mark.filterwarnings("ignore::textgauge.InputWarning")
@@ -69,7 +69,7 @@ def kendall_of_fractions(examples, metric, dimension, ours):
     scorer, human = RougeScorer([name]), [each.scores[dimension] for each in examples]
     scores = np.array([scorer.score(each.references[0], each.hypothesis)[name].fmeasure for each in examples])
     assert ours == pytest.approx(scipy.stats.kendalltau(human, 100 * scores).statistic, abs=1e-12)
-    return agreements(human, scores, statistics=["kendall"])[0].value
+    return correlate_examples(human, scores, statistics=["kendall"])[0].value
 
 
 def test_wmt19_gives_the_published_pair_formula(bench):
@@ -107,7 +107,9 @@ def test_french_summaries_give_the_published_correlations(bench, tmp_path):
 
     def pearsons(examples, metric):
         scores = [each["ref_1"][metric] for each in examples]
-        return [agreements([e[name] for e in examples], scores)[0].value for name in ("focus", "coverage")]
+        return [
+            correlate_examples([e[name] for e in examples], scores)[0].value for name in ("focus", "coverage")
+        ]
 
     assert pearsons(french, "bleu") == pytest.approx([0.6442807615, 0.5858284162], abs=1e-9)
     generator = [each for each in french if each["system"] == "PG"]
@@ -124,7 +126,7 @@ def test_flickr8k_gives_the_published_kendalls_with_each_rating_as_a_point(load)
         references=[each.references for each, _ in points],
         metrics=["cider"],
     )["cider"].segments
-    rows = agreements([rating for _, rating in points], scores, statistics=["kendall", "kendall-c"])
+    rows = correlate_examples([rating for _, rating in points], scores, statistics=["kendall", "kendall-c"])
     assert [100 * row.value for row in rows] == pytest.approx([43.602, 43.891], abs=5e-4)
 
 

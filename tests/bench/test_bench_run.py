@@ -238,7 +238,7 @@ class TestCache:
     def test_an_interrupted_run_resumes(self, examples, run, results, monkeypatch):
         with monkeypatch.context() as patch:
             patch.setenv("FAIL_ON", examples[30]["hypothesis"])
-            run(*self.COMMAND, status=1)
+            run(*self.COMMAND, status=130)
         calls()
         resumed = results(*self.COMMAND)
         assert examples[0]["hypothesis"] not in calls()
@@ -267,11 +267,13 @@ class TestCache:
         assert "finds no word in the reference" in cold.stderr
         assert (warm.stdout, warm.stderr) == (cold.stdout, cold.stderr)
 
-    @pytest.mark.parametrize("damage", [lambda _: b"", lambda b: b[:-9], lambda b: b[:-12] + b"\x40" * 12])
+    @pytest.mark.parametrize(
+        "damage", [lambda _: b"", lambda b: b[: len(b) // 3], lambda b: b"\x40" * len(b)]
+    )
     def test_damage_costs_only_time(self, examples, results, cache, damage):
         first = results(*self.COMMAND)
-        for path in cache.rglob("*.rows"):
-            path.write_bytes(damage(path.read_bytes()))
+        (path,) = cache.glob("*.sqlite")
+        path.write_bytes(damage(path.read_bytes()))
         calls()
         assert results(*self.COMMAND) == first
         assert len(calls()) == 40 + 24

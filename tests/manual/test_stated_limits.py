@@ -9,19 +9,20 @@ from textgauge.compare import settings
 from textgauge.compat.sacrebleu import _resampling
 from textgauge.core import corpus
 from textgauge.formats import statistics_npz as statistics_file
-from textgauge.formats.corpus import stream
 from textgauge.io import archive as tar
 from textgauge.io import compression, quoting, text
 from textgauge.io import download as downloads
-from textgauge.judging.campaigns import management
-from textgauge.markup import documents
+from textgauge.io.text import MAX_XML_DEPTH
+from textgauge.judging.campaigns import manage
+from textgauge.markup import testcases
 from textgauge.metrics import counting, nearest
 from textgauge.metrics.xml import dtd, xater
 from textgauge.scoring.decoding.candidates import MOST_PER_SEGMENT
 from textgauge.scoring.decoding.pairwise import MOST_PAIRS
-from textgauge.stats import draws, hybrids, ranking_pairs
+from textgauge.stats import hybrids, units
+from textgauge.stats.ranking import comparisons
 from textgauge.tokenizers import xml
-from textgauge.web import files, gate, server
+from textgauge.web import auth, files, server
 from textgauge.wmt import rank
 
 
@@ -34,11 +35,11 @@ def in_source(path, before):
 def test_the_page_of_limits_has_the_values_that_hold():
     per_byte, form = compression.BYTES_PER_BYTE, inspect.signature(Request.form).parameters
     assert per_byte["xz"] == per_byte["bzip2"]
-    assert stream.MAX_XML_DEPTH == xml.MAX_DEPTH
+    assert MAX_XML_DEPTH == xml.MAX_DEPTH
     assert form["max_fields"].default == form["max_files"].default
     expected = {
         "a segment": [corpus.MAX_SEGMENT_LENGTH],
-        "a markup document": [documents.MAX_DOCUMENT_LENGTH],
+        "a markup document": [testcases.MAX_DOCUMENT_LENGTH],
         "any other line": [text.MAX_RECORD_LENGTH],
         "a row": [quoting.MAX_COLUMNS],
         "a sentence": [in_source("native/treebank/conllu.cpp", "kMostWords = ")],
@@ -49,7 +50,7 @@ def test_the_page_of_limits_has_the_values_that_hold():
         "what a file of statistics": [statistics_file.FREE_BYTES, statistics_file.BYTES_PER_BYTE],
         "a member's header": [tar.MAX_HEADER_BYTES],
         "a download": [downloads.MAX_BYTES],
-        "nesting": [stream.MAX_XML_DEPTH],
+        "nesting": [MAX_XML_DEPTH],
         "entities": [xml.MAX_NESTING_ENTITIES, xml.MAX_GROWTH, xml.GROWTH_ALLOWANCE],
         "what `validation`": [dtd._MOST_ENTITIES, dtd._DEEPEST_MODEL],
         "CharacTER": [in_source("native/kernels/character.hpp", f"kMost{s} = ") for s in ("Words", "Steps")],
@@ -58,17 +59,17 @@ def test_the_page_of_limits_has_the_values_that_hold():
         "an n-gram order": [counting.MAX_ORDER],
         "resamples of `score`": [settings.MAX_RESAMPLES, 8 * compare.MAX_CELLS],
         "resamples of `meta`": [in_source("src/textgauge/meta/api.py", '"resamples", resamples, 1, ')],
-        "resamples of `bench run`": [draws._MOST_RESAMPLES],
+        "resamples of `bench run`": [units._MOST_RESAMPLES],
         "resamples or trials": [_resampling.MAX_DRAWS],
-        "`wmt rank`": [rank.MAX_RUNS, ranking_pairs.MAX_SYSTEMS],
+        "`wmt rank`": [rank.MAX_RUNS, comparisons.MAX_SYSTEMS],
         "hybrid systems": [hybrids.MAX_HYBRIDS],
         "candidates": [MOST_PER_SEGMENT],
         "pairs": [MOST_PAIRS],
         "threads": [in_source("src/textgauge/scoring/part.py", "int(given) <= ")],
-        "judges": [management.MOST_JUDGES],
+        "judges": [manage.MOST_JUDGES],
         "an upload": [server.UPLOAD_LIMIT, files._GROWTH],
         "a form": [form["max_fields"].default, form["max_part_size"].default],
-        "a judge's answer": [gate.JUDGE_LIMIT],
+        "a judge's answer": [auth.JUDGE_LIMIT],
     }
     page = (ROOT / "docs/limits.md").read_text("utf-8")
     rows = re.findall(r"^\| ([^|]*) \| (\d[^|]*) \|", page, re.MULTILINE)

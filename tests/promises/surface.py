@@ -1,6 +1,7 @@
-"""All that a user's program can rely on, as lines of text.
+"""The names, arguments, flags and JSON keys that the manual shows, as lines of text.
 
-Run this file to add what is new to promised.txt. It never removes a line.
+Run this file to write them to promised.txt. A line that loses something there breaks users' programs, and
+needs an upgrade step in CHANGELOG.md.
 """
 
 import dataclasses
@@ -8,59 +9,62 @@ import enum
 import inspect
 import json
 import os
-import pkgutil
 import re
 import sys
 import tempfile
 import typing
 from contextlib import chdir
+from functools import cache
 from pathlib import Path
 
 import click
 from click.testing import CliRunner
 
 import textgauge
-from textgauge.bench.catalogue import built_in_datasets
-from textgauge.bench.fetching import Fetched, fetch_report
 from textgauge.cli import cli
 from textgauge.compat import sacrebleu
-from textgauge.compat.sacrebleu import _arguments
 from textgauge.core.options import option_types
-from textgauge.judging.campaigns import Answer, Progress, Task
 from textgauge.metrics.catalogue import metric_names, named_metric
-from textgauge.web.judge.calls import call_for
-from textgauge.web.owner import owner_app
 
 HERE = Path(__file__).parent
 PROMISED = HERE / "promised.txt"
-DOCS = HERE.parent.parent / "docs"
-REQUIRES = " requires "
 _MADE_BY_USERS = """
-Card Database Dataset Example Judgment Judgments Key Ranking Scale Scorer Scores Selection Span TokenF1
-""".split()
-# The docs have these words for other things. As members, they serve our own reports.
-_NOT_PROMISED = """
-Comparison.all_pairs Comparison.alpha Comparison.by Comparison.decimals Comparison.results Comparison.test
-Correlations.alpha Correlations.results Judgments.length Scores.length
+Annotated Card Database Dataset Example Judgment Judgments Key Ranking Scale Scorer Scores Selection Span
+TokenF1
 """.split()
 
 
-def _arguments_of(name, function):
-    for at, each in enumerate(p for p in inspect.signature(function).parameters.values() if p.name != "self"):
-        if each.kind in (each.VAR_POSITIONAL, each.VAR_KEYWORD):
-            yield f"{name} takes {str(each).partition(':')[0]}"
-            continue
-        yield f"{name} takes {each.name}"
-        if each.kind != each.KEYWORD_ONLY:
-            yield f"{name} takes {each.name} at {at}"
-        if each.default is each.empty:
-            yield f"{name}{REQUIRES}{each.name}"
+@cache
+def _shown_words():
+    """Return the words and flags in the manual's code spans and examples."""
+    pages = [page.read_text("utf-8") for page in (HERE.parent.parent / "docs").glob("*.md")]
+    code = [span for page in pages for span in re.findall(r"(?ms)```.*?```|`[^`\n]+`|^    [^\n]+", page)]
+    return {word for span in code for word in re.findall(r"(?<![\w-])--?[a-zA-Z][\w-]*|\w+", span)}
 
 
-def _fields(kind):
-    if dataclasses.is_dataclass(kind):
-        return [field.name for field in dataclasses.fields(kind) if not field.name.startswith("_")]
-    return list(kind.__members__ if issubclass(kind, enum.Enum) else getattr(kind, "_fields", ()))
+def _shown(words):
+    return sorted({word for word in words if word in _shown_words() and not word.startswith("_")})
+
+
+def _call(function):
+    """Spell a call, with `=` after an optional argument, and the keyword-only ones sorted after `*`."""
+    parameters = inspect.signature(function).parameters
+
+    def spelt(name):
+        return name + "=" * (parameters[name].default is not inspect.Parameter.empty)
+
+    by_keyword = [name for name, parameter in parameters.items() if parameter.kind == parameter.KEYWORD_ONLY]
+    by_position = [name for name in parameters if name not in ("self", *by_keyword)]
+    keywords = _shown(by_keyword)
+    return f"({', '.join([*map(spelt, by_position), *['*'] * bool(keywords), *map(spelt, keywords)])})"
+
+
+def _members(kind):
+    if issubclass(kind, enum.Enum):
+        return sorted(kind.__members__)
+    fields = [field.name for field in dataclasses.fields(kind)] if dataclasses.is_dataclass(kind) else []
+    ours = [base for base in kind.__mro__ if base.__module__.startswith("textgauge.")]
+    return _shown([*fields, *(name for base in ours for name in vars(base))])
 
 
 def _our_classes(hint):
@@ -70,87 +74,58 @@ def _our_classes(hint):
         yield hint
 
 
-def _results(name, hint, documented, seen=()):
+def _results(name, hint, seen=()):
     """What a function returns has no public name, so its members go by the way to them."""
     for kind in _our_classes(hint):
-        if kind.__name__ in textgauge.__all__ or kind in seen:
-            continue
-        hints = inspect.get_annotations(kind)
-        for member in {*_fields(kind), *vars(kind)} & documented:
-            yield f"{name}.{member}"
-            yield from _results(f"{name}.{member}", hints.get(member), documented, (*seen, kind))
-
-
-def _documented_words():
-    """Those in the docs' code, and those that an earlier text promised."""
-    pages = (page.read_text("utf-8") for page in DOCS.glob("*.md"))
-    spans = [span for page in pages for span in re.findall(r"`([^`\n]+)`", page)]
-    spans += (line.rpartition(".")[2] for line in promised("python") if "." in line and line.count(" ") == 1)
-    return {word for span in spans for word in re.findall(r"\b[a-z]\w*", span)}
-
-
-def _members(name, kind, documented):
-    ours = [vars(base) for base in kind.__mro__ if base.__module__.startswith("textgauge.")]
-    yield from (f"{name}.{field}" for field in _fields(kind) if field in documented or field.isupper())
-    for member in set().union(*ours) & documented:
-        yield f"{name}.{member}"
-        if inspect.isfunction(method := getattr(kind, member)):
-            yield from _arguments_of(f"{name}.{member}", method)
+        if kind.__name__ not in textgauge.__all__ and kind not in seen and (members := _members(kind)):
+            yield f"{name} has {' '.join(members)}"
+            for member in members:
+                member_hint = inspect.get_annotations(kind).get(member)
+                yield from _results(f"{name}.{member}", member_hint, (*seen, kind))
 
 
 def python_names():
-    documented = _documented_words()
     for name in textgauge.__all__:
-        yield name
         thing = getattr(textgauge, name)
-        if inspect.isfunction(thing) or name in _MADE_BY_USERS:
-            yield from _arguments_of(name, thing)
+        yield name + (_call(thing) if inspect.isfunction(thing) or name in _MADE_BY_USERS else "")
         if inspect.isfunction(thing):
-            yield from _results(f"{name}()", inspect.get_annotations(thing).get("return"), documented)
-        elif inspect.isclass(thing):
-            yield from _members(name, thing, {w for w in documented if f"{name}.{w}" not in _NOT_PROMISED})
+            yield from _results(f"{name}()", inspect.get_annotations(thing).get("return"))
+        elif inspect.isclass(thing) and (members := _members(thing)):
+            yield f"{name} has {' '.join(members)}"
+            for member in members:
+                if inspect.isfunction(method := getattr(thing, member, None)):
+                    yield f"{name}.{member}{_call(method)}"
 
 
 def drop_in_names():
-    yield "install"
-    for found in pkgutil.walk_packages(sacrebleu.__path__, f"{sacrebleu.__name__}."):
-        if "._" not in found.name:
-            yield found.name.removeprefix("textgauge.compat.")
-    for name in sacrebleu.__all__:
-        yield f"sacrebleu.{name}"
-        if callable(thing := getattr(sacrebleu, name)):
-            yield from _arguments_of(f"sacrebleu.{name}", thing)
+    """Their arguments are sacreBLEU's, which tests/compat checks."""
+    yield " ".join(sorted(sacrebleu.__all__))
 
 
 def metrics():
     for name in metric_names():
-        yield name
-        yield from (f"{name} takes {option}" for option in option_types(named_metric(name)))
+        yield " ".join([name, *_shown(option_types(named_metric(name)))])
 
 
 def flags():
     from tour import commands
 
     for words, command in [((), cli), *commands()]:
-        name = " ".join(("textgauge", *words))
-        yield name
-        for at, each in enumerate(p for p in command.params if isinstance(p, click.Argument)):
-            yield f"{name} takes argument {at}"
-            if each.required:
-                yield f"{name}{REQUIRES}argument {at}"
-        for each in (p for p in command.params if isinstance(p, click.Option)):
-            longest = max(each.opts, key=len)
-            yield from (f"{name} takes {flag}" for flag in each.opts + each.secondary_opts)
-            yield from (f"{name} takes {longest} {choice}" for choice in getattr(each.type, "choices", ()))
-            if each.required:
-                yield f"{name}{REQUIRES}{longest}"
-    for group in _arguments._GROUPS.values():
-        yield from (f"textgauge sacrebleu takes {flag}" for spellings in group for flag in spellings.split())
+        arguments = [parameter for parameter in command.params if isinstance(parameter, click.Argument)]
+        options = [parameter for parameter in command.params if isinstance(parameter, click.Option)]
+        spelt = ["ARGUMENT" if argument.required else "[ARGUMENT]" for argument in arguments]
+        for option in sorted(options, key=lambda option: max(option.opts, key=len)):
+            if spellings := "/".join(_shown(option.opts + option.secondary_opts)):
+                choices = "|".join(sorted(map(str, getattr(option.type, "choices", ()))))
+                text = f"{spellings}={choices}" if choices else spellings
+                spelt.append(text if option.required else f"[{text}]")
+        yield " ".join(["textgauge", *words, *spelt])
 
 
 def json_keys():
     from tour import TOUR, lay_out, words_of
 
+    keys = {}
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
         lay_out(folder)
         Path("faulty.sys.score").write_text("bleu\tde-en\n")
@@ -159,55 +134,28 @@ def json_keys():
             assert result.exit_code == (2 if "faulty.sys.score" in line else 0), result.output
             printed = json.loads(result.stdout or "[]")
             rows = [printed, *printed["results"]] if isinstance(printed, dict) else printed
-            yield from (f"{' '.join(words_of(line))} gives {key}" for row in rows for key in row)
-    (row,) = fetch_report([Fetched(dataset=built_in_datasets()[0], folder=Path(), downloaded=0)]).records()
-    yield from (f"bench fetch gives {key}" for key in row)
-
-
-def routes():
-    described = owner_app(site=None).openapi()
-    for path, methods in described["paths"].items():
-        for method, route in methods.items():
-            yield (name := f"{method.upper()} /owner/KEY{path}")
-            fields = [each["name"] for each in route.get("parameters", ()) if each["in"] == "query"]
-            for form in re.findall(r"schemas/(\w+)", json.dumps(route.get("requestBody"))):
-                fields += described["components"]["schemas"][form]["properties"]
-            yield from (f"{name} takes {field}" for field in fields)
-    calls = [("GET", "/tasks/next", Task), ("GET", "/tasks/1", Task), ("POST", "/answers", Progress)]
-    for method, path, kind in (call for call in calls if call_for(*call[:2])):
-        yield from (f"{method} /judge/KEY{path} gives {field}" for field in _fields(kind))
-    yield from (f"POST /judge/KEY/answers takes {field}" for field in _fields(Answer))
+            keys.setdefault(" ".join(words_of(line)), set()).update(*rows)
+    return (f"{command} gives {' '.join(_shown(names))}" for command, names in keys.items() if names)
 
 
 KINDS = {
     "python": python_names,
-    "compat": drop_in_names,
+    "sacrebleu": drop_in_names,
     "metric": metrics,
     "command": flags,
     "json": json_keys,
-    "route": routes,
 }
 
 
 def offered(kind):
-    return {f"{kind}: {line}" for line in KINDS[kind]()}
+    return sorted({f"{kind}: {line}" for line in KINDS[kind]()})
 
 
 def promised(kind):
-    return {line for line in PROMISED.read_text("utf-8").splitlines() if line.startswith(f"{kind}: ")}
-
-
-def broken(before, now):
-    """What has gone, and what an old name newly requires."""
-    demands = {line for line in now - before if REQUIRES in line and line.partition(REQUIRES)[0] in before}
-    return sorted({line for line in before - now if REQUIRES not in line} | demands)
+    return [line for line in PROMISED.read_text("utf-8").splitlines() if line.startswith(f"{kind}: ")]
 
 
 if __name__ == "__main__":
     sys.path.insert(0, str(HERE.parent))
-    lines = set()
     with tempfile.TemporaryDirectory() as os.environ["TEXTGAUGE_CACHE"]:
-        for kind in KINDS:
-            before, now = promised(kind), offered(kind)
-            lines |= before | now - set(broken(before, now))
-    PROMISED.write_text("".join(f"{line}\n" for line in sorted(lines)), "utf-8")
+        PROMISED.write_text("".join(f"{line}\n" for kind in KINDS for line in offered(kind)), "utf-8")

@@ -99,7 +99,7 @@ def test_campaigns_keep_their_results_tasks_and_links(name, opened):
             )
         judge = campaigns.judge_by_token(database, "9623233df1a0ac2e595f3dec55704c024ec42b2a")
         assert (judge.name, judge.total) == ("first", 4)
-        assert campaigns.task(database, judge).source in ("evaltrans eins", "evaltrans zwei")
+        assert campaigns.load_task(database, judge).source in ("evaltrans eins", "evaltrans zwei")
         assert (
             campaigns.judge_by_token(database, "19ba73335ec57df5ae7b6b2be9597a91ecb32ad0") is None
         )  # revoked

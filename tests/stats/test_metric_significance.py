@@ -8,8 +8,8 @@ from stats import correlation_twins as twins
 from textgauge.stats.correlation import correlate
 from textgauge.stats.method import GROUPS, STATISTICS, TAUS, Method, Preferences
 from textgauge.stats.sample import samples
-from textgauge.stats.significance import clusters, permutation_test, williams
-from textgauge.stats.swaps import Draws, swaps_of
+from textgauge.stats.significance import metric_clusters, permutation_test, williams
+from textgauge.stats.swaps import Draws, swap_test
 
 NAN = np.nan
 
@@ -29,9 +29,9 @@ def test_williams_is_undefined_for_too_few_points_or_degenerate_correlations(cas
 def test_a_cluster_ends_where_any_of_its_members_wins():
     p = np.full((5, 5), 0.5)
     p[0, 2], p[1, 3], p[2, 3], p[3, 4] = 0.05, 0.001, NAN, 0.01
-    assert clusters(p) == [1, 1, 2, 2, 3]
-    assert clusters(p, alpha=0.005) == [1, 1, 1, 2, 2]
-    assert clusters(np.empty((0, 0))) == []
+    assert metric_clusters(p) == [1, 1, 2, 2, 3]
+    assert metric_clusters(p, alpha=0.005) == [1, 1, 1, 2, 2]
+    assert metric_clusters(np.empty((0, 0))) == []
 
 
 def compare_draws(gold, first, second, method, lead, draws=24):
@@ -48,7 +48,7 @@ def compare_draws(gold, first, second, method, lead, draws=24):
         swapped = np.zeros(a.shape, bool)
         swapped.flat[cells] = chosen
         expected.append(not lead(a, b, swapped) < observed - 1e-12)
-    assert swaps_of(one, other, method.statistic)(batch).tolist() == expected
+    assert swap_test(one, other, method.statistic)(batch).tolist() == expected
 
 
 def recomputed(gold, method, value):

@@ -5,13 +5,13 @@ import pytest
 import scipy.stats
 
 from textgauge.stats import paired
-from textgauge.stats.corrections import false_discovery_rate, holm
+from textgauge.stats.paired import false_discovery_rate, holm
 from textgauge.stats.units import resampling_units
 
 
 def means(*systems):
     values = np.transpose(systems).astype(float)
-    return paired.Measure(
+    return paired.MetricRows(
         np.stack([values, np.ones_like(values)], axis=-1), lambda sums: sums[:, 0] / sums[:, 1]
     )
 
@@ -46,7 +46,7 @@ def test_the_bootstrap_of_normal_scores_agrees_with_students_t(size):
     expected = scipy.stats.ttest_rel(first, second).pvalue
     assert paired.p_value(*measure.scores, moves[:, 0] - moves[:, 1]) == pytest.approx(expected, abs=0.006)
     low, high = scipy.stats.ttest_1samp(first, 0).confidence_interval()
-    found = paired.interval(first.mean(), moves[:, 0], (-np.inf, np.inf))
+    found = paired.score_interval(first.mean(), moves[:, 0], (-np.inf, np.inf))
     assert found == pytest.approx((low, high), abs=0.05 * (high - low))
 
 

@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 from textgauge.core.judgments import Ranking
 from textgauge.core.key import Key
 from textgauge.stats import ranking as ranking_module
-from textgauge.stats import ranking_trueskill
-from textgauge.stats.ranking import clusters, rank_ranges, system_ranking
-from textgauge.stats.ranking_pairs import count_comparisons
+from textgauge.stats.ranking import rank_clusters, rank_ranges, system_ranking
+from textgauge.stats.ranking import trueskill as ranking_trueskill
+from textgauge.stats.ranking.comparisons import count_comparisons
 
 METHODS = ["trueskill", "expected-wins"]
 
@@ -128,7 +128,7 @@ def test_systems_that_a_run_cannot_order_could_stand_either_way():
 
 
 def test_a_cluster_goes_on_while_any_later_system_reaches_into_it():
-    assert clusters(np.array([1, 2, 4, 3, 5]), np.array([1, 3, 4, 4, 5])) == [1, 2, 2, 2, 3]
+    assert rank_clusters(np.array([1, 2, 4, 3, 5]), np.array([1, 3, 4, 4, 5])) == [1, 2, 2, 2, 3]
 
 
 def test_whole_collapsed_and_expanded_rankings_give_the_same_comparisons():

@@ -1,21 +1,27 @@
-"""How well one metric agrees with people on one dimension of a data set, from plain arrays."""
+"""How well one metric agrees with people on one dimension of a data set.
 
-from collections.abc import Sequence
+Ratings get the statistics and the intervals that `meta` uses. What is added here are the data sets of
+choices between two outputs, and intervals at the system level that draw inputs.
+"""
+
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
+from textgauge.bench.dataset import Design
 from textgauge.core.errors import InputError, choices
 from textgauge.core.metric import Array
-from textgauge.stats.cluster_bootstrap import ClusterBootstrap
-from textgauge.stats.correlation import correlate_sample
-from textgauge.stats.correlation_intervals import FEWEST_UNITS, widened_interval
+from textgauge.stats import paired
+from textgauge.stats.correlation import Coefficient, correlate_sample
+from textgauge.stats.correlation_bootstrap import FEWEST_UNITS, Interval, percentile_interval, sample_interval
 from textgauge.stats.formulas import combine, fraction, measure, ratio
 from textgauge.stats.method import TAUS, Indices, Method
-from textgauge.stats.sample import NOISE, Scored, Weights, is_constant, listed_sample, present
+from textgauge.stats.sample import NOISE, ScoredSample, Weights, is_constant, listed_sample, present
+from textgauge.stats.units import Units
 
-Design = Literal["ratings", "pairs", "better-worse"]
 Grouping = Literal["none", "input", "system"]
 Level = Literal["segment", "system"]
 
@@ -29,10 +35,10 @@ DEFAULT_STATISTICS = {
 
 
 @dataclass(frozen=True, kw_only=True)
-class Agreement:
-    """A value, or else the reason that there is none.
+class BenchCorrelation:
+    """The value of one statistic, or else the reason that there is none.
 
-    `n` counts examples, or systems at that level; for tau-* and for the accuracy of choices, pairs.
+    `n` counts examples, or systems at that level. For tau-* and for the accuracy of choices it counts pairs.
     """
 
     statistic: str
@@ -45,6 +51,19 @@ class Agreement:
     groups: int | None = None  # that count towards the value
     dropped_groups: int | None = None  # that have data but no value
 
+    def within(self, interval: Interval | None) -> "BenchCorrelation":
+        return self if interval is None else replace(self, low=interval[0], high=interval[1])
+
+
+@dataclass(frozen=True)
+class IntervalOptions:
+    """What the bootstrap draws, and how often. `units` has a label for each example."""
+
+    units: Units
+    resamples: int = 1000
+    seed: int = 0
+    threads: int = 1
+
 
 def check_statistics(statistics: Sequence[str]) -> None:
     for statistic in statistics:
@@ -54,7 +73,7 @@ def check_statistics(statistics: Sequence[str]) -> None:
             )
 
 
-def agreements(
+def correlate_examples(
     human: Array,
     metric: Array,
     *,
@@ -66,10 +85,9 @@ def agreements(
     group: Grouping = "none",
     inputs: Indices | None = None,
     systems: Indices | None = None,
-    bootstrap: ClusterBootstrap | None = None,
-    threads: int = 1,
-) -> list[Agreement]:
-    """One for each statistic. The arrays have an entry for each example, NaN where there is no score.
+    intervals: IntervalOptions | None = None,
+) -> list[BenchCorrelation]:
+    """Return a correlation for each statistic, from a score for each example, with NaN where there is none.
 
     The sign is the scores' own, unless `higher_is_better` is False. `inputs` and `systems` number those of
     the examples from 0. `original` gives a tie within a pair to its first member.
@@ -84,151 +102,166 @@ def agreements(
         kept = (kept[::2] & kept[1::2]).repeat(2)
         if original:
             human, metric = _winners(human), _winners(metric)
-    by = "system" if level == "system" else group
-    labels = {"none": None, "input": inputs, "system": systems}[by]
+    if higher_is_better is False:
+        metric = -metric
+
+    grouped_by = "system" if level == "system" else group
+    labels = {"none": None, "input": inputs, "system": systems}[grouped_by]
     reason = None
-    if by != "none" and labels is None:
-        reason = f"the examples do not name their {by}"
-    elif by == "system" and design != "ratings":
+    if grouped_by != "none" and labels is None:
+        reason = f"the examples do not name their {grouped_by}"
+    elif grouped_by == "system" and design != "ratings":
         reason = "pairs compare different systems, so they give no scores by system"
     elif kept.sum() < 2:
         reason = "too few points: fewer than 2 have both a human and a metric score"
     if reason:
-        return [
-            Agreement(statistic=name, value=None, n=int(kept.sum()), reason=reason) for name in statistics
-        ]
+        n = int(kept.sum())
+        return [BenchCorrelation(statistic=name, value=None, n=n, reason=reason) for name in statistics]
 
-    unit = np.zeros(len(human), np.int64) if bootstrap is None else bootstrap.unit
-    if np.count_nonzero(np.bincount(unit[kept])) < FEWEST_UNITS:
-        bootstrap = None
-    metric = -metric if higher_is_better is False else metric
-    points = _Points(np.where(kept, human, np.nan), metric, unit, labels, bootstrap, threads)
-    results = []
+    if intervals and np.count_nonzero(np.bincount(intervals.units.labels[kept])) < FEWEST_UNITS:
+        intervals = None
+    examples = _ScoredExamples(human, metric, kept, labels, intervals)
+    correlations = []
     for statistic in statistics:
+        counts_choices = statistic not in _CORRELATIONS or (design == "pairs" and not original)
         if level == "system":
-            results.append(points.of_systems(statistic))
-        elif design != "ratings" and (statistic not in _CORRELATIONS or (design == "pairs" and not original)):
-            results.append(points.of_choices(statistic))
+            correlations.append(examples.correlate_system_means(statistic))
+        elif design != "ratings" and counts_choices:
+            correlations.append(examples.correlate_choices(statistic))
         else:
-            results.append(points.of_examples(statistic, group))
-    return results
-
-
-def _winners(scores: Array) -> Array:
-    first = _lead(scores) >= 0
-    return np.column_stack([first, ~first]).ravel().astype(np.float64)
-
-
-def _lead(scores: Array) -> Array:
-    """For each pair +1, 0 or -1. A mean over references in another order differs by rounding alone."""
-    first, second = scores[::2], scores[1::2]
-    lead: Array = np.sign(first - second) * (
-        abs(first - second) > NOISE * np.maximum(abs(first), abs(second))
-    )
-    return lead
+            correlations.append(examples.correlate_scores(statistic, group))
+    return correlations
 
 
 @dataclass(frozen=True)
-class _Points:
-    human: Array  # NaN where either side has no score
+class _ScoredExamples:
+    human: Array
     metric: Array
-    unit: Indices
+    kept: NDArray[np.bool_]  # the examples that have both scores
     labels: Indices | None  # of groups or systems
-    bootstrap: ClusterBootstrap | None
-    threads: int
+    intervals: IntervalOptions | None
 
-    def of_examples(self, statistic: str, group: Grouping) -> Agreement:
-        kept = ~np.isnan(self.human)
+    def correlate_scores(self, statistic: str, group: Grouping) -> BenchCorrelation:
+        kept, options = self.kept, self.intervals
+        # To the bootstrap, an example's segment is its position, whose unit the options give.
         labels = None if self.labels is None else self.labels[kept]
-        sample = listed_sample(self.human[kept], self.metric[kept], self.unit[kept], labels)
-        result = _correlated(sample, statistic, group)
-        if result.value is None or self.bootstrap is None:
-            return result
-        if group != "input":
-            return _bounded(
-                result, self.bootstrap.correlations(sample, statistic, threads=self.threads), self.bootstrap
-            )
-        # A group is drawn whole, so its share is computed once.
-        top, bottom = measure(sample, statistic, Weights.once(len(sample.metric)))
-        if np.count_nonzero(bottom) < FEWEST_UNITS:
-            return result
-        sums = self.bootstrap.sums(sample.segment[sample.starts[:-1]], top[:, 0], bottom[:, 0])
-        return _bounded(result, ratio(*sums), self.bootstrap)
+        sample = listed_sample(self.human[kept], self.metric[kept], np.flatnonzero(kept), labels)
+        method = Method(statistic, "item" if group == "input" else group)
+        coefficient = correlate_sample(sample, method, item="input")
+        correlation = _described(coefficient, sample, method)
+        if options is None:
+            return correlation
+        return correlation.within(sample_interval(sample, method, coefficient, **vars(options)))
 
-    def of_systems(self, statistic: str) -> Agreement:
+    def correlate_system_means(self, statistic: str) -> BenchCorrelation:
         assert self.labels is not None
-        kept = ~np.isnan(self.human)
-        members = [np.flatnonzero(kept & (self.labels == system)) for system in np.unique(self.labels[kept])]
-        human, metric = (
-            np.array([side[own].mean() for own in members]) for side in (self.human, self.metric)
-        )
-        result = _correlated(listed_sample(human, metric, np.arange(len(members))), statistic, "none")
-        if result.value is None or self.bootstrap is None:
-            return result
-        columns = ((self.unit[own], np.ones(len(own)), self.human[own], self.metric[own]) for own in members)
-        sizes, human, metric = np.stack([self.bootstrap.sums(*own) for own in columns], axis=1)
-        drawn = sizes > 0
-        draw = np.nonzero(drawn)[1]
-        sample = listed_sample(human[drawn] / sizes[drawn], metric[drawn] / sizes[drawn], draw, draw)
-        top, bottom = measure(sample, statistic, Weights.once(len(draw)))
-        values = np.full(drawn.shape[1], np.nan)
-        values[drawn.any(axis=0)] = combine(top.T, bottom.T)
-        return _bounded(result, values, self.bootstrap)
+        names, system = np.unique(self.labels[self.kept], return_inverse=True)
+        # A system's means follow from the sums of these over its examples.
+        terms = np.column_stack([np.ones(len(system)), self.human[self.kept], self.metric[self.kept]])
+        members = [terms[system == number] for number in range(len(names))]
+        human, metric = (np.array([rows[:, side].mean() for rows in members]) for side in (1, 2))
+        sample, method = listed_sample(human, metric, np.arange(len(names))), Method(statistic)
+        correlation = _described(correlate_sample(sample, method), sample, method)
 
-    def of_choices(self, statistic: str) -> Agreement:
-        """Only the two members of a pair are compared. Pairs that people tie are left out."""
-        people = np.nan_to_num(_lead(self.human))
-        kept = people != 0
-        verdict = (people * _lead(self.metric))[kept]
-        wins, losses, ties = ((verdict == sign).astype(np.float64) for sign in (1, -1, 0))
+        def correlate_sums(sums: Array) -> Array:
+            sizes, human_sums, metric_sums = sums.reshape(len(sums), len(names), 3).transpose(2, 0, 1)
+            is_drawn = sizes > 0
+            resample = np.nonzero(is_drawn)[0]
+            means = (side[is_drawn] / sizes[is_drawn] for side in (human_sums, metric_sums))
+            by_resample = listed_sample(next(means), next(means), resample, resample)
+            top, bottom = measure(by_resample, statistic, Weights.once(len(resample)))
+            return combine(top.T, bottom.T)
+
+        columns = 3 * system[:, np.newaxis] + np.arange(3)
+        return self._with_interval(correlation, np.flatnonzero(self.kept), terms, columns, correlate_sums)
+
+    def correlate_choices(self, statistic: str) -> BenchCorrelation:
+        """Compare only the two members of each pair, and leave out the pairs that people tie."""
+        human_choice = np.nan_to_num(_choices(np.where(self.kept, self.human, np.nan)))
+        decided = human_choice != 0
+        agreement = (human_choice * _choices(self.metric))[decided]
+        wins, losses, ties = ((agreement == sign).astype(np.float64) for sign in (1, -1, 0))
         if statistic in TAUS:
             top, bottom = fraction(statistic, np.stack([wins, losses, ties, 0 * ties, 0 * ties]))
         else:
             # A correlation of the winners is 2 x accuracy - 1, whichever coefficient is taken.
-            top, bottom = (wins + ties / 2 if statistic == "accuracy" else verdict), np.ones(len(verdict))
+            top, bottom = (wins + ties / 2 if statistic == "accuracy" else agreement), np.ones(len(agreement))
+
         n = int(bottom.sum()) * (2 if statistic in _CORRELATIONS else 1)
-        result = Agreement(statistic=statistic, value=None, n=n)
-        if not len(verdict):
-            return replace(result, reason="the human judgments are constant: every pair is a tie")
-        if not n or is_constant(self.metric[kept.repeat(2)]):
-            return replace(result, reason="the metric is constant" + ("" if n else " within each pair"))
+        correlation = BenchCorrelation(statistic=statistic, value=None, n=n)
+        if not len(agreement):
+            return replace(correlation, reason="the human judgments are constant: every pair is a tie")
+        if not n or is_constant(self.metric[decided.repeat(2)]):
+            return replace(correlation, reason="the metric is constant" + ("" if n else " within each pair"))
         if self.labels is not None and statistic not in TAUS:
-            group = self.labels[::2][kept]
+            group = self.labels[::2][decided]
             sizes = np.bincount(group)
             top, bottom = top / sizes[group], bottom / sizes[group]
-            result = replace(result, groups=int(np.count_nonzero(sizes)), dropped_groups=0)
+            correlation = replace(correlation, groups=int(np.count_nonzero(sizes)), dropped_groups=0)
         elif statistic != "tau-wmt12":  # which counts ties against, and so is not 0 by chance
-            result = replace(result, p_value=_sign_test(int(wins.sum()), int(losses.sum())))
-        result = replace(result, value=float(np.clip(top.sum() / bottom.sum(), -1, 1)))
-        if self.bootstrap is None:
-            return result
-        return _bounded(
-            result, ratio(*self.bootstrap.sums(self.unit[::2][kept], top, bottom)), self.bootstrap
+            correlation = replace(correlation, p_value=_sign_test(int(wins.sum()), int(losses.sum())))
+        correlation = replace(correlation, value=float(np.clip(top.sum() / bottom.sum(), -1, 1)))
+
+        first_members, terms = 2 * np.flatnonzero(decided), np.column_stack([top, bottom])
+        return self._with_interval(
+            correlation, first_members, terms, np.arange(2), lambda sums: ratio(*sums.T)
+        )
+
+    def _with_interval(
+        self,
+        correlation: BenchCorrelation,
+        examples: Indices,
+        terms: Array,
+        columns: Indices,
+        formula: Callable[[Array], Array],
+    ) -> BenchCorrelation:
+        """Bootstrap a formula over sums. Each example adds its `terms` to these `columns` of a sum."""
+        if correlation.value is None or (options := self.intervals) is None:
+            return correlation
+        unit = np.unique(options.units.labels[examples], return_inverse=True)[1]
+        units, width = Units("segment", unit), int(columns.max()) + 1
+        if units.count < FEWEST_UNITS:
+            return correlation
+        cells = width * unit[:, np.newaxis] + columns
+        rows = np.bincount(cells.ravel(), terms.ravel(), units.count * width).reshape(-1, 1, width)
+        random = np.random.default_rng(options.seed)
+        metric_rows = paired.MetricRows(rows.astype(np.float64), formula)
+        (deltas,) = paired.bootstrap([metric_rows], units, options.resamples, random, lambda _: None)
+        return correlation.within(
+            percentile_interval(correlation.value + deltas[:, 0], correlation.statistic)
         )
 
 
-def _correlated(sample: Scored, statistic: str, group: Grouping) -> Agreement:
-    found = correlate_sample(sample, Method(statistic, "item" if group == "input" else group))
-    reason = found.reason and found.reason.replace("segment", "input")
-    result = Agreement(statistic=statistic, value=found.value, n=found.n, reason=reason)
-    if group != "none":
-        return replace(result, groups=found.groups, dropped_groups=found.dropped_groups)
-    return result if found.value is None else replace(result, p_value=_p_value(sample, statistic))
+def _choices(scores: Array) -> Array:
+    """Return +1 where a pair's first member scores higher, -1 where the second does, and 0 for a tie.
+
+    A mean over references in another order differs by rounding alone, which is a tie too.
+    """
+    first, second = scores[::2], scores[1::2]
+    differ = abs(first - second) > NOISE * np.maximum(abs(first), abs(second))
+    signs: Array = np.sign(first - second) * differ
+    return signs
 
 
-def _bounded(result: Agreement, resampled: Array, bootstrap: ClusterBootstrap) -> Agreement:
-    assert result.value is not None
-    low, high = widened_interval(result.value, resampled, bootstrap.widening, result.statistic) or (
-        None,
-        None,
+def _winners(scores: Array) -> Array:
+    first_wins = _choices(scores) >= 0
+    return np.column_stack([first_wins, ~first_wins]).ravel().astype(np.float64)
+
+
+def _described(coefficient: Coefficient, sample: ScoredSample, method: Method) -> BenchCorrelation:
+    """Add the counts of groups to a grouped coefficient, and the p-value to a pooled one."""
+    correlation = BenchCorrelation(
+        statistic=method.statistic, value=coefficient.value, n=coefficient.n, reason=coefficient.reason
     )
-    return replace(result, low=low, high=high)
+    if method.group != "none":
+        return replace(correlation, groups=coefficient.groups, dropped_groups=coefficient.dropped_groups)
+    if coefficient.value is None or method.statistic not in _CORRELATIONS:
+        return correlation
+    return replace(correlation, p_value=_p_value(sample, method.statistic))
 
 
-def _p_value(sample: Scored, statistic: str) -> float | None:
-    """Two-sided, for no correlation."""
-    if statistic not in _CORRELATIONS:
-        return None
+def _p_value(sample: ScoredSample, statistic: str) -> float | None:
+    """Return the two-sided p-value for no correlation."""
     import scipy.stats
 
     test = getattr(scipy.stats, "kendalltau" if statistic.startswith("kendall") else f"{statistic}r")

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from textgauge.bench.catalogue import (
-    Found,
+    LocalDataset,
     data_folders,
     find_datasets,
     how_to_get,
@@ -14,18 +14,25 @@ from textgauge.bench.catalogue import (
 )
 from textgauge.bench.dataset import Card, Dataset
 from textgauge.core.arguments import File
-from textgauge.io.output import whole_folder
+from textgauge.io.output import atomic_folder
 from textgauge.report.report import Record, Report
 from textgauge.report.table import Cell, Table, as_markdown
 
 
-def list_datasets(*, data: Sequence[str | Path] = ()) -> list[tuple[Dataset, Found | None]]:
-    """Every known set, with its files if they are present."""
+def list_datasets(*, data: Sequence[str | Path] = ()) -> list[tuple[Dataset, LocalDataset | None]]:
+    """List every known data set, as `textgauge bench list` does.
+
+    Args:
+        data: Folders to look in, in place of the cache.
+
+    Returns:
+        For each set a pair: its `Dataset`, and what `find_datasets` gives for it, or None if it is absent.
+    """
     folders = data_folders(data)
     return [(dataset, locate(dataset, folders)) for dataset in known_datasets()]
 
 
-def list_report(listed: Sequence[tuple[Dataset, Found | None]]) -> Report:
+def list_report(listed: Sequence[tuple[Dataset, LocalDataset | None]]) -> Report:
     records: list[Record] = [
         {
             "dataset": dataset.name,
@@ -33,20 +40,20 @@ def list_report(listed: Sequence[tuple[Dataset, Found | None]]) -> Report:
             "task": dataset.card.task,
             "languages": list(dataset.card.languages),
             "dimensions": list(dataset.card.dimensions),
-            "present": found is not None,
-            "file": str(found.file) if found else None,
-            "how_to_get": None if found else how_to_get(dataset),
+            "present": local is not None,
+            "file": str(local.file) if local else None,
+            "how_to_get": None if local else how_to_get(dataset),
         }
-        for dataset, found in listed
+        for dataset, local in listed
     ]
     rows: list[list[Cell]] = [
         [
             dataset.name,
             dataset.card.task,
-            found is not None,
-            str(found.folder) if found else how_to_get(dataset),
+            local is not None,
+            str(local.folder) if local else how_to_get(dataset),
         ]
-        for dataset, found in listed
+        for dataset, local in listed
     ]
     notes = [f"{dataset.name} runs only when it is named." for dataset, _ in listed if not dataset.by_default]
     table = Table(["dataset", "task", "present", "where it is, or how to get it"], rows, notes)
@@ -61,27 +68,42 @@ def data_cards(
     encoding: str | None = None,
     progress: Callable[[int, int], None] | None = None,
 ) -> dict[str, Card]:
-    """By name. A set that is present has the counts of its files. `output` gets NAME.md for each."""
-    folders, cards = data_folders(data), {}
-    names = [names] if isinstance(names, str) else names or [each.name for each in known_datasets()]
+    """Describe data sets, as `textgauge bench cards` does. A set that is present has the counts of its files.
+
+    Args:
+        names: Names, families, files of examples or plug-in files. By default, every known set.
+        data: Folders to look in, in place of the cache.
+        output: A folder that gets NAME.md for each set.
+        encoding: The encoding of your own files, if it is not UTF-8.
+        progress: Is called with the number of names done, and their total.
+
+    Returns:
+        Each set's `Card`, by its name.
+    """
+    folders = data_folders(data)
+    names = [names] if isinstance(names, str) else names or [dataset.name for dataset in known_datasets()]
+    cards: dict[str, Card] = {}
+    files_read = []
     for done, name in enumerate(names):
         if progress:
             progress(done, len(names))
-        for dataset in (known := named_datasets(name)):
-            found = locate(dataset, folders)
-            cards[dataset.name] = found.card() if found else dataset.card
-        if not known:
-            own = find_datasets([name], data=data, encoding=encoding)
-            cards |= {each.dataset.name: each.card() for each in own}
+        if known := named_datasets(name):
+            cards |= {dataset.name: dataset.card for dataset in known}
+            present = [local for dataset in known if (local := locate(dataset, folders))]
+        else:
+            present = find_datasets([name], data=data, encoding=encoding)
+        cards |= {local.dataset.name: local.card() for local in present}
+        files_read += [local.file for local in present]
     if output is not None:
-        write_cards(cards, output)
+        with atomic_folder(output, inputs=files_read) as temporary:
+            write_cards(cards, temporary)
     return cards
 
 
-def write_cards(cards: Mapping[str, Card], folder: File) -> None:
-    with whole_folder(folder) as draft:
-        for name, card in cards.items():
-            (draft / f"{name}.md").write_bytes(f"{as_markdown(_table(name, card))}\n".encode())
+def write_cards(cards: Mapping[str, Card], folder: Path) -> None:
+    folder.mkdir(exist_ok=True)
+    for name, card in cards.items():
+        (folder / f"{name}.md").write_bytes(f"{as_markdown(_table(name, card))}\n".encode())
 
 
 def cards_report(cards: Mapping[str, Card]) -> Report:
@@ -90,8 +112,8 @@ def cards_report(cards: Mapping[str, Card]) -> Report:
         return {"dataset": name, **vars(card), **dimensions}
 
     return Report(
-        records=lambda: [record(*each) for each in cards.items()],
-        tables=lambda: [_table(*each) for each in cards.items()],
+        records=lambda: [record(name, card) for name, card in cards.items()],
+        tables=lambda: [_table(name, card) for name, card in cards.items()],
     )
 
 
@@ -101,7 +123,7 @@ def _table(name: str, card: Card) -> Table:
         "Task": card.task,
         "Inputs": card.inputs,
         "Languages": ", ".join(card.languages),
-        **{f"Dimension {each}": definition or "not defined" for each, definition in card.dimensions.items()},
+        **{f"Dimension {key}": definition or "not defined" for key, definition in card.dimensions.items()},
         "Scale": card.scale,
         "Examples": "" if card.examples is None else f"{card.examples:,}",
         "References, at most": "" if card.references is None else str(card.references),

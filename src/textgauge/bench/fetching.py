@@ -16,18 +16,18 @@ from textgauge.bench.catalogue import (
     unknown_name,
 )
 from textgauge.bench.dataset import Dataset
-from textgauge.core.errors import InputError, issue_warning
+from textgauge.core.errors import InputError, WarningRecord, issue_warning
 from textgauge.io import download as downloads
+from textgauge.io.archive import tar_members, write_tar
 from textgauge.io.download import DownloadError, Progress, Unreachable
-from textgauge.io.output import scratch_folder
-from textgauge.io.tree import tar_members, write_tar
+from textgauge.io.output import temporary_folder
 from textgauge.report.report import Record, Report
 from textgauge.report.table import Cell, Table
 
 
 @dataclass(frozen=True, kw_only=True)
-class Origin:
-    """A table of origins.toml, which explains the fields."""
+class DatasetOrigin:
+    """Where a data set is published: a table of origins.toml, which explains the fields."""
 
     repository: str
     commit: str
@@ -40,16 +40,16 @@ class Origin:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Fetched:
+class FetchedDataset:
     dataset: Dataset
     folder: Path
     downloaded: int  # files; the others were there already
 
 
 @cache
-def origins() -> dict[str, Origin]:
+def origins() -> dict[str, DatasetOrigin]:
     tables = tomllib.loads(Path(__file__).with_name("origins.toml").read_text(encoding="utf-8"))
-    return {name: Origin(**table) for name, table in tables.items()}
+    return {name: DatasetOrigin(**table) for name, table in tables.items()}
 
 
 def fetch_datasets(
@@ -58,11 +58,17 @@ def fetch_datasets(
     data: str | Path | None = None,
     announce: Callable[[Dataset], None] | None = None,
     progress: Callable[[int], None] | None = None,
-) -> list[Fetched]:
-    """Download the sets named, or else all that can be, into `data` or the cache.
+) -> list[FetchedDataset]:
+    """Download data sets from their pinned origins, as `textgauge bench fetch` does.
 
-    `announce` is called with each set before any download, to show its terms, and `progress`
-    with the bytes so far.
+    Args:
+        names: Names or families from `list_datasets`. By default, all that can be fetched.
+        data: The folder to fill, in place of the cache.
+        announce: Is called with each `Dataset` before any download, so that its terms can be shown.
+        progress: Is called with the number of bytes downloaded so far.
+
+    Returns:
+        For each set its `dataset`, its `folder`, and the number of files `downloaded`.
     """
     folder = data_folders([])[0] if data is None else Path(data)
     fetched, failures, finished, current = [], [], 0, 0
@@ -88,21 +94,24 @@ def fetch_datasets(
             if isinstance(error, Unreachable):
                 break
         else:
-            fetched.append(Fetched(dataset=dataset, folder=folder / origin.into, downloaded=downloaded))
+            fetched.append(
+                FetchedDataset(dataset=dataset, folder=folder / origin.into, downloaded=downloaded)
+            )
     if failures:
-        kept = (
-            [f"Complete in {folder}: {', '.join(each.dataset.name for each in fetched)}."] if fetched else []
-        )
-        raise DownloadError("\n".join(failures + kept))
+        if complete := ", ".join(result.dataset.name for result in fetched):
+            failures.append(f"Complete in {folder}: {complete}.")
+        raise DownloadError("\n".join(failures))
     return fetched
 
 
-def fetch_report(fetched: Sequence[Fetched]) -> Report:
+def fetch_report(fetched: Sequence[FetchedDataset]) -> Report:
     header = ["dataset", "downloaded", "folder"]
-    rows: list[list[Cell]] = [[each.dataset.name, each.downloaded, str(each.folder)] for each in fetched]
+    rows: list[list[Cell]] = [
+        [result.dataset.name, result.downloaded, str(result.folder)] for result in fetched
+    ]
     records: list[Record] = [
-        dict(zip(header, row, strict=True), terms=each.dataset.card.terms)
-        for row, each in zip(rows, fetched, strict=True)
+        dict(zip(header, row, strict=True), terms=result.dataset.card.terms)
+        for row, result in zip(rows, fetched, strict=True)
     ]
     return Report(records=lambda: records, tables=lambda: [Table(["dataset", "new files", "folder"], rows)])
 
@@ -113,24 +122,24 @@ def _wanted(names: Sequence[str]) -> list[Dataset]:
         if not (datasets := named_datasets(name)):
             raise unknown_name(name)
         wanted |= {dataset.name: dataset for dataset in datasets}
-    for dataset in list(wanted.values()) or [each for each in built_in_datasets() if each.by_default]:
+    for dataset in list(wanted.values()) or [known for known in built_in_datasets() if known.by_default]:
         if dataset.name in origins():
             wanted[dataset.name] = dataset
             continue
         message = f"{dataset.name} cannot be fetched. To get it: {how_to_get(dataset)}"
         if names:
             raise InputError(message)
-        issue_warning(message)
+        issue_warning(WarningRecord(message, "absent-dataset"))
     return list(wanted.values())
 
 
-def _fetch(origin: Origin, name: str, folder: Path, progress: Progress, *, replace: bool) -> bool:
-    """Whether the file had to be downloaded."""
+def _fetch(origin: DatasetOrigin, name: str, folder: Path, progress: Progress, *, replace: bool) -> bool:
+    """Download a file unless it is there already, and tell whether it was needed."""
     pin, packed = origin.files[name], name.endswith("/")
     target = folder / origin.into / (f"{name[:-1]}.tar" if packed else name)
     if target.exists():
         with suppress(InputError):
-            if _listing_hash(tar_members(target)) == pin if packed else downloads.has_content(target, pin):
+            if _listing_hash(tar_members(target)) == pin if packed else downloads.has_hash(target, pin):
                 return False
         if not replace:  # Outside the cache, it may be someone's work.
             raise DownloadError("this is not the pinned file. Move it away to fetch that.", file=str(target))
@@ -140,13 +149,13 @@ def _fetch(origin: Origin, name: str, folder: Path, progress: Progress, *, repla
         return True
     # One request instead of thousands. An archive's bytes may change, so the files in it are pinned.
     url = f"https://codeload.github.com/{origin.repository}/tar.gz/{origin.commit}"
-    with scratch_folder() as scratch:
+    with temporary_folder() as scratch:
         downloads.download_unchecked(url, to=(archive := Path(scratch, "archive")), progress=progress)
         members: dict[str, bytes] = {}
         with suppress(InputError):
             members = tar_members(archive, below=origin.path(name))
     if _listing_hash(members) != pin:
-        raise downloads.not_as_pinned(url, pin)
+        raise downloads.hash_mismatch(url, pin)
     write_tar(members, target)
     return True
 

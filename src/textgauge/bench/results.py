@@ -36,6 +36,8 @@ class BenchResult:
 
 @dataclass(frozen=True)
 class BenchRun:
+    """The rows of a run of the benchmark, and its warnings."""
+
     results: Sequence[BenchResult]
     warnings: tuple[str, ...] = ()
 
@@ -53,27 +55,33 @@ def _tables(results: Sequence[BenchResult], decimals: int) -> Iterator[Table]:
         return "" if result.low is None else f"{result.low:.{decimals}f} to {result.high:.{decimals}f}"
 
     for (dataset, dimension), members in groupby(results, lambda result: (result.dataset, result.dimension)):
-        own = list(members)
-        lines = [list(line) for _, line in groupby(own, lambda result: (result.metric, result.references))]
+        rows = list(members)
+        lines = [list(line) for _, line in groupby(rows, lambda result: (result.metric, result.references))]
         columns: list[tuple[str, list[Cell]]] = [
             ("metric", [line[0].metric for line in lines]),
             ("references", [line[0].references for line in lines]),
             ("n", [line[0].n for line in lines]),
         ]
-        for same in zip(*lines, strict=True):
+        for of_statistic in zip(*lines, strict=True):
             columns += [
-                (same[0].statistic, [result.value for result in same]),
-                ("95% interval", [bounds(result) for result in same]),
-                ("p", ["" if result.p_value is None else _p(result.p_value) for result in same]),
+                (of_statistic[0].statistic, [result.value for result in of_statistic]),
+                ("95% interval", [bounds(result) for result in of_statistic]),
+                (
+                    "p",
+                    [
+                        "" if result.p_value is None else _p_value_text(result.p_value)
+                        for result in of_statistic
+                    ],
+                ),
             ]
         columns = [(name, cells) for name, cells in columns if any(cell != "" for cell in cells)]
-        notes = [f"{result.metric}: {result.reason}" for result in own if result.reason]
-        if negated := dict.fromkeys(result.metric for result in own if result.higher_is_better is False):
+        notes = [f"{result.metric}: {result.reason}" for result in rows if result.reason]
+        if negated := dict.fromkeys(result.metric for result in rows if result.higher_is_better is False):
             notes.append(f"Negated, because lower is better: {', '.join(negated)}")
-        if dropped := max(result.dropped_groups or 0 for result in own):
+        if dropped := max(result.dropped_groups or 0 for result in rows):
             notes.append(f"Left out: up to {dropped:,} groups that have no value")
-        scope = ", system level" if own[0].level == "system" else ""
-        scope += "" if own[0].group == "none" else f", by {own[0].group}"
+        scope = ", system level" if rows[0].level == "system" else ""
+        scope += "" if rows[0].group == "none" else f", by {rows[0].group}"
         yield Table(
             [name for name, _ in columns],
             list(zip(*(cells for _, cells in columns), strict=True)),
@@ -83,5 +91,5 @@ def _tables(results: Sequence[BenchResult], decimals: int) -> Iterator[Table]:
         )
 
 
-def _p(value: float) -> str:
+def _p_value_text(value: float) -> str:
     return "<0.001" if value < 0.001 else f"{value:.3f}"

@@ -1,24 +1,22 @@
 """One run of the benchmark: loads each data set, scores it, correlates, and writes the folders."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import get_args
 
-from textgauge.bench import workers
 from textgauge.bench.agreement import Grouping, Level, check_statistics
-from textgauge.bench.catalogue import Found, search_datasets
-from textgauge.bench.job import Job, Outcome
-from textgauge.bench.lineup import lineup
+from textgauge.bench.catalogue import search_datasets
+from textgauge.bench.job import DatasetJob, DatasetOutcome, run_in_workers, workers_are_worthwhile
+from textgauge.bench.metrics import select_metrics
 from textgauge.bench.processed import processed_paths
 from textgauge.bench.results import BenchRun
-from textgauge.core.arguments import File, names_of, paths_of
-from textgauge.core.errors import InputError, choices, emit, listing
-from textgauge.io.output import refuse_overwriting, whole_folder
-from textgauge.scoring.part import thread_count
-from textgauge.scoring.requests import MetricLike
-from textgauge.stats.draws import check_resampling
+from textgauge.core.arguments import File, names_of, paths_of, thread_count
+from textgauge.core.errors import InputError, WarningRecord, choices, emit, listing
+from textgauge.io.output import atomic_folder, check_not_input
+from textgauge.scoring.spec import MetricLike
+from textgauge.stats.units import check_resampling
 
 
 def run_benchmark(
@@ -39,11 +37,30 @@ def run_benchmark(
     processes: bool = False,
     progress: Callable[[int], None] | None = None,
 ) -> BenchRun:
-    """How well metrics agree with people on the named data sets or files; by default on all that are present.
+    """Correlate metrics with human judgments on several data sets, as `textgauge bench run` does.
 
-    `output` gets the folders processed, correlation and datacards. `original` repeats the faults of
-    BEAMetrics. With `resamples=0` there are no intervals. `progress` is told how many scores are done.
-    `processes` lets a large run use two, which import the main script: guard it with `if __name__`.
+    Args:
+        datasets: Names or families from `list_datasets`, files of examples, or plug-in files. By default,
+            every data set that is present.
+        data: Folders to look in, in place of the cache.
+        metrics: Names, functions or `Metric`s. "default" stands for the default list, and "neural" for the
+            paper's other rows.
+        output: A folder that gets `processed`, `correlation` and `datacards`.
+        statistics: Such as "pearson" or "kendall". The default depends on a set's design.
+        level: "segment", or "system" to correlate the systems' mean scores.
+        group: "input" or "system" to correlate within each and average, or "none" to pool all examples.
+        original: Whether to repeat the faults of BEAMetrics.
+        resamples: The number of bootstrap resamples for the 95% intervals. With 0 there are no intervals.
+        seed: The seed of the bootstrap.
+        cache: Whether to read and write the cache of statistics.
+        encoding: The encoding of your own files, if it is not UTF-8.
+        threads: The number of threads. By default, all processors.
+        processes: Lets a large run use two processes. They import the main script, so put its work under
+            `if __name__ == "__main__"`.
+        progress: Is called with the number of scores done.
+
+    Returns:
+        `results`, whose attributes are the keys of the command's JSON rows, and `warnings`.
     """
     wanted = [name.lower() for name in names_of(statistics)]
     check_statistics(wanted)
@@ -52,17 +69,22 @@ def run_benchmark(
     threads = thread_count(threads)
     if isinstance(metrics, Iterable) and not isinstance(metrics, str):
         metrics = list(metrics)
-    lineup(metrics, (), original=original)  # A misspelt name must not wait for the data to load.
+    select_metrics(metrics, (), original=original)  # A misspelt name must not wait for the data to load.
 
-    notes = _Notes()
-    found = search_datasets(paths_of(datasets), data=paths_of(data), encoding=encoding, warn=notes.warn)
+    warnings = _RunWarnings()
+    local_sets = search_datasets(
+        paths_of(datasets), data=paths_of(data), encoding=encoding, warn=warnings.warn
+    )
     folder = None if output is None else Path(output)
-    if folder is not None:
-        _check_folder(folder, found)
-    job = Job(
+    inputs = [local.file for local in local_sets]
+    if folder is not None:  # This fails before the work, and not after it.
+        for local in local_sets:
+            for path in processed_paths(folder / "processed", local.dataset.name):
+                check_not_input(path, *inputs)
+    job = DatasetJob(
         metrics=metrics,
         folder=folder,
-        draft=None,
+        temporary=None,
         statistics=list(dict.fromkeys(wanted)),
         level=level,
         group=group,
@@ -80,16 +102,16 @@ def run_benchmark(
         if progress:
             progress(done)
 
-    with nullcontext() if folder is None else whole_folder(folder) as draft:
-        job = replace(job, draft=draft)
-        if processes and workers.are_worthwhile(job, found):
-            outcomes = workers.run_in_workers(job, found, advance)
+    with nullcontext() if folder is None else atomic_folder(folder, inputs=inputs) as temporary:
+        job = replace(job, temporary=temporary)
+        if processes and workers_are_worthwhile(job, local_sets):
+            outcomes = run_in_workers(job, local_sets, advance)
         else:
-            outcomes = [job.run(each, advance) for each in found]
-        for each, outcome in zip(found, outcomes, strict=True):
-            notes.add(each.dataset.name, outcome)
+            outcomes = [job.run(local, advance) for local in local_sets]
+        for local, outcome in zip(local_sets, outcomes, strict=True):
+            warnings.add(local.dataset.name, outcome)
         results = [row for outcome in outcomes for row in outcome.results]
-        messages = notes.messages()
+        messages = warnings.messages()
         if not results:
             raise InputError("\n".join(["no metric can run on this data. Name others with -m.", *messages]))
     emit(messages)
@@ -106,30 +128,23 @@ def _check_scope(level: str, group: str) -> None:
         )
 
 
-def _check_folder(folder: Path, found: Sequence[Found]) -> None:
-    """Fails before the work, and not after it."""
-    for each in found:
-        for path in processed_paths(folder / "processed", each.dataset.name):
-            refuse_overwriting(path, *(own.file for own in found))
-
-
-class _Notes:
-    """Says once what holds for several sets."""
+class _RunWarnings:
+    """Collects warnings, so that one which holds for several data sets is given once."""
 
     def __init__(self) -> None:
-        self._sets: dict[str, dict[str, None]] = {}
+        self._datasets: dict[WarningRecord, list[str]] = {}
 
-    def warn(self, message: str) -> None:
-        self._sets.setdefault(message, {})
+    def warn(self, warning: WarningRecord) -> None:
+        self._datasets.setdefault(warning, [])
 
-    def add(self, name: str, outcome: Outcome) -> None:
-        for message in outcome.warnings:
-            self.warn(message)
-        for message in outcome.notes:
-            self._sets.setdefault(message, {})[name] = None
+    def add(self, name: str, outcome: DatasetOutcome) -> None:
+        for warning in outcome.warnings:
+            self.warn(warning)
+        for warning in dict.fromkeys(outcome.notes):
+            self._datasets.setdefault(warning, []).append(name)
 
-    def messages(self) -> tuple[str, ...]:
+    def messages(self) -> tuple[WarningRecord, ...]:
         return tuple(
-            f"{listing(list(names), most=8)}: {message}" if names else message
-            for message, names in self._sets.items()
+            warning.prefixed(f"{listing(names, most=8)}: ") if names else warning
+            for warning, names in self._datasets.items()
         )

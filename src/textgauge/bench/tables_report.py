@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from textgauge.bench.catalogue import built_in_datasets
-from textgauge.bench.tables import BenchTable, BenchTables, Column, Row
+from textgauge.bench.tables import BenchColumn, BenchRow, BenchTable, BenchTables
 from textgauge.core.arguments import File
 from textgauge.report.page import render_page, write_page
 from textgauge.report.report import Record, Report
@@ -12,10 +12,10 @@ from textgauge.report.table import Cell, Table
 _TITLES = {"correctness": "Correctness", "other": "Other dimensions", "further": "Beyond the paper"}
 
 
-def tables_report(found: BenchTables, decimals: int) -> Report:
+def tables_report(tables: BenchTables, decimals: int) -> Report:
     return Report(
-        records=lambda: (record for table in found.tables for record in _records(table)),
-        tables=lambda: (_table(table, found.original, decimals) for table in found.tables),
+        records=lambda: (record for table in tables.tables for record in _records(table)),
+        tables=lambda: (_table(table, tables.original, decimals) for table in tables.tables),
     )
 
 
@@ -44,13 +44,13 @@ def _records(table: BenchTable) -> Iterator[Record]:
 def _table(table: BenchTable, original: bool, decimals: int) -> Table:
     has_average = table.kind == "correctness"
 
-    def heading(column: Column) -> str:
+    def heading(column: BenchColumn) -> str:
         return column.short_name if has_average else f"{column.short_name} {column.dimension}"
 
-    def cells(row: Row) -> list[Cell]:
+    def cells(row: BenchRow) -> list[Cell]:
         values = (*row.values, row.average) if has_average else row.values
         shown = (None if value is None else 100 * value for value in values)
-        return [row.references, _label(row), *shown, *[_filled(row)] * has_average]
+        return [row.references, _label(row), *shown, *[_filled_cells(row)] * has_average]
 
     legend = "; ".join(
         dict.fromkeys(
@@ -73,11 +73,11 @@ def _title(table: BenchTable) -> str:
     return f"{_TITLES[table.kind]}: {table.statistic} × 100"
 
 
-def _label(row: Row) -> str:
+def _label(row: BenchRow) -> str:
     return f"{row.metric} (negated)" if row.is_negated else row.metric
 
 
-def _filled(row: Row) -> int:
+def _filled_cells(row: BenchRow) -> int:
     return len(row.values) - row.values.count(None)
 
 
@@ -111,18 +111,26 @@ def _legend(table: BenchTable) -> dict[str, str]:
 
 
 def write_bench_page(tables: BenchTables, *, file: File, decimals: int = 1) -> None:
-    """A cell is shaded by its absolute value, against the largest in its column."""
+    """Write the tables as one self-contained HTML page, as `bench tables --html` does.
+
+    A cell is shaded by its absolute value, against the largest in its column.
+
+    Args:
+        tables: The result of `bench_tables`.
+        file: The page to write.
+        decimals: The number of decimals of each value, which is shown times 100.
+    """
     sections = []
     for table in tables.tables:
-        full = max(map(_filled, table.rows), default=0)
+        full = max(map(_filled_cells, table.rows), default=0)
         # An average over fewer sets must not look like the best.
-        values = [(*row.values, row.average if _filled(row) == full else None) for row in table.rows]
+        values = [(*row.values, row.average if _filled_cells(row) == full else None) for row in table.rows]
         largest = [max(abs(value or 0) for value in column) or 1 for column in zip(*values, strict=True)]
         sections.append(
             {
                 "title": _title(table),
                 "table": table,
-                "rows": [(row, _label(row), _filled(row)) for row in table.rows],
+                "rows": [(row, _label(row), _filled_cells(row)) for row in table.rows],
                 "full": full,
                 "largest": largest,
                 "legend": _legend(table),

@@ -16,7 +16,9 @@ from textgauge.core.key import Key
 
 
 @dataclass(frozen=True, kw_only=True)
-class Agreement:
+class JudgeAgreement:
+    """The counts behind Cohen's kappa for rankings."""
+
     agree: int  # of the comparable pairs, those with the same outcome
     comparable: int  # pairs of comparisons of the same two outputs
     ties: int
@@ -29,7 +31,7 @@ class Agreement:
 
     @property
     def expected(self) -> float | None:
-        """By chance, if ties keep their share and either side wins half of the rest."""
+        """The agreement by chance, if ties keep their share and either side wins half of the rest."""
         if not self.total:
             return None
         tied = self.ties / self.total
@@ -42,7 +44,7 @@ class Agreement:
         return (self.observed - self.expected) / (1 - self.expected)
 
 
-class _Item(NamedTuple):
+class _OutputPair(NamedTuple):
     """Two outputs in the order written: WMT does not match them with the same two the other way round."""
 
     key: Key
@@ -50,36 +52,38 @@ class _Item(NamedTuple):
     second: tuple[str, ...]
 
 
-def inter_annotator(rankings: Sequence[Ranking]) -> Agreement:
-    """Over all comparisons of the same two outputs. As at WMT, a judge's own repeats are among them."""
+def inter_annotator(rankings: Sequence[Ranking]) -> JudgeAgreement:
+    """Count agreement over all comparisons of the same two outputs, as at WMT with a judge's repeats."""
     outcomes, judges = defaultdict(list), defaultdict(set)
     for item, judge, outcome in _comparisons(rankings):
         outcomes[item].append(outcome)
         judges[item].add(judge)
-    shared = any(len(own) > 1 or (None in own and len(outcomes[item]) > 1) for item, own in judges.items())
+    shared = any(
+        len(names) > 1 or (None in names and len(outcomes[item]) > 1) for item, names in judges.items()
+    )
     return _agreement(outcomes.values(), None if shared else "no two judges compared the same two outputs")
 
 
-def intra_annotator(rankings: Sequence[Ranking]) -> Agreement:
-    """Over each judge's repeats. Ties are counted in the segments where that judge repeated something."""
+def intra_annotator(rankings: Sequence[Ranking]) -> JudgeAgreement:
+    """Count agreement over each judge's repeats, and ties in the segments where they repeated something."""
     outcomes = defaultdict(list)
     for item, judge, outcome in _comparisons(rankings):
         if judge is not None:
             outcomes[item, judge].append(outcome)
-    repeated = {(item.key, judge) for (item, judge), own in outcomes.items() if len(own) > 1}
+    repeated = {(item.key, judge) for (item, judge), repeats in outcomes.items() if len(repeats) > 1}
     reason = None if repeated else "no named judge compared the same two outputs twice"
     return _agreement(
-        (own for (item, judge), own in outcomes.items() if (item.key, judge) in repeated), reason
+        (repeats for (item, judge), repeats in outcomes.items() if (item.key, judge) in repeated), reason
     )
 
 
-def _comparisons(rankings: Sequence[Ranking]) -> Iterable[tuple[_Item, str | None, int]]:
+def _comparisons(rankings: Sequence[Ranking]) -> Iterable[tuple[_OutputPair, str | None, int]]:
     for ranking in rankings:
         for (rank, first), (other, second) in combinations(ranking.entries, 2):
-            yield _Item(ranking.key, first, second), ranking.judge, (rank < other) - (rank > other)
+            yield _OutputPair(ranking.key, first, second), ranking.judge, (rank < other) - (rank > other)
 
 
-def _agreement(items: Iterable[Sequence[int]], reason: str | None) -> Agreement:
+def _agreement(items: Iterable[Sequence[int]], reason: str | None) -> JudgeAgreement:
     agree = comparable = ties = total = 0
     for outcomes in items:
         if len(outcomes) > 1:
@@ -89,11 +93,11 @@ def _agreement(items: Iterable[Sequence[int]], reason: str | None) -> Agreement:
         total += len(outcomes)
     if reason is None and ties == total:
         reason = "every comparison is a tie"
-    return Agreement(agree=agree, comparable=comparable, ties=ties, total=total, reason=reason)
+    return JudgeAgreement(agree=agree, comparable=comparable, ties=ties, total=total, reason=reason)
 
 
 def interval_alpha(units: Iterable[Sequence[float]]) -> float | None:
-    """Each unit has its judges' values, and counts if it has two. None if those values do not vary.
+    """Return Krippendorff's alpha over the units that have two values, or None if those do not vary.
 
     Over all ordered pairs of m values, the squared differences sum to 2m times the squared deviations.
     """

@@ -28,7 +28,7 @@ class Fit(NamedTuple):
 
 
 def fit(features: Array, gold: Gold, groups: Indices, *, seed: int = 0) -> Fit:
-    """With the penalty that has the least loss under cross-validation. It needs two groups."""
+    """Fit with the penalty that has the least loss under cross-validation. It needs two groups."""
     losses = np.zeros(len(PENALTIES))
     for held in held_out(groups, _INNER_FOLDS, seed):
         truth = restricted(gold, held)
@@ -39,7 +39,7 @@ def fit(features: Array, gold: Gold, groups: Indices, *, seed: int = 0) -> Fit:
 
 
 def cross_validate(features: Array, gold: Gold, groups: Indices, *, folds: int = 5, seed: int = 0) -> Array:
-    """Each row's score from a fit, scales and penalty included, that never saw its group."""
+    """Score each row by a fit, scales and penalty included, that never saw its group."""
     scores = np.empty(len(features))
     for held in held_out(groups, folds, seed):
         trained = fit(features[~held], restricted(gold, ~held), groups[~held], seed=seed)
@@ -48,22 +48,22 @@ def cross_validate(features: Array, gold: Gold, groups: Indices, *, folds: int =
 
 
 def held_out(groups: Indices, folds: int, seed: int) -> Iterator[Mask]:
-    """The rows of each fold. There are fewer folds if there are fewer groups."""
+    """Yield the rows of each fold. There are fewer folds if there are fewer groups."""
     labels, group = np.unique(groups, return_inverse=True)
     fold = np.random.default_rng(seed).permutation(len(labels))[group] % folds
     return (fold == number for number in range(min(folds, len(labels))))
 
 
 def restricted(gold: Gold, kept: Mask) -> Gold:
-    """What is known of these rows alone, renumbered."""
+    """Return what is known of these rows alone, renumbered."""
     if not isinstance(gold, Preferences):
         return gold[kept]
-    place, both = np.cumsum(kept) - 1, kept[gold.first] & kept[gold.second]
-    return Preferences(place[gold.first[both]], place[gold.second[both]], gold.sign[both])
+    new_row, both = np.cumsum(kept) - 1, kept[gold.first] & kept[gold.second]
+    return Preferences(new_row[gold.first[both]], new_row[gold.second[both]], gold.sign[both])
 
 
 def fit_path(features: Array, gold: Gold, penalties: Sequence[float]) -> list[Combination]:
-    """For each penalty, the least mean squared error, or twice the mean log loss, plus penalty * |w|²."""
+    """For each penalty, minimize the mean squared error, or twice the mean log loss, plus penalty * |w|²."""
     low, high, spread = features.min(axis=0), features.max(axis=0), features.std(axis=0)
     # A constant's mean and deviation come out with rounding errors, which standardizing would blow up.
     varies = spread > 1e-12 * np.maximum(abs(low), abs(high))
@@ -81,7 +81,7 @@ def fit_path(features: Array, gold: Gold, penalties: Sequence[float]) -> list[Co
 
 
 def _logistic(differences: Array, wins: Array, penalties: Sequence[float]) -> Iterator[Array]:
-    """Newton's method, each time from the last solution. A tie is half a win for either side."""
+    """Use Newton's method, each time from the last solution. A tie is half a win for either side."""
     count, weights = max(len(wins), 1), np.zeros(differences.shape[1])
 
     def objective(weights: Array, penalty: float) -> float:

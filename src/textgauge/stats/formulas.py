@@ -4,13 +4,13 @@ import numpy as np
 
 from textgauge.core.metric import Array
 from textgauge.stats.method import TAUS, Indices
-from textgauge.stats.sample import Sample, Scored, Weights
+from textgauge.stats.sample import Sample, ScoredSample, Weights
 
 MOMENTS = ("pearson", "spearman")
 
 
 def fraction(statistic: str, counts: Array) -> tuple[Array, Array]:
-    """The numerator and the denominator, from counts whose first axis is the kind of pair."""
+    """Return the numerator and the denominator, from counts whose first axis is the kind of pair."""
     concordant, discordant, metric_ties, human_ties, both_ties = counts[:5]
     lead, untied = concordant - discordant, concordant + discordant
     match statistic:
@@ -32,17 +32,18 @@ def fraction(statistic: str, counts: Array) -> tuple[Array, Array]:
 
 
 def ratio(top: Array, bottom: Array) -> Array:
+    """Divide, with NaN where the denominator is not positive."""
     return top / np.where(bottom > 0, bottom, np.nan)
 
 
 def shares(statistic: str, counts: Array) -> tuple[Array, Array]:
-    """What each group adds to the numerator and the denominator of the whole. Taus pool their pairs."""
+    """Return what each group adds to the numerator and the denominator. Taus pool their pairs."""
     top, bottom = fraction(statistic, counts)
-    return (top, bottom) if statistic in TAUS else votes(ratio(top, bottom))
+    return (top, bottom) if statistic in TAUS else mean_shares(ratio(top, bottom))
 
 
-def votes(values: Array) -> tuple[Array, Array]:
-    """The shares of a mean over the groups that have a value."""
+def mean_shares(values: Array) -> tuple[Array, Array]:
+    """Return the shares of a mean over the groups that have a value."""
     defined = ~np.isnan(values)
     return np.where(defined, values, 0.0), defined.astype(np.float64)
 
@@ -50,18 +51,18 @@ def votes(values: Array) -> tuple[Array, Array]:
 def measure(
     sample: Sample, statistic: str, weights: Weights, *, tie: float = 0.0, threads: int = 1
 ) -> tuple[Array, Array]:
-    """The shares, groups x draws."""
+    """Return the statistic's shares for weighted points, as groups x draws."""
     if statistic in MOMENTS:
-        assert isinstance(sample, Scored)
-        return votes(sample.points.correlate(statistic == "spearman", *weights, threads))
+        assert isinstance(sample, ScoredSample)
+        return mean_shares(sample.points.correlate(statistic == "spearman", *weights, threads))
     return shares(statistic, sample.counts(weights, tie=tie, threads=threads))
 
 
 def sums_by(labels: Indices, rows: Array, size: int) -> Array:
-    """For each label below `size`, the sum of its rows."""
+    """Return, for each label below `size`, the sum of its rows."""
     return np.stack([np.bincount(labels, column, size) for column in rows.T], axis=1, dtype=np.float64)
 
 
 def combine(top: Array, bottom: Array) -> Array:
-    """The value of each draw, from the shares."""
+    """Return the value of each draw, from the groups' shares."""
     return ratio(top.sum(axis=0), bottom.sum(axis=0))

@@ -15,7 +15,7 @@ _CELLS_AT_ONCE = 2_000_000
 
 
 def draw_hybrids(count: int, *, systems: int, segments: int, seed: int) -> Iterator[Choices]:
-    """Some hybrids at a time. A hybrid depends on the seed and on its number, not on `count`."""
+    """Yield some hybrids at a time. A hybrid depends on the seed and on its number, not on `count`."""
     if systems < 2:
         raise InputError(f"hybrids need at least two systems, and there are {systems}. Add more.")
     if not 1 <= count <= MAX_HYBRIDS:
@@ -31,16 +31,16 @@ def draw_hybrids(count: int, *, systems: int, segments: int, seed: int) -> Itera
 
 
 def hybrid_sums(choices: Choices, rows: Sequence[Array]) -> Array:
-    """Each hybrid's sum of rows, given each system's row for each segment."""
+    """Return each hybrid's sum of rows, given each system's row for each segment."""
     sums = np.zeros((len(choices), rows[0].shape[1]))
-    for system, own in enumerate(rows):
+    for system, system_rows in enumerate(rows):
         taken = choices == system
-        children = taken.any(axis=1)
-        sums[children] += taken[children].astype(np.float64) @ own
+        hybrids = taken.any(axis=1)
+        sums[hybrids] += taken[hybrids].astype(np.float64) @ system_rows
     return sums
 
 
 def mean_rows(values: Array) -> list[Array]:
-    """For a table of systems x segments, rows that sum to a mean which skips NaN."""
+    """Turn a table of systems x segments into rows that sum to a mean which skips NaN."""
     known = ~np.isnan(values)
     return list(np.stack([np.where(known, values, 0), known], axis=-1))

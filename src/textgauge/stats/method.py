@@ -20,7 +20,10 @@ STATISTICS = ("pearson", "spearman", "kendall", "kendall-c", *TAUS, "accuracy", 
 
 @dataclass(frozen=True)
 class Method:
-    """Human scores closer than `threshold` are no pair. Only the four tau-* statistics use it."""
+    """A statistic, and what the points are grouped by before the groups' values are averaged.
+
+    Human scores closer than `threshold` are no pair. Only the four tau-* statistics use it.
+    """
 
     statistic: str
     group: Group = "none"

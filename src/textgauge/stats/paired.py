@@ -1,4 +1,4 @@
-"""Whether systems differ on the same segments: the paired bootstrap, and approximate randomization.
+"""The bootstrap of sums of rows, and approximate randomization: whether systems differ on the same segments.
 
 Both add up rows of statistics under random weights, which is one matrix product for all systems and
 metrics.
@@ -17,15 +17,15 @@ from textgauge.core.metric import Array
 from textgauge.stats.units import Units
 
 Pair = tuple[int, int]
-Step = Callable[[int], None]  # called with the number of resamples just done
-Weights = Callable[[int, int], NDArray[np.generic]]  # resamples x units, from the first and their number
+Advance = Callable[[int], None]  # called with the number of resamples just done
+WeightDraws = Callable[[int, int], NDArray[np.generic]]  # resamples x units, from the first and their number
 
 _WEIGHTS_AT_ONCE = 1 << 18  # They stay in the processor's cache.
 _LEAST_AT_ONCE = 32  # Each product reads all rows, so a huge corpus needs several resamples in each.
 
 
 @dataclass(frozen=True)
-class Measure:
+class MetricRows:
     """One metric's rows, as units x systems x width. A unit is a segment, or what is drawn as one."""
 
     rows: Array
@@ -41,13 +41,15 @@ class Measure:
         return self.formula(self.totals)
 
     def scores_of(self, sums: Array) -> Array:
+        """Apply the formula to sums of rows, of any shape."""
         return self.formula(sums.reshape(-1, sums.shape[-1])).reshape(sums.shape[:-1])
 
-    def on(self, units: NDArray[np.intp]) -> "Measure":
-        return Measure(self.rows[units], self.formula)
+    def on(self, units: NDArray[np.intp]) -> "MetricRows":
+        """Keep only these units."""
+        return MetricRows(self.rows[units], self.formula)
 
-    def by_unit(self, unit_of_row: NDArray[np.intp]) -> "Measure":
-        """With the rows of each unit added up."""
+    def by_unit(self, unit_of_row: NDArray[np.intp]) -> "MetricRows":
+        """Add up the rows of each unit."""
         rows = self.rows
         if (np.diff(unit_of_row) < 0).any():
             order = np.argsort(unit_of_row, kind="stable")
@@ -55,10 +57,10 @@ class Measure:
         starts = np.flatnonzero(np.diff(unit_of_row, prepend=-1))
         if len(starts) < len(rows):
             rows = np.add.reduceat(rows, starts, axis=0)
-        return Measure(rows, self.formula)
+        return MetricRows(rows, self.formula)
 
     def least_p_value(self, pair: Pair) -> float:
-        """Systems that differ on k units favour the same one on all with a chance of 2^(1-k)."""
+        """Return 2^(1-k), the chance that systems which differ on k units favour the same one on all."""
         for rows in (self.rows[:256], self.rows):
             if (differing := int((rows[:, pair[0]] != rows[:, pair[1]]).any(axis=1).sum())) > 64:
                 break
@@ -66,83 +68,92 @@ class Measure:
 
 
 def bootstrap(
-    measures: Sequence[Measure], units: Units, resamples: int, random: np.random.Generator, step: Step
+    metrics: Sequence[MetricRows], units: Units, resamples: int, random: np.random.Generator, advance: Advance
 ) -> list[Array]:
-    """For each measure, resamples x systems: by how much the score moves when units are drawn anew.
+    """Return by how much each score changes when units are drawn anew, as resamples x systems.
 
-    The measures have a row for each of the units.
+    The result has an entry for each of the metrics, which have a row for each of the units.
     """
     if units.count < 2:
-        step(resamples)
-        return [np.full((resamples, len(measure.scores)), np.nan) for measure in measures]
+        advance(resamples)
+        return [np.full((resamples, len(metric.scores)), np.nan) for metric in metrics]
 
     times_drawn = partial(count_draws, int(random.integers(2**64, dtype=np.uint64)), units.count)
     widening = units.widening(resamples, random)[:, None]
-    sums = _weighted_sums(measures, resamples, times_drawn, step)
-    return [(m.scores_of(own) - m.scores) * widening for m, own in zip(measures, sums, strict=True)]
+    sums = _weighted_sums(metrics, resamples, times_drawn, advance)
+    return [
+        (metric.scores_of(resampled) - metric.scores) * widening
+        for metric, resampled in zip(metrics, sums, strict=True)
+    ]
 
 
 def randomization(
-    measures: Sequence[Measure],
+    metrics: Sequence[MetricRows],
     pairs: Sequence[Pair],
     resamples: int,
     random: np.random.Generator,
-    step: Step,
+    advance: Advance,
 ) -> list[Array]:
-    """For each measure, resamples x pairs: the difference in score after swapping units at random."""
-    units = len(measures[0].rows)
+    """Return each metric's differences in score after swapping units at random, as resamples x pairs."""
+    units = len(metrics[0].rows)
 
     def swapped(first: int, count: int) -> NDArray[np.generic]:
         coins = random.integers(2**64, size=(count, -(-units // 64)), dtype=np.uint64)
         return np.unpackbits(coins.astype("<u8").view(np.uint8), axis=1, count=units)
 
     differences = []
-    for measure, sums in zip(measures, _weighted_sums(measures, resamples, swapped, step), strict=True):
-        own = np.empty((resamples, len(pairs)), order="F")
+    for metric, sums in zip(metrics, _weighted_sums(metrics, resamples, swapped, advance), strict=True):
+        by_pair = np.empty((resamples, len(pairs)), order="F")
         for column, (first, second) in enumerate(pairs):
-            moved = sums[:, second] - sums[:, first]
-            own[:, column] = measure.formula(measure.totals[first] + moved)
-            own[:, column] -= measure.formula(measure.totals[second] - moved)
-        differences.append(own)
+            change = sums[:, second] - sums[:, first]
+            by_pair[:, column] = metric.formula(metric.totals[first] + change)
+            by_pair[:, column] -= metric.formula(metric.totals[second] - change)
+        differences.append(by_pair)
     return differences
 
 
-def _weighted_sums(measures: Sequence[Measure], resamples: int, weights: Weights, step: Step) -> list[Array]:
-    """For each measure, resamples x systems x width."""
-    table, places = _distinct_columns(measures)
+def _weighted_sums(
+    metrics: Sequence[MetricRows], resamples: int, weights: WeightDraws, advance: Advance
+) -> list[Array]:
+    """Return each metric's weighted sums of rows, as resamples x systems x width."""
+    table, positions = _distinct_columns(metrics)
     sums = np.empty((resamples, len(table)), table.dtype)
     at_once = max(_LEAST_AT_ONCE, _WEIGHTS_AT_ONCE // table.shape[1])
     for start in range(0, resamples, at_once):
         count = min(at_once, resamples - start)
         np.matmul(weights(start, count).astype(table.dtype, copy=False), table.T, sums[start : start + count])
-        step(count)
-    return [sums[:, own].astype(np.float64, copy=False) for own in places]
+        advance(count)
+    return [sums[:, columns].astype(np.float64, copy=False) for columns in positions]
 
 
-def _distinct_columns(measures: Sequence[Measure]) -> tuple[NDArray[np.floating], list[NDArray[np.intp]]]:
-    """Columns x units, and for each measure, systems x width: where its columns are in that table.
+def _distinct_columns(metrics: Sequence[MetricRows]) -> tuple[NDArray[np.floating], list[NDArray[np.intp]]]:
+    """Return all columns as columns x units, and where each metric's are, as systems x width.
 
     A column that a system shares with the first, such as the reference's length, is there once.
     """
     columns: list[Array] = []
-    places = []
-    for measure in measures:
-        own = np.empty(measure.totals.shape, np.intp)
-        for (system, at), total in np.ndenumerate(measure.totals):
-            column = measure.rows[:, system, at]
-            if system and total == measure.totals[0, at] and np.array_equal(column, columns[own[0, at]]):
-                own[system, at] = own[0, at]
+    positions = []
+    for metric in metrics:
+        position = np.empty(metric.totals.shape, np.intp)
+        for (system, field), total in np.ndenumerate(metric.totals):
+            column = metric.rows[:, system, field]
+            if (
+                system
+                and total == metric.totals[0, field]
+                and np.array_equal(column, columns[position[0, field]])
+            ):
+                position[system, field] = position[0, field]
             else:
-                own[system, at] = len(columns)
+                position[system, field] = len(columns)
                 columns.append(column)
-        places.append(own)
+        positions.append(position)
     # Single precision is twice as fast, and exact for counts that stay below 2^24.
     small = all(np.abs(column).sum() < 2**21 and (column == np.rint(column)).all() for column in columns)
-    return np.array(columns, np.float32 if small else np.float64), places
+    return np.array(columns, np.float32 if small else np.float64), positions
 
 
 def p_value(first: float, second: float, by_chance: Array) -> float:
-    """Two-sided, or NaN. A difference by chance that ties with the real one counts against it."""
+    """Return the two-sided p-value, or NaN. A tie with the real difference counts against it."""
     sizes = np.abs(by_chance[np.isfinite(by_chance)])
     if not len(sizes) or not np.isfinite(first - second):
         return np.nan
@@ -150,18 +161,62 @@ def p_value(first: float, second: float, by_chance: Array) -> float:
     return (int((sizes >= abs(first - second) - rounding).sum()) + 1) / (len(sizes) + 1)
 
 
-def interval(
-    score: float, moves: Array, bounds: tuple[float, float]
+def score_interval(
+    score: float, deltas: Array, bounds: tuple[float, float]
 ) -> tuple[float, float] | tuple[None, None]:
-    """95%, from the bootstrap's moves. None unless they vary."""
-    moves = np.sort(moves[np.isfinite(moves)])
-    if len(moves) < 2 or moves[-1] - moves[0] <= 1e-12 * abs(score):
+    """Return the 95% interval from the bootstrap's deltas, or two Nones unless they vary."""
+    deltas = np.sort(deltas[np.isfinite(deltas)])
+    if len(deltas) < 2 or deltas[-1] - deltas[0] <= 1e-12 * abs(score):
         return None, None
-    tail = max(0, (len(moves) + 1) // 40 - 1)
-    return max(bounds[0], score + float(moves[tail])), min(bounds[1], score + float(moves[-1 - tail]))
+    tail = max(0, (len(deltas) + 1) // 40 - 1)
+    return max(bounds[0], score + float(deltas[tail])), min(bounds[1], score + float(deltas[-1 - tail]))
 
 
 def strict_clusters(differ: NDArray[np.bool_]) -> list[int]:
-    """Ranks from 1 for systems sorted best first. As in WMT's rankings of systems, a border stands only
-    where all above it differ from all below."""
-    return list(accumulate(int(differ[:at, at:].all()) for at in range(len(differ))))
+    """Return ranks from 1 for systems sorted best first.
+
+    As in WMT's rankings of systems, a border stands only where all above it differ from all below.
+    """
+    return list(accumulate(int(differ[:border, border:].all()) for border in range(len(differ))))
+
+
+def adjusted_rows(cells: Array) -> list[Array]:
+    """Turn systems x segments, with NaN, into rows that sum to each system's adjusted mean and a count.
+
+    These are the least-squares means of the model score = system + segment, which allow for how hard the
+    segments are on which a system was scored. Without gaps they are plain means.
+
+    A row holds the fitted score. The system's residual is added where it has one, and scaled up for those
+    that it lacks, so that resampling the rows gives the mean's uncertainty.
+    """
+    scored = ~np.isnan(cells)
+    has_segments, has_systems = scored.any(axis=1), scored.any(axis=0)
+    values, share = np.where(scored, cells, 0), scored / np.maximum(scored.sum(axis=0), 1)
+    # The normal equations of the systems' effects, with the segments' eliminated.
+    equations = np.diag(scored.sum(axis=1)) - share @ scored.T
+    centred = scored * (values - (share * values).sum(axis=0))
+    of_system = np.linalg.lstsq(equations, centred.sum(axis=1), rcond=1e-10)[0][:, None]
+    fitted = of_system + (share * (values - of_system)).sum(axis=0)
+    scale = has_systems.sum() / np.maximum(scored.sum(axis=1, keepdims=True), 1)
+    counted = np.outer(has_segments, has_systems)
+    return list(np.stack([counted * (fitted + scale * scored * (values - fitted)), counted], axis=-1))
+
+
+def holm(p_values: Array) -> Array:
+    """Adjust p-values by Holm's (1979) method, which bounds the chance of any false finding. NaN stays."""
+    order = _ascending(p_values)
+    adjusted = p_values.copy()
+    adjusted[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
+    return np.minimum(adjusted, 1.0)
+
+
+def false_discovery_rate(p_values: Array) -> Array:
+    """Adjust p-values to bound the expected share of false findings (Benjamini and Hochberg 1995)."""
+    order = _ascending(p_values)[::-1]
+    adjusted = p_values.copy()
+    adjusted[order] = np.minimum.accumulate(p_values[order] * len(order) / np.arange(len(order), 0, -1))
+    return adjusted
+
+
+def _ascending(p_values: Array) -> list[int]:
+    return [index for index in np.argsort(p_values).tolist() if not np.isnan(p_values[index])]

@@ -45,39 +45,39 @@ class Sample(ABC):
     def groups(self) -> int:
         return len(self.starts) - 1
 
-    def spread(self, values: NDArray[np.number]) -> Array:
-        """From a value for each group, one for each point."""
+    def per_point(self, values: NDArray[np.number]) -> Array:
+        """Repeat each group's value for each of its points."""
         return np.repeat(values, np.diff(self.starts)).astype(np.float64, copy=False)
 
     def groups_lie_in(self, unit: Indices) -> bool:
-        """Whether all points of a group always have the same unit."""
-        return bool((self.spread(unit[self.starts[:-1]]) == unit).all())
+        """Tell whether all points of a group always have the same unit."""
+        return bool((self.per_point(unit[self.starts[:-1]]) == unit).all())
 
     @abstractmethod
     def counts(self, weights: Weights, *, tie: float = 0.0, threads: int = 1) -> Array:
-        """Kinds x groups x draws. Copies of one point do not pair with each other."""
+        """Count pairs, as kinds x groups x draws. Copies of one point do not pair with each other."""
 
     @abstractmethod
     def partners(self, tie: float = 0.0) -> Array:
-        """Kinds x points: the pairs that each point is in."""
+        """Count the pairs that each point is in, as kinds x points."""
 
     @abstractmethod
     def best_tie(self) -> float:
-        """The lowest tie threshold with the highest mean accuracy."""
+        """Return the lowest tie threshold with the highest mean accuracy."""
 
     @abstractmethod
     def doubled(self, first: Array, second: Array) -> Self:
-        """Point p becomes 2p with its score in `first`, and 2p + 1 with that in `second`."""
+        """Turn point p into 2p with its score in `first`, and 2p + 1 with that in `second`."""
 
     @cached_property
     def pairs(self) -> Array:
-        """The number in each group."""
+        """The number of pairs in each group."""
         return self.counts(Weights.once(len(self.metric)))[:5, :, 0].sum(axis=0)  # type: ignore[no-any-return]
 
 
 @dataclass(frozen=True, eq=False)
-class Scored(Sample):
-    """People gave scores. Those closer than `gap` are no pair."""
+class ScoredSample(Sample):
+    """Points that people gave scores. Those closer than `gap` are no pair."""
 
     human: Array
     gap: float
@@ -93,7 +93,7 @@ class Scored(Sample):
         return Points(self.human, self.metric, orders[0], orders[1], self.starts)
 
     def counts(self, weights: Weights, *, tie: float = 0.0, threads: int = 1) -> Array:
-        """After the kinds come the number of points, and of distinct scores on the coarser side."""
+        """Count pairs. After their kinds come the points, and the distinct scores on the coarser side."""
         return self.points.count_pairs(self.gap, tie, *weights, threads)
 
     def partners(self, tie: float = 0.0) -> Array:
@@ -101,7 +101,7 @@ class Scored(Sample):
 
     def best_tie(self) -> float:
         sizes = np.diff(self.starts)
-        return self.points.calibrate_ties(_worth(sizes * (sizes - 1) // 2))
+        return self.points.calibrate_ties(_pair_weights(sizes * (sizes - 1) // 2))
 
     def doubled(self, first: Array, second: Array) -> Self:
         metric, human = np.column_stack([first, second]).ravel(), self.human.repeat(2)
@@ -111,8 +111,8 @@ class Scored(Sample):
 
 
 @dataclass(frozen=True, eq=False)
-class Ranked(Sample):
-    """People compared pairs of points. `first` is the better one, unless the pair is `tied`."""
+class RankedSample(Sample):
+    """Points that people compared in pairs. `first` is the better one, unless the pair is `tied`."""
 
     first: Indices
     second: Indices
@@ -120,31 +120,33 @@ class Ranked(Sample):
 
     @cached_property
     def _group(self) -> Indices:
-        return self.spread(np.arange(self.groups)).astype(np.int64)[self.first]
+        return self.per_point(np.arange(self.groups)).astype(np.int64)[self.first]
 
     def _kinds(self, tie: float) -> Indices:
         lead = self.metric[self.first] - self.metric[self.second]
-        level = np.abs(lead) <= tie
-        return np.where(self.tied, 3 + level, np.where(level, 2, lead < 0))
+        metric_ties = np.abs(lead) <= tie
+        return np.where(self.tied, 3 + metric_ties, np.where(metric_ties, 2, lead < 0))
 
     def counts(self, weights: Weights, *, tie: float = 0.0, threads: int = 1) -> Array:
-        slots = self._kinds(tie) * self.groups + self._group
+        bins = self._kinds(tie) * self.groups + self._group
         first, second = weights.unit[self.first], weights.unit[self.second]
         draws = weights.table.T.astype(np.uint16, order="C")
-        sums = [np.bincount(slots, draw[first] * draw[second], 5 * self.groups) for draw in draws]
+        sums = [np.bincount(bins, draw[first] * draw[second], 5 * self.groups) for draw in draws]
         return np.stack(sums, axis=1, dtype=np.float64).reshape(5, self.groups, -1)
 
     def partners(self, tie: float = 0.0) -> Array:
         size = len(self.metric)
-        slots = self._kinds(tie) * size + np.stack([self.first, self.second])
-        return np.bincount(slots.ravel(), minlength=5 * size).reshape(5, size).astype(np.float64)
+        bins = self._kinds(tie) * size + np.stack([self.first, self.second])
+        return np.bincount(bins.ravel(), minlength=5 * size).reshape(5, size).astype(np.float64)
 
     def best_tie(self) -> float:
         # To the kernel, each pair is a group of two points.
         human = np.column_stack([~self.tied, np.zeros(len(self.tied))]).ravel()
         ends = np.column_stack([self.first, self.second]).ravel()
-        apart = Scored(self.metric[ends], self.segment[ends], np.arange(0, len(ends) + 1, 2), human, 0.0)
-        return apart.points.calibrate_ties(_worth(self.pairs.astype(np.int64))[self._group])
+        apart = ScoredSample(
+            self.metric[ends], self.segment[ends], np.arange(0, len(ends) + 1, 2), human, 0.0
+        )
+        return apart.points.calibrate_ties(_pair_weights(self.pairs.astype(np.int64))[self._group])
 
     def doubled(self, first: Array, second: Array) -> Self:
         return replace(
@@ -158,14 +160,14 @@ class Ranked(Sample):
         )
 
 
-def _worth(pairs: Indices) -> Indices:
-    """What one pair adds to a mean over groups, in integers: exactly, or else to 62 bits."""
+def _pair_weights(pairs: Indices) -> Indices:
+    """Return what one pair adds to a mean over groups, in integers: exactly, or else to 62 bits."""
     pairs = np.maximum(pairs, 1)
     return min(lcm(*set(pairs.tolist())), 2**62 // len(pairs)) // pairs
 
 
 def present(gold: Gold, *metrics: Array) -> NDArray[np.bool_]:
-    """The cells with a score in every table."""
+    """Mark the cells that have a score in every table."""
     tables = metrics if isinstance(gold, Preferences) else (gold, *metrics)
     if any(table.ndim != 2 or table.shape != tables[0].shape for table in tables):
         shapes = " and ".join(str(table.shape) for table in tables)
@@ -176,7 +178,7 @@ def present(gold: Gold, *metrics: Array) -> NDArray[np.bool_]:
 
 
 def samples(gold: Gold, method: Method, *metrics: Array) -> list[Sample]:
-    """A sample for each metric, all on the same cells."""
+    """Return a sample for each metric, all on the same cells."""
     kept = present(gold, *metrics)
     segments, by_item = kept.shape[1], method.group == "item"
     if isinstance(gold, Preferences):
@@ -192,39 +194,45 @@ def samples(gold: Gold, method: Method, *metrics: Array) -> list[Sample]:
     def flat(table: NDArray[np.number]) -> Array:
         return np.asarray(table.T[kept.T] if by_item else table[kept], np.float64)
 
-    sizes = np.atleast_1d(np.count_nonzero(kept, axis={"none": None, "item": 0, "system": 1}[method.group]))
+    axis_within_group = {"none": None, "item": 0, "system": 1}[method.group]
+    sizes = np.atleast_1d(np.count_nonzero(kept, axis=axis_within_group))
     starts = np.append(0, sizes[sizes > 0].cumsum())
     segment = flat(np.broadcast_to(np.arange(segments), kept.shape)).astype(np.int64)
-    scores = [_levelled(flat(metric), starts) for metric in metrics]
+    scores = [_without_rounding_noise(flat(metric), starts) for metric in metrics]
     if isinstance(gold, Preferences):
         point = np.zeros(kept.size, np.int64)
         point[flat(np.arange(kept.size).reshape(kept.shape)).astype(np.int64)] = np.arange(starts[-1])
         tied = gold.sign[usable] == 0
-        return [Ranked(metric, segment, starts, point[better], point[worse], tied) for metric in scores]
-    human, gap = _levelled(flat(gold), starts), 0.0
+        return [RankedSample(metric, segment, starts, point[better], point[worse], tied) for metric in scores]
+    human, gap = _without_rounding_noise(flat(gold), starts), 0.0
     if method.statistic in TAUS and method.threshold:
         # 33.3 - 8.3 is 24.999999999999996, and must pass a threshold of 25.
         gap = max(method.threshold - NOISE * np.abs(human).max(initial=0), method.threshold / 2)
-    return [Scored(metric, segment, starts, human, gap) for metric in scores]
+    return [ScoredSample(metric, segment, starts, human, gap) for metric in scores]
 
 
-def listed_sample(human: Array, metric: Array, segment: Indices, group: Indices | None = None) -> Scored:
-    """From a list of points, where a table would be mostly gaps. There is at least one, and no NaN."""
+def listed_sample(
+    human: Array, metric: Array, segment: Indices, group: Indices | None = None
+) -> ScoredSample:
+    """Make a sample from at least one point, without NaN, where a table would be mostly gaps."""
     starts = np.array([0, len(human)])
     if group is not None:
         order = np.argsort(group, kind="stable")
         human, metric, segment = human[order], metric[order], segment[order]
         starts = np.append(np.flatnonzero(np.diff(group[order], prepend=-1)), len(human))
-    return Scored(_levelled(metric, starts), segment, starts, _levelled(human, starts), 0.0)
+    return ScoredSample(
+        _without_rounding_noise(metric, starts), segment, starts, _without_rounding_noise(human, starts), 0.0
+    )
 
 
 def is_constant(scores: Array) -> bool:
+    """Tell whether the scores differ by rounding at most."""
     low, high = scores.min(), scores.max()
     return bool(high - low <= NOISE * max(-low, high))
 
 
-def _levelled(scores: Array, starts: Indices) -> Array:
-    """Makes a group exactly constant if it is so but for rounding, which ranks would take for an order."""
+def _without_rounding_noise(scores: Array, starts: Indices) -> Array:
+    """Make a group exactly constant if it is so but for rounding, which ranks would take for an order."""
     low, high = np.minimum.reduceat(scores, starts[:-1]), np.maximum.reduceat(scores, starts[:-1])
     noisy = (low < high) & (high - low <= NOISE * np.maximum(-low, high))
     if not noisy.any():

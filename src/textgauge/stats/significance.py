@@ -10,12 +10,12 @@ from textgauge.stats.correlation import obstacle, soft_obstacle
 from textgauge.stats.method import Gold, Method, Preferences
 from textgauge.stats.sample import present, samples
 from textgauge.stats.soft_accuracy import SystemPairs
-from textgauge.stats.swaps import Draws, Swaps, soft_accuracy_swaps, swaps_of
+from textgauge.stats.swaps import Draws, SwapTest, soft_accuracy_swap_test, swap_test
 from textgauge.stats.units import Units
 
 
 def williams(r12: float, r13: float, r23: float, n: int) -> float | None:
-    """The one-sided p-value for r12 > r13, where 1 is people and 2 and 3 are metrics, by Williams's test."""
+    """Return Williams's one-sided p-value for r12 > r13, where 1 is people and 2 and 3 are metrics."""
     from scipy.special import stdtr
 
     if n <= 3 or not (abs(r12) <= 1 and abs(r13) <= 1 and abs(r23) < 1 - 1e-12):
@@ -38,7 +38,7 @@ def permutation_test(
     seed: int = 0,
     threads: int = 1,
 ) -> float | None:
-    """The one-sided p-value that `first` agrees with people better, on the cells that both metrics have.
+    """Return the one-sided p-value that `first` agrees with people better, on the cells that both have.
 
     `units` divides the segments. Without it, as in mt-metrics-eval, or if there is one segment, single cells
     are swapped. The result is None if the statistic is undefined for either metric.
@@ -51,28 +51,29 @@ def permutation_test(
         if soft_obstacle(pairs, gold, first) or soft_obstacle(pairs, gold, second):
             return None
         unit = pairs.segments if units is None else units.labels[pairs.segments]
-        swaps: Swaps | None = soft_accuracy_swaps(pairs, gold, first, second, unit)
+        test: SwapTest | None = soft_accuracy_swap_test(pairs, gold, first, second, unit)
         groups = len(pairs)
     else:
         one, other = samples(gold, method, first, second)
         if obstacle(one, method) or obstacle(other, method):
             return None
-        singly = units is None or one.segment.min() == one.segment.max()
-        swaps = swaps_of(
-            one, other, method.statistic, units.labels[one.segment] if units and not singly else None
-        )
+        is_one_segment = one.segment.min() == one.segment.max()
+        unit_of_cell = None if units is None or is_one_segment else units.labels[one.segment]
+        test = swap_test(one, other, method.statistic, unit_of_cell)
         groups = one.groups
-    if swaps is None:
+    if test is None:
         return None
     key = int(np.random.SeedSequence(seed).generate_state(1, np.uint64)[0])
-    batch = min(max(2**16 // groups, 128), 1024)  # A batch has some numbers for each group and draw.
-    batches = (Draws(key, done, min(batch, draws - done), threads) for done in range(0, draws, batch))
-    reached = sum(int(swaps(each).sum()) for each in batches)
+    batch_size = min(max(2**16 // groups, 128), 1024)  # A batch has some numbers for each group and draw.
+    batches = (
+        Draws(key, done, min(batch_size, draws - done), threads) for done in range(0, draws, batch_size)
+    )
+    reached = sum(int(test(batch).sum()) for batch in batches)
     return (reached + 1) / (draws + 1)
 
 
-def clusters(p_values: Array, *, alpha: float = 0.05) -> list[int]:
-    """Ranks from 1 for metrics sorted best first, where p_values[i, j] tests that i beats j, or is NaN.
+def metric_clusters(p_values: Array, *, alpha: float = 0.05) -> list[int]:
+    """Return ranks from 1 for metrics sorted best first. p_values[i, j] tests that i beats j, or is NaN.
 
     A new cluster starts at the first metric that a member of the current one beats.
     """

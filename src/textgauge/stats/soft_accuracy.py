@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from textgauge.core.metric import Array
-from textgauge.stats.formulas import combine, sums_by, votes
+from textgauge.stats.formulas import combine, mean_shares, sums_by
 from textgauge.stats.method import Indices
 from textgauge.stats.sample import NOISE
 
@@ -26,15 +26,15 @@ class SystemPairs:
     def __len__(self) -> int:
         return len(self._first)
 
-    def cut(self, table: Array) -> Array:
-        """The systems and segments in use, with each segment centred, and 0 in the missing cells."""
+    def centred_scores(self, table: Array) -> Array:
+        """Return the systems and segments in use, with each segment centred, and 0 in the missing cells."""
         scores = np.where(self.kept, table[self._cells], 0.0)
         centred: Array = (scores - scores.sum(axis=0) / self.kept.sum(axis=0)) * self.kept
-        level = np.abs(centred).max(axis=0, initial=0) <= NOISE * np.abs(scores).max(axis=0, initial=0)
-        return centred * ~level  # type: ignore[no-any-return]
+        is_constant = np.abs(centred).max(axis=0, initial=0) <= NOISE * np.abs(scores).max(axis=0, initial=0)
+        return centred * ~is_constant  # type: ignore[no-any-return]
 
     def p_values(self, scores: Array, seed: int) -> Array:
-        """For each pair, that the first system is better."""
+        """Return, for each pair, the p-value that the first system is better."""
         # People and metrics get the same permutations, so that chance alone does not set them apart.
         # Drawn in this shape and type, those of seed 4 are mt-metrics-eval's.
         uniform = np.random.default_rng(seed).random((PERMUTATIONS, len(self.segments)), np.float32)
@@ -43,37 +43,37 @@ class SystemPairs:
         noise = 1e-11 * np.abs(scores).max()
         sums = scores @ swaps if self._complete else None
         values = np.empty(len(self))
-        for part in self._parts():
+        for batch in self._batches():
             if sums is None:
-                moved = self._differences(scores, part) @ swaps
+                moved = self._differences(scores, batch) @ swaps
             else:
-                moved = sums[self._first[part]] - sums[self._second[part]]
+                moved = sums[self._first[batch]] - sums[self._second[batch]]
             # The first system's lead does not shrink if it had none in the segments that are swapped.
-            values[part] = np.bitwise_count(np.packbits(moved <= noise, axis=1)).sum(axis=1) / PERMUTATIONS
+            values[batch] = np.bitwise_count(np.packbits(moved <= noise, axis=1)).sum(axis=1) / PERMUTATIONS
         return values
 
     def moments(self, scores: Array, unit: Indices) -> Array:
-        """3 x pairs x units: the sum of a pair's differences, that of their squares, and their number."""
+        """Return the sum of differences, that of their squares and their number, as 3 x pairs x units."""
         units = int(unit.max()) + 1
         moments = np.empty((3, len(self), units))
-        for part in self._parts():
-            differences = self._differences(scores, part)
-            shared = (self.kept[self._first[part]] & self.kept[self._second[part]]).astype(np.float64)
+        for batch in self._batches():
+            differences = self._differences(scores, batch)
+            shared = (self.kept[self._first[batch]] & self.kept[self._second[batch]]).astype(np.float64)
             for moment, terms in zip(moments, (differences, differences**2, shared), strict=True):
-                moment[part] = sums_by(unit, terms.T, units).T
+                moment[batch] = sums_by(unit, terms.T, units).T
         return moments
 
-    def _parts(self) -> list[slice]:
+    def _batches(self) -> list[slice]:
         return [slice(start, start + 256) for start in range(0, len(self), 256)]
 
-    def _differences(self, scores: Array, part: slice) -> Array:
-        first, second = self._first[part], self._second[part]
+    def _differences(self, scores: Array, batch: slice) -> Array:
+        first, second = self._first[batch], self._second[batch]
         differences: Array = (scores[first] - scores[second]) * (self.kept[first] & self.kept[second])
         return differences
 
 
 def approximate_p_values(moments: Array) -> Array:
-    """The normal approximation to the permutations, for resamples. NaN for a pair that shares no segment."""
+    """Approximate the permutations by a normal distribution. A pair that shares no segment gets NaN."""
     from scipy.special import ndtr
 
     total, squares, segments = moments
@@ -83,5 +83,5 @@ def approximate_p_values(moments: Array) -> Array:
 
 
 def soft_accuracy(human: Array, metric: Array) -> Array:
-    """The value of each draw, from the p-values of both sides, which are pairs x draws."""
-    return 1 - combine(*votes(np.abs(human - metric)))
+    """Return the value of each draw, from the p-values of both sides, which are pairs x draws."""
+    return 1 - combine(*mean_shares(np.abs(human - metric)))

@@ -14,12 +14,12 @@ from textgauge.core.metric import Array
 
 
 def inclusion_probabilities(spreads: Array, size: int) -> Array:
-    """Proportional to the spreads, which is Neyman's optimum, but at most 1. Precondition: spreads > 0."""
+    """Return probabilities in proportion to the positive spreads (Neyman's optimum), but at most 1."""
     probabilities = np.ones(len(spreads))
     uncertain = np.full(len(spreads), size < len(spreads))
     while uncertain.any():
-        own = spreads[uncertain]
-        probabilities[uncertain] = own * (size - (~uncertain).sum()) / own.sum()
+        remaining = spreads[uncertain]
+        probabilities[uncertain] = remaining * (size - (~uncertain).sum()) / remaining.sum()
         if not (over := probabilities > 1).any():
             break
         probabilities[over], uncertain[over] = 1, False
@@ -27,31 +27,33 @@ def inclusion_probabilities(spreads: Array, size: int) -> Array:
 
 
 def draw(probabilities: Array, random: np.random.Generator) -> NDArray[np.intp]:
-    """Units with exactly these probabilities, spread evenly along their order.
+    """Draw units with exactly these probabilities, spread evenly along their order.
 
     This is the pivotal method of Deville and Tillé (1998): two neighbours at a time put their
     probabilities together, and one of them is settled.
     """
     chosen = []
-    holder, held = -1, 0.0
-    for unit, (own, luck) in enumerate(
+    undecided, carried = -1, 0.0
+    for unit, (probability, uniform) in enumerate(
         zip(probabilities.tolist(), random.random(len(probabilities)).tolist(), strict=True)
     ):
-        both = held + own
-        if own >= 1:
+        both = carried + probability
+        if probability >= 1:
             chosen.append(unit)
         elif both < 1:
-            holder, held = (unit if luck * both < own else holder), both
+            undecided, carried = (unit if uniform * both < probability else undecided), both
         else:
-            winner, holder = (holder, unit) if luck * (2 - both) < 1 - own else (unit, holder)
+            winner, undecided = (
+                (undecided, unit) if uniform * (2 - both) < 1 - probability else (unit, undecided)
+            )
             chosen.append(winner)
-            held = both - 1
-    if held > 0.5:  # It is 0 or 1, but for rounding.
-        chosen.append(holder)
+            carried = both - 1
+    if carried > 0.5:  # It is 0 or 1, but for rounding.
+        chosen.append(undecided)
     return np.sort(np.array(chosen, dtype=np.intp))
 
 
-class Total(NamedTuple):
+class EstimatedTotal(NamedTuple):
     """An estimated sum, with the variance and the third moment of its error."""
 
     value: float
@@ -60,8 +62,8 @@ class Total(NamedTuple):
     degrees_of_freedom: float = math.inf
 
 
-def estimate_total(values: Array, probabilities: Array, population: int) -> Total:
-    """Hájek's estimator, for units in the order of `draw`.
+def estimate_total(values: Array, probabilities: Array, population: int) -> EstimatedTotal:
+    """Estimate a sum by Hájek's method, from units in the order of `draw`.
 
     The variance is from successive differences, because drawing along the order evens out slow trends.
     """
@@ -69,20 +71,20 @@ def estimate_total(values: Array, probabilities: Array, population: int) -> Tota
     total = float(values[certain].sum())
     values, probabilities = values[~certain], probabilities[~certain]
     if not (size := len(values)):
-        return Total(total)
+        return EstimatedTotal(total)
     weights = 1 / probabilities
     weights *= (population - certain.sum()) / weights.sum()
     total += float(weights @ values)
     if size == 1:
-        return Total(total, math.inf)
+        return EstimatedTotal(total, math.inf)
     errors = weights * (values - np.average(values, weights=weights)) * np.sqrt(1 - probabilities)
     variance = float((np.diff(errors) ** 2).sum()) / 2 * size / (size - 1)
     # Neighbouring differences overlap, so each is worth two thirds of a degree of freedom.
-    return Total(total, variance, float((errors**3).sum()), 2 * (size - 1) / 3)
+    return EstimatedTotal(total, variance, float((errors**3).sum()), 2 * (size - 1) / 3)
 
 
-def confidence_interval(total: Total) -> tuple[float, float]:
-    """Student's 95% interval, moved towards the long tail by the first term of Hall's (1992) correction.
+def confidence_interval(total: EstimatedTotal) -> tuple[float, float]:
+    """Return Student's 95% interval, moved towards the long tail by Hall's (1992) first term.
 
     Human scores are skewed: a sample that misses the few very bad outputs has both a high mean and a
     small variance.

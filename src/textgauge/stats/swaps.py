@@ -16,12 +16,12 @@ from numpy.typing import NDArray
 
 from textgauge._native_stats import choose_subsets, sum_subsets
 from textgauge.core.metric import Array
-from textgauge.stats.formulas import combine, fraction, measure, ratio, sums_by, votes
+from textgauge.stats.formulas import combine, fraction, mean_shares, measure, ratio, sums_by
 from textgauge.stats.method import TAUS, Indices
-from textgauge.stats.sample import NOISE, Ranked, Sample, Scored, Weights
+from textgauge.stats.sample import NOISE, RankedSample, Sample, ScoredSample, Weights
 from textgauge.stats.soft_accuracy import SystemPairs, approximate_p_values, soft_accuracy
 
-Flags = NDArray[np.bool_]
+Reached = NDArray[np.bool_]
 
 # Leads that differ by less are equal, and ties count.
 _TIE = 1e-12
@@ -37,29 +37,29 @@ class Draws(NamedTuple):
     threads: int = 1
 
     def swapped(self, units: int) -> NDArray[np.uint8]:
-        """Units x draws."""
+        """Return which units are swapped, as units x draws."""
         return choose_subsets(self.key, units, np.arange(self.first, self.first + self.size))
 
     def sums(self, rows: Array, starts: Indices) -> Array:
-        """Columns x groups x draws: the sums of the swapped rows."""
+        """Return the sums of the swapped rows, as columns x groups x draws."""
         return sum_subsets(rows, starts, *self)
 
 
 # Tells in which draws the first metric's lead is at least the one observed, or undefined.
-Swaps = Callable[[Draws], Flags]
+SwapTest = Callable[[Draws], Reached]
 
 
-def swaps_of(first: Sample, second: Sample, statistic: str, unit: Indices | None = None) -> Swaps | None:
-    """The samples are on the same cells, and neither metric is constant. None if either has no value.
+def swap_test(first: Sample, second: Sample, statistic: str, unit: Indices | None = None) -> SwapTest | None:
+    """Choose the fastest exact test for two samples of the same cells, or None if either has no value.
 
-    `unit` has each cell's unit. Without it, cells are swapped singly.
+    Neither metric is constant. `unit` has each cell's unit. Without it, cells are swapped singly.
     """
     a, b = _standardised(first.metric), _standardised(second.metric)
     if np.abs(a - b).max() <= _TIE:  # One metric on two scales.
         b, second = a, first
     if unit is not None and first.groups_lie_in(unit):
         return _whole_groups(first, second, statistic, unit)
-    if statistic == "pearson" and isinstance(first, Scored):
+    if statistic == "pearson" and isinstance(first, ScoredSample):
         return _pearson(first, a, b, unit)
     both = first.doubled(a, b)
     if statistic in ("spearman", "kendall", "kendall-c", "tau-wmt13"):
@@ -70,13 +70,18 @@ def swaps_of(first: Sample, second: Sample, statistic: str, unit: Indices | None
         return None
     if statistic == "acc-eq":
         return _calibrated(first, second, both, weights / 2, unit)
-    return _linear(fraction(statistic, _moved(both.partners()))[0] * weights, unit)
+    return _linear(fraction(statistic, _parts_of_lead(both.partners()))[0] * weights, unit)
 
 
-def soft_accuracy_swaps(pairs: SystemPairs, gold: Array, first: Array, second: Array, unit: Indices) -> Swaps:
-    """`unit` has each segment's. Single cells are never swapped, as spa compares systems within a segment."""
-    human = approximate_p_values(pairs.moments(pairs.cut(gold), unit).sum(axis=2, keepdims=True))
-    a, b = (pairs.moments(_unit_length(pairs.cut(metric)), unit) for metric in (first, second))
+def soft_accuracy_swap_test(
+    pairs: SystemPairs, gold: Array, first: Array, second: Array, unit: Indices
+) -> SwapTest:
+    """Test soft pairwise accuracy, given each segment's unit.
+
+    Single cells are never swapped, as the statistic compares systems within a segment.
+    """
+    human = approximate_p_values(pairs.moments(pairs.centred_scores(gold), unit).sum(axis=2, keepdims=True))
+    a, b = (pairs.moments(_unit_length(pairs.centred_scores(metric)), unit) for metric in (first, second))
     wholes, change = [moments.sum(axis=2, keepdims=True) for moments in (a, b)], b - a
 
     def leads(swapped: NDArray[np.uint8]) -> Array:
@@ -86,11 +91,11 @@ def soft_accuracy_swaps(pairs: SystemPairs, gold: Array, first: Array, second: A
 
     units = change.shape[2]
     observed = leads(np.zeros((units, 1), np.uint8))[0]
-    return lambda draws: _reach(leads(draws.swapped(units)), observed)
+    return lambda draws: _reaches(leads(draws.swapped(units)), observed)
 
 
 def _swapped_sums(rows: Array, starts: Indices, unit: Indices | None) -> Callable[[Draws], Array]:
-    """Gives columns x groups x draws. A unit is swapped in all groups or in none."""
+    """Sum the swapped rows, as columns x groups x draws. A unit is swapped in all groups or in none."""
     if unit is None:
         return lambda draws: draws.sums(rows, starts)
     units = int(unit.max()) + 1
@@ -98,8 +103,8 @@ def _swapped_sums(rows: Array, starts: Indices, unit: Indices | None) -> Callabl
     return lambda draws: np.concatenate([draws.sums(group, np.array([0, units])) for group in groups], axis=1)
 
 
-def _whole_groups(first: Sample, second: Sample, statistic: str, unit: Indices) -> Swaps | None:
-    """No group is mixed, so each brings along its share of the value, and acc-eq its metric's threshold."""
+def _whole_groups(first: Sample, second: Sample, statistic: str, unit: Indices) -> SwapTest | None:
+    """Test where no group is mixed, so that each keeps its share of the value and acc-eq its threshold."""
 
     def shares(sample: Sample) -> Array:
         tie = sample.best_tie() if statistic == "acc-eq" else 0.0
@@ -115,10 +120,10 @@ def _whole_groups(first: Sample, second: Sample, statistic: str, unit: Indices) 
     observed = leads(np.zeros(1))[0]
     if np.isnan(observed):
         return None
-    return lambda draws: _reach(leads(moved(draws)[:, 0]), observed)
+    return lambda draws: _reaches(leads(moved(draws)[:, 0]), observed)
 
 
-def _reach(leads: Array, observed: float) -> Flags:
+def _reaches(leads: Array, observed: float) -> Reached:
     return ~(leads < observed - _TIE)
 
 
@@ -131,27 +136,29 @@ def _standardised(scores: Array) -> Array:
     return _unit_length(scores - scores.mean()) * float(np.sqrt(len(scores)))
 
 
-def _moved(partners: Array) -> Array:
-    """Each cell's part in the first mixture's lead in pairs of each kind. A swap negates it."""
+def _parts_of_lead(partners: Array) -> Array:
+    """Return each cell's part in the first mixture's lead in pairs of each kind. A swap negates it."""
     return (partners[:, 0::2] - partners[:, 1::2]) / 2
 
 
 def _pair_weights(sample: Sample, statistic: str) -> Array:
-    """For each point, what a pair of its group adds to the value."""
+    """Return, for each point, what a pair of its group adds to the value."""
     counts = sample.counts(Weights.once(len(sample.metric)))[:, :, 0]
     _, bottom = fraction(statistic, counts)
     whole = np.full_like(bottom, bottom.sum()) if statistic in TAUS else bottom * np.count_nonzero(bottom)
-    return sample.spread(np.nan_to_num(ratio(np.ones(1), whole)))
+    return sample.per_point(np.nan_to_num(ratio(np.ones(1), whole)))
 
 
-def _linear(parts: Array, unit: Indices | None) -> Swaps:
-    """For a lead that is the sum of `parts`, with the swapped ones negated."""
+def _linear(parts: Array, unit: Indices | None) -> SwapTest:
+    """Test a lead that is the sum of `parts`, with the swapped ones negated."""
     swapped = _swapped_sums(parts.reshape(-1, 1), np.array([0, len(parts)]), unit)
-    return lambda draws: _reach(-2 * swapped(draws)[0, 0], 0.0)
+    return lambda draws: _reaches(-2 * swapped(draws)[0, 0], 0.0)
 
 
-def _calibrated(first: Sample, second: Sample, both: Sample, weights: Array, unit: Indices | None) -> Swaps:
-    """Each metric keeps the tie threshold that was calibrated for it."""
+def _calibrated(
+    first: Sample, second: Sample, both: Sample, weights: Array, unit: Indices | None
+) -> SwapTest:
+    """Test acc-eq, where each metric keeps the tie threshold that was calibrated for it."""
 
     def agreeing(sample: Sample, tie: float) -> Array:
         return fraction("acc-eq", sample.partners(tie))[0]
@@ -173,23 +180,23 @@ def _pairs_stay_in_segments(sample: Sample) -> bool:
     segment = sample.segment
     if segment.min() == segment.max():
         return False
-    if isinstance(sample, Ranked):
+    if isinstance(sample, RankedSample):
         return bool((segment[sample.first] == segment[sample.second]).all())
     return sample.groups_lie_in(segment)
 
 
-def _pearson(sample: Scored, a: Array, b: Array, unit: Indices | None) -> Swaps | None:
-    """A mixture's correlation follows from three sums: of its scores, their squares, and their products."""
+def _pearson(sample: ScoredSample, a: Array, b: Array, unit: Indices | None) -> SwapTest | None:
+    """Test Pearson's r, which follows from a mixture's sums of scores, squares and products."""
     starts, sizes = sample.starts, np.diff(sample.starts)
 
     def total(values: Array) -> Array:
         return np.add.reduceat(values, starts[:-1])
 
     # A constant group is then exactly 0.
-    human = sample.human - sample.spread(sample.human[starts[:-1]])
+    human = sample.human - sample.per_point(sample.human[starts[:-1]])
     human /= np.abs(human).max() or 1
-    human -= sample.spread(total(human) / sizes)
-    centre = sample.spread(total(a + b) / (2 * sizes))
+    human -= sample.per_point(total(human) / sizes)
+    centre = sample.per_point(total(a + b) / (2 * sizes))
     # What a swap adds to the first mixture's sums, and each metric's own sums.
     rows, wholes = np.zeros((len(a), 3)), np.empty((2, 3, sample.groups, 1))
     for whole, scores, add in zip(wholes, (a, b), (np.subtract, np.add), strict=True):
@@ -201,7 +208,7 @@ def _pearson(sample: Scored, a: Array, b: Array, unit: Indices | None) -> Swaps 
 
     def value(sums: Array) -> Array:
         spread = sums[1] - sums[0] ** 2 / sizes[:, None]
-        return combine(*votes(ratio(sums[2], np.sqrt(spread * (spread > noise) * human_spread))))
+        return combine(*mean_shares(ratio(sums[2], np.sqrt(spread * (spread > noise) * human_spread))))
 
     def leads(moved: Array) -> Array:
         return value(wholes[0] + moved) - value(wholes[1] - moved)
@@ -210,11 +217,11 @@ def _pearson(sample: Scored, a: Array, b: Array, unit: Indices | None) -> Swaps 
     if np.isnan(observed):
         return None
     swapped = _swapped_sums(rows, starts, unit)
-    return lambda draws: _reach(leads(swapped(draws)), observed)
+    return lambda draws: _reaches(leads(swapped(draws)), observed)
 
 
-def _recomputed(sample: Sample, both: Sample, statistic: str, unit: Indices | None) -> Swaps | None:
-    """Each mixture is one half of the doubled sample."""
+def _recomputed(sample: Sample, both: Sample, statistic: str, unit: Indices | None) -> SwapTest | None:
+    """Test by recomputing the statistic. Each mixture is one half of the doubled sample."""
     labels = np.arange(len(sample.metric)) if unit is None else unit
     units, half = int(labels.max()) + 1, np.add.outer(2 * labels, [0, 1]).ravel()
 
@@ -229,7 +236,7 @@ def _recomputed(sample: Sample, both: Sample, statistic: str, unit: Indices | No
         return None
     estimate = _estimator(sample, both, statistic, unit) if statistic in ("kendall", "tau-wmt13") else None
 
-    def reached(draws: Draws) -> Flags:
+    def reached(draws: Draws) -> Reached:
         estimates, unsure = np.empty(draws.size), np.arange(draws.size)
         if estimate:
             estimates, error = estimate(draws)
@@ -237,7 +244,7 @@ def _recomputed(sample: Sample, both: Sample, statistic: str, unit: Indices | No
         for start in range(0, len(unsure), _RECOMPUTED_AT_ONCE):
             some = unsure[start : start + _RECOMPUTED_AT_ONCE]
             estimates[some] = leads(choose_subsets(draws.key, units, draws.first + some), draws.threads)
-        return _reach(estimates, observed)
+        return _reaches(estimates, observed)
 
     return reached
 
@@ -245,7 +252,7 @@ def _recomputed(sample: Sample, both: Sample, statistic: str, unit: Indices | No
 def _estimator(
     sample: Sample, both: Sample, statistic: str, unit: Indices | None
 ) -> Callable[[Draws], tuple[Array, Array]] | None:
-    """Gives each draw's lead with a strict bound on its error, so that few draws need to be recomputed.
+    """Estimate each draw's lead with a strict bound on its error, so that few need to be recomputed.
 
     The value is v = S / g(U), where S is concordant less discordant pairs, and U the pairs that the metric
     does not tie. The lead is (S1 - S2) / g(U1) + v2 (g(U2) / g(U1) - 1). We know S1 - S2 and U1 - U2, that
@@ -263,7 +270,7 @@ def _estimator(
     if (fewest <= 0).any():
         return None
     widest, narrowest = (u if pooled else np.sqrt(u * ordered[used]) for u in (most, fewest))
-    rows = np.ascontiguousarray(_moved(np.stack([partners[0] - partners[1], ties])).T)
+    rows = np.ascontiguousarray(_parts_of_lead(np.stack([partners[0] - partners[1], ties])).T)
     wholes = np.add.reduceat(rows, starts[:-1]).T[..., None]
     swapped = _swapped_sums(rows, starts, unit)
 

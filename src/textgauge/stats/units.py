@@ -1,4 +1,4 @@
-"""The units that a test or an interval resamples: the parts of a test set that are independent.
+"""The units that a test or an interval resamples, which are the independent parts of a test set.
 
 The segments of a document succeed and fail together, so documents are the units where they are known. Where
 they are not, runs of consecutive lines stand in for them, since test sets are in document order.
@@ -13,7 +13,7 @@ import numpy as np
 
 from textgauge.core.errors import InputError, plural
 from textgauge.core.metric import Array
-from textgauge.core.resampling import Unit
+from textgauge.core.options import Unit, require_seed
 from textgauge.stats.method import Indices
 
 # A test on k units gives no p-value below 2^(1-k). That is .06 for five documents, and .008 for eight.
@@ -23,6 +23,7 @@ _FEWEST_EFFECTIVE_DOCUMENTS = 4
 BLOCKS = 20
 _SHORTEST_BLOCK = 2
 _USUAL_DOCUMENT = 10  # lines
+_MOST_RESAMPLES = 20_000
 
 _NOUNS: dict[Unit, str] = {"document": "document", "block": "run", "segment": "segment"}
 
@@ -51,7 +52,7 @@ class Units:
         return max(1.0, min(self.effective_count - 1, self.most_freedom))
 
     def widening(self, resamples: int, random: np.random.Generator) -> Array:
-        """A factor for each resample's distance from the estimate, which is 1 with many units.
+        """Return a factor for each resample's distance from the estimate, which is 1 with many units.
 
         The bootstrap varies too little in two ways. Each unit draws the estimate towards itself, a long one
         the most. And a normal is narrower than Student's t, which dividing by a chi variable mends.
@@ -64,7 +65,7 @@ class Units:
         return factors
 
     def __str__(self) -> str:
-        """As in '170 documents' or '20 runs of consecutive lines'."""
+        """Count the units in words, as in '170 documents' or '20 runs of consecutive lines'."""
         return plural(self.count, _NOUNS[self.kind]) + " of consecutive lines" * (self.kind == "block")
 
 
@@ -113,3 +114,25 @@ def _caveat_without_documents(segments: int) -> str:
         "There are too few lines for runs as long as documents. If the lines come from a few documents, the "
         "result is about those, and not about others."
     )
+
+
+def check_resampling(resamples: int, seed: int) -> None:
+    """Refuse a number of resamples or a seed that is out of range."""
+    if not 1 <= resamples <= _MOST_RESAMPLES:
+        raise InputError(f"the number of resamples must be from 1 to {_MOST_RESAMPLES:,}, not {resamples}.")
+    require_seed(seed)
+
+
+def bundled(labels: Indices, most: int, random: np.random.Generator) -> Units:
+    """Make each label a unit, or beyond `most` labels, deal them into that many random bundles.
+
+    The sums of bundles vary as much, and the cost of resampling no longer grows.
+    """
+    count = int(labels.max()) + 1
+    return Units("segment", labels if count <= most else (random.permutation(count) % most)[labels])
+
+
+def times_drawn(units: int, resamples: int, random: np.random.Generator) -> Indices:
+    """Draw units with replacement, and return how often each was drawn, as units x resamples."""
+    drawn = random.integers(units, size=(resamples, units))
+    return np.stack([np.bincount(row, minlength=units) for row in drawn], axis=1)

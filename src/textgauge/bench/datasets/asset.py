@@ -3,7 +3,8 @@
 from collections import defaultdict
 from statistics import fmean, pvariance
 
-from textgauge.bench.dataset import Card, Dataset, Example, Loading
+from textgauge.bench.dataset import Card, Dataset, Loading
+from textgauge.formats.ratings.examples import Example
 from textgauge.io.json import Node, printed_list
 
 RELEASE = "asset/human_ratings/human_ratings.csv"

@@ -1,6 +1,7 @@
 """The one file in which BEAMetrics keeps both sets of captions."""
 
-from textgauge.bench.dataset import Example, Loading
+from textgauge.bench.dataset import Loading
+from textgauge.formats.ratings.examples import Example
 
 PICKLE = "captioning_human_judgments.pkl"
 

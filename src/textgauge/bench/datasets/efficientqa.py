@@ -1,6 +1,7 @@
 """EfficientQA: systems' answers that are not among a question's listed ones."""
 
-from textgauge.bench.dataset import Card, Dataset, Example, Loading
+from textgauge.bench.dataset import Card, Dataset, Loading
+from textgauge.formats.ratings.examples import Example
 
 FILES = ["efficientqa/NQ-open.efficientqa.test.1.1.jsonl", "NQ-open.efficientqa.test.1.1.jsonl"]
 _LABELS = {

@@ -4,8 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 from statistics import fmean
 
-from textgauge.bench.dataset import Card, Dataset, Example, Loading
+from textgauge.bench.dataset import Card, Dataset, Loading
 from textgauge.bench.datasets.caption_pickle import PICKLE, load_pickled
+from textgauge.formats.ratings.examples import Example
 from textgauge.io.json import Node
 
 RATINGS = "flickr8k/ExpertAnnotations.txt"

@@ -1,8 +1,9 @@
 """Multilingual SummEval: summaries in eight languages, judged against the reference."""
 
-from textgauge.bench.dataset import Card, Dataset, Example, Loading
+from textgauge.bench.dataset import Card, Dataset, Loading
+from textgauge.formats.ratings.examples import Example
+from textgauge.io.archive import FileTree
 from textgauge.io.json import table_rows
-from textgauge.io.tree import Tree
 
 FORMS = [
     "multi_summeval/resulting_data",
@@ -34,7 +35,7 @@ CARD = Card(
 
 def load(loading: Loading) -> list[Example]:
     path = loading.path(*FORMS)
-    tree = Tree(path.parent if path.name == "DE" else path, warn=loading.warn)
+    tree = FileTree(path.parent if path.name == "DE" else path, warn=loading.warn)
 
     def text(name: str) -> str:
         with tree.open(name) as file:
@@ -54,7 +55,7 @@ def load(loading: Loading) -> list[Example]:
                     key=f"{folder}.{number}",
                     hypothesis=text(f"{folder}/pred_{system}/{name}"),
                     references=[text(f"{folder}/gold/{name}")],
-                    scores={each: row[each].number() for each in CARD.dimensions},
+                    scores={name: row[name].number() for name in CARD.dimensions},
                     system=system,
                     input=f"{folder}.{name}",
                     language=language,

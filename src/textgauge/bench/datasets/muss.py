@@ -1,7 +1,7 @@
 """MUSS: simplifications in three languages, rated by native speakers."""
 
-from textgauge.bench.dataset import Card, Dataset, Example, Loading
-from textgauge.bench.own import unified_examples
+from textgauge.bench.dataset import Card, Dataset, Loading
+from textgauge.formats.ratings.examples import Example, read_examples
 
 FILE = "muss.json"
 
@@ -28,7 +28,7 @@ CARD = Card(
 
 
 def load(loading: Loading) -> list[Example]:
-    return unified_examples(loading.path(FILE), dimensions=list(CARD.dimensions), warn=loading.warn)
+    return read_examples(str(loading.path(FILE)), dimensions=list(CARD.dimensions), warn=loading.warn)
 
 
 DATASETS = [

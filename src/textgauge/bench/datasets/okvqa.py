@@ -2,7 +2,8 @@
 
 from statistics import fmean
 
-from textgauge.bench.dataset import Card, Dataset, Example, Loading
+from textgauge.bench.dataset import Card, Dataset, Loading
+from textgauge.formats.ratings.examples import Example
 
 FILE = "OkVQA.json"
 

@@ -1,7 +1,8 @@
 """Pascal-50S: which of two captions is better."""
 
-from textgauge.bench.dataset import Card, Dataset, Example, Loading
+from textgauge.bench.dataset import Card, Dataset, Loading
 from textgauge.bench.datasets.caption_pickle import PICKLE, load_pickled
+from textgauge.formats.ratings.examples import Example
 
 PAIRS = "pascal50s/pascal_50s.json"
 

@@ -1,7 +1,8 @@
 """REALSumm: how much of the reference's content a summary has."""
 
-from textgauge.bench.dataset import Card, Dataset, Example, Loading
+from textgauge.bench.dataset import Card, Dataset, Loading
 from textgauge.core.errors import InputError
+from textgauge.formats.ratings.examples import Example
 
 SCORES = ["realsumm/scores_dicts/{}.pkl", "realsumm/scores_dicts/{}.converted.json"]
 ARTICLES = "realsumm/selected_docs_for_human_eval/abs/ptr_generator/src.txt"

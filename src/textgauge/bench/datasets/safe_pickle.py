@@ -40,7 +40,7 @@ class _Dtype:
         text = data.decode("utf-32-be" if self.order == ">" else "utf-32-le")
         if not (width := int(self.code.removeprefix("U"))):
             return [""]
-        return [text[at : at + width].rstrip("\0") for at in range(0, len(text), width)]
+        return [text[start : start + width].rstrip("\0") for start in range(0, len(text), width)]
 
 
 class _Array(list[object]):

@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from dataclasses import replace
 from statistics import fmean
 
-from textgauge.bench.dataset import Card, Dataset, Example, Loading
+from textgauge.bench.dataset import Card, Dataset, Loading
+from textgauge.formats.ratings.examples import Example
 from textgauge.io.json import Node
 
 PAIRED = "summeval.model_annotations.aligned.paired.jsonl"

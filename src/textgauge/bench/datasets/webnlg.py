@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from textgauge.bench.dataset import Card, Dataset, Example, Loading
+from textgauge.bench.dataset import Card, Dataset, Loading
+from textgauge.formats.ratings.examples import Example
 from textgauge.io.json import Node
 
 RELEASE = "webnlg2017/all_data_final_averaged.csv"

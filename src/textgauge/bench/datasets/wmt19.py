@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from functools import partial
 
-from textgauge.bench.dataset import Card, Dataset, Example, Loading
+from textgauge.bench.dataset import Card, Dataset, Loading
+from textgauge.formats.ratings.examples import Example
 
 _SIZES = {"de": 170730, "fi": 64358, "gu": 40220, "kk": 19456, "lt": 43724, "ru": 79704, "zh": 62140}
 

@@ -2,7 +2,8 @@
 
 from functools import partial
 
-from textgauge.bench.dataset import Card, Dataset, Example, Loading
+from textgauge.bench.dataset import Card, Dataset, Loading
+from textgauge.formats.ratings.examples import Example
 from textgauge.io.json import Node
 
 _YEARS = {

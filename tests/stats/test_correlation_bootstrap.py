@@ -3,7 +3,7 @@ import pytest
 from stats import correlation_twins as twins
 
 from textgauge.stats.correlation import correlate
-from textgauge.stats.correlation_intervals import interval
+from textgauge.stats.correlation_bootstrap import interval
 from textgauge.stats.method import GROUPS, STATISTICS, TAUS, Method, Preferences
 
 

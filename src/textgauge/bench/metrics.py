@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from textgauge.core.arguments import split_commas
 from textgauge.core.errors import InputError
-from textgauge.core.plugins import entry_points
-from textgauge.core.spelling import parse_spelling, spell
-from textgauge.scoring.requests import MetricLike, Request, request_metrics
+from textgauge.core.options import format_spec, parse_spec
+from textgauge.io.plugins import entry_points
+from textgauge.scoring.spec import MetricLike, MetricSpec, metric_specs
 
 _ROUGES = ("rouge1", "rouge2", "rougel", "rougelsum")
 _REPETITIONS = ("repetition1", "repetition2", "repetition3")
@@ -54,16 +54,18 @@ _VARIANTS = {
 }
 
 
-class Entrant(NamedTuple):
-    request: Request
-    key: str  # in the processed file
-    monolingual: bool
+class BenchMetric(NamedTuple):
+    """A metric with the benchmark's options, and its name in the processed file."""
+
+    spec: MetricSpec
+    key: str
+    monolingual: bool  # It needs the source in the output's language.
 
 
-def lineup(
-    metrics: MetricLike | Iterable[MetricLike] | None, own: Sequence[str], *, original: bool
-) -> list[Entrant]:
-    """`default` among the metrics, or none at all, stands for the default ones and a set's `own`."""
+def select_metrics(
+    metrics: MetricLike | Iterable[MetricLike] | None, extras: Sequence[str], *, original: bool
+) -> list[BenchMetric]:
+    """Choose the metrics to run. `default`, or none, stands for the default ones and a set's `extras`."""
     if metrics is None:
         metrics = "default"
     wanted: list[MetricLike] = []
@@ -72,34 +74,35 @@ def lineup(
         if not isinstance(item, str):
             wanted.append(item)
             continue
-        for text in _members(item, own):
+        for text in _members(item, extras):
             wanted += [*_VARIANTS.get(text.lower(), ()), text]
     wanted = [item for index, item in enumerate(wanted) if item not in wanted[:index]]
-    spelt = [_completed(item, original) if isinstance(item, str) else (item, None) for item in wanted]
-    requests = request_metrics([item for item, _ in spelt], defaults={"normalize": "none"})
-    if len(requests) < len(spelt):
+    completed = [_completed(item, original) if isinstance(item, str) else (item, None) for item in wanted]
+    specs = metric_specs([item for item, _ in completed], defaults={"normalize": "none"})
+    if len(specs) < len(completed):
         raise InputError("a metric was asked for twice under one label. Keep one.")
-    labels = {request.label for request in requests}
-    entrants: dict[str, Entrant] = {}
-    for request, (_, key) in zip(requests, spelt, strict=True):
-        key = key if key and key not in entrants and key not in labels else request.label
-        entrants[key] = Entrant(request, key, not original and request.metric.name in _MONOLINGUAL)
-    return list(entrants.values())
+    labels = {spec.label for spec in specs}
+    selected: dict[str, BenchMetric] = {}
+    for spec, (_, key) in zip(specs, completed, strict=True):
+        key = key if key and key not in selected and key not in labels else spec.label
+        selected[key] = BenchMetric(spec, key, not original and spec.metric.name in _MONOLINGUAL)
+    return list(selected.values())
 
 
-def _members(name: str, own: Sequence[str]) -> Sequence[str]:
+def _members(name: str, extras: Sequence[str]) -> Sequence[str]:
+    """Return the metrics that a name stands for."""
     if name.lower() == "default":
-        return (*DEFAULTS, *sorted(entry_points("bench_defaults")), *own)
+        return (*DEFAULTS, *sorted(entry_points("bench_defaults")), *extras)
     if name.lower() in _ALIASES and name.lower() not in entry_points("metrics"):
         return _ALIASES[name.lower()]
     return _NEURAL if name.lower() == "neural" else (name,)
 
 
 def _completed(spelling: str, original: bool) -> tuple[MetricLike, str | None]:
-    """With the benchmark's options filled in; and its key, if it is one of the benchmark's own."""
-    name, options = parse_spelling(spelling)
+    """Fill in the benchmark's options. Also return the metric's key, if it is one of the benchmark's own."""
+    name, options = parse_spec(spelling)
     name = name.lower()
     usual = _OPTIONS.get(name, {}) | (_ORIGINAL_OPTIONS.get(name, {}) if original else {})
-    plain = spell(name, {option: text for option, text in options.items() if usual.get(option) != text})
+    plain = format_spec(name, {option: text for option, text in options.items() if usual.get(option) != text})
     key = _KEYS.get(plain, name if plain == name else None)
-    return spell(name, {**usual, **options, "name": options.get("name") or spelling}), key
+    return format_spec(name, {**usual, **options, "name": options.get("name") or spelling}), key

@@ -24,7 +24,7 @@ _ROUNDS = 8  # of the expected course of a run
 
 
 def after_match(means: Array, variances: Array, outcome: Array, beta: float) -> tuple[Array, Array]:
-    """The update of Herbrich, Minka and Graepel 2007, without dynamics.
+    """Update two players as in Herbrich, Minka and Graepel 2007, without dynamics.
 
     The two rows of `means` and `variances` are the players, and each column is a match. Its outcome is 1
     if the first player won, -1 if the second did, and 0 for a draw.
@@ -50,7 +50,7 @@ def after_match(means: Array, variances: Array, outcome: Array, beta: float) -> 
 def trueskill(
     wins: Counts, ties: Counts, *, matches: int, random: np.random.Generator, played: Callable[[int], None]
 ) -> Array:
-    """The final means, by run and system; NaN for a system that a run has no judgment of.
+    """Return the final means, by run and system, with NaN for a system that a run has no judgment of.
 
     `wins[run, a, b]` counts the wins of a over b, and `ties` is symmetric. In each match the least certain
     system meets an opponent drawn with weight exp(-|difference of means|), among those that it was
@@ -77,11 +77,11 @@ def trueskill(
     for match in range(1, matches + 1):
         uniform = random.random((2, runs))
         first = variances.argmax(axis=1, out=players[0])
-        own = first * runs + run
-        np.subtract(means, flat_means.take(own), out=weights, casting="same_kind")
+        first_cell = first * runs + run
+        np.subtract(means, flat_means.take(first_cell), out=weights, casting="same_kind")
         np.exp(np.negative(np.abs(weights, out=weights), out=weights), out=weights)
         if all_met:
-            flat_weights[own] = 0
+            flat_weights[first_cell] = 0
         else:
             weights *= met.take(run_start + first, axis=1)
         for above, row in pairwise(rows):  # several times the speed of cumsum
@@ -102,7 +102,7 @@ def trueskill(
 
 
 def expected_trueskill(wins: Counts, ties: Counts, *, matches: int) -> Array:
-    """Nearly what `trueskill` gives on average, by run and system, without the noise of drawing matches.
+    """Return nearly what `trueskill` gives on average, without the noise of drawing matches.
 
     That noise is as large as the judgments' own, and says nothing about the systems. Here the matches come
     in a few rounds. In each, a system meets all its opponents, with the frequencies of the drawn matches,

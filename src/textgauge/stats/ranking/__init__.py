@@ -10,11 +10,15 @@ from numpy.typing import NDArray
 
 from textgauge.core.judgments import Ranking
 from textgauge.core.metric import Array
-from textgauge.stats.draws import times_drawn
-from textgauge.stats.ranking_pairs import Comparisons, by_language_pair, count_comparisons, counts_by_unit
-from textgauge.stats.units import Units
+from textgauge.stats.ranking.comparisons import (
+    Comparisons,
+    by_language_pair,
+    count_comparisons,
+    counts_by_unit,
+)
+from textgauge.stats.units import Units, times_drawn
 
-Method = Literal["trueskill", "expected-wins"]
+RankingMethod = Literal["trueskill", "expected-wins"]
 Counts = NDArray[np.int64]
 
 RUNS = 1000
@@ -32,7 +36,7 @@ class SegmentUnits(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class RankedSystem:
-    """A higher score is better. Where the judgments give none, it is None and there is a reason."""
+    """A system's score and rank. Where the judgments give none, the score is None and there is a reason."""
 
     system: str
     test_set: str | None = None
@@ -48,27 +52,27 @@ class RankedSystem:
 def system_ranking(
     rankings: Sequence[Ranking],
     *,
-    method: Method = "trueskill",
+    method: RankingMethod = "trueskill",
     runs: int = RUNS,
     seed: int = 0,
     units: Mapping[tuple[str | None, str | None], SegmentUnits] | None = None,
     progress: Callable[[int, int], None] | None = None,
 ) -> list[RankedSystem]:
-    """Each language pair's systems, best first. Its result does not depend on the other pairs.
+    """Rank each language pair's systems, best first. A pair's result does not depend on the others.
 
     The ranges and clusters come from resampling the `units` of each test set and language pair. Without
     them, single comparisons are resampled, as at WMT. The scores are the same either way.
     `progress` is told how many comparisons are done, and of how many.
     """
     by_pair = by_language_pair(rankings)
-    counted = {key: count_comparisons(own) for key, own in by_pair.items()}
+    counted = {key: count_comparisons(of_pair) for key, of_pair in by_pair.items()}
     sizes = [int(comparisons.judged.sum()) // 2 for comparisons in counted.values()]
     ranked: list[RankedSystem] = []
-    for at, ((test_set, language_pair), comparisons) in enumerate(counted.items()):
+    for index, ((test_set, language_pair), comparisons) in enumerate(counted.items()):
 
-        def advance(share: float, at: int = at) -> None:
+        def advance(share: float, index: int = index) -> None:
             if progress is not None:
-                progress(sum(sizes[:at]) + int(share * sizes[at]), sum(sizes))
+                progress(sum(sizes[:index]) + int(share * sizes[index]), sum(sizes))
 
         key, random = (test_set, language_pair), np.random.default_rng(seed)
         resample = None
@@ -76,15 +80,15 @@ def system_ranking(
             resample = partial(
                 resampled_scores, by_pair[key], units[key], method=method, runs=runs, random=random
             )
-        own = _rank(comparisons, method, runs, random, advance, resample)
-        ranked += (replace(system, test_set=test_set, language_pair=language_pair) for system in own)
+        systems = _rank(comparisons, method, runs, random, advance, resample)
+        ranked += (replace(system, test_set=test_set, language_pair=language_pair) for system in systems)
         advance(1)
     return ranked
 
 
 def _rank(
     comparisons: Comparisons,
-    method: Method,
+    method: RankingMethod,
     runs: int,
     random: np.random.Generator,
     advance: Callable[[float], None],
@@ -116,12 +120,12 @@ def _rank(
         places = np.arange(1, len(order) + 1)
         best, worst = np.minimum(best, places), np.maximum(worst, places)
     ranked = []
-    for at, cluster, low, high in zip(order, clusters(best, worst), best, worst, strict=True):
-        entry = systems.pop(comparisons.systems[at])
-        if np.isnan(scores[at]):
+    for index, cluster, low, high in zip(order, rank_clusters(best, worst), best, worst, strict=True):
+        entry = systems.pop(comparisons.systems[index])
+        if np.isnan(scores[index]):
             entry = replace(entry, reason="no run drew any of its comparisons")
         else:
-            entry = replace(entry, score=float(scores[at]), cluster=cluster, reason=None)
+            entry = replace(entry, score=float(scores[index]), cluster=cluster, reason=None)
             entry = replace(entry, best_rank=int(low), worst_rank=int(high))
         ranked.append(entry)
     return [*ranked, *systems.values()]
@@ -132,11 +136,11 @@ def resampled_scores(
     segment_units: SegmentUnits,
     comparisons: Comparisons,
     *,
-    method: Method,
+    method: RankingMethod,
     runs: int,
     random: np.random.Generator,
 ) -> Array:
-    """Runs x systems: how the scores of the systems in `comparisons` vary as whole units are drawn.
+    """Return the scores of the systems in `comparisons` as whole units are drawn, as runs x systems.
 
     A system that was judged in too few units gets NaN, and so could have any rank.
     """
@@ -161,11 +165,11 @@ def resampled_scores(
     return scores + changes * units.widening(runs, random)[:, np.newaxis]
 
 
-def noiseless_scores(wins: Counts, ties: Counts, method: Method, whole: Comparisons) -> Array:
-    """By run and system, from counts by run, winner and loser that were drawn from the `whole`."""
+def noiseless_scores(wins: Counts, ties: Counts, method: RankingMethod, whole: Comparisons) -> Array:
+    """Score each run and system, from counts by run, winner and loser that were drawn from the `whole`."""
     if method == "expected-wins":
         return expected_wins(wins)
-    from textgauge.stats.ranking_trueskill import expected_trueskill
+    from textgauge.stats.ranking.trueskill import expected_trueskill
 
     return expected_trueskill(wins, ties, matches=_matches(whole))
 
@@ -175,7 +179,7 @@ def _matches(comparisons: Comparisons) -> int:
 
 
 def _main_group(links: NDArray[np.bool_]) -> NDArray[np.bool_]:
-    """Groups that never meet share no scale. The largest is ranked, if there is one, and no other."""
+    """Mark the largest group of linked systems, if there is one. Groups that never meet share no scale."""
     reach = links | np.eye(len(links), dtype=bool)
     for via in range(len(links)):
         reach |= reach[:, via, None] & reach[via]
@@ -187,7 +191,7 @@ def _main_group(links: NDArray[np.bool_]) -> NDArray[np.bool_]:
 def _resamples(
     comparisons: Comparisons, runs: int, random: np.random.Generator
 ) -> Iterator[tuple[Counts, Counts]]:
-    """Wins and ties of some runs at a time. To draw comparisons with replacement is to draw their counts."""
+    """Yield the wins and ties of some runs at a time. To draw comparisons is to draw their counts."""
     counts = np.stack([comparisons.wins, np.triu(comparisons.ties)])
     seen, total = counts > 0, counts.sum()
     batch = max(1, _CELLS // comparisons.wins.size)
@@ -200,7 +204,7 @@ def _resamples(
 def _trueskill_runs(
     comparisons: Comparisons, runs: int, random: np.random.Generator, advance: Callable[[float], None]
 ) -> Iterator[Array]:
-    from textgauge.stats.ranking_trueskill import trueskill
+    from textgauge.stats.ranking.trueskill import trueskill
 
     matches, done = _matches(comparisons), 0
     for wins, ties in _resamples(comparisons, runs, random):
@@ -213,7 +217,7 @@ def _trueskill_runs(
 
 
 def expected_wins(wins: Counts) -> Array:
-    """A system's share of wins against an opponent, ties aside, averaged over opponents (Bojar et al. 2013).
+    """Return each system's share of wins, ties aside, averaged over opponents (Bojar et al. 2013).
 
     The last two axes are winner and loser. An opponent with no win either way is left out of the mean.
     """
@@ -221,20 +225,20 @@ def expected_wins(wins: Counts) -> Array:
 
 
 def mean_share_of_wins(wins: Counts | Array, losses: Counts | Array) -> Array:
-    """Expected wins from a system's wins and losses against each opponent, which is the last axis."""
+    """Return expected wins from a system's wins and losses against each opponent, which is the last axis."""
     with np.errstate(invalid="ignore"):
         return _mean_of_defined(wins / (wins + losses), axis=-1)
 
 
 def _mean_of_defined(values: Array, *, axis: int) -> Array:
-    """As nanmean, without its warning."""
+    """Return NumPy's nanmean, without its warning."""
     with np.errstate(invalid="ignore"):
         mean: Array = np.nansum(values, axis=axis) / (~np.isnan(values)).sum(axis=axis)
     return mean
 
 
 def rank_ranges(samples: Array) -> tuple[Counts, Counts]:
-    """Each system's best and worst rank, without the best and the worst 2.5% of the runs, which are rows.
+    """Return each system's best and worst rank, without the extreme 2.5% of the runs, which are rows.
 
     Systems that a run cannot order, because their scores are equal or one is NaN, could stand either way.
     """
@@ -248,9 +252,9 @@ def rank_ranges(samples: Array) -> tuple[Counts, Counts]:
     return 1 + np.sort(above, axis=0)[cut], systems - np.sort(below, axis=0)[cut]
 
 
-def clusters(best: Counts, worst: Counts) -> list[int]:
-    """For systems in order of score. A cluster ends where a worst rank beats every later best rank."""
+def rank_clusters(best: Counts, worst: Counts) -> list[int]:
+    """Number the clusters of systems in order of score. One ends where a worst rank beats all later ones."""
     numbers = [1]
-    for at in range(1, len(best)):
-        numbers.append(numbers[-1] + int(worst[at - 1] < best[at:].min()))
+    for index in range(1, len(best)):
+        numbers.append(numbers[-1] + int(worst[index - 1] < best[index:].min()))
     return numbers

@@ -20,6 +20,8 @@ MAX_SYSTEMS = 1000  # The counts grow with their square.
 
 @dataclass(frozen=True)
 class Comparisons:
+    """The wins and ties between the systems of one language pair."""
+
     systems: Sequence[str]  # sorted, so that the order of the judgments has no effect
     wins: NDArray[np.int64]  # of the row over the column
     ties: NDArray[np.int64]  # symmetric
@@ -34,7 +36,7 @@ class Comparisons:
 
 
 def by_language_pair(rankings: Iterable[Ranking]) -> dict[tuple[str | None, str | None], list[Ranking]]:
-    """By test set and language pair, in the order of their names."""
+    """Group rankings by test set and language pair, in the order of their names."""
     groups = defaultdict(list)
     for ranking in rankings:
         groups[ranking.key.test_set, ranking.key.language_pair].append(ranking)
@@ -42,13 +44,14 @@ def by_language_pair(rankings: Iterable[Ranking]) -> dict[tuple[str | None, str 
 
 
 def count_comparisons(rankings: Sequence[Ranking]) -> Comparisons:
+    """Count the wins and ties between all systems in the rankings."""
     systems = sorted({system for ranking in rankings for _, group in ranking.entries for system in group})
     if len(systems) > MAX_SYSTEMS:
         raise InputError(
             f"the rankings of one language pair name {len(systems):,} systems, and the limit is "
             f"{MAX_SYSTEMS:,}. Check that they name systems, not single outputs."
         )
-    index = {system: at for at, system in enumerate(systems)}
+    index = {system: number for number, system in enumerate(systems)}
     wins, ties = np.zeros((2, len(systems), len(systems)), dtype=np.int64)
     for (a, b, tied), count in _outcomes(rankings).items():
         (ties if tied else wins)[index[a], index[b]] += count
@@ -58,13 +61,13 @@ def count_comparisons(rankings: Sequence[Ranking]) -> Comparisons:
 def counts_by_unit(
     rankings: Sequence[Ranking], unit: Mapping[str, int], systems: Sequence[str]
 ) -> "csr_array":
-    """A row for each unit of segments: the wins among `systems`, and then their ties one way, both flat."""
+    """Return a row for each unit: the wins among `systems`, and then their ties one way, both flat."""
     from scipy.sparse import csr_array
 
     members = defaultdict(list)
     for ranking in rankings:
         members[unit[ranking.key.segment or ""]].append(ranking)
-    index, size = {system: at for at, system in enumerate(systems)}, len(systems)
+    index, size = {system: number for number, system in enumerate(systems)}, len(systems)
     cells = [
         (row, (tied * size + index[a]) * size + index[b], count)
         for row, unit_rankings in members.items()
@@ -76,7 +79,7 @@ def counts_by_unit(
 
 
 def _outcomes(rankings: Sequence[Ranking]) -> Counter[tuple[str, str, bool]]:
-    """Counts by winner, loser, and whether it was in fact a tie.
+    """Count comparisons by winner, loser, and whether it was in fact a tie.
 
     Every two systems of a ranking are one comparison, and those that shared an output tie.
     """
@@ -93,7 +96,7 @@ def _outcomes(rankings: Sequence[Ranking]) -> Counter[tuple[str, str, bool]]:
 
 
 def times_shown(rankings: Sequence[Ranking]) -> Counter[tuple[str, ...]]:
-    """How often each output of several systems was ranked.
+    """Count how often each output that several systems share was ranked.
 
     A file of pairs repeats such an output beside each of the others on the screen, so the screens are put
     together again: outputs shared one if a judge's pairs for the segment set each against each.
@@ -105,11 +108,11 @@ def times_shown(rankings: Sequence[Ranking]) -> Counter[tuple[str, ...]]:
             pairs[ranking.key, ranking.judge].append(ranking.entries)
         else:
             shown.update(group for _, group in ranking.entries if len(group) > 1)
-    for own in pairs.values():
-        for entry in {entry for pair in own for entry in pair if len(entry[1]) > 1}:
-            met = {*own, *(pair[::-1] for pair in own)}
+    for judged_pairs in pairs.values():
+        for entry in {entry for pair in judged_pairs for entry in pair if len(entry[1]) > 1}:
+            met = {*judged_pairs, *(pair[::-1] for pair in judged_pairs)}
             screens: list[list[tuple[int, tuple[str, ...]]]] = []
-            for other in sorted(pair[pair[0] == entry] for pair in own if entry in pair):
+            for other in sorted(pair[pair[0] == entry] for pair in judged_pairs if entry in pair):
                 fitting = (screen for screen in screens if all((other, there) in met for there in screen))
                 if (screen := next(fitting, None)) is None:
                     screens.append([other])

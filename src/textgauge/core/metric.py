@@ -273,7 +273,8 @@ def reads_references(metric: Metric) -> bool:
 
 def ratio(numerator: Array, denominator: Array, otherwise: float = 0.0) -> Array:
     """Return the quotients, with `otherwise` where the denominator is zero."""
-    out = np.full_like(numerator, otherwise, dtype=np.float64)
+    out = np.empty_like(numerator, dtype=np.float64)
+    out.fill(otherwise)  # On small arrays, this is quicker than full_like.
     quotients: Array = np.divide(numerator, denominator, out=out, where=denominator != 0)
     return quotients
 

@@ -136,15 +136,14 @@ def _encoded(measurement: Measurement) -> list[bytes]:
 
 
 def _decoded(prepared: PreparedMetric, values: Sequence[bytes]) -> Measurement:
-    lines, _, rows = zip(*(value.partition(b"\n") for value in values), strict=True)
+    """Return the measurement whose segments `_encoded` gave these values."""
+    rows = [value.partition(b"\n")[2] for value in values]
     if len(set(map(len, rows))) > 1:
         raise unequal_rows(prepared.metric.name)
     flags: dict[str, SegmentFlag] = {}
     annotations = [NO_ANNOTATION] * len(values)
-    for index, line in enumerate(lines):
-        if not line:
-            continue
-        extra = json.loads(line)
+    for index in [index for index, value in enumerate(values) if value[:1] != b"\n"]:
+        extra = json.loads(values[index].partition(b"\n")[0])
         for message, kind, only_if_all in extra.get("flags", ()):
             if message not in flags:
                 flags[message] = SegmentFlag(

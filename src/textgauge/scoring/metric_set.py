@@ -9,7 +9,7 @@ import numpy as np
 
 from textgauge._native import Kernel
 from textgauge.core.annotations import Annotation
-from textgauge.core.errors import InputError, MissingInput, advice
+from textgauge.core.errors import InputError, MissingInput, WarningRecord, advice, kind_of
 from textgauge.core.language import parse_languages
 from textgauge.core.metric import Array, Metric, Preparation, component_scores, running
 from textgauge.core.normalization import case_rules_of
@@ -65,9 +65,44 @@ class PreparedMetric:
         return [self.metric, *(self.components.all_metrics if self.components else ())]
 
 
-def prepare_metric(
-    spec: MetricSpec, preparation: Preparation, threads: int, depth: int = 0
-) -> PreparedMetric:
+def prepare_metrics(
+    specs: Sequence[MetricSpec],
+    preparation: Preparation,
+    first: Chunk,
+    *,
+    threads: int,
+    skip: tuple[type[InputError], ...],
+) -> tuple["MetricSet", list[WarningRecord], dict[str, InputError]]:
+    """Prepare metrics for a corpus that begins with `first`.
+
+    Return them, what they warned of, and by label the errors in `skip` for which others were left out.
+    """
+    kept: list[PreparedMetric] = []
+    skipped: dict[str, InputError] = {}
+    labels_by_message: dict[str, set[str]] = {}
+    for spec in specs:
+        messages: list[str] = []
+        try:
+            if MissingInput in skip:
+                _require_inputs(spec.metric, first)  # No model is loaded for a metric that is left out.
+            prepared = _prepare(spec, replace(preparation, warn=messages.append), threads)
+            for metric in prepared.all_metrics():
+                _require_inputs(metric, first)
+        except skip as error:
+            skipped[spec.label] = error
+            continue
+        kept.append(prepared)
+        for message in messages:
+            labels_by_message.setdefault(message, set()).add(spec.label)
+    warnings = []
+    for message, labels in labels_by_message.items():
+        # What several metrics say, as of the tokenizer that they chose, is said once for all.
+        label = labels.pop() if len(labels) == 1 else None
+        warnings.append(WarningRecord(message, kind_of(message, "preparation"), metric=label))
+    return MetricSet(kept, threads), warnings, skipped
+
+
+def _prepare(spec: MetricSpec, preparation: Preparation, threads: int, depth: int = 0) -> PreparedMetric:
     """Prepare a metric and the metrics that it is built on."""
     if spec.language is not None:
         preparation = replace(preparation, language=parse_languages(spec.language)[-1])
@@ -96,14 +131,14 @@ def prepare_metric(
 
     inherited = {"normalize": metric.normalize}
     specs = metric_specs(component_names, lowercase=metric.lowercase or None, defaults=inherited)
-    components = [prepare_metric(component, preparation, threads, depth + 1) for component in specs]
+    components = [_prepare(component, preparation, threads, depth + 1) for component in specs]
     settings = [component.signature.preparation for component in components]
     signature = Signature(metric, settings, preparation.language)
     has_corpus_weights |= any(component.has_corpus_weights for component in components)
     return PreparedMetric(spec, metric, signature, counts, MetricSet(components, threads), has_corpus_weights)
 
 
-def require_inputs(metric: Metric, chunk: Chunk) -> None:
+def _require_inputs(metric: Metric, chunk: Chunk) -> None:
     """Raise MissingInput if the metric needs references or sources that the chunk lacks."""
     lacking: Literal["reference", "source"]
     if metric.needs_references and chunk.references is None:
@@ -133,14 +168,14 @@ class MetricSet:
     Nothing in it changes after it is made, so threads can share it.
     """
 
-    def __init__(self, prepared: Iterable[PreparedMetric], threads: int) -> None:
-        self._prepared, self.threads = tuple(prepared), threads
+    def __init__(self, metrics: Iterable[PreparedMetric], threads: int) -> None:
+        self._prepared, self.threads = tuple(metrics), threads
         # Those that others are built on are included.
-        self.all_metrics = [metric for member in self._prepared for metric in member.all_metrics()]
+        self.all_metrics = [metric for prepared in self._prepared for metric in prepared.all_metrics()]
         # For each tokenizer, its kernels with the most n-gram orders that any metric wants.
         self._plan: dict[Tokenizer, dict[Kernel, Count]] = {}
-        for member in self._prepared:
-            for count in member.counts:
+        for prepared in self._prepared:
+            for count in prepared.counts:
                 kernels = self._plan.setdefault(count.tokenizer, {})
                 if count.kernel not in kernels or count.orders > kernels[count.kernel].orders:
                     kernels[count.kernel] = count

@@ -17,11 +17,9 @@ from textgauge.core.arguments import File, expanded, thread_count
 from textgauge.core.corpus import Corpus, References, whole_corpus
 from textgauge.core.errors import (
     InputError,
-    MissingInput,
     WarningRecord,
     emit,
     issue_warning,
-    kind_of,
     plural,
 )
 from textgauge.core.language import parse_languages
@@ -35,9 +33,7 @@ from textgauge.scoring.inputs import OUTPUTS, Lookahead, Spool, corpus_chunks, n
 from textgauge.scoring.metric_set import (
     Measurements,
     MetricSet,
-    PreparedMetric,
-    prepare_metric,
-    require_inputs,
+    prepare_metrics,
 )
 from textgauge.scoring.spec import Metrics, MetricSpec, metric_specs
 from textgauge.scoring.totals import Totals
@@ -53,6 +49,8 @@ if TYPE_CHECKING:
 ClientLike: TypeAlias = "Client | str | None"
 # Returns the references of every segment, for the metrics that take weights from them.
 AllReferences = Callable[[], Iterable[Sequence[str]]]
+
+_NO_CORPUS = Corpus(outputs={})  # of a Scorer for a stream
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -125,21 +123,14 @@ class Scorer:
         if not chunks:
             raise InputError("there are no segments to score against. Give references= or sources=.")
         options = ScoringOptions(language=language, threads=threads, cache=_open_cache(cache), lenient=True)
-        self.__setstate__((whole_corpus(chunks), specs, options))
+        self._prepare_and_check(whole_corpus(chunks), specs, options)
         emit(self.warnings)
 
     def __getstate__(self) -> tuple[Corpus, Sequence[MetricSpec], ScoringOptions]:
         return self._corpus, self._specs, self._options
 
     def __setstate__(self, state: tuple[Corpus, Sequence[MetricSpec], ScoringOptions]) -> None:
-        corpus, specs, options = state
-        self._prepare_corpus(corpus, specs, options, reuse=True)
-        if self._references is not None:
-            # The checked copy, which the caller cannot change.
-            self._corpus = replace(self._corpus, references=self._references.groups)
-        self.warnings += self.reference_warnings()
-        self.warnings += content_warnings(self._corpus, language=options.language, specs=specs)
-        self.warnings += self._row_cache.warnings() if self._row_cache else ()
+        self._prepare_and_check(*state)
 
     def score(
         self,
@@ -239,6 +230,18 @@ class Scorer:
         """Score consecutive chunks as they come."""
         return self._totals(chunks, self._options).results(self.warnings)
 
+    def _prepare_and_check(
+        self, corpus: Corpus, specs: Sequence[MetricSpec], options: ScoringOptions
+    ) -> None:
+        """Prepare from texts as a user passed them."""
+        self._prepare_corpus(corpus, specs, options, reuse=True)
+        if self._references is not None:
+            # The checked copy, which the caller cannot change.
+            self._corpus = replace(self._corpus, references=self._references.groups)
+        self.warnings += self.reference_warnings()
+        self.warnings += content_warnings(self._corpus, language=options.language, specs=specs)
+        self.warnings += self._row_cache.warnings() if self._row_cache else ()
+
     def _prepare_corpus(
         self, corpus: Corpus, specs: Sequence[MetricSpec], options: ScoringOptions, *, reuse: bool
     ) -> None:
@@ -263,36 +266,14 @@ class Scorer:
         self._specs, self._options = specs, options
         self._corpus, self._references = _NO_CORPUS, None
         preparation = _preparation(first, options, all_references, script)
-        threads = thread_count(options.threads)
-        prepared: list[PreparedMetric] = []
-        labels_by_warning: dict[str, set[str]] = {}
-        self.skipped = {}
-        for spec in specs:
-            messages: list[str] = []
-            try:
-                if MissingInput in options.skip:
-                    require_inputs(spec.metric, first)  # No model is loaded for a metric that is left out.
-                member = prepare_metric(spec, preparation(warn=messages.append), threads)
-                for metric in member.all_metrics():
-                    require_inputs(metric, first)
-            except options.skip as error:
-                self.skipped[spec.label] = error
-                continue
-            prepared.append(member)
-            for message in messages:
-                labels_by_warning.setdefault(message, set()).add(spec.label)
-        self.metrics = MetricSet(prepared, threads)
-        self.warnings = [
-            WarningRecord(
-                message, kind_of(message, "preparation"), metric=min(labels) if len(labels) == 1 else None
-            )
-            for message, labels in labels_by_warning.items()
-        ]
+        self.metrics, self.warnings, self.skipped = prepare_metrics(
+            specs, preparation, first, threads=thread_count(options.threads), skip=options.skip
+        )
         self._row_cache = None
         if options.cache is not None:
             from textgauge.scoring.cache import RowCache
 
-            self._row_cache = RowCache(options.cache, self.metrics, preparation())
+            self._row_cache = RowCache(options.cache, self.metrics, preparation)
 
     def _totals(self, chunks: Iterable[Chunk], options: ScoringOptions) -> Totals:
         """Check, measure and add up the chunks. All scoring comes through here."""
@@ -368,9 +349,6 @@ class Scorer:
         return [warning for warning in all_warnings(results) if warning not in self.warnings]
 
 
-_NO_CORPUS = Corpus(outputs={})
-
-
 def open_cluster(cluster: "Cluster | ClientLike", processes: int) -> AbstractContextManager["Cluster | None"]:
     """Return the context in which a cluster is connected. Nothing is imported unless there is one."""
     if cluster is None:
@@ -391,15 +369,13 @@ def _open_cache(cache: bool | File | None) -> "Cache | None":
 
 def _preparation(
     first: Chunk, options: ScoringOptions, all_references: AllReferences, script: Script | None
-) -> Callable[..., Preparation]:
-    """Return what makes a Preparation, given any `warn`."""
+) -> Preparation:
     if script is None:
         census = ScriptCensus()
         if first.references:
             census.add(first.references.texts, first.references.survey)
         script = census.script()
-    return partial(
-        Preparation,
+    return Preparation(
         language=None if options.language is None else parse_languages(options.language)[-1],
         unspaced_script=script.unspaced_script,
         partly_unspaced=script.partly_unspaced,
@@ -462,6 +438,7 @@ def _score_by_script(
     specs: Sequence[MetricSpec],
     options: ScoringOptions,
 ) -> dict[str, Results]:
+    """Score under the first chunk's script, and again if all the references have another."""
     census = ScriptCensus()
 
     def counted(chunk: Chunk) -> Chunk:

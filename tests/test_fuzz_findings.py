@@ -35,7 +35,7 @@ def text_of(path, encoding=None):
 )
 def test_no_encoding_lets_half_of_a_surrogate_pair_in(saved, encoding, half):
     path = saved("a.conllu", f"# text\n1\t{half}\t_\tX\t_\t_\t0\troot\t_\t_\n\n")
-    with pytest.raises(InputError, match="unknown encoding"):
+    with pytest.raises(InputError, match=f"the encoding '{encoding}' is not read"):
         textgauge.score_treebank(path, gold=path, encoding=encoding)
 
 
@@ -122,12 +122,12 @@ def test_a_tilde_that_names_no_user_is_part_of_a_file_name(saved, tmp_path, monk
         with pytest.raises(InputError, match="~no such user"):
             textgauge.score(["<a/>"], references=["<a/>"], metrics=[metric])
     with pytest.raises(InputError, match="no such engine file"):
-        load_engines("~no such user.py", (), home=tmp_path, warnings=[])
+        load_engines("~no such user.py", (), home=tmp_path, warn=pytest.fail)
 
 
 def test_an_engine_whose_name_is_too_long_for_a_file_does_not_exist(tmp_path):
     with pytest.raises(InputError, match="no such engine file"):
-        load_engines("a" * 300 + ".py", (), home=tmp_path, warnings=[])
+        load_engines("a" * 300 + ".py", (), home=tmp_path, warn=pytest.fail)
 
 
 @pytest.mark.parametrize(

@@ -95,7 +95,7 @@ def weighted(draws):
     bits = [twins.information_bits(outputs, groups, order)[0] for order in (1, 2, 3)]
     assert_allclose(count(draws, Kernel.INFORMATION, output, groups[0], 3, weights), bits, atol=1e-9)
     count(draws, Kernel.MTEVAL_INFORMATION, output, groups[0], 3, weights)
-    scores = _native.Rarity(grouped(*groups), WORDS_AT_SPACES).cider(texts(*outputs), grouped(*groups))
+    scores = _native.IdfWeights(grouped(*groups), WORDS_AT_SPACES).cider(texts(*outputs), grouped(*groups))
     assert_allclose(scores[:, 0], generation_twins.cider(outputs, groups), atol=1e-9)
 
 

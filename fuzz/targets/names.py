@@ -4,7 +4,7 @@ from urllib.parse import unquote
 
 from fuzz.inputs import NUMBERS, as_text, choose, seed
 from textgauge.core.language import is_pair, normal_pair, pair_in_name, parse_languages
-from textgauge.formats.judgments.scale_names import parse_scale, spell_scale
+from textgauge.formats.ratings.scales import parse_scale, spell_scale
 from textgauge.judging.evaltrans.selection import numbers_among
 from textgauge.markup import engines
 from textgauge.meta.system_names import match_systems

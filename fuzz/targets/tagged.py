@@ -23,14 +23,14 @@ def check(data):
     if kind in ("sgm", "xml"):
         check_corpus(kind, data, ReadOptions())
         return
-    found = entries(kind, data)
+    read_entries = entries(kind, data)
     text = "".join(
-        evaltrans.write_etdb((None, entry) for entry in found)
+        evaltrans.write_etdb((None, entry) for entry in read_entries)
         if kind == "etdb"
-        else evaltrans.write_aachen(found)
+        else evaltrans.write_aachen(read_entries)
     )
     try:
-        assert entries(kind, text.encode()) == found
+        assert entries(kind, text.encode()) == read_entries
     except InputError as error:
         raise AssertionError("what was written is refused") from error
 
@@ -66,5 +66,5 @@ def seeds():
     yield seed(KINDS, "xml", _XML)
     yield seed(KINDS, "xml", _XML, _XML)
     yield seed(KINDS, "etdb", _ETDB)
-    yield seed(KINDS, "etdb", _ETDB.encode("latin-1"))
+    yield seed(KINDS, "etdb", _ETDB.replace("?>", ' encoding="ISO-8859-1"?>').encode("latin-1"))
     yield seed(KINDS, "aachen", "SOURCE Fähre\nTARGET 10 a ferry\nSOURCE Fähre\nTARGET -1 a\nSOURCE Boot\n")

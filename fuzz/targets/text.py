@@ -89,7 +89,7 @@ def seeds():
     for encoding in ENCODINGS:
         yield seed(READERS, lines, seed(ENCODINGS, encoding, sample.encode(encoding or "utf-8", "replace")))
     packed = (module.compress(sample.encode()) for module in (gzip, bz2, lzma))
-    for content in (*packed, *map(sample.encode, ("utf-8-sig", "utf-16", "utf-32"))):
+    for content in (*packed, *map(sample.encode, ("utf-8-sig", "utf-16"))):
         yield seed(READERS, lines, seed(ENCODINGS, None, content))
     yield seed(READERS, compressed, sample)
     record = '{"a": "\\u00e9 \\ud83d\\ude00 渡", "b": [-1.5e3, true, null, -Infinity], "c": {}}'

@@ -5,14 +5,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from textgauge.core.entries import Entry, Target, Verdict, sentence
+from textgauge.core.entries import Entry, Target, Verdict, sentence, whole_score
 from textgauge.core.errors import InputError
 from textgauge.core.judgments import Scale
 from textgauge.formats import evaltrans
-from textgauge.formats.judgments.scale_names import parse_scale, spell_scale
+from textgauge.formats.ratings.scales import parse_scale, spell_scale
 from textgauge.io.output import escape_formula, unescape_formula
 from textgauge.io.text import BLOCK_SIZE, TextFile
-from textgauge.store.scales import whole_score
 
 ORIGINAL = """
 <database>

@@ -22,7 +22,7 @@ from textgauge.bench.datasets.safe_pickle import load_plain
 from textgauge.formats import evaltrans
 from textgauge.formats import statistics_npz as statistics_file
 from textgauge.formats.corpus.records import JsonNumber, _array_values, _json_record
-from textgauge.formats.judgments import read_judgments
+from textgauge.formats.ratings import read_judgments
 from textgauge.io import archive as tar
 from textgauge.io import compression, quoting, text
 from textgauge.io.json import read_json

@@ -165,9 +165,7 @@ def test_an_unknown_or_wrong_byte_order_is_refused(encoding):
         lines_of("one\ntwo\n".encode("utf-16-le"), encoding=encoding)
 
 
-@pytest.mark.parametrize(
-    "encoding", ["klingon", "base64", "rot13", "", "idna", "punycode", "utf-7", "unicode_escape"]
-)
+@pytest.mark.parametrize("encoding", ["klingon", "base64", "rot13", "", "idna", "punycode"])
 def test_unknown_encodings_are_refused(encoding):
     with pytest.raises(InputError, match="unknown encoding"):
         lines_of(b"a\n", encoding=encoding)

@@ -7,7 +7,7 @@ from itertools import combinations
 import pytest
 
 from textgauge.core.errors import InputError, InputWarning
-from textgauge.formats.judgments import read_judgments
+from textgauge.formats.ratings import read_judgments
 from textgauge.stats.agreement import inter_annotator, intra_annotator
 from textgauge.stats.ranking.comparisons import by_language_pair, count_comparisons
 from textgauge.wmt.rank import rank_systems

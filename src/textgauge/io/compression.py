@@ -47,9 +47,7 @@ def compression_of(head: bytes) -> str | None:
     return "bzip2" if head.startswith(b"BZh") and head[4:10] in _BZIP2_BLOCKS else None
 
 
-def decompress(
-    chunks: Iterable[bytes], kind: str, *, file: str, size: int = 0
-) -> Iterator[bytes]:  # TEMPORARY size
+def decompress(chunks: Iterable[bytes], kind: str, *, file: str) -> Iterator[bytes]:
     """Yield what the chunks unpack to, in pieces, and refuse a file that passes the limits."""
     start, chunks = peek(chunks, _TRIED_BYTES)
     start = start[:_TRIED_BYTES]

@@ -41,8 +41,8 @@ _BINARY_FORMATS = {
     b"\x28\xb5\x2f\xfd": "a Zstandard archive. Unpack it with unzstd",
     b"PAR1\x15": "a Parquet file. Convert it to JSON Lines",
 }
-# Python's codecs for host names and for escapes. The last three can give half of a surrogate pair.
-_NOT_FOR_FILES = ("idna", "punycode", "utf-7", "unicode-escape", "raw-unicode-escape")
+_HOST_NAME_CODECS = ("idna", "punycode")
+_ESCAPING_CODECS = ("utf-7", "unicode-escape", "raw-unicode-escape")  # can give half of a surrogate pair
 _WIDE_ENCODINGS = ("utf-16", "utf-32")
 _ESCAPE = "\x1b"
 
@@ -70,6 +70,8 @@ class TextFile:
         self.is_normalized_later = False
         self._source = _raw_chunks(path)
         codec = None if encoding is None else codec_name(encoding)
+        if codec in _ESCAPING_CODECS:
+            raise InputError(f"the encoding '{encoding}' is not read. Convert the file to UTF-8.")
         self._blocks = self._counted(self._read_blocks(self._source if chunks is None else chunks, codec))
         self._head = ""
         self._line_feeds = 0  # in all that has been decoded
@@ -337,7 +339,7 @@ def codec_name(encoding: str) -> str:
     """Return Python's own name for a text encoding, and refuse an unknown one."""
     with suppress(LookupError, ValueError):
         "a".encode(encoding)  # fails for codecs such as base64, which are not for text
-        if (name := codecs.lookup(encoding).name) not in _NOT_FOR_FILES:
+        if (name := codecs.lookup(encoding).name) not in _HOST_NAME_CODECS:
             return "utf-8" if name == "utf-8-sig" else name
     raise InputError(
         f"unknown encoding '{encoding}'. Give{advice(' --encoding', encoding=' {}')} a name such as "

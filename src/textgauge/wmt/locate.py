@@ -14,7 +14,7 @@ from textgauge.core.errors import InputError, Warn, WarningRecord, choices, emit
 from textgauge.core.judgments import JudgedText, Judgment, Judgments
 from textgauge.core.key import Key
 from textgauge.core.language import normal_pair
-from textgauge.formats.judgments import read_judgments
+from textgauge.formats.ratings import read_judgments
 from textgauge.io.output import check_not_input, write_csv
 from textgauge.io.text import TextFile
 from textgauge.wmt.package import TestSet, open_package

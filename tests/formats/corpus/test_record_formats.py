@@ -175,8 +175,8 @@ def test_records_under_a_plain_name_are_refused(read, write, warnings, content, 
 
 
 def test_a_format_settles_a_tsv_that_can_be_read_both_ways(read, write):
-    name = write("a.tsv", 'id\toutput\n1\t"Come in."\n2\tShe did.\n')
+    name = write("a.tsv", 'id\toutput\n1\t"Come in, please."\n2\tShe did.\n')
     with pytest.raises(InputError, match="--input-format raw-tsv or quoted-tsv"):
         read(name)
-    assert read(name, format="raw-tsv").outputs == {name: ['"Come in."', "She did."]}
-    assert read(name, format="quoted-tsv").outputs == {name: ["Come in.", "She did."]}
+    assert read(name, format="raw-tsv").outputs == {name: ['"Come in, please."', "She did."]}
+    assert read(name, format="quoted-tsv").outputs == {name: ["Come in, please.", "She did."]}

@@ -122,6 +122,3 @@ def _second_domain(rows: Sequence[TableRow]) -> TableRow | None:
         if domains.setdefault(document, domain) != domain:
             return row
     return None
-
-
-read = read_documents  # noqa  MOVED

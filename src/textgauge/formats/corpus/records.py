@@ -116,7 +116,7 @@ def _line_values(file: TextFile) -> Iterator[_JsonValue]:
 def _array_values(text: str, file: str) -> Iterator[_JsonValue]:
     """Yield an array's elements one by one, since `json.loads` would not tell their lines."""
     line, start, end = 1, 0, text.index("[") + 1
-    separator = None if _ARRAY_END.fullmatch(text, end) else _ARRAY_START.match(text)
+    separator = None if _ARRAY_END.match(text, end) else _ARRAY_START.match(text)
     try:
         while separator:
             line += text.count("\n", start, separator.end())

@@ -190,6 +190,3 @@ def repeated_id(segment: str, *, file: str, line: int, first_line: int) -> Input
         file=file,
         line=line,
     )
-
-
-from textgauge.io.text import MAX_XML_DEPTH  # noqa  MOVED

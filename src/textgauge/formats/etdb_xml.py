@@ -1,2 +1,0 @@
-def encoding_of(path: str, warn: object) -> None:  # TEMPORARY
-    return None

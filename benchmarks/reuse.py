@@ -14,7 +14,7 @@ import numpy as np
 from benchmarks.harness import DATA, Figure
 from benchmarks.level import campaign_of
 from textgauge.core.metric import Array
-from textgauge.formats.judgments import read_judgments
+from textgauge.formats.ratings import read_judgments
 from textgauge.judging.campaigns import PROTOCOLS
 from textgauge.judging.campaigns.figures import SystemStatus
 from textgauge.judging.campaigns.results import CampaignResults

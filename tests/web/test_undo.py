@@ -40,7 +40,7 @@ def undoable(state, team):
     def undoable(action):
         with backups.backed_up(state, team, "acting") as path:
             action()
-        return lambda: backups.undo(
+        return lambda: backups.undo_action(
             state, team, next(each for each in backups.backups(state) if each.path.name in path)
         )
 

@@ -11,10 +11,10 @@ from pathlib import Path
 
 from textgauge.core.errors import InputError
 from textgauge.io.output import SQLITE_LOG_SUFFIXES
-from textgauge.store import contents as counting
-from textgauge.store import undo as undoing
 from textgauge.store.database import Database, copy_database
 from textgauge.store.differences import Difference, differences
+from textgauge.store.queries import count_contents
+from textgauge.store.undo import undo
 from textgauge.web.state import AppState
 
 SPARE = 100 * 10**6  # bytes that a backup leaves free, so that judges can still save
@@ -106,7 +106,7 @@ def _record(path: Path, changed: Iterable[Difference]) -> None:
         ) from None
 
 
-def undo(state: AppState, database: Database, backup: Backup) -> None:
+def undo_action(state: AppState, database: Database, backup: Backup) -> None:
     """Take back the action that followed this backup, and nothing else. Use it within `state.writing()`."""
     if not backup.can_undo:
         raise InputError(
@@ -115,13 +115,13 @@ def undo(state: AppState, database: Database, backup: Backup) -> None:
         )
     record = _record_of(state, backup.path)
     with Database(backup.path) as before, record.open(encoding="ascii") as lines:
-        undoing.undo(database, before, (Difference(*json.loads(line)) for line in lines))
+        undo(database, before, (Difference(*json.loads(line)) for line in lines))
     record.unlink()
 
 
 def holdings(database: Database) -> str:
     """Describe what would be lost with the database. Empty if there is nothing to back up."""
-    held = counting.count_contents(database)
+    held = count_contents(database)
     return str(held) if any(astuple(held)) or database.version_id else ""
 
 

@@ -2,11 +2,23 @@
 
 import heapq
 from collections import defaultdict
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Iterable, Iterator, Sequence, Set
 from random import Random
+from typing import TYPE_CHECKING, NamedTuple
 
 from textgauge.store.campaigns.campaigns import StoredOutput, Worklist
 from textgauge.store.campaigns.records import DistinctOutput, Occurrence, Question
+
+if TYPE_CHECKING:
+    from textgauge.judging.sampling.plan import SamplePlan
+
+
+class ChosenOutputs(NamedTuple):
+    """The outputs to judge, each as its line and the position of its system."""
+
+    cells: Iterable[tuple[int, int]]
+    plans: Sequence["SamplePlan"] = ()  # for each system, if each has a sample of its own
+    unjudged: Set[tuple[int, int]] = frozenset()  # the cells for which those plans lack a judgment
 
 
 def distinct_outputs(

@@ -1,43 +1,29 @@
-"""Making a campaign from a source file and the systems' outputs, on all segments or on a sample."""
+"""Making a campaign from a source file and the systems' outputs."""
 
 import secrets
 from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import asdict
 from itertools import product
 from random import Random
-from typing import Literal, NamedTuple
-
-import numpy as np
+from typing import Literal
 
 from textgauge.core.arguments import File
 from textgauge.core.entries import sentence_key
-from textgauge.core.errors import InputError, Warn, WarningRecord, advice, emit, listing, plural
+from textgauge.core.errors import InputError, WarningRecord, emit, plural
 from textgauge.core.language import is_pair, normal_pair
 from textgauge.core.options import require_range, require_seed
 from textgauge.formats.corpus import ReadOptions
-from textgauge.judging.campaigns.assignment import assign
+from textgauge.judging.campaigns.assignment import ChosenOutputs, assign
 from textgauge.judging.campaigns.manage import MOST_JUDGES, checked_name
 from textgauge.judging.campaigns.protocols import find_protocol
 from textgauge.judging.campaigns.protocols.base import Protocol
 from textgauge.judging.campaigns.reuse import OVERLAP, draw_overlap
 from textgauge.judging.campaigns.texts import CampaignTexts, read_texts
-from textgauge.judging.sampling.outputs import SystemOutputs, judged_values, of_one_pair
-from textgauge.judging.sampling.plan import SamplePlan, design_for, load_plan, sample_name, save_plan
-from textgauge.stats.survey import draw
 from textgauge.store.campaigns import campaigns
 from textgauge.store.campaigns.campaigns import CampaignHeader, StoredOutput, Worklist
 from textgauge.store.campaigns.judgments import JudgmentScope, authors
-from textgauge.store.campaigns.records import Campaign, CampaignLine, Question
+from textgauge.store.campaigns.records import Campaign, Question
 from textgauge.store.database import Database, DatabaseLike, opened, querying
-from textgauge.store.queries import sample_names
-
-
-class _ChosenOutputs(NamedTuple):
-    """The outputs to judge, each as its line and the position of its system."""
-
-    cells: Iterable[tuple[int, int]]
-    plans: Sequence[SamplePlan] = ()  # for each system, if each has a sample of its own
-    unjudged: Set[tuple[int, int]] = frozenset()  # the cells for which those plans lack a judgment
 
 
 def create_campaign(
@@ -99,13 +85,12 @@ def create_campaign(
 
     with opened(database, create=True) as store, store.transaction():
         first_texts = campaigns.make_room(store, header, lines)
-        if sample == "saved":
-            chosen = _saved_samples(store, header, lines, reuse=reuse)
+        if sample is None:
+            chosen = ChosenOutputs(product(range(len(lines)), range(len(header.systems))))
         else:
-            numbers = _shared_sample(
-                store, header, lines, sample, seed=seed, reuse=reuse, warn=warnings.append
-            )
-            chosen = _ChosenOutputs(product(numbers, range(len(header.systems))))
+            from textgauge.judging.campaigns.samples import choose_sample
+
+            chosen = choose_sample(store, header, lines, sample, seed=seed, reuse=reuse, warn=warnings.append)
         stored_outputs = campaigns.add_outputs(store, header, lines, chosen.cells)
 
         earlier = campaigns.questions_by_campaign(store, header.protocol) if reuse else ()
@@ -215,86 +200,3 @@ def _counts(
         "reused": reused,
         "rejudged": rejudged,
     }
-
-
-def _shared_sample(
-    database: Database,
-    header: CampaignHeader,
-    lines: Sequence[CampaignLine],
-    size: int | None,
-    *,
-    seed: int,
-    reuse: bool,
-    warn: Warn,
-) -> Sequence[int]:
-    """Draw the same lines for all systems, each as likely as any other. Without a size, take them all.
-
-    Probabilities that suit one system would not suit the next, and would bias plain means. Each system
-    still gets a plan of its own, with which `db estimate` narrows its estimate.
-    """
-    if size is None or size >= len(lines):
-        return range(len(lines))
-    probability = size / len(lines)
-    chosen: list[int] = draw(np.full(len(lines), probability), np.random.default_rng(seed)).tolist()
-    if not header.dimensions:
-        return chosen
-    dimension = header.dimensions[0]
-    judgments = database.judgments(sources=[line.source for line in lines])
-    judgments, pair = of_one_pair(judgments, header.language_pair or None)
-    earlier_samples = set(sample_names(database))
-    for outputs in _system_outputs(header, lines):
-        plan = design_for(judgments, outputs, dimension, reuse=reuse).adopt(chosen, probability)
-        if len(plan.chosen) < min(2, plan.total - plan.known - plan.reused):
-            use = advice("db estimate", page="an estimate of the whole test set")
-            message = f"the sample has too few unjudged segments of {outputs.system} for {use}."
-            warn(WarningRecord(message, "small-sample", system=outputs.system))
-            continue
-        if sample_name(outputs) in earlier_samples:
-            message = f"this sample replaces an earlier one of {outputs.system}{advice(' for db estimate')}."
-            warn(WarningRecord(message, "replaced-sample", system=outputs.system))
-        save_plan(database, outputs, dimension, pair, plan)
-    return chosen
-
-
-def _saved_samples(
-    database: Database, header: CampaignHeader, lines: Sequence[CampaignLine], *, reuse: bool
-) -> _ChosenOutputs:
-    """Take the samples that `db sample` drew, each system its own."""
-    if not header.dimensions:
-        raise InputError("rankings need the same segments of all systems. Give --sample a number.")
-    dimension = header.dimensions[0]
-    judgments = database.judgments(sources=[line.source for line in lines])
-    plans, missing = [], []
-    unjudged: set[tuple[int, int]] = set()
-    for system, outputs in enumerate(_system_outputs(header, lines)):
-        saved = load_plan(database, outputs)
-        if saved is None or saved.dimension != dimension:
-            missing.append(outputs.system)
-            continue
-        if saved.language and header.language_pair not in ("", saved.language):
-            raise InputError(f"the sample of {outputs.system} is of {saved.language}. Check -l.")
-        if not reuse and (earlier := saved.plan.known + saved.plan.reused):
-            raise InputError(
-                f"the sample of {outputs.system} counts on {plural(earlier, 'earlier judgment')}, and this "
-                "campaign judges everything anew. Add --reuse, or give --sample a number."
-            )
-        # Without this name, `db estimate` would not know the campaign's judgments for the system's own.
-        save_plan(database, outputs, dimension, saved.language, saved.plan)
-        scores = judged_values(of_one_pair(judgments, saved.language)[0], outputs, dimension).of_system
-        plans.append(saved.plan)
-        unjudged.update((line, system) for line in saved.plan.chosen if scores[line] is None)
-    if missing:
-        raise InputError(
-            f"no sample of {listing(missing)} is saved for the dimension {dimension}. Draw each with "
-            f"db sample --dimension {dimension}, or give --sample a number."
-        )
-    cells = sorted((line, system) for system, plan in enumerate(plans) for line in plan.chosen)
-    return _ChosenOutputs(cells, plans, unjudged)
-
-
-def _system_outputs(header: CampaignHeader, lines: Sequence[CampaignLine]) -> list[SystemOutputs]:
-    segments, sources = [line.segment for line in lines], [line.source for line in lines]
-    return [
-        SystemOutputs(name, segments, sources, [line.outputs[system] for line in lines])
-        for system, name in enumerate(header.systems)
-    ]

@@ -59,7 +59,7 @@ class SystemStatus:
     reason: str | None = None
 
 
-class SystemRanking(NamedTuple):
+class CampaignRanking(NamedTuple):
     """All systems' scores, in any order."""
 
     statistic: StatisticLabel
@@ -72,7 +72,7 @@ class SystemRanking(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True)
-class JudgeAgreement:
+class AgreementStatus:
     """How well a campaign's own judges agree.
 
     Attributes:
@@ -94,12 +94,12 @@ def with_intervals(
     rows: paired.MetricRows,
     units: Units,
     bounds: tuple[float, float],
-) -> SystemRanking:
+) -> CampaignRanking:
     """Add intervals, rank ranges and clusters by a paired bootstrap of `rows`, by unit and system."""
     if min(system.n for system in systems) < FEWEST or units.count < 2:
         needed = "two documents" if units.count < 2 and units.kind == "document" else f"{FEWEST} segments"
         too_few = f"intervals need {needed} of every system"
-        return SystemRanking(statistic, [replace(system, reason=too_few) for system in systems])
+        return CampaignRanking(statistic, [replace(system, reason=too_few) for system in systems])
     (deltas,) = paired.bootstrap([rows], units, RESAMPLES, np.random.default_rng(0), lambda _: None)
     order = sorted(range(len(systems)), key=lambda position: -(systems[position].score or 0))
     best, worst = rank_ranges((rows.scores + deltas)[:, order])
@@ -111,4 +111,4 @@ def with_intervals(
         reason = "its score is the same in every resample, so there is no interval" if low is None else None
         system = replace(systems[position], best_rank=best_rank, worst_rank=worst_rank, cluster=cluster)
         ranked.append(replace(system, low=low, high=high, resample=units.kind, reason=reason))
-    return SystemRanking(statistic, ranked, units)
+    return CampaignRanking(statistic, ranked, units)

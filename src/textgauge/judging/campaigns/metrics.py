@@ -128,7 +128,7 @@ def _correlate(
 
 
 def _own_references(lines: Sequence[CampaignLine]) -> _ReferencesBySource:
-    references = defaultdict(list)
+    references: dict[str, list[str]] = defaultdict(list)
     for line in lines:
         references[sentence_key(line.source)] += line.references
     return {source: list(dict.fromkeys(texts)) for source, texts in references.items()}

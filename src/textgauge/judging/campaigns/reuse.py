@@ -53,7 +53,7 @@ class ScoreMatrix:
         is_judged = ~np.isnan(judges)
         self.is_reused = is_judged & (judges != OWN_JUDGES)
         in_overlap = is_judged.all(axis=0) & ~np.isnan(self.differences[..., RANKED]).all(axis=0)
-        self.overlap = self.count_sources(in_overlap)
+        self.overlap = self.count_sources(np.flatnonzero(in_overlap))
         self.is_corrected = bool(self.is_reused.any()) and self.overlap >= FEWEST_ANSWERS
         # Without enough overlap, only one group of judges' scores are compared, and its systems ranked.
         self.is_comparable, self.ranked = is_judged, list(range(len(given)))

@@ -16,12 +16,12 @@ from textgauge.core.judgments import Judgments, Scale
 from textgauge.core.metric import Array
 from textgauge.core.options import Unit
 from textgauge.core.table import NAME, join, mean_by
-from textgauge.formats.judgments.scale_names import spell_scale
+from textgauge.formats.ratings.scales import spell_scale
 from textgauge.judging.campaigns.figures import (
     FEWEST,
-    JudgeAgreement,
+    AgreementStatus,
+    CampaignRanking,
     StatisticLabel,
-    SystemRanking,
     SystemStatus,
     with_intervals,
 )
@@ -113,16 +113,16 @@ class CampaignScores:
 
     # The systems' ranking.
 
-    def rank_systems(self, resample: Unit | None) -> SystemRanking:
+    def rank_systems(self, resample: Unit | None) -> CampaignRanking:
         """Rank the systems by their mean score or z-score, or by estimates if each has its own sample."""
         if self._results.plans:
             estimates = [self._estimate(system) for system in range(len(self._campaign.systems))]
-            ranking = SystemRanking(_ESTIMATE, estimates)
+            ranking = CampaignRanking(_ESTIMATE, estimates)
         else:
             ranking = self._rank_by_means(resample)
         return ranking._replace(notes=[*self._notes_on_z_scores(), *_notes_on_reuse(ranking.systems)])
 
-    def _rank_by_means(self, resample: Unit | None) -> SystemRanking:
+    def _rank_by_means(self, resample: Unit | None) -> CampaignRanking:
         campaign, matrix, scale = self._campaign, self._matrix, self._scale
         statistic, bounds = _MEAN, (scale.low, scale.high)
         if self._is_standardised:
@@ -137,7 +137,7 @@ class CampaignScores:
             waiting = [
                 SystemStatus(system=campaign.systems[system], reason=reason) for system in matrix.ranked
             ]
-            return SystemRanking(statistic, waiting + unranked)
+            return CampaignRanking(statistic, waiting + unranked)
 
         systems = [self._mean(system, bounds) for system in matrix.ranked]
         units, unit_of_line = self._results.resampling_units(matrix.sources[matrix.lines].tolist(), resample)
@@ -226,7 +226,7 @@ class CampaignScores:
 
     # The other results.
 
-    def agreement(self) -> JudgeAgreement:
+    def agreement(self) -> AgreementStatus:
         """Return Krippendorff's alpha on the scores as given. Identical outputs count once."""
         by_output = (
             self._table.filter(occurrence=0, is_reused=False).group_by("question", "output").agg("value")
@@ -236,7 +236,7 @@ class CampaignScores:
         reason = "all these scores are the same" if value is None else None
         if len(double) == 1:  # Alpha would be 0, whatever the two scores.
             value, reason = None, "only one output has been judged twice"
-        return JudgeAgreement(statistic="alpha", value=value, n=len(double), reason=reason)
+        return AgreementStatus(statistic="alpha", value=value, n=len(double), reason=reason)
 
     def comparable_judgments(self) -> Judgments:
         """Return one judgment for each key: the score by which its system is ranked."""

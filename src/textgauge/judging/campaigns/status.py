@@ -10,9 +10,9 @@ from textgauge.core.errors import listing, plural
 from textgauge.core.options import Unit, check_unit
 from textgauge.judging.campaigns.figures import (
     RESAMPLES,
-    JudgeAgreement,
+    AgreementStatus,
+    CampaignRanking,
     StatisticLabel,
-    SystemRanking,
     SystemStatus,
 )
 from textgauge.judging.campaigns.metrics import MetricAgreement
@@ -64,7 +64,7 @@ class CampaignStatus:
 
     campaign: Campaign
     judges: tuple[JudgeStatus, ...]
-    agreement: JudgeAgreement
+    agreement: AgreementStatus
     systems: tuple[SystemStatus, ...]
     notes: tuple[str, ...]
     _label: StatisticLabel = field(repr=False)
@@ -182,7 +182,7 @@ def _judge_status(judge: Judge, seconds: Sequence[float]) -> JudgeStatus:
     )
 
 
-def _notes(campaign: Campaign, ranking: SystemRanking) -> Iterator[str]:
+def _notes(campaign: Campaign, ranking: CampaignRanking) -> Iterator[str]:
     if ranking.units:
         yield f"{RESAMPLES:,} resamples of {ranking.units}. {ranking.units.caveat}".rstrip()
     if 0 < campaign.done < campaign.tasks:

@@ -23,9 +23,8 @@ from textgauge.store.campaigns.records import (
 )
 from textgauge.store.database import Database, changing, querying, spellings_of, writing
 from textgauge.store.dimensions import SCALE_COLUMNS, declare, scale_of
-from textgauge.store.history import Change, SqlRow
+from textgauge.store.history import JUDGED_TABLES, Change, SqlRow
 from textgauge.store.judgments import KEY_IS_RANKED, KEYS_WITH_TEXTS, JudgmentWriter, StoredKey, as_json
-from textgauge.store.removal import JUDGED_TABLES
 from textgauge.store.scales import describe_scale
 
 # Nothing was judged under such a key, and no campaign has it.

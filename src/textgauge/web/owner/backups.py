@@ -8,7 +8,7 @@ from starlette.responses import Response
 from textgauge.core.errors import InputError, plural
 from textgauge.store.database import Database, copy_database
 from textgauge.web import files, pages
-from textgauge.web.backups import Backup, backed_up, backups, format_size, holdings, remove, undo
+from textgauge.web.backups import Backup, backed_up, backups, format_size, holdings, remove, undo_action
 from textgauge.web.fields import Flag
 from textgauge.web.request_warnings import collected_warnings
 from textgauge.web.state import AppState, State
@@ -36,10 +36,10 @@ def download(state: State, name: str) -> Response:
 
 
 @router.post("/{name}/undo")
-def undo_action(request: Request, state: State, name: str) -> Response:
+def undo(request: Request, state: State, name: str) -> Response:
     with collected_warnings() as warnings, state.writing() as database:
         backup = _backup_named(state, name)
-        undo(state, database, backup)
+        undo_action(state, database, backup)
     return pages.done(
         request, "/", f"Undid {backup.reason}. All that was saved since stays.", warnings=warnings
     )

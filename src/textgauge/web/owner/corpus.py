@@ -9,7 +9,7 @@ from urllib.parse import urlencode
 from fastapi import APIRouter, Form, HTTPException, Query, Request
 from starlette.responses import RedirectResponse, Response
 
-from textgauge.core.errors import InputError, plural
+from textgauge.core.errors import InputError, WarningRecord, plural
 from textgauge.judging.evaltrans.corpus import (
     evaluate_again,
     evaluate_corpus,
@@ -141,9 +141,10 @@ def _current(state: AppState, corpus: UploadedCorpus) -> Evaluation:
     if corpus.manual:
         with state.reading() as database:
             result = evaluate_again(database, result, corpus.files.language)
-    return replace(
-        result, warnings=tuple(pages.without_server_paths(state, warning) for warning in result.warnings)
+    warnings = (
+        WarningRecord(pages.without_server_paths(state, warning), warning.kind) for warning in result.warnings
     )
+    return replace(result, warnings=tuple(warnings))
 
 
 @router.get("/{name}")

@@ -75,7 +75,7 @@ class _TargetView:
         )
 
     def score_of(self, judge: str) -> float:
-        scores = (share.points for share in self.shares if share.by_hand and share.judge == judge)
+        scores = (part.points for part in self.score_parts if part.by_hand and part.judge == judge)
         return next(scores, UNJUDGED)
 
     def changed_verdicts(self, judge: str, given: tuple[FormVerdict, ...]) -> dict[int, Verdict | None]:
@@ -129,7 +129,7 @@ def window(
         language=judged.language,
         choices={pair: _address(source, target, language=pair, **return_paths) for pair in judged.choices},
         must_choose=judged.must_choose,
-        shares=judged.shares,
+        shares=judged.score_parts,
         verdicts=judged.verdicts,
         version=judged.version,
         here=here,
@@ -140,7 +140,7 @@ def window(
             "draft": digest_of(entry.source, shown.text, judged.language),
             "items": entry.items,
             "itemKeys": item_keys,
-            "shares": [share._asdict() for share in judged.shares],
+            "shares": [part._asdict() for part in judged.score_parts],
             "verdicts": [verdict._asdict() for verdict in judged.verdicts],
             "diffs": [neighbour.comparison.steps for neighbour in similar],
         },
@@ -194,9 +194,9 @@ def _outcome(judged: _TargetView, judge: str) -> str:
     outcome = f"target {judged.target.number} of source {judged.entry.number} "
     outcome += "is not judged" if mean is None else f"has the score {format_score(mean)}"
     outcome += f" in {judged.language}." if judged.language else "."
-    if mean is not None and len(judged.shares) > (score != UNJUDGED):
+    if mean is not None and len(judged.score_parts) > (score != UNJUDGED):
         yours = "none" if score == UNJUDGED else format_score(score)
-        outcome += f" That is the mean of {plural(len(judged.shares), 'judgment')}. You gave {yours}."
+        outcome += f" That is the mean of {plural(len(judged.score_parts), 'judgment')}. You gave {yours}."
     return outcome
 
 

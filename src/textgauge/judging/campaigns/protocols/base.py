@@ -14,7 +14,7 @@ from textgauge.core.errors import InputError, Warn
 from textgauge.core.judgments import Judgment, Judgments, Ranking, Scale
 from textgauge.core.options import Unit
 from textgauge.judging.campaigns.assignment import distinct_outputs
-from textgauge.judging.campaigns.figures import JudgeAgreement, StatisticLabel, SystemRanking
+from textgauge.judging.campaigns.figures import AgreementStatus, CampaignRanking, StatisticLabel
 from textgauge.store.campaigns.campaigns import StoredOutput
 from textgauge.store.campaigns.records import CampaignLine, Question
 from textgauge.store.campaigns.tasks import Fields, Passage, StoredTask
@@ -90,11 +90,11 @@ class Protocol(ABC):
     # What is made of the answers.
 
     @abstractmethod
-    def rank_systems(self, results: "CampaignResults", resample: Unit | None) -> SystemRanking:
+    def rank_systems(self, results: "CampaignResults", resample: Unit | None) -> CampaignRanking:
         """Score the systems, with intervals from resampling this kind of unit."""
 
     @abstractmethod
-    def agreement(self, results: "CampaignResults") -> JudgeAgreement:
+    def agreement(self, results: "CampaignResults") -> AgreementStatus:
         """Measure how well the campaign's own judges agree."""
 
     @abstractmethod
@@ -139,10 +139,10 @@ class ScoreProtocol(Protocol):
     def judgments(self, task: StoredTask, answer: Fields) -> Iterable[Judgment | Ranking]:
         return [Judgment(key, answer["score"], self.scales[0].name) for key in task.keys[0]]
 
-    def rank_systems(self, results: "CampaignResults", resample: Unit | None) -> SystemRanking:
+    def rank_systems(self, results: "CampaignResults", resample: Unit | None) -> CampaignRanking:
         return self._scores(results).rank_systems(resample)
 
-    def agreement(self, results: "CampaignResults") -> JudgeAgreement:
+    def agreement(self, results: "CampaignResults") -> AgreementStatus:
         return self._scores(results).agreement()
 
     def judgments_for_metrics(self, results: "CampaignResults") -> Judgments:

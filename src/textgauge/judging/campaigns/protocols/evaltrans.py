@@ -9,12 +9,12 @@ from hashlib import blake2b
 
 from textgauge.core.entries import Verdict
 from textgauge.core.errors import InputError, plural
+from textgauge.core.judgments import EVALTRANS
 from textgauge.judging.campaigns.protocols.base import ScoreProtocol
 from textgauge.store.campaigns.records import StaleTask
 from textgauge.store.campaigns.tasks import Fields, Passage, StoredTask
 from textgauge.store.history import Change
 from textgauge.store.judgments import as_json
-from textgauge.store.scales import EVALTRANS
 
 
 class EvalTrans(ScoreProtocol):

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from math import ceil
 from random import Random
 from typing import TYPE_CHECKING
@@ -12,13 +13,12 @@ from textgauge.core.errors import InputError, Warn, WarningRecord
 from textgauge.core.judgments import Judgment, Judgments, Ranking
 from textgauge.core.metric import Array
 from textgauge.core.options import Unit
-from textgauge.formats.judgments.system_names import split_group
 from textgauge.io.output import escape_formula
 from textgauge.judging.campaigns.assignment import distinct_outputs
 from textgauge.judging.campaigns.figures import (
-    JudgeAgreement,
+    AgreementStatus,
+    CampaignRanking,
     StatisticLabel,
-    SystemRanking,
     SystemStatus,
     with_intervals,
 )
@@ -88,12 +88,12 @@ class RelativeRanking(Protocol):
         segment = next(iter(task.keys[0]))._replace(system=None)
         return [Ranking(segment, tuple(entries))]
 
-    def rank_systems(self, results: "CampaignResults", resample: Unit | None) -> SystemRanking:
+    def rank_systems(self, results: "CampaignResults", resample: Unit | None) -> CampaignRanking:
         """Score the systems as `wmt rank --method expected-wins` does."""
         systems = _scored_systems(results)
         units, wins = _wins_by_unit(results, resample)
         if not wins.any():
-            return SystemRanking(_EXPECTED_WINS, systems)
+            return CampaignRanking(_EXPECTED_WINS, systems)
         scored = [position for position, system in enumerate(systems) if system.score is not None]
         wins = wins[:, scored][:, :, scored]
         rows = MetricRows(np.concatenate([wins, wins.swapaxes(1, 2)], axis=2), _expected_wins)
@@ -102,12 +102,12 @@ class RelativeRanking(Protocol):
         )
         return ranking._replace(systems=[*ranking.systems, *(row for row in systems if row.score is None)])
 
-    def agreement(self, results: "CampaignResults") -> JudgeAgreement:
+    def agreement(self, results: "CampaignResults") -> AgreementStatus:
         """Give Cohen's kappa. As at WMT, the chance of a tie comes from all rankings, not only the double."""
         kappa = inter_annotator([given.ranking for given in results.rankings if not given.is_reused])
         judges = results.table.filter(is_reused=False).unique(["question", "judge"])
         double = int((judges["question"].unique_counts() > 1).sum())
-        return JudgeAgreement(statistic="kappa", value=kappa.kappa, n=double, reason=kappa.reason)
+        return AgreementStatus(statistic="kappa", value=kappa.kappa, n=double, reason=kappa.reason)
 
     def judgments_for_metrics(self, results: "CampaignResults") -> Judgments:
         return Judgments(rankings=[given.ranking for given in results.rankings])
@@ -173,14 +173,11 @@ def _scored_systems(results: "CampaignResults") -> list[SystemStatus]:
     systems = []
     for name in results.campaign.systems:
         is_reused = sources.filter(system=name)["is_reused"]
-        score, reason = None, "none of its outputs has been ranked"
+        status = SystemStatus(system=name, n=len(is_reused), reused=int(is_reused.sum()))
         if name in ranked:
-            score, reason = ranked[name].score, ranked[name].reason
-        systems.append(
-            SystemStatus(
-                system=name, score=score, n=len(is_reused), reused=int(is_reused.sum()), reason=reason
-            )
-        )
+            systems.append(replace(status, score=ranked[name].score, reason=ranked[name].reason))
+        else:
+            systems.append(replace(status, reason="none of its outputs has been ranked"))
     return systems
 
 
@@ -204,7 +201,7 @@ def _expected_wins(sums: Array) -> Array:
 
 def _exported_name(system: str, warn: Warn) -> str:
     """Return a system's name without any + that a reader would take to join two names."""
-    name = system if split_group(system, "+") == (system,) else system.replace("+", "\N{FULLWIDTH PLUS SIGN}")
+    name = system if _can_be_joined((system,)) else system.replace("+", "\N{FULLWIDTH PLUS SIGN}")
     if (written := escape_formula(name)) != system:
         message = f"this format cannot hold the name {system}, so it is written as {written}."
         warn(WarningRecord(message, "renamed-system", system=system))
@@ -216,10 +213,16 @@ def _exported_entries(ranking: Ranking, names: dict[str, str]) -> list[str | int
     cells: list[str | int] = []
     for rank, systems in ranking.entries:
         group = tuple(names[system] for system in systems)
-        joined = "+".join(group)
-        for name in [joined] if split_group(joined, "+") == group else group:
+        for name in ["+".join(group)] if _can_be_joined(group) else group:
             cells += name, rank
     return cells
+
+
+def _can_be_joined(names: tuple[str, ...]) -> bool:
+    """Tell whether the reader of WMT's CSV would split these names where + joins them, and only there."""
+    from textgauge.formats.ratings.wmt_rankings import split_group
+
+    return split_group("+".join(names), "+") == names
 
 
 PROTOCOL = RelativeRanking()

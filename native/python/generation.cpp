@@ -79,7 +79,6 @@ void bind_generation(nb::module_& module) {
       .def("__init__", &init_idf, "references"_a, "tokenizer"_a)
       .def_prop_ro("informative", &IdfWeights::informative)
       .def("cider", &cider, "outputs"_a, "references"_a);
-  module.attr("Rarity") = module.attr("IdfWeights");  // TEMPORARY
 }
 
 }  // namespace textgauge

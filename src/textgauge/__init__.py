@@ -17,7 +17,6 @@ if TYPE_CHECKING:
     from textgauge.bench.catalogue import find_datasets as find_datasets
     from textgauge.bench.dataset import Card as Card
     from textgauge.bench.dataset import Dataset as Dataset
-    from textgauge.bench.dataset import Example as Example
     from textgauge.bench.dataset import Loading as Loading
     from textgauge.bench.fetching import fetch_datasets as fetch_datasets
     from textgauge.bench.run import run_benchmark as run_benchmark
@@ -46,6 +45,7 @@ if TYPE_CHECKING:
     from textgauge.core.results import Results as Results
     from textgauge.core.scores import Scores as Scores
     from textgauge.core.statistics import Statistics as Statistics
+    from textgauge.formats.ratings.examples import Example as Example
     from textgauge.judging.campaigns import add_judge as add_judge
     from textgauge.judging.campaigns import add_references as add_references
     from textgauge.judging.campaigns import campaign_metrics as campaign_metrics

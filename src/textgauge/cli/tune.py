@@ -25,6 +25,7 @@ from textgauge.tuning.report import tuning_report
 @shared.dimension_option()
 @click.option("--lower-is-better", is_flag=True, help="The judgments are penalties, and do not say so.")
 @shared.alias_option()
+@shared.mqm_weights_option()
 @click.option("--folds", type=int, default=5, show_default=True, metavar="N", help="For cross-validation.")
 @shared.seed_option()
 @shared.force_option()

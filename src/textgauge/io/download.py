@@ -128,7 +128,3 @@ class _PoochProgress:
 
     def close(self) -> None:
         pass
-
-
-has_content = has_hash  # noqa  MOVED
-not_as_pinned = hash_mismatch  # noqa  MOVED

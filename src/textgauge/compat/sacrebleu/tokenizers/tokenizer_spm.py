@@ -1,4 +1,3 @@
-from textgauge.core.errors import InputError
 from textgauge.tokenizers.sentencepiece import SentencePiece, model_file
 
 from .tokenizer_base import BaseTokenizer
@@ -9,11 +8,7 @@ class TokenizerSPM(BaseTokenizer):
 
     def __init__(self, key: str = "spm") -> None:
         self.name = "flores101" if key == "spm" else key
-        try:
-            path = model_file(key)
-        except InputError as error:  # Its second remedy is an option that sacreBLEU lacks.
-            raise InputError(f"{str(error).partition(', or name a file')[0]}.") from None
-        self._pieces = SentencePiece.load(path)
+        self._pieces = SentencePiece.load(model_file(key, offer_option=False))
         self.sp = self._pieces.processor
 
     def signature(self) -> str:

@@ -26,7 +26,7 @@ if not __package__:
 from benchmarks.harness import DATA, Figure, agree
 from textgauge import Database, InputWarning, Judgments, Key, estimate_score, sample_segments
 from textgauge.core.judgments import JudgedText
-from textgauge.formats.judgments import read_judgments
+from textgauge.formats.ratings import read_judgments
 from textgauge.io.text import TextFile
 from textgauge.judging.sampling.outputs import SystemOutputs
 from textgauge.judging.sampling.plan import design_for

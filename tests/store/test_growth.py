@@ -14,7 +14,7 @@ from textgauge.judging.sampling.sample import sample_segments
 
 
 def judged(segments):
-    keys = [Key(system="old", segment=str(at)) for at in segments]
+    keys = [Key(system="old", segment=str(segment)) for segment in segments]
     return Judgments(
         values=[Judgment(key, 50, "da") for key in keys],
         scales={"da": Scale("da", 0, 100)},
@@ -66,5 +66,8 @@ def test_exporting_many_campaigns_takes_no_more_memory_than_two(tmp_path):
     with (tmp_path / "20.csv").open(newline="") as file:
         rows = [(row["campaign"], row["output"]) for row in csv.DictReader(file)]
     assert rows == [
-        (f"c{own}", f"output {at}") for own in range(20) for at in range(2000) if at // 50 % 20 == own
+        (f"c{campaign}", f"output {line}")
+        for campaign in range(20)
+        for line in range(2000)
+        if line // 50 % 20 == campaign
     ]

@@ -32,7 +32,7 @@ def create(write):
 
 
 def modes(pattern):
-    return {stat.S_IMODE(path.stat().st_mode) for path in Path().glob(pattern)}
+    return {stat.S_IMODE(path.stat().st_mode) for path in Path().glob(pattern) if path.is_file()}
 
 
 @posix
@@ -41,7 +41,7 @@ def test_a_new_database_and_its_copy_are_private_before_sqlite_opens_them(create
 
     def watched(*arguments, **options):
         connection = connect(*arguments, **options)
-        seen.update(modes("*.db*"))  # drafts too
+        seen.update(modes("*.db*"), modes("*.db*/*"))  # A copy is made in a temporary folder.
         return connection
 
     monkeypatch.setattr(sqlite3, "connect", watched)

@@ -189,9 +189,3 @@ def read_history(connection: sqlite3.Connection, sources: Iterable[int] | None) 
         end = None if superseded is None else datetime.fromtimestamp(superseded, UTC)
         key = None if test_set is None else key_of(test_set, pair, system, segment)
         yield Event(start, end, source, target, key, dimension, judge or None, campaign, value, pair or None)
-
-
-def count_contents(*args):  # type: ignore  # TEMPORARY
-    from textgauge.store.queries import count_contents
-
-    return count_contents(*args)

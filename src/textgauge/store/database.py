@@ -458,9 +458,3 @@ def choose_sources(
         return chosen, stored_pairs(database).others(language_pair)
     with querying(database) as connection:
         return chosen, languages.others_of_source(connection.execute, chosen[0], language_pair)
-
-
-from textgauge.store.queries import entry_columns  # noqa  MOVED
-from textgauge.store.queries import pairs_of  # noqa  MOVED
-from textgauge.store.queries import distinct_sources  # noqa  MOVED
-from textgauge.store.queries import check_language  # noqa  MOVED

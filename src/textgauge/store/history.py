@@ -122,8 +122,6 @@ class Change:
             vars(counts)[table.name] += len(contents)
         return True
 
-    settle = upsert  # TEMPORARY
-
     def new_wins(self, conflict: Conflict, table: str, row: Hashable) -> bool:
         """Ask whether the new version replaces this row of a table. It does if there is nobody to ask."""
         if self.resolve is None:

@@ -164,8 +164,6 @@ class JudgmentWriter:
         key_id = self._run(_ADD_KEY, (*columns, *text_columns, None)).lastrowid
         return StoredKey(key_id, text_columns[0], True)
 
-    bind = store_key  # TEMPORARY
-
     def former_key(self, key: Key, text: JudgedText | None, superseded: float) -> StoredKey:
         """Return a row under which the history of this key and text can be kept."""
         text_columns = self._text_columns(text)

@@ -18,7 +18,7 @@ from textgauge.store.scales import IS_SCORED, POINTS
 from textgauge.store.sentences import SentenceWriter, check_score
 
 if TYPE_CHECKING:
-    from textgauge.store.streaming import TextSpool
+    from textgauge.store.streaming import KeyedTexts
 
 _ROUNDING = 1e-9  # Scores that are closer than this are the same.
 _SCORES_OF_TARGET = f"""SELECT {languages.PAIR_OF_JUDGMENT}, {POINTS}, j.id,
@@ -34,7 +34,7 @@ def merge_judgments(
     resolve: Resolver,
     origins: RowOrigins | None = None,
     campaign: str = "",
-    texts: "TextSpool | None" = None,
+    texts: "KeyedTexts | None" = None,
     progress: Callable[[int], None] | None = None,
 ) -> Changes:
     """Merge keyed judgments, whose reader has told their names apart however alike they are.

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from textgauge.core.annotations import Span
 from textgauge.core.entries import Columns, Entry
-from textgauge.core.judgments import JudgedText, Scale
+from textgauge.core.judgments import EVALTRANS, JudgedText, Scale
 from textgauge.core.key import Key
 from textgauge.store import languages
 from textgauge.store.contents import Contents, read_contents
@@ -21,7 +21,7 @@ from textgauge.store.entries import read_columns, read_entries, split_by_pair
 from textgauge.store.history import SAMPLES
 from textgauge.store.judgments import EXACT_TEXTS, FIND_KEY, is_text_pair, key_columns, read_spans
 from textgauge.store.languages import PAIR_OF_JUDGMENT
-from textgauge.store.scales import EVALTRANS, IS_SCORED, POINTS
+from textgauge.store.scales import IS_SCORED, POINTS
 
 _NOT_OTHER = "NOT IN (SELECT value FROM json_each(:other_pairs))"
 

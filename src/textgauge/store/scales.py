@@ -2,13 +2,7 @@
 
 import math
 
-from textgauge.core.entries import (
-    PERFECT,
-    whole_score,  # noqa  MOVED
-)
 from textgauge.core.judgments import Scale
-
-EVALTRANS = Scale("evaltrans", 0, PERFECT)  # Its name is that of its dimension too.
 
 _WORST_MQM = 25.0  # the penalty for a non-translation, and for five major errors
 

@@ -10,11 +10,11 @@ from typing import Any, NamedTuple, cast
 
 from textgauge.core.entries import PERFECT, Verdict, key_of_sentence, sentence, sentence_key
 from textgauge.core.errors import InputError
+from textgauge.core.judgments import EVALTRANS
 from textgauge.store import languages
 from textgauge.store.conflicts import Conflict, ConflictDetails, quoted
 from textgauge.store.dimensions import declare
 from textgauge.store.history import PAIR_JUDGMENTS, VERDICTS, Change, HistoryTable, SqlRow
-from textgauge.store.scales import EVALTRANS
 from textgauge.store.spellings import StoredText, are_keys
 
 _RESPELT = "taken as the stored sentence that differs only in Unicode form or invisible characters."

@@ -1,19 +1,16 @@
 """Writing `Judgments` to a database in batches, so that memory does not grow with Python objects.
 
-The table's narrow columns stay in memory. Texts, which are most of a file, wait in a `TextSpool`, and only
-one batch at a time becomes Python's.
+The table's narrow columns stay in memory. Texts, which are most of a file, wait in a temporary file, and
+only one batch at a time becomes Python's.
 """
 
 import math
 import re
-from bisect import bisect_right
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack
 from functools import cache
 from itertools import groupby
 from operator import itemgetter
-from tempfile import SpooledTemporaryFile, gettempdir
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -21,9 +18,21 @@ from numpy.typing import NDArray
 
 from textgauge.core.entries import sentence_key
 from textgauge.core.errors import InputError
-from textgauge.core.judgments import JudgedText, Judgments, Scale
+from textgauge.core.judgments import EVALTRANS, JudgedText, Judgments, Scale
 from textgauge.core.key import Key
-from textgauge.core.table import KEY, KEY_SCHEMA, NAME, conform, distinct, key_table, keys_of, select
+from textgauge.core.table import (
+    KEY,
+    KEY_SCHEMA,
+    NAME,
+    conform,
+    distinct,
+    first_of_each,
+    first_rows,
+    key_table,
+    keys_of,
+    select,
+)
+from textgauge.io.table_spool import TextSpool
 from textgauge.store.dimensions import declare
 from textgauge.store.history import KEYED_JUDGMENTS, PAIR_JUDGMENTS, Change, SqlRow
 from textgauge.store.judgments import (
@@ -34,62 +43,39 @@ from textgauge.store.judgments import (
     is_text_pair,
     key_of,
 )
-from textgauge.store.scales import EVALTRANS, describe_scale, negation_advice
+from textgauge.store.scales import describe_scale
 from textgauge.store.spellings import StoredNames
 
 BATCH = 5_000  # rows
-_SPOOL_IN_MEMORY = 4 << 20  # bytes
-_NO_TEXT = -1
+_NUMBERS = {"text": pl.UInt32, "number": pl.UInt32}
+NO_ROW = -1
 _KEYS_OF_TARGET = """SELECT test_set, language_pair, system, segment FROM keys
     WHERE target = ? AND +superseded IS NULL ORDER BY id"""
 
 
-class TextSpool:
-    """Judged texts that wait in a temporary file. Use it in a `with` statement.
+class KeyedTexts:
+    """Judged texts that wait in a spool, by key. A text's number is its row in `keys`.
 
-    A text is known by its number, which is its row in `keys`. Of a key that repeats, the first text counts.
+    The keys may be renamed, but none is added twice.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, spool: TextSpool) -> None:
         self.keys = pl.DataFrame(schema=KEY_SCHEMA)
-        self._file = SpooledTemporaryFile(_SPOOL_IN_MEMORY)  # noqa: SIM115
-        # Where each chunk begins, by text number and in the file. The last of each is the end.
-        self._starts, self._offsets = [0], [0]
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._file.close()
+        self._spool = spool
 
     def add(self, texts: pl.DataFrame) -> None:
         """Take a table of keys with their `source` and `output`."""
-        for chunk in texts.iter_slices(BATCH):
-            packed = chunk.select("source", "output").write_ipc_stream(None, compression="lz4")
-            try:
-                self._file.seek(self._offsets[-1])
-                self._file.write(packed.getbuffer())
-                self._file.flush()
-            except OSError as error:
-                raise InputError(
-                    f"the texts cannot wait in the temporary folder {gettempdir()} ({error.strerror}). "
-                    "Nothing was changed. Free some space there, or set TMPDIR."
-                ) from None
-            self._starts.append(self._starts[-1] + chunk.height)
-            self._offsets.append(self._file.tell())
+        for batch in texts.iter_slices(BATCH):
+            self._spool.add(batch)
         self.keys.vstack(conform(texts, KEY_SCHEMA), in_place=True)
 
     def read(self, numbers: Sequence[int]) -> dict[int, JudgedText]:
         """Return the texts with these numbers."""
-        texts = {}
-        wanted = sorted(set(numbers) - {_NO_TEXT})
-        for chunk, group in groupby(wanted, lambda number: bisect_right(self._starts, number) - 1):
-            self._file.seek(self._offsets[chunk])
-            table = pl.read_ipc_stream(self._file.read(self._offsets[chunk + 1] - self._offsets[chunk]))
-            in_chunk = list(group)
-            rows = table[[number - self._starts[chunk] for number in in_chunk]].iter_rows()
-            texts.update(zip(in_chunk, map(JudgedText._make, rows), strict=True))
-        return texts
+        wanted = sorted(set(numbers) - {NO_ROW})
+        parts = self._spool.with_texts(pl.DataFrame({"text": wanted, "number": wanted}, _NUMBERS))
+        return {
+            number: JudgedText(source, output) for part in parts for number, source, output in part.rows()
+        }
 
     def items(self, numbers: NDArray[np.integer]) -> Iterator[tuple[Key, JudgedText]]:
         """Yield the texts with these numbers, each after its key."""
@@ -104,7 +90,7 @@ def write_judgments(
     judgments: Judgments,
     campaign: str,
     *,
-    texts: TextSpool | None = None,
+    texts: KeyedTexts | None = None,
     is_from_file: bool = False,
     progress: Callable[[int], None] | None = None,
 ) -> None:
@@ -119,8 +105,8 @@ def write_judgments(
             that names a campaign keeps it.
         progress: Is given the number of values in each batch that has been written.
     """
-    with ExitStack() as stack:
-        texts = texts or stack.enter_context(TextSpool())
+    with TextSpool() as spool:
+        texts = texts or KeyedTexts(spool)
         texts.add(judgments.text_table)
         names = _stored_names(change, judgments, texts, keep_apart=is_from_file)
         table = _respell(change, judgments.table, texts, names)
@@ -138,10 +124,12 @@ def write_judgments(
         names_pairs = table["language_pair"].is_not_null().any()
         implies_pairs = texts.keys.height > 0 and not names_pairs and writer.sentences.has_language_pairs
 
-        order, text_numbers, unjudged = _arrange(table, texts)
-        for group in _groups(table, order, text_numbers, texts, progress):
+        text_numbers = matching_rows(table, texts.keys)
+        for group in _groups(table, text_numbers, texts, progress):
             _write_group(writer, group, dimensions, implies_pairs)
-        for key, text in texts.items(unjudged):
+        is_unjudged = np.ones(texts.keys.height, bool)
+        is_unjudged[text_numbers[text_numbers != NO_ROW]] = False
+        for key, text in texts.items(np.flatnonzero(is_unjudged)):
             writer.store_key(key, text)
         writer.write_rankings(map(names.ranking, judgments.rankings), campaign)
 
@@ -208,50 +196,24 @@ def _write_pair_scores(
 # From the table to groups
 
 
-def first_rows(*tables: pl.DataFrame, columns: Sequence[str] = KEY) -> NDArray[np.int32]:
-    """Return for each row of the tables, counted through, the first row that has the same names.
+def matching_rows(table: pl.DataFrame, other: pl.DataFrame) -> NDArray[np.int32]:
+    """Return for each row the first row of the other table that has its key, or `NO_ROW`.
 
-    Polars takes five times the memory to group by several columns of names.
+    This takes a fifth of the memory of a join.
     """
-    height = sum(table.height for table in tables)
-    codes = []
-    for column in columns:
-        names = pl.concat([table[column] for table in tables])
-        if names.null_count() < height:
-            codes.append(names.to_physical().fill_null(np.iinfo(np.uint32).max).to_numpy())
-    if not codes:
-        return np.zeros(height, np.int32)
-    order = np.lexsort(codes).astype(np.int32)  # It is stable, so each run begins with its first row.
-    begins_run = np.zeros(height, bool)
-    begins_run[0] = True
-    for code in codes:
-        in_order = code[order]
-        begins_run[1:] |= in_order[1:] != in_order[:-1]
-    firsts = np.empty(height, np.int32)
-    firsts[order] = order[begins_run][np.cumsum(begins_run, dtype=np.int32) - 1]
-    return firsts
-
-
-def _arrange(table: pl.DataFrame, texts: TextSpool) -> tuple[NDArray[np.int32], ...]:
-    """Return each row's group as its first row, each row's text, and the texts whose keys have no row."""
-    count = texts.keys.height
-    firsts = first_rows(texts.keys, table)
-    text_numbers = np.where(firsts[count:] < count, firsts[count:], np.int32(_NO_TEXT))
-    is_unjudged = firsts[:count] == np.arange(count, dtype=np.int32)
-    is_unjudged[text_numbers[text_numbers != _NO_TEXT]] = False
-    groups = first_rows(table, columns=("campaign", *KEY))
-    return groups, text_numbers, np.flatnonzero(is_unjudged).astype(np.int32)
+    firsts = first_rows(pl.concat([other.select(KEY), table.select(KEY)]))[other.height :]
+    return np.where(firsts < other.height, firsts, np.int32(NO_ROW))
 
 
 def _groups(
     table: pl.DataFrame,
-    groups: NDArray[np.int32],
     text_numbers: NDArray[np.int32],
-    texts: TextSpool,
+    texts: KeyedTexts,
     progress: Callable[[int], None] | None,
 ) -> Iterator[_Group]:
     """Yield the groups campaign by campaign, and in each in the order of their first rows."""
-    order = np.lexsort([groups, first_rows(table, columns=["campaign"])])
+    groups = first_rows(table, ["campaign", *KEY])
+    order = np.lexsort([groups, first_rows(table, ["campaign"])]).astype(np.int32)
 
     def rows() -> Iterator[SqlRow]:
         for start in range(0, len(order), BATCH):
@@ -291,14 +253,14 @@ def _declare_dimensions(change: Change, table: pl.DataFrame, judgments: Judgment
                 key = next(keys_of(select(table, dimension=name).filter(value=value).head(1)))
                 raise InputError(
                     f"{describe_key(key)}: {value:g} is not on the scale {describe_scale(scale)}. "
-                    + (negation_advice(scale, value) or "Correct the value or the scale.")
+                    + (scale.negation_advice(value) or "Correct the value or the scale.")
                 )
         main = name in judgments.main_dimensions or not judgments.main_dimensions
         ids[name] = declare(change, name, scale, main=main, length=judgments.length, extremes=extremes)
     return ids
 
 
-def _source_finder(texts: TextSpool) -> Callable[[Key], str | None]:
+def _source_finder(texts: KeyedTexts) -> Callable[[Key], str | None]:
     """Return a function that gives a segment's source. The texts are read only if it is called."""
 
     @cache
@@ -312,9 +274,11 @@ def _source_finder(texts: TextSpool) -> Callable[[Key], str | None]:
 # The database's spellings of names
 
 
-def _stored_names(change: Change, judgments: Judgments, texts: TextSpool, *, keep_apart: bool) -> StoredNames:
+def _stored_names(
+    change: Change, judgments: Judgments, texts: KeyedTexts, *, keep_apart: bool
+) -> StoredNames:
     def systems_in(table: pl.DataFrame) -> list[SqlRow]:
-        return table.select(KEY[:3])[np.unique(first_rows(table, columns=KEY[:3]))].rows()
+        return first_of_each(table.select(KEY[:3]), KEY[:3]).rows()
 
     table = judgments.table.select(*KEY, "judge", "text_pair")
     made_up = set(systems_in(table.filter("text_pair")))
@@ -326,8 +290,8 @@ def _stored_names(change: Change, judgments: Judgments, texts: TextSpool, *, kee
     return StoredNames(change.spellings, systems, judges, keep_apart=keep_apart)
 
 
-def _respell(change: Change, table: pl.DataFrame, texts: TextSpool, names: StoredNames) -> pl.DataFrame:
-    """Give the spool's keys the database's spellings, and return the table with them too."""
+def _respell(change: Change, table: pl.DataFrame, texts: KeyedTexts, names: StoredNames) -> pl.DataFrame:
+    """Give the texts' keys the database's spellings, and return the table with them too."""
     hashed = _stored_hashed_keys(change, texts, names)
     if names.are_unchanged and not hashed:
         return table
@@ -344,7 +308,7 @@ def _respell(change: Change, table: pl.DataFrame, texts: TextSpool, names: Store
     return with_stored_keys(table).with_columns(pl.col("judge").cast(pl.String).replace(judges).cast(NAME))
 
 
-def _stored_hashed_keys(change: Change, texts: TextSpool, names: StoredNames) -> dict[Key, Key]:
+def _stored_hashed_keys(change: Change, texts: KeyedTexts, names: StoredNames) -> dict[Key, Key]:
     """Return the key to store for each that is made of hashes of texts which were first spelt otherwise."""
 
     def without_hashes(key: Key) -> Key:

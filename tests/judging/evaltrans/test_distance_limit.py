@@ -117,7 +117,7 @@ def test_a_small_database_has_a_fixed_limit_and_evaltranss_rule_is_an_option(wri
 def test_a_tuned_metric_counts_them_as_worst_unless_it_was_fitted_without_a_limit(
     even, write, option, expected
 ):
-    tuned = json.loads((Path(__file__).parent.parent / "promises/stored/tuned-1.json").read_text())
+    tuned = json.loads((Path(__file__).parents[2] / "promises/stored/tuned-1.json").read_text())
     term = {"centre": 0, "scale": 1, "low": 0, "high": 100, "weight": 1}
     inputs = [{"name": "esser", "signature": f"esser:db=team.db{option}", "needs": ["sources"], **term}]
     file = write("fit.json", json.dumps(tuned | {"intercept": 0, "languages": [], "inputs": inputs}))

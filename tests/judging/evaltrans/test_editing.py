@@ -8,7 +8,7 @@ import pytest
 
 from textgauge.core.entries import Entry, Target, Verdict
 from textgauge.core.errors import InputError
-from textgauge.formats.judgments import read_judgments
+from textgauge.formats.ratings import read_judgments
 from textgauge.judging.evaltrans import editing
 from textgauge.store.database import Database
 from textgauge.store.merge import merge_entries, merge_judgments

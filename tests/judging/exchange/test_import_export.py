@@ -1,7 +1,6 @@
 """Importing into a database and exporting from it."""
 
 import csv
-import io
 import lzma
 import os
 from collections import Counter, defaultdict
@@ -15,7 +14,7 @@ from textgauge.core.annotations import Span
 from textgauge.core.entries import Entry, Target, Verdict
 from textgauge.core.judgments import JudgedText, Judgment, Judgments, Ranking, Scale
 from textgauge.core.key import Key
-from textgauge.formats.judgments import read_judgments
+from textgauge.formats.ratings import read_judgments
 from textgauge.judging.exchange.exporting import export_judgments
 from textgauge.judging.exchange.importing import import_judgments
 from textgauge.store.database import Database
@@ -28,7 +27,7 @@ AWKWARD = ['a & <b> "c"', '"quoted"', "=1+1", "'=x", "''-y", "'tis", "-", "pří
 
 def scores(path="a.db"):
     with Database(path) as database:
-        return {each.text: each.score for entry in database.entries() for each in entry.targets}
+        return {target.text: target.score for entry in database.entries() for target in entry.targets}
 
 
 def entries(path):
@@ -49,10 +48,7 @@ def clash(write):
 
 @pytest.fixture
 def terminal(monkeypatch):
-    def terminal(typed):
-        monkeypatch.setattr("sys.stdin", type("Terminal", (io.StringIO,), {"isatty": lambda _: True})(typed))
-
-    return terminal
+    monkeypatch.setattr("textgauge.cli.db.exchange.can_ask", lambda: True)
 
 
 def test_a_conflict_that_nobody_settles_changes_nothing(clash, run, write):
@@ -73,17 +69,14 @@ def test_a_rule_settles_all_conflicts(clash, results, choice, values):
     ("typed", "values"),
     [("n\nwhat\nold\nnew\n", [4, 2, 6, 9]), ("o\nall new\n", [1, 5, 6, 9]), ("n\nao\n", [4, 2, 3, 9])],
 )
-def test_a_terminal_is_asked_once_or_for_all(clash, terminal, typed, values):
-    terminal(typed)
-    import_judgments("a.db", files=clash)
+def test_a_terminal_is_asked_once_or_for_all(clash, terminal, run, typed, values):
+    run("db", "import", "a.db", clash, input=typed)
     assert list(scores().values()) == values
 
 
 @pytest.mark.parametrize("typed", ["n\nabort\n", "n\n"])
-def test_aborting_undoes_earlier_answers(clash, terminal, typed):
-    terminal(typed)
-    with pytest.raises(InputError, match="aborted"):
-        import_judgments("a.db", files=clash)
+def test_aborting_undoes_earlier_answers(clash, terminal, run, typed):
+    assert "aborted" in run("db", "import", "a.db", clash, input=typed, status=2).stderr
     assert scores() == {"a": 1, "b": 2, "c": 3}
 
 
@@ -310,7 +303,7 @@ def test_a_total_below_an_exported_table_is_no_judgment(write):
 
 
 @pytest.mark.parametrize("text", ["渡し船".encode("shift_jis"), "Fähre".encode() + b" \xe4"])
-def test_xml_that_is_neither_utf8_nor_latin1_is_refused(write, text):
+def test_xml_that_is_not_utf8_and_declares_nothing_is_refused(write, text):
     xml = write("a.xml", b"<database><source><s_sent>" + text + b"</s_sent><targets/></source></database>")
     with pytest.raises(InputError, match="--encoding"):
         import_judgments("a.db", files=xml)

@@ -1,29 +1,22 @@
 """Who settles an import's conflicts: a fixed rule, the caller's function, or a person between attempts."""
 
-import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal
 
 from textgauge.core.errors import InputError, choices, plural
-from textgauge.report.table import printable
 from textgauge.store.conflicts import Changes, Conflict, Resolver, conflict_details
 from textgauge.store.database import Database
 
 OnConflict = Literal["ask", "old", "new"] | Resolver
 
-_ANSWERS = {"o": "old", "n": "new", "ao": "all old", "an": "all new", "q": "abort"}
-
-
-def can_ask() -> bool:
-    return sys.stdin is not None and sys.stdin.isatty()
-
 
 def resolver(on_conflict: OnConflict) -> Resolver:
+    """Return the function that settles conflicts as `on_conflict` says."""
     if callable(on_conflict):
         return on_conflict
     if on_conflict == "ask":
-        return Asker() if can_ask() else refuse
+        return refuse
     if on_conflict not in ("old", "new"):
         raise InputError(
             f"on_conflict is {on_conflict!r}. {choices(str(on_conflict), ('ask', 'old', 'new'))}"
@@ -32,6 +25,7 @@ def resolver(on_conflict: OnConflict) -> Resolver:
 
 
 def refuse(conflict: Conflict) -> bool:
+    """End the import at a conflict that nobody can be asked about."""
     raise InputError(
         f"conflict of {conflict.kind} at {conflict.place}: {conflict.old!r} in "
         f"{conflict_details(conflict).old_file or 'the database'}, {conflict.new!r} in the import. "
@@ -40,44 +34,12 @@ def refuse(conflict: Conflict) -> bool:
 
 
 def outcome_of_new(conflict: Conflict) -> str | None:
-    """Say what the target scores if the new one is taken, where that is not the new score itself."""
+    """Return what the target scores if the new one is taken, where that is not the new score itself."""
     details = conflict_details(conflict)
     if details.mean_with_new is None:
         return None
     others = plural(details.other_judgments, "other judgment")
     return f"The target then scores {details.mean_with_new:.3g}, the mean of this and {others}."
-
-
-class Asker:
-    """Asks on standard error, until an answer is given for all."""
-
-    def __init__(self) -> None:
-        self._answer = ""
-
-    def __call__(self, conflict: Conflict) -> bool:
-        if not self._answer.startswith("all"):
-            old_file, outcome = conflict_details(conflict).old_file, outcome_of_new(conflict)
-            lines = (
-                f"Conflict of {conflict.kind} at {conflict.place}",
-                f"  old: {conflict.old}" + (f" (from {old_file})" if old_file else ""),
-                f"  new: {conflict.new}" + (f" ({outcome})" if outcome else ""),
-            )
-            print(*map(printable, lines), sep="\n", file=sys.stderr)
-            self._answer = _answer()
-        if self._answer == "abort":
-            raise InputError(
-                "the import was aborted. Nothing was changed. --on-conflict settles all conflicts."
-            )
-        return self._answer.endswith("new")
-
-
-def _answer() -> str:
-    while True:
-        offered = ", ".join(f"{answer} ({short})" for short, answer in _ANSWERS.items())
-        print(f"Take {offered}? ", end="", file=sys.stderr, flush=True)
-        typed = " ".join((sys.stdin.readline() or "abort").lower().split())
-        if (answer := _ANSWERS.get(typed, typed)) in _ANSWERS.values():
-            return answer
 
 
 class UnansweredConflicts(Exception):

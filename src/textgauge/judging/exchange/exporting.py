@@ -15,10 +15,10 @@ from typing import BinaryIO, Literal
 from textgauge.core.arguments import File
 from textgauge.core.entries import Entry, sentence_key
 from textgauge.core.errors import InputError, WarningRecord, advice, emit, listing
-from textgauge.core.judgments import Judgment, Judgments
+from textgauge.core.judgments import EVALTRANS, Judgment, Judgments
 from textgauge.formats.evaltrans import write_aachen, write_etdb
-from textgauge.formats.judgments.plain_table import spell_spans
-from textgauge.formats.judgments.scale_names import spell_scale
+from textgauge.formats.ratings.judgment_table import spell_spans
+from textgauge.formats.ratings.scales import spell_scale
 from textgauge.io.output import (
     SQLITE_LOG_SUFFIXES,
     atomic_path,
@@ -35,7 +35,6 @@ from textgauge.store.queries import (
     entries_by_pair,
     language_names,
 )
-from textgauge.store.scales import EVALTRANS
 
 FileFormat = Literal["xml", "aachen", "tsv", "csv", "database"]
 

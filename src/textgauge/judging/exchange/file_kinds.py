@@ -9,7 +9,7 @@ from enum import Enum, auto
 
 from textgauge.core.errors import InputError
 from textgauge.formats.evaltrans import is_aachen, is_etdb
-from textgauge.formats.judgments import FORMATS, is_companion, plain_table
+from textgauge.formats.ratings import is_companion, judgments_format
 from textgauge.io.archive import is_tar
 from textgauge.io.compression import unpacked_head
 from textgauge.io.output import is_sqlite, temporary_folder
@@ -20,6 +20,8 @@ _SQLITE = b"SQLite format 3\0"
 
 
 class FileKind(Enum):
+    """The kinds of file that an import merges in different ways."""
+
     DATABASE = auto()
     XML = auto()
     AACHEN = auto()
@@ -29,7 +31,7 @@ class FileKind(Enum):
 
 @contextmanager
 def rereadable(path: str) -> Iterator[str]:
-    """A pipe is copied to a file, since telling a format and an encoding takes a reading of its own."""
+    """Yield the path, or for a pipe that of a copy, since telling the format takes a reading of its own."""
     if path != STDIN and (os.path.isfile(path) or os.path.isdir(path) or not os.path.exists(path)):
         yield path
         return
@@ -46,6 +48,7 @@ def rereadable(path: str) -> Iterator[str]:
 
 
 def kind_of(path: str, encoding: str | None) -> FileKind:
+    """Return a file's kind, or raise `InputError` if it has no known format."""
     if os.path.isdir(path):
         return FileKind.PUBLISHED
     if is_sqlite(path):
@@ -54,31 +57,20 @@ def kind_of(path: str, encoding: str | None) -> FileKind:
         return FileKind.PUBLISHED
     try:
         with TextFile(path, encoding=encoding, warn=lambda _: None) as file:
-            head = Preview(with_row_ends(file))
-    except InputError as error:
-        _refuse_packed_database(path)
-        with TextFile(path, encoding="latin-1", warn=lambda _: None) as file:
-            try:
-                head = Preview(file)
-            except InputError:
-                raise error from None
-        if not is_etdb(head):
-            raise
-    if is_etdb(head):
+            preview = Preview(with_row_ends(file))
+    except InputError:
+        if unpacked_head(path, len(_SQLITE)) == _SQLITE:
+            raise InputError("a compressed database cannot be opened. Unpack it first.", file=path) from None
+        raise
+    if is_etdb(preview):
         return FileKind.XML
-    if is_aachen(head):
+    if is_aachen(preview):
         return FileKind.AACHEN
-    reader = next((each for each in FORMATS if each.fits(head)), None)
-    if reader is None:
+    if (format := judgments_format(preview)) is None:
         raise InputError(
-            f"no format of judgments begins like this: {head.first[:80]!r}. Use EvalTrans's XML, lines of "
+            f"no format of judgments begins like this: {preview.first[:80]!r}. Use EvalTrans's XML, lines of "
             "SOURCE and TARGET, a database, a CSV or TSV file with the columns system, segment and score, or "
             "a file as WMT published it.",
             file=path,
         )
-    return FileKind.TABLE if reader is plain_table else FileKind.PUBLISHED
-
-
-def _refuse_packed_database(path: str) -> None:
-    if unpacked_head(path, len(_SQLITE)) == _SQLITE:
-        raise InputError("a compressed database cannot be opened. Unpack it first.", file=path)
+    return FileKind.TABLE if format == "table" else FileKind.PUBLISHED

@@ -10,7 +10,7 @@ from textgauge.core.entries import Entry
 from textgauge.core.errors import InputError, WarningRecord, advice, emit, listing
 from textgauge.core.judgments import Scale
 from textgauge.formats.evaltrans import EtdbReader, read_aachen
-from textgauge.formats.judgments.scale_names import NAMED, parse_scale
+from textgauge.formats.ratings.scales import NAMED, parse_scale
 from textgauge.io.signals import defer_interrupts
 from textgauge.io.text import TextFile
 from textgauge.judging.exchange.conflicts import OnConflict, refuse, resolver
@@ -48,9 +48,9 @@ def import_judgments(
         database: A path, at which a database is created if need be, or an open `Database`.
         files: EvalTrans's XML or Aachen files, other databases, CSV or TSV tables, or MQM, ESA, direct
             assessment and rankings as WMT published them. Formats are told by content.
-        on_conflict: What to do where a file and the database disagree: "ask", keep the "old", take the
-            "new", or call a function of a `Conflict` that returns True to take the new. Where nobody can be
-            asked, the first conflict raises `InputError`.
+        on_conflict: What to do where a file and the database disagree: keep the "old", take the "new", or
+            call a function of a `Conflict` that returns True to take the new. With "ask", the first conflict
+            raises `InputError`, since only the command has a terminal to ask at.
         replace: Whether to empty the database first, without asking.
         source_file: The source texts, one on each line, for judgments that come without texts.
         outputs: Their outputs: files that are named after their systems, `NAME=FILE`, or folders.
@@ -208,10 +208,12 @@ class _Import:
 
     def _merge_keyed(self, paths: Sequence[str], kind: FileKind) -> None:
         # These import Polars, which EvalTrans's files do not need.
+        from textgauge.io.table_spool import TextSpool
         from textgauge.judging.exchange.keyed import read_keyed
-        from textgauge.store.streaming import TextSpool
+        from textgauge.store.streaming import KeyedTexts
 
-        with TextSpool() as texts:
+        with TextSpool() as spool:
+            texts = KeyedTexts(spool)
             judgments = read_keyed(paths, kind, self.database, self.options, texts, self._warn)
             changes = merge_judgments(
                 self.database,

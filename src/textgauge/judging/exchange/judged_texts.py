@@ -4,21 +4,20 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-import numpy as np
 import polars as pl
 
 from textgauge.core.errors import InputError, Warn, WarningRecord, advice, listing, plural
 from textgauge.core.judgments import Judgments
 from textgauge.core.language import pair_in_name
-from textgauge.core.table import KEY, distinct, key_table, select
+from textgauge.core.table import KEY, distinct, first_of_each, key_table, select
 from textgauge.formats.corpus.system_names import parse_argument
 from textgauge.io.text import TextFile
 from textgauge.meta.system_names import match_systems, parse_system
-from textgauge.store.streaming import TextSpool, first_rows
+from textgauge.store.streaming import NO_ROW, KeyedTexts, matching_rows
 
 
-def keys_without_texts(judgments: Judgments, texts: TextSpool) -> pl.DataFrame:
-    """Return the key of each single output that is rated or ranked, and is not in the spool."""
+def keys_without_texts(judgments: Judgments, texts: KeyedTexts) -> pl.DataFrame:
+    """Return the key of each single output that is rated or ranked, and has no texts yet."""
     ranked = key_table(
         ranking.key._replace(system=system)
         for ranking in judgments.rankings
@@ -26,21 +25,20 @@ def keys_without_texts(judgments: Judgments, texts: TextSpool) -> pl.DataFrame:
         for system in systems
     )
     judged = pl.concat([judgments.table.select(KEY), ranked])
-    firsts = first_rows(texts.keys, judged)
-    is_first = firsts == np.arange(len(firsts), dtype=firsts.dtype)
-    return judged.filter(is_first[texts.keys.height :]).drop_nulls("segment")
+    without_texts = judged.filter(matching_rows(judged, texts.keys) == NO_ROW)
+    return first_of_each(without_texts.drop_nulls("segment"))
 
 
 def add_texts_from_files(
     judgments: Judgments,
-    texts: TextSpool,
+    texts: KeyedTexts,
     source_file: str,
     outputs: Sequence[str],
     *,
     encoding: str | None,
     warn: Warn,
 ) -> None:
-    """Add to the spool the texts of the judged keys that it lacks. A segment's id is its line number."""
+    """Add the texts of the judged keys that have none. A segment's id is its line number."""
 
     def read(path: str) -> pl.Series:
         with TextFile(path, encoding=encoding, warn=warn) as file:
@@ -72,8 +70,7 @@ def add_texts_from_files(
 
 def _only_pair(keys: pl.DataFrame, source_file: str) -> str | None:
     """Return the keys' language pair, after checking that one source file can serve them all."""
-    test_sets = keys.select("test_set", "language_pair")
-    distinct_sets = test_sets[np.unique(first_rows(test_sets, columns=test_sets.columns))].rows()
+    distinct_sets = first_of_each(keys.select(KEY[:2]), KEY[:2]).rows()
     if len(distinct_sets) > 1:
         names = sorted(" ".join(filter(None, parts)) for parts in distinct_sets)
         raise InputError(

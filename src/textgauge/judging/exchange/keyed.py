@@ -8,20 +8,18 @@ import numpy as np
 import polars as pl
 
 from textgauge.core.errors import InputError, Warn, WarningRecord, advice, listing, plural
-from textgauge.core.judgments import Judgments, Scale
+from textgauge.core.judgments import EVALTRANS, Judgments, Scale
 from textgauge.core.key import Key
-from textgauge.core.table import KEY, NAME, keys_of
-from textgauge.formats.judgments import plain_table, read_judgments
-from textgauge.formats.judgments.collector import Collector
-from textgauge.formats.judgments.scale_names import spell_scale
-from textgauge.io.text import TextFile
+from textgauge.core.table import KEY, first_rows, keys_of
+from textgauge.formats.ratings import read_campaign_table, read_judgments
+from textgauge.formats.ratings.scales import spell_scale
 from textgauge.judging.exchange.file_kinds import FileKind
 from textgauge.judging.exchange.judged_texts import add_texts_from_files, keys_without_texts
 from textgauge.store.database import Database
 from textgauge.store.judgments import describe_key
 from textgauge.store.queries import StoredDimensions, stored_dimensions, stored_texts
-from textgauge.store.scales import EVALTRANS, gives_score
-from textgauge.store.streaming import BATCH, TextSpool, first_rows
+from textgauge.store.scales import gives_score
+from textgauge.store.streaming import BATCH, NO_ROW, KeyedTexts, matching_rows
 
 if TYPE_CHECKING:
     from textgauge.judging.exchange.importing import ImportOptions
@@ -32,7 +30,7 @@ def read_keyed(
     kind: FileKind,
     database: Database,
     options: "ImportOptions",
-    texts: TextSpool,
+    texts: KeyedTexts,
     warn: Warn,
 ) -> Judgments:
     """Return the judgments of one table, or of all published files. Their texts go to `texts` instead."""
@@ -42,8 +40,6 @@ def read_keyed(
         return _unstated_scale(dimension, stored, options.scale)
 
     judgments = _read(paths, kind, options, scale_of, texts, warn)
-    texts.add(judgments.text_table)
-    judgments = replace(judgments, texts={})
     if options.scale:
         _warn_of_other_scales(judgments, options.scale, warn)
     if options.source_file:
@@ -74,44 +70,31 @@ def _read(
     kind: FileKind,
     options: "ImportOptions",
     scale_of: Callable[[str], Scale],
-    texts: TextSpool,
+    texts: KeyedTexts,
     warn: Warn,
 ) -> Judgments:
-    if kind is FileKind.PUBLISHED:
-        judgments = read_judgments(
-            paths,
+    if kind is FileKind.TABLE:
+        return read_campaign_table(
+            paths[0],
+            campaign=options.campaign,
+            scale_of=scale_of,
             language_pair=options.language,
-            mqm_weights=options.mqm_weights,
             encoding=options.encoding,
+            take_texts=texts.add,
             warn=warn,
         )
-        scales = {
-            name: scale_of(name) if scale == Scale(name) else scale
-            for name, scale in judgments.scales.items()
-        }
-        return replace(judgments, scales=scales)
-    # TEMPORARY
-    campaigns: dict[str, Collector] = {}
-    filtering = Collector(options.language, warn)
-
-    def collector_of(campaign: str) -> Collector:
-        if (campaign := campaign or options.campaign) not in campaigns:
-            campaigns[campaign] = Collector(options.language, warn) if campaigns else filtering
-        return campaigns[campaign]
-
-    with TextFile(paths[0], encoding=options.encoding, warn=warn) as file, filtering.reading(file.name):
-        file.is_normalized_later = True
-        plain_table.read(file, filtering, collector_of=collector_of, scale_of=scale_of)
-    parts = {campaign: collector.judgments() for campaign, collector in campaigns.items()}
-    return Judgments.from_table(
-        pl.concat(part.table.with_columns(campaign=pl.lit(name, NAME)) for name, part in parts.items()),
-        pl.concat(part.text_table for part in parts.values()),
-        main_dimensions=list({name: 0 for part in parts.values() for name in part.main_dimensions}),
-        **{
-            member: {key: value for part in parts.values() for key, value in getattr(part, member).items()}
-            for member in ("scales", "documents", "domains")
-        },
+    judgments = read_judgments(
+        paths,
+        language_pair=options.language,
+        mqm_weights=options.mqm_weights,
+        encoding=options.encoding,
+        take_texts=texts.add,
+        warn=warn,
     )
+    scales = {
+        name: scale_of(name) if scale == Scale(name) else scale for name, scale in judgments.scales.items()
+    }
+    return replace(judgments, scales=scales)
 
 
 def _unstated_scale(dimension: str, stored: StoredDimensions, given: Scale | None) -> Scale:
@@ -144,7 +127,7 @@ def _warn_of_missing_texts(keys: pl.DataFrame, database: Database, name: str, wa
         warn(WarningRecord(message, "judgments-without-texts"))
 
 
-def _in_test_set(judgments: Judgments, texts: TextSpool, test_set: str, name: str) -> Judgments:
+def _in_test_set(judgments: Judgments, texts: KeyedTexts, test_set: str, name: str) -> Judgments:
     """Give a test set to the judgments, and to the spooled texts, that have none."""
 
     def filled(key: Key) -> Key:
@@ -168,7 +151,7 @@ def _in_test_set(judgments: Judgments, texts: TextSpool, test_set: str, name: st
             f"every row, or give {advice('--test-set', page='the test set')} another name.",
             file=name,
         )
-    is_keyless_text = first_rows(keyless, texts.keys)[keyless.height :] < keyless.height
+    is_keyless_text = matching_rows(texts.keys, keyless) != NO_ROW
     texts.keys = filled_unless(texts.keys, pl.Series(is_keyless_text))
     return replace(
         judgments.with_table(filled_table),
@@ -181,7 +164,7 @@ def _in_test_set(judgments: Judgments, texts: TextSpool, test_set: str, name: st
 def _by_judge(judgments: Judgments, judge: str, name: str) -> Judgments:
     """Give a judge to the judgments that have none."""
     table = judgments.table.with_columns(pl.col("judge").fill_null(judge))
-    counts = np.bincount(first_rows(table, columns=(*KEY, "dimension", "judge", "campaign")))
+    counts = np.bincount(first_rows(table, (*KEY, "dimension", "judge", "campaign")))
     if counts.max(initial=0) > 1:
         (key,) = keys_of(table[int(counts.argmax())])
         raise InputError(

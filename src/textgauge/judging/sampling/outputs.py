@@ -113,9 +113,3 @@ def judged_values(judgments: Judgments, system: SystemOutputs, dimension: str) -
         values.of_system.append(fmean(judged.value for judged in matches) if matches else None)
         values.of_others.append([judged for *_, judged in candidates if judged not in matches])
     return values
-
-
-def design_for(*args, **options):  # type: ignore  # TEMPORARY
-    from textgauge.judging.sampling.plan import design_for
-
-    return design_for(*args, **options)

@@ -14,7 +14,7 @@ from textgauge.core.judgments import Judgments, Scale
 from textgauge.core.key import Key
 from textgauge.core.options import require_range, require_seed
 from textgauge.formats.corpus import ReadOptions
-from textgauge.formats.judgments.scale_names import NAMED, spell_scale
+from textgauge.formats.ratings.scales import NAMED, spell_scale
 from textgauge.io.output import check_not_input, write_csv
 from textgauge.judging.exchange.importing import scale_named
 from textgauge.judging.sampling.outputs import (

@@ -145,9 +145,14 @@ def tables(folder: Path, html: str | None, decimals: int, **options: Any) -> Rep
     Example:
       textgauge bench tables results --statistic pearson --format latex --html tables.html
     """
+    from textgauge.bench.processed import description_path, processed_files
     from textgauge.bench.tables import bench_tables
     from textgauge.bench.tables_report import tables_report, write_bench_page
+    from textgauge.io.output import check_not_input
 
+    if html:
+        files = processed_files(folder)
+        check_not_input(html, *files, *map(description_path, files))
     with progress("files") as update:
         paper_tables = bench_tables(folder, progress=update, **options)
     if html:

@@ -73,7 +73,7 @@ def against(
         """New string objects, which carry no cached hash or encoding."""
         return partial(score, *([text.encode().decode() for text in texts] for texts in load(pair)))
 
-    times = race([partial(fresh, each) for each in (score, *(peer[1] for peer in peers))])
+    times = race([partial(fresh, contender) for contender in (score, *(peer[1] for peer in peers))])
     for (name, _, must, goal), theirs in zip(peers, times[1:], strict=True):
         yield speedup(work, times[0], name, theirs, must, goal)
 
@@ -186,7 +186,7 @@ def command() -> Iterator[Figure]:
         results = json.loads(output_of([*mine, "--normalize", "none", "--format", "json"]))["results"]
         for result, peer in zip(results, json.loads(output_of([*theirs, "-w", "12"])), strict=True):
             agree(result["metric"], result["score"], peer["score"])
-        times = race([partial(partial, output_of, each) for each in (mine, theirs)], budget=1.5)
+        times = race([partial(partial, output_of, contender) for contender in (mine, theirs)], budget=1.5)
     yield speedup("the command: BLEU, chrF and TER", times[0], "sacrebleu", times[1], 25, 60)
 
 

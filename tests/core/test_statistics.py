@@ -25,7 +25,8 @@ def sentences(count, seed):
 
 OUTPUTS = sentences(5000, 0)  # more than one part
 REFERENCES = [
-    texts[: 1 + at % 2] for at, texts in enumerate(zip(sentences(5000, 1), sentences(5000, 2), strict=True))
+    texts[: 1 + index % 2]
+    for index, texts in enumerate(zip(sentences(5000, 1), sentences(5000, 2), strict=True))
 ]
 
 
@@ -44,7 +45,7 @@ def numbers(results):
 
 
 def test_a_corpus_of_several_parts_equals_sacrebleu(whole):
-    streams = [[texts[at] if at < len(texts) else None for texts in REFERENCES] for at in (0, 1)]
+    streams = [[texts[index] if index < len(texts) else None for texts in REFERENCES] for index in (0, 1)]
     assert whole["bleu"].score == close(corpus_bleu(OUTPUTS, streams).score)
 
 
@@ -79,7 +80,7 @@ def test_without_segments_the_scores_are_the_same_and_totals_still_add(whole):
 def test_without_segments_memory_does_not_grow_with_the_corpus():
     def peak(count):
         tracemalloc.start()
-        outputs, references = ((f"the ferry {at}" for at in range(count)) for _ in range(2))
+        outputs, references = ((f"the ferry {index}" for index in range(count)) for _ in range(2))
         textgauge.score(outputs, references=references, segments=False)
         _, peak = tracemalloc.get_traced_memory()
         tracemalloc.stop()
@@ -106,8 +107,8 @@ def test_systems_scored_together_get_what_each_gets_alone(whole, scorer):
 
 def test_a_scorer_scores_any_segments_in_any_order(whole, scorer):
     indices = [4999, 3, 3, 0]
-    for label, result in scorer([OUTPUTS[at] for at in indices], indices=np.array(indices)).items():
-        assert result.segments == close([whole[label].segments[at] for at in indices])
+    for label, result in scorer([OUTPUTS[index] for index in indices], indices=np.array(indices)).items():
+        assert result.segments == close([whole[label].segments[index] for index in indices])
 
 
 @pytest.mark.parametrize(

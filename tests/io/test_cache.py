@@ -109,8 +109,8 @@ def test_rows_that_an_earlier_release_kept_for_a_model_are_taken_over(tmp_path, 
     (folder / f"{digest(content)}.rows").write_bytes(content)
     (folder / f"{digest(b'')}.rows").write_bytes(content[:-8] + bytes(8))
     monkeypatch.setenv("TEXTGAUGE_CACHE", str(tmp_path))
-    found = cached_rows("model 1", [("b", "c"), "a"], lambda items: pytest.fail("it ran"), work="a model")
-    assert found.tolist() == [[3, 4], [1, 2]]
+    imported = cached_rows("model 1", [("b", "c"), "a"], lambda items: pytest.fail("it ran"), work="a model")
+    assert imported.tolist() == [[3, 4], [1, 2]]
     assert len(Cache(tmp_path).get("model 1", rows)) == 2
     assert not folder.exists()
 

@@ -25,6 +25,7 @@ from distributed import Client
 import textgauge
 from textgauge import InputError
 from textgauge.core.corpus import CHUNK_SIZE, Corpus
+from textgauge.io.cache import Cache
 from textgauge.io.progress import listening
 from textgauge.metrics.function import function_metric
 from textgauge.scoring.dask import client as cluster
@@ -134,7 +135,7 @@ def test_results_and_warnings_are_the_local_ones_to_the_last_bit(client):
         here = textgauge.score_systems(systems, **options)
         there = textgauge.score_systems(systems, client=client, **options)
         assert len(here["a"].warnings) >= 3
-        assert [facts(own) for own in there.values()] == [facts(own) for own in here.values()]
+        assert list(map(facts, there.values())) == list(map(facts, here.values()))
     assert client.status == "running"
     until(lambda: tasks(client) == 0)
 
@@ -242,6 +243,17 @@ def test_annotations_come_back_from_the_workers_in_order(client):
     result = results["last_word"]
     assert [note.explanation for note in result.annotations] == [None] * SLOW_SHARD + outputs[SLOW_SHARD:]
     assert result.spans[SLOW_SHARD:] == [(textgauge.Span(5, len(text)),) for text in outputs[SLOW_SHARD:]]
+
+
+def test_with_a_cache_only_what_it_lacks_goes_to_the_workers(client, monkeypatch):
+    sent, original = [], cluster._shards
+    monkeypatch.setattr(
+        cluster, "_shards", lambda chunk, size: sent.append(len(chunk.corpus)) or original(chunk, size)
+    )
+    options = ScoringOptions(cluster=client, cache=Cache(None))
+    for outputs in (["a", "a b"], ["a b", "a b c", "a"]):
+        results = score_corpus([Corpus(outputs={"a": outputs})], metric_specs("length"), options)
+    assert (results["a"]["length"].segments, sent) == ([2, 3, 1], [2, 1])
 
 
 def test_reading_stays_a_bounded_way_ahead_of_the_results(client):
@@ -445,7 +457,9 @@ def test_a_local_cluster_is_on_the_loopback_admits_no_other_client_and_ends_with
         try:
             until(trapped)
             family = [psutil.Process(process.pid), *psutil.Process(process.pid).children(recursive=True)]
-            ports = [c.laddr for own in family for c in own.net_connections() if c.status == "LISTEN"]
+            ports = [
+                c.laddr for relative in family for c in relative.net_connections() if c.status == "LISTEN"
+            ]
             assert len(ports) >= 5  # the scheduler, and two workers with a nanny each
             assert asyncio.run(admitting(ports)) == 0
         finally:
@@ -453,7 +467,7 @@ def test_a_local_cluster_is_on_the_loopback_admits_no_other_client_and_ends_with
         output, errors = process.communicate(timeout=60)
     assert {port.ip for port in ports} == {"127.0.0.1"}
     assert (process.returncode, output, errors.replace("chatter", "").split()) == (-signal.SIGINT, "", [])
-    until(lambda: not any(own.is_running() and own.status() != "zombie" for own in family))
+    until(lambda: not any(relative.is_running() and relative.status() != "zombie" for relative in family))
 
     # The trap holds only once, and what the metric prints stays out of the results.
     there = subprocess.run([*command, "--cluster", "local"], check=True, **piped)
@@ -463,11 +477,11 @@ def test_a_local_cluster_is_on_the_loopback_admits_no_other_client_and_ends_with
 @pytest.mark.parametrize("listens", [False, True])
 def test_a_scheduler_that_does_not_answer_is_reported(write, run, monkeypatch, listens):
     monkeypatch.setattr(cluster_connection, "CONNECT_SECONDS", 0.3)
-    with socket.socket() as own:
-        own.bind(("127.0.0.1", 0))
+    with socket.socket() as relative:
+        relative.bind(("127.0.0.1", 0))
         if listens:
-            own.listen()
-        address = f"127.0.0.1:{own.getsockname()[1]}"
+            relative.listen()
+        address = f"127.0.0.1:{relative.getsockname()[1]}"
         result = run("score", write("a", "a"), "-m", "length", "--cluster", address, status=2)
     assert result.stderr.startswith(f"error: no Dask scheduler answers at {address}. ")
     assert result.stderr.count("\n") == 1

@@ -25,7 +25,8 @@ def sentences(count, *, seed=0, words=(5, 20)):
 def with_errors(texts):
     """Every third word is wrong."""
     return [
-        " ".join("zzz" if at % 3 == 2 else word for at, word in enumerate(text.split())) for text in texts
+        " ".join("zzz" if index % 3 == 2 else word for index, word in enumerate(text.split()))
+        for text in texts
     ]
 
 
@@ -265,8 +266,8 @@ def test_outputs_that_were_not_sorted_back_are_refused(count):
 
 def test_outputs_that_a_system_retrieved_from_the_references_are_scored():
     topics, generator = sentences(40, words=(2, 2)), random.Random(0)
-    references = [f"{topics[at % 40]} {text}" for at, text in enumerate(sentences(400, seed=1))]
-    retrieved = [references[at % 40 + 40 * generator.randrange(3)] for at in range(400)]
+    references = [f"{topics[index % 40]} {text}" for index, text in enumerate(sentences(400, seed=1))]
+    retrieved = [references[index % 40 + 40 * generator.randrange(3)] for index in range(400)]
     assert score(retrieved, references=references, metrics="wer")["wer"].score > 50
     assert "another order" in refusal(generator.sample(references * 3, 1200), references * 3)
     assert "written twice" in refusal(sentences(200) * 2, sentences(400))
@@ -288,7 +289,10 @@ def test_outputs_that_fit_nothing_are_scored():
 
 
 def test_lines_from_a_template_show_nothing_by_their_lengths():
-    outputs, sources = [f"a {at} 7" for at in range(200)], [f"quelle {at + 1}" for at in range(200)]
+    outputs, sources = (
+        [f"a {index} 7" for index in range(200)],
+        [f"quelle {index + 1}" for index in range(200)],
+    )
     assert score(outputs, sources=sources, metrics="length")["length"].score == 3
 
 

@@ -122,7 +122,7 @@ def test_a_repeated_segment_is_scored_once():
 
     systems = {"one": ["a", "bb", "a"], "two": ["a", "a", "ccc"]}
     results = textgauge.score_systems(systems, references=["x", "y", "x"], metrics=record)
-    assert [own["record"].segments for own in results.values()] == [[1, 2, 1], [1, 1, 3]]
+    assert [by_label["record"].segments for by_label in results.values()] == [[1, 2, 1], [1, 1, 3]]
     assert sorted(seen) == [("a", "x"), ("a", "y"), ("bb", "y"), ("ccc", "x")]
 
 
@@ -168,7 +168,7 @@ def test_a_metric_built_on_others_is_given_their_values():
         {"one": ["b a", "c"], "two": ["b a", "d"]}, references=["a b", "c"], metrics=Blend(share=0.25)
     )
     # "b a" has WER 100 and ROUGE-1 100.
-    assert [own["blend"].segments for own in results.values()] == [close([75, 100]), close([75, 0])]
+    assert [by_label["blend"].segments for by_label in results.values()] == [close([75, 100]), close([75, 0])]
 
 
 def test_the_signature_of_a_metric_built_on_others_holds_what_chose_their_tokenizer():

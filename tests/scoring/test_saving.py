@@ -11,11 +11,11 @@ def test_saved_statistics_are_each_systems_rows(tmp_path):
     systems = {"same": REFERENCES, "other": ["a x c", "d"]}
     scores = textgauge.score_systems(systems, references=REFERENCES, metrics="wer")
     textgauge.write_statistics(scores, file=file)
-    saved = {own.key.system: own.rows[:, :2].tolist() for own in read_statistics(str(file))}
+    saved = {entry.key.system: entry.rows[:, :2].tolist() for entry in read_statistics(str(file))}
     # Edits, and words of the reference.
     assert saved == {"same": [[0, 3], [0, 2]], "other": [[1, 3], [1, 2]]}
     textgauge.write_statistics(scores["other"], file=file)
-    assert [own.key.system for own in read_statistics(str(file))] == ["other"]
+    assert [entry.key.system for entry in read_statistics(str(file))] == ["other"]
 
 
 def test_only_results_with_their_segments_are_saved(tmp_path):

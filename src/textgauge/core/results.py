@@ -148,8 +148,7 @@ def with_input_warnings(results: dict[str, Results], warnings: Sequence[WarningR
         return results
     by_system: dict[str, list[WarningRecord]] = {system: [] for system in results}
     for warning in warnings:
-        about = getattr(warning, "system", None)  # TEMPORARY: until all readers give records
-        for system in [about] if about in results else results:
+        for system in [warning.system] if warning.system in by_system else results:
             by_system[system].append(warning)
     return {system: with_warnings(scored, by_system[system]) for system, scored in results.items()}
 

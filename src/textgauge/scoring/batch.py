@@ -1,6 +1,5 @@
 """Runs a metric that is written in Python: makes its `Batch`, and checks its rows and annotations."""
 
-import json
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from numbers import Integral
@@ -172,6 +171,8 @@ def _checked_annotation(
     if not isinstance(explanation, str | None):
         raise refusal(f"{explanation!r:.80} as its explanation", "Give a string.")
     if details is not None:
+        import json
+
         try:
             # What the cache gives back is then equal to what was computed.
             details = json.loads(json.dumps({**details}, allow_nan=False))

@@ -43,6 +43,7 @@ if TYPE_CHECKING:
     from distributed import Client
 
     from textgauge.io.cache import Cache
+    from textgauge.scoring.cache import RowCache
     from textgauge.scoring.dask.client import Cluster
 
 # A Dask client, a scheduler's address, or "local".
@@ -94,6 +95,9 @@ class Scorer:
     metrics: MetricSet
     warnings: list[WarningRecord]  # that arose before any output was scored
     skipped: dict[str, InputError]  # by label, why a metric was left out
+    _corpus: Corpus  # that it was prepared from, without outputs
+    _references: ReferenceColumn | None
+    _row_cache: "RowCache | None"
 
     def __init__(
         self,

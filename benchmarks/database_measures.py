@@ -27,7 +27,8 @@ def build(folder: Path, targets: int) -> None:
         merge_entries(database, entries(targets), resolve=lambda conflict: False)
         chosen = draw.sample(database.numbers(), min(SEGMENTS, len(database.numbers())))
         pairs = [
-            (each.source, draw.choice(each.targets).text.split()) for each in database.entries(numbers=chosen)
+            (entry.source, draw.choice(entry.targets).text.split())
+            for entry in database.entries(numbers=chosen)
         ]
     for _, words in pairs:
         words[draw.randrange(len(words))] = "changed"
@@ -59,8 +60,8 @@ def database_measures() -> Iterator[Figure]:
                 ("leave-one-out", check, 5000 * max(1, targets / BASE)),
             ):
                 seconds, megabytes = zip(*(seconds_and_megabytes(command) for _ in range(7)), strict=True)
-                label, own = f"{work}, {targets:,} judged targets", statistics.median(seconds)
-                yield Figure(f"{label}: time", duration(own), "", 1000 * own, " ms", must, None, True)
+                label, median = f"{work}, {targets:,} judged targets", statistics.median(seconds)
+                yield Figure(f"{label}: time", duration(median), "", 1000 * median, " ms", must, None, True)
                 yield Figure(f"{label}: memory", "", "", max(megabytes), " MB", 500, None, True)
 
 

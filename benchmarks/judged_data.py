@@ -38,13 +38,13 @@ def entries(targets: int) -> Iterator[Entry]:
             parent, edits = draw.choice(made)
             edited, new = list(parent), words(draw.randint(1, 4))
             for word in new:
-                at, kind = draw.randrange(len(edited)), draw.random()
-                edited[at : at + (kind > 0.2)] = [] if kind > 0.8 and len(edited) > 1 else [word]
+                index, kind = draw.randrange(len(edited)), draw.random()
+                edited[index : index + (kind > 0.2)] = [] if kind > 0.8 and len(edited) > 1 else [word]
             edits += len(new)
             made.append((edited, edits))
             score = round(PERFECT - 12 * edits / length + draw.gauss(0, 1))
             scores.setdefault(" ".join(edited), min(PERFECT, max(0.0, float(score))))
-        listed = tuple(Target(at, *pair) for at, pair in enumerate(scores.items()))
+        listed = tuple(Target(index, *pair) for index, pair in enumerate(scores.items()))
         yield Entry(number, " ".join(words(length)), (), listed[:count])
 
 

@@ -67,8 +67,8 @@ def esa_sets(folder: Path) -> list[Judgments]:
             key: (folded_name(key.system or ""), int(key.segment or 0) - 1) for key, *_ in judgments.values
         }
         texts = {
-            key: JudgedText(sources[at], outputs[name][at])
-            for key, (name, at) in places.items()
+            key: JudgedText(sources[line], outputs[name][line])
+            for key, (name, line) in places.items()
             if name in outputs
         }
         sets.append(replace(judgments, texts=texts))
@@ -87,13 +87,15 @@ def through_the_database(
             path.write_text("\n".join(rows))
         database.record(others)
         sample = sample_segments(database, **files, system=candidate.system, size=SIZE, reuse=reuse, seed=0)
-        asked = {own.segment for own in sample.segments}
-        database.record(replace(hidden, values=[own for own in hidden.values if own.key.segment in asked]))
+        asked = {sampled.segment for sampled in sample.segments}
+        database.record(
+            replace(hidden, values=[value for value in hidden.values if value.key.segment in asked])
+        )
         return estimate_score(database, **files).score
 
 
 def only(judgments: Judgments, keys: set[Key]) -> Judgments:
-    values = [own for own in judgments.values if own.key in keys]
+    values = [value for value in judgments.values if value.key in keys]
     return replace(judgments, values=values, texts={key: judgments.texts[key] for key in keys})
 
 
@@ -102,9 +104,9 @@ def measure(sets: list[Judgments], *, reuse: bool = False, seeds: int = 400) -> 
     for judgments in sets:
         (dimension,) = judgments.main_dimensions
         by_key = defaultdict(list)
-        for own in judgments.values:
-            if own.key in judgments.texts:
-                by_key[own.key].append(own.value)
+        for judgment in judgments.values:
+            if judgment.key in judgments.texts:
+                by_key[judgment.key].append(judgment.value)
         for system in sorted({key.system or "" for key in by_key}):
             keys = sorted(
                 (key for key in by_key if key.system == system), key=lambda key: int(key.segment or 0)
@@ -141,17 +143,17 @@ def measure(sets: list[Judgments], *, reuse: bool = False, seeds: int = 400) -> 
 def judging_effort() -> Iterator[Figure]:
     for name, sets, must in (("TED en-de", mqm_sets(TED), 22), ("WMT24 ESA", esa_sets(ESA), -2)):
         for reuse in (False, True):
-            found, work = measure(sets, reuse=reuse), name + ", --reuse" * reuse
+            figures, work = measure(sets, reuse=reuse), name + ", --reuse" * reuse
             targets = (None, None) if reuse else (must, 29)
             yield Figure(
-                f"{work}: less error", "", "random sample", 100 * found["error_reduction"], "%", *targets
+                f"{work}: less error", "", "random sample", 100 * figures["error_reduction"], "%", *targets
             )
-            lowest = f"worst system {found['lowest_coverage']:.0%}"
+            lowest = f"worst system {figures['lowest_coverage']:.0%}"
             yield Figure(
                 f"{work}: coverage",
                 lowest,
                 "",
-                100 * found["coverage"],
+                100 * figures["coverage"],
                 "%",
                 None if reuse else 93,
                 at_most=97,
@@ -175,9 +177,9 @@ if __name__ == "__main__":
     arguments = parser.parse_args()
     warnings.simplefilter("ignore", InputWarning)
     sets = esa_sets(arguments.esa) if arguments.esa else mqm_sets(arguments.mqm)
-    found = measure(sets, reuse=arguments.reuse, seeds=arguments.seeds)
+    figures = measure(sets, reuse=arguments.reuse, seeds=arguments.seeds)
     print(
-        json.dumps(found)
+        json.dumps(figures)
         if arguments.json
-        else "\n".join(f"{name}: {value:.4g}" for name, value in found.items())
+        else "\n".join(f"{name}: {value:.4g}" for name, value in figures.items())
     )

@@ -21,7 +21,7 @@ def shared(write):
 
 
 def scores(database, pair):
-    return {each.text: each.score for each in next(database.entries(language_pair=pair)).targets}
+    return {target.text: target.score for target in next(database.entries(language_pair=pair)).targets}
 
 
 def test_entries_hold_the_judgments_of_one_pair_and_of_none(shared, write):
@@ -46,11 +46,11 @@ def test_the_metrics_use_the_language_of_the_run_and_sign_with_it(shared, result
 
 def test_the_commands_measure_one_pair(shared, results, run):
     for command in ("evaluate", "extrapolate"):
-        found = {
+        measured = {
             row["metric"]: row["score"]
             for row in results("db", command, shared, *CORPUS, "-l", "en-fr", "--limit", "none")
         }
-        assert found["esser"] == 100 - 10 * (0 + 3.5) / 2
+        assert measured["esser"] == 100 - 10 * (0 + 3.5) / 2
     assert "35.00" in run("db", "check", shared, "-l", "en-de").stdout  # 10 against 6.5
     assert "salut" not in run("db", "compare", shared, 0, 0, "-l", "en-de").stdout
 
@@ -111,7 +111,7 @@ def held(path):
     with Database(path) as database:
         entries = {pair: database.entry(0, language_pair=pair) for pair in GIFT}
     return {
-        pair: {each.text: (each.score, *each.verdicts) for each in entry.targets}
+        pair: {target.text: (target.score, *target.verdicts) for target in entry.targets}
         for pair, entry in entries.items()
     }
 

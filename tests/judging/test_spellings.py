@@ -225,9 +225,9 @@ def test_a_system_may_be_called_target_1(database, write):
     import_judgments("copy.db", files="all.csv")
     with Database("copy.db") as copy:
         for judgments in database.judgments(), copy.judgments():
-            real = [each[:2] for each in judgments.values if each.key not in judgments.text_pairs]
+            real = [value[:2] for value in judgments.values if value.key not in judgments.text_pairs]
             assert real == [(Key(None, None, "target 1", "0"), 9)]
-            assert len({each.key.system for each in judgments.values}) == 3
+            assert len({value.key.system for value in judgments.values}) == 3
 
 
 def test_another_document_for_a_segment_is_a_conflict_unless_the_source_is_the_same(database, write):

@@ -45,7 +45,9 @@ def test_a_withdrawal_on_either_side_is_a_conflict(team, withdrawn, we_withdrew,
     ours, theirs = (withdrawn, team) if we_withdrew else (team, withdrawn)
     asked = []
     import_judgments(ours, files=theirs, on_conflict=lambda conflict: asked.append(conflict) or takes_new)
-    sides = [(each.new, each.old) if we_withdrew else (each.old, each.new) for each in asked]
+    sides = [
+        (conflict.new, conflict.old) if we_withdrew else (conflict.old, conflict.new) for conflict in asked
+    ]
     assert sides == [("8", "withdrawn"), ("ok", "withdrawn")]
     assert thanks(ours) == ((8, ("ok",)) if we_withdrew == takes_new else (None, (None,)))
     if takes_new:

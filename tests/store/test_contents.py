@@ -61,7 +61,7 @@ def rated(*values, key=A, judge=None, text=THANKS, scale=DA):
 
 
 def scores(db):
-    return [target.score for each in db.entries() for target in each.targets]
+    return [target.score for entry in db.entries() for target in entry.targets]
 
 
 def values(db, **which):

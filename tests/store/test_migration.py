@@ -69,7 +69,11 @@ def test_reading_finds_every_record_and_leaves_the_file_alone(old, mode):
         targets = ((0, "thanks", 8, ("ok",)), (1, "ta", 6, (None,)))
         assert list(database.entries()) == [(0, "danke", ("gratitude",), targets)]
         held = database.judgments()
-        assert [(own.value, len(own.spans)) for own in held.values] == [(8, 0), (60, 1), (75, 0)]
+        assert [(judgment.value, len(judgment.spans)) for judgment in held.values] == [
+            (8, 0),
+            (60, 1),
+            (75, 0),
+        ]
         assert held.texts["news", "de-en", "a", "1"] == ("danke", " ta")
         assert held.rankings[0].entries == ((1, ("a",)), (2, ("b",)))
         assert [*held.documents.values(), *held.domains.values()] == ["letter", "social"]
@@ -85,7 +89,7 @@ def test_the_first_change_upgrades_it_and_keeps_every_row(old, write):
         pass
     version, after = rows(old)
     assert version == 3
-    assert {name: own for name, own in after.items() if own} == upgraded(before)
+    assert {name: table for name, table in after.items() if table} == upgraded(before)
     with Database(old) as database:
         made = create(
             write,
@@ -103,7 +107,7 @@ def test_the_first_change_upgrades_it_and_keeps_every_row(old, write):
 def test_a_backup_of_the_old_format_can_be_restored(old):
     with Database("new.db", create=True) as database, Database(old) as backup:
         database.restore(backup)
-    assert {name: own for name, own in rows("new.db")[1].items() if own} == upgraded(rows(old)[1])
+    assert {name: table for name, table in rows("new.db")[1].items() if table} == upgraded(rows(old)[1])
 
 
 def test_an_earlier_score_by_hand_makes_no_reference_in_another_language(old):
@@ -112,7 +116,7 @@ def test_an_earlier_score_by_hand_makes_no_reference_in_another_language(old):
         connection.execute("UPDATE targets SET score = (6 + 10) / 2 WHERE id = 2")
     with Database(old) as database:
         english, french = (database.entry(0, language_pair=pair).targets for pair in ("de-en", "de-fr"))
-    assert ([each.score for each in english], [each.text for each in french]) == ([8, 8], ["thanks"])
+    assert ([target.score for target in english], [target.text for target in french]) == ([8, 8], ["thanks"])
 
 
 def test_the_verdicts_of_a_format_2_campaign_get_its_language_pair(old):

@@ -69,13 +69,13 @@ def test_an_empty_file_that_becomes_a_database_or_a_copy_becomes_private(create,
 def test_a_change_closes_live_links_to_all_users_but_not_to_a_team(create, before, after):
     create()
     os.chmod("team.db", before)
-    with Database("team.db") as database, warnings.catch_warnings(record=True, action="always") as said:
+    with Database("team.db") as database, warnings.catch_warnings(record=True, action="always") as caught:
         database.counts()
         assert modes("team.db*") == {before}
         database.add_pairs([("a", "b")])
         database.add_pairs([("c", "d")])
         assert modes("team.db*") == {after}
-    assert ["judges' links" in str(each.message) for each in said] == [True] * (before != after)
+    assert ["judges' links" in str(warning.message) for warning in caught] == [True] * (before != after)
 
 
 @posix

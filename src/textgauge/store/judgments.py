@@ -161,7 +161,7 @@ class JudgmentWriter:
                 return None
             self._retire_key(key_id, target, describe_key(key))
         text_columns = self._text_columns(text)
-        key_id = self._run(_ADD_KEY, (*columns, *text_columns, None)).lastrowid
+        key_id = self._run(_ADD_KEY, (*columns, *text_columns, None)).lastrowid or 0
         return StoredKey(key_id, text_columns[0], True)
 
     def former_key(self, key: Key, text: JudgedText | None, superseded: float) -> StoredKey:
@@ -171,7 +171,7 @@ class JudgmentWriter:
         alike = f"SELECT id FROM keys WHERE {_IS_KEY} AND (+target, exact_source, exact_output) IS (?, ?, ?)"
         query = f"{alike} AND superseded IS NOT NULL UNION ALL {alike} AND superseded IS NULL"
         row = self._run(query, columns * 2).fetchone()
-        key_id = row[0] if row else self._run(_ADD_KEY, (*columns, superseded)).lastrowid
+        key_id = row[0] if row else self._run(_ADD_KEY, (*columns, superseded)).lastrowid or 0
         return StoredKey(key_id, text_columns[0])
 
     def _text_columns(self, text: JudgedText | None) -> SqlRow:

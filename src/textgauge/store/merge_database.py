@@ -70,7 +70,7 @@ def _check_types(other: sqlite3.Connection, file: str) -> None:
             raise InputError(message, file=file)
 
 
-class _Version(NamedTuple):
+class _HistoryRow(NamedTuple):
     """A row of a history table, without its key."""
 
     content: SqlRow
@@ -78,10 +78,10 @@ class _Version(NamedTuple):
     superseded: float | None
 
 
-def _versions_by_key(rows: Iterable[SqlRow], key_length: int) -> dict[SqlRow, list[_Version]]:
-    versions: dict[SqlRow, list[_Version]] = defaultdict(list)
+def _versions_by_key(rows: Iterable[SqlRow], key_length: int) -> dict[SqlRow, list[_HistoryRow]]:
+    versions: dict[SqlRow, list[_HistoryRow]] = defaultdict(list)
     for row in rows:
-        versions[row[:key_length]].append(_Version(row[key_length:-2], *row[-2:]))
+        versions[row[:key_length]].append(_HistoryRow(row[key_length:-2], *row[-2:]))
     return versions
 
 
@@ -157,7 +157,7 @@ class _DatabaseMerger:
         for their_target, pair in self._read(query, (their_source,)):
             pairs[their_target].append(pair)
         query = "SELECT id, text FROM targets WHERE source = ? ORDER BY number"
-        targets = [(*row, sentence_key(row[1])) for row in self._read(query, (their_source,))]
+        targets = [(row_id, text, sentence_key(text)) for row_id, text in self._read(query, (their_source,))]
         spellings = Counter(key for *_, key in targets)
         for their_target, text, key in targets:
             (target, _), _ = self._sentences.target(source, text, exactly=spellings[key] > 1)
@@ -244,7 +244,7 @@ class _DatabaseMerger:
             if ours and ours != [version.content for version in versions if version.superseded is None]:
                 message = "both have a sample of this name. The other one is kept as history."
                 change.warn("sample-kept", message, f"'{key[0]}'")
-                versions = [_Version(data, made, ended or change.now) for data, made, ended in versions]
+                versions = [_HistoryRow(data, made, ended or change.now) for data, made, ended in versions]
             self._merge_versions(SAMPLES, key, versions, None)
 
     def _check_campaigns(self) -> None:
@@ -264,7 +264,7 @@ class _DatabaseMerger:
         self,
         table: HistoryTable,
         key: SqlRow,
-        versions: Sequence[_Version],
+        versions: Sequence[_HistoryRow],
         describe: _DescribeConflict | None,
     ) -> None:
         """Add the other's history of a key, and then let its current rows supersede ours."""
@@ -301,7 +301,7 @@ class _DatabaseMerger:
             change.counts.kept += 1
 
     def _stays_withdrawn(
-        self, table: HistoryTable, key: SqlRow, current: Sequence[_Version], describe: _DescribeConflict
+        self, table: HistoryTable, key: SqlRow, current: Sequence[_HistoryRow], describe: _DescribeConflict
     ) -> bool:
         """Tell whether we withdrew what the other still holds after it was made, and the withdrawal wins."""
         change = self._change

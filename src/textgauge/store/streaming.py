@@ -47,8 +47,10 @@ from textgauge.store.scales import describe_scale
 from textgauge.store.spellings import StoredNames
 
 BATCH = 5_000  # rows
-_NUMBERS = {"text": pl.UInt32, "number": pl.UInt32}
 NO_ROW = -1
+
+_NUMBERS = {"text": pl.UInt32, "number": pl.UInt32}
+_VALUE_COLUMNS = ("campaign", "text_pair", "dimension", "judge", "value", "spans")
 _KEYS_OF_TARGET = """SELECT test_set, language_pair, system, segment FROM keys
     WHERE target = ? AND +superseded IS NULL ORDER BY id"""
 
@@ -112,21 +114,21 @@ def write_judgments(
         table = _respell(change, judgments.table, texts, names)
         if table["value"].is_nan().any():
             table = table.filter(pl.col("value").is_not_nan())
-        given = pl.col("campaign") if is_from_file else pl.lit(None, NAME)
-        table = table.with_columns(
-            campaign=pl.when(given != "").then(given).otherwise(pl.lit(campaign, NAME))
-        )
+        stated = pl.col("campaign") if is_from_file else pl.lit(None, NAME)
+        filled = pl.when(stated != "").then(stated).otherwise(pl.lit(campaign, NAME))
+        table = table.with_columns(campaign=filled)
 
         writer = JudgmentWriter(change)
         writer.label("document", names.labels(judgments.documents), _source_finder(texts))
         writer.label("domain", names.labels(judgments.domains))
         dimensions = _declare_dimensions(change, table, judgments)
+        # In a table whose other rows name language pairs, a row without one is in none.
         names_pairs = table["language_pair"].is_not_null().any()
-        implies_pairs = texts.keys.height > 0 and not names_pairs and writer.sentences.has_language_pairs
+        implies_pair = texts.keys.height > 0 and not names_pairs and writer.sentences.has_language_pairs
 
         text_numbers = matching_rows(table, texts.keys)
         for group in _groups(table, text_numbers, texts, progress):
-            _write_group(writer, group, dimensions, implies_pairs)
+            _write_group(writer, group, dimensions, implies_pair)
         is_unjudged = np.ones(texts.keys.height, bool)
         is_unjudged[text_numbers[text_numbers != NO_ROW]] = False
         for key, text in texts.items(np.flatnonzero(is_unjudged)):
@@ -212,29 +214,35 @@ def _groups(
     progress: Callable[[int], None] | None,
 ) -> Iterator[_Group]:
     """Yield the groups campaign by campaign, and in each in the order of their first rows."""
-    groups = first_rows(table, ["campaign", *KEY])
-    order = np.lexsort([groups, first_rows(table, ["campaign"])]).astype(np.int32)
-
-    def rows() -> Iterator[SqlRow]:
-        for start in range(0, len(order), BATCH):
-            chosen = order[start : start + BATCH]
-            batch, numbers = table[chosen], text_numbers[chosen].tolist()
-            cells = batch.select("campaign", "text_pair", "dimension", "judge", "value", "spans")
-            texts_of_rows = map(texts.read(numbers).get, numbers)
-            yield from zip(
-                groups[chosen].tolist(), keys_of(batch), texts_of_rows, cells.iter_rows(), strict=True
-            )
-            if progress:
-                progress(len(chosen))
-
-    for _, group in groupby(rows(), itemgetter(0)):
+    for _, same_group in groupby(_rows_by_group(table, text_numbers, texts, progress), itemgetter(0)):
+        rows = list(same_group)
+        _, key, text, campaign, is_pair, *_ = rows[0]
         contents: dict[tuple[str, str], list[SqlRow]] = {}
         has_spans = False
-        for _, key, text, (campaign, is_pair, dimension, judge, value, spans) in group:  # noqa: B007
+        for *_, dimension, judge, value, spans in rows:
             has_spans = has_spans or bool(spans)
             stored_spans = as_json([list(span.values()) for span in spans]) if spans else ""
             contents.setdefault((dimension, judge or ""), []).append((value, stored_spans))
         yield _Group(key, text, campaign, is_pair, contents, has_spans)
+
+
+def _rows_by_group(
+    table: pl.DataFrame,
+    text_numbers: NDArray[np.int32],
+    texts: KeyedTexts,
+    progress: Callable[[int], None] | None,
+) -> Iterator[SqlRow]:
+    """Yield each row as a number for its group, its key, its text and the cells of `_VALUE_COLUMNS`."""
+    groups = first_rows(table, ["campaign", *KEY])
+    order = np.lexsort([groups, first_rows(table, ["campaign"])]).astype(np.int32)
+    for start in range(0, len(order), BATCH):
+        rows = order[start : start + BATCH]
+        batch, numbers = table[rows], text_numbers[rows].tolist()
+        texts_of_rows = map(texts.read(numbers).get, numbers)
+        cells = [batch[column].to_list() for column in _VALUE_COLUMNS]
+        yield from zip(groups[rows].tolist(), keys_of(batch), texts_of_rows, *cells, strict=True)
+        if progress:
+            progress(len(rows))
 
 
 # Dimensions and labels

@@ -26,7 +26,7 @@ def changed(count, mark="x"):
 def store(targets_of, sources=SOURCES):
     with Database("team.db", create=True) as database:
         entries = [
-            Entry(0, source, (), tuple(Target(0, *each) for each in targets_of(number).items()))
+            Entry(0, source, (), tuple(Target(0, *scored) for scored in targets_of(number).items()))
             for number, source in enumerate(sources)
         ]
         merge_entries(database, entries, resolve=lambda conflict: True)
@@ -137,8 +137,8 @@ def test_nonsense_beats_no_real_system_on_ted(data, write):
     textgauge.import_judgments("team.db", files=others)
     sources, outputs = map(list, zip(*held_out.values(), strict=True))
     real, *bad = (
-        extrapolate_corpus("team.db", outputs=own, sources=sources, force=True)
-        for own in (outputs, [NONSENSE] * len(sources), sources, outputs[7:] + outputs[:7])
+        extrapolate_corpus("team.db", outputs=texts, sources=sources, force=True)
+        for texts in (outputs, [NONSENSE] * len(sources), sources, outputs[7:] + outputs[:7])
     )
     assert real.esser is not None
     assert real.too_far <= 0.025 * real.total

@@ -36,8 +36,8 @@ def store(write):
             merge_entries(
                 database,
                 [
-                    Entry(0, source, (), tuple(Target(0, *pair) for pair in own.items()))
-                    for source, own in scores.items()
+                    Entry(0, source, (), tuple(Target(0, *pair) for pair in targets.items()))
+                    for source, targets in scores.items()
                 ],
                 resolve=lambda conflict: True,
             )
@@ -146,7 +146,7 @@ def test_pairs_without_a_neighbour_or_a_reference_are_counted_and_left_out(store
 def test_item_error_rates_count_the_verdicts_of_the_corpus(write):
     ok, syntax, missing = Verdict.OK, Verdict.SYNTAX, Verdict.MISSING
     verdicts = {"x": (ok, syntax, missing), "y": (ok, None, ok), "unused": (missing,) * 3}
-    targets = tuple(Target(0, text, 5, own) for text, own in verdicts.items())
+    targets = tuple(Target(0, text, 5, given) for text, given in verdicts.items())
     with Database("items.db", create=True) as database:
         merge_entries(
             database, [Entry(0, "A", ("who", "what", "when"), targets)], resolve=lambda conflict: True
@@ -263,18 +263,31 @@ def test_a_comparison_names_each_change(example, run, write):
 
 
 def test_similar_targets_are_the_nearest_three_of_each_score(store, results):
-    own = {"w x y z": 7, "a x y z": 6.5, "a b y z": 7, "a b c z": 7.4, "a b c d": 3, "q": 10, "a b c": None}
-    database = store({"A": own})
+    scores = {
+        "w x y z": 7,
+        "a x y z": 6.5,
+        "a b y z": 7,
+        "a b c z": 7.4,
+        "a b c d": 3,
+        "q": 10,
+        "a b c": None,
+    }
+    database = store({"A": scores})
     expected = [("q", 0), ("a b c z", 3), ("a b y z", 2), ("a x y z", 1), ("a b c d", 4)]
     similar = similar_targets(database, source="A", target="a  b c d")
-    assert [(each.target.text, each.marks) for each in similar] == expected
+    assert [(match.target.text, match.marks) for match in similar] == expected
     assert [(row["new"], row["marks"]) for row in results("db", "compare", database, 0, 4)] == expected
 
 
 def test_nearly_perfect_targets_do_not_push_references_out_of_the_similar_ones(store):
     database = store({"A": {"a b": 9.5, "a c": 9.9, "a d": 9.7, "x y z": 10}})
     similar = similar_targets(database, source="A", target="a")
-    assert [(each.grade, each.target.score) for each in similar] == [(10, 10), (9, 9.5), (9, 9.9), (9, 9.7)]
+    assert [(match.grade, match.target.score) for match in similar] == [
+        (10, 10),
+        (9, 9.5),
+        (9, 9.9),
+        (9, 9.7),
+    ]
 
 
 def test_the_metrics_give_the_worked_example(example, results):
@@ -307,7 +320,7 @@ def test_the_signature_follows_the_judged_content(example, store, write):
         return score(metric).signature.rpartition("sha256=")[2]
 
     first = digest("esser:db=team.db")
-    backwards = {source: dict(reversed(own.items())) for source, own in reversed(EXAMPLE.items())}
+    backwards = {source: dict(reversed(targets.items())) for source, targets in reversed(EXAMPLE.items())}
     evaluate_corpus(store(backwards, "other.db"), outputs=OUTPUTS, sources=SOURCES)
     assert digest("esser:db=other.db") == first
     assert digest("esser:db=" + store({"B": {"good tomorrow": 3}}, "other.db")) != first

@@ -117,7 +117,7 @@ def test_another_database_and_latin_1_xml_are_told_by_content(clash, write):
     "name", ["x.etdb.xml", "x.XML.gz", "x.txt", "x.aachen.bz2", "x.tsv", "x.csv", "x.csv.xz"]
 )
 def test_round_trips_keep_awkward_texts(write, name):
-    targets = tuple(Target(at, text, at) for at, text in enumerate(AWKWARD))
+    targets = tuple(Target(index, text, index) for index, text in enumerate(AWKWARD))
     with Database("a.db", create=True) as database:
         merge_entries(database, [Entry(0, source, (), targets) for source in AWKWARD], resolve=pytest.fail)
     assert export_judgments("a.db", file=name).omitted == {}
@@ -206,7 +206,7 @@ def test_a_filled_in_sheet_takes_the_databases_scale_and_skips_empty_rows(write)
         "a.db", files=write("2.csv", head, "B,1,s,b,fluency,2,", "B,2,t,c,fluency,,"), judge="j2", scale="da"
     )
     assert scores() == {"a": 10, "b": 2.5}
-    assert [each.judge for each in judgments().values] == ["j1", "j2"]
+    assert [judgment.judge for judgment in judgments().values] == ["j1", "j2"]
     assert "left out 1 missing value (line 3)" in changes.warnings[0]
     assert "keeps its scale" in changes.warnings[1]
     with pytest.raises(InputError, match=r"line 2: 6 is not on the scale of 'fluency', which is 1\.\.5"):
@@ -218,7 +218,7 @@ def test_a_table_without_ids_is_keyed_by_its_texts(write):
     second = write("2.csv", "source,translation,score", "t,a,10", "s ,b,90")
     changes = import_judgments("a.db", files=second, on_conflict="new")
     assert (changes.targets, changes.superseded) == (1, 1)
-    assert [[each.score for each in entry.targets] for entry in entries("a.db")] == [[5, 9], [1]]
+    assert [[target.score for target in entry.targets] for entry in entries("a.db")] == [[5, 9], [1]]
 
 
 @pytest.mark.parametrize(
@@ -243,7 +243,9 @@ def test_a_bad_table_creates_no_database(write, rows, options, message):
 
 def test_texts_are_attached_by_line_number_and_system_name(write, run):
     rows = [("A", 1, "jpn", 80), ("refA", 0, "jpn", 100), ("B", 0, "jpn", 5), ("A", 0, "zho", 0)]
-    esa = write("esa.csv", *(f"j,{s},{at},TGT,eng,{to},{value},d,False,[],1,2" for s, at, to, value in rows))
+    esa = write(
+        "esa.csv", *(f"j,{s},{line},TGT,eng,{to},{value},d,False,[],1,2" for s, line, to, value in rows)
+    )
     assert "4 outputs came without texts" in run("db", "import", "a.db", esa).stderr
     write("out/en-ja/A.txt", "a1", "a2")
     write("refs/en-ja.refA.txt", "r1", "r2")
@@ -260,9 +262,9 @@ def test_texts_are_attached_by_line_number_and_system_name(write, run):
 
 def system_means(values):
     by_system = defaultdict(list)
-    for each in values:
-        by_system[each.key[:3]].append(each.value)
-    return {system: fsum(own) / len(own) for system, own in by_system.items()}
+    for judgment in values:
+        by_system[judgment.key[:3]].append(judgment.value)
+    return {system: fsum(ratings) / len(ratings) for system, ratings in by_system.items()}
 
 
 @pytest.mark.parametrize("kind", ["mqm", "esa"])
@@ -280,7 +282,7 @@ def test_real_judgments_keep_their_system_means_through_import_and_export(data, 
     for stored in (judgments("a.db"), judgments("b.db")):
         assert system_means(stored.values) == system_means(original.values)
         assert Counter(stored.values) == Counter(original.values)
-        assert stored.texts.keys() == {each.key for each in original.values}
+        assert stored.texts.keys() == {judgment.key for judgment in original.values}
         assert stored.texts == (original.texts or judgments("a.db").texts)
     if kind == "esa":
         lines = lzma.decompress((esa / "system-outputs/en-ja/GPT-4.txt.xz").read_bytes()).decode().split("\n")

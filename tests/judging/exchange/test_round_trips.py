@@ -67,10 +67,10 @@ def test_a_test_set_fills_the_keys_that_have_none(write, run):
     run("db", "import", "sets.db", first, "--test-set", "first")
     import_judgments("sets.db", files=write("second.csv", header, "S,1,e,f,10,da,,d3"), test_set="second")
     with Database("sets.db") as database:
-        found = database.judgments()
+        stored = database.judgments()
     named = {
-        (key.test_set, text.output, found.documents[key._replace(system=None)])
-        for key, text in found.texts.items()
+        (key.test_set, text.output, stored.documents[key._replace(system=None)])
+        for key, text in stored.texts.items()
     }
     assert named == {("first", "b", "d1"), ("own", "d", "d2"), ("second", "f", "d3")}
     both = write("both.csv", header, "S,1,a,b,70,da,,d1", "S,1,c,d,60,da,own,d1")

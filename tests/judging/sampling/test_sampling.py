@@ -11,7 +11,7 @@ from textgauge.judging.sampling.predict import JudgedOutput
 SIZE = 300
 RANDOM = np.random.default_rng(0)
 DIFFICULTY = RANDOM.uniform(20, 90, SIZE)
-SOURCES = [f"=source {at} " + "word " * (at % 7) for at in range(SIZE)]
+SOURCES = [f"=source {line} " + "word " * (line % 7) for line in range(SIZE)]
 
 
 def scores(centres=DIFFICULTY):
@@ -19,17 +19,21 @@ def scores(centres=DIFFICULTY):
 
 
 def outputs(system):
-    return [f'\'{system} says, "{at}"' for at in range(SIZE)]
+    return [f'\'{system} says, "{line}"' for line in range(SIZE)]
 
 
 def errors_and_coverage(truth, others):
     judged = [
-        [JudgedOutput(name, f"{name} {at}", values[at]) for name, values in others.items()]
-        for at in range(SIZE)
+        [JudgedOutput(name, f"{name} {line}", values[line]) for name, values in others.items()]
+        for line in range(SIZE)
     ]
     design = SampleDesign(SOURCES, outputs("new"), known=[None] * SIZE, others=judged, reuse=False)
-    found = np.array([(plan := design.draw(60, seed)).estimate(truth[plan.chosen]) for seed in range(600)])
-    return found[:, 0] - truth.mean(), np.mean((found[:, 1] <= truth.mean()) & (truth.mean() <= found[:, 2]))
+    intervals = np.array(
+        [(plan := design.draw(60, seed)).estimate(truth[plan.chosen]) for seed in range(600)]
+    )
+    return intervals[:, 0] - truth.mean(), np.mean(
+        (intervals[:, 1] <= truth.mean()) & (truth.mean() <= intervals[:, 2])
+    )
 
 
 @pytest.mark.parametrize("related", [True, False])
@@ -50,7 +54,9 @@ def team(write, run):
         writer.writerow(["system", "segment", "source", "output", "dimension", "score"])
         for system in "abcd":
             rows = zip(range(1, SIZE + 1), SOURCES, outputs(system), scores(), strict=True)
-            writer.writerows([system, at, source, output, "da", value] for at, source, output, value in rows)
+            writer.writerows(
+                [system, line, source, output, "da", value] for line, source, output, value in rows
+            )
     run("db", "import", "team.db", "judged.csv", "--scale", "da")
     return [
         "team.db",
@@ -66,8 +72,8 @@ def fill_in(sheet, truth, skip=0):
         writer = csv.DictWriter(file, list(rows[0]))
         writer.writeheader()
         writer.writerows(
-            row | {"score": truth[int(row["segment"]) - 1] if at >= skip else ""}
-            for at, row in enumerate(rows)
+            row | {"score": truth[int(row["segment"]) - 1] if index >= skip else ""}
+            for index, row in enumerate(rows)
         )
     return rows
 

@@ -53,7 +53,7 @@ def kind_of(path: str, encoding: str | None) -> FileKind:
         return FileKind.PUBLISHED
     if is_sqlite(path):
         return FileKind.DATABASE
-    if is_tar(path) or is_companion(path):
+    if is_tar(path):
         return FileKind.PUBLISHED
     try:
         with TextFile(path, encoding=encoding, warn=lambda _: None) as file:
@@ -66,6 +66,9 @@ def kind_of(path: str, encoding: str | None) -> FileKind:
         return FileKind.XML
     if is_aachen(preview):
         return FileKind.AACHEN
+    # The readers that the next two ask import Polars, so these come after EvalTrans's formats.
+    if is_companion(path):
+        return FileKind.PUBLISHED
     if (format := judgments_format(preview)) is None:
         raise InputError(
             f"no format of judgments begins like this: {preview.first[:80]!r}. Use EvalTrans's XML, lines of "

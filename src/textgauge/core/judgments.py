@@ -112,8 +112,6 @@ class Judgments:
     domains: Mapping[Key, str] = field(default_factory=dict, repr=False)
     text_pairs: Set[Key] = field(default=frozenset(), repr=False)
     counts_rated_only: bool = False
-    # TEMPORARY: the table's `campaign` column replaces it.
-    campaigns: Mapping[tuple[Key, str], Set[str]] = field(default_factory=dict, repr=False, compare=False)
     undirected: Set[str] = frozenset()
 
     @classmethod

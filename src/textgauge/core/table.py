@@ -47,7 +47,7 @@ JUDGMENTS_SCHEMA = pl.Schema(
 TEXTS_SCHEMA = pl.Schema({**KEY_SCHEMA, "source": pl.String(), "output": pl.String()})
 
 _DEFAULTS = {"dimension": "score", "text_pair": False}
-_ROWS_GROUPED_AT_ONCE = 100_000
+_ROWS_GROUPED_AT_ONCE = 50_000
 
 
 def conform(table: pl.DataFrame, schema: pl.Schema) -> pl.DataFrame:
@@ -70,6 +70,8 @@ def select(table: pl.DataFrame, **wanted: str | Collection[str] | None) -> pl.Da
 
 def split(table: pl.DataFrame, *columns: str) -> dict[tuple[Any, ...], pl.DataFrame]:
     """Return a table for each combination of values in these columns, in the order of their first rows."""
+    if table.height and all(table[column].n_unique() == 1 for column in columns):
+        return {table.select(columns).row(0): table}  # This saves a copy.
     return table.partition_by(*columns, as_dict=True, maintain_order=True)
 
 
@@ -109,16 +111,14 @@ def has_repeats(table: pl.DataFrame, columns: Sequence[str] = KEY) -> bool:
     """Tell whether any two rows agree in all these columns."""
     codes = _row_codes(table, columns)
     codes.sort()
-    return bool((codes[1:] == codes[:-1]).any())
+    return not _begins_run(codes).all()
 
 
 def first_rows(table: pl.DataFrame, columns: Sequence[str] = KEY) -> NDArray[np.int32]:
     """Return for each row the index of the first row that agrees with it in these columns."""
     codes = _row_codes(table, columns)
     order = np.argsort(codes, kind="stable").astype(np.int32)  # So each run begins with its first row.
-    codes = codes[order]
-    begins_run = np.ones(table.height, bool)
-    begins_run[1:] = codes[1:] != codes[:-1]
+    begins_run = _begins_run(codes[order])
     firsts = np.empty(table.height, np.int32)
     firsts[order] = order[begins_run][np.cumsum(begins_run, dtype=np.int32) - 1]
     return firsts
@@ -126,7 +126,17 @@ def first_rows(table: pl.DataFrame, columns: Sequence[str] = KEY) -> NDArray[np.
 
 def first_of_each(table: pl.DataFrame, columns: Sequence[str] = KEY) -> pl.DataFrame:
     """Return the first row for each combination of values in these columns."""
-    return table.filter(first_rows(table, columns) == np.arange(table.height, dtype=np.int32))
+    codes = _row_codes(table, columns)
+    # Equal rows mostly follow one another, and only the first of each run needs to be sorted.
+    run_starts = np.flatnonzero(_begins_run(codes))
+    firsts = run_starts[np.unique(codes[run_starts], return_index=True)[1]]
+    return table if len(firsts) == table.height else table[np.sort(firsts)]
+
+
+def _begins_run(codes: NDArray[np.int64]) -> NDArray[np.bool_]:
+    begins_run = np.ones(len(codes), bool)
+    begins_run[1:] = codes[1:] != codes[:-1]
+    return begins_run
 
 
 def _row_codes(table: pl.DataFrame, columns: Sequence[str]) -> NDArray[np.int64]:
@@ -138,8 +148,8 @@ def _row_codes(table: pl.DataFrame, columns: Sequence[str]) -> NDArray[np.int64]
     for column in table.select(columns):
         if column.null_count() == table.height:
             continue
-        numbers = column.to_physical() if column.dtype == NAME else column.rank("dense")
-        digits = (numbers + 1).fill_null(0).to_numpy()
+        digits = _name_codes(column) if column.dtype == NAME else column.rank("dense").fill_null(0).to_numpy()
+        digits = digits - digits.min()
         base = int(digits.max()) + 1
         if size * base >= 2**63:
             codes, size = np.unique(codes, return_inverse=True)[1].astype(np.int64), table.height
@@ -165,11 +175,17 @@ def to_matrix(
 
 def positions(column: pl.Series, names: Sequence[str]) -> NDArray[np.int32]:
     """Return the position in `names` of each cell of a column of names, or -1 if it is not among them."""
-    codes = pl.Series(names, dtype=NAME).to_physical()
-    indexes = column.to_physical().replace_strict(
-        codes, pl.int_range(len(names), dtype=pl.Int32, eager=True), default=-1, return_dtype=pl.Int32
-    )
-    return indexes.to_numpy()
+    # Names keep their codes only while a column has them.
+    wanted, column = pl.Series(names, dtype=NAME), column.cast(NAME)
+    wanted_codes, codes = _name_codes(wanted), _name_codes(column)
+    by_code = np.full(max(wanted_codes.max(initial=0), codes.max(initial=0)) + 1, -1, np.int32)
+    by_code[wanted_codes] = np.arange(len(names))
+    return by_code[codes]
+
+
+def _name_codes(column: pl.Series) -> NDArray[np.uint32]:
+    """Return the number by which Polars knows each name, counted from 1, with 0 for null."""
+    return (column.to_physical() + 1).fill_null(0).to_numpy()
 
 
 def key_table(keys: Iterable[Key]) -> pl.DataFrame:
@@ -229,12 +245,13 @@ def spans_column(spans_by_row: Sequence[Sequence[Span]]) -> pl.Series:
 
 def group_spans(spans: pl.DataFrame, height: int) -> pl.Series:
     """Return a `spans` column of this height, from a table with each span's `row` and fields."""
-    spans = spans.select(pl.col("row").cast(pl.Int64), span=pl.struct(Span._fields).cast(SPAN))
     parts = [pl.Series("spans", [], pl.List(SPAN))]
     # Grouping takes far more memory than its result.
     for start in range(0, height, _ROWS_GROUPED_AT_ONCE):
         end = min(start + _ROWS_GROUPED_AT_ONCE, height)
-        grouped = spans.filter(pl.col("row").is_between(start, end - 1)).group_by("row").agg("span")
+        part = spans.filter(spans["row"].is_between(start, end - 1))
+        part = part.select(pl.col("row").cast(pl.Int64), span=pl.struct(Span._fields).cast(SPAN))
+        grouped = part.group_by("row").agg("span")
         parts.append(join(pl.select(row=pl.int_range(start, end)), grouped, ["row"], "left")["span"])
     return pl.concat(parts)
 

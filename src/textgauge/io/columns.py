@@ -14,7 +14,7 @@ import polars as pl
 from textgauge.core.errors import InputError
 from textgauge.core.table import NAME, distinct, positions
 from textgauge.io.headerless import RowLayout
-from textgauge.io.numbers import NumberReader, truth, whole_number
+from textgauge.io.numbers import NumberReader, segment_id, truth, whole_number
 from textgauge.io.quoting import CsvDialect, LineBlock, TableRow
 from textgauge.io.summary_rows import without_summary_rows
 from textgauge.io.table import DelimitedTable, find_column
@@ -57,21 +57,20 @@ def read_frame(
         drop_summaries: Whether to leave out rows such as Total at either end, as a table of texts needs.
     """
     absent = [column for column in optional if column not in columns]
-    trimmed = {
-        column: pl.nth(position) if column in verbatim else pl.nth(position).str.strip_chars()
-        for column, position in columns.items()
-    }
+    kept_as_written = {position for column, position in columns.items() if column in verbatim}
+    trimmed = set(columns.values()) - kept_as_written
     parts: list[pl.DataFrame] = []
     ends = _frame_of_rows([], len(table.fields))
     for batch in _batches(table):
         if drop_summaries:
             ends = pl.concat([ends, batch])
             ends = pl.concat([ends.head(_END_ROWS), ends.slice(_END_ROWS).tail(_END_ROWS)])
-        part = batch.select("line", **{column: null_if_empty(cells) for column, cells in trimmed.items()})
+        part = _named_cells(batch, columns, trimmed)
         if convert:
             part = convert(part.with_columns(pl.lit(None, pl.String).alias(column) for column in absent))
         parts.append(_with_names(part.drop(absent, strict=False), strings))
-    frame = pl.concat(parts)
+    frame = pl.concat(parts, rechunk=True)
+    parts.clear()
     if drop_summaries:
         rows = [TableRow(line, cells) for *cells, line in ends.iter_rows()]
         kept = {row.line for row in without_summary_rows(iter(rows), table.fields, file)}
@@ -96,7 +95,7 @@ def headerless_frames(
     or none if the line is to be skipped, or else raises an error.
     """
     lines, width = layout.line_buffer(file), len(columns)
-    trimmed = {column: null_if_empty(pl.nth(index).str.strip_chars()) for index, column in enumerate(columns)}
+    named = {column: position for position, column in enumerate(columns)}
     while block := lines.take_block():
         batch = None
         if delimiter := layout.sole_delimiter(block.text):
@@ -104,7 +103,7 @@ def headerless_frames(
         if batch is None or any((column == "").any() for column in batch.drop("line")):
             rows = (TableRow(number, split(number, line)) for number, line in block.lines())
             batch = _frame_of_rows([row for row in rows if row.cells], width)
-        yield _with_names(batch.select("line", **trimmed), strings)
+        yield _with_names(_named_cells(batch, named, range(width)), strings)
 
 
 def _batches(table: DelimitedTable) -> Iterator[pl.DataFrame]:
@@ -186,15 +185,21 @@ def _frame_of_rows(rows: Sequence[TableRow], width: int) -> pl.DataFrame:
     return pl.DataFrame([*cells, pl.Series("line", [row.line for row in rows], pl.UInt32)])
 
 
+def _named_cells(batch: pl.DataFrame, columns: Mapping[str, int], trimmed: Collection[int]) -> pl.DataFrame:
+    """Return `line` and these columns, with null for each empty cell."""
+    by_position = {}
+    for position in set(columns.values()):
+        cells = batch.to_series(position)
+        cells = cells.str.strip_chars() if position in trimmed else cells
+        by_position[position] = cells.replace("", None) if (cells == "").any() else cells
+    named = (by_position[position].alias(column) for column, position in columns.items())
+    return pl.DataFrame([batch["line"], *named])
+
+
 def _with_names(batch: pl.DataFrame, strings: Collection[str]) -> pl.DataFrame:
     return batch.with_columns(
         column.cast(NAME) for column in batch if column.dtype == pl.String and column.name not in strings
     )
-
-
-def null_if_empty(cells: pl.Expr) -> pl.Expr:
-    """Return the cells, with null for each empty one."""
-    return pl.when(cells != "").then(cells)
 
 
 # Converting and checking columns. A rule is written once, for one cell, and applied to each different cell.
@@ -217,6 +222,18 @@ def map_names(frame: pl.DataFrame, column: str, change: Callable[[str], str | No
     names = frame[column].cast(NAME)
     changed = {name: change(name) or None for name in distinct(names.to_frame(), column)}
     return names if list(changed) == list(changed.values()) else _replaced(names, changed, NAME)
+
+
+def names_matching(frame: pl.DataFrame, column: str, pattern: str) -> list[str]:
+    """Return the different names in a column in which a regular expression finds something."""
+    names = frame[column].unique().cast(pl.String)
+    return names.filter(names.str.contains(pattern)).to_list()
+
+
+def segment_id_column(frame: pl.DataFrame) -> pl.Series:
+    """Return the column `segment` with each cell as `segment_id` spells it."""
+    has_spare_zeros = names_matching(frame, "segment", r"(?:^|::)0|[.,]0+$")
+    return map_names(frame, "segment", segment_id) if has_spare_zeros else frame["segment"]
 
 
 def _replaced(cells: pl.Series, replacements: Mapping[str, object], dtype: pl.DataType) -> pl.Series:
@@ -264,7 +281,9 @@ def number_column(frame: pl.DataFrame, column: str, numbers: NumberReader) -> pl
 
 def first_row(frame: pl.DataFrame, condition: pl.Expr | pl.Series) -> dict[str, Any] | None:
     """Return the first row that meets the condition, if any does."""
-    indexes = frame.select(condition).to_series().arg_true()
+    indexes = (
+        frame.select(condition).to_series() if isinstance(condition, pl.Expr) else condition
+    ).arg_true()
     return frame.row(indexes[0], named=True) if len(indexes) else None
 
 

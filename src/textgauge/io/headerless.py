@@ -159,8 +159,12 @@ def _top(head: str) -> list[tuple[int, str]]:
 
 def _empty_columns(rows: Iterable[list[str]]) -> int:
     """Return the number of empty cells that all rows begin with."""
-    firsts = (next((index for index, cell in enumerate(row) if cell.strip()), None) for row in rows)
-    return min((index for index in firsts if index is not None), default=0)
+    margins = []
+    for row in rows:
+        if row and row[0].strip():
+            return 0
+        margins += islice((index for index, cell in enumerate(row) if cell.strip()), 1)
+    return min(margins, default=0)
 
 
 def _are_made_up(names: list[str]) -> bool:

@@ -286,3 +286,33 @@ def test_hume_and_its_direct_assessment_are_aligned(published):
     direct = published("hume-himl2015/ad-stnd-*en-de.csv").values
     assert (len(hume), len(direct)) == (341, 180)
     assert round(correlation([j.value for j in direct], [hume[j.key.segment] for j in direct]), 4) == 0.5812
+
+
+@pytest.mark.parametrize("delimiter", ",;\t ")
+@pytest.mark.parametrize(
+    ("table", "value"),
+    [
+        ("WorkerId Input.src Input.trg sys_id type sid score\nw de en A SYSTEM 3 70\n", 70),
+        ("system mqm_avg_score seg_id\nA -1.5 3\n", -1.5),
+    ],
+)
+def test_wmts_spaced_tables_may_be_saved_with_any_delimiter(judgments, table, value, delimiter):
+    (judgment,) = judgments(table.replace(" ", delimiter)).values
+    assert (judgment.key.system, judgment.key.segment, judgment.value) == ("A", "3", value)
+
+
+@pytest.mark.parametrize("span", [{"start": 0, "end": 2**63}, {"start": 0, "end": 1, "category": "\ud800"}])
+def test_a_span_that_no_column_can_hold_is_refused(judgments, span):
+    with pytest.raises(InputError, match="line 2: the spans are not"):
+        judgments(f"system\tscore\tspans\nA\t1\t{json.dumps([span])}\n")
+
+
+def test_texts_can_be_taken_away_with_their_final_keys(write):
+    rows = "A,01,j,1,Haus,house\nA,1,k,2,Haus ,house\nB,1,j,3,Haus,home\n"
+    path, parts = write("a.csv", f"system,segment,judge,score,source,output\n{rows}"), []
+    judgments = read_judgments([path], language_pair="de-en", take_texts=parts.append, warn=pytest.fail)
+    assert (len(judgments.values), len(judgments.texts)) == (3, 0)
+    assert [row for part in parts for row in part.rows()] == [
+        (None, "de-en", "A", "1", "Haus", "house"),
+        (None, "de-en", "B", "1", "Haus", "home"),
+    ]

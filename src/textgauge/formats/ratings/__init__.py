@@ -65,7 +65,7 @@ def read_judgments(
     from textgauge.formats.ratings import formats, mtme
     from textgauge.formats.ratings.builder import JudgmentsBuilder
     from textgauge.formats.ratings.mqm_weights import parse_weights
-    from textgauge.formats.ratings.texts import TextSpool
+    from textgauge.io.table_spool import TextSpool
 
     if isinstance(paths, str) or not paths:
         raise InputError("give the files of judgments as a list, with at least one in it.")
@@ -110,7 +110,7 @@ def read_campaign_table(
     """
     from textgauge.formats.ratings import judgment_table
     from textgauge.formats.ratings.builder import JudgmentsBuilder
-    from textgauge.formats.ratings.texts import TextSpool
+    from textgauge.io.table_spool import TextSpool
 
     with TextSpool() as texts, TextFile(path, encoding=encoding, warn=warn) as file:
         file.is_normalized_later = True

@@ -33,8 +33,8 @@ from textgauge.core.table import (
 from textgauge.formats.ratings.labels import SegmentLabels
 from textgauge.formats.ratings.repeats import Repeat, are_same_rankings, settle_judgments, settle_scores
 from textgauge.formats.ratings.spellings import NameForms, refuse_near_duplicate_keys, refuse_near_duplicates
-from textgauge.formats.ratings.texts import TextSpool
-from textgauge.io.columns import map_names
+from textgauge.io.columns import map_names, names_matching
+from textgauge.io.table_spool import TextSpool
 
 _ORIGIN = {"file": NAME, "line": pl.UInt32()}
 _SCORE_ROWS = pl.Schema({**SCORES_SCHEMA, **_ORIGIN})
@@ -56,13 +56,15 @@ def with_names(rows: pl.DataFrame, **names: str | None) -> pl.DataFrame:
     return rows.with_columns(**{column: pl.lit(name, NAME) for column, name in names.items()})
 
 
+def with_a_value(rows: pl.DataFrame) -> pl.DataFrame:
+    """Return the rows that have a value, without copying them if all have."""
+    return rows.drop_nulls("value") if rows["value"].has_nulls() else rows
+
+
 def in_one_form(rows: pl.DataFrame, forms: NameForms) -> pl.DataFrame:
     """Return the rows with one Unicode form for each name."""
-    names = (rows[column].cast(NAME) for column in _TYPED_NAMES if column in rows)
     # A name in printable ASCII is its own form, and most columns have no other.
-    unusual = [
-        column.name for column in names if column.unique().cast(pl.String).str.contains("[^ -~]").any()
-    ]
+    unusual = [column for column in _TYPED_NAMES if column in rows and names_matching(rows, column, "[^ -~]")]
     return rows.with_columns(map_names(rows, column, forms.__getitem__) for column in unusual)
 
 
@@ -104,7 +106,7 @@ class MetricRows:
 
     def add(self, rows: pl.DataFrame, file: str) -> None:
         """Add the rows that have a value."""
-        if not (rows := rows.drop_nulls("value")).is_empty():
+        if not (rows := with_a_value(rows)).is_empty():
             self.parts.append(conform(with_names(rows, file=file), _SCORE_ROWS))
 
 
@@ -252,7 +254,7 @@ class JudgmentsBuilder:
 
     def add(self, rows: pl.DataFrame, file: str, repeat: Repeat | pl.Expr = Repeat.MISTAKE) -> None:
         """Add rows, which may have any column of `Judgments.table`, and a `time` that orders revisions."""
-        if not (rows := rows.drop_nulls("value")).is_empty():
+        if not (rows := with_a_value(rows)).is_empty():
             rows = with_names(rows, file=file).with_columns(repeat=repeat)
             self._rows.append(self._final_keys(conform(rows, _JUDGMENT_ROWS)))
 

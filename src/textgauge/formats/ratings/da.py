@@ -12,13 +12,14 @@ from textgauge.formats.ratings.builder import JudgmentsBuilder, PairFilter, with
 from textgauge.formats.ratings.repeats import Repeat
 from textgauge.formats.ratings.scales import DA
 from textgauge.formats.ratings.summary_rows import without_summary_scores
-from textgauge.formats.ratings.table import COLUMNS
+from textgauge.formats.ratings.table import COLUMNS, all_names
 from textgauge.io.columns import (
     find_columns,
     map_names,
     number_column,
     read_frame,
     refuse_rows,
+    segment_id_column,
     whole_number_column,
 )
 from textgauge.io.numbers import NumberReader, segment_id
@@ -74,7 +75,7 @@ def _read_means(file: TextFile, builder: JudgmentsBuilder) -> None:
     if "segment" in columns and not has_ids:
         segments = _line_numbers(rows, "SID", first_line, file)
     else:
-        segments = map_names(rows, "segment", segment_id)
+        segments = segment_id_column(rows)
     rows = rows.with_columns(segment=segments, document=documents)
     builder.add_labels(rows, file.name)
     with NumberReader(file) as numbers:
@@ -87,7 +88,7 @@ def _read_means(file: TextFile, builder: JudgmentsBuilder) -> None:
 
 def _read_ratings(file: TextFile, builder: JudgmentsBuilder) -> None:
     """Add all ratings of outputs. WMT counts those too that a worker was asked for a second time."""
-    table = read_columns(file, _RATING_COLUMNS.values(), mixed=True)
+    table = read_columns(file, all_names(_RATING_COLUMNS), mixed=True)
     columns = find_columns(table, _RATING_COLUMNS, file)
     rows = read_frame(table, file, columns, optional=[*KEY, *_RATING_COLUMNS], strings=["score"])
     rows = rows.filter(~pl.col("type").is_in(["REF", "BAD_REF"]).fill_null(False))

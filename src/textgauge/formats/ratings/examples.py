@@ -301,6 +301,3 @@ def _keyed(examples: list[Example], records: Sequence[Node]) -> list[Example]:
             )
         seen.add(example.key)
     return examples
-
-
-read_judged_examples = read_examples  # noqa  MOVED

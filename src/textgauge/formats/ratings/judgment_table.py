@@ -18,14 +18,14 @@ from textgauge.core.errors import InputError, WarningRecord, listing, plural
 from textgauge.core.judgments import EVALTRANS, STANDARDISED, Scale
 from textgauge.core.table import KEY, first_rows, has_repeats, spans_column
 from textgauge.formats.ratings import table as plain_table
-from textgauge.formats.ratings.builder import JudgmentsBuilder, with_names
+from textgauge.formats.ratings.builder import JudgmentsBuilder, with_a_value, with_names
 from textgauge.formats.ratings.repeats import Repeat, describe_row
 from textgauge.formats.ratings.scales import CORRECTED, parse_scale, spell_range
 from textgauge.formats.ratings.table import COLUMNS, TEXT_COLUMNS
-from textgauge.formats.ratings.texts import TextSpool
 from textgauge.io.columns import find_columns, number_column, refuse_rows, truth_column
 from textgauge.io.numbers import NumberReader
 from textgauge.io.table import TITLE_LINES, DelimitedTable, Preview, header_names, normalise, read_table
+from textgauge.io.table_spool import TextSpool
 from textgauge.io.text import TextFile
 
 _COLUMNS = {
@@ -109,7 +109,7 @@ def _read_rows(file: TextFile, builder: JudgmentsBuilder) -> tuple[DelimitedTabl
     if rows["signature"].null_count() < rows.height:
         raise InputError("these are a metric's scores. Give a file of human judgments.", file=file.name)
     builder.has_stored_names |= _is_export(set(map(normalise, table.fields)))
-    return table, rows.drop_nulls("value").with_columns(pl.col("dimension").fill_null("score"))
+    return table, with_a_value(rows).with_columns(pl.col("dimension").fill_null("score"))
 
 
 def _is_export(headings: set[str]) -> bool:
@@ -132,9 +132,8 @@ def _convert_batch(batch: pl.DataFrame, *, file: TextFile, texts: TextSpool) -> 
     if "source" not in batch:
         return batch
     has_text = pl.col("source").is_not_null() | pl.col("output").is_not_null()
-    batch = batch.with_columns(
-        texts.add(batch), has_text=has_text, text_hash=pl.col("source").hash(1) ^ pl.col("output").hash(2)
-    )
+    source, output = (pl.col(column).fill_null("").str.strip_chars() for column in TEXT_COLUMNS)
+    batch = batch.with_columns(texts.add(batch), has_text=has_text, text_hash=source.hash(1) ^ output.hash(2))
     return batch.with_columns(_names_of_texts(batch)).drop("source", "output")
 
 
@@ -238,11 +237,13 @@ def _rows_with_texts(
         message = "the header needs the columns source, output and score. Add them."
         raise InputError(message, file=file.name, line=table.header_line)
     rows, _ = plain_table.read_cells(table, file, _WITH_TEXTS, convert=convert)
-    rows = plain_table.with_values(rows, file, builder.pairs).drop_nulls("value")
+    rows = with_a_value(plain_table.with_values(rows, file, builder.pairs))
     plain_table.require_uniform(rows, file, "dimension")
     # A row that states its scale was exported, perhaps from a database of several kinds of keys.
     is_typed = pl.col("scale").is_null()
-    plain_table.require_uniform(rows.filter(is_typed), file, "system", "segment")
+    plain_table.require_uniform(
+        rows.select("line", *KEY, "scale").filter(is_typed), file, "system", "segment"
+    )
 
     lacks_system, lacks_segment = pl.col("system").is_null(), pl.col("segment").is_null()
     is_unnamed = lacks_system & lacks_segment

@@ -25,7 +25,6 @@ from textgauge.formats.ratings.mqm_weights import (
 from textgauge.formats.ratings.scales import MQM
 from textgauge.formats.ratings.summary_rows import without_summary_scores
 from textgauge.formats.ratings.table import COLUMNS, all_names
-from textgauge.formats.ratings.texts import TextSpool
 from textgauge.io.columns import (
     find_columns,
     first_row,
@@ -33,9 +32,10 @@ from textgauge.io.columns import (
     number_column,
     read_frame,
     refuse_rows,
+    segment_id_column,
     whole_number_column,
 )
-from textgauge.io.numbers import NumberReader, segment_id
+from textgauge.io.numbers import NumberReader
 from textgauge.io.quoting import CsvDialect, LineBuffer, RowSplitter, TableRow
 from textgauge.io.table import (
     DelimitedTable,
@@ -47,6 +47,7 @@ from textgauge.io.table import (
     normalise,
     read_columns,
 )
+from textgauge.io.table_spool import TextSpool
 from textgauge.io.text import TextFile
 
 _AVERAGED = {"system": "system", "segment": "segid", "score": "mqmavgscore"}
@@ -76,7 +77,7 @@ def read_judgments(file: TextFile, builder: JudgmentsBuilder) -> None:
 
 
 def _read_averaged(file: TextFile, builder: JudgmentsBuilder) -> None:
-    table = read_columns(file, _AVERAGED.values(), mixed=True, summaries=True)
+    table = read_columns(file, all_names(_AVERAGED), mixed=True, summaries=True)
     columns = find_columns(table, _AVERAGED | _PAIR, file)
     rows = read_frame(table, file, columns, optional=[*KEY, "score"], strings=["score"])
     rows = without_summary_scores(rows, columns, file)
@@ -128,7 +129,7 @@ def _with_keys(rows: pl.DataFrame, file: TextFile, builder: JudgmentsBuilder) ->
     named = re.match(r"mqm_(ted|newstest\d{4})_", base_name(file))
     pairs = map_names(rows, "language_pair", normal_pair)
     rows = rows.with_columns(
-        map_names(rows, "segment", segment_id),
+        segment_id_column(rows),
         language_pair=pl.coalesce(pairs, pl.lit(pair_in_name(base_name(file)), NAME)),
     )
     return builder.pairs.select(with_names(rows, test_set=named[1] if named else None, dimension="mqm"))

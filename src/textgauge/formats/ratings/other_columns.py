@@ -12,7 +12,6 @@ import polars as pl
 from textgauge.core.errors import InputError, WarningRecord, listing, plural
 from textgauge.core.language import normal_pair, pair_in_name
 from textgauge.core.table import NAME, first_of_each, first_rows, has_repeats
-from textgauge.io.columns import null_if_empty
 from textgauge.io.numbers import plain_number
 from textgauge.io.table import DelimitedTable, find_column, normalise
 from textgauge.io.text import TextFile
@@ -103,7 +102,7 @@ class OtherColumns:
         if target is not None:
             languages = [target] if source is None else [source, target]
             joined = pl.concat_str(languages, separator="-", ignore_nulls=True)
-            pairs = pl.select(null_if_empty(joined)).to_series()
+            pairs = pl.select(joined).to_series().replace("", None)
             if pairs.drop_nulls().n_unique() > 1:
                 return pairs
         for column in rows.select(self.positions.keys()):

@@ -13,7 +13,8 @@ from typing import NamedTuple
 import polars as pl
 
 from textgauge.core.errors import InputError
-from textgauge.core.table import distinct, join, select, split
+from textgauge.core.table import join, select, split
+from textgauge.io.columns import names_matching
 from textgauge.io.numbers import plain_number
 from textgauge.io.summary_rows import SummaryKind, summary_kind, warn_of_summaries
 from textgauge.io.text import TextFile
@@ -39,10 +40,8 @@ def without_summary_scores(rows: pl.DataFrame, columns: Collection[str], file: T
     groups = [column for column in _GROUPS if column in columns]
     names = [column for column in ("segment", "system", "judge") if column in columns]
     segmented_systems: set[str | None] = set()
-    if "segment" in names:
-        has_segment = rows["segment"].is_not_null()
-        segmented_systems = set(rows["system"].filter(has_segment).unique()) if "system" in names else {None}
-        segmented_systems = segmented_systems if has_segment.any() else set()
+    if "segment" in names and "system" in names:
+        segmented_systems = set(rows["system"].filter(rows["segment"].is_not_null()).unique())
     dropped = _unnamed_summaries(rows, names, segmented_systems)
     if words := {name for name in segmented_systems if name and summary_kind(name)}:
         # A spreadsheet sums up the segments' numbers too, in one row for the whole table.
@@ -54,7 +53,7 @@ def without_summary_scores(rows: pl.DataFrame, columns: Collection[str], file: T
         return rows.filter(~pl.col("line").is_in(list(dropped))) if dropped else rows
 
     for column in names:
-        words = {name for name in distinct(remaining(), column) if not name.isdigit() and summary_kind(name)}
+        words = set(filter(summary_kind, names_matching(remaining(), column, r"\D")))
         others = [other for other in (*names, *groups) if other != column]
         dropped |= _named_summaries(remaining(), column, words, others, file)
     if "system" in names and not segmented_systems:

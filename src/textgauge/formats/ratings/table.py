@@ -23,10 +23,11 @@ from textgauge.io.columns import (
     number_column,
     read_frame,
     refuse_rows,
+    segment_id_column,
     truth_column,
     whole_number_column,
 )
-from textgauge.io.numbers import NumberReader, segment_id
+from textgauge.io.numbers import NumberReader
 from textgauge.io.output import unescape_formula
 from textgauge.io.table import DelimitedTable, Preview, base_name, read_columns
 from textgauge.io.text import TextFile
@@ -163,7 +164,7 @@ def read_cells(
         convert=convert_batch,
         drop_summaries="source" in present,
     )
-    rows = rows.with_columns(map_names(rows, "segment", segment_id))
+    rows = rows.with_columns(segment_id_column(rows))
     return others.apply(rows) if checks_others else (rows, set(present))
 
 

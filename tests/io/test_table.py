@@ -13,10 +13,17 @@ from textgauge.io.table import normalise, read_table
 from textgauge.io.text import TextFile
 
 
-def table_of(content, warn=pytest.fail, delimiter=","):
+@pytest.fixture
+def warnings():
+    return []
+
+
+def table_of(content, warn=pytest.fail, delimiter=",", **options):
     with patch.object(sys, "stdin", io.TextIOWrapper(io.BytesIO(content.encode()))):
         file = TextFile("-", warn=warn)
-        table = read_table(file, known={"id", "output", "reference"}.__contains__, delimiter=delimiter)
+        table = read_table(
+            file, known={"id", "output", "reference"}.__contains__, delimiter=delimiter, **options
+        )
         return [list(table.fields), *(row.cells for row in table.rows)]
 
 
@@ -135,3 +142,11 @@ def test_the_look_ahead_may_end_inside_a_quoted_field(look_ahead):
 
 def test_names_ignore_case_and_separators():
     assert {normalise(name) for name in (" Doc ID", "doc_id", "docId", "doc-id", "DOC\xa0ID")} == {"docid"}
+
+
+@pytest.mark.parametrize(("quoted", "cell"), [(True, "Yes, sir."), (False, '"Yes, sir."')])
+def test_stated_quoting_settles_a_tsv_that_reads_both_ways(quoted, cell):
+    content = 'id\toutput\n1\t"Yes, sir."\n'
+    with pytest.raises(InputError, match=r"line 2: .* Or use --option"):
+        table_of(content, quoting_option=" Or use --option.")
+    assert table_of(content, quoted=quoted)[1] == ["1", cell]

@@ -1,12 +1,15 @@
 """Hold the judged texts of a file, which are most of its size, on disk until their keys are settled."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from io import BytesIO
-from tempfile import SpooledTemporaryFile
+from tempfile import SpooledTemporaryFile, gettempdir
 from typing import Self
 
 import numpy as np
 import polars as pl
+
+from textgauge.core.errors import InputError
 
 _KEPT_IN_MEMORY = 16_000_000  # bytes
 
@@ -23,15 +26,24 @@ class TextSpool:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._file.close()
+        with suppress(OSError):  # A write that failed is tried again here.
+            self._file.close()
 
     def add(self, rows: pl.DataFrame) -> pl.Series:
         """Keep the `source` and `output` of these rows, and return the column `text` with their numbers."""
         data = BytesIO()
         rows.select(pl.col("source", "output").fill_null("")).write_ipc_stream(data, compression="lz4")
         numbers = range(self._count, self._count + rows.height)
-        self._file.seek(self._size)
-        size = self._file.write(data.getbuffer())
+        try:
+            self._file.seek(self._size)
+            size = self._file.write(data.getbuffer())
+            self._file.flush()
+        except OSError as error:
+            raise InputError(
+                f"the judged texts cannot be held in this temporary folder: {error.strerror or error}. Make "
+                "room there, or set TMPDIR to another folder.",
+                file=gettempdir(),
+            ) from None
         self._parts.append((numbers, self._size, size))
         self._count, self._size = numbers.stop, self._size + size
         return pl.int_range(numbers.start, numbers.stop, dtype=pl.UInt32, eager=True).alias("text")

@@ -1,4 +1,0 @@
-# ruff: noqa
-# TEMPORARY
-
-from textgauge.formats.ratings import read_scores  # noqa  MOVED

@@ -25,8 +25,8 @@ def xater() -> Iterator[Figure]:
     started = time.perf_counter()
     rates = [100 * pyter.ter(*pair) for pair in pairs]
     theirs = time.perf_counter() - started
-    for own, rate in zip(score()["xater"].segments, rates, strict=True):
-        agree("xater", own, rate)
+    for our_rate, rate in zip(score()["xater"].segments, rates, strict=True):
+        agree("xater", our_rate, rate)
     yield speedup(f"xater, {len(rows)} pairs of documents", ours, "pyter3", theirs, 1000, None)
 
 

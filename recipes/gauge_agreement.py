@@ -13,7 +13,7 @@ import numpy as np
 
 import textgauge
 from textgauge.core.metric import Array
-from textgauge.formats.judgments import read_judgments
+from textgauge.formats.ratings import read_judgments
 
 METRICS = "gauge,bertscore,chrf++"
 
@@ -48,10 +48,15 @@ def sampled(rows: Sequence[Row], inputs: int) -> list[Row]:
 
 def bench_rows(data: Path, name: str, dimension: str | None = None) -> list[Row]:
     """Against the first reference."""
-    (found,) = textgauge.find_datasets([name], data=[data / "nlg", data / "wmt"])
+    (dataset,) = textgauge.find_datasets([name], data=[data / "nlg", data / "wmt"])
     return [
-        Row(str(e.source), e.references[0], e.hypothesis, e.scores[dimension or next(iter(e.scores))])
-        for e in found.load()
+        Row(
+            str(example.source),
+            example.references[0],
+            example.hypothesis,
+            example.scores[dimension or next(iter(example.scores))],
+        )
+        for example in dataset.load()
     ]
 
 
@@ -61,9 +66,14 @@ def ted_rows(data: Path) -> list[Row]:
     (dimension,) = judged.main_dimensions or judged.scales
     sign = 1 if judged.scales[dimension].higher_is_better else -1
     return [
-        Row(str(own.key.segment), references[own.key.segment], judged.texts[own.key].output, sign * own.value)
-        for own in judged.values
-        if own.dimension == dimension and own.key.system != "ref"
+        Row(
+            str(judgment.key.segment),
+            references[judgment.key.segment],
+            judged.texts[judgment.key].output,
+            sign * judgment.value,
+        )
+        for judgment in judged.values
+        if judgment.dimension == dimension and judgment.key.system != "ref"
     ]
 
 
@@ -99,8 +109,10 @@ def agreement(study: Study, rows: Sequence[Row], seed: int) -> Array:
     inputs = np.unique([row.input for row in rows], return_inverse=True)[1]
     groups = [np.flatnonzero(inputs == number) for number in range(inputs.max() + 1)]
     draws = np.random.default_rng(seed).integers(len(groups), size=(1000, len(groups)))
-    samples = [np.arange(len(rows)), *(np.concatenate([groups[at] for at in draw]) for draw in draws)]
-    return np.array([[study.statistic(own[sample], human[sample]) for own in scores] for sample in samples])
+    samples = [np.arange(len(rows)), *(np.concatenate([groups[index] for index in draw]) for draw in draws)]
+    return np.array(
+        [[study.statistic(by_metric[sample], human[sample]) for by_metric in scores] for sample in samples]
+    )
 
 
 def main(data: Path, names: Sequence[str]) -> None:

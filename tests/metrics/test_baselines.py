@@ -21,7 +21,9 @@ from textgauge.tokenizers.choice import named_tokenizer
 NAMES = ["nist", "sentbleu", "per", "cder", "wordf", "character"]
 PAIRS = [pair for seed in range(80) if all(pair := token_pair(seed, 20))]
 OUTPUTS, REFERENCES = (list(map(" ".join, side)) for side in zip(*PAIRS, strict=True))
-RAGGED = [[text, OUTPUTS[at - 1], text[3:] + " w1"][: 1 + at % 3] for at, text in enumerate(REFERENCES)]
+RAGGED = [
+    [text, OUTPUTS[index - 1], text[3:] + " w1"][: 1 + index % 3] for index, text in enumerate(REFERENCES)
+]
 
 
 def score(metric, outputs, references, language="en"):
@@ -81,7 +83,9 @@ def test_parts_scored_by_pickled_scorers_on_threads_add_up_to_the_whole(name):
     scorer = Scorer(references=RAGGED, metrics=name, language="en")
 
     def part(indices):
-        results = pickle.loads(pickle.dumps(scorer)).score([OUTPUTS[at] for at in indices], indices=indices)
+        results = pickle.loads(pickle.dumps(scorer)).score(
+            [OUTPUTS[index] for index in indices], indices=indices
+        )
         return pickle.loads(pickle.dumps(results[name].statistics))
 
     with ThreadPoolExecutor(3) as pool:
@@ -141,7 +145,7 @@ def test_wordf_equals_sacrebleus_chrf_on_words(options):
     assert result.segments == close(
         [peer.sentence_score(*pair).score for pair in zip(OUTPUTS, RAGGED, strict=True)]
     )
-    streams = [[group[at] if at < len(group) else None for group in RAGGED] for at in range(3)]
+    streams = [[group[index] if index < len(group) else None for group in RAGGED] for index in range(3)]
     assert result.score == close(peer.corpus_score(OUTPUTS, streams).score)
 
 

@@ -20,7 +20,7 @@ from textgauge.tokenizers.captions import caption_words
 
 PAIRS = [pair for seed in range(60) if (pair := token_pair(seed, 15))[1]]
 OUTPUTS, FIRSTS = (list(map(" ".join, side)) for side in zip(*PAIRS, strict=True))
-GROUPS = [[text, FIRSTS[at - 1], text[3:] + " w1"][: 1 + at % 3] for at, text in enumerate(FIRSTS)]
+GROUPS = [[text, FIRSTS[index - 1], text[3:] + " w1"][: 1 + index % 3] for index, text in enumerate(FIRSTS)]
 NAMES = [
     *"sari cider exact-match answer-f1 length".split(),
     *(f"{name}{n}" for name in ("repetition", "abstractness") for n in (1, 2, 3)),
@@ -37,7 +37,9 @@ def warned(result, text):
 
 
 def their_cider(outputs, groups):
-    return Cider().compute_score(dict(enumerate(groups)), {at: [text] for at, text in enumerate(outputs)})
+    return Cider().compute_score(
+        dict(enumerate(groups)), {index: [text] for index, text in enumerate(outputs)}
+    )
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -149,8 +151,10 @@ def test_cider_statistics_with_other_weights_refuse_to_be_added():
 
 def test_cider_gives_the_published_correlations_on_flickr8k(data):
     examples = find_datasets(["flickr8k"], data=[data])[0].load()
-    scores = scored("cider", [each.hypothesis for each in examples], [each.references for each in examples])
-    ratings = [rating for each in examples for rating in each.extra["ratings"]]
+    scores = scored(
+        "cider", [example.hypothesis for example in examples], [example.references for example in examples]
+    )
+    ratings = [rating for example in examples for rating in example.extra["ratings"]]
     taus = [kendalltau(np.repeat(scores.segments, 3), ratings, variant=kind).statistic for kind in "bc"]
     assert [round(100 * tau, 3) for tau in taus] == [43.602, 43.891]  # the README of aimagelab/pacscore
 
@@ -247,7 +251,7 @@ def test_unspaced_outputs_are_cut_by_their_language_or_get_a_warning():
     ],
 )
 def test_other_spellings_are_accepted_but_not_listed(spelling, name):
-    result, expected = (scored(each, OUTPUTS, GROUPS, sources=FIRSTS) for each in (spelling, name))
+    result, expected = (scored(spec, OUTPUTS, GROUPS, sources=FIRSTS) for spec in (spelling, name))
     assert result.segments == expected.segments
     assert scored(result.signature, OUTPUTS, GROUPS, sources=FIRSTS).score == expected.score
     assert spelling.lower().partition(":")[0] not in [info.name for info in textgauge.list_metrics()]

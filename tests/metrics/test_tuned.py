@@ -10,7 +10,7 @@ from sacrebleu import sentence_chrf
 import textgauge
 from textgauge import InputError, InputWarning
 from textgauge.bench.catalogue import LocalDataset, built_in_datasets
-from textgauge.bench.job import are_worthwhile
+from textgauge.bench.job import workers_are_worthwhile
 from textgauge.metrics.tuned import Fitted
 
 pytestmark = pytest.mark.filterwarnings("ignore::textgauge.InputWarning")
@@ -130,10 +130,10 @@ def test_it_scores_a_package_of_the_metrics_task(fit, write, run):
 
 
 def test_the_benchmark_keeps_it_in_one_process_as_its_inputs_may_load_models(fit):
-    found = [LocalDataset(dataset, Path(), Path()) for dataset in built_in_datasets()]
+    datasets = [LocalDataset(dataset, Path(), Path()) for dataset in built_in_datasets()]
 
     def in_workers(metric):
-        return are_worthwhile(SimpleNamespace(metrics=metric, original=False, threads=2), found)
+        return workers_are_worthwhile(SimpleNamespace(metrics=metric, original=False, threads=2), datasets)
 
     assert in_workers("chrf")
     assert not in_workers(fit())

@@ -160,9 +160,3 @@ def as_latex(table: Table) -> str:
     return "\n".join(
         [begin, r"\toprule", header, r"\midrule", *rows, r"\bottomrule", r"\end{tabular}", *notes]
     )
-
-
-def tsv_line(row: Sequence[Cell]) -> str:  # TEMPORARY
-    from textgauge.io.output import csv_lines
-
-    return next(csv_lines([row], delimiter="\t")).removesuffix("\n")

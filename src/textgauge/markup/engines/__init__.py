@@ -96,7 +96,8 @@ def load_engines(
     if not specs and not files:
         specs = ["dummy"]
         files = usual_files(home, "markup_engines/*_automarkup.py", _ORIGINAL_NAMES, option="-e", warn=warn)
-    wanted = [*map(parse_engine, specs), *((file.stem, partial(_plugin, file)) for file in files)]
+    wanted = list(map(parse_engine, specs))
+    wanted += [(file.stem, partial(_plugin, file)) for file in files]
     engines: dict[str, Engine] = {}
     skipped = []
     for label, make in wanted:

@@ -35,11 +35,11 @@ def synonyms(index: str, data: str) -> dict[str, list[str]]:
         # An adjective may have a marker of its position, as in galore(ip).
         names = (name.partition("(")[0] for name in rest.split(None, fields)[:fields:2])
         members[offset] = [name for name in names if "_" not in name and name == name.lower()]
-    found = {
+    synonyms = {
         lemma: sorted({name for offset in rest[-int(count) :] for name in members[offset]})
         for lemma, _, count, *rest in entries(index)
     }
-    return {lemma: names for lemma, names in found.items() if names}
+    return {lemma: names for lemma, names in synonyms.items() if names}
 
 
 def pack(target: Path) -> None:

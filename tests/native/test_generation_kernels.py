@@ -25,8 +25,8 @@ def examples(number, longest):
     """Outputs, sources, and one to three references, which all have phrases in common."""
     outputs, sources = zip(*(token_pair(seed, longest) for seed in range(number)), strict=True)
     groups = [
-        [source[2:] + output[:3], outputs[at - 1], output[1:]][: 1 + at % 3]
-        for at, (output, source) in enumerate(zip(outputs, sources, strict=True))
+        [source[2:] + output[:3], outputs[segment - 1], output[1:]][: 1 + segment % 3]
+        for segment, (output, source) in enumerate(zip(outputs, sources, strict=True))
     ]
     return outputs, sources, groups
 

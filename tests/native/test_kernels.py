@@ -119,15 +119,19 @@ def test_ter_of_a_very_short_output_uses_the_widened_beam():
 def test_ter_of_a_text_too_long_for_a_mask_table_counts_its_moves():
     reference = distinct("w", 9000)
     output = list(reference)
-    for at in (100, 4000, 8900):  # Three phrases moved, and one word replaced.
-        output[at : at + 12] = output[at + 4 : at + 12] + output[at : at + 4]
+    for position in (100, 4000, 8900):  # Three phrases moved, and one word replaced.
+        output[position : position + 12] = (
+            output[position + 4 : position + 12] + output[position : position + 4]
+        )
     output[6000] = "other"
     assert count_pair(Kernel.TER, output, reference) == [4, False]
 
 
 def test_long_tokens_that_differ_anywhere_are_different():
     for size in (7, 8, 9, 15, 16, 17, 24, 40):
-        tokens = ["a" * at + "b" + "a" * (size - at - 1) for at in range(size)] + ["a" * size + "\0"]
+        tokens = ["a" * position + "b" + "a" * (size - position - 1) for position in range(size)] + [
+            "a" * size + "\0"
+        ]
         assert count_pair(Kernel.NGRAMS, ["a" * size] * 3, tokens, 1) == [0]
         assert count_pair(Kernel.EDIT_DISTANCE, tokens, tokens) == [0]
 

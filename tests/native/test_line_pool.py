@@ -17,16 +17,16 @@ def add(pool, texts, rows):
 def mixture(rng, systems):
     parents = rng.choices(systems, k=rng.choice([1, 2, 2, 3]))
     lines = [rng.choice(choices) for choices in zip(*parents, strict=True)]
-    at = rng.randrange(len(lines))
+    position = rng.randrange(len(lines))
     match rng.randrange(8):
         case 0:
-            lines[at] = rng.choice(TEXTS)
+            lines[position] = rng.choice(TEXTS)
         case 1:
-            del lines[at]
+            del lines[position]
         case 2:
-            lines.insert(at, rng.choice(TEXTS))
+            lines.insert(position, rng.choice(TEXTS))
         case 3:
-            lines[at] += rng.choice([b" ", b"\t\x1f", b"\0", b"\xc2\xa0"])
+            lines[position] += rng.choice([b" ", b"\t\x1f", b"\0", b"\xc2\xa0"])
     end = rng.choice([b"\n", b"\n", b"\r\n"])
     return rng.choice([b"", b"", b"\xef\xbb\xbf"]) + end.join(lines) + rng.choice([end, end, b""])
 
@@ -47,8 +47,8 @@ def test_sums_equal_the_twin_to_the_last_bit(width, tmp_path):
             counts = rng.choice([0, width, width]) if seed % 2 else 16
             rows[:, :counts] = np.round(np.abs(rows[:, :counts]) * (30_000 if seed % 3 == 0 else 100))
             add(pool, texts, rows)
-            for own, text, row in zip(known, texts, rows, strict=True):
-                own.setdefault(text, row)
+            for of_segment, text, row in zip(known, texts, rows, strict=True):
+                of_segment.setdefault(text, row)
             if seed % 5:
                 pool.add_system(texts)
         contents = [mixture(rng, systems) for _ in range(20)]
@@ -57,9 +57,12 @@ def test_sums_equal_the_twin_to_the_last_bit(width, tmp_path):
             path.write_bytes(content)
         expected = [sum_of_lines(known, content) for content in contents]
         outcomes |= {total is None for total in expected}
-        for totals, found in pool.sum_contents(contents, 3), pool.sum_files(list(map(os.fsencode, paths)), 3):
+        for totals, are_known in (
+            pool.sum_contents(contents, 3),
+            pool.sum_files(list(map(os.fsencode, paths)), 3),
+        ):
             assert [
-                total if ok else None for total, ok in zip(totals.tolist(), found, strict=True)
+                total if ok else None for total, ok in zip(totals.tolist(), are_known, strict=True)
             ] == expected
     assert outcomes == {True, False}
 

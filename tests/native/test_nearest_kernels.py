@@ -14,7 +14,7 @@ WORDS = ["a", "b", "c", "é", "語", "\0", "a-word-of-more-than-15-bytes", "a-wo
 word = st.sampled_from(WORDS)
 # Long sentences leave the one-word kernel, and their many words overflow the 128-bit sets.
 long_sentence = st.builds(
-    lambda size, shift, tail: [f"w{shift + at}" for at in range(size)] + tail,
+    lambda size, shift, tail: [f"w{shift + position}" for position in range(size)] + tail,
     st.sampled_from([62, 64, 65, 135]),
     st.integers(0, 3),
     st.lists(word, max_size=2),
@@ -37,9 +37,11 @@ def groups_of(sentences):
 def check_nearest(groups, table, threads):
     expected = []
     for stored, sought in groups:
-        others = [(stored[:at] + stored[at + 1 :], words) for at, (words, _) in enumerate(stored)]
+        others = [
+            (stored[:position] + stored[position + 1 :], words) for position, (words, _) in enumerate(stored)
+        ]
         expected += [nearest_row(*case, table) for case in [(stored, words) for words in sought] or others]
-    found = nearest(
+    rows = nearest(
         [encode([words for words, _ in stored] + sought) for stored, sought in groups],
         [(len(stored), len(sought)) for stored, sought in groups],
         np.array([score for stored, _ in groups for _, score in stored]),
@@ -47,7 +49,7 @@ def check_nearest(groups, table, threads):
         None if table is None else Costs(UNIT, table),
         threads,
     )
-    np.testing.assert_array_equal(found, expected)
+    np.testing.assert_array_equal(rows, expected)
 
 
 @given(groups_of(sentence), st.integers(1, 3))

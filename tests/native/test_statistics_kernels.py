@@ -68,13 +68,16 @@ def test_tie_calibration_equals_sorting_all_pairs(outlier):
         metric[:1] += outlier
         worth = random.integers(1, 4, len(groups))
         changes = {0.0: 0}
-        for group, each in zip(groups, worth, strict=True):
+        for group, pair_worth in zip(groups, worth, strict=True):
             for i, j in combinations(group, 2):
                 kind, difference = (
                     twins.kind(human[i] - human[j], metric[i] - metric[j]),
                     metric[i] - metric[j],
                 )
-                changes[abs(difference)] = changes.get(abs(difference), 0) + {0: -each, 3: each}.get(kind, 0)
+                changes[abs(difference)] = changes.get(abs(difference), 0) + {
+                    0: -pair_worth,
+                    3: pair_worth,
+                }.get(kind, 0)
         thresholds = sorted(changes)
         best = thresholds[np.cumsum([changes[threshold] for threshold in thresholds]).argmax()]
         assert points(human, metric, starts).calibrate_ties(worth) == best
@@ -112,7 +115,9 @@ def split_mix(key, position):
 @pytest.mark.parametrize("units", [0, 1, 2, 7, 64])
 def test_draws_are_counted_as_their_plain_twin_counts_them(units):
     for resample, times in enumerate(count_draws(2**64 - 5, units, 3, 4), 3):
-        halves = (split_mix(2**64 - 5, (resample << 32) + at // 2) >> 32 * (at % 2) for at in range(units))
+        halves = (
+            split_mix(2**64 - 5, (resample << 32) + draw // 2) >> 32 * (draw % 2) for draw in range(units)
+        )
         drawn = [half % 2**32 * units >> 32 for half in halves]
         assert times.tolist() == [drawn.count(unit) for unit in range(units)]
 

@@ -16,42 +16,42 @@ STUBS = sorted(Path(textgauge.__file__).parent.glob("_native*.pyi"))
 def arguments(function):
     """How many go by position only, the names of the others, and the defaults."""
     given = function.args
-    unnamed = [each.arg for each in given.posonlyargs if each.arg != "self"]
-    names = [each.arg for each in given.args if each.arg != "self"]
+    unnamed = [argument.arg for argument in given.posonlyargs if argument.arg != "self"]
+    names = [argument.arg for argument in given.args if argument.arg != "self"]
     return len(unnamed), names, [ast.literal_eval(value) for value in given.defaults]
 
 
 def stated(body):
-    found = {}
+    members = {}
     for node in body:
         match node:
             case ast.ClassDef(name=name):
-                found[name] = stated(node.body)
+                members[name] = stated(node.body)
             case ast.FunctionDef(name=name, decorator_list=[]):
-                found[name] = arguments(node)
+                members[name] = arguments(node)
             case (
                 ast.FunctionDef(name=name)
                 | ast.AnnAssign(target=ast.Name(id=name))
                 | ast.Assign(targets=[ast.Name(id=name)])
             ) if not name.startswith("_"):
-                found[name] = "value"
-    return found
+                members[name] = "value"
+    return members
 
 
 def bound(owner):
     if isinstance(owner, enum.EnumType):
         return dict.fromkeys(owner.__members__, "value")
-    found = {}
+    members = {}
     for name, member in vars(owner).items():
         if hasattr(member, "__nb_signature__"):
             ((signature, _, defaults),) = member.__nb_signature__
             # Arrays' annotations are no Python, and a default is spelled as its index.
             plain = re.sub(r"ndarray\[.*?\]", "ndarray", signature)
             plain = re.sub(r"\\(\d+)", lambda index, values=defaults: repr(values[int(index[1])]), plain)
-            found[name] = arguments(ast.parse(f"{plain}: ...").body[0])
+            members[name] = arguments(ast.parse(f"{plain}: ...").body[0])
         elif not name.startswith("_"):
-            found[name] = bound(member) if isinstance(member, type) else "value"
-    return found
+            members[name] = bound(member) if isinstance(member, type) else "value"
+    return members
 
 
 @pytest.mark.parametrize("stub", STUBS, ids=lambda stub: stub.stem)

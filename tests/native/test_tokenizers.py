@@ -49,7 +49,8 @@ def every_character(pattern):
         chr(code) for code in range(sys.maxunicode + 1) if not 0x32400 <= code < 0xE0000 and code < 0xE1000
     ]
     return [
-        " ".join(map(pattern.format, characters[at : at + 4096])) for at in range(0, len(characters), 4096)
+        " ".join(map(pattern.format, characters[start : start + 4096]))
+        for start in range(0, len(characters), 4096)
     ]
 
 

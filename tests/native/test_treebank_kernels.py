@@ -34,8 +34,8 @@ def test_the_walk_back_crosses_blocks_and_spans(short, long):
 def test_the_focused_matches_are_the_twins(predicted, gold, focus):
     tally = Tally(re.compile(focus).fullmatch)
     tally.add(tally.encode(predicted), tally.encode(gold))
-    found = Counter({token: correct for token, _, _, correct in tally.commonest(9)})
-    assert found == Counter(focused(predicted, gold, focus))
+    counted = Counter({token: correct for token, _, _, correct in tally.commonest(9)})
+    assert counted == Counter(focused(predicted, gold, focus))
 
 
 def test_words_are_spelt_as_by_udapi_however_the_lines_are_batched():
@@ -46,7 +46,7 @@ def test_words_are_spelt_as_by_udapi_however_the_lines_are_batched():
         tally, size = Tally(None), random.randint(1, 9)
         reader, count = Reader(tally, parse_attributes(attributes)), text.count("\n")
         lines = text.split("\n")
-        batches = ("\n".join(lines[at : at + size]) for at in range(0, count, size))
+        batches = ("\n".join(lines[start : start + size]) for start in range(0, count, size))
         ours = [words for batch in batches for _, _, words, _ in reader.read(batch)]
         assert ours == list(map(tally.encode, udapi_tokens(trees, attributes))), attributes
 

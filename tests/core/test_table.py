@@ -9,7 +9,18 @@ import polars as pl
 
 from textgauge import Judgment, Judgments, Key, Scores, Span
 from textgauge.core.judgments import JudgedText
-from textgauge.core.table import JUDGMENTS_SCHEMA, distinct, join, mean_by, select, split, to_matrix
+from textgauge.core.table import (
+    JUDGMENTS_SCHEMA,
+    distinct,
+    first_of_each,
+    first_rows,
+    has_repeats,
+    join,
+    mean_by,
+    select,
+    split,
+    to_matrix,
+)
 
 VALUES = {Key(None, "en-de", "A", "1"): 1.0, Key(None, "en-de", "B", "2"): 2, Key(None, "en-de", "A"): 3.0}
 PAIR = Key(system="text 1", segment="text 2")
@@ -71,3 +82,22 @@ def test_scores_and_judgments_are_made_without_polars():
         "sys.exit('polars' in sys.modules)"
     )
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+def test_rows_are_grouped_by_columns_of_any_type():
+    table = pl.DataFrame({"system": ["B", "A", "B", None, "B"], "value": [1.0, 1.0, 1.0, None, 2.0]})
+    table = table.cast({"system": pl.Categorical}).with_row_index()
+    assert first_rows(table, ["system", "value"]).tolist() == [0, 1, 0, 3, 4]
+    assert first_of_each(table, ["system"])["index"].to_list() == [0, 1, 3]
+    assert has_repeats(table, ["system", "value"])
+    assert not has_repeats(table.tail(4), ["system", "value"])
+
+
+def test_rows_stay_apart_where_their_combinations_pass_64_bits():
+    table = pl.DataFrame({f"flag {bit}": [row == bit for row in range(70)] for bit in range(70)})
+    assert first_rows(pl.concat([table, table]), table.columns).tolist() == [*range(70), *range(70)]
+
+
+def test_a_system_may_be_named_after_a_file_in_another_encoding():
+    table = Scores(metric="m", values={Key(system="b\udce4r", segment="1"): 1}).table
+    assert to_matrix(table, ["b\udce4r"], ["1"]).tolist() == [[1]]

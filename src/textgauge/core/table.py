@@ -176,7 +176,7 @@ def to_matrix(
 def positions(column: pl.Series, names: Sequence[str]) -> NDArray[np.int32]:
     """Return the position in `names` of each cell of a column of names, or -1 if it is not among them."""
     # Names keep their codes only while a column has them.
-    wanted, column = pl.Series(names, dtype=NAME), column.cast(NAME)
+    wanted, column = name_column(names), column.cast(NAME)
     wanted_codes, codes = _name_codes(wanted), _name_codes(column)
     by_code = np.full(max(wanted_codes.max(initial=0), codes.max(initial=0)) + 1, -1, np.int32)
     by_code[wanted_codes] = np.arange(len(names))
@@ -188,11 +188,18 @@ def _name_codes(column: pl.Series) -> NDArray[np.uint32]:
     return (column.to_physical() + 1).fill_null(0).to_numpy()
 
 
+def name_column(names: Sequence[str | None]) -> pl.Series:
+    """Return a column of names. Half a surrogate pair, as from a file name in Latin-1, is spelt out."""
+    try:
+        return pl.Series(names, dtype=pl.String, strict=False).cast(NAME)
+    except UnicodeEncodeError:
+        return name_column([name and name.encode(errors="backslashreplace").decode() for name in names])
+
+
 def key_table(keys: Iterable[Key]) -> pl.DataFrame:
     """Return a table with a row for each key."""
     parts = list(zip(*keys, strict=True)) or [()] * len(KEY)
-    columns = [pl.Series(name, part, pl.String, strict=False) for name, part in zip(KEY, parts, strict=True)]
-    return pl.DataFrame(columns).cast(NAME)
+    return pl.DataFrame({column: name_column(names) for column, names in zip(KEY, parts, strict=True)})
 
 
 def keys_of(table: pl.DataFrame) -> Iterator[Key]:
@@ -228,8 +235,8 @@ def judgments_table(values: Sequence[Judgment], text_pairs: Set[Key]) -> pl.Data
     else:
         table = key_table(judgment.key for judgment in values).with_columns(
             value=pl.Series([judgment.value for judgment in values], dtype=pl.Float64),
-            dimension=pl.Series([judgment.dimension for judgment in values], dtype=NAME),
-            judge=pl.Series([judgment.judge for judgment in values], dtype=NAME),
+            dimension=name_column([judgment.dimension for judgment in values]),
+            judge=name_column([judgment.judge for judgment in values]),
             spans=spans_column([judgment.spans for judgment in values]),
         )
     is_pair = [key in text_pairs for key in keys_of(table)] if text_pairs else [False] * table.height

@@ -159,7 +159,7 @@ def _top(head: str) -> list[tuple[int, str]]:
 
 def _empty_columns(rows: Iterable[list[str]]) -> int:
     """Return the number of empty cells that all rows begin with."""
-    margins = []
+    margins: list[int] = []
     for row in rows:
         if row and row[0].strip():
             return 0

@@ -27,6 +27,7 @@ from textgauge.core.table import (
     first_of_each,
     key_table,
     keys_of,
+    name_column,
     select,
     split,
 )
@@ -53,7 +54,8 @@ def rating_rows(ratings: Sequence[tuple[int, Key, float | None]]) -> pl.DataFram
 
 def with_names(rows: pl.DataFrame, **names: str | None) -> pl.DataFrame:
     """Return the rows with columns that have one name throughout."""
-    return rows.with_columns(**{column: pl.lit(name, NAME) for column, name in names.items()})
+    spelt = zip(names, name_column(list(names.values())), strict=True)
+    return rows.with_columns(pl.lit(name, NAME).alias(column) for column, name in spelt)
 
 
 def with_a_value(rows: pl.DataFrame) -> pl.DataFrame:
@@ -95,8 +97,8 @@ class PairFilter:
 
 
 @dataclass
-class MetricRows:
-    """What has been read of one metric against one reference set."""
+class MetricBuilder:
+    """Gathers the rows of one metric against one reference set."""
 
     higher_is_better: bool | None
     length: int | None = None  # of a bare column
@@ -116,7 +118,7 @@ class ScoresBuilder:
     def __init__(self, name: str, language_pair: str | None, warn: Warn) -> None:
         self.pairs = PairFilter(language_pair)
         self._name, self._warn = name, warn
-        self._metrics: dict[tuple[str, str | None, str | None], MetricRows] = {}
+        self._metrics: dict[tuple[str, str | None, str | None], MetricBuilder] = {}
 
     def metric(
         self,
@@ -125,9 +127,9 @@ class ScoresBuilder:
         *,
         reference_set: str | None = None,
         track: str | None = None,
-    ) -> MetricRows:
+    ) -> MetricBuilder:
         """Return the place for this metric's rows, and record its direction if that is known."""
-        metric = self._metrics.setdefault((name, reference_set, track), MetricRows(higher_is_better))
+        metric = self._metrics.setdefault((name, reference_set, track), MetricBuilder(higher_is_better))
         if metric.higher_is_better is None:
             metric.higher_is_better = higher_is_better
         elif higher_is_better not in (None, metric.higher_is_better):
@@ -144,13 +146,17 @@ class ScoresBuilder:
             self._warn(WarningRecord(f"{self._name}: there is {self.pairs.only_others()}.", "other-pairs"))
         built = [self._scores(metric, *variant) for variant, metric in metrics.items()]
         # What textgauge scored is named after files and options, and not by typing.
-        typed = [scores for scores, rows in zip(built, metrics.values(), strict=True) if not rows.signatures]
+        typed = [
+            scores for scores, metric in zip(built, metrics.values(), strict=True) if not metric.signatures
+        ]
         refuse_near_duplicates((scores.metric for scores in typed), "metric", self._name)
         for scores in typed:
             refuse_near_duplicate_keys(keys_of(first_of_each(scores.table, KEY[:3])), self._name)
         return built
 
-    def _scores(self, metric: MetricRows, name: str, reference_set: str | None, track: str | None) -> Scores:
+    def _scores(
+        self, metric: MetricBuilder, name: str, reference_set: str | None, track: str | None
+    ) -> Scores:
         line_numbers = dict(metric.positions)
         return Scores.from_table(
             settle_scores(pl.concat(metric.parts), name),
@@ -164,7 +170,7 @@ class ScoresBuilder:
             line_numbers=line_numbers if len(line_numbers) == len(metric.positions) else {},
         )
 
-    def _signature(self, metric: MetricRows, name: str) -> str | None:
+    def _signature(self, metric: MetricBuilder, name: str) -> str | None:
         """Return the signature if there is one for all. Pairs may differ in it, but not a pair's systems."""
         first: dict[Key, str] = {}
         for signature, test_set in metric.signatures:
@@ -328,10 +334,9 @@ class JudgmentsBuilder:
         text_rows = first_of_each(pl.concat([_TEXT_ROWS.to_frame(), *self._text_rows]))
         self._text_rows.clear()
         texts = self.texts.with_texts(self.labels.renumbered(text_rows))
-        if take_texts:
-            for part in texts:
-                take_texts(part)
-        kept_texts = list(texts)
+        kept_texts: list[pl.DataFrame] = []
+        for part in texts:
+            (take_texts or kept_texts.append)(part)
 
         dimensions = distinct(table, "dimension")
         scales = {name: scale for name, scale in self._scales.items() if name in dimensions}

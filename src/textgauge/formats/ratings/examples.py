@@ -6,10 +6,8 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from textgauge.core.corpus import Corpus
 from textgauge.core.errors import InputError, Warn, WarningRecord, listing
-from textgauge.core.judgments import Judgment, Judgments, Scale
-from textgauge.core.key import Key
+from textgauge.core.judgments import Judgments, Scale
 from textgauge.io.json import Node, json_lines, parse_json, printed_list
 from textgauge.io.numbers import NumberReader, is_value
 from textgauge.io.table import normalise, read_table
@@ -82,30 +80,27 @@ def read_examples(
     return _keyed(examples, records)
 
 
-def corpus_of(examples: Sequence[Example], system: str) -> Corpus:
-    """Return the examples as the outputs of one system, with their keys as the ids of the segments."""
-    sources = [example.source or "" for example in examples]
-    source_texts = [source if isinstance(source, str) else "\n".join(source) for source in sources]
-    references = [tuple(example.references) for example in examples]
-    return Corpus(
-        outputs={system: [example.hypothesis for example in examples]},
-        references=references if any(references) else None,
-        sources=source_texts if any(source_texts) else None,
-        ids=[example.key for example in examples],
-        unit="example",
-    )
-
-
 def judgments_of(examples: Sequence[Example], system: str) -> Judgments:
-    """Return the examples' scores, keyed as in `corpus_of`. The outputs for one input are a document."""
-    values = [
-        Judgment(Key(system=system, segment=example.key), score, dimension)
-        for example in examples
-        for dimension, score in example.scores.items()
-    ]
-    scales = {dimension: Scale(dimension) for dimension in dict.fromkeys(value.dimension for value in values)}
-    documents = {Key(segment=example.key): example.input for example in examples if example.input}
-    return Judgments(values=values, scales=scales, main_dimensions=tuple(scales), documents=documents)
+    """Return the examples' scores as judgments of one system, whose segments are the examples' keys."""
+    import polars as pl
+
+    from textgauge.core.table import name_column
+
+    table = pl.DataFrame(
+        {
+            "segment": name_column([example.key for example in examples for _ in example.scores]),
+            "dimension": name_column([dimension for example in examples for dimension in example.scores]),
+            "value": pl.Series(
+                [score for one in examples for score in one.scores.values()], dtype=pl.Float64
+            ),
+        }
+    )
+    dimensions = tuple(table["dimension"].unique(maintain_order=True))
+    return Judgments.from_table(
+        table.with_columns(system=name_column([system]).new_from_index(0, table.height)),
+        scales={dimension: Scale(dimension) for dimension in dimensions},
+        main_dimensions=dimensions,
+    )
 
 
 def _records(file: TextFile) -> list[Node]:

@@ -70,7 +70,7 @@ def assert_sound(path, judgments):
 @posix
 def test_a_kill_in_the_middle_of_an_import_keeps_all_that_was_acknowledged(path):
     code = """
-from textgauge.store.intake import merge_judgments
+from textgauge.store.merge import merge_judgments
 with Database(sys.argv[1]) as db:
     db.record(many(100, "first"))
     big = many(5000, "second", length=8000)  # more than the cache holds, so that some reaches the disk

@@ -3,6 +3,7 @@
 Nothing in these tables is overwritten. A superseded row gets the time of its end, and stays.
 """
 
+import json
 import sqlite3
 import time
 from collections import Counter
@@ -148,7 +149,8 @@ class Change:
 
     def _update_scores(self) -> None:
         if self._targets_to_rescore:
-            self.run(f"{UPDATE_SCORES} WHERE id IN ({','.join(map(str, self._targets_to_rescore))})")
+            targets = json.dumps(list(self._targets_to_rescore))
+            self.run(f"{UPDATE_SCORES} WHERE id IN (SELECT value FROM json_each(?))", (targets,))
             self._targets_to_rescore.clear()
 
     def warn(self, kind: str, message: str, place: str) -> None:

@@ -160,6 +160,14 @@ def count_contents(
         return read_contents(connection, source_numbers, target_numbers)
 
 
+def span_counts(database: Database) -> dict[str, int]:
+    """Return the number of error spans of the current judgments, by language pair."""
+    query = """SELECT k.language_pair, sum(json_array_length(spans))
+        FROM judgments j JOIN keys k ON k.id = key WHERE j.superseded IS NULL AND spans != '' GROUP BY 1"""
+    with querying(database) as connection:
+        return dict(connection.execute(query))
+
+
 def campaigns_by_age(database: Database) -> list[str]:
     """Return the names under which judgments were ever given, "" included, the earliest first."""
     with querying(database) as connection:

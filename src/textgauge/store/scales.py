@@ -33,9 +33,3 @@ def describe_scale(scale: Scale) -> str:
     """Return a scale's name, range and direction in words."""
     direction = "higher" if scale.higher_is_better else "lower"
     return f"{scale.name}, from {scale.low:g} to {scale.high:g}, {direction} is better"
-
-
-def negation_advice(scale: Scale, value: float) -> str | None:  # TEMPORARY
-    if scale.name == "mqm" and scale.high == 0 and value > 0:
-        return "Penalties are written negated: -5 for a major error."
-    return None

@@ -82,9 +82,9 @@ class KeyedTexts:
     def items(self, numbers: NDArray[np.integer]) -> Iterator[tuple[Key, JudgedText]]:
         """Yield the texts with these numbers, each after its key."""
         for start in range(0, len(numbers), BATCH):
-            batch = numbers[start : start + BATCH].tolist()
-            texts = self.read(batch)
-            yield from zip(keys_of(self.keys[batch]), map(texts.__getitem__, batch), strict=True)
+            batch = numbers[start : start + BATCH]
+            texts = self.read(batch.tolist())
+            yield from zip(keys_of(_gather(self.keys, batch)), map(texts.__getitem__, batch), strict=True)
 
 
 def write_judgments(
@@ -237,12 +237,19 @@ def _rows_by_group(
     order = np.lexsort([groups, first_rows(table, ["campaign"])]).astype(np.int32)
     for start in range(0, len(order), BATCH):
         rows = order[start : start + BATCH]
-        batch, numbers = table[rows], text_numbers[rows].tolist()
+        batch, numbers = _gather(table, rows), text_numbers[rows].tolist()
         texts_of_rows = map(texts.read(numbers).get, numbers)
+        keys = map(Key, *(batch[column].to_list() for column in KEY))
         cells = [batch[column].to_list() for column in _VALUE_COLUMNS]
-        yield from zip(groups[rows].tolist(), keys_of(batch), texts_of_rows, *cells, strict=True)
+        yield from zip(groups[rows].tolist(), keys, texts_of_rows, *cells, strict=True)
         if progress:
             progress(len(rows))
+
+
+def _gather(table: pl.DataFrame, rows: NDArray[np.integer]) -> pl.DataFrame:
+    """Return these rows. Polars would first join all of a table's chunks, so it is given only a slice."""
+    first = int(rows.min())
+    return table[first : int(rows.max()) + 1][rows - first]
 
 
 # Dimensions and labels

@@ -28,7 +28,6 @@ from textgauge.metrics.nearest import (
     native_costs,
     words_of,
 )
-from textgauge.stats.units import resampling_units
 from textgauge.store.database import DatabaseLike, opened
 from textgauge.store.queries import check_language, entry_columns
 
@@ -154,6 +153,8 @@ def _doubts(costs: EditCosts, held_out: ErrorChange) -> Iterator[WarningRecord]:
 
 def _shuffled_runs(judged: Sequence[JudgedTranslations], seed: int) -> list[JudgedTranslations]:
     """Shuffle runs of consecutive sources. A document's share words, so they are held out together."""
+    from textgauge.stats.units import resampling_units  # The other commands import this module's defaults.
+
     units = resampling_units(len(judged), None)
     runs: list[list[JudgedTranslations]] = [[] for _ in range(units.count)]
     for run, group in zip(units.labels.tolist(), judged, strict=True):

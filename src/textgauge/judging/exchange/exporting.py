@@ -2,6 +2,7 @@
 
 import bz2
 import gzip
+import json
 import lzma
 import os
 from collections import Counter
@@ -17,7 +18,6 @@ from textgauge.core.entries import Entry, sentence_key
 from textgauge.core.errors import InputError, WarningRecord, advice, emit, listing
 from textgauge.core.judgments import EVALTRANS, Judgment, Judgments
 from textgauge.formats.evaltrans import write_aachen, write_etdb
-from textgauge.formats.ratings.judgment_table import spell_spans
 from textgauge.formats.ratings.scales import spell_scale
 from textgauge.io.output import (
     SQLITE_LOG_SUFFIXES,
@@ -34,6 +34,7 @@ from textgauge.store.queries import (
     count_contents,
     entries_by_pair,
     language_names,
+    span_counts,
 )
 
 FileFormat = Literal["xml", "aachen", "tsv", "csv", "database"]
@@ -193,9 +194,8 @@ class _TextExport:
                 self.omitted[_AVERAGED] += event.source is not None
         self.omitted["keys of judgments"] = keyed
         if keyed:
-            values = self._store.judgments().values
-            chosen = (judgment for judgment in values if self._is_chosen(judgment.key.language_pair))
-            self.omitted["error spans"] = sum(len(judgment.spans) for judgment in chosen)
+            by_pair = span_counts(self._store)
+            self.omitted["error spans"] = sum(by_pair[pair] for pair in by_pair if self._is_chosen(pair))
         if format == "xml":
             return write_etdb(self._entries(), self._store.version_id or "")
         self._omit_items()
@@ -264,5 +264,5 @@ def _row(judgment: Judgment, campaign: str, judgments: Judgments) -> dict[str, o
         "main_dimension": None if dimension in judgments.main_dimensions else "false",
         "document": judgments.documents.get(segment),
         "domain": judgments.domains.get(segment),
-        "spans": spell_spans(spans),
+        "spans": json.dumps([span._asdict() for span in spans], ensure_ascii=False) if spans else None,
     }

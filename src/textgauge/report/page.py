@@ -76,7 +76,8 @@ def write_page(file: str | os.PathLike[str], page: str) -> None:
 
 
 def _holds_data(file: str | os.PathLike[str]) -> bool:
-    if os.fspath(file).lower().endswith((".html", ".htm")) or is_stream(file):
+    """Tell whether the file, or what it links to, is neither named as a page nor begins as ours do."""
+    if os.path.realpath(file).lower().endswith((".html", ".htm")) or is_stream(file):
         return False
     try:
         with open(file, "rb") as earlier:

@@ -216,7 +216,7 @@ def test_the_benchmark_without_its_cache_keeps_that_of_models_off_the_disk_too(
     run(*command)
     cache._cache.cache_clear()
     tokens_run.clear()
-    textgauge.score(["0 tugs"], references=["the ferry"], metrics=f"bleurt:model={MODEL}")
+    textgauge.score(["0 tugs"], references=["the ferry"], metrics=f"bleurt:model={MODEL}:truncate=true")
     assert not tokens_run
 
 

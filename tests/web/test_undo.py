@@ -65,8 +65,8 @@ def contents(database):
                 (
                     task.source,
                     task.outputs,
-                    task.fields["items"],
-                    task.answer and (task.answer.fields["score"], task.answer.fields["ranks"]),
+                    task.fields,
+                    task.answer and (task.answer.fields.get("score"), task.answer.fields.get("ranks")),
                 )
                 for task in (campaigns.load_task(database, judge, position) for position in positions)
             ]

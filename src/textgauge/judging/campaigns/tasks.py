@@ -80,8 +80,7 @@ def save_answer(database: Database, judge: Judge, answer: TaskAnswer) -> Progres
             task.save_answer(fields, revision, float(min(answer.seconds, LONGEST_VISIT)))
         elif revision == task.revision and not task.has_answer(fields):
             raise StaleTask("this task was answered in another window. Load it again to correct that answer.")
-        done, total = session.counts()
-        first_open = session.first_open_position()
+        done, total, first_open = session.progress()
     return Progress(done=done, total=total, next=first_open, revision=max(task.revision, revision))
 
 
@@ -107,7 +106,7 @@ def load_task(database: Database, judge: Judge, position: int | None = None) -> 
     with querying(database) as connection:
         session = JudgeSession.open(connection, judge.token)
         if position is None:
-            position = session.first_open_position()
+            _, _, position = session.progress()
         if position is None or not 1 <= position <= session.total:
             return None
         task, protocol = session.task_at(position), find_protocol(session.protocol, file=database.path)

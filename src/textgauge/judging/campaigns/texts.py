@@ -46,20 +46,22 @@ def read_texts(
         warn=warn,
     )
     chunks = list(check_content(corpus, warn=warn, language=options.language, force=options.force))
-    lines = []
-    for chunk in chunks:
-        for index, (source, *texts) in enumerate(
-            zip(chunk.sources or (), *chunk.outputs.values(), strict=True)
-        ):
-            document = chunk.documents[index] if chunk.documents else None
-            lines.append(
-                CampaignLine(chunk.segment_id(index), document, source, texts, _references(chunk, index))
-            )
+    lines = [_line(chunk, index) for chunk in chunks for index in range(len(chunk))]
     if not lines:
         raise InputError("there are no segments to judge. Give at least one.", file=os.fspath(source_file))
     for warning in output_warnings(chunks):
         warn(warning)
     return CampaignTexts(list(chunks[0].outputs), lines, chunks[0].test_set, chunks[0].language_pair)
+
+
+def _line(chunk: Corpus, index: int) -> CampaignLine:
+    return CampaignLine(
+        segment=chunk.segment_id(index),
+        document=chunk.documents[index] if chunk.documents else None,
+        source=(chunk.sources or ())[index],
+        outputs=[texts[index] for texts in chunk.outputs.values()],
+        references=_references(chunk, index),
+    )
 
 
 def read_references(

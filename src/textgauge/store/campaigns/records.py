@@ -142,10 +142,14 @@ class Question(NamedTuple):
     reused: Sequence[Author] = ()  # whose earlier judgments answer it, unless one of its tasks is answered
 
 
-def parse_question(source: int, outputs: str, reused: str | None = None) -> Question:
-    """Return the question that has these columns in `campaign_questions`."""
-    distinct_outputs = [
+def parse_outputs(stored: str) -> list[DistinctOutput]:
+    """Return the outputs in a row of `campaign_questions`."""
+    return [
         DistinctOutput(target, list(map(Occurrence._make, occurrences)))
-        for target, occurrences in json.loads(outputs)
+        for target, occurrences in json.loads(stored)
     ]
-    return Question(source, distinct_outputs, list(map(tuple, json.loads(reused))) if reused else ())
+
+
+def parse_question(source: int, outputs: str, reused: str | None) -> Question:
+    """Return the question that has these columns in `campaign_questions`."""
+    return Question(source, parse_outputs(outputs), list(map(tuple, json.loads(reused))) if reused else ())

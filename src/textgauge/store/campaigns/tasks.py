@@ -23,7 +23,7 @@ from textgauge.store.campaigns.records import (
     DeadLink,
     DistinctOutput,
     StaleTask,
-    parse_question,
+    parse_outputs,
 )
 from textgauge.store.history import VERDICTS, Change
 from textgauge.store.judgments import as_json, save_ranking, save_value
@@ -61,8 +61,7 @@ class Passage(NamedTuple):
     after: list[CampaignLine]
 
 
-@dataclass(frozen=True)
-class JudgeSession:
+class JudgeSession(NamedTuple):
     """A judge with a live link, within one transaction."""
 
     connection: sqlite3.Connection
@@ -93,15 +92,13 @@ class JudgeSession:
         """Return a digest that holds for this judge alone, under any of the judge's links."""
         return blake2b(as_json([self.made, self.judge, *values]).encode(), digest_size=10).hexdigest()
 
-    def first_open_position(self) -> int | None:
-        query = "SELECT min(position) FROM campaign_tasks WHERE judge = ? AND answer IS NULL"
-        position: int | None = self.select(query, self.judge_id)[0][0]
-        return position
-
-    def counts(self) -> tuple[int, int]:
-        """Return the judge's answered tasks and all tasks, as they are now."""
-        ((done, total),) = self.select("SELECT done, total FROM campaign_judges WHERE id = ?", self.judge_id)
-        return done, total
+    def progress(self) -> tuple[int, int, int | None]:
+        """Return the judge's answered tasks, all tasks and first open position, as they are now."""
+        query = """SELECT done, total,
+            (SELECT min(position) FROM campaign_tasks WHERE judge = ?1 AND answer IS NULL)
+            FROM campaign_judges WHERE id = ?1"""
+        ((done, total, first_open),) = self.select(query, self.judge_id)
+        return done, total, first_open
 
     def task_at(self, position: int) -> "StoredTask":
         (task,) = self._tasks("judge = ? AND position = ?", self.judge_id, position)
@@ -128,7 +125,7 @@ class JudgeSession:
         return [StoredTask(self, *row) for row in self.select(query, *parameters)]
 
 
-@dataclass(frozen=True)
+@dataclass
 class StoredTask:
     """A row of `campaign_tasks` with its question, and the way to its texts and judgments."""
 
@@ -150,8 +147,8 @@ class StoredTask:
     @cached_property
     def outputs(self) -> list[DistinctOutput]:
         """The question's outputs, in the order in which this task shows them."""
-        outputs = parse_question(self.source_id, self._outputs).outputs
-        return [outputs[position] for position in json.loads(self._order)]
+        outputs = parse_outputs(self._outputs)
+        return [outputs[position] for position in json.loads(self._order)] if len(outputs) > 1 else outputs
 
     @cached_property
     def keys(self) -> list[dict[Key, int]]:

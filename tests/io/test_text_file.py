@@ -153,12 +153,6 @@ def test_an_xml_declaration_names_the_encoding(word, encoding):
         lines_of(line.encode())
 
 
-def test_a_tables_parser_gets_utf8_without_a_mark():
-    with TextFile("f", warn=pytest.fail, chunks=[gzip.compress("a\té\r\n".encode("utf-16"))]) as file:
-        assert file.head() == "a\té\r\n"
-        assert file.read_utf8() == b"a\t\xc3\xa9\r\n"
-
-
 @pytest.mark.parametrize("encoding", ["utf-16", "utf-16-be"])
 def test_an_unknown_or_wrong_byte_order_is_refused(encoding):
     with pytest.raises(InputError, match="byte order"):

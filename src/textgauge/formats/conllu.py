@@ -79,9 +79,9 @@ def read_sentences(
     def read() -> Iterator[list[Sentence]]:
         try:
             yield from map(reader.read, chain(batches, [""]))
-        except SyntaxError as fault:
-            kind, line, found, expected = fault.args[0]
-            message = _FAULTS[kind].format(found=found[:40] + "..." * (len(found) > 40), expected=expected)
+        except SyntaxError as error:
+            kind, line, value, expected = error.args[0]
+            message = _FAULTS[kind].format(found=value[:40] + "..." * (len(value) > 40), expected=expected)
             raise InputError(message, file=file, line=line) from None
         _check_gaps(reader, file, warn)
 

@@ -97,12 +97,6 @@ class TextFile:
         """Return the whole text, with its line ends as written."""
         return "".join(within_whole_limit(self.blocks(), self.path))
 
-    def read_utf8(self) -> bytes:
-        """Return the whole text as UTF-8, for a table's parser. Only the limit on unpacking applies."""
-        buffer = io.BytesIO()
-        buffer.writelines(map(str.encode, self.blocks()))
-        return buffer.getvalue()
-
     def lines(self, limit: int = MAX_RECORD_LENGTH) -> Iterator[str]:
         """Yield each line, without its LF or CRLF. One of more than `limit` characters is refused."""
         return chain.from_iterable(self.batches(limit))

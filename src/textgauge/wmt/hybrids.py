@@ -132,7 +132,7 @@ def _plans(
             system for system in corpus.outputs if all(system in names for names in judged_names.values())
         ]
         first_names = next(iter(judged_names.values()), {})
-        systems.sort(key=lambda system: folded_name(first_names.get(system, system)))
+        systems.sort(key=lambda system: folded_name(first_names[system] if first_names else system))
         if len(systems) < 2 or (humans is not None and not judged_names):
             message = f"{key} is left out: it lacks two {'systems' if humans is None else 'judged systems'}."
             warn(WarningRecord(message, "skipped-test-set"))

@@ -357,6 +357,3 @@ def _are_unrelated(source: str, other: str) -> bool:
 def _four_grams(text: str) -> set[str]:
     letters = re.sub(r"\W", "", text.casefold())
     return {letters[start : start + 4] for start in range(len(letters) - 3)}
-
-
-join = aligned_batches  # noqa  MOVED

@@ -51,7 +51,7 @@ def usual_role(name: str) -> Role | None:
     return next((role for role in Role if _fits(normalise(name), role)), None)
 
 
-def find_layout(fields: Sequence[str], request: ReadRequest, *, file: str, line: int) -> FieldPositions:
+def find_fields(fields: Sequence[str], request: ReadRequest, *, file: str, line: int) -> FieldPositions:
     """Return the fields' positions, by the given names or else the usual ones. Any doubt is an error."""
     finder = _FieldFinder(fields, request, file, line)
     layout = {

@@ -14,7 +14,7 @@ from typing import Any
 
 from textgauge.core.corpus import MAX_SEGMENT_LENGTH, References
 from textgauge.core.errors import InputError, WarningRecord, advice, listing, plural
-from textgauge.formats.corpus.fields import FieldPositions, find_layout, given_names, is_usual
+from textgauge.formats.corpus.fields import FieldPositions, find_fields, given_names, is_usual
 from textgauge.formats.corpus.language_pairs import of_one_pair, pair_fields, target_field
 from textgauge.formats.corpus.stream import (
     IDS,
@@ -83,7 +83,7 @@ def _read_delimited(
     )
     if table.fields:
         # A wrong header is reported at its own line, and before the faults that it causes in the rows.
-        find_layout(table.fields, request, file=file.name, line=table.header_line)
+        find_fields(table.fields, request, file=file.name, line=table.header_line)
     records = ((line, table.fields, cells, sum(map(len, cells))) for line, cells in table.rows)
     return _stream_of(records, file, request)
 
@@ -224,7 +224,7 @@ class _RecordReader:
     def _layout(self, record: _Record) -> FieldPositions:
         """Return the positions of a record's roles. The first record settles which roles the file has."""
         line, fields, values, _ = record
-        layout = find_layout(fields, self.request, file=self.file.name, line=line)
+        layout = find_fields(fields, self.request, file=self.file.name, line=line)
         if not self.roles or Role.PAIR in self.roles:
             indexes = pair_fields(fields, values)
             # Beside sources alone, the language is theirs.

@@ -10,15 +10,15 @@ WORDS = [*NUMBERS, "scope", "signature", "campaign", "main_dimension", "domain",
 
 
 def scores(path):
-    for each in read_scores(path, warn=ignore):
-        assert all(map(math.isfinite, each.values.values()))
+    for metric in read_scores(path, warn=ignore):
+        assert all(map(math.isfinite, metric.values.values()))
 
 
 def judgments(path):
     holds_judgments(path, encoding=None)
     kind_of(path, None)
-    found = read_judgments([path], warn=ignore)
-    assert all(math.isfinite(each.value) and each.dimension in found.scales for each in found.values)
+    loaded = read_judgments([path], warn=ignore)
+    assert all(math.isfinite(rating.value) and rating.dimension in loaded.scales for rating in loaded.values)
 
 
 KINDS = [(reader, name) for reader in (scores, judgments) for name in ("file.de-en", "de-en.mqm.seg.score")]
@@ -75,6 +75,6 @@ _JUDGMENTS = [
 
 def seeds():
     yield seed(KINDS, (scores, "retyped"))
-    for reader, own in ((scores, _SCORES), (judgments, _JUDGMENTS)):
-        yield from (seed(KINDS, (reader, "file.de-en"), content) for content in (*_BOTH, *own))
+    for reader, samples in ((scores, _SCORES), (judgments, _JUDGMENTS)):
+        yield from (seed(KINDS, (reader, "file.de-en"), content) for content in (*_BOTH, *samples))
         yield seed(KINDS, (reader, "de-en.mqm.seg.score"), "A\tNone\nA\t-5\nB\t0\nB\t-1\n")

@@ -10,12 +10,14 @@ SYSTEMS = "A,10\nB,20\nC,30\nD,25\n"
 
 def scores(path, warn, **options):
     return {
-        key: value for each in read_scores(path, warn=warn, **options) for key, value in each.values.items()
+        key: value
+        for metric in read_scores(path, warn=warn, **options)
+        for key, value in metric.values.items()
     }
 
 
 def judgments(path, warn, **options):
-    return {each.key: each.value for each in read_judgments([path], warn=warn, **options).values}
+    return {rating.key: rating.value for rating in read_judgments([path], warn=warn, **options).values}
 
 
 READERS = pytest.mark.parametrize("reader", [scores, judgments])
@@ -153,7 +155,7 @@ def test_ratings_are_not_replaced_wholesale(write):
 
 def test_a_judge_in_two_unicode_forms_is_one(write, warnings):
     path = write("a.csv", "system,segment,judge,score\nA,1,jürgen,1\nA,2,ju\u0308rgen,2\n")
-    assert {each.judge for each in read_judgments([path], warn=warnings.append).values} == {"jürgen"}
+    assert {rating.judge for rating in read_judgments([path], warn=warnings.append).values} == {"jürgen"}
 
 
 @READERS
@@ -182,7 +184,7 @@ def test_only_a_row_without_a_system_is_of_a_pair_of_texts(write):
     header = "system,segment,source,output,dimension,scale,score\n"
     path = write("a.csv", f"{header}target 1,1,s,t,evaltrans,evaltrans,3\n,,s,u,evaltrans,evaltrans,4\n")
     read = read_judgments([path], warn=pytest.fail)
-    assert [each.key in read.text_pairs for each in read.values] == [False, True]
+    assert [rating.key in read.text_pairs for rating in read.values] == [False, True]
 
 
 @pytest.mark.parametrize("content", ["system,segment,score\nA,1,3\n", "3\n4\n", "A 3\nB 4\n"])

@@ -50,8 +50,8 @@ def means(pairs):
 
 
 def test_a_csv_row_is_a_ranking_in_the_order_written(judgments):
-    found = judgments(PAIRS + f"deu,eng,7,7,j1,{C},4,{A}+{B},1,9\r\r\n")
-    assert found.rankings == [Ranking(Key("news2016", "de-en", None, "7"), ((4, (C,)), (1, (A, B))), "j1")]
+    loaded = judgments(PAIRS + f"deu,eng,7,7,j1,{C},4,{A}+{B},1,9\r\r\n")
+    assert loaded.rankings == [Ranking(Key("news2016", "de-en", None, "7"), ((4, (C,)), (1, (A, B))), "j1")]
 
 
 def test_unranked_systems_of_five_are_left_out(judgments, warnings):
@@ -60,8 +60,8 @@ def test_unranked_systems_of_five_are_left_out(judgments, warnings):
         [*(f"system{n}Number,system{n}Id" for n in "12345"), *(f"system{n}rank" for n in "12345")]
     )
     row = "Czech,English,3,-1,3,j,-1,a,-1,b,-1,c,-1,d,-1,e,"
-    found = judgments(f"{header}\n{row}2,-1,1,2,-1\n{row}-1,-1,-1,-1,-1\n")
-    assert found.rankings == [
+    loaded = judgments(f"{header}\n{row}2,-1,1,2,-1\n{row}-1,-1,-1,-1,-1\n")
+    assert loaded.rankings == [
         Ranking(Key(None, "cs-en", None, "3"), ((2, ("a",)), (1, ("c",)), (2, ("d",))), "j")
     ]
     assert not warnings
@@ -73,24 +73,24 @@ def test_rankings_keep_their_documents(judgments):
 
 
 def test_an_xml_result_is_one_ranking(judgments, warnings):
-    found = judgments(
+    loaded = judgments(
         '<?xml version="1.0" encoding="UTF-8"?><r><HIT source-language="deu" target-language="eng">'
         f'<ranking-task id="7"><ranking-result user="j"><translation system="{C}" rank="2"/>'
         f'<translation system="{A},{B}" rank="1"/></ranking-result><ranking-result user="k" skipped="true"/>'
         "</ranking-task></HIT></r>".encode("utf-16")
     )
-    assert found.rankings == [Ranking(Key("news2016", "de-en", None, "7"), ((2, (C,)), (1, (A, B))), "j")]
+    assert loaded.rankings == [Ranking(Key("news2016", "de-en", None, "7"), ((2, (C,)), (1, (A, B))), "j")]
     assert not warnings
 
 
 def test_trueskill_files_of_several_pairs_are_merged(judgments):
-    found = judgments(f"{A} 0.5 (1.0, 1.0)\n+++++\n{B} -0.5 (2.0, 2.0)\n", "t.x.1.cs-en 0.1 (1.0, 1.0)\n")
-    assert [(*j.key, j.value) for j in found.values] == [
+    loaded = judgments(f"{A} 0.5 (1.0, 1.0)\n+++++\n{B} -0.5 (2.0, 2.0)\n", "t.x.1.cs-en 0.1 (1.0, 1.0)\n")
+    assert [(*j.key, j.value) for j in loaded.values] == [
         ("news2016", "de-en", A, None, 0.5),
         ("news2016", "de-en", B, None, -0.5),
         ("t", "cs-en", "t.x.1.cs-en", None, 0.1),
     ]
-    assert found.main_dimensions == ("trueskill",)
+    assert loaded.main_dimensions == ("trueskill",)
 
 
 @pytest.mark.parametrize(
@@ -106,21 +106,23 @@ def test_trueskill_files_of_several_pairs_are_merged(judgments):
     ],
 )
 def test_direct_assessment_has_standardised_scores_as_its_main(judgments, text, segment, values):
-    found = judgments(text, name="ad-scores-en-de.csv")
-    assert found.values == [Judgment(Key(None, "en-de", "A", segment), v, name) for name, v in values.items()]
-    assert (found.main_dimensions, set(found.scales)) == (("z",), set(values))
+    loaded = judgments(text, name="ad-scores-en-de.csv")
+    assert loaded.values == [
+        Judgment(Key(None, "en-de", "A", segment), v, name) for name, v in values.items()
+    ]
+    assert (loaded.main_dimensions, set(loaded.scales)) == (("z",), set(values))
 
 
 @pytest.mark.parametrize(("header", "end"), [("all,atomic,struct,P,S,C,H,E,A,L\n", ""), ("", ",")])
 def test_hume_counts_segments_with_or_without_a_header(judgments, header, end):
-    found = judgments(header + f"0.5{',1' * 9}{end}\n0.25{',0' * 9}{end}\n", name="himl.en-cs.uccascores")
-    assert found.values == [
+    loaded = judgments(header + f"0.5{',1' * 9}{end}\n0.25{',0' * 9}{end}\n", name="himl.en-cs.uccascores")
+    assert loaded.values == [
         Judgment(Key(None, "en-cs", None, s), v, "hume") for s, v in [("1", 0.5), ("2", 0.25)]
     ]
 
 
 def test_mqm_errors_are_weighed_for_each_rater(judgments):
-    found = judgments(
+    loaded = judgments(
         MQM + 'A\td\t1\t9\tr1\tsay it\t"😀 <v>sag</v>\tAccuracy/Mistranslation\tMajor\n'
         'A\td\t1\t9\tr2\tsay it\t"😀 sag\tNo-error\tNo-error\n'
         'A\td\t1\t9\tr1\tsay <v>it</v>\t"😀 sag\tAccuracy/Omission\tMinor\n'
@@ -128,24 +130,24 @@ def test_mqm_errors_are_weighed_for_each_rater(judgments):
         'B\td\t1\t9\tr1\tsay it\tx <v>y"\tFluency/Punctuation\tMajor\n'
         "C\td\t1\t9\tr1\tsay it\tz\tNon-translation!\tMajor\n"
     )
-    assert [(j.key.system, j.judge, j.value) for j in found.values] == [
+    assert [(j.key.system, j.judge, j.value) for j in loaded.values] == [
         ("A", "r1", -6.1),
         ("A", "r2", 0),
         ("B", "r1", -5),
         ("C", "r1", -25),
     ]
-    assert found.values[0].spans[:2] == (
+    assert loaded.values[0].spans[:2] == (
         Span(3, 6, "Accuracy/Mistranslation", "Major"),
         Span(4, 6, "Accuracy/Omission", "Minor", in_source=True),
     )
-    assert [[span[:2] for span in j.spans] for j in found.values[1:]] == [[], [(2, 4)], [(None, None)]]
-    assert found.texts[Key(None, None, "A", "9")] == JudgedText("say it", '"😀 sag')
-    assert found.documents == {Key(segment="9"): "d"}
+    assert [[span[:2] for span in j.spans] for j in loaded.values[1:]] == [[], [(2, 4)], [(None, None)]]
+    assert loaded.texts[Key(None, None, "A", "9")] == JudgedText("say it", '"😀 sag')
+    assert loaded.documents == {Key(segment="9"): "d"}
 
 
 def test_averaged_mqm_mixes_tabs_and_spaces(judgments, warnings):
-    found = judgments("system mqm_avg_score seg_id\nA\tNone 1\nA\t-1.5 2\n", name="mqm_ted_ende.tsv")
-    assert found.values == [Judgment(Key("ted", "en-de", "A", "2"), -1.5, "mqm")]
+    loaded = judgments("system mqm_avg_score seg_id\nA\tNone 1\nA\t-1.5 2\n", name="mqm_ted_ende.tsv")
+    assert loaded.values == [Judgment(Key("ted", "en-de", "A", "2"), -1.5, "mqm")]
     assert not warnings
 
 
@@ -153,23 +155,23 @@ def test_esa_drops_what_wmt_drops(judgments, warnings):
     spans = [{"start_i": 2, "end_i": 2, "severity": "minor"}, {"start_i": "missing", "end_i": "missing"}]
     dropped = [{"kind": "BAD"}, {"system": "ende-tutorial1"}]
     dropped += [{"document": name} for name in ["canary", "d#dup", "d#incomplete"]]
-    found = judgments(esa(80, spans=spans) + "".join(esa(0, time=2, **each) for each in dropped))
+    loaded = judgments(esa(80, spans=spans) + "".join(esa(0, time=2, **change) for change in dropped))
     key = Key(None, "en-ja", "A", "5")
-    assert found.values == [Judgment(key, 80, "esa", "j", (Span(2, 3, None, "minor"), Span(None, None)))]
-    assert found.documents == {key._replace(system=None): "test-en-news_x.1"}
-    assert found.domains == {key._replace(system=None): "news"}
+    assert loaded.values == [Judgment(key, 80, "esa", "j", (Span(2, 3, None, "minor"), Span(None, None)))]
+    assert loaded.documents == {key._replace(system=None): "test-en-news_x.1"}
+    assert loaded.domains == {key._replace(system=None): "news"}
     assert not warnings
 
 
 @pytest.mark.parametrize("order", [1, -1])
 def test_the_latest_esa_rating_counts_whatever_the_order_of_files(judgments, order):
-    found = judgments(*[esa(10, time=9) + esa(20, time=100), esa(30, time=50)][::order])
-    assert [j.value for j in found.values] == [20]
+    loaded = judgments(*[esa(10, time=9) + esa(20, time=100), esa(30, time=50)][::order])
+    assert [j.value for j in loaded.values] == [20]
 
 
 def test_a_language_pair_selects_fills_in_or_is_an_error(judgments):
-    found = judgments(esa(1) + esa(2, target="zho"), "3\n", language_pair="eng-zho")
-    assert [(j.key.language_pair, j.value) for j in found.values] == [("en-zh", 2), ("en-zh", 3)]
+    loaded = judgments(esa(1) + esa(2, target="zho"), "3\n", language_pair="eng-zho")
+    assert [(j.key.language_pair, j.value) for j in loaded.values] == [("en-zh", 2), ("en-zh", 3)]
     with pytest.raises(InputError, match="file: there is nothing for de-en, only for en-ja, en-zh"):
         judgments(esa(1) + esa(2, target="zho"), language_pair="de-en")
 
@@ -180,22 +182,22 @@ def test_a_folder_of_mt_metrics_eval_prefers_experts(write, warnings, path):
     write("wmt23/human-scores/en-de.da-sqm.sys.score", "A\t80\n")
     write("wmt23/human-scores/cs-uk.da-sqm.sys.score", "A\t70\n")
     write("wmt23/documents/en-de.docs", "news\td1\nspeech\td2\n")
-    found = read_judgments([path], language_pair="en-de", warn=warnings.append)
+    loaded = read_judgments([path], language_pair="en-de", warn=warnings.append)
     key = Key("wmt23", "en-de", "A")
-    assert found.values == [Judgment(key, 80, "da-sqm"), Judgment(key._replace(segment="2"), -5, "mqm")]
-    assert (found.main_dimensions, found.domains[Key("wmt23", "en-de", None, "2")]) == (("mqm",), "speech")
+    assert loaded.values == [Judgment(key, 80, "da-sqm"), Judgment(key._replace(segment="2"), -5, "mqm")]
+    assert (loaded.main_dimensions, loaded.domains[Key("wmt23", "en-de", None, "2")]) == (("mqm",), "speech")
     write("wmt23/documents/en-de.docs", "news\td1\n")
     with pytest.raises(InputError, match="each system has 2 lines"):
         read_judgments([path], warn=warnings.append)
 
 
 def test_a_judge_s_latest_row_counts_and_all_dimensions_are_main(judgments, warnings):
-    found = judgments(
+    loaded = judgments(
         "system,segment,judge,dimension,score,higher_is_better\n"
         "A,1,j,fluency,1,\nA,1,k,fluency,2,\nA,1,j,errors,3,false\nA,1.0,j,fluency,4,\n"
     )
-    assert [j[1:4] for j in found.values] == [(4, "fluency", "j"), (2, "fluency", "k"), (3, "errors", "j")]
-    assert [found.scales[name].higher_is_better for name in found.main_dimensions] == [True, False]
+    assert [j[1:4] for j in loaded.values] == [(4, "fluency", "j"), (2, "fluency", "k"), (3, "errors", "j")]
+    assert [loaded.scales[name].higher_is_better for name in loaded.main_dimensions] == [True, False]
     assert warnings[0].startswith("file, line 5: a judge rated the same output again")
 
 
@@ -238,10 +240,10 @@ def test_bad_judgments_are_refused_with_the_cause(judgments, texts, message):
 
 
 def test_the_three_forms_of_wmt16_rankings_hold_the_same_pairs(published):
-    def pairs(found):
+    def pairs(loaded):
         return Counter(
             (ranking.key, *pair)
-            for ranking in found.rankings
+            for ranking in loaded.rankings
             for pair in combinations(sorted((s, rank) for rank, group in ranking.entries for s in group), 2)
         )
 
@@ -258,8 +260,8 @@ def test_published_mqm_means(published):
         means((j.key.system, -j.value) for j in published(f"wmt21-mqm/mqm_{name}.tsv.xz").values)
         for name in ["newstest2021_ende.avg_seg_scores", "ted_ende.avg_seg_scores", "ted_ende"]
     )
-    found = [news["ref-C"], news["Facebook-AI"], ted["Nemo"], ted["eTranslation"]]
-    assert [round(value, 3) for value in found] == [0.511, 1.052, 2.141, 1.969]
+    loaded = [news["ref-C"], news["Facebook-AI"], ted["Nemo"], ted["eTranslation"]]
+    assert [round(value, 3) for value in loaded] == [0.511, 1.052, 2.141, 1.969]
     raw["ref-A"] = raw.pop("ref")
     assert raw == pytest.approx(ted, rel=1e-12)
 
@@ -269,16 +271,16 @@ def test_published_mqm_means(published):
     [("en-ja", {"refA": 93.0, "IKUN-C": 83.7}), ("en-zh", {"GPT-4": 90.3, "IKUN-C": 81.4})],
 )
 def test_wmt24_esa_counts_and_means_of_domain_means(published, data, pair, expected):
-    found = published("wmt24-esa/esa_*", language_pair=pair)
-    cells = means((j.key, j.value) for j in found.values)
+    loaded = published("wmt24-esa/esa_*", language_pair=pair)
+    cells = means((j.key, j.value) for j in loaded.values)
     assert list(Counter(key.system for key in cells).values()) == [634] * 13
-    domains = means(((k.system, found.domains[k._replace(system=None)]), v) for k, v in cells.items())
+    domains = means(((k.system, loaded.domains[k._replace(system=None)]), v) for k, v in cells.items())
     systems = means((system, value) for (system, _), value in domains.items())
     assert {name: round(systems[name], 1) for name in expected} == expected
     lines = (
         lzma.decompress((data / f"wmt/wmt24-esa/documents/{pair}.docs.xz").read_bytes()).decode().split("\n")
     )
-    assert all(lines[int(k.segment) - 1] == f"{found.domains[k]}\t{d}" for k, d in found.documents.items())
+    assert all(lines[int(k.segment) - 1] == f"{loaded.domains[k]}\t{d}" for k, d in loaded.documents.items())
 
 
 def test_hume_and_its_direct_assessment_are_aligned(published):

@@ -25,9 +25,9 @@ def recent(data):
 def system_means(judgments, dimension, digits=3):
     """Means over segments of the means over judges."""
     cells = defaultdict(lambda: defaultdict(list))
-    for each in judgments.values:
-        if each.dimension == dimension:
-            cells[each.key.system][each.key.segment].append(each.value)
+    for rating in judgments.values:
+        if rating.dimension == dimension:
+            cells[rating.key.system][rating.key.segment].append(rating.value)
     return {system: round(mean(map(mean, cell.values())), digits) for system, cell in cells.items()}
 
 
@@ -57,7 +57,7 @@ def errors(*kinds):
 )
 def test_mqm_has_the_weights_of_its_year(write, warnings, name, kinds, weights, penalty):
     judgments = read_judgments([write(name, errors(*kinds))], mqm_weights=weights, warn=warnings.append)
-    assert [each.value for each in judgments.values] == [-penalty]
+    assert [rating.value for rating in judgments.values] == [-penalty]
 
 
 @pytest.mark.parametrize("name", ["a.tsv", "mqm_generalMT2022_enru.tsv"])
@@ -91,9 +91,9 @@ def test_wmt23_mqm_has_its_means_and_finds_its_lines(recent, warnings):
     expected = {"ONLINE-W": -2.719, "GPT4-5shot_with_refA": -2.863, "refA": -3.096, "ONLINE-A": -3.924}
     expected |= {"Lan-BridgeMT": -7.797, "NLLB_MBR_BLEU": -10.384}
     assert system_means(judgments, "mqm").items() >= expected.items()
-    (said,) = warnings
-    assert "the MQM weights of 2023" in said
-    assert not any(span.severity == "HOTW-test" for each in judgments.values for span in each.spans)
+    (warning,) = warnings
+    assert "the MQM weights of 2023" in warning
+    assert not any(span.severity == "HOTW-test" for rating in judgments.values for span in rating.spans)
     sources = unpacked(f"{folder}/sources/en-de.txt.xz").split("\n")
     assert all(
         text.source.split()[:2] == sources[int(key.segment) - 1].split()[:2]
@@ -107,7 +107,7 @@ def test_mqm_that_counts_only_rated_segments_needs_the_documents_for_its_lines(w
     path = write("a.tsv", header + "A\tnews_b:en-de\t2\t1\tr\tOther\tMinor\n")
     assert read_judgments([path], warn=pytest.fail).counts_rated_only
     placed = read_judgments([path, write("en-de.docs", "news\ta\nnews\tb\nnews\tb\n")], warn=pytest.fail)
-    assert [each.key[1:] for each in placed.values] == [("en-de", "A", "3")]
+    assert [rating.key[1:] for rating in placed.values] == [("en-de", "A", "3")]
     with pytest.raises(InputError, match="lacks segment 2 of the judged document 'news_b'"):
         read_judgments([path, write("en-de.docs", "news\ta\nnews\tb\n")], warn=pytest.fail)
 
@@ -128,7 +128,10 @@ def test_appraise_leaves_out_control_items_and_keeps_pairs_apart(recent, write, 
     assert [raw[name] for name in systems] == [74.354, 46.224, 36.891, 36.284, 33.782, 17.867]
     assert [z[name] for name in systems] == [1.255, 0.215, -0.147, -0.175, -0.262, -0.853]
     assert judgments.main_dimensions == ("raw",)
-    assert {each.key[1] for each in read_judgments([path], warn=pytest.fail).values} == {"en-liv", "liv-en"}
+    assert {rating.key[1] for rating in read_judgments([path], warn=pytest.fail).values} == {
+        "en-liv",
+        "liv-en",
+    }
 
 
 @pytest.mark.parametrize(("part", "table"), [("", ""), ("Doc", "_Doc"), ("Seg", "_Seg")])
@@ -155,7 +158,7 @@ def test_items_of_an_excerpt_count_from_its_start_and_documents_scores_are_left_
 def test_the_esa_study_has_its_published_cells(recent, warnings, export, protocol):
     judgments = read_judgments(recent(f"wmt23-esa/{export}*"), warn=warnings.append)
     published = read_judgments(recent(f"wmt23-esa/en-de.{protocol}.seg*"), warn=pytest.fail)
-    ours, theirs = ({j.key[1:]: j.value for j in each.values} for each in (judgments, published))
+    ours, theirs = ({j.key[1:]: j.value for j in metric.values} for metric in (judgments, published))
     assert ours == pytest.approx(theirs, abs=1e-9)
     assert len(warnings) == (protocol == "MQM-1")
 
@@ -181,7 +184,7 @@ def test_wmt22_ratings_give_the_published_system_scores(recent, name):
     judgments = read_judgments(recent(f"wmt22-da/{name}"), warn=pytest.fail)
     published = read_judgments(recent("wmt22-da/ad-sys-scores-lv-en*"), warn=pytest.fail)
     assert system_means(judgments, "z", 9) == system_means(published, "z", 9)
-    lines = {int(each.key.segment) for each in judgments.values}
+    lines = {int(rating.key.segment) for rating in judgments.values}
     assert (min(lines), max(lines)) == (1, 420)  # The test set has 420 lines.
 
 
@@ -189,13 +192,13 @@ def test_wmt22_ratings_give_the_published_system_scores(recent, name):
 def test_all_wmt22_systems_join_their_automatic_scores(recent, named, pair, count):
     judged = read_judgments(recent(f"wmt22-da/ad-sys-scores-{named}.csv"), warn=pytest.fail)
     scores = read_scores(*recent("wmt22-news/automatic-scores*"), language_pair=pair, warn=pytest.fail)
-    (bleu,) = (each for each in scores if each.metric == "bleu-A")
-    assert len(bleu.values.keys() & {each.key for each in judged.values}) == len(bleu.values) == count
+    (bleu,) = (rating for rating in scores if rating.metric == "bleu-A")
+    assert len(bleu.values.keys() & {rating.key for rating in judged.values}) == len(bleu.values) == count
 
 
 def test_versions_are_no_numbers_of_submissions(write):
     values = read_judgments([write("a", "SYS Z.SCR\nClaude-3.5 1\nGPT-4.1 2\n")], warn=pytest.fail).values
-    assert [each.key.system for each in values] == ["Claude-3.5", "GPT-4.1"]
+    assert [rating.key.system for rating in values] == ["Claude-3.5", "GPT-4.1"]
 
 
 @pytest.mark.parametrize("other", ["wmt16.xml.gz", "collapsed/wmt16.collapsed.deu-eng.csv.xz"])

@@ -51,19 +51,20 @@ SAID = 'Er sagt "ja", gut; <v>sehr</v>'
 
 
 def scores(path, warn):
-    found = read_scores(path, warn=warn)
-    return [(key.system, key.segment, value) for each in found for key, value in each.values.items()]
+    loaded = read_scores(path, warn=warn)
+    return [(key.system, key.segment, value) for metric in loaded for key, value in metric.values.items()]
 
 
 def judgments(path, warn):
     return [
-        (each.key.system, each.key.segment, each.value) for each in read_judgments([path], warn=warn).values
+        (rating.key.system, rating.key.segment, rating.value)
+        for rating in read_judgments([path], warn=warn).values
     ]
 
 
 def mqm(path, warn):
-    found = read_judgments([path], warn=warn)
-    return [(each.value, each.spans[0][:2], found.texts[each.key].output) for each in found.values]
+    loaded = read_judgments([path], warn=warn)
+    return [(rating.value, rating.spans[0][:2], loaded.texts[rating.key].output) for rating in loaded.values]
 
 
 def labels(path, warn):
@@ -73,7 +74,7 @@ def labels(path, warn):
 
 
 def examples(path, warn):
-    return [(each.hypothesis, each.scores) for each in read_examples(path, warn=warn)]
+    return [(example.hypothesis, example.scores) for example in read_examples(path, warn=warn)]
 
 
 def costs(path, warn):
@@ -134,8 +135,8 @@ def test_a_damaged_first_row_is_no_title(write):
 
 @pytest.mark.parametrize("heading", [",0", ",score"])
 def test_an_index_beside_whole_numbers_is_no_decimal_comma(write, heading):
-    found = scores(write("file", f"{heading}\n0,70\n1,85\n"), pytest.fail)
-    assert found == [(None, "1", 70), (None, "2", 85)]
+    loaded = scores(write("file", f"{heading}\n0,70\n1,85\n"), pytest.fail)
+    assert loaded == [(None, "1", 70), (None, "2", 85)]
 
 
 @pytest.mark.parametrize(
@@ -194,11 +195,11 @@ def test_published_mqm_keeps_its_quotes_beside_comments(write):
 @pytest.mark.parametrize(("yes", "no"), [("WAHR", "FALSCH"), ("VRAI", "FAUX"), ("1.0", "0.0")])
 def test_truth_values_may_be_in_the_spreadsheets_language(write, yes, no):
     header = "system;dimension;score;higher_is_better;main_dimension"
-    found = read_judgments(
+    loaded = read_judgments(
         [write("file", f"{header}\nA;x;1;{no};{yes}\nA;y;1;{yes};{no}\n")], warn=pytest.fail
     )
-    assert [found.scales[name].higher_is_better for name in "xy"] == [False, True]
-    assert found.main_dimensions == ("x",)
+    assert [loaded.scales[name].higher_is_better for name in "xy"] == [False, True]
+    assert loaded.main_dimensions == ("x",)
 
 
 def test_powershells_type_line_is_skipped_above_one_column(write, read):
@@ -310,7 +311,7 @@ def test_a_corpus_table_may_end_its_rows_in_carriage_returns(write, read):
 def test_an_aachen_file_may_too(write):
     with TextFile(write("file", "SOURCE ja\rTARGET 9 yes\r"), warn=pytest.fail) as file:
         (entry,) = read_aachen(file)
-    assert (entry.source, [(each.text, each.score) for each in entry.targets]) == ("ja", [("yes", 9)])
+    assert (entry.source, [(target.text, target.score) for target in entry.targets]) == ("ja", [("yes", 9)])
 
 
 @pytest.mark.parametrize("table", ["WMT", "HUME", "ESA", "costs"])
@@ -389,5 +390,5 @@ def test_the_documents_of_mt_metrics_eval_are_read_like_any_others(tmp_path, con
     for name, text in ("human-scores/de-en.esa.seg.score", "A 1\nA 2\n"), ("documents/de-en.docs", content):
         (tmp_path / name).parent.mkdir()
         (tmp_path / name).write_bytes(text.encode("cp1252"))
-    found = read_judgments([str(tmp_path)], encoding="cp1252", warn=pytest.fail)
-    assert (list(found.documents.values()), set(found.domains.values())) == (["dä 1", "dä 2"], {"news"})
+    loaded = read_judgments([str(tmp_path)], encoding="cp1252", warn=pytest.fail)
+    assert (list(loaded.documents.values()), set(loaded.domains.values())) == (["dä 1", "dä 2"], {"news"})

@@ -19,8 +19,8 @@ def scores(write, warnings):
     return scores
 
 
-def by_segment(found):
-    return {key.segment: value for key, value in found.values.items()}
+def by_segment(loaded):
+    return {key.segment: value for key, value in loaded.values.items()}
 
 
 @pytest.mark.parametrize(
@@ -98,8 +98,8 @@ def test_a_first_zero_among_its_like_is_a_score(scores, rest):
 
 
 def test_wmt20_segments_are_keyed_by_document_and_split_by_reference_set(scores):
-    found = scores("m de-en t r1 A news.1 2 0.5\nm de-en t r2 A news.1 2 0.75\n")
-    assert {s.reference_set: by_segment(s) for s in found} == {
+    loaded = scores("m de-en t r1 A news.1 2 0.5\nm de-en t r2 A news.1 2 0.75\n")
+    assert {s.reference_set: by_segment(s) for s in loaded} == {
         "r1": {"news.1::2": 0.5},
         "r2": {"news.1::2": 0.75},
     }
@@ -117,19 +117,19 @@ def test_the_output_of_score_is_read_back_exactly(write, scores, warnings, forma
     rows = [("=b", "a b c", "a b x"), ('q"', "d e", "d e")]
     write("in.jsonl", "\n".join(json.dumps({"id": i, "output": o, "reference": r}) for i, o, r in rows))
     arguments = ["score", "+A=in.jsonl", "-m", "wer", "-l", "en-de", "--segments", "--format", format]
-    (found,) = scores(CliRunner().invoke(cli, arguments).stdout)
-    assert by_segment(found) == pytest.approx({None: 100 / 5, "=b": 100 / 3, 'q"': 0}, rel=1e-15)
-    assert {key[:3] for key in found.values} == {(None, "en-de", "+A")}
-    assert (found.metric, found.higher_is_better, found.line_numbers) == ("wer", False, {"=b": 1, 'q"': 2})
-    assert found.signature.startswith("wer:")
+    (loaded,) = scores(CliRunner().invoke(cli, arguments).stdout)
+    assert by_segment(loaded) == pytest.approx({None: 100 / 5, "=b": 100 / 3, 'q"': 0}, rel=1e-15)
+    assert {key[:3] for key in loaded.values} == {(None, "en-de", "+A")}
+    assert (loaded.metric, loaded.higher_is_better, loaded.line_numbers) == ("wer", False, {"=b": 1, 'q"': 2})
+    assert loaded.signature.startswith("wer:")
     assert not warnings
 
 
 @pytest.mark.parametrize("format", ["json", "tsv"])
 def test_a_target_language_alone_is_no_pair(write, scores, format):
     write("a", "x y\n")
-    (found,) = scores(CliRunner().invoke(cli, f"score a -r a -m wer -l de --format {format}").stdout)
-    assert found.values == {Key(system="a"): 0}
+    (loaded,) = scores(CliRunner().invoke(cli, f"score a -r a -m wer -l de --format {format}").stdout)
+    assert loaded.values == {Key(system="a"): 0}
 
 
 @pytest.mark.parametrize("format", ["text", "markdown", "latex"])
@@ -149,9 +149,9 @@ def test_rounded_output_of_score_is_refused(write, scores, format):
     ],
 )
 def test_a_plain_table_reads_the_same_however_it_was_saved(scores, text):
-    (found,) = scores(text, "comet-1.5.csv")
-    assert (found.metric, found.higher_is_better) == ("comet-1.5", None)
-    assert found.values == {Key(None, None, "A", "1"): 0.5, Key(None, None, "A", "2"): -1.25}
+    (loaded,) = scores(text, "comet-1.5.csv")
+    assert (loaded.metric, loaded.higher_is_better) == ("comet-1.5", None)
+    assert loaded.values == {Key(None, None, "A", "1"): 0.5, Key(None, None, "A", "2"): -1.25}
 
 
 def test_optional_columns_fill_the_key_and_the_direction(scores):
@@ -163,22 +163,22 @@ def test_optional_columns_fill_the_key_and_the_direction(scores):
 
 
 def test_missing_values_are_counted_and_keep_their_line(scores, warnings):
-    (found,) = scores("1\n\nNone\nNaN\nnull\nNA\n7\n\n")
-    assert found.values == {Key(segment="1"): 1, Key(segment="7"): 7}
+    (loaded,) = scores("1\n\nNone\nNaN\nnull\nNA\n7\n\n")
+    assert loaded.values == {Key(segment="1"): 1, Key(segment="7"): 7}
     (warning,) = warnings
     assert "left out 5 missing values (line 2, 3, 4, 5, 6). Each still counts as a segment" in warning
 
 
 def test_a_heading_and_decimal_commas_in_a_column_are_named(scores, warnings):
-    (found,) = scores("comet\n0,5\n0,125\n", "x.de-en")
-    assert found.values == {Key(None, "de-en", None, "1"): 0.5, Key(None, "de-en", None, "2"): 0.125}
+    (loaded,) = scores("comet\n0,5\n0,125\n", "x.de-en")
+    assert loaded.values == {Key(None, "de-en", None, "1"): 0.5, Key(None, "de-en", None, "2"): 0.125}
     assert ["heading" in warnings[0], "decimal comma" in warnings[1]] == [True, True]
 
 
 def test_the_wide_table_has_a_metric_called_lp(scores):
-    found = scores("LP SYSTEM HUMAN BLEU LP\nde-en A 0.1 30 -\nde-en B 0.2 31 0.5\n")
+    loaded = scores("LP SYSTEM HUMAN BLEU LP\nde-en A 0.1 30 -\nde-en B 0.2 31 0.5\n")
     a, b = Key(None, "de-en", "A"), Key(None, "de-en", "B")
-    assert {s.metric: s.values for s in found} == {"BLEU": {a: 30, b: 31}, "LP": {b: 0.5}}
+    assert {s.metric: s.values for s in loaded} == {"BLEU": {a: 30, b: 31}, "LP": {b: 0.5}}
 
 
 @pytest.mark.parametrize("path", ["wmt23", "wmt23/metric-scores", "wmt23/metric-scores/en-de"])
@@ -187,16 +187,16 @@ def test_folders_of_mt_metrics_eval_give_both_levels(write, warnings, path):
     write("wmt23/metric-scores/en-de/YiSi-1-refA.refB.sys.score", "A\t5\n")
     write("wmt23/metric-scores/en-de/YiSi-1-refA.refB.doc.score", "A\t6\n")
     write("wmt23/human-scores/en-de.mqm.sys.score", "A\t7\n")
-    (found,) = read_scores(path, warn=warnings.append)
-    assert (found.metric, found.reference_set, found.higher_is_better) == ("YiSi-1", "refA.refB", True)
-    assert {key[:2] for key in found.values} == {("wmt23", "en-de")}
+    (loaded,) = read_scores(path, warn=warnings.append)
+    assert (loaded.metric, loaded.reference_set, loaded.higher_is_better) == ("YiSi-1", "refA.refB", True)
+    assert {key[:2] for key in loaded.values} == {("wmt23", "en-de")}
     expected = {("A", "1"): 1, ("A", "2"): 2, ("B", "2"): 4, ("A", None): 5}
-    assert {key[2:]: value for key, value in found.values.items()} == expected
+    assert {key[2:]: value for key, value in loaded.values.items()} == expected
 
 
 def test_a_renamed_file_of_systems_and_scores_has_no_direction(scores):
-    (found,) = scores("A 1\nA 2\n", "mine.txt")
-    assert (found.metric, found.higher_is_better, by_segment(found)) == ("mine", None, {"1": 1, "2": 2})
+    (loaded,) = scores("A 1\nA 2\n", "mine.txt")
+    assert (loaded.metric, loaded.higher_is_better, by_segment(loaded)) == ("mine", None, {"1": 1, "2": 2})
 
 
 @pytest.mark.parametrize(
@@ -235,9 +235,9 @@ def test_bad_scores_are_refused_with_the_cause(scores, text, message):
 
 def test_published_system_scores_of_wmt19(data):
     path = data / "wmt/wmt19/official-system-scores/DA-newstest2019-lten-sys-nohy-scores.csv"
-    found = {s.metric: s.values for s in read_scores(str(path), warn=pytest.fail)}
+    loaded = {s.metric: s.values for s in read_scores(str(path), warn=pytest.fail)}
     key = Key(None, "lt-en", "TartuNLP-c.6908")
-    assert (found["sacreBLEU-chrF"][key], found["CharacTER"][key], len(found["WER"])) == (
+    assert (loaded["sacreBLEU-chrF"][key], loaded["CharacTER"][key], len(loaded["WER"])) == (
         55.1356,
         -0.516296483078,
         11,
@@ -246,5 +246,5 @@ def test_published_system_scores_of_wmt19(data):
 
 def test_every_row_of_a_wmt20_pair_is_read(data):
     path = data / "wmt/wmt20-metrics/final-metric-scores/baselines/chrF.seg.score.gz"
-    found = read_scores(str(path), language_pair="de-en", warn=pytest.fail)
-    assert sum(len(s.values) for s in found) == gzip.decompress(path.read_bytes()).count(b"\tde-en\t")
+    loaded = read_scores(str(path), language_pair="de-en", warn=pytest.fail)
+    assert sum(len(s.values) for s in loaded) == gzip.decompress(path.read_bytes()).count(b"\tde-en\t")

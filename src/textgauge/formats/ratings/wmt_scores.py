@@ -18,6 +18,7 @@ from textgauge.formats.ratings.summary_rows import without_summary_scores
 from textgauge.io.columns import (
     headerless_frames,
     map_names,
+    names_matching,
     number_column,
     parse_cells,
     read_frame,
@@ -137,7 +138,9 @@ def _with_keys(rows: pl.DataFrame, file: TextFile) -> pl.DataFrame:
     )
     if "segment" in rows:
         rows = rows.with_columns(pl.col("segment").fill_null(""))
-        rows = rows.with_columns(parse_cells(rows, "segment", segment_number, NAME))
+        # Nearly all files write their numbers plainly, and then nothing has to be parsed.
+        if names_matching(rows, "segment", "^0|[^0-9]|^$|.{19}"):
+            rows = rows.with_columns(parse_cells(rows, "segment", segment_number, NAME))
     if "document" in rows:
         document = pl.col("document").cast(pl.String).fill_null("")
         rows = rows.with_columns(segment=document + "::" + pl.col("segment").cast(pl.String))

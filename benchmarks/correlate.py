@@ -3,6 +3,7 @@
 Each runs in a fresh process, so imports count, and so does all of the process's memory.
 """
 
+import os
 import statistics
 import sys
 import tempfile
@@ -47,8 +48,11 @@ def large_tables() -> Iterator[Figure]:
         paths = write_tables(Path(folder))
         commands = [[sys.executable, "-c", script, *paths] for script in (OURS, BARE)]
         agree(work, *(float(output_of(command)) for command in commands))
+        # An installed package is compiled, so a source tree gets its bytecode too, in the first round.
+        env = {**os.environ, "PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": f"{folder}/bytecode"}
         # They take turns, so that a busy moment of the machine slows both.
-        runs = list(zip(*([usage_of(command) for command in commands] for _ in range(ROUNDS)), strict=True))
+        rounds = [[usage_of(command, env=env) for command in commands] for _ in range(1 + ROUNDS)]
+    runs = list(zip(*rounds[1:], strict=True))
     ours, bare = (statistics.median(run.processor_seconds for run in of_side) for of_side in runs)
     our_peak, bare_peak = (max(run.megabytes for run in of_side) for of_side in runs)
     times = duration(ours), f"bare Polars {duration(bare)}"

@@ -119,8 +119,8 @@ def _judged_set(
     labels = next(iter(scores.values()))["chrf"].documents
     documents = resampling_units(len(table.segments), [labels[int(line) - 1] for line in table.segments])
     rankings = defaultdict(list)
-    for each in table.rankings:
-        rankings[each.key.segment].append(each)
+    for judgment in table.rankings:
+        rankings[judgment.key.segment].append(judgment)
     gold = table.preferences if table.rankings else table.cells[rows]
     by_line = [rankings[line] for line in table.segments]
     return JudgedSet(gold, chrf.cells[rows], bleu.cells[rows], documents.labels, by_line)
@@ -275,9 +275,9 @@ def _rank_ranges(
 ) -> tuple[Indices, Indices, Array]:
     """As `wmt rank`, but without playing TrueSkill's matches, which only the printed scores need."""
     rankings = [
-        each._replace(key=textgauge.Key(segment=str(line)))
-        for line, own in enumerate(by_line)
-        for each in own
+        judgment._replace(key=textgauge.Key(segment=str(line)))
+        for line, of_line in enumerate(by_line)
+        for judgment in of_line
     ]
     whole = count_comparisons(rankings)
     (scores,) = ranking.noiseless_scores(whole.wins[None], whole.ties[None], method, whole)
@@ -303,10 +303,10 @@ def two_systems() -> tuple[list[list[list[Ranking]]], Indices]:
             [
                 rank
                 for name in names
-                for rank, group in each.entries
+                for rank, group in judgment.entries
                 if any(name in system for system in group)
             ]
-            for each in rankings
+            for judgment in rankings
         ]
         if met := [pair for pair in ranks if len(pair) == 2]:
             orders = ((("a",), ("b",)), (("b",), ("a",)))
@@ -336,19 +336,20 @@ def wmt_rank(method: ranking.RankingMethod) -> Iterator[Figure]:
         for seed in range(TRIALS // 40):  # each with ten ranges
             drawn, labels = setting.drawn(judged.documents, random)
             best, worst, _ = _rank_ranges(
-                [judged.rankings[at] for at in drawn], setting.units(labels), method, seed
+                [judged.rankings[index] for index in drawn], setting.units(labels), method, seed
             )
             covered += list((best <= true_ranks) & (true_ranks <= worst))
         yield setting.coverage(f"{work}: rank ranges cover", fmean(covered))
 
     first_wins = [
-        sum(np.sign(each.entries[1][0] - each.entries[0][0]) for each in own[0]) > 0 for own in lines
+        sum(np.sign(judgment.entries[1][0] - judgment.entries[0][0]) for judgment in of_line[0]) > 0
+        for of_line in lines
     ]
 
     def trial(effect: float, choices: Sequence[Units], seed: int) -> list[bool]:
         random = np.random.default_rng(seed)
         order, a_wins = random.permutation(len(lines)), random.random(len(lines)) < (1 + effect) / 2
-        dealt = [lines[at][int(first_wins[at] != a_wins[at])] for at in order]
+        dealt = [lines[index][int(first_wins[index] != a_wins[index])] for index in order]
         return [_told_apart(dealt, units, method, seed) for units in choices]
 
     yield _lost_points(f"{work}: power lost", _power_lost(trial, len(lines), TRIALS))

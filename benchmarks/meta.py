@@ -42,8 +42,8 @@ def tables() -> list[Array]:
     repeats = random.random(shape) < 0.2
 
     def noise() -> Array:
-        own = random.normal(size=shape)
-        return np.where(repeats, own[0], own) + random.normal(size=SEGMENTS)
+        by_output = random.normal(size=shape)
+        return np.where(repeats, by_output[0], by_output) + random.normal(size=SEGMENTS)
 
     quality = noise()
     errors = [random.poisson(rate * np.exp(-quality / 2)) for rate in (0.15, 0.5, 0.1)]

@@ -36,12 +36,12 @@ def bootstrap() -> Iterator[Figure]:
             "bleu": sacrebleu.BLEU(references=[references]),
             "chrf": sacrebleu.CHRF(references=[references]),
         }
-        _, found = PairedTest(list(corpus.outputs.items()), metrics, None, "bs", n_samples=1000)()
-        scores["theirs"] = [result.score for name in ("BLEU", "chrF2") for result in found[name]]
+        _, results = PairedTest(list(corpus.outputs.items()), metrics, None, "bs", n_samples=1000)()
+        scores["theirs"] = [result.score for name in ("BLEU", "chrF2") for result in results[name]]
 
     times = race([lambda: ours, lambda: theirs], rounds=2, budget=1)
-    for own, other in zip(scores["ours"], scores["theirs"], strict=True):
-        agree("paired bootstrap", own, other)
+    for our_score, other in zip(scores["ours"], scores["theirs"], strict=True):
+        agree("paired bootstrap", our_score, other)
     yield speedup("paired bootstrap, 10 systems, BLEU + chrF", times[0], "sacreBLEU", times[1], 100, 300)
 
 

@@ -72,11 +72,11 @@ def test_groups_are_scored_as_corpora(page):
 @pytest.mark.parametrize("metric", ["chrf", "ter"])
 def test_better_means_lower_for_an_error_rate(page, metric):
     made = page(metrics=metric)
-    (duel,) = made.find_class("duel")
-    assert "new against base: better on 3 segments, worse on 2" in duel.text_content()
+    (contrast,) = made.find_class("contrast")
+    assert "new against base: better on 3 segments, worse on 2" in contrast.text_content()
     # Short segments come last, however much they differ.
-    assert marks(duel)[0] == ["ferry", "boat"]
-    assert marks(duel)[3:] == [[REFERENCES[2]], ["harbour", "closed", "port", "shut"]]
+    assert marks(contrast)[0] == ["ferry", "boat"]
+    assert marks(contrast)[3:] == [[REFERENCES[2]], ["harbour", "closed", "port", "shut"]]
     short, long = made.xpath("(//h2[@id='length']/following::table)[1]//tbody/tr[2]/td/@class")
     assert "-" not in short
     assert "-" in long
@@ -99,7 +99,7 @@ def test_the_baseline_and_the_tests_are_the_comparisons(page):
 
 def test_one_system_is_held_against_the_reference(page):
     made = page({"base": BASE})
-    assert marks(made.find_class("duel")[0])[0] == ["ferry", "boat"]
+    assert marks(made.find_class("contrast")[0])[0] == ["ferry", "boat"]
     assert table(made, "examples")[:2] == [
         ["n-gram", "missed", "matched"],
         ["the ferry leaves the", "1", "0"],
@@ -108,15 +108,20 @@ def test_one_system_is_held_against_the_reference(page):
 
 def test_twenty_systems_each_meet_the_baseline_under_short_names(page):
     made = page({f"newstest.de-en.run{number}.txt": NEW if number else BASE for number in range(20)})
-    assert [duel.get("open") is not None for duel in made.find_class("duel")] == [True] + [False] * 18
+    assert [contrast.get("open") is not None for contrast in made.find_class("contrast")] == [True] + [
+        False
+    ] * 18
     assert [row[0] for row in table(made, "faults")[1:]] == [f"run{number}" for number in range(20)]
     assert "run7 is newstest.de-en.run7.txt" in made.text_content()
 
 
 def test_absent_references_are_passed_over(page):
-    made = page(references=[[text, "a ship goes" if at == 0 else None] for at, text in enumerate(REFERENCES)])
+    made = page(
+        references=[[text, "a ship goes" if index == 0 else None] for index, text in enumerate(REFERENCES)]
+    )
     counts = [
-        each.text_content().count("reference") for each in made.find_class("duel")[0].find_class("example")
+        example.text_content().count("reference")
+        for example in made.find_class("contrast")[0].find_class("example")
     ]
     assert counts == [2, 1, 1, 1, 1]
 
@@ -142,7 +147,7 @@ def test_without_texts_there_is_a_warning_and_the_rest(page):
 
 
 def test_files_of_scores_give_the_scores_alone(write, run):
-    rows = (f"{name},{at},{at + gain}" for name, gain in (("a", 0), ("b", 2)) for at in range(1, 10))
+    rows = (f"{name},{index},{index + gain}" for name, gain in (("a", 0), ("b", 2)) for index in range(1, 10))
     run("compare", "--scores", write("s.csv", "system,segment,score", *rows), "--html", "page.html")
     assert sections(read("page.html")) == ["scores"]
     assert [(row[0], float(row[1])) for row in table(read("page.html"), "scores")[1:]] == [("b", 7), ("a", 5)]
@@ -185,7 +190,7 @@ def test_users_text_stays_text_and_nothing_is_fetched(page):
     )
     assert not made.xpath("//script | //img | //link | //*[@src]")
     assert all(link.startswith("#") for link in made.xpath("//@href"))
-    assert text in [mark for each in marks(made) for mark in each]
+    assert text in [mark for of_line in marks(made) for mark in of_line]
 
 
 def test_long_segments_are_cut_short(page, tmp_path):

@@ -36,7 +36,7 @@ ADDRESSES = "@ferry @old_pier https://example.org/die/alte/faehre #Nordsee 12:00
 )
 def test_a_fault_is_what_the_source_and_reference_do_not_call_for(source, reference, output, fault):
     finder = FaultFinder([[] if reference is None else [reference]], None if source is None else [source])
-    assert [kind for kind, found in finder.faults([output]).items() if found] == [fault] * bool(fault)
+    assert [kind for kind, segments in finder.faults([output]).items() if segments] == [fault] * bool(fault)
 
 
 @pytest.mark.parametrize("pair", ["en-zh", "en-ja"])

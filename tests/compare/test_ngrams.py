@@ -20,18 +20,18 @@ def matched(references, *systems):
 
 
 def test_word_f_measure_by_frequency_in_the_references():
-    _, _, (of_segment,) = matched([["a a b c"], ["a b d"]], ["a b b b x", "a c d"])
+    _, _, (matches,) = matched([["a a b c"], ["a b d"]], ["a b b b x", "a c d"])
     # Once: c and d. The output has both, but c in the wrong segment: P = R = 1/2.
     # Twice: b. One of the output's three matches: P = 1/3, R = 1/2, F = 2/5.
     # Three times: a. P = 2/2, R = 2/3, F = 4/5.
-    assert of_segment.f_measures[:3] == pytest.approx([50, 40, 80])
-    assert np.isnan(of_segment.f_measures[3:]).all()
+    assert matches.f_measures[:3] == pytest.approx([50, 40, 80])
+    assert np.isnan(matches.f_measures[3:]).all()
 
 
 def test_precision_allows_any_reference_and_recall_is_over_all():
-    _, _, (of_segment,) = matched([["a b", "c d e"]], ["a c"])
+    _, _, (matches,) = matched([["a b", "c d e"]], ["a c"])
     # P = 2/2, R = 2/5, F = 4/7.
-    assert of_segment.f_measures[0] == pytest.approx(400 / 7)
+    assert matches.f_measures[0] == pytest.approx(400 / 7)
 
 
 def test_leads_go_by_their_smoothed_share_and_name_a_phrase_once():
@@ -47,7 +47,9 @@ def test_leads_go_by_their_smoothed_share_and_name_a_phrase_once():
 
 def counted(text):
     words = text.split()
-    return Counter(tuple(words[at : at + n]) for n in range(1, 5) for at in range(len(words) - n + 1))
+    return Counter(
+        tuple(words[start : start + n]) for n in range(1, 5) for start in range(len(words) - n + 1)
+    )
 
 
 TEXT = st.lists(st.sampled_from("abc"), max_size=8).map(" ".join)
@@ -62,13 +64,13 @@ def test_matches_equal_a_plain_count(segments):
             allowed |= counted(reference)
         expected += counted(output) & allowed
     references, outputs = zip(*segments, strict=True)
-    ngrams, words, (of_segment,) = matched(references, outputs)
-    found = {}
-    for number in np.flatnonzero(of_segment.ngrams):
-        alone = of_segment.ngrams * (np.arange(len(of_segment.ngrams)) == number)
+    ngrams, words, (matches,) = matched(references, outputs)
+    times_matched = {}
+    for number in np.flatnonzero(matches.ngrams):
+        alone = matches.ngrams * (np.arange(len(matches.ngrams)) == number)
         (lead,) = ngrams.leads(alone, 0 * alone, words, 1)
-        found[lead.words] = lead.ahead
-    assert found == expected
+        times_matched[lead.words] = lead.ahead
+    assert times_matched == expected
 
 
 def test_bands_of_length_have_round_limits_and_enough_segments():

@@ -184,3 +184,23 @@ def test_a_table_that_declares_no_direction_gets_no_verdict_of_better(write, run
     ]:
         assert [row["cluster"] for row in results("compare", "--scores", "metricx.csv", *flags)] == clusters
     assert "metricx" in run("compare", "--scores", "metricx.csv", "--higher-is-better", "x", status=2).stderr
+
+
+@pytest.mark.parametrize("kind", ["numbers in ids", "order of the file", "line numbers"])
+def test_runs_follow_the_test_sets_order_whatever_the_ids(kind):
+    random = np.random.default_rng(0)
+    first, second = random.normal(size=(2, 120)).cumsum(axis=1)
+    if kind == "numbers in ids":
+        ids = [f"talk{line // 12 + 1}_{line % 12 + 1}" for line in range(120)]
+    else:
+        ids = ["".join(random.choice(list("abcdef"), 12)) for _ in range(120)]
+    lines = range(120) if kind == "order of the file" else random.permutation(120).tolist()
+    values = {
+        Key(system=name, segment=ids[line]): float(scores[line])
+        for name, scores in (("a", first), ("b", second))
+        for line in lines
+    }
+    line_numbers = {segment: line for line, segment in enumerate(ids, 1)} if kind == "line numbers" else {}
+    with_ids = Scores(metric="m", values=values, higher_is_better=True, line_numbers=line_numbers)
+    numbered = table(a=first, b=second)
+    assert list(textgauge.compare_systems(with_ids)) == list(textgauge.compare_systems(numbered))

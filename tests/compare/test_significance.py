@@ -28,9 +28,9 @@ def damaged(texts, share, seed):
 
 def table(**systems):
     values = {
-        Key(system=name, segment=str(at)): float(v)
-        for name, own in systems.items()
-        for at, v in enumerate(own, 1)
+        Key(system=name, segment=str(index)): float(v)
+        for name, scores in systems.items()
+        for index, v in enumerate(scores, 1)
     }
     return Scores(metric="m", values=values, higher_is_better=True)
 
@@ -41,7 +41,7 @@ def files(write):
     write("ref", *references)
     for name, share, seed in [("good", 0.1, 1), ("twin", 0.1, 1), ("fair", 0.3, 2), ("poor", 0.6, 3)]:
         write(name, *damaged(references, share, seed))
-    write("docs", *(f"d{at // 6}\t{'news' if at < 36 else 'talk'}" for at in range(60)))
+    write("docs", *(f"d{index // 6}\t{'news' if index < 36 else 'talk'}" for index in range(60)))
     return references
 
 
@@ -66,7 +66,7 @@ def test_a_twentieth_of_equal_systems_are_called_different(test, size):
 
 
 def test_resampling_documents_holds_the_level_where_resampling_segments_does_not(write):
-    write("docs", *(f"d{at // 10}" for at in range(200)))
+    write("docs", *(f"d{index // 10}" for index in range(200)))
     generator = np.random.default_rng(0)
     called = {"segment": 0, "document": 0}
     for _ in range(200):
@@ -74,10 +74,10 @@ def test_resampling_documents_holds_the_level_where_resampling_segments_does_not
             size=(2, 200)
         )
         for unit in called:
-            found = textgauge.compare_systems(
+            comparison = textgauge.compare_systems(
                 table(a=first, b=second), documents_file="docs", resample=unit, resamples=399
             )
-            called[unit] += found[1].significant
+            called[unit] += comparison[1].significant
     assert called["document"] <= 19  # 10, with a standard deviation of 3
     assert called["segment"] >= 50  # The variance is 5.5 times what it assumes, which gives 40%.
 
@@ -130,17 +130,17 @@ def test_all_pairs_are_corrected_and_clustered_in_each_metrics_direction(files, 
         "compare", "poor", "good", "fair", "twin", "-r", "ref", "-m", "bleu,ter,length", "--all-pairs"
     )
     for metric in ("bleu", "ter"):
-        own = {(row["baseline"], row["system"]): row for row in rows if row["metric"] == metric}
-        assert {system: row["cluster"] for (_, system), row in own.items()} == {
+        by_pair = {(row["baseline"], row["system"]): row for row in rows if row["metric"] == metric}
+        assert {system: row["cluster"] for (_, system), row in by_pair.items()} == {
             "good": 1,
             "twin": 1,
             "fair": 2,
             "poor": 3,
         }
-        assert len(own) == 16
-        assert own["good", "poor"]["p_value"] == own["poor", "good"]["p_value"] == 1 / 1001
-        assert own["good", "poor"]["p_adjusted"] == pytest.approx(6 / 1001)
-        assert own["good", "poor"]["difference"] == -own["poor", "good"]["difference"]
+        assert len(by_pair) == 16
+        assert by_pair["good", "poor"]["p_value"] == by_pair["poor", "good"]["p_value"] == 1 / 1001
+        assert by_pair["good", "poor"]["p_adjusted"] == pytest.approx(6 / 1001)
+        assert by_pair["good", "poor"]["difference"] == -by_pair["poor", "good"]["difference"]
     assert {row["cluster"] for row in rows if row["metric"] == "length"} == {None}
 
 
@@ -155,7 +155,9 @@ def test_the_table_says_which_way_a_difference_goes(files, run):
 
 
 def test_many_pairs_get_enough_resamples_or_a_warning():
-    systems = table(**{f"s{at}": np.random.default_rng(at).normal(10 * at, 1, 30) for at in range(20)})
+    systems = table(
+        **{f"s{index}": np.random.default_rng(index).normal(10 * index, 1, 30) for index in range(20)}
+    )
     assert {row.cluster for row in textgauge.compare_systems(systems, all_pairs=True)} == set(range(1, 21))
     # 190 pairs x 1/1001 is above .05.
     assert "too few" in textgauge.compare_systems(systems, all_pairs=True, resamples=1000).warnings[0]
@@ -176,15 +178,15 @@ def test_a_breakdown_has_each_groups_corpus_score_and_their_mean(files, results,
 
 @pytest.mark.parametrize("test", TESTS)
 def test_the_macro_average_weighs_domains_alike(write, test):
-    write("docs", *(f"d{at}\t{'big' if at < 400 else 'small'}" for at in range(440)))
+    write("docs", *(f"d{index}\t{'big' if index < 400 else 'small'}" for index in range(440)))
     noise = np.random.default_rng(0).normal(0, 0.1, 440)
     gain = np.where(np.arange(440) < 400, -0.1, 1.0)  # nothing on the whole, and .45 by domain
-    found = textgauge.compare_systems(
+    comparison = textgauge.compare_systems(
         table(a=np.zeros(440), b=gain + noise - noise.mean()), documents_file="docs", by="domain", test=test
     )
-    assert found[1].p_value > 0.9
-    assert found[-1].difference == pytest.approx(0.45, abs=0.03)
-    assert found[-1].p_value < 0.002
+    assert comparison[1].p_value > 0.9
+    assert comparison[-1].difference == pytest.approx(0.45, abs=0.03)
+    assert comparison[-1].p_value < 0.002
 
 
 @pytest.mark.parametrize("format", ["json", "tsv"])
@@ -219,9 +221,9 @@ def test_saved_statistics_give_the_corpus_score_and_saved_segment_scores_say_tha
 
 def test_judges_are_averaged_and_penalties_keep_their_sign(write, results):
     rows = [
-        f"{system},{at},{judge},{base + at + extra}"
+        f"{system},{index},{judge},{base + index + extra}"
         for system, base in [("z", 10), ("a", 0)]
-        for at in range(1, 21)
+        for index in range(1, 21)
         for judge, extra in [("j", 0), ("k", 2)]
     ]
     write("human.csv", "system,segment,judge,score", *rows)
@@ -256,7 +258,7 @@ def test_mqm_ratings_bring_their_own_documents(data, results):
     whole = {row["system"]: row for row in rows if row["scope"] == "all"}
     assert not any(system.startswith("metric") for system in whole)
     for system, row in whole.items():
-        talks = [each for each in rows if each["system"] == system and each["scope"] == "group"]
+        talks = [row for row in rows if row["system"] == system and row["scope"] == "group"]
         assert len(talks) > 1
         assert sum(talk["score"] * talk["n"] for talk in talks) / row["n"] == pytest.approx(row["score"])
 
@@ -326,7 +328,7 @@ def test_systems_are_excluded_as_in_meta_and_a_slip_is_named():
 
 def test_wmts_score_files_bring_their_own_documents(write, results):
     cells = [("d1", 1, 1), ("d1", 2, 3), ("d2", 1, 8)]
-    lines = (f"m\tde-en\tnews\tnews\t{s}\t{doc}\t{at}\t{v}" for s in "ab" for doc, at, v in cells)
+    lines = (f"m\tde-en\tnews\tnews\t{s}\t{doc}\t{index}\t{v}" for s in "ab" for doc, index, v in cells)
     rows = results("compare", "--scores", write("m.seg.score", *lines), "--by", "document")
     assert {row["group"]: row["score"] for row in rows if row["scope"] == "group"} == {"d1": 2, "d2": 8}
 

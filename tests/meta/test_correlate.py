@@ -18,9 +18,9 @@ SYSTEMS = ["a.11", "b.12", "c.13", "d.14"]
 
 def rows_of(table, systems=SYSTEMS):
     rows = [
-        (system, at + 1, value)
-        for system, own in zip(systems, table.tolist(), strict=False)
-        for at, value in enumerate(own)
+        (system, index + 1, value)
+        for system, scores in zip(systems, table.tolist(), strict=False)
+        for index, value in enumerate(scores)
     ]
     return random.Random(int(table.sum())).sample(rows, len(rows))
 
@@ -38,8 +38,8 @@ def plain(write):
 
 def wmt_file(write, name, table, test_set="newstest2016", pair="de-en"):
     lines = (
-        f"{name.split('.')[0]}\t{pair}\t{test_set}\t{system}\t{at}\t{value}"
-        for system, at, value in rows_of(table)
+        f"{name.split('.')[0]}\t{pair}\t{test_set}\t{system}\t{index}\t{value}"
+        for system, index, value in rows_of(table)
     )
     return write(name, *lines)
 
@@ -81,8 +81,8 @@ def test_groups_average_and_the_system_level_takes_means(plain):
     by_item, by_system = textgauge.correlate(
         "good.csv", human="human.csv", statistics="pearson", groups="item,system"
     )
-    assert by_item.value == close(np.mean([r(HUMAN[:, at], GOOD[:, at]) for at in range(30)]))
-    assert by_system.value == close(np.mean([r(HUMAN[at], GOOD[at]) for at in range(4)]))
+    assert by_item.value == close(np.mean([r(HUMAN[:, index], GOOD[:, index]) for index in range(30)]))
+    assert by_system.value == close(np.mean([r(HUMAN[index], GOOD[index]) for index in range(4)]))
     rows = textgauge.correlate("good.csv", human="human.csv", statistics="pearson", level="system")
     assert (rows[0].value, rows[0].n) == (close(r(HUMAN.mean(1), GOOD.mean(1))), 4)
     assert "means of the segment scores" in rows.notes[0]
@@ -207,9 +207,9 @@ def rankings(write, test_set="newstest2016"):
     )
     names = [f"{test_set}.{system}.de-en" for system in SYSTEMS]
     rows = [
-        f"deu,eng,{at + 1},{at + 1},j,{names[a]},{1 + (HUMAN[a, at] < HUMAN[b, at])},"
-        f"{names[b]},{1 + (HUMAN[b, at] < HUMAN[a, at])},{at}"
-        for at in range(30)
+        f"deu,eng,{index + 1},{index + 1},j,{names[a]},{1 + (HUMAN[a, index] < HUMAN[b, index])},"
+        f"{names[b]},{1 + (HUMAN[b, index] < HUMAN[a, index])},{index}"
+        for index in range(30)
         for a in range(4)
         for b in range(a)
     ]
@@ -242,8 +242,8 @@ def test_each_track_uses_its_own_scores_before_the_general_ones(plain, write, re
                 "m",
                 *(
                     f"m de-en {name} {s} {m}"
-                    for name, own in sets
-                    for s, m in zip(SYSTEMS, own.mean(1), strict=True)
+                    for name, scores in sets
+                    for s, m in zip(SYSTEMS, scores.mean(1), strict=True)
                 ),
             )
         ]
@@ -367,7 +367,9 @@ def test_means_on_both_sides_are_over_the_same_outputs(plain, write):
 @pytest.mark.parametrize("options", [{}, {"level": "system"}, {"hybrids": 10}])
 def test_ids_from_0_against_ids_from_1_are_refused(plain, write, options):
     write(
-        "zero.csv", "system,segment,score", *(f"{name},{at - 1},{value}" for name, at, value in rows_of(GOOD))
+        "zero.csv",
+        "system,segment,score",
+        *(f"{name},{index - 1},{value}" for name, index, value in rows_of(GOOD)),
     )
     with pytest.raises(InputError, match="from 0"):
         textgauge.correlate("zero.csv", human="human.csv", **options)
@@ -381,7 +383,9 @@ def test_a_missing_value_counts_in_a_bare_columns_length(write):
 
 
 def test_a_threshold_is_in_raw_points_while_other_statistics_use_z_scores(plain, write):
-    rows = (f"{system} {at} {value} {(value / 100) ** 2} 1 {at}" for system, at, value in rows_of(HUMAN))
+    rows = (
+        f"{system} {index} {value} {(value / 100) ** 2} 1 {index}" for system, index, value in rows_of(HUMAN)
+    )
     write("da", "SYS SEGID RAW.SCR Z.SCR N SID", *rows)
     tau, pearson = textgauge.correlate("good.csv", human="da", preset="wmt20", statistics="tau-wmt12,pearson")
     assert (tau.dimension, tau.n) == ("raw", (HUMAN[:, None] - HUMAN >= 25).sum())
@@ -402,3 +406,27 @@ def test_idle_names_and_uneven_coverage_get_warnings(plain):
         textgauge.correlate(files, human="human.csv", exclude="z*", aliases={"x": "a.11"}).warnings
     )
     assert all(part in text for part in ("z* fits no system", "--alias names x", "not strictly comparable"))
+
+
+def test_a_warning_says_which_metric_and_segments_it_is_about(plain):
+    (warning,) = textgauge.correlate(plain("short.csv", GOOD[:, :29]), human="human.csv").warnings
+    assert (warning.kind, warning.metric, set(warning.segments)) == ("unscored-output", "short", {"30"})
+
+
+def test_scores_of_one_output_may_repeat_across_files_if_they_agree(plain, write):
+    files = [wmt_file(write, "m.one", GOOD[:3]), wmt_file(write, "m.all", GOOD)]
+    (row,) = textgauge.correlate(files, human="human.csv", statistics="pearson")
+    assert (row.value, row.n) == (close(r(HUMAN, GOOD)), HUMAN.size)
+
+
+def test_qualities_from_0_to_1_are_not_taken_for_mqm_penalties():
+    def judged(*values):
+        keys = (Key(system=str(system)) for system in range(len(values)))
+        return textgauge.Judgments(values=list(map(textgauge.Judgment, keys, values, ["mqm"] * len(values))))
+
+    scores = Scores(metric="m", values={Key(system=str(system)): system for system in range(4)})
+    assert textgauge.correlate(scores, human=judged(0.5, 0, 0.75, 1))[0].value == close(
+        r([0, 1, 2, 3], [0.5, 0, 0.75, 1])
+    )
+    with pytest.raises(InputError, match="look like penalties"):
+        textgauge.correlate(scores, human=judged(0.5, 0, 0, 1))

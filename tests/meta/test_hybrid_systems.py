@@ -21,10 +21,10 @@ def drawn(count, **options):
 
 def test_a_hybrid_takes_about_half_from_each_of_two_systems_drawn_evenly():
     choices = drawn(6000)
-    parents = Counter(tuple(np.unique(own)) for own in choices)
+    parents = Counter(tuple(np.unique(hybrid)) for hybrid in choices)
     assert sorted(parents) == [(0, 1), (0, 2), (0, 3), (1, 2), (1, 3), (2, 3)]
     assert all(880 < count < 1120 for count in parents.values())  # 1,000, within four standard deviations
-    assert all(0.4 < np.mean(own == own[0]) < 0.6 for own in choices[:100])
+    assert all(0.4 < np.mean(hybrid == hybrid[0]) < 0.6 for hybrid in choices[:100])
     assert np.array_equal(drawn(10), choices[:10])
     assert not np.array_equal(drawn(10, seed=1), choices[:10])
 

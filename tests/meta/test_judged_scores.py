@@ -3,6 +3,9 @@ from oracles import close
 from sacrebleu import sentence_chrf
 from scipy.stats import pearsonr
 
+import textgauge
+from textgauge import InputWarning, Judgment, Judgments, Key, Scores
+
 TARGETS = {"thank you very much": 10, "thanks very much": 10, "thank you": 8, "thank you very many": 5}
 
 
@@ -43,3 +46,12 @@ def test_as_many_lines_as_judged_ids_with_gaps_are_refused(write, run):
     write("h.csv", "system,segment,score", "x,1,3", "x,2,4", "x,5,1")
     write("m.csv", "system,segment,score", "x,1,3", "x,2,4", "x,3,1")
     assert "other ids" in run("meta", "m.csv", "--human", "h.csv", status=2).stderr
+
+
+def test_a_real_system_may_be_named_like_a_made_up_one():
+    keys = [Key(system="target 1", segment=str(line)) for line in range(1, 5)]
+    judgments = Judgments(values=list(map(Judgment, keys, (1, 3, 2, 90))), text_pairs={keys[-1]})
+    scores = Scores(metric="m", values=dict(zip(keys, (1, 2, 4, 0), strict=True)))
+    with pytest.warns(InputWarning, match="1 judgments of pairs of texts"):
+        (row,) = textgauge.correlate(scores, human=judgments, statistics="pearson")
+    assert (row.value, row.n) == (close(pearsonr([1, 3, 2], [1, 2, 4]).statistic), 3)

@@ -155,9 +155,9 @@ def test_wmt20_segment_level(wmt, results):
         ("en-de", 9339, [0.3789, 0.1819, 0.2965]),
         ("en-ja", 12830, [0.5060, -0.5914, 0.3832]),
     ]:
-        own = [row for row in rows if row["language_pair"] == pair]
-        assert values(own) == expected
-        assert {row["n"] for row in own} == {pairs}
+        of_pair = [row for row in rows if row["language_pair"] == pair]
+        assert values(of_pair) == expected
+        assert {row["n"] for row in of_pair} == {pairs}
 
 
 def test_wmt20_williams_p_values(wmt):

@@ -33,7 +33,7 @@ def correlate(human=HUMAN, metrics=(FIRST, SECOND), *, ids=LINES, documents=(), 
         values=[Judgment(*item) for item in by_key(human, ids).items()],
         documents={Key(segment=id): document for id, document in zip(ids, documents, strict=False)},
     )
-    scores = [Scores(metric=f"m{at}", values=by_key(table, ids)) for at, table in enumerate(metrics)]
+    scores = [Scores(metric=f"m{index}", values=by_key(table, ids)) for index, table in enumerate(metrics)]
     return textgauge.correlate(scores, human=judged, **{"statistics": "pearson", "threads": 1, **options})
 
 
@@ -57,7 +57,12 @@ def table_file(write, name, table, header="system,segment,score"):
     [
         ({}, "permutation", "block", "20 runs of consecutive lines"),
         ({"documents": DOCUMENTS}, "permutation", "document", "12 documents"),
-        ({"ids": [f"d{at // 6}::{at % 6}" for at in range(60)]}, "permutation", "document", "10 documents"),
+        (
+            {"ids": [f"d{index // 6}::{index % 6}" for index in range(60)]},
+            "permutation",
+            "document",
+            "10 documents",
+        ),
         ({"documents": DOCUMENTS, "resample": "segment"}, "permutation", "segment", "60 segments"),
         (
             {"documents": DOCUMENTS, "resample": "block"},
@@ -114,7 +119,7 @@ def test_scores_bring_their_documents(write):
 @pytest.mark.parametrize(
     "ids",
     [
-        [f"talk{at // 30}_{at % 30}" for at in range(60)],
+        [f"talk{index // 30}_{index % 30}" for index in range(60)],
         ["".join(letters) for letters in product("zyxw", "qaz", "mbcde")],  # Only their order tells.
     ],
     ids=["numbered", "opaque"],

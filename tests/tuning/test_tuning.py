@@ -8,7 +8,7 @@ from scipy.stats import pearsonr
 
 import textgauge
 from textgauge import InputError, InputWarning
-from textgauge.tuning.data import JudgedOutput, TrainingSet
+from textgauge.tuning.data import TrainingOutput, TrainingSet
 from textgauge.tuning.features import segment_groups
 
 pytestmark = pytest.mark.filterwarnings("ignore::textgauge.InputWarning")
@@ -57,21 +57,25 @@ def test_several_files_of_examples_are_pooled(write, results):
     rows = list(zip(OUTPUTS, REFERENCES, HUMAN, strict=True))
     write("a.jsonl", *(json.dumps({"hypothesis": o, "reference": r, "q": h}) for o, r, h in rows[:50]))
     write("b.csv", "hypothesis,reference,q", *(f"{o},{r},{h}" for o, r, h in rows[50:]))
-    found = results("tune", "a.jsonl", "b.csv", *FIT)
-    assert {row["data"]: row["n"] for row in found} == {None: 120, "a.jsonl": 50, "b.csv": 70}
+    agreement = results("tune", "a.jsonl", "b.csv", *FIT)
+    assert {row["data"]: row["n"] for row in agreement} == {None: 120, "a.jsonl": 50, "b.csv": 70}
     assert predictions() == pytest.approx(HUMAN, abs=0.01)
 
 
 def test_judgments_are_joined_by_key_not_by_order(files, write, run):
-    write("human", "system,segment,score", *(f"out,{at + 1},{HUMAN[at]}" for at in range(119, 0, -2)))
+    write(
+        "human", "system,segment,score", *(f"out,{index + 1},{HUMAN[index]}" for index in range(119, 0, -2))
+    )
     run("tune", *files, *FIT)
     assert predictions() == pytest.approx(HUMAN, abs=0.01)
 
 
 def test_a_database_supplies_the_texts(write, run):
-    lines = [(f"SOURCE s{at}", f"TARGET {round(CHRF[at] / 11)} {OUTPUTS[at]}") for at in range(120)]
+    lines = [
+        (f"SOURCE s{index}", f"TARGET {round(CHRF[index] / 11)} {OUTPUTS[index]}") for index in range(120)
+    ]
     run("db", "import", "team.db", write("judged", *(line for pair in lines for line in pair)))
-    texts = ["-s", write("src", *(f"s{at}" for at in range(120))), "-r", write("ref", *REFERENCES)]
+    texts = ["-s", write("src", *(f"s{index}" for index in range(120))), "-r", write("ref", *REFERENCES)]
     run("tune", "--human", "team.db", *texts, *FIT)
     assert predictions() == pytest.approx([chrf / 11 for chrf in CHRF], abs=0.3)
 
@@ -82,9 +86,9 @@ def test_rankings_give_a_metric_that_orders_pairs_as_the_judges_did(write):
     leads = [a - b if abs(a - b) > 3 else 0 for a, b in zip(HUMAN, theirs, strict=True)]
     rankings = [
         textgauge.Ranking(
-            textgauge.Key(segment=str(at)), ((1 + (lead < 0), ("a",)), (1 + (lead > 0), ("b",)))
+            textgauge.Key(segment=str(index)), ((1 + (lead < 0), ("a",)), (1 + (lead > 0), ("b",)))
         )
-        for at, lead in enumerate(leads, 1)
+        for index, lead in enumerate(leads, 1)
     ]
     tuning = textgauge.tune(
         [write("a", *OUTPUTS), write("b", *rivals)],
@@ -100,15 +104,15 @@ def test_rankings_give_a_metric_that_orders_pairs_as_the_judges_did(write):
 def test_a_source_or_a_reference_ties_outputs_together_across_sets():
     long = "a reference of more than twenty letters"
     first = [
-        JudgedOutput("o", ["yes"], "Eins zwei", "1"),
-        JudgedOutput("o", [long], "drei", "2"),
-        JudgedOutput("o", ["r"], "vier", "3"),
+        TrainingOutput("o", ["yes"], "Eins zwei", "1"),
+        TrainingOutput("o", [long], "drei", "2"),
+        TrainingOutput("o", ["r"], "vier", "3"),
     ]
     second = [
-        JudgedOutput("o", ["other"], "eins  zwei", "3"),
-        JudgedOutput("o", [long], "trois", "4"),
-        JudgedOutput("o", ["r"], None, "5"),
-        JudgedOutput("o", ["yes"], "another question", "1"),
+        TrainingOutput("o", ["other"], "eins  zwei", "3"),
+        TrainingOutput("o", [long], "trois", "4"),
+        TrainingOutput("o", ["r"], None, "5"),
+        TrainingOutput("o", ["yes"], "another question", "1"),
     ]
     sets = [
         TrainingSet(name="", language=None, dimension="", outputs=rows, gold=None) for rows in (first, second)
@@ -187,5 +191,24 @@ def test_the_four_pairs_of_wmt15_in_one_call(data, write, results):
         Path(f"{stem}.{kind}.fi-en").read_text().splitlines() for kind in ("mt-system", "reference", "human")
     )
     chrf = [sentence_chrf(o, [r]).score for o, r in zip(outputs, references, strict=True)]
-    found = next(row for row in rest if (row["metric"], row["data"]) == ("chrf", "newstest2015 fi-en"))
-    assert found["value"] == pytest.approx(pearsonr(chrf, list(map(float, human))).statistic)
+    agreement = next(row for row in rest if (row["metric"], row["data"]) == ("chrf", "newstest2015 fi-en"))
+    assert agreement["value"] == pytest.approx(pearsonr(chrf, list(map(float, human))).statistic)
+
+
+def test_mqm_weights_change_the_penalties_that_are_fitted(write, results):
+    header = "system\tdoc\tdoc_id\tseg_id\trater\tsource\ttarget\tcategory\tseverity"
+    severities = ["Major" if chrf < 50 else "Minor" if chrf < 65 else "No-error" for chrf in CHRF]
+    sources = [f"Quelle {text.upper()}" for text in REFERENCES]
+    rows = (
+        f"mt\td\t{line}\t{line}\tr\t{source}\t{output}\t{'No-error' if severity == 'No-error' else 'Other'}\t"
+        + severity
+        for line, (source, output, severity) in enumerate(zip(sources, OUTPUTS, severities, strict=True), 1)
+    )
+    files = ["--human", write("mqm.tsv", header, *rows), "-s", write("src", *sources)]
+    files += ["-r", write("ref", *REFERENCES), "-m", "chrf"]
+    for options, major in (([], 5), (["--mqm-weights", "major=2"], 2)):
+        penalties = [{"Major": major, "Minor": 1}.get(severity, 0) for severity in severities]
+        _, chrf, *_ = results("tune", *files, *options)
+        assert chrf["value"] == pytest.approx(-pearsonr(CHRF, penalties).statistic)
+    with pytest.raises(InputError, match="--mqm-weights is for files"):
+        from_lists(mqm_weights="major=2")

@@ -17,6 +17,7 @@ from textgauge.core.metric import Array, Metric
 from textgauge.core.table import NAME, distinct, select, to_matrix
 from textgauge.formats.ratings import holds_judgments
 from textgauge.formats.ratings.scales import CORRECTED
+from textgauge.io.output import is_sqlite
 from textgauge.meta.align import HumanScores, MetricScores, MetricVariant, row_means
 from textgauge.meta.reading import ScoreSource, load_judgments, load_scores
 from textgauge.meta.selection import metric_scores, select_judgments, select_scores, without_text_pairs
@@ -82,9 +83,7 @@ def _sorted_by_kind(
     for item in source if isinstance(source, list | tuple) else [source]:
         if isinstance(item, Judgments):
             all_judgments.append(item)
-        elif isinstance(item, str | os.PathLike) and (
-            options.dimensions or holds_judgments(os.fspath(item), encoding=options.encoding)
-        ):
+        elif isinstance(item, str | os.PathLike) and _is_of_judgments(os.fspath(item), options):
             judgment_files.append(item)
         else:
             score_sources.append(item)
@@ -98,6 +97,10 @@ def _sorted_by_kind(
         )
         all_judgments.append(pooled)
     return all_judgments, score_sources
+
+
+def _is_of_judgments(path: str, options: FileOptions) -> bool:
+    return bool(options.dimensions) or is_sqlite(path) or holds_judgments(path, encoding=options.encoding)
 
 
 def _fits(system: str, pattern: str) -> bool:

@@ -31,18 +31,20 @@ _NO_DRAWS = np.empty(0)
 
 
 @dataclass(frozen=True)
-class _Draws:
+class _MetricDraws:
     """What resampling shows of one metric. A kind that was not asked for is empty."""
 
     scores: Array  # by system
     deltas: Array  # resamples x systems: by how much the bootstrap changes each score
     swapped: Array  # resamples x pairs: each pair's difference under randomization
 
-    def __add__(self, other: "_Draws") -> "_Draws":
-        return _Draws(self.scores + other.scores, self.deltas + other.deltas, self.swapped + other.swapped)
+    def __add__(self, other: "_MetricDraws") -> "_MetricDraws":
+        return _MetricDraws(
+            self.scores + other.scores, self.deltas + other.deltas, self.swapped + other.swapped
+        )
 
-    def __truediv__(self, count: int) -> "_Draws":
-        return _Draws(self.scores / count, self.deltas / count, self.swapped / count)
+    def __truediv__(self, count: int) -> "_MetricDraws":
+        return _MetricDraws(self.scores / count, self.deltas / count, self.swapped / count)
 
 
 @dataclass(frozen=True)
@@ -54,11 +56,11 @@ class _ResampledScope:
     segments: Indices
     unit: Unit
     rows: Sequence[MetricRows]
-    draws: Sequence[_Draws]
+    draws: Sequence[_MetricDraws]
 
     def without_draws(self) -> "_ResampledScope":
         return replace(
-            self, rows=(), draws=[_Draws(draws.scores, _NO_DRAWS, _NO_DRAWS) for draws in self.draws]
+            self, rows=(), draws=[_MetricDraws(draws.scores, _NO_DRAWS, _NO_DRAWS) for draws in self.draws]
         )
 
 
@@ -177,7 +179,7 @@ class PairedTests:
         segments = np.concatenate([document.segments for document in documents])
         return _ResampledScope("macro", None, segments, "document", rows, draws)
 
-    def _draw(self, rows: Sequence[MetricRows], units: Units, scope_number: int) -> list[_Draws]:
+    def _draw(self, rows: Sequence[MetricRows], units: Units, scope_number: int) -> list[_MetricDraws]:
         """Resample each metric. Every scope has random numbers of its own, whatever else is asked for."""
         options = self._options
         deltas = swapped = [_NO_DRAWS] * len(rows)
@@ -187,7 +189,9 @@ class PairedTests:
         if options.test == "randomization" and self.scores.metrics[0].uneven is None:
             random = np.random.default_rng([options.seed, scope_number, 1])
             swapped = paired.randomization(rows, self._pairs, options.resamples, random, self._advance)
-        return [_Draws(metric.scores, *drawn) for metric, *drawn in zip(rows, deltas, swapped, strict=True)]
+        return [
+            _MetricDraws(metric.scores, *drawn) for metric, *drawn in zip(rows, deltas, swapped, strict=True)
+        ]
 
     # Rows of results
 

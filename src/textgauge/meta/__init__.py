@@ -1,1 +1,1 @@
-"""Joins scores with judgments, and says which metric agrees with people."""
+"""Joins scores with judgments, and says which metric agrees with people. Start at `correlate.py`."""

@@ -130,7 +130,8 @@ class MetricScores(_TestSetScores):
 
     @cached_property
     def systems(self) -> list[str]:
-        return list(dict.fromkeys([*self.by_system, *distinct(self.by_segment, "system")]))
+        with_segments = distinct(self.by_segment, "system") if self.segments else []
+        return list(dict.fromkeys([*self.by_system, *with_segments]))
 
 
 @dataclass(frozen=True, eq=False)
@@ -255,7 +256,7 @@ class AlignedMetric:
 
 def _line_count(segments: set[str]) -> int | None:
     """Return the number of segments if their ids are all the lines from 1 on."""
-    is_complete = all(str(line) in segments for line in range(1, len(segments) + 1))
+    is_complete = segments.issuperset(map(str, range(1, len(segments) + 1)))
     return len(segments) if is_complete else None
 
 
@@ -329,6 +330,8 @@ def _require_one_test_set(metrics: Sequence[MetricScores]) -> None:
 def _in_order_of_scores(human: HumanScores, metrics: Sequence[MetricScores]) -> HumanScores:
     """Reorder the judged segments by what the scores know: judges see them shuffled, and scorers do not."""
     scored = next((metric.segments for metric in metrics if metric.segments), ())
+    if scored == human.segments:
+        return human
     position = {segment: index for index, segment in enumerate(scored)}
     as_scored = sorted(human.segments, key=lambda segment: position.get(segment, len(position)))
     return replace(human, segments=in_test_set_order(as_scored, _line_numbers(metrics)))

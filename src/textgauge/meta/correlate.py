@@ -165,14 +165,18 @@ def correlate(
     reference_files = paths_of(reference_files)
     if not metrics and (source_file or reference_files):
         raise InputError("-s and -r have no effect without -m. Leave them out, or name a metric.")
+    sources, human = with_globbed_judgments(scores, human, warn)
+    if not metrics and not sources:
+        raise InputError(
+            "there is nothing to correlate. Give files of scores, or -m to score the judged texts."
+        )
 
-    scores, human = with_globbed_judgments(scores, human, warn)
     judgments = load_judgments(
         human,
         language_pair=options.test_set_key.language_pair,
         encoding=encoding,
         mqm_weights=mqm_weights,
-        documents_files=documents_files_beside(scores),
+        documents_files=documents_files_beside(sources),
         warn=warn,
     )
     if metrics:
@@ -184,15 +188,12 @@ def correlate(
         )
         judgments = with_compact_keys(judgments)
         specs = metric_specs(metrics)
-        scores = [
-            scores,
-            judged_scores(judgments, specs, references=references, threads=options.threads, warn=warn),
-        ]
+        sources += judged_scores(judgments, specs, references=references, threads=options.threads, warn=warn)
 
-    humans, scored = _select(scores, judgments, options, encoding, warn)
+    humans, scored = _select(sources, judgments, options, encoding, warn)
     refuse_mixed_pairs(scored, humans, human, is_pair_given=bool(language))
     rows = _correlate_all(humans, scored, options, warn, progress)
-    correlations = _with_messages(rows, messages, options)
+    correlations = _as_result(rows, messages, options)
     emit(correlations.warnings)
     return correlations
 
@@ -202,7 +203,7 @@ def correlate_tables(scores: ScoreSource, judgments: Judgments, options: MetaOpt
     messages: list[WarningRecord] = []
     humans, metrics = _select(scores, judgments, options, None, messages.append)
     rows = _correlate_all(humans, metrics, options, messages.append, None)
-    return _with_messages(rows, messages, options)
+    return _as_result(rows, messages, options)
 
 
 def _one_among(option: str, given: str | None, valid: Sequence[_Name]) -> _Name | None:
@@ -282,16 +283,15 @@ def correlate_one(
     rows: list[Correlation] = []
     for level, method in methods:
         if method.statistic == "spa":  # It compares systems, from their segments.
-            has_segments = len(human.by_segment) and not options.hybrids
-            usable = metrics_at("segment", alignment) if has_segments else []
-            rows += (
-                _correlations(alignment, of_segments(False), level, method, options, step) if usable else []
-            )
+            is_possible = len(human.by_segment) > 0 and not options.hybrids
+            usable = metrics_at("segment", alignment) if is_possible else []
+            if usable:
+                rows += _correlations(alignment, of_segments(raw=False), level, method, options, step)
             unusable = [metric for metric in metrics_at(level, alignment) if metric not in usable]
             rows += [_undefined(alignment, metric, level, method, _SPA_REASON) for metric in unusable]
         else:
             # A threshold is in raw points, even where the other statistics use z-scores.
-            scores = of_systems() if level == "system" else of_segments(method.threshold > 0)
+            scores = of_systems() if level == "system" else of_segments(raw=method.threshold > 0)
             rows += _correlations(alignment, scores, level, method, options, step)
 
     labels = [metric.label for metric in alignment.metrics]
@@ -385,9 +385,8 @@ def _pooled_accuracy(rows: Sequence[Correlation], warn: Warn) -> Iterator[Correl
             )
 
 
-def _with_messages(
-    rows: list[Correlation], messages: list[WarningRecord], options: MetaOptions
-) -> Correlations:
+def _as_result(rows: list[Correlation], messages: list[WarningRecord], options: MetaOptions) -> Correlations:
+    """Return the rows with their messages, sorted into warnings and notes."""
     return Correlations(
         rows,
         warnings=tuple(dict.fromkeys(message for message in messages if message.kind != NOTE)),

@@ -192,7 +192,7 @@ def _on_shared_cells(
         )
         warn(WarningRecord(message, "uneven-coverage"))
         return scores
-    uneven_systems = list(compress(systems, is_uneven.any(axis=1).tolist()))
+    uneven_systems = list(compress(systems, np.asarray(is_uneven.any(axis=1))))
     if all(map(is_human_translation, uneven_systems)):
         warn(
             WarningRecord(

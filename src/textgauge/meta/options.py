@@ -3,17 +3,15 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Literal, get_args
+from typing import Literal, get_args
 
 from textgauge.core.errors import InputError
 from textgauge.core.options import require_range, require_seed
+from textgauge.meta.align import Alignment, HumanScores
 from textgauge.meta.presets import DEFAULT, Level, Preset
 from textgauge.meta.system_names import fits_pattern
 from textgauge.meta.testsets import DocumentsFile, Resampling, TestSetKey
 from textgauge.stats.method import TAUS, Group, Method
-
-if TYPE_CHECKING:  # The command lists its choices from here, without loading Polars.
-    from textgauge.meta.align import Alignment, HumanScores
 
 Test = Literal["auto", "williams", "permutation"]
 
@@ -71,7 +69,7 @@ class MetaOptions:
         return is_named or self.preset.excludes(system, language_pair)
 
 
-def choose_methods(alignment: "Alignment", options: MetaOptions) -> list[tuple[Level, Method]]:
+def choose_methods(alignment: Alignment, options: MetaOptions) -> list[tuple[Level, Method]]:
     """Return each statistic to compute, with its level and grouping, in the order asked for."""
     human = alignment.human
     methods: list[tuple[Level, Method]] = []
@@ -95,7 +93,7 @@ def choose_methods(alignment: "Alignment", options: MetaOptions) -> list[tuple[L
     return list(dict.fromkeys(methods))
 
 
-def _levels(alignment: "Alignment", options: MetaOptions) -> Sequence[Level]:
+def _levels(alignment: Alignment, options: MetaOptions) -> Sequence[Level]:
     if options.hybrids is not None or options.level == "system":
         return ["system"]
     human = alignment.human
@@ -113,7 +111,7 @@ def _levels(alignment: "Alignment", options: MetaOptions) -> Sequence[Level]:
     return ["segment"]
 
 
-def _methods_at(level: Level, human: "HumanScores", options: MetaOptions) -> list[Method]:
+def _methods_at(level: Level, human: HumanScores, options: MetaOptions) -> list[Method]:
     """Return the statistics that were named, set up as in the preset, or else those of the preset."""
     preset, threshold = options.preset, options.threshold
     usual = preset.system if level == "system" else preset.ranking if human.rankings else preset.segment

@@ -22,6 +22,7 @@ from textgauge.core.table import join
 from textgauge.formats.ratings import read_judgments, read_scores
 from textgauge.formats.ratings.mtme import documents_files
 from textgauge.formats.statistics_npz import SavedStatistics, damaged, is_statistics_file, read_statistics
+from textgauge.io.output import is_sqlite
 from textgauge.meta.align import HumanScores, MetricScores
 from textgauge.meta.results import NOTE
 
@@ -50,8 +51,14 @@ def load_judgments(
     """Return the judgments of files and databases, pooled. The arguments are those of `read_judgments`."""
     if isinstance(human, Judgments):
         return human
+    paths, databases = paths_of(human), {}
+    if any(map(is_sqlite, paths)):
+        from textgauge.store.database import read_databases
+
+        databases = read_databases(paths)
     return read_judgments(
-        paths_of(human),
+        paths,
+        stored=databases,
         language_pair=language_pair,
         encoding=encoding,
         mqm_weights=mqm_weights,
@@ -64,11 +71,7 @@ def load_scores(
     source: ScoreSource, *, language_pair: str | None, encoding: str | None, warn: Warn
 ) -> list[LoadedScores]:
     """Return the scores of every file and result. Files are read only for `language_pair`, if it is given."""
-    if not (items := list(_flattened(source))):
-        raise InputError(
-            "there is nothing to correlate. Give files of scores, or -m to score the judged texts."
-        )
-    loaded = [scores for item in items for scores in _load(item, language_pair, encoding, warn)]
+    loaded = [scores for item in _flattened(source) for scores in _load(item, language_pair, encoding, warn)]
     if not any(len(item.scores.table) for item in loaded):
         for_pair = f" for {language_pair}" if language_pair else ""
         raise InputError(f"there are no scores{for_pair}. Check the files.")
@@ -174,9 +177,9 @@ def _refusing_damage(path: str) -> Iterator[None]:
 # What the names of files tell
 
 
-def with_globbed_judgments(scores: ScoreSource, human: Human, warn: Warn) -> tuple[ScoreSource, Human]:
+def with_globbed_judgments(scores: ScoreSource, human: Human, warn: Warn) -> tuple[list[ScoreSource], Human]:
     """Move judgments out of the scores, where a shell leaves all but one file of `--human human-scores/*`."""
-    items = list(_flattened(scores))
+    items: list[ScoreSource] = list(_flattened(scores))
     if isinstance(human, Judgments):
         return items, human
     globbed = [path for path in _files_among(items) if Path(path).absolute().parent.name == "human-scores"]

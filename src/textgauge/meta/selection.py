@@ -101,7 +101,7 @@ def _main_dimensions(judgments: Judgments) -> list[str]:
 def _averaged(
     rows: pl.DataFrame, key: TestSetKey, dimension: str, sign: int, length: int | None
 ) -> HumanScores:
-    by_system, by_segment = _by_level(mean_by(rows, (*_OUTPUT, "text_pair")), sign)
+    by_system, by_segment = _by_level(_signed(mean_by(rows, (*_OUTPUT, "text_pair")), sign))
     return HumanScores(
         test_set_key=key,
         dimension=dimension,
@@ -240,7 +240,7 @@ def _pooled(pieces: Sequence[_Piece], variant: MetricVariant, key: TestSetKey) -
     first = all_scores[0]
     for other in all_scores[1:]:
         _require_same_settings(first, other)
-    rows = pl.concat(piece.rows.select(*_OUTPUT, pl.col("value") * piece.sign) for piece in pieces)
+    rows = pl.concat(_signed(piece.rows[[*_OUTPUT, "value"]], piece.sign) for piece in pieces)
     by_system, by_segment = _by_level(_without_repeats(rows, variant, key))
     line_numbers = next((scores.line_numbers for scores in all_scores if scores.line_numbers), {})
     results = [
@@ -409,19 +409,25 @@ def _by_test_set(table: pl.DataFrame) -> dict[TestSetKey, pl.DataFrame]:
     return {different[number]: rows for (number,), rows in parts.items()}
 
 
-def _by_level(rows: pl.DataFrame, sign: int = 1) -> tuple[dict[str, float], pl.DataFrame]:
-    """Return the scores of whole systems and the rows of segments, both multiplied by `sign`."""
-    rows = rows.with_columns(pl.col("value") * sign) if sign < 0 else rows
-    by_system = dict(select(rows, segment=None).select("system", "value").iter_rows())
-    return by_system, rows.drop_nulls("segment")
+def _signed(rows: pl.DataFrame, sign: int) -> pl.DataFrame:
+    return rows if sign > 0 else rows.with_columns(-pl.col("value"))
+
+
+def _by_level(rows: pl.DataFrame) -> tuple[dict[str, float], pl.DataFrame]:
+    """Return the scores of whole systems, and the rows of segments."""
+    is_of_system = rows["segment"].is_null()
+    if not is_of_system.any():
+        return {}, rows
+    if is_of_system.all():  # WMT's files give thousands of such small tables, and filtering is slow.
+        return dict(rows[["system", "value"]].iter_rows()), rows.clear()
+    return dict(rows.filter(is_of_system)[["system", "value"]].iter_rows()), rows.filter(~is_of_system)
 
 
 def _segments_of(rows: pl.DataFrame, line_numbers: Mapping[str, int]) -> list[str]:
     """Return the segments in the test set's order. If ids show none, the system with most rows gives it."""
     if rows.is_empty():
         return []
-    fullest = (
-        rows.group_by("system", maintain_order=True).len().sort("len", descending=True, maintain_order=True)
-    )
-    as_given = [*distinct(select(rows, system=fullest["system"][0]), "segment"), *distinct(rows, "segment")]
-    return in_test_set_order(list(dict.fromkeys(as_given)), line_numbers)
+    rows_by_system = rows["system"].unique_counts()  # in the order of `distinct`
+    fullest = distinct(rows, "system")[rows_by_system.arg_max() or 0]
+    as_given = pl.concat([select(rows, system=fullest), rows])
+    return in_test_set_order(distinct(as_given, "segment"), line_numbers)

@@ -69,17 +69,18 @@ def in_test_set_order(segments: Sequence[str], line_numbers: Mapping[str, int]) 
 
     Hashes and titles show no order, so they keep the one in which they are given.
     """
-    lines = {segment: _line_number(segment, line_numbers) for segment in segments}
-    if None not in lines.values():
-        return sorted(segments, key=lambda segment: lines[segment] or 0)
+    if len(lines := _lines_of(segments, line_numbers)) == len(segments):
+        return sorted(segments, key=lines.__getitem__)
     stems = {re.sub(r"\d+(?=\D*$)", "", segment) for segment in segments}
     if 2 * len(stems) > len(segments):
         return list(segments)
     return sorted(segments, key=_numbers_by_value)
 
 
-def _line_number(segment: str, line_numbers: Mapping[str, int]) -> int | None:
-    return line_numbers.get(segment, int(segment) if segment.isdecimal() and len(segment) < 12 else None)
+def _lines_of(segments: Sequence[str], line_numbers: Mapping[str, int]) -> dict[str, int]:
+    """Return the line number of each segment that has one: as given, or else its id."""
+    lines = {segment: int(segment) for segment in segments if segment.isdecimal() and len(segment) < 12}
+    return lines | {segment: line_numbers[segment] for segment in line_numbers.keys() & segments}
 
 
 def _numbers_by_value(segment: str) -> list[tuple[int, str]]:
@@ -107,16 +108,15 @@ class DocumentsFile:
                 "test set.",
                 file=self.name,
             )
-        lines, count = [], len(self.documents)
+        line_of, count = _lines_of(segments, line_numbers), len(self.documents)
         for segment in segments:
-            line = _line_number(segment, line_numbers)
-            if line is None or not 1 <= line <= count:
+            if not 1 <= line_of.get(segment, 0) <= count:
                 raise InputError(
                     f"it has {plural(count, 'line')}, and none for segment '{segment}'. Number the segments "
                     "from 1, and give each a line.",
                     file=self.name,
                 )
-            lines.append(line - 1)
+        lines = [line_of[segment] - 1 for segment in segments]
         # Judgments of a sample leave gaps. Without gaps, the likely cause is another test set's file.
         if len(lines) < count and set(lines) == set(range(len(lines))):
             raise InputError(

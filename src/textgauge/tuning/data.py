@@ -36,7 +36,9 @@ from textgauge.stats.method import Gold, Preferences
 _PAIR = "{pair}"  # In a path, it stands for each language pair.
 
 
-class JudgedOutput(NamedTuple):
+class TrainingOutput(NamedTuple):
+    """A judged output, with the texts that a metric needs to score it."""
+
     output: str
     references: Sequence[str]
     source: str | None
@@ -50,7 +52,7 @@ class TrainingSet:
     name: str
     language: str | None
     dimension: str
-    outputs: Sequence[JudgedOutput]
+    outputs: Sequence[TrainingOutput]
     gold: Gold  # Higher is better.
 
 
@@ -115,21 +117,21 @@ def listed_set(
     return _scored_set("lists", options.language, options.dimension or "score", texts, values, options)
 
 
-def _outputs_of(chunk: Corpus) -> Iterator[tuple[Key, JudgedOutput]]:
+def _outputs_of(chunk: Corpus) -> Iterator[tuple[Key, TrainingOutput]]:
     for index in range(len(chunk)):
         entry = chunk.references[index] if chunk.references else ()
         references = [entry] if isinstance(entry, str) else [text for text in entry if text is not None]
         source, segment = chunk.sources[index] if chunk.sources else None, chunk.segment_id(index)
         for system, texts in chunk.outputs.items():
             key = Key(chunk.test_set, chunk.language_pair, system, segment)
-            yield key, JudgedOutput(texts[index], references, source, segment)
+            yield key, TrainingOutput(texts[index], references, source, segment)
 
 
 def _scored_set(
     name: str,
     language: str | None,
     dimension: str,
-    outputs: Sequence[JudgedOutput],
+    outputs: Sequence[TrainingOutput],
     values: Sequence[float | None],
     options: DataOptions,
 ) -> TrainingSet:
@@ -240,7 +242,7 @@ def _example_sets(path: str, options: DataOptions) -> Iterator[TrainingSet]:
     for language in kept:
         of_language = [example for example in examples if example.language == language]
         outputs = [
-            JudgedOutput(
+            TrainingOutput(
                 example.hypothesis,
                 example.references,
                 _one_text(example.source),
@@ -334,7 +336,7 @@ def _aligned_sets(
 
 def _read_outputs(
     output_files: Sequence[str], references: Sequence[str], source: str | None, options: DataOptions
-) -> tuple[dict[Key, JudgedOutput], dict[str, int]]:
+) -> tuple[dict[Key, TrainingOutput], dict[str, int]]:
     """Return the outputs by key, and the line number of each segment that has an id."""
     pair = _language_key(options.language).language_pair
     read_options = ReadOptions(encoding=options.encoding, force=options.force, language=options.language)
@@ -350,7 +352,7 @@ def _read_outputs(
 
 def _judged_texts(
     judgments: Judgments, reference_files: Sequence[str], source: str | None, options: DataOptions
-) -> dict[Key, JudgedOutput]:
+) -> dict[Key, TrainingOutput]:
     if not judgments.texts:
         raise InputError("these judgments have no texts. Name the files of the outputs that were judged.")
     given = read_references(
@@ -358,7 +360,7 @@ def _judged_texts(
     )
     by_pair = judged_references(judgments, given, needed=options.needs_references, warn=options.warn)
     return {
-        key: JudgedOutput(
+        key: TrainingOutput(
             judgments.texts[key].output, references, judgments.texts[key].source, key.segment or ""
         )
         for _, references_by_key in by_pair

@@ -4,12 +4,10 @@ Everything is first written in a hidden temporary folder beside its destination,
 folder is private, so nobody sees a file before it has its final permissions.
 """
 
-import csv
 import errno
 import math
 import os
 import re
-import shutil
 import stat
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -159,6 +157,8 @@ def _checked_moves(source: Path, target: Path, inputs: Sequence[File | None]) ->
 
 
 def _replace(source: Path, target: Path, *, private: bool = False) -> None:
+    import shutil
+
     if not private:
         _copy_permissions(target, source)
     try:
@@ -179,9 +179,9 @@ def _replace(source: Path, target: Path, *, private: bool = False) -> None:
 def _copy_permissions(old: Path, new: Path) -> None:
     """Give `new` the mode, the group and the owner of `old`, as far as we are allowed to."""
     with suppress(OSError):
-        shutil.copymode(old, new)
+        status = old.stat()
+        new.chmod(stat.S_IMODE(status.st_mode))
         if sys.platform != "win32":
-            status = old.stat()
             os.chown(new, -1, status.st_gid)
             os.chown(new, status.st_uid, -1)
 
@@ -212,6 +212,8 @@ def descriptor_of(path: File) -> int | None:
 
 
 def _copy_to_stream(source: Path, stream: File) -> None:
+    import shutil
+
     # Opening /dev/stdout anew would truncate the log behind a shell's >>.
     descriptor = descriptor_of(stream)
     with (
@@ -312,6 +314,8 @@ def csv_lines(rows: Iterable[Iterable[object]], *, delimiter: str, excel: bool =
     Numbers are not rounded, None and NaN are empty, booleans are `true` and `false`, and formulas are
     escaped. `excel` gives CRLF line ends and a byte-order mark, without which Excel does not read UTF-8.
     """
+    import csv
+
     # `writerow` returns what `write` does. Its line end stays CRLF, so that it quotes both CR and LF.
     writer = csv.writer(SimpleNamespace(write=str), delimiter=delimiter)
     bom, line_end = ("\ufeff", "\r\n") if excel else ("", "\n")

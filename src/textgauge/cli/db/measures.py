@@ -12,11 +12,8 @@ from textgauge.cli.options import option_group
 from textgauge.cli.terminal import prints_report, progress
 from textgauge.core.errors import InputError
 from textgauge.judging.evaltrans import report as reports
-from textgauge.judging.evaltrans.consistency import check_database
-from textgauge.judging.evaltrans.corpus import evaluate_corpus, extrapolate_corpus
 from textgauge.judging.evaltrans.edit_costs import HELD_OUT, ROUNDS, train_costs
 from textgauge.judging.evaltrans.selection import Selection
-from textgauge.judging.evaltrans.similar import compare_targets, similar_targets
 from textgauge.report.report import Report
 
 _SENTENCE_NUMBER = click.IntRange(0, 2**63 - 1)
@@ -84,6 +81,8 @@ def compare(old: int, new: int | None, costs: str | None, encoding: str | None, 
       textgauge db compare team.db 12 0 3 --costs costs.tsv
       textgauge db compare team.db 12 0
     """
+    from textgauge.judging.evaltrans.similar import compare_targets, similar_targets
+
     if new is not None:
         edits = compare_targets(old=old, new=new, costs=costs, encoding=encoding, **options)
         return reports.comparison_report(edits)
@@ -106,6 +105,8 @@ def evaluate(**options: Any) -> Report:
       textgauge db evaluate team.db -s source.txt output.txt --segments
       textgauge db evaluate team.db -s source.txt output.txt --report state.txt --no-texts
     """
+    from textgauge.judging.evaltrans.corpus import evaluate_corpus
+
     return _measure_corpus(evaluate_corpus, **options)
 
 
@@ -127,6 +128,8 @@ def extrapolate(**options: Any) -> Report:
       textgauge db extrapolate team.db -s source.txt output.txt
       textgauge db extrapolate team.db -s source.txt output.txt --costs costs.tsv --report estimate.txt
     """
+    from textgauge.judging.evaltrans.corpus import extrapolate_corpus
+
     return _measure_corpus(extrapolate_corpus, **options)
 
 
@@ -191,6 +194,8 @@ def check(
       textgauge db check team.db --plot check.html
       textgauge db check team.db --test wer --in-file source.txt --pairs pairs.tsv
     """
+    from textgauge.judging.evaltrans.consistency import check_database
+
     chosen = reports.chosen_tests(tests)
     if options["costs"] and "extrapolation" not in chosen:
         raise InputError("--costs has no effect on the WER test, which counts edits. Leave it out.")

@@ -190,7 +190,8 @@ def test_no_query_of_a_judge_scans_a_table(write, team):
     }
     steps = [row[3] for own in queries for row in connection.execute(f"EXPLAIN QUERY PLAN {own}")]
     assert len(steps) > 20
-    assert [step for step in steps if step.startswith("SCAN")] == []
+    # json_each is a list of parameters, and no table.
+    assert [step for step in steps if step.startswith("SCAN") and "json_each" not in step] == []
 
 
 def asked(team):

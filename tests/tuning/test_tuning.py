@@ -212,3 +212,13 @@ def test_mqm_weights_change_the_penalties_that_are_fitted(write, results):
         assert chrf["value"] == pytest.approx(-pearsonr(CHRF, penalties).statistic)
     with pytest.raises(InputError, match="--mqm-weights is for files"):
         from_lists(mqm_weights="major=2")
+
+
+def test_a_file_in_a_folder_of_judgments_is_not_overwritten(write, run):
+    judgments = write("wmt23/human-scores/de-en.da.seg.score", *(f"out\t{value}" for value in HUMAN))
+    before = Path(judgments).read_bytes()
+    arguments = ["tune", write("out", *OUTPUTS), "-r", write("ref", *REFERENCES), "--human", "wmt23", "-o"]
+    assert "also an input" in run(*arguments, judgments, status=2).stderr
+    assert Path(judgments).read_bytes() == before
+    for _ in range(2):  # The second run replaces the first one's fit.
+        run(*arguments, "wmt23/fit.json")

@@ -165,12 +165,19 @@ def file_sets(
     paths_read = []
     for language in languages:
         files = [_with_pair(paths, language) for paths in (outputs, references, sources, judgment_files)]
-        paths_read += [parse_argument(path).path for paths in files for path in paths]
+        paths_read += [file for paths in files for path in paths for file in _files_at(path)]
         judgments = human if isinstance(human, Judgments) else files[3]
         sets += _sets_of_language(
             files[0], files[1], files[2], judgments, replace(options, language=language)
         )
     return sets, paths_read
+
+
+def _files_at(argument: str) -> list[str]:
+    """Return the file that an argument names, or those in its folder but for JSON, such as an earlier fit."""
+    path = parse_argument(argument).path
+    in_folder = [os.path.join(folder, name) for folder, _, names in os.walk(path) for name in names]
+    return [path, *(file for file in in_folder if not file.endswith(".json"))]
 
 
 def _require_told_apart(outputs: Sequence[str], human: Human | None, options: DataOptions) -> None:

@@ -47,7 +47,7 @@ JUDGMENTS_SCHEMA = pl.Schema(
 TEXTS_SCHEMA = pl.Schema({**KEY_SCHEMA, "source": pl.String(), "output": pl.String()})
 
 _DEFAULTS = {"dimension": "score", "text_pair": False}
-_ROWS_GROUPED_AT_ONCE = 50_000
+_ROWS_GROUPED_AT_ONCE = 20_000
 
 
 def conform(table: pl.DataFrame, schema: pl.Schema) -> pl.DataFrame:

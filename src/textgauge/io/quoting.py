@@ -25,7 +25,7 @@ _INSIDE_QUOTES = re.compile(r'(?:[^"]++|"")*+')
 _ESCAPED = re.compile(r'"[^"]*+(?:""[^"]*+)++"')
 # How many characters are read ahead to tell quoted TSV from raw.
 _LOOK_AHEAD = 1 << 20
-_BLOCK_LENGTH = 1 << 21
+_BLOCK_LENGTH = 1 << 20
 
 
 class TableRow(NamedTuple):
@@ -70,7 +70,7 @@ class LineBuffer:
             self._lines_read += len(pending)
 
     def take_block(self) -> LineBlock | None:
-        """Return the next few megabytes of lines, or None at the end of the file."""
+        """Return the next megabyte or so of lines, or None at the end of the file."""
         first_line = self._lines_read + 1 - len(self._pending)
         pieces, length = [line for _, line in self._pending], 0
         self._pending.clear()

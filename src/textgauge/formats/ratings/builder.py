@@ -70,6 +70,13 @@ def in_one_form(rows: pl.DataFrame, forms: NameForms) -> pl.DataFrame:
     return rows.with_columns(map_names(rows, column, forms.__getitem__) for column in unusual)
 
 
+def _drained(parts: list[pl.DataFrame], schema: pl.Schema) -> pl.DataFrame:
+    """Return the parts as one frame, and empty the list, so that memory is freed as early as it can be."""
+    whole = pl.concat(parts) if parts else schema.to_frame()
+    parts.clear()
+    return whole
+
+
 class PairFilter:
     """Tells the rows of the wanted language pair, and remembers which others there were."""
 
@@ -271,7 +278,10 @@ class JudgmentsBuilder:
 
     def add_texts(self, rows: pl.DataFrame) -> None:
         """Give keys their texts, by the number in `text` that the spool returned. A key keeps its first."""
-        self._text_rows.append(self._final_keys(conform(rows, _TEXT_ROWS).drop_nulls("text")))
+        rows = conform(rows, _TEXT_ROWS)
+        self._text_rows.append(
+            self._final_keys(rows.drop_nulls("text") if rows["text"].has_nulls() else rows)
+        )
 
     def add_label(
         self,
@@ -322,17 +332,17 @@ class JudgmentsBuilder:
 
     def build(self, take_texts: Callable[[pl.DataFrame], None] | None = None) -> Judgments:
         """Return all that was added. If `take_texts` is given, it gets the texts in parts instead."""
-        rows = pl.concat([_JUDGMENT_ROWS.to_frame(), *self._rows])
-        self._rows.clear()
-        table = conform(settle_judgments(rows, self._warn, by_campaign=self._by_campaign), JUDGMENTS_SCHEMA)
+        table = settle_judgments(
+            _drained(self._rows, _JUDGMENT_ROWS), self._warn, by_campaign=self._by_campaign
+        )
+        table = conform(table, JUDGMENTS_SCHEMA)
         if z_scores := self._z_scores(table):
             self._scales.setdefault("z", STANDARDISED)
             table = pl.concat([table, *z_scores])
         rankings = [ranking for part in self._rankings.values() for ranking in part]
         self._check_names(table, rankings)
 
-        text_rows = first_of_each(pl.concat([_TEXT_ROWS.to_frame(), *self._text_rows]))
-        self._text_rows.clear()
+        text_rows = first_of_each(_drained(self._text_rows, _TEXT_ROWS))
         texts = self.texts.with_texts(self.labels.renumbered(text_rows))
         kept_texts: list[pl.DataFrame] = []
         for part in texts:

@@ -310,11 +310,6 @@ def _refuse_other_texts(rows: pl.DataFrame, file: TextFile, texts: TextSpool) ->
 # Spans
 
 
-def spell_spans(spans: tuple[Span, ...]) -> str:
-    """Return the cell of the column `spans`."""
-    return json.dumps([span._asdict() for span in spans], ensure_ascii=False) if spans else ""
-
-
 def _parse_spans(cell: str, file: str, line: int) -> tuple[Span, ...]:
     with suppress(ValueError, TypeError, RecursionError):
         spans = tuple(Span(**span) for span in json.loads(cell))

@@ -107,18 +107,16 @@ def _read_raw(file: TextFile, builder: JudgmentsBuilder) -> None:
     position = whole_number_column(rows, "position", "docSegId", least=0, file=file)
     builder.add_labels(rows.select("line", *KEY, "document", position), file.name)
     severity = map_names(rows, "severity", normalise).fill_null("")
-    builder.add_texts(rows.select(*KEY, "text").filter(severity != _ATTENTION))
+    builder.add_texts(rows.select(*KEY, pl.when(severity != _ATTENTION).then("text")))
 
     is_recent = find_column(table, "globalsegid", file) is not None
-    penalties, denominator = _penalties(rows, file, builder.mqm_weights, is_recent=is_recent)
     firsts = first_rows(rows, [*KEY, "judge"])
-    is_first = firsts == np.arange(rows.height)
+    is_first = firsts == np.arange(rows.height, dtype=np.int32)
     rating_of_row = (np.cumsum(is_first, dtype=np.int32) - 1)[firsts]
-    totals = np.zeros(is_first.sum(), object)
-    np.subtract.at(totals, rating_of_row, penalties)
+    values = _negated_penalties(rows, rating_of_row, file, builder.mqm_weights, is_recent=is_recent)
     errors = rows.select(*Span._fields, row=rating_of_row).filter(~severity.is_in([_ATTENTION, _NO_ERROR]))
-    values = np.fromiter((total / denominator for total in totals), np.float64)
     ratings = rows.select("line", *KEY, "judge", "dimension").filter(is_first)
+    del rows  # Grouping the spans is the peak of a large file's memory.
     builder.add(ratings.with_columns(value=values, spans=group_spans(errors, ratings.height)), file.name)
 
 
@@ -171,13 +169,15 @@ def _take_texts(batch: pl.DataFrame, texts: TextSpool) -> pl.DataFrame:
     return batch.drop("source", "output").hstack(places)
 
 
-def _penalties(
-    rows: pl.DataFrame, file: TextFile, chosen: str | None, *, is_recent: bool
-) -> tuple[NDArray[np.object_], int]:
-    """Return each row's penalty as a whole number over a common denominator, so that sums are exact.
-
-    The file's name gives the year of the weights, or else its columns and labels do.
-    """
+def _negated_penalties(
+    rows: pl.DataFrame,
+    rating_of_row: NDArray[np.int32],
+    file: TextFile,
+    chosen: str | None,
+    *,
+    is_recent: bool,
+) -> NDArray[np.float64]:
+    """Return each rating's value. The file's name gives the weights' year, or else its columns and labels."""
     firsts = first_rows(rows, ["severity", "category"])
     indexes = np.unique(firsts)
     kinds = rows.select("severity", pl.col("category").fill_null(""), "line")[indexes].rows()
@@ -192,9 +192,12 @@ def _penalties(
         penalties[severity, category] = penalty
     if not chosen:
         _warn_of_disputed_weights(penalties, year, file)
+    # Whole numbers over a common denominator keep the sums exact.
     denominator = lcm(*(penalty.denominator for penalty in penalties.values()))
     numerators = np.array([int(penalty * denominator) for penalty in penalties.values()], object)
-    return numerators[indexes.searchsorted(firsts)], denominator
+    totals = np.zeros(rating_of_row.max(initial=-1) + 1, object)
+    np.subtract.at(totals, rating_of_row, numerators[indexes.searchsorted(firsts)])
+    return np.fromiter((total / denominator for total in totals), np.float64)
 
 
 def _warn_of_disputed_weights(penalties: dict[tuple[str, str], Fraction], year: str, file: TextFile) -> None:

@@ -10,7 +10,7 @@ from textgauge.core.entries import Entry, Target, Verdict
 from textgauge.core.errors import InputError
 from textgauge.formats.ratings import read_judgments
 from textgauge.judging.evaltrans import editing
-from textgauge.store.database import Database
+from textgauge.store.database import Database, read_databases
 from textgauge.store.merge import merge_entries, merge_judgments
 
 
@@ -188,7 +188,7 @@ def test_real_judgments_come_back_as_they_went_in(data, pattern):
         assert merge_judgments(database, read, resolve=pytest.fail).unchanged == len(read.values) + len(
             read.rankings
         )
-    stored = read_judgments(["real.db"], warn=pytest.fail)
+    stored = read_judgments(["real.db"], stored=read_databases(["real.db"]), warn=pytest.fail)
     assert Counter(stored.values) == Counter(read.values)
     assert Counter(stored.rankings) == Counter(read.rankings)
     assert replace(stored, values=(), rankings=()) == replace(read, values=(), rankings=())

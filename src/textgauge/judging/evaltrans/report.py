@@ -10,14 +10,14 @@ from typing import TYPE_CHECKING, Literal, NamedTuple, get_args
 from textgauge.core.arguments import File, Names, names_among
 from textgauge.core.errors import InputError, advice, plural
 from textgauge.io.output import atomic_write, write_csv
-from textgauge.judging.evaltrans.consistency import Consistency
-from textgauge.judging.evaltrans.measures import EvaluatedPair, Evaluation
 from textgauge.judging.evaltrans.similar import SimilarTarget, TargetDiff, WordEdit
 from textgauge.report.report import Format, Record, Report
 from textgauge.report.table import Cell, Table
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # Each command loads only its own measures.
+    from textgauge.judging.evaltrans.consistency import Consistency
     from textgauge.judging.evaltrans.edit_costs import Training
+    from textgauge.judging.evaltrans.measures import Evaluation
     from textgauge.report.plots import Cloud
 
 Test = Literal["extrapolation", "wer"]
@@ -67,7 +67,7 @@ def _figure_table(
 # db evaluate and db extrapolate
 
 
-def _corpus_figures(result: Evaluation) -> Iterator[Figure]:
+def _corpus_figures(result: "Evaluation") -> Iterator[Figure]:
     no_neighbour, no_verdict = "no source has a judged target", "no pair has a verdict on an information item"
     too_many = "too many outputs are unlike every judged translation of their source"
     yield Figure("sser", "SSER", result.sser, "no pair is judged")
@@ -97,7 +97,7 @@ def _corpus_figures(result: Evaluation) -> Iterator[Figure]:
         yield Figure("database_sources", "sources in the database", result.sampled_from or check.sources)
 
 
-def _corpus_notes(result: Evaluation) -> Iterator[str]:
+def _corpus_notes(result: "Evaluation") -> Iterator[str]:
     if result.distance_limit is not None and (result.extrapolated or result.too_far):
         yield "Beyond the distance limit, in edits per word, an output gets no estimate. " + (
             "The limit comes from the leave-one-out error."
@@ -112,7 +112,7 @@ def _corpus_notes(result: Evaluation) -> Iterator[str]:
         yield "eSSER includes estimates."
 
 
-def _next_steps(result: Evaluation) -> Iterator[str]:
+def _next_steps(result: "Evaluation") -> Iterator[str]:
     """Yield advice for the screen. A report file is the same from a command and from a page."""
     if result.consistency:
         if result.sampled_from:
@@ -134,7 +134,7 @@ def report_title(*, target: str, source: str | None, language: str | None, costs
 
 
 def evaluation_report(
-    result: Evaluation,
+    result: "Evaluation",
     *,
     segments: bool = False,
     texts: bool = False,
@@ -149,7 +149,7 @@ def evaluation_report(
     def records() -> Iterator[Record]:
         yield from _figure_records(_corpus_figures(result))
         for pair in result.pairs if segments else ():
-            yield {"metric": "pair", **dict(zip(EvaluatedPair._fields[:width], pair, strict=False))}
+            yield {"metric": "pair", **dict(zip(pair._fields[:width], pair, strict=False))}
 
     def tables() -> Iterator[Table]:
         notes = [*_corpus_notes(result), *(() if is_file else _next_steps(result))]
@@ -161,7 +161,7 @@ def evaluation_report(
 
 
 def write_evaluation_report(
-    result: Evaluation, *, file: File, title: str = "", texts: bool = True, decimals: int = 2
+    result: "Evaluation", *, file: File, title: str = "", texts: bool = True, decimals: int = 2
 ) -> None:
     """Write a corpus's measures and every pair, as `--report` of `textgauge db evaluate` does.
 
@@ -193,7 +193,7 @@ def chosen_tests(tests: Names) -> list[Test]:
     return [test for test in TESTS if test in (asked or TESTS)]
 
 
-def _test_figures(result: Consistency, name: Test) -> Iterator[Figure]:
+def _test_figures(result: "Consistency", name: Test) -> Iterator[Figure]:
     test = getattr(result, name)
     if name == "extrapolation":
         empty, lacking, value = NO_NEIGHBOUR, "judged target", "estimate"
@@ -209,14 +209,14 @@ def _test_figures(result: Consistency, name: Test) -> Iterator[Figure]:
     yield Figure("sources", "sources", result.sources)
 
 
-def _test_tables(result: Consistency, tests: Sequence[Test], decimals: int) -> Iterator[Table]:
+def _test_tables(result: "Consistency", tests: Sequence[Test], decimals: int) -> Iterator[Table]:
     note = "Differences are estimated minus true scores, from 0 to 10. |EE| is on the scale of SSER."
     for name in tests:
         notes = [note] if name == "extrapolation" else []
         yield _figure_table(list(_test_figures(result, name)), decimals, notes, _TITLES[name])
 
 
-def consistency_report(result: Consistency, *, tests: Sequence[Test] = TESTS, decimals: int = 2) -> Report:
+def consistency_report(result: "Consistency", *, tests: Sequence[Test] = TESTS, decimals: int = 2) -> Report:
     """Return the figures of these consistency tests."""
     return Report(
         records=lambda: (
@@ -228,7 +228,7 @@ def consistency_report(result: Consistency, *, tests: Sequence[Test] = TESTS, de
     )
 
 
-def write_consistency_pairs(result: Consistency, *, file: File, tests: Names = None) -> None:
+def write_consistency_pairs(result: "Consistency", *, file: File, tests: Names = None) -> None:
     """Write each target's score beside its estimate and its mWER, as `textgauge db check --pairs` does.
 
     A cell is empty where a test has no value for the target.
@@ -250,7 +250,7 @@ def write_consistency_pairs(result: Consistency, *, file: File, tests: Names = N
     write_csv(file, chain([header], table), delimiter="," if Path(file).suffix.lower() == ".csv" else "\t")
 
 
-def clouds(result: Consistency, tests: Sequence[Test] = TESTS) -> list["Cloud"]:
+def clouds(result: "Consistency", tests: Sequence[Test] = TESTS) -> list["Cloud"]:
     """Return the scatter plots of these tests, for `report.plots.cloud_plot`."""
     from textgauge.report.plots import Cloud
 
@@ -269,7 +269,7 @@ def plot_suffix(path: File) -> str:
     return suffix
 
 
-def write_consistency_plot(result: Consistency, *, file: File, tests: Names = None) -> None:
+def write_consistency_plot(result: "Consistency", *, file: File, tests: Names = None) -> None:
     """Plot the tests' values against the judged scores, as `textgauge db check --plot` does.
 
     Args:

@@ -10,7 +10,6 @@ from textgauge.core.arguments import File
 from textgauge.core.entries import key_of_sentence, sentence, sentence_key
 from textgauge.core.errors import InputError, advice, issue_warning, listing
 from textgauge.core.normalization import normalized
-from textgauge.io.text import TextFile
 from textgauge.store.database import Database
 
 _RANGE = re.compile(r"([0-9]{1,18})(?:(-)([0-9]{1,18})?)?")
@@ -109,6 +108,10 @@ def selected_among(
 
 def sentences_of(selection: Selection) -> set[str]:
     """Return the `sentence_key` of each line of a selection's files."""
+    if not selection.files:
+        return set()
+    from textgauge.io.text import TextFile
+
     keys: set[str] = set()
     for path in selection.files:
         with TextFile(os.fspath(path), encoding=selection.encoding, warn=issue_warning) as file:

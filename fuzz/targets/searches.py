@@ -65,7 +65,9 @@ def pairs(data):
     drawn, ranks = (np.repeat(human, times), np.repeat(metric, times)), draws.pick([False, True])
     oracle = correlation_twins.ORACLES["spearman" if ranks else "pearson"]
     expected = oracle(*drawn)[0] if min(len(set(each)) for each in drawn) > 1 else np.nan
-    assert_allclose(points.correlate(ranks, *weights), expected, atol=1e-9)
+    whole = integers([0, len(human)])
+    values = points.spearman(*weights) if ranks else _native_stats.pearson(human, metric, whole, *weights)
+    assert_allclose(values, expected, atol=1e-9)
 
 
 def groups(data):
@@ -84,12 +86,15 @@ def groups(data):
     unit, starts = dice.integers(0, units, sum(sizes)), integers(accumulate(sizes, initial=0))
 
     def measured(starts, weights):
-        own = slice(starts[0], starts[-1])
+        span = slice(starts[0], starts[-1])
         group = np.repeat(np.arange(len(starts) - 1), np.diff(starts))
-        orders = (np.lexsort((scores[own], group)) for scores in (human, metric))
-        points = _native_stats.Points(human[own], metric[own], *orders, starts - starts[0])
-        given = np.ascontiguousarray(weights), unit[own], threads
-        return np.array([*points.count_pairs(gap, tie, *given), points.correlate(ranks, *given)])
+        orders = (np.lexsort((scores[span], group)) for scores in (human, metric))
+        points = _native_stats.Points(human[span], metric[span], *orders, starts - starts[0])
+        given = np.ascontiguousarray(weights), unit[span], threads
+        pearson = _native_stats.pearson(human[span], metric[span], starts - starts[0], *given)
+        return np.array(
+            [*points.count_pairs(gap, tie, *given), points.spearman(*given) if ranks else pearson]
+        )
 
     group, draw = draws.below(len(sizes)), draws.below(count)
     alone = measured(starts[group : group + 2], weights[:, draw : draw + 1])

@@ -33,6 +33,25 @@ nb::object filled(std::initializer_list<size_t> reversed_shape, Fill fill) {
   return array.first.attr("T");
 }
 
+Weights weights_of(const Matrix<uint8_t>& table, const Vector<int64_t>& unit, size_t points) {
+  const auto in_table = [&](int64_t row) { return static_cast<size_t>(row) < table.shape(0); };
+  require(unit.size() == points && std::all_of(unit.data(), unit.data() + unit.size(), in_table),
+          "each point needs a row of weights");
+  return {table.data(), unit.data(), table.shape(1)};
+}
+
+// Unlike the statistics of Points, this needs no sorting.
+nb::object pearson(Vector<double> human, Vector<double> metric, Vector<int64_t> starts, Matrix<uint8_t> table,
+                   Vector<int64_t> unit, size_t threads) {
+  require(metric.size() == human.size(), "lengths differ");
+  const size_t groups = count_groups(starts, human.size());
+  const Sample sample{human.data(), metric.data(), nullptr, nullptr, starts.data(), groups};
+  const Weights weights = weights_of(table, unit, human.size());
+  return filled({weights.draws, groups}, [&](double* out, const Poll& poll) {
+    correlate(sample, false, weights, out, threads, poll);
+  });
+}
+
 class Points {
  public:
   Points(Vector<double> human, Vector<double> metric, Vector<int64_t> by_human, Vector<int64_t> by_metric,
@@ -50,7 +69,7 @@ class Points {
   nb::object count_pairs(double gap, double tie, Matrix<uint8_t> table, Vector<int64_t> unit,
                          size_t threads) const {
     const PairRule rule = rule_of(gap, tie);
-    const Weights weights = weights_of(table, unit);
+    const Weights weights = weights_of(table, unit, human_.size());
     return filled({weights.draws, sample_.groups, kCountPlanes}, [&](double* out, const Poll& poll) {
       textgauge::count_pairs(sample_, rule, weights, out, threads, poll);
     });
@@ -63,10 +82,10 @@ class Points {
     });
   }
 
-  nb::object correlate(bool ranks, Matrix<uint8_t> table, Vector<int64_t> unit, size_t threads) const {
-    const Weights weights = weights_of(table, unit);
+  nb::object spearman(Matrix<uint8_t> table, Vector<int64_t> unit, size_t threads) const {
+    const Weights weights = weights_of(table, unit, human_.size());
     return filled({weights.draws, sample_.groups}, [&](double* out, const Poll& poll) {
-      textgauge::correlate(sample_, ranks, weights, out, threads, poll);
+      textgauge::correlate(sample_, true, weights, out, threads, poll);
     });
   }
 
@@ -95,13 +114,6 @@ class Points {
   static PairRule rule_of(double gap, double tie) {
     require(gap >= 0 && tie >= 0, "thresholds must not be negative");
     return {gap, tie};
-  }
-
-  Weights weights_of(const Matrix<uint8_t>& table, const Vector<int64_t>& unit) const {
-    const auto in_table = [&](int64_t row) { return static_cast<size_t>(row) < table.shape(0); };
-    require(unit.size() == human_.size() && std::all_of(unit.data(), unit.data() + unit.size(), in_table),
-            "each point needs a row of weights");
-    return {table.data(), unit.data(), table.shape(1)};
   }
 
   Vector<double> human_, metric_;
@@ -138,9 +150,10 @@ NB_MODULE(_native_stats, module) {
            "human"_a, "metric"_a, "by_human"_a, "by_metric"_a, "starts"_a)
       .def("count_pairs", &Points::count_pairs, "gap"_a, "tie"_a, "weights"_a, "unit"_a, "threads"_a)
       .def("count_partners", &Points::count_partners, "gap"_a, "tie"_a)
-      .def("correlate", &Points::correlate, "ranks"_a, "weights"_a, "unit"_a, "threads"_a)
+      .def("spearman", &Points::spearman, "weights"_a, "unit"_a, "threads"_a)
       .def("calibrate_ties", &Points::calibrate_ties, "worth"_a);
 
+  module.def("pearson", &pearson, "human"_a, "metric"_a, "starts"_a, "weights"_a, "unit"_a, "threads"_a);
   module.def("choose_subsets", &choose, "key"_a, "rows"_a, "draws"_a);
   module.def("count_draws", &count_drawn, "key"_a, "units"_a, "first"_a, "count"_a);
   module.def("sum_subsets", &sum_chosen, "rows"_a, "starts"_a, "key"_a, "first"_a, "count"_a, "threads"_a);

@@ -16,7 +16,8 @@ namespace textgauge {
 // those points in ascending order. Scores are finite.
 struct Sample {
   const double *human, *metric;
-  const int64_t *by_human, *by_metric, *starts;
+  const int64_t *by_human, *by_metric;  // null for Pearson's r, which needs no order
+  const int64_t* starts;
   size_t groups;
 };
 
@@ -27,8 +28,8 @@ struct Group {
         size(static_cast<size_t>(sample.starts[index + 1]) - begin),
         human(sample.human + begin),
         metric(sample.metric + begin),
-        human_order(sample.by_human + begin),
-        metric_order(sample.by_metric + begin) {}
+        human_order(sample.by_human ? sample.by_human + begin : nullptr),
+        metric_order(sample.by_metric ? sample.by_metric + begin : nullptr) {}
 
   size_t by_human(size_t rank) const { return static_cast<size_t>(human_order[rank]) - begin; }
   size_t by_metric(size_t rank) const { return static_cast<size_t>(metric_order[rank]) - begin; }

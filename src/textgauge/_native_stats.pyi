@@ -25,12 +25,22 @@ class Points:
     def count_partners(self, gap: float, tie: float) -> NDArray[np.float64]:
         """5 x points."""
 
-    def correlate(
-        self, ranks: bool, weights: NDArray[np.uint8], unit: NDArray[np.int64], threads: int
+    def spearman(
+        self, weights: NDArray[np.uint8], unit: NDArray[np.int64], threads: int
     ) -> NDArray[np.float64]:
         """Groups x draws."""
 
     def calibrate_ties(self, worth: NDArray[np.int64]) -> float: ...
+
+def pearson(
+    human: NDArray[np.float64],
+    metric: NDArray[np.float64],
+    starts: NDArray[np.int64],
+    weights: NDArray[np.uint8],
+    unit: NDArray[np.int64],
+    threads: int,
+) -> NDArray[np.float64]:
+    """Groups x draws, with groups and weights as in Points."""
 
 def choose_subsets(key: int, rows: int, draws: NDArray[np.int64]) -> NDArray[np.uint8]:
     """Rows x draws."""

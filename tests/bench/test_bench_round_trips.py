@@ -69,7 +69,7 @@ def test_the_page_never_replaces_a_description(own, run):
     bench(own(), output="out")
     about = Path("out/processed/mine.about.json")
     before = about.read_bytes()
-    assert "would be lost" in run("bench", "tables", "out", "--html", about, status=2).stderr
+    assert "also an input" in run("bench", "tables", "out", "--html", about, status=2).stderr
     assert about.read_bytes() == before
 
 

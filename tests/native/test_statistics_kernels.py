@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from stats import correlation_twins as twins
 
-from textgauge._native_stats import Points, choose_subsets, count_draws, sum_subsets
+from textgauge._native_stats import Points, choose_subsets, count_draws, pearson, sum_subsets
 
 
 def case(seed, largest=14):
@@ -51,7 +51,10 @@ def test_weighted_correlations_equal_scipy_on_repeated_points(statistic):
     for seed in range(25):
         random, human, metric, starts, groups = case(seed)
         table, unit = weights(random, len(human))
-        values = points(human, metric, starts).correlate(statistic == "spearman", table, unit, 1 + seed % 3)
+        if statistic == "pearson":
+            values = pearson(human, metric, starts, table, unit, 1 + seed % 3)
+        else:
+            values = points(human, metric, starts).spearman(table, unit, 1 + seed % 3)
         for (g, draw), value in np.ndenumerate(values):
             drawn = [p for p in groups[g] for _ in range(table[unit[p], draw])]
             defined = len(set(human[drawn])) > 1 and len(set(metric[drawn])) > 1
@@ -140,6 +143,6 @@ def test_what_would_be_a_bad_index_is_refused():
     with pytest.raises(ValueError, match="finite"):
         Points(scores, np.array([1.0, np.nan]), order, order, starts)
     with pytest.raises(ValueError, match="row of weights"):
-        Points(scores, scores, order, order, starts).correlate(False, np.ones((1, 1), np.uint8), order, 1)
+        pearson(scores, scores, starts, np.ones((1, 1), np.uint8), order, 1)
     with pytest.raises(ValueError, match="at most four"):
         sum_subsets(np.ones((2, 5)), starts, 0, 0, 1, 1)

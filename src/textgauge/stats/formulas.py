@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from textgauge._native_stats import pearson
 from textgauge.core.metric import Array
 from textgauge.stats.method import TAUS, Indices
 from textgauge.stats.sample import Sample, ScoredSample, Weights
@@ -54,7 +55,9 @@ def measure(
     """Return the statistic's shares for weighted points, as groups x draws."""
     if statistic in MOMENTS:
         assert isinstance(sample, ScoredSample)
-        return mean_shares(sample.points.correlate(statistic == "spearman", *weights, threads))
+        if statistic == "pearson":
+            return mean_shares(pearson(sample.human, sample.metric, sample.starts, *weights, threads))
+        return mean_shares(sample.points.spearman(*weights, threads))
     return shares(statistic, sample.counts(weights, tie=tie, threads=threads))
 
 

@@ -49,7 +49,9 @@ def load(loading: Loading) -> list[Example]:
                     hypothesis=summary["sys_summ"].text(),
                     references=references,
                     source=article["src"].text(),
-                    scores={each: summary["scores"][each].number() for each in CARD.dimensions},
+                    scores={
+                        annotation: summary["scores"][annotation].number() for annotation in CARD.dimensions
+                    },
                     system=system,
                     input=name,
                     language="en",

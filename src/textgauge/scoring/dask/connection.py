@@ -82,7 +82,17 @@ def _local(distributed: Any, processes: int, security: Any) -> Iterator[str]:
                 silence_logs=logging.CRITICAL + 1,
             )
             stack.enter_context(cluster)
-        yield cluster.scheduler_address
+        try:
+            yield cluster.scheduler_address
+        except KeyboardInterrupt:
+            cluster.sync(_kill_workers, cluster)
+            raise
+
+
+async def _kill_workers(cluster: Any) -> None:
+    """End the workers now. Closing the cluster would give each some seconds to finish its shard."""
+    closing = (nanny.close(timeout=0.2) for nanny in cluster.workers.values())
+    await asyncio.gather(*closing, return_exceptions=True)
 
 
 def _client_of(distributed: Any, address: str, security: Any) -> Any:

@@ -137,10 +137,9 @@ def test_a_line_of_a_table_has_32_million_characters(read, write):
 
 
 @pytest.mark.parametrize(("name", "delimiter"), [("a.csv", ","), ("a.tsv", "\t")])
-@pytest.mark.parametrize("cell", ["x", "", '"x"', '"x" y'])
+@pytest.mark.parametrize("cell", ["x", "", '"x""y"', '"x" y'])
 def test_a_row_has_a_limited_number_of_columns(read, write, monkeypatch, name, delimiter, cell):
     monkeypatch.setattr(quoting, "MAX_COLUMNS", 5)
-    monkeypatch.setattr("textgauge.io.table.MAX_COLUMNS", 5)
     cell = cell.removesuffix(" y") if delimiter == "," else cell  # Only TSV may have quotes as text.
 
     def table(header, row):

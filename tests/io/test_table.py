@@ -57,10 +57,12 @@ def test_raw_tsv_is_read_back_unless_a_quoting_writer_could_have_written_it(rows
     content = "".join("\t".join(row) + "\n" for row in rows)
     as_quoted = list(csv.reader(io.StringIO(content), delimiter="\t"))
     warnings = []
-    if table_of(content, warnings.append) != rows and not warnings:
-        assert '""' in content
-        assert table_of(content) == as_quoted
-        assert len(as_quoted) == len(rows)
+    try:
+        table = table_of(content, warnings.append)
+    except InputError:
+        assert {len(row) for row in as_quoted} == {3}
+    else:
+        assert table == rows or ('""' in content and table == as_quoted)
 
 
 @pytest.mark.parametrize(
@@ -70,12 +72,15 @@ def test_raw_tsv_is_read_back_unless_a_quoting_writer_could_have_written_it(rows
         "id, output\n1, a b\n",
         'id, output\n1, "a b"\n',
         "\n\nid,output\r\r\n\n1,a b\r\r\n\n",
-        "id,output\n1,a b,\n",
         " id \toutput\n1\ta b",
     ],
 )
 def test_layout_does_not_change_the_cells(content):
     assert table_of(content) == [["id", "output"], ["1", "a b"]]
+
+
+def test_every_row_may_end_with_a_delimiter():
+    assert table_of("id,output\n1,a b,\n") == [["id", "output", ""], ["1", "a b", ""]]
 
 
 def test_titles_empty_rows_and_repeated_headers_are_skipped_with_warnings(warnings):
@@ -104,9 +109,14 @@ def test_a_field_may_be_longer_than_the_csv_module_allows():
         ("id,output,reference\n1,a,b\n2,c, d,\n", "line 3: the row has 4 fields"),
         ("id\toutput\n1\n", "line 2: the row has 1 field"),
         ('id,output\n1,"a\n2,b\n', "line 2: a quote opens a field and is never closed"),
-        ('id,output\n1,"a" b\n', "line 2: text follows"),
-        ('output\n"a\nb"\n', "line 2: .*several lines"),
-        ('id\toutput\n1\t"a ""b"""\n2\t"c\n3\td"\n', "line 3: .*several lines"),
+        ('id,output\n1,"a" b\n', "line 2: .*text follows"),
+        ("id,output\n1,a,\n2,b,c\n", "line 3: the row has 3 fields"),
+        ("id,output\n1,a,\n2,b\n", "line 3: .*so every row must"),
+        ("id\toutput\n1\ta\rb\n", "line 2: a carriage return"),
+        ('output\n"a\nb"\n', "line 2: the quotes here may be text"),
+        ('id\toutput\n1\t"Go now.\n\n2\tOr never."\n', "line 2: the quotes here may be text"),
+        ('id\toutput\n1\t"Now"\n', "line 2: the quotes here may be text"),
+        ('id\toutput\n1\tb\n2\t"Now, go"\n', "line 3: the quotes here may be text"),
     ],
 )
 def test_broken_rows_are_refused_with_their_line(content, message):
@@ -120,10 +130,9 @@ def test_broken_rows_are_refused_with_their_line(content, message):
         (['"Go," he said.', '"Now"'], None, False),
         (['He said "go".', '"Now"'], None, False),
         (['"Never closed', "b"], None, False),
-        (['"Go now.', 'Or never."'], None, True),
-        (['"Now"', "b"], None, True),
+        (['"Go now.', 'Or never."', 'A 5" disk'], None, False),
         (['"Go" now', '"a ""b"""'], None, True),
-        (['"Now, go"', "b"], ["Now, go", "b"], True),
+        (['"a\tb"', '"Now, go"'], ["a\tb", "Now, go"], False),
         (['"Now"', '"a ""b"""'], ["Now", 'a "b"'], False),
     ],
 )

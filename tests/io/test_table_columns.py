@@ -1,4 +1,4 @@
-"""Polars parses the regular blocks of a table, and must give exactly what the row reader gives."""
+"""Polars must give exactly the rows and lines that the csv module gives, or refuse the table."""
 
 from unittest.mock import patch
 
@@ -8,7 +8,7 @@ from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
 from textgauge.core.errors import InputError
-from textgauge.io import quoting, text
+from textgauge.io import columns, text
 from textgauge.io.columns import number_column, read_frame, segment_id_column
 from textgauge.io.numbers import NumberReader
 from textgauge.io.table import read_table
@@ -17,7 +17,7 @@ from textgauge.io.text import TextFile
 
 NAMES = ["id", "output", "reference"]
 PLAIN = ["a", "é b", "1", ""]
-UNUSUAL = [" a ", '"a"', '"a,b;\tc"', '"a""b"', '""', '5" x', '"a" "b"', '"a\nb"', '"', "a\rb", "\ufeffa"]
+UNUSUAL = [" a ", '"a"', '"a,b;\tc"', '"a""b"', '""', '5" x', '"a" "b"', '"a\nb"', '"', "\ufeffa"]
 ROWS = st.one_of(
     *[st.lists(st.sampled_from(PLAIN), min_size=3, max_size=3)] * 3,
     st.lists(st.sampled_from(PLAIN + UNUSUAL), min_size=3, max_size=3),
@@ -38,11 +38,11 @@ def outcome(read, lines, block_length):
     file = TextFile("table", warn=warnings.append, chunks=[f"{line}\n".encode() for line in lines])
     file.is_normalized_later = True
     with (
-        patch.multiple(text, _HEAD_LENGTH=1, _HEAD_BYTES=1),
-        patch.object(quoting, "_BLOCK_LENGTH", block_length),
+        patch.multiple(text, _HEAD_LENGTH=20, _HEAD_BYTES=1),
+        patch.object(columns, "_BATCH_LENGTH", block_length),
     ):
         try:
-            return read(read_table(file, known=NAMES.__contains__, summaries=True), file), warnings
+            return read(read_table(file, known=NAMES.__contains__), file), warnings
         except InputError as error:
             return str(error)
 
@@ -51,9 +51,19 @@ def outcome(read, lines, block_length):
 @settings(max_examples=120, deadline=None)
 @given(st.lists(ROWS, max_size=8), st.sampled_from(",;\t"), st.integers(1, 30))
 def test_a_frame_has_the_rows_warnings_and_errors_of_the_row_reader(rows, delimiter, block_length):
-    # The lines in which the header is looked for always come in one block.
-    lines = [delimiter.join(row) for row in [NAMES, *[["1", "a", "b"]] * 20, *rows]]
-    assert outcome(by_frame, lines, block_length) == outcome(by_rows, lines, block_length)
+    lines = [delimiter.join(row) for row in [NAMES, ["1", "a", "b"], *rows]]
+    framed, streamed = (outcome(read, lines, block_length) for read in (by_frame, by_rows))
+    if isinstance(framed, str) and framed != streamed:
+        assert "is not in quotes" in framed or "an empty row" in framed or isinstance(streamed, str)
+    else:
+        assert framed == streamed
+
+
+@pytest.mark.parametrize("block_length", [1, 12, 1000])
+def test_rows_keep_their_lines_below_blank_lines_and_line_breaks(block_length):
+    lines = ["id,output,reference", '1,"a', "", 'b",c', "", "2,d,e"]
+    rows = [(2, "1", "a\n\nb", "c"), (6, "2", "d", "e")]
+    assert outcome(by_frame, lines, block_length) == (rows, [])
 
 
 def test_a_short_row_is_refused_though_a_long_one_makes_up_for_it():

@@ -9,7 +9,7 @@ from textgauge.core.normalization import Normalization, normalized
 from textgauge.io.headerless import RowLayout, find_layout
 from textgauge.io.numbers import NumberReader
 from textgauge.io.output import atomic_write
-from textgauge.io.quoting import CsvDialect, TableRow, split_line
+from textgauge.io.quoting import WHITE_SPACE, CsvDialect, TableRow, split_line
 from textgauge.io.text import TextFile, with_row_ends
 
 # Costs are counted in millionths. Sums of whole numbers are exact, so ties do not depend on rounding.
@@ -72,13 +72,13 @@ def _rows(file: TextFile) -> Iterator[TableRow]:
         file.head(), lambda cells: len(cells) > 2 and cells[0].lower() in _SHAPES, spaced=True
     )
     layout = layout or RowLayout()
-    is_csv = layout.numbered or (layout.dialect is not None and layout.dialect.delimiter != "\t")
+    is_csv = layout.numbered or layout.dialect.delimiter not in ("\t", WHITE_SPACE)
     for line, text in layout.lines(file):
         if is_csv:
             text = " ".join(layout.cells(text))
         elif text.startswith('"'):
             # No kind of edit has a quote, so these were added. Elsewhere a quote may be a word.
-            text = " ".join(split_line(text, CsvDialect("\t"))[0])
+            text = " ".join(split_line(text, CsvDialect("\t")))
         if cells := text.split():  # A word holds no space, so spaces separate as well as tabs.
             yield TableRow(line, cells)
 

@@ -1,30 +1,29 @@
 """Read a table into the columns of a Polars frame, and convert and check whole columns at a time.
 
-A frame has the column `line`, so that every error can name one. Polars parses each block of lines that is
-regular. It would pad a short row, and cannot say where a row is broken, so any other block goes row by row
-through `io.table`, which mends it or names the fault.
+Polars splits the cells, a megabyte at a time, so that long texts need not all be in memory. A frame has the
+column `line`, so that every error can name one.
 """
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from itertools import islice
+import csv
+from collections import deque
+from collections.abc import Callable, Collection, Iterator, Mapping
+from io import StringIO
+from itertools import groupby
 from typing import Any
 
 import polars as pl
 
 from textgauge.core.errors import InputError
 from textgauge.core.table import NAME, distinct, positions
-from textgauge.io.headerless import RowLayout
 from textgauge.io.numbers import NumberReader, segment_id, truth, whole_number
-from textgauge.io.quoting import CsvDialect, LineBlock, TableRow
+from textgauge.io.quoting import QUOTING_REMEDY, LineBlock, TableRow, csv_rows, is_bare
 from textgauge.io.summary_rows import without_summary_rows
 from textgauge.io.table import DelimitedTable, find_column
-from textgauge.io.text import TextFile
+from textgauge.io.text import MAX_RECORD_LENGTH, TextFile
 
-_ROWS_IN_A_BATCH = 20_000
+_BATCH_LENGTH = 1 << 20  # characters
 # Summary rows of a table of texts are looked for this far from either end.
 _END_ROWS = 100
-# The pattern of a wider row with quotes would take longer to compile than it saves.
-_MOST_QUOTED_COLUMNS = 100
 
 
 def find_columns(table: DelimitedTable, columns: Mapping[str, str], file: TextFile) -> dict[str, int]:
@@ -47,7 +46,7 @@ def read_frame(
     """Return `line` and some of a table's columns as Categorical. Cells are trimmed, and null if empty.
 
     Args:
-        table: A table that was opened with `summaries=True`, and of which no row has been read.
+        table: A table of which no row has been read.
         file: Its file.
         columns: The name to give each column, and its position.
         optional: Columns that are all null unless they are among `columns`.
@@ -60,7 +59,7 @@ def read_frame(
     kept_as_written = {position for column, position in columns.items() if column in verbatim}
     trimmed = set(columns.values()) - kept_as_written
     parts: list[pl.DataFrame] = []
-    ends = _frame_of_rows([], len(table.fields))
+    ends = _no_rows(table)
     for batch in _batches(table):
         if drop_summaries:
             ends = pl.concat([ends, batch])
@@ -71,6 +70,7 @@ def read_frame(
         parts.append(_with_names(part.drop(absent, strict=False), strings))
     frame = pl.concat(parts, rechunk=True)
     parts.clear()
+    table.warn_of_skipped()
     if drop_summaries:
         rows = [TableRow(line, cells) for *cells, line in ends.iter_rows()]
         kept = {row.line for row in without_summary_rows(iter(rows), table.fields, file)}
@@ -81,108 +81,126 @@ def read_frame(
     )
 
 
-def headerless_frames(
-    file: TextFile,
-    layout: RowLayout,
-    columns: Sequence[str],
-    *,
-    strings: Collection[str],
-    split: Callable[[int, str], list[str]],
-) -> Iterator[pl.DataFrame]:
-    """Yield the rows of a table without a header in batches, with cells as `read_frame` gives them.
-
-    `split` is given each line of a block that is not regular, with its number. It returns the line's cells,
-    or none if the line is to be skipped, or else raises an error.
-    """
-    lines, width = layout.line_buffer(file), len(columns)
-    named = {column: position for position, column in enumerate(columns)}
-    while block := lines.take_block():
-        batch = None
-        if delimiter := layout.sole_delimiter(block.text):
-            batch = _parse_block(block, CsvDialect(delimiter), width, quoted=layout.dialect is not None)
-        if batch is None or any((column == "").any() for column in batch.drop("line")):
-            rows = (TableRow(number, split(number, line)) for number, line in block.lines())
-            batch = _frame_of_rows([row for row in rows if row.cells], width)
-        yield _with_names(_named_cells(batch, named, range(width)), strings)
+def headerless_frames(table: DelimitedTable, *, strings: Collection[str]) -> Iterator[pl.DataFrame]:
+    """Yield the columns of a table without a header in batches, with cells as `read_frame` gives them."""
+    named = {name: position for position, name in enumerate(table.fields) if name}
+    for batch in _batches(table):
+        yield _with_names(_named_cells(batch, named, named.values()), strings)
 
 
 def _batches(table: DelimitedTable) -> Iterator[pl.DataFrame]:
     """Yield at least one frame, with a column for each field and then `line`."""
-    width, splitter = len(table.fields), table.splitter
-    # The first row is the one that later rows are held against.
-    yield _frame_of_rows(list(islice(table.rows, 1)), width)
-    while splitter and (block := splitter.lines.take_block()):
-        batch = _parse_block(block, splitter.dialect, width, quoted=splitter.quoted)
-        if batch is None or _has_rows_to_skip(batch, table.fields):
-            splitter.lines.put_back(block.lines())
-            batch = _frame_of_rows(list(_rows_up_to(table.rows, block.last_line)), width)
-        yield batch
-    while rows := list(islice(table.rows, _ROWS_IN_A_BATCH)):
-        yield _frame_of_rows(rows, width)
+    frames = (_read_block(block, table) for block in _whole_rows(table.blocks))
+    first = next(frames, None)
+    yield _no_rows(table) if first is None else first
+    yield from frames
 
 
-def _parse_block(
-    block: LineBlock, dialect: CsvDialect, width: int, *, quoted: bool | None
-) -> pl.DataFrame | None:
-    """Return the block as a frame if each of its lines is a row of this width, and otherwise None."""
-    text, delimiter = block.text, dialect.delimiter
-    height = block.last_line - block.first_line + 1
-    if width < 2 or dialect.padded or not delimiter.isascii() or "\r" in text:
-        return None
-    has_quotes = '"' in text
-    if has_quotes and (quoted is None or (not quoted and '""' in text)):
-        return None  # The splitter has to settle what the quotes are, or to warn of them.
-    if has_quotes and quoted:
-        is_regular = _are_quoted_rows(text, delimiter, width)
-    else:
-        # Polars refuses a row that is too long, so with the right total none is too short.
-        is_regular = text.count(delimiter) == height * (width - 1)
-    if not is_regular:
-        return None
-    header = delimiter.join(f"_{index}" for index in range(width))
+def _no_rows(table: DelimitedTable) -> pl.DataFrame:
+    cells = {f"_{position}": pl.String for position in range(len(table.fields))}
+    return pl.DataFrame(schema={**cells, "line": pl.UInt32})
+
+
+def _whole_rows(blocks: Iterator[LineBlock]) -> Iterator[LineBlock]:
+    """Join blocks into larger ones that end where a row does, which is after an even number of quotes."""
+    for dialect, run in groupby(blocks, lambda block: block.dialect):
+        held: list[str] = []
+        first_line = length = quotes = 0
+        for block in run:
+            pieces = block.text.split("\n") if length >= _BATCH_LENGTH else [block.text]
+            for line, text in enumerate(pieces, block.first_line):
+                first_line = first_line if held else line
+                held.append(text)
+                length += len(text) + 1
+                quotes += text.count('"') if dialect.quoted and '"' in text else 0
+                if length >= _BATCH_LENGTH + (MAX_RECORD_LENGTH if quotes % 2 else 0):
+                    yield LineBlock(first_line, "\n".join(held), dialect)
+                    held, length, quotes = [], 0, 0
+        if held:
+            yield LineBlock(first_line, "\n".join(held), dialect)
+
+
+def _read_block(block: LineBlock, table: DelimitedTable) -> pl.DataFrame:
+    """Return the rows of a block that hold data."""
+    text, delimiter = block.text, block.dialect.delimiter
+    if block.dialect.padded:
+        text = _without_padding(block, table.file)
+    has_quotes = block.dialect.quoted and '"' in text
+    header = delimiter.join(f"_{position}" for position in range(len(table.fields)))
     try:
         batch = pl.read_csv(
             f"{header}\n{text}\n".encode(),
             separator=delimiter,
-            quote_char='"' if has_quotes and quoted else None,
+            quote_char='"' if has_quotes else None,
             infer_schema=False,
             empty_string_is_null=False,
             truncate_ragged_lines=False,
         )
     except pl.exceptions.PolarsError:
-        return None
-    return batch.with_columns(line=pl.int_range(block.first_line, block.last_line + 1, dtype=pl.UInt32))
+        raise _refusal(block, table) from None
+    lines = pl.int_range(block.first_line, block.first_line + batch.height, dtype=pl.UInt32, eager=True)
+    if has_quotes and batch.height <= text.count("\n"):
+        line_breaks = _count_in_cells(batch, "\n")
+        lines += line_breaks.cum_sum() - line_breaks
+    batch = batch.with_columns(line=lines)
+
+    # Polars pads a short row, and drops a quote that should have been doubled. The csv module names the line.
+    last_needed = batch.to_series(table.widths.start - 1).str.strip_chars()
+    has_gaps = (last_needed == "").any()
+    may_be_short = has_gaps and _lacks_delimiters(batch, block, table)
+    is_long = any((padding != "").any() for padding in batch.get_columns()[-1 - table.padding : -1])
+    if may_be_short or is_long or (has_quotes and _has_lone_quote(block)):
+        deque(table.checked_rows([block]), maxlen=0)
+    may_have_header = table.header and (last_needed == table.fields[table.widths.start - 1]).any()
+    return _without_skipped(batch, block, table) if has_gaps or may_have_header else batch
 
 
-def _are_quoted_rows(text: str, delimiter: str, width: int) -> bool:
-    """Tell whether each line is a whole row, with quotes only where RFC 4180 allows them."""
-    separator = rf"\x{ord(delimiter):02x}"
-    cell = rf'(?:"(?:[^"\n]|"")*"|[^"\n{separator}]*)'
-    rows = rf"\A(?:{cell}(?:{separator}{cell}){{{width - 1}}}\n)*\z"
-    return width <= _MOST_QUOTED_COLUMNS and bool(pl.Series([f"{text}\n"]).str.contains(rows).item())
+def _without_padding(block: LineBlock, file: TextFile) -> str:
+    """Return the lines without the spaces after their delimiters, which Polars has no option to skip."""
+    text = StringIO()
+    writer = csv.writer(text, delimiter=block.dialect.delimiter, lineterminator="\n")
+    writer.writerows(row.cells for row in csv_rows([block], file.name))
+    return text.getvalue().removesuffix("\n")
 
 
-def _has_rows_to_skip(batch: pl.DataFrame, fields: Sequence[str]) -> bool:
-    """Tell whether a row may be empty, or the header again."""
-    last_named = max(index for index, name in enumerate(fields) if name)
-    last_cells = batch.to_series(last_named).str.strip_chars()
-    if (last_cells == fields[last_named]).any():
-        return True
-    is_empty = pl.all_horizontal(pl.col(pl.String).str.strip_chars() == "")
-    return (last_cells == "").any() and not batch.filter(is_empty).is_empty()
+def _count_in_cells(batch: pl.DataFrame, character: str) -> pl.Series:
+    counts = pl.col(pl.String).str.count_matches(character, literal=True)
+    return batch.select(pl.sum_horizontal(counts)).to_series()
 
 
-def _rows_up_to(rows: Iterator[TableRow], last_line: int) -> Iterator[TableRow]:
-    for row in rows:
-        yield row
-        if row.line >= last_line:
-            return
+def _lacks_delimiters(batch: pl.DataFrame, block: LineBlock, table: DelimitedTable) -> bool:
+    in_cells = _count_in_cells(batch, table.delimiter).sum() if '"' in block.text else 0
+    return block.text.count(table.delimiter) - in_cells < batch.height * (len(table.fields) - 1)
 
 
-def _frame_of_rows(rows: Sequence[TableRow], width: int) -> pl.DataFrame:
-    columns = list(zip(*(row.cells for row in rows), strict=True)) or [()] * width
-    cells = [pl.Series(f"_{index}", column, pl.String) for index, column in enumerate(columns)]
-    return pl.DataFrame([*cells, pl.Series("line", [row.line for row in rows], pl.UInt32)])
+def _has_lone_quote(block: LineBlock) -> bool:
+    inside_cell = rf'[^"\r\n\x{ord(block.dialect.delimiter):02x}]'
+    return bool(pl.Series([block.text]).str.contains(f'{inside_cell}"{inside_cell}').item())
+
+
+def _without_skipped(batch: pl.DataFrame, block: LineBlock, table: DelimitedTable) -> pl.DataFrame:
+    """Return the batch without empty rows and repeated headers, and note their lines in the table."""
+    if len(table.fields) == 1:
+        return batch
+    empty = batch.filter(pl.all_horizontal(pl.col(pl.String).str.strip_chars() == ""))["line"].to_list()
+    lines = block.text.split("\n") if empty else []
+    table.empty_rows.update(line for line in empty if table.delimiter in lines[line - block.first_line])
+    like_header = batch.filter(pl.col("_1") == table.header[1]).rows() if table.header else []
+    headers = [line for *cells, line in like_header if table.is_header(cells)]
+    table.repeated_headers.update(headers)
+    return batch.filter(~pl.col("line").is_in(empty + headers)) if empty or headers else batch
+
+
+def _refusal(block: LineBlock, table: DelimitedTable) -> InputError:
+    """Return the error for a block that Polars has refused without saying where."""
+    for line, cells in table.checked_rows([block]):
+        # Unlike the csv module, Polars takes such a quote to open a field.
+        if any(cell.count('"') % 2 and is_bare(cell, block.text) for cell in cells):
+            message = f"a field has a quote, but is not in quotes. {QUOTING_REMEDY}"
+            return InputError(message, file=table.file.name, line=line)
+    line = min((line for line in table.empty_rows if line >= block.first_line), default=block.first_line)
+    message = "an empty row here or below has more fields than the others. Remove it."
+    return InputError(message, file=table.file.name, line=line)
 
 
 def _named_cells(batch: pl.DataFrame, columns: Mapping[str, int], trimmed: Collection[int]) -> pl.DataFrame:

@@ -1,15 +1,13 @@
 """Find the cells of a table without a header, amid what spreadsheets, pandas and R put around them."""
 
 import re
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
-from itertools import islice, pairwise
+from itertools import islice, takewhile
 
 from textgauge.core.errors import InputError, WarningRecord, plural
-from textgauge.io.quoting import CsvDialect, LineBuffer, Lines, dialect_of, split_line, stated_delimiter
-from textgauge.io.table import DELIMITERS, TITLE_LINES, is_comment
+from textgauge.io.quoting import WHITE_SPACE, CsvDialect, LineBlock, line_blocks, split_line
+from textgauge.io.table import DELIMITERS, DelimitedTable, find_first_line, stated_delimiter
 from textgauge.io.text import TextFile, without_boms
 
 
@@ -19,37 +17,41 @@ class RowLayout:
 
     start: int = 1  # the line of the first row
     titles: int = 0  # the lines above it that are worth a warning
-    dialect: CsvDialect | None = None  # None stands for white space
+    dialect: CsvDialect = CsvDialect(WHITE_SPACE)  # noqa: RUF009
     margin: int = 0  # empty columns on the left
     padding: int = 0  # and on the right
     numbered: bool = False  # whether rows begin with pandas' index or R's row name
 
-    def line_buffer(self, file: TextFile) -> LineBuffer:
-        """Return the file's lines from the first row on."""
-        if self.titles:
-            message = f"{file.name}: skipped {plural(self.titles, 'line')} above line {self.start}."
-            file.warn(WarningRecord(message, "title-lines"))
-        lines = LineBuffer(without_boms(file))
-        deque(islice(lines, self.start - 1), maxlen=0)
-        return lines
+    def blocks(self, file: TextFile) -> Iterator[LineBlock]:
+        """Return the file's lines in blocks, from the first row on."""
+        return line_blocks(self._opened(file), self.start, self.dialect)
 
-    def lines(self, file: TextFile, *, in_order: bool = False) -> Lines:
-        """Return the rows' lines. `in_order` is for formats in which a row's position gives its segment."""
-        lines = iter(self.line_buffer(file))
-        return self._in_order(lines, file.name) if in_order and self.numbered else lines
+    def table(self, file: TextFile, columns: Sequence[str], shape: str) -> DelimitedTable:
+        """Open the rows as a table with these columns. `shape` ends the error for a row of another width."""
+        fields = ("",) * (self.margin + self.numbered) + tuple(columns)
+        return DelimitedTable(
+            file=file,
+            fields=fields + ("",) * self.padding,
+            header=[],
+            header_line=self.start - 1,
+            delimiter=self.dialect.delimiter,
+            blocks=self.blocks(file),
+            widths=range(len(fields), len(fields) + self.padding + 1),
+            padding=self.padding,
+            shape=shape,
+        )
+
+    def lines(self, file: TextFile, *, in_order: bool = False) -> Iterator[tuple[int, str]]:
+        """Yield the rows' lines. `in_order` is for formats in which a row's position gives its segment."""
+        numbers = RowNumbers(file.name)
+        for number, line in islice(enumerate(self._opened(file).lines(), 1), self.start - 1, None):
+            if in_order and self.numbered:
+                numbers.check(split_line(line, self.dialect)[0], number - self.start, number)
+            yield number, line
 
     def cells(self, line: str) -> list[str]:
         """Return the cells of a line, as `trim` leaves them."""
-        return self.trim(self._split(line))
-
-    def sole_delimiter(self, text: str) -> str | None:
-        """Return the delimiter of these lines, if splitting at it is all that it takes to get their cells."""
-        if self.numbered or self.margin or self.padding:
-            return None
-        if self.dialect:
-            return self.dialect.delimiter
-        separators = [space for space in "\t " if space in text]
-        return separators[0] if len(separators) == 1 and '"' not in text else None
+        return self.trim(split_line(line, self.dialect))
 
     def trim(self, cells: list[str]) -> list[str]:
         """Return the cells trimmed, without the row's number and the empty columns. An empty row has none."""
@@ -60,16 +62,11 @@ class RowLayout:
             del cells[-self.padding :]
         return cells if any(cells) else []
 
-    def _split(self, line: str) -> list[str]:
-        if self.dialect:
-            return split_line(line, self.dialect)[0]
-        return [cell.strip('"') for cell in line.split()] if '"' in line else line.split()
-
-    def _in_order(self, lines: Lines, file: str) -> Lines:
-        numbers = RowNumbers(file)
-        for number, line in lines:
-            numbers.check("".join(self._split(line)[:1]).strip(), number - self.start, number)
-            yield number, line
+    def _opened(self, file: TextFile) -> TextFile:
+        if self.titles:
+            message = f"{file.name}: skipped {plural(self.titles, 'line')} above line {self.start}."
+            file.warn(WarningRecord(message, "title-lines"))
+        return without_boms(file)
 
 
 class RowNumbers:
@@ -96,22 +93,17 @@ class RowNumbers:
 
 def outer_layout(head: str) -> RowLayout:
     """Return the layout that shows in any format, by comments, `sep=` and the headings of pandas and R."""
-    layout = RowLayout()
-    top = _top(head)
-    for (number, line), (_, below) in pairwise([*top, (0, "")]):
-        if stated := stated_delimiter(line):
-            layout = replace(layout, start=number + 1, dialect=CsvDialect(stated))
-        elif is_comment(line):
-            layout = replace(layout, start=number + 1, titles=layout.titles + 1)
-        else:
-            for dialect in map(CsvDialect, DELIMITERS):
-                names, cells = split_line(line, dialect)[0], split_line(below, dialect)[0]
-                numbered = _heads_row_numbers(names, cells)
-                # Two would be too few: 0,1 is also a number.
-                if numbered or (len(names) > 2 and _are_made_up(names)):
-                    return replace(layout, start=number + 1, dialect=dialect, numbered=numbered)
-            break
-    return layout
+    if not (first := find_first_line(head, any)):
+        return RowLayout()
+    # An empty row at the top is a row too, where position gives the segment.
+    above = head.split("\n")[: first.number - 1]
+    start = max((number + 1 for number, line in enumerate(above, 1) if line.strip(' \t\r,;|"')), default=1)
+    layout = RowLayout(start=start, titles=len(first.above))
+    numbered = _heads_row_numbers(first.cells, split_line("".join(first.below[:1]), first.dialect))
+    # Two would be too few: 0,1 is also a number.
+    if numbered or (len(first.cells) > 2 and _are_made_up(first.cells)):
+        return replace(layout, start=first.number + 1, dialect=first.dialect, numbered=numbered)
+    return replace(layout, dialect=first.dialect) if stated_delimiter(head) else layout
 
 
 def find_layout(head: str, is_row: Callable[[list[str]], bool], *, spaced: bool = False) -> RowLayout | None:
@@ -120,51 +112,40 @@ def find_layout(head: str, is_row: Callable[[list[str]], bool], *, spaced: bool 
     With `spaced`, white space may separate the cells.
     """
     outer = outer_layout(head)
-    top = [(number, line) for number, line in _top(head) if number >= outer.start]
-    delimiters = [outer.dialect.delimiter] if outer.dialect else DELIMITERS
 
-    @cache
-    def rows_in(dialect: CsvDialect) -> list[list[str]]:
-        return [split_line(line, dialect)[0] for _, line in top]
+    def fits(cells: list[str]) -> bool:
+        cells = cells[outer.numbered or _margin(cells) :]
+        return any(cells) and is_row(cells[: len(cells) - _margin(cells[::-1])])
 
-    def layouts(index: int, line: str) -> Iterator[RowLayout]:
-        for dialect in (dialect_of(line, delimiter) for delimiter in delimiters):
-            rows = rows_in(dialect)[index:]
-            margin = 0 if outer.numbered else _empty_columns(rows)
-            yield replace(
-                outer, dialect=dialect, margin=margin, padding=_empty_columns(row[::-1] for row in rows)
-            )
-        if spaced and not outer.dialect:
-            yield outer
+    delimiters: Sequence[str] = [outer.dialect.delimiter]
+    if outer.dialect.delimiter == WHITE_SPACE:
+        delimiters = (*DELIMITERS, WHITE_SPACE) if spaced else DELIMITERS
+    from_start = "\n" * (outer.start - 1) + "\n".join(head.split("\n")[outer.start - 1 :])
+    first = find_first_line(from_start, fits, delimiters)
+    if not first or not fits(first.cells):
+        return None
+    if not all(_is_title(split_line(line, first.dialect)[outer.numbered :]) for line in first.above):
+        return None
+    rows = [first.cells, *filter(any, (split_line(line, first.dialect) for line in first.below))]
+    return replace(
+        outer,
+        start=first.number if first.above else outer.start,
+        titles=outer.titles + len(first.above),
+        dialect=first.dialect,
+        margin=0 if outer.numbered else min(map(_margin, rows)),
+        padding=min(_margin(cells[::-1]) for cells in rows),
+    )
 
-    for index, (number, line) in enumerate(top):
-        if layout := next((layout for layout in layouts(index, line) if is_row(layout.cells(line))), None):
-            above = [cells for _, title in top[:index] if (cells := layout.cells(title))]
-            if not all(map(_is_title, above)):
-                return None
-            return replace(layout, start=number if above else outer.start, titles=outer.titles + len(above))
-    return None
+
+def _margin(cells: list[str]) -> int:
+    """Return the number of empty cells that a row begins with."""
+    return len(list(takewhile(lambda cell: not cell, cells)))
 
 
 def _is_title(cells: list[str]) -> bool:
     """Tell whether a line is one cell, or a label and its value. Anything else may be a damaged row."""
-    first, *more = filter(None, cells)
-    return not more or first.endswith(":")
-
-
-def _top(head: str) -> list[tuple[int, str]]:
-    filled = ((number, line) for number, line in enumerate(head.split("\n"), 1) if line.strip())
-    return [(number, line.rstrip("\r")) for number, line in islice(filled, TITLE_LINES)]
-
-
-def _empty_columns(rows: Iterable[list[str]]) -> int:
-    """Return the number of empty cells that all rows begin with."""
-    margins: list[int] = []
-    for row in rows:
-        if row and row[0].strip():
-            return 0
-        margins += islice((index for index, cell in enumerate(row) if cell.strip()), 1)
-    return min(margins, default=0)
+    filled = list(filter(None, cells))
+    return len(filled) < 2 or filled[0].endswith(":")
 
 
 def _are_made_up(names: list[str]) -> bool:

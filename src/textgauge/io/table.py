@@ -1,73 +1,287 @@
 """Read CSV and TSV with a header, as programs and spreadsheets write them.
 
-`read_table` finds the header line and its delimiter, and streams the rows without importing Polars, as a
-corpus needs. Scores and judgments are read from the same table as a frame, by `io.columns`.
+`find_first_line` finds where a table begins, and its delimiter. The table that `read_table` returns is then
+streamed through the csv module, as a corpus is, or read into a Polars frame by `io.columns`.
 """
 
+import math
 import os
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, field, replace
-from functools import cache, cached_property
-from itertools import islice, pairwise
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import chain, islice, pairwise
+from typing import NamedTuple
 
 from textgauge.core.errors import InputError, WarningRecord, listing, plural
 from textgauge.io.compression import SUFFIXES
 from textgauge.io.quoting import (
-    MAX_COLUMNS,
+    WHITE_SPACE,
     CsvDialect,
-    LineBuffer,
-    RowSplitter,
+    LineBlock,
     TableRow,
-    dialect_of,
+    csv_rows,
+    line_blocks,
     split_line,
-    split_row,
-    stated_delimiter,
-    too_wide,
+    with_tsv_quoting,
 )
 from textgauge.io.summary_rows import without_summary_rows
-from textgauge.io.text import TextFile, with_row_ends
+from textgauge.io.text import BOM, TextFile, with_row_ends
 
 DELIMITERS = ("\t", ",", ";", "|")
-# The header is looked for among this many lines.
+# A table begins within this many lines, not counting blank ones.
 TITLE_LINES = 20
 
-# R's write.table separates by spaces, and quotes every name.
-_QUOTED_NAMES = re.compile(r'"[^"]*"(?: "[^"]*")++\r?')
+# Remarks, and the line that PowerShell writes.
+_COMMENTS = ("# ", '"# ', "#TYPE ")
+_EXCEL_SEP = re.compile(r'"?sep=([\t !#-~])"?[,;\s]*', re.IGNORECASE)
 # What pandas and readr call a column without a name, such as a saved index that was read in again.
 _UNNAMED = re.compile(r"Unnamed: \d+(?:\.\d+)?|\.\.\.\d+")
 # Below the header of a table that Markdown or a database's shell drew.
 _RULE = re.compile(r"[|: ]*+--[-: ]*+[|+][-+|: ]*+\r?")
 
 
-@dataclass(frozen=True, kw_only=True)
-class DelimitedTable:
-    """Field names as written, but trimmed, and rows with exactly one cell for each."""
+class FirstLine(NamedTuple):
+    """The header of a table, or its first row if it has none."""
 
-    fields: tuple[str, ...]
-    header_line: int
-    rows: Iterator[TableRow]
-    # The lines that had the header again, among the rows read so far.
-    repeated_headers: set[int] = field(default_factory=set)
-    # Where `rows` come from, if a faster parser may take blocks of lines from it between two rows.
-    splitter: RowSplitter | None = None
-
-
-@dataclass(frozen=True)
-class _Header:
-    line: int
-    fields: tuple[str, ...]
+    number: int
     dialect: CsvDialect
-    quoted: bool
+    cells: list[str]
+    above: list[str]  # the lines of titles and comments, without empty rows
+    below: list[str]  # the next few lines
+
+
+def find_first_line(
+    head: str, rate: Callable[[list[str]], int], delimiters: Sequence[str] = DELIMITERS, *, enough: float = 1
+) -> FirstLine | None:
+    """Return the line and delimiter whose cells `rate` rates highest, or None if there is no text.
+
+    Of equals, the first line that is no comment wins, and the delimiter that gives it the most cells. The
+    search ends at a line whose rating is `enough`.
+    """
+    top = list(islice(((n, line) for n, line in enumerate(head.split("\n"), 1) if line.strip()), TITLE_LINES))
+    if stated := stated_delimiter(head):
+        delimiters, top = [stated], top[1:]
+    lines = [line for _, line in top]
+    best, best_rank = None, (-1, False)
+    for index, (number, line) in enumerate(top):
+        readings = [(dialect, split_line(line, dialect)) for dialect in _dialects(line, delimiters)]
+        dialect, cells = max(readings, key=lambda pair: (rate(pair[1]), _width(*pair)))
+        if any(cells) and (rank := (rate(cells), not line.startswith(_COMMENTS))) > best_rank:
+            above = [title for title in lines[:index] if any(split_line(title, dialect))]
+            best, best_rank = FirstLine(number, dialect, cells, above, lines[index + 1 :]), rank
+            if rank[0] > 1 and rank[1] and dialect.delimiter != WHITE_SPACE:
+                delimiters = [dialect.delimiter]  # Below this, other delimiters are part of a text.
+        # After an odd number of quotes comes a text of several lines, which may hold anything.
+        if best_rank >= (enough, True) or (best_rank[0] > 0 and line.count('"') % 2):
+            break
+    return best
+
+
+def stated_delimiter(head: str) -> str | None:
+    """Return the delimiter that a file states in its first line, as Excel's `sep=;` does."""
+    stated = _EXCEL_SEP.fullmatch(head.lstrip().partition("\n")[0])
+    return stated[1] if stated else None
+
+
+def _dialects(line: str, delimiters: Sequence[str]) -> Iterator[CsvDialect]:
+    for delimiter in delimiters:
+        is_padded = delimiter not in "\t " and 0 < line.count(delimiter) == line.count(f"{delimiter} ")
+        yield CsvDialect(delimiter, padded=is_padded)
+
+
+def _width(dialect: CsvDialect, cells: list[str]) -> int:
+    """Return the number of cells, or 0 for white space, which yields to any delimiter that does as well."""
+    return 0 if dialect.delimiter == WHITE_SPACE else len(cells)
+
+
+@dataclass(kw_only=True)
+class DelimitedTable:
+    """An open table. Its lines can be read once, through `rows` or by `io.columns`."""
+
+    file: TextFile
+    fields: tuple[str, ...]  # trimmed, and "" for a column without a name
+    header: list[str]  # as written, or empty if there is none
+    header_line: int
+    delimiter: str
+    blocks: Iterator[LineBlock]  # the lines of the rows
+    widths: range  # how many cells a row may have, since it may lack the last ones if nothing reads them
+    padding: int = 0  # how many of the last fields only stand for delimiters at the end of each row
+    shape: str = ""  # for a table without a header, what an error says that a row should be
+    # Among the lines read so far, those with only empty fields, and those with the header again.
+    empty_rows: set[int] = field(default_factory=set)
+    repeated_headers: set[int] = field(default_factory=set)
 
     @property
-    def filled(self) -> int:
-        return sum(map(bool, self.fields))
+    def rows(self) -> Iterator[TableRow]:
+        """The rows with one cell for each field, without empty rows, repeated headers and summary rows."""
+        yield from without_summary_rows(self.checked_rows(self.blocks), self.fields, self.file)
+        self.warn_of_skipped()
 
-    @property
-    def named_width(self) -> int:
-        return max(index for index, name in enumerate(self.fields, 1) if name)
+    def checked_rows(self, blocks: Iterable[LineBlock]) -> Iterator[TableRow]:
+        """Yield the rows of these blocks that hold data, and refuse the first that is broken."""
+        width, last_name = len(self.fields), self.header[-1:]
+        for row in csv_rows(blocks, self.file.name):
+            cells = row.cells
+            # In a table of one column, a blank line is an empty value.
+            if width != 1 and not any(map(str.strip, cells)):
+                if len(cells) > 1:
+                    self.empty_rows.add(row.line)
+            elif width != 1 and cells[-1:] == last_name and self.is_header(cells):
+                self.repeated_headers.add(row.line)
+            elif len(cells) == width and not self.padding:
+                yield row
+            elif len(cells) in self.widths and not "".join(cells[width - self.padding :]).strip():
+                yield TableRow(row.line, cells + [""] * (width - len(cells)))
+            else:
+                raise self._wrong_width(row)
+
+    def is_header(self, cells: list[str]) -> bool:
+        """Tell whether a row is the header again, as where files with byte-order marks were joined."""
+        return [cells[0].lstrip(BOM).strip('"'), *cells[1 : len(self.header)]] == self.header
+
+    def warn_of_skipped(self) -> None:
+        """Say which rows were empty, or the header again."""
+        if self.header and (lines := sorted(self.empty_rows | self.repeated_headers)):
+            message = (
+                f"{self.file.name}: skipped {plural(len(lines), 'row')} with only empty fields or the header "
+                f"again (line {listing(lines[:5], total=len(lines))})."
+            )
+            self.file.warn(WarningRecord(message, "skipped-rows"))
+
+    def _wrong_width(self, row: TableRow) -> InputError:
+        """Return the error for a row with too few or too many cells, with the likely cause."""
+        cells, width = row.cells, len(self.header)
+        if self.shape:
+            return InputError(
+                f"the row has {fields_in(cells)}, {self.shape}", file=self.file.name, line=row.line
+            )
+        if self.delimiter == WHITE_SPACE:
+            remedy = "Write NaN for a missing value, and separate fields with tabs if a name has a space."
+        else:
+            mark = "a tab" if self.delimiter == "\t" else f"'{self.delimiter}'"
+            remedy = f"Give every row all its fields, and put quotes around any text that holds {mark} or a "
+            remedy += "line break."
+        if width == 1 and self.delimiter == ",":
+            remedy += " If each line is one text, save the file as TSV."
+        elif len(cells) == 1 and cells[0].count(self.delimiter) >= width - 1:
+            remedy += " Here the whole row is in quotes: a spreadsheet opened it with another delimiter."
+        elif self.padding:
+            remedy += " The first row ends with a delimiter, so every row must."
+        elif len(cells) == width + 1 and row.line == self.header_line + 1 and cells[0].isdecimal():
+            remedy += " If the first field is R's row name, write the table with row.names=FALSE."
+        is_split = any(whole.lstrip("-").isdecimal() and rest.isdecimal() for whole, rest in pairwise(cells))
+        if self.delimiter == "," and len(cells) > width > 1 and is_split:
+            remedy += " If a number has a decimal comma, write a point."
+        message = f"the row has {fields_in(cells)}, but the header on line {self.header_line} has {width}."
+        return InputError(f"{message} {remedy}", file=self.file.name, line=row.line)
+
+
+def read_table(
+    file: TextFile,
+    *,
+    known: Callable[[str], bool],
+    delimiter: str = ",",
+    spaced: bool = False,
+    quoted: bool | None = None,
+    quoting_option: str = "",
+    usually_raw: bool = False,
+    ragged: bool = False,
+) -> DelimitedTable:
+    """Open a table. A file without any text has no fields and no rows.
+
+    Args:
+        file: The file, of which nothing but its head has been read.
+        known: Tells whether a normalised name is one that the caller expects, and so tells the header from
+            titles above it.
+        delimiter: The delimiter if the header has just one field. Otherwise the header decides.
+        spaced: Whether white space may be the delimiter, as at WMT.
+        quoted: Whether the quotes in TSV are markup. By default the file must show it.
+        quoting_option: A sentence on how to state `quoted`, for a file that does not show it.
+        usually_raw: Whether such a file is raw instead, since its format is published so.
+        ragged: Whether a row may end after the last known column.
+    """
+    file = with_row_ends(file)
+    delimiters = [*dict.fromkeys((delimiter, *DELIMITERS)), *([WHITE_SPACE] if spaced else [])]
+    first = _find_header(file, known, delimiters)
+    dialect = first.dialect
+    blocks = line_blocks(file, first.number, dialect)
+    header, line_feed, rest = next(blocks, LineBlock(1, "", dialect)).text.partition("\n")
+    if line_feed:
+        blocks = chain([LineBlock(first.number + 1, rest, dialect)], blocks)
+    if dialect.delimiter == "|" and first.below and _RULE.fullmatch(first.below[0]):
+        message = "this table is drawn for reading, as in Markdown. Save it as CSV or TSV."
+        raise InputError(message, file=file.name, line=first.number + 1)
+
+    (written,) = csv_rows([LineBlock(first.number, header, dialect)], file.name)
+    names = _without_hash([cell.strip() for cell in written.cells], dialect, known) if header.strip() else []
+    fields = tuple("" if _UNNAMED.fullmatch(name) and not known(normalise(name)) else name for name in names)
+    needed = (n for n, name in enumerate(names, 1) if (known(normalise(name)) if ragged else name))
+    padding = _padding("".join(first.below[:1]), dialect, len(fields))
+    fields += ("",) * padding
+    widths = range(len(fields) if padding else max(needed, default=0), len(fields) + 1)
+    if dialect.delimiter == "\t" and '\t"' not in f"\t{header}":
+        if quoted is None:
+            blocks = with_tsv_quoting(blocks, widths, file, usually_raw=usually_raw, option=quoting_option)
+        elif not quoted:
+            blocks = (block._replace(dialect=CsvDialect("\t", quoted=False)) for block in blocks)
+    return DelimitedTable(
+        file=file,
+        fields=fields,
+        header=written.cells,
+        header_line=first.number,
+        delimiter=dialect.delimiter,
+        blocks=blocks,
+        widths=widths,
+        padding=padding,
+    )
+
+
+def read_columns(file: TextFile, known: Collection[str]) -> DelimitedTable:
+    """Open a table with some of the `known` names, whose cells may be separated by spaces, as at WMT."""
+    return read_table(file, known=known.__contains__, spaced=True)
+
+
+def _find_header(file: TextFile, known: Callable[[str], bool], delimiters: Sequence[str]) -> FirstLine:
+    """Return the line with the most known names, and warn of any titles above it."""
+
+    def known_names(cells: list[str]) -> int:
+        return len(set(filter(known, _names(cells))))
+
+    if not (first := find_first_line(file.head(), known_names, delimiters, enough=math.inf)):
+        return FirstLine(1, CsvDialect(delimiters[0]), [], [], [])
+    # With one known name, the "header" may be a segment, unless the lines above are too narrow to be rows.
+    titles = (split_line(line, first.dialect) for line in first.above if not line.startswith(_COMMENTS))
+    filled = sum(map(bool, first.cells))
+    if known_names(first.cells) < 2 and any(sum(map(bool, cells)) >= filled for cells in titles):
+        first = find_first_line(file.head(), any, delimiters) or first
+    if first.above:
+        lines = plural(len(first.above), "line")
+        message = f"{file.name}: skipped {lines} above the header on line {first.number}."
+        file.warn(WarningRecord(message, "title-lines"))
+    return first
+
+
+def _padding(first_row: str, dialect: CsvDialect, width: int) -> int:
+    """Return the number of empty cells that the first row has beyond the header's, as in HUME's files.
+
+    A delimiter that ends every row is harmless. On one row alone, it shows that cells have shifted.
+    """
+    beyond_header = split_line(first_row, dialect)[width:]
+    is_whole_row = first_row.count('"') % 2 == 0
+    return len(beyond_header) if width > 1 and is_whole_row and not any(beyond_header) else 0
+
+
+def _without_hash(names: list[str], dialect: CsvDialect, known: Callable[[str], bool]) -> list[str]:
+    """Return the names of a header that was written as a comment, as by NumPy's savetxt."""
+    if names[0] == "#" and dialect.delimiter == WHITE_SPACE:
+        return names[1:]
+    name = normalise(first := names[0].removeprefix("#").strip())
+    is_commented = name and known(name) and not known(normalise(names[0]))
+    return [first, *names[1:]] if is_commented and name not in map(normalise, names) else names
+
+
+# Columns and their names
 
 
 class Preview:
@@ -82,81 +296,28 @@ class Preview:
 
     @cached_property
     def _headers(self) -> list[set[str]]:
-        return [set(names) for line in self.lines for names in (*header_names(line), _spaced_names(line))]
+        return [set(names) for line in self.lines for names in header_names(line, (*DELIMITERS, WHITE_SPACE))]
 
     def has(self, *columns: str) -> bool:
         """Tell whether a header has all these columns, each given as its normalised names: 'system sys'."""
-        return any(all(names.intersection(column.split()) for column in columns) for names in self._headers)
+        wanted = [column.split() for column in columns]
+        return any(not any(map(names.isdisjoint, wanted)) for names in self._headers)
 
 
-def read_table(
-    file: TextFile,
-    *,
-    known: Callable[[str], bool],
-    delimiter: str = ",",
-    summaries: bool = False,
-    quoted: bool | None = None,
-    quoting_option: str = "",
-) -> DelimitedTable:
-    """Stream a table. A file without any text has no fields and no rows.
-
-    Args:
-        file: The file, of which nothing but its head has been read.
-        known: Tells whether a normalised name is one that the caller expects, and so tells the header from
-            titles above it.
-        delimiter: The delimiter if the header has just one field. Otherwise the header decides.
-        summaries: Whether rows such as Total are left to the caller, rather than left out.
-        quoted: Whether the quotes in TSV are markup. By default the file shows it.
-        quoting_option: A sentence on how to state `quoted`, for a file that does not show it.
-    """
-    lines = LineBuffer(with_row_ends(file))
-    numbered = iter(lines)
-    top = [*islice((line for line in numbered if line[1].strip()), 1), *islice(numbered, TITLE_LINES)]
-    delimiters = tuple(dict.fromkeys((delimiter, *DELIMITERS)))
-    if top and (stated := stated_delimiter(top[0][1])):
-        delimiters, top = (stated,), top[1:]
-    if not (header := _find_header(top, delimiters, known, file)):
-        return DelimitedTable(fields=(), header_line=1, rows=iter(()))
-    header = _checked_header(header, dict(top).get(header.line + 1, ""), file)
-    lines.put_back([line for line in top if line[0] > header.line])
-
-    if header.dialect.delimiter != "\t" or header.quoted:
-        quoted = True
-    splitter = RowSplitter(
-        lines, header.dialect, file, quoted=quoted, width=header.named_width, quoting_option=quoting_option
-    )
-    fields = tuple(
-        "" if _UNNAMED.fullmatch(name) and not known(normalise(name)) else name
-        for name in _without_hash(header.fields, known)
-    )
-    repeated: set[int] = set()
-    rows = _checked_rows(splitter, header, file, repeated)
-    table = DelimitedTable(fields=fields, header_line=header.line, rows=rows, repeated_headers=repeated)
-    if summaries:
-        return replace(table, splitter=splitter)
-    return replace(table, rows=without_summary_rows(rows, fields, file))
+def header_names(line: str, delimiters: Sequence[str] = DELIMITERS) -> list[list[str]]:
+    """Return the normalised names that a line would have as a header, under each delimiter."""
+    return [_names(split_line(line, dialect)) for dialect in _dialects(line, delimiters)]
 
 
-def read_columns(
-    file: TextFile, known: Collection[str], *, mixed: bool = False, summaries: bool = False
-) -> DelimitedTable:
-    """Stream a table with some of the `known` names, whose cells may be separated by spaces, as at WMT.
+def _names(cells: list[str]) -> list[str]:
+    """Return cells as normalised names. The first of several may have the # of a comment."""
+    first = cells[0].removeprefix("#") if len(cells) > 1 else cells[0]
+    return [normalise(first or cells[0]), *map(normalise, cells[1:])]
 
-    With `mixed`, spaces may separate cells below a header with tabs too. `summaries` is as for `read_table`.
-    """
-    top = file.head().split("\n")[: 2 * TITLE_LINES]
-    if not (header_line := _find_spaced_header(top, known, mixed=mixed)):
-        return read_table(file, known=known.__contains__, summaries=summaries)
-    _warn_of_titles(sum(bool(line.strip()) for line in top[: header_line - 1]), header_line, file)
-    header, first_row = [*top, ""][header_line - 1 : header_line + 1]
-    fields = header.split()
-    # A lone # may also head a column of row numbers.
-    if fields[0] != "#" or len(first_row.split()) != len(fields):
-        fields = header.lstrip().removeprefix("#").split()
-    repeated: set[int] = set()
-    rows = _spaced_rows(islice(LineBuffer(file), header_line, None), fields, file.name, repeated)
-    rows = rows if summaries else without_summary_rows(rows, fields, file)
-    return DelimitedTable(fields=tuple(fields), header_line=header_line, rows=rows, repeated_headers=repeated)
+
+def normalise(name: str) -> str:
+    """Return a field name without case, spacing or separators: 'Doc ID' and 'doc_id' are both 'docid'."""
+    return re.sub(r"[\s_.\-\u200b\ufeff]+", "", name).casefold()
 
 
 def find_column(table: DelimitedTable, names: str, file: TextFile) -> int | None:
@@ -179,11 +340,6 @@ def select_cells(table: DelimitedTable, file: TextFile, *columns: str) -> Iterat
         yield TableRow(line, ["" if position is None else cells[position].strip() for position in positions])
 
 
-def normalise(name: str) -> str:
-    """Return a field name without case, spacing or separators: 'Doc ID' and 'doc_id' are both 'docid'."""
-    return re.sub(r"[\s_.\-\u200b\ufeff]+", "", name).casefold()
-
-
 def base_name(file: TextFile) -> str:
     """Return the file's name without its folder and the suffix of its compression."""
     name = os.path.basename(file.name)
@@ -191,231 +347,6 @@ def base_name(file: TextFile) -> str:
     return stem if suffix.lower() in SUFFIXES else name
 
 
-# Finding the header
-
-
-def header_names(line: str) -> list[list[str]]:
-    """Return the normalised names that a line would have as a header, under each delimiter."""
-    headers = _as_headers(1, line, DELIMITERS)
-    fields = (_without_hash(header.fields, lambda name: not name.startswith("#")) for header in headers)
-    return [list(map(normalise, names)) for names in fields]
-
-
-def is_comment(line: str) -> bool:
-    """Tell whether a line above a table is a remark, or the one that PowerShell writes."""
-    return line.startswith(("# ", '"# ', "#TYPE "))
-
-
-def _find_header(
-    top: list[tuple[int, str]], delimiters: tuple[str, ...], known: Callable[[str], bool], file: TextFile
-) -> _Header | None:
-    """Return the line and delimiter that give the most known names."""
-
-    @cache
-    def known_names(header: _Header) -> int:
-        # A header with too many fields is refused if it wins, so a glance at it will do.
-        fields = header.fields[:1000] if len(header.fields) > MAX_COLUMNS else header.fields
-        return len(set(filter(known, map(normalise, set(_without_hash(fields, known))))))
-
-    def best_reading(number: int, line: str) -> _Header:
-        readings = _as_headers(number, line, delimiters)
-        return max(readings, key=lambda header: (known_names(header), len(header.fields)))
-
-    if not (candidates := [header for line in top if (header := best_reading(*line)).filled]):
-        return None
-    uncommented = {number: line for number, line in top if not is_comment(line)}
-    # Texts below a header may hold its names too, as where a model's answer has a table.
-    if first := next((one for one in candidates if known_names(one) and one.line in uncommented), None):
-        row_starts = _row_starts([line for line in top if line[0] > first.line], first.dialect)
-        allowed = (first.dialect.delimiter,) if known_names(first) > 1 else (*delimiters, " ")
-        candidates = [
-            header
-            for header in candidates
-            if header.line <= first.line
-            or (header.line in row_starts and header.dialect.delimiter in allowed)
-        ]
-    best = max(candidates, key=lambda header: (known_names(header), not header.fields[0].startswith("# ")))
-    titles = [header.line for header in candidates if header.line < best.line]
-    # With one known name, the "header" may be a segment, unless the lines above are too narrow to be rows.
-    rows_above = (_as_header(n, uncommented[n], best.dialect.delimiter) for n in titles if n in uncommented)
-    if known_names(best) < 2 and any(row.filled >= best.filled for row in rows_above):
-        return candidates[0]
-    _warn_of_titles(len(titles), best.line, file)
-    return best
-
-
-def _find_spaced_header(top: Sequence[str], known: Collection[str], *, mixed: bool) -> int | None:
-    """Return the number of the header line, if it has more known names between spaces than delimiters."""
-
-    def known_names(names: list[str]) -> int:
-        return len(set(names).intersection(known))
-
-    delimited = [max(map(known_names, header_names(line))) for line in top]
-    # Below a header with delimiters, words between spaces are a text.
-    headers = (
-        number for number, line in enumerate(top, 1) if delimited[number - 1] > 1 and not is_comment(line)
-    )
-    candidates = enumerate(top[: next(headers, None)], 1)
-    number, header = max(
-        candidates, key=lambda line: (known_names(_spaced_names(line[1])), line[1][:1] != "#")
-    )
-    lead = known_names(_spaced_names(header)) - max(delimited)
-    wins_ties = mixed and "\t" in header and '"' not in header
-    return number if lead > 0 or (lead == 0 and wins_ties) else None
-
-
-def _as_headers(number: int, line: str, delimiters: tuple[str, ...]) -> list[_Header]:
-    spaced = (" ",) if _QUOTED_NAMES.fullmatch(line) else ()
-    return [_as_header(number, line, delimiter) for delimiter in delimiters + spaced]
-
-
-def _as_header(number: int, line: str, delimiter: str) -> _Header:
-    dialect = dialect_of(line, delimiter)
-    cells, quoted = split_line(line, dialect)
-    return _Header(number, tuple(map(str.strip, cells)), dialect, bool(quoted))
-
-
-def _spaced_names(line: str) -> list[str]:
-    return list(map(normalise, line.removeprefix("#").split()))
-
-
-def _without_hash(fields: Sequence[str], known: Callable[[str], bool]) -> Sequence[str]:
-    """Return the names of a header that was written as a comment, as by NumPy's savetxt."""
-    if len(fields) < 2 or not fields[0].startswith("#") or known(normalise(fields[0])):
-        return fields
-    name = normalise(first := fields[0][1:].strip())
-    return [first, *fields[1:]] if name and known(name) and name not in map(normalise, fields) else fields
-
-
-def _row_starts(top: list[tuple[int, str]], dialect: CsvDialect) -> set[int]:
-    """Return the lines that are not inside a quoted field."""
-    starts, lines = set(), iter(top)
-    for number, line in lines:
-        starts.add(number)
-        with suppress(InputError):
-            split_row(number, line, lines, dialect, "")
-    return starts
-
-
-def _warn_of_titles(count: int, header_line: int, file: TextFile) -> None:
-    if count:
-        message = f"{file.name}: skipped {plural(count, 'line')} above the header on line {header_line}."
-        file.warn(WarningRecord(message, "title-lines"))
-
-
-def _checked_header(header: _Header, first_row: str, file: TextFile) -> _Header:
-    """Return the header, with a field for R's row names if the first row shows them."""
-    if len(header.fields) > MAX_COLUMNS:
-        raise too_wide(file.name, header.line)
-    if header.dialect.delimiter == "|" and _RULE.fullmatch(first_row):
-        message = "this table is drawn for reading, as in Markdown. Save it as CSV or TSV."
-        raise InputError(message, file=file.name, line=header.line + 1)
-    if not _lacks_row_names(header, first_row):
-        return header
-    message = f"{file.name}: rows have one field more than the header. The first was taken for R's row name."
-    file.warn(WarningRecord(message, "row-names"))
-    return replace(header, fields=("", *header.fields))
-
-
-def _lacks_row_names(header: _Header, first_row: str) -> bool:
-    """Tell whether the row begins with its number in quotes, for which R's write.table has no heading."""
-    cells, quoted = split_line(first_row, header.dialect)
-    bare_cells = ["" if index in quoted else cell for index, cell in enumerate(cells)]
-    if header.dialect.delimiter == "," and _has_split_number(bare_cells):
-        return False
-    is_numbered = 0 in quoted and cells[0].isdecimal()
-    return header.quoted and is_numbered and len(cells) == len(header.fields) + 1 and bool(cells[-1])
-
-
-# Checking the rows
-
-
-def is_header_again(cells: Sequence[str], names: Sequence[str]) -> bool:
-    """Tell whether a row is the header, as where files were joined, each perhaps with a byte-order mark."""
-    return cells[1:] == names[1:] and cells[0].lstrip("\ufeff").strip('"') == names[0].strip('"')
-
-
 def fields_in(cells: Sequence[str]) -> str:
     """Say how many fields a row has. A lone one is shown, as it is often a footnote or a stray character."""
     return plural(len(cells), "field") + (f" ({cells[0][:30]!r})" if len(cells) == 1 else "")
-
-
-def _checked_rows(
-    rows: Iterable[TableRow], header: _Header, file: TextFile, repeated: set[int]
-) -> Iterator[TableRow]:
-    """Yield the rows at the header's width, without the empty ones and repeated headers."""
-    names, width = list(header.fields), len(header.fields)
-    named_width = header.named_width
-    first_width = skipped = 0
-    first_skipped: list[int] = []
-    for row in rows:
-        cells = row.cells
-        is_header = cells[-1] == names[-1] and is_header_again(cells, names)
-        # In a table of one column, a blank line is an empty value.
-        if width > 1 and (is_header or not any(map(str.strip, cells))):
-            if is_header:
-                repeated.add(row.line)
-            if len(cells) > 1:
-                skipped += 1
-                first_skipped = [*first_skipped, row.line][:5]
-            continue
-        first_width = first_width or len(cells)
-        if len(cells) != width:
-            # A delimiter that ends every row is harmless. On one row, it shows that cells have shifted.
-            if len(cells) != first_width or len(cells) < named_width or any(map(str.strip, cells[width:])):
-                raise _wrong_width(row, header, file.name)
-            row = TableRow(row.line, (cells + [""] * width)[:width])
-        yield row
-    if skipped:
-        message = (
-            f"{file.name}: skipped {plural(skipped, 'row')} with only empty fields or the header again "
-            f"(line {listing(first_skipped, total=skipped)})."
-        )
-        file.warn(WarningRecord(message, "skipped-rows"))
-
-
-def _spaced_rows(
-    lines: Iterable[tuple[int, str]], fields: list[str], file: str, repeated: set[int]
-) -> Iterator[TableRow]:
-    for number, line in lines:
-        if not (cells := line.split()):
-            continue
-        if cells[-1] == fields[-1] and is_header_again(cells, fields):
-            repeated.add(number)
-            continue
-        if len(cells) != len(fields):
-            # Only tabs can show an empty cell, or a space inside one.
-            cells = re.split(r" *\t *", line.strip(" \r"))
-        if len(cells) != len(fields):
-            raise InputError(
-                f"the row has {fields_in(line.split())}, but the header has {len(fields)}. Write "
-                "NaN for a missing value, and separate fields with tabs if a name has a space.",
-                file=file,
-                line=number,
-            )
-        yield TableRow(number, cells)
-
-
-def _wrong_width(row: TableRow, header: _Header, file: str) -> InputError:
-    delimiter = "a tab" if header.dialect.delimiter == "\t" else f"'{header.dialect.delimiter}'"
-    width, cause = len(header.fields), ""
-    if width == 1 and header.dialect.delimiter == ",":
-        cause = " If each line is one text, save the file as TSV."
-    elif len(row.cells) == 1 and row.cells[0].count(header.dialect.delimiter) >= width - 1:
-        cause = " Here the whole row is in quotes: a spreadsheet opened the file with another delimiter."
-    elif len(row.cells) == width + 1 and row.line == header.line + 1 and row.cells[0] == "1":
-        cause = " If the first field is R's row name, write the table with row.names=FALSE."
-    if header.dialect.delimiter == "," and len(row.cells) > width > 1 and _has_split_number(row.cells):
-        cause += " If a number has a decimal comma, write a point."
-    return InputError(
-        f"the row has {fields_in(row.cells)}, but the header on line {header.line} has "
-        f"{width}. Give every row all its fields, and put quotes around any text that holds "
-        f"{delimiter} or a line break.{cause}",
-        file=file,
-        line=row.line,
-    )
-
-
-def _has_split_number(cells: Sequence[str]) -> bool:
-    """Tell whether two neighbours may be one number with a decimal comma."""
-    return any(whole.lstrip("-").isdecimal() and rest.isdecimal() for whole, rest in pairwise(cells))

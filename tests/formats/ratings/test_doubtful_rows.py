@@ -207,5 +207,5 @@ def test_systems_that_were_scored_with_other_settings_are_refused(write):
 
 
 def test_quotes_that_may_be_speech_or_excels_are_refused(write, read):
-    with pytest.raises(InputError, match="line 2: the quotes around a field may be text"):
+    with pytest.raises(InputError, match="line 2: the quotes here may be text"):
         read(write("a.tsv", 'output\treference\n"Yes, sir."\tYes sir.\n'))

@@ -147,6 +147,16 @@ def test_an_index_beside_whole_numbers_is_no_decimal_comma(write, heading):
         (scores, ",a,b\n0,1,5\n1,2,5\n", "no format of scores"),
         (scores, "system\tscore\n1\tA\t0.5\n", "row.names=FALSE"),
         (scores, '"system"\t"score"\n"A \\"b\\" c"\t0.5\n', 'qmethod="double"'),
+        (scores, "# system score\n7 A 0.5\n", "line 2: the row has 3 fields"),
+        (scores, "system\tscore\nA 0.5\n", "line 2: the row has 1 field"),
+        (
+            scores,
+            'system,score\nA,1\n5" disk,0.5\nB,2\n',
+            "line 3: a field has a quote, but is not in quotes",
+        ),
+        (scores, 'system,score\nA,1\n"B "new" C",0.5\n', "line 3: .*text follows the closing quote"),
+        (scores, "system,score\nA,1\n,,,\n", "line 3: an empty row .* has more fields"),
+        (scores, 'system\tscore\n"A"\t0.5\n', "line 2: the quotes here may be text.*Save the table as CSV"),
         (scores, 'system,score\n"A,0.5"\n', "the whole row is in quotes"),
         (scores, "segment,score\n1,0,5\n2,0,7\n", "line 2: the row has 3 fields"),
         (scores, '"segment","system","score"\n"1","A",0,5\n', "row.names=FALSE.*decimal comma"),
@@ -159,11 +169,13 @@ def test_what_stays_ambiguous_is_named(write, reader, content, message):
 
 
 @pytest.mark.parametrize("delimiter", " \t")
-def test_the_row_names_of_write_table_have_no_heading(write, warnings, delimiter):
+def test_write_table_is_read_only_without_its_row_names(write, delimiter):
     rows = [["system", "segment", "score"], ["7", "new run", 1, 0.5]]
     content = saved(rows, delimiter, quoting=csv.QUOTE_NONNUMERIC)
-    assert scores(write("file", content), warnings.append) == [("new run", "1", 0.5)]
-    assert "R's row name" in warnings[0]
+    with pytest.raises(InputError, match=r"line 2: .*row\.names=FALSE"):
+        scores(write("file", content), pytest.fail)
+    content = saved([rows[0], rows[1][1:]], delimiter, quoting=csv.QUOTE_NONNUMERIC)
+    assert scores(write("file", content), pytest.fail) == [("new run", "1", 0.5)]
 
 
 @pytest.mark.parametrize("name", ["Unnamed: 0", "...1"])
@@ -179,6 +191,11 @@ def test_a_column_without_a_name_can_still_be_chosen(write, read):
     assert read(write("a.csv", "Unnamed: 0,output\n7,a\n"), id_field="Unnamed: 0").ids == ["7"]
 
 
+def test_spaces_may_follow_each_delimiter(write):
+    content = 'system, segment, score\nBär, 1, "0,5"\n\nBär, 2, "0,25"\n'
+    assert scores(write("file", content), pytest.fail) == BOTH
+
+
 def test_quotes_are_no_part_of_a_systems_name(write):
     assert scores(write("file", '"Bär"\t0.5\n"Bär"\t"0.25"\n'), pytest.fail) == BOTH
 
@@ -190,6 +207,11 @@ def test_published_mqm_keeps_its_quotes_beside_comments(write):
         'A\t2\tr\ts\t"<v>Ja</v>", sagt er\tStyle\tMinor\n'
     )
     assert mqm(write("file", content), pytest.fail) == [(-1, (1, 3), '"Ja"'), (-1, (1, 3), '"Ja", sagt er')]
+
+
+def test_mqm_that_pandas_saved_again_loses_its_quoting(write):
+    reader, header, rows, expected = TABLES["MQM"]
+    assert reader(write("file", saved([header.split(), *rows], "\t")), pytest.fail) == expected
 
 
 @pytest.mark.parametrize(("yes", "no"), [("WAHR", "FALSCH"), ("VRAI", "FAUX"), ("1.0", "0.0")])
@@ -239,7 +261,6 @@ def test_rankings_keep_their_language_pair_under_a_commented_header(write):
     [
         "# system, score\nsystem\tscore\nA\t0.5\n",
         "# system score\nscore system\n0.5 A\n",
-        "# system score\n7 A 0.5\n",
         "# segments,system,score\n7,A,0.5\n",
     ],
 )

@@ -76,7 +76,7 @@ def test_six_fields_are_2016_segments_or_2020_systems(scores):
     "text",
     [
         "m\tde-en\tt\tA\t1\t\nm\tde-en\tt\tA\t2\t0.5\n",
-        "m\tde-en\tt\tA\t1\tNaN\nm de-en t A 2 0.5\n",
+        "m de-en t A 1 NaN\nm\tde-en\tt\tA\t2\t0.5\n",
         "m\tde-en\tt\tA\t2\t0.5\t\n",
         '"m" "de-en" "t" "A" 2 0.5\n',
     ],
@@ -209,6 +209,8 @@ def test_a_renamed_file_of_systems_and_scores_has_no_direction(scores):
         ("A sentence of text.\n", "no format of scores"),
         ("system,score\nA,1\nB,1\nA,2\n", "line 4: file is 2.0 for system 'A', but 1.0 on line 2"),
         ("m de-en t A 1 1\nm de-en t A 01 2\n", "line 2: .* but 1.0 on line 1"),
+        ("m\tde-en\tt\tA\t1\t1\nm de-en t A 2 0.5\n", "line 2: .* one delimiter throughout"),
+        ("m\tde-en\tt\tA\t1\t\n" * 30 + "m\tde-en\tt\tA\t2\t0.5\n", "line 31: the row has 6 fields"),
         ("m de-en t A 1 1\nm de-en t A 2\n", "line 2: the row has 5 fields"),
         ("m de-en t A 0 1\n", "line 1: the segment number is '0'"),
         ("m de-en t r A 1\nm de-en t A 1 1\n", "line 2: this row has a segment number"),

@@ -1,13 +1,14 @@
 """Read a file that labels segments: on each line a document and, optionally, a domain."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from unicodedata import normalize
 
 from textgauge.core.errors import InputError, WarningRecord, plural
 from textgauge.formats.corpus.stream import DOCUMENTS, DOMAINS, SIZES, ColumnBatch, Stream
 from textgauge.formats.ratings.spellings import warn_of_near_duplicates
 from textgauge.io.headerless import outer_layout
-from textgauge.io.quoting import CsvDialect, TableRow, quoted_rows
+from textgauge.io.quoting import WHITE_SPACE, CsvDialect, TableRow, split_line
 from textgauge.io.table import base_name, header_names, normalise, read_columns, select_cells
 from textgauge.io.text import TextFile, with_row_ends
 
@@ -55,7 +56,7 @@ def _bare_columns(file: TextFile) -> list[TableRow]:
     lines = [(number, line) for number, line in written if line.strip(' \t,;"')]
     if lines and (blanks := lines[-1][0] - layout.start + 1 - len(lines)):
         file.warn(WarningRecord(f"{file.name}: skipped {plural(blanks, 'blank line')}.", "blank-lines"))
-    if layout.dialect:
+    if layout.dialect.delimiter != WHITE_SPACE:
         return _document_first(
             _two_columns([TableRow(number, layout.cells(line)) for number, line in lines], file), file
         )
@@ -64,15 +65,10 @@ def _bare_columns(file: TextFile) -> list[TableRow]:
         return _document_first(rows, file)
     # Other separators may be part of a name, so they count only if they give documents and domains.
     for separator in ";,| ":
-        if all(separator in line for _, line in lines):
-            try:
-                if separator == " ":
-                    rows = [TableRow(number, line.split()) for number, line in lines]
-                else:
-                    rows = list(quoted_rows(iter(lines), CsvDialect(separator, False), file.name))
+        rows = [TableRow(number, split_line(line, CsvDialect(separator))) for number, line in lines]
+        if all(len(cells) > 1 for _, cells in rows):
+            with suppress(InputError):
                 return _document_first(_two_columns(rows, file), file)
-            except InputError:
-                continue
     return [TableRow(number, [line.strip().strip('"'), ""]) for number, line in lines]
 
 

@@ -59,7 +59,7 @@ def read_judgments(file: TextFile, builder: JudgmentsBuilder) -> None:
 def _read_means(file: TextFile, builder: JudgmentsBuilder) -> None:
     builder.declare("z", STANDARDISED)
     builder.declare("raw", DA, main=False)
-    table = read_columns(file, ["sys", "segid", "sid", "scr", "zscr", "rawscr"], mixed=True, summaries=True)
+    table = read_columns(file, ["sys", "segid", "sid", "scr", "zscr", "rawscr"])
     has_ids, is_hume = (find_column(table, name, file) is not None for name in ("segid", "scr"))
     columns = find_columns(table, _MEAN_COLUMNS, file)
     if not (dimensions := [name for name in ("z", "raw") if name in columns]):
@@ -88,9 +88,11 @@ def _read_means(file: TextFile, builder: JudgmentsBuilder) -> None:
 
 def _read_ratings(file: TextFile, builder: JudgmentsBuilder) -> None:
     """Add all ratings of outputs. WMT counts those too that a worker was asked for a second time."""
-    table = read_columns(file, all_names(_RATING_COLUMNS), mixed=True)
+    table = read_columns(file, all_names(_RATING_COLUMNS))
     columns = find_columns(table, _RATING_COLUMNS, file)
-    rows = read_frame(table, file, columns, optional=[*KEY, *_RATING_COLUMNS], strings=["score"])
+    rows = read_frame(
+        table, file, columns, optional=[*KEY, *_RATING_COLUMNS], strings=["score"], drop_summaries=True
+    )
     rows = rows.filter(~pl.col("type").is_in(["REF", "BAD_REF"]).fill_null(False))
     is_sound = pl.col("type").is_in(["SYSTEM", "REPEAT"]).fill_null(False) & pl.col("system").is_not_null()
     message = "a row needs a sys_id, and the type SYSTEM, REPEAT, REF or BAD_REF. Correct it."

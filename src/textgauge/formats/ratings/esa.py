@@ -28,7 +28,7 @@ from textgauge.formats.ratings.repeats import Repeat
 from textgauge.formats.ratings.scales import DA, ESA, MQM
 from textgauge.io.headerless import RowLayout, find_layout
 from textgauge.io.numbers import NumberReader, is_value, truth, whole_number
-from textgauge.io.quoting import CsvDialect, TableRow, quoted_rows
+from textgauge.io.quoting import CsvDialect, TableRow, csv_rows
 from textgauge.io.table import Preview, fields_in, find_column, normalise, read_columns, select_cells
 from textgauge.io.text import TextFile
 
@@ -137,8 +137,8 @@ def _named_rows(file: TextFile) -> tuple[set[str], Iterator[TableRow]]:
 
 
 def _bare_rows(file: TextFile) -> tuple[set[str], Iterator[TableRow]]:
-    layout = _find_rows(file.head()) or RowLayout()
-    written = quoted_rows(layout.lines(file), layout.dialect or CsvDialect(","), file.name)
+    layout = _find_rows(file.head()) or RowLayout(dialect=CsvDialect(","))
+    written = csv_rows(layout.blocks(file), file.name)
     rows = [TableRow(line, cells) for line, row in written if (cells := layout.trim(row))]
     width = max((number for number, cell in enumerate(rows[0].cells, 1) if cell), default=0) if rows else 9
     if width not in _LACKING:

@@ -232,7 +232,7 @@ def _has_texts(head: str) -> bool:
 def _rows_with_texts(
     file: TextFile, builder: JudgmentsBuilder, convert: Callable[[pl.DataFrame], pl.DataFrame]
 ) -> tuple[DelimitedTable, pl.DataFrame]:
-    table = read_table(file, known=plain_table.all_names(_WITH_TEXTS).__contains__, summaries=True)
+    table = read_table(file, known=plain_table.all_names(_WITH_TEXTS).__contains__)
     if not find_columns(table, _WITH_TEXTS, file).keys() >= {"score", *TEXT_COLUMNS}:
         message = "the header needs the columns source, output and score. Add them."
         raise InputError(message, file=file.name, line=table.header_line)

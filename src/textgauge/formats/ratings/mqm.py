@@ -1,7 +1,6 @@
 """MQM as Google publishes it: a row for each error, or each segment's mean penalty. Penalties are negated."""
 
 import re
-from collections.abc import Iterator
 from fractions import Fraction
 from functools import partial
 from math import lcm
@@ -36,16 +35,13 @@ from textgauge.io.columns import (
     whole_number_column,
 )
 from textgauge.io.numbers import NumberReader
-from textgauge.io.quoting import CsvDialect, LineBuffer, RowSplitter, TableRow
 from textgauge.io.table import (
-    DelimitedTable,
     Preview,
     base_name,
-    fields_in,
     find_column,
-    is_header_again,
     normalise,
     read_columns,
+    read_table,
 )
 from textgauge.io.table_spool import TextSpool
 from textgauge.io.text import TextFile
@@ -77,7 +73,7 @@ def read_judgments(file: TextFile, builder: JudgmentsBuilder) -> None:
 
 
 def _read_averaged(file: TextFile, builder: JudgmentsBuilder) -> None:
-    table = read_columns(file, all_names(_AVERAGED), mixed=True, summaries=True)
+    table = read_columns(file, all_names(_AVERAGED))
     columns = find_columns(table, _AVERAGED | _PAIR, file)
     rows = read_frame(table, file, columns, optional=[*KEY, "score"], strings=["score"])
     rows = without_summary_scores(rows, columns, file)
@@ -91,11 +87,11 @@ def _read_averaged(file: TextFile, builder: JudgmentsBuilder) -> None:
 
 
 def _read_raw(file: TextFile, builder: JudgmentsBuilder) -> None:
-    table = _raw_table(file)
+    # As published, quotes are text, and a row may lack its comment. A spreadsheet's copy shows its quoting.
+    table = read_table(file, known=all_names(_ALL_RAW).__contains__, usually_raw=True, ragged=True)
     columns = find_columns(table, _ALL_RAW, file)
-    rows = read_frame(
-        table, file, columns, optional=_ALL_RAW, convert=partial(_take_texts, texts=builder.texts)
-    )
+    take_texts = partial(_take_texts, texts=builder.texts)
+    rows = read_frame(table, file, columns, optional=_ALL_RAW, convert=take_texts, drop_summaries=True)
     rows = rows.with_columns(
         pl.col("language_pair").fill_null(
             map_names(rows, "document", lambda name: _document_and_pair(name)[1])
@@ -212,31 +208,3 @@ def _warn_of_disputed_weights(penalties: dict[tuple[str, str], Fraction], year: 
         message = f"{file.name}: errors have the MQM weights of {year} ({listing(list(disputed))})."
         remedy = advice(" --mqm-weights gives others.", mqm_weights=" Give others under {}.")
         file.warn(WarningRecord(message + remedy, "mqm-weights"))
-
-
-def _raw_table(file: TextFile) -> DelimitedTable:
-    """Open a raw file. As published, its rows may lack the last field, a comment, and its quotes are text.
-
-    A copy that pandas or a spreadsheet saved has quoting instead.
-    """
-    fields = file.head().partition("\n")[0].rstrip("\r").split("\t")
-    names = list(map(normalise, fields))
-    if not {"system", "severity"} <= set(names):
-        return read_columns(file, all_names(_RAW))
-    needed = max(number for number, name in enumerate(names, 1) if name in all_names(_ALL_RAW))
-    splitter = RowSplitter(LineBuffer(file), CsvDialect("\t"), file, quoted=None, width=needed, ragged=True)
-
-    def rows() -> Iterator[TableRow]:
-        for line, cells in splitter:
-            if not any(map(str.strip, cells)) or is_header_again(cells, fields):
-                continue
-            if len(cells) < needed:
-                raise InputError(
-                    f"the row has {fields_in(cells)}, but needs {needed}. Check that the file is whole, and "
-                    "that no text holds a line break.",
-                    file=file.name,
-                    line=line,
-                )
-            yield TableRow(line, (cells + [""] * len(fields))[: len(fields)])
-
-    return DelimitedTable(fields=tuple(map(str.strip, fields)), header_line=1, rows=rows(), splitter=splitter)

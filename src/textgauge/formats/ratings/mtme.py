@@ -23,7 +23,7 @@ from textgauge.io.columns import headerless_frames, number_column
 from textgauge.io.compression import SUFFIXES
 from textgauge.io.headerless import RowLayout, outer_layout
 from textgauge.io.numbers import NumberReader, is_value
-from textgauge.io.table import Preview, base_name, fields_in
+from textgauge.io.table import Preview, base_name
 from textgauge.io.text import TextFile, with_row_ends
 
 _NAME = re.compile(r"(.+)\.(sys|seg|doc|domain)\.score")
@@ -154,16 +154,10 @@ def _pair_and_dimension(file: TextFile) -> tuple[str | None, str]:
 def _read_rows(file: TextFile, level: str | None) -> pl.DataFrame:
     """Return a row for each line. Without a level, systems that repeat have segments."""
     file = with_row_ends(file)
-
-    def split(number: int, line: str) -> list[str]:
-        if len(cells := _SPACED.cells(line)) not in (0, 2):
-            message = f"the row has {fields_in(cells)}, not SYSTEM SCORE. Write None for a missing score."
-            raise InputError(message, file=file.name, line=number)
-        return cells
-
     outer = outer_layout(file.head())
     layout = RowLayout(start=outer.start, titles=outer.titles)
-    rows = pl.concat(headerless_frames(file, layout, ["system", "score"], strings=["score"], split=split))
+    table = layout.table(file, ["system", "score"], "not SYSTEM SCORE. Write None for a missing score.")
+    rows = pl.concat(headerless_frames(table, strings=["score"]))
     if 1 in (sizes := _lines_by_system(rows)).values():
         rows = without_summary_scores(rows, ["system"], file)
         sizes = _lines_by_system(rows)

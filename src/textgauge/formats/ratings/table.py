@@ -91,7 +91,7 @@ def all_names(columns: Mapping[str, str]) -> set[str]:
 
 def open_table(file: TextFile, columns: Mapping[str, str]) -> DelimitedTable:
     """Find the header of a table without texts, which must have a score."""
-    table = read_columns(file, all_names(columns), summaries=True)
+    table = read_columns(file, all_names(columns))
     if "score" not in find_columns(table, columns, file):
         raise InputError("the header has no column 'score'. Add it.", file=file.name, line=table.header_line)
     return table

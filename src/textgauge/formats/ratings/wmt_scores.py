@@ -3,9 +3,7 @@
 Error metrics are negated in all of them, so higher is better.
 """
 
-from dataclasses import replace
 from enum import Enum
-from functools import partial
 
 import polars as pl
 
@@ -25,8 +23,8 @@ from textgauge.io.columns import (
     refuse_rows,
 )
 from textgauge.io.headerless import RowLayout, find_layout
-from textgauge.io.numbers import NumberReader, is_value, segment_id, whole_number
-from textgauge.io.table import Preview, fields_in, normalise, read_columns
+from textgauge.io.numbers import NumberReader, is_value, whole_number
+from textgauge.io.table import Preview, normalise, read_columns
 from textgauge.io.text import TextFile
 
 _WIDE_COLUMNS = ("lp", "system", "human")
@@ -54,9 +52,12 @@ def read_scores(file: TextFile, builder: ScoresBuilder) -> None:
     layout = _find_layout(head) or RowLayout()
     first_row = next(filter(None, map(layout.cells, head.split("\n")[layout.start - 1 :])))
     kind = _row_kind(first_row, file.name)
-    split_line = partial(_split_line, layout=layout, kind=kind, file=file.name)
+    shape = (
+        f"but the first has {len(kind.columns)}: {kind.value}. Check that the file is whole, is of one "
+        "level, and has one delimiter throughout."
+    )
     with NumberReader(file) as numbers:
-        for batch in headerless_frames(file, layout, kind.columns, strings=["score"], split=split_line):
+        for batch in headerless_frames(layout.table(file, kind.columns, shape), strings=["score"]):
             rows = _with_keys(builder.pairs.select(_checked(batch, kind, file)), file)
             rows = rows.with_columns(value=number_column(rows, "score", numbers))
             for (metric, references, track), part in split(rows, "metric", "reference_set", "track").items():
@@ -90,39 +91,18 @@ def _row_kind(cells: list[str], file: str) -> _RowKind:
     )
 
 
-def _split_line(number: int, line: str, *, layout: RowLayout, kind: _RowKind, file: str) -> list[str]:
-    if not line.strip(" \t\r,;"):
-        return []
-    width = kind.value.count(" ") + 1
-    # An empty last cell is a missing score, even if the first rows make it look like an empty column.
-    if layout.padding and len(cells := replace(layout, padding=0).cells(line)) == width:
-        return cells
-    if len(cells := layout.cells(line)) == width:
-        return cells
-    # Files are joined from parts with tabs and parts with spaces.
-    if cells and cells[-1] and len(spaced := RowLayout().cells(line)) == width:
-        return spaced
-    raise InputError(
-        f"the row has {fields_in(cells)}, but the first has {width}: {kind.value}. Check that the file is "
-        "whole, and of one level.",
-        file=file,
-        line=number,
-    )
-
-
 def _checked(rows: pl.DataFrame, kind: _RowKind, file: TextFile) -> pl.DataFrame:
     """Return the rows with their pairs in the usual spelling, and refuse a row of another kind."""
     pairs = map_names(rows, "language_pair", lambda pair: normal_pair(pair) if is_pair(pair) else None)
     rows = rows.with_columns(pairs)
     lacks_name = pl.any_horizontal(pl.col("metric", "language_pair", "test_set", "system").is_null())
     refuse_rows(rows, lacks_name, f"the row is not {kind.value}. Correct it.", file)
-    if kind is _RowKind.SYSTEM_2020:
-        is_number = parse_cells(rows, "system", lambda cell, _: segment_id(cell).isdecimal(), pl.Boolean())
+    if kind is _RowKind.SYSTEM_2020 and (numbers := names_matching(rows, "system", r"^\d+(?:[.,]0+)?$")):
         message = (
             "this row has a segment number, but the first row has a name there. Keep each layout in a file "
             "of its own."
         )
-        refuse_rows(rows, is_number, message, file)
+        refuse_rows(rows, pl.col("system").is_in(numbers), message, file)
     return rows
 
 
@@ -132,10 +112,11 @@ def _with_keys(rows: pl.DataFrame, file: TextFile) -> pl.DataFrame:
     def segment_number(cell: str, line: int) -> str:
         return str(whole_number(cell, "segment number", least=1, file=file.name, line=line))
 
-    rows = rows.with_columns(
-        track=map_names(rows, "test_set", lambda name: name.rpartition("+")[0]),
-        test_set=map_names(rows, "test_set", lambda name: name.rpartition("+")[2]),
-    )
+    if names_matching(rows, "test_set", r"\+"):
+        rows = rows.with_columns(
+            track=map_names(rows, "test_set", lambda name: name.rpartition("+")[0]),
+            test_set=map_names(rows, "test_set", lambda name: name.rpartition("+")[2]),
+        )
     if "segment" in rows:
         rows = rows.with_columns(pl.col("segment").fill_null(""))
         # Nearly all files write their numbers plainly, and then nothing has to be parsed.
@@ -144,7 +125,9 @@ def _with_keys(rows: pl.DataFrame, file: TextFile) -> pl.DataFrame:
     if "document" in rows:
         document = pl.col("document").cast(pl.String).fill_null("")
         rows = rows.with_columns(segment=document + "::" + pl.col("segment").cast(pl.String))
-    return rows if "reference_set" in rows else with_names(rows, reference_set=None)
+    return rows.with_columns(
+        pl.lit(None, NAME).alias(column) for column in ("reference_set", "track") if column not in rows
+    )
 
 
 # WMT19's table has LP, SYSTEM, HUMAN and a column for each metric.
@@ -170,7 +153,7 @@ def read_wide_judgments(file: TextFile, builder: JudgmentsBuilder) -> None:
 
 def _wide_columns(file: TextFile, pairs: PairFilter, *, human: bool) -> list[tuple[str, pl.DataFrame]]:
     """Return the heading and the rows of the HUMAN column, or else of each metric's."""
-    table = read_columns(file, _WIDE_COLUMNS, mixed=True, summaries=True)
+    table = read_columns(file, _WIDE_COLUMNS)
     # The first of each name counts, as there is also a metric called LP.
     fixed = [list(map(normalise, table.fields)).index(name) for name in _WIDE_COLUMNS]
     metrics = [position for position, name in enumerate(table.fields) if name and position not in fixed]

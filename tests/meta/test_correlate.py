@@ -302,6 +302,8 @@ def test_intervals_tests_and_clusters_are_seeded_and_tell_good_from_poor(plain, 
     [
         ({"statistics": "pierson"}, "Did you mean 'pearson'"),
         ({"dimensions": "fluency"}, "no dimension"),
+        ({"level": "system,segment"}, "only one level"),
+        ({"preset": "wmt16,wmt23"}, "only one preset"),
         ({"threshold": 5}, "no effect"),
         ({"level": "system", "groups": "item"}, "no effect"),
         ({"reference_set": "refB"}, "no scores have"),

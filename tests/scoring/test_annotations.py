@@ -66,6 +66,7 @@ def test_a_users_file_gives_spans_in_the_commands_json(code, write, run):
     ]
     assert not {"explanations", "segment_details"} & row.keys()
     assert "spans" not in json.loads(run(*command).stdout)["results"][0]
+    assert "which --format json shows" in run(*command, "--segments", "-f", "text").stdout
 
 
 def test_explanations_and_details_have_keys_of_their_own(write, run):
@@ -81,8 +82,8 @@ def test_explanations_and_details_have_keys_of_their_own(write, run):
 def test_one_file_and_one_line_make_a_built_in_metric_with_spans(write, monkeypatch):
     folder = Path(write("bad_words.py", AS_CLASS)).resolve().parent
     monkeypatch.setattr("textgauge.metrics.__path__", [*textgauge.metrics.__path__, str(folder)])
-    monkeypatch.setitem(catalogue.BUILT_IN, "bad-words", "bad_words.Bad")
-    assert scored(OUTPUTS, "bad-words").spans == SPANS
+    monkeypatch.setitem(catalogue.BUILT_IN, "bad", "bad_words.Bad")
+    assert scored(OUTPUTS, "bad").spans == SPANS
     catalogue.named_metric.cache_clear()
 
 

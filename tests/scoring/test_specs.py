@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 import textgauge
 from textgauge import InputError
 from textgauge.core.options import format_spec, parse_spec
+from textgauge.metrics.catalogue import BUILT_IN, named_metric
 from textgauge.tokenizers import mecab
 
 OUTPUTS = ["The Ferry leaves at noon, today.", "渡轮中午 bring a coat"]
@@ -98,3 +99,8 @@ def test_a_missing_extra_gives_one_line_with_the_install_command(monkeypatch):
     monkeypatch.delitem(vars(mecab._threads), "ja-mecab", raising=False)
     with pytest.raises(InputError, match=r"^[^\n]*pip install '\.\[ja\]'[^\n]*$"):
         score("bleu", language="ja")
+
+
+@pytest.mark.parametrize("name", BUILT_IN)
+def test_a_built_in_metric_has_the_name_of_its_entry_so_that_its_signature_finds_it(name):
+    assert named_metric(name).name == name

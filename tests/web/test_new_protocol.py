@@ -99,6 +99,16 @@ def test_the_store_reuses_reopens_and_guards_a_new_protocols_dimensions(write):
         assert campaigns.campaign(team, name="spring").tasks == 30
 
 
+def test_a_correction_withdraws_the_scores_that_it_no_longer_has(write):
+    with textgauge.Database("team.db", create=True) as team:
+        (judge,) = create(write, team, {"a": ["x"]}, protocol="criteria", judges=1).judges
+        give(team, judge, *tasks(team, judge), adequacy=4, fluency=1)
+        give(team, judge, *tasks(team, judge), adequacy=5)
+        assert [(judgment.dimension, judgment.value) for judgment in team.judgments().values] == [
+            ("adequacy", 5)
+        ]
+
+
 def test_each_built_in_protocol_has_its_script():
     scripts = {path.stem for path in (STATIC / "judge" / "protocols").glob("*.js")}
     assert scripts == {protocol.name for protocol in campaigns.PROTOCOLS.values()} - {"criteria"}

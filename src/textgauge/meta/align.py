@@ -135,7 +135,7 @@ class MetricScores(_TestSetScores):
 
 
 @dataclass(frozen=True, eq=False)
-class AlignedMetric:
+class JoinedMetric:
     """A metric's scores under the judges' names for systems and segments."""
 
     scores: MetricScores
@@ -261,11 +261,11 @@ def _line_count(segments: set[str]) -> int | None:
 
 
 @dataclass(frozen=True, eq=False)
-class Alignment:
+class JoinedScores:
     """People's scores on one dimension, and every metric that scores any of the judged systems."""
 
     human: HumanScores
-    metrics: Sequence[AlignedMetric]
+    metrics: Sequence[JoinedMetric]
 
     @property
     def test_set_key(self) -> TestSetKey:
@@ -288,7 +288,7 @@ class Alignment:
         return {**scored, **self.human.documents}
 
 
-def align(human: HumanScores, metrics: Sequence[MetricScores], aliases: Mapping[str, str]) -> Alignment:
+def align(human: HumanScores, metrics: Sequence[MetricScores], aliases: Mapping[str, str]) -> JoinedScores:
     """Align the metrics that have scores for this test set and any of its judged systems."""
     track_prefix = _TRACK_PREFIXES.get(human.dimension, "")
     matches = {
@@ -300,8 +300,8 @@ def align(human: HumanScores, metrics: Sequence[MetricScores], aliases: Mapping[
     matched = [metric for metric in matches if matches[metric].scored_name]
     _require_one_test_set(matched)
     human = _in_order_of_scores(human, matched)
-    return Alignment(
-        human, [AlignedMetric(metric, human, matches[metric], _label(metric, matched)) for metric in matched]
+    return JoinedScores(
+        human, [JoinedMetric(metric, human, matches[metric], _label(metric, matched)) for metric in matched]
     )
 
 

@@ -16,7 +16,7 @@ from textgauge.core.arguments import File, Names, names_among, names_of, paths_o
 from textgauge.core.errors import InputError, Warn, WarningRecord, emit, listing
 from textgauge.core.judgments import Judgments
 from textgauge.core.language import normal_pair
-from textgauge.meta.align import AlignedMetric, Alignment, HumanScores, MetricScores, align
+from textgauge.meta.align import HumanScores, JoinedMetric, JoinedScores, MetricScores, align
 from textgauge.meta.correlation_tests import with_intervals_and_tests
 from textgauge.meta.levels import LevelScores, metrics_at, segment_level, system_level
 from textgauge.meta.options import MetaOptions, Test, choose_methods
@@ -155,7 +155,7 @@ def correlate(
         hybrids=hybrids,
         ci=ci,
         test=_one_among("test", test, get_args(Test)),
-        resample=_one_among("unit", resample, get_args(Resampling)),
+        resample=_one_among("resampling unit", resample, get_args(Resampling)),
         documents_file=read_documents_file(documents_file, encoding, warn),
         resamples=resamples,
         alpha=alpha,
@@ -165,8 +165,8 @@ def correlate(
     reference_files = paths_of(reference_files)
     if not metrics and (source_file or reference_files):
         raise InputError("-s and -r have no effect without -m. Leave them out, or name a metric.")
-    sources, human = with_globbed_judgments(scores, human, warn)
-    if not metrics and not sources:
+    score_sources, human = with_globbed_judgments(scores, human, warn)
+    if not metrics and not score_sources:
         raise InputError(
             "there is nothing to correlate. Give files of scores, or -m to score the judged texts."
         )
@@ -176,7 +176,7 @@ def correlate(
         language_pair=options.test_set_key.language_pair,
         encoding=encoding,
         mqm_weights=mqm_weights,
-        documents_files=documents_files_beside(sources),
+        documents_files=documents_files_beside(score_sources),
         warn=warn,
     )
     if metrics:
@@ -188,11 +188,15 @@ def correlate(
         )
         judgments = with_compact_keys(judgments)
         specs = metric_specs(metrics)
-        sources += judged_scores(judgments, specs, references=references, threads=options.threads, warn=warn)
+        score_sources += judged_scores(
+            judgments, specs, references=references, threads=options.threads, warn=warn
+        )
 
-    humans, scored = _select(sources, judgments, options, encoding, warn)
-    refuse_mixed_pairs(scored, humans, human, is_pair_given=bool(language))
-    rows = _correlate_all(humans, scored, options, warn, progress)
+    human_scores = _select_judgments(judgments, options)
+    scores_by_metric = _load_and_select_scores(score_sources, human_scores, options, encoding, warn)
+    human_scores = alignable(human_scores, scores_by_metric, warn)
+    refuse_mixed_pairs(scores_by_metric, human_scores, human, is_pair_given=bool(language))
+    rows = _correlate_all(human_scores, scores_by_metric, options, warn, progress)
     correlations = _as_result(rows, messages, options)
     emit(correlations.warnings)
     return correlations
@@ -201,36 +205,48 @@ def correlate(
 def correlate_tables(scores: ScoreSource, judgments: Judgments, options: MetaOptions) -> Correlations:
     """Correlate Scores or results with Judgments, for other workflows. Warnings are only on the result."""
     messages: list[WarningRecord] = []
-    humans, metrics = _select(scores, judgments, options, None, messages.append)
-    rows = _correlate_all(humans, metrics, options, messages.append, None)
+    human_scores = _select_judgments(judgments, options)
+    scores_by_metric = _load_and_select_scores(scores, human_scores, options, None, messages.append)
+    human_scores = alignable(human_scores, scores_by_metric, messages.append)
+    rows = _correlate_all(human_scores, scores_by_metric, options, messages.append, None)
     return _as_result(rows, messages, options)
 
 
 def _one_among(option: str, given: str | None, valid: Sequence[_Name]) -> _Name | None:
-    return next(iter(names_among(option, given, valid)), None)
+    names = names_among(option, given, valid)
+    if len(names) > 1:
+        raise InputError(f"only one {option} can be used at a time, not {listing(names)}. Choose one.")
+    return names[0] if names else None
 
 
-def _select(
-    scores: ScoreSource, judgments: Judgments, options: MetaOptions, encoding: str | None, warn: Warn
-) -> tuple[list[HumanScores], list[MetricScores]]:
-    """Return the judgments and the scores that were asked for, test set by test set."""
-    wanted, lower_is_better = options.test_set_key, options.lower_is_better
-    humans = select_judgments(
-        judgments, wanted=wanted, dimensions=options.dimensions, lower_is_better=lower_is_better
+def _select_judgments(judgments: Judgments, options: MetaOptions) -> list[HumanScores]:
+    """Return the judgments that were asked for, by test set and dimension."""
+    return select_judgments(
+        judgments,
+        wanted=options.test_set_key,
+        dimensions=options.dimensions,
+        lower_is_better=options.lower_is_better,
     )
-    # Big score files hold many pairs, of which often only one was judged.
+
+
+def _load_and_select_scores(
+    scores: ScoreSource, humans: Sequence[HumanScores], options: MetaOptions, encoding: str | None, warn: Warn
+) -> list[MetricScores]:
+    """Return the scores that were asked for, by test set and metric.
+
+    They are read after the judgments, since big files hold many language pairs, and often one was judged.
+    """
     pair, *other_pairs = {human.test_set_key.language_pair for human in humans}
     loaded = load_scores(scores, language_pair=None if other_pairs else pair, encoding=encoding, warn=warn)
-    lower_metrics = set(lower_is_better) - {human.dimension for human in humans}
-    metrics = select_scores(
+    lower_metrics = set(options.lower_is_better) - {human.dimension for human in humans}
+    return select_scores(
         metric_scores(loaded, lower_is_better=lower_metrics, warn=warn),
-        wanted=wanted,
+        wanted=options.test_set_key,
         reference_set=options.reference_set,
         track=options.track,
         preset=options.preset,
         warn=warn,
     )
-    return alignable(humans, metrics, warn), metrics
 
 
 def _correlate_all(
@@ -241,8 +257,8 @@ def _correlate_all(
     progress: Callable[[int], None] | None,
 ) -> list[Correlation]:
     """Correlate each test set and dimension, and account for everything that took no part."""
-    alignments = [align(human, metrics, options.aliases) for human in humans]
-    require_one_test_set_each(alignments)
+    all_joined = [align(human, metrics, options.aliases) for human in humans]
+    require_one_test_set_each(all_joined)
     done = count(1)
 
     def step() -> None:
@@ -251,13 +267,13 @@ def _correlate_all(
 
     rows: list[Correlation] = []
     by_test_set: dict[TestSetKey, list[WarningRecord]] = defaultdict(list)
-    for alignment in alignments:
-        if alignment.metrics:
-            rows += correlate_one(alignment, options, by_test_set[alignment.human.test_set_key].append, step)
+    for joined in all_joined:
+        if joined.metrics:
+            rows += correlate_one(joined, options, by_test_set[joined.human.test_set_key].append, step)
     if not rows:
         raise nothing_matches(humans, metrics)
 
-    warn_of_unused(alignments, metrics, warn)
+    warn_of_unused(all_joined, metrics, warn)
     for key, warnings in by_test_set.items():
         for warning in with_subjects(warnings, key):
             warn(warning)
@@ -268,33 +284,33 @@ def _correlate_all(
 
 
 def correlate_one(
-    alignment: Alignment, options: MetaOptions, warn: Warn, step: Callable[[], None]
+    joined: JoinedScores, options: MetaOptions, warn: Warn, step: Callable[[], None]
 ) -> list[Correlation]:
     """Return the correlations of one test set and dimension: by level, then metric, then statistic."""
-    methods = choose_methods(alignment, options)
-    human, pair = alignment.human, alignment.test_set_key.language_pair
-    for metric in alignment.metrics:
+    methods = choose_methods(joined, options)
+    human, pair = joined.human, joined.test_set_key.language_pair
+    for metric in joined.metrics:
         metric.check_systems(warn, lambda system: options.is_excluded(system, pair))
     if names := [system for system in human.systems if options.preset.excludes(system, pair)]:
         warn(WarningRecord(f"left out by the preset: {listing(names, most=len(names))}.", NOTE))
 
-    of_systems = cache(lambda: system_level(alignment, options, warn))
-    of_segments = cache(lambda raw: segment_level(alignment, options, warn, raw=raw))
+    of_systems = cache(lambda: system_level(joined, options, warn))
+    of_segments = cache(lambda raw: segment_level(joined, options, warn, raw=raw))
     rows: list[Correlation] = []
     for level, method in methods:
         if method.statistic == "spa":  # It compares systems, from their segments.
             is_possible = len(human.by_segment) > 0 and not options.hybrids
-            usable = metrics_at("segment", alignment) if is_possible else []
+            usable = metrics_at("segment", joined) if is_possible else []
             if usable:
-                rows += _correlations(alignment, of_segments(raw=False), level, method, options, step)
-            unusable = [metric for metric in metrics_at(level, alignment) if metric not in usable]
-            rows += [_undefined(alignment, metric, level, method, _SPA_REASON) for metric in unusable]
+                rows += _correlations(joined, of_segments(raw=False), level, method, options, step)
+            unusable = [metric for metric in metrics_at(level, joined) if metric not in usable]
+            rows += [_empty_row(joined, metric, level, method, _SPA_REASON) for metric in unusable]
         else:
             # A threshold is in raw points, even where the other statistics use z-scores.
             scores = of_systems() if level == "system" else of_segments(raw=method.threshold > 0)
-            rows += _correlations(alignment, scores, level, method, options, step)
+            rows += _correlations(joined, scores, level, method, options, step)
 
-    labels = [metric.label for metric in alignment.metrics]
+    labels = [metric.label for metric in joined.metrics]
     rows.sort(key=lambda row: labels.index(row.label))
     if not options.statistics:
         rows.sort(key=lambda row: row.level != "system")
@@ -302,7 +318,7 @@ def correlate_one(
 
 
 def _correlations(
-    alignment: Alignment,
+    joined: JoinedScores,
     scores: LevelScores,
     level: Level,
     method: Method,
@@ -317,7 +333,7 @@ def _correlations(
             scores.gold, values, method, seed=options.seed, threads=options.threads
         )
         row = replace(
-            _undefined(alignment, metric, level, method, measured.reason),
+            _empty_row(joined, metric, level, method, measured.reason),
             dimension=scores.dimension,
             value=measured.value,
             n=measured.n,
@@ -327,23 +343,23 @@ def _correlations(
             tie_threshold=measured.tie_threshold,
             constant_value=measured.constant_value,
             _matrices=(scores.human, values),
-            _systems=alignment.human.systems if level == "system" and not options.hybrids else (),
+            _systems=joined.human.systems if level == "system" and not options.hybrids else (),
         )
         rows.append(row)
     if options.ci or options.test:
-        return with_intervals_and_tests(rows, scores, method, alignment, options, step)
+        return with_intervals_and_tests(rows, scores, method, joined, options, step)
     return rows
 
 
-def _undefined(
-    alignment: Alignment, metric: AlignedMetric, level: Level, method: Method, reason: str | None
+def _empty_row(
+    joined: JoinedScores, metric: JoinedMetric, level: Level, method: Method, reason: str | None
 ) -> Correlation:
     """Return a row that says what is correlated, and has no value."""
     return Correlation(
         **metric.scores.variant._asdict(),
-        **alignment.test_set_key._asdict(),
+        **joined.test_set_key._asdict(),
         label=metric.label,
-        dimension=alignment.human.dimension,
+        dimension=joined.human.dimension,
         level=level,
         group=method.group,
         statistic=method.statistic,

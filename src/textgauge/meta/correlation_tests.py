@@ -9,7 +9,7 @@ import numpy as np
 
 from textgauge.core.errors import plural
 from textgauge.core.metric import Array
-from textgauge.meta.align import Alignment
+from textgauge.meta.align import JoinedScores
 from textgauge.meta.levels import LevelScores
 from textgauge.meta.options import MetaOptions
 from textgauge.meta.results import Correlation, best_first
@@ -42,7 +42,7 @@ def with_intervals_and_tests(
     rows: Sequence[Correlation],
     scores: LevelScores,
     method: Method,
-    alignment: Alignment,
+    joined: JoinedScores,
     options: MetaOptions,
     step: Callable[[], None],
 ) -> list[Correlation]:
@@ -54,7 +54,7 @@ def with_intervals_and_tests(
     test = _choose_test(method, options, is_of_systems)
     resampled = _Resampled()
     if options.ci or test == "permutation":
-        resampled = _choose_units(scores, alignment, options, is_of_systems)
+        resampled = _choose_units(scores, joined, options, is_of_systems)
     caveats = [resampled.caveat]
     if test == "williams" and not is_of_systems and scores.is_used.sum(axis=0).max() > 1:
         caveats.append(_WILLIAMS_CAVEAT)
@@ -113,7 +113,7 @@ def _choose_test(method: Method, options: MetaOptions, is_of_systems: bool) -> _
 
 
 def _choose_units(
-    scores: LevelScores, alignment: Alignment, options: MetaOptions, is_of_systems: bool
+    scores: LevelScores, joined: JoinedScores, options: MetaOptions, is_of_systems: bool
 ) -> _Resampled:
     if options.resample == "wmt":
         return _Resampled(None, "wmt", "single outputs, segments or pairs, as WMT's scripts do")
@@ -122,10 +122,10 @@ def _choose_units(
         return _Resampled(Units("segment", labels), "system", plural(int(scores.is_used.sum()), "system"))
     columns = np.flatnonzero(scores.is_used.any(axis=0))
     documents = documents_of(
-        [alignment.human.segments[column] for column in columns.tolist()],
-        test_set_key=alignment.test_set_key,
-        known=alignment.documents,
-        line_numbers=alignment.line_numbers,
+        [joined.human.segments[column] for column in columns.tolist()],
+        test_set_key=joined.test_set_key,
+        known=joined.documents,
+        line_numbers=joined.line_numbers,
         file=options.documents_file,
     )
     units = resampling_units(len(columns), documents, options.resample)

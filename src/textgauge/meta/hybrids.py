@@ -8,7 +8,7 @@ import numpy as np
 from textgauge.core.errors import InputError, Warn, WarningRecord, listing
 from textgauge.core.metric import Array, Metric
 from textgauge.core.table import distinct
-from textgauge.meta.align import AlignedMetric, Alignment, HumanScores
+from textgauge.meta.align import HumanScores, JoinedMetric, JoinedScores
 from textgauge.meta.system_names import folded_name
 from textgauge.meta.testsets import in_test_set_order
 from textgauge.stats.hybrids import draw_hybrids, hybrid_sums, mean_rows
@@ -22,8 +22,8 @@ class _Summable(NamedTuple):
 
 
 def hybrid_scores(
-    alignment: Alignment,
-    metrics: Sequence[AlignedMetric],
+    joined: JoinedScores,
+    metrics: Sequence[JoinedMetric],
     systems: Sequence[str],
     *,
     count: int,
@@ -33,8 +33,8 @@ def hybrid_scores(
     """Return the human scores of `count` hybrids of the systems, and then those of each metric."""
     systems = _systems_of_every_metric(systems, metrics, warn)
     scored = [segment for metric in metrics for segment in metric.segments_in(metric.rows_of(systems))]
-    segments = in_test_set_order(list(dict.fromkeys(scored)), alignment.line_numbers)
-    summables = [_Summable(human_rows(alignment.human, systems, segments), _MEAN)]
+    segments = in_test_set_order(list(dict.fromkeys(scored)), joined.line_numbers)
+    summables = [_Summable(human_rows(joined.human, systems, segments), _MEAN)]
     summables += [_metric_rows(metric, systems, segments, warn) for metric in metrics]
     batches = [
         [score(hybrid_sums(choices, rows)) for rows, score in summables]
@@ -53,7 +53,7 @@ def human_rows(human: HumanScores, systems: Sequence[str], segments: Sequence[st
 
 
 def _systems_of_every_metric(
-    systems: Sequence[str], metrics: Sequence[AlignedMetric], warn: Warn
+    systems: Sequence[str], metrics: Sequence[JoinedMetric], warn: Warn
 ) -> list[str]:
     by_metric = []
     for metric in metrics:
@@ -73,7 +73,7 @@ def _systems_of_every_metric(
 
 
 def _metric_rows(
-    metric: AlignedMetric, systems: Sequence[str], segments: Sequence[str], warn: Warn
+    metric: JoinedMetric, systems: Sequence[str], segments: Sequence[str], warn: Warn
 ) -> _Summable:
     scores = metric.scores
     names = [metric.matches.scored_name[system] for system in systems]

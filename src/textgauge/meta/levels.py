@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from textgauge.core.errors import Warn, WarningRecord, listing, plural
 from textgauge.core.metric import Array
 from textgauge.core.table import mean_by, to_matrix
-from textgauge.meta.align import AlignedMetric, Alignment, HumanScores, row_means
+from textgauge.meta.align import HumanScores, JoinedMetric, JoinedScores, row_means
 from textgauge.meta.hybrids import hybrid_scores
 from textgauge.meta.options import MetaOptions
 from textgauge.meta.presets import Level
@@ -30,7 +30,7 @@ class LevelScores:
 
     dimension: str
     human: Array
-    metrics: Mapping[AlignedMetric, Array]
+    metrics: Mapping[JoinedMetric, Array]
     preferences: Preferences | None = None  # of rankings, at the segment level
 
     @property
@@ -47,12 +47,12 @@ class LevelScores:
         return is_used & ~np.isnan(self.human)
 
 
-def metrics_at(level: Level, alignment: Alignment) -> list[AlignedMetric]:
+def metrics_at(level: Level, joined: JoinedScores) -> list[JoinedMetric]:
     """Return the metrics that take part at a level. Scores for its WMT track replace the general ones."""
     other_track = "seg" if level == "system" else "sys"
     fitting = {
         metric: metric.scores.variant
-        for metric in alignment.metrics
+        for metric in joined.metrics
         if (level == "system" or metric.scores.segments)
         and other_track not in (metric.scores.variant.track or "")
     }
@@ -61,11 +61,11 @@ def metrics_at(level: Level, alignment: Alignment) -> list[AlignedMetric]:
 
 
 def segment_level(
-    alignment: Alignment, options: MetaOptions, warn: Warn, *, raw: bool = False
+    joined: JoinedScores, options: MetaOptions, warn: Warn, *, raw: bool = False
 ) -> LevelScores:
     """Return the scores of single outputs. With `raw`, people's are raw scores in place of z-scores."""
-    human, metrics = alignment.human, metrics_at("segment", alignment)
-    for metric in alignment.metrics:
+    human, metrics = joined.human, metrics_at("segment", joined)
+    for metric in joined.metrics:
         if metric in metrics:
             metric.check_segments(warn)
         elif options.level == "segment" and not metric.scores.variant.track:
@@ -75,18 +75,18 @@ def segment_level(
         dimension, cells = "raw", to_matrix(human.raw, human.systems, human.segments)
     else:
         dimension, cells = human.dimension, human.cells
-    is_kept = _kept_systems(alignment, options)[:, np.newaxis]
+    is_kept = _kept_systems(joined, options)[:, np.newaxis]
     scores = {metric: np.where(is_kept, metric.cells, np.nan) for metric in metrics}
     scores = _on_shared_cells(cells, scores, "output", human.systems, options, warn)
     return LevelScores(dimension, cells, scores, human.preferences if human.rankings else None)
 
 
-def system_level(alignment: Alignment, options: MetaOptions, warn: Warn) -> LevelScores:
+def system_level(joined: JoinedScores, options: MetaOptions, warn: Warn) -> LevelScores:
     """Return the scores of whole systems: as given, or else from their segments or rankings."""
     if options.hybrids is not None:
-        return _hybrid_level(alignment, options, options.hybrids, warn)
-    human, metrics = alignment.human, metrics_at("system", alignment)
-    is_kept = _kept_systems(alignment, options)
+        return _hybrid_level(joined, options, options.hybrids, warn)
+    human, metrics = joined.human, metrics_at("system", joined)
+    is_kept = _kept_systems(joined, options)
     if human.by_system or human.rankings:
         is_averaged = None
         by_system = human.by_system or _trueskill_scores(human, options.seed, warn)
@@ -109,20 +109,20 @@ def system_level(alignment: Alignment, options: MetaOptions, warn: Warn) -> Leve
     return LevelScores(human.dimension, column(people), columns)
 
 
-def _hybrid_level(alignment: Alignment, options: MetaOptions, count: int, warn: Warn) -> LevelScores:
-    human, metrics = alignment.human, metrics_at("system", alignment)
+def _hybrid_level(joined: JoinedScores, options: MetaOptions, count: int, warn: Warn) -> LevelScores:
+    human, metrics = joined.human, metrics_at("system", joined)
     for metric in metrics:
         if metric.scores.segments and human.segments:
             metric.check_segments(warn)
-    systems = list(compress(human.systems, _kept_systems(alignment, options)))
-    hybrids = hybrid_scores(alignment, metrics, systems, count=count, seed=options.seed, warn=warn)
+    systems = list(compress(human.systems, _kept_systems(joined, options)))
+    hybrids = hybrid_scores(joined, metrics, systems, count=count, seed=options.seed, warn=warn)
     people, *scores = (values[:, np.newaxis] for values in hybrids)
     return LevelScores(human.dimension, people, dict(zip(metrics, scores, strict=True)))
 
 
-def _kept_systems(alignment: Alignment, options: MetaOptions) -> Mask:
-    pair = alignment.test_set_key.language_pair
-    return np.array([not options.is_excluded(system, pair) for system in alignment.human.systems])
+def _kept_systems(joined: JoinedScores, options: MetaOptions) -> Mask:
+    pair = joined.test_set_key.language_pair
+    return np.array([not options.is_excluded(system, pair) for system in joined.human.systems])
 
 
 def _trueskill_scores(human: HumanScores, seed: int, warn: Warn) -> Mapping[str, float | None]:
@@ -136,9 +136,7 @@ def _trueskill_scores(human: HumanScores, seed: int, warn: Warn) -> Mapping[str,
     return {ranked.system: ranked.score for ranked in ranking}
 
 
-def _cells_to_average(
-    human: HumanScores, metrics: Sequence[AlignedMetric], is_kept: Mask, warn: Warn
-) -> Mask:
+def _cells_to_average(human: HumanScores, metrics: Sequence[JoinedMetric], is_kept: Mask, warn: Warn) -> Mask:
     """Return the outputs that means are taken over: judged, and scored by every metric that is averaged."""
     is_averaged = ~np.isnan(human.cells)
     for metric in metrics:
@@ -153,7 +151,7 @@ def _cells_to_average(
     return is_averaged
 
 
-def _system_scores(metric: AlignedMetric, is_averaged: Mask | None, warn: Warn) -> Array:
+def _system_scores(metric: JoinedMetric, is_averaged: Mask | None, warn: Warn) -> Array:
     """Return a metric's score for each judged system. Where both sides are means, they share their cells."""
     by_system = metric.scores.by_system
     if not by_system:
@@ -168,12 +166,12 @@ def _system_scores(metric: AlignedMetric, is_averaged: Mask | None, warn: Warn) 
 
 def _on_shared_cells(
     people: Array,
-    scores: dict[AlignedMetric, Array],
+    scores: dict[JoinedMetric, Array],
     noun: str,
     systems: Sequence[str],
     options: MetaOptions,
     warn: Warn,
-) -> dict[AlignedMetric, Array]:
+) -> dict[JoinedMetric, Array]:
     """Blank the cells that not every metric covers, since values rank metrics only on the same outputs.
 
     Published tables did not see to that, so under a preset there is only a warning.

@@ -7,7 +7,7 @@ from typing import Literal, get_args
 
 from textgauge.core.errors import InputError
 from textgauge.core.options import require_range, require_seed
-from textgauge.meta.align import Alignment, HumanScores
+from textgauge.meta.align import HumanScores, JoinedScores
 from textgauge.meta.presets import DEFAULT, Level, Preset
 from textgauge.meta.system_names import fits_pattern
 from textgauge.meta.testsets import DocumentsFile, Resampling, TestSetKey
@@ -69,11 +69,11 @@ class MetaOptions:
         return is_named or self.preset.excludes(system, language_pair)
 
 
-def choose_methods(alignment: Alignment, options: MetaOptions) -> list[tuple[Level, Method]]:
+def choose_methods(joined: JoinedScores, options: MetaOptions) -> list[tuple[Level, Method]]:
     """Return each statistic to compute, with its level and grouping, in the order asked for."""
-    human = alignment.human
+    human = joined.human
     methods: list[tuple[Level, Method]] = []
-    for level in _levels(alignment, options):
+    for level in _levels(joined, options):
         for method in _methods_at(level, human, options):
             if method.statistic == "spa":  # It compares systems, from their segments.
                 methods.append(("system", method))
@@ -93,11 +93,11 @@ def choose_methods(alignment: Alignment, options: MetaOptions) -> list[tuple[Lev
     return list(dict.fromkeys(methods))
 
 
-def _levels(alignment: Alignment, options: MetaOptions) -> Sequence[Level]:
+def _levels(joined: JoinedScores, options: MetaOptions) -> Sequence[Level]:
     if options.hybrids is not None or options.level == "system":
         return ["system"]
-    human = alignment.human
-    has_segments = [bool(metric.scores.segments) for metric in alignment.metrics]
+    human = joined.human
+    has_segments = [bool(metric.scores.segments) for metric in joined.metrics]
     if not (human.segments and any(has_segments)):
         if options.level is None:
             return ["system"]

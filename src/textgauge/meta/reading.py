@@ -2,29 +2,24 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
-
-import numpy as np
 
 from textgauge.core.arguments import File, paths_of
 from textgauge.core.errors import InputError, Warn, WarningRecord, listing
 from textgauge.core.judgments import Judgments
 from textgauge.core.language import pair_in_name
-from textgauge.core.metric import Metric, is_built_in
-from textgauge.core.options import parse_spec
 from textgauge.core.results import Result
 from textgauge.core.scores import Scores
-from textgauge.core.statistics import Statistics
 from textgauge.core.table import join
 from textgauge.formats.ratings import read_judgments, read_scores
 from textgauge.formats.ratings.mtme import documents_files
-from textgauge.formats.statistics_npz import SavedStatistics, damaged, is_statistics_file, read_statistics
+from textgauge.formats.statistics_npz import is_statistics_file
 from textgauge.io.output import is_sqlite
 from textgauge.meta.align import HumanScores, MetricScores
 from textgauge.meta.results import NOTE
+from textgauge.meta.saved_statistics import saved_results
 
 Human = File | Iterable[File] | Judgments
 # Files, scores, or what the scoring functions return, nested in any way.
@@ -98,7 +93,7 @@ def _load(
     if isinstance(item, Result):
         return [LoadedScores(item.to_scores(), result=item)]
     if is_statistics_file(item):
-        results = [_restored(saved, item) for saved in read_statistics(item)]
+        results = saved_results(item)
         return [LoadedScores(result.to_scores(), item, result) for result in results]
     warnings: list[WarningRecord] = []
     columns = read_scores(item, language_pair=pair, encoding=encoding, warn=warnings.append)
@@ -124,54 +119,6 @@ def _told_apart(loaded: Sequence[LoadedScores]) -> list[LoadedScores]:
         return item._replace(scores=replace(item.scores, metric=name))
 
     return [with_folder(item) if not item.result and clashes(item) else item for item in loaded]
-
-
-# Saved statistics
-
-
-class _Ratio(Metric):
-    """Stands in for a metric whose score is its first column over its second."""
-
-
-def _restored(saved: SavedStatistics, path: str) -> Result:
-    """Return the result that a statistics file holds, with the formula that its signature names."""
-    from textgauge.scoring.spec import metric_specs
-
-    label, signature, key, higher_is_better, is_ratio, segment_ids, rows = saved
-    if is_ratio:
-        metric: Metric = type("Saved", (_Ratio,), {"higher_is_better": higher_is_better})()
-    elif parse_spec(signature)[0] == "custom":
-        # Opening a data file must not run the code that it names.
-        raise InputError(
-            f"{label} has a formula of its own, in a Python file. Install it as an entry point, or pass "
-            "its results to textgauge.correlate.",
-            file=path,
-        )
-    else:
-        metric = metric_specs([signature])[0].metric
-    with _refusing_damage(path) if is_ratio or is_built_in(type(metric)) else nullcontext():
-        statistics = Statistics(metric, signature, np.zeros(rows.shape[1]), len(rows), rows)[
-            :
-        ]  # sums the rows
-        score, _ = statistics.score, statistics.segment_scores
-    return Result(
-        metric=label,
-        score=score,
-        signature=signature,
-        key=key,
-        statistics=statistics,
-        segment_ids=segment_ids,
-    )
-
-
-@contextmanager
-def _refusing_damage(path: str) -> Iterator[None]:
-    """Blame the file if a formula fails. Only it knows how wide its rows are, and which numbers fit."""
-    try:
-        with np.errstate(all="raise", under="ignore"):
-            yield
-    except (FloatingPointError, IndexError, ValueError):
-        raise damaged(path) from None
 
 
 # What the names of files tell

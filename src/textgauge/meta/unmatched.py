@@ -4,19 +4,19 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 from textgauge.core.errors import InputError, Warn, WarningRecord, listing
-from textgauge.meta.align import Alignment, HumanScores, MetricScores
+from textgauge.meta.align import HumanScores, JoinedScores, MetricScores
 from textgauge.meta.options import MetaOptions
 from textgauge.meta.results import NOTE, Correlation
 from textgauge.meta.system_names import fits_pattern, folded_name
 from textgauge.meta.testsets import TestSetKey, list_test_sets
 
 
-def require_one_test_set_each(alignments: Sequence[Alignment]) -> None:
+def require_one_test_set_each(all_joined: Sequence[JoinedScores]) -> None:
     """Refuse scores that name no language pair, and so would be read as those of several."""
     keys_by_metric: dict[MetricScores, list[TestSetKey]] = defaultdict(list)
-    for alignment in alignments:
-        key = alignment.human.test_set_key
-        for metric in alignment.metrics:
+    for joined in all_joined:
+        key = joined.human.test_set_key
+        for metric in joined.metrics:
             keys = keys_by_metric[metric.scores]
             keys.append(key)
             if not all(other.fits(key) for other in keys):
@@ -40,15 +40,15 @@ def nothing_matches(humans: Sequence[HumanScores], metrics: Sequence[MetricScore
     )
 
 
-def warn_of_unused(alignments: Sequence[Alignment], metrics: Sequence[MetricScores], warn: Warn) -> None:
+def warn_of_unused(all_joined: Sequence[JoinedScores], metrics: Sequence[MetricScores], warn: Warn) -> None:
     """Name the test sets that only one side has, and the metrics that matched nothing."""
-    if unscored := [alignment.human.test_set_key for alignment in alignments if not alignment.metrics]:
+    if unscored := [joined.human.test_set_key for joined in all_joined if not joined.metrics]:
         warn(WarningRecord(f"left out, as judged but not scored: {list_test_sets(unscored)}.", NOTE))
-    used = [metric.scores for alignment in alignments for metric in alignment.metrics]
+    used = [metric.scores for joined in all_joined for metric in joined.metrics]
     used_names, used_keys = {metric.name for metric in used}, {metric.test_set_key for metric in used}
     if unused := [metric for metric in metrics if metric.name not in used_names]:
         # A metric of other language pairs is routine. One of these pairs has other names for the systems.
-        judged_keys = [alignment.human.test_set_key for alignment in alignments]
+        judged_keys = [joined.human.test_set_key for joined in all_joined]
         is_routine = not any(metric.test_set_key.fits(key) for metric in unused for key in judged_keys)
         names = listing(list(dict.fromkeys(metric.name for metric in unused)), most=8)
         message = f"left out, as none of their scores matches a judgment: {names}."
@@ -85,5 +85,5 @@ def with_subjects(warnings: Iterable[WarningRecord], key: TestSetKey) -> Iterato
     for (message, kind), equal in by_message.items():
         names = list(dict.fromkeys(filter(None, (warning.metric or warning.system for warning in equal))))
         subject = ", ".join(filter(None, [str(key), listing(names, most=3)]))
-        joined = equal[0] if len(names) < 2 else WarningRecord(message, kind, segments=equal[0].segments)
-        yield joined.prefixed(f"{subject}: " if subject else "")
+        merged = equal[0] if len(names) < 2 else WarningRecord(message, kind, segments=equal[0].segments)
+        yield merged.prefixed(f"{subject}: " if subject else "")

@@ -95,8 +95,15 @@ def segment_tables(results: Mapping[str, Results], decimals: int | None) -> Iter
         for entries in zip(*(result.by_segment() for result in by_metric.values()), strict=True):
             segment_id = entries[0][0]
             rows.append([system, segment_id, *(score for _, score in entries)])
+    annotated = dict.fromkeys(
+        result.metric
+        for by_metric in results.values()
+        for result in by_metric.values()
+        if annotation_columns(result.annotations or ())
+    )
+    notes = [f"{label} has spans, explanations or details, which --format json shows." for label in annotated]
     if rows:
-        yield Table(["system", "segment", *names], rows, decimals=[0, 0, *places])
+        yield Table(["system", "segment", *names], rows, notes, decimals=[0, 0, *places])
 
 
 def _tables(results: Mapping[str, Results], decimals: int | None) -> Iterator[Table]:

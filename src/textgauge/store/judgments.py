@@ -58,14 +58,14 @@ def save_value(
     dimension: str,
     judge: str,
     campaign: str,
-    value: float,
+    value: float | None,
     spans: Sequence[Span] = (),
 ) -> None:
-    """Save a judge's value for a stored key, on a declared dimension. It supersedes that judge's last."""
+    """Supersede a judge's value for a stored key, on a declared dimension. None only withdraws it."""
     query = "SELECT id FROM dimensions WHERE name = ? AND superseded IS NULL"
     ((dimension_id,),) = change.run(query, (dimension,)).fetchall()
-    content = (float(value), as_json(spans) if spans else "")
-    change.upsert(KEYED_JUDGMENTS, (key, target, dimension_id, judge, campaign), [content])
+    contents = [] if value is None else [(float(value), as_json(spans) if spans else "")]
+    change.upsert(KEYED_JUDGMENTS, (key, target, dimension_id, judge, campaign), contents)
     change.rescore(target)
 
 

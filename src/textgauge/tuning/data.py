@@ -22,7 +22,7 @@ from textgauge.core.table import KEY
 from textgauge.formats.corpus import ReadOptions, read_corpus
 from textgauge.formats.corpus.system_names import parse_argument
 from textgauge.formats.ratings.examples import read_examples
-from textgauge.meta.align import AlignedMetric, HumanScores, align
+from textgauge.meta.align import HumanScores, JoinedMetric, align
 from textgauge.meta.reading import Human, LoadedScores, load_judgments
 from textgauge.meta.results import NOTE
 from textgauge.meta.score_judged import judged_references, read_references, with_compact_keys
@@ -313,8 +313,8 @@ def _aligned_sets(
     )
     by_test_set = metric_scores([LoadedScores(indices)], warn=options.warn)
     humans = alignable(_segment_judgments(judgments, wanted, options), by_test_set, options.warn)
-    alignments = [align(scores, by_test_set, options.aliases) for scores in humans]
-    if not any(alignment.metrics for alignment in alignments):
+    all_joined = [align(scores, by_test_set, options.aliases) for scores in humans]
+    if not any(joined.metrics for joined in all_joined):
         raise InputError(
             f"no output matches a judged one. The judgments are of "
             f"{list_test_sets(scores.test_set_key for scores in humans)}, by the systems "
@@ -323,9 +323,9 @@ def _aligned_sets(
             f"{listing(by_test_set[0].systems)}. Name them with NAME=FILE or --alias."
         )
     sets, texts = [], list(outputs.values())
-    for alignment in alignments:
-        key, human_scores = alignment.test_set_key, alignment.human
-        for aligned in alignment.metrics:
+    for joined in all_joined:
+        key, human_scores = joined.test_set_key, joined.human
+        for aligned in joined.metrics:
             if output_files:
                 _check_outputs(aligned, key, options.warn)
             index_of_cell, values = aligned.cells.ravel(), human_scores.cells.ravel()
@@ -391,7 +391,7 @@ def _segment_judgments(judgments: Judgments, wanted: TestSetKey, options: DataOp
     return humans
 
 
-def _check_outputs(aligned: AlignedMetric, key: TestSetKey, warn: Warn) -> None:
+def _check_outputs(aligned: JoinedMetric, key: TestSetKey, warn: Warn) -> None:
     """Warn of the systems that found no partner, and of judged outputs that the files lack."""
     warnings: list[WarningRecord] = []
     aligned.check_systems(warnings.append)

@@ -1,4 +1,4 @@
-"""A protocol that textgauge does not have: two criteria from 1 to 5, and a comment."""
+"""A protocol that textgauge does not have: two criteria from 1 to 5, the second optional, and a comment."""
 
 from textgauge.core.errors import InputError
 from textgauge.core.judgments import Judgment, Scale
@@ -17,14 +17,13 @@ class Criteria(ScoreProtocol):
     def check_answer(self, task, sent, versions):
         if not isinstance(comment := sent.get("comment", ""), str):
             raise InputError("the comment must be text.")
-        return {scale.name: checked_score(sent.get(scale.name), scale) for scale in self.scales} | {
-            "comment": comment
-        }
+        scales = self.scales if "fluency" in sent else self.scales[:1]
+        scores = {scale.name: checked_score(sent.get(scale.name), scale) for scale in scales}
+        return {**scores, "comment": comment}
 
     def judgments(self, task, answer):
-        return [
-            Judgment(key, answer[scale.name], scale.name) for key in task.keys[0] for scale in self.scales
-        ]
+        names = [scale.name for scale in self.scales if scale.name in answer]
+        return [Judgment(key, answer[name], name) for key in task.keys_of(0) for name in names]
 
 
 PROTOCOL = Criteria()

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from hashlib import blake2b
-from itertools import takewhile
+from itertools import product, takewhile
 from typing import Any, NamedTuple, Self
 
 from textgauge.core.entries import Verdict
@@ -32,7 +32,8 @@ from textgauge.store.sentences import SentenceWriter
 Fields = Mapping[str, Any]  # names, with values that JSON can hold
 
 _TASK_ID = re.compile(r"([0-9]{1,18})(?:\.([0-9a-f]+))?((?:-[^-]*)*)")
-# The `answer` column is a list of these fields' values, followed by an object if there are other fields.
+# The stored format of the `answer` column: a list of these fields' values, and then an object if there are
+# other fields. One of these that has the value shown here is read back as absent.
 _LISTED_FIELDS: Fields = {"score": None, "ranks": [], "verdicts": []}
 
 
@@ -150,9 +151,13 @@ class StoredTask:
         outputs = parse_outputs(self._outputs)
         return [outputs[position] for position in json.loads(self._order)] if len(outputs) > 1 else outputs
 
+    def keys_of(self, output: int) -> list[Key]:
+        """Return the keys that have the text of the output that is shown at this position, from 0."""
+        return list(self._key_rows[output])
+
     @cached_property
-    def keys(self) -> list[dict[Key, int]]:
-        """For each output as shown, the keys that have its text, with their rows in `keys`."""
+    def _key_rows(self) -> list[dict[Key, int]]:
+        """For each output as shown, its keys with their rows in the table `keys`."""
         session, query = self.session, "SELECT system, segment FROM keys WHERE id = ?"
         return [
             {
@@ -196,28 +201,39 @@ class StoredTask:
         if self._answer is None:
             run("UPDATE campaign_judges SET done = done + 1 WHERE id = ?", (self.judge_id,))
 
-    def save_judgments(self, change: Change, judgments: Iterable[Judgment | Ranking]) -> None:
-        """Store judgments of the task's keys under this judge and campaign, superseding earlier ones."""
+    def save_judgments(
+        self, change: Change, judgments: Iterable[Judgment | Ranking], dimensions: Iterable[str]
+    ) -> None:
+        """Store judgments of the task's keys under this judge and campaign, superseding earlier ones.
+
+        A correction also withdraws the judge's earlier values on `dimensions` that it no longer has.
+        """
         judge, campaign = self.session.judge, self.session.campaign
         rows = {
             key: (key_row, output.target)
-            for keys, output in zip(self.keys, self.outputs, strict=True)
-            for key, key_row in keys.items()
+            for key_rows, output in zip(self._key_rows, self.outputs, strict=True)
+            for key, key_row in key_rows.items()
         }
+        is_correction = self._answer is not None
+        values: dict[tuple[Key, str], Judgment | None] = dict.fromkeys(
+            product(rows, dimensions) if is_correction else ()
+        )
         for judgment in judgments:
             if isinstance(judgment, Ranking):
                 save_ranking(change, judgment._replace(judge=judge), campaign)
-                continue
-            key_row, target = rows[judgment.key]
+            else:
+                values[judgment.key, judgment.dimension] = judgment
+        for (key, dimension), given in values.items():
+            key_row, target = rows[key]
             save_value(
                 change,
                 key=key_row,
                 target=target,
-                dimension=judgment.dimension,
+                dimension=dimension,
                 judge=judge,
                 campaign=campaign,
-                value=judgment.value,
-                spans=judgment.spans,
+                value=None if given is None else given.value,
+                spans=() if given is None else given.spans,
             )
 
     @cached_property

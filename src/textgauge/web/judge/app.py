@@ -85,6 +85,7 @@ class JudgeApp:
             protocol=settings.protocol,
             languages=_language_tags(settings.language_pair),
             outbox=settings.outbox,
+            # Earlier releases kept a browser's unsent answers under this name. The page takes them over.
             outbox_of_link=hashlib.sha256(judge.token.encode()).hexdigest()[:20],
         )
 
@@ -113,7 +114,10 @@ def _task_json(task: JudgeTask) -> dict[str, Any]:
 
 
 def _flattened(record: JudgeTask | TaskAnswer) -> dict[str, Any]:
-    return {**record.fields, **{name: value for name, value in vars(record).items() if name != "fields"}}
+    common = {name: value for name, value in vars(record).items() if name != "fields"}
+    if taken := common.keys() & record.fields.keys():
+        raise ValueError(f"a protocol cannot name a field {min(taken)}, as all protocols have one.")
+    return {**record.fields, **common}
 
 
 def _language_tags(pair: str) -> list[str]:

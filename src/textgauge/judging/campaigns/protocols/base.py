@@ -81,11 +81,11 @@ class Protocol(ABC):
 
     @abstractmethod
     def judgments(self, task: StoredTask, answer: Fields) -> Iterable[Judgment | Ranking]:
-        """Return the judgments of `task.keys` that a checked answer stands for. The store adds the judge."""
+        """Return the judgments of `task.keys_of` that a checked answer gives. The store adds the judge."""
 
     def record(self, change: Change, task: StoredTask, answer: Fields, versions: Sequence[str]) -> None:
         """Store what follows from a checked answer. Raise StaleTask if it no longer fits the task."""
-        task.save_judgments(change, self.judgments(task, answer))
+        task.save_judgments(change, self.judgments(task, answer), [scale.name for scale in self.scales])
 
     # What is made of the answers.
 
@@ -137,7 +137,7 @@ class ScoreProtocol(Protocol):
         return {"score": checked_score(sent.get("score"), self.scales[0])}
 
     def judgments(self, task: StoredTask, answer: Fields) -> Iterable[Judgment | Ranking]:
-        return [Judgment(key, answer["score"], self.scales[0].name) for key in task.keys[0]]
+        return [Judgment(key, answer["score"], self.scales[0].name) for key in task.keys_of(0)]
 
     def rank_systems(self, results: "CampaignResults", resample: Unit | None) -> CampaignRanking:
         return self._scores(results).rank_systems(resample)

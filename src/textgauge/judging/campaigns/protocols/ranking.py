@@ -82,10 +82,11 @@ class RelativeRanking(Protocol):
         return {"ranks": [int(rank) for rank in ranks]}
 
     def judgments(self, task: StoredTask, answer: Fields) -> Iterable[Judgment | Ranking]:
-        groups = [tuple(sorted(key.system or "" for key in keys)) for keys in task.keys]
+        keys_by_output = [task.keys_of(position) for position in range(len(task.outputs))]
+        groups = [tuple(sorted(key.system or "" for key in keys)) for keys in keys_by_output]
         # In the order of the names, since agreement matches two outputs only in the same order.
         entries = sorted(zip(answer["ranks"], groups, strict=True), key=lambda entry: entry[1])
-        segment = next(iter(task.keys[0]))._replace(system=None)
+        segment = keys_by_output[0][0]._replace(system=None)
         return [Ranking(segment, tuple(entries))]
 
     def rank_systems(self, results: "CampaignResults", resample: Unit | None) -> CampaignRanking:

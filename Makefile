@@ -2,26 +2,31 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip --disable-pip-version-check --quiet
+PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 NATIVE := $(shell find native -type f -not -name '*.py*') native/meteor/pack_wordnet.py
 CXX_SOURCES := $(filter %.cpp %.hpp,$(NATIVE))
 # Options for CMake, such as those of `make sanitize`.
 BUILD_OPTIONS ?=
 
-.PHONY: demo test lint format bench sanitize fuzz wheel clean
+.PHONY: demo check test lint format bench sanitize fuzz wheel clean
 
 demo: $(VENV)/.built
 	$(BIN)/textgauge demo
 
+# Leaves out the browser, the models, the kernels' twins and the comparison with sacreBLEU.
+check: lint $(VENV)/.test
+	$(PYTEST) --quiet -m "not slow" $(addprefix --ignore tests/,web metrics/neural native compat)
+
 test: $(VENV)/.built $(VENV)/.test
 	command -v chromium || command -v chromium-browser || $(BIN)/playwright install chromium
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+	$(PYTEST)
 
 lint: $(VENV)/.built $(VENV)/.lint
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/clang-format --dry-run --Werror $(CXX_SOURCES)
+	@$(BIN)/clang-format --dry-run --Werror $(CXX_SOURCES)
 
 format: $(VENV)/.lint
 	$(BIN)/ruff format

@@ -6,6 +6,7 @@ from fuzz import TARGETS, attempt, load
 
 
 @pytest.mark.parametrize("name", TARGETS)
+@pytest.mark.slow
 def test_every_seed_is_accepted(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     target = load(name)

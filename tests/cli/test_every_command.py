@@ -24,7 +24,10 @@ from textgauge.cli.destinations import Writes
 from textgauge.io.output import SQLITE_LOG_SUFFIXES, is_temporary
 from textgauge.report.report import Format
 
-pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs fork, signals and links")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(sys.platform == "win32", reason="needs fork, signals and links"),
+]
 COMMANDS = dict(commands())
 
 

@@ -11,7 +11,7 @@ from tour import lay_out
 
 import textgauge
 
-pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs signals and /dev")
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(sys.platform == "win32", reason="needs signals and /dev")]
 SCORE = "score fluent.txt -r reference.txt"
 
 

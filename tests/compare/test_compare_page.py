@@ -205,6 +205,7 @@ def test_results_are_no_comparison(tmp_path):
         )
 
 
+@pytest.mark.slow
 def test_the_demo_writes_the_page_but_not_over_another(write, run):
     plain = run("demo").stdout
     for _ in range(2):

@@ -54,6 +54,7 @@ def test_two_copies_of_a_system_give_p_of_one(files, results, test):
 
 @pytest.mark.parametrize("test", TESTS)
 @pytest.mark.parametrize("size", [10, 100])
+@pytest.mark.slow
 def test_a_twentieth_of_equal_systems_are_called_different(test, size):
     generator = np.random.default_rng(0)
     called = 0
@@ -65,6 +66,7 @@ def test_a_twentieth_of_equal_systems_are_called_different(test, size):
     assert 30 <= called <= 70  # 50, with a standard deviation of 7
 
 
+@pytest.mark.slow
 def test_resampling_documents_holds_the_level_where_resampling_segments_does_not(write):
     write("docs", *(f"d{index // 10}" for index in range(200)))
     generator = np.random.default_rng(0)

@@ -44,6 +44,7 @@ def numbers(results):
     return [(result.score, result.segments) for result in results.values()]
 
 
+@pytest.mark.slow
 def test_a_corpus_of_several_parts_equals_sacrebleu(whole):
     streams = [[texts[index] if index < len(texts) else None for texts in REFERENCES] for index in (0, 1)]
     assert whole["bleu"].score == close(corpus_bleu(OUTPUTS, streams).score)
@@ -77,6 +78,7 @@ def test_without_segments_the_scores_are_the_same_and_totals_still_add(whole):
         ).tolist()
 
 
+@pytest.mark.slow
 def test_without_segments_memory_does_not_grow_with_the_corpus():
     def peak(count):
         tracemalloc.start()
@@ -133,6 +135,7 @@ def test_a_scorer_is_safe_across_threads(whole, scorer):
 
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 @pytest.mark.parametrize("method", sorted({"fork", "spawn"} & set(multiprocessing.get_all_start_methods())))
+@pytest.mark.slow
 def test_a_scorer_pickles_and_works_in_another_process(whole, scorer, method):
     with multiprocessing.get_context(method).Pool(1) as pool:
         assert numbers(pool.apply_async(scorer.score, [OUTPUTS]).get(120)) == numbers(whole)

@@ -19,8 +19,7 @@ from hypothesis import strategies as st
 
 from textgauge import InputError
 from textgauge.bench.datasets.safe_pickle import load_plain
-from textgauge.formats import evaltrans
-from textgauge.formats import statistics_npz as statistics_file
+from textgauge.formats import evaltrans, statistics_npz
 from textgauge.formats.corpus.records import JsonNumber, _array_values, _json_record
 from textgauge.formats.ratings import read_judgments
 from textgauge.io import archive as tar
@@ -28,6 +27,8 @@ from textgauge.io import compression, quoting, text
 from textgauge.io.json import read_json
 from textgauge.io.text import TextFile
 from textgauge.metrics.xml.catalog import Catalog
+
+pytestmark = pytest.mark.slow
 
 PACKERS = {"gzip": gzip.compress, "xz": lambda data: lzma.compress(data, preset=1), "bzip2": bz2.compress}
 
@@ -310,12 +311,12 @@ def statistics(run, write):
 def test_statistics_unpack_to_a_limited_size(statistics, monkeypatch):
     with zipfile.ZipFile(statistics) as archive:
         unpacked = sum(len(archive.read(name)) for name in archive.namelist())
-    free = unpacked - statistics_file.BYTES_PER_BYTE * Path(statistics).stat().st_size
-    monkeypatch.setattr(statistics_file, "FREE_BYTES", free)
-    assert len(statistics_file.read_statistics(statistics)[0].rows) == 2000
-    monkeypatch.setattr(statistics_file, "FREE_BYTES", free - 1)
+    free = unpacked - statistics_npz.BYTES_PER_BYTE * Path(statistics).stat().st_size
+    monkeypatch.setattr(statistics_npz, "FREE_BYTES", free)
+    assert len(statistics_npz.read_statistics(statistics)[0].rows) == 2000
+    monkeypatch.setattr(statistics_npz, "FREE_BYTES", free - 1)
     with pytest.raises(InputError, match=f"unpack to over {unpacked - 1:,} bytes"):
-        statistics_file.read_statistics(statistics)
+        statistics_npz.read_statistics(statistics)
 
 
 def test_no_room_is_made_for_an_array_that_statistics_only_claim(statistics):
@@ -324,4 +325,4 @@ def test_no_room_is_made_for_an_array_that_statistics_only_claim(statistics):
         with archive.open("rows0.npy", "w") as file:
             header = {"descr": "<f8", "fortran_order": False, "shape": (10**8, 10)}
             np.lib.format.write_array_header_1_0(file, header)
-    assert peak_of_refusal(lambda: statistics_file.read_statistics("claim.npz"), "damaged") < 1_000_000
+    assert peak_of_refusal(lambda: statistics_npz.read_statistics("claim.npz"), "damaged") < 1_000_000

@@ -66,6 +66,7 @@ def test_the_commands_measure_one_pair(shared, results, run):
         ["score", *CORPUS, "-m", "mwer:db=lp.db"],
     ],
 )
+@pytest.mark.slow
 def test_a_shared_source_needs_a_language(shared, run, arguments):
     assert "-l en-de" in run(*arguments, status=2).stderr
 
@@ -142,6 +143,7 @@ def test_a_list_has_a_row_for_each_pair_of_a_target(gift, results, run):
 
 
 @pytest.mark.parametrize("name", ["x.xml", "x.db", "x.tsv"])
+@pytest.mark.slow
 def test_a_round_trip_keeps_the_pairs_and_changes_nothing_at_home(gift, name, run, results):
     run("db", "export", gift, name)
     run("db", "import", "new.db", name)

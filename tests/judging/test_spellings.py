@@ -51,6 +51,7 @@ def database(write):
 
 
 @FORMS
+@pytest.mark.slow
 def test_a_pair_is_found_in_any_form_and_stays_as_it_was_given(database, write, results, stored, given):
     database.set_score(stored(SOURCE), stored(TARGET), 10)
     write("source.txt", given(SOURCE))
@@ -76,6 +77,7 @@ def test_a_pair_is_found_in_any_form_and_stays_as_it_was_given(database, write, 
 
 
 @FORMS
+@pytest.mark.slow
 def test_each_key_keeps_its_own_form_and_spans(database, stored, given):
     for system, form in (("a", stored), ("b", given)):
         start = form(TARGET).index("ferry")
@@ -88,6 +90,7 @@ def test_each_key_keeps_its_own_form_and_spans(database, stored, given):
 
 
 @FORMS
+@pytest.mark.slow
 def test_a_second_judges_spans_move_to_the_keys_form(database, stored, given):
     for judge, text in (("first", stored(TARGET)), ("second", given(TARGET))):
         spans = (

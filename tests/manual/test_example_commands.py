@@ -14,6 +14,8 @@ from tour import commands, words_of
 
 from textgauge.cli import cli
 
+pytestmark = pytest.mark.slow
+
 COMMANDS = dict(commands())
 TEXTS = {page.name: page.read_text("utf-8") for page in PAGES} | {
     " ".join(words) + " --help": command.help for words, command in {(): cli, **COMMANDS}.items()

@@ -8,10 +8,8 @@ from textgauge.compare import api as compare
 from textgauge.compare import settings
 from textgauge.compat.sacrebleu import _resampling
 from textgauge.core import corpus
-from textgauge.formats import statistics_npz as statistics_file
-from textgauge.io import archive as tar
-from textgauge.io import compression, quoting, text
-from textgauge.io import download as downloads
+from textgauge.formats import statistics_npz
+from textgauge.io import archive, compression, download, quoting, text
 from textgauge.io.text import MAX_XML_DEPTH
 from textgauge.judging.campaigns import manage
 from textgauge.markup import testcases
@@ -47,9 +45,9 @@ def test_the_page_of_limits_has_the_values_that_hold():
         "what gzip": [compression.FREE_BYTES, per_byte["gzip"]],
         "what xz": [compression.FREE_BYTES, per_byte["xz"]],
         "the lines": [compression.FREE_LINES, compression.LINES_PER_BYTE],
-        "what a file of statistics": [statistics_file.FREE_BYTES, statistics_file.BYTES_PER_BYTE],
-        "a member's header": [tar.MAX_HEADER_BYTES],
-        "a download": [downloads.MAX_BYTES],
+        "what a file of statistics": [statistics_npz.FREE_BYTES, statistics_npz.BYTES_PER_BYTE],
+        "a member's header": [archive.MAX_HEADER_BYTES],
+        "a download": [download.MAX_BYTES],
         "nesting": [MAX_XML_DEPTH],
         "entities": [xml.MAX_NESTING_ENTITIES, xml.MAX_GROWTH, xml.GROWTH_ALLOWANCE],
         "what `validation`": [dtd._MOST_ENTITIES, dtd._DEEPEST_MODEL],
@@ -58,14 +56,16 @@ def test_the_page_of_limits_has_the_values_that_hold():
         "a target": [nearest.MAX_ALIGNED_WORDS],
         "an n-gram order": [counting.MAX_ORDER],
         "resamples of `score`": [settings.MAX_RESAMPLES, 8 * compare.MAX_CELLS],
-        "resamples of `meta`": [in_source("src/textgauge/meta/api.py", '"resamples", resamples, 1, ')],
+        "resamples of `meta`": [
+            in_source("src/textgauge/meta/options.py", '"resamples", self.resamples, 1, ')
+        ],
         "resamples of `bench run`": [units._MOST_RESAMPLES],
         "resamples or trials": [_resampling.MAX_DRAWS],
         "`wmt rank`": [rank.MAX_RUNS, comparisons.MAX_SYSTEMS],
         "hybrid systems": [hybrids.MAX_HYBRIDS],
         "candidates": [MOST_PER_SEGMENT],
         "pairs": [MOST_PAIRS],
-        "threads": [in_source("src/textgauge/scoring/part.py", "int(given) <= ")],
+        "threads": [in_source("src/textgauge/core/arguments.py", "int(given) <= ")],
         "judges": [manage.MOST_JUDGES],
         "an upload": [server.UPLOAD_LIMIT, files._GROWTH],
         "a form": [form["max_fields"].default, form["max_part_size"].default],

@@ -121,6 +121,7 @@ def mark_up(text="Fähre", **options):
         ],
     ],
 )
+@pytest.mark.slow
 def test_the_document_is_cut_out_of_the_reply(server, reply):
     server.answers.append(completion(reply))
     assert mark_up() == DECLARED
@@ -298,6 +299,7 @@ def test_a_silent_server_times_out(server):
         (error(200, "Out of credits", code=402), "with an error: Out of credits"),
     ],
 )
+@pytest.mark.slow
 def test_a_lasting_fault_stops_the_run_after_one_request(server, inputs, run, monkeypatch, answer, cause):
     monkeypatch.setattr(chat, "_HEAD_START", 60)
     server.otherwise = answer
@@ -308,6 +310,7 @@ def test_a_lasting_fault_stops_the_run_after_one_request(server, inputs, run, mo
 
 
 @pytest.mark.parametrize("has_earlier_run", [False, True])
+@pytest.mark.slow
 def test_a_stopped_run_keeps_what_is_done_and_any_earlier_run(server, inputs, run, results, has_earlier_run):
     if has_earlier_run:
         run("markup", "run")

@@ -181,6 +181,7 @@ def test_a_bare_column_must_be_as_long_as_the_scores(write, results, run):
     assert "3 lines and the judgments have 4" in run("meta", "m.txt", "--human", "long.txt", status=2).stderr
 
 
+@pytest.mark.slow
 def test_judgments_that_fit_two_language_pairs_need_one_named(plain, write, run, results):
     files = [wmt_file(write, "m.de", GOOD), wmt_file(write, "m.cs", POOR, pair="cs-en")]
     assert "-l" in run("meta", *files, "--human", "human.csv", status=2).stderr
@@ -227,6 +228,7 @@ def rankings(write, test_set="newstest2016"):
         ("HUMEseg", "himltest", "human.csv"),
     ],
 )
+@pytest.mark.slow
 def test_each_track_uses_its_own_scores_before_the_general_ones(plain, write, results, track, test_set, kind):
     level = "system" if "sys" in track else "segment"
     write(
@@ -275,6 +277,7 @@ def test_wmt23_pools_accuracy_over_the_language_pairs(write):
 
 
 @pytest.mark.parametrize("test", ["williams", "permutation"])
+@pytest.mark.slow
 def test_intervals_tests_and_clusters_are_seeded_and_tell_good_from_poor(plain, results, test):
     arguments = [
         "meta",
@@ -311,6 +314,7 @@ def test_intervals_tests_and_clusters_are_seeded_and_tell_good_from_poor(plain, 
         ({"lower_is_better": "god"}, "Did you mean 'good'"),
     ],
 )
+@pytest.mark.slow
 def test_a_bad_option_is_an_error(plain, options, message):
     with pytest.raises(InputError, match=message):
         textgauge.correlate("good.csv", human="human.csv", **options)
@@ -329,6 +333,7 @@ def test_scores_and_judgments_may_be_objects():
 
 
 @pytest.mark.parametrize("format", ["text", "tsv", "markdown", "latex"])
+@pytest.mark.slow
 def test_every_format_shows_the_value(plain, run, format):
     assert (
         f"{r(HUMAN, GOOD):.8f}"[:4]
@@ -338,6 +343,7 @@ def test_every_format_shows_the_value(plain, run, format):
     )
 
 
+@pytest.mark.slow
 def test_the_page_is_self_contained_and_keeps_names_as_text(plain, write, run):
     name = "<script>$x$</script>"
     write(

@@ -91,6 +91,7 @@ def test_resampling_documents_needs_some():
         correlate(ci=True, resample="document")
 
 
+@pytest.mark.slow
 def test_a_file_of_documents_serves_the_command_and_the_page(write, run, results):
     files = [table_file(write, name, table) for name, table in (("m0.csv", FIRST), ("m1.csv", SECOND))]
     command = ["meta", *files, "--human", table_file(write, "h.csv", HUMAN), "--statistic", "pearson"]
@@ -165,6 +166,7 @@ def test_eight_documents_that_favour_one_metric_are_eight_coins_however_long(sta
     assert p_value(rows) == pytest.approx(1 / 2**8, abs=0.003)  # Three standard errors.
 
 
+@pytest.mark.slow
 def test_equal_metrics_are_rarely_told_apart_though_their_errors_go_by_document():
     random, called = np.random.default_rng(1), {None: 0, "wmt": 0}
     for seed in range(100):

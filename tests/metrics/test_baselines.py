@@ -154,6 +154,7 @@ def test_wordf_equals_sacrebleus_chrf_on_words(options):
     [("a " * 5001, "a", "5,000 words"), ("a " * 4000 + "b", "a " * 4000, "a billion steps")],
     ids=["words", "steps"],
 )
+@pytest.mark.slow
 def test_character_refuses_a_segment_beyond_its_limits_and_names_it(run, write, output, reference, limit):
     files = write("good.txt", "a", "x"), write("long.txt", "a", output)
     message = run("score", *files, "-r", write("ref.txt", "a", reference), "-m", "character", status=2).stderr
@@ -165,6 +166,7 @@ PEERS = {language: MosesTokenizer(language) for language in ("en", "de", "fr", "
 
 
 @given(st.lists(odd_texts | st.sampled_from(["Mr. ", "No. 5", "z.B. ", "bzw. ", "l'eau"])).map("".join))
+@pytest.mark.slow
 def test_moses_tokens_are_sacremoses_defaults_before_escaping(text):
     for language, peer in PEERS.items():
         (tokens,) = named_tokenizer("moses", moses_language=language).tokenize([text])

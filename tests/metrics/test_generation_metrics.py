@@ -79,6 +79,7 @@ def test_sari_gives_the_figures_in_hugging_faces_documentation():
 
 
 @given(corpora())
+@pytest.mark.slow
 def test_sari_reads_sacrebleus_tokens_in_lower_case(corpus):
     def words(text):
         return Tokenizer13a()(text.lower().rstrip()).split()
@@ -101,6 +102,7 @@ def test_missing_sources_are_named(name):
 
 
 @pytest.mark.parametrize("copies", [1, CHUNK_SIZE // len(OUTPUTS) + 1], ids=["one part", "two parts"])
+@pytest.mark.slow
 def test_cider_equals_pycocoevalcap_on_the_same_tokens(copies):
     outputs, groups = OUTPUTS * copies + ["w1 ."], GROUPS * copies + [["w1 ."]]
     corpus, segments = their_cider(outputs, groups)

@@ -72,6 +72,7 @@ def theirs(outputs, references, split=str.split, **options):
 @given(
     segments, st.sampled_from([0, 0.5, 0.9, 1]), st.sampled_from([0, 0.2, 3]), st.sampled_from([0, 0.5, 1])
 )
+@pytest.mark.slow
 def test_segments_equal_nltk(their_wordnet, segments, alpha, beta, gamma):
     outputs, references = zip(*segments, strict=True)
     assert ours(outputs, references, f"alpha={alpha}:beta={beta}:gamma={gamma}") == theirs(
@@ -80,6 +81,7 @@ def test_segments_equal_nltk(their_wordnet, segments, alpha, beta, gamma):
 
 
 @given(segments)
+@pytest.mark.slow
 def test_the_other_options_equal_nltk(their_wordnet, segments):
     both = outputs, references = tuple(zip(*segments, strict=True))
     assert ours(*both, "synonyms=false") == theirs(*both, wordnet=NoWordNet())
@@ -94,6 +96,7 @@ def test_the_other_options_equal_nltk(their_wordnet, segments):
     assert mean.score == pytest.approx(fmean(means), abs=1e-9, rel=0)
 
 
+@pytest.mark.slow
 def test_synonyms_equal_nltk_for_every_exception_and_a_sample_of_inflected_lemmas(their_wordnet):
     words = {form for forms in their_wordnet._exception_map.values() for form in forms}
     endings = "s es ses ves xes zes ches shes men ies ed ing er est".split()

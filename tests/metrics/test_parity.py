@@ -14,6 +14,8 @@ from strategies import corpora, odd_texts, real_texts
 
 import textgauge
 
+pytestmark = pytest.mark.slow
+
 smoothing = st.sampled_from(
     [
         *({"smooth_method": method} for method in ("exp", "none", "floor", "add-k")),

@@ -11,6 +11,7 @@ import textgauge
 
 
 @pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.slow
 def test_what_the_manual_shows_equals_its_snapshot(kind):
     assert offered(kind) == promised(kind), (
         "Run tests/promises/surface.py and read the difference. A loss needs a step in CHANGELOG.md."

@@ -37,6 +37,7 @@ TEXTS = st.text("ab '.\n\u0301\u200d的我フש😀", max_size=20) | st.text(max
 
 
 @given(TEXTS, TEXTS)
+@pytest.mark.slow
 def test_both_texts_stay_whole_and_what_is_unmarked_is_shared(first, second):
     sides = word_diff(first, second)
     assert ["".join(text for text, _ in side) for side in sides] == [first, second]

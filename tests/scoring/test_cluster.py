@@ -34,6 +34,8 @@ from textgauge.scoring.dask.client import SHARDS_IN_FLIGHT, SLOW_SHARD
 from textgauge.scoring.scorer import ScoringOptions, score_corpus
 from textgauge.scoring.spec import metric_specs
 
+pytestmark = pytest.mark.slow
+
 WORDS = "the ferry leaves at noon from old north pier café , .".split()
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 COMMAND = Path(sys.executable).with_name("textgauge")

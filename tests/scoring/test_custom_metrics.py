@@ -62,6 +62,7 @@ def test_a_scorer_with_a_files_metric_unpickles_in_a_new_process():
     )
 
 
+@pytest.mark.slow
 def test_an_entry_point_adds_a_metric_by_name_and_a_broken_one_hides_no_other(write, tmp_path):
     write("shout.py", "def shout(output):", "    '''Capitals.'''", "    return output.isupper()")
     write("shout-1.dist-info/METADATA", "Metadata-Version: 2.1", "Name: shout", "Version: 1")

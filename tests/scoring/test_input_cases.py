@@ -209,6 +209,7 @@ def test_rouge_lsum_records_how_it_found_sentences():
     assert not by_stop.warnings
 
 
+@pytest.mark.slow
 def test_ter_of_a_long_segment_is_sacrebleus_with_a_warning_that_a_limit_was_hit():
     rng = random.Random(0)
     output, reference = (" ".join(f"w{rng.randrange(12)}" for _ in range(90)) for _ in range(2))

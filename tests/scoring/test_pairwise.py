@@ -37,6 +37,7 @@ def one_by_one(candidates, against, metric, **options):
     rouge1 rouge2:stem=true rougel rougelsum lcsf1 meteor sari exact-match answer-f1 length repetition1
     abstractness1 wordf""".split(),
 )
+@pytest.mark.slow
 def test_each_cell_is_the_segment_score(metric):
     options = {"source": SOURCE, "language": "en"}
     matrix = pairwise(CANDIDATES, against=AGAINST, metric=metric, **options)
@@ -45,6 +46,7 @@ def test_each_cell_is_the_segment_score(metric):
 
 @settings(max_examples=40)
 @given(st.lists(st.text("abA .éΣ猫", max_size=12), min_size=1, max_size=4))
+@pytest.mark.slow
 def test_chrf_is_equal_to_the_last_bit(texts):
     for metric in ("chrf", "chrf++:lowercase=true"):
         np.testing.assert_array_equal(pairwise(texts, metric=metric), one_by_one(texts, texts, metric))
@@ -148,6 +150,7 @@ def test_bad_input_is_refused(candidates, options, message):
         pairwise(candidates, **options)
 
 
+@pytest.mark.slow
 def test_the_training_example_learns_from_its_rewards(capsys):
     example = runpy.run_path(Path(__file__).parents[2] / "examples/training_loop.py", run_name="__main__")
     assert capsys.readouterr().out.splitlines()[-3:] == list(example["VALIDATION"].values())

@@ -37,6 +37,7 @@ def scores(results):
 
 @pytest.mark.parametrize("side", ["outputs", "references", "sources"])
 @pytest.mark.parametrize("spelling", SPELLINGS)
+@pytest.mark.slow
 def test_every_metric_scores_another_spelling_as_the_plain_one(spelling, side):
     plain = {"outputs": TEXTS, "references": TEXTS, "sources": [f"{text} ..." for text in TEXTS]}
     expected = score(**plain, metrics=METRICS)
@@ -246,6 +247,7 @@ PAIRS = {
         ({"zh": 2, "en": 30}, "tercom"),
     ],
 )
+@pytest.mark.slow
 def test_the_tokenizer_does_not_depend_on_the_order_of_lines(write, results, counts, tokenizer):
     pairs = [[text.format(n) for text in PAIRS[code]] for code, count in counts.items() for n in range(count)]
     outputs, references = zip(*pairs, strict=True)

@@ -42,6 +42,7 @@ def test_spa_equals_mt_metrics_eval_at_its_seed(published):
 
 @pytest.mark.parametrize("group", GROUPS)
 @pytest.mark.parametrize("statistic", STATISTICS[:-1])
+@pytest.mark.slow
 def test_values_follow_the_definitions(statistic, group):
     for seed in range(8):
         human, metric = twins.tables(seed)
@@ -160,6 +161,7 @@ def test_pearson_does_not_depend_on_the_scale(scale, offset):
     assert value == pytest.approx(0.5, abs=1e-12)
 
 
+@pytest.mark.slow
 def test_ties_are_calibrated_on_200_million_pairs():
     random = np.random.default_rng(0)
     human = random.integers(5, size=(15, 1315)).astype(float)

@@ -49,6 +49,7 @@ def test_acc_eq_keeps_its_threshold():
 
 @pytest.mark.parametrize("group", ["none", "item"])
 @pytest.mark.parametrize("statistic", [*TAUS, "accuracy"])
+@pytest.mark.slow
 def test_preferences_are_resampled_by_pair(statistic, group):
     _, metric = twins.tables(0)
     gold, method = twins.preferences(0, metric.shape, 900), Method(statistic, group)

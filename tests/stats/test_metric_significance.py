@@ -57,6 +57,7 @@ def recomputed(gold, method, value):
 
 @pytest.mark.parametrize("group", GROUPS)
 @pytest.mark.parametrize("statistic", STATISTICS[:-2])
+@pytest.mark.slow
 def test_each_draw_equals_recomputing_both_mixtures(statistic, group):
     for seed in range(4):
         human, first, second = twins.tables(seed, 7, 7, metrics=2, missing=0.08)
@@ -65,6 +66,7 @@ def test_each_draw_equals_recomputing_both_mixtures(statistic, group):
 
 
 @pytest.mark.parametrize(("statistic", "group"), [*product(["kendall", "tau-wmt13"], GROUPS)])
+@pytest.mark.slow
 def test_draws_that_are_settled_by_a_bound_equal_recomputing(statistic, group):
     for seed in range(4):
         human, first, second = twins.tables(seed, 25, 25, metrics=2)
@@ -105,6 +107,7 @@ def calibrated_lead(gold, first, second, method):
 
 
 @pytest.mark.parametrize("group", ["none", "system"])
+@pytest.mark.slow
 def test_acc_eq_swaps_cells_with_their_thresholds(group):
     for seed in range(6):
         human, first, second = twins.tables(seed, metrics=2, missing=0)
@@ -113,6 +116,7 @@ def test_acc_eq_swaps_cells_with_their_thresholds(group):
 
 
 @pytest.mark.parametrize(("ranked", "group"), [(False, "item"), (True, "item"), (True, "none")])
+@pytest.mark.slow
 def test_acc_eq_within_segments_swaps_whole_segments(ranked, group):
     for seed in range(3):
         human, first, second = twins.tables(seed, metrics=2, missing=0)
@@ -169,6 +173,7 @@ def test_p_depends_on_the_seed_and_not_on_threads_or_on_cells_that_one_metric_la
     ],
     ids=lambda method: f"{method.statistic}-{method.group}",
 )
+@pytest.mark.slow
 def test_about_one_in_twenty_of_equally_good_metrics_is_called_better(method):
     random, called = np.random.default_rng(0), 0
     for trial in range(400):

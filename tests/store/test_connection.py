@@ -68,6 +68,7 @@ def assert_sound(path, judgments):
 
 
 @posix
+@pytest.mark.slow
 def test_a_kill_in_the_middle_of_an_import_keeps_all_that_was_acknowledged(path):
     code = """
 from textgauge.store.merge import merge_judgments
@@ -98,6 +99,7 @@ except InputError as error:
 
 
 @posix
+@pytest.mark.slow
 def test_a_disk_that_takes_no_more_is_a_clear_error_and_loses_nothing(path):
     assert "full" in output_of(FULL_DISK, path, 300_000)
     assert_sound(path, 1)
@@ -105,6 +107,7 @@ def test_a_disk_that_takes_no_more_is_a_clear_error_and_loses_nothing(path):
 
 @posix
 @pytest.mark.parametrize("room", [0, 1000, 10_000, 50_000, 300_000])
+@pytest.mark.slow
 def test_a_first_import_onto_a_full_disk_leaves_no_file(tmp_path, room):
     assert "full" in output_of(FULL_DISK, tmp_path / "new.db", room)
     assert not contents(tmp_path)
@@ -122,6 +125,7 @@ def test_changes_after_sqlite_gave_up_a_transaction_are_not_committed_alone(path
         assert database.numbers() == [0]
 
 
+@pytest.mark.slow
 def test_writers_that_start_at_once_create_one_database_and_lose_nothing(tmp_path):
     code = """
 print(flush=True)
@@ -259,6 +263,7 @@ def test_an_older_format_is_upgraded_by_writing_and_not_by_reading(path, monkeyp
     assert sql(path, "PRAGMA user_version") == [(4,)]
 
 
+@pytest.mark.slow
 def test_no_commit_can_coincide_with_a_checkpoint_and_the_log_stays_short(path, monkeypatch):
     """That is what SQLite's WAL-reset bug needs: https://sqlite.org/wal.html#walresetbug."""
     connect, connections, rival_could_write = sqlite3.connect, [], []

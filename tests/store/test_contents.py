@@ -358,6 +358,7 @@ STEPS = st.tuples(
 
 @settings(max_examples=40)
 @given(st.lists(st.tuples(STEPS, st.integers(0, 10)), min_size=1, max_size=12))
+@pytest.mark.slow
 def test_a_pairs_score_is_always_the_mean_of_the_last_value_in_each_slot(tmp_path_factory, steps):
     with Database(tmp_path_factory.mktemp("db") / "db", create=True) as db, db.transaction():
         last = {}

@@ -40,6 +40,7 @@ def sample_a_few(path):
 
 
 @pytest.mark.parametrize("job", [import_a_row, sample_a_few])
+@pytest.mark.slow
 def test_a_small_job_does_not_load_a_large_database(job, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("row.csv").write_text("system,segment,dimension,score\nold,1,da,70\n")
@@ -53,6 +54,7 @@ def test_a_small_job_does_not_load_a_large_database(job, tmp_path, monkeypatch):
     assert large - small < 5000 * 16  # less than Python's smallest object for each judgment
 
 
+@pytest.mark.slow
 def test_exporting_many_campaigns_takes_no_more_memory_than_two(tmp_path):
     def export(path):
         export_judgments(path, file=path.with_suffix(".csv"))

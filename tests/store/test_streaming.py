@@ -86,6 +86,7 @@ def test_a_pair_of_texts_is_marked_by_its_column_and_not_by_its_name(write):
     assert judgments.texts[Key("news", None, "target 0", "0")].output == "real"
 
 
+@pytest.mark.slow
 def test_python_holds_only_a_batch_of_the_judgments(write, monkeypatch):
     def peak(systems):
         keys = [Key(None, None, f"s{system}", str(line)) for system in range(systems) for line in range(100)]

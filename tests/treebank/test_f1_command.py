@@ -30,6 +30,7 @@ def zoned(write):
 @pytest.mark.parametrize("focus", [None, "stay|ca", "nothing"])
 @pytest.mark.parametrize("details", [0, 3])
 @pytest.mark.parametrize("rule", ["process", "skip", "delete"])
+@pytest.mark.slow
 def test_the_report_is_udapis(zoned, run, capsys, focus, details, rule):
     from udapi.block.eval.f1 import F1
     from udapi.core.document import Document

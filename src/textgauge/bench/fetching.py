@@ -17,7 +17,7 @@ from textgauge.bench.catalogue import (
 )
 from textgauge.bench.dataset import Dataset
 from textgauge.core.errors import InputError, WarningRecord, issue_warning
-from textgauge.io import download as downloads
+from textgauge.io import download
 from textgauge.io.archive import tar_members, write_tar
 from textgauge.io.download import DownloadError, Progress, Unreachable
 from textgauge.io.output import temporary_folder
@@ -139,23 +139,23 @@ def _fetch(origin: DatasetOrigin, name: str, folder: Path, progress: Progress, *
     target = folder / origin.into / (f"{name[:-1]}.tar" if packed else name)
     if target.exists():
         with suppress(InputError):
-            if _listing_hash(tar_members(target)) == pin if packed else downloads.has_hash(target, pin):
+            if _listing_hash(tar_members(target)) == pin if packed else download.has_hash(target, pin):
                 return False
         if not replace:  # Outside the cache, it may be someone's work.
             raise DownloadError("this is not the pinned file. Move it away to fetch that.", file=str(target))
     if not packed:
         url = f"https://raw.githubusercontent.com/{origin.repository}/{origin.commit}/{origin.path(name)}"
-        downloads.download(url, sha256=pin, to=target, progress=progress)
+        download.download(url, sha256=pin, to=target, progress=progress)
         return True
     # One request instead of thousands. An archive's bytes may change, so the files in it are pinned.
     url = f"https://codeload.github.com/{origin.repository}/tar.gz/{origin.commit}"
     with temporary_folder() as scratch:
-        downloads.download_unchecked(url, to=(archive := Path(scratch, "archive")), progress=progress)
+        download.download_unchecked(url, to=(archive := Path(scratch, "archive")), progress=progress)
         members: dict[str, bytes] = {}
         with suppress(InputError):
             members = tar_members(archive, below=origin.path(name))
     if _listing_hash(members) != pin:
-        raise downloads.hash_mismatch(url, pin)
+        raise download.hash_mismatch(url, pin)
     write_tar(members, target)
     return True
 

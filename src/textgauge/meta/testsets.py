@@ -131,12 +131,12 @@ def read_documents_file(path: File | None, encoding: str | None, warn: Warn) -> 
     """Read the file of `--documents`, if one is named."""
     if path is None:
         return None
-    from textgauge.formats.corpus import documents as segment_labels
+    from textgauge.formats.corpus.documents import read_documents
     from textgauge.formats.corpus.stream import DOCUMENTS, DOMAINS
     from textgauge.io.text import TextFile
 
     with TextFile(os.fspath(path), encoding=encoding, warn=warn) as file:
-        batches = list(segment_labels.read_documents(file).batches)
+        batches = list(read_documents(file).batches)
     documents = [label for batch in batches for label in batch.get(DOCUMENTS, ())]
     domains = [label for batch in batches for label in batch.get(DOMAINS, ())]
     return DocumentsFile(file.name, documents, domains)

@@ -51,6 +51,7 @@ def test_parts_are_consecutive_and_bounded(write):
     assert [len(part) for part in read_corpus([long], [long], warn=pytest.fail)] == [2, 2, 1]
 
 
+@pytest.mark.slow
 def test_memory_does_not_grow_with_the_file(write):
     name = write("big", ("word " * 40 + "\n") * 100_000)
     tracemalloc.start()
@@ -102,6 +103,7 @@ def test_unusable_arguments_are_refused(read, write, outputs, options, message):
 
 
 @given(st.integers(0, 7), st.permutations(range(10, 17)), st.permutations(range(10, 17)), st.integers(1, 5))
+@pytest.mark.slow
 def test_files_with_ids_are_joined_by_id_wherever_they_diverge(read, write, shared, first, second, size):
     order = [*range(shared), *first]
     with patch.object(align, "CHUNK_SIZE", size), patch.object(records, "BLOCK_SIZE", 10):

@@ -36,6 +36,7 @@ READERS = pytest.mark.parametrize("reader", [scores, judgments])
         ("", "Overall,24.1\n"),
     ],
 )
+@pytest.mark.slow
 def test_summaries_of_systems_are_left_out_in_one_line(write, warnings, reader, above, below):
     values = reader(write("a.csv", f"system,score\n{above}{SYSTEMS}{below}"), warnings.append)
     assert {key.system: value for key, value in values.items()} == {"A": 10, "B": 20, "C": 30, "D": 25}
@@ -56,6 +57,7 @@ def test_summaries_of_systems_are_left_out_in_one_line(write, warnings, reader, 
         "A Total,,3\nB Total,,7\nGrand Total,,10\n",
     ],
 )
+@pytest.mark.slow
 def test_summaries_of_segments_are_left_out(write, warnings, reader, summaries):
     path = write("a.csv", f"system,segment,score\nA,1,1\nA,2,2\nB,1,3\nB,2,4\n{summaries}")
     assert list(reader(path, warnings.append).values()) == [1, 2, 3, 4]
@@ -168,6 +170,7 @@ def test_a_judge_in_two_unicode_forms_is_one(write, warnings):
         ("language", "en", "fr"),
     ],
 )
+@pytest.mark.slow
 def test_language_pairs_are_never_pooled(write, reader, columns, first, second):
     path = write("a.csv", f"{columns},system,segment,score\n{first},A,1,1\n{second},A,1,2\n")
     assert len({key.language_pair for key in reader(path, pytest.fail)}) == 2

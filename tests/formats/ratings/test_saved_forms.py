@@ -6,7 +6,7 @@ import io
 import pytest
 
 from textgauge.core.errors import InputError
-from textgauge.formats.corpus import documents as segment_labels
+from textgauge.formats.corpus import documents
 from textgauge.formats.corpus.stream import DOCUMENTS, DOMAINS
 from textgauge.formats.edit_costs import read_costs
 from textgauge.formats.evaltrans import read_aachen
@@ -69,7 +69,7 @@ def mqm(path, warn):
 
 def labels(path, warn):
     with TextFile(path, warn=warn) as file:
-        batch = next(segment_labels.read_documents(file).batches)
+        batch = next(documents.read_documents(file).batches)
     return batch[DOCUMENTS], batch.get(DOMAINS)
 
 
@@ -114,6 +114,7 @@ TABLES = {
 
 @pytest.mark.parametrize("form", FORMS)
 @pytest.mark.parametrize("table", TABLES)
+@pytest.mark.slow
 def test_a_saved_table_keeps_its_values(write, warnings, table, form):
     reader, header, rows, expected = TABLES[table]
     content = FORMS[form]([header.split()] if header else [], rows)
@@ -245,6 +246,7 @@ def test_a_drawn_table_is_refused_since_its_rule_would_be_a_segment(write, read,
 @pytest.mark.parametrize("delimiter", ",\t ")
 @pytest.mark.parametrize("mark", ["#", "# "])
 @pytest.mark.parametrize("table", ["plain", "wide", "named HUME"])
+@pytest.mark.slow
 def test_the_header_may_be_a_comment_as_numpy_writes_it(write, table, mark, delimiter):
     reader, header, rows, expected = TABLES[table]
     assert reader(write("file", mark + saved([header.split(), *rows], delimiter)), pytest.fail) == expected

@@ -201,6 +201,7 @@ def test_a_saved_sample_that_counts_on_earlier_judges_needs_reuse_and_is_not_ran
 @pytest.mark.parametrize(
     ("protocol", "reuse"), [("da", False), ("da", True), ("evaltrans", True), ("ranking", False)]
 )
+@pytest.mark.slow
 def test_status_and_meta_on_the_export_give_the_same_numbers(write, team, run, results, protocol, reuse):
     random = Random(3)
     references = [" ".join(f"w{random.randrange(999)}" for _ in range(10)) for _ in range(60)]

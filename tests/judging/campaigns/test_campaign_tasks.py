@@ -130,6 +130,7 @@ def test_a_repeat_counts_once_and_a_late_retry_does_not_undo_a_correction(write,
         ("ranking", {"ranks": [1, 2, 3], "score": 1}),
     ],
 )
+@pytest.mark.slow
 def test_a_bad_answer_changes_nothing(write, team, protocol, answer):
     (judge,) = create(write, team, THREE, protocol=protocol, judges=1).judges
     task = campaigns.load_task(team, judge)
@@ -389,6 +390,7 @@ assert "polars" not in sys.modules
 """
 
 
+@pytest.mark.slow
 def test_saving_an_answer_does_not_load_polars(write, team):
     for protocol in campaigns.PROTOCOLS:
         create(write, team, THREE, name=protocol, protocol=protocol)

@@ -66,6 +66,7 @@ def test_the_limit_goes_as_far_as_a_low_error_is_measured(write):
     [(0, 200 * 9), (4, 196 * 9 + 4 * 5), (20, 180 * 9 + 5 * 5), (26, None), (100, None), (200, None)],
 )
 @pytest.mark.parametrize("bad", [NONSENSE, ""])
+@pytest.mark.slow
 def test_outputs_that_are_too_far_count_against_the_corpus(even, far, points, bad):
     outputs = [bad] * far + [changed(0) + " more"] * (200 - far)
     expected = points and pytest.approx(100 - 10 * points / 200)

@@ -106,6 +106,7 @@ def test_a_check_keeps_to_the_selected_sources_and_test(example, results, write)
 
 
 @pytest.mark.parametrize("scores", [EXAMPLE, {"A": {"alone": 5}}])
+@pytest.mark.slow
 def test_plots_take_the_format_of_their_name(store, run, scores):
     for name in ("plot.png", "plot.svg", "plot.html"):
         run("db", "check", store(scores), "--plot", name)

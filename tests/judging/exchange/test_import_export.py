@@ -116,6 +116,7 @@ def test_another_database_and_latin_1_xml_are_told_by_content(clash, write):
 @pytest.mark.parametrize(
     "name", ["x.etdb.xml", "x.XML.gz", "x.txt", "x.aachen.bz2", "x.tsv", "x.csv", "x.csv.xz"]
 )
+@pytest.mark.slow
 def test_round_trips_keep_awkward_texts(write, name):
     targets = tuple(Target(index, text, index) for index, text in enumerate(AWKWARD))
     with Database("a.db", create=True) as database:
@@ -154,6 +155,7 @@ def rich(write):
 
 
 @pytest.mark.parametrize("name", ["x.tsv", "x.csv"])
+@pytest.mark.slow
 def test_the_table_keeps_keys_scales_spans_and_campaigns(rich, name):
     assert export_judgments(rich, file=name).omitted == {
         **dict.fromkeys(["rankings", "history", "information items", "verdicts", "version id"], 1),

@@ -255,6 +255,7 @@ def test_lower_case_is_refused():
         textgauge.score([OWN], metrics=["validation"], lowercase=True)
 
 
+@pytest.mark.slow
 def test_threads_share_a_dtd(catalog):
     def errors(n):
         return len(validate(NAMED + "<a>" + "<b y=''/>" * n + "</a>", catalog=catalog).dtd_errors)

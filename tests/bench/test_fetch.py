@@ -14,7 +14,7 @@ from textgauge import InputError
 from textgauge.bench import fetching
 from textgauge.bench.catalogue import built_in_datasets, find_datasets
 from textgauge.bench.fetching import DatasetOrigin, fetch_datasets
-from textgauge.io import download as downloads
+from textgauge.io import download
 
 URL = "https://raw.githubusercontent.com/o/r/c/qa/NQ-open.efficientqa.test.1.1.jsonl"
 ARCHIVE = "https://codeload.github.com/o/r/tar.gz/c"
@@ -105,9 +105,9 @@ def test_a_bad_download_leaves_nothing(mirror, run, change, message):
 
 def test_a_download_has_a_limited_size(mirror, run, monkeypatch):
     mirror.files = {URL: CONTENT.ljust(size := 1 << 17)}
-    monkeypatch.setattr(downloads, "MAX_BYTES", size)
+    monkeypatch.setattr(download, "MAX_BYTES", size)
     assert "pinned hash" in run("bench", "fetch", "efficientqa", status=2).stderr  # so it came whole
-    monkeypatch.setattr(downloads, "MAX_BYTES", size - 1)
+    monkeypatch.setattr(download, "MAX_BYTES", size - 1)
     assert "has over 131,071 bytes" in run("bench", "fetch", "efficientqa", status=2).stderr
     assert not files_in(mirror.cache)
 
@@ -155,9 +155,9 @@ def test_a_folder_is_taken_from_an_archive_and_checked_by_its_files(mirror):
 def test_a_git_object_id_serves_as_a_pin(mirror, tmp_path):
     pin = "git:ce013625030ba8dba906f756967f9e9ca394464a"  # echo hello | git hash-object --stdin
     with pytest.raises(InputError, match="pinned hash"):
-        downloads.download(URL, sha256=pin, to=tmp_path / "f")
+        download.download(URL, sha256=pin, to=tmp_path / "f")
     mirror.files[URL] = b"hello\n"
-    assert downloads.download(URL, sha256=pin, to=tmp_path / "f").read_bytes() == b"hello\n"
+    assert download.download(URL, sha256=pin, to=tmp_path / "f").read_bytes() == b"hello\n"
 
 
 def test_a_set_without_an_origin_says_how_to_get_it(mirror, run):

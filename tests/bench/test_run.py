@@ -286,6 +286,7 @@ class TestCache:
         run(*self.COMMAND, "--no-cache")
         assert not cache.exists()
 
+    @pytest.mark.slow
     def test_two_processes_fill_it_together(self, examples, run):
         command = [sys.executable, "-m", "textgauge", *self.COMMAND]
         both = [subprocess.Popen(command, stdout=subprocess.PIPE, text=True) for _ in range(2)]

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from textgauge import InputError
-from textgauge.bench.datasets import safe_pickle as plain_pickle
+from textgauge.bench.datasets import safe_pickle
 from textgauge.bench.datasets.safe_pickle import load_plain
 
 PROTOCOLS = range(pickle.HIGHEST_PROTOCOL + 1)
@@ -56,7 +56,7 @@ def test_a_pickle_that_would_call_something_is_refused(tmp_path, protocol):
 
 def test_a_pickle_cannot_alter_the_stand_ins():
     load_plain(b"cnumpy\ndtype\n(Vmark\nI1\ndb.", file="f")  # sets the attribute `mark`
-    assert not hasattr(plain_pickle._STAND_INS["numpy.dtype"], "mark")
+    assert not hasattr(safe_pickle._STAND_INS["numpy.dtype"], "mark")
 
 
 @pytest.mark.parametrize("content", [b"", b"<html>", pickle.dumps(list(range(99)))[:-9]])

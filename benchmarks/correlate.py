@@ -61,4 +61,4 @@ def large_tables() -> Iterator[Figure]:
     yield Figure(f"{work}: peak memory", *peaks, our_peak, " MB", 250, lower_is_better=True)
 
 
-BENCHMARKS = {"large_tables": large_tables}
+BENCHMARKS = {"large-tables": large_tables}

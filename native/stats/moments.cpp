@@ -35,12 +35,13 @@ double scale_of(const double* scores, size_t size) {
 }
 
 // The corrected two-pass algorithm (Chan, Golub and LeVeque 1983). x(point, lane) and y give the values.
-template <class X, class Y>
-Lanes pearson(const std::vector<Counts>& weights, X x, Y y) {
+template <class WeightsOf, class X, class Y>
+Lanes pearson(size_t points, WeightsOf weights_of, X x, Y y) {
   Lanes size{}, mean_x{}, mean_y{}, sum_x{}, sum_y{}, xx{}, yy{}, xy{}, result;
-  for (size_t p = 0; p < weights.size(); ++p) {
+  for (size_t p = 0; p < points; ++p) {
+    const Counts& weights = weights_of(p);
     for (size_t lane = 0; lane < kLanes; ++lane) {
-      const double weight = weights[p][lane];
+      const double weight = weights[lane];
       size[lane] += weight;
       mean_x[lane] += weight * x(p, lane);
       mean_y[lane] += weight * y(p, lane);
@@ -51,9 +52,10 @@ Lanes pearson(const std::vector<Counts>& weights, X x, Y y) {
     mean_x[lane] /= size[lane];
     mean_y[lane] /= size[lane];
   }
-  for (size_t p = 0; p < weights.size(); ++p) {
+  for (size_t p = 0; p < points; ++p) {
+    const Counts& weights = weights_of(p);
     for (size_t lane = 0; lane < kLanes; ++lane) {
-      const double weight = weights[p][lane], dx = x(p, lane) - mean_x[lane], dy = y(p, lane) - mean_y[lane];
+      const double weight = weights[lane], dx = x(p, lane) - mean_x[lane], dy = y(p, lane) - mean_y[lane];
       sum_x[lane] += weight * dx;
       sum_y[lane] += weight * dy;
       xx[lane] += weight * dx * dx;
@@ -80,17 +82,19 @@ class Correlator {
  public:
   Lanes correlate(const Group& group, bool ranks, const Weights& weights, size_t block) {
     checkpoint(group.size);
-    weights.load(group, block, weights_);
     if (ranks) {
+      weights.load(group, block, weights_);
       find_mean_ranks(group, group.human, group.human_order, weights_, human_);
       find_mean_ranks(group, group.metric, group.metric_order, weights_, metric_);
       return pearson(
-          weights_, [&](size_t p, size_t lane) { return human_[p][lane]; },
+          group.size, [&](size_t p) -> const Counts& { return weights_[p]; },
+          [&](size_t p, size_t lane) { return human_[p][lane]; },
           [&](size_t p, size_t lane) { return metric_[p][lane]; });
     }
     const double human = scale_of(group.human, group.size), metric = scale_of(group.metric, group.size);
     return pearson(
-        weights_, [&](size_t p, size_t) { return group.human[p] * human; },
+        group.size, [&](size_t p) { return weights.of(group.begin + p, block); },
+        [&](size_t p, size_t) { return group.human[p] * human; },
         [&](size_t p, size_t) { return group.metric[p] * metric; });
   }
 

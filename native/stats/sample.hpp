@@ -79,19 +79,23 @@ struct Weights {
   size_t blocks() const { return (draws + kLanes - 1) / kLanes; }
   size_t lanes(size_t block) const { return std::min(kLanes, draws - block * kLanes); }
 
+  // How often a point counts in each draw of the block.
+  Counts of(size_t point, size_t block) const {
+    const uint8_t* row = table + static_cast<size_t>(unit[point]) * draws + block * kLanes;
+    uint8_t times[kLanes] = {};
+    if (const size_t used = lanes(block); used == kLanes) {
+      std::memcpy(times, row, kLanes);  // A fixed size needs no call.
+    } else {
+      std::memcpy(times, row, used);
+    }
+    Counts counts;
+    each_lane([&](size_t lane) { counts[lane] = times[lane]; });
+    return counts;
+  }
+
   void load(const Group& group, size_t block, std::vector<Counts>& into) const {
     into.resize(group.size);
-    const size_t used = lanes(block);
-    for (size_t p = 0; p < group.size; ++p) {
-      const uint8_t* row = table + static_cast<size_t>(unit[group.begin + p]) * draws + block * kLanes;
-      uint8_t times[kLanes] = {};
-      if (used == kLanes) {
-        std::memcpy(times, row, kLanes);  // A fixed size needs no call.
-      } else {
-        std::memcpy(times, row, used);
-      }
-      each_lane([&, &weights = into[p]](size_t lane) { weights[lane] = times[lane]; });
-    }
+    for (size_t p = 0; p < group.size; ++p) into[p] = of(group.begin + p, block);
   }
 };
 

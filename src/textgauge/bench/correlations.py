@@ -11,7 +11,6 @@ from textgauge.bench.agreement import BenchCorrelation, Grouping, IntervalOption
 from textgauge.bench.dataset import Dataset
 from textgauge.bench.processed import ExampleScores, dimensions_of
 from textgauge.bench.results import BenchResult
-from textgauge.core.table import select, to_matrix
 from textgauge.formats.ratings.examples import Example, judgments_of
 from textgauge.io.output import atomic_write
 from textgauge.stats.method import Indices
@@ -25,6 +24,8 @@ class DatasetCorrelator:
     """Holds a data set's judgments, and correlates metrics' scores with them."""
 
     def __init__(self, dataset: Dataset, examples: Sequence[Example], *, original: bool) -> None:
+        from textgauge.core.table import select, to_matrix  # A parent of workers need not load Polars.
+
         self._dataset, self._original = dataset, original
         judgments = judgments_of(examples, dataset.name).table
         keys = [example.key for example in examples]

@@ -185,7 +185,9 @@ def positions(column: pl.Series, names: Sequence[str]) -> NDArray[np.int32]:
 
 def _name_codes(column: pl.Series) -> NDArray[np.uint32]:
     """Return the number by which Polars knows each name, counted from 1, with 0 for null."""
-    return (column.to_physical() + 1).fill_null(0).to_numpy()
+    codes = column.to_physical()
+    # NumPy spares the start of a query, which on a small table is most of the cost.
+    return (codes + 1).fill_null(0).to_numpy() if codes.has_nulls() else codes.to_numpy() + 1
 
 
 def name_column(names: Sequence[str | None]) -> pl.Series:

@@ -162,8 +162,11 @@ def _segment_keys(chunk: Chunk, system: str, with_references: bool) -> list[byte
     """Return a hash of all that a metric can see of each segment."""
     corpus = chunk.corpus
     absent = [None] * len(corpus)
-    references = chunk.reference_groups() if with_references else absent
-    columns = (corpus.outputs[system], references, corpus.sources or absent, corpus.documents or absent)
+    # Sources and references are long, and recur for each system's output, so each is hashed once.
+    key_of = cache(content_key)
+    references = map(key_of, map(tuple, chunk.reference_groups())) if with_references else absent
+    sources = map(key_of, corpus.sources) if corpus.sources else absent
+    columns = (corpus.outputs[system], references, sources, corpus.documents or absent)
     return list(map(content_key, zip(*columns, strict=True)))
 
 

@@ -47,7 +47,7 @@ def verify(package: Path, output: Path, paths: list[Path]) -> None:
         agree("hybrids with a score", sum(name.startswith("hybrid.") for name in written), len(paths))
         for number in range(0, len(paths), max(1, len(paths) // 10)):
             (results,) = textgauge.score_files(
-                paths[number], reference_files=package / REFERENCE, metrics=metric
+                paths[number], reference_files=package / REFERENCE, metrics=metric, normalize="none"
             ).values()
             agree(
                 f"{metric} of hybrid {number}", written[f"hybrid.{number}"], sign * results[metric].score, 0

@@ -37,7 +37,7 @@ def run(*arguments: str, status: int = 0) -> subprocess.CompletedProcess[str]:
 
 def holds_its_files_and_no_others() -> None:
     installed = {file.as_posix() for file in metadata.files("textgauge") or () if file.suffix != ".pyc"}
-    found = {name.removeprefix("textgauge/") for name in installed if name.startswith("textgauge/")}
+    shipped = {name.removeprefix("textgauge/") for name in installed if name.startswith("textgauge/")}
     suffix = sysconfig.get_config_var("EXT_SUFFIX")
     expected = {
         "py.typed",
@@ -51,7 +51,7 @@ def holds_its_files_and_no_others() -> None:
             for kind in ("synonyms", "exceptions")
         ),
     }
-    assert found == expected, f"missing: {sorted(expected - found)}, stray: {sorted(found - expected)}"
+    assert shipped == expected, f"missing: {sorted(expected - shipped)}, stray: {sorted(shipped - expected)}"
     assert {name.partition("licenses/")[2] for name in installed} >= {"LICENSE", "NOTICE"}
     assert all(name.startswith(("textgauge", "../")) for name in installed), installed
 

@@ -40,10 +40,10 @@ def on_new_strings(score: Scores, *texts: object) -> Callable[[], Scores]:
     return lambda: partial(score, *json.loads(json.dumps(texts)))
 
 
-def compared(work: str, own: Callable[[], Scores], name: str, peer: Callable[[], Scores]) -> Figure:
-    for scores in zip(own()(), peer()(), strict=True):
+def compared(work: str, our_scorer: Callable[[], Scores], name: str, peer: Callable[[], Scores]) -> Figure:
+    for scores in zip(our_scorer()(), peer()(), strict=True):
         agree(work, *scores)
-    times = race([own, peer])
+    times = race([our_scorer, peer])
     return speedup(work, times[0], name, times[1], 10, None)
 
 
@@ -70,19 +70,26 @@ def sari() -> Iterator[Figure]:
             for source, output, group in zip(sources, outputs, groups, strict=True)
         ]
 
-    own, peers = (on_new_strings(each, outputs, groups, sources) for each in (partial(ours, "sari"), theirs))
-    yield compared("SARI, ASSET", own, "Hugging Face", peers)
+    our_scorer, peers = (
+        on_new_strings(scorer, outputs, groups, sources) for scorer in (partial(ours, "sari"), theirs)
+    )
+    yield compared("SARI, ASSET", our_scorer, "Hugging Face", peers)
 
 
 def cider() -> Iterator[Figure]:
     """The peer's own tokenizer needs Java, so it is given tokens, and only we pay for making them."""
     examples = find_datasets(["flickr8k"], data=[DATA])[0].load()
-    outputs, groups = [each.hypothesis for each in examples], [each.references for each in examples]
-    candidates = {at: [caption_words(text.lower())] for at, text in enumerate(outputs)}
-    references = {at: [caption_words(text.lower()) for text in group] for at, group in enumerate(groups)}
-    own = on_new_strings(partial(ours, "cider"), outputs, groups)
+    outputs, groups = (
+        [example.hypothesis for example in examples],
+        [example.references for example in examples],
+    )
+    candidates = {index: [caption_words(text.lower())] for index, text in enumerate(outputs)}
+    references = {
+        index: [caption_words(text.lower()) for text in group] for index, group in enumerate(groups)
+    }
+    our_scorer = on_new_strings(partial(ours, "cider"), outputs, groups)
     peer = on_new_strings(lambda *texts: Cider().compute_score(*texts)[1], references, candidates)
-    yield compared("CIDEr, Flickr8k", own, "pycocoevalcap", peer)
+    yield compared("CIDEr, Flickr8k", our_scorer, "pycocoevalcap", peer)
 
 
 BENCHMARKS = {"sari": sari, "cider": cider}

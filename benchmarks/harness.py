@@ -65,13 +65,13 @@ def race(
     gc.freeze()  # A peer that allocates much must not pay for walking all that this process has loaded.
     times: list[list[float]] = [[] for _ in contenders]
     for _ in range(rounds):
-        for own, contender in zip(times, contenders, strict=True):
+        for timings, contender in zip(times, contenders, strict=True):
             deadline = time.perf_counter() + budget
             while True:
                 call = contender()
                 started = time.perf_counter()
                 call()
-                own.append(time.perf_counter() - started)
+                timings.append(time.perf_counter() - started)
                 if time.perf_counter() > deadline:
                     break
     return list(map(statistics.median, times))

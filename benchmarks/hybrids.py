@@ -23,11 +23,11 @@ REFERENCE = "newstest2016-deen-ref.en"
 def build(folder: Path, count: int) -> list[Path]:
     """Each hybrid takes each line from one of two real systems, as the task's did."""
     with open_package(DATA / "wmt/wmt16-news", warn=print) as test_sets:
-        corpus = next(each for each in test_sets if each.language_pair == "de-en").read()
+        corpus = next(test_set for test_set in test_sets if test_set.language_pair == "de-en").read()
     (folder / REFERENCE).write_bytes("".join(f"{text}\n" for (text,) in corpus.references or ()).encode())
     lines = np.array([[f"{text}\n".encode() for text in texts] for texts in corpus.outputs.values()], object)
-    for name, own in zip(corpus.outputs, lines, strict=True):
-        (folder / f"newstest2016.{name}.de-en").write_bytes(b"".join(own))
+    for name, system_lines in zip(corpus.outputs, lines, strict=True):
+        (folder / f"newstest2016.{name}.de-en").write_bytes(b"".join(system_lines))
     random = np.random.default_rng(0)
     paths = [
         folder / f"H{10 * number // count}/newstest2016.hybrid.{number}.de-en" for number in range(count)
@@ -68,11 +68,20 @@ def hybrids() -> Iterator[Figure]:
         _, *turns = [(*seconds_and_megabytes(ours), seconds_and_megabytes(theirs)[0]) for _ in range(6)]
         verify(package, output, paths)
     seconds, megabytes, counting = zip(*turns, strict=True)
-    own, peer = statistics.median(seconds), statistics.median(counting)
+    our_seconds, peer = statistics.median(seconds), statistics.median(counting)
     work = f"{count:,} hybrids, BLEU + chrF + TER"
     # With fewer files, start-up and the real systems dominate, and the targets say nothing.
     must, goal = (10, 3) if count >= FULL_SIZE else (None, None)
-    yield Figure(f"{work}: time", duration(own), f"wc -l {duration(peer)}", own / peer, "x", must, goal, True)
+    yield Figure(
+        f"{work}: time",
+        duration(our_seconds),
+        f"wc -l {duration(peer)}",
+        our_seconds / peer,
+        "x",
+        must,
+        goal,
+        True,
+    )
     yield Figure(f"{work}: memory", "", "", max(megabytes), " MB", 500, None, True)
 
 

@@ -37,7 +37,9 @@ def _ours(metric: str, outputs: dict[str, list[str]], references: list[str]) -> 
         mock.patch.dict(os.environ, _ON_THE_PROCESSOR, TEXTGAUGE_CACHE=empty),
     ):
         results = textgauge.score_systems(outputs, references=references, metrics=[metric], language="en")
-    return [score for own in results.values() for result in own.values() for score in result.segments]
+    return [
+        score for by_metric in results.values() for result in by_metric.values() for score in result.segments
+    ]
 
 
 def bertscore(
@@ -56,7 +58,11 @@ def bertscore(
     together = [text for texts in outputs.values() for text in texts]
     calls: dict[str, Callable[[], list[float]]] = {
         "exact": partial(_ours, exact, outputs, references),
-        "apart": lambda: [f for own in outputs.values() for f in scorer.score(own, references)[2].tolist()],
+        "apart": lambda: [
+            f
+            for system_outputs in outputs.values()
+            for f in scorer.score(system_outputs, references)[2].tolist()
+        ],
         "int8": partial(_ours, fast, outputs, references),
         "together": lambda: scorer.score(together, references * systems)[2].tolist(),
     }
@@ -66,7 +72,7 @@ def bertscore(
         return lambda: scores.update({name: np.array(calls[name]())})
 
     times = dict(zip(calls, race([partial(contender, name) for name in calls], rounds=1), strict=True))
-    deviation = {name: float(np.abs(own - scores["apart"]).max()) for name, own in scores.items()}
+    deviation = {name: float(np.abs(values - scores["apart"]).max()) for name, values in scores.items()}
     work = f"BERTScore, {model} at layer {layer}, {systems} systems of {segments} segments"
     agree(work, deviation["exact"], 0, 1e-4)
     yield speedup(work, times["exact"], "bert-score", times["apart"], 1.5, None)
@@ -81,7 +87,9 @@ def bertscore_memory(segments: int = 100_000) -> Iterator[Figure]:
     outputs, references = load(1)
     with tempfile.TemporaryDirectory() as folder:
         for name, texts in (("output", *outputs.values()), ("reference", references)):
-            lines = (f"{at} {text}\n" for at, text in enumerate(islice(cycle(texts), segments)))  # all differ
+            lines = (
+                f"{index} {text}\n" for index, text in enumerate(islice(cycle(texts), segments))
+            )  # all differ
             Path(folder, name).write_text("".join(lines), "utf-8")
         command = [BIN / "textgauge", "score", Path(folder, "output"), "-r", Path(folder, "reference")]
         with mock.patch.dict(os.environ, _ON_THE_PROCESSOR, TEXTGAUGE_CACHE=str(Path(folder, "cache"))):

@@ -244,8 +244,10 @@ def measure(job: Job) -> list[Row]:
         for name in ["least", "usual"] * _TRIES + job.grown.split():
             runs[name].append(costs(job, sizes[name]))
         rows = [
-            Row(job, label, {name: _median([run[at] for run in own]) for name, own in runs.items()})
-            for at, label in enumerate(job.commands)
+            Row(
+                job, label, {name: _median([run[index] for run in repeats]) for name, repeats in runs.items()}
+            )
+            for index, label in enumerate(job.commands)
         ]
         if all(figure.meets(figure.must) for row in rows for figure in row.figures()):
             break
@@ -258,7 +260,7 @@ def _median(costs: Sequence[Cost]) -> Cost:
 
 def scaling(jobs: Sequence[Job] = JOBS) -> Iterator[Figure | Table]:
     with ProcessPoolExecutor(2) as pool:
-        rows = [row for own in pool.map(measure, jobs) for row in own]
+        rows = [row for job_rows in pool.map(measure, jobs) for row in job_rows]
     yield Table(
         ["command", "segments × systems", "start", "usual", "10 × segments", "10 × systems", "10 × other"],
         [row.cells() for row in rows],

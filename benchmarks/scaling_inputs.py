@@ -9,7 +9,9 @@ from itertools import accumulate, combinations, product
 from pathlib import Path
 
 _SYLLABLES = ["".join(pair) for pair in product("bdfgklmnprstvz", "aeiouä")]
-_WORDS = _SYLLABLES + ["".join(own) for size in (2, 3) for own in product(_SYLLABLES[:27], repeat=size)]
+_WORDS = _SYLLABLES + [
+    "".join(syllables) for size in (2, 3) for syllables in product(_SYLLABLES[:27], repeat=size)
+]
 _ZIPF = list(accumulate(1 / rank for rank in range(1, len(_WORDS) + 1)))
 _DOCUMENT = 20  # segments
 
@@ -37,14 +39,14 @@ class Inputs:
         source, reference, noise = (self._dice.choices(_WORDS, cum_weights=_ZIPF, k=count) for _ in range(3))
         words = {"source": source, "reference": reference}
         for number, name in enumerate(self.systems):
-            words[name] = own = reference.copy()
-            for at in self._dice.choices(
+            words[name] = tokens = reference.copy()
+            for position in self._dice.choices(
                 range(count), k=int(count * (0.2 + 0.3 * number / self.size.systems))
             ):
-                own[at] = noise[at - number]
+                tokens[position] = noise[position - number]
         return {
-            name: [" ".join(own[at : at + width]) for at in range(0, count, width)]
-            for name, own in words.items()
+            name: [" ".join(tokens[position : position + width]) for position in range(0, count, width)]
+            for name, tokens in words.items()
         }
 
     def _keys(self) -> Iterator[tuple[str, int]]:
@@ -89,20 +91,21 @@ class Inputs:
         for name, tag in ("sys0", "tstset"), ("reference", "refset"):
             starts = range(0, self.size.segments, _DOCUMENT)
             documents = (
-                f'<doc docid="d{at}" sysid="{name}">\n{self._segs(name, at)}\n</doc>' for at in starts
+                f'<doc docid="d{start}" sysid="{name}">\n{self._segs(name, start)}\n</doc>'
+                for start in starts
             )
             self._write(f"{name}.sgm", [f"<{tag}>", *documents, f"</{tag}>"])
 
     def xml(self) -> None:
         lines = ["<dataset>"]
-        for at in range(0, self.size.segments, _DOCUMENT):
-            lines += [f'<doc id="d{at}">', f'<ref translator="A">{self._segs("reference", at)}</ref>']
-            lines += [f'<hyp system="{name}">{self._segs(name, at)}</hyp>' for name in self.systems]
+        for start in range(0, self.size.segments, _DOCUMENT):
+            lines += [f'<doc id="d{start}">', f'<ref translator="A">{self._segs("reference", start)}</ref>']
+            lines += [f'<hyp system="{name}">{self._segs(name, start)}</hyp>' for name in self.systems]
             lines.append("</doc>")
         self._write("set.xml", [*lines, "</dataset>"])
 
     def human(self) -> None:
-        rows = (f"{name},{at},judge{at % 7},da,{self._score()}" for name, at in self._keys())
+        rows = (f"{name},{number},judge{number % 7},da,{self._score()}" for name, number in self._keys())
         self._write("human.csv", ["system,segment,judge,dimension,score", *rows])
         self._write("row.csv", ["system,segment,judge,dimension,score", "sys0,1,another,da,50"])
 
@@ -122,9 +125,9 @@ class Inputs:
 
     def mqm(self) -> None:
         rows = (
-            f"{name}\td{at // _DOCUMENT}\t{at}\trater{at % 7}\t{self._texts['source'][at - 1]}\t"
-            f"<v>{self._texts[name][at - 1]}</v>\tAccuracy/Omission\t{('Minor', 'Major')[self._score() % 2]}"
-            for name, at in self._keys()
+            f"{name}\td{seg // _DOCUMENT}\t{seg}\trater{seg % 7}\t{self._texts['source'][seg - 1]}\t"
+            f"<v>{self._texts[name][seg - 1]}</v>\tAccuracy/Omission\t{('Minor', 'Major')[self._score() % 2]}"
+            for name, seg in self._keys()
         )
         self._write("mqm.tsv", ["system\tdoc\tseg_id\trater\tsource\ttarget\tcategory\tseverity", *rows])
 
@@ -145,14 +148,17 @@ class Inputs:
     def ratings(self) -> None:
         dimensions = ["fluency", "adequacy"]
         rows = (
-            f"{at}\t{name}\t{self._texts[name][at - 1]}\t{self._texts['reference'][at - 1]}\t"
+            f"{number}\t{name}\t{self._texts[name][number - 1]}\t{self._texts['reference'][number - 1]}\t"
             + "\t".join(str(self._score()) for _ in dimensions)
-            for name, at in self._keys()
+            for name, number in self._keys()
         )
         self._write("ratings.tsv", ["\t".join(["input\tsystem\thypothesis\treference", *dimensions]), *rows])
 
     def aachen(self) -> None:
-        judged = {(self._texts["source"][at - 1], self._texts[name][at - 1]) for name, at in self._keys()}
+        judged = {
+            (self._texts["source"][number - 1], self._texts[name][number - 1])
+            for name, number in self._keys()
+        }
         pairs = (f"SOURCE {source}\nTARGET {self._score() % 11} {text}" for source, text in sorted(judged))
         self._write("judged.txt", pairs)
 
@@ -160,8 +166,8 @@ class Inputs:
         for name in "sys0", "reference":
             sentences = (
                 "".join(
-                    f"{at}\t{word}\t_\tX\t_\t_\t{at - 1}\tdep\t_\t_\n"
-                    for at, word in enumerate(line.split(), 1)
+                    f"{position}\t{word}\t_\tX\t_\t_\t{position - 1}\tdep\t_\t_\n"
+                    for position, word in enumerate(line.split(), 1)
                 )
                 for line in self._texts[name]
             )
@@ -170,9 +176,11 @@ class Inputs:
     def documents(self) -> None:
         """A small document for each segment."""
         self._write("data/dita/prompt.txt", ["Mark this up."])
-        for at, (title, text) in enumerate(zip(self._texts["source"], self._texts["reference"], strict=True)):
-            self._write(f"data/dita/{at}.txt", [title, text])
-            self._write(f"data/dita/{at}.xml", [f"<topic><title>{title}</title><p>{text}</p></topic>"])
+        for index, (title, text) in enumerate(
+            zip(self._texts["source"], self._texts["reference"], strict=True)
+        ):
+            self._write(f"data/dita/{index}.txt", [title, text])
+            self._write(f"data/dita/{index}.xml", [f"<topic><title>{title}</title><p>{text}</p></topic>"])
 
     def markup(self) -> None:
         """One document, with a paragraph for each segment. One in ten differs, and one in 25 is a note."""

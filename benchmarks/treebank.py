@@ -28,7 +28,10 @@ def treebank() -> Iterator[Figure]:
         # Independent draws, so that no common prefix shortens the work.
         draw = random.Random(0).randrange
         for file in (predicted, gold):
-            words = (f"{at}\tw{draw(5000)}\t_\t_\t_\t_\t{at - 1}\t_\t_\t_\n" for at in range(1, 100_001))
+            words = (
+                f"{position}\tw{draw(5000)}\t_\t_\t_\t_\t{position - 1}\t_\t_\t_\n"
+                for position in range(1, 100_001)
+            )
             file.write_text("".join(words))
         seconds, peak = seconds_and_megabytes(ours)
         yield Figure(

@@ -43,8 +43,8 @@ def prepare(path: Path) -> tuple[Judge, ...]:
         return path.with_name(name)
 
     outputs = [
-        write(f"system{at}.txt", [entry.targets[at % len(entry.targets)].text for entry in judged])
-        for at in range(max(len(entry.targets) for entry in judged))
+        write(f"system{index}.txt", [entry.targets[index % len(entry.targets)].text for entry in judged])
+        for index in range(max(len(entry.targets) for entry in judged))
     ]
     source = write("source.txt", [entry.source for entry in judged])
     settings = {"protocol": "evaltrans", "judges": JUDGES, "double": 0, "reuse": False, "seed": 0}
@@ -100,8 +100,11 @@ def web() -> Iterator[Figure]:
         with serving(path) as port:
             record = asyncio.run(crowd(port, judges))
         with Database(path) as database:
-            found = database.judgments(campaign="load")
-            stored = {(each.judge, *found.texts[each.key], each.value) for each in found.values}
+            judgments = database.judgments(campaign="load")
+            stored = {
+                (judgment.judge, *judgments.texts[judgment.key], judgment.value)
+                for judgment in judgments.values
+            }
             agree("tasks done", campaign(database, name="load").done, JUDGES * TASKS_EACH, 0)
     setting = f"serve, {JUDGES} judges without a pause, {TARGETS:,} targets"
     for name, times in (("saves", record.saves), ("loads of a task", record.loads)):

@@ -53,13 +53,13 @@ def train():
 
         # `indices` tells the Scorer which segment each sample translates.
         indices = rng.choice(len(sources), BATCH, replace=False).repeat(SAMPLES)
-        own = logits[sources[indices]]
-        samples = (own + rng.gumbel(size=own.shape)).argmax(axis=-1)
+        batch_logits = logits[sources[indices]]
+        samples = (batch_logits + rng.gumbel(size=batch_logits.shape)).argmax(axis=-1)
         rewards = np.reshape(reward(decoded(samples), indices=indices)["chrf"].segments, (BATCH, SAMPLES))
 
         # Each sample is compared with the others for the same source.
         advantages = (rewards - rewards.mean(axis=1, keepdims=True)).reshape(-1, 1, 1) / 100
-        chances = np.exp(own) / np.exp(own).sum(axis=-1, keepdims=True)
+        chances = np.exp(batch_logits) / np.exp(batch_logits).sum(axis=-1, keepdims=True)
         gradients = advantages * (np.eye(len(TARGET_WORDS))[samples] - chances)
         np.add.at(logits, sources[indices], LEARNING_RATE * gradients)
     return best_logits

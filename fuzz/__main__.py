@@ -31,8 +31,8 @@ def fuzz(name, seconds):
     folder = ROOT / "build" / "fuzz" / name
     corpus, findings, log = folder / "corpus", folder / "findings", folder / "log"
     shutil.rmtree(folder / "files", ignore_errors=True)
-    for each in (corpus, findings, folder / "files"):
-        each.mkdir(parents=True, exist_ok=True)
+    for directory in (corpus, findings, folder / "files"):
+        directory.mkdir(parents=True, exist_ok=True)
     for old in list(findings.iterdir()):  # It is found again, unless it has been mended.
         old.replace(corpus / old.name)
     command = [sys.executable, "-m", "fuzz.engine", name, str(folder), str(seconds)]
@@ -42,14 +42,14 @@ def fuzz(name, seconds):
         status = subprocess.run(command, cwd=folder / "files", env=environment, stdout=output, stderr=output)
     text = log.read_text(errors="replace")
     runs, edges = (
-        int([0, *re.findall(each, text)][-1]) for each in (r"executed_units: (\d+)", r"cov: (\d+)")
+        int([0, *re.findall(pattern, text)][-1]) for pattern in (r"executed_units: (\d+)", r"cov: (\d+)")
     )
-    found = sorted(findings.iterdir())
+    finding_files = sorted(findings.iterdir())
     _, _, user, system, elapsed = map(operator.sub, os.times(), start)
-    print(f"{elapsed:7.0f} {user + system:7.0f} {runs:11,} {edges:7,} {len(found):8}")
-    for path in found:
+    print(f"{elapsed:7.0f} {user + system:7.0f} {runs:11,} {edges:7,} {len(finding_files):8}")
+    for path in finding_files:
         print(f"  {path.relative_to(ROOT)}")
-    clean = runs > 0 and edges > 0 and not found and not status.returncode
+    clean = runs > 0 and edges > 0 and not finding_files and not status.returncode
     if not clean:
         print(f"  FAILED: see {log.relative_to(ROOT)}")
     return clean

@@ -64,7 +64,7 @@ class Draws:
 
     def sequence(self, most, like=()):
         """Up to `most` numbers in runs, some copied from `like`. Few bytes make long and similar ones."""
-        found = []
+        items = []
         for _ in range(self.below(12)):
             kind, start, size = (
                 self.below(4),
@@ -72,8 +72,8 @@ class Draws:
                 self.pick([1, 1, 2, 3, 5, 11, 31, 63, 64, 129]),
             )
             runs = [start % 4] * size, range(start, start + size), [start % 8], like[start:][:size]
-            found += runs[kind]
-        return found[:most]
+            items += runs[kind]
+        return items[:most]
 
 
 def retyped(document, data):
@@ -84,13 +84,13 @@ def retyped(document, data):
         for owner, key in places:
             if isinstance(inner := owner[key], dict | list):
                 places += [
-                    (inner, each) for each in (inner if isinstance(inner, dict) else range(len(inner)))
+                    (inner, slot) for slot in (inner if isinstance(inner, dict) else range(len(inner)))
                 ]
         owner, key = places[place % len(places)]
         owner[key] = json.loads(_JSON_VALUES[choice % len(_JSON_VALUES)])
     return json.dumps(top[0]).encode()
 
 
-def random_seeds(options, each=4):
+def random_seeds(options, per_option=4):
     dice = random.Random(0)
-    return [seed(options, option, dice.randbytes(200)) for option in options for _ in range(each)]
+    return [seed(options, option, dice.randbytes(200)) for option in options for _ in range(per_option)]

@@ -11,7 +11,9 @@ def texts(label, count):
 def create(write, database, systems, *, name="spring", sources=None, protocol="da", judges=2, **options):
     """`systems` maps names to outputs."""
     sources = sources or texts("quelle", len(next(iter(systems.values()))))
-    outputs = {system: write(f"out{at}.txt", *lines) for at, (system, lines) in enumerate(systems.items())}
+    outputs = {
+        system: write(f"out{index}.txt", *lines) for index, (system, lines) in enumerate(systems.items())
+    }
     return campaigns.create_campaign(
         database,
         name=name,

@@ -56,18 +56,22 @@ def assert_equals_jiwer(name, outputs, references):
 def assert_equals_rouge_score(outputs, references, *, stem, tokenize="ascii"):
     names = ["rouge1", "rouge2", "rougeL", "rougeLsum"]
     peer = RougeScorer(names, use_stemmer=stem)
-    each = [
+    segment_scores = [
         [peer.score(text, output) for text in texts]
         for output, texts in zip(outputs, references, strict=True)
     ]
     for name in names:
         best = [
-            max((scores[name] for scores in segment), key=lambda score: score.fmeasure) for segment in each
+            max((scores[name] for scores in segment), key=lambda score: score.fmeasure)
+            for segment in segment_scores
         ]
         for measure, field in (("f1", "fmeasure"), ("precision", "precision"), ("recall", "recall")):
             expected = {
                 "best": [100 * getattr(score, field) for score in best],
-                "mean": [100 * fmean(getattr(scores[name], field) for scores in segment) for segment in each],
+                "mean": [
+                    100 * fmean(getattr(scores[name], field) for scores in segment)
+                    for segment in segment_scores
+                ],
             }
             for rule, values in expected.items():
                 options = {"tokenize": tokenize, "stem": stem, "measure": measure, "references": rule}

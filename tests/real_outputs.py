@@ -83,7 +83,9 @@ def text_sets(data):
             for folder in ("nlg", "wmt")
             for inner in ("", *(path.name for path in (data / folder).iterdir()))
         )
-        if not (loading := next((each for each in loadings if each.find(*dataset.files)), None)):
+        if not (
+            loading := next((candidate for candidate in loadings if candidate.find(*dataset.files)), None)
+        ):
             continue
         examples = dataset.load(loading)
         groups = defaultdict(list, {"all": list(examples)})
@@ -91,9 +93,9 @@ def text_sets(data):
             if example.system:
                 groups[example.system].append(example)
         for system, group in groups.items():
-            references = [list(each.references) or [""] for each in group]
-            sources = [each.source if isinstance(each.source, str) else "" for each in group]
-            yield f"{dataset.name} {system}", [each.hypothesis for each in group], references, sources
+            references = [list(example.references) or [""] for example in group]
+            sources = [example.source if isinstance(example.source, str) else "" for example in group]
+            yield f"{dataset.name} {system}", [example.hypothesis for example in group], references, sources
     folder = data / "practice"
     for path in sorted(folder.glob("term25/**/*.*.*.jsonl.xz")):
         parts = path.name.split(".")[1:]
@@ -106,7 +108,7 @@ def text_sets(data):
         texts = [
             json.loads(lzma.decompress((folder / "xml-mt" / name).read_bytes()))["text"] for name in names
         ]
-        yield f"xml-mt {code}", *([each[key] for key in texts[0]] for each in texts)
+        yield f"xml-mt {code}", *([by_key[key] for key in texts[0]] for by_key in texts)
     for path in sorted(folder.glob("harness/samples_*")):
         records = (
             _records(path)
@@ -115,8 +117,8 @@ def text_sets(data):
         )
         yield (
             path.name,
-            [str(each["filtered_resps"][0]) for each in records],
-            [str(each["target"]) for each in records],
+            [str(record["filtered_resps"][0]) for record in records],
+            [str(record["target"]) for record in records],
             None,
         )
     speech = [
@@ -131,4 +133,8 @@ def text_sets(data):
         for row in csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE):
             ted[row["system"]][int(row["seg_id"])] = re.sub("</?v>", "", row["target"])
     for system, texts in ted.items():
-        yield f"TED {system}", *([each[key] for key in sorted(texts)] for each in (texts, ted["ref"])), None
+        yield (
+            f"TED {system}",
+            *([by_key[key] for key in sorted(texts)] for by_key in (texts, ted["ref"])),
+            None,
+        )

@@ -15,9 +15,11 @@ def sum_of_lines(known, content):
     if not lines[-1]:
         lines.pop()
     texts = [line.rstrip(b" \t\r\v\f\x1c\x1d\x1e\x1f") for line in lines]
-    if len(texts) != len(known) or any(text not in own for text, own in zip(texts, known, strict=True)):
+    if len(texts) != len(known) or any(
+        text not in row_by_text for text, row_by_text in zip(texts, known, strict=True)
+    ):
         return None
-    return sum(own[text] for text, own in zip(texts, known, strict=True)).tolist()
+    return sum(row_by_text[text] for text, row_by_text in zip(texts, known, strict=True)).tolist()
 
 
 def meteor_alignment(output, reference, stems, synonyms):
@@ -81,7 +83,8 @@ def plain_edits(output, reference, distance=edit_distance):
                 candidates.append(rest[:target] + output[start:end] + rest[target:])
         now = distance(output, reference)
         gain, best = max(
-            ((now - distance(each, reference), each) for each in candidates), default=(0, output)
+            ((now - distance(candidate, reference), candidate) for candidate in candidates),
+            default=(0, output),
         )
         if gain <= 0:
             return shifts + now

@@ -47,17 +47,17 @@ def token_pair(seed, longest):
     reference = words(size)
     output = list(reference)
     for _ in range(rng.randint(0, 3 + size // 6)):
-        at, span = rng.randint(0, len(output)), rng.choice([1, 1, 1, 2, 3, 5, 12, 12, 40])
+        start, span = rng.randint(0, len(output)), rng.choice([1, 1, 1, 2, 3, 5, 12, 12, 40])
         kind = rng.randrange(4)
         if kind == 0:
-            del output[at : at + span]
+            del output[start : start + span]
         elif kind == 1:
-            output[at:at] = words(span)
+            output[start:start] = words(span)
         elif kind == 2:
-            output[at : at + 1] = words(1)
+            output[start : start + 1] = words(1)
         else:
-            moved, output[at : at + span] = output[at : at + span], []
-            target = max(0, at + rng.randint(-60, 60))
+            moved, output[start : start + span] = output[start : start + span], []
+            target = max(0, start + rng.randint(-60, 60))
             output[target:target] = moved
     if rng.random() < 0.15:
         output = rng.sample(output, min(len(output), rng.randint(1, 6)))

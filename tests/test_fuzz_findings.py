@@ -65,8 +65,8 @@ def correlated_statistics(saved, rows, **changes):
         archive.writestr("index.npy", npy(np.frombuffer(index.encode(), np.uint8)))
         archive.writestr("rows0.npy", rows)
     human = saved("human.csv", "system,segment,score\nA,1,1\nA,2,2\nA,3,3\n")
-    (found,) = textgauge.correlate(path, human=human, level="segment", statistics=["pearson"])
-    return found.value
+    (correlation,) = textgauge.correlate(path, human=human, level="segment", statistics=["pearson"])
+    return correlation.value
 
 
 # Both lengths, the matches and the unigrams, so BLEU is 25, 50 and 75.
@@ -108,7 +108,9 @@ def test_a_description_with_wrong_types_is_refused(saved, tmp_path, changes):
     about = {"format": 1, "name": "ferry", "family": None, "design": "ratings", "short_name": "F", "task": ""}
     about |= {"dimensions": ["fluency"], "original": False}
     about |= {"metrics": {"m": {"label": "M", "higher_is_better": True, "needs_references": True}}}
-    saved("ferry.json", json.dumps({at: {"fluency": at, "ref_1": {"m": 2 * at}} for at in range(4)}))
+    saved(
+        "ferry.json", json.dumps({index: {"fluency": index, "ref_1": {"m": 2 * index}} for index in range(4)})
+    )
     saved("ferry.about.json", json.dumps(about))
     assert textgauge.bench_tables(tmp_path).tables[0].rows[0].values == pytest.approx([1])
     saved("ferry.about.json", json.dumps(about | changes))

@@ -99,57 +99,59 @@ def lay_out(folder):
     lines = range(len(texts["source"]))
     dice = random.Random(0)
     quality = {
-        (name, at): 80 - 20 * rank + dice.randint(-15, 15)
+        (name, line): 80 - 20 * rank + dice.randint(-15, 15)
         for rank, name in enumerate(SYSTEMS)
-        for at in lines
+        for line in lines
     }
 
     def write(name, *rows):
         (folder / name).parent.mkdir(exist_ok=True)
         (folder / name).write_text("".join(f"{row}\n" for row in rows), "utf-8")
 
-    write("documents.tsv", *(f"letter{at // 3}\t{('news', 'travel')[at // 6]}" for at in lines))
+    write("documents.tsv", *(f"letter{line // 3}\t{('news', 'travel')[line // 6]}" for line in lines))
     write(
         "human.csv",
         "system,segment,score",
-        *(f"{name},{at + 1},{own}" for (name, at), own in quality.items()),
+        *(f"{name},{line + 1},{score}" for (name, line), score in quality.items()),
     )
     write(
         "scores.tsv",
         "metric\tsystem\tsegment\tscore",
         *(
-            f"{metric}\t{name}\t{at + 1}\t{own + dice.gauss(0, noise):.1f}"
+            f"{metric}\t{name}\t{line + 1}\t{score + dice.gauss(0, noise):.1f}"
             for metric, noise in (("close", 5), ("far", 30))
-            for (name, at), own in quality.items()
+            for (name, line), score in quality.items()
         ),
     )
     write(
         "rankings.csv",
         "srclang,trglang,srcIndex,judgeID,system1Id,system1rank,system2Id,system2rank",
         *(
-            f"deu,eng,{at + 1},judge{dice.randint(1, 2)},{first},{1 + lost},{second},{2 - lost}"
-            for at in lines
+            f"deu,eng,{line + 1},judge{dice.randint(1, 2)},{first},{1 + lost},{second},{2 - lost}"
+            for line in lines
             for first, second in zip(SYSTEMS, SYSTEMS[1:] + SYSTEMS[:1], strict=True)
-            for lost in [quality[first, at] < quality[second, at]]
+            for lost in [quality[first, line] < quality[second, line]]
         ),
     )
     write(
         "ratings.tsv",
         "input\tsystem\thypothesis\treference\tadequacy",
         *(
-            f"{at}\t{name}\t{texts[name][at]}\t{texts['reference'][at]}\t{own}"
-            for (name, at), own in quality.items()
+            f"{line}\t{name}\t{texts[name][line]}\t{texts['reference'][line]}\t{score}"
+            for (name, line), score in quality.items()
         ),
     )
     write("package/newstest2016-deen-src.de", *texts["source"])
     write("package/newstest2016-deen-ref.en", *texts["reference"])
     write("sample.source.de-en", *texts["source"])
     write("sample.mt-system.de-en", *texts["fluent"])
-    write("sample.human.de-en", *(quality["fluent", at] for at in lines))
+    write("sample.human.de-en", *(quality["fluent", line] for line in lines))
     for name in SYSTEMS:
         write(f"package/newstest2016.{name}.de-en", *texts[name])
     for name, words in ("parsed", "the boat leaves"), ("gold", "the ferry leaves"):
-        rows = (f"{at}\t{word}\t_\tX\t_\t_\t0\troot\t_\t_" for at, word in enumerate(words.split(), 1))
+        rows = (
+            f"{position}\t{word}\t_\tX\t_\t_\t0\troot\t_\t_" for position, word in enumerate(words.split(), 1)
+        )
         write(f"{name}.conllu", *rows, "")
     write("output.xml", "<note><p>The ferry leaves.</p></note>")
     write("reference.xml", "<note><title>The ferry leaves.</title></note>")

@@ -17,34 +17,34 @@ def subsequence(predicted, gold):
     while start < min(len(predicted), len(gold)) and predicted[start] == gold[start]:
         start += 1
     prefix, predicted, gold = gold[:start], predicted[start:], gold[start:]
-    table, i, j, found = lcs_table(predicted, gold), len(predicted), len(gold), []
+    table, i, j, common = lcs_table(predicted, gold), len(predicted), len(gold), []
     while i and j:
         if predicted[i - 1] == gold[j - 1]:
             i, j = i - 1, j - 1
-            found.append(gold[j])
+            common.append(gold[j])
         elif table[i - 1][j] > table[i][j - 1]:
             i -= 1
         else:
             j -= 1
-    return prefix + found[::-1]
+    return prefix + common[::-1]
 
 
 def focused(predicted, gold, focus):
     def others(tokens):
         return [token for token in tokens if not re.fullmatch(focus, token)]
 
-    found = []
+    matched = []
     for anchor in subsequence(others(predicted), others(gold)):
         i, j = predicted.index(anchor), gold.index(anchor)
-        found += subsequence(predicted[:i], gold[:j])
+        matched += subsequence(predicted[:i], gold[:j])
         predicted, gold = predicted[i + 1 :], gold[j + 1 :]
-    return [token for token in found + subsequence(predicted, gold) if re.fullmatch(focus, token)]
+    return [token for token in matched + subsequence(predicted, gold) if re.fullmatch(focus, token)]
 
 
 def random_tree(random):
     size = random.randint(1, 7)
     order = random.sample(range(1, size + 1), size)
-    heads = {word: random.choice([0, *order[:at]]) for at, word in enumerate(order)}
+    heads = {word: random.choice([0, *order[:index]]) for index, word in enumerate(order)}
     columns = [
         ["a", "b", "_", "žluť", "10 000", "a-word-of-more-than-fifteen-bytes", "#"],
         ["a", "_"],

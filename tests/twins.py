@@ -7,7 +7,7 @@ from itertools import product, takewhile
 
 
 def ngrams(tokens, order):
-    return Counter(tuple(tokens[at : at + order]) for at in range(len(tokens) - order + 1))
+    return Counter(tuple(tokens[start : start + order]) for start in range(len(tokens) - order + 1))
 
 
 def clipped_ngrams(output, references, order):
@@ -48,7 +48,7 @@ def lcs_table(output, reference):
 
 
 def union_lcs_hits(output_lines, reference_lines):
-    found = Counter()
+    hits = Counter()
     for reference in reference_lines:
         positions = set()
         for output in output_lines:
@@ -61,8 +61,8 @@ def union_lcs_hits(output_lines, reference_lines):
                     j -= 1
                 else:
                     i -= 1
-        found.update(reference[j] for j in positions)
-    return (found & Counter(token for line in output_lines for token in line)).total()
+        hits.update(reference[j] for j in positions)
+    return (hits & Counter(token for line in output_lines for token in line)).total()
 
 
 def ter(output, reference):
@@ -122,8 +122,8 @@ def _shifts(output, reference, table):
                     continue
                 rest = output[:start] + output[start + length :]
                 for target in dict.fromkeys(used[j] for j in range(twin, twin + length + 1)):
-                    at = target - length if target > start + length else target
-                    yield (-length, start, target), rest[:at] + phrase + rest[at:]
+                    insertion = target - length if target > start + length else target
+                    yield (-length, start, target), rest[:insertion] + phrase + rest[insertion:]
 
 
 def cder(output, reference):

@@ -19,10 +19,10 @@ def spelt(data):
 
     def sizes(attributes):
         tally = Tally(None)
-        found = read_sentences(
+        parsed = read_sentences(
             text, file="text", attributes=parse_attributes(attributes), tally=tally, warn=ignore
         )
-        totals = [tally.add(words, words) for _, _, words, _ in found]
+        totals = [tally.add(words, words) for _, _, words, _ in parsed]
         assert all(predicted == gold == correct for predicted, gold, correct in totals)
         tally.commonest(5)
         return totals

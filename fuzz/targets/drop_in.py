@@ -19,13 +19,13 @@ def compare(metric, options, data):
     """A line is a segment: its output and its references, with bars between them."""
     rows = [line.split("|")[:4] for line in as_text(data).split("\n")[:4]]
     rows = [row if len(row) > 1 else row * 2 for row in rows]
-    outputs, *streams = ([row[at] if at < len(row) else None for row in rows] for at in range(4))
+    outputs, *streams = ([row[column] if column < len(row) else None for row in rows] for column in range(4))
     streams = [stream for stream in streams if stream != [None] * len(rows)]
 
     def results(module):
         scorer = getattr(module.metrics, metric)(**options)
         scores = scorer.sentence_score(rows[0][0], rows[0][1:]), scorer.corpus_score(outputs, streams)
-        return [(each.score, str(each)) for each in scores]
+        return [(score.score, str(score)) for score in scores]
 
     assert results(ours) == results(sacrebleu)
 

@@ -24,9 +24,9 @@ def within_the_folder(uri, **options):
 
 def tokens(data):
     text = as_text(data)
-    found = xml_tokens(text)
-    assert xml_error(text) == found.error
-    assert len(as_words(found.tokens).split()) == len(found.tokens)
+    tokenized = xml_tokens(text)
+    assert xml_error(text) == tokenized.error
+    assert len(as_words(tokenized.tokens).split()) == len(tokenized.tokens)
 
 
 def documents(data):
@@ -87,11 +87,14 @@ _ENTRIES = [
 
 
 def seeds():
-    own = f'<?xml version="1.0"?>\n<!DOCTYPE note [{_DECLARATIONS}]>\n{_BODY}'
+    internal_subset = f'<?xml version="1.0"?>\n<!DOCTYPE note [{_DECLARATIONS}]>\n{_BODY}'
     parameters = '<!DOCTYPE a [<!ENTITY % e "<!ELEMENT a ANY>">%e;]><a/>'
-    for text in (own, parameters, _PUBLIC + _BODY, "Here: <a b=c>one<b></a>"):
+    for text in (internal_subset, parameters, _PUBLIC + _BODY, "Here: <a b=c>one<b></a>"):
         yield seed(READERS, tokens, text)
-    yield from (seed(READERS, documents, *parts) for parts in ([own], [parameters], [_BODY, own]))
+    yield from (
+        seed(READERS, documents, *parts)
+        for parts in ([internal_subset], [parameters], [_BODY, internal_subset])
+    )
     main = '<!ENTITY % on "INCLUDE"><!ENTITY % module SYSTEM "note.mod"><![%on;[%module;]]>'
     yield seed(READERS, modules, main, _DECLARATIONS)
     yield from (seed(READERS, catalogs, _CATALOG.format(entries)) for entries in _ENTRIES)

@@ -66,7 +66,7 @@ def distances(draws):
 
 def union_lcs(draws):
     lines = related(draws, 70, 4)
-    output, reference = (["\n".join(map(" ".join, own))] for own in (lines[::2], lines[1::2]))
+    output, reference = (["\n".join(map(" ".join, half))] for half in (lines[::2], lines[1::2]))
     assert count(draws, Kernel.UNION_LCS, output, [reference])[0] == twins.union_lcs_hits(
         lines[::2], lines[1::2]
     )

@@ -31,9 +31,9 @@ def ranges(text):
 def systems(text):
     roles_of_name(text)
     judged, _, scored = (list(dict.fromkeys(part.split(","))) for part in text.partition("|"))
-    found = match_systems(judged, scored, {}).scored_name
-    assert set(found) <= set(judged)
-    assert set(found.values()) <= set(scored)
+    matched = match_systems(judged, scored, {}).scored_name
+    assert set(matched) <= set(judged)
+    assert set(matched.values()) <= set(scored)
 
 
 def engine_specs(text):

@@ -48,7 +48,7 @@ def archives(data):
 
 def headers(data):
     """The fuzzer cannot guess checksums, so each header gets its own."""
-    blocks = [bytearray(data[at : at + _BLOCK]) for at in range(0, len(data), _BLOCK)]
+    blocks = [bytearray(data[offset : offset + _BLOCK]) for offset in range(0, len(data), _BLOCK)]
     for block in blocks:
         if block[257:262] == b"ustar":
             block[_CHECKSUM] = b" " * 8
@@ -108,7 +108,9 @@ _FILES = {
     "p/test2016.A.1.de-en": b"ferry\nboat\n",
 }
 _PACKED = packed(_FILES)
-_RECORDS = json.dumps({at: {"fluency": at % 2, "ref_1": {"bleu": at * at / 2}} for at in range(4)})
+_RECORDS = json.dumps(
+    {index: {"fluency": index % 2, "ref_1": {"bleu": index * index / 2}} for index in range(4)}
+)
 _ABOUT = """{"format": 1, "name": "ferry", "family": null, "design": "ratings", "short_name": "F", "task": "",
 "dimensions": ["fluency"], "original": false,
 "metrics": {"bleu": {"label": "BLEU", "higher_is_better": true, "needs_references": true}}}"""

@@ -58,7 +58,7 @@ def spellings(data):
 
 def tuned(data):
     tuning = read_tuning(written("fit.json", data))
-    if all(is_self_contained(each.signature) for each in tuning.inputs):
+    if all(is_self_contained(metric.signature) for metric in tuning.inputs):
         scored("fit.json")
 
 

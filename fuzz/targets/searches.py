@@ -30,15 +30,15 @@ def lines(data):
         rows = step * np.arange(size * width, dtype=float).reshape(size, width)
         pool.add(np.arange(size), texts, rows)
         pool.add_system(texts)
-        for own, text, row, kept in zip(known, texts, rows, pool.look_up(texts)[1], strict=True):
+        for row_by_text, text, row, kept in zip(known, texts, rows, pool.look_up(texts)[1], strict=True):
             if kept:
-                own.setdefault(text, row)
+                row_by_text.setdefault(text, row)
     expected = search_twins.sum_of_lines(known, hybrid)
-    (total,), (found,) = pool.sum_contents([hybrid], 1)
+    (total,), (complete,) = pool.sum_contents([hybrid], 1)
     # A file that is not found goes to the ordinary reader, so only a sum can be wrong.
-    assert not found or total.tolist() == expected
-    (total,), (found,) = pool.sum_files([written("hybrid", hybrid).encode()], 1)
-    assert not found or total.tolist() == expected
+    assert not complete or total.tolist() == expected
+    (total,), (complete,) = pool.sum_files([written("hybrid", hybrid).encode()], 1)
+    assert not complete or total.tolist() == expected
 
 
 def pairs(data):
@@ -64,7 +64,7 @@ def pairs(data):
         assert threshold == correlation_twins.best_tie([leads])[1]
     drawn, ranks = (np.repeat(human, times), np.repeat(metric, times)), draws.pick([False, True])
     oracle = correlation_twins.ORACLES["spearman" if ranks else "pearson"]
-    expected = oracle(*drawn)[0] if min(len(set(each)) for each in drawn) > 1 else np.nan
+    expected = oracle(*drawn)[0] if min(len(set(column)) for column in drawn) > 1 else np.nan
     whole = integers([0, len(human)])
     values = points.spearman(*weights) if ranks else _native_stats.pearson(human, metric, whole, *weights)
     assert_allclose(values, expected, atol=1e-9)
@@ -109,8 +109,8 @@ def subsets(data):
     chosen = _native_stats.choose_subsets(key, len(rows), np.arange(first, first + count))
     sums = _native_stats.sum_subsets(rows, starts, key, first, count, 1 + draws.below(2))
     for group in range(len(starts) - 1):
-        own = slice(*starts[group : group + 2])
-        assert_array_equal(sums[:, group], rows[own].T @ chosen[own])
+        members = slice(*starts[group : group + 2])
+        assert_array_equal(sums[:, group], rows[members].T @ chosen[members])
     assert _native_stats.count_draws(key, len(rows), first, count).sum(axis=1).tolist() == [len(rows)] * count
 
 
@@ -120,7 +120,9 @@ def nearest(data):
     table = {edit: draws.below(13) for edit in edits if edit[0] != edit[1]} or None
     most = 12 if table else draws.pick([12, 12, 135])
     first = draws.sequence(most)
-    sentences = [list(map(str, each)) for each in (first, *(draws.sequence(most, first) for _ in range(3)))]
+    sentences = [
+        list(map(str, sequence)) for sequence in (first, *(draws.sequence(most, first) for _ in range(3)))
+    ]
     sought, *stored = sentences
     scores = [draws.pick([0.0, 2.5, 10.0]) for _ in stored]
     group = "\n".join(map(" ".join, [*stored, sought])).encode()
@@ -148,11 +150,14 @@ def treebank(data):
     predicted = draws.sequence(140)
     gold = draws.sequence(140, predicted)
     assert _native_treebank.common(predicted, gold) == treebank_twins.subsequence(predicted, gold)
-    tokens, focus = [list(map(str, each)) for each in (predicted, gold)], draws.pick(["0", "[12]", ".."])
+    tokens, focus = (
+        [list(map(str, sequence)) for sequence in (predicted, gold)],
+        draws.pick(["0", "[12]", ".."]),
+    )
     tally = _native_treebank.Tally(re.compile(focus).fullmatch)
     tally.add(*map(tally.encode, tokens))
-    found = Counter({token: correct for token, _, _, correct in tally.commonest(999)})
-    assert found == Counter(treebank_twins.focused(*tokens, focus))
+    correct_counts = Counter({token: correct for token, _, _, correct in tally.commonest(999)})
+    assert correct_counts == Counter(treebank_twins.focused(*tokens, focus))
 
 
 def xater(data):

@@ -61,14 +61,14 @@ def tercom(flags, text):
 def stems(flags, text):
     for word in text.lower().split()[:8]:
         assert stem(word) == _PORTER.stem(word, to_lowercase=False)
-    split = [each for each in Split if each not in CODE_POINTS][flags % 8]
+    split = [mode for mode in Split if mode not in CODE_POINTS][flags % 8]
     Tokenizer(split, True, words_only=flags > 127, stem=True).tokenize(Texts([text]))
 
 
 def survey(_flags, text):
-    found = Texts([text]).survey()
-    assert (found.longest, bool(found.blank)) == (len(text), not text.strip())
-    assert found.may_compose or unicodedata.is_normalized("NFC", text)
+    summary = Texts([text]).survey()
+    assert (summary.longest, bool(summary.blank)) == (len(text), not text.strip())
+    assert summary.may_compose or unicodedata.is_normalized("NFC", text)
     Texts([[*text.split("|"), None]], True).survey()
 
 

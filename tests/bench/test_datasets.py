@@ -28,12 +28,15 @@ WMT19 = {
 
 
 def load(name, data=".", **options):
-    (found,) = find_datasets([name], data=[data])
-    return found.load(**{"warn": pytest.fail, **options})
+    (located,) = find_datasets([name], data=[data])
+    return located.load(**{"warn": pytest.fail, **options})
 
 
 def seen(examples):
-    return [(each.hypothesis, list(each.references), each.source, *each.scores.values()) for each in examples]
+    return [
+        (example.hypothesis, list(example.references), example.source, *example.scores.values())
+        for example in examples
+    ]
 
 
 def test_asset_standardises_within_each_worker(write):
@@ -131,7 +134,7 @@ def test_summeval_is_the_experts_mean_in_each_layout(write):
             "M8",
             "d",
         )
-    assert [found.dataset.name for found in find_datasets(data=["b"])] == ["summeval"]
+    assert [located.dataset.name for located in find_datasets(data=["b"])] == ["summeval"]
 
 
 def test_multi_summeval_loads_from_a_folder_or_an_archive(write):
@@ -176,10 +179,10 @@ def test_a_family_gives_the_members_present_and_names_the_others(write):
     write("a/raw/WMT/de-en/data.pkl", pickle.dumps(WMT19))
     write("b/nlg/wmt19/kk-en/data.converted.json.xz", lzma.compress(json.dumps(WMT19).encode()))
     with pytest.warns(InputWarning, match="bench fetch wmt19-fi-en wmt19-gu-en"):
-        found = find_datasets(["wmt19", "TranslationWMT2019_de_en"], data=["a", "b"])
-    assert [each.dataset.name for each in found] == ["wmt19-de-en", "wmt19-kk-en"]
-    assert found[0].load() == found[1].load()
-    assert seen(found[0].load()) == [("a", ["r"], "s", 1), ("b", ["r"], "s", 0)]
+        datasets = find_datasets(["wmt19", "TranslationWMT2019_de_en"], data=["a", "b"])
+    assert [located.dataset.name for located in datasets] == ["wmt19-de-en", "wmt19-kk-en"]
+    assert datasets[0].load() == datasets[1].load()
+    assert seen(datasets[0].load()) == [("a", ["r"], "s", 1), ("b", ["r"], "s", 0)]
 
 
 def test_direct_assessments_must_be_parallel(write):
@@ -217,27 +220,30 @@ def test_the_list_and_the_cards_cover_absent_sets(write, results):
 
 
 def test_the_real_sets_are_as_their_cards_say(data):
-    found = find_datasets(data=[data]) + find_datasets(["summeval-12"], data=[data / "nlg"])
-    assert len(found) == 23
-    for each in found:
-        each.load(warn=pytest.fail)
-        assert each.card() == each.dataset.card
+    datasets = find_datasets(data=[data]) + find_datasets(["summeval-12"], data=[data / "nlg"])
+    assert len(datasets) == 23
+    for located in datasets:
+        located.load(warn=pytest.fail)
+        assert located.card() == located.dataset.card
 
 
 def test_real_summeval_has_the_same_scores_in_both_releases(data):
-    sixteen = {(each.input, each.system): each.scores for each in load("summeval", data)}
+    sixteen = {(example.input, example.system): example.scores for example in load("summeval", data)}
     assert len({system for _, system in sixteen}) == 16
-    for each in load("summeval-12", data):
-        assert each.scores == pytest.approx(sixteen[each.input, each.system])
+    for example in load("summeval-12", data):
+        assert example.scores == pytest.approx(sixteen[example.input, example.system])
 
 
 def test_real_realsumm_has_its_published_mean(data):
-    assert round(fmean(each.scores["litepyramid_recall"] for each in load("realsumm", data)), 6) == 0.461623
+    assert (
+        round(fmean(example.scores["litepyramid_recall"] for example in load("realsumm", data)), 6)
+        == 0.461623
+    )
 
 
 @pytest.mark.parametrize(("original", "expected"), [(False, [42.3, 59.8, 36.0]), (True, [42.1, 59.8, 36.1])])
 def test_real_asset_gives_the_known_correlations_with_bleu(data, original, expected):
     examples = load("asset", data, original=original)
     bleu = [sacrebleu.corpus_bleu([e.hypothesis], [[text] for text in e.references]).score for e in examples]
-    values = [pearsonr(bleu, [each.scores[aspect] for each in examples])[0] for aspect in ASPECTS]
+    values = [pearsonr(bleu, [example.scores[aspect] for example in examples])[0] for aspect in ASPECTS]
     assert [round(100 * value, 1) for value in values] == expected

@@ -66,16 +66,18 @@ def kendall_of_fractions(examples, metric, dimension, ours):
     Shows that this is the whole difference, and gives the value for rouge-score's scale.
     """
     name = metric.replace("rougel", "rougeL")
-    scorer, human = RougeScorer([name]), [each.scores[dimension] for each in examples]
-    scores = np.array([scorer.score(each.references[0], each.hypothesis)[name].fmeasure for each in examples])
+    scorer, human = RougeScorer([name]), [example.scores[dimension] for example in examples]
+    scores = np.array(
+        [scorer.score(example.references[0], example.hypothesis)[name].fmeasure for example in examples]
+    )
     assert ours == pytest.approx(scipy.stats.kendalltau(human, 100 * scores).statistic, abs=1e-12)
     return correlate_examples(human, scores, statistics=["kendall"])[0].value
 
 
 def test_wmt19_gives_the_published_pair_formula(bench):
     rows = bench("wmt19-kk-en", "chrf,bleu")
-    found = [rows[metric, 1, "DaRR", "tau-wmt12"]["value"] for metric in ("chrf", "bleu")]
-    assert found == pytest.approx([0.322985, 0.278577], abs=5e-7)
+    taus = [rows[metric, 1, "DaRR", "tau-wmt12"]["value"] for metric in ("chrf", "bleu")]
+    assert taus == pytest.approx([0.322985, 0.278577], abs=5e-7)
 
 
 def test_summeval_by_article_and_by_system(bench):
@@ -89,41 +91,41 @@ def test_summeval_by_article_and_by_system(bench):
 
 
 def test_realsumm_by_article(bench, load):
-    assert np.mean([each.scores["litepyramid_recall"] for each in load("realsumm")]) == pytest.approx(
+    assert np.mean([example.scores["litepyramid_recall"] for example in load("realsumm")]) == pytest.approx(
         0.461623, abs=5e-7
     )
     metrics = ",".join(f"rouge{n}:measure=recall:stem=true:tokenize=ascii:name={n}" for n in (1, 2))
     rows = bench("realsumm", metrics, "--group", "input", "--statistic", "spearman,kendall")
-    found = [row["value"] for row in rows.values()]
-    assert found == pytest.approx([0.4990, 0.4093, 0.4248, 0.3555], abs=5e-5)  # with rouge-score
-    assert found == pytest.approx([0.497526, 0.407974, 0.4233, 0.353119], abs=2.5e-3)  # as published
+    correlations = [row["value"] for row in rows.values()]
+    assert correlations == pytest.approx([0.4990, 0.4093, 0.4248, 0.3555], abs=5e-5)  # with rouge-score
+    assert correlations == pytest.approx([0.497526, 0.407974, 0.4233, 0.353119], abs=2.5e-3)  # as published
 
 
 def test_french_summaries_give_the_published_correlations(bench, tmp_path):
     stemmed = (f"rouge{n}:stem=true:tokenize=ascii:name=rouge{n}" for n in (1, 2))
     bench("multi-summeval", ",".join(["bleu:lowercase=true:name=bleu", *stemmed]), "-o", tmp_path)
     examples = json.loads((tmp_path / "processed/multi-summeval.json").read_text()).values()
-    french = [each for each in examples if each["language"] == "fr"]
+    french = [example for example in examples if example["language"] == "fr"]
 
     def pearsons(examples, metric):
-        scores = [each["ref_1"][metric] for each in examples]
+        scores = [example["ref_1"][metric] for example in examples]
         return [
             correlate_examples([e[name] for e in examples], scores)[0].value for name in ("focus", "coverage")
         ]
 
     assert pearsons(french, "bleu") == pytest.approx([0.6442807615, 0.5858284162], abs=1e-9)
-    generator = [each for each in french if each["system"] == "PG"]
+    generator = [example for example in french if example["system"] == "PG"]
     assert pearsons(generator, "bleu") == pytest.approx([0.6028866991, 0.6297076417], abs=1e-9)
     assert pearsons(french, "rouge1") == pytest.approx([0.687473, 0.661648], abs=5e-7)
     assert pearsons(french, "rouge2") == pytest.approx([0.679920, 0.672809], abs=5e-7)
 
 
 def test_flickr8k_gives_the_published_kendalls_with_each_rating_as_a_point(load):
-    points = [(each, rating) for each in load("flickr8k") for rating in each.extra["ratings"]]
+    points = [(example, rating) for example in load("flickr8k") for rating in example.extra["ratings"]]
     assert len(points) == 16_992
     scores = textgauge.score(
-        [each.hypothesis for each, _ in points],
-        references=[each.references for each, _ in points],
+        [example.hypothesis for example, _ in points],
+        references=[example.references for example, _ in points],
         metrics=["cider"],
     )["cider"].segments
     rows = correlate_examples([rating for _, rating in points], scores, statistics=["kendall", "kendall-c"])

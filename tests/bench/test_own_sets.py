@@ -21,8 +21,8 @@ SET = Dataset(name="mine", card=Card(dimensions={{"q": "good"}}), load=load, {})
 
 
 def load(name, warn=pytest.fail):
-    (found,) = catalogue.search_datasets([name], data=(), encoding=None, warn=warn)
-    return found.load(warn=warn)
+    (located,) = catalogue.search_datasets([name], data=(), encoding=None, warn=warn)
+    return located.load(warn=warn)
 
 
 @pytest.mark.parametrize(
@@ -110,7 +110,7 @@ def test_a_plugin_reads_the_files_beside_it(write):
     with pytest.raises(InputError, match="put t in a folder"):
         load(name)
     write("own/t", "a")
-    assert [(each.hypothesis, each.references) for each in load(name)] == [("a", ["r"])]
+    assert [(example.hypothesis, example.references) for example in load(name)] == [("a", ["r"])]
 
 
 @pytest.mark.parametrize(
@@ -136,7 +136,7 @@ def test_an_installed_package_adds_a_set(monkeypatch, results, tmp_path):
         name="x", card=Card(), load=lambda _: [Example(key="k", hypothesis="", scores={"q": 1})]
     )
     monkeypatch.setattr(catalogue, "entry_points", {"datasets": {"x": lambda: dataset}}.get)
-    assert [list(found.card().dimensions) for found in find_datasets(data=[tmp_path])] == [["q"]]
+    assert [list(located.card().dimensions) for located in find_datasets(data=[tmp_path])] == [["q"]]
     assert results("bench", "list", "--data", tmp_path)[-1]["dataset"] == "x"
 
 

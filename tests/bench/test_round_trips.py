@@ -55,8 +55,8 @@ def test_a_processed_file_keeps_its_pairs_when_it_is_run_again(write, name, task
 def test_a_processed_translation_set_keeps_its_languages(write):
     write("set.py", PAIRS % ("adequacy", "wmt16-en-ru", "translation", "ratings"))
     bench("set.py", output="out")
-    (found,) = find_datasets(["out/processed/wmt16-en-ru.json"])
-    assert (found.dataset.source_language, list(found.dataset.card.languages)) == ("en", ["ru"])
+    (located,) = find_datasets(["out/processed/wmt16-en-ru.json"])
+    assert (located.dataset.source_language, list(located.dataset.card.languages)) == ("en", ["ru"])
 
 
 def test_a_file_named_like_a_set_of_the_paper_does_not_fill_its_column(own):

@@ -75,8 +75,10 @@ def test_rows_are_the_oracles_with_the_first_reference_and_with_all(examples, re
     assert [(row["metric"], row["references"]) for row in rows] == [(m, n) for m in oracles for n in (1, 3)]
     for row in rows:
         oracle = oracles[row["metric"]]
-        scores = [oracle(each["hypothesis"], each["references"][: row["references"]]) for each in examples]
-        expected = scipy.stats.pearsonr([each["fluency"] for each in examples], scores)
+        scores = [
+            oracle(example["hypothesis"], example["references"][: row["references"]]) for example in examples
+        ]
+        expected = scipy.stats.pearsonr([example["fluency"] for example in examples], scores)
         assert (row["value"], row["p_value"]) == pytest.approx(tuple(expected))
         assert (row["dataset"], row["dimension"], row["n"]) == ("mine", "fluency", 40)
         assert row["low"] < row["value"] < row["high"]
@@ -128,7 +130,7 @@ def test_anothers_processed_file_is_not_replaced(examples, write, run):
 
 
 def test_metrics_that_need_a_source_text_are_skipped_with_a_note(examples, save, run):
-    save([{**each, "source": ["ferry | leaves | noon"]} for each in examples])
+    save([{**example, "source": ["ferry | leaves | noon"]} for example in examples])
     result = run("bench", "run", "mine.jsonl", "-m", "sari,chrf")
     assert "mine: skipped sari: the examples have no source text" in result.stderr
     assert "chrf" in result.stdout
@@ -146,7 +148,7 @@ def test_a_metric_that_refuses_one_language_is_skipped_for_the_set(examples, sav
         "        return self",
         "    def statistics(self, batch): return [(len(text), 1) for text in batch.outputs]",
     )
-    save([{**each, "language": ("en", "de")[at % 2]} for at, each in enumerate(examples)])
+    save([{**example, "language": ("en", "de")[index % 2]} for index, example in enumerate(examples)])
     result = run("bench", "run", "mine.jsonl", "-m", "custom:file=english.py:name=mine,chrf")
     assert "skipped mine: english: it reads English only." in result.stderr
 
@@ -163,11 +165,11 @@ def test_each_example_is_cut_as_its_language_needs_but_not_in_the_original(save,
     )
     for flags, expected in (([], [100, 100, 100]), (["--original"], [0, 0, 100])):
         run("bench", "run", "mine.jsonl", "-m", "rouge2", "-o", "out", *flags)
-        assert [each["ref_1"]["rouge2"] for each in load("out/processed/mine.json").values()] == expected
+        assert [record["ref_1"]["rouge2"] for record in load("out/processed/mine.json").values()] == expected
 
 
 def test_bleu_says_when_short_outputs_score_nothing(examples, save, run):
-    save([{**each, "hypothesis": each["references"][0].split()[0]} for each in examples])
+    save([{**example, "hypothesis": example["references"][0].split()[0]} for example in examples])
     assert "bleu is 0 for 40 of 40 outputs" in run("bench", "run", "mine.jsonl", "-m", "bleu").stderr
     assert "is 0 for" not in run("bench", "run", "mine.jsonl", "-m", "bleu:effective_order=true").stderr
 
@@ -231,9 +233,9 @@ class TestCache:
         kept = examples[:21]
         save(kept)
         run("bench", "run", "mine.jsonl", "-m", metric, "-o", "out")
-        outputs, references = ([each[field] for each in kept] for field in ("hypothesis", "references"))
+        outputs, references = ([example[field] for example in kept] for field in ("hypothesis", "references"))
         expected = textgauge.score(outputs, references=references, metrics=[metric])[metric].segments
-        assert [each["ref_3"][metric] for each in load("out/processed/mine.json").values()] == expected
+        assert [example["ref_3"][metric] for example in load("out/processed/mine.json").values()] == expected
 
     def test_an_interrupted_run_resumes(self, examples, run, results, monkeypatch):
         with monkeypatch.context() as patch:

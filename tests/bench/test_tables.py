@@ -20,13 +20,14 @@ def processed(human, blocks, keys=None):
                 "source": None,
                 "hypothesis": "text",
                 "references": ["text"],
-                "doc_id": at,
-                **{name: values[at] for name, values in human.items()},
+                "doc_id": index,
+                **{name: values[index] for name, values in human.items()},
                 **{
-                    block: {name: values[at] for name, values in own.items()} for block, own in blocks.items()
+                    block: {name: values[index] for name, values in by_metric.items()}
+                    for block, by_metric in blocks.items()
                 },
             }
-            for at, key in enumerate(keys or range(size))
+            for index, key in enumerate(keys or range(size))
         }
     )
 
@@ -74,18 +75,18 @@ def r(first, second):
 
 def test_the_originals_files_give_the_tables_without_its_faults(theirs, results):
     rows = results("bench", "tables", theirs)
-    found = cells(rows)
-    assert found["all", "ROUGE-1", "webnlg"] == r(HUMAN, ALL)
-    assert found["first", "ROUGE-1", "webnlg"] == r(HUMAN, FIRST)
-    assert found["first", "ROUGE-1", "efficientqa"] == r(STRICT, FIRST)
-    assert found["first", "ROUGE-1", "pascal50s"] == 2 * 2.5 / 4 - 1
-    assert found["first", "ROUGE-1", "wmt19"] == ((2 - 2) / 4 + 1) / 2
-    assert found["none", "Perplexity", "webnlg"] == r(HUMAN, [-value for value in FALLING])
-    assert found["none", "Length", "pascal50s"] is None
+    table = cells(rows)
+    assert table["all", "ROUGE-1", "webnlg"] == r(HUMAN, ALL)
+    assert table["first", "ROUGE-1", "webnlg"] == r(HUMAN, FIRST)
+    assert table["first", "ROUGE-1", "efficientqa"] == r(STRICT, FIRST)
+    assert table["first", "ROUGE-1", "pascal50s"] == 2 * 2.5 / 4 - 1
+    assert table["first", "ROUGE-1", "wmt19"] == ((2 - 2) / 4 + 1) / 2
+    assert table["none", "Perplexity", "webnlg"] == r(HUMAN, [-value for value in FALLING])
+    assert table["none", "Length", "pascal50s"] is None
     lengths = pearsonr(HUMAN, FALLING)[0], pearsonr(STRICT, HUMAN)[0]
-    assert found["none", "Length", "average"] == pytest.approx((-lengths[0] + lengths[1]) / 2)
-    assert ("first", "Nubia", "webnlg") in found
-    assert ("all", "Nubia", "webnlg") not in found
+    assert table["none", "Length", "average"] == pytest.approx((-lengths[0] + lengths[1]) / 2)
+    assert ("first", "Nubia", "webnlg") in table
+    assert ("all", "Nubia", "webnlg") not in table
     assert cells(rows, "other", "kendall")["all", "ROUGE-1", "webnlg"] == pytest.approx(
         kendalltau(HUMAN[::-1], ALL)[0]
     )
@@ -93,15 +94,15 @@ def test_the_originals_files_give_the_tables_without_its_faults(theirs, results)
 
 
 def test_original_repeats_the_faults_of_the_papers_tables(theirs, results):
-    found = cells(results("bench", "tables", theirs, "--original"))
-    assert found["first", "ROUGE-1", "efficientqa"] == r(LENIENT, FIRST)
-    assert found["first", "ROUGE-1", "pascal50s"] == pytest.approx(2 * 3 / 4 - 1)
+    table = cells(results("bench", "tables", theirs, "--original"))
+    assert table["first", "ROUGE-1", "efficientqa"] == r(LENIENT, FIRST)
+    assert table["first", "ROUGE-1", "pascal50s"] == pytest.approx(2 * 3 / 4 - 1)
     pooled = pearsonr([1, 0] * 4, [2, 1, 1, 2, 5, 3, 4, 4])[0]
-    assert found["first", "ROUGE-1", "wmt19"] == pytest.approx((pooled + 1) / 2)
-    assert found["none", "Length", "average"] == pytest.approx(
+    assert table["first", "ROUGE-1", "wmt19"] == pytest.approx((pooled + 1) / 2)
+    assert table["none", "Length", "average"] == pytest.approx(
         (pearsonr(HUMAN, FALLING)[0] + pearsonr(LENIENT, HUMAN)[0]) / 4
     )
-    assert found["all", "Nubia", "webnlg"] == r(HUMAN, FIRST)
+    assert table["all", "Nubia", "webnlg"] == r(HUMAN, FIRST)
 
 
 def test_each_form_has_the_figures_and_keeps_names_as_text(theirs, run, write):
@@ -124,9 +125,9 @@ def test_our_own_run_gives_the_same_figure_in_the_tables(write, results):
         for text, good in zip(outputs, HUMAN, strict=True)
     ]
     results("bench", "run", write("mine.jsonl", *lines), "-m", "rouge1,wer", "-o", "out")
-    found = cells(results("bench", "tables", "out"), "further")
-    assert found["all", "ROUGE-1", "mine"] == r(HUMAN, [4, 3, 1, 2])
-    assert found["all", "wer", "mine"] == r(HUMAN, [0, -1, -3, -2])
+    table = cells(results("bench", "tables", "out"), "further")
+    assert table["all", "ROUGE-1", "mine"] == r(HUMAN, [4, 3, 1, 2])
+    assert table["all", "wer", "mine"] == r(HUMAN, [0, -1, -3, -2])
 
 
 @pytest.mark.parametrize(

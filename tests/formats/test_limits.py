@@ -144,7 +144,7 @@ def test_a_row_has_a_limited_number_of_columns(read, write, monkeypatch, name, d
     cell = cell.removesuffix(" y") if delimiter == "," else cell  # Only TSV may have quotes as text.
 
     def table(header, row):
-        names = ["output", *(f"note{at}" for at in range(1, header))]
+        names = ["output", *(f"note{number}" for number in range(1, header))]
         return write(name, f"{delimiter.join(names)}\n{delimiter.join(['a'] + [cell] * (row - 1))}\n")
 
     assert read(table(5, 5)).outputs == {name: ["a"]}
@@ -194,18 +194,18 @@ VALUES = st.recursive(
 def test_a_json_array_is_what_python_reads(records, indent, escaped, damage):
     content = json.dumps(records, indent=indent, ensure_ascii=escaped)
     if damage:
-        at = 1 + int(damage[0] * (len(content) - 1))
-        content = content[:at] + damage[2] + content[at + damage[1] :]
+        offset = 1 + int(damage[0] * (len(content) - 1))
+        content = content[:offset] + damage[2] + content[offset + damage[1] :]
     try:
         expected = json.loads(content, strict=False, parse_constant=lambda _: None)
     except json.JSONDecodeError as error:
         expected = error
-    if isinstance(expected, list) and all(isinstance(each, dict) for each in expected):
-        found = list(elements(content))
-        assert [value for _, value in found] == expected
+    if isinstance(expected, list) and all(isinstance(element, dict) for element in expected):
+        parsed = list(elements(content))
+        assert [value for _, value in parsed] == expected
         if indent == 2 and not damage:
             starts = [n for n, line in enumerate(content.split("\n"), 1) if line.startswith("  {")]
-            assert [line for line, _ in found] == starts
+            assert [line for line, _ in parsed] == starts
         return
     with pytest.raises(InputError) as refusal:
         list(elements(content))

@@ -63,20 +63,20 @@ def lay_out(folder):
     write("samples.txt", *(fluent * 22)[:256])
     write("beam.txt", *literal[:8])
     write("dev.txt", "danke")
-    write("numbered.txt", "SOURCE danke", *(f"TARGET {at} thanks {at}" for at in range(6)))
+    write("numbered.txt", "SOURCE danke", *(f"TARGET {index} thanks {index}" for index in range(6)))
     write("filled-in.tsv", "source\toutput\tscale\tscore", "guten Tag\tgood day\tevaltrans\t9")
     write(
         "wmt16.deu-eng.txt",
-        *(f"{name} {1 - at}.0 ({at + 1}, {at + 1})" for at, name in enumerate(tour.SYSTEMS)),
+        *(f"{name} {1 - index}.0 ({index + 1}, {index + 1})" for index, name in enumerate(tour.SYSTEMS)),
     )
     write("esa.csv", "judge1,fluent,1,TGT,eng,jpn,80,letter,False,[],1,2")
     write(
         "mqm.tsv",
         "system\tdoc\tdoc_id\tseg_id\trater\tsource\ttarget\tcategory\tseverity",
         *(
-            f"{name}\td\t1\t{at}\tjudge1\tsag\t<v>say</v>\tAccuracy/Mistranslation\t{severity}"
+            f"{name}\td\t1\t{segment}\tjudge1\tsag\t<v>say</v>\tAccuracy/Mistranslation\t{severity}"
             for name, severity in zip(tour.SYSTEMS, ("Minor", "Minor", "Major"), strict=True)
-            for at in numbers
+            for segment in numbers
         ),
     )
     word = "1\tthe\t_\tDET\t_\t_\t0\troot\t_\t_\n"
@@ -88,7 +88,7 @@ def lay_out(folder):
     write("newstest2021.ru-en.all.xml", f'<dataset id="newstest2021"><doc id="d">{texts}</doc></dataset>')
     rows = list(zip(fluent, literal, reference, scores, strict=True))
     write("results.jsonl", *(json.dumps({"base": a, "tuned": b, "gold": gold}) for a, b, gold, _ in rows))
-    rated = [{"output": own, "reference": gold, "fluency": score} for own, _, gold, score in rows]
+    rated = [{"output": output, "reference": gold, "fluency": score} for output, _, gold, score in rows]
     write("ratings.jsonl", *map(json.dumps, rated))
     with (folder / "ratings.csv").open("w", encoding="utf-8", newline="") as file:
         csv.writer(file).writerows([rated[0], *map(dict.values, rated)])

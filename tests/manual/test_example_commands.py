@@ -51,7 +51,7 @@ def shell(run, files, write, monkeypatch):
     def shell(line):
         line, _, target = line.partition(" > ")
         words = [name for word in shlex.split(line) for name in sorted(glob(word)) or [word]]
-        confirms = any("--yes" in each.opts for each in COMMANDS[words_of(words)].params)
+        confirms = any("--yes" in parameter.opts for parameter in COMMANDS[words_of(words)].params)
         printed = run(*words, *["--yes"] * confirms).stdout
         if target:
             Path(target).write_text(printed, "utf-8")
@@ -65,7 +65,11 @@ def test_the_examples_work(name, shell):
     for line in examples(TEXTS[name]):
         words = shlex.split(line)
         if any(re.search(pattern, line) for pattern in NOT_RUN.values()):
-            options = (each for each in COMMANDS[words_of(words)].params if isinstance(each, click.Option))
+            options = (
+                parameter
+                for parameter in COMMANDS[words_of(words)].params
+                if isinstance(parameter, click.Option)
+            )
             flags = {flag for option in options for flag in option.opts}
             assert set(re.findall(r"(?<=[ \[])--?[a-z][\w-]*", line)) <= flags
             continue

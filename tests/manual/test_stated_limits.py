@@ -26,8 +26,8 @@ from textgauge.wmt import rank
 
 def in_source(path, before):
     """A number that Python cannot import."""
-    (found,) = re.findall(re.escape(before) + r"(\d[\d'_e]*)", (ROOT / path).read_text("utf-8"))
-    return int(float(found.replace("'", "")))
+    (literal,) = re.findall(re.escape(before) + r"(\d[\d'_e]*)", (ROOT / path).read_text("utf-8"))
+    return int(float(literal.replace("'", "")))
 
 
 def test_the_page_of_limits_has_the_values_that_hold():

@@ -397,7 +397,7 @@ def test_a_key_goes_to_its_own_service_alone(server, other, monkeypatch):
         mark_up(base_url=other.url)
     mark_up(base_url=other.url, key_variable="OTHER_KEY")
     assert [request["key"] for request in other.requests] == [None, "Bearer another-key"]
-    assert not any(word in str(each["headers"]) for each in other.requests for word in (KEY, "secret"))
+    assert not any(word in str(sent["headers"]) for sent in other.requests for word in (KEY, "secret"))
     mark_up(base_url=server.url)
     assert server.requests[0]["key"] == f"Bearer {KEY}"
 

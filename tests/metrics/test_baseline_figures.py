@@ -138,8 +138,8 @@ def wmt19(data):
         return {"CharacTER": -score / 100, "NIST": score, "sacreBLEU-chrF": score}.get(name, score / 100)
 
     return {
-        system: {name: official_scale(name, own[name].score) for name in own}
-        for system, own in results.items()
+        system: {name: official_scale(name, by_metric[name].score) for name in by_metric}
+        for system, by_metric in results.items()
     }
 
 

@@ -110,9 +110,9 @@ def test_the_published_wmt21_figures_come_out_for_every_system(data, pair, token
     )
     published = published_wmt21(data, pair)
     assert len(results) >= 15
-    for system, own in results.items():
-        assert [own[name].score for name in own] == close(
-            [published[system, f"{name}-{reference}"] for name in own]
+    for system, by_metric in results.items():
+        assert [by_metric[name].score for name in by_metric] == close(
+            [published[system, f"{name}-{reference}"] for name in by_metric]
         )
 
 

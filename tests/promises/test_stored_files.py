@@ -58,7 +58,7 @@ def test_sentences_judgments_rankings_and_history_are_all_there(name, opened):
     assert ferry == (2, "die Fähre", (), ((0, "the boat", 6, ()), (1, "the ferry", 9, ())))  # 1 was deleted.
 
     key = Key(test_set="news", language_pair="de-en", system="a", segment="1")
-    by_key = {each.key: each for each in held.values}
+    by_key = {judgment.key: judgment for judgment in held.values}
     assert (by_key[key].value, by_key[key].dimension, by_key[key].judge) == (60, "esa", "second")
     assert list(by_key[key].spans) == [
         Span(start=5, end=9, category="Style", severity="Minor", in_source=False)
@@ -67,11 +67,11 @@ def test_sentences_judgments_rankings_and_history_are_all_there(name, opened):
     assert (by_key[Key(system="b")].value, held.scales["score"].high) == (4, 5)
     assert (held.rankings[0].entries, held.rankings[0].judge) == (((1, ("b",)), (2, ("a",))), "second")
     assert [*held.documents.values(), *held.domains.values()] == ["letter", "social"]
-    assert [(each.value, each.judge) for each in history if each.superseded] == [
+    assert [(judgment.value, judgment.judge) for judgment in history if judgment.superseded] == [
         (7, "first"),
         ("miss", "first"),
     ]
-    assert [each.value for each in history if each.campaign == "may"] == [60, 90]
+    assert [judgment.value for judgment in history if judgment.campaign == "may"] == [60, 90]
 
 
 @pytest.mark.parametrize("name", DATABASES)
@@ -90,11 +90,15 @@ def test_a_sample_that_was_drawn_can_still_be_judged(name, write):
 def test_campaigns_keep_their_results_tasks_and_links(name, opened):
     with opened(name) as database:
         listed = textgauge.list_campaigns(database)
-        assert [(each.name, each.done) for each in listed] == [("da", 4), ("ranking", 2), ("evaltrans", 0)]
+        assert [(campaign.name, campaign.done) for campaign in listed] == [
+            ("da", 4),
+            ("ranking", 2),
+            ("evaltrans", 0),
+        ]
         # x won every ranking. Each judge gave it 90 and y 30, whose z-scores are ±30 / √(2 × 30²).
         for campaign, scores in ("da", [0.5**0.5, -(0.5**0.5)]), ("ranking", [1, 0]):
             systems = textgauge.campaign_status(database, name=campaign).systems
-            assert {each.system: each.score for each in systems} == pytest.approx(
+            assert {standing.system: standing.score for standing in systems} == pytest.approx(
                 dict(zip("xy", scores, strict=True))
             )
         judge = campaigns.judge_by_token(database, "9623233df1a0ac2e595f3dec55704c024ec42b2a")
@@ -115,19 +119,19 @@ def test_scores_verdicts_and_unjudged_targets_keep_their_language_pairs(name, op
 
 def test_statistics_give_their_scores(results):
     # Two references of 4 and 2 words, with 1 + 0 errors for one system and 3 + 1 for the other.
-    found = {row["system"]: row["score"] for row in results("compare", "--scores", "statistics-1.npz")}
-    assert found == pytest.approx({"base": 100 * 1 / 6, "new": 100 * 4 / 6})
+    scores = {row["system"]: row["score"] for row in results("compare", "--scores", "statistics-1.npz")}
+    assert scores == pytest.approx({"base": 100 * 1 / 6, "new": 100 * 4 / 6})
 
 
 def test_a_tuned_metric_follows_the_numbers_in_its_file():
     fit = json.loads(Path("tuned-1.json").read_text("utf-8"))
     (length,) = fit["inputs"]
     expected = fit["intercept"] + length["weight"] * (3 - length["centre"]) / length["scale"]
-    found = textgauge.score_segment("a a a", references=["b"], metric="tuned:file=tuned-1.json")
-    assert found == pytest.approx(expected)
+    score = textgauge.score_segment("a a a", references=["b"], metric="tuned:file=tuned-1.json")
+    assert score == pytest.approx(expected)
 
 
 def test_a_benchmarks_folder_gives_its_tables(results):
     # Lengths 1 2 3 4 against ratings 1 3 2 4: r = 4 / 5, and five of six pairs agree.
-    found = {row["statistic"]: row["value"] for row in results("bench", "tables", "bench-1")}
-    assert found == pytest.approx({"pearson": 4 / 5, "kendall": (5 - 1) / 6})
+    correlations = {row["statistic"]: row["value"] for row in results("bench", "tables", "bench-1")}
+    assert correlations == pytest.approx({"pearson": 4 / 5, "kendall": (5 - 1) / 6})

@@ -43,7 +43,7 @@ def kind(human_lead, metric_lead, tie=0.0):
 
 def count(pairs, tie=0.0):
     kinds = [kind(*pair, tie) for pair in pairs]
-    return [kinds.count(each) for each in range(5)]
+    return [kinds.count(wanted) for wanted in range(5)]
 
 
 def best_tie(groups):

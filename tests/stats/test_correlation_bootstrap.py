@@ -22,7 +22,7 @@ def draws(units, resamples=40):
 def test_a_table_is_resampled_by_segment(statistic, group):
     human, metric = twins.tables(1, 6, 12)
     method = Method(statistic, group)
-    expected = percentiles(correlate(human[:, at], metric[:, at], method).value for at in draws(12))
+    expected = percentiles(correlate(human[:, drawn], metric[:, drawn], method).value for drawn in draws(12))
     assert interval(human, metric, method, resamples=40) == pytest.approx(expected, abs=1e-12)
 
 
@@ -30,9 +30,11 @@ def test_a_table_is_resampled_by_segment(statistic, group):
 @pytest.mark.parametrize("statistic", ["pearson", "kendall"])
 def test_one_row_or_column_is_resampled_by_point(statistic, shape):
     human, metric = twins.tables(1, *shape, missing=0)
-    expected = percentiles(twins.ORACLES[statistic](human.flat[at], metric.flat[at])[0] for at in draws(20))
-    found = interval(human, metric, Method(statistic), resamples=40)
-    assert found == pytest.approx(expected, abs=1e-12)
+    expected = percentiles(
+        twins.ORACLES[statistic](human.flat[drawn], metric.flat[drawn])[0] for drawn in draws(20)
+    )
+    bounds = interval(human, metric, Method(statistic), resamples=40)
+    assert bounds == pytest.approx(expected, abs=1e-12)
 
 
 def test_a_point_drawn_twice_does_not_agree_with_itself():
@@ -53,21 +55,21 @@ def test_acc_eq_keeps_its_threshold():
 def test_preferences_are_resampled_by_pair(statistic, group):
     _, metric = twins.tables(0)
     gold, method = twins.preferences(0, metric.shape, 900), Method(statistic, group)
-    resampled = (Preferences(*(part[at] for part in gold)) for at in draws(900, 500))
-    values = [correlate(each, metric, method).value for each in resampled]
+    resampled = (Preferences(*(part[drawn] for part in gold)) for drawn in draws(900, 500))
+    values = [correlate(sample, metric, method).value for sample in resampled]
     # The 2.5% point of 500 draws has a standard error of an eighth of their deviation.
-    found = interval(gold, metric, method, resamples=5000)
-    assert found == pytest.approx(percentiles(values), abs=0.35 * np.std(values))
+    bounds = interval(gold, metric, method, resamples=5000)
+    assert bounds == pytest.approx(percentiles(values), abs=0.35 * np.std(values))
 
 
 @pytest.mark.parametrize("statistic", STATISTICS)
 def test_an_interval_holds_the_value_and_depends_on_the_seed_alone(statistic):
     human, metric = twins.tables(1, 6, 40)
     method = Method(statistic)
-    low, high = found = interval(human, metric, method, resamples=150)
+    low, high = bounds = interval(human, metric, method, resamples=150)
     assert low < correlate(human, metric, method).value < high
-    assert interval(human, metric, method, resamples=150, threads=3) == found
-    assert interval(human, metric, method, resamples=150, seed=1) != found
+    assert interval(human, metric, method, resamples=150, threads=3) == bounds
+    assert interval(human, metric, method, resamples=150, seed=1) != bounds
     assert interval(human, metric * 0, method) is None
 
 

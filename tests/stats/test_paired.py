@@ -46,8 +46,8 @@ def test_the_bootstrap_of_normal_scores_agrees_with_students_t(size):
     expected = scipy.stats.ttest_rel(first, second).pvalue
     assert paired.p_value(*measure.scores, moves[:, 0] - moves[:, 1]) == pytest.approx(expected, abs=0.006)
     low, high = scipy.stats.ttest_1samp(first, 0).confidence_interval()
-    found = paired.score_interval(first.mean(), moves[:, 0], (-np.inf, np.inf))
-    assert found == pytest.approx((low, high), abs=0.05 * (high - low))
+    bounds = paired.score_interval(first.mean(), moves[:, 0], (-np.inf, np.inf))
+    assert bounds == pytest.approx((low, high), abs=0.05 * (high - low))
 
 
 def test_large_counts_are_added_exactly():

@@ -30,7 +30,9 @@ def ranking(text, segment="1", judge="j1", pair=None):
 
 def games(first, second, wins, losses=0, ties=0, pair=None):
     ranks = [(1, 2)] * wins + [(2, 1)] * losses + [(1, 1)] * ties
-    return [ranking(f"{a} {first}, {b} {second}", str(at), pair=pair) for at, (a, b) in enumerate(ranks)]
+    return [
+        ranking(f"{a} {first}, {b} {second}", str(index), pair=pair) for index, (a, b) in enumerate(ranks)
+    ]
 
 
 def by_name(ranked):
@@ -152,13 +154,13 @@ def test_whole_collapsed_and_expanded_rankings_give_the_same_comparisons():
 
 
 def test_the_seed_decides_the_result_and_other_language_pairs_do_not():
-    own = games("a", "b", 9, 5, pair="fi-en")
+    finnish = games("a", "b", 9, 5, pair="fi-en")
     other = games("a", "b", 2, 9, pair="de-en")
-    alone = system_ranking(own, runs=50, seed=3)
-    both = system_ranking(own[::-1] + other, runs=50, seed=3)
+    alone = system_ranking(finnish, runs=50, seed=3)
+    both = system_ranking(finnish[::-1] + other, runs=50, seed=3)
     assert [(s.language_pair, s.system) for s in both[:2]] == [("de-en", "b"), ("de-en", "a")]
     assert both[2:] == alone
-    assert system_ranking(own, runs=50, seed=4) != alone
+    assert system_ranking(finnish, runs=50, seed=4) != alone
 
 
 @pytest.mark.parametrize("method", METHODS)

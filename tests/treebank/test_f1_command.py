@@ -12,7 +12,9 @@ from textgauge import InputError, InputWarning, TokenF1
 
 
 def sentence(words, id=None):
-    lines = [f"{at}\t{word}\t_\tX\t_\t_\t0\troot\t_\t_" for at, word in enumerate(words.split(), 1)]
+    lines = [
+        f"{position}\t{word}\t_\tX\t_\t_\t0\troot\t_\t_" for position, word in enumerate(words.split(), 1)
+    ]
     lines = lines or ["1\t_\t_\t_\t_\t_\t0\t_\t_\tEmpty=Yes"]
     return "\n".join([*([f"# sent_id = {id}"] if id else []), *lines, ""])
 

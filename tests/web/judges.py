@@ -14,8 +14,8 @@ def make_campaign(write, protocol, *, lines=3, systems=1, judges=("judge1",), **
     """From Chinese to Arabic, in team.db. Each text is unique, and none has a system's name."""
     sources = [f"{CHINESE} {HOSTILE} {line}" for line in range(lines)]
     outputs = {
-        name: write(f"{name}.txt", *(f"BBC {ARABIC} {HOSTILE} {line}.{at}" for line in range(lines)))
-        for at, name in enumerate(SYSTEMS[:systems])
+        name: write(f"{name}.txt", *(f"BBC {ARABIC} {HOSTILE} {line}.{index}" for line in range(lines)))
+        for index, name in enumerate(SYSTEMS[:systems])
     }
     settings = {"language": "zh-ar", "double": 0, "seed": 1, "judges": judges, "protocol": protocol} | options
     return create_campaign(
@@ -30,8 +30,12 @@ def client(server, judge):
 def scores(judge="judge1"):
     """The judge's current ones in the database, by the output's text."""
     with textgauge.Database("team.db") as database:
-        found = database.judgments()
-    return {found.texts[each.key].output: each.value for each in found.values if each.judge == judge}
+        judgments = database.judgments()
+    return {
+        judgments.texts[judgment.key].output: judgment.value
+        for judgment in judgments.values
+        if judgment.judge == judge
+    }
 
 
 def events():

@@ -26,9 +26,9 @@ class Server:
                 stderr=errors,
                 text=True,
             )
-        found = re.search(r"(\S+://[^/]+)\S*/owner/\S+/", self.process.stdout.readline())
-        assert found, self.log.read_text()
-        self.link, self.origin = found[0], found[1]  # The link ends with a slash.
+        match = re.search(r"(\S+://[^/]+)\S*/owner/\S+/", self.process.stdout.readline())
+        assert match, self.log.read_text()
+        self.link, self.origin = match[0], match[1]  # The link ends with a slash.
         self.port = httpx.URL(self.origin).port
         self.owner = httpx.Client(base_url=self.link, trust_env=False, timeout=60)
 

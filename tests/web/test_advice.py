@@ -127,9 +127,9 @@ def test_faulty_imports_and_conflicts(submit):
 
 def test_measuring_with_several_language_pairs(submit):
     rows = [
-        f"{pair},t,{system},{number},{source},{LINES[number + at]} {pair},{(number * 37 + at * 11) % 100}"
+        f"{pair},t,{system},{number},{source},{LINES[number + step]} {pair},{(number * 37 + step * 11) % 100}"
         for pair in ("en-de", "en-fr")
-        for at, system in enumerate("ABC")
+        for step, system in enumerate("ABC")
         for number, source in enumerate(LINES[:20])
     ]
     submit("imports", {"files": ("a.csv", TABLE.encode() + text(rows))}, scale="da")

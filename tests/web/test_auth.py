@@ -23,9 +23,11 @@ def routes(tmp_path):
     site = AppState(tmp_path / "routes.db", upload_limit=1, public_url=None)
     paths = owner_app(site).openapi()["paths"]
     site.close()
-    found = [(method, re.sub("{.*?}", "0", path)) for path, methods in paths.items() for method in methods]
-    assert len(found) > 20
-    return [*found, ("get", "/static/base.css"), ("get", "/docs"), ("get", "/openapi.json")]
+    endpoints = [
+        (method, re.sub("{.*?}", "0", path)) for path, methods in paths.items() for method in methods
+    ]
+    assert len(endpoints) > 20
+    return [*endpoints, ("get", "/static/base.css"), ("get", "/docs"), ("get", "/openapi.json")]
 
 
 def test_without_a_valid_link_every_route_is_refused(serve, routes):

@@ -32,7 +32,7 @@ def test_undo_leaves_another_campaigns_answers_and_a_bad_judge_is_removed(serve,
         work(team, lambda *_: 90, "autumn")
         press(page, "Undo")
         expect(page.get_by_text("Undid deleting a campaign")).to_be_visible()
-        assert sorted(each.value for each in team.judgments().values) == [10] * 12 + [90] * 12
+        assert sorted(judgment.value for judgment in team.judgments().values) == [10] * 12 + [90] * 12
         assert httpx.get(judge.link(server.origin), trust_env=False, timeout=60).status_code == 200
 
         page.goto(server.link + "campaigns/dashboard?name=spring")
@@ -48,7 +48,7 @@ def test_undo_leaves_another_campaigns_answers_and_a_bad_judge_is_removed(serve,
         press(page, "Remove judgments")
         press(page, "Remove", "dialog[open]")
         expect(page.get_by_text("Removed 6 judgments in spring.")).to_be_visible()
-        assert {each.value for each in team.judgments().values} == {90}
+        assert {judgment.value for judgment in team.judgments().values} == {90}
 
 
 def test_a_wrong_upload_is_redone(serve, new_page, write):

@@ -104,7 +104,7 @@ def test_links_are_revoked_renewed_and_added_on_the_dashboard(serve, page, files
     )
     page.goto(serve().link + "campaigns")
     page.get_by_role("link", name="pilot").click()
-    links = [page.get_by_role("link", name="Open").nth(at).get_attribute("href") for at in (0, 1)]
+    links = [page.get_by_role("link", name="Open").nth(index).get_attribute("href") for index in (0, 1)]
 
     def statuses():
         return [httpx.get(link, trust_env=False, timeout=60).status_code for link in links]

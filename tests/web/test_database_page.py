@@ -261,8 +261,8 @@ def test_a_compressed_upload_is_limited_by_its_unpacked_size_too(serve, db):
 
 def test_a_compressed_or_miswritten_database_is_named_as_such(serve, db, tmp_path):
     server = serve()
-    for at, fault in enumerate(("judgments SET value = 'n/a'", "targets SET text = x'ff'")):
-        with Database(other := tmp_path / f"{at}.db", create=True) as database:
+    for index, fault in enumerate(("judgments SET value = 'n/a'", "targets SET text = x'ff'")):
+        with Database(other := tmp_path / f"{index}.db", create=True) as database:
             database.set_score("a", "b", 4)
         with closing(sqlite3.connect(other, isolation_level=None)) as connection:
             connection.execute(f"UPDATE {fault}")

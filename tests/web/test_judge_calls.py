@@ -84,12 +84,12 @@ def test_nothing_that_reaches_a_judge_names_a_system_another_judge_or_the_owners
     member, other = make_campaign(write, protocol, systems=3, judges=["judge1", "judge2"], double=1).judges
     server, replies = serve(), []
     with client(server, other) as judge:
-        theirs = [judge.get(f"tasks/{at + 1}").json() for at in range(other.total)]
+        theirs = [judge.get(f"tasks/{index + 1}").json() for index in range(other.total)]
         for task in theirs:
             judge.post("answers", json=answer_to(task, 7.03125)).raise_for_status()
     with client(server, member) as judge:
         judge.event_hooks["response"].append(replies.append)
-        tasks = [judge.get(f"tasks/{at + 1}").json() for at in range(member.total)]
+        tasks = [judge.get(f"tasks/{index + 1}").json() for index in range(member.total)]
         assert {(task["answer"], task["revision"], task["done"]) for task in tasks} == {(None, 0, 0)}
         assert judge.post("answers", json=answer_to(theirs[0], 1, revision=9)).status_code == 409
         assert judge.post("answers", json=answer_to(tasks[0], 1)).status_code == 200
@@ -132,8 +132,8 @@ def test_every_acknowledged_answer_survives_a_kill_in_the_middle_of_judging(serv
         reached = all(busy.acquire(timeout=60) for _ in range(150))
         server.kill()
         assert reached
-        for each in working:
-            each.result()
+        for future in working:
+            future.result()
     server = serve()
     for member in team:
         assert acknowledged[member.name].items() <= scores(member.name).items()
@@ -187,7 +187,8 @@ def test_waiting_jobs_share_a_commit_and_its_fate_but_fail_alone(commit_fails):
 
     with closing(DatabaseWorker(session)) as worker:
         outcomes = [
-            type(each) if isinstance(each, Exception) else each for each in asyncio.run(crowd(worker))
+            type(outcome) if isinstance(outcome, Exception) else outcome
+            for outcome in asyncio.run(crowd(worker))
         ]
     assert outcomes == ([OSError] * 4 if commit_fails else [True, 6, ZeroDivisionError, 3])
     assert len(commits) == 2

@@ -145,7 +145,7 @@ def test_a_double_or_held_key_judges_one_task_and_only_active_time_counts(serve,
     expect(page.locator("#saved")).to_have_text("✓ 2 saved")
     assert scores() == {first: 8, second: 3}
     with client(server, seat) as judge:
-        seconds = [judge.get(f"tasks/{at}").json()["answer"]["seconds"] for at in (1, 2)]
+        seconds = [judge.get(f"tasks/{position}").json()["answer"]["seconds"] for position in (1, 2)]
     assert 120 <= seconds[0] < 240
     assert seconds[1] == 5
 

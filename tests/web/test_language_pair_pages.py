@@ -20,7 +20,7 @@ def press(page, name):
 
 def scores(path, pair):
     with Database(path) as database:
-        return {each.text: each.score for each in database.entry(0, language_pair=pair).targets}
+        return {target.text: target.score for target in database.entry(0, language_pair=pair).targets}
 
 
 def test_a_manual_corpus_is_judged_and_exported_in_its_own_pair(new_page, serve, tmp_path):

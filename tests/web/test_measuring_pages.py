@@ -128,7 +128,11 @@ def test_a_long_corpus_is_paged_and_follows_the_database_without_changing_it(ser
     assert next_after(0).path.endswith("/sources/73/targets/0")  # Sources 0 and 1 were there before.
     assert next_after(0).params["then"].endswith("/next?after=72")
     assert next_after(120).params["back"].endswith("at=72")  # the first that is still unjudged
-    assert [server.owner.get(f"{corpus}/pairs/{at}").status_code for at in (0, 71, 72)] == [404, 404, 303]
+    assert [server.owner.get(f"{corpus}/pairs/{position}").status_code for position in (0, 71, 72)] == [
+        404,
+        404,
+        303,
+    ]
     report = server.owner.get(f"{corpus}/report", params={"format": "json"}).json()
     assert [re.search(r"\d+", warning)[0] for warning in report["warnings"]] == ["50", "50"]  # not 120
     assert contents(db) == before

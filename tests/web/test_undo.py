@@ -41,7 +41,7 @@ def undoable(state, team):
         with backups.backed_up(state, team, "acting") as path:
             action()
         return lambda: backups.undo_action(
-            state, team, next(each for each in backups.backups(state) if each.path.name in path)
+            state, team, next(backup for backup in backups.backups(state) if backup.path.name in path)
         )
 
     return undoable
@@ -179,7 +179,9 @@ def test_several_actions_are_undone_from_the_last_to_the_first(write, team, undo
 
 
 def scores(database):
-    return {(entry.source, each.text): each.score for entry in database.entries() for each in entry.targets}
+    return {
+        (entry.source, target.text): target.score for entry in database.entries() for target in entry.targets
+    }
 
 
 @pytest.mark.parametrize("action", WHOLE)
@@ -214,8 +216,8 @@ def test_undoing_a_restore_keeps_the_answers_from_before_and_after_it(write, sta
         undo = undoable(lambda: team.restore(backup))
     answer(team, "autumn", 20)
     undo()
-    assert sorted(each.value for each in team.judgments().values) == [1, 10, 20]
-    assert [each.done for each in campaigns.list_campaigns(team)] == [1, 1]
+    assert sorted(judgment.value for judgment in team.judgments().values) == [1, 10, 20]
+    assert [campaign.done for campaign in campaigns.list_campaigns(team)] == [1, 1]
 
 
 def test_a_removed_judge_returns_beside_the_answers_that_others_gave_instead(write, team, undoable):
@@ -224,7 +226,7 @@ def test_a_removed_judge_returns_beside_the_answers_that_others_gave_instead(wri
     undo = undoable(lambda: campaigns.remove_judgments(team, name="spring", judge="judge1"))
     work(team, lambda *_: 90)
     undo()
-    assert sorted(each.value for each in team.judgments().values) == [10] * 8 + [90] * 4
+    assert sorted(judgment.value for judgment in team.judgments().values) == [10] * 8 + [90] * 4
     assert campaigns.judge_by_token(team, judge.token).done == 4
 
 
@@ -276,7 +278,7 @@ def test_a_campaign_that_reused_an_undone_import_gets_tasks(write, team, undoabl
     create(write, team, TWO, reuse=True)
     undo()
     work(team, lambda *_: 50)
-    assert [each.value for each in team.judgments().values] == [50] * 8
+    assert [judgment.value for judgment in team.judgments().values] == [50] * 8
 
 
 @pytest.mark.skipif(os.name != "posix", reason="Windows has no such modes")

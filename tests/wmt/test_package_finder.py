@@ -15,12 +15,12 @@ REFERENCE, SYSTEM = "newstest2016-deen-ref.en", "newstest2016.KIT.1.de-en"
 def contents(path):
     warnings = []
     with open_package(path, warn=warnings.append) as test_sets:
-        found = {}
-        for each in test_sets:
-            corpus = each.read()
-            hybrids = {name: each.read_hybrid(name, corpus, warnings.append) for name in each.hybrids}
-            found[str(each)] = (corpus.sources, corpus.references, corpus.outputs, hybrids)
-    return found, warnings
+        by_test_set = {}
+        for test_set in test_sets:
+            corpus = test_set.read()
+            hybrids = {name: test_set.read_hybrid(name, corpus, warnings.append) for name in test_set.hybrids}
+            by_test_set[str(test_set)] = (corpus.sources, corpus.references, corpus.outputs, hybrids)
+    return by_test_set, warnings
 
 
 def tar(members):
@@ -76,8 +76,8 @@ def test_test_set_and_pair_together_identify_a_reference(write):
     write("p/I3/it.hybrid.7.de-en", "three")
     write("p/README", "")
     write("p/._news.x.1.de-en", b"\0\5")
-    found, warnings = contents("p")
-    assert found == {
+    by_test_set, warnings = contents("p")
+    assert by_test_set == {
         name: (None, [(name,)], {"cu-mt": ["one"], "cu-xy": ["two"]}, hybrids)
         for name, hybrids in [("news cs-en", {}), ("news de-en", {}), ("it de-en", {"hybrid.7": ["three"]})]
     }
@@ -95,8 +95,8 @@ def test_sgml_is_paired_by_id_in_the_order_of_the_reference(write):
     write(f"p/{REFERENCE}.sgm", sgml("refset", x="one", y="two"))
     write(f"p/{SYSTEM}.sgm", sgml("tstset", y="2", x="1"))
     write("p/H0/newstest2016.hybrid.1.de-en.sgm", sgml("tstset", y="b", x="a"))
-    found, _ = contents("p")
-    assert found["newstest2016 de-en"][1:] == (
+    by_test_set, _ = contents("p")
+    assert by_test_set["newstest2016 de-en"][1:] == (
         [("one",), ("two",)],
         {"KIT.1": ["1", "2"]},
         {"hybrid.1": ["a", "b"]},
@@ -148,8 +148,8 @@ def test_an_archive_is_read_in_any_order_and_from_several_streams(write, monkeyp
 def test_an_archive_writes_nothing_by_its_names_and_its_links_are_not_followed(write, tmp_path):
     write("outside", "text")
     write("in/p.tar", tar({f"../{REFERENCE}": b"r\n", SYSTEM: str(tmp_path / "outside")}))
-    found, warnings = contents("in/p.tar")
-    assert found == {"newstest2016 de-en": (None, [("r",)], {}, {})}
+    by_test_set, warnings = contents("in/p.tar")
+    assert by_test_set == {"newstest2016 de-en": (None, [("r",)], {}, {})}
     assert f"1 link that cannot be followed: {SYSTEM}" in warnings[0]
     assert sorted(path.name for path in tmp_path.rglob("*")) == ["in", "outside", "p.tar"]
 
@@ -203,6 +203,8 @@ def test_a_place_without_test_sets_is_refused(write):
     ],
 )
 def test_published_packages_have_their_segments_references_and_systems(data, folder, expected):
-    found, _ = contents(data / "wmt" / folder)
-    sizes = {name[-5:]: (len(own[0]), len(own[1][0]), len(own[2])) for name, own in found.items()}
+    by_test_set, _ = contents(data / "wmt" / folder)
+    sizes = {
+        name[-5:]: (len(parts[0]), len(parts[1][0]), len(parts[2])) for name, parts in by_test_set.items()
+    }
     assert sizes == expected

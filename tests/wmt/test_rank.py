@@ -41,8 +41,8 @@ def xml(screens=SCREENS):
 
 
 def test_rows_carry_scores_clusters_and_agreement(write, results):
-    found = results("wmt", "rank", write("r.csv", HEADER, *rows()), "--method", "expected-wins")
-    assert [(r["system"], r["score"], r["cluster"], r["best_rank"], r["worst_rank"]) for r in found] == [
+    ranked = results("wmt", "rank", write("r.csv", HEADER, *rows()), "--method", "expected-wins")
+    assert [(r["system"], r["score"], r["cluster"], r["best_rank"], r["worst_rank"]) for r in ranked] == [
         ("good", 1, 1, 1, 1),
         ("fair", 0.5, 2, 2, 3),
         ("twin", 0.5, 2, 2, 3),
@@ -50,7 +50,7 @@ def test_rows_carry_scores_clusters_and_agreement(write, results):
     ]
     # Both judges make 60 comparisons, and differ in the 5 that Bob calls ties.
     chance = (5 / 120) ** 2 + 2 * (115 / 240) ** 2
-    for row in found:
+    for row in ranked:
         assert (row["language_pair"], row["method"]) == ("de-en", "expected-wins")
         assert (row["agree"], row["comparable"], row["ties"], row["total"]) == (55, 60, 5, 120)
         assert row["kappa"] == pytest.approx((55 / 60 - chance) / (1 - chance))
@@ -178,7 +178,9 @@ def agreement_rows(rankings):
 
 def test_the_xml_gives_all_of_wmt16s_published_agreement(folder, campaign):
     assert len(campaign) == 12
-    assert {pair: agreement_rows(own) for pair, own in campaign.items()} == published_agreement(folder)
+    assert {
+        pair: agreement_rows(pair_rankings) for pair, pair_rankings in campaign.items()
+    } == published_agreement(folder)
 
 
 @pytest.mark.parametrize(("name", "pair"), [("deu-eng", "de-en"), ("eng-rus", "en-ru")])

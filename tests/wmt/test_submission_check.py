@@ -84,8 +84,8 @@ def test_a_bad_row_is_found_with_its_line(check, level, row, message):
 )
 def test_the_package_shows_what_is_missing_or_unknown(check, level, rows, line, message):
     assert check(level, rows) == []
-    ((found, _, said),) = check(level, rows, "p")
-    assert found == line
+    ((reported_line, _, said),) = check(level, rows, "p")
+    assert reported_line == line
     assert message in said
 
 

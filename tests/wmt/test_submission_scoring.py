@@ -42,12 +42,12 @@ def package(write):
     """Three real systems, of which the first is the reference, and twenty hybrids."""
     texts = {f"real.{number}": sentences(number) for number in range(3)}
     write(REFERENCE, *texts["real.0"])
-    for name, own in texts.items():
-        write(f"p/newstest2016.{name}.de-en", *own)
+    for name, lines in texts.items():
+        write(f"p/newstest2016.{name}.de-en", *lines)
     rng, real = random.Random(0), list(texts.values())
     for number in range(20):
-        own = texts[f"hybrid.{number}"] = list(map(rng.choice, zip(*rng.sample(real, 2), strict=True)))
-        write(hybrid(number), *own)
+        lines = texts[f"hybrid.{number}"] = list(map(rng.choice, zip(*rng.sample(real, 2), strict=True)))
+        write(hybrid(number), *lines)
     return texts
 
 
@@ -63,14 +63,18 @@ def test_files_have_the_layout_of_the_task_and_sacrebleus_numbers(package, run):
                 "de-en",
                 "newstest2016",
                 name,
-                pytest.approx(sign * oracle.corpus_score(own, [references]).score),
+                pytest.approx(sign * oracle.corpus_score(outputs, [references]).score),
             ]
-            for name, own in package.items()
+            for name, outputs in package.items()
         ]
         assert [[*row[3:5], float(row[5])] for row in rows(f"out/{metric}.seg.score.gz")] == [
-            [name, str(at + 1), pytest.approx(sign * oracle.sentence_score(text, [references[at]]).score)]
+            [
+                name,
+                str(index + 1),
+                pytest.approx(sign * oracle.sentence_score(text, [references[index]]).score),
+            ]
             for name in ("real.0", "real.1", "real.2")
-            for at, text in enumerate(package[name])
+            for index, text in enumerate(package[name])
         ]
     assert rows("out/ter.sys.score.gz")[0][4] == "0.0"
     assert check_submission(sorted(Path("out").iterdir()), package="p") == []
@@ -128,7 +132,9 @@ def test_each_distinct_line_is_scored_once(package, write):
 
 
 def as_sgml(text):
-    segments = "".join(f'<seg id="{at}">{line}</seg>\n' for at, line in enumerate(text.splitlines(), 1))
+    segments = "".join(
+        f'<seg id="{number}">{line}</seg>\n' for number, line in enumerate(text.splitlines(), 1)
+    )
     return f'<tstset><doc docid="d">{segments}</doc></tstset>'.encode()
 
 
@@ -277,7 +283,7 @@ def test_a_pair_that_a_metric_cannot_score_is_skipped_with_a_warning(package, wr
         write(f"p/{name}", "배")
     write("p/newstest2016.lost.1.cs-en", "a")
     submission = score_package("p", output="out", metrics=["bleu", EnglishOnly, copied])
-    scored = [(each.language_pair, each.metric) for each in submission.scores]
+    scored = [(scored_metric.language_pair, scored_metric.metric) for scored_metric in submission.scores]
     assert scored == [("de-en", "bleu"), ("de-en", "englishonly"), ("en-ko", "copied")]
     for warning in [
         "cs-en: skipped 1 output (lost.1), because there is no reference",
@@ -312,4 +318,4 @@ def test_published_wmt16_scores_are_reproduced(data, tmp_path):
 def test_published_wmt21_scores_are_reproduced(data, tmp_path, first, expected):
     options = {"metrics": "bleu", "language": "en-de,en-zh", "first_reference": first}
     submission = score_package(data / "wmt/wmt21-news", output=tmp_path, **options)
-    assert [round(each.systems["Facebook-AI"], 4) for each in submission.scores] == expected
+    assert [round(scored_metric.systems["Facebook-AI"], 4) for scored_metric in submission.scores] == expected

@@ -14,7 +14,7 @@ from textgauge.formats.corpus import align, read_corpus, records
 
 
 def keyed(field, ids):
-    return f"id,{field}\n" + "".join(f"{each},{field}{each}\n" for each in ids)
+    return f"id,{field}\n" + "".join(f"{row_id},{field}{row_id}\n" for row_id in ids)
 
 
 def test_plain_lines_are_right_stripped_and_never_dropped(read, write):
@@ -111,8 +111,8 @@ def test_files_with_ids_are_joined_by_id_wherever_they_diverge(read, write, shar
             write("o.csv", keyed("mt", order)), write("r.csv", keyed("ref", [*range(shared), *second]))
         )
     assert corpus.ids == list(map(str, order))
-    assert corpus.outputs == {"o.csv": [f"mt{each}" for each in order]}
-    assert corpus.references == [f"ref{each}" for each in order]
+    assert corpus.outputs == {"o.csv": [f"mt{row_id}" for row_id in order]}
+    assert corpus.references == [f"ref{row_id}" for row_id in order]
 
 
 @pytest.mark.parametrize("size", [1, 2, 100])

@@ -26,12 +26,12 @@ def saved(rows, delimiter=",", *, comma=False, end="\n", **dialect):
 
 def pandas(header, rows):
     names = header[0] if header else range(len(rows[0]))
-    return saved([["", *names], *([at, *row] for at, row in enumerate(rows))])
+    return saved([["", *names], *([index, *row] for index, row in enumerate(rows))])
 
 
 def r_csv(header, rows):
-    names = header[0] if header else [f"V{at + 1}" for at in range(len(rows[0]))]
-    named = ([str(at), *row] for at, row in enumerate(rows, 1))
+    names = header[0] if header else [f"V{index + 1}" for index in range(len(rows[0]))]
+    named = ([str(number), *row] for number, row in enumerate(rows, 1))
     return saved([["", *names], *named], quoting=csv.QUOTE_NONNUMERIC)
 
 

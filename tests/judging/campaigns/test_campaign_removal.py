@@ -155,7 +155,7 @@ def test_the_keys_that_an_earlier_release_left_behind_give_way(write, team, righ
     work(team, by_judge)
     textgauge.export_campaign(team, name="spring", file="results.csv")
     judged = team.judgments()
-    assert {(each.key.system, judged.texts[each.key].output) for each in judged.values} == {
+    assert {(judgment.key.system, judged.texts[judgment.key].output) for judgment in judged.values} == {
         (system, output) for system, outputs in right["systems"].items() for output in outputs
     }
     assert sorted(judged.documents.values()) == list("cccd")

@@ -33,7 +33,7 @@ def status(team, name="spring"):
 
 
 def standings(team, name="spring"):
-    return {own.system: own for own in status(team, name).systems}
+    return {standing.system: standing for standing in status(team, name).systems}
 
 
 def test_alpha_is_that_of_krippendorffs_worked_example():
@@ -41,7 +41,7 @@ def test_alpha_is_that_of_krippendorffs_worked_example():
     observers = ["123321412...", "1233224125.3", ".3332342251.", "12332441251."]
     units = [[int(value) for value in unit if value != "."] for unit in zip(*observers, strict=True)]
     assert round(interval_alpha(units), 3) == 0.849
-    assert [interval_alpha(own) for own in ([], [[1], [2]], [[3, 3], [3, 3]])] == [None] * 3
+    assert [interval_alpha(ratings) for ratings in ([], [[1], [2]], [[3, 3], [3, 3]])] == [None] * 3
 
 
 def test_the_interval_of_a_mean_is_students_however_often_a_segment_repeats(write, team):
@@ -79,28 +79,28 @@ def test_z_scores_remove_each_judges_habit(write, team):
         ),
     )
     by_judge, by_key = defaultdict(list), defaultdict(list)
-    for own in team.judgments().values:
-        by_judge[own.judge].append(own.value)
-    for own in team.judgments().values:
-        by_key[own.key].append(
-            ((own.value - fmean(by_judge[own.judge])) / stdev(by_judge[own.judge]), own.value)
+    for row in team.judgments().values:
+        by_judge[row.judge].append(row.value)
+    for row in team.judgments().values:
+        by_key[row.key].append(
+            ((row.value - fmean(by_judge[row.judge])) / stdev(by_judge[row.judge]), row.value)
         )
-    found = status(team)
-    assert [(own.system, own.cluster, own.best_rank, own.n) for own in found.systems] == [
+    report = status(team)
+    assert [(row.system, row.cluster, row.best_rank, row.n) for row in report.systems] == [
         ("good", 1, 1, 24),
         ("fair", 2, 2, 24),
         ("poor", 3, 3, 24),
     ]
-    for own in found.systems:
+    for row in report.systems:
         expected = np.mean(
-            [np.mean(pairs, axis=0) for key, pairs in by_key.items() if key.system == own.system], axis=0
+            [np.mean(pairs, axis=0) for key, pairs in by_key.items() if key.system == row.system], axis=0
         )
-        assert (own.score, own.mean) == pytest.approx(tuple(expected))
-        assert own.low < own.score < own.high
+        assert (row.score, row.mean) == pytest.approx(tuple(expected))
+        assert row.low < row.score < row.high
     doubles = [[value for _, value in pairs] for pairs in by_key.values()]
-    assert (found.agreement.value, found.agreement.n) == (pytest.approx(interval_alpha(doubles)), 18)
+    assert (report.agreement.value, report.agreement.n) == (pytest.approx(interval_alpha(doubles)), 18)
     # The seconds were the positions, 1 to 45.
-    assert [(own.done, own.seconds, own.median_seconds) for own in found.judges] == [(45, 45 * 23, 23)] * 2
+    assert [(row.done, row.seconds, row.median_seconds) for row in report.judges] == [(45, 45 * 23, 23)] * 2
 
 
 @pytest.mark.parametrize("protocol", ["da", "ranking"])
@@ -131,10 +131,10 @@ def test_kappa_matches_outputs_whatever_order_each_judge_saw(write, team):
 def test_what_is_undefined_has_a_reason(write, team, protocol):
     create(write, team, rated({"a": 50, "b": 50}, 12), protocol=protocol, double=0.5)
     for _ in range(2):
-        found = status(team)
-        assert (found.agreement.value, bool(found.agreement.reason)) == (None, True)
-        assert [(own.low, bool(own.reason)) for own in found.systems] == [(None, True)] * 2
-        assert all(table.shown() and table.notes for table in found.tables())
+        report = status(team)
+        assert (report.agreement.value, bool(report.agreement.reason)) == (None, True)
+        assert [(standing.low, bool(standing.reason)) for standing in report.systems] == [(None, True)] * 2
+        assert all(table.shown() and table.notes for table in report.tables())
         assert campaigns.campaign_metrics(team, name="spring").reason
         work(team, lambda *_: 3)
 
@@ -145,7 +145,7 @@ def test_systems_are_compared_on_the_segments_that_all_have(write, team):
     ).judges
     for task, score in zip(tasks(team, judge), [4, 4, 10], strict=False):
         give(team, judge, task, score=score)
-    assert [(own.score, own.n) for own in status(team).systems] == [(4, 1), (4, 1)]
+    assert [(standing.score, standing.n) for standing in status(team).systems] == [(4, 1), (4, 1)]
 
 
 def test_reused_judgments_count_once_and_take_no_part_in_agreement(write, team):
@@ -183,7 +183,10 @@ def test_a_ranking_is_reused_only_if_it_has_all_the_texts(write, team):
     work(team, lambda _, output: 1 + "xyz".index(output[0]), "first")
     made = create(write, team, {"p": texts("z", 2), "q": ["x 1", "w 2"]}, protocol="ranking", reuse=True)
     assert (made.reused, made.tasks) == (1, 1)
-    assert [(own.system, own.score, own.reused) for own in status(team).systems] == [("q", 1, 1), ("p", 0, 1)]
+    assert [(standing.system, standing.score, standing.reused) for standing in status(team).systems] == [
+        ("q", 1, 1),
+        ("p", 0, 1),
+    ]
 
 
 @pytest.mark.parametrize("reuse", [True, False])
@@ -195,11 +198,11 @@ def test_a_shared_sample_serves_db_estimate_for_every_system(write, team, reuse)
     assert (made.segments, made.total_segments, made.tasks + made.reused) == (40, 100, 80)
     assert bool(made.rejudged) == reuse
     work(team, quality)
-    for at, (name, outputs) in enumerate(systems.items()):
-        found = textgauge.estimate_score(team, source_file="source.txt", output_file=f"out{at}.txt")
-        assert (found.system, found.reused) == (name, 30 if reuse and name == "a" else 0)
-        assert found.low < fmean(quality(None, output) for output in outputs) < found.high
-    assert found.score == pytest.approx(
+    for index, (name, outputs) in enumerate(systems.items()):
+        estimate = textgauge.estimate_score(team, source_file="source.txt", output_file=f"out{index}.txt")
+        assert (estimate.system, estimate.reused) == (name, 30 if reuse and name == "a" else 0)
+        assert estimate.low < fmean(quality(None, output) for output in outputs) < estimate.high
+    assert estimate.score == pytest.approx(
         standings(team)["b"].mean
     )  # Nothing predicts, and all weigh the same.
 
@@ -209,18 +212,18 @@ def test_saved_samples_are_judged_and_give_db_estimates_figures(write, team):
     create(write, team, {"old": systems["a"], **rated({"other": 50}, 60)}, name="first")
     work(team, quality, "first")
     files = [
-        {"source_file": "source.txt", "output_file": write(f"{name}.txt", *own)}
-        for name, own in systems.items()
+        {"source_file": "source.txt", "output_file": write(f"{name}.txt", *outputs)}
+        for name, outputs in systems.items()
     ]
-    for seed, own in enumerate(files):
-        textgauge.sample_segments(team, **own, size=15, seed=seed)
+    for seed, paths in enumerate(files):
+        textgauge.sample_segments(team, **paths, size=15, seed=seed)
     assert create(write, team, systems, sample="saved").tasks == 30
     assert standings(team)["a"].reason == "15 of its 15 sampled segments are open"
     work(team, quality)
-    for own in files:
-        expected = textgauge.estimate_score(team, **own)
-        found = standings(team)[expected.system]
-        assert (found.score, found.low, found.high) == pytest.approx(
+    for paths in files:
+        expected = textgauge.estimate_score(team, **paths)
+        standing = standings(team)[expected.system]
+        assert (standing.score, standing.low, standing.high) == pytest.approx(
             (expected.score, expected.low, expected.high)
         )
 
@@ -231,7 +234,8 @@ def noisy(count):
     references = [" ".join(f"w{random.randrange(999)}" for _ in range(10)) for _ in range(count)]
     systems = {
         name: [
-            " ".join(word if random.random() < share else "?" for word in own.split()) for own in references
+            " ".join(word if random.random() < share else "?" for word in reference.split())
+            for reference in references
         ]
         for name, share in {"a": 0.8, "b": 0.5, "c": 0.3}.items()
     }
@@ -251,9 +255,15 @@ def test_metrics_are_correlated_with_the_judges_scores(write, team):
         campaigns.add_references(team, name="spring", reference_files=write("ref.txt", *references[1:]))
     campaigns.add_references(team, name="spring", reference_files=write("ref.txt", *references))
     best, other = campaigns.campaign_metrics(team, name="spring", metrics=["chrf", "wer"]).correlations
-    pairs = [pair for own in (*systems.values(), systems["a"]) for pair in zip(own, references, strict=True)]
-    chrf = textgauge.score([own for own, _ in pairs], references=[own for _, own in pairs], metrics="chrf")
-    expected = kendalltau(chrf["chrf"].segments, [kept(None, own) for own, _ in pairs]).statistic
+    pairs = [
+        pair
+        for outputs in (*systems.values(), systems["a"])
+        for pair in zip(outputs, references, strict=True)
+    ]
+    chrf = textgauge.score(
+        [text for text, _ in pairs], references=[text for _, text in pairs], metrics="chrf"
+    )
+    expected = kendalltau(chrf["chrf"].segments, [kept(None, text) for text, _ in pairs]).statistic
     assert (best.metric, best.value, best.n) == ("wer", pytest.approx(1), len(pairs))
     assert other.low < other.value == pytest.approx(expected)
 
@@ -264,9 +274,9 @@ def test_without_references_the_databases_perfect_translations_serve(write, team
         team.set_score(source, reference + " .", 10)
     create(write, team, systems, protocol="ranking")
     work(team, lambda _, output: 1 + min(4, output.count("?") // 2))
-    found = campaigns.campaign_metrics(team, name="spring", metrics="wer")
-    assert found.correlations[0].value == 1
-    assert "score 10" in found.notes[0]
+    report = campaigns.campaign_metrics(team, name="spring", metrics="wer")
+    assert report.correlations[0].value == 1
+    assert "score 10" in report.notes[0]
 
 
 @pytest.mark.parametrize("file", ["out.csv", "out.tsv"])
@@ -308,7 +318,7 @@ def test_exported_rankings_are_read_by_wmt_rank_and_meta(write, team, run, resul
     ranked = results("wmt", "rank", "ranks.csv", "--method", "expected-wins")
     written = {"a+bt": "a\N{FULLWIDTH PLUS SIGN}bt", "=d": "'=d"}
     assert {row["system"]: row["score"] for row in ranked} == pytest.approx(
-        {written.get(own.system, own.system): own.score for own in status(team).systems}
+        {written.get(standing.system, standing.system): standing.score for standing in status(team).systems}
     )
     scoring = ["a=out0.txt", "b=out1.txt", "c=out2.txt", "-r", write("ref.txt", *references), "-m", "wer"]
     write("scores.json", run("score", *scoring, "--segments", "--format", "json").stdout)
@@ -318,13 +328,13 @@ def test_exported_rankings_are_read_by_wmt_rank_and_meta(write, team, run, resul
 
 def test_the_commands_run_a_campaign_from_start_to_end(write, team, run, results):
     references, systems = noisy(12)
-    files = [write(f"{name}.txt", *own) for name, own in systems.items()]
+    files = [write(f"{name}.txt", *outputs) for name, outputs in systems.items()]
     write("source.txt", *texts("quelle", 12))
-    own = ["team.db", "spring"]
+    spring = ["team.db", "spring"]
     links = results(
         "campaign",
         "create",
-        *own,
+        *spring,
         *files,
         "-s",
         "source.txt",
@@ -335,24 +345,24 @@ def test_the_commands_run_a_campaign_from_start_to_end(write, team, run, results
     )
     tokens = [judge.token for judge in campaigns.campaign(team, name="spring").judges]
     assert [row["link"] for row in links] == [f"http://127.0.0.1:8000/judge/{token}/" for token in tokens]
-    (added,) = results("campaign", "add-judge", *own, "--url", "https://example.org/mt/")
+    (added,) = results("campaign", "add-judge", *spring, "--url", "https://example.org/mt/")
     assert added["link"].startswith("https://example.org/mt/judge/")
-    run("campaign", "revoke", *own, "second")
-    run("campaign", "renew", *own, "first")
-    assert [bool(row["link"]) for row in results("campaign", "links", *own)] == [True, False, True]
-    assert tokens[0] not in run("campaign", "links", *own).stdout
+    run("campaign", "revoke", *spring, "second")
+    run("campaign", "renew", *spring, "first")
+    assert [bool(row["link"]) for row in results("campaign", "links", *spring)] == [True, False, True]
+    assert tokens[0] not in run("campaign", "links", *spring).stdout
     work(team, kept)
-    run("campaign", "references", *own, write("ref.txt", *references))
-    rows = results("campaign", "status", *own, "-m", "chrf")
+    run("campaign", "references", *spring, write("ref.txt", *references))
+    rows = results("campaign", "status", *spring, "-m", "chrf")
     assert [row["table"] for row in rows] == ["judges"] * 3 + ["agreement"] + ["systems"] * 3 + ["metrics"]
     assert [row["system"] for row in rows[4:7]] == files
-    assert "Krippendorff" in run("campaign", "status", *own, "--no-metrics", "-f", "latex").stdout
+    assert "Krippendorff" in run("campaign", "status", *spring, "--no-metrics", "-f", "latex").stdout
     assert "Did you mean 'spring'" in run("campaign", "status", "team.db", "sprung", status=2).stderr
-    assert ".csv or .tsv" in run("campaign", "export", *own, "out.xlsx", status=2).stderr
-    assert "--yes" in run("campaign", "delete", *own, status=2).stderr
+    assert ".csv or .tsv" in run("campaign", "export", *spring, "out.xlsx", status=2).stderr
+    assert "--yes" in run("campaign", "delete", *spring, status=2).stderr
     assert [row["campaign"] for row in results("campaign", "list", "team.db")] == ["spring"]
     judgments = team.judgments()
-    run("campaign", "delete", *own, "--yes")
+    run("campaign", "delete", *spring, "--yes")
     assert (results("campaign", "list", "team.db"), team.judgments()) == ([], judgments)
 
 
@@ -370,7 +380,7 @@ def test_a_system_that_no_earlier_group_has_is_ranked_on_every_line(write, team)
     work(team, lambda _, output: 1 + ord(output[0]) % 5, "first")
     create(write, team, {name: texts(name, 8) for name in "abcdefg"}, protocol="ranking", seed=2, reuse=True)
     work(team, lambda _, output: 1 + ord(output[0]) % 5)
-    assert [own.n for own in status(team).systems] == [8] * 7
+    assert [standing.n for standing in status(team).systems] == [8] * 7
 
 
 def test_kappa_takes_the_chance_of_a_tie_from_all_rankings_as_wmt_rank_does(write, team):

@@ -25,8 +25,8 @@ def test_each_judge_sees_whole_segments_with_the_systems_shuffled(write, team):
     assert [judge.total for judge in made.judges] == [36, 36, 36]
     seen, orders = Counter(), set()
     for judge in made.judges:
-        for source, own in groupby(tasks(team, judge), lambda task: task.source):
-            orders.add(order := "".join(task.outputs[0][0] for task in own))
+        for source, source_tasks in groupby(tasks(team, judge), lambda task: task.source):
+            orders.add(order := "".join(task.outputs[0][0] for task in source_tasks))
             assert sorted(order) == ["x", "y", "z"]
             seen[source] += 1
     assert Counter(seen.values()) == {1: 24, 2: 6}
@@ -74,13 +74,13 @@ def test_identical_outputs_are_judged_once_and_recorded_for_every_key(write, tea
     assert (made.tasks, made.merged) == (4, 2)
     work(team, lambda _, output: {"thanks": 90, "one": 80, "two": 10, "ta": 60}[output.strip()])
     judged = team.judgments(campaign="spring").values
-    assert {own.key[2:]: own.value for own in judged} == {
+    assert {judgment.key[2:]: judgment.value for judgment in judged} == {
         **dict.fromkeys([("a", "1"), ("b", "1"), ("a", "3")], 90),
         ("a", "2"): 80,
         ("b", "2"): 10,
         ("b", "3"): 60,
     }
-    assert {(*own.key[:2], own.dimension, own.judge) for own in judged} == {
+    assert {(*judgment.key[:2], judgment.dimension, judgment.judge) for judgment in judged} == {
         ("spring", "de-en", "da", "judge1")
     }
     assert [target.score for target in team.entry(0).targets] == [9, 6]
@@ -92,7 +92,12 @@ def test_rankings_show_at_most_five_distinct_outputs_and_follow_the_order_shown(
     assert sorted(len(task.outputs) for task in tasks(team, judge)) == [2, 3, 4]
     work(team, lambda _, output: 1 + int(output[0]) % 2)
     rankings = team.judgments().rankings
-    ranks = [(own.key.segment, s, rank) for own in rankings for rank, group in own.entries for s in group]
+    ranks = [
+        (ranking.key.segment, s, rank)
+        for ranking in rankings
+        for rank, group in ranking.entries
+        for s in group
+    ]
     assert sorted(ranks) == [(segment, f"s{n}", 1 + n % 2) for segment in "12" for n in range(7)]
     for task in tasks(team, judge):
         assert list(task.answer.fields["ranks"]) == [1 + int(output[0]) % 2 for output in task.outputs]
@@ -113,7 +118,7 @@ def test_a_repeat_counts_once_and_a_late_retry_does_not_undo_a_correction(write,
         give(team, judge, task, revision=2, score=71)
     assert give(team, judge, campaigns.load_task(team, judge), score=1, seconds=1e6).next is None
     assert campaigns.load_task(team, judge, 2).answer.seconds == 600
-    assert [campaigns.load_task(team, judge, at) for at in (None, 0, 3, 10**30)] == [None] * 4
+    assert [campaigns.load_task(team, judge, position) for position in (None, 0, 3, 10**30)] == [None] * 4
 
 
 @pytest.mark.parametrize(
@@ -146,7 +151,10 @@ def test_a_failed_answer_leaves_the_others_of_its_transaction(write, team):
         with pytest.raises(StaleTask):
             give(team, first, campaigns.load_task(team, second), score=2)
         give(team, second, campaigns.load_task(team, second), score=3)
-    assert [(own.judge, own.value) for own in team.judgments().values] == [("judge1", 1), ("judge2", 3)]
+    assert [(judgment.judge, judgment.value) for judgment in team.judgments().values] == [
+        ("judge1", 1),
+        ("judge2", 3),
+    ]
 
 
 def test_verdicts_follow_their_items_and_never_land_on_another(write, team):
@@ -173,7 +181,8 @@ def test_verdicts_follow_their_items_and_never_land_on_another(write, team):
 
 def test_no_query_of_a_judge_scans_a_table(write, team):
     judges = [
-        create(write, team, THREE, name=own, protocol=own).judges[0] for own in ("evaltrans", "da", "ranking")
+        create(write, team, THREE, name=protocol, protocol=protocol).judges[0]
+        for protocol in ("evaltrans", "da", "ranking")
     ]
     for number in team.numbers():
         team.set_items(number, [(None, "item")])
@@ -187,9 +196,11 @@ def test_no_query_of_a_judge_scans_a_table(write, team):
             give(team, judge, campaigns.load_task(team, judge, 1), **answer)
     connection.set_trace_callback(None)
     queries = {
-        own for own in statements if own.startswith(("SELECT", "UPDATE")) and "sqlite_master" not in own
+        statement
+        for statement in statements
+        if statement.startswith(("SELECT", "UPDATE")) and "sqlite_master" not in statement
     }
-    steps = [row[3] for own in queries for row in connection.execute(f"EXPLAIN QUERY PLAN {own}")]
+    steps = [row[3] for query in queries for row in connection.execute(f"EXPLAIN QUERY PLAN {query}")]
     assert len(steps) > 20
     # json_each is a list of parameters, and no table.
     assert [step for step in steps if step.startswith("SCAN") and "json_each" not in step] == []
@@ -198,9 +209,9 @@ def test_no_query_of_a_judge_scans_a_table(write, team):
 def asked(team):
     """How many live judges have each output."""
     judges = [judge for judge in campaigns.campaign(team, name="spring").judges if not judge.revoked]
-    own = [[task.outputs[0] for task in tasks(team, judge)] for judge in judges]
-    assert all(len(set(outputs)) == len(outputs) for outputs in own)
-    return Counter(output for outputs in own for output in outputs)
+    outputs_by_judge = [[task.outputs[0] for task in tasks(team, judge)] for judge in judges]
+    assert all(len(set(outputs)) == len(outputs) for outputs in outputs_by_judge)
+    return Counter(output for outputs in outputs_by_judge for output in outputs)
 
 
 def test_a_new_judge_takes_an_even_share_of_what_is_open(write, team):
@@ -292,7 +303,7 @@ def test_revoking_ends_the_link_keeps_the_judgments_and_strands_nothing(write, t
     for use in (lambda: campaigns.load_task(team, first), lambda: give(team, first, task, score=6)):
         with pytest.raises(DeadLink):
             use()
-    assert [own.value for own in team.judgments().values] == [5]
+    assert [judgment.value for judgment in team.judgments().values] == [5]
     assert left.unassigned == 18 - (before[task.outputs[0]] == 2)  # The other judge has these already.
     campaigns.add_judge(team, name="spring")
     assert campaigns.campaign(team, name="spring").unassigned == 0

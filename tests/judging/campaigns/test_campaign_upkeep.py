@@ -36,9 +36,9 @@ def test_deleted_texts_take_their_tasks_along_and_say_so(write, team, protocol, 
                 give(team, judge, task, **answer)
         else:
             give(team, judge, task, **answer)
-    assert all(own.value == int(own.key.segment) for own in team.judgments().values)
-    found = campaigns.campaign_status(team, name="spring")
-    assert (found.campaign.done, found.campaign.tasks, found.systems[0].n) == (left, left, 2)
+    assert all(judgment.value == int(judgment.key.segment) for judgment in team.judgments().values)
+    report = campaigns.campaign_status(team, name="spring")
+    assert (report.campaign.done, report.campaign.tasks, report.systems[0].n) == (left, left, 2)
 
 
 def test_clearing_asks_first_and_ends_the_links(write, team, run):
@@ -121,7 +121,7 @@ def test_restoring_never_revives_a_dead_link(write, team, is_cleared):
         team.clear()
     with Database("backup.db") as backup:
         team.restore(backup)
-    alive = [campaigns.judge_by_token(team, own.token) is not None for own in (*judges, renewed)]
+    alive = [campaigns.judge_by_token(team, member.token) is not None for member in (*judges, renewed)]
     assert alive == [False, False, True, not is_cleared]
     work(team, lambda *_: 50)
     assert team.counts().judgments == 8

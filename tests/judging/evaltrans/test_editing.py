@@ -162,9 +162,11 @@ def test_every_listing_prints_in_every_format(run, format):
 def test_meta_gives_the_same_for_a_database_as_for_the_file_it_came_from(write, results, run):
     rows = [(f"s{system}", segment) for system in range(4) for segment in range(1, 6)]
     header = "language_pair,system,segment,score"
-    write("scores.csv", header, *(f"de-en,{s},{n},{at * 7 % 11}" for at, (s, n) in enumerate(rows)))
+    write("scores.csv", header, *(f"de-en,{s},{n},{index * 7 % 11}" for index, (s, n) in enumerate(rows)))
     ratings = [
-        f"{pair},{s},{n},{at * at % 13}" for pair in ("de-en", "cs-en") for at, (s, n) in enumerate(rows)
+        f"{pair},{s},{n},{index * index % 13}"
+        for pair in ("de-en", "cs-en")
+        for index, (s, n) in enumerate(rows)
     ]
     write("human.csv", header, *ratings, "de-en,s0,1,99")
     with Database("human.data", create=True) as database:

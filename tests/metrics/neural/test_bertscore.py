@@ -232,7 +232,9 @@ def test_each_text_is_encoded_once_while_memory_allows(
     window, kept, texts, empty_cache, tokens_run, monkeypatch
 ):
     systems = {"a": OUTPUTS, "b": OTHERS, "c": [REFERENCES[0], OUTPUTS[0], OTHERS[0]]}
-    expected = {name: peer(BERT, 1).score(own, REFERENCES)[2].tolist() for name, own in systems.items()}
+    expected = {
+        name: peer(BERT, 1).score(outputs, REFERENCES)[2].tolist() for name, outputs in systems.items()
+    }
     tokens_run.clear()
     monkeypatch.setattr(token_matching, "_ROUND", window)
     monkeypatch.setattr(token_matching, "_KEPT_BYTES", kept)
@@ -240,8 +242,8 @@ def test_each_text_is_encoded_once_while_memory_allows(
     results = textgauge.score_systems(systems, references=REFERENCES, metrics=metrics)
     # With nothing kept, each of the nine pairs is encoded anew, and one of them has a single text.
     assert sum(map(len, tokens_run)) == texts
-    for name, own in results.items():
-        assert own[metrics[2]].segments == pytest.approx(expected[name], abs=1e-4)
+    for name, by_metric in results.items():
+        assert by_metric[metrics[2]].segments == pytest.approx(expected[name], abs=1e-4)
 
 
 def test_int8_is_near_and_signed_and_leaves_the_exact_scores_alone(empty_cache):

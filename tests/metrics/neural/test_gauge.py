@@ -101,7 +101,9 @@ def test_most_real_sources_are_caught_and_hardly_a_translation(data):
 def test_the_shipped_fits_pin_their_models_and_saw_only_wmt15(recipe):
     tuning = read_tuning(SHIPPED / f"gauge-{recipe}.json")
     assert all(name.startswith("newstest2015 ") for name in tuning.fitted.data)
-    for own in tuning.inputs:
-        assert "sources" not in own.needs
-        assert ("model=" in own.signature) == bool(re.search(r":revision=[0-9a-f]{40}:", own.signature))
-        assert metric_specs(own.signature)
+    for input_metric in tuning.inputs:
+        assert "sources" not in input_metric.needs
+        assert ("model=" in input_metric.signature) == bool(
+            re.search(r":revision=[0-9a-f]{40}:", input_metric.signature)
+        )
+        assert metric_specs(input_metric.signature)

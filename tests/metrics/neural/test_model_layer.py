@@ -273,16 +273,16 @@ def test_the_list_of_metrics_heeds_options_that_change_the_direction():
 def test_a_tuned_file_keeps_track_of_comets_own_files(tmp_path):
     (weights := tmp_path / "model.ckpt").touch()
     assert input_files(Comet()) == {}
-    own = Comet(model=str(weights), encoder=str(tmp_path))
-    assert input_files(own) == {"model": str(weights.resolve()), "encoder": str(tmp_path.resolve())}
+    local_metric = Comet(model=str(weights), encoder=str(tmp_path))
+    assert input_files(local_metric) == {"model": str(weights.resolve()), "encoder": str(tmp_path.resolve())}
 
 
 def test_an_interrupted_run_resumes_and_shows_its_steps(empty_cache):
     def lengths(texts):
-        for at in reversed(range(len(texts))):
-            if texts[at] == "bb" and not steps:
+        for index in reversed(range(len(texts))):
+            if texts[index] == "bb" and not steps:
                 raise KeyboardInterrupt
-            yield [at], np.array([[len(texts[at])]])
+            yield [index], np.array([[len(texts[index])]])
 
     steps, texts = [], ["a", "bb", "ccc", "a", "dddd"]
     with pytest.raises(KeyboardInterrupt):

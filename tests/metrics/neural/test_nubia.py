@@ -36,8 +36,8 @@ def aggregated(model, output):
     losses = [
         value(f"perplexity:model={FLUENCY}:start_token=true:measure=loss", t) for t in (REFERENCE, output)
     ]
-    own = [value(f"bleurt:model={SIMILARITY}", output), *map(math.log, chances(model, output)), *losses]
-    return 2 + sum(w * x for w, x in zip(WEIGHTS.values(), [*own, 5, len(output.split())], strict=True))
+    features = [value(f"bleurt:model={SIMILARITY}", output), *map(math.log, chances(model, output)), *losses]
+    return 2 + sum(w * x for w, x in zip(WEIGHTS.values(), [*features, 5, len(output.split())], strict=True))
 
 
 def test_the_score_is_set_against_the_references_own(inference_model):

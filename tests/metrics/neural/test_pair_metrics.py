@@ -22,7 +22,7 @@ def plain_logits(model, firsts, seconds, **options):
         inputs = (
             tokenizer(a, b, return_tensors="pt", **options) for a, b in zip(firsts, seconds, strict=True)
         )
-        return torch.cat([network(**own).logits for own in inputs])
+        return torch.cat([network(**encoded).logits for encoded in inputs])
 
 
 def scored(metric, outputs=OUTPUTS, references=REFERENCES, **options):

@@ -36,9 +36,9 @@ def test_it_is_the_exponential_of_the_models_own_loss(network, tokens, options, 
 def test_the_window_slides(network, tokens, window, stride):
     ids = tokens(TEXTS[0])[0]
     losses = []
-    for at in range(1, len(ids)):
-        begin = next(begin for begin in range(0, len(ids), stride) if at < begin + window)
-        losses.append(-network(ids[None, begin:at]).logits[0, -1].log_softmax(0)[ids[at]].item())
+    for position in range(1, len(ids)):
+        begin = next(begin for begin in range(0, len(ids), stride) if position < begin + window)
+        losses.append(-network(ids[None, begin:position]).logits[0, -1].log_softmax(0)[ids[position]].item())
     expected = math.exp(sum(losses) / len(losses))
     assert scored(f":window={window}:stride={stride}").segments[0] == pytest.approx(expected, rel=1e-4)
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 import polars as pl
+import pytest
 
 from textgauge import Judgment, Judgments, Key, Scores, Span
 from textgauge.core.judgments import JudgedText
@@ -101,3 +102,64 @@ def test_rows_stay_apart_where_their_combinations_pass_64_bits():
 def test_a_system_may_be_named_after_a_file_in_another_encoding():
     table = Scores(metric="m", values={Key(system="b\udce4r", segment="1"): 1}).table
     assert to_matrix(table, ["b\udce4r"], ["1"]).tolist() == [[1]]
+
+
+def test_a_table_follows_the_users_own_list_or_dict():
+    key = Key(system="a", segment="1")
+    scores, judgments = Scores(metric="m", values={key: 1.0}), Judgments(values=[Judgment(key, 1)])
+    assert scores.table is scores.table
+    assert judgments.table.height == 1
+    scores.values[key] = 2.0
+    judgments.values.append(Judgment(key, 3))
+    assert scores.table["value"].to_list() == [2]
+    assert judgments.table["value"].to_list() == [1, 3]
+
+
+def test_views_are_joined_like_a_list_and_a_dict():
+    first, second = (Judgment(Key(system=system, segment="1"), 1) for system in "ab")
+    texts = {first.key: JudgedText("s", "o")}
+    plain = Judgments(values=[first], texts=texts)
+    viewed = Judgments.from_table(plain.table, plain.text_table)
+    assert viewed.values + viewed.values == [first, first]
+    assert [second] + viewed.values == [second, first]  # noqa: RUF005
+    assert viewed.texts | {} == {} | viewed.texts == texts
+
+
+FORKING = """
+import multiprocessing, textgauge
+from textgauge import correlate
+
+def agreement():
+    return correlate("table.csv", human="table.csv", statistics="pearson")[0].value
+
+def stored():
+    with textgauge.Database("team.db") as database:
+        return database.judgments()
+
+def count(judgments):
+    return len(list(judgments.values)) + len(dict(judgments.texts))
+
+def in_fork(function, *arguments):
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        try:
+            return pool.apply_async(function, arguments).get(60)
+        except textgauge.InputError as error:
+            return "spawn" in str(error) and "refused"
+
+def imported():
+    return textgauge.import_judgments("team.db", files="table.csv")
+
+print(round(in_fork(agreement)), round(agreement()))
+imported()
+print(in_fork(agreement), in_fork(stored), in_fork(imported), in_fork(count, stored()))
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux forks by default.")
+def test_a_fork_works_until_its_parent_has_used_polars_and_is_then_refused_rather_than_hanging(write):
+    write("table.csv", "system,segment,score", "a,1,1", "a,2,3", "a,3,2")
+    printed = subprocess.run(
+        [sys.executable, "-c", FORKING], capture_output=True, text=True, check=True
+    ).stdout
+    assert printed.split() == ["1", "1", "refused", "refused", "refused", "3"]

@@ -159,3 +159,11 @@ def test_stated_quoting_settles_a_tsv_that_reads_both_ways(quoted, cell):
     with pytest.raises(InputError, match=r"line 2: .* Or use --option"):
         table_of(content, quoting_option=" Or use --option.")
     assert table_of(content, quoted=quoted)[1] == ["1", cell]
+
+
+def test_a_delimiter_may_end_every_row_also_if_the_first_has_several_lines():
+    assert table_of('id,output\n1,"a\nb",\n2,c,\n') == [
+        ["id", "output", ""],
+        ["1", "a\nb", ""],
+        ["2", "c", ""],
+    ]

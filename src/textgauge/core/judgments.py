@@ -3,7 +3,6 @@
 import math
 from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from textgauge.core.annotations import Span
@@ -150,20 +149,20 @@ class Judgments:
             self, values=tables.JudgmentsView(table), text_pairs=tables.TextPairsView(table), texts=texts
         )
 
-    @cached_property
+    @property
     def table(self) -> "pl.DataFrame":
         """The values as a Polars table, with a row for each judgment.
 
         The columns are `test_set`, `language_pair`, `system`, `segment`, `value`, `dimension`, `judge`,
         `campaign`, `text_pair` and `spans`.
         """
-        from textgauge.core.table import judgments_table
+        from textgauge.core.table import current_table, judgments_table
 
-        return judgments_table(self.values, self.text_pairs)
+        return current_table(self, judgments_table, self.values, self.text_pairs)
 
-    @cached_property
+    @property
     def text_table(self) -> "pl.DataFrame":
         """The texts as a Polars table, with a row for each key: its four parts, `source` and `output`."""
-        from textgauge.core.table import texts_table
+        from textgauge.core.table import current_table, texts_table
 
-        return texts_table(self.texts)
+        return current_table(self, texts_table, self.texts)

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
 from textgauge.core.key import Key
@@ -53,9 +52,9 @@ class Scores:
 
         return cls(metric=metric, values=ScoresView(conform(table, SCORES_SCHEMA)), **members)
 
-    @cached_property
+    @property
     def table(self) -> "pl.DataFrame":
         """The values as a Polars table: `test_set`, `language_pair`, `system`, `segment` and `value`."""
-        from textgauge.core.table import scores_table
+        from textgauge.core.table import current_table, scores_table
 
-        return scores_table(self.values)
+        return current_table(self, scores_table, self.values)

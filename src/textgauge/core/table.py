@@ -6,19 +6,21 @@ Polars' global categories: a cell takes four bytes, and any two tables join with
 Importing this module imports Polars, which plain scoring must not do.
 """
 
+import os
 import signal
 import sys
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence, Set
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence, Set
 from functools import cached_property
 from itertools import pairwise
 from math import fsum
-from typing import Any, Literal, overload
+from typing import Any, Literal, cast, overload
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
 from textgauge.core.annotations import Span
+from textgauge.core.errors import InputError
 from textgauge.core.judgments import JudgedText, Judgment
 from textgauge.core.key import Key
 
@@ -49,9 +51,23 @@ TEXTS_SCHEMA = pl.Schema({**KEY_SCHEMA, "source": pl.String(), "output": pl.Stri
 _DEFAULTS = {"dimension": "score", "text_pair": False}
 _ROWS_GROUPED_AT_ONCE = 20_000
 
+_process_with_threads: int | None = None
+
+
+def require_polars_threads() -> None:
+    """Refuse to go on in a fork of a process that has used Polars. It lacks the threads, and would hang."""
+    global _process_with_threads
+    _process_with_threads = _process_with_threads or os.getpid()
+    if _process_with_threads != os.getpid():
+        raise InputError(
+            "scores and judgments cannot be processed in a forked process once its parent has processed "
+            'some. Start the workers with multiprocessing.get_context("spawn").'
+        )
+
 
 def conform(table: pl.DataFrame, schema: pl.Schema) -> pl.DataFrame:
     """Return exactly the schema's columns, in its types. A missing column gets its default, or nulls."""
+    require_polars_threads()
     if table.schema == schema:
         return table
     missing = [pl.lit(_DEFAULTS.get(name), schema[name]).alias(name) for name in schema if name not in table]
@@ -211,14 +227,29 @@ def keys_of(table: pl.DataFrame) -> Iterator[Key]:
 
 def _shared_names(column: pl.Series) -> list[str | None]:
     """Return the cells of a column of names, with one string object for all that are equal."""
-    names = column.drop_nulls().unique().to_list()
-    objects = np.array([*names, None], dtype=object)  # Position -1 stands for null.
-    cells: list[str | None] = objects[positions(column, names)].tolist()
-    return cells
+    names: dict[str | None, str | None] = {}
+    return [names.setdefault(name, name) for name in column.to_list()]
 
 
 # The documented members of Scores and Judgments are Python collections. Each function below turns one into
 # a table, and each view presents a table as one, making its objects only when they are first asked for.
+
+
+def current_table(owner: object, convert: Callable[..., pl.DataFrame], *members: Any) -> pl.DataFrame:
+    """Return `convert(*members)`, which `owner` keeps until a user changes a list or dict among them."""
+    require_polars_threads()
+    contents = [_contents(member) for member in members]
+    converted, table = vars(owner).get(convert.__name__, (None, None))
+    if converted != contents:
+        table = convert(*members)
+        vars(owner)[convert.__name__] = contents, table
+    return cast("pl.DataFrame", table)
+
+
+def _contents(member: Collection[Any]) -> object:
+    if isinstance(member, _MappingView | JudgmentsView | TextPairsView):
+        return member  # It cannot change.
+    return dict(member) if isinstance(member, Mapping) else list(member)
 
 
 def scores_table(values: Mapping[Key, float]) -> pl.DataFrame:
@@ -298,6 +329,12 @@ class _MappingView(Mapping[Key, Any]):
     def __repr__(self) -> str:
         return repr(self._by_key)
 
+    def __or__(self, other: Mapping[Key, Any]) -> dict[Key, Any]:
+        return {**self, **other}
+
+    def __ror__(self, other: Mapping[Key, Any]) -> dict[Key, Any]:
+        return {**other, **self}
+
 
 class ScoresView(_MappingView):
     """A table of scores, as a mapping from Key to value."""
@@ -311,7 +348,7 @@ class TextsView(_MappingView):
 
     def _cells(self) -> Iterable[JudgedText]:
         sources: dict[str, str] = {}  # One copy of a source serves all its outputs.
-        pairs = self.table.select("source", "output").iter_rows()
+        pairs = zip(self.table["source"].to_list(), self.table["output"].to_list(), strict=True)
         return (JudgedText(sources.setdefault(source, source), output) for source, output in pairs)
 
 
@@ -345,6 +382,12 @@ class JudgmentsView(Sequence[Judgment]):
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Sequence) and self._judgments == list(other)
 
+    def __add__(self, other: Sequence[Judgment]) -> list[Judgment]:
+        return [*self, *other]
+
+    def __radd__(self, other: Sequence[Judgment]) -> list[Judgment]:
+        return [*other, *self]
+
     def __repr__(self) -> str:
         return repr(self._judgments)
 
@@ -357,6 +400,7 @@ class TextPairsView(Set[Key]):
 
     @cached_property
     def _keys(self) -> frozenset[Key]:
+        require_polars_threads()
         return frozenset(keys_of(self.table.filter("text_pair")))
 
     @classmethod

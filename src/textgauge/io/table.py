@@ -10,7 +10,7 @@ import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import chain, islice, pairwise
+from itertools import accumulate, chain, islice, pairwise
 from typing import NamedTuple
 
 from textgauge.core.errors import InputError, WarningRecord, listing, plural
@@ -217,7 +217,7 @@ def read_table(
     names = _without_hash([cell.strip() for cell in written.cells], dialect, known) if header.strip() else []
     fields = tuple("" if _UNNAMED.fullmatch(name) and not known(normalise(name)) else name for name in names)
     needed = (n for n, name in enumerate(names, 1) if (known(normalise(name)) if ragged else name))
-    padding = _padding("".join(first.below[:1]), dialect, len(fields))
+    padding = _padding(first.below, dialect, len(fields))
     fields += ("",) * padding
     widths = range(len(fields) if padding else max(needed, default=0), len(fields) + 1)
     if dialect.delimiter == "\t" and '\t"' not in f"\t{header}":
@@ -262,14 +262,18 @@ def _find_header(file: TextFile, known: Callable[[str], bool], delimiters: Seque
     return first
 
 
-def _padding(first_row: str, dialect: CsvDialect, width: int) -> int:
+def _padding(lines: Sequence[str], dialect: CsvDialect, width: int) -> int:
     """Return the number of empty cells that the first row has beyond the header's, as in HUME's files.
 
     A delimiter that ends every row is harmless. On one row alone, it shows that cells have shifted.
     """
+    # The first row ends with the line after which its quotes are balanced.
+    row_starts = accumulate(lines, lambda above, line: f"{above} {line}")
+    first_row = next((row for row in row_starts if row.count('"') % 2 == 0), "")
+    if dialect.delimiter == "\t" and lines and first_row != lines[0]:
+        return 0  # Such a quote may be text.
     beyond_header = split_line(first_row, dialect)[width:]
-    is_whole_row = first_row.count('"') % 2 == 0
-    return len(beyond_header) if width > 1 and is_whole_row and not any(beyond_header) else 0
+    return len(beyond_header) if width > 1 and not any(beyond_header) else 0
 
 
 def _without_hash(names: list[str], dialect: CsvDialect, known: Callable[[str], bool]) -> list[str]:

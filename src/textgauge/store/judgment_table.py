@@ -7,7 +7,15 @@ from collections.abc import Iterable, Iterator, Mapping
 import polars as pl
 
 from textgauge.core.judgments import Judgments, Ranking
-from textgauge.core.table import JUDGMENTS_SCHEMA, KEY, TEXTS_SCHEMA, conform, distinct, spans_column
+from textgauge.core.table import (
+    JUDGMENTS_SCHEMA,
+    KEY,
+    TEXTS_SCHEMA,
+    conform,
+    distinct,
+    require_polars_threads,
+    spans_column,
+)
 from textgauge.store.contents import IN_TARGETS_OF_SOURCES, RANKED_IN_SOURCES
 from textgauge.store.dimensions import SCALE_COLUMNS, scale_of
 from textgauge.store.judgments import (
@@ -51,6 +59,7 @@ def read_judgments(
     connection: sqlite3.Connection, sources: Iterable[int] | None, campaign: str | None
 ) -> Judgments:
     """Return the current judgments, or only those of the sources with these numbers, or of one campaign."""
+    require_polars_threads()
     parameters = {"sources": json.dumps(list(sources or ())), "campaign": campaign}
     renamed = _names_for_taken(connection)
 

@@ -28,6 +28,7 @@ from textgauge.core.table import (
     key_table,
     keys_of,
     name_column,
+    require_polars_threads,
     select,
     split,
 )
@@ -123,6 +124,7 @@ class ScoresBuilder:
     """Gathers the scores of one file or folder, called `name`."""
 
     def __init__(self, name: str, language_pair: str | None, warn: Warn) -> None:
+        require_polars_threads()
         self.pairs = PairFilter(language_pair)
         self._name, self._warn = name, warn
         self._metrics: dict[tuple[str, str | None, str | None], MetricBuilder] = {}
@@ -217,6 +219,7 @@ class JudgmentsBuilder:
         batch_files: Sequence[str] = (),
         by_campaign: bool = False,
     ) -> None:
+        require_polars_threads()
         self.pairs, self.texts, self.labels = PairFilter(language_pair), texts, SegmentLabels()
         self.mqm_weights, self.batch_files = mqm_weights, batch_files
         self.undirected: set[str] = set()  # as in Judgments

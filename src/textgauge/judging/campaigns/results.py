@@ -12,7 +12,7 @@ import polars as pl
 from textgauge.core.judgments import Judgments, Ranking
 from textgauge.core.key import Key
 from textgauge.core.options import Unit
-from textgauge.core.table import NAME, join
+from textgauge.core.table import NAME, join, require_polars_threads
 from textgauge.judging.sampling.plan import SamplePlan
 from textgauge.stats.method import Indices
 from textgauge.stats.units import Units, resampling_units
@@ -85,6 +85,7 @@ class CampaignResults:
         documents: Sequence[str] | None = None,
     ) -> Self:
         """Make the tables from the values that the campaign's judges, or those whom it reuses, have given."""
+        require_polars_threads()
         counted = [
             value for value in values if value[4] == campaign.name or value[3:5] in questions[value[0]].reused
         ]

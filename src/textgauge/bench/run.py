@@ -15,6 +15,7 @@ from textgauge.bench.results import BenchRun
 from textgauge.core.arguments import File, names_of, paths_of, thread_count
 from textgauge.core.errors import InputError, WarningRecord, choices, emit, listing
 from textgauge.io.output import atomic_folder, check_not_input
+from textgauge.io.progress import running_total
 from textgauge.scoring.spec import MetricLike
 from textgauge.stats.units import check_resampling
 
@@ -94,14 +95,7 @@ def run_benchmark(
         cache=cache,
         threads=threads,
     )
-    done = 0
-
-    def advance(scores: int) -> None:
-        nonlocal done
-        done += scores
-        if progress:
-            progress(done)
-
+    advance = running_total(progress)
     with nullcontext() if folder is None else atomic_folder(folder, inputs=inputs) as temporary:
         job = replace(job, temporary=temporary)
         if processes and workers_are_worthwhile(job, local_sets):

@@ -20,6 +20,7 @@ from textgauge.core.errors import InputError, Warn, WarningRecord, choices, emit
 from textgauge.core.judgments import Judgments
 from textgauge.core.options import Unit
 from textgauge.core.results import Results, by_pair
+from textgauge.io.progress import running_total
 
 if TYPE_CHECKING:
     from textgauge.meta.reading import ScoreSource
@@ -153,7 +154,7 @@ def compare_systems(
         alpha=alpha,
         seed=seed,
     )
-    advance = _running_total(progress)
+    advance = running_total(progress)
     tests = [
         PairedTests(task, options, baseline if test else None, advance, warnings.append) for task in tasks
     ]
@@ -232,19 +233,6 @@ def _refuse_excess(tasks: Sequence[SystemScores], resamples: int, pairs: int) ->
             f"{resamples:,} resamples of so many systems and metrics would take over "
             f"{MAX_CELLS * 8 / 1e9:g} GB. Use --resamples {MAX_CELLS // width}, or fewer systems or metrics."
         )
-
-
-def _running_total(progress: Callable[[int], None] | None) -> Callable[[int], None]:
-    """Return a function that adds up the resamples done, and reports the total."""
-    done = 0
-
-    def advance(count: int) -> None:
-        nonlocal done
-        done += count
-        if progress:
-            progress(done)
-
-    return advance
 
 
 def _method(options: SignificanceOptions, tests: Sequence[PairedTests], pairs: int) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""Slow work inside a metric tells how far it is, to whoever shows progress."""
+"""Tells how far slow work is, to whoever shows progress."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -23,3 +23,16 @@ def report_step(work: str, done: int, total: int) -> None:
     """Report how much of some work is done, if anyone listens."""
     if listener := _listener.get():
         listener(work, done, total)
+
+
+def running_total(progress: Callable[[int], None] | None) -> Callable[[int], None]:
+    """Return a function that takes each further amount of work, and reports the total to `progress`."""
+    done = 0
+
+    def advance(amount: int) -> None:
+        nonlocal done
+        done += amount
+        if progress:
+            progress(done)
+
+    return advance

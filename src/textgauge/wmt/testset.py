@@ -19,11 +19,11 @@ from textgauge.formats.corpus.stream import (
     SIZES,
     SOURCES,
     ColumnBatch,
-    ColumnKey,
     ReadOptions,
     ReadRequest,
     Role,
     Stream,
+    first_column,
 )
 from textgauge.io.archive import StoredFile
 
@@ -104,15 +104,12 @@ class TestSet:
         outputs = {system: texts for (role, system), texts in agreed.items() if role is Role.OUTPUT}
         named_references = [texts for (role, _), texts in agreed.items() if role is Role.REFERENCE]
 
-        def first(column: ColumnKey) -> list[str] | None:
-            return next((batch[column] for batch in batches if column in batch), None)
-
         return Corpus(
             outputs=dict(sorted(outputs.items())),
             references=self._references(named_references, all_references),
-            sources=agreed.get((Role.SOURCE, "")) or first(SOURCES),
-            documents=first(DOCUMENTS),
-            ids=first(IDS),
+            sources=agreed.get((Role.SOURCE, "")) or first_column(batches, SOURCES),
+            documents=first_column(batches, DOCUMENTS),
+            ids=first_column(batches, IDS),
             test_set=self.name,
             language_pair=self.language_pair,
         )

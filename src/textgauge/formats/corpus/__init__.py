@@ -28,6 +28,7 @@ from textgauge.formats.corpus.stream import (
     Role,
     SeveralPairs,
     Stream,
+    first_column,
     named_fields,
 )
 from textgauge.formats.corpus.system_names import FileArgument, parse_argument, refuse_rereading, system_names
@@ -123,10 +124,10 @@ def _chunks(
         chunk = Corpus(
             outputs={name: batches[index][column] for name, (index, column) in systems.items()},
             references=_merged([batches[index][REFERENCES] for index in reference_files]),
-            sources=_first(batches, SOURCES),
-            documents=_first(labels_first, DOCUMENTS),
-            domains=_first(labels_first, DOMAINS),
-            ids=_first(batches, IDS),
+            sources=first_column(batches, SOURCES),
+            documents=first_column(labels_first, DOCUMENTS),
+            domains=first_column(labels_first, DOMAINS),
+            ids=first_column(batches, IDS),
             test_set=test_set,
             language_pair=language_pair,
             start=start,
@@ -258,10 +259,6 @@ def _merged(columns: list[list[References]]) -> Sequence[References] | None:
         return rows
     groups = ([(entry,) if isinstance(entry, str) else entry for entry in row] for row in rows)
     return [tuple(chain.from_iterable(group)) for group in groups]
-
-
-def _first(batches: list[ColumnBatch], column: ColumnKey) -> list[str] | None:
-    return next((batch[column] for batch in batches if column in batch), None)
 
 
 def _unit(cursors: list[Cursor]) -> str:

@@ -106,6 +106,11 @@ SIZES = ColumnKey("size")
 ColumnBatch = dict[ColumnKey, list[Any]]
 
 
+def first_column(batches: list[ColumnBatch], column: ColumnKey) -> list[str] | None:
+    """Return a column from the first of these parallel batches that has it."""
+    return next((batch[column] for batch in batches if column in batch), None)
+
+
 class Omitted:
     """Which of a file's segments so far were left out, so that a parallel file can lose the same ones."""
 

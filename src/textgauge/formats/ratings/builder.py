@@ -160,8 +160,7 @@ class ScoresBuilder:
         ]
         refuse_near_duplicates((scores.metric for scores in typed), "metric", self._name)
         for scores in typed:
-            systems = first_of_each(scores.table, KEY[:3]).select(KEY)
-            refuse_near_duplicate_keys((Key(*row) for row in systems.rows()), self._name)
+            refuse_near_duplicate_keys(keys_of(first_of_each(scores.table, KEY[:3])), self._name)
         return built
 
     def _scores(
